@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+project(plumb VERSION 0.1.0 LANGUAGES CXX)
+
+include(cmake/toolchain.cmake)
+include(cmake/libraries.cmake)
+
+# Each folder uses only those above it.
+add_subdirectory(kube/api)
+add_subdirectory(kube/client)
+add_subdirectory(sizing)
+add_subdirectory(messages)
+add_subdirectory(actors)
+add_subdirectory(bootstrap)
+
+option(BUILD_TESTING "Build the tests, the sandbox and the benchmarks" ON)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,40 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
+
+add_compile_options(
+  -Wall -Wextra -Wconversion -Werror
+  # Designated initialisers leave out the members whose default is wanted.
+  -Wno-missing-field-initializers
+  # Recommendations equal upstream's to the last bit only without fused multiply-add.
+  -ffp-contract=off)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # g++ 12 misreports both inside std::string and std::optional when it optimises.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+set(PLUMB_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+if(PLUMB_SANITIZE)
+  add_compile_options(-O1 -fsanitize=${PLUMB_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${PLUMB_SANITIZE})
+endif()
+
+# Sets `out` to the source files in and below the given folders.
+function(plumb_sources out)
+  list(TRANSFORM ARGN APPEND /*.cpp)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
+  set(${out} ${found} PARENT_SCOPE)
+endfunction()
+
+set(PLUMB_COMMON_HEADERS
+    <algorithm> <chrono> <functional> <map> <memory> <optional> <string> <unordered_map>
+    <variant> <vector> <fmt/format.h> <tl/expected.hpp>)

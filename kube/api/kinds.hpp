@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "kube/api/metadata.hpp"
+
+namespace plumb::kube {
+
+/// A kind of object, and where the API server keeps it.
+struct Kind {
+  std::string_view group;
+  std::string_view version;
+  std::string_view plural;
+  std::string_view name;
+
+  /// `apps/v1`, or `v1` in the core group.
+  std::string api_version() const;
+
+  /// The collection in one namespace, or in all if `ns` is empty.
+  std::string path(const Name& ns = {}) const;
+
+  /// One object or one of its subresources. Names are escaped, so none can leave its segment.
+  std::string path(const ObjectKey& key, std::string_view subresource = {}) const;
+
+  /// `deployments.apps`, as RBAC and kubectl name it.
+  std::string qualified_plural() const;
+};
+
+/// Percent-encodes `text` for a path segment, a query or a form.
+std::string url_escape(std::string_view text);
+
+namespace kinds {
+
+inline constexpr Kind pod{"", "v1", "pods", "Pod"};
+inline constexpr Kind event{"", "v1", "events", "Event"};
+inline constexpr Kind limit_range{"", "v1", "limitranges", "LimitRange"};
+inline constexpr Kind lease{"coordination.k8s.io", "v1", "leases", "Lease"};
+inline constexpr Kind pod_metrics{"metrics.k8s.io", "v1beta1", "pods", "PodMetrics"};
+inline constexpr Kind webhook_configuration{"admissionregistration.k8s.io", "v1",
+                                            "mutatingwebhookconfigurations",
+                                            "MutatingWebhookConfiguration"};
+
+inline constexpr Kind vpa{"autoscaling.k8s.io", "v1", "verticalpodautoscalers",
+                          "VerticalPodAutoscaler"};
+inline constexpr Kind checkpoint{"autoscaling.k8s.io", "v1", "verticalpodautoscalercheckpoints",
+                                 "VerticalPodAutoscalerCheckpoint"};
+
+inline constexpr Kind deployment{"apps", "v1", "deployments", "Deployment"};
+inline constexpr Kind replica_set{"apps", "v1", "replicasets", "ReplicaSet"};
+inline constexpr Kind stateful_set{"apps", "v1", "statefulsets", "StatefulSet"};
+inline constexpr Kind daemon_set{"apps", "v1", "daemonsets", "DaemonSet"};
+inline constexpr Kind replication_controller{"", "v1", "replicationcontrollers",
+                                             "ReplicationController"};
+inline constexpr Kind job{"batch", "v1", "jobs", "Job"};
+inline constexpr Kind cron_job{"batch", "v1", "cronjobs", "CronJob"};
+
+inline constexpr std::array workloads{
+    &deployment, &replica_set, &stateful_set, &daemon_set, &replication_controller,
+    &job,        &cron_job};
+
+}  // namespace kinds
+
+/// The built-in workload kind that `ref` names, or null for a custom kind.
+const Kind* builtin_kind(const ObjectRef& ref);
+
+}  // namespace plumb::kube

@@ -1,0 +1,38 @@
+#include "kube/api/metadata.hpp"
+
+#include <algorithm>
+
+#include "kube/api/kinds.hpp"
+
+namespace plumb::kube {
+
+ObjectRef ObjectRef::from(std::string_view api_version, std::string_view kind,
+                          std::string_view name) {
+  const auto slash = api_version.find('/');
+  auto group = slash == std::string_view::npos ? "" : api_version.substr(0, slash);
+  if (group.empty() || group == "extensions" || group == "apps" || group == "batch") {
+    for (const auto* builtin : kinds::workloads) {
+      if (builtin->name == kind) group = builtin->group;
+    }
+  }
+  return {Name{group}, Name{kind}, Name{name}};
+}
+
+StringMap::StringMap(std::vector<Entry> entries) : entries_(std::move(entries)) {
+  std::ranges::sort(entries_);
+  entries_.shrink_to_fit();
+}
+
+StringMap::StringMap(std::initializer_list<std::pair<std::string_view, std::string_view>> entries) {
+  for (const auto& [key, value] : entries) entries_.emplace_back(key, value);
+  std::ranges::sort(entries_);
+}
+
+std::optional<std::string_view> StringMap::find(std::string_view key) const {
+  for (const auto& [name, value] : entries_) {
+    if (name == key) return value.view();
+  }
+  return std::nullopt;
+}
+
+}  // namespace plumb::kube

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <fmt/format.h>
+
+namespace plumb {
+
+/// An immutable string that is stored once, however many objects mention it, and freed with its
+/// last mention. It is one pointer wide, and equality compares pointers. Safe between threads.
+class Name {
+ public:
+  Name() = default;
+  explicit Name(std::string_view text);
+  Name(const Name& other) noexcept;
+  Name(Name&& other) noexcept : entry_(std::exchange(other.entry_, nullptr)) {}
+  Name& operator=(Name other) noexcept {
+    std::swap(entry_, other.entry_);
+    return *this;
+  }
+  ~Name() {
+    if (entry_) release();
+  }
+
+  std::string_view view() const noexcept;
+  std::string str() const { return std::string{view()}; }
+  bool empty() const noexcept { return entry_ == nullptr; }
+
+  /// Depends on the text alone, so that hashed containers iterate alike in every run.
+  std::size_t hash() const noexcept;
+
+  bool operator==(const Name&) const = default;
+  bool operator==(std::string_view text) const { return view() == text; }
+  std::strong_ordering operator<=>(const Name& other) const { return view() <=> other.view(); }
+
+  /// How many distinct names are alive in this process.
+  static std::size_t population();
+
+  struct Entry;
+
+ private:
+  void release() noexcept;
+
+  Entry* entry_ = nullptr;
+};
+
+/// FNV-1a. Unlike `std::hash` it is the same in every release, so it may be stored.
+constexpr std::uint64_t stable_hash(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  return hash;
+}
+
+}  // namespace plumb
+
+template <>
+struct std::hash<plumb::Name> {
+  std::size_t operator()(const plumb::Name& name) const noexcept { return name.hash(); }
+};
+
+template <>
+struct fmt::formatter<plumb::Name> : formatter<std::string_view> {
+  auto format(const plumb::Name& name, format_context& context) const {
+    return formatter<std::string_view>::format(name.view(), context);
+  }
+};

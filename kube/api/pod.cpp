@@ -1,0 +1,119 @@
+#include "kube/api/pod.hpp"
+
+#include <algorithm>
+
+#include "kube/api/json.hpp"
+
+namespace plumb::kube {
+namespace {
+
+PodPhase decode_phase(std::string_view phase) {
+  if (phase == "Running") return PodPhase::running;
+  if (phase == "Succeeded") return PodPhase::succeeded;
+  if (phase == "Failed") return PodPhase::failed;
+  return phase.empty() || phase == "Pending" ? PodPhase::pending : PodPhase::unknown;
+}
+
+Container decode_container(const Json& json, ContainerRole role) {
+  const auto resources = json["resources"];
+  Container container{.name = json["name"].name(),
+                      .spec = resources.requirements(),
+                      .role = role,
+                      .declared = {resources.exists(), resources["requests"].exists(),
+                                   resources["limits"].exists()}};
+  for (const auto policy : json["resizePolicy"].items()) {
+    if (const auto resource = resource_named(policy["resourceName"].text())) {
+      container.restarts_on_resize[*resource] =
+          policy["restartPolicy"].text() == "RestartContainer";
+    }
+  }
+  return container;
+}
+
+std::optional<OomKill> decode_oom_kill(const Json& state, bool is_current_state) {
+  const auto terminated = state["terminated"];
+  if (terminated["reason"].text() != "OOMKilled") return std::nullopt;
+  const auto finished = terminated["finishedAt"].time();
+  if (!finished) return std::nullopt;
+  return OomKill{terminated["startedAt"].time().value_or(*finished), *finished, is_current_state};
+}
+
+void decode_container_statuses(const Json& statuses, std::vector<Container>& containers) {
+  for (const auto status : statuses.items()) {
+    const auto name = status["name"].text();
+    const auto container =
+        std::ranges::find_if(containers, [&](const Container& c) { return c.name == name; });
+    if (container == containers.end()) continue;
+    if (const auto applied = status["resources"]) container->applied = applied.requirements();
+    container->oom_kill = decode_oom_kill(status["state"], true);
+    if (!container->oom_kill) container->oom_kill = decode_oom_kill(status["lastState"], false);
+  }
+}
+
+ResizeState pending_resize(std::string_view reason) {
+  if (reason == "Deferred") return ResizeState::deferred;
+  return reason == "Infeasible" ? ResizeState::infeasible : ResizeState::unknown;
+}
+
+ResizeState running_resize(std::string_view reason) {
+  if (reason == "Error") return ResizeState::error;
+  return reason.empty() ? ResizeState::in_progress : ResizeState::unknown;
+}
+
+void decode_pod_conditions(const Json& conditions, Pod& pod) {
+  for (const auto condition : conditions.items()) {
+    if (condition["status"].text() != "True") continue;
+    const auto type = condition["type"].text();
+    const auto since = [&] { return condition["lastTransitionTime"].time().value_or(Time{}); };
+    if (type == "Ready") {
+      pod.ready_since = since();
+    } else if (type == "PodResizePending") {
+      pod.resize = pending_resize(condition["reason"].text());
+      pod.resize_since = since();
+    } else if (type == "PodResizeInProgress" && pod.resize == ResizeState::none) {
+      pod.resize = running_resize(condition["reason"].text());
+      pod.resize_since = since();
+    }
+  }
+}
+
+}  // namespace
+
+const Container* Pod::find(const Name& container) const {
+  const auto found = std::ranges::find(containers, container, &Container::name);
+  return found == containers.end() ? nullptr : &*found;
+}
+
+Pod decode_pod(const Json& object) {
+  const auto metadata = object["metadata"];
+  const auto spec = object["spec"];
+  const auto status = object["status"];
+  Pod pod{.meta = metadata.metadata(),
+          .controller = metadata.controller(),
+          .labels = metadata["labels"].string_map(),
+          .annotations = metadata["annotations"].string_map(
+              {observed_containers_annotation, boost_annotation_prefix}),
+          .node = spec["nodeName"].name(),
+          .started = status["startTime"].time(),
+          .phase = decode_phase(status["phase"].text()),
+          .has_annotations = metadata["annotations"].exists()};
+
+  const auto apps = spec["containers"].items();
+  const auto inits = spec["initContainers"].items();
+  pod.containers.reserve(apps.size() + inits.size());
+  for (const auto json : apps) pod.containers.push_back(decode_container(json, ContainerRole::app));
+  for (const auto json : inits) {
+    const bool stays = json["restartPolicy"].text() == "Always";
+    pod.containers.push_back(
+        decode_container(json, stays ? ContainerRole::sidecar : ContainerRole::init));
+  }
+  if (const auto whole = spec["resources"].requirements(); whole != Requirements{}) {
+    pod.pod_level = std::make_shared<const Requirements>(whole);
+  }
+  decode_container_statuses(status["containerStatuses"], pod.containers);
+  decode_container_statuses(status["initContainerStatuses"], pod.containers);
+  decode_pod_conditions(status["conditions"], pod);
+  return pod;
+}
+
+}  // namespace plumb::kube

@@ -1,0 +1,167 @@
+#include "kube/api/vpa.hpp"
+
+#include <algorithm>
+
+#include "kube/api/json.hpp"
+
+namespace plumb::kube {
+namespace {
+
+/// Whether the field says `second`. Absence means `first`, and any other word is rejected.
+bool says_second(const Json& field, std::string_view first, std::string_view second) {
+  const auto word = field.text();
+  if (!word.empty() && word != first && word != second) {
+    field.reject(fmt::format("{:?} is neither {} nor {}", word, first, second));
+  }
+  return word == second;
+}
+
+PerResource<bool> decode_resource_names(const Json& names) {
+  PerResource<bool> named;
+  for (const auto name : names.items()) {
+    if (const auto resource = resource_named(name.text())) named[*resource] = true;
+  }
+  return named;
+}
+
+std::optional<StartupBoost> decode_boost(const Json& boost) {
+  if (!boost) return std::nullopt;
+  const auto cpu = boost["cpu"];
+  if (!cpu) return StartupBoost{};
+  return StartupBoost{CpuBoost{.type = says_second(cpu["type"], "Factor", "Quantity")
+                                           ? CpuBoost::Type::quantity
+                                           : CpuBoost::Type::factor,
+                               .factor = cpu["factor"].integer(),
+                               .quantity = cpu["quantity"].quantity(),
+                               .duration = cpu["durationSeconds"].seconds()}};
+}
+
+ContainerPolicy decode_policy(const Json& json) {
+  ContainerPolicy policy{
+      .container = json["containerName"].name(),
+      .off = says_second(json["mode"], "Auto", "Off"),
+      .requests_only = says_second(json["controlledValues"], "RequestsAndLimits", "RequestsOnly"),
+      .min_allowed = json["minAllowed"].resource_list(),
+      .max_allowed = json["maxAllowed"].resource_list(),
+      .overrides = {json["oomBumpUpRatio"].quantity(), json["oomMinBumpUp"].quantity(),
+                    json["memoryAggregationIntervalSeconds"].seconds(),
+                    json["memoryAggregationIntervalCount"].integer()},
+      .boost = decode_boost(json["startupBoost"])};
+  if (const auto names = json["controlledResources"]) {
+    policy.controlled = decode_resource_names(names);
+  }
+  return policy;
+}
+
+void decode_update_policy(const Json& policy, VpaSpec& spec) {
+  if (const auto mode = policy["updateMode"]; !mode.text().empty()) {
+    spec.stated_mode = update_mode_named(mode.text());
+    if (!spec.stated_mode) mode.reject(fmt::format("{:?} is not a known mode", mode.text()));
+  }
+  spec.min_replicas = policy["minReplicas"].integer();
+  spec.evict_after_oom = policy["evictAfterOOMSeconds"].seconds();
+  for (const auto requirement : policy["evictionRequirements"].items()) {
+    using enum EvictionRequirement::Change;
+    const bool lower = says_second(requirement["changeRequirement"], "TargetHigherThanRequests",
+                                   "TargetLowerThanRequests");
+    spec.eviction_requirements.push_back(
+        {decode_resource_names(requirement["resources"]), lower ? target_lower : target_higher});
+  }
+}
+
+void decode_spec(const Json& json, VpaSpec& spec) {
+  if (const auto target = json["targetRef"]) {
+    spec.target =
+        ObjectRef::from(target["apiVersion"].text(), target["kind"].text(), target["name"].text());
+  }
+  for (const auto recommender : json["recommenders"].items()) {
+    spec.recommenders.push_back(recommender["name"].name());
+  }
+  decode_update_policy(json["updatePolicy"], spec);
+  for (const auto policy : json["resourcePolicy"]["containerPolicies"].items()) {
+    spec.policies.push_back(decode_policy(policy));
+  }
+  spec.boost = decode_boost(json["startupBoost"]);
+}
+
+void decode_status(const Json& json, VpaStatus& status) {
+  status.observed_generation = json["observedGeneration"].integer();
+  for (const auto condition : json["conditions"].items()) {
+    status.conditions.push_back({condition["type"].name(), condition["status"].name(),
+                                 condition["reason"].name(), condition["message"].name(),
+                                 condition["lastTransitionTime"].time(),
+                                 condition["observedGeneration"].integer()});
+  }
+  if (!json["recommendation"]) return;
+  const auto entries = json["recommendation"]["containerRecommendations"].items();
+  Recommendation recommendation;
+  recommendation.reserve(entries.size());
+  for (const auto entry : entries) {
+    recommendation.push_back({entry["containerName"].name(), entry["target"].resource_list(),
+                              entry["lowerBound"].resource_list(),
+                              entry["upperBound"].resource_list(),
+                              entry["uncappedTarget"].resource_list()});
+  }
+  status.recommendation = std::move(recommendation);
+}
+
+}  // namespace
+
+std::string_view name_of(UpdateMode mode) {
+  constexpr std::array<std::string_view, all_update_modes.size()> names{
+      "Off", "Initial", "Recreate", "Auto", "InPlaceOrRecreate", "InPlace"};
+  return names[static_cast<std::size_t>(mode)];
+}
+
+std::optional<UpdateMode> update_mode_named(std::string_view name) {
+  for (const auto mode : all_update_modes) {
+    if (name == name_of(mode)) return mode;
+  }
+  return std::nullopt;
+}
+
+const ContainerPolicy& VpaSpec::policy_for(const Name& container) const {
+  static const ContainerPolicy defaults;
+  const ContainerPolicy* fallback = &defaults;
+  for (const auto& policy : policies) {
+    if (policy.container == container) return policy;
+    if (policy.container == "*") fallback = &policy;
+  }
+  return *fallback;
+}
+
+bool VpaSpec::has_boost() const {
+  const auto boosts = [](const std::optional<StartupBoost>& given) { return given && given->cpu; };
+  return boosts(boost) || std::ranges::any_of(policies, boosts, &ContainerPolicy::boost);
+}
+
+const ContainerRecommendation* find(const Recommendation& recommendation, const Name& container) {
+  const auto found =
+      std::ranges::find(recommendation, container, &ContainerRecommendation::container);
+  return found == recommendation.end() ? nullptr : &*found;
+}
+
+const Recommendation& Vpa::recommendation() const {
+  static const Recommendation none;
+  return status.recommendation ? *status.recommendation : none;
+}
+
+Vpa decode_vpa(const Json& object) {
+  const auto metadata = object["metadata"];
+  Vpa vpa{.meta = metadata.metadata(),
+          .annotations = metadata["annotations"].string_map({post_processor_prefix})};
+  try {
+    decode_spec(object["spec"], vpa.spec);
+  } catch (const DecodeError& error) {
+    vpa.spec = {.target = vpa.spec.target, .recommenders = vpa.spec.recommenders};
+    vpa.defect = Name{error.what()};
+  }
+  try {
+    decode_status(object["status"], vpa.status);
+  } catch (const DecodeError&) {
+    vpa.status.recommendation.reset();
+  }
+  return vpa;
+}
+
+}  // namespace plumb::kube

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "kube/api/metadata.hpp"
+#include "kube/api/resources.hpp"
+
+namespace plumb::kube {
+
+class Json;
+
+enum class UpdateMode : std::uint8_t {
+  off,
+  initial,
+  recreate,
+  /// A deprecated name for `recreate`.
+  automatic,
+  in_place_or_recreate,
+  in_place,
+};
+
+inline constexpr std::array all_update_modes{UpdateMode::off,
+                                             UpdateMode::initial,
+                                             UpdateMode::recreate,
+                                             UpdateMode::automatic,
+                                             UpdateMode::in_place_or_recreate,
+                                             UpdateMode::in_place};
+
+std::string_view name_of(UpdateMode mode);
+std::optional<UpdateMode> update_mode_named(std::string_view name);
+
+/// Extra CPU while a pod starts: `factor` times its request, or `quantity` on top of it.
+struct CpuBoost {
+  enum class Type : std::uint8_t { factor, quantity };
+
+  Type type = Type::factor;
+  std::optional<std::int64_t> factor;
+  std::optional<Quantity> quantity;
+  std::optional<std::chrono::seconds> duration;
+};
+
+struct StartupBoost {
+  std::optional<CpuBoost> cpu;
+};
+
+/// Settings of the recommender that one container may override.
+struct HistoryOverrides {
+  std::optional<Quantity> oom_bump_ratio;
+  std::optional<Quantity> oom_min_bump;
+  std::optional<std::chrono::seconds> memory_window;
+  std::optional<std::int64_t> memory_window_count;
+};
+
+struct ContainerPolicy {
+  /// `*` stands for every container without a policy of its own.
+  Name container;
+  bool off = false;
+  bool requests_only = false;
+  PerResource<bool> controlled{true, true};
+  ResourceList min_allowed;
+  ResourceList max_allowed;
+  HistoryOverrides overrides;
+  std::optional<StartupBoost> boost;
+};
+
+struct EvictionRequirement {
+  enum class Change : std::uint8_t { target_higher, target_lower };
+
+  PerResource<bool> resources;
+  Change change = Change::target_higher;
+};
+
+struct VpaSpec {
+  std::optional<ObjectRef> target;
+  std::vector<Name> recommenders;
+  std::optional<UpdateMode> stated_mode;
+  std::optional<std::int64_t> min_replicas;
+  std::optional<std::chrono::seconds> evict_after_oom;
+  std::vector<EvictionRequirement> eviction_requirements;
+  std::vector<ContainerPolicy> policies;
+  std::optional<StartupBoost> boost;
+
+  UpdateMode mode() const { return stated_mode.value_or(UpdateMode::recreate); }
+
+  /// The first policy that names the container, else the last `*`, else the defaults.
+  const ContainerPolicy& policy_for(const Name& container) const;
+
+  /// Whether any container could get a CPU boost.
+  bool has_boost() const;
+};
+
+struct ContainerRecommendation {
+  Name container;
+  ResourceList target;
+  ResourceList lower_bound;
+  ResourceList upper_bound;
+  ResourceList uncapped_target;
+
+  bool operator==(const ContainerRecommendation&) const = default;
+};
+
+using Recommendation = std::vector<ContainerRecommendation>;
+
+/// The first entry for the container, or null.
+const ContainerRecommendation* find(const Recommendation& recommendation, const Name& container);
+
+struct Condition {
+  Name type;
+  Name status;
+  Name reason;
+  Name message;
+  std::optional<Time> since;
+  std::optional<std::int64_t> observed_generation;
+
+  bool operator==(const Condition&) const = default;
+};
+
+struct VpaStatus {
+  std::optional<Recommendation> recommendation;
+  std::vector<Condition> conditions;
+  std::optional<std::int64_t> observed_generation;
+
+  bool operator==(const VpaStatus&) const = default;
+};
+
+struct Vpa {
+  Metadata meta;
+  /// Only those that Plumb reads.
+  StringMap annotations;
+  VpaSpec spec;
+  VpaStatus status;
+  /// Why the spec could not be read. Only its target and recommenders are then filled in.
+  Name defect;
+
+  /// Empty if the status has none.
+  const Recommendation& recommendation() const;
+};
+
+using VpaPtr = std::shared_ptr<const Vpa>;
+
+/// Followed by `CONTAINER_integerCPU`; the value `true` asks for whole cores.
+inline constexpr std::string_view post_processor_prefix = "vpa-post-processor.kubernetes.io/";
+
+/// Throws `DecodeError` only if the metadata is unreadable. An unreadable recommendation counts as
+/// none, so that the recommender replaces it.
+Vpa decode_vpa(const Json& object);
+
+}  // namespace plumb::kube

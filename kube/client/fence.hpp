@@ -1,0 +1,28 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "kube/api/time.hpp"
+
+namespace plumb::kube {
+
+/// The right to send requests until a time that its holder keeps moving on. One that is not
+/// extended closes by itself, even in a process that was frozen meanwhile. Safe between threads.
+class Fence {
+ public:
+  explicit Fence(Uptime closes_at = Uptime::max()) : closes_at_(closes_at) {}
+
+  Uptime closes_at() const { return closes_at_; }
+  bool is_open(Uptime now) const { return now < closes_at(); }
+
+  void extend_to(Uptime time) { closes_at_ = time; }
+  void close() { closes_at_ = Uptime{}; }
+
+ private:
+  std::atomic<Uptime> closes_at_;
+};
+
+using FencePtr = std::shared_ptr<const Fence>;
+
+}  // namespace plumb::kube

@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Test code is not worth the optimiser's time; what it tests is still optimised.
+add_compile_options(-O0)
+add_compile_definitions(PLUMB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# plumb_test(NAME FOLDER LIBRARY...) makes one GoogleTest program of the sources in FOLDER.
+function(plumb_test name folder)
+  plumb_sources(sources ${folder})
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock_main rapidcheck)
+  target_precompile_headers(${name} PRIVATE ${PLUMB_COMMON_HEADERS} <gmock/gmock.h>
+                            <nlohmann/json.hpp>)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST
+                       PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
+endfunction()
+
+add_subdirectory(unit)
