@@ -1,0 +1,116 @@
+#include "bootstrap/listeners/tls_identity.hpp"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+#include <fstream>
+
+#include <openssl/ssl.h>
+
+#include "bootstrap/listeners/openssl.hpp"
+
+namespace plumb::listeners {
+namespace {
+
+/// Those that Go counts as secure, best first.
+constexpr std::array<std::string_view, 10> secure_ciphers{
+    "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256",       "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256",
+    "TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384",       "TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384",
+    "TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256", "TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256",
+    "TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA",          "TLS_ECDHE_RSA_WITH_AES_128_CBC_SHA",
+    "TLS_ECDHE_ECDSA_WITH_AES_256_CBC_SHA",          "TLS_ECDHE_RSA_WITH_AES_256_CBC_SHA"};
+
+bool is_secure_cipher(const std::string& name) {
+  return std::ranges::find(secure_ciphers, name) != secure_ciphers.end();
+}
+
+std::string openssl_cipher_list(const TlsPolicy& policy) {
+  auto names = policy.ciphers;
+  std::erase_if(names, std::not_fn(is_secure_cipher));
+  if (names.empty()) names.assign(secure_ciphers.begin(), secure_ciphers.end());
+  for (auto& name : names) name = OPENSSL_cipher_name(name.c_str());
+  return fmt::to_string(fmt::join(names, ":"));
+}
+
+/// Parsing a pair takes milliseconds; this takes microseconds.
+std::size_t fingerprint_of(const TlsFiles& files) {
+  constexpr std::size_t largest = std::size_t{1} << 20;
+  std::string content;
+  std::array<char, 4096> block{};
+  for (const auto& path : {files.certificate, files.key}) {
+    for (std::ifstream file{path}; file && content.size() < largest;) {
+      file.read(block.data(), block.size());
+      content.append(block.data(), static_cast<std::size_t>(file.gcount()));
+    }
+  }
+  return std::hash<std::string>{}(content);
+}
+
+Result<std::shared_ptr<SSL_CTX>> make_context(const TlsFiles& files, const TlsPolicy& policy) {
+  std::shared_ptr<SSL_CTX> owner{SSL_CTX_new(TLS_server_method()), SSL_CTX_free};
+  auto* context = owner.get();
+  const long version = policy.min_version == TlsVersion::tls1_3 ? TLS1_3_VERSION : TLS1_2_VERSION;
+  if (!context || !SSL_CTX_set_min_proto_version(context, version) ||
+      !SSL_CTX_set_cipher_list(context, openssl_cipher_list(policy).c_str())) {
+    return fail("cannot set up TLS: {}", take_openssl_error());
+  }
+  SSL_CTX_set_options(context, SSL_OP_CIPHER_SERVER_PREFERENCE | SSL_OP_NO_RENEGOTIATION);
+  // Tickets let clients resume without any memory held here.
+  SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+  SSL_CTX_set_default_passwd_cb(context, refuse_passphrase);
+
+  if (!SSL_CTX_use_certificate_chain_file(context, files.certificate.c_str())) {
+    return fail("cannot use {} as a PEM certificate: {}", files.certificate, take_openssl_error());
+  }
+  if (!SSL_CTX_use_PrivateKey_file(context, files.key.c_str(), SSL_FILETYPE_PEM) ||
+      !SSL_CTX_check_private_key(context)) {
+    return fail("cannot use {} as the PEM key of {}: {}", files.key, files.certificate,
+                take_openssl_error());
+  }
+  return owner;
+}
+
+}  // namespace
+
+std::vector<std::string> TlsPolicy::ignored_ciphers() const {
+  auto names = ciphers;
+  std::erase_if(names, is_secure_cipher);
+  return names;
+}
+
+TlsIdentity::TlsIdentity(TlsFiles files, TlsPolicy policy)
+    : files_(std::move(files)), policy_(std::move(policy)) {}
+
+Result<std::shared_ptr<TlsIdentity>> TlsIdentity::load(TlsFiles files, TlsPolicy policy) {
+  std::shared_ptr<TlsIdentity> identity{new TlsIdentity{std::move(files), std::move(policy)}};
+  if (const auto loaded = identity->reload(); !loaded) return fail(loaded.error());
+  return identity;
+}
+
+Result<bool> TlsIdentity::reload() {
+  const std::scoped_lock one_at_a_time{reloading_};
+  const auto fingerprint = fingerprint_of(files_);
+  if (context() && fingerprint == fingerprint_) return false;
+  auto fresh = make_context(files_, policy_);
+  if (!fresh) return fail(fresh.error());
+  fingerprint_ = fingerprint;
+  const std::scoped_lock lock{publishing_};
+  context_ = std::move(*fresh);
+  return true;
+}
+
+Time TlsIdentity::expires() const {
+  const auto current = context();
+  std::tm utc{};
+  ASN1_TIME_to_tm(X509_get0_notAfter(SSL_CTX_get0_certificate(current.get())), &utc);
+  // A certificate that never expires says 9999, which nanoseconds cannot hold.
+  constexpr auto latest = std::chrono::floor<std::chrono::seconds>(Time::max());
+  return std::min(std::chrono::sys_seconds{std::chrono::seconds{timegm(&utc)}}, latest);
+}
+
+std::shared_ptr<SSL_CTX> TlsIdentity::context() const {
+  const std::scoped_lock lock{publishing_};
+  return context_;
+}
+
+}  // namespace plumb::listeners

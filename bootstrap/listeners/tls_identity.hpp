@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <openssl/types.h>
+
+#include "kube/api/result.hpp"
+#include "kube/api/time.hpp"
+
+namespace plumb::listeners {
+
+/// Paths of PEM files. Intermediates may follow the certificate.
+struct TlsFiles {
+  std::string certificate;
+  std::string key;
+};
+
+enum class TlsVersion : std::uint8_t { tls1_2, tls1_3 };
+
+struct TlsPolicy {
+  TlsVersion min_version = TlsVersion::tls1_2;
+  /// IANA names of TLS 1.2 suites. If none is usable, every secure suite is offered.
+  std::vector<std::string> ciphers;
+
+  /// Those of `ciphers` that have no effect: unknown, insecure, or not of TLS 1.2.
+  std::vector<std::string> ignored_ciphers() const;
+};
+
+/// What a server shows in a handshake. Safe between threads.
+class TlsIdentity {
+ public:
+  static Result<std::shared_ptr<TlsIdentity>> load(TlsFiles files, TlsPolicy policy = {});
+
+  /// True if the files have changed; handshakes from now on get the new pair. On failure the old
+  /// pair stays. Cheap when nothing has changed, so it may be polled.
+  Result<bool> reload();
+
+  Time expires() const;
+
+  /// For one new connection.
+  std::shared_ptr<SSL_CTX> context() const;
+
+ private:
+  TlsIdentity(TlsFiles files, TlsPolicy policy);
+
+  TlsFiles files_;
+  TlsPolicy policy_;
+
+  std::mutex reloading_;
+  std::size_t fingerprint_ = 0;
+
+  mutable std::mutex publishing_;
+  std::shared_ptr<SSL_CTX> context_;
+};
+
+}  // namespace plumb::listeners

@@ -1,0 +1,219 @@
+#include "kube/client/curl_transport.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <list>
+#include <mutex>
+#include <thread>
+
+#include <sys/eventfd.h>
+
+#include "kube/client/channel.hpp"
+#include "kube/client/descriptor.hpp"
+
+namespace plumb::kube {
+namespace {
+
+/// Leases are kept apart so that nothing can delay them. Watches are, because libcurl visits
+/// every stream of a connection whenever any of them has news.
+enum class Traffic : std::uint8_t { leases, watches, others };
+
+Traffic traffic_of(Lane lane) {
+  if (lane == Lane::lease) return Traffic::leases;
+  return lane == Lane::watch ? Traffic::watches : Traffic::others;
+}
+
+struct Line {
+  Traffic traffic = Traffic::others;
+  /// It takes no new requests, and is closed after its last.
+  bool retired = false;
+  Channel channel;
+};
+
+class CurlTransport final : public Transport {
+ public:
+  CurlTransport(Endpoint endpoint, Route route, Credential credential, const Clock& clock,
+                int wake_up)
+      : route_(std::move(route)),
+        clock_(clock),
+        wake_up_(wake_up),
+        credentials_(std::move(endpoint), std::move(credential), clock, [this] { wake(); }),
+        thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+  void send(Request request, Completion done) override {
+    auto transfer = std::make_unique<Transfer>(std::move(request), std::move(done), clock_);
+    {
+      const std::scoped_lock lock{mutex_};
+      inbox_.push_back(std::move(transfer));
+      if (inbox_.size() > 1) return;
+    }
+    wake();
+  }
+
+  void check_fences() override { wake(); }
+
+ private:
+  void wake() const { eventfd_write(wake_up_.get(), 1); }
+
+  void run(const std::stop_token& stop) {
+    pthread_setname_np(pthread_self(), "transport");
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+
+    const std::stop_callback wake_to_stop{stop, [this] { wake(); }};
+    while (!stop.stop_requested()) {
+      wait_for_work();
+      credentials_.collect();
+      take_inbox();
+      start_waiting();
+      for (auto& line : lines_) advance(line);
+      lines_.remove_if(
+          [](const Line& line) { return line.retired && line.channel.transfers().empty(); });
+    }
+    fail_everything();
+  }
+
+  void wait_for_work() {
+    const auto now = clock_.uptime();
+    Duration patience = 1h;
+    const auto heed = [&](const TransferPtr& transfer) {
+      patience = std::min(patience, transfer->ends_by() - now);
+    };
+    std::ranges::for_each(waiting_, heed);
+    polled_.assign(1, {.fd = wake_up_.get(), .events = POLLIN});
+    for (const auto& line : lines_) {
+      std::ranges::for_each(line.channel.transfers(), heed);
+      std::ranges::copy(line.channel.sockets(), std::back_inserter(polled_));
+      patience = std::min(patience, line.channel.patience().value_or(patience));
+    }
+    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(std::max(patience, 0ns));
+    poll(polled_.data(), polled_.size(), static_cast<int>(timeout.count()));
+    if (eventfd_t count = 0; polled_.front().revents != 0) eventfd_read(wake_up_.get(), &count);
+  }
+
+  void take_inbox() {
+    const std::scoped_lock lock{mutex_};
+    std::ranges::move(inbox_, std::back_inserter(waiting_));
+    inbox_.clear();
+  }
+
+  void start_waiting() {
+    for (auto& transfer : std::exchange(waiting_, {})) {
+      if (auto response = transfer->overdue(clock_.uptime())) {
+        transfer->complete(std::move(*response));
+      } else if (const auto credential = credentials_.current(); !credential) {
+        transfer->complete(transfer->interrupted(credential.error().message));
+      } else if (*credential) {
+        start(std::move(transfer), *credential);
+      } else {
+        waiting_.push_back(std::move(transfer));
+      }
+    }
+  }
+
+  void start(TransferPtr transfer, const CredentialPtr& credential) {
+    if (const auto prepared = transfer->prepare(route_, credential); !prepared) {
+      transfer->complete(transfer->interrupted(prepared.error().message));
+      return;
+    }
+    if (in_use_ && in_use_ != credential && in_use_->tls != credential->tls) {
+      for (auto& line : lines_) line.retired = true;
+    }
+    in_use_ = credential;
+    auto& line = line_for(traffic_of(transfer->lane()));
+    line.channel.add(std::move(transfer));
+  }
+
+  Line& line_for(Traffic traffic) {
+    const auto open = std::ranges::find_if(
+        lines_, [&](const Line& line) { return line.traffic == traffic && !line.retired; });
+    if (open != lines_.end()) return *open;
+    lines_.emplace_back().traffic = traffic;
+    return lines_.back();
+  }
+
+  void advance(Line& line) {
+    const auto now = clock_.uptime();
+    std::vector<Ended> ended;
+    line.channel.abort_where([&](const Transfer& one) { return one.overdue(now); }, ended);
+    line.channel.advance(polled_, ended);
+    for (auto& [transfer, response] : ended) {
+      if (response.status == 401) credentials_.rejected(transfer->credential());
+      if (response.failure == Failure::timed_out) doubt_neighbours(*transfer, now);
+      if (response.failure != Failure::none && response.failure != Failure::fenced) {
+        line.retired = true;
+      }
+      transfer->complete(std::move(response));
+    }
+  }
+
+  /// Behind a load balancer, TCP's probes are answered even when the server has gone, and libcurl
+  /// cannot send an HTTP/2 ping. A timeout is then the only sign, and a watch is cheap to reopen.
+  void doubt_neighbours(const Transfer& timed_out, Uptime now) const {
+    for (const auto& line : lines_) {
+      for (const auto& other : line.channel.transfers()) {
+        if (other->lane() == Lane::watch || other->local_port() == timed_out.local_port()) {
+          other->doubt_until(now + silence_after_timeout);
+        }
+      }
+    }
+  }
+
+  void fail_everything() {
+    const auto stopped = [](const Transfer& one) { return one.interrupted("shutting down"); };
+    std::vector<Ended> ended;
+    for (auto& line : lines_) line.channel.abort_where(stopped, ended);
+    lines_.clear();
+    for (auto& [transfer, response] : ended) transfer->complete(std::move(response));
+    // A completion may send another request.
+    for (take_inbox(); !waiting_.empty(); take_inbox()) {
+      for (const auto& transfer : std::exchange(waiting_, {})) {
+        transfer->complete(stopped(*transfer));
+      }
+    }
+  }
+
+  const Route route_;
+  const Clock& clock_;
+  const Descriptor wake_up_;
+
+  std::mutex mutex_;
+  std::vector<TransferPtr> inbox_;
+
+  // The rest is the thread's alone.
+  Credentials credentials_;
+  CredentialPtr in_use_;
+  /// For a credential.
+  std::vector<TransferPtr> waiting_;
+  std::list<Line> lines_;
+  std::vector<pollfd> polled_;
+  std::jthread thread_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Transport>> connect(Endpoint endpoint, const Clock& clock) {
+  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
+  if (initialised != CURLE_OK) return fail("libcurl: {}", curl_easy_strerror(initialised));
+
+  auto route = plan_route(endpoint);
+  if (!route) return fail(route.error());
+  auto& login = endpoint.login;
+  if (login.token.empty() && login.token_file.empty() && login.username.empty() &&
+      !route->username.empty()) {
+    login.username = route->username;
+    login.password = route->password;
+  }
+  auto credential = load_credential(endpoint);
+  if (!credential) return fail(credential.error());
+
+  const int wake_up = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  if (wake_up < 0) return fail("cannot start the transport: {}", describe_errno(errno));
+  return std::make_unique<CurlTransport>(std::move(endpoint), std::move(*route),
+                                         std::move(*credential), clock, wake_up);
+}
+
+}  // namespace plumb::kube

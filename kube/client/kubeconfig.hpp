@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "kube/api/result.hpp"
+#include "kube/client/endpoint.hpp"
+
+namespace plumb::kube {
+
+struct ClusterChoice {
+  /// If set, this file alone is read.
+  std::string kubeconfig;
+  /// If empty, the current context.
+  std::string context;
+  /// Whether to look where kubectl does: in `KUBECONFIG`, else in `~/.kube/config`.
+  bool search = false;
+};
+
+/// What a process can learn of where it runs.
+struct Surroundings {
+  std::map<std::string, std::string> environment;
+  std::string service_account_folder = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+  static Surroundings of_this_process();
+};
+
+inline constexpr std::size_t largest_kubeconfig = std::size_t{4} << 20;
+
+/// The chosen kubeconfig's cluster, else the one that this pod runs in. Certificates, keys and
+/// tokens are checked here; an exec plugin is not yet run.
+Result<Endpoint> find_cluster(const ClusterChoice& choice,
+                              const Surroundings& surroundings = Surroundings::of_this_process());
+
+}  // namespace plumb::kube

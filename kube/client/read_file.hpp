@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "kube/api/result.hpp"
+
+namespace plumb::kube {
+
+/// A text file's content, without its byte-order mark. One over `limit` bytes is refused.
+Result<std::string> read_file(const std::string& path, std::size_t limit = std::size_t{1} << 20);
+
+}  // namespace plumb::kube

@@ -1,0 +1,125 @@
+#include "kube/client/route.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include <curl/curl.h>
+
+#include "kube/api/kinds.hpp"
+#include "kube/api/scanner.hpp"
+
+namespace plumb::kube {
+namespace {
+
+class Url {
+ public:
+  Result<> set(CURLUPart part, const std::string& text) {
+    if (!fits_in_header(text)) return fail("it has a control character");
+    const auto error = curl_url_set(url_.get(), part, text.c_str(), CURLU_NON_SUPPORT_SCHEME);
+    if (error != CURLUE_OK) return fail("{}", curl_url_strerror(error));
+    return {};
+  }
+
+  /// Empty if absent.
+  std::string get(CURLUPart part, unsigned flags = 0) const {
+    char* text = nullptr;
+    if (curl_url_get(url_.get(), part, &text, flags) != CURLUE_OK) return {};
+    return std::unique_ptr<char, decltype(&curl_free)>{text, curl_free}.get();
+  }
+
+  std::string host_and_port() const {
+    const auto port = get(CURLUPART_PORT);
+    return get(CURLUPART_HOST) + (port.empty() ? "" : ":" + port);
+  }
+
+ private:
+  std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url_{curl_url(), curl_url_cleanup};
+};
+
+bool is_loopback(std::string_view host) {
+  const bool is_ipv4 = host.find_first_not_of("0123456789.") == std::string_view::npos;
+  return host == "localhost" || host == "[::1]" || (is_ipv4 && host.starts_with("127."));
+}
+
+Result<> route_to_server(const Endpoint& endpoint, Route& route) {
+  Url url;
+  if (const auto parsed = url.set(CURLUPART_URL, endpoint.server); !parsed) {
+    return fail("the server is not a URL: {}", parsed.error().message);
+  }
+  const auto scheme = url.get(CURLUPART_SCHEME);
+  if (scheme != "https" && scheme != "http") return fail("the server's URL is not https or http");
+  if (!url.get(CURLUPART_QUERY).empty()) return fail("the server's URL cannot have a query");
+  route.secure = scheme == "https";
+  route.username = url.get(CURLUPART_USER, CURLU_URLDECODE);
+  route.password = url.get(CURLUPART_PASSWORD, CURLU_URLDECODE);
+  if (is_loopback(url.get(CURLUPART_HOST))) route.proxy = "";
+
+  if (const auto& name = endpoint.tls.server_name; route.secure && !name.empty()) {
+    route.connect_to = fmt::format("::{}:", url.get(CURLUPART_HOST));
+    route.headers.push_back("Host: " + url.host_and_port());
+    const bool is_ipv6 = name.find(':') != std::string::npos;
+    if (!url.set(CURLUPART_HOST, is_ipv6 ? "[" + name + "]" : name)) {
+      return fail("the TLS server name is not a host name");
+    }
+  }
+  auto prefix = url.get(CURLUPART_PATH);
+  prefix.erase(prefix.find_last_not_of('/') + 1);
+  route.base_url = fmt::format("{}://{}{}", scheme, url.host_and_port(), prefix);
+  return {};
+}
+
+Result<> route_through_proxy(const std::string& proxy, Route& route) {
+  if (proxy.empty()) return {};
+  Url url;
+  if (const auto parsed = url.set(CURLUPART_URL, proxy); !parsed) {
+    return fail("the proxy is not a URL: {}", parsed.error().message);
+  }
+  const auto scheme = url.get(CURLUPART_SCHEME);
+  if (scheme == "http" || scheme == "https") {
+    // Given no port, libcurl would dial 1080.
+    url.set(CURLUPART_PORT, url.get(CURLUPART_PORT, CURLU_DEFAULT_PORT));
+  } else if (scheme == "socks5") {
+    // The proxy resolves the server's name, as it does for kubectl.
+    url.set(CURLUPART_SCHEME, "socks5h");
+  } else {
+    return fail("the proxy's URL is not http, https or socks5");
+  }
+  route.proxy = url.get(CURLUPART_URL);
+  return {};
+}
+
+Result<> route_as(const Impersonation& as, Route& route) {
+  if (as.user.empty()) {
+    if (as.uid.empty() && as.groups.empty() && as.extra.empty()) return {};
+    return fail("impersonating a UID, groups or extras needs a user to impersonate");
+  }
+  const auto add = [&](std::string_view name, std::string_view value) {
+    // A semicolon is how libcurl is told to send an empty header.
+    route.headers.push_back(value.empty() ? fmt::format("Impersonate-{};", name)
+                                          : fmt::format("Impersonate-{}: {}", name, value));
+  };
+  add("User", as.user);
+  if (!as.uid.empty()) add("Uid", as.uid);
+  for (const auto& group : as.groups) add("Group", group);
+  for (const auto& [key, values] : as.extra) {
+    for (const auto& value : values) add("Extra-" + url_escape(key), value);
+  }
+  if (std::ranges::all_of(route.headers, fits_in_header)) return {};
+  return fail("a name to impersonate has a control character");
+}
+
+}  // namespace
+
+Result<Route> plan_route(const Endpoint& endpoint) {
+  Route route{.verify = !endpoint.tls.skip_verification, .compression = endpoint.compression};
+  return route_to_server(endpoint, route)
+      .and_then([&] { return route_through_proxy(endpoint.proxy, route); })
+      .and_then([&] { return route_as(endpoint.impersonation, route); })
+      .map([&] { return std::move(route); });
+}
+
+bool fits_in_header(std::string_view text) {
+  return std::ranges::none_of(text, [](unsigned char c) { return c < ' ' || c == 0x7f; });
+}
+
+}  // namespace plumb::kube

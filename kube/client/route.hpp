@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kube/api/result.hpp"
+#include "kube/client/endpoint.hpp"
+
+namespace plumb::kube {
+
+/// An endpoint in libcurl's terms, without its credentials: what all of its requests share.
+struct Route {
+  /// Precedes each request's path. Its host is the name that TLS verifies.
+  std::string base_url;
+  /// For `CURLOPT_CONNECT_TO`, if another host is to be dialled.
+  std::string connect_to;
+  /// Empty for none. If unset, the environment decides.
+  std::optional<std::string> proxy;
+  std::vector<std::string> headers;
+  bool secure = true;
+  bool verify = true;
+  bool compression = true;
+  /// Those written into the server's URL.
+  std::string username;
+  std::string password;
+};
+
+/// Errors never quote a URL, since it may hold a password.
+Result<Route> plan_route(const Endpoint& endpoint);
+
+/// False if `text` has a control character, with which it could end its header and begin another.
+bool fits_in_header(std::string_view text);
+
+}  // namespace plumb::kube

@@ -1,0 +1,81 @@
+#include "kube/client/tls_material.hpp"
+
+#include <memory>
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+
+#include "kube/api/scanner.hpp"
+#include "kube/client/read_file.hpp"
+
+namespace plumb::kube {
+namespace {
+
+using Bio = std::unique_ptr<BIO, decltype(&BIO_free)>;
+using Certificate = std::unique_ptr<X509, decltype(&X509_free)>;
+using PrivateKey = std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)>;
+
+/// Without it OpenSSL would ask the terminal about an encrypted key.
+int no_passphrase(char*, int, int, void*) { return -1; }
+
+Bio reader_of(const std::string& pem) {
+  return {BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free};
+}
+
+/// The first of the certificates, provided that every one of them parses.
+Certificate first_certificate(const std::string& pem) {
+  const auto reader = reader_of(pem);
+  const auto next = [&] {
+    return Certificate{PEM_read_bio_X509(reader.get(), nullptr, no_passphrase, nullptr), X509_free};
+  };
+  auto first = next();
+  while (next()) {
+  }
+  if (ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE) first.reset();
+  ERR_clear_error();
+  return first;
+}
+
+Result<> check_client_pair(const TlsMaterial& material) {
+  if (material.key.empty()) return fail("the client certificate has no key");
+  if (material.certificate.empty()) return fail("the client key has no certificate");
+  const auto certificate = first_certificate(material.certificate);
+  if (!certificate) return fail("the client certificate is not a PEM certificate");
+  const PrivateKey key{
+      PEM_read_bio_PrivateKey(reader_of(material.key).get(), nullptr, no_passphrase, nullptr),
+      EVP_PKEY_free};
+  const bool matches = key && X509_check_private_key(certificate.get(), key.get()) == 1;
+  ERR_clear_error();
+  if (!key) return fail("the client key is not an unencrypted PEM key");
+  if (!matches) return fail("the client key does not belong to the client certificate");
+  return {};
+}
+
+Result<std::string> read_pem(const PemSource& source) {
+  if (source.file.empty()) return source.text;
+  auto text = read_file(source.file);
+  if (text && trim(*text).empty()) return fail("{} is empty", source.file);
+  return text;
+}
+
+}  // namespace
+
+Result<TlsMaterial> read_tls_material(const TlsSettings& settings) {
+  auto authority = read_pem(settings.authority);
+  if (!authority) return fail("certificate authority: {}", authority.error().message);
+  auto certificate = read_pem(settings.client_certificate);
+  if (!certificate) return fail("client certificate: {}", certificate.error().message);
+  auto key = read_pem(settings.client_key);
+  if (!key) return fail("client key: {}", key.error().message);
+  return TlsMaterial{std::move(*authority), std::move(*certificate), std::move(*key)};
+}
+
+Result<> check_tls_material(const TlsMaterial& material) {
+  if (!material.authority.empty() && !first_certificate(material.authority)) {
+    return fail("the certificate authority is not a PEM certificate");
+  }
+  if (material.certificate.empty() && material.key.empty()) return {};
+  return check_client_pair(material);
+}
+
+}  // namespace plumb::kube

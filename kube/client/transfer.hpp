@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <curl/curl.h>
+
+#include "kube/client/credentials.hpp"
+#include "kube/client/route.hpp"
+#include "kube/client/transport.hpp"
+
+namespace plumb::kube {
+
+/// One request on its way through libcurl, from `Transport::send` to its completion.
+class Transfer {
+ public:
+  Transfer(Request request, Transport::Completion done, const Clock& clock);
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
+
+  /// Makes the handle that a multi handle can run.
+  Result<> prepare(const Route& route, CredentialPtr credential);
+
+  CURL* handle() const { return handle_.get(); }
+  Lane lane() const { return request_.lane; }
+  const CredentialPtr& credential() const { return credential_; }
+
+  /// Names its connection, from the moment that the request may have left.
+  std::optional<int> local_port() const { return local_port_; }
+
+  /// It is to end at `time`, unless `trust` is called first.
+  void doubt_until(Uptime time) { doubted_until_ = std::min(doubted_until_, time); }
+  void trust() { doubted_until_ = Uptime::max(); }
+
+  /// The earliest time at which `overdue` may have an answer.
+  Uptime ends_by() const;
+
+  /// The failure to end it with, if its fence has closed or its time is up.
+  std::optional<Response> overdue(Uptime now) const;
+
+  /// The response, once libcurl has finished with `code`.
+  Response outcome(CURLcode code);
+
+  /// `unsent` or `broken`, by how far the request has come.
+  Response interrupted(std::string why) const;
+
+  void complete(Response response) const { done_(std::move(response)); }
+
+ private:
+  using TextList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
+
+  template <class Value>
+  void set(CURLoption option, Value value);
+  void set_pem(CURLoption option, const std::string& pem);
+  void set_connection(const Route& route);
+  void set_tls(const Route& route);
+  void set_message(const Route& route);
+
+  static int on_connected(void* self, char*, char*, int, int local_port);
+  static std::size_t on_body(char* data, std::size_t, std::size_t size, void* self);
+  Result<> take(std::string_view chunk);
+  int status() const;
+
+  Request request_;
+  Transport::Completion done_;
+  const Clock& clock_;
+  Uptime deadline_;
+  Uptime doubted_until_ = Uptime::max();
+  std::optional<int> local_port_;
+
+  std::string body_;
+  /// Set if one of our callbacks made libcurl give up.
+  std::optional<Response> verdict_;
+  CURLcode setup_ = CURLE_OK;
+
+  // The handle points into all of these, so it is declared last.
+  CredentialPtr credential_;
+  TextList headers_{nullptr, curl_slist_free_all};
+  TextList connect_to_{nullptr, curl_slist_free_all};
+  std::array<char, CURL_ERROR_SIZE> error_{};
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_{nullptr, curl_easy_cleanup};
+};
+
+using TransferPtr = std::unique_ptr<Transfer>;
+
+}  // namespace plumb::kube
