@@ -1,0 +1,37 @@
+#include "kube/api/boost_annotation.hpp"
+
+#include "kube/api/json.hpp"
+
+namespace plumb::kube {
+namespace {
+
+std::string boost_key(const Name& container) {
+  return fmt::format("{}{}", boost_annotation_prefix, container);
+}
+
+std::string saved_fields(const ResourceList& list) {
+  std::string fields;
+  for (const auto resource : all_resources) {
+    if (!list[resource]) continue;
+    if (!fields.empty()) fields += ',';
+    fields += fmt::format(R"("{}":"{}")", name_of(resource), *list[resource]);
+  }
+  return fields;
+}
+
+}  // namespace
+
+Annotation boost_annotation(const Name& container, const Requirements& saved) {
+  return {boost_key(container),
+          fmt::format(R"({{"requests":{{{}}},"limits":{{{}}}}})", saved_fields(saved.requests),
+                      saved_fields(saved.limits))};
+}
+
+std::optional<Requirements> saved_resources(const Pod& pod, const Name& container) {
+  const auto text = pod.annotations.find(boost_key(container));
+  if (!text) return std::nullopt;
+  const auto saved = decode(*text, [](const Json& json) { return json.requirements(); });
+  return saved ? std::optional{*saved} : std::nullopt;
+}
+
+}  // namespace plumb::kube

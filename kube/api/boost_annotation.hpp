@@ -1,0 +1,13 @@
+#pragma once
+
+#include "kube/api/pod_patch.hpp"
+
+namespace plumb::kube {
+
+/// Marks a container as boosted, and saves the resources that it had before.
+Annotation boost_annotation(const Name& container, const Requirements& saved);
+
+/// Nothing if the container has no boost annotation, or an unreadable one.
+std::optional<Requirements> saved_resources(const Pod& pod, const Name& container);
+
+}  // namespace plumb::kube

@@ -1,0 +1,96 @@
+#include "kube/api/pod_patch.hpp"
+
+#include <algorithm>
+
+#include "kube/api/encode.hpp"
+
+namespace plumb::kube {
+namespace {
+
+/// Writes operations as text. A tree of JSON values would cost more than the rest of a review.
+class PatchWriter {
+ public:
+  void add(std::string_view path, std::string_view json) { write("add", path, json); }
+  void test(std::string_view path, std::string_view json) { write("test", path, json); }
+
+  std::string finish() && { return std::move(text_ += ']'); }
+
+ private:
+  /// `path` must need no escaping in a JSON string.
+  void write(std::string_view op, std::string_view path, std::string_view json) {
+    if (text_.size() > 1) text_ += ',';
+    fmt::format_to(std::back_inserter(text_), R"({{"op":"{}","path":"{}","value":{}}})", op, path,
+                   json);
+  }
+
+  std::string text_ = "[";
+};
+
+std::string annotation_path(std::string_view key) {
+  std::string pointer = "/metadata/annotations/";
+  for (const char c : key) {
+    if (c == '~' || c == '/') {
+      pointer += c == '~' ? "~0" : "~1";
+    } else {
+      pointer += c;
+    }
+  }
+  const auto quoted = to_text(pointer);
+  return quoted.substr(1, quoted.size() - 2);
+}
+
+std::string resources_path(const Pod& pod, std::size_t index) {
+  const auto apps = static_cast<std::size_t>(
+      std::ranges::count(pod.containers, ContainerRole::app, &Container::role));
+  return index < apps ? fmt::format("/spec/containers/{}/resources", index)
+                      : fmt::format("/spec/initContainers/{}/resources", index - apps);
+}
+
+void write_list(PatchWriter& patch, const std::string& path, const ResourceList& values,
+                bool exists) {
+  if (values == ResourceList{}) return;
+  if (!exists) patch.add(path, "{}");
+  for (const auto resource : all_resources) {
+    if (!values[resource]) continue;
+    patch.add(fmt::format("{}/{}", path, name_of(resource)), '"' + values[resource]->str() + '"');
+  }
+}
+
+void write_changes(PatchWriter& patch, const Pod& pod, std::span<const ContainerChange> changes) {
+  for (const auto& [index, resources] : changes) {
+    if (resources == Requirements{}) continue;
+    const auto& declared = pod.containers.at(index).declared;
+    const auto path = resources_path(pod, index);
+    if (!declared.resources) patch.add(path, "{}");
+    write_list(patch, path + "/requests", resources.requests, declared.requests);
+    write_list(patch, path + "/limits", resources.limits, declared.limits);
+  }
+}
+
+}  // namespace
+
+std::string encode_admission_patch(const Pod& pod, const PodPatch& patch) {
+  PatchWriter writer;
+  if (!pod.has_annotations && !patch.annotations.empty()) writer.add("/metadata/annotations", "{}");
+  write_changes(writer, pod, patch.changes);
+  for (const auto& [key, value] : patch.annotations) {
+    writer.add(annotation_path(key), to_text(value));
+  }
+  return std::move(writer).finish();
+}
+
+std::string encode_resize(const Pod& pod, std::span<const ContainerChange> changes) {
+  PatchWriter writer;
+  writer.test("/metadata/uid", to_text(pod.meta.uid.view()));
+  write_changes(writer, pod, changes);
+  return std::move(writer).finish();
+}
+
+std::string encode_resize_annotations(const Pod& pod, std::span<const Name> remove) {
+  nlohmann::json annotations{{"vpaInPlaceUpdated", "true"}};
+  for (const auto& key : remove) annotations[key.str()] = nullptr;
+  // A UID cannot be changed, so the API server refuses a patch that states another.
+  return to_text({{"metadata", {{"uid", pod.meta.uid.view()}, {"annotations", annotations}}}});
+}
+
+}  // namespace plumb::kube

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "kube/api/review.hpp"
+#include "kube/api/vpa.hpp"
+#include "sizing/features.hpp"
+#include "sizing/pod/limits.hpp"
+
+namespace plumb::sizing {
+
+struct AdmissionRules {
+  FeatureGates gates;
+  /// The most CPU that a boost may bring a request to. Zero is no bound.
+  kube::Quantity max_cpu_boost;
+};
+
+/// Sizes and boosts a new pod as the VPA that controls it says. A pod is never denied: if
+/// something is wrong it keeps its own resources, and a warning says why.
+kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const NamespaceLimits& limits,
+                        const AdmissionRules& rules);
+
+/// Denies an invalid VPA with all that is wrong with it, and gives a valid one its default mode.
+kube::Verdict admit_vpa(const kube::VpaChange& change, const AdmissionRules& rules);
+
+/// Lets a pod pass with a warning, and denies a VPA.
+kube::Verdict admit_undecodable(const kube::UndecodableObject& object);
+
+}  // namespace plumb::sizing

@@ -1,0 +1,106 @@
+#include <algorithm>
+
+#include "sizing/admission/admission.hpp"
+#include "sizing/pod/boost.hpp"
+#include "sizing/pod/pod_size.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+using Outcome = kube::Verdict::Outcome;
+
+void append_item(std::string& list, std::string_view separator, std::string_view item) {
+  if (!list.empty()) list += separator;
+  list += item;
+}
+
+/// The notes that upstream prints for this change.
+bool is_announced(SizeNote note, const kube::ContainerChange& change) {
+  const bool about_limit =
+      note == SizeNote::no_limit_to_scale || note == SizeNote::no_request_to_scale_by;
+  return note != SizeNote::scaled_to_pod_range &&
+         (!about_limit || change.resources.limits != kube::ResourceList{});
+}
+
+std::string list_updates(const kube::ContainerChange& change, const SizeNotes& notes) {
+  std::string items;
+  for (const auto note : all_size_notes) {
+    for (const auto resource : all_resources) {
+      if (notes.has(resource, note) && is_announced(note, change)) {
+        append_item(items, ", ", describe(resource, note));
+      }
+    }
+  }
+  const auto list_written = [&](const kube::ResourceList& values, std::string_view side) {
+    for (const auto resource : all_resources) {
+      if (!values[resource]) continue;
+      append_item(items, ", ", name_of(resource));
+      items += side;
+    }
+  };
+  list_written(change.resources.requests, " request");
+  list_written(change.resources.limits, " limit");
+  return items;
+}
+
+kube::Annotation updates_annotation(const kube::Vpa& vpa,
+                                    std::span<const kube::ContainerChange> changes,
+                                    const PodSize& size) {
+  std::string parts;
+  for (const auto& change : changes) {
+    const auto sized = std::ranges::find(size.containers, change.index, &ContainerSize::index);
+    const auto notes = sized == size.containers.end() ? SizeNotes{} : sized->notes;
+    append_item(parts, "; ",
+                fmt::format("container {}: {}", change.index, list_updates(change, notes)));
+  }
+  return {"vpaUpdates", fmt::format("Pod resources updated by {}: {}", vpa.meta.key.name, parts)};
+}
+
+kube::Annotation observed_annotation(const kube::Pod& pod) {
+  std::string names;
+  for (const auto& container : pod.containers) {
+    if (is_sizable(container)) append_item(names, ", ", container.name.view());
+  }
+  return {std::string{kube::observed_containers_annotation}, std::move(names)};
+}
+
+kube::Verdict left_unsized(const kube::Vpa& vpa, std::string_view why) {
+  return {.outcome = Outcome::error,
+          .warnings = {fmt::format("VPA {} did not size this pod: {}", vpa.meta.key, why)}};
+}
+
+}  // namespace
+
+kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const NamespaceLimits& limits,
+                        const AdmissionRules& rules) {
+  if (!vpa.defect.empty()) return left_unsized(vpa, vpa.defect.view());
+  const auto size = vpa.spec.mode() == kube::UpdateMode::off
+                        ? PodSize{}
+                        : size_pod(pod, vpa.spec, vpa.recommendation(), limits);
+  Result<kube::PodPatch> patch = kube::PodPatch{size.changes()};
+  if (rules.gates.cpu_startup_boost) {
+    patch = add_boosts(std::move(*patch), pod, vpa.spec, limits, rules.max_cpu_boost);
+    if (!patch) return left_unsized(vpa, patch.error().message);
+  }
+  if (!patch->changes.empty()) {
+    patch->annotations.push_back(updates_annotation(vpa, patch->changes, size));
+  }
+  patch->annotations.push_back(observed_annotation(pod));
+
+  auto verdict = size.violation ? left_unsized(vpa, describe(*size.violation))
+                                : kube::Verdict{Outcome::applied};
+  verdict.action = std::move(*patch);
+  return verdict;
+}
+
+kube::Verdict admit_undecodable(const kube::UndecodableObject& object) {
+  if (object.type == kube::UndecodableObject::Type::pod) {
+    return {.outcome = Outcome::error,
+            .warnings = {"the VPA webhook could not read this pod: " + object.error.message}};
+  }
+  const kube::FieldError error{
+      .type = kube::FieldError::Type::internal, .field = ".", .detail = object.error.message};
+  return {Outcome::error, kube::Denial{{error}}};
+}
+
+}  // namespace plumb::sizing

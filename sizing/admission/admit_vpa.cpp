@@ -1,0 +1,224 @@
+#include <algorithm>
+#include <set>
+
+#include "sizing/admission/admission.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+using kube::Quantity;
+using kube::VpaDraft;
+using Fault = kube::FieldError::Type;
+
+/// The API server shows no more than 4096 characters of them.
+constexpr std::size_t most_warnings = 16;
+
+bool has_overrides(const VpaDraft::Policy& policy) {
+  const auto& set = policy.overrides;
+  return set.oom_bump_ratio || set.oom_min_bump || set.memory_window || set.memory_window_count;
+}
+
+/// A VPA that already uses a feature can still be edited once its gate has been turned off.
+FeatureGates gates_for(const kube::VpaChange& change, FeatureGates gates) {
+  if (!change.old) return gates;
+  const auto& old = *change.old;
+  const auto has_boost = [](const VpaDraft::Policy& policy) { return policy.boost.has_value(); };
+  gates.in_place |= old.mode == name_of(kube::UpdateMode::in_place);
+  gates.per_vpa_config |= old.evict_after_oom || std::ranges::any_of(old.policies, has_overrides);
+  gates.cpu_startup_boost |= old.boost || std::ranges::any_of(old.policies, has_boost);
+  return gates;
+}
+
+std::string printed(std::int64_t number) { return fmt::to_string(number); }
+std::string printed(std::chrono::seconds span) { return fmt::to_string(span.count()); }
+std::string printed(std::string_view word) { return fmt::format("{:?}", word); }
+std::string printed(const Quantity& quantity) { return printed(quantity.str()); }
+
+/// Collects all that is wrong with a VPA, in the order that upstream reports it.
+class VpaCheck {
+ public:
+  VpaCheck(const kube::VpaChange& change, const FeatureGates& gates)
+      : gates_(gates_for(change, gates)), is_new_(!change.old) {
+    const auto& draft = change.draft;
+    check_update_policy(draft);
+    std::set<std::string_view> containers;
+    for (std::size_t index = 0; const auto& policy : draft.policies) {
+      const auto path = fmt::format("spec.resourcePolicy.containerPolicies[{}]", index++);
+      check_policy(path, policy);
+      if (!containers.insert(policy.container).second) {
+        warn(path, fmt::format("only one policy for container {:?} has effect", policy.container));
+      }
+    }
+    check_boost("spec.startupBoost", draft.boost);
+    if (draft.recommenders > 1) {
+      reject(Fault::too_many, "spec.recommenders", fmt::to_string(draft.recommenders),
+             "must have at most 1 item");
+    }
+  }
+
+  std::vector<kube::FieldError> errors;
+  std::vector<std::string> warnings;
+
+ private:
+  void reject(Fault fault, std::string field, std::string value, std::string detail) {
+    errors.push_back({fault, std::move(field), std::move(value), std::move(detail)});
+  }
+
+  void warn(std::string_view field, std::string_view text) {
+    if (warnings.size() < most_warnings) warnings.push_back(fmt::format("{}: {}", field, text));
+  }
+
+  bool require_gate(bool is_on, std::string_view gate, const std::string& field) {
+    if (!is_on) reject(Fault::forbidden, field, "", fmt::format("needs the feature gate {}", gate));
+    return is_on;
+  }
+
+  template <class T>
+  void require_at_least(const std::string& field, const T& value, const T& least) {
+    if (value < least) {
+      reject(Fault::invalid, field, printed(value), "must be at least " + printed(least));
+    }
+  }
+
+  template <class T>
+  void check_override(const std::string& field, const std::optional<T>& value, const T& least) {
+    if (value && require_gate(gates_.per_vpa_config, "PerVPAConfig", field)) {
+      require_at_least(field, *value, least);
+    }
+  }
+
+  /// Upstream accepts these, so a VPA that exists must not be locked against edits by one.
+  template <class T>
+  void check_not_negative(const std::string& field, const T& value) {
+    if (is_new_) {
+      require_at_least(field, value, T{});
+    } else if (value < T{}) {
+      warn(field, printed(value) + " is negative");
+    }
+  }
+
+  void check_resource_name(std::string_view field, std::string_view name) {
+    if (!resource_named(name)) {
+      warn(field, fmt::format("{:?} has no effect; only cpu and memory are sized", name));
+    }
+  }
+
+  void check_amount(const std::string& field, Resource resource, const Quantity& value) {
+    if (kube::quantity_of(resource, kube::amount_of(resource, value)) != value) {
+      reject(Fault::invalid, field, printed(value),
+             resource == Resource::cpu ? "must be a whole number of millicores"
+                                       : "must be a whole number of bytes");
+    }
+    check_not_negative(field, value);
+  }
+
+  void check_mode(const std::string& word) {
+    const std::string field = "spec.updatePolicy.updateMode";
+    const auto mode = kube::update_mode_named(word);
+    if (!mode) {
+      reject(Fault::unsupported, field, printed(word),
+             R"(supported values: "Off", "Initial", "Recreate", "InPlaceOrRecreate", "InPlace")");
+    } else if (mode == kube::UpdateMode::in_place) {
+      require_gate(gates_.in_place, "InPlace", field);
+    } else if (mode == kube::UpdateMode::automatic) {
+      warn(field, R"("Auto" is deprecated; use "Recreate", "Initial" or "InPlaceOrRecreate")");
+    }
+  }
+
+  void check_update_policy(const VpaDraft& draft) {
+    if (draft.mode) check_mode(*draft.mode);
+    if (draft.min_replicas) {
+      require_at_least<std::int64_t>("spec.updatePolicy.minReplicas", *draft.min_replicas, 1);
+    }
+    check_override("spec.updatePolicy.evictAfterOOMSeconds", draft.evict_after_oom, 1s);
+    for (const auto& name : draft.eviction_resources) {
+      check_resource_name("spec.updatePolicy.evictionRequirements", name);
+    }
+  }
+
+  void check_bound(const std::string& path, const VpaDraft::NamedQuantity& bound,
+                   const kube::ResourceList& minima) {
+    check_resource_name(path, bound.resource);
+    const auto resource = resource_named(bound.resource);
+    if (!resource) return;
+    const auto field = fmt::format("{}[{}]", path, bound.resource);
+    if (const auto& min = minima[*resource]; min && bound.value < *min) {
+      reject(Fault::invalid, field, printed(bound.value),
+             fmt::format("must not be below minAllowed, which is {}", *min));
+    }
+    check_amount(field, *resource, bound.value);
+  }
+
+  void check_policy(const std::string& path, const VpaDraft::Policy& policy) {
+    if (policy.container.empty()) reject(Fault::required, path + ".containerName", "", "");
+    if (policy.mode && policy.mode != "Auto" && policy.mode != "Off") {
+      reject(Fault::unsupported, path + ".mode", printed(*policy.mode),
+             R"(supported values: "Auto", "Off")");
+    }
+    kube::ResourceList minima;
+    for (const auto& min : policy.min_allowed) {
+      check_bound(path + ".minAllowed", min, {});
+      if (const auto resource = resource_named(min.resource)) minima[*resource] = min.value;
+    }
+    for (const auto& max : policy.max_allowed) check_bound(path + ".maxAllowed", max, minima);
+    for (const auto& name : policy.controlled_resources) {
+      check_resource_name(path + ".controlledResources", name);
+    }
+    if (policy.mode == "Off" && policy.controlled_values == "RequestsAndLimits") {
+      reject(Fault::forbidden, path + ".controlledValues", "", "has no meaning in mode Off");
+    }
+    check_overrides(path, policy.overrides);
+    check_boost(path + ".startupBoost", policy.boost);
+  }
+
+  void check_overrides(const std::string& path, const kube::HistoryOverrides& set) {
+    auto ratio = set.oom_bump_ratio;
+    if (ratio) ratio = Quantity::from_milli(ratio->milli());
+    check_override(path + ".oomBumpUpRatio", ratio, Quantity::from_units(1));
+    check_override(path + ".oomMinBumpUp", set.oom_min_bump, Quantity{});
+    check_override(path + ".memoryAggregationIntervalSeconds", set.memory_window, 1s);
+    check_override<std::int64_t>(path + ".memoryAggregationIntervalCount", set.memory_window_count,
+                                 1);
+  }
+
+  void check_boost(const std::string& path, const std::optional<VpaDraft::Boost>& boost) {
+    if (!boost || !require_gate(gates_.cpu_startup_boost, "CPUStartupBoost", path)) return;
+    if (!boost->cpu) return;
+    const auto& cpu = *boost->cpu;
+    if (cpu.type == "Factor") {
+      const auto field = path + ".cpu.factor";
+      if (!cpu.factor) reject(Fault::required, field, "", "the type is Factor");
+      if (cpu.factor) require_at_least<std::int64_t>(field, *cpu.factor, 1);
+    } else if (cpu.type == "Quantity") {
+      const auto field = path + ".cpu.quantity";
+      if (!cpu.quantity) reject(Fault::required, field, "", "the type is Quantity");
+      if (cpu.quantity) check_amount(field, Resource::cpu, *cpu.quantity);
+    } else if (cpu.type.empty()) {
+      reject(Fault::required, path + ".cpu.type", "", "");
+    } else {
+      reject(Fault::unsupported, path + ".cpu.type", printed(cpu.type),
+             R"(supported values: "Factor", "Quantity")");
+    }
+    if (cpu.duration) check_not_negative(path + ".cpu.durationSeconds", *cpu.duration);
+  }
+
+  FeatureGates gates_;
+  bool is_new_;
+};
+
+}  // namespace
+
+kube::Verdict admit_vpa(const kube::VpaChange& change, const AdmissionRules& rules) {
+  VpaCheck check{change, rules.gates};
+  kube::Verdict verdict{.warnings = std::move(check.warnings)};
+  if (!check.errors.empty()) {
+    verdict.outcome = kube::Verdict::Outcome::error;
+    verdict.action = kube::Denial{std::move(check.errors)};
+  } else if (change.draft.has_spec && !change.draft.mode) {
+    verdict.outcome = kube::Verdict::Outcome::applied;
+    verdict.action = kube::ModePatch{};
+  }
+  return verdict;
+}
+
+}  // namespace plumb::sizing

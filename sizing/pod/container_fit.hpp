@@ -1,0 +1,50 @@
+#pragma once
+
+#include "kube/api/vpa.hpp"
+#include "sizing/pod/limits.hpp"
+#include "sizing/pod/size_notes.hpp"
+
+namespace plumb::sizing {
+
+/// What one container may request of one resource, and the limit that goes with a request.
+class ContainerFit {
+ public:
+  /// How far a limit that was rounded down can lift the ceiling that a LimitRange puts on requests.
+  static constexpr Amount ceiling_drift{2};
+
+  ContainerFit(Resource resource, const kube::Requirements& current,
+               const kube::ContainerPolicy& policy, const NamespaceLimits& limits);
+
+  /// Keeps to the LimitRange, then the policy, then a limit that may not move; the last one wins.
+  kube::Quantity cap(kube::Quantity request, SizeNotes& notes) const;
+
+  /// In the proportion that the container has now. Nothing if its limit is to stay as it is.
+  std::optional<kube::Quantity> limit_for(const kube::Quantity& request, SizeNotes& notes) const;
+
+  Amount current_request() const { return request_; }
+
+  /// The namespace's default if the container has none, and zero if there is none of those.
+  Amount current_limit() const { return limit_; }
+
+  /// How much one more millicore or byte of request adds to the limit, rounded up.
+  Amount limit_step() const;
+
+  bool limit_follows() const { return !requests_only_ && limit_.value > 0; }
+
+  /// Whether `request` brings the limit to the LimitRange's max, but for rounding.
+  bool is_at_ceiling(const kube::Quantity& request) const;
+
+ private:
+  Resource resource_;
+  bool requests_only_;
+  kube::Notation limit_notation_ = kube::Notation::decimal;
+  Amount request_;
+  Amount limit_;
+  std::optional<kube::Quantity> range_floor_;
+  std::optional<kube::Quantity> range_ceiling_;
+  std::optional<kube::Quantity> min_allowed_;
+  std::optional<kube::Quantity> max_allowed_;
+  std::optional<kube::Quantity> fixed_limit_;
+};
+
+}  // namespace plumb::sizing

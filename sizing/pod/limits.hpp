@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+
+#include "kube/api/limit_range.hpp"
+
+namespace plumb::sizing {
+
+/// The tightest bounds that LimitRange items of one type set.
+struct RangeBounds {
+  kube::ResourceList min;
+  kube::ResourceList max;
+  kube::ResourceList max_ratio;
+
+  bool operator==(const RangeBounds&) const = default;
+};
+
+/// What all the LimitRanges of a namespace add up to. By default nothing is bounded.
+struct NamespaceLimits {
+  RangeBounds container;
+  RangeBounds pod;
+  /// What the API server gives to a container that states no limit.
+  kube::ResourceList default_limit;
+
+  bool operator==(const NamespaceLimits&) const = default;
+};
+
+/// The order of `ranges` does not matter: of several default limits, the smallest is assumed.
+NamespaceLimits effective_limits(std::span<const kube::LimitRangePtr> ranges);
+
+}  // namespace plumb::sizing

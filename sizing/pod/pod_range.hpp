@@ -1,0 +1,57 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kube/api/pod.hpp"
+#include "sizing/pod/container_fit.hpp"
+#include "sizing/pod/exact.hpp"
+#include "sizing/pod/violation.hpp"
+
+namespace plumb::sizing {
+
+/// One container's part in a pod's sum of one resource.
+struct Share {
+  const ContainerFit* fit = nullptr;
+  kube::Quantity request;
+  Amount limit;
+  bool movable = false;
+  SizeNotes notes;
+};
+
+/// What a Pod-type LimitRange lets the containers of one pod have of one resource together.
+class PodRange {
+ public:
+  /// A sum for which the pod states a pod-level value is not bounded: that value is checked
+  /// instead.
+  PodRange(Resource resource, const kube::Pod& pod, const RangeBounds& range);
+
+  bool is_unbounded() const { return bounds_.empty(); }
+
+  /// Sets the request, and the limit that follows from it.
+  void assign(Share& share, const kube::Quantity& request) const;
+
+  /// Scales the movable shares by one factor until the sums are within bounds. One that meets a
+  /// bound of its own stays there and the rest make up for it. It may be that nothing fits.
+  void fit(std::span<Share> shares) const;
+
+  /// Whether a sum is at one of the bounds, as closely as `fit` can bring it.
+  bool is_at_bound(std::span<const Share> shares) const;
+
+ private:
+  struct Bound {
+    Side side;
+    bool is_max;
+    Amount amount;
+  };
+
+  WideAmount part(const Share& share, Side side) const;
+  WideAmount sum(std::span<const Share> shares, Side side) const;
+  bool breaks(std::span<const Share> shares, const Bound& bound) const;
+  void scale_to(std::span<Share> shares, const Bound& bound) const;
+
+  Resource resource_;
+  std::vector<Bound> bounds_;
+};
+
+}  // namespace plumb::sizing

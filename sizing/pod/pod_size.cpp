@@ -1,0 +1,202 @@
+#include "sizing/pod/pod_size.hpp"
+
+#include <algorithm>
+
+#include "sizing/pod/container_fit.hpp"
+#include "sizing/pod/pod_range.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+/// Works out one resource for all the containers of a pod. Every list is indexed like the pod's.
+class ResourceSizer {
+ public:
+  ResourceSizer(Resource resource, const kube::Pod& pod, const NamespaceLimits& limits,
+                std::span<ContainerSize> sizes)
+      : resource_(resource),
+        pod_(pod),
+        limits_(limits),
+        range_(resource, pod, limits.pod),
+        sizes_(sizes) {}
+
+  void size(const kube::VpaSpec& spec, const kube::Recommendation& recommendation) {
+    fits_.reserve(sizes_.size());
+    for (auto& size : sizes_) cap_to_container(size, spec, recommendation);
+    const auto has_target = [&](const ContainerSize& size) { return target(size).has_value(); };
+    if (!range_.is_unbounded() && std::ranges::any_of(sizes_, has_target)) fit_to_pod();
+    for (auto& size : sizes_) {
+      size.wanted.limits[resource_] =
+          fits_[size.index].limit_for(target(size).value_or(kube::Quantity{}), size.notes);
+    }
+  }
+
+ private:
+  const std::optional<kube::Quantity>& target(const ContainerSize& size) const {
+    return size.wanted.requests[resource_];
+  }
+
+  void cap_to_container(ContainerSize& size, const kube::VpaSpec& spec,
+                        const kube::Recommendation& recommendation) {
+    const auto& container = pod_.containers[size.index];
+    const auto& policy = spec.policy_for(container.name);
+    const auto& fit = fits_.emplace_back(resource_, container.current(), policy, limits_);
+    if (!is_sizable(container) || policy.off || !policy.controlled[resource_]) return;
+    const auto* advice = kube::find(recommendation, container.name);
+    if (!advice && !range_.is_unbounded()) unrecommended_.push_back(size.index);
+    if (!advice || !advice->target[resource_]) return;
+
+    const auto request = fit.cap(*advice->target[resource_], size.notes);
+    size.wanted.requests[resource_] = request;
+    if (fit.is_at_ceiling(request)) size.rounding[resource_] = ContainerFit::ceiling_drift;
+    SizeNotes unused;
+    if (const auto& lower = advice->lower_bound[resource_]) {
+      size.lower_bound[resource_] = fit.cap(*lower, unused);
+    }
+    if (const auto& upper = advice->upper_bound[resource_]) {
+      size.upper_bound[resource_] = fit.cap(*upper, unused);
+    }
+  }
+
+  void fit_to_pod() {
+    auto shares = current_shares();
+    if (range_.is_at_bound(shares)) allow_for_shared_rounding();
+    for (const auto& size : sizes_) {
+      if (!target(size)) continue;
+      auto& share = shares[size.index];
+      share.movable = true;
+      share.notes = size.notes;
+      range_.assign(share, *target(size));
+    }
+    if (!unrecommended_.empty() && !fits_pod_range(pod_, limits_)) scale_unrecommended(shares);
+    range_.fit(shares);
+    for (auto& size : sizes_) {
+      if (shares[size.index].movable) take(size, shares[size.index]);
+    }
+    fit_bound(shares, &ContainerSize::lower_bound, std::ranges::min);
+    fit_bound(shares, &ContainerSize::upper_bound, std::ranges::max);
+  }
+
+  /// An init container has ended before the others start, so it has no share.
+  std::vector<Share> current_shares() const {
+    std::vector<Share> shares(sizes_.size());
+    for (std::size_t index = 0; index < shares.size(); ++index) {
+      const auto& container = pod_.containers[index];
+      shares[index].fit = &fits_[index];
+      if (container.role == kube::ContainerRole::init) continue;
+      shares[index].request = container.current().requests[resource_].value_or(kube::Quantity{});
+      shares[index].limit = fits_[index].current_limit();
+    }
+    return shares;
+  }
+
+  /// What rounding takes from one container's limit, scaling gives to the others: a unit or two
+  /// each, or whole steps of the limit from one whose ceiling drifts.
+  void allow_for_shared_rounding() {
+    WideAmount units = most_scaling_drift;
+    WideAmount steps = 0;
+    for (const auto& size : sizes_) {
+      if (!target(size)) continue;
+      units += 2;
+      if (size.rounding[resource_].value > 0) steps += fits_[size.index].limit_step().value;
+    }
+    for (auto& size : sizes_) {
+      if (!target(size)) continue;
+      const auto own_step = std::max<std::int64_t>(fits_[size.index].limit_step().value - 1, 1);
+      size.rounding[resource_] = saturated(units + steps / own_step);
+    }
+  }
+
+  /// A container without a recommendation gives way only in a pod that would be refused as it is.
+  /// Its target is its own request, so if it always gave way, it would shrink at every sizing.
+  void scale_unrecommended(std::vector<Share>& shares) {
+    auto all = shares;
+    for (const auto index : unrecommended_) all[index].movable = true;
+    range_.fit(all);
+    for (const auto index : unrecommended_) {
+      if (all[index].request == shares[index].request) continue;
+      take(sizes_[index], all[index]);
+      shares[index] = all[index];
+      shares[index].movable = false;
+    }
+  }
+
+  void take(ContainerSize& size, const Share& share) const {
+    size.wanted.requests[resource_] = share.request;
+    size.notes = share.notes;
+  }
+
+  /// Bounds are in other proportions than targets, so scaling could carry one past its target.
+  template <class Outermost>
+  void fit_bound(std::vector<Share> shares, kube::ResourceList ContainerSize::* list,
+                 Outermost outermost) {
+    for (const auto& size : sizes_) {
+      const auto& bound = (size.*list)[resource_];
+      shares[size.index].movable = bound.has_value();
+      if (bound) range_.assign(shares[size.index], *bound);
+    }
+    range_.fit(shares);
+    for (auto& size : sizes_) {
+      auto& bound = (size.*list)[resource_];
+      if (bound) bound = outermost(shares[size.index].request, *target(size));
+    }
+  }
+
+  static constexpr int most_scaling_drift = 2;
+
+  Resource resource_;
+  const kube::Pod& pod_;
+  const NamespaceLimits& limits_;
+  PodRange range_;
+  std::span<ContainerSize> sizes_;
+  std::vector<ContainerFit> fits_;
+  std::vector<std::size_t> unrecommended_;
+};
+
+bool is_within_rounding(const kube::Requirements& current, const ContainerSize& size,
+                        Resource resource) {
+  if (!size.wanted.requests[resource]) return true;
+  const auto has = kube::amount_in(current.requests, resource).value;
+  const auto wants = kube::amount_in(size.wanted.requests, resource).value;
+  if (has <= 0) return has == wants;
+  // Otherwise a limit only follows its request.
+  const bool gains_limit =
+      size.wanted.limits[resource] && kube::amount_in(current.limits, resource).value == 0;
+  return !gains_limit && std::abs(wants - has) <= size.rounding[resource].value;
+}
+
+}  // namespace
+
+std::vector<kube::ContainerChange> PodSize::changes() const {
+  std::vector<kube::ContainerChange> all;
+  all.reserve(containers.size());
+  for (const auto& container : containers) all.push_back(container.change());
+  return all;
+}
+
+PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
+                 const kube::Recommendation& recommendation, const NamespaceLimits& limits) {
+  if (recommendation.empty()) return {};
+  PodSize size{std::vector<ContainerSize>(pod.containers.size())};
+  for (std::size_t index = 0; auto& container : size.containers) container.index = index++;
+  for (const auto resource : all_resources) {
+    ResourceSizer{resource, pod, limits, size.containers}.size(spec, recommendation);
+  }
+  std::erase_if(size.containers, [](const ContainerSize& container) {
+    return container.wanted.requests == kube::ResourceList{};
+  });
+  if (size.containers.empty()) return {};
+  if (auto violation = find_violation(pod, size.changes(), limits)) {
+    return {.violation = std::move(violation)};
+  }
+  return size;
+}
+
+bool differs_by_rounding_only(const kube::Pod& pod, const PodSize& size) {
+  return std::ranges::all_of(size.containers, [&](const ContainerSize& container) {
+    return std::ranges::all_of(all_resources, [&](Resource resource) {
+      return is_within_rounding(pod.containers[container.index].current(), container, resource);
+    });
+  });
+}
+
+}  // namespace plumb::sizing

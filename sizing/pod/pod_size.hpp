@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "kube/api/pod_patch.hpp"
+#include "kube/api/vpa.hpp"
+#include "sizing/pod/limits.hpp"
+#include "sizing/pod/size_notes.hpp"
+#include "sizing/pod/violation.hpp"
+
+namespace plumb::sizing {
+
+/// Whether Plumb writes this container's resources. The others count in sums, unchanged.
+inline bool is_sizable(const kube::Container& container) {
+  return container.role == kube::ContainerRole::app;
+}
+
+struct ContainerSize {
+  /// In `Pod::containers`.
+  std::size_t index = 0;
+  /// Just the requests and limits to write. The requests are the capped target.
+  kube::Requirements wanted;
+  /// Capped like the target, and only for resources that have one.
+  kube::ResourceList lower_bound;
+  kube::ResourceList upper_bound;
+  /// How far a request can be from the wanted one through rounding alone. It is zero unless the
+  /// pod stands against a LimitRange.
+  PerResource<Amount> rounding;
+  SizeNotes notes;
+
+  kube::ContainerChange change() const { return {index, wanted}; }
+};
+
+struct PodSize {
+  /// Those with something to write, in the pod's order. None if there is a violation.
+  std::vector<ContainerSize> containers;
+  /// Why the API server would refuse the pod at its recommended size.
+  std::optional<Violation> violation;
+
+  std::vector<kube::ContainerChange> changes() const;
+};
+
+/// The size that a pod should have, from its containers' current resources. The update mode is
+/// not consulted.
+///
+/// Each target is capped to its container's LimitRange and policy, and then all are scaled alike
+/// into the pod's LimitRange. Limits keep their ratio to requests.
+PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
+                 const kube::Recommendation& recommendation, const NamespaceLimits& limits);
+
+/// Whether the pod already has that size, but for rounding. Limits are rounded down, so a sized
+/// pod has a slightly smaller ratio than its template, and a LimitRange lets it have slightly
+/// larger requests. A replacement would not get them, so acting on that would never end.
+bool differs_by_rounding_only(const kube::Pod& pod, const PodSize& size);
+
+}  // namespace plumb::sizing

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+
+#include "kube/api/resources.hpp"
+
+namespace plumb::sizing {
+
+/// Why a request is not the recommended one, or a limit not in proportion to it.
+enum class SizeNote : std::uint8_t {
+  raised_to_range_min,
+  lowered_to_range_max,
+  raised_to_min_allowed,
+  lowered_to_max_allowed,
+  lowered_to_own_limit,
+  no_limit_to_scale,
+  no_request_to_scale_by,
+  limit_overflowed,
+  scaled_to_pod_range,
+};
+
+class SizeNotes {
+ public:
+  void add(Resource resource, SizeNote note) { bits_[resource] |= bit(note); }
+  bool has(Resource resource, SizeNote note) const { return (bits_[resource] & bit(note)) != 0; }
+
+  bool operator==(const SizeNotes&) const = default;
+
+ private:
+  static unsigned bit(SizeNote note) { return 1U << static_cast<unsigned>(note); }
+
+  PerResource<unsigned> bits_;
+};
+
+/// `cpu capped to maxAllowed`. The wording is upstream's, since it ends up in an annotation.
+std::string describe(Resource resource, SizeNote note);
+
+inline constexpr std::array all_size_notes{
+    SizeNote::raised_to_range_min,    SizeNote::lowered_to_range_max,
+    SizeNote::raised_to_min_allowed,  SizeNote::lowered_to_max_allowed,
+    SizeNote::lowered_to_own_limit,   SizeNote::no_limit_to_scale,
+    SizeNote::no_request_to_scale_by, SizeNote::limit_overflowed,
+    SizeNote::scaled_to_pod_range};
+
+}  // namespace plumb::sizing
