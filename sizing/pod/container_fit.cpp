@@ -29,16 +29,18 @@ ContainerFit::ContainerFit(Resource resource, const kube::Requirements& current,
   }
   if (requests_only_) fixed_limit_ = own_limit ? own_limit : limit;
 
-  const auto& max = limits.container.max[resource];
-  if (!max) return;
-  const auto most = amount_within(resource, *max);
-  if (limit_follows() && request_.value > 0) {
-    const auto edge = saturated(WideAmount{request_.value} * most.value / limit_.value);
-    range_ceiling_ = kube::quantity_of(resource, std::max(edge, Amount{1}),
-                                       current.requests[resource]->notation());
-  } else {
-    range_ceiling_ = kube::quantity_of(resource, most, max->notation());
+  if (const auto& max = limits.container.max[resource]) {
+    range_ceiling_ = kube::quantity_of(resource, amount_within(resource, *max), max->notation());
   }
+  if (!limit_follows() || request_.value <= 0) return;
+  const auto request_for_limit = [&](const Quantity& bound) {
+    const auto amount =
+        WideAmount{request_.value} * kube::amount_of(resource, bound).value / limit_.value;
+    return kube::quantity_of(resource, std::max(saturated(amount), Amount{1}),
+                             current.requests[resource]->notation());
+  };
+  if (range_floor_) range_floor_ = std::max(request_for_limit(*range_floor_), *range_floor_);
+  if (range_ceiling_) range_ceiling_ = request_for_limit(*range_ceiling_);
 }
 
 Quantity ContainerFit::cap(Quantity request, SizeNotes& notes) const {

@@ -8,6 +8,9 @@ namespace {
 /// Limits are rounded after the requests are scaled, so one round can miss a bound by a little.
 constexpr int most_scaling_rounds = 3;
 
+/// Enough for any pod, and an end for a request too large to grow.
+constexpr int most_whole_steps = 64;
+
 }  // namespace
 
 PodRange::PodRange(Resource resource, const kube::Pod& pod, const RangeBounds& range)
@@ -77,28 +80,39 @@ void PodRange::scale_to(std::span<Share> shares, const Bound& bound) const {
       moving.push_back(&share);
     }
   }
-  while (!moving.empty()) {
+  for (int step = 0; !moving.empty(); ++step) {
     WideAmount taken = 0;
     for (const auto* share : moving) taken += part(*share, bound.side);
-    const auto room = saturated(bound.amount.value - (sum(shares, bound.side) - taken));
-    const auto scaled = [&](const Share& share) {
-      const auto product = part(share, Side::request) * room.value;
-      return kube::quantity_of(resource_,
-                               saturated((product + (bound.is_max ? 0 : taken - 1)) / taken),
-                               share.request.notation());
-    };
-    const auto stops = [&](Share* share) {
-      // A request of zero would count as none, and the limit would lose its proportion.
-      const auto wanted = scaled(*share);
-      const auto least = kube::quantity_of(resource_, {1}, wanted.notation());
-      const auto allowed = share->fit->cap(std::max(wanted, least), share->notes);
-      if (allowed != wanted) assign(*share, allowed);
-      return allowed != wanted;
-    };
-    if (std::erase_if(moving, stops) > 0) continue;
-    for (auto* share : moving) assign(*share, scaled(*share));
-    return;
+    const auto room = saturated(bound.amount.value - (sum(shares, bound.side) - taken)).value;
+    // A large factor would magnify what small limits have lost to rounding. A whole one loses
+    // nothing, so it goes first.
+    const auto whole = room / (taken + std::ssize(moving));
+    if (bound.side == Side::limit && whole > 1 && step < most_whole_steps) {
+      for (auto* share : moving) assign(*share, scaled(*share, {whole, 1}));
+    } else {
+      apply({room, taken, !bound.is_max}, moving);
+    }
   }
+}
+
+kube::Quantity PodRange::scaled(const Share& share, const Factor& factor) const {
+  const auto product = part(share, Side::request) * factor.numerator;
+  const auto amount = (product + (factor.rounds_up ? factor.divisor - 1 : 0)) / factor.divisor;
+  return kube::quantity_of(resource_, saturated(amount), share.request.notation());
+}
+
+void PodRange::apply(const Factor& factor, std::vector<Share*>& moving) const {
+  const auto stops = [&](Share* share) {
+    const auto wanted = scaled(*share, factor);
+    // A request of zero would count as none, and the limit would lose its proportion.
+    const auto least = kube::quantity_of(resource_, {1}, wanted.notation());
+    const auto allowed = share->fit->cap(std::max(wanted, least), share->notes);
+    if (allowed != wanted) assign(*share, allowed);
+    return allowed != wanted;
+  };
+  if (std::erase_if(moving, stops) > 0) return;
+  for (auto* share : moving) assign(*share, scaled(*share, factor));
+  moving.clear();
 }
 
 }  // namespace plumb::sizing

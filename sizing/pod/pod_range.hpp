@@ -45,10 +45,21 @@ class PodRange {
     Amount amount;
   };
 
+  struct Factor {
+    WideAmount numerator;
+    WideAmount divisor;
+    bool rounds_up = false;
+  };
+
   WideAmount part(const Share& share, Side side) const;
   WideAmount sum(std::span<const Share> shares, Side side) const;
   bool breaks(std::span<const Share> shares, const Bound& bound) const;
   void scale_to(std::span<Share> shares, const Bound& bound) const;
+  kube::Quantity scaled(const Share& share, const Factor& factor) const;
+
+  /// Settles the shares that `factor` takes to a bound of their own, or if there is none, all of
+  /// them. Those that are settled leave `moving`.
+  void apply(const Factor& factor, std::vector<Share*>& moving) const;
 
   Resource resource_;
   std::vector<Bound> bounds_;

@@ -45,9 +45,8 @@ class ResourceSizer {
     if (!advice && !range_.is_unbounded()) unrecommended_.push_back(size.index);
     if (!advice || !advice->target[resource_]) return;
 
-    const auto request = fit.cap(*advice->target[resource_], size.notes);
-    size.wanted.requests[resource_] = request;
-    if (fit.is_at_ceiling(request)) size.rounding[resource_] = ContainerFit::ceiling_drift;
+    size.wanted.requests[resource_] = fit.cap(*advice->target[resource_], size.notes);
+    allow_for_ceiling(size);
     SizeNotes unused;
     if (const auto& lower = advice->lower_bound[resource_]) {
       size.lower_bound[resource_] = fit.cap(*lower, unused);
@@ -89,10 +88,15 @@ class ResourceSizer {
     return shares;
   }
 
+  void allow_for_ceiling(ContainerSize& size) const {
+    if (!fits_[size.index].is_at_ceiling(*target(size))) return;
+    size.rounding[resource_] = std::max(size.rounding[resource_], ContainerFit::ceiling_drift);
+  }
+
   /// What rounding takes from one container's limit, scaling gives to the others: a unit or two
   /// each, or whole steps of the limit from one whose ceiling drifts.
   void allow_for_shared_rounding() {
-    WideAmount units = most_scaling_drift;
+    WideAmount units = ContainerFit::ceiling_drift.value;
     WideAmount steps = 0;
     for (const auto& size : sizes_) {
       if (!target(size)) continue;
@@ -123,6 +127,7 @@ class ResourceSizer {
   void take(ContainerSize& size, const Share& share) const {
     size.wanted.requests[resource_] = share.request;
     size.notes = share.notes;
+    allow_for_ceiling(size);
   }
 
   /// Bounds are in other proportions than targets, so scaling could carry one past its target.
@@ -140,8 +145,6 @@ class ResourceSizer {
       if (bound) bound = outermost(shares[size.index].request, *target(size));
     }
   }
-
-  static constexpr int most_scaling_drift = 2;
 
   Resource resource_;
   const kube::Pod& pod_;

@@ -1,0 +1,127 @@
+#include <gmock/gmock.h>
+
+#include "kube/api/json.hpp"
+#include "kube/api/limit_range.hpp"
+#include "kube/api/pod.hpp"
+#include "kube/api/vpa.hpp"
+#include "tests/unit/api/objects.hpp"
+
+namespace plumb::kube {
+namespace {
+
+using objects::error_of;
+using objects::must;
+using objects::spelled;
+using testing::HasSubstr;
+
+constexpr std::string_view running_pod = R"({
+  "metadata": {"namespace": "shop", "name": "web-1", "uid": "u1", "labels": {"app": "web"},
+    "annotations": {"vpaObservedContainers": "app", "other": "dropped"},
+    "ownerReferences": [{"apiVersion": "v1", "kind": "Node", "name": "n1"},
+      {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web", "controller": true}]},
+  "spec": {"resources": {"limits": {"cpu": 4}},
+    "initContainers": [{"name": "setup"}, {"name": "proxy", "restartPolicy": "Always"}],
+    "containers": [{"name": "app",
+      "resizePolicy": [{"resourceName": "memory", "restartPolicy": "RestartContainer"}],
+      "resources": {"requests": {"cpu": 0.25, "memory": " 1Gi ", "nvidia.com/gpu": "1"}}}]},
+  "status": {"phase": "Running",
+    "conditions": [
+      {"type": "Ready", "status": "True", "lastTransitionTime": "2026-01-01T00:00:10Z"},
+      {"type": "PodResizeInProgress", "status": "True"},
+      {"type": "PodResizePending", "status": "True", "reason": "Deferred"}],
+    "containerStatuses": [{"name": "gone"}, {"name": "app",
+      "resources": {"requests": {"cpu": "100m"}},
+      "lastState": {"terminated": {"reason": "OOMKilled", "startedAt": "2026-01-01T00:00:00Z",
+                                   "finishedAt": "2026-01-01T00:00:05Z"}}}]}})";
+
+TEST(PodDecoding, KeepsTheControllerAndOnlyTheAnnotationsThatAreRead) {
+  const auto pod = must(decode(running_pod, decode_pod));
+  EXPECT_EQ(fmt::format("{}", pod.meta.key), "shop/web-1");
+  EXPECT_EQ(pod.controller, ObjectRef::from("apps/v1", "ReplicaSet", "web"));
+  EXPECT_EQ(pod.labels.find("app"), "web");
+  EXPECT_EQ(pod.annotations, (StringMap{{"vpaObservedContainers", "app"}}));
+}
+
+TEST(PodDecoding, ListsAppContainersFirstAndPrefersWhatTheKubeletApplied) {
+  const auto pod = must(decode(running_pod, decode_pod));
+  ASSERT_EQ(pod.containers.size(), 3);
+  EXPECT_EQ(pod.containers[1].role, ContainerRole::init);
+  EXPECT_EQ(pod.containers[2].role, ContainerRole::sidecar);
+  const auto& app = pod.containers[0];
+  EXPECT_EQ(spelled(app.spec), "250m/1Gi");
+  EXPECT_EQ(spelled(app.current()), "100m/");
+  EXPECT_EQ(app.declared, (DeclaredResources{true, true, false}));
+  EXPECT_EQ(app.restarts_on_resize, (PerResource<bool>{false, true}));
+  EXPECT_EQ(spelled(*pod.pod_level), "/ 4/");
+}
+
+TEST(PodDecoding, ReadsReadinessKillsAndAPendingResizeBeforeARunningOne) {
+  const auto pod = must(decode(running_pod, decode_pod));
+  EXPECT_EQ(format_time(pod.ready_since.value()), "2026-01-01T00:00:10Z");
+  EXPECT_EQ(pod.resize, ResizeState::deferred);
+  const auto kill = pod.containers[0].oom_kill.value();
+  EXPECT_EQ(kill.finished - kill.started, 5s);
+  EXPECT_FALSE(kill.is_current_state);
+}
+
+TEST(PodDecoding, NamesTheFieldThatIsMalformed) {
+  const std::map<std::string, std::string> refusals{
+      {"{", "not JSON"},
+      {"[]", "expected an object"},
+      {std::string(300, '[') + std::string(300, ']'), "nested over 256 deep"},
+      {R"({"metadata":{"name":7}})", "name: expected a string"},
+      {R"({"spec":{"containers":{}}})", "containers: expected a list"},
+      {R"({"spec":{"resources":{"limits":{"cpu":"1K"}}}})", R"(cpu: "1K" is not a quantity)"},
+      {R"({"status":{"startTime":"noon"}})", R"(startTime: "noon" is not)"}};
+  for (const auto& [text, why] : refusals) {
+    EXPECT_THAT(error_of(decode(text, decode_pod)), HasSubstr(why));
+  }
+}
+
+TEST(VpaDecoding, ChoosesTheFirstNamedPolicyElseTheLastWildcard) {
+  const auto vpa = must(decode(R"({"spec":{"resourcePolicy":{"containerPolicies":[
+      {"containerName":"*","mode":"Off"},
+      {"containerName":"app","controlledResources":["memory"],"minAllowed":{"cpu":"50m"}},
+      {"containerName":"app","mode":"Off"},
+      {"containerName":"*","controlledValues":"RequestsOnly","startupBoost":{}}]}}})",
+                               decode_vpa));
+  const auto& app = vpa.spec.policy_for(Name{"app"});
+  EXPECT_FALSE(app.off);
+  EXPECT_EQ(app.controlled, (PerResource<bool>{false, true}));
+  EXPECT_EQ(spelled(app.min_allowed), "50m/");
+  EXPECT_TRUE(vpa.spec.policy_for(Name{"other"}).requests_only);
+  EXPECT_EQ(vpa.spec.mode(), UpdateMode::recreate);
+  EXPECT_FALSE(vpa.spec.has_boost());
+}
+
+TEST(VpaDecoding, AMalformedSpecBecomesADefectAndKeepsItsTarget) {
+  const auto vpa = must(decode(R"({"spec":{"updatePolicy":{"updateMode":"Sometimes"},
+      "targetRef":{"apiVersion":"v1","kind":"Deployment","name":"web"}}})",
+                               decode_vpa));
+  EXPECT_EQ(vpa.defect.view(), R"(updateMode: "Sometimes" is not a known mode)");
+  EXPECT_EQ(vpa.spec.target.value().group.view(), "apps");
+}
+
+TEST(VpaDecoding, AMalformedRecommendationCountsAsNone) {
+  const auto with_cpu = [](std::string_view cpu) {
+    return must(decode(fmt::format(R"({{"status":{{"recommendation":{{"containerRecommendations":
+        [{{"containerName":"app","target":{{"cpu":"{}"}}}}]}}}}}})",
+                                   cpu),
+                       decode_vpa));
+  };
+  EXPECT_EQ(spelled(with_cpu("1").recommendation().at(0).target), "1/");
+  EXPECT_FALSE(with_cpu("lots").status.recommendation);
+  EXPECT_TRUE(with_cpu("lots").defect.empty());
+}
+
+TEST(LimitRangeDecoding, LeavesOutItemsAboutStorage) {
+  const auto range = must(decode(R"({"spec":{"limits":[{"type":"PersistentVolumeClaim"},
+      {"type":"Pod","max":{"cpu":"2"},"maxLimitRequestRatio":{"memory":"1.5"}}]}})",
+                                 decode_limit_range));
+  ASSERT_EQ(range.items.size(), 1);
+  EXPECT_EQ(range.items[0].type, LimitRangeItem::Type::pod);
+  EXPECT_EQ(spelled(range.items[0].max_limit_request_ratio), "/1500m");
+}
+
+}  // namespace
+}  // namespace plumb::kube

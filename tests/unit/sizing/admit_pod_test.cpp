@@ -1,0 +1,148 @@
+#include <set>
+
+#include <gmock/gmock.h>
+
+#include "kube/api/json.hpp"
+#include "sizing/admission/admission.hpp"
+#include "tests/unit/api/objects.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+using nlohmann::json;
+using objects::must;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class PodAdmission : public testing::Test {
+ protected:
+  void recommend(const json& targets) {
+    auto& entries = vpa["status"]["recommendation"]["containerRecommendations"] = json::array();
+    for (const auto& [name, target] : targets.items()) {
+      entries.push_back({{"containerName", name}, {"target", target}});
+    }
+  }
+
+  /// The whole way from the bytes of a review to the pod that the API server would store.
+  json admit() {
+    const auto review = must(kube::decode_review(objects::review_of(pod).dump()));
+    const json range{{"spec", {{"limits", json::array({limit_range})}}}};
+    const std::array<kube::LimitRangePtr, 1> ranges{std::make_shared<kube::LimitRange>(
+        must(kube::decode(range.dump(), kube::decode_limit_range)))};
+    verdict = admit_pod(std::get<kube::Pod>(review.subject),
+                        must(kube::decode(vpa.dump(), kube::decode_vpa)), effective_limits(ranges),
+                        rules);
+    return objects::patched_by(encode_response(review, verdict), pod);
+  }
+
+  /// The API server reads each quantity and spells it anew.
+  static void store(json& container) {
+    container.erase("image");
+    for (auto& list : container["resources"]) {
+      for (auto& value : list) value = objects::quantity(value.get<std::string>()).str();
+    }
+  }
+
+  /// Each item with its container, since upstream's order is random.
+  static std::set<std::string> update_items(std::string_view annotation) {
+    std::set<std::string> items;
+    annotation.remove_prefix(std::min(annotation.find("container "), annotation.size()));
+    for (const auto part : kube::split(annotation, "; ")) {
+      const auto start = part.find(": ") + 2;
+      for (const auto item : kube::split(part.substr(start), ", ")) {
+        items.insert(fmt::format("{}{}", part.substr(0, start), item));
+      }
+    }
+    return items;
+  }
+
+  json pod = json::parse(R"({"metadata":{},"spec":{"initContainers":[{"name":"setup"}],
+      "containers":[{"name":"app","resources":{"requests":{"cpu":"100m"},"limits":{"cpu":"200m"}}},
+                    {"name":"logs"}]}})");
+  json vpa = json::parse(R"({"metadata":{"namespace":"shop","name":"web"},"spec":{}})");
+  json limit_range;
+  AdmissionRules rules;
+  kube::Verdict verdict;
+};
+
+TEST_F(PodAdmission, GivesEveryRecordedPodWhatUpstreamGaveIt) {
+  const auto cases = objects::recorded_cases("admission.jsonl");
+  ASSERT_EQ(cases.size(), 120);
+  for (const auto& recorded : cases) {
+    SCOPED_TRACE(recorded["name"]);
+    pod["spec"] = {{"containers", recorded["containers"]}};
+    vpa["spec"]["resourcePolicy"]["containerPolicies"] = recorded["containerPolicies"];
+    limit_range = recorded["limitRange"];
+    recommend(recorded["targets"]);
+    auto admitted = admit();
+    for (auto& container : admitted["spec"]["containers"]) store(container);
+    const auto& expected = recorded["expected"];
+    EXPECT_EQ(admitted["spec"]["containers"].dump(), expected["containers"].dump());
+    EXPECT_EQ(
+        update_items(admitted["metadata"]["annotations"].value("vpaUpdates", "")),
+        update_items(expected["vpaUpdates"].is_null() ? ""
+                                                      : expected["vpaUpdates"].get<std::string>()));
+  }
+}
+
+TEST_F(PodAdmission, AnnotatesWhatItChangedAndWhatItSaw) {
+  recommend(R"({"app":{"cpu":"2","memory":"1Gi"},"logs":{"cpu":"5m"},"gone":{"cpu":"1"}})"_json);
+  vpa["spec"] = R"({"resourcePolicy":{"containerPolicies":[
+      {"containerName":"app","maxAllowed":{"cpu":"1"}}]}})"_json;
+  EXPECT_EQ(admit()["metadata"]["annotations"],
+            (json{{"vpaObservedContainers", "app, logs"},
+                  {"vpaUpdates",
+                   "Pod resources updated by web: container 0: cpu capped to maxAllowed, memory: "
+                   "limit NOT set since originalLimit is nil or 0, cpu request, memory request, "
+                   "cpu limit; container 1: cpu request"}}));
+  EXPECT_EQ(name_of(verdict.outcome), "applied");
+}
+
+TEST_F(PodAdmission, WithoutARecommendationOnlyNotesTheContainers) {
+  const auto admitted = admit();
+  EXPECT_EQ(admitted["spec"], pod["spec"]);
+  EXPECT_EQ(admitted["metadata"]["annotations"], (json{{"vpaObservedContainers", "app, logs"}}));
+}
+
+TEST_F(PodAdmission, InModeOffBoostsTheOwnRequestIfTheGateIsOn) {
+  recommend(R"({"app":{"cpu":"1"}})"_json);
+  vpa["spec"] = R"({"updatePolicy":{"updateMode":"Off"},
+                    "startupBoost":{"cpu":{"type":"Factor","factor":2}}})"_json;
+  EXPECT_EQ(admit()["spec"], pod["spec"]);
+  rules.gates.cpu_startup_boost = true;
+  const auto admitted = admit();
+  EXPECT_EQ(admitted["spec"]["containers"][0]["resources"],
+            R"({"requests":{"cpu":"200m"},"limits":{"cpu":"400m"}})"_json);
+  EXPECT_EQ(admitted["metadata"]["annotations"]["vpaCpuStartupBoost/app"],
+            R"({"requests":{"cpu":"100m"},"limits":{"cpu":"200m"}})");
+}
+
+TEST_F(PodAdmission, KeepsThePodsOwnResourcesAndWarnsIfTheSizeWouldBeRefused) {
+  recommend(R"({"app":{"cpu":"1"}})"_json);
+  pod["spec"]["resources"]["requests"]["cpu"] = "500m";
+  EXPECT_EQ(admit()["spec"], pod["spec"]);
+  EXPECT_EQ(name_of(verdict.outcome), "error");
+  EXPECT_THAT(verdict.warnings,
+              ElementsAre("VPA shop/web did not size this pod: the cpu request of all containers "
+                          "would be 1, above the pod-level request of 500m"));
+}
+
+TEST_F(PodAdmission, ABrokenVpaLeavesThePodUnpatchedWithAWarning) {
+  recommend(R"({"app":{"cpu":"1"}})"_json);
+  rules.gates.cpu_startup_boost = true;
+  for (const auto* type : {"Factor", "Turbo"}) {
+    vpa["spec"]["startupBoost"]["cpu"]["type"] = type;
+    EXPECT_EQ(admit(), pod);
+    EXPECT_EQ(name_of(verdict.outcome), "error");
+    EXPECT_THAT(verdict.warnings, ElementsAre(HasSubstr(type)));
+  }
+}
+
+TEST_F(PodAdmission, AnUndecodablePodIsNeverDenied) {
+  verdict = admit_undecodable({kube::UndecodableObject::Type::pod, {"spec: expected an object"}});
+  EXPECT_TRUE(std::holds_alternative<std::monostate>(verdict.action));
+  EXPECT_THAT(verdict.warnings, ElementsAre(HasSubstr("spec: expected an object")));
+}
+
+}  // namespace
+}  // namespace plumb::sizing
