@@ -24,11 +24,11 @@ test: configure cluster
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error $(CTEST_ARGS)
 
 demo: configure cluster
-	cmake --build $(BUILD) --target plumb-sandbox
+	cmake --build $(BUILD) --target plumb plumb-sandbox
 	@$(BUILD)/plumb-sandbox demo
 
 sandbox: configure cluster
-	cmake --build $(BUILD) --target plumb-sandbox
+	cmake --build $(BUILD) --target plumb plumb-sandbox
 	@$(BUILD)/plumb-sandbox up
 
 lint: configure

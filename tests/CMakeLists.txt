@@ -18,3 +18,6 @@ function(plumb_test name folder)
 endfunction()
 
 add_subdirectory(unit)
+add_subdirectory(sandbox)
+add_subdirectory(demo)
+add_subdirectory(e2e)

@@ -11,8 +11,9 @@ spec:
     metadata:
       labels: {app: hamster}
       annotations:
-        # The sandbox runs no containers, and reports this as their usage. A real node ignores it.
+        # The sandbox runs no containers, and acts these out instead. A real node ignores them.
         sandbox.plumb.vpa/usage: cpu=500m,memory=50Mi
+        sandbox.plumb.vpa/ready-after: 1s
     spec:
       securityContext: {runAsNonRoot: true, runAsUser: 65534}
       containers:

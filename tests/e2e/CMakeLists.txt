@@ -1,0 +1,20 @@
+plumb_sources(sources .)
+add_executable(e2e_tests ${sources})
+target_link_libraries(e2e_tests PRIVATE sandbox GTest::gtest)
+set_target_properties(e2e_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+set(suites Admission Updater Recommender Loop Operation)
+
+set(PLUMB_UPSTREAM_MANIFESTS ${PROJECT_SOURCE_DIR}/../shared/upstream
+    CACHE PATH "A folder with upstream's own CRDs and RBAC, to test on those as well")
+if(IS_DIRECTORY ${PLUMB_UPSTREAM_MANIFESTS})
+  target_compile_definitions(e2e_tests
+                             PRIVATE PLUMB_UPSTREAM_MANIFESTS="${PLUMB_UPSTREAM_MANIFESTS}")
+  list(APPEND suites Upstream)
+endif()
+
+# The cases of a suite share one control plane, so CTest runs them as one.
+foreach(suite IN LISTS suites)
+  add_test(NAME e2e.${suite} COMMAND e2e_tests --gtest_filter=${suite}.*)
+  set_tests_properties(e2e.${suite} PROPERTIES LABELS e2e TIMEOUT 900 RUN_SERIAL ON)
+endforeach()

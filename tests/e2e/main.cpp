@@ -1,0 +1,14 @@
+#include <gtest/gtest.h>
+
+#include "tests/e2e/suites/suites.hpp"
+
+int main(int argc, char** argv) {
+  using namespace plumb::e2e;
+  testing::InitGoogleTest(&argc, argv);
+  std::vector suites{admission_suite(), updater_suite(), recommender_suite(), loop_suite(),
+                     operation_suite()};
+#ifdef PLUMB_UPSTREAM_MANIFESTS
+  suites.push_back(upstream_suite(PLUMB_UPSTREAM_MANIFESTS));
+#endif
+  return run_suites(suites);
+}

@@ -1,0 +1,144 @@
+#include <csignal>
+
+#include "kube/api/encode.hpp"
+#include "tests/e2e/suites/suites.hpp"
+
+namespace plumb::e2e {
+namespace {
+
+/// A day of using 500m and 500Mi, which ended an hour ago.
+Document checkpoint_object(const std::string& vpa, const std::string& container) {
+  const auto end = kube::format_time(sandbox::now() - 1h);
+  const auto histogram = [&](const std::string& bucket, double weight) {
+    return Document{
+        {"referenceTimestamp", end}, {"totalWeight", weight}, {"bucketWeights", {{bucket, 10000}}}};
+  };
+  auto object = kube::new_object(kinds::checkpoint, {.name = Name{vpa + "-" + container}});
+  object["spec"] = {{"vpaObjectName", vpa}, {"containerName", container}};
+  object["status"] = {{"version", "v3"},
+                      {"lastUpdateTime", end},
+                      {"firstSampleStart", kube::format_time(sandbox::now() - 25h)},
+                      {"lastSampleStart", end},
+                      {"totalSamplesCount", 1440},
+                      {"cpuHistogram", histogram("25", 144)},
+                      {"memoryHistogram", histogram("26", 1)}};
+  return object;
+}
+
+/// Until the VPA is handed over, its checkpoint is neither an orphan nor in use.
+void autoscale_from(const Scenario& it, const Workload& workload, const Document& checkpoint) {
+  it.deploy(workload);
+  it.autoscale(workload, {.recommender = "nobody"});
+  it.create(kinds::checkpoint, checkpoint);
+  it.admin().patch(it.path(kinds::vpa, workload.name),
+                   members(R"("spec": {"recommenders": null})"));
+}
+
+Document saved_status(const Scenario& it, std::string_view name = "web-first") {
+  return it.admin().find(it.path(kinds::checkpoint, name)).value_or(Document::object())["status"];
+}
+
+std::int64_t saved_samples(const Scenario& it) {
+  const auto count = field(saved_status(it), "/totalSamplesCount");
+  return count.is_null() ? 0 : count.get<std::int64_t>();
+}
+
+void await_saved_samples(const Scenario& it, std::int64_t least) {
+  wait_until(fmt::format("the checkpoint has {} samples", least),
+             [&] { return saved_samples(it) >= least; });
+}
+
+void history_is_saved(Scenario& it) {
+  const Workload web{.usage = steady_usage};
+  it.deploy(web);
+  it.autoscale(web, {});
+  await_saved_samples(it, 6);
+  const auto checkpoint = it.admin().get(it.path(kinds::checkpoint, "web-first"));
+  expect_equal("the spec", checkpoint["spec"],
+               members(R"("vpaObjectName": "web", "containerName": "first")"));
+  expect_equal("the version", field(checkpoint, "/status/version"), "v3");
+  expect_equal("the CPU histogram", field(checkpoint, "/status/cpuHistogram/bucketWeights"),
+               members(R"("25": 10000)"));
+}
+
+void stored_history_is_enough(Scenario& it) {
+  autoscale_from(it, {}, checkpoint_object("web", "first"));
+  const auto vpa = it.await_recommendation();
+  expect_equal("the target", describe(recommended(vpa, "target")), steady_target);
+  expect_equal("the upper bound", describe(recommended(vpa, "upperBound")), "1174m/1257389906");
+}
+
+void restart_resumes(Scenario& it) {
+  const Workload web{.usage = steady_usage};
+  it.deploy(web);
+  it.autoscale(web, {.recommender = "restarted"});
+  const ReplicaOptions options{Command::recommender, {{"recommender-name", "restarted"}}};
+  const auto& first = it.start(options);
+  await_saved_samples(it, 9);
+  const auto before = it.await_recommendation();
+  await_saved_samples(it, saved_samples(it) + 6);
+  first.process().signal(SIGTERM);
+  expect_equal("the exit status", first.process().wait(), 0);
+  const auto first_sample = saved_status(it)["firstSampleStart"];
+  const auto samples = saved_samples(it);
+
+  it.start(options);
+  wait_until("the checkpoint has grown", [&] {
+    const auto vpa = it.vpa();
+    expect_equal("the target", describe(recommended(vpa, "target")), steady_target);
+    for (const auto resource : all_resources) {
+      expect(
+          recommended(vpa, "lowerBound")[resource] >= recommended(before, "lowerBound")[resource] &&
+              recommended(vpa, "upperBound")[resource] <=
+                  recommended(before, "upperBound")[resource],
+          "the bounds have widened from {}", before["status"].dump());
+    }
+    expect(saved_samples(it) >= samples, "the checkpoint has lost samples");
+    return saved_samples(it) >= samples + 9;
+  });
+  expect_equal("the first sample", saved_status(it)["firstSampleStart"], first_sample);
+}
+
+void orphan_is_deleted(Scenario& it) {
+  it.autoscale({}, {.recommender = "nobody"});
+  it.create(kinds::checkpoint, checkpoint_object("web", "first"));
+  it.create(kinds::checkpoint, checkpoint_object("without-vpa", "first"));
+  wait_until("the orphan is gone", [&] { return saved_status(it, "without-vpa-first").is_null(); });
+  expect_equal("the samples of another recommender's checkpoint", saved_samples(it), 1440);
+}
+
+void retired_container_is_forgotten(Scenario& it) {
+  autoscale_from(it, {.usage = steady_usage}, checkpoint_object("web", "retired"));
+  wait_until("the retired container has neither checkpoint nor recommendation", [&] {
+    const auto entries = field(it.vpa(), "/status/recommendation/containerRecommendations");
+    return saved_status(it, "web-retired").is_null() && entries.size() == 1 &&
+           entries[0]["containerName"] == "first";
+  });
+}
+
+void malformed_checkpoint_affects_only_itself(Scenario& it) {
+  auto malformed = checkpoint_object("web", "first");
+  malformed["status"]["cpuHistogram"]["bucketWeights"] = {{"25", "heavy"}};
+  autoscale_from(it, {.usage = "cpu=1,memory=500Mi"}, malformed);
+  autoscale_from(it, {.name = "sound"}, checkpoint_object("sound", "first"));
+
+  await_complaint(it.stage().replicas.front(), {it.ns().str(), "web-first"});
+  it.await_target(steady_target, "sound");
+  it.await_target("1168m/628694953");
+  wait_until("the checkpoint is replaced", [&] {
+    return field(saved_status(it), "/cpuHistogram/bucketWeights") == members(R"("36": 10000)");
+  });
+}
+
+}  // namespace
+
+void add_checkpoint_cases(Suite& suite) {
+  suite.add("HistoryIsSavedInACheckpoint", history_is_saved);
+  suite.add("ACheckpointAloneGivesARecommendation", stored_history_is_enough);
+  suite.add("ARestartKeepsTheHistoryAndTheBounds", restart_resumes);
+  suite.add("ACheckpointWithoutAVpaIsDeleted", orphan_is_deleted);
+  suite.add("TheCheckpointOfARetiredContainerIsDeleted", retired_container_is_forgotten);
+  suite.add("AMalformedCheckpointAffectsOnlyItself", malformed_checkpoint_affects_only_itself);
+}
+
+}  // namespace plumb::e2e

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "tests/e2e/harness/suite.hpp"
+
+namespace plumb::e2e {
+
+/// `plumb admission-controller`, with recommendations written by hand.
+Suite admission_suite();
+void add_review_cases(Suite& suite);
+
+/// `plumb updater` beside the webhook, with recommendations written by hand.
+Suite updater_suite();
+void add_in_place_cases(Suite& suite);
+void add_target_cases(Suite& suite);
+
+/// `plumb recommender` alone.
+Suite recommender_suite();
+void add_checkpoint_cases(Suite& suite);
+void add_usage_source_cases(Suite& suite);
+
+/// The three single roles together, from usage to resized pods.
+Suite loop_suite();
+
+/// `plumb run`, and what befalls a whole cluster.
+Suite operation_suite();
+void add_start_up_cases(Suite& suite);
+void add_schema_cases(Suite& suite);
+
+/// The three single roles on the CRDs and RBAC in `manifests`, which are upstream's.
+Suite upstream_suite(const sandbox::Path& manifests);
+
+}  // namespace plumb::e2e

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "kube/api/time.hpp"
+#include "tests/sandbox/files.hpp"
+
+namespace plumb::sandbox {
+
+/// Where the API server says which token a request came with.
+inline constexpr std::string_view credential_field = "authentication.kubernetes.io/credential-id";
+
+/// A request by a service account, as the API server recorded it.
+struct AuditEntry {
+  Time received;
+  /// As in `Identity`.
+  std::string credential;
+  /// As RBAC names it: `list`, `watch`, `create`, `patch`...
+  std::string verb;
+  std::string group;
+  /// With its subresource: `pods/eviction`.
+  std::string resource;
+  std::string ns;
+  std::string name;
+  int status = 0;
+
+  bool succeeded() const { return status >= 200 && status < 300; }
+};
+
+/// An independent record of who did what. An entry may appear a moment after its effect. Safe
+/// between threads.
+class AuditLog {
+ public:
+  using Filter = std::function<bool(const AuditEntry&)>;
+
+  explicit AuditLog(Path file) : reader_(std::move(file)) {}
+
+  /// In the order in which they were answered.
+  std::vector<AuditEntry> entries(const Filter& wanted);
+
+ private:
+  std::mutex mutex_;
+  LineReader reader_;
+  std::vector<AuditEntry> entries_;
+};
+
+}  // namespace plumb::sandbox

@@ -1,0 +1,35 @@
+#include "tests/sandbox/authority.hpp"
+
+#include "tests/sandbox/wait.hpp"
+
+namespace plumb::sandbox {
+namespace {
+
+listeners::Validity for_a_year() { return {now() - 1h, now() + std::chrono::days{365}}; }
+
+}  // namespace
+
+Authority::Authority(const Scratch& scratch, const std::string& name)
+    : pair_(must(listeners::make_authority(name + " authority", for_a_year()))),
+      certificate_file_(scratch.write(name + "-ca.pem", pair_.certificate)) {
+  const auto server = must(listeners::issue_certificate(
+      pair_, {.common_name = name, .hosts = {"127.0.0.1", "localhost"}, .validity = for_a_year()}));
+  serving_ = {.certificate = scratch.write(name + "-cert.pem", server.certificate),
+              .key = scratch.write(name + "-key.pem", server.key)};
+}
+
+listeners::PemPair Authority::issue_client(const std::string& user,
+                                           const std::string& group) const {
+  return must(listeners::issue_certificate(pair_, {.use = listeners::CertificateUse::client,
+                                                   .common_name = user,
+                                                   .organizations = {group},
+                                                   .validity = for_a_year()}));
+}
+
+std::unique_ptr<listeners::HttpServer> Authority::serve(listeners::HttpHandler handler) const {
+  return must(listeners::HttpServer::start(
+      {.address = {.host = "127.0.0.1"}, .tls = must(listeners::TlsIdentity::load(serving_))},
+      std::move(handler)));
+}
+
+}  // namespace plumb::sandbox

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tests/sandbox/audit_log.hpp"
+#include "tests/sandbox/authority.hpp"
+#include "tests/sandbox/client.hpp"
+#include "tests/sandbox/port.hpp"
+#include "tests/sandbox/process.hpp"
+
+namespace plumb::sandbox {
+
+/// One token of a service account. RBAC sees the account; the audit log also tells tokens apart.
+struct Identity {
+  std::string token;
+  std::string credential;
+};
+
+/// A real etcd, API server and controller manager on loopback. It is ready once constructed.
+class ControlPlane {
+ public:
+  explicit ControlPlane(const Scratch& scratch);
+
+  /// Has every right, and is left out of the audit log.
+  const Client& admin() const { return admin_; }
+  const Path& admin_kubeconfig() const { return admin_kubeconfig_; }
+
+  const Port& port() const { return api_port_; }
+  const Authority& authority() const { return authority_; }
+  AuditLog& audit() { return audit_; }
+
+  /// Runs kubectl as the admin.
+  void kubectl(std::vector<std::string> arguments) const;
+
+  /// Applies a manifest, or a folder of them, and waits until every CRD is served.
+  void apply(const std::vector<Path>& manifests) const;
+
+  /// A new token for a service account in kube-system.
+  Identity issue_identity(const std::string& account) const;
+
+  /// `port` is the API server's, or that of a relay to it.
+  Path write_kubeconfig(const std::string& name, const Identity& identity, const Port& port) const;
+
+  /// Stopping is a crash. The data and the port stay, and starting waits until it serves.
+  void stop_etcd() { etcd_.reset(); }
+  void start_etcd();
+  void stop_api_server() { api_server_.reset(); }
+  void start_api_server();
+
+ private:
+  kube::Endpoint endpoint() const;
+  kube::Endpoint admin_endpoint() const;
+  Path kubeconfig_for(const std::string& name, const Document& user, const Port& port) const;
+  Launch launch(const std::string& program, std::vector<std::string> arguments) const;
+  void start_controller_manager();
+
+  const Scratch& scratch_;
+  Authority authority_;
+  listeners::PemPair admin_pair_;
+  Port etcd_port_;
+  Port etcd_peer_port_;
+  Port api_port_;
+  Client admin_;
+  Path admin_kubeconfig_;
+  AuditLog audit_;
+  mutable std::atomic<int> kubectl_runs_ = 0;
+
+  std::optional<Process> etcd_;
+  std::optional<Process> api_server_;
+  std::optional<Process> controller_manager_;
+};
+
+}  // namespace plumb::sandbox
