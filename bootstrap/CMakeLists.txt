@@ -1,1 +1,2 @@
 add_subdirectory(listeners)
+add_subdirectory(flags)
