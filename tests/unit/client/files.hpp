@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+#include "bootstrap/listeners/certificates.hpp"
+
+namespace plumb::loopback {
+
+/// The value, or an exception that fails the test with the error's text.
+template <class T>
+T must(Result<T> result) {
+  if (!result) throw std::runtime_error{result.error().message};
+  return std::move(*result);
+}
+
+template <class T>
+std::string error_of(const Result<T>& result) {
+  return result ? "no error" : result.error().message;
+}
+
+/// A temporary folder, removed with all that is in it.
+class Folder {
+ public:
+  Folder() : path_(std::filesystem::temp_directory_path() / "plumb-test-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error{"cannot make " + path_};
+  }
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+  ~Folder() { std::filesystem::remove_all(path_); }
+
+  const std::string& path() const { return path_; }
+  std::string path(const std::string& name) const { return path_ + "/" + name; }
+
+  /// Replaces the file in one step, as the kubelet does, and returns its path.
+  std::string write(const std::string& name, const std::string& content) const {
+    std::filesystem::create_directories(std::filesystem::path{path(name)}.parent_path());
+    std::ofstream{path(name + ".new")} << content;
+    std::filesystem::rename(path(name + ".new"), path(name));
+    return path(name);
+  }
+
+  std::string write_script(const std::string& name, const std::string& commands) const {
+    auto script = write(name, "#!/bin/sh\ncd '" + path_ + "'\n" + commands);
+    std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+    return script;
+  }
+
+ private:
+  std::string path_;
+};
+
+inline listeners::Validity around_now() {
+  const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  return {now - 1h, now + 24h};
+}
+
+/// An authority of its own, and a pair of each kind from it.
+struct Pki {
+  listeners::PemPair authority = must(listeners::make_authority("test authority", around_now()));
+  listeners::PemPair serving = serving_for({"127.0.0.1", "::1", "localhost", "api.localhost"});
+  listeners::PemPair client = must(listeners::issue_certificate(
+      authority,
+      {.use = listeners::CertificateUse::client, .common_name = "ann", .validity = around_now()}));
+
+  listeners::PemPair serving_for(std::vector<std::string> hosts,
+                                 listeners::Validity validity = around_now()) const {
+    return must(listeners::issue_certificate(
+        authority, {.common_name = "server", .hosts = std::move(hosts), .validity = validity}));
+  }
+};
+
+}  // namespace plumb::loopback
