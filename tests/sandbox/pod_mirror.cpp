@@ -35,11 +35,14 @@ void PodMirror::follow(const Client& client, const std::stop_token& stop) {
                                        client.transport().check_fences();
                                      }};
   while (!stop.stop_requested()) {
-    client.send({.path = kube::kinds::pod.path() + "?watch=1&timeoutSeconds=86400",
-                 .lane = kube::Lane::watch,
-                 .timeout = 25h,
-                 .fence = fence,
-                 .sink = std::make_shared<Stream>(*this)});
+    // Without a version, the server waits for its cache to catch up with etcd, and etcd 3.4 cannot
+    // tell it that it has.
+    client.send(
+        {.path = kube::kinds::pod.path() + "?watch=1&resourceVersion=0&timeoutSeconds=86400",
+         .lane = kube::Lane::watch,
+         .timeout = 25h,
+         .fence = fence,
+         .sink = std::make_shared<Stream>(*this)});
     std::this_thread::sleep_for(200ms);
     const std::scoped_lock lock{mutex_};
     pods_.clear();

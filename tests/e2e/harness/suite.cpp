@@ -70,7 +70,7 @@ class EndToEnd : public testing::Test {
     }
     ASSERT_TRUE(performance) << "the suite's cluster did not start";
     const auto failure = performance->await_outcome(name_);
-    EXPECT_TRUE(failure.empty()) << failure;
+    if (!failure.empty()) FAIL() << failure;
   }
 
  private:
