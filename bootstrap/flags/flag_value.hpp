@@ -28,7 +28,7 @@ struct FlagValue<std::int64_t> {
   static constexpr std::string_view type = "INTEGER";
   static constexpr std::string_view expected = "a 64-bit integer";
   static std::optional<std::int64_t> parse(std::string_view text);
-  static std::string print(std::int64_t value) { return fmt::to_string(value); }
+  static std::string print(std::int64_t value) { return std::to_string(value); }
 };
 
 template <>

@@ -49,6 +49,9 @@ class Json {
   ResourceList resource_list() const;
   Requirements requirements() const;
 
+  /// This value as JSON text, for the rare part that must be handed back unread.
+  std::string dump() const { return exists_ ? simdjson::minify(element_) : "null"; }
+
   /// With `prefixes`, only the entries whose key starts with one of them.
   StringMap string_map(std::initializer_list<std::string_view> prefixes = {}) const;
 

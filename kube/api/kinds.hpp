@@ -38,6 +38,9 @@ inline constexpr Kind event{"", "v1", "events", "Event"};
 inline constexpr Kind limit_range{"", "v1", "limitranges", "LimitRange"};
 inline constexpr Kind lease{"coordination.k8s.io", "v1", "leases", "Lease"};
 inline constexpr Kind pod_metrics{"metrics.k8s.io", "v1beta1", "pods", "PodMetrics"};
+/// Each metric is a resource of its own.
+inline constexpr Kind external_metrics{"external.metrics.k8s.io", "v1beta1", "*",
+                                       "ExternalMetricValueList"};
 inline constexpr Kind webhook_configuration{"admissionregistration.k8s.io", "v1",
                                             "mutatingwebhookconfigurations",
                                             "MutatingWebhookConfiguration"};

@@ -149,7 +149,8 @@ const Recommendation& Vpa::recommendation() const {
 Vpa decode_vpa(const Json& object) {
   const auto metadata = object["metadata"];
   Vpa vpa{.meta = metadata.metadata(),
-          .annotations = metadata["annotations"].string_map({post_processor_prefix})};
+          .annotations =
+              metadata["annotations"].string_map({post_processor_prefix, annotation_prefix})};
   try {
     decode_spec(object["spec"], vpa.spec);
   } catch (const DecodeError& error) {

@@ -139,6 +139,9 @@ struct Vpa {
 
 using VpaPtr = std::shared_ptr<const Vpa>;
 
+/// Begins the annotations that Plumb adds to upstream's objects.
+inline constexpr std::string_view annotation_prefix = "plumb.vpa/";
+
 /// Followed by `CONTAINER_integerCPU`; the value `true` asks for whole cores.
 inline constexpr std::string_view post_processor_prefix = "vpa-post-processor.kubernetes.io/";
 

@@ -1,0 +1,159 @@
+#include "actors/admission/children.hpp"
+#include "kube/client/failure.hpp"
+
+namespace plumb::actors {
+namespace {
+
+class RegistrarActor final : public Actor<msg::Registrar> {
+ public:
+  RegistrarActor(caf::actor_config& config, const Context& context, const WebhookSettings* settings,
+                 ServingCertificate* certificate, msg::ClusterIndex index, msg::Heartbeat heartbeat)
+      : Actor(config, "registrar", context),
+        settings_(*settings),
+        certificate_(*certificate),
+        index_(std::move(index)),
+        heartbeat_(std::move(heartbeat)) {}
+
+ private:
+  static constexpr Duration file_poll_period = 5s;
+  static constexpr Duration registration_check_period = 30s;
+
+  Behavior make_behavior() override {
+    ask<msg::Done>(index_, msg::AwaitSync{}, [this](std::optional<msg::Done> synced) {
+      is_synced_ = synced.has_value();
+      step();
+    });
+    step();
+    return {on_wake([this] { step(); })};
+  }
+
+  void release() override {
+    index_ = nullptr;
+    heartbeat_ = nullptr;
+  }
+
+  void step() {
+    wake_at(uptime() + file_poll_period);
+    if (settings_.reloads_certificate) reload_certificate();
+    const auto expiry = certificate_.expires();
+    const bool is_valid = now() < expiry;
+    metrics()(metric::certificate_expiry).Set(to_seconds(expiry.time_since_epoch()));
+    if (!is_valid) {
+      expired_.warn(uptime(), "certificate_expired", {{"at", kube::format_time(expiry)}});
+    }
+    runtime().health.set_readiness(
+        "certificate",
+        is_valid ? Result<>{}
+                 : fail("the serving certificate expired at {}", kube::format_time(expiry)));
+
+    const bool is_serving = is_synced_ && is_valid && (is_registered_ || !settings_.registration);
+    if (is_serving != std::exchange(was_serving_, is_serving)) {
+      send(heartbeat_, msg::SetServing{is_serving});
+    }
+    if (is_synced_ && settings_.registration && read_authority() && is_due(next_check_)) check();
+  }
+
+  void reload_certificate() {
+    const auto reloaded = certificate_.reload();
+    if (reloaded && !*reloaded) return;
+    metrics()(metric::certificate_reloads, {{"result", reloaded ? "loaded" : "failed"}})
+        .Increment();
+    if (reloaded) {
+      log::info("certificate_reloaded", {{"expires", kube::format_time(certificate_.expires())}});
+    } else {
+      unreadable_.warn(uptime(), "certificate_reload_failed",
+                       {{"error", reloaded.error().message}});
+    }
+  }
+
+  /// False while there is none, since a webhook that cannot be verified is worse than no webhook.
+  bool read_authority() {
+    if (!authority_.empty() && !settings_.reloads_certificate) return true;
+    const auto read = certificate_.authority();
+    if (!read) {
+      unreadable_.warn(uptime(), "authority_unreadable", {{"error", read.error().message}});
+    } else if (*read != authority_ && next_check_ != Uptime::max()) {
+      authority_ = *read;
+      next_check_ = {};
+    }
+    return !authority_.empty();
+  }
+
+  std::string path() const {
+    return kube::kinds::webhook_configuration.path({{}, settings_.registration->name}, "");
+  }
+
+  void check() {
+    next_check_ = Uptime::max();
+    call({.path = path()}, [this](const kube::Response& response) {
+      // A replica that never rereads its files must not undo what a newer one has registered.
+      const bool keeps_bundle = settings_.reloads_certificate;
+      if (response.is_not_found()) {
+        is_registered_ = false;
+        write(kube::Method::post);
+      } else if (response.ok() &&
+                 (!is_registered_ ||
+                  (keeps_bundle &&
+                   kube::parse_trusted_bundle(response.body).value_or("") != authority_))) {
+        write(kube::Method::patch);
+      } else {
+        finish(response);
+      }
+    });
+  }
+
+  /// The registration is changed in place, so there is never a moment without it.
+  void write(kube::Method method) {
+    const bool creates = method == kube::Method::post;
+    call({.method = method,
+          .path = creates ? kube::kinds::webhook_configuration.path() : path(),
+          .body = encode_webhook_configuration(*settings_.registration, authority_),
+          .content_type = creates ? kube::media::json : kube::media::merge_patch},
+         [this](const kube::Response& response) {
+           if (response.ok()) {
+             is_registered_ = true;
+             log::info("webhook_registered", {{"name", settings_.registration->name}});
+           }
+           finish(response);
+         });
+  }
+
+  void finish(const kube::Response& response) {
+    if (response.ok()) {
+      backoff_.reset();
+    } else if (!response.is_conflict()) {
+      failures_.warn(uptime(), "webhook_registration_failed",
+                     {{"error", describe(response, kube::kinds::webhook_configuration,
+                                         "get, create and patch")}});
+    }
+    next_check_ = uptime() + (response.ok() ? registration_check_period
+                                            : backoff_.next(runtime(), response.retry_after));
+    step();
+  }
+
+  const WebhookSettings& settings_;
+  ServingCertificate& certificate_;
+  msg::ClusterIndex index_;
+  msg::Heartbeat heartbeat_;
+  std::string authority_;
+  bool is_synced_ = false;
+  bool is_registered_ = false;
+  bool was_serving_ = false;
+  /// The end of time while a check is under way.
+  Uptime next_check_;
+  Backoff backoff_;
+  log::Complaints failures_;
+  log::Complaints unreadable_;
+  log::Complaints expired_;
+};
+
+}  // namespace
+
+msg::Registrar spawn_registrar(const Context& context, const WebhookSettings& settings,
+                               ServingCertificate& certificate, msg::ClusterIndex index,
+                               msg::Heartbeat heartbeat) {
+  return context.system.spawn<RegistrarActor>(context, &settings, &certificate, std::move(index),
+                                              std::move(heartbeat));
+}
+
+}  // namespace plumb::actors

@@ -1,0 +1,144 @@
+#include "actors/cluster/cluster_index.hpp"
+
+namespace plumb::actors {
+namespace {
+
+class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
+ public:
+  ClusterIndexActor(caf::actor_config& config, const Context& context,
+                    std::shared_ptr<SharedInventory> inventory,
+                    std::vector<const kube::Kind*> awaited, msg::ScaleReader scales)
+      : Actor(config, "cluster_index", context),
+        inventory_(std::move(inventory)),
+        awaited_(std::move(awaited)),
+        scales_(std::move(scales)) {}
+
+ private:
+  Behavior make_behavior() override {
+    set_down_handler([this](const caf::down_msg& down) {
+      std::erase_if(subscribers_, [&](const auto& one) { return one.address() == down.source; });
+    });
+    report_readiness();
+    return {
+        [this](const msg::ObjectsChanged& news) { apply(news); },
+        [this](const msg::Listed& listed) { finish_list(listed); },
+        [this](msg::Subscribe& subscription) { subscribe(std::move(subscription.subscriber)); },
+        [this](msg::AwaitSync) {
+          auto promise = make_response_promise<msg::Done>();
+          awaiting_sync_.push_back(promise);
+          answer_if_synced();
+          return promise;
+        },
+        [this](const msg::Attribute& read) {
+          publish();
+          return msg::Attributed{inventory().attribute(read.usage, read.with_unclaimed)};
+        },
+        [this](const msg::FindRoots& find) { return msg::Roots{inventory().roots_of(find.vpa)}; },
+        [this](msg::FindOrphans) { return msg::Orphans{inventory().orphaned_checkpoints()}; },
+        [this](msg::ScaleRead& read) {
+          edit([&](auto& inventory) {
+            inventory.set_reading(read.target, std::move(read.reading));
+          });
+          return msg::StillTargeted{inventory().is_targeted(read.target)};
+        },
+        on_wake([this] { publish(); }),
+    };
+  }
+
+  void release() override {
+    subscribers_.clear();
+    awaiting_sync_.clear();
+    scales_ = nullptr;
+  }
+
+  const sizing::Inventory& inventory() const { return inventory_->read(); }
+
+  /// The alarm queues behind the mail that is waiting, which is what merges a burst of changes.
+  template <class Edit>
+  void edit(const Edit& change) {
+    inventory_->write(change);
+    if (inventory_->is_synced()) wake_at(next_publication_);
+  }
+
+  void apply(const msg::ObjectsChanged& news) {
+    for (const auto& change : news.changes) {
+      edit([&](auto& inventory) { inventory.apply(*news.kind, change); });
+    }
+  }
+
+  void finish_list(const msg::Listed& listed) {
+    apply({listed.kind, inventory().missing_from(*listed.kind, listed.keys)});
+    if (std::erase(awaited_, listed.kind) == 0) return;
+    if (awaited_.empty()) {
+      inventory_->mark_synced();
+      log::info("caches_synced");
+      publish();
+      answer_if_synced();
+    }
+    report_readiness();
+  }
+
+  void report_readiness() {
+    runtime().health.set_readiness(
+        "caches", awaited_.empty()
+                      ? Result<>{}
+                      : fail("waiting for the list of {}", awaited_.front()->qualified_plural()));
+  }
+
+  void answer_if_synced() {
+    if (!inventory_->is_synced()) return;
+    for (auto& promise : std::exchange(awaiting_sync_, {})) promise.deliver(msg::Done{});
+  }
+
+  void subscribe(msg::VpaSubscriber subscriber) {
+    monitor(subscriber);
+    send_everything(subscriber);
+    subscribers_.push_back(std::move(subscriber));
+  }
+
+  void send_everything(const msg::VpaSubscriber& subscriber) {
+    msg::VpasChanged all;
+    for (auto& key : inventory().vpa_keys()) all.changes.push_back({key, inventory().view(key)});
+    send(subscriber, std::move(all));
+  }
+
+  void publish() {
+    if (!inventory_->is_synced()) return;
+    auto changed = inventory_->write([](auto& inventory) { return inventory.take_changed(); });
+    msg::VpasChanged news;
+    std::size_t pods = 0;
+    for (auto& [key, ooms] : changed) {
+      if (const auto target = scales_ ? inventory().custom_target_of(key) : std::nullopt) {
+        send(scales_, msg::TrackScale{*target, handle()});
+      }
+      if (subscribers_.empty()) continue;
+      const auto& change =
+          news.changes.emplace_back(msg::VpaChange{key, inventory().view(key), std::move(ooms)});
+      pods += change.view ? change.view->pod_count() : 0;
+    }
+    if (news.changes.empty()) return;
+    for (const auto& subscriber : subscribers_) send(subscriber, news);
+    // A view costs its readers time in proportion to its pods. Pausing in proportion too keeps
+    // the rollout of a huge workload from costing the square.
+    next_publication_ = uptime() + std::min<Duration>(50us * pods, 250ms);
+  }
+
+  std::shared_ptr<SharedInventory> inventory_;
+  std::vector<const kube::Kind*> awaited_;
+  msg::ScaleReader scales_;
+  std::vector<msg::VpaSubscriber> subscribers_;
+  std::vector<caf::typed_response_promise<msg::Done>> awaiting_sync_;
+  Uptime next_publication_;
+};
+
+}  // namespace
+
+msg::ClusterIndex spawn_cluster_index(const Context& context,
+                                      std::shared_ptr<SharedInventory> inventory,
+                                      std::vector<const kube::Kind*> awaited,
+                                      msg::ScaleReader scales) {
+  return context.system.spawn<ClusterIndexActor>(context, std::move(inventory), std::move(awaited),
+                                                 std::move(scales));
+}
+
+}  // namespace plumb::actors

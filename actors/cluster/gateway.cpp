@@ -1,0 +1,180 @@
+#include "actors/cluster/gateway.hpp"
+
+#include <deque>
+#include <map>
+
+#include "sizing/pacing.hpp"
+
+namespace plumb::actors {
+namespace {
+
+class GatewayActor final : public Actor<msg::Gateway> {
+ public:
+  GatewayActor(caf::actor_config& config, const Context& context, kube::Transport* transport,
+               const ApiSettings& settings)
+      : Actor(config, "gateway", context),
+        transport_(*transport),
+        tokens_(settings.requests_per_second, settings.burst),
+        queued_(metrics()(metric::api_queue)) {}
+
+ private:
+  using ReplyPromise = caf::typed_response_promise<msg::Reply>;
+  using DonePromise = caf::typed_response_promise<msg::Done>;
+
+  /// A background request that has waited this long goes ahead of the normal lane.
+  static constexpr Duration longest_in_background = 20s;
+
+  struct Waiting {
+    kube::Request request;
+    ReplyPromise promise;
+    Uptime since;
+  };
+
+  struct InFlight {
+    ReplyPromise promise;
+    kube::Method method;
+    kube::FencePtr fence;
+    /// Kept only for the debug log.
+    std::string path;
+  };
+
+  Behavior make_behavior() override {
+    return {
+        [this](msg::Call& call) {
+          auto promise = make_response_promise<msg::Reply>();
+          accept({std::move(call.request), promise, uptime()});
+          return promise;
+        },
+        [this](msg::Drain& drain) {
+          auto promise = make_response_promise<msg::Done>();
+          draining_ = std::move(drain.fence);
+          drained_ = promise;
+          answer_if_drained();
+          return promise;
+        },
+        [this](msg::Completed& completed) {
+          finish(completed.call, std::move(completed.response));
+        },
+        on_wake([this] { dispatch(); }),
+    };
+  }
+
+  void release() override {
+    lanes_ = {};
+    in_flight_.clear();
+    drained_.reset();
+  }
+
+  std::deque<Waiting>& lane(kube::Lane which) {
+    return lanes_[static_cast<std::size_t>(which) - static_cast<std::size_t>(kube::Lane::urgent)];
+  }
+
+  void accept(Waiting call) {
+    if (call.request.lane < kube::Lane::urgent) {
+      send_off(std::move(call));
+      return;
+    }
+    lane(call.request.lane).push_back(std::move(call));
+    queued_.Increment();
+    dispatch();
+  }
+
+  std::deque<Waiting>* next_lane() {
+    auto& background = lane(kube::Lane::background);
+    if (lane(kube::Lane::urgent).empty() && !background.empty() &&
+        uptime() - background.front().since > longest_in_background) {
+      return &background;
+    }
+    auto* const first = std::ranges::find_if_not(lanes_, &std::deque<Waiting>::empty);
+    return first == lanes_.end() ? nullptr : first;
+  }
+
+  void dispatch() {
+    while (auto* const queue = next_lane()) {
+      if (may_leave(queue->front().request) && tokens_.take(1, uptime()) == 0) {
+        wake_at(tokens_.next_token_at());
+        return;
+      }
+      send_off(std::move(queue->front()));
+      queue->pop_front();
+      queued_.Decrement();
+    }
+  }
+
+  /// A query for history is posted too, and its answer streams.
+  static bool is_write(const kube::Request& request) {
+    return request.method != kube::Method::get && !request.sink;
+  }
+
+  bool may_leave(const kube::Request& request) const {
+    return !request.fence || (request.fence != draining_ && request.fence->is_open(uptime()));
+  }
+
+  void send_off(Waiting call) {
+    auto& request = call.request;
+    if (!may_leave(request)) {
+      call.promise.deliver(
+          msg::Reply{{.failure = kube::Failure::fenced, .body = "this replica no longer leads"}});
+      return;
+    }
+    if (request.fence && is_write(request)) limit_to_fence(request);
+    const auto id = ++last_id_;
+    in_flight_.emplace(id, InFlight{call.promise, request.method, request.fence,
+                                    log::is_on(log::Level::debug) ? request.path : ""});
+    transport_.send(std::move(request), [self = handle(), id](kube::Response response) {
+      caf::anon_send(self, msg::Completed{id, std::move(response)});
+    });
+  }
+
+  /// The server then gives up on a write at about the time when its sender's right to it ends.
+  void limit_to_fence(kube::Request& request) const {
+    const auto left = std::max<Duration>(request.fence->closes_at() - uptime(), 3s);
+    if (left >= request.timeout) return;
+    const char separator = request.path.find('?') == std::string::npos ? '?' : '&';
+    request.path += fmt::format("{}timeout={}s", separator, left / 1s);
+  }
+
+  void finish(std::uint64_t id, kube::Response response) {
+    auto call = std::move(in_flight_.extract(id).mapped());
+    auto& counter = counters_[{call.method, response.status}];
+    if (!counter) {
+      counter = &metrics()(metric::api_requests, {{"method", std::string{name_of(call.method)}},
+                                                  {"code", std::to_string(response.status)}});
+    }
+    counter->Increment();
+    if (!call.path.empty()) {
+      log::write(
+          log::Level::debug, "request",
+          {{"method", name_of(call.method)}, {"path", call.path}, {"code", response.status}});
+    }
+    call.promise.deliver(msg::Reply{std::move(response)});
+    answer_if_drained();
+  }
+
+  void answer_if_drained() {
+    if (!drained_) return;
+    for (const auto& [id, call] : in_flight_) {
+      if (call.fence == draining_ && call.method != kube::Method::get) return;
+    }
+    std::exchange(drained_, std::nullopt)->deliver(msg::Done{});
+  }
+
+  kube::Transport& transport_;
+  sizing::TokenBucket tokens_;
+  std::array<std::deque<Waiting>, 3> lanes_;
+  std::map<std::uint64_t, InFlight> in_flight_;
+  std::uint64_t last_id_ = 0;
+  kube::FencePtr draining_;
+  std::optional<DonePromise> drained_;
+  prometheus::Gauge& queued_;
+  std::map<std::pair<kube::Method, int>, prometheus::Counter*> counters_;
+};
+
+}  // namespace
+
+msg::Gateway spawn_gateway(const Context& context, kube::Transport& transport,
+                           const ApiSettings& settings) {
+  return context.system.spawn<GatewayActor>(context, &transport, settings);
+}
+
+}  // namespace plumb::actors

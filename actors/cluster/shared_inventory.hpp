@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "sizing/inventory/inventory.hpp"
+
+namespace plumb::actors {
+
+/// The inventory, where the webhook's thread can look into it without waiting behind a mailbox.
+/// The cluster index is its only writer, and holds the lock for one object at a time.
+class SharedInventory {
+ public:
+  explicit SharedInventory(sizing::Inventory inventory) : inventory_(std::move(inventory)) {}
+
+  /// For the cluster index alone.
+  const sizing::Inventory& read() const { return inventory_; }
+
+  template <class Edit>
+  auto write(const Edit& edit) {
+    const std::scoped_lock lock{mutex_};
+    return edit(inventory_);
+  }
+
+  void mark_synced() { is_synced_ = true; }
+  bool is_synced() const { return is_synced_; }
+
+  /// Hands out immutable objects, so the pod is sized outside the lock.
+  sizing::Inventory::Admission admission_for(const Name& ns, const kube::ObjectRef& owner) {
+    const std::scoped_lock lock{mutex_};
+    return inventory_.admission_for(ns, owner);
+  }
+
+ private:
+  std::mutex mutex_;
+  sizing::Inventory inventory_;
+  std::atomic<bool> is_synced_ = false;
+};
+
+}  // namespace plumb::actors

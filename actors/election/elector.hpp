@@ -1,0 +1,17 @@
+#pragma once
+
+#include "actors/runtime/actor.hpp"
+#include "actors/settings.hpp"
+#include "kube/client/transport.hpp"
+#include "messages/leadership.hpp"
+
+namespace plumb::actors {
+
+/// Starts all that only a leader does, behind that fence.
+using StartTerm = std::function<msg::Term(kube::FencePtr)>;
+
+/// It campaigns once `index` is synced. Without `settings` it leads from then on, with no Lease.
+msg::Elector spawn_elector(const Context& context, std::optional<ElectionSettings> settings,
+                           msg::ClusterIndex index, kube::Transport& transport, StartTerm start);
+
+}  // namespace plumb::actors

@@ -1,0 +1,126 @@
+#include "actors/leader/event_recorder.hpp"
+
+#include <deque>
+
+#include "kube/client/failure.hpp"
+#include "sizing/pacing.hpp"
+
+namespace plumb::actors {
+namespace {
+
+class EventRecorderActor final : public Actor<msg::EventRecorder> {
+ public:
+  EventRecorderActor(caf::actor_config& config, const Context& context)
+      : Actor(config, "event_recorder", context) {}
+
+ private:
+  static constexpr std::size_t longest_queue = 1000;
+  static constexpr int most_tries = 5;
+  static constexpr Duration remembered_for = 10min;
+
+  /// What has been said of one object lately.
+  struct Subject {
+    sizing::TokenBucket allowance{1.0 / 300, 25};
+    Uptime last_active;
+    /// The last event stored, which an identical one is counted into.
+    std::string last_message;
+    kube::ObjectKey last_key;
+    std::int64_t last_count = 0;
+  };
+
+  Behavior make_behavior() override {
+    return {
+        [this](msg::Record& record) { accept(std::move(record.event)); },
+        on_wake([this] {
+          std::erase_if(subjects_, [this](const auto& subject) {
+            return is_due(subject.second.last_active + remembered_for);
+          });
+          send_next();
+        }),
+    };
+  }
+
+  void release() override {
+    queue_ = {};
+    subjects_ = {};
+  }
+
+  Subject& subject_of(const kube::Event& event) {
+    auto& subject = subjects_[event.uid];
+    subject.last_active = uptime();
+    wake_at(uptime() + remembered_for);
+    return subject;
+  }
+
+  void accept(kube::Event event) {
+    if (queue_.size() >= longest_queue || subject_of(event).allowance.take(1, uptime()) == 0) {
+      metrics()(metric::dropped_events).Increment();
+      return;
+    }
+    queue_.push_back(std::move(event));
+    send_next();
+  }
+
+  void send_next() {
+    if (is_sending_ || queue_.empty() || !is_due(not_before_)) return;
+    is_sending_ = true;
+    const auto& event = queue_.front();
+    auto& subject = subject_of(event);
+    kube::Request request;
+    if (subject.last_message == event.message) {
+      request = {.method = kube::Method::patch,
+                 .path = kube::kinds::event.path(subject.last_key),
+                 .body = kube::encode_event_repeat(++subject.last_count, now()),
+                 .content_type = kube::media::merge_patch};
+    } else {
+      subject.last_key = event_key(event, now());
+      subject.last_count = 1;
+      request = {.method = kube::Method::post,
+                 .path = kube::kinds::event.path(event.object.ns),
+                 .body = encode_event(event, subject.last_key, now())};
+    }
+    call(std::move(request), [this](const kube::Response& response) {
+      is_sending_ = false;
+      on_answer(response);
+      send_next();
+    });
+  }
+
+  void on_answer(const kube::Response& response) {
+    auto& subject = subject_of(queue_.front());
+    const bool has_expired = response.is_not_found() && subject.last_count > 1;
+    subject.last_message = response.ok() ? queue_.front().message : "";
+    if (has_expired) return;
+    if (response.is_transient() && ++tries_ < most_tries) {
+      not_before_ = uptime() + backoff_.next(runtime(), response.retry_after);
+      return;
+    }
+    if (response.ok()) {
+      backoff_.reset();
+    } else {
+      metrics()(metric::dropped_events).Increment();
+      failures_.warn(uptime(), "event_dropped",
+                     {{"object", queue_.front().object},
+                      {"error", describe(response, kube::kinds::event, "create and patch")}});
+    }
+    tries_ = 0;
+    queue_.pop_front();
+  }
+
+  std::deque<kube::Event> queue_;
+  /// By the object's UID.
+  std::unordered_map<Name, Subject> subjects_;
+  bool is_sending_ = false;
+  int tries_ = 0;
+  Backoff backoff_;
+  Uptime not_before_;
+  log::Complaints failures_;
+};
+
+}  // namespace
+
+msg::EventRecorder spawn_event_recorder(const Context& context) {
+  return context.system.spawn<EventRecorderActor>(context);
+}
+
+}  // namespace plumb::actors

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "actors/runtime/actor.hpp"
+#include "actors/settings.hpp"
+#include "messages/leadership.hpp"
+
+namespace plumb::actors {
+
+/// What the actors of one term share. Its API is behind the term's fence.
+struct LeaderContext {
+  Context base;
+  const Settings& settings;
+  msg::ClusterIndex index;
+  msg::StatusWriter status;
+  msg::EventRecorder events;
+  /// Null unless history comes from Prometheus.
+  msg::Gateway prometheus;
+};
+
+using LeaderContextPtr = std::shared_ptr<const LeaderContext>;
+
+/// Throws if the settings allow that and the VPA asks for it, to show that the fault stays small.
+void inject_fault(const Settings& settings, const kube::Vpa& vpa, std::string_view tree);
+
+}  // namespace plumb::actors

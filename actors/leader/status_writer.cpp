@@ -1,0 +1,203 @@
+#include "actors/leader/status_writer.hpp"
+
+#include "actors/runtime/write_queue.hpp"
+#include "kube/api/vpa_status_patch.hpp"
+#include "kube/client/failure.hpp"
+
+namespace plumb::actors {
+namespace {
+
+class StatusWriterActor final : public Actor<msg::StatusWriter> {
+ public:
+  StatusWriterActor(caf::actor_config& config, const Context& context, std::size_t writes_in_flight)
+      : Actor(config, "status_writer", context),
+        window_(writes_in_flight),
+        lag_(metrics()(metric::status_lag)),
+        written_(metrics()(metric::status_writes, {{"result", "written"}})) {}
+
+ private:
+  using Priority = WriteQueue::Priority;
+
+  struct Pending {
+    /// The latest version known.
+    kube::VpaPtr vpa;
+    /// By author.
+    std::array<std::optional<sizing::StatusPart>, 2> parts;
+    int conflicts = 0;
+
+    bool is_updaters_alone() const { return !parts[0]; }
+  };
+
+  struct Write {
+    WriteQueue::Item item;
+    Priority priority;
+  };
+
+  Behavior make_behavior() override {
+    return {
+        [this](msg::ProposeStatus& proposal) { accept(std::move(proposal)); },
+        on_wake([this] { pump(); }),
+    };
+  }
+
+  void release() override {
+    pending_ = {};
+    queue_ = {};
+    lag_.Set(0);
+  }
+
+  void accept(msg::ProposeStatus proposal) {
+    const auto author = proposal.part.author;
+    if (author == sizing::Author::updater && uptime() < updater_silent_until_) return;
+    const auto key = proposal.vpa->meta.key;
+    auto& pending = pending_[key];
+    if (pending.vpa && pending.vpa->meta.uid != proposal.vpa->meta.uid) pending = {};
+    pending.vpa = std::move(proposal.vpa);
+    pending.parts[static_cast<std::size_t>(author)] = std::move(proposal.part);
+    const bool is_drift = sizing::compare(pending.vpa->status, wanted(pending)) ==
+                          sizing::StatusChange::bounds_drifted;
+    const auto priority = is_drift ? Priority::routine : Priority::normal;
+    queue_.push(key, proposal.is_urgent ? Priority::urgent : priority, uptime());
+    pump();
+  }
+
+  kube::VpaStatus wanted(const Pending& pending) const {
+    auto status = pending.vpa->status;
+    for (const auto& part : pending.parts) {
+      if (part) status = sizing::with_part(std::move(status), *part, now());
+    }
+    return status;
+  }
+
+  void pump() {
+    const auto oldest = queue_.oldest(Priority::normal);
+    lag_.Set(oldest ? to_seconds(uptime() - *oldest) : 0);
+    for (const auto priority : WriteQueue::priorities) {
+      // While the server is failing, one write at a time finds out whether it has recovered.
+      const auto window = backoff_.has_failed() ? 1 : window_;
+      if (priority != Priority::urgent && !is_due(paused_until_)) return;
+      while (queue_.in_flight(priority) < window && queue_.has_waiting(priority)) {
+        write({*queue_.start(priority), priority});
+      }
+    }
+  }
+
+  static kube::Lane lane_of(Priority priority) {
+    constexpr std::array lanes{kube::Lane::urgent, kube::Lane::normal, kube::Lane::background};
+    return lanes[static_cast<std::size_t>(priority)];
+  }
+
+  void write(const Write& job) {
+    const auto& pending = pending_.at(job.item.vpa);
+    const auto status = wanted(pending);
+    if (sizing::compare(pending.vpa->status, status) == sizing::StatusChange::none) {
+      finish(job);
+      return;
+    }
+    call({.method = kube::Method::patch,
+          .path = kube::kinds::vpa.path(job.item.vpa, "status"),
+          .body = encode_status_patch(*pending.vpa, status),
+          .content_type = kube::media::merge_patch,
+          .lane = lane_of(job.priority)},
+         [this, job](const kube::Response& response) {
+           on_written(job, response);
+           pump();
+         });
+  }
+
+  void on_written(const Write& job, const kube::Response& response) {
+    constexpr int most_conflicts = 5;
+    auto& pending = pending_.at(job.item.vpa);
+    if (response.ok()) {
+      note_success(*pending.vpa);
+      // The reply is needed only as the base of a further write.
+      if (finish(job)) take_version(pending, response);
+    } else if (response.is_conflict() && ++pending.conflicts <= most_conflicts) {
+      reload(job);
+    } else {
+      on_failure(job, response);
+    }
+  }
+
+  void note_success(const kube::Vpa& before) {
+    backoff_.reset();
+    written_.Increment();
+    const auto& part = pending_.at(before.meta.key).parts[0];
+    if (part && !part->recommendation->empty() && before.recommendation().empty()) {
+      metrics()(metric::first_recommendation).Observe(to_seconds(now() - before.meta.created));
+      log::detail("recommendation_provided", {{"vpa", before.meta.key}});
+    }
+  }
+
+  /// False if the reply shows another VPA of the same name.
+  static bool take_version(Pending& pending, const kube::Response& response) {
+    const auto vpa = kube::parse_as<kube::VpaPtr>(kube::kinds::vpa, response.body);
+    if (!vpa || (*vpa)->meta.uid != pending.vpa->meta.uid) return false;
+    pending.vpa = *vpa;
+    return true;
+  }
+
+  void reload(const Write& job) {
+    metrics()(metric::status_writes, {{"result", "conflict"}}).Increment();
+    call({.path = kube::kinds::vpa.path(job.item.vpa), .lane = lane_of(job.priority)},
+         [this, job](const kube::Response& response) {
+           if (!response.ok()) {
+             on_failure(job, response);
+           } else if (take_version(pending_.at(job.item.vpa), response)) {
+             write(job);
+           } else {
+             finish(job);
+           }
+           pump();
+         });
+  }
+
+  void on_failure(const Write& job, const kube::Response& response) {
+    metrics()(metric::status_writes, {{"result", "failed"}}).Increment();
+    const auto cause = describe(response, kube::kinds::vpa, "patch (on the status subresource)");
+    if (response.is_forbidden() && pending_.at(job.item.vpa).is_updaters_alone()) {
+      if (updater_silent_until_ == Uptime{}) {
+        log::warning("feature_off", {{"effect", "holds are reported by events, not in the status"},
+                                     {"cause", cause}});
+      }
+      updater_silent_until_ = uptime() + 10min;
+    } else if (!response.is_not_found() && response.failure != kube::Failure::fenced) {
+      failures_.warn(uptime(), "status_write_failed", {{"vpa", job.item.vpa}, {"error", cause}});
+    }
+    if (response.is_transient()) {
+      if (uptime() >= paused_until_) {
+        paused_until_ = uptime() + backoff_.next(runtime(), response.retry_after);
+      }
+      queue_.push(job.item.vpa, std::max(job.priority, Priority::normal), job.item.since);
+    }
+    finish(job);
+  }
+
+  /// Says whether there is more to write for this VPA.
+  bool finish(const Write& job) {
+    if (!queue_.finish(job.item.vpa)) {
+      pending_.erase(job.item.vpa);
+      return false;
+    }
+    pending_.at(job.item.vpa).conflicts = 0;
+    return true;
+  }
+
+  std::size_t window_;
+  std::unordered_map<kube::ObjectKey, Pending> pending_;
+  WriteQueue queue_;
+  Backoff backoff_;
+  Uptime paused_until_;
+  Uptime updater_silent_until_;
+  log::Complaints failures_;
+  prometheus::Gauge& lag_;
+  prometheus::Counter& written_;
+};
+
+}  // namespace
+
+msg::StatusWriter spawn_status_writer(const Context& context, std::size_t writes_in_flight) {
+  return context.system.spawn<StatusWriterActor>(context, writes_in_flight);
+}
+
+}  // namespace plumb::actors

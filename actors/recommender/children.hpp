@@ -1,0 +1,24 @@
+#pragma once
+
+#include "actors/leader/leader_context.hpp"
+#include "actors/recommender/recommender_metrics.hpp"
+#include "messages/recommender.hpp"
+
+namespace plumb::actors {
+
+/// What the actors of all VPAs share, so that each holds one pointer.
+struct RecommenderContext {
+  LeaderContextPtr leader;
+  /// Null when history comes from Prometheus, and nothing is saved.
+  msg::CheckpointWriter checkpoints;
+  std::shared_ptr<RecommenderMetrics> metrics;
+};
+
+msg::VpaRecommender spawn_vpa_recommender(std::shared_ptr<const RecommenderContext> shared);
+msg::MetricsFetcher spawn_metrics_fetcher(const LeaderContext& leader);
+msg::Nursery spawn_nursery(const LeaderContext& leader);
+msg::HistoryLoader spawn_history_loader(const LeaderContext& leader);
+msg::CheckpointWriter spawn_checkpoint_writer(const LeaderContext& leader);
+msg::CheckpointSweeper spawn_checkpoint_sweeper(const LeaderContext& leader);
+
+}  // namespace plumb::actors

@@ -1,0 +1,141 @@
+#include "actors/recommender/recommender.hpp"
+
+#include "actors/leader/vpa_supervisor.hpp"
+#include "actors/recommender/children.hpp"
+
+namespace plumb::actors {
+namespace {
+
+class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRecommender> {
+ public:
+  RecommenderActor(caf::actor_config& config, const LeaderContextPtr& leader)
+      : VpaSupervisor(config, "recommender", leader), settings_(*leader->settings.recommender) {}
+
+ private:
+  Behavior make_behavior() override {
+    start_children();
+    pulse_ = runtime().health.expect_pulse("recommender", stuck_after(settings_.interval));
+    send(leader()->index, msg::Subscribe{handle()});
+    return {
+        [this](msg::VpasChanged& news) {
+          const auto began = uptime();
+          follow(news);
+          following_took_ += uptime() - began;
+          if (!next_read_) next_read_ = uptime();
+          read_if_due();
+        },
+        [this](msg::WindDown) {
+          next_read_ = Uptime::max();
+          return delegate(shared_->checkpoints, msg::WindDown{});
+        },
+        on_wake([this] {
+          restart_due();
+          read_if_due();
+        }),
+    };
+  }
+
+  void start_children() {
+    RecommenderContext shared{.leader = leader(),
+                              .metrics = std::make_shared<RecommenderMetrics>(metrics())};
+    fetcher_ = adopt(spawn_metrics_fetcher(*leader()));
+    if (!settings_.memory_saver) nursery_ = adopt(spawn_nursery(*leader()));
+    if (std::holds_alternative<PrometheusSettings>(settings_.storage)) {
+      loader_ = adopt(spawn_history_loader(*leader()));
+    } else {
+      shared.checkpoints = adopt(spawn_checkpoint_writer(*leader()));
+      adopt(spawn_checkpoint_sweeper(*leader()));
+    }
+    shared_ = std::make_shared<const RecommenderContext>(std::move(shared));
+  }
+
+  void release() override {
+    VpaSupervisor::release();
+    shared_.reset();
+    pulse_.reset();
+    fetcher_ = nullptr;
+    nursery_ = nullptr;
+    loader_ = nullptr;
+  }
+
+  bool wants(const kube::Vpa& vpa) const override {
+    return leader()->settings.scope.recommends_for(vpa);
+  }
+
+  msg::VpaRecommender spawn_child() override { return spawn_vpa_recommender(shared_); }
+
+  void on_started(const Ward& ward) override {
+    const msg::HandOver hand_over{ward.view, ward.actor};
+    // Prometheus has told the elder the same past, which must not be counted twice.
+    const auto elder =
+        loader_ ? wards().end() : wards().find({ward.view->key().ns, ward.view->elder});
+    if (elder != wards().end() && elder->second.actor) send(elder->second.actor, hand_over);
+    if (nursery_) send(nursery_, hand_over);
+    if (loader_) send(loader_, hand_over);
+  }
+
+  void read_if_due() {
+    if (is_reading_ || !next_read_ || !is_due(*next_read_)) return;
+    is_reading_ = true;
+    const auto began = uptime();
+    // Reads keep their rhythm, unless one is so late that the next would follow at once.
+    next_read_ = std::max(*next_read_ + settings_.interval, began + settings_.interval / 2);
+    shared_->metrics->note_step("LoadVPAs", std::exchange(following_took_, {}));
+    if (shared_->checkpoints) send(shared_->checkpoints, msg::IntervalBegan{wards().size()});
+
+    msg::ReadUsage read;
+    if (settings_.external_metrics) {
+      for (const auto& [key, ward] : wards()) read.vpas.push_back(ward.view);
+    }
+    ask<msg::Usage>(fetcher_, std::move(read), [this, began](std::optional<msg::Usage> usage) {
+      if (usage) attribute(std::move(usage->containers), began);
+    });
+  }
+
+  void attribute(std::vector<kube::ContainerUsage> usage, Uptime began) {
+    const auto read_at = uptime();
+    shared_->metrics->note_step("LoadMetrics", read_at - began);
+    ask<msg::Attributed>(leader()->index, msg::Attribute{std::move(usage), nursery_ != nullptr},
+                         [this, began, read_at](std::optional<msg::Attributed> attributed) {
+                           shared_->metrics->note_step("LoadPods", uptime() - read_at);
+                           if (attributed) distribute(std::move(attributed->usage), began);
+                           is_reading_ = false;
+                           read_if_due();
+                         });
+  }
+
+  void distribute(sizing::AttributedUsage usage, Uptime began) {
+    const auto round = begin_round([&clock = runtime().clock, metrics = shared_->metrics,
+                                    pulse = pulse_, began, sorted_at = uptime()] {
+      metrics->note_step("UpdateVPAs", clock.uptime() - sorted_at);
+      metrics->note_step("total", clock.uptime() - began);
+      pulse->beat();
+    });
+    for (const auto& [key, ward] : wards()) {
+      if (!ward.actor) continue;
+      msg::AddSamples message{.round = round};
+      if (auto samples = usage.by_vpa.extract(key)) message.samples = std::move(samples.mapped());
+      send(ward.actor, std::move(message));
+    }
+    if (nursery_) send(nursery_, msg::UnclaimedUsage{std::move(usage.unclaimed)});
+  }
+
+  const RecommenderSettings& settings_;
+  std::shared_ptr<const RecommenderContext> shared_;
+  msg::MetricsFetcher fetcher_;
+  msg::Nursery nursery_;
+  msg::HistoryLoader loader_;
+  std::shared_ptr<Health::Pulse> pulse_;
+  /// Unset until the VPAs are known.
+  std::optional<Uptime> next_read_;
+  bool is_reading_ = false;
+  Duration following_took_{};
+};
+
+}  // namespace
+
+msg::Recommender spawn_recommender(LeaderContextPtr leader) {
+  return leader->base.system.spawn<RecommenderActor>(leader);
+}
+
+}  // namespace plumb::actors

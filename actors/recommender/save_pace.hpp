@@ -1,0 +1,35 @@
+#pragma once
+
+#include "actors/settings.hpp"
+#include "sizing/pacing.hpp"
+
+namespace plumb::actors {
+
+/// Spreads routine saves over time. Up to 50 VPAs are all saved each interval, up to 10,000 within
+/// half an hour, and larger fleets at the same rate as that one.
+class SavePace {
+ public:
+  explicit SavePace(const RecommenderSettings& settings);
+
+  /// Gives how long saving went on in the interval that has ended.
+  Duration begin_interval(std::size_t vpas);
+
+  /// Whether one more VPA may be saved now.
+  bool take(Uptime now);
+
+  /// After a refusal. Saves come in batches, so that the process wakes less often.
+  Uptime next_chance() const;
+
+ private:
+  bool is_out_of_time(Uptime now) const;
+
+  CheckpointSettings settings_;
+  Duration interval_;
+  sizing::TokenBucket tokens_;
+  std::int64_t taken_ = 0;
+  Uptime first_taken_at_;
+  Uptime last_taken_at_;
+  Uptime refused_at_;
+};
+
+}  // namespace plumb::actors

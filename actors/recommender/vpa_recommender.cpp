@@ -1,0 +1,133 @@
+#include "actors/leader/status_author.hpp"
+#include "actors/recommender/children.hpp"
+
+namespace plumb::actors {
+namespace {
+
+class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
+ public:
+  VpaRecommenderActor(caf::actor_config& config, std::shared_ptr<const RecommenderContext> shared)
+      : Actor(config, "vpa_recommender", shared->leader->base),
+        shared_(std::move(shared)),
+        history_(std::in_place, settings().recommender->rules),
+        awaits_past_(!shared_->checkpoints) {}
+
+ private:
+  /// What moved the actor to look at its recommendation again.
+  enum class Cause : std::uint8_t { change, interval, oom };
+
+  Behavior make_behavior() override {
+    return {
+        [this](msg::Observe& observe) { take_view(std::move(observe.view), observe.ooms); },
+        [this](const msg::Inherit& inherit) {
+          history_->inherit(inherit.history);
+          awaits_past_ = awaits_past_ && !inherit.is_awaited;
+          publish(Cause::change);
+        },
+        [this](const msg::HandOver& hand_over) {
+          send(hand_over.heir, msg::Inherit{history_->containers()});
+        },
+        [this](const msg::AddSamples& read) { take_samples(read.samples); },
+        [this](msg::TakeWrites) {
+          announced_ = sizing::SaveUrgency::none;
+          return msg::Writes{history_->take_writes(now())};
+        },
+        [this](const msg::CheckpointOutcome& outcome) {
+          if (outcome.stored)
+            report_rejected(history_->note_stored(outcome.container, *outcome.stored));
+          history_->save_failed(outcome.container, outcome.unsaved);
+          if (outcome.unsaved != sizing::SaveUrgency::none) publish(Cause::change);
+        },
+    };
+  }
+
+  void release() override {
+    shared_->metrics->move(census_, {});
+    history_.reset();
+    author_ = {};
+    shared_.reset();
+  }
+
+  const Settings& settings() const { return shared_->leader->settings; }
+  const sizing::VpaView& view() const { return history_->view(); }
+  const kube::Vpa& vpa() const { return *view().vpa; }
+
+  const kube::Recommendation& latest() const {
+    return author_.latest() ? *author_.latest()->recommendation : vpa().recommendation();
+  }
+
+  void take_view(sizing::VpaViewPtr fresh, std::span<const sizing::Oom> ooms) {
+    inject_fault(settings(), *fresh->vpa, "recommender");
+    const auto news = history_->observe(std::move(fresh), ooms, now());
+    for (const auto& checkpoint : news.rejected) report_rejected(checkpoint);
+    for (const auto& bump : news.bumps) {
+      shared_->metrics->note_oom(vpa(), latest(), bump);
+      log::info("oom_counted", {{"vpa", view().key()},
+                                {"container", bump.oom.container},
+                                {"peak", kube::quantity_of(Resource::memory, bump.peak)}});
+    }
+    publish(news.bumps.empty() ? Cause::change : Cause::oom);
+  }
+
+  void take_samples(std::span<const sizing::Sample> samples) {
+    for (const auto& sample : samples) {
+      if (history_->add(sample)) shared_->metrics->note_sample(vpa(), latest(), sample);
+    }
+    shared_->metrics->note_lookups(view());
+    history_->expire();
+    publish(Cause::interval);
+  }
+
+  void report_rejected(const kube::CheckpointPtr& checkpoint) {
+    if (!checkpoint) return;
+    metrics()(metric::rejected_checkpoints).Increment();
+    log::warning("checkpoint_rejected",
+                 {{"checkpoint", checkpoint->meta.key}, {"error", checkpoint->defect}});
+    send(shared_->leader->events,
+         msg::Record{{&kube::kinds::vpa, view().key(), vpa().meta.uid, "vpa-recommender",
+                      "CheckpointRejected",
+                      fmt::format("The checkpoint {} cannot be read and will be replaced: {}",
+                                  checkpoint->meta.key.name, checkpoint->defect),
+                      true}});
+  }
+
+  void publish(Cause cause) {
+    auto recommendation = history_->recommend();
+    // A few fresh samples must not replace what was made from a week of them, and a policy that
+    // cannot be read must not be taken for none.
+    if (!vpa().defect.empty() || (awaits_past_ && !vpa().recommendation().empty())) {
+      recommendation = vpa().recommendation();
+    }
+    if (cause == Cause::interval) shared_->metrics->note_changes(view(), latest(), recommendation);
+    shared_->metrics->move(census_, census_of(view(), history_->containers(), recommendation));
+
+    const auto& scope = settings().scope;
+    auto part = recommender_part(view(), std::move(recommendation),
+                                 scope.is_self_contained ? scope.recommender : Name{});
+    if (auto proposal =
+            author_.consider(view().vpa, std::move(part), now(), cause == Cause::interval)) {
+      proposal->is_urgent = cause == Cause::oom;
+      send(shared_->leader->status, std::move(*proposal));
+    }
+    if (const auto urgency = history_->urgency(); shared_->checkpoints && urgency > announced_) {
+      announced_ = urgency;
+      send(shared_->checkpoints, msg::SaveCheckpoints{view().key(), handle(), urgency});
+    }
+  }
+
+  std::shared_ptr<const RecommenderContext> shared_;
+  std::optional<sizing::VpaHistory> history_;
+  StatusAuthor author_;
+  std::optional<Census> census_;
+  sizing::SaveUrgency announced_ = sizing::SaveUrgency::none;
+  bool awaits_past_;
+};
+
+}  // namespace
+
+msg::VpaRecommender spawn_vpa_recommender(std::shared_ptr<const RecommenderContext> shared) {
+  auto& system = shared->leader->base.system;
+  return system.spawn<VpaRecommenderActor>(std::move(shared));
+}
+
+}  // namespace plumb::actors

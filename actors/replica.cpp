@@ -1,0 +1,143 @@
+#include "actors/replica.hpp"
+
+#include "actors/admission/children.hpp"
+#include "actors/cluster/cluster_index.hpp"
+#include "actors/cluster/gateway.hpp"
+#include "actors/cluster/scale_reader.hpp"
+#include "actors/cluster/watcher.hpp"
+#include "actors/election/elector.hpp"
+#include "actors/election/term.hpp"
+
+namespace plumb::actors {
+namespace {
+
+/// Each role watches only what it needs, which is also what upstream's roles may read.
+std::vector<Watch> watches_for(const Settings& settings) {
+  std::vector<Watch> watches;
+  const auto watch = [&](const kube::Kind& kind) {
+    watches.push_back({{&kind, settings.scope.only_namespace}});
+  };
+  watch(kube::kinds::vpa);
+  for (const auto* kind : kube::kinds::workloads) watch(*kind);
+  if (settings.recommender || settings.updater) watch(kube::kinds::pod);
+  if (settings.updater || settings.webhook) watch(kube::kinds::limit_range);
+  if (settings.recommender) {
+    if (std::holds_alternative<CheckpointSettings>(settings.recommender->storage)) {
+      watch(kube::kinds::checkpoint);
+    }
+    watches.push_back({{&kube::kinds::event, settings.scope.only_namespace, "reason=Evicted", true},
+                       "pods evicted under memory pressure do not count as OOM kills"});
+  }
+  return watches;
+}
+
+class ActorReplica final : public Replica {
+ public:
+  ActorReplica(caf::actor_system& system, const Settings& settings,
+               const Surroundings& surroundings, std::function<void()> on_failure)
+      : settings_(settings),
+        on_failure_(std::move(on_failure)),
+        context_{system, surroundings.runtime, {}},
+        inventory_(
+            std::make_shared<SharedInventory>(sizing::Inventory{settings.scope, settings.gates})) {
+    context_.api.gateway = keep(spawn_gateway(context_, surroundings.api, settings.api));
+    start_caches();
+    if (settings.recommender || settings.updater) start_election(surroundings);
+    if (settings.webhook) start_webhook(*surroundings.certificate);
+  }
+
+  ActorReplica(const ActorReplica&) = delete;
+  ActorReplica& operator=(const ActorReplica&) = delete;
+
+  ~ActorReplica() override {
+    for (const auto& actor : actors_) stop(actor);
+  }
+
+  void retire(std::function<void()> done) override {
+    if (elector_) {
+      caf::anon_send(elector_, msg::Resign{std::move(done)});
+    } else {
+      done();
+    }
+  }
+
+  Reviewer* reviewer() override { return reviewer_.get(); }
+
+ private:
+  template <class Handle>
+  Handle keep(Handle actor) {
+    actors_.push_back(caf::actor_cast<caf::actor>(actor));
+    actor->attach_functor([on_failure = on_failure_](const caf::error& reason) {
+      if (reason != caf::exit_reason::user_shutdown) on_failure();
+    });
+    return actor;
+  }
+
+  void start_caches() {
+    const auto watches = watches_for(settings_);
+    std::vector<const kube::Kind*> awaited;
+    for (const auto& watch : watches) {
+      if (!watch.source.watch_only) awaited.push_back(watch.source.kind);
+    }
+    msg::ScaleReader scales;
+    if (settings_.recommender || settings_.updater) {
+      const auto interval =
+          settings_.updater ? settings_.updater->interval : settings_.recommender->interval;
+      scales = keep(spawn_scale_reader(context_, interval));
+    }
+    index_ = keep(spawn_cluster_index(context_, inventory_, std::move(awaited), scales));
+    for (const auto& watch : watches) keep(spawn_watcher(context_, watch, index_));
+  }
+
+  void start_election(const Surroundings& surroundings) {
+    msg::Gateway prometheus;
+    if (surroundings.prometheus) {
+      prometheus =
+          keep(spawn_gateway(context_, *surroundings.prometheus, {.requests_per_second = 0}));
+    }
+    auto start_term = [context = context_, &settings = settings_, index = index_,
+                       prometheus](kube::FencePtr fence) {
+      return spawn_term({context.system, context.runtime, {context.api.gateway, std::move(fence)}},
+                        settings, index, prometheus);
+    };
+    elector_ = keep(spawn_elector(context_, settings_.election, index_, surroundings.api,
+                                  std::move(start_term)));
+    if (!settings_.election) return;
+    // Upstream's roles may watch their own Lease by name, but not list it.
+    const auto& lease = settings_.election->lease;
+    keep(spawn_watcher(context_,
+                       {{&kube::kinds::lease, lease.ns, "metadata.name=" + lease.name.str(), true},
+                        "a standby learns of a released Lease only at its next poll"},
+                       elector_));
+  }
+
+  void start_webhook(ServingCertificate& certificate) {
+    keep(spawn_registrar(context_, *settings_.webhook, certificate, index_,
+                         keep(spawn_heartbeat(context_, settings_))));
+    auto find_parent = [finder = keep(spawn_owner_finder(context_))](sizing::OwnerKey owner,
+                                                                     Reviewer::OnParent found) {
+      caf::anon_send(finder, msg::FindParent{std::move(owner), std::move(found)});
+    };
+    reviewer_ = std::make_shared<Reviewer>(context_.runtime, settings_.webhook->rules, inventory_,
+                                           std::move(find_parent));
+  }
+
+  const Settings& settings_;
+  std::function<void()> on_failure_;
+  Context context_;
+  std::shared_ptr<SharedInventory> inventory_;
+  std::vector<caf::actor> actors_;
+  msg::ClusterIndex index_;
+  msg::Elector elector_;
+  std::shared_ptr<Reviewer> reviewer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Replica> Replica::start(caf::actor_system& system, const Settings& settings,
+                                        const Surroundings& surroundings,
+                                        std::function<void()> on_failure) {
+  return std::make_unique<ActorReplica>(system, settings, surroundings, std::move(on_failure));
+}
+
+}  // namespace plumb::actors

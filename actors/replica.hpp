@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "actors/admission/reviewer.hpp"
+#include "actors/admission/serving_certificate.hpp"
+#include "actors/runtime/runtime.hpp"
+#include "actors/settings.hpp"
+#include "kube/client/transport.hpp"
+
+namespace caf {
+class actor_system;
+}
+
+namespace plumb::actors {
+
+/// What a replica is connected to. All of it must outlive the actor system.
+struct Surroundings {
+  Runtime& runtime;
+  kube::Transport& api;
+  /// Needed only if history comes from Prometheus.
+  kube::Transport* prometheus = nullptr;
+  /// Needed only by the webhook.
+  ServingCertificate* certificate = nullptr;
+};
+
+/// All the actors of one process. Destroying it stops them, without giving up the Lease.
+class Replica {
+ public:
+  /// `on_failure` is called, on an actor's thread, if an actor without which nothing works has
+  /// died.
+  static std::unique_ptr<Replica> start(caf::actor_system& system, const Settings& settings,
+                                        const Surroundings& surroundings,
+                                        std::function<void()> on_failure);
+
+  virtual ~Replica() = default;
+
+  /// Stops acting, saves history and releases the Lease, all within a few seconds, and then calls
+  /// `done` on an actor's thread. The webhook goes on answering.
+  virtual void retire(std::function<void()> done) = 0;
+
+  /// Null without the webhook's role.
+  virtual Reviewer* reviewer() = 0;
+};
+
+}  // namespace plumb::actors

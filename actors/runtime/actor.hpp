@@ -1,0 +1,146 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "actors/runtime/log.hpp"
+#include "actors/runtime/runtime.hpp"
+#include "messages/cluster.hpp"
+
+namespace plumb::actors {
+
+/// An actor's way to the API server. All that a leader sends goes behind its term's fence.
+struct Api {
+  msg::Gateway gateway;
+  kube::FencePtr fence;
+};
+
+/// What an actor is given when it is spawned.
+struct Context {
+  caf::actor_system& system;
+  Runtime& runtime;
+  Api api;
+};
+
+/// Ends the actor ahead of whatever is in its mailbox.
+void stop(const caf::actor& actor);
+
+template <class... Protocol>
+void stop(const caf::typed_actor<Protocol...>& actor) {
+  if (actor) stop(caf::actor_cast<caf::actor>(actor));
+}
+
+/// Logs what was thrown, and gives the reason with which the actor ends.
+caf::error report_exception(const char* actor, const std::exception_ptr& thrown);
+
+/// The base of every actor: the time, one alarm, calls to the API server, and children.
+template <class Handle>
+class Actor : public Handle::base {
+ public:
+  using Behavior = typename Handle::behavior_type;
+  using OnResponse = std::function<void(kube::Response)>;
+
+  /// `name` is static text, and says what kind of actor this is.
+  Actor(caf::actor_config& config, const char* name, Context context)
+      : Handle::base(config), name_(name), context_(std::move(context)) {
+    this->set_exception_handler([](caf::scheduled_actor* self, std::exception_ptr& thrown) {
+      return report_exception(self->name(), thrown);
+    });
+  }
+
+  const char* name() const final { return name_; }
+
+  void on_exit() final {
+    release();
+    for (const auto& child : std::exchange(children_, {})) stop(child);
+    context_.api = {};
+  }
+
+ protected:
+  /// A pending alarm keeps even a dead actor's object alive, and handles can form cycles, so an
+  /// actor lets go of its handles and large state here.
+  virtual void release() {}
+
+  const Context& context() const { return context_; }
+  Runtime& runtime() const { return context_.runtime; }
+  Metrics& metrics() const { return context_.runtime.metrics; }
+  Time now() const { return context_.runtime.clock.now(); }
+  Uptime uptime() const { return context_.runtime.clock.uptime(); }
+  Handle handle() { return Handle{this}; }
+
+  /// Rings no later than `due`. It may ring early or needlessly, so the handler looks at the time.
+  void wake_at(Uptime due) {
+    if (due >= alarm_) return;
+    alarm_ = due;
+    const auto wait = due - uptime();
+    if (wait <= 0s) {
+      this->send(handle(), msg::Wake{due});
+    } else {
+      this->delayed_send(handle(), std::chrono::ceil<std::chrono::milliseconds>(wait),
+                         msg::Wake{due});
+    }
+  }
+
+  /// Whether that time has come. If not, the alarm is set for it.
+  bool is_due(Uptime due) {
+    if (uptime() >= due) return true;
+    wake_at(due);
+    return false;
+  }
+
+  /// The handler for `msg::Wake`. CAF cannot cancel a timer, so those overtaken are ignored here.
+  template <class OnWake>
+  auto on_wake(OnWake rung) {
+    return [this, rung](const msg::Wake& wake) {
+      if (wake.due != alarm_) return;
+      alarm_ = Uptime::max();
+      rung();
+    };
+  }
+
+  /// `then` runs later as part of this actor, unless the actor has ended.
+  void call(kube::Request request, OnResponse then) {
+    if (!request.fence) request.fence = context_.api.fence;
+    ask<msg::Reply>(context_.api.gateway, msg::Call{std::move(request)},
+                    [then = std::move(then)](std::optional<msg::Reply> reply) {
+                      then(reply ? std::move(reply->response)
+                                 : kube::Response{.failure = kube::Failure::unsent,
+                                                  .body = "the gateway has stopped"});
+                    });
+  }
+
+  /// `then` gets nothing if the receiver has ended, or has not answered within `patience`.
+  template <class Answer, class Receiver, class Question>
+  void ask(const Receiver& receiver, Question question,
+           std::function<void(std::optional<Answer>)> then, std::optional<Duration> patience = {}) {
+    const auto shared = std::make_shared<decltype(then)>(std::move(then));
+    const caf::duration timeout =
+        patience ? caf::duration{std::chrono::ceil<std::chrono::milliseconds>(*patience)}
+                 : caf::duration{caf::infinite};
+    this->request(receiver, timeout, std::move(question))
+        .then([shared](Answer& answer) { (*shared)(std::move(answer)); },
+              [shared](const caf::error&) { (*shared)(std::nullopt); });
+  }
+
+  /// The child is stopped when this actor ends, and its failure is this actor's failure.
+  template <class Child>
+  Child adopt(Child child) {
+    children_.push_back(caf::actor_cast<caf::actor>(child));
+    child->attach_functor([parent = this->address()](const caf::error& reason) {
+      if (reason == caf::exit_reason::user_shutdown) return;
+      if (const auto alive = caf::actor_cast<caf::actor>(parent)) {
+        caf::anon_send<caf::message_priority::high>(alive, caf::exit_msg{parent, reason});
+      }
+    });
+    return child;
+  }
+
+ private:
+  const char* name_;
+  Context context_;
+  Uptime alarm_ = Uptime::max();
+  std::vector<caf::actor> children_;
+};
+
+}  // namespace plumb::actors

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace caf {
+class actor_system;
+}
+
+namespace plumb::actors {
+
+std::shared_ptr<caf::actor_system> start_actor_system(std::size_t worker_threads);
+
+}  // namespace plumb::actors

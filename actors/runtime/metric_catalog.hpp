@@ -1,0 +1,121 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+/// Every metric that Plumb exports. Those named `vpa_*` are upstream's, with its labels and
+/// buckets.
+namespace plumb::metric {
+
+struct Counter {
+  const char* name;
+  const char* help;
+};
+
+struct Gauge {
+  const char* name;
+  const char* help;
+};
+
+struct Histogram {
+  const char* name;
+  const char* help;
+  std::span<const double> buckets;
+};
+
+namespace buckets {
+
+constexpr std::array<double, 17> doubling_from(double bound) {
+  std::array<double, 17> bounds{};
+  for (auto& each : bounds) {
+    each = bound;
+    bound *= 2;
+  }
+  return bounds;
+}
+
+inline constexpr auto step =
+    std::to_array<double>({.01, .02, .05, .1, .2, .5, 1,   2,   5,   10,  20, 30,
+                           40,  50,  60,  70, 80, 90, 100, 120, 150, 240, 300});
+inline constexpr auto first = std::to_array<double>(
+    {1, 2, 5, 7.5, 10, 20, 30, 40, 50, 60, 90, 120, 150, 180, 240, 300, 600, 900, 1800});
+inline constexpr auto request = std::to_array<double>(
+    {.01, .02, .05, .1, .2, .3, .4, .5, .6, .7, .8, .9, 1, 2, 5, 10, 20, 30, 60, 120, 300});
+inline constexpr auto relative = std::to_array<double>(
+    {-1,  -.75, -.5, -.25, -.1, -.05, -.025, -.01, -.005, -.0025, -.001, 0,  .001, .0025, .005,
+     .01, .025, .05, .1,   .25, .5,   .75,   1,    2.5,   5,      10,    25, 50,   100});
+inline constexpr auto cores = doubling_from(0.01);
+inline constexpr auto bytes = doubling_from(1e6);
+
+}  // namespace buckets
+
+// clang-format off
+
+// The recommender
+inline constexpr Gauge vpa_objects{"vpa_recommender_vpa_objects_count", "VPAs that this recommender handles"};
+inline constexpr Gauge container_histories{"vpa_recommender_aggregate_container_states_count", "Usage histories, one for each workload and container name"};
+inline constexpr Histogram first_recommendation{"vpa_recommender_recommendation_latency_seconds", "Age of a VPA at its first recommendation", buckets::first};
+inline constexpr Histogram recommender_steps{"vpa_recommender_execution_latency_seconds", "Time taken by each step of the recommender", buckets::step};
+inline constexpr Counter usage_reads{"vpa_recommender_metric_server_responses", "Reads of the metrics API"};
+inline constexpr Counter prometheus_requests{"vpa_recommender_prometheus_client_api_requests_count", "Answered requests for history"};
+inline constexpr Histogram prometheus_latency{"vpa_recommender_prometheus_client_api_requests_duration_seconds", "Time taken by requests for history", buckets::request};
+inline constexpr Counter request_lookups{"vpa_resources_get_resources_count", "Readings of a container's requests, by where they were found"};
+inline constexpr Histogram usage_to_target{"vpa_quality_usage_recommendation_relative_diffs", "Usage less target, over target", buckets::relative};
+inline constexpr Counter samples_without_target{"vpa_quality_usage_sample_missing_recommendation_count", "Samples taken while there was no target"};
+inline constexpr Histogram cpu_spare{"vpa_quality_cpu_recommendation_over_usage_diffs_cores", "CPU target less usage, where the target was higher", buckets::cores};
+inline constexpr Histogram cpu_short{"vpa_quality_cpu_recommendation_lower_equal_usage_diffs_cores", "CPU usage less target, where the target was not higher", buckets::cores};
+inline constexpr Histogram memory_spare{"vpa_quality_mem_recommendation_over_usage_diffs_bytes", "Memory target less usage, where the target was higher", buckets::bytes};
+inline constexpr Histogram memory_short{"vpa_quality_mem_recommendation_lower_equal_usage_diffs_bytes", "Memory usage less target, where the target was not higher", buckets::bytes};
+inline constexpr Histogram cpu_targets{"vpa_quality_cpu_recommendations_cores", "The CPU target at each sample", buckets::cores};
+inline constexpr Histogram memory_targets{"vpa_quality_mem_recommendations_bytes", "The memory target at each sample", buckets::bytes};
+inline constexpr Histogram target_changes{"vpa_quality_relative_recommendation_changes", "Relative change of a target in one interval", buckets::relative};
+inline constexpr Counter samples{"plumb_samples_total", "Container samples taken into a VPA's history"};
+inline constexpr Counter ooms{"plumb_oom_kills_total", "OOM kills taken into a VPA's history"};
+inline constexpr Gauge usage_read_at{"plumb_usage_read_timestamp_seconds", "When usage was last read"};
+inline constexpr Gauge status_lag{"plumb_recommendation_lag_seconds", "How long the oldest unwritten target or condition has waited"};
+inline constexpr Counter status_writes{"plumb_status_writes_total", "Writes of a VPA's status"};
+inline constexpr Counter checkpoint_writes{"plumb_checkpoint_writes_total", "Writes and deletions of checkpoints"};
+inline constexpr Counter rejected_checkpoints{"plumb_checkpoints_rejected_total", "Checkpoints that could not be read"};
+inline constexpr Gauge oldest_unsaved{"plumb_oldest_unsaved_checkpoint_age_seconds", "How long the oldest change to a history has been unsaved"};
+
+// The updater
+inline constexpr Gauge controlled_pods{"vpa_updater_controlled_pods_total", "Live pods that a VPA controls"};
+inline constexpr Gauge evictable_pods{"vpa_updater_evictable_pods_total", "Pods due for a new size by eviction"};
+inline constexpr Gauge vpas_with_evictable{"vpa_updater_vpas_with_evictable_pods_total", "VPAs with a pod due for eviction"};
+inline constexpr Gauge vpas_with_evicted{"vpa_updater_vpas_with_evicted_pods_total", "VPAs with an eviction in the last interval"};
+inline constexpr Counter evictions{"vpa_updater_evicted_pods_total", "Evictions"};
+inline constexpr Counter failed_evictions{"vpa_updater_failed_eviction_attempts_total", "Evictions that the API server did not accept"};
+inline constexpr Gauge resizable_pods{"vpa_updater_in_place_updatable_pods_total", "Pods due for a new size in an in-place mode"};
+inline constexpr Gauge vpas_with_resizable{"vpa_updater_vpas_with_in_place_updatable_pods_total", "VPAs with a pod due for a resize"};
+inline constexpr Gauge vpas_with_resized{"vpa_updater_vpas_with_in_place_updated_pods_total", "VPAs with a resize in the last interval"};
+inline constexpr Counter resizes{"vpa_updater_in_place_updated_pods_total", "Resizes and ends of boosts"};
+inline constexpr Counter failed_resizes{"vpa_updater_failed_in_place_update_attempts_total", "Resizes that the API server did not accept"};
+inline constexpr Histogram updater_steps{"vpa_updater_execution_latency_seconds", "Time taken by each step of the updater", buckets::step};
+inline constexpr Gauge held_pods{"plumb_held_pods", "Pods that need a new size and are held, by their VPA's foremost reason"};
+inline constexpr Gauge updates_paused{"plumb_updates_paused", "1 while evictions are stopped in the whole cluster"};
+inline constexpr Counter skipped_intervals{"plumb_updater_paused_intervals_total", "Intervals that began with evictions stopped in the whole cluster"};
+inline constexpr Counter unchanged_replacements{"plumb_unchanged_replacements_total", "Rounds of eviction whose replacements lacked the new size"};
+
+// The webhook
+inline constexpr Counter admitted_pods{"vpa_admission_controller_admission_pods_total", "Reviews of pods"};
+inline constexpr Histogram admission_latency{"vpa_admission_controller_admission_latency_seconds", "Time taken by a review", buckets::request};
+inline constexpr Histogram admission_steps{"vpa_admission_controller_execution_latency_seconds", "Time taken by each step of a review", buckets::step};
+inline constexpr Gauge certificate_expiry{"plumb_certificate_expiry_timestamp_seconds", "When the serving certificate expires"};
+inline constexpr Counter certificate_reloads{"plumb_certificate_reloads_total", "Changes of the certificate files"};
+
+// Every role
+inline constexpr Gauge leader{"plumb_leader", "1 on the replica that leads"};
+inline constexpr Counter leader_transitions{"plumb_leader_transitions_total", "Times that this replica began or ceased to lead"};
+inline constexpr Counter actor_restarts{"plumb_actor_restarts_total", "Actors that failed and were started again"};
+inline constexpr Counter api_requests{"plumb_api_requests_total", "Requests to the API server; the code is 0 without a reply"};
+inline constexpr Gauge api_queue{"plumb_api_queued_requests", "Requests that wait for the rate limit"};
+inline constexpr Counter unreadable_objects{"plumb_unreadable_objects_total", "Objects that could not be decoded"};
+inline constexpr Counter dropped_events{"plumb_events_dropped_total", "Kubernetes events that were not recorded"};
+inline constexpr Gauge build_info{"plumb_build_info", "Always 1; the label gives the version"};
+inline constexpr Counter process_cpu{"process_cpu_seconds_total", "User and system CPU time"};
+inline constexpr Gauge process_memory{"process_resident_memory_bytes", "Resident memory"};
+inline constexpr Gauge process_start{"process_start_time_seconds", "When the process started"};
+
+// clang-format on
+
+}  // namespace plumb::metric

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+
+#include "actors/runtime/health.hpp"
+#include "actors/runtime/metrics.hpp"
+#include "kube/client/clock.hpp"
+
+namespace plumb::actors {
+
+/// What the actors of one replica share: time, chance, and ways to be observed. It must outlive
+/// the actor system. Safe between threads.
+class Runtime {
+ public:
+  Runtime(const kube::Clock& time_source, std::uint64_t seed)
+      : clock(time_source), health(time_source), state_(seed) {}
+
+  /// A random duration from `least` up to `most`.
+  Duration between(Duration least, Duration most) {
+    // SplitMix64, whose whole state is a counter.
+    auto bits = state_ += 0x9e3779b97f4a7c15;
+    bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111eb;
+    return least + Duration{bits % static_cast<std::uint64_t>((most - least).count() + 1)};
+  }
+
+  const kube::Clock& clock;
+  Health health;
+  Metrics metrics;
+
+ private:
+  std::atomic<std::uint64_t> state_;
+};
+
+/// Waits that double up to five seconds, so that work resumes soon after the server does.
+class Backoff {
+ public:
+  static constexpr Duration longest = 5s;
+
+  /// `retry_after` is what the server asked for, and is honoured up to a minute.
+  Duration next(Runtime& runtime, std::optional<Duration> retry_after = {}) {
+    wait_ = std::clamp<Duration>(wait_ * 2, 200ms, longest);
+    return std::max(runtime.between(wait_ / 2, wait_),
+                    std::min<Duration>(retry_after.value_or(0s), 1min));
+  }
+
+  void reset() { wait_ = {}; }
+  bool has_failed() const { return wait_ > 0s; }
+
+ private:
+  Duration wait_{};
+};
+
+}  // namespace plumb::actors

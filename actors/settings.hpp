@@ -1,0 +1,105 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "kube/api/webhook_configuration.hpp"
+#include "sizing/admission/admission.hpp"
+#include "sizing/history/rules.hpp"
+#include "sizing/inventory/scope.hpp"
+#include "sizing/update/update_rules.hpp"
+
+namespace plumb::actors {
+
+struct ApiSettings {
+  /// Zero or less is no limit.
+  double requests_per_second = 50;
+  double burst = 100;
+};
+
+struct ElectionSettings {
+  kube::ObjectKey lease;
+  std::string identity;
+  Duration lease_duration = 15s;
+  /// How long after its last renewal a leader may still write.
+  Duration renew_deadline = 10s;
+  Duration retry_period = 2s;
+};
+
+struct CheckpointSettings {
+  /// Routine saves stop after this long in each interval, once `least_per_interval` are done.
+  Duration time_per_interval = 1min;
+  std::int64_t least_per_interval = 10;
+  Duration sweep_interval = 10min;
+};
+
+struct PrometheusSettings {
+  Duration history_length = 24h * 8;
+  /// As the user wrote it, for the query, and as a duration.
+  std::string resolution_text = "1h";
+  Duration resolution = 1h;
+  Duration query_timeout = 5min;
+  std::string cadvisor_job = "kubernetes-cadvisor";
+  PerResource<std::string> metric{"container_cpu_usage_seconds_total",
+                                  "container_memory_working_set_bytes"};
+  std::string container_namespace_label = "namespace";
+  std::string container_pod_label = "pod_name";
+  std::string pod_labels_query = R"(up{job="kubernetes-pods"})";
+  std::string pod_namespace_label = "kubernetes_namespace";
+  std::string pod_name_label = "kubernetes_pod_name";
+  std::string pod_label_prefix = "pod_label_";
+};
+
+struct RecommenderSettings {
+  sizing::RecommenderRules rules;
+  Duration interval = 1min;
+  /// Keeps no usage of workloads without a VPA.
+  bool memory_saver = false;
+  /// Where history comes from at the start.
+  std::variant<CheckpointSettings, PrometheusSettings> storage;
+  /// If set, usage is read from these external metrics. An empty name is not read.
+  std::optional<PerResource<std::string>> external_metrics;
+  /// Names the container in Prometheus and in external metrics.
+  std::string container_label = "name";
+};
+
+struct UpdaterSettings {
+  sizing::UpdateRules rules;
+  Duration interval = 1min;
+  /// Zero or less is no limit.
+  double actions_per_second = -1;
+  std::int64_t burst = 1;
+  /// Whether updates wait for the webhook's Lease to be fresh.
+  bool needs_webhook_lease = true;
+};
+
+struct WebhookSettings {
+  sizing::AdmissionRules rules;
+  bool reloads_certificate = false;
+  /// Absent if somebody else registers the webhook.
+  std::optional<kube::WebhookConfiguration> registration;
+};
+
+/// All that one replica is asked to do. A role that is absent is not run.
+struct Settings {
+  ApiSettings api;
+  sizing::Scope scope;
+  sizing::FeatureGates gates;
+  /// Without it, the replica always leads.
+  std::optional<ElectionSettings> election;
+  std::optional<RecommenderSettings> recommender;
+  std::optional<UpdaterSettings> updater;
+  std::optional<WebhookSettings> webhook;
+
+  /// Where webhooks tell updaters that they are at work.
+  kube::ObjectKey webhook_lease{Name{"kube-system"}, Name{"vpa-admission-controller"}};
+  std::string host_name;
+  /// For each of the status and checkpoint writers.
+  std::int64_t writes_in_flight = 10;
+  /// The longest that a resigning leader spends on saving history.
+  Duration shutdown_save_time = 3s;
+  /// Whether the annotation `plumb.vpa/inject-fault` makes a VPA's actors throw.
+  bool allows_fault_injection = false;
+};
+
+}  // namespace plumb::actors

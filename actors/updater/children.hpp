@@ -1,0 +1,25 @@
+#pragma once
+
+#include "actors/leader/leader_context.hpp"
+#include "messages/updater.hpp"
+
+namespace plumb::actors {
+
+/// What the actors of all VPAs share, so that each holds one pointer.
+struct UpdaterContext {
+  LeaderContextPtr leader;
+  msg::RateLimiter evictions;
+  msg::RateLimiter resizes;
+
+  const msg::RateLimiter& limiter(sizing::Means means) const {
+    return means == sizing::Means::eviction ? evictions : resizes;
+  }
+};
+
+msg::VpaUpdater spawn_vpa_updater(std::shared_ptr<const UpdaterContext> shared,
+                                  std::shared_ptr<const sizing::Clearance> clearance);
+msg::RateLimiter spawn_rate_limiter(const LeaderContext& leader, sizing::Means means);
+msg::WebhookMonitor spawn_webhook_monitor(const LeaderContext& leader,
+                                          msg::ClearanceListener listener);
+
+}  // namespace plumb::actors

@@ -1,0 +1,77 @@
+#include "actors/updater/children.hpp"
+#include "sizing/pacing.hpp"
+
+namespace plumb::actors {
+namespace {
+
+class RateLimiterActor final : public Actor<msg::RateLimiter> {
+ public:
+  RateLimiterActor(caf::actor_config& config, const Context& context,
+                   const UpdaterSettings* settings, sizing::Means means)
+      : Actor(config, "rate_limiter", context),
+        means_(means),
+        tokens_(settings->actions_per_second, static_cast<double>(settings->burst)) {}
+
+ private:
+  /// Even with no rate limit few actions are under way, so that none waits long enough to go stale.
+  static constexpr std::size_t most_permits = 8;
+  static constexpr std::size_t most_actions_per_permit = 8;
+
+  Behavior make_behavior() override {
+    set_down_handler([this](const caf::down_msg& down) {
+      std::erase_if(granted_,
+                    [&](const auto& permit) { return permit.second.address() == down.source; });
+      grant();
+    });
+    return {
+        [this](msg::RequestPermit& request) {
+          queue_.push(request.vpa, request.is_urgent);
+          requests_[request.vpa] = request;
+          grant();
+        },
+        [this](const msg::ReturnPermit& returned) {
+          const auto permit = granted_.find(returned.vpa);
+          if (permit == granted_.end()) return;
+          demonitor(permit->second.address());
+          granted_.erase(permit);
+          tokens_.give_back(returned.unused);
+          grant();
+        },
+        on_wake([this] { grant(); }),
+    };
+  }
+
+  void release() override {
+    requests_ = {};
+    granted_ = {};
+  }
+
+  void grant() {
+    while (!queue_.empty() && granted_.size() < most_permits) {
+      if (tokens_.take(1, uptime()) == 0) {
+        wake_at(tokens_.next_token_at());
+        return;
+      }
+      const auto request = std::move(requests_.extract(queue_.pop()).mapped());
+      // While others wait, a VPA gets one action for its turn.
+      const auto wanted = queue_.empty() ? std::min(request.actions, most_actions_per_permit) : 1;
+      monitor(request.holder);
+      granted_.emplace(request.vpa, request.holder);
+      send(request.holder, msg::Permit{means_, 1 + tokens_.take(wanted - 1, uptime())});
+    }
+  }
+
+  sizing::Means means_;
+  sizing::TokenBucket tokens_;
+  sizing::FairQueue queue_;
+  std::unordered_map<kube::ObjectKey, msg::RequestPermit> requests_;
+  std::unordered_multimap<kube::ObjectKey, msg::PermitHolder> granted_;
+};
+
+}  // namespace
+
+msg::RateLimiter spawn_rate_limiter(const LeaderContext& leader, sizing::Means means) {
+  return leader.base.system.spawn<RateLimiterActor>(leader.base, &*leader.settings.updater, means);
+}
+
+}  // namespace plumb::actors

@@ -1,0 +1,87 @@
+#include "actors/updater/updater_metrics.hpp"
+
+#include <algorithm>
+
+namespace plumb::actors {
+
+void declare_updater_gauges(Metrics& metrics) {
+  for (int size = 0; size < 20; ++size) {
+    for (const auto* gauge :
+         {&metric::resizable_pods, &metric::vpas_with_resizable, &metric::vpas_with_resized}) {
+      metrics(*gauge, {{"vpa_size_log2", std::to_string(size)}});
+    }
+  }
+}
+
+VpaUpdateMetrics::~VpaUpdateMetrics() {
+  replace({});
+  for (const auto& [counter, labels] : own_series_) metrics_.remove(*counter, labels);
+}
+
+void VpaUpdateMetrics::count(const Tally& tally, double sign) {
+  const auto add = [&](const metric::Gauge& gauge, const Metrics::Labels& labels,
+                       std::size_t amount) {
+    metrics_(gauge, labels).Increment(sign * static_cast<double>(amount));
+  };
+  if (tally.held > 0)
+    add(metric::held_pods, {{"reason", std::string{tally.hold_reason}}}, tally.held);
+  if (tally.controlled == 0) return;
+  const Metrics::Labels by_size{{"vpa_size_log2", std::to_string(size_class(tally.controlled))}};
+  auto by_mode = by_size;
+  by_mode["update_mode"] = name_of(tally.mode);
+  const bool resizes = tally.mode == kube::UpdateMode::in_place ||
+                       tally.mode == kube::UpdateMode::in_place_or_recreate;
+  add(metric::controlled_pods, by_mode, tally.controlled);
+  add(resizes ? metric::resizable_pods : metric::evictable_pods, resizes ? by_size : by_mode,
+      tally.due);
+  add(resizes ? metric::vpas_with_resizable : metric::vpas_with_evictable,
+      resizes ? by_size : by_mode, tally.due > 0 ? 1 : 0);
+  add(metric::vpas_with_evicted, by_mode, tally.has_evicted ? 1 : 0);
+  if (tally.has_resized) add(metric::vpas_with_resized, by_size, 1);
+}
+
+void VpaUpdateMetrics::replace(const Tally& fresh) {
+  if (fresh == tally_) return;
+  count(std::exchange(tally_, fresh), -1);
+  count(tally_, 1);
+}
+
+void VpaUpdateMetrics::note_plan(const kube::Vpa& vpa, const sizing::Plan& plan) {
+  const auto* const foremost = plan.foremost_hold();
+  replace({vpa.spec.mode(), tally_.has_evicted || is_active_[0],
+           tally_.has_resized || is_active_[1], plan.controlled, plan.due, plan.held.size(),
+           foremost ? sizing::reason_of(foremost->hold) : ""});
+}
+
+void VpaUpdateMetrics::note_interval() {
+  auto fresh = tally_;
+  fresh.has_evicted = is_active_[0];
+  fresh.has_resized = is_active_[1];
+  is_active_ = {};
+  replace(fresh);
+}
+
+void VpaUpdateMetrics::note_outcome(const kube::ObjectKey& vpa, const sizing::Action& action,
+                                    bool was_accepted) {
+  Metrics::Labels labels{{"vpa_size_log2", std::to_string(size_class(tally_.controlled))},
+                         {"vpa_name", vpa.name.str()},
+                         {"vpa_namespace", vpa.ns.str()}};
+  const metric::Counter* counter = was_accepted ? &metric::resizes : &metric::failed_resizes;
+  const char* reason = action.ended_boosts.empty() ? "InPlaceUpdateError" : "UnboostError";
+  if (action.means == sizing::Means::eviction) {
+    labels["update_mode"] = name_of(tally_.mode);
+    counter = was_accepted ? &metric::evictions : &metric::failed_evictions;
+    reason = "EvictionError";
+  }
+  if (was_accepted) {
+    is_active_[static_cast<std::size_t>(action.means)] = true;
+  } else {
+    labels["reason"] = reason;
+  }
+  metrics_(*counter, labels).Increment();
+  if (std::ranges::count(own_series_, std::pair{counter, labels}) == 0) {
+    own_series_.emplace_back(counter, std::move(labels));
+  }
+}
+
+}  // namespace plumb::actors

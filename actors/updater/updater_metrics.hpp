@@ -1,0 +1,48 @@
+#pragma once
+
+#include <vector>
+
+#include "actors/runtime/metrics.hpp"
+#include "sizing/update/plan.hpp"
+
+namespace plumb::actors {
+
+/// Makes the series that upstream exports even when they are zero.
+void declare_updater_gauges(Metrics& metrics);
+
+/// One VPA's share of the updater's metrics, which is taken back when it is destroyed.
+class VpaUpdateMetrics {
+ public:
+  explicit VpaUpdateMetrics(Metrics& metrics) : metrics_(metrics) {}
+  VpaUpdateMetrics(const VpaUpdateMetrics&) = delete;
+  VpaUpdateMetrics& operator=(const VpaUpdateMetrics&) = delete;
+  ~VpaUpdateMetrics();
+
+  void note_plan(const kube::Vpa& vpa, const sizing::Plan& plan);
+  void note_outcome(const kube::ObjectKey& vpa, const sizing::Action& action, bool was_accepted);
+  void note_interval();
+
+ private:
+  struct Tally {
+    kube::UpdateMode mode = kube::UpdateMode::recreate;
+    bool has_evicted = false;
+    bool has_resized = false;
+    std::size_t controlled = 0;
+    std::size_t due = 0;
+    std::size_t held = 0;
+    std::string_view hold_reason;
+
+    bool operator==(const Tally&) const = default;
+  };
+
+  void replace(const Tally& fresh);
+  void count(const Tally& tally, double sign);
+
+  Metrics& metrics_;
+  Tally tally_;
+  /// Whether each means has been used since the interval began.
+  std::array<bool, 2> is_active_{};
+  std::vector<std::pair<const metric::Counter*, Metrics::Labels>> own_series_;
+};
+
+}  // namespace plumb::actors

@@ -1,0 +1,57 @@
+#include "bootstrap/options/options.hpp"
+
+#include "bootstrap/options/flag_groups.hpp"
+
+namespace plumb {
+namespace {
+
+std::vector<FlagGroupPtr> declare_flags(flags::FlagSet& flags, const Command& command) {
+  std::vector<FlagGroupPtr> groups;
+  groups.push_back(declare_common_flags(flags, command));
+  if (command.recommends) {
+    groups.push_back(declare_recommender_flags(flags));
+    groups.push_back(declare_history_flags(flags));
+  }
+  if (command.updates) groups.push_back(declare_updater_flags(flags, command));
+  if (command.admits) groups.push_back(declare_webhook_flags(flags));
+  if (!command.lease.empty()) groups.push_back(declare_election_flags(flags, command));
+  declare_ignored_flags(flags);
+  return groups;
+}
+
+}  // namespace
+
+std::string environment_variable(const Host& host, const std::string& name) {
+  const auto found = host.surroundings.environment.find(name);
+  return found == host.surroundings.environment.end() ? "" : found->second;
+}
+
+Result<std::optional<Options>> parse_options(const Command& command,
+                                             std::span<const std::string> words, const Host& host) {
+  flags::FlagSet flags;
+  const auto groups = declare_flags(flags, command);
+  auto parsed = flags.parse(words);
+  if (!parsed) return fail(parsed.error());
+  if (parsed->help) return std::nullopt;
+
+  Options options{.notices = std::move(parsed->notices)};
+  // Upstream ignores these too, so refusing them would stop a container that ran before.
+  if (!parsed->positionals.empty()) {
+    options.notices.push_back(fmt::format(
+        "{} word(s) that belong to no flag are ignored; a boolean takes its value as --flag=false",
+        parsed->positionals.size()));
+  }
+  for (const auto& group : groups) {
+    if (auto applied = group->apply(flags, host, options); !applied) return fail(applied.error());
+  }
+  return options;
+}
+
+std::string help_for(const Command& command) {
+  flags::FlagSet flags;
+  const auto groups = declare_flags(flags, command);
+  return fmt::format("{}.\n\nUsage: plumb {} [FLAGS]\n{}", command.summary, command.name,
+                     flags.help());
+}
+
+}  // namespace plumb

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "actors/settings.hpp"
+#include "bootstrap/listeners/http_server.hpp"
+#include "bootstrap/listeners/tls_identity.hpp"
+#include "bootstrap/options/command.hpp"
+#include "kube/client/kubeconfig.hpp"
+
+namespace plumb {
+
+struct WebhookListenerOptions {
+  listeners::ListenAddress address;
+  listeners::TlsFiles files;
+  listeners::TlsPolicy policy;
+  std::string authority_file;
+  /// How long it goes on answering after a signal, while its endpoint is being withdrawn.
+  Duration drain_time;
+};
+
+/// A command's flags, checked and turned into what the program needs.
+struct Options {
+  actors::Settings settings;
+  kube::ClusterChoice cluster;
+  listeners::ListenAddress address;
+  std::optional<WebhookListenerOptions> webhook;
+  std::optional<kube::Endpoint> prometheus;
+  std::int64_t verbosity = 0;
+  /// Flags that were accepted but have no effect, a line each.
+  std::vector<std::string> notices;
+};
+
+/// What the process knows of itself.
+struct Host {
+  kube::Surroundings surroundings;
+  std::string name;
+  /// Makes the identity in an election unique.
+  std::string uuid;
+};
+
+/// Nothing if the words ask for help. An error is one line that names the flag.
+Result<std::optional<Options>> parse_options(const Command& command,
+                                             std::span<const std::string> words, const Host& host);
+
+std::string help_for(const Command& command);
+
+}  // namespace plumb

@@ -1,0 +1,71 @@
+#include "bootstrap/options/flag_groups.hpp"
+
+namespace plumb {
+namespace {
+
+class UpdaterFlags final : public FlagGroup {
+ public:
+  UpdaterFlags(flags::FlagSet& flags, const Command& command) {
+    if (command.is_all_in_one()) {
+      settings_.actions_per_second = 0.5;
+      settings_.burst = 10;
+    }
+    auto& rules = settings_.rules;
+    const auto span = [&](std::string_view name, Duration& value, std::string_view help) {
+      flags.add(name, value, help).at_least(0s).at_most(longest_flag_duration);
+    };
+    flags.group("Updater");
+    flags
+        .add("updater-interval", settings_.interval,
+             "Time between checks of VPAs that have not changed")
+        .at_least(10ms)
+        .at_most(longest_flag_duration);
+    flags
+        .add("min-replicas", rules.min_replicas,
+             "Leave smaller groups of pods alone, unless their VPA says otherwise")
+        .at_least(0);
+    flags
+        .add("eviction-tolerance", rules.tolerance,
+             "The part of a group that may be unavailable. One pod always may")
+        .at_least(0)
+        .at_most(1);
+    flags.add("eviction-rate-limit", settings_.actions_per_second,
+              "Evictions a second, and as many resizes. 0 or less is no limit");
+    flags.add("eviction-rate-burst", settings_.burst, "How many may exceed that rate at once")
+        .at_least(1);
+    flags
+        .add("pod-update-threshold", rules.update_threshold,
+             "The least relative change for a pod within its bounds")
+        .at_least(0);
+    span("in-recommendation-bounds-eviction-lifetime-threshold", rules.lifetime_threshold,
+         "The least age for a pod within its bounds");
+    span("evict-after-oom-threshold", rules.quick_oom_threshold,
+         "Update a pod at once if a container is OOM-killed sooner than this after its start");
+    flags.add("in-place-skip-disruption-budget", rules.resizes_skip_budget,
+              "Resizes that restart nothing ignore the tolerance and the minimum");
+    span("in-place-deferred-timeout", rules.deferred_timeout,
+         "Evict instead if a resize is deferred for this long");
+    span("in-place-progress-timeout", rules.in_progress_timeout,
+         "Evict instead if a resize is in progress for this long");
+    flags.add("use-admission-controller-status", settings_.needs_webhook_lease,
+              "Update nothing unless a webhook has renewed its Lease in the last minute");
+  }
+
+  Result<> apply(const flags::FlagSet&, const Host&, Options& options) override {
+    settings_.rules.gates = options.settings.gates;
+    settings_.rules.longest_retry = std::min<Duration>(settings_.interval, 1min);
+    options.settings.updater = settings_;
+    return {};
+  }
+
+ private:
+  actors::UpdaterSettings settings_;
+};
+
+}  // namespace
+
+FlagGroupPtr declare_updater_flags(flags::FlagSet& flags, const Command& command) {
+  return std::make_unique<UpdaterFlags>(flags, command);
+}
+
+}  // namespace plumb

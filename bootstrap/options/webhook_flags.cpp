@@ -1,0 +1,134 @@
+#include "bootstrap/options/flag_groups.hpp"
+
+namespace plumb {
+namespace {
+
+/// Reads `key:value,key:value`, with or without quotes around it.
+Result<kube::StringMap> parse_webhook_labels(std::string_view text) {
+  if (text.size() >= 2 && text.starts_with('"') && text.ends_with('"'))
+    text = text.substr(1, text.size() - 2);
+  std::vector<kube::StringMap::Entry> labels;
+  for (const auto item : kube::split(text, ",")) {
+    const auto colon = item.find(':');
+    const auto key = kube::trim(item.substr(0, colon));
+    if (colon == std::string_view::npos || key.empty()) return fail("{:?} is not key:value", item);
+    labels.emplace_back(key, kube::trim(item.substr(colon + 1)));
+  }
+  return kube::StringMap{std::move(labels)};
+}
+
+class WebhookFlags final : public FlagGroup {
+ public:
+  explicit WebhookFlags(flags::FlagSet& flags) {
+    flags.group("Webhook");
+    flags.add("port", port_, "The port for HTTPS").at_least(0).at_most(65535);
+    flags.add("webhook-bind-address", listener_.address.host,
+              "The address to listen on. If empty, all interfaces");
+    flags.add("tls-cert-file", listener_.files.certificate, "The serving certificate");
+    flags.add("tls-private-key", listener_.files.key, "Its key");
+    flags.add("client-ca-file", listener_.authority_file,
+              "The CA that the registration tells the API server to trust");
+    flags.add("reload-cert", settings_.reloads_certificate, "Follow changes to those three files");
+    flags.add("min-tls-version", tls_version_, "The oldest TLS to accept")
+        .one_of({"tls1_2", "tls1_3", ""});
+    flags.add("tls-ciphers", ciphers_,
+              "IANA names of the TLS 1.2 suites to accept, separated by commas or colons");
+    flags
+        .add("webhook-drain-time", listener_.drain_time,
+             "How long to go on answering after SIGTERM")
+        .at_least(0s)
+        .at_most(1h);
+    flags
+        .add("max-allowed-cpu-boost", max_boost_,
+             "The most CPU that a startup boost may bring a request to. 0 is no bound")
+        .at_least(kube::Quantity{});
+
+    flags.group("Webhook registration");
+    flags.add("register-webhook", registers_,
+              "Create the MutatingWebhookConfiguration, and restore it if it is deleted");
+    flags.add("webhook-service", service_, "The Service in front of the webhook, in NAMESPACE");
+    flags.add("register-by-url", by_url_, "Register a URL instead of a Service");
+    flags.add("webhook-address", url_host_,
+              "That URL without its port, such as https://plumb.example");
+    flags.add("webhook-port", url_port_, "Its port");
+    flags
+        .add("webhook-timeout-seconds", timeout_seconds_,
+             "How long the API server waits for an answer")
+        .at_least(1)
+        .at_most(30);
+    flags.add("webhook-failure-policy-fail", fails_closed_,
+              "Refuse new pods while the webhook does not answer");
+    flags.add("webhook-labels", labels_, "Labels for the configuration, as key:value,key:value");
+  }
+
+  Result<> apply(const flags::FlagSet&, const Host&, Options& options) override {
+    listener_.address.port = static_cast<std::uint16_t>(port_);
+    if (tls_version_ == "tls1_3") listener_.policy.min_version = listeners::TlsVersion::tls1_3;
+    std::ranges::replace(ciphers_, ':', ',');
+    for (const auto cipher : kube::split(ciphers_, ","))
+      listener_.policy.ciphers.emplace_back(kube::trim(cipher));
+    for (const auto& cipher : listener_.policy.ignored_ciphers()) {
+      options.notices.push_back(fmt::format(
+          "--tls-ciphers: {:?} is unknown, insecure or not of TLS 1.2, and is left out", cipher));
+    }
+    settings_.rules = {options.settings.gates, max_boost_.value_or(kube::Quantity{})};
+    if (registers_) {
+      if (by_url_ && !url_host_.starts_with("https://")) {
+        return fail("--register-by-url needs a --webhook-address that begins with https://");
+      }
+      settings_.registration = registration(options);
+    }
+    options.webhook = listener_;
+    options.settings.webhook = settings_;
+    return {};
+  }
+
+ private:
+  kube::WebhookConfiguration registration(Options& options) const {
+    const auto& scope = options.settings.scope;
+    kube::WebhookConfiguration made{
+        .name = Name{"vpa-webhook-config"},
+        .address = kube::ObjectKey{options.settings.webhook_lease.ns, Name{service_}},
+        .timeout = std::chrono::seconds{timeout_seconds_},
+        .fails_closed = fails_closed_,
+        .only_namespace = scope.only_namespace,
+        .ignored_namespaces = scope.ignored_namespaces};
+    if (scope.recommender != sizing::default_recommender) {
+      made.name = Name{fmt::format("{}-{}", made.name, scope.recommender)};
+    }
+    if (by_url_)
+      made.address = url_port_.empty() ? url_host_ : fmt::format("{}:{}", url_host_, url_port_);
+    if (auto labels = parse_webhook_labels(labels_)) {
+      made.labels = std::move(*labels);
+    } else {
+      options.notices.push_back("--webhook-labels is left out: " + labels.error().message);
+    }
+    return made;
+  }
+
+  actors::WebhookSettings settings_;
+  WebhookListenerOptions listener_{
+      .files = {"/etc/tls-certs/serverCert.pem", "/etc/tls-certs/serverKey.pem"},
+      .authority_file = "/etc/tls-certs/caCert.pem",
+      .drain_time = 5s};
+  std::int64_t port_ = 8000;
+  std::string tls_version_ = "tls1_2";
+  std::string ciphers_;
+  std::optional<kube::Quantity> max_boost_ = kube::Quantity{};
+  bool registers_ = true;
+  std::string service_ = "vpa-webhook";
+  bool by_url_ = false;
+  std::string url_host_;
+  std::string url_port_;
+  std::int64_t timeout_seconds_ = 30;
+  bool fails_closed_ = false;
+  std::string labels_;
+};
+
+}  // namespace
+
+FlagGroupPtr declare_webhook_flags(flags::FlagSet& flags) {
+  return std::make_unique<WebhookFlags>(flags);
+}
+
+}  // namespace plumb

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <csignal>
+#include <optional>
+
+#include "actors/runtime/metrics.hpp"
+#include "bootstrap/options/options.hpp"
+
+// What Plumb asks of the operating system.
+namespace plumb {
+
+Host this_host();
+
+/// As many as the cgroup's CPU limit and the machine allow, and at most four: the work is light,
+/// and every thread costs memory.
+std::size_t worker_threads();
+
+/// Brings the `process_*` series up to date.
+void measure_process(actors::Metrics& metrics);
+
+/// Takes SIGTERM and SIGINT from the moment it exists. Make it before any thread.
+class StopSignals {
+ public:
+  StopSignals();
+
+  /// The signal's number, or nothing if none came in that time.
+  std::optional<int> wait(Duration longest) const;
+
+  /// From any thread: makes `wait` return `own_signal`.
+  static void interrupt();
+  static const int own_signal;
+
+ private:
+  sigset_t signals_{};
+};
+
+}  // namespace plumb

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "kube/api/metadata.hpp"
+#include "kube/api/resources.hpp"
+
+namespace plumb::kube {
+
+class Json;
+
+inline constexpr std::size_t histogram_buckets = 176;
+
+/// A histogram in the `v3` format: the weights give its shape and `total_weight` its scale.
+struct SavedHistogram {
+  struct Bucket {
+    std::uint32_t index = 0;
+    std::uint32_t weight = 0;
+
+    auto operator<=>(const Bucket&) const = default;
+  };
+
+  std::optional<Time> reference;
+  double total_weight = 0;
+  /// In rising order.
+  std::vector<Bucket> buckets;
+
+  bool operator==(const SavedHistogram&) const = default;
+};
+
+/// Stands for a pod's name in saved history, in 12 hexadecimal digits instead of up to 253 letters.
+enum class PodId : std::uint64_t {};
+
+inline PodId pod_id(std::string_view pod_name) {
+  const auto hash = stable_hash(pod_name);
+  return PodId{(hash ^ (hash >> 48U)) & 0xffff'ffff'ffffU};
+}
+
+/// The highest memory use of one pod's container in a span of time that has not ended yet.
+struct PeakWindow {
+  PodId pod{};
+  /// Each is the epoch until it has happened.
+  Time end;
+  Time last_sample;
+  Time last_oom;
+  Amount usage_peak;
+  Amount oom_peak;
+  /// False until it has a peak.
+  bool is_open = false;
+
+  Amount peak() const { return std::max(usage_peak, oom_peak); }
+
+  bool operator==(const PeakWindow&) const = default;
+};
+
+/// Open windows of one bucket, from pods too many to be named.
+struct PooledWindows {
+  Time end;
+  Amount peak;
+  std::int64_t count = 0;
+
+  bool operator==(const PooledWindows&) const = default;
+};
+
+/// What the `v3` fields cannot hold. It travels in an annotation of the same write.
+struct OpenWindows {
+  std::vector<PeakWindow> named;
+  std::vector<PooledWindows> pooled;
+  /// For a pod that is not named, kills up to this time have been counted already.
+  Time ooms_counted_until;
+
+  bool operator==(const OpenWindows&) const = default;
+};
+
+inline constexpr std::string_view open_windows_annotation = "plumb.vpa/open-windows";
+
+/// The usage history of one container name, as stored.
+struct SavedHistory {
+  std::optional<Time> saved_at;
+  std::optional<Time> first_sample;
+  std::optional<Time> last_sample;
+  std::int64_t sample_count = 0;
+  PerResource<SavedHistogram> histograms;
+  /// Absent if another program wrote the checkpoint last.
+  std::optional<OpenWindows> open_windows;
+
+  bool operator==(const SavedHistory&) const = default;
+};
+
+struct Checkpoint {
+  Metadata meta;
+  Name vpa;
+  Name container;
+  SavedHistory history;
+  /// Why the history could not be read. It is then empty.
+  Name defect;
+  bool has_annotations = false;
+};
+
+using CheckpointPtr = std::shared_ptr<const Checkpoint>;
+
+/// Throws `DecodeError` only if the metadata or the spec is unreadable.
+Checkpoint decode_checkpoint(const Json& object);
+
+/// `VPA-CONTAINER`, as upstream has it. A name that would be invalid, or that another VPA and
+/// container have taken, is shortened and made unique by a hash.
+ObjectKey checkpoint_key(const ObjectKey& vpa, const Name& container, bool is_taken);
+
+/// The whole object, to create it.
+std::string encode_checkpoint(const Checkpoint& checkpoint);
+
+/// A JSON Patch that stores the checkpoint's history in `stored`, and conflicts if anyone has
+/// written that since.
+std::string encode_checkpoint_patch(const Checkpoint& checkpoint, const Checkpoint& stored);
+
+}  // namespace plumb::kube

@@ -1,0 +1,122 @@
+#include <algorithm>
+#include <limits>
+
+#include "kube/api/checkpoint.hpp"
+#include "kube/api/json.hpp"
+
+namespace plumb::kube {
+namespace {
+
+SavedHistogram decode_histogram(const Json& json) {
+  SavedHistogram histogram{.reference = json["referenceTimestamp"].time(),
+                           .total_weight = json["totalWeight"].number().value_or(0)};
+  if (histogram.total_weight < 0) json.reject("totalWeight is negative");
+  const auto weights = json["bucketWeights"].fields();
+  histogram.buckets.reserve(weights.size());
+  for (const auto bucket : weights) {
+    const auto index = parse_integer<std::uint32_t>(bucket.key());
+    if (!index || *index >= histogram_buckets) {
+      json.reject(fmt::format("there is no bucket {:?}", bucket.key()));
+    }
+    const auto weight = bucket.integer().value_or(0);
+    if (weight < 0 || weight > std::numeric_limits<std::uint32_t>::max()) {
+      json.reject(fmt::format("bucket {} has the weight {}", *index, weight));
+    }
+    histogram.buckets.push_back({*index, static_cast<std::uint32_t>(weight)});
+  }
+  std::ranges::sort(histogram.buckets);
+  return histogram;
+}
+
+std::int64_t decode_up_to(const Json& json, std::int64_t most) {
+  const auto value = json.integer().value_or(0);
+  if (value < 0 || value > most) json.reject("out of range");
+  return value;
+}
+
+Time decode_unix_time(const Json& json) {
+  return Time{std::chrono::seconds{decode_up_to(json, 8'000'000'000)}};
+}
+
+Amount decode_peak(const Json& json) { return {decode_up_to(json, 1'000'000'000'000'000)}; }
+
+/// The first `N` cells of a row. Later ones are left for later releases.
+template <std::size_t N>
+std::array<Json, N> cells_of(const Json& row) {
+  if (row.items().size() < N) row.reject("a row is too short");
+  std::array<Json, N> cells;
+  auto at = row.items().begin();
+  for (auto& cell : cells) {
+    cell = *at;
+    ++at;
+  }
+  return cells;
+}
+
+PeakWindow decode_named_window(const Json& row) {
+  const auto [pod, end, last_sample, last_oom, usage_peak, oom_peak] = cells_of<6>(row);
+  const auto id = parse_integer<std::uint64_t>(pod.text(), 16);
+  if (!id) row.reject("a pod is not hexadecimal");
+  return {PodId{*id},
+          decode_unix_time(end),
+          decode_unix_time(last_sample),
+          decode_unix_time(last_oom),
+          decode_peak(usage_peak),
+          decode_peak(oom_peak),
+          usage_peak.exists()};
+}
+
+std::optional<OpenWindows> decode_open_windows(const Json& json, const SavedHistory& history) {
+  // Upstream keeps the annotation when it writes the status, having counted those days its own way.
+  if (json["version"].integer() != 1 || json["lastUpdateTime"].time() != history.saved_at ||
+      json["totalSamplesCount"].integer() != history.sample_count) {
+    return std::nullopt;
+  }
+  OpenWindows windows{.ooms_counted_until = decode_unix_time(json["oomsCountedUntil"])};
+  windows.named.reserve(json["named"].items().size());
+  for (const auto row : json["named"].items()) windows.named.push_back(decode_named_window(row));
+  for (const auto row : json["pooled"].items()) {
+    const auto [end, peak, count] = cells_of<3>(row);
+    windows.pooled.push_back(
+        {decode_unix_time(end), decode_peak(peak), decode_up_to(count, 1'000'000)});
+  }
+  return windows;
+}
+
+SavedHistory decode_history(const Json& status, std::string_view annotation) {
+  if (const auto version = status["version"].text(); version != "v3") {
+    throw DecodeError{fmt::format("its version is {:?}, not \"v3\"", version)};
+  }
+  SavedHistory history{
+      .saved_at = status["lastUpdateTime"].time(),
+      .first_sample = status["firstSampleStart"].time(),
+      .last_sample = status["lastSampleStart"].time(),
+      .sample_count = decode_up_to(status["totalSamplesCount"], std::int64_t{1} << 60),
+      .histograms = {decode_histogram(status["cpuHistogram"]),
+                     decode_histogram(status["memoryHistogram"])}};
+  if (annotation.empty()) return history;
+  // A damaged annotation costs the open windows, not the days that are closed.
+  history.open_windows = decode(annotation, [&](const Json& json) {
+                           return decode_open_windows(json, history);
+                         }).value_or(std::nullopt);
+  return history;
+}
+
+}  // namespace
+
+Checkpoint decode_checkpoint(const Json& object) {
+  const auto annotations = object["metadata"]["annotations"];
+  Checkpoint checkpoint{.meta = object["metadata"].metadata(),
+                        .vpa = object["spec"]["vpaObjectName"].name(),
+                        .container = object["spec"]["containerName"].name(),
+                        .has_annotations = annotations.exists()};
+  try {
+    checkpoint.history =
+        decode_history(object["status"], annotations[open_windows_annotation].text());
+  } catch (const DecodeError& error) {
+    checkpoint.defect = Name{error.what()};
+  }
+  return checkpoint;
+}
+
+}  // namespace plumb::kube

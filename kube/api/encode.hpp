@@ -1,0 +1,34 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "kube/api/kinds.hpp"
+
+namespace plumb::kube {
+
+/// The start of a new object: its type and its key.
+inline nlohmann::json new_object(const Kind& kind, const ObjectKey& key) {
+  nlohmann::json object{{"apiVersion", kind.api_version()},
+                        {"kind", kind.name},
+                        {"metadata", {{"name", key.name.view()}}}};
+  if (!key.ns.empty()) object["metadata"]["namespace"] = key.ns.view();
+  return object;
+}
+
+/// Shortens `base` as far as it takes for the whole to be a valid name.
+inline Name name_with_suffix(std::string_view base, std::string_view suffix) {
+  constexpr std::size_t longest_name = 253;
+  base = base.substr(0, longest_name - suffix.size());
+  return Name{fmt::format("{}{}", base.substr(0, base.find_last_not_of(".-") + 1), suffix)};
+}
+
+inline nlohmann::json time_or_null(const std::optional<Time>& time) {
+  return time ? nlohmann::json(format_time(*time)) : nlohmann::json();
+}
+
+/// Text that is not UTF-8, such as a proxy's error page, is mended instead of refused.
+inline std::string to_text(const nlohmann::json& json) {
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace plumb::kube

@@ -1,0 +1,43 @@
+#include "kube/api/object.hpp"
+
+#include "kube/api/json.hpp"
+
+namespace plumb::kube {
+namespace {
+
+template <class T>
+Object share(T value) {
+  return std::make_shared<const T>(std::move(value));
+}
+
+}  // namespace
+
+const Metadata& metadata_of(const Object& object) {
+  return std::visit([](const auto& pointer) -> const Metadata& { return pointer->meta; }, object);
+}
+
+Object decode_object(const Kind& kind, const Json& json) {
+  if (&kind == &kinds::pod) return share(decode_pod(json));
+  if (&kind == &kinds::vpa) return share(decode_vpa(json));
+  if (&kind == &kinds::checkpoint) return share(decode_checkpoint(json));
+  if (&kind == &kinds::limit_range) return share(decode_limit_range(json));
+  if (&kind == &kinds::lease) return share(decode_lease(json));
+  if (&kind == &kinds::event) return share(decode_pressure_eviction(json));
+  return share(decode_workload(kind, json));
+}
+
+Object placeholder(const Kind& kind, const ObjectKey& key) {
+  return std::visit(
+      [&](const auto& empty) {
+        auto object = *empty;
+        object.meta.key = key;
+        return share(std::move(object));
+      },
+      decode_object(kind, Json{}));
+}
+
+Result<Object> parse_object(const Kind& kind, std::string_view text) {
+  return decode(text, [&](const Json& json) { return decode_object(kind, json); });
+}
+
+}  // namespace plumb::kube

@@ -1,0 +1,66 @@
+#include "kube/api/webhook_configuration.hpp"
+
+#include "kube/api/base64.hpp"
+#include "kube/api/encode.hpp"
+#include "kube/api/json.hpp"
+
+namespace plumb::kube {
+namespace {
+
+nlohmann::json encode_namespace_selector(const WebhookConfiguration& configuration) {
+  nlohmann::json term{{"key", "kubernetes.io/metadata.name"}, {"operator", "NotIn"}};
+  for (const auto& ns : configuration.ignored_namespaces) term["values"].push_back(ns.view());
+  if (!configuration.only_namespace.empty()) term["operator"] = "In";
+  if (!term.contains("values")) term["values"].push_back(configuration.only_namespace.view());
+  nlohmann::json selector;
+  selector["matchExpressions"].push_back(term);
+  return selector;
+}
+
+nlohmann::json encode_webhook_rule(const Kind& kind, std::string_view version,
+                                   const std::vector<std::string_view>& operations) {
+  nlohmann::json rule;
+  rule["operations"] = operations;
+  rule["apiGroups"].push_back(kind.group);
+  rule["apiVersions"].push_back(version);
+  rule["resources"].push_back(kind.plural);
+  return rule;
+}
+
+}  // namespace
+
+std::string encode_webhook_configuration(const WebhookConfiguration& configuration,
+                                         std::string_view ca_bundle) {
+  auto object = new_object(kinds::webhook_configuration, {{}, configuration.name});
+  for (const auto& [key, value] : configuration.labels) {
+    object["metadata"]["labels"][key.str()] = value.view();
+  }
+  auto& webhook = object["webhooks"].emplace_back();
+  webhook["name"] = "vpa.k8s.io";
+  webhook["admissionReviewVersions"].push_back("v1");
+  webhook["sideEffects"] = "None";
+  webhook["failurePolicy"] = configuration.fails_closed ? "Fail" : "Ignore";
+  webhook["timeoutSeconds"] = configuration.timeout.count();
+  webhook["namespaceSelector"] = encode_namespace_selector(configuration);
+  webhook["rules"].push_back(encode_webhook_rule(kinds::pod, "v1", {"CREATE"}));
+  webhook["rules"].push_back(encode_webhook_rule(kinds::vpa, "*", {"CREATE", "UPDATE"}));
+
+  auto& client = webhook["clientConfig"];
+  client["caBundle"] = encode_base64(ca_bundle);
+  if (const auto* service = std::get_if<ObjectKey>(&configuration.address)) {
+    client["service"] = {{"namespace", service->ns.view()}, {"name", service->name.view()}};
+  } else {
+    client["url"] = std::get<std::string>(configuration.address);
+  }
+  return to_text(object);
+}
+
+Result<std::string> parse_trusted_bundle(std::string_view configuration) {
+  const auto encoded = decode(configuration, [](const Json& json) {
+    const auto webhooks = json["webhooks"].items();
+    return webhooks.size() == 0 ? "" : (*webhooks.begin())["clientConfig"]["caBundle"].str();
+  });
+  return encoded.and_then(decode_base64);
+}
+
+}  // namespace plumb::kube

@@ -1,0 +1,52 @@
+#include "kube/api/workload.hpp"
+
+#include "kube/api/json.hpp"
+#include "kube/api/selector.hpp"
+
+namespace plumb::kube {
+namespace {
+
+Name selector_text(const Kind& kind, const Json& spec) {
+  const auto equalities = [](const Json& labels) {
+    return Name{Selector::of_labels(labels.string_map()).str()};
+  };
+  if (&kind == &kinds::replication_controller) return equalities(spec["selector"]);
+  if (&kind == &kinds::cron_job) {
+    return equalities(spec["jobTemplate"]["spec"]["template"]["metadata"]["labels"]);
+  }
+  return spec["selector"] ? Name{decode_selector(spec["selector"]).str()} : Name{};
+}
+
+/// An eviction leaves this number alone, where the count of a Job's live pods would shrink.
+std::int64_t pods_wanted_by_job(const Json& spec, const Json& status) {
+  if (spec["suspend"].flag()) return 0;
+  const auto parallelism = spec["parallelism"].integer().value_or(1);
+  const auto completions = spec["completions"].integer().value_or(parallelism);
+  const auto remaining = completions - status["succeeded"].integer().value_or(0);
+  return std::max<std::int64_t>(0, std::min(parallelism, remaining));
+}
+
+std::optional<std::int64_t> pods_wanted_by(const Kind& kind, const Json& object) {
+  if (&kind == &kinds::cron_job) return std::nullopt;
+  if (&kind == &kinds::job) return pods_wanted_by_job(object["spec"], object["status"]);
+  if (&kind == &kinds::daemon_set) {
+    return object["status"]["desiredNumberScheduled"].integer().value_or(0);
+  }
+  return object["spec"]["replicas"].integer().value_or(0);
+}
+
+}  // namespace
+
+Workload decode_workload(const Kind& kind, const Json& object) {
+  return {.meta = object["metadata"].metadata(),
+          .kind = &kind,
+          .controller = object["metadata"].controller(),
+          .selector = selector_text(kind, object["spec"]),
+          .wanted_pods = pods_wanted_by(kind, object)};
+}
+
+Scale decode_scale(const Json& object) {
+  return {object["spec"]["replicas"].integer().value_or(0), object["status"]["selector"].name()};
+}
+
+}  // namespace plumb::kube

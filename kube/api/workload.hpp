@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "kube/api/kinds.hpp"
+
+namespace plumb::kube {
+
+class Json;
+
+/// One of the built-in controllers of pods.
+struct Workload {
+  Metadata meta;
+  const Kind* kind = nullptr;
+  std::optional<ObjectRef> controller;
+  /// In the text form; empty if it has none.
+  Name selector;
+  /// How many pods it means to run just now. A CronJob has no such number.
+  std::optional<std::int64_t> wanted_pods;
+
+  ObjectRef ref() const { return {Name{kind->group}, Name{kind->name}, meta.key.name}; }
+};
+
+using WorkloadPtr = std::shared_ptr<const Workload>;
+
+/// The `scale` subresource of a custom controller.
+struct Scale {
+  std::int64_t replicas = 0;
+  Name selector;
+
+  bool operator==(const Scale&) const = default;
+};
+
+/// Both throw `DecodeError`.
+Workload decode_workload(const Kind& kind, const Json& object);
+Scale decode_scale(const Json& object);
+
+}  // namespace plumb::kube

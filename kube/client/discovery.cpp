@@ -1,0 +1,47 @@
+#include "kube/client/discovery.hpp"
+
+#include "kube/api/json.hpp"
+
+namespace plumb::kube {
+
+std::string group_path(const Name& group) {
+  return group.empty() ? "/api" : "/apis/" + url_escape(group.view());
+}
+
+Result<std::vector<std::string>> parse_group_versions(std::string_view body) {
+  return decode(body, [](const Json& group) {
+    const bool is_core = group["kind"].text() == "APIVersions";
+    const auto preferred = group["preferredVersion"]["version"].text();
+    std::vector<std::string> versions;
+    for (const auto entry : group["versions"].items()) {
+      const auto version = is_core ? entry.text() : entry["version"].text();
+      versions.emplace(version == preferred ? versions.begin() : versions.end(), version);
+    }
+    return versions;
+  });
+}
+
+std::string group_version_path(const Name& group, std::string_view version) {
+  return fmt::format("{}/{}", group_path(group), url_escape(version));
+}
+
+Result<std::string> parse_plural(std::string_view body, const Name& kind) {
+  return decode(body, [&](const Json& list) {
+    for (const auto resource : list["resources"].items()) {
+      const auto plural = resource["name"].text();
+      const bool is_subresource = plural.find('/') != std::string_view::npos;
+      if (kind == resource["kind"].text() && !is_subresource) return std::string{plural};
+    }
+    return std::string{};
+  });
+}
+
+std::string scale_path(const Name& ns, const ObjectRef& ref, const ServedKind& served) {
+  const auto group = url_escape(ref.group.view());
+  const auto version = url_escape(served.version);
+  return Kind{group, version, served.plural, ref.kind.view()}.path({ns, ref.name}, "scale");
+}
+
+Result<Scale> parse_scale(std::string_view body) { return decode(body, decode_scale); }
+
+}  // namespace plumb::kube

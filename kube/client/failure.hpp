@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kube/api/kinds.hpp"
+#include "kube/client/request.hpp"
+
+namespace plumb::kube {
+
+/// What the body of a refusal says. A body that is no `Status` becomes the message.
+struct ApiStatus {
+  struct Cause {
+    std::string reason;
+    std::string message;
+  };
+
+  std::string message;
+  /// The object that it is about, if any.
+  std::string name;
+  std::vector<Cause> causes;
+
+  const Cause* cause(std::string_view reason) const;
+};
+
+ApiStatus status_of(const Response& response);
+
+/// One line on why a request failed.
+std::string describe(const Response& response);
+
+/// The same, with the remedy for a missing permission, CRD or metrics API. `verbs` are the rights
+/// on `kind` that the caller needs.
+std::string describe(const Response& response, const Kind& kind, std::string_view verbs);
+
+}  // namespace plumb::kube

@@ -1,0 +1,60 @@
+#pragma once
+
+// elector ──> term ─┬─ status writer, event recorder
+//                   ├─ recommender (recommender.hpp)
+//                   └─ updater (updater.hpp)
+
+#include "kube/api/event.hpp"
+#include "messages/cluster.hpp"
+#include "sizing/status.hpp"
+
+namespace plumb::msg {
+
+struct Resign {
+  std::function<void()> done;
+};
+
+/// Starts a term on gaining the Lease and ends it on losing it. It hears of the Lease as a sink.
+using Elector = Cache::extend<
+    // Winds the term down, releases the Lease if that is safe, calls back, and campaigns no more.
+    Takes<Resign>, Takes<Wake>>;
+
+struct WindDown {};
+
+/// One period of leadership. It ends with an error if any of its parts does.
+using Term = Interface<
+    // Stops acting, and answers when history is saved or the time for that has run out.
+    Answers<WindDown, Done>>;
+
+struct ProposeStatus {
+  /// The version that the author saw.
+  kube::VpaPtr vpa;
+  sizing::StatusPart part;
+  bool is_urgent = false;
+};
+
+using StatusWriter = Interface<
+    // Replaces the author's unwritten proposal. One that the server refuses is dropped.
+    Takes<ProposeStatus>, Takes<Wake>>;
+
+struct Record {
+  kube::Event event;
+};
+
+using EventRecorder = Interface<
+    // Best effort: repeats are counted, and floods are dropped.
+    Takes<Record>, Takes<Wake>>;
+
+/// Goes to every VPA's actor with a round of work. Its release by the last one ends the round.
+using Round = std::shared_ptr<const void>;
+
+struct Observe {
+  sizing::VpaViewPtr view;
+  std::vector<sizing::Oom> ooms;
+};
+
+using VpaObserver = Interface<
+    // Replaces all that is known of the VPA and its pods. It is the actor's first message.
+    Takes<Observe>>;
+
+}  // namespace plumb::msg

@@ -1,0 +1,109 @@
+#pragma once
+
+// recommender ─┬─ metrics fetcher
+//              ├─ one actor per VPA
+//              ├─ nursery, and with Prometheus the history loader
+//              └─ checkpoint writer, checkpoint sweeper
+
+#include "messages/leadership.hpp"
+#include "sizing/history/vpa_history.hpp"
+
+namespace plumb::msg {
+
+struct Inherit {
+  sizing::WorkloadHistory history;
+  /// Whether this is the history from Prometheus, which the VPA has been waiting for.
+  bool is_awaited = false;
+};
+
+using Heir = Interface<
+    // Adds usage from before the VPA's actor existed.
+    Takes<Inherit>>;
+
+struct HandOver {
+  sizing::VpaViewPtr view;
+  Heir heir;
+};
+
+using HistorySource = Interface<
+    // Sends the heir what is known of its pods' past.
+    Takes<HandOver>>;
+
+struct AddSamples {
+  std::vector<sizing::Sample> samples;
+  Round round;
+};
+
+struct TakeWrites {};
+
+struct Writes {
+  std::vector<sizing::CheckpointWrite> writes;
+};
+
+struct CheckpointOutcome {
+  Name container;
+  /// What the server has now, if that was learnt; null if it has none.
+  std::optional<kube::CheckpointPtr> stored;
+  /// Unless `none`, the write did not go through and is still this urgent.
+  sizing::SaveUrgency unsaved = sizing::SaveUrgency::none;
+};
+
+/// One VPA's history and recommendation.
+using VpaRecommender = VpaObserver::extend_with<Heir, HistorySource>::extend<
+    // One read's samples. It comes every interval, even if there are none.
+    Takes<AddSamples>,
+    // What is unsaved at this moment. An outcome must follow for each write.
+    Answers<TakeWrites, Writes>, Takes<CheckpointOutcome>>;
+
+struct SaveCheckpoints {
+  kube::ObjectKey vpa;
+  VpaRecommender holder;
+  sizing::SaveUrgency urgency = sizing::SaveUrgency::routine;
+};
+
+struct IntervalBegan {
+  std::size_t vpas = 0;
+};
+
+using CheckpointWriter = Interface<
+    // Queues the VPA, once. Routine saves are spread over time, and the others go at once.
+    Takes<SaveCheckpoints>,
+    // Renews the time allowed for routine saves.
+    Takes<IntervalBegan>,
+    // Saves all that is queued, the most valuable first, and then answers.
+    Answers<WindDown, Done>, Takes<Wake>>;
+
+/// Deletes the checkpoints of VPAs that are gone.
+using CheckpointSweeper = Interface<Takes<Wake>>;
+
+struct UnclaimedUsage {
+  std::map<sizing::OwnerKey, std::vector<sizing::Sample>> by_workload;
+};
+
+/// Keeps the usage of workloads that have no VPA yet.
+using Nursery = HistorySource::extend<
+    // One read's samples. A workload that is absent is gone, or has a VPA now.
+    Takes<UnclaimedUsage>>;
+
+/// Reads history from Prometheus once, and answers every hand-over when it has finished.
+using HistoryLoader = HistorySource::extend<Takes<Wake>>;
+
+struct ReadUsage {
+  /// Needed for external metrics only, which must be asked for pod by pod.
+  std::vector<sizing::VpaViewPtr> vpas;
+};
+
+struct Usage {
+  std::vector<kube::ContainerUsage> containers;
+};
+
+using MetricsFetcher = Interface<
+    // Answers within about an interval, with nothing if every try in that time has failed.
+    Answers<ReadUsage, Usage>, Takes<Wake>>;
+
+/// Keeps one actor for each VPA that names this recommender, and paces the reads of usage.
+using Recommender = VpaSubscriber::extend<
+    // Reads no more, and answers when the checkpoints are saved.
+    Answers<WindDown, Done>, Takes<Wake>>;
+
+}  // namespace plumb::msg

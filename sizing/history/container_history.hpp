@@ -1,0 +1,49 @@
+#pragma once
+
+#include "sizing/history/memory_peaks.hpp"
+
+namespace plumb::sizing {
+
+/// What the containers of one name have used, over all the pods that a workload has had.
+class ContainerHistory {
+ public:
+  explicit ContainerHistory(Name name) : name_(std::move(name)) {}
+  ContainerHistory(Name name, const kube::SavedHistory& saved);
+
+  const Name& name() const { return name_; }
+
+  /// False if the sample is a repeat.
+  bool add(const Sample& sample, const HistoryRules& rules);
+
+  /// Counts CPU use that is known not to be a repeat, in whatever order it comes.
+  void add_cpu(Amount used, Time at, const HistoryRules& rules);
+
+  /// Adds history that shares no sample with this one.
+  void merge(const ContainerHistory& other, const HistoryRules& rules);
+
+  MemoryPeaks& memory() { return memory_; }
+  const MemoryPeaks& memory() const { return memory_; }
+  const Histogram& cpu() const { return cpu_; }
+
+  bool has_data(const HistoryRules& rules) const;
+  std::int64_t sample_count() const { return sample_count_; }
+  const std::optional<Time>& first_sample() const { return first_sample_; }
+  const std::optional<Time>& last_sample() const { return last_sample_; }
+
+  /// How many `interval`s of history there are, taking a sample a minute as complete.
+  double confidence(Duration interval) const;
+
+  kube::SavedHistory save(Time now) const;
+
+ private:
+  void note_samples(Time first, Time last, std::int64_t count);
+
+  Name name_;
+  Histogram cpu_{Resource::cpu};
+  MemoryPeaks memory_;
+  std::optional<Time> first_sample_;
+  std::optional<Time> last_sample_;
+  std::int64_t sample_count_ = 0;
+};
+
+}  // namespace plumb::sizing

@@ -1,0 +1,180 @@
+#include "sizing/history/memory_peaks.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "sizing/history/amounts.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+using kube::PeakWindow;
+using kube::PooledWindows;
+
+void add_pool(Histogram& histogram, const std::vector<PooledWindows>& pool, Duration half_life) {
+  for (const auto& [end, peak, count] : pool) {
+    histogram.add(peak, static_cast<double>(count), end, half_life);
+  }
+}
+
+/// Gives the group the mean end of its windows, so that together they weigh about the same.
+void add_to_group(PooledWindows& group, const PooledWindows& more) {
+  if (more.count == 0) return;
+  group.count += more.count;
+  group.peak = std::max(group.peak, more.peak);
+  group.end += (more.end - group.end) / group.count * more.count;
+}
+
+}  // namespace
+
+MemoryPeaks::MemoryPeaks(const kube::SavedHistory& saved)
+    : closed_(Resource::memory, saved.histograms.memory),
+      ooms_counted_until_(saved.saved_at.value_or(Time{})) {
+  if (!saved.open_windows) return;
+  windows_ = saved.open_windows->named;
+  pool_ = saved.open_windows->pooled;
+  ooms_counted_until_ = saved.open_windows->ooms_counted_until;
+  std::ranges::sort(windows_, {}, &PeakWindow::pod);
+  std::ranges::sort(pool_, {}, &PooledWindows::peak);
+  std::erase_if(pool_, [](const PooledWindows& group) { return group.count == 0; });
+}
+
+PeakWindow& MemoryPeaks::window_of(PodId pod) {
+  const auto at = std::ranges::lower_bound(windows_, pod, {}, &PeakWindow::pod);
+  if (at != windows_.end() && at->pod == pod) return *at;
+  return *windows_.insert(at, {.pod = pod, .last_oom = ooms_counted_until_});
+}
+
+/// Which pod had which window is not known, so each takes the lowest that fits what it uses now.
+void MemoryPeaks::resume_from_pool(PeakWindow& window, Amount seen) {
+  if (pool_.empty()) return;
+  auto group = std::ranges::lower_bound(pool_, seen, {}, &PooledWindows::peak);
+  if (group == pool_.end()) --group;
+  window.end = group->end;
+  window.usage_peak = group->peak;
+  window.is_open = true;
+  if (--group->count == 0) pool_.erase(group);
+}
+
+void MemoryPeaks::record(PeakWindow& window, Time at, Amount amount, Amount PeakWindow::* peak,
+                         const HistoryRules& rules) {
+  if (window.end == Time{}) resume_from_pool(window, amount);
+  if (window.end == Time{}) window.end = at;
+  if (at >= window.end) {
+    close(window, rules);
+    window.end += ((at - window.end) / rules.memory_window + 1) * rules.memory_window;
+  }
+  if (window.is_open && amount <= window.peak()) return;
+  window.*peak = amount;
+  window.is_open = true;
+  closed_.advance_to(window.end, rules.half_life.memory);
+}
+
+void MemoryPeaks::close(PeakWindow& window, const HistoryRules& rules) {
+  if (!std::exchange(window.is_open, false)) return;
+  closed_.add(window.peak(), 1, window.end, rules.half_life.memory);
+  window.usage_peak = window.oom_peak = {};
+}
+
+bool MemoryPeaks::add(const Sample& sample, const HistoryRules& rules) {
+  auto& window = window_of(sample.pod);
+  if (sample.at <= window.last_sample) return false;
+  window.last_sample = sample.at;
+  if (sample.used.memory) {
+    const auto used = std::min(*sample.used.memory, largest_amount);
+    record(window, sample.at, used, &PeakWindow::usage_peak, rules);
+  }
+  const auto has_ended = [&](const PooledWindows& group) { return group.end <= sample.at; };
+  if (!pool_.empty() && std::ranges::all_of(pool_, has_ended)) close_pool(rules);
+  return true;
+}
+
+void MemoryPeaks::close_pool(const HistoryRules& rules) {
+  add_pool(closed_, std::exchange(pool_, {}), rules.half_life.memory);
+}
+
+std::optional<Amount> MemoryPeaks::add(const Oom& oom, const HistoryRules& rules) {
+  auto& window = window_of(oom.pod);
+  if (oom.at <= window.last_oom) return std::nullopt;
+  window.last_oom = oom.at;
+  // Earlier bumps are left out, so that a crash loop at one size does not compound.
+  const auto used = std::min(std::max(oom.memory, window.usage_peak), largest_amount);
+  const auto needed =
+      std::max(plus(used, truncated(rules.oom_min_bump_bytes)), times(used, rules.oom_bump_ratio));
+  record(window, oom.at, needed, &PeakWindow::oom_peak, rules);
+  return needed;
+}
+
+bool MemoryPeaks::retain(const std::function<bool(const PeakWindow&)>& is_present,
+                         const HistoryRules& rules) {
+  for (auto& window : windows_) {
+    if (!is_present(window)) close(window, rules);
+  }
+  return std::erase_if(windows_, std::not_fn(is_present)) > 0;
+}
+
+void MemoryPeaks::raise(const PeakWindow& theirs, const HistoryRules& rules) {
+  auto& ours = window_of(theirs.pod);
+  ours.last_oom = std::max(ours.last_oom, theirs.last_oom);
+  if (!theirs.is_open) return;
+  if (ours.end == Time{}) resume_from_pool(ours, theirs.peak());
+  if (ours.end == Time{}) ours.end = theirs.end;
+  const auto at = std::min(std::max(theirs.last_sample, theirs.last_oom), theirs.end - 1ns);
+  // A window of theirs that ended before ours began is in our histogram already.
+  if (theirs.end <= ours.end - rules.memory_window) return;
+  record(ours, at, theirs.usage_peak, &PeakWindow::usage_peak, rules);
+  record(ours, at, theirs.oom_peak, &PeakWindow::oom_peak, rules);
+}
+
+void MemoryPeaks::raise_to(const MemoryPeaks& other, const std::function<bool(PodId)>& is_present,
+                           const HistoryRules& rules) {
+  for (const auto& theirs : other.windows_) {
+    if (is_present(theirs.pod)) raise(theirs, rules);
+  }
+}
+
+void MemoryPeaks::merge(const MemoryPeaks& other, const HistoryRules& rules) {
+  closed_.merge(other.closed_, rules.half_life.memory);
+  add_pool(closed_, other.pool_, rules.half_life.memory);
+  for (const auto& theirs : other.windows_) {
+    auto& ours = window_of(theirs.pod);
+    auto earlier = theirs;
+    if (theirs.last_sample > ours.last_sample || ours.end == Time{}) std::swap(earlier, ours);
+    if (earlier.end <= ours.end - rules.memory_window) close(earlier, rules);
+    raise(earlier, rules);
+  }
+}
+
+Histogram MemoryPeaks::histogram(const HistoryRules& rules) const {
+  auto all = closed_;
+  for (const auto& window : windows_) {
+    if (window.is_open) all.add(window.peak(), 1, window.end, rules.half_life.memory);
+  }
+  add_pool(all, pool_, rules.half_life.memory);
+  return all;
+}
+
+kube::OpenWindows MemoryPeaks::open_windows() const {
+  kube::OpenWindows saved{.named = windows_, .ooms_counted_until = ooms_counted_until_};
+  std::map<std::size_t, PooledWindows> groups;
+  for (const auto& group : pool_)
+    add_to_group(groups[bucket_of(Resource::memory, group.peak)], group);
+
+  if (saved.named.size() > most_named_windows) {
+    std::ranges::sort(saved.named, std::greater{}, [](const PeakWindow& window) {
+      return std::tuple{window.last_oom, window.peak(), window.pod};
+    });
+    for (; saved.named.size() > most_named_windows; saved.named.pop_back()) {
+      const auto& window = saved.named.back();
+      saved.ooms_counted_until = std::max(saved.ooms_counted_until, window.last_oom);
+      if (!window.is_open) continue;
+      add_to_group(groups[bucket_of(Resource::memory, window.peak())],
+                   {window.end, window.peak(), 1});
+    }
+  }
+  for (const auto& [bucket, group] : groups) saved.pooled.push_back(group);
+  return saved;
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "sizing/history/histogram.hpp"
+#include "sizing/history/rules.hpp"
+#include "sizing/history/samples.hpp"
+
+namespace plumb::sizing {
+
+/// The memory history of one container name: one peak for each pod and window.
+///
+/// A peak enters the histogram when its window closes, so the histogram is exactly what upstream
+/// stores, and the open windows can be saved beside it and resumed without counting anything twice.
+class MemoryPeaks {
+ public:
+  /// With these, saved windows stay under 16 KiB however many pods there are.
+  static constexpr std::size_t most_named_windows = 96;
+
+  MemoryPeaks() = default;
+  explicit MemoryPeaks(const kube::SavedHistory& saved);
+
+  /// False, changing nothing, unless the sample is later than this pod's last.
+  bool add(const Sample& sample, const HistoryRules& rules);
+
+  /// The peak that the kill is taken to mean; nothing if it has been counted already.
+  std::optional<Amount> add(const Oom& oom, const HistoryRules& rules);
+
+  /// Closes and forgets the windows of pods that are gone. Says whether there were any.
+  bool retain(const std::function<bool(const kube::PeakWindow&)>& is_present,
+              const HistoryRules& rules);
+
+  /// Adds history that shares no sample with this one.
+  void merge(const MemoryPeaks& other, const HistoryRules& rules);
+
+  /// Raises open windows to the peaks seen by `other`, whose samples overlap with ours.
+  void raise_to(const MemoryPeaks& other, const std::function<bool(PodId)>& is_present,
+                const HistoryRules& rules);
+
+  /// Every peak, open windows included.
+  Histogram histogram(const HistoryRules& rules) const;
+
+  const Histogram& closed() const { return closed_; }
+  kube::OpenWindows open_windows() const;
+
+ private:
+  kube::PeakWindow& window_of(PodId pod);
+  void resume_from_pool(kube::PeakWindow& window, Amount seen);
+  void record(kube::PeakWindow& window, Time at, Amount amount, Amount kube::PeakWindow::* peak,
+              const HistoryRules& rules);
+  void close(kube::PeakWindow& window, const HistoryRules& rules);
+  void close_pool(const HistoryRules& rules);
+  void raise(const kube::PeakWindow& theirs, const HistoryRules& rules);
+
+  Histogram closed_{Resource::memory};
+  /// Ordered by pod.
+  std::vector<kube::PeakWindow> windows_;
+  /// Restored windows that no pod has claimed yet, by rising peak.
+  std::vector<kube::PooledWindows> pool_;
+  Time ooms_counted_until_;
+};
+
+}  // namespace plumb::sizing

@@ -1,0 +1,98 @@
+#include "sizing/history/past_usage.hpp"
+
+#include <algorithm>
+
+#include "sizing/history/amounts.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+/// Prometheus spells `app.kubernetes.io/name` as `app_kubernetes_io_name`. This gives the labels
+/// back the names that the selector uses.
+kube::StringMap respelled_for(const kube::Selector& selector, const kube::StringMap& labels) {
+  std::vector<kube::StringMap::Entry> entries;
+  for (const auto& term : selector.terms()) {
+    auto key = term.key.str();
+    auto value = labels.find(key);
+    std::ranges::replace_if(key, std::not_fn(kube::is_alphanumeric), '_');
+    if (!value) value = labels.find(key);
+    if (value) entries.emplace_back(term.key, *value);
+  }
+  return kube::StringMap{std::move(entries)};
+}
+
+}  // namespace
+
+void PastUsage::label(const kube::ObjectKey& pod, kube::StringMap labels, Time last_seen) {
+  auto& known = pods_[pod];
+  if (known.history && known.last_seen >= last_seen) return;
+  known.history = &by_labels_[pod.ns][std::move(labels)];
+  known.last_seen = last_seen;
+}
+
+bool PastUsage::add(const kube::ObjectKey& pod, const Name& container, Resource resource,
+                    std::span<const kube::Point> points) {
+  const auto known = pods_.find(pod);
+  if (known == pods_.end() || points.empty()) return false;
+  auto& containers = known->second.containers;
+  auto past = std::ranges::find(containers, container, &PastContainer::name);
+  if (past == containers.end()) past = containers.insert(past, {container});
+  if (resource == Resource::cpu) {
+    add_cpu(known->second, *past, points);
+  } else {
+    add_memory(*past, points);
+  }
+  return true;
+}
+
+void PastUsage::add_cpu(PastPod& pod, PastContainer& container,
+                        std::span<const kube::Point> points) {
+  auto& history = (*pod.history)[container.name];
+  for (const auto& point : points) {
+    const auto covers = [&](const auto& span) {
+      return span.first <= point.at && point.at <= span.second;
+    };
+    if (std::ranges::any_of(container.counted, covers)) continue;
+    history.add_cpu(from_units(Resource::cpu, point.value), point.at, rules_);
+  }
+  container.counted.emplace_back(points.front().at, points.back().at);
+}
+
+void PastUsage::add_memory(PastContainer& container, std::span<const kube::Point> points) const {
+  if (!container.first_window_start) container.first_window_start = points.front().at;
+  for (const auto& point : points) {
+    const auto since = point.at - *container.first_window_start;
+    const std::int64_t window =
+        since / rules_.memory_window - (since % rules_.memory_window < 0s ? 1 : 0);
+    auto peak = std::ranges::lower_bound(container.peaks, std::pair{window, Amount{}});
+    if (peak == container.peaks.end() || peak->first != window) {
+      peak = container.peaks.emplace(peak, window, Amount{});
+    }
+    peak->second = std::max(peak->second, from_units(Resource::memory, point.value));
+  }
+}
+
+void PastUsage::finish() {
+  for (const auto& [key, pod] : std::exchange(pods_, {})) {
+    for (const auto& container : pod.containers) {
+      auto& memory = (*pod.history)[container.name].memory();
+      for (const auto& [window, peak] : container.peaks) {
+        const auto start = *container.first_window_start + window * rules_.memory_window;
+        memory.add(Sample{kube::pod_id(key.name.view()), container.name, start, {{}, peak}},
+                   rules_);
+      }
+    }
+  }
+}
+
+WorkloadHistory PastUsage::matching(const Name& ns, const kube::Selector& selector) const {
+  WorkloadHistory all;
+  const auto histories = by_labels_.find(ns);
+  if (histories == by_labels_.end() || selector.empty()) return all;
+  for (const auto& [labels, history] : histories->second) {
+    if (selector.matches(respelled_for(selector, labels))) all.merge(history, rules_);
+  }
+  return all;
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "sizing/history/workload_history.hpp"
+
+namespace plumb::sizing {
+
+/// What the VPA's containers should request, in the order of their names.
+///
+/// Nothing is made up for a resource without data: it keeps what the VPA's status says of it, or
+/// is left out.
+kube::Recommendation recommend(const WorkloadHistory& history, const kube::Vpa& vpa,
+                               const RecommenderRules& rules);
+
+}  // namespace plumb::sizing

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "kube/api/vpa.hpp"
+
+namespace plumb::sizing {
+
+/// How one container's samples become history.
+struct HistoryRules {
+  PerResource<Duration> half_life{24h, 24h};
+  /// Memory counts by its peak in each window of this length.
+  Duration memory_window = 24h;
+  /// A container that no pod has any more is forgotten after this many windows.
+  std::int64_t windows_kept = 8;
+  double oom_bump_ratio = 1.2;
+  double oom_min_bump_bytes = 100.0 * 1024 * 1024;
+};
+
+/// How history becomes a recommendation.
+struct RecommenderRules {
+  HistoryRules history;
+  /// Whether a container policy may override `history`.
+  bool per_vpa_config = false;
+
+  PerResource<double> target_percentile{0.9, 0.9};
+  PerResource<double> lower_percentile{0.5, 0.5};
+  PerResource<double> upper_percentile{0.95, 0.95};
+  double margin = 0.15;
+  /// With this much history the upper bound is twice its estimate.
+  PerResource<Duration> confidence_interval{24h, 24h};
+
+  /// The least for a whole pod, shared among its containers.
+  double pod_min_millicores = 25;
+  double pod_min_mebibytes = 250;
+  PerResource<Amount> round_up_to{{1}, {1}};
+  bool humanize_memory = false;
+  bool whole_cpus_on_request = false;
+  /// For containers whose policy states no maximum.
+  kube::ResourceList max_allowed;
+
+  HistoryRules history_for(const kube::VpaSpec& spec, const Name& container) const;
+};
+
+}  // namespace plumb::sizing

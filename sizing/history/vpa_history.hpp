@@ -1,0 +1,103 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sizing/history/workload_history.hpp"
+#include "sizing/inventory/vpa_view.hpp"
+
+namespace plumb::sizing {
+
+/// How soon unsaved history should reach its checkpoint.
+enum class SaveUrgency : std::uint8_t { none, routine, raised_target, oom };
+
+/// One checkpoint to create, replace or delete.
+struct CheckpointWrite {
+  Name container;
+  /// Absent to delete.
+  std::optional<kube::SavedHistory> history;
+  /// The version that the write is based on; null to create.
+  kube::CheckpointPtr stored;
+};
+
+/// One VPA's usage history, kept in step with its pods and with its checkpoints.
+class VpaHistory {
+ public:
+  /// A peak that an OOM kill was taken to mean.
+  struct Bump {
+    Oom oom;
+    Amount peak;
+  };
+
+  struct News {
+    std::vector<Bump> bumps;
+    /// Checkpoints that cannot be read, and will be replaced.
+    std::vector<kube::CheckpointPtr> rejected;
+  };
+
+  /// `rules` must outlive it.
+  explicit VpaHistory(const RecommenderRules& rules) : rules_(rules) {}
+
+  /// Takes in the VPA's present state, and the kills seen since the last one. Call it first.
+  News observe(VpaViewPtr view, std::span<const Oom> ooms, Time now);
+
+  /// False if the sample is a repeat.
+  bool add(const Sample& sample);
+
+  /// Adds usage that was gathered elsewhere, unless a checkpoint covers the same time.
+  void inherit(const WorkloadHistory& earlier);
+
+  /// Forgets containers that no pod has had for as long as history is kept.
+  void expire();
+
+  /// Also notes whether a memory target has risen above what the checkpoints would give.
+  kube::Recommendation recommend();
+
+  SaveUrgency urgency() const;
+
+  /// What is unsaved. Each write counts as done unless `save_failed` is called.
+  std::vector<CheckpointWrite> take_writes(Time now);
+  void save_failed(const Name& container, SaveUrgency urgency);
+
+  /// The container's checkpoint has been written, or read back; null if there is none. Gives it
+  /// back if it has been rejected.
+  kube::CheckpointPtr note_stored(const Name& container, const kube::CheckpointPtr& checkpoint);
+
+  const VpaView& view() const { return *view_; }
+  const WorkloadHistory& containers() const { return containers_; }
+
+ private:
+  /// Tells one's own write from another's when its reply was lost.
+  struct Stamp {
+    std::optional<Time> saved_at;
+    std::int64_t sample_count = 0;
+
+    bool operator==(const Stamp&) const = default;
+  };
+
+  struct Storage {
+    Name container;
+    kube::CheckpointPtr stored;
+    std::vector<Stamp> unconfirmed;
+    /// The memory target when it was last worked out.
+    Amount memory_target;
+    SaveUrgency urgency = SaveUrgency::none;
+  };
+
+  Storage& storage_of(const Name& container);
+  void mark(const Name& container, SaveUrgency urgency);
+  HistoryRules rules_for(const Name& container) const;
+  Amount memory_target_of(const ContainerHistory& history) const;
+
+  /// True if it is newer than the one known.
+  bool absorb(const kube::CheckpointPtr& checkpoint);
+  void count(const Oom& oom, News& news);
+  void follow_pods(Time now, News& news);
+
+  const RecommenderRules& rules_;
+  VpaViewPtr view_;
+  WorkloadHistory containers_;
+  std::vector<Storage> storage_;
+};
+
+}  // namespace plumb::sizing

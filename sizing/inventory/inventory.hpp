@@ -1,0 +1,117 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "kube/api/object.hpp"
+#include "kube/api/usage.hpp"
+#include "sizing/inventory/owner_tree.hpp"
+#include "sizing/inventory/scope.hpp"
+#include "sizing/inventory/vpa_view.hpp"
+
+namespace plumb::sizing {
+
+/// An owner in a namespace.
+struct OwnerKey {
+  Name ns;
+  kube::ObjectRef ref;
+
+  auto operator<=>(const OwnerKey&) const = default;
+};
+
+/// One read of the metrics, sorted by whom it concerns.
+struct AttributedUsage {
+  std::unordered_map<kube::ObjectKey, std::vector<Sample>> by_vpa;
+  /// Every workload without a VPA, even those with no sample this time.
+  std::map<OwnerKey, std::vector<Sample>> unclaimed;
+};
+
+/// The cluster as far as sizing cares, indexed so that a change touches only the VPAs concerned.
+class Inventory {
+ public:
+  /// The VPAs whose view has changed, each with the OOM kills that were seen meanwhile.
+  using Changed = std::unordered_map<kube::ObjectKey, std::vector<Oom>>;
+
+  /// What the webhook needs to size a new pod.
+  struct Admission {
+    kube::VpaPtr vpa;
+    std::shared_ptr<const NamespaceLimits> limits;
+    /// Without a VPA: an ancestor that is too new for the cache, and whose owner might have one.
+    std::optional<kube::ObjectRef> unknown_owner;
+  };
+
+  Inventory(Scope scope, FeatureGates gates) : scope_(std::move(scope)), gates_(gates) {}
+
+  void apply(const kube::Kind& kind, const kube::Change& change);
+
+  /// After a whole list: the deletions of the objects of that kind that were not in it.
+  std::vector<kube::Change> missing_from(const kube::Kind& kind,
+                                         std::span<const kube::ObjectKey> listed) const;
+
+  void set_reading(const OwnerKey& target, ScaleReading reading);
+
+  Changed take_changed() { return std::exchange(changed_, {}); }
+
+  std::vector<kube::ObjectKey> vpa_keys() const;
+
+  /// Null if there is no such VPA.
+  VpaViewPtr view(const kube::ObjectKey& vpa) const;
+
+  Admission admission_for(const Name& ns, const kube::ObjectRef& owner) const;
+
+  /// The VPA's target, if that is a custom controller.
+  std::optional<OwnerKey> custom_target_of(const kube::ObjectKey& vpa) const;
+  bool is_targeted(const OwnerKey& owner) const;
+
+  /// The workloads at or below the VPA's target under which unclaimed usage is kept.
+  std::vector<OwnerKey> roots_of(const kube::ObjectKey& vpa) const;
+
+  /// Samples of unknown pods and containers are dropped.
+  AttributedUsage attribute(std::span<const kube::ContainerUsage> usage, bool with_unclaimed) const;
+
+  /// The checkpoints of VPAs that do not exist.
+  std::vector<kube::CheckpointPtr> orphaned_checkpoints() const;
+
+  const Scope& scope() const { return scope_; }
+
+ private:
+  template <class Pointer>
+  using ByName = std::unordered_map<Name, Pointer>;
+
+  struct Namespace {
+    Name name;
+    ByName<kube::PodPtr> pods;
+    ByName<kube::VpaPtr> vpas;
+    ByName<kube::CheckpointPtr> checkpoints;
+    ByName<std::vector<kube::CheckpointPtr>> checkpoints_by_vpa;
+    ByName<kube::LimitRangePtr> limit_ranges;
+    std::shared_ptr<const NamespaceLimits> limits = std::make_shared<const NamespaceLimits>();
+    OwnerTree tree;
+
+    bool empty() const;
+  };
+
+  /// In each, a null object is one that has been deleted.
+  void set(Namespace& ns, const Name& name, const kube::PodPtr& pod);
+  void set(Namespace& ns, const Name& name, const kube::VpaPtr& vpa);
+  void set(Namespace& ns, const Name& name, const kube::CheckpointPtr& checkpoint);
+  void set(Namespace& ns, const Name& name, const kube::LimitRangePtr& range);
+  void set(Namespace& ns, const kube::ObjectRef& ref, const kube::WorkloadPtr& workload);
+  void note(const Namespace& ns, const kube::PressureEviction& eviction);
+
+  void touch_matches(const Namespace& ns, const kube::Pod& pod, std::span<const Oom> ooms = {});
+  void touch_above(const Namespace& ns, const kube::ObjectRef& ref);
+
+  const Namespace* find(const Name& ns) const;
+  kube::VpaPtr find_vpa(const kube::ObjectKey& key) const;
+  void describe_target(const Namespace& ns, VpaView& view) const;
+
+  Scope scope_;
+  FeatureGates gates_;
+  ByName<Namespace> namespaces_;
+  Changed changed_;
+};
+
+}  // namespace plumb::sizing

@@ -1,0 +1,193 @@
+// What the inventory can be asked.
+
+#include <tuple>
+
+#include "sizing/inventory/inventory.hpp"
+#include "sizing/pod/pod_size.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+/// Upstream's names can collide and Plumb then picks another, so a container may have two.
+std::vector<kube::CheckpointPtr> latest_of_each(std::vector<kube::CheckpointPtr> checkpoints) {
+  std::ranges::sort(checkpoints, std::greater{}, [](const kube::CheckpointPtr& one) {
+    return std::tie(one->container, one->history.saved_at, one->meta.key.name);
+  });
+  const auto older = std::ranges::unique(checkpoints, {}, &kube::Checkpoint::container);
+  checkpoints.erase(older.begin(), older.end());
+  std::erase_if(checkpoints, [](const auto& one) { return one->container.empty(); });
+  return checkpoints;
+}
+
+std::optional<std::int64_t> pods_wanted_by(const OwnerTree::Owner& owner) {
+  if (owner.workload) return owner.workload->wanted_pods;
+  if (owner.reading && owner.reading->scale) return owner.reading->scale->replicas;
+  return std::nullopt;
+}
+
+std::string problem_with(const OwnerKey& key, const OwnerTree::Owner& target, bool selects) {
+  const auto& [ns, ref] = key;
+  if (kube::builtin_kind(ref)) {
+    return target.workload ? "" : fmt::format("{} {}/{} does not exist", ref.kind, ns, ref.name);
+  }
+  if (!target.owns_nothing() || selects || !target.reading) return "";
+  if (!target.reading->scale) {
+    return fmt::format("{} owns no pods, and its scale cannot be read: {}", ref,
+                       target.reading->failure);
+  }
+  return fmt::format("{} owns no pods, and its scale has no usable selector", ref);
+}
+
+}  // namespace
+
+const Inventory::Namespace* Inventory::find(const Name& ns) const {
+  const auto found = namespaces_.find(ns);
+  return found == namespaces_.end() ? nullptr : &found->second;
+}
+
+kube::VpaPtr Inventory::find_vpa(const kube::ObjectKey& key) const {
+  const auto* const ns = find(key.ns);
+  if (!ns) return nullptr;
+  const auto found = ns->vpas.find(key.name);
+  return found == ns->vpas.end() ? nullptr : found->second;
+}
+
+std::vector<kube::ObjectKey> Inventory::vpa_keys() const {
+  std::vector<kube::ObjectKey> keys;
+  for (const auto& [ns_name, ns] : namespaces_) {
+    for (const auto& [name, vpa] : ns.vpas) keys.push_back(vpa->meta.key);
+  }
+  return keys;
+}
+
+VpaViewPtr Inventory::view(const kube::ObjectKey& vpa) const {
+  VpaView view{.vpa = find_vpa(vpa)};
+  if (!view.vpa) return nullptr;
+  const auto& ns = *find(vpa.ns);
+  view.limits = ns.limits;
+  if (const auto stored = ns.checkpoints_by_vpa.find(vpa.name);
+      stored != ns.checkpoints_by_vpa.end()) {
+    view.checkpoints = latest_of_each(stored->second);
+  }
+  if (view.vpa->spec.target) {
+    describe_target(ns, view);
+  } else {
+    view.problem = Name{"Cannot read targetRef. Reason: targetRef not defined"};
+  }
+  if (!view.vpa->defect.empty()) {
+    view.problem = Name{fmt::format("Cannot read the spec. Reason: {}", view.vpa->defect)};
+  }
+  return std::make_shared<const VpaView>(std::move(view));
+}
+
+void Inventory::describe_target(const Namespace& ns, VpaView& view) const {
+  const auto& ref = *view.vpa->spec.target;
+  const auto& target = *ns.tree.find(ref);
+  if (target.vpas.front() != view.vpa) view.elder = target.vpas.front()->meta.key.name;
+  if (target.workload) view.selector = target.workload->selector;
+  if (target.reading && target.reading->scale) view.selector = target.reading->scale->selector;
+
+  for (const auto& [owner_ref, owner] : ns.tree.descend(ref)) {
+    if (owner->pods.empty()) continue;
+    const auto controller = ns.tree.controller_of(owner_ref, gates_);
+    view.groups.push_back({owner_ref, pods_wanted_by(*owner),
+                           controller ? controller->meta.key.name : Name{}, owner->pods});
+  }
+  const auto* const selector = ns.tree.selects(ref);
+  if (selector) {
+    auto& group = view.groups.emplace_back(PodGroup{.owner = ref});
+    for (const auto& [name, pod] : ns.pods) {
+      if (selector->matches(pod->labels)) group.pods.push_back(pod);
+    }
+  }
+  if (const auto problem = problem_with({ns.name, ref}, target, selector); !problem.empty()) {
+    view.problem = Name{"Cannot read targetRef. Reason: " + problem};
+  }
+}
+
+Inventory::Admission Inventory::admission_for(const Name& ns_name,
+                                              const kube::ObjectRef& owner) const {
+  const auto* const ns = find(ns_name);
+  if (!ns || ns->vpas.empty()) return {};
+  if (auto vpa = ns->tree.controller_of(owner, gates_)) {
+    if (!scope_.applies(*vpa)) return {};
+    return {std::move(vpa), ns->limits};
+  }
+  const kube::ObjectRef* unknown = &owner;
+  ns->tree.climb(owner, [&](const kube::ObjectRef& ref, const OwnerTree::Owner& ancestor) {
+    unknown = ancestor.workload ? ancestor.parent() : &ref;
+  });
+  if (!unknown || !kube::builtin_kind(*unknown)) return {};
+  return {.unknown_owner = *unknown};
+}
+
+std::optional<OwnerKey> Inventory::custom_target_of(const kube::ObjectKey& vpa) const {
+  const auto found = find_vpa(vpa);
+  if (!found || !found->spec.target || kube::builtin_kind(*found->spec.target)) return std::nullopt;
+  return OwnerKey{vpa.ns, *found->spec.target};
+}
+
+bool Inventory::is_targeted(const OwnerKey& owner) const {
+  const auto* const ns = find(owner.ns);
+  const auto* const found = ns ? ns->tree.find(owner.ref) : nullptr;
+  return found && !found->vpas.empty();
+}
+
+std::vector<OwnerKey> Inventory::roots_of(const kube::ObjectKey& vpa) const {
+  std::vector<OwnerKey> roots;
+  const auto found = find_vpa(vpa);
+  if (!found || !found->spec.target) return roots;
+  const auto& tree = find(vpa.ns)->tree;
+  for (const auto& [ref, owner] : tree.descend(*found->spec.target)) {
+    if (tree.root_of(ref) == ref) roots.push_back({vpa.ns, ref});
+  }
+  return roots;
+}
+
+AttributedUsage Inventory::attribute(std::span<const kube::ContainerUsage> usage,
+                                     bool with_unclaimed) const {
+  AttributedUsage attributed;
+  for (const auto& [key, name, at, used] : usage) {
+    const auto* const ns = find(key.ns);
+    if (!ns) continue;
+    const auto found = ns->pods.find(key.name);
+    if (found == ns->pods.end()) continue;
+    const auto& pod = *found->second;
+    const auto* const container = pod.find(name);
+    if (!container || !is_sizable(*container)) continue;
+
+    const Sample sample{id_of(pod), name, at, used};
+    bool is_claimed = false;
+    ns->tree.for_each_match(pod, [&](const kube::Vpa& vpa) {
+      if (!scope_.recommends_for(vpa)) return;
+      attributed.by_vpa[vpa.meta.key].push_back(sample);
+      is_claimed = true;
+    });
+    if (with_unclaimed && !is_claimed && pod.controller) {
+      attributed.unclaimed[{key.ns, ns->tree.root_of(*pod.controller)}].push_back(sample);
+    }
+  }
+  if (!with_unclaimed) return attributed;
+  const auto is_ours = [&](const kube::VpaPtr& vpa) { return scope_.recommends_for(*vpa); };
+  for (const auto& [ns_name, ns] : namespaces_) {
+    for (const auto& [ref, owner] : ns.tree.owners()) {
+      const bool is_root = !owner.parent() || !kube::builtin_kind(*owner.parent());
+      if (is_root && std::ranges::none_of(owner.vpas, is_ours))
+        attributed.unclaimed[{ns_name, ref}];
+    }
+  }
+  return attributed;
+}
+
+std::vector<kube::CheckpointPtr> Inventory::orphaned_checkpoints() const {
+  std::vector<kube::CheckpointPtr> orphans;
+  for (const auto& [ns_name, ns] : namespaces_) {
+    for (const auto& [vpa, checkpoints] : ns.checkpoints_by_vpa) {
+      if (!ns.vpas.contains(vpa))
+        orphans.insert(orphans.end(), checkpoints.begin(), checkpoints.end());
+    }
+  }
+  return orphans;
+}
+
+}  // namespace plumb::sizing

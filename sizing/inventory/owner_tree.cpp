@@ -1,0 +1,128 @@
+#include "sizing/inventory/owner_tree.hpp"
+
+#include <tuple>
+
+namespace plumb::sizing {
+namespace {
+
+/// A static pod's mirror names its node as controller, but no eviction could replace it.
+bool is_node(const kube::ObjectRef& ref) { return ref.group.empty() && ref.kind == "Node"; }
+
+}  // namespace
+
+bool acts(const kube::Vpa& vpa, const FeatureGates& gates) {
+  if (!vpa.defect.empty()) return false;
+  return vpa.spec.mode() != kube::UpdateMode::off ||
+         (gates.cpu_startup_boost && vpa.spec.has_boost());
+}
+
+void OwnerTree::link(const kube::PodPtr& pod) {
+  if (!pod->controller || is_node(*pod->controller)) return;
+  owners_[*pod->controller].pods.push_back(pod);
+  tidy(*pod->controller);
+}
+
+void OwnerTree::unlink(const kube::PodPtr& pod) {
+  if (!pod->controller || is_node(*pod->controller)) return;
+  std::erase(owners_[*pod->controller].pods, pod);
+  tidy(*pod->controller);
+}
+
+void OwnerTree::link(const kube::VpaPtr& vpa) {
+  if (!vpa->spec.target) return;
+  auto& vpas = owners_[*vpa->spec.target].vpas;
+  vpas.push_back(vpa);
+  std::ranges::sort(vpas, {}, [](const kube::VpaPtr& one) {
+    return std::tie(one->meta.created, one->meta.key.name);
+  });
+  tidy(*vpa->spec.target);
+}
+
+void OwnerTree::unlink(const kube::VpaPtr& vpa) {
+  if (!vpa->spec.target) return;
+  std::erase(owners_[*vpa->spec.target].vpas, vpa);
+  tidy(*vpa->spec.target);
+}
+
+void OwnerTree::set_workload(const kube::ObjectRef& ref, kube::WorkloadPtr workload) {
+  const auto old = std::exchange(owners_[ref].workload, workload);
+  const auto old_parent = old ? old->controller : std::nullopt;
+  const auto new_parent = workload ? workload->controller : std::nullopt;
+  if (old_parent && old_parent != new_parent) {
+    std::erase(owners_[*old_parent].children, ref);
+    tidy(*old_parent);
+  }
+  if (new_parent && old_parent != new_parent) {
+    owners_[*new_parent].children.push_back(ref);
+    tidy(*new_parent);
+  }
+  tidy(ref);
+}
+
+bool OwnerTree::set_reading(const kube::ObjectRef& ref, ScaleReading reading) {
+  const auto found = owners_.find(ref);
+  if (found == owners_.end()) return false;
+  auto& known = found->second.reading;
+  if (known && *known == reading) return false;
+  known = std::make_unique<const ScaleReading>(std::move(reading));
+  tidy(ref);
+  return true;
+}
+
+void OwnerTree::tidy(const kube::ObjectRef& ref) {
+  const auto found = owners_.find(ref);
+  if (found == owners_.end()) return;
+  const auto& owner = found->second;
+  selecting_.erase(ref);
+  if (!owner.owns_nothing() || owner.workload) return;
+  if (owner.vpas.empty()) {
+    owners_.erase(found);
+  } else if (owner.reading && owner.reading->scale) {
+    auto selector = kube::Selector::parse(owner.reading->scale->selector.view());
+    if (selector && !selector->empty()) selecting_.emplace(ref, std::move(*selector));
+  }
+}
+
+const OwnerTree::Owner* OwnerTree::find(const kube::ObjectRef& ref) const {
+  const auto found = owners_.find(ref);
+  return found == owners_.end() ? nullptr : &found->second;
+}
+
+const kube::Selector* OwnerTree::selects(const kube::ObjectRef& target) const {
+  const auto found = selecting_.find(target);
+  return found == selecting_.end() ? nullptr : &found->second;
+}
+
+std::vector<std::pair<kube::ObjectRef, const OwnerTree::Owner*>> OwnerTree::descend(
+    const kube::ObjectRef& top) const {
+  std::vector<std::pair<kube::ObjectRef, const Owner*>> all;
+  if (const auto* const owner = find(top)) all.emplace_back(top, owner);
+  for (std::size_t next = 0; next < all.size(); ++next) {
+    for (const auto& child : all[next].second->children) {
+      // An owner has one parent, so a cycle can only lead back to the top.
+      if (child != top) all.emplace_back(child, find(child));
+    }
+  }
+  return all;
+}
+
+kube::VpaPtr OwnerTree::controller_of(const kube::ObjectRef& owner,
+                                      const FeatureGates& gates) const {
+  kube::VpaPtr winner;
+  climb(owner, [&](const kube::ObjectRef&, const Owner& ancestor) {
+    for (const auto& vpa : ancestor.vpas) {
+      if (!winner && acts(*vpa, gates)) winner = vpa;
+    }
+  });
+  return winner;
+}
+
+kube::ObjectRef OwnerTree::root_of(const kube::ObjectRef& owner) const {
+  const auto* root = &owner;
+  climb(owner, [&](const kube::ObjectRef& ref, const Owner& ancestor) {
+    if (ancestor.workload) root = &ref;
+  });
+  return *root;
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <algorithm>
+#include <unordered_map>
+#include <vector>
+
+#include "kube/api/pod.hpp"
+#include "kube/api/selector.hpp"
+#include "kube/api/vpa.hpp"
+#include "kube/api/workload.hpp"
+#include "sizing/features.hpp"
+
+template <>
+struct std::hash<plumb::kube::ObjectRef> {
+  std::size_t operator()(const plumb::kube::ObjectRef& ref) const noexcept {
+    return ref.kind.hash() * 31 + ref.name.hash();
+  }
+};
+
+namespace plumb::sizing {
+
+/// What a custom controller's `scale` said.
+struct ScaleReading {
+  /// The last good answer; a passing failure does not erase it.
+  std::optional<kube::Scale> scale;
+  /// Why there is none.
+  Name failure;
+
+  bool operator==(const ScaleReading&) const = default;
+};
+
+/// Who owns whom in one namespace, and which VPAs aim at each owner.
+///
+/// This is the one answer to "which VPAs match this pod?" and "which of them controls it?".
+class OwnerTree {
+ public:
+  /// Anything that owns a pod or a workload, or is a VPA's target. It need not exist.
+  struct Owner {
+    /// Null for a custom kind, and for a built-in one that is not in the cache.
+    kube::WorkloadPtr workload;
+    std::unique_ptr<const ScaleReading> reading;
+    std::vector<kube::ObjectRef> children;
+    std::vector<kube::PodPtr> pods;
+    /// The oldest first.
+    std::vector<kube::VpaPtr> vpas;
+
+    bool owns_nothing() const { return children.empty() && pods.empty(); }
+    const kube::ObjectRef* parent() const {
+      return workload && workload->controller ? &*workload->controller : nullptr;
+    }
+  };
+
+  /// Real chains have two or three links. The limit also ends a cycle.
+  static constexpr int longest_chain = 8;
+
+  void link(const kube::PodPtr& pod);
+  void unlink(const kube::PodPtr& pod);
+  void link(const kube::VpaPtr& vpa);
+  void unlink(const kube::VpaPtr& vpa);
+  /// Null removes the workload.
+  void set_workload(const kube::ObjectRef& ref, kube::WorkloadPtr workload);
+  /// False if nothing changed, or nothing refers to the controller any more.
+  bool set_reading(const kube::ObjectRef& ref, ScaleReading reading);
+
+  const Owner* find(const kube::ObjectRef& ref) const;
+  const std::unordered_map<kube::ObjectRef, Owner>& owners() const { return owners_; }
+
+  /// Visits `start` and its ancestors, the nearest first.
+  template <class Visitor>
+  void climb(const kube::ObjectRef& start, const Visitor& visit) const {
+    std::array<const Owner*, longest_chain> seen{};
+    const kube::ObjectRef* ref = &start;
+    for (auto& slot : seen) {
+      const auto* const owner = ref ? find(*ref) : nullptr;
+      if (!owner || std::ranges::count(seen, owner) > 0) return;
+      slot = owner;
+      visit(*ref, *owner);
+      ref = owner->parent();
+    }
+  }
+
+  /// `top` and everything below it.
+  std::vector<std::pair<kube::ObjectRef, const Owner*>> descend(const kube::ObjectRef& top) const;
+
+  /// Every VPA aimed at an ancestor of the pod matches it, and so does one that `selects` it.
+  template <class Visitor>
+  void for_each_match(const kube::Pod& pod, const Visitor& visit) const {
+    const auto visit_vpas = [&](const kube::ObjectRef&, const Owner& owner) {
+      for (const auto& vpa : owner.vpas) visit(*vpa);
+    };
+    if (pod.controller) climb(*pod.controller, visit_vpas);
+    for (const auto& [ref, selector] : selecting_) {
+      if (selector.matches(pod.labels)) visit_vpas(ref, *find(ref));
+    }
+  }
+
+  /// The selector by which a custom target that owns nothing finds its pods; otherwise null. Its
+  /// pods' owners are then custom too, and nobody may read who owns those. Such a target gets a
+  /// recommendation but controls no pod.
+  const kube::Selector* selects(const kube::ObjectRef& target) const;
+
+  /// The VPA that sizes the pods of `owner`: the oldest that acts, on the nearest ancestor.
+  kube::VpaPtr controller_of(const kube::ObjectRef& owner, const FeatureGates& gates) const;
+
+  /// The highest built-in ancestor, or `owner` itself. Usage without a VPA is kept under it.
+  kube::ObjectRef root_of(const kube::ObjectRef& owner) const;
+
+ private:
+  /// Drops an owner that nothing refers to, and keeps `selecting_` true.
+  void tidy(const kube::ObjectRef& ref);
+
+  std::unordered_map<kube::ObjectRef, Owner> owners_;
+  std::unordered_map<kube::ObjectRef, kube::Selector> selecting_;
+};
+
+/// Whether the VPA changes pods at all. One that only recommends never takes a pod from another.
+bool acts(const kube::Vpa& vpa, const FeatureGates& gates);
+
+}  // namespace plumb::sizing

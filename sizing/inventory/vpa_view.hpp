@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "kube/api/checkpoint.hpp"
+#include "kube/api/pod.hpp"
+#include "kube/api/vpa.hpp"
+#include "sizing/history/samples.hpp"
+#include "sizing/pod/limits.hpp"
+
+namespace plumb::sizing {
+
+/// The pods of one direct owner, which replace each other and share a disruption budget.
+struct PodGroup {
+  kube::ObjectRef owner;
+  /// How many pods the owner means to run, if that is known.
+  std::optional<std::int64_t> wanted_pods;
+  /// The VPA that sizes these pods, which may be another one; empty if none does.
+  Name controlled_by;
+  std::vector<kube::PodPtr> pods;
+};
+
+/// Everything about one VPA at one moment, as the caches have it. It may lag the cluster.
+struct VpaView {
+  kube::VpaPtr vpa;
+  /// Why the VPA cannot be used as it is written.
+  Name problem;
+  /// The target's selector, in the text form.
+  Name selector;
+  /// An older VPA with the same target.
+  Name elder;
+  std::vector<PodGroup> groups;
+  std::shared_ptr<const NamespaceLimits> limits;
+  /// One for each container.
+  std::vector<kube::CheckpointPtr> checkpoints;
+
+  const kube::ObjectKey& key() const { return vpa->meta.key; }
+  bool controls(const PodGroup& group) const { return group.controlled_by == key().name; }
+
+  template <class Visitor>
+  void for_each_pod(const Visitor& visit) const {
+    for (const auto& group : groups) {
+      for (const auto& pod : group.pods) visit(*pod);
+    }
+  }
+
+  std::size_t pod_count() const;
+  bool has_started_pods() const;
+};
+
+using VpaViewPtr = std::shared_ptr<const VpaView>;
+
+inline PodId id_of(const kube::Pod& pod) { return kube::pod_id(pod.meta.key.name.view()); }
+
+/// The kill that `container` shows. `as_killed` is the same container with the size it had then.
+Oom oom_of(const kube::Pod& pod, const kube::Container& container,
+           const kube::Container& as_killed);
+
+}  // namespace plumb::sizing

@@ -1,0 +1,60 @@
+#include "sizing/pacing.hpp"
+
+#include <algorithm>
+
+namespace plumb::sizing {
+
+std::size_t TokenBucket::take(std::size_t wanted, Uptime now) {
+  if (per_second_ <= 0) return wanted;
+  tokens_ = std::min(burst_, tokens_ + to_seconds(now - refilled_at_) * per_second_);
+  refilled_at_ = now;
+  const auto taken = std::min(wanted, static_cast<std::size_t>(tokens_));
+  tokens_ -= static_cast<double>(taken);
+  return taken;
+}
+
+void TokenBucket::give_back(std::size_t unused) {
+  tokens_ = std::min(burst_, tokens_ + static_cast<double>(unused));
+}
+
+Uptime TokenBucket::next_token_at() const {
+  if (per_second_ <= 0 || tokens_ >= 1) return refilled_at_;
+  constexpr double longest_wait_seconds = 86400;
+  return refilled_at_ + 1ns +
+         from_seconds(std::min((1 - tokens_) / per_second_, longest_wait_seconds));
+}
+
+void FairQueue::push(const kube::ObjectKey& vpa, bool is_urgent) {
+  const auto [known, is_new] = waiting_.try_emplace(vpa, is_urgent);
+  if (!is_new) {
+    if (known->second || !is_urgent) return;
+    known->second = true;
+    auto& siblings = routine_.vpas[vpa.ns];
+    std::erase(siblings, vpa.name);
+    if (siblings.empty()) {
+      routine_.vpas.erase(vpa.ns);
+      std::erase(routine_.namespaces, vpa.ns);
+    }
+  }
+  auto& rotation = is_urgent ? urgent_ : routine_;
+  auto& siblings = rotation.vpas[vpa.ns];
+  if (siblings.empty()) rotation.namespaces.push_back(vpa.ns);
+  siblings.push_back(vpa.name);
+}
+
+kube::ObjectKey FairQueue::pop() {
+  auto& rotation = urgent_.namespaces.empty() ? routine_ : urgent_;
+  auto& siblings = rotation.vpas[rotation.namespaces.front()];
+  kube::ObjectKey next{rotation.namespaces.front(), siblings.front()};
+  rotation.namespaces.pop_front();
+  siblings.pop_front();
+  if (siblings.empty()) {
+    rotation.vpas.erase(next.ns);
+  } else {
+    rotation.namespaces.push_back(next.ns);
+  }
+  waiting_.erase(next);
+  return next;
+}
+
+}  // namespace plumb::sizing

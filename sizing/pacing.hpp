@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "kube/api/metadata.hpp"
+
+namespace plumb::sizing {
+
+/// Lets things happen at a steady rate after a first burst.
+class TokenBucket {
+ public:
+  /// A rate of zero or less is no limit.
+  TokenBucket(double per_second, double burst)
+      : per_second_(per_second), burst_(burst), tokens_(burst) {}
+
+  /// Takes as many as there are, up to `wanted`, and says how many.
+  std::size_t take(std::size_t wanted, Uptime now);
+  void give_back(std::size_t unused);
+  void set_rate(double per_second) { per_second_ = per_second; }
+
+  /// When `take` will next succeed, as of its last call.
+  Uptime next_token_at() const;
+
+ private:
+  double per_second_;
+  double burst_;
+  double tokens_;
+  Uptime refilled_at_;
+};
+
+/// VPAs that wait for their turn: urgent ones first, and within each class the namespaces in
+/// rotation, so that one large tenant cannot keep the others waiting.
+class FairQueue {
+ public:
+  /// Does nothing if the VPA is waiting already, unless it has become urgent.
+  void push(const kube::ObjectKey& vpa, bool is_urgent);
+
+  /// The queue must not be empty.
+  kube::ObjectKey pop();
+
+  bool empty() const { return waiting_.empty(); }
+  std::size_t size() const { return waiting_.size(); }
+
+ private:
+  struct Rotation {
+    std::deque<Name> namespaces;
+    std::map<Name, std::deque<Name>> vpas;
+  };
+
+  Rotation urgent_;
+  Rotation routine_;
+  /// Whether each is urgent.
+  std::map<kube::ObjectKey, bool> waiting_;
+};
+
+}  // namespace plumb::sizing

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "kube/api/pod_patch.hpp"
+#include "sizing/update/hold.hpp"
+#include "sizing/update/need.hpp"
+
+namespace plumb::sizing {
+
+/// Evictions and in-place changes are paced, and fail, apart from each other.
+enum class Means : std::uint8_t { eviction, in_place };
+
+/// Something to do to one pod.
+struct Action {
+  Means means = Means::eviction;
+  kube::PodPtr pod;
+  Need need;
+  /// The size that the pod, or its replacement, should get.
+  std::vector<kube::ContainerChange> changes;
+  /// Boost annotations to remove afterwards. Only the end of a boost has any.
+  std::vector<Name> ended_boosts;
+};
+
+/// What the API server made of an action.
+struct Outcome {
+  enum class Type : std::uint8_t {
+    accepted,
+    /// It certainly did not happen, but may on a later try.
+    postponed,
+    /// This resize will never be accepted.
+    refused,
+    /// It may have happened, so it goes on using the budget.
+    unknown,
+  };
+
+  Type type = Type::accepted;
+  /// Unless accepted.
+  std::optional<Hold> cause;
+  /// An overloaded server is tried again soon. A budget or a missing right takes longer to change.
+  bool is_passing = false;
+  /// The least wait that the server asked for.
+  Duration retry_after{};
+};
+
+}  // namespace plumb::sizing

@@ -1,0 +1,85 @@
+#include "sizing/update/budget.hpp"
+
+#include <algorithm>
+
+#include "kube/api/kinds.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+bool restarts(const kube::Container& container, const kube::Requirements& wanted) {
+  const auto& current = container.current();
+  return std::ranges::any_of(all_resources, [&](Resource resource) {
+    const auto differs = [&](const kube::ResourceList& to, const kube::ResourceList& from) {
+      return to[resource] && to[resource] != from[resource];
+    };
+    return container.restarts_on_resize[resource] &&
+           (differs(wanted.requests, current.requests) || differs(wanted.limits, current.limits));
+  });
+}
+
+bool restart_is_pending(const kube::Pod& pod) {
+  return std::ranges::any_of(pod.containers, [](const kube::Container& container) {
+    return restarts(container, container.spec);
+  });
+}
+
+}  // namespace
+
+bool restarts_a_container(const kube::Pod& pod, std::span<const kube::ContainerChange> changes) {
+  return std::ranges::any_of(changes, [&](const kube::ContainerChange& change) {
+    return restarts(pod.containers[change.index], change.resources);
+  });
+}
+
+Budget::Budget(const PodGroup& group, const kube::VpaSpec& spec, const Ledger& ledger,
+               const UpdateRules& rules, Time now)
+    : group_(group),
+      ledger_(ledger),
+      rules_(rules),
+      now_(now),
+      required_(spec.min_replicas.value_or(rules.min_replicas)) {
+  for (const auto& pod : group.pods) {
+    live_ += pod->is_live() ? 1 : 0;
+    available_ += is_available(*pod) ? 1 : 0;
+  }
+  size_ = std::max({group.wanted_pods.value_or(0), ledger.frozen_size(group.owner), live_});
+}
+
+bool Budget::is_available(const kube::Pod& pod) const {
+  const auto& entry = ledger_.entry(pod);
+  if (!pod.is_live() || !pod.ready_since || entry.acted_on) return false;
+  if (!is_resizing(pod)) return true;
+  // A resize that is going nowhere must not hold up the rest of the group for ever.
+  using enum kube::ResizeState;
+  if (pod.resize == deferred) return !restart_is_pending(pod);
+  if (pod.resize != none && pod.resize != in_progress) return true;
+  return now_ - std::max(entry.resizing_since.value_or(Time{}), pod.resize_since) >
+         rules_.in_progress_timeout;
+}
+
+std::optional<Hold> Budget::unreplaceable() const {
+  const bool is_gone = !group_.wanted_pods && kube::builtin_kind(group_.owner);
+  if (is_gone || group_.wanted_pods == 0) return holds::OwnerNotReplacing{group_.owner};
+  return std::nullopt;
+}
+
+std::optional<Hold> Budget::below_minimum() const {
+  if (live_ >= required_) return std::nullopt;
+  if (size_ >= required_) return holds::ToleranceUsed{group_.owner, size_, size_ - required_ + 1};
+  return holds::TooFewReplicas{size_, required_};
+}
+
+std::optional<Hold> Budget::spend_on(const kube::Pod& pod) {
+  const auto allowed_down = std::max<std::int64_t>(
+      1, static_cast<std::int64_t>(static_cast<double>(size_) * rules_.tolerance));
+  // A Ready pod that already uses the budget still serves, so it may go only within the budget.
+  const auto left = available_ - (is_available(pod) ? 1 : 0);
+  if (pod.ready_since && left < size_ - allowed_down) {
+    return holds::ToleranceUsed{group_.owner, size_, allowed_down};
+  }
+  available_ = left;
+  return std::nullopt;
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,158 @@
+#include "sizing/update/ledger.hpp"
+
+#include <algorithm>
+
+namespace plumb::sizing {
+namespace {
+
+/// Well beyond any request's deadline: what has not happened by then never will.
+constexpr Duration doubt_lasts = 2min;
+/// A group that has not regained its size by then has really shrunk.
+constexpr Duration freeze_lasts = 1h;
+constexpr Duration longest_wait_after_refusal = 1h;
+constexpr Duration longest_wait_after_failure = 5s;
+
+bool has_caught_up(const Ledger::Entry& entry, const kube::Pod& pod) {
+  using enum Ledger::Entry::Sign;
+  if (entry.sign == deletion) return !pod.is_live();
+  if (entry.sign == any) return pod.meta.version != entry.acted_on->meta.version;
+  return pod.meta.generation > entry.acted_on->meta.generation ||
+         !std::ranges::equal(pod.containers, entry.acted_on->containers, {}, &kube::Container::spec,
+                             &kube::Container::spec);
+}
+
+void settle(Ledger::Entry& entry, const kube::Pod& pod, Time now) {
+  if (entry.acted_on && !entry.awaits_reply) {
+    const bool never_happened = entry.in_doubt_since && now - *entry.in_doubt_since >= doubt_lasts;
+    if (never_happened || has_caught_up(entry, pod)) {
+      entry.acted_on = nullptr;
+      entry.in_doubt_since.reset();
+    }
+  }
+  if (is_resizing(pod)) {
+    // The kubelet's condition carries its own time.
+    if (!entry.resizing_since && pod.resize == kube::ResizeState::none) entry.resizing_since = now;
+  } else if (!entry.acted_on) {
+    entry.resizing_since.reset();
+  }
+}
+
+void lengthen(Ledger::Setback& setback, const Outcome& outcome, Duration first, Duration longest,
+              Time now) {
+  const Duration wait = std::min(first * (1 << std::min(setback.failures, 16)), longest);
+  setback = {setback.failures + 1, now + std::max(wait, outcome.retry_after), outcome.cause};
+}
+
+}  // namespace
+
+bool is_resizing(const kube::Pod& pod) {
+  if (pod.resize != kube::ResizeState::none) return true;
+  return std::ranges::any_of(pod.containers, [](const kube::Container& container) {
+    if (!container.applied || container.role == kube::ContainerRole::init) return false;
+    // A cgroup cannot hold less than two millicores, and the kubelet may report what it holds.
+    constexpr PerResource<Amount> least{{2}, {0}};
+    return std::ranges::any_of(all_resources, [&](Resource resource) {
+      return std::max(kube::amount_in(container.spec.requests, resource), least[resource]) !=
+             std::max(kube::amount_in(container.applied->requests, resource), least[resource]);
+    });
+  });
+}
+
+void Ledger::observe(const VpaView& view, Time now) {
+  auto earlier = std::exchange(entries_, {});
+  view.for_each_pod([&](const kube::Pod& pod) {
+    auto node = earlier.extract(pod.meta.uid);
+    if (!node && !is_resizing(pod)) return;
+    auto entry = node ? std::move(node.mapped()) : Entry{};
+    settle(entry, pod, now);
+    if (entry.acted_on || entry.resizing_since || entry.setback.failures > 0) {
+      entries_.emplace(pod.meta.uid, std::move(entry));
+    }
+  });
+  std::erase_if(frozen_, [&](const auto& frozen) { return frozen.second.until <= now; });
+  for (const auto& group : view.groups) freeze_or_thaw(group, now);
+}
+
+/// An evicted pod leaves the count at once, which would make room for the next eviction.
+void Ledger::freeze_or_thaw(const PodGroup& group, Time now) {
+  if (group.wanted_pods) return;
+  std::int64_t present = 0;
+  bool is_disrupted = false;
+  for (const auto& pod : group.pods) {
+    present += pod->has_finished() ? 0 : 1;
+    is_disrupted = is_disrupted || pod->meta.deleting || entry(*pod).acted_on;
+  }
+  const auto live = std::ranges::count_if(group.pods, &kube::Pod::is_live);
+  if (is_disrupted) {
+    frozen_.try_emplace(group.owner, Frozen{present, now + freeze_lasts});
+  } else if (live >= frozen_size(group.owner)) {
+    frozen_.erase(group.owner);
+  }
+}
+
+std::int64_t Ledger::frozen_size(const kube::ObjectRef& owner) const {
+  const auto found = frozen_.find(owner);
+  return found == frozen_.end() ? 0 : found->second.size;
+}
+
+void Ledger::note_sent(const Action& action, Time now) {
+  auto& entry = entries_[action.pod->meta.uid];
+  entry.acted_on = action.pod;
+  entry.means = action.means;
+  entry.awaits_reply = true;
+  if (action.means == Means::eviction) {
+    entry.sign = Entry::Sign::deletion;
+  } else if (action.changes.empty()) {
+    entry.sign = Entry::Sign::any;
+  } else {
+    entry.sign = Entry::Sign::new_size;
+    entry.resizing_since = now;
+  }
+}
+
+void Ledger::note_outcome(const Action& action, const Outcome& outcome, const UpdateRules& rules,
+                          Time now) {
+  using enum Outcome::Type;
+  const auto longest = outcome.is_passing ? longest_wait_after_failure : rules.longest_retry;
+  auto& shared = setbacks_[static_cast<std::size_t>(action.means)];
+  if (outcome.type == accepted) {
+    shared = {};
+  } else if (outcome.type != refused && shared.until <= now) {
+    lengthen(shared, outcome, 500ms, longest, now);
+  }
+
+  const auto found = entries_.find(action.pod->meta.uid);
+  if (found == entries_.end()) return;
+  auto& entry = found->second;
+  entry.awaits_reply = false;
+  if (outcome.type == accepted) {
+    entry.in_doubt_since.reset();
+    entry.setback = {};
+    entry.refused.clear();
+    return;
+  }
+  if (outcome.type == refused) {
+    entry.refused = action.changes;
+    lengthen(entry.setback, outcome, 1min, longest_wait_after_refusal, now);
+  } else {
+    lengthen(entry.setback, outcome, 500ms, longest, now);
+  }
+  // A clear answer to this try says nothing of an earlier one that had none.
+  if (outcome.type == unknown) entry.in_doubt_since = now;
+  if (!entry.in_doubt_since) entry.acted_on = nullptr;
+}
+
+void Ledger::note_stale(const kube::PodPtr& cached) {
+  auto& entry = entries_[cached->meta.uid];
+  if (entry.acted_on) return;
+  entry.acted_on = cached;
+  entry.sign = Entry::Sign::any;
+}
+
+const Ledger::Entry& Ledger::entry(const kube::Pod& pod) const {
+  static const Entry none;
+  const auto found = entries_.find(pod.meta.uid);
+  return found == entries_.end() ? none : found->second;
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "sizing/inventory/vpa_view.hpp"
+#include "sizing/update/action.hpp"
+
+namespace plumb::sizing {
+
+/// Whether the kubelet has yet to apply, or cannot apply, the resources in the pod's spec.
+bool is_resizing(const kube::Pod& pod);
+
+/// What one VPA's updater has done that the caches do not show yet, and what has gone wrong.
+///
+/// Everything else is read from the pods themselves, which is why a new leader can carry on with
+/// the budget that the old one had partly used.
+class Ledger {
+ public:
+  struct Setback {
+    int failures = 0;
+    Time until;
+    std::optional<Hold> cause;
+  };
+
+  struct Entry {
+    /// While an action uses the budget: the pod as it was before.
+    kube::PodPtr acted_on;
+    Means means = Means::eviction;
+    /// Which change of the pod shows that the cache has caught up.
+    enum class Sign : std::uint8_t { deletion, new_size, any } sign = Sign::any;
+    bool awaits_reply = false;
+    /// Set while the action may or may not have happened.
+    std::optional<Time> in_doubt_since;
+    /// When this updater sent the present resize, or first saw it.
+    std::optional<Time> resizing_since;
+    /// A size that the API server will not resize this pod to.
+    std::vector<kube::ContainerChange> refused;
+    Setback setback;
+  };
+
+  /// Settles what the view now shows, and forgets pods that are gone.
+  void observe(const VpaView& view, Time now);
+
+  void note_sent(const Action& action, Time now);
+  void note_outcome(const Action& action, const Outcome& outcome, const UpdateRules& rules,
+                    Time now);
+
+  /// The API server has a later version of this pod than the cache has. Until the cache catches up
+  /// the pod counts as unavailable, since an earlier leader may have evicted it.
+  void note_stale(const kube::PodPtr& cached);
+
+  /// Empty for a pod without one.
+  const Entry& entry(const kube::Pod& pod) const;
+
+  /// Applies to the whole workload, whose pods are likely to fail alike.
+  const Setback& setback(Means means) const { return setbacks_[static_cast<std::size_t>(means)]; }
+
+  /// The size of a group whose owner states none, as it was when its disruption began.
+  std::int64_t frozen_size(const kube::ObjectRef& owner) const;
+
+ private:
+  struct Frozen {
+    std::int64_t size = 0;
+    Time until;
+  };
+
+  void freeze_or_thaw(const PodGroup& group, Time now);
+
+  /// By the pod's UID.
+  std::unordered_map<Name, Entry> entries_;
+  std::array<Setback, 2> setbacks_;
+  std::map<kube::ObjectRef, Frozen> frozen_;
+};
+
+}  // namespace plumb::sizing

@@ -1,0 +1,120 @@
+#include "sizing/update/need.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+namespace plumb::sizing {
+namespace {
+
+using kube::amount_in;
+
+/// A crash loop repeats within five minutes, so a kill older than this has not recurred.
+constexpr Duration oom_stays_urgent = 30min;
+
+bool is_dns_label(std::string_view text) {
+  const auto is_allowed = [](char c) {
+    return kube::is_digit(c) || (c >= 'a' && c <= 'z') || c == '-';
+  };
+  return !text.empty() && text.size() <= 63 && text.front() != '-' && text.back() != '-' &&
+         std::ranges::all_of(text, is_allowed);
+}
+
+/// A container that a later webhook injected would come back as it is.
+bool was_seen_by_webhook(const kube::Pod& pod, const kube::Container& container) {
+  const auto listed = pod.annotations.find(kube::observed_containers_annotation);
+  if (!listed) return true;
+  const auto names = kube::split(*listed, ", ");
+  return std::ranges::count(names, container.name.view()) > 0 ||
+         !std::ranges::all_of(names, is_dns_label);
+}
+
+bool was_just_killed(const kube::Container& container, const kube::VpaSpec& spec,
+                     const UpdateRules& rules, Time now) {
+  if (!container.oom_kill) return false;
+  const Duration threshold = rules.gates.per_vpa_config && spec.evict_after_oom
+                                 ? *spec.evict_after_oom
+                                 : rules.quick_oom_threshold;
+  const auto& kill = *container.oom_kill;
+  return kill.finished - kill.started < threshold && now - kill.finished < oom_stays_urgent;
+}
+
+bool is_outside(const kube::ResourceList& requests, const ContainerSize& size, Resource resource) {
+  if (!requests[resource]) return true;
+  const auto request = amount_in(requests, resource);
+  return request < amount_in(size.lower_bound, resource) ||
+         (size.upper_bound[resource] && request > amount_in(size.upper_bound, resource));
+}
+
+/// Positive if the container would get more, and zero if the difference is rounding.
+std::int64_t gain(const kube::Container& container, const ContainerSize& size, Resource resource) {
+  if (!size.wanted.requests[resource]) return 0;
+  const auto difference = amount_in(size.wanted.requests, resource).value -
+                          amount_in(container.current().requests, resource).value;
+  return std::abs(difference) <= size.rounding[resource].value ? 0 : difference;
+}
+
+bool holds_for(const kube::EvictionRequirement& requirement, const kube::Container& container,
+               const ContainerSize& size) {
+  return std::ranges::any_of(all_resources, [&](Resource resource) {
+    if (!requirement.resources[resource]) return false;
+    if (size.wanted.requests[resource] && !container.current().requests[resource]) return true;
+    const auto change = gain(container, size, resource);
+    return requirement.change == kube::EvictionRequirement::Change::target_higher ? change > 0
+                                                                                  : change < 0;
+  });
+}
+
+}  // namespace
+
+bool Need::outranks(const Need& other) const {
+  return std::tie(after_oom, raises, change) >
+         std::tie(other.after_oom, other.raises, other.change);
+}
+
+Need need_of(const kube::Pod& pod, const PodSize& size, const kube::VpaSpec& spec,
+             const UpdateRules& rules, Time now) {
+  Need need;
+  if (differs_by_rounding_only(pod, size)) return need;
+  PerResource<double> requested;
+  PerResource<double> wanted;
+  for (const auto& sized : size.containers) {
+    const auto& container = pod.containers[sized.index];
+    if (!was_seen_by_webhook(pod, container)) continue;
+    const auto& requests = container.current().requests;
+    for (const auto resource : all_resources) {
+      if (!sized.wanted.requests[resource]) continue;
+      requested[resource] += static_cast<double>(amount_in(requests, resource).value);
+      wanted[resource] += static_cast<double>(amount_in(sized.wanted.requests, resource).value);
+      const auto change = gain(container, sized, resource);
+      need.raises |= change > 0;
+      need.lowers |= change < 0;
+      // Bounds that exclude their own target must not evict a pod that is on target.
+      need.is_outside_bounds |= change != 0 && is_outside(requests, sized, resource);
+    }
+    need.after_oom |= gain(container, sized, Resource::memory) > 0 &&
+                      was_just_killed(container, spec, rules, now);
+  }
+  for (const auto resource : all_resources) {
+    need.change +=
+        std::abs(requested[resource] - wanted[resource]) / std::max(requested[resource], 1.0);
+  }
+  return need;
+}
+
+std::optional<Time> due_from(const Need& need, const kube::Pod& pod, const UpdateRules& rules) {
+  if (!need.is_any()) return std::nullopt;
+  if (need.after_oom || need.is_outside_bounds) return Time{};
+  if (need.change < rules.update_threshold || !pod.started) return std::nullopt;
+  return *pod.started + rules.lifetime_threshold;
+}
+
+bool meets_requirements(const kube::Pod& pod, const PodSize& size, const kube::VpaSpec& spec) {
+  return std::ranges::any_of(size.containers, [&](const ContainerSize& sized) {
+    return std::ranges::all_of(spec.eviction_requirements, [&](const auto& requirement) {
+      return holds_for(requirement, pod.containers[sized.index], sized);
+    });
+  });
+}
+
+}  // namespace plumb::sizing

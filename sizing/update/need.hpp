@@ -1,0 +1,34 @@
+#pragma once
+
+#include "sizing/pod/pod_size.hpp"
+#include "sizing/update/update_rules.hpp"
+
+namespace plumb::sizing {
+
+/// How far a pod is from its size, over the containers that the webhook would size.
+struct Need {
+  /// A container was just OOM-killed, and would get more memory.
+  bool after_oom = false;
+  bool is_outside_bounds = false;
+  bool raises = false;
+  bool lowers = false;
+  /// The relative changes of the pod's CPU and memory, added up.
+  double change = 0;
+
+  /// Whether there is more than rounding to gain.
+  bool is_any() const { return raises || lowers; }
+
+  /// OOM victims first, then pods that are short of something, then the larger change.
+  bool outranks(const Need& other) const;
+};
+
+Need need_of(const kube::Pod& pod, const PodSize& size, const kube::VpaSpec& spec,
+             const UpdateRules& rules, Time now);
+
+/// From when the need justifies an update; nothing if it never will.
+std::optional<Time> due_from(const Need& need, const kube::Pod& pod, const UpdateRules& rules);
+
+/// Whether some container would change in every way that the VPA's `evictionRequirements` ask.
+bool meets_requirements(const kube::Pod& pod, const PodSize& size, const kube::VpaSpec& spec);
+
+}  // namespace plumb::sizing

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <vector>
+
+#include "sizing/update/ledger.hpp"
+#include "sizing/update/replacements.hpp"
+
+namespace plumb::sizing {
+
+/// What stops updates in the whole cluster.
+struct Clearance {
+  std::optional<Hold> all_held;
+  std::optional<Hold> evictions_held;
+};
+
+struct HeldPod {
+  kube::PodPtr pod;
+  Hold hold;
+};
+
+/// What should happen to one VPA's pods now.
+struct Plan {
+  /// The most pressing first. All of them together keep within the budgets.
+  std::vector<Action> actions;
+  std::vector<HeldPod> held;
+  /// When time alone will change the plan.
+  std::optional<Time> revisit_at;
+  /// The live pods that the VPA controls, and those of them that are due for a new size.
+  std::size_t controlled = 0;
+  std::size_t due = 0;
+
+  /// The hold that a person should hear of first.
+  const HeldPod* foremost_hold() const;
+};
+
+/// All that a plan is made from.
+struct Situation {
+  const VpaView& view;
+  const Ledger& ledger;
+  const Replacements& replacements;
+  const Clearance& clearance;
+  const UpdateRules& rules;
+  Time now;
+};
+
+Plan plan_updates(const Situation& situation);
+
+}  // namespace plumb::sizing

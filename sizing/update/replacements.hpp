@@ -1,0 +1,59 @@
+#pragma once
+
+#include <vector>
+
+#include "sizing/inventory/vpa_view.hpp"
+#include "sizing/update/update_rules.hpp"
+
+namespace plumb::sizing {
+
+/// Checks that evictions help, and pauses a workload's evictions for ever longer while they do not.
+class Replacements {
+ public:
+  enum class Finding : std::uint8_t { none, sized, unchanged };
+
+  /// Resumes the pause that an earlier leader recorded with `condition`.
+  void resume(const kube::VpaStatus& status);
+
+  void expect_for(const kube::PodPtr& evicted, Time now);
+  /// The eviction did not happen after all.
+  void withdraw(const kube::Pod& pod);
+
+  /// Judges the pods that are in `after` but were not in `before`.
+  Finding observe(const VpaView& before, const VpaView& after, const UpdateRules& rules, Time now);
+
+  /// Lets go of what is too old to matter.
+  void forget_old(Time now);
+
+  Time paused_until() const { return paused_until_; }
+
+  /// After a failure one pod goes first, and the others wait for its replacement.
+  bool is_on_trial() const { return strikes_ > 0; }
+  bool is_expecting() const { return !expected_.empty(); }
+
+  /// Records the pause in the VPA's status, if there has been a failure.
+  std::optional<kube::Condition> condition() const;
+
+ private:
+  struct Expected {
+    kube::PodPtr evicted;
+    Time at;
+  };
+
+  struct Superseded {
+    kube::VpaPtr vpa;
+    Time at;
+  };
+
+  Finding judge(const kube::Pod& pod, const Expected& expected, const VpaView& view,
+                const UpdateRules& rules, Time now);
+
+  std::vector<Expected> expected_;
+  /// What a webhook whose cache lags may still be applying.
+  std::vector<Superseded> superseded_;
+  int strikes_ = 0;
+  Time last_strike_;
+  Time paused_until_;
+};
+
+}  // namespace plumb::sizing

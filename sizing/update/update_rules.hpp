@@ -1,0 +1,32 @@
+#pragma once
+
+#include "kube/api/time.hpp"
+#include "sizing/features.hpp"
+
+namespace plumb::sizing {
+
+/// When a running pod is given a new size, and how many at a time.
+struct UpdateRules {
+  FeatureGates gates;
+
+  /// A pod within its bounds is updated only at this age, and for this relative change.
+  Duration lifetime_threshold = 12h;
+  double update_threshold = 0.1;
+  /// A container that is OOM-killed sooner than this after its start is updated at once.
+  Duration quick_oom_threshold = 10min;
+
+  std::int64_t min_replicas = 2;
+  /// The part of a group that may be unavailable. One pod always may.
+  double tolerance = 0.5;
+  /// Resizes that restart nothing ignore both of those.
+  bool resizes_skip_budget = false;
+
+  /// After these a resize counts as stuck, and the pod may be evicted instead.
+  Duration deferred_timeout = 5min;
+  Duration in_progress_timeout = 1h;
+
+  /// The longest wait before trying again after the API server has said no.
+  Duration longest_retry = 1min;
+};
+
+}  // namespace plumb::sizing
