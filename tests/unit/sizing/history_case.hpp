@@ -1,0 +1,122 @@
+#pragma once
+
+#include "kube/api/object.hpp"
+#include "sizing/history/vpa_history.hpp"
+#include "tests/unit/api/objects.hpp"
+
+namespace plumb {
+
+// GoogleTest looks for this name.
+// NOLINTNEXTLINE(readability-identifier-naming)
+inline void PrintTo(const Amount& amount, std::ostream* out) { *out << amount.value; }
+
+}  // namespace plumb
+
+namespace plumb::objects {
+
+/// 2026-01-01T00:00:00Z
+inline constexpr Time new_year{1'767'225'600s};
+
+constexpr Amount mebibytes(std::int64_t count) { return {count << 20}; }
+
+template <class T>
+std::shared_ptr<const T> shared(T value) {
+  return std::make_shared<const T>(std::move(value));
+}
+
+inline std::string checkpoint_text(const Name& container, const kube::SavedHistory& history) {
+  return kube::encode_checkpoint({.meta = {.key = {Name{"shop"}, Name{"web-" + container.str()}}},
+                                  .vpa = Name{"web"},
+                                  .container = container,
+                                  .history = history});
+}
+
+inline kube::CheckpointPtr checkpoint_from(std::string_view text) {
+  return must(kube::parse_as<kube::CheckpointPtr>(kube::kinds::checkpoint, text));
+}
+
+/// One VPA with its pods and stored checkpoints, and the recommender that leads just now.
+struct HistoryCase {
+  sizing::RecommenderRules rules;
+  kube::Vpa vpa{.meta = {.key = {Name{"shop"}, Name{"web"}}}};
+  std::map<std::string, kube::Pod, std::less<>> pods;
+  std::map<Name, kube::CheckpointPtr> stored;
+  Time now = new_year;
+  std::optional<sizing::VpaHistory> history{rules};
+
+  kube::Container& run(std::string_view pod_name, std::string_view container = "app") {
+    auto& pod = pods[std::string{pod_name}];
+    pod.meta.key = {vpa.meta.key.ns, Name{pod_name}};
+    pod.phase = kube::PodPhase::running;
+    return pod.containers.emplace_back(kube::Container{.name = Name{container}});
+  }
+
+  sizing::VpaHistory::News observe(const std::vector<sizing::Oom>& ooms = {}) {
+    sizing::VpaView view{.vpa = shared(vpa)};
+    auto& group = view.groups.emplace_back();
+    for (const auto& [name, pod] : pods) group.pods.push_back(shared(pod));
+    for (const auto& [name, checkpoint] : stored) view.checkpoints.push_back(checkpoint);
+    return history->observe(shared(std::move(view)), ooms, now);
+  }
+
+  /// `usage` is `CPU/MEMORY`, where either may be missing.
+  bool use(std::string_view pod, std::string_view usage, std::string_view container = "app") {
+    sizing::Sample sample{kube::pod_id(pod), Name{container}, now};
+    const auto list = amounts(usage);
+    for (const auto resource : all_resources) {
+      if (list[resource]) sample.used[resource] = kube::amount_in(list, resource);
+    }
+    return history->add(sample);
+  }
+
+  sizing::Oom oom(std::string_view pod, Amount memory) const {
+    return {kube::pod_id(pod), Name{"app"}, now, memory};
+  }
+
+  /// As the API server would: it keeps the text, and gives it a new version.
+  kube::CheckpointPtr store(std::string_view text) {
+    auto checkpoint = *checkpoint_from(text);
+    auto& slot = stored[checkpoint.container];
+    checkpoint.meta.uid = checkpoint.container;
+    checkpoint.meta.generation = slot ? slot->meta.generation + 1 : 1;
+    checkpoint.meta.version = std::to_string(checkpoint.meta.generation);
+    slot = shared(std::move(checkpoint));
+    return slot;
+  }
+
+  void save() {
+    for (const auto& write : history->take_writes(now)) {
+      if (write.history) {
+        history->note_stored(write.container,
+                             store(checkpoint_text(write.container, *write.history)));
+      } else {
+        stored.erase(write.container);
+        history->note_stored(write.container, nullptr);
+      }
+    }
+  }
+
+  sizing::VpaHistory::News restart() {
+    history.emplace(rules);
+    return observe();
+  }
+
+  const sizing::ContainerHistory& container(std::string_view name = "app") const {
+    const auto* const found = history->containers().find(Name{name});
+    if (!found) throw std::runtime_error{fmt::format("{} has no history", name)};
+    return *found;
+  }
+
+  sizing::Histogram peaks() const { return container().memory().histogram(rules.history); }
+
+  /// `app 25m/250Mi; logs 25m/`
+  std::string targets() {
+    std::vector<std::string> each;
+    for (const auto& entry : history->recommend()) {
+      each.push_back(fmt::format("{} {}", entry.container, spelled(entry.target)));
+    }
+    return fmt::to_string(fmt::join(each, "; "));
+  }
+};
+
+}  // namespace plumb::objects
