@@ -17,7 +17,8 @@ void decode_point(const Json& pair, std::vector<Point>& points) {
   auto text = (*cell).text();
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
-  if (std::from_chars(text.begin(), text.end(), value).ec != std::errc{}) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || end != text.end()) {
     pair.reject(fmt::format("{:?} is not a number", text));
   }
   const std::chrono::milliseconds since_epoch{std::llround(seconds * 1000)};

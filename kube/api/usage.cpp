@@ -24,14 +24,16 @@ Time decode_sample_time(const Json& item) {
 void decode_pod_metrics(const Json& item, std::vector<ContainerUsage>& usage) {
   const ObjectKey pod{item["metadata"]["namespace"].name(), item["metadata"]["name"].name()};
   const auto at = decode_sample_time(item);
+  std::vector<ContainerUsage> whole;
   for (const auto container : item["containers"].items()) {
     const auto used = container["usage"];
-    usage.push_back(
+    whole.push_back(
         {pod,
          container["name"].name(),
          at,
          {decode_used(Resource::cpu, used["cpu"]), decode_used(Resource::memory, used["memory"])}});
   }
+  std::ranges::move(whole, std::back_inserter(usage));
 }
 
 void decode_external_metrics(const Json& list, const ObjectKey& pod, Resource resource,

@@ -21,9 +21,11 @@ Name selector_text(const Kind& kind, const Json& spec) {
 std::int64_t pods_wanted_by_job(const Json& spec, const Json& status) {
   if (spec["suspend"].flag()) return 0;
   const auto parallelism = spec["parallelism"].integer().value_or(1);
-  const auto completions = spec["completions"].integer().value_or(parallelism);
-  const auto remaining = completions - status["succeeded"].integer().value_or(0);
-  return std::max<std::int64_t>(0, std::min(parallelism, remaining));
+  const auto succeeded = std::max<std::int64_t>(0, status["succeeded"].integer().value_or(0));
+  const auto completions = spec["completions"].integer();
+  // A work queue starts no more pods once one has succeeded.
+  if (!completions) return succeeded > 0 ? 0 : parallelism;
+  return *completions > succeeded ? std::min(parallelism, *completions - succeeded) : 0;
 }
 
 std::optional<std::int64_t> pods_wanted_by(const Kind& kind, const Json& object) {

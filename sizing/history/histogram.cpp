@@ -31,7 +31,7 @@ Time nearest_multiple(Time time, Duration step) {
   constexpr Int128 year_one_to_epoch = Int128{62'135'596'800} * 1'000'000'000;
   const Duration past{static_cast<Duration::rep>(
       (time.time_since_epoch().count() + year_one_to_epoch) % step.count())};
-  return past + past < step ? time - past : time - past + step;
+  return past < step - past ? time - past : time - past + step;
 }
 
 double in_half_lives(Duration span, Duration half_life) {
@@ -112,7 +112,7 @@ void Histogram::rebase(Time to, Duration half_life) {
 
 void Histogram::advance_to(Time at, Duration half_life) {
   if (!std::exchange(has_sampled_, true) ||
-      at - *reference_ > half_lives_before_rebase * half_life) {
+      (at - *reference_).count() > Int128{half_life.count()} * half_lives_before_rebase) {
     rebase(nearest_multiple(at, half_life), half_life);
   }
 }
