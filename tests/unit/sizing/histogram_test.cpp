@@ -65,6 +65,15 @@ TEST(Histograms, MoveTheirReferenceOnOnlyAfterAHundredHalfLives) {
   EXPECT_EQ(usage.save(), (kube::SavedHistogram{new_year + 101h, 1.5, {{0, 10000}}}));
 }
 
+TEST(Histograms, TakeAHalfLifeOfYears) {
+  constexpr Duration decade = 24h * 3650;
+  Histogram usage{Resource::cpu};
+  usage.add({500}, 1, new_year, decade);
+  const auto reference = usage.save().reference;
+  usage.add({500}, 1, new_year + decade, decade);
+  EXPECT_EQ(usage.save().reference, reference);
+}
+
 TEST(Histograms, MergeInEitherOrderWithoutChangingTheSource) {
   Histogram earlier{Resource::cpu};
   earlier.add({500}, 1, new_year, 24h);

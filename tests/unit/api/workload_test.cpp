@@ -1,0 +1,62 @@
+#include <gmock/gmock.h>
+
+#include "kube/api/object.hpp"
+#include "tests/unit/api/objects.hpp"
+
+namespace plumb::kube {
+namespace {
+
+using objects::must;
+
+TEST(Workloads, SayHowManyPodsTheyWouldReplace) {
+  const std::vector<std::tuple<const Kind*, std::string_view, std::optional<std::int64_t>>> cases{
+      {&kinds::replica_set, R"({"spec":{"replicas":3}})", 3},
+      {&kinds::daemon_set, R"({"status":{"desiredNumberScheduled":10,"numberReady":2}})", 10},
+      {&kinds::cron_job, "{}", std::nullopt},
+      {&kinds::job, "{}", 1},
+      {&kinds::job, R"({"spec":{"parallelism":4,"suspend":true}})", 0},
+      {&kinds::job, R"({"spec":{"parallelism":4,"completions":9}})", 4},
+      {&kinds::job, R"({"spec":{"parallelism":4,"completions":9},"status":{"succeeded":7}})", 2},
+      {&kinds::job, R"({"spec":{"parallelism":4,"completions":2},"status":{"succeeded":7}})", 0},
+      {&kinds::job, R"({"spec":{"parallelism":4}})", 4},
+      {&kinds::job, R"({"spec":{"parallelism":4},"status":{"succeeded":1}})", 0}};
+  for (const auto& [kind, text, wanted] : cases) {
+    EXPECT_EQ(must(parse_as<WorkloadPtr>(*kind, text))->wanted_pods, wanted) << text;
+  }
+}
+
+TEST(Workloads, HaveTheSelectorOfTheirKind) {
+  const std::vector<std::tuple<const Kind*, std::string_view, std::string_view>> cases{
+      {&kinds::deployment, R"({"spec":{"selector":{"matchLabels":{"a":"b"}}}})", "a=b"},
+      {&kinds::replication_controller, R"({"spec":{"selector":{"c":"d","a":"b"}}})", "a=b,c=d"},
+      {&kinds::cron_job,
+       R"({"spec":{"jobTemplate":{"spec":{"template":{"metadata":{"labels":{"a":"b"}}}}}}})",
+       "a=b"},
+      {&kinds::cron_job, "{}", ""}};
+  for (const auto& [kind, text, selector] : cases) {
+    EXPECT_EQ(must(parse_as<WorkloadPtr>(*kind, text))->selector.view(), selector);
+  }
+}
+
+TEST(PressureEvictions, NameTheContainersThatUsedTooMuchMemory) {
+  const auto offenders = [](std::string_view change) {
+    auto event = R"({"reason":"Evicted","involvedObject":{"kind":"Pod"},"metadata":{"annotations":{
+      "offending_containers":"a,b,c,d","offending_containers_usage":"1Ki,2Ki,much,4Ki",
+      "starved_resource":"memory,ephemeral-storage,memory,memory"}}})"_json;
+    event.merge_patch(nlohmann::json::parse(change));
+    const auto eviction = must(parse_as<PressureEvictionPtr>(kinds::event, event.dump()));
+    std::string text;
+    for (const auto& [container, memory] : eviction->offenders) {
+      text += fmt::format("{}={};", container, memory.value);
+    }
+    return text;
+  };
+  EXPECT_EQ(offenders("{}"), "a=1024;d=4096;");
+  EXPECT_EQ(offenders(R"({"reason":"Killing"})"), "");
+  EXPECT_EQ(offenders(R"({"involvedObject":{"kind":"Node"}})"), "");
+  EXPECT_EQ(offenders(R"({"metadata":{"annotations":{"starved_resource":"memory"}}})"), "");
+  EXPECT_EQ(offenders(R"({"metadata":null})"), "");
+}
+
+}  // namespace
+}  // namespace plumb::kube

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <deque>
+
+#include "sizing/update/plan.hpp"
+#include "tests/unit/sizing/history_case.hpp"
+
+namespace plumb::objects {
+
+/// One VPA's updater and the pods of one ReplicaSet. Pods are named `p0`, `p1` and so on.
+struct UpdateCase {
+  sizing::UpdateRules rules{.gates = {.cpu_startup_boost = true, .in_place = true}};
+  sizing::NamespaceLimits limits{};
+  sizing::Clearance clearance{};
+  sizing::Ledger ledger;
+  sizing::Replacements replacements;
+  kube::Vpa vpa{.meta = {.key = {Name{"shop"}, Name{"web"}}}};
+  sizing::PodGroup group{.owner = {Name{"apps"}, Name{"ReplicaSet"}, Name{"web-1"}},
+                         .controlled_by = Name{"web"}};
+  std::deque<kube::Pod> pods;
+  int pods_made = 0;
+  Time now = new_year;
+  sizing::Plan plan;
+
+  /// Bounds that are left out equal the target.
+  void recommend(std::string_view target, std::string_view lower = "",
+                 std::string_view upper = "") {
+    vpa.status.recommendation = {{Name{"app"}, amounts(target),
+                                  amounts(lower.empty() ? target : lower),
+                                  amounts(upper.empty() ? target : upper)}};
+  }
+
+  /// A Ready pod that has just started.
+  kube::Pod& add(std::string_view resources = "100m/100Mi") {
+    const Name name{fmt::format("p{}", pods_made++)};
+    return pods.emplace_back(
+        kube::Pod{.meta = {.key = {vpa.meta.key.ns, name}, .uid = name, .created = now},
+                  .controller = group.owner,
+                  .containers = {{Name{"app"}, requirements(resources), requirements(resources)}},
+                  .node = Name{"node"},
+                  .started = now,
+                  .ready_since = now,
+                  .phase = kube::PodPhase::running});
+  }
+
+  /// Pods that are due for twice their size.
+  void deploy(int replicas, kube::UpdateMode mode = kube::UpdateMode::recreate) {
+    vpa.spec.stated_mode = mode;
+    recommend("200m/200Mi");
+    group.wanted_pods = replicas;
+    for (int i = 0; i < replicas; ++i) add();
+  }
+
+  sizing::VpaView view() const {
+    sizing::VpaView made{.vpa = shared(vpa), .groups = {group}, .limits = shared(limits)};
+    for (const auto& pod : pods) made.groups[0].pods.push_back(shared(pod));
+    return made;
+  }
+
+  /// Plans, and gives the actions (`evict p0, resize p1`), or else the foremost hold's reason.
+  std::string decide() {
+    const auto seen = view();
+    ledger.observe(seen, now);
+    plan = sizing::plan_updates({.view = seen,
+                                 .ledger = ledger,
+                                 .replacements = replacements,
+                                 .clearance = clearance,
+                                 .rules = rules,
+                                 .now = now});
+    if (plan.actions.empty()) {
+      return plan.held.empty() ? "" : std::string{sizing::reason_of(plan.foremost_hold()->hold)};
+    }
+    std::vector<std::string> each;
+    for (const auto& action : plan.actions) {
+      const auto* const verb = action.means == sizing::Means::eviction ? "evict" : "resize";
+      each.push_back(fmt::format("{} {}", verb, action.pod->meta.key.name));
+    }
+    return fmt::to_string(fmt::join(each, ", "));
+  }
+
+  /// Decides, and sends every action, which the API server answers with `outcome`.
+  std::string act(const sizing::Outcome& outcome = {}) {
+    auto decision = decide();
+    for (const auto& action : plan.actions) {
+      ledger.note_sent(action, now);
+      ledger.note_outcome(action, outcome, rules, now);
+    }
+    return decision;
+  }
+
+  /// The spec has the new size, and the kubelet has not applied it.
+  void begin_resize(kube::Pod& pod, kube::ResizeState state) const {
+    pod.containers[0].spec.requests = vpa.recommendation().at(0).target;
+    pod.resize = state;
+    pod.resize_since = now;
+  }
+
+  static void finish_resize(kube::Pod& pod) {
+    pod.containers[0].applied = pod.containers[0].spec;
+    pod.resize = kube::ResizeState::none;
+  }
+};
+
+}  // namespace plumb::objects
