@@ -2,18 +2,22 @@
 # make test      every test, on a real control plane where it needs one
 # make demo      watch Plumb resize a workload and survive the loss of its leader
 # make sandbox   the demo's cluster, kept running for your own workloads
+# make bench     measure Plumb on a fleet: VPAS=1000 MINUTES=3 [UPSTREAM=folder] [BENCH_ARGS=--help]
 # make lint      format and static analysis
+# make fuzz      the parsers under libFuzzer, ASan and UBSan, for FUZZ_SECONDS each
 #
 # Each installs what it lacks. Example: make test BUILD=build-asan CMAKE_ARGS=-DPLUMB_SANITIZE=address
 
 BUILD ?= build
 CMAKE_ARGS ?=
 CTEST_ARGS ?=
+VPAS ?= 1000
+FUZZ_SECONDS ?= 30
 
 # Without this, ccache passes over every file that uses a precompiled header.
 export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
 
-.PHONY: plumb test demo sandbox lint clean configure cluster
+.PHONY: plumb test demo sandbox bench lint fuzz clean configure cluster
 .NOTPARALLEL:
 
 plumb: configure
@@ -31,9 +35,20 @@ sandbox: configure cluster
 	cmake --build $(BUILD) --target plumb plumb-sandbox
 	@$(BUILD)/plumb-sandbox up
 
+bench: configure cluster
+	cmake --build $(BUILD) --target plumb plumb-bench
+	@$(BUILD)/plumb-bench --vpas=$(VPAS) --minutes=$(or $(MINUTES),3) --upstream='$(UPSTREAM)' $(BENCH_ARGS)
+
 lint: configure
 	@scripts/setup lint
 	BUILD=$(BUILD) scripts/lint
+
+fuzz:
+	@scripts/setup build fuzz
+	cmake -S tests/fuzz -B build-fuzz -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-19 \
+	  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DFUZZ_SECONDS=$(FUZZ_SECONDS)
+	cmake --build build-fuzz --parallel $$(nproc)
+	ctest --test-dir build-fuzz --output-on-failure --no-tests=error --parallel $$(nproc)
 
 clean:
 	rm -rf $(BUILD)

@@ -28,6 +28,14 @@ struct AuditEntry {
   int status = 0;
 
   bool succeeded() const { return status >= 200 && status < 300; }
+  bool is_write() const { return verb != "get" && verb != "list" && verb != "watch"; }
+  bool is_usage_read() const { return group == "metrics.k8s.io"; }
+
+  /// A write that only the holder of the Lease may make.
+  bool is_leader_write() const {
+    return is_write() &&
+           (group == "autoscaling.k8s.io" || group.empty() || group == "events.k8s.io");
+  }
 };
 
 /// An independent record of who did what. An entry may appear a moment after its effect. Safe

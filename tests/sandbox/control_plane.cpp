@@ -34,11 +34,11 @@ ControlPlane::ControlPlane(const Scratch& scratch)
       authority_(scratch, "cluster"),
       admin_pair_(authority_.issue_client("admin", "system:masters")),
       admin_(admin_endpoint()),
-      admin_kubeconfig_(
-          kubeconfig_for("admin",
-                         {{"client-certificate-data", kube::encode_base64(admin_pair_.certificate)},
-                          {"client-key-data", kube::encode_base64(admin_pair_.key)}},
-                         api_port_)),
+      admin_kubeconfig_(sandbox::write_kubeconfig(
+          scratch, "admin",
+          {{"client-certificate-data", kube::encode_base64(admin_pair_.certificate)},
+           {"client-key-data", kube::encode_base64(admin_pair_.key)}},
+          api_port_, authority_)),
       audit_(scratch / "audit.log") {
   start_etcd();
   start_api_server();
@@ -151,11 +151,11 @@ Identity ControlPlane::issue_identity(const std::string& account) const {
 
 Path ControlPlane::write_kubeconfig(const std::string& name, const Identity& identity,
                                     const Port& port) const {
-  return kubeconfig_for(name, {{"token", identity.token}}, port);
+  return sandbox::write_kubeconfig(scratch_, name, {{"token", identity.token}}, port, authority_);
 }
 
-Path ControlPlane::kubeconfig_for(const std::string& name, const Document& user,
-                                  const Port& port) const {
+Path write_kubeconfig(const Scratch& scratch, const std::string& name, const Document& user,
+                      const Port& port, const Authority& authority) {
   const auto only = [](const std::string& key, const Document& value) {
     return Document::array({{{"name", "sandbox"}, {key, value}}});
   };
@@ -166,8 +166,8 @@ Path ControlPlane::kubeconfig_for(const std::string& name, const Document& user,
       {"contexts", only("context", {{"cluster", "sandbox"}, {"user", "sandbox"}})},
       {"users", only("user", user)},
       {"clusters", only("cluster", {{"server", "https://" + port.address()},
-                                    {"certificate-authority", authority_.certificate_file()}})}};
-  return scratch_.write(name + ".kubeconfig", config.dump(2));
+                                    {"certificate-authority", authority.certificate_file()}})}};
+  return scratch.write(name + ".kubeconfig", config.dump(2));
 }
 
 }  // namespace plumb::sandbox

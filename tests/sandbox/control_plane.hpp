@@ -19,6 +19,10 @@ struct Identity {
   std::string credential;
 };
 
+/// For a server on loopback whose certificate is from `authority`.
+Path write_kubeconfig(const Scratch& scratch, const std::string& name, const Document& user,
+                      const Port& port, const Authority& authority);
+
 /// A real etcd, API server and controller manager on loopback. It is ready once constructed.
 class ControlPlane {
  public:
@@ -29,6 +33,7 @@ class ControlPlane {
   const Path& admin_kubeconfig() const { return admin_kubeconfig_; }
 
   const Port& port() const { return api_port_; }
+  const Port& etcd_port() const { return etcd_port_; }
   const Authority& authority() const { return authority_; }
   AuditLog& audit() { return audit_; }
 
@@ -49,11 +54,11 @@ class ControlPlane {
   void start_etcd();
   void stop_api_server() { api_server_.reset(); }
   void start_api_server();
+  void stop_controller_manager() { controller_manager_.reset(); }
 
  private:
   kube::Endpoint endpoint() const;
   kube::Endpoint admin_endpoint() const;
-  Path kubeconfig_for(const std::string& name, const Document& user, const Port& port) const;
   Launch launch(const std::string& program, std::vector<std::string> arguments) const;
   void start_controller_manager();
 

@@ -78,23 +78,6 @@ listeners::HttpResponse list_answer(std::string_view group, std::string_view kin
                   group, fmt::join(items, ",")));
 }
 
-listeners::HttpResponse discovery_answer(std::string_view group) {
-  const auto resource = [](std::string_view name, std::string_view kind) {
-    return Document{
-        {"name", name}, {"kind", kind}, {"namespaced", true}, {"verbs", {"get", "list"}}};
-  };
-  const auto resources =
-      group == resource_group
-          ? Document::array({resource("pods", "PodMetrics")})
-          : Document::array({resource(external_metric.cpu, "ExternalMetricValueList"),
-                             resource(external_metric.memory, "ExternalMetricValueList")});
-  const Document list{{"kind", "APIResourceList"},
-                      {"apiVersion", "v1"},
-                      {"groupVersion", fmt::format("{}/v1beta1", group)},
-                      {"resources", resources}};
-  return json_answer(list.dump());
-}
-
 /// No container is ever seen above its memory limit: it is killed first.
 std::optional<kube::Quantity> measured(const Pod& pod, const Name& container, Resource resource) {
   const auto& usage = pod.runs.at(container).usage[resource];
@@ -163,6 +146,29 @@ listeners::HttpResponse external_answer(const MetricsQuery& query, const Pods& p
 
 }  // namespace
 
+listeners::HttpResponse discovery_answer(std::string_view group) {
+  const auto resource = [](std::string_view name, std::string_view kind) {
+    return Document{
+        {"name", name}, {"kind", kind}, {"namespaced", true}, {"verbs", {"get", "list"}}};
+  };
+  const auto resources =
+      group == resource_group
+          ? Document::array({resource("pods", "PodMetrics")})
+          : Document::array({resource(external_metric.cpu, "ExternalMetricValueList"),
+                             resource(external_metric.memory, "ExternalMetricValueList")});
+  const Document list{{"kind", "APIResourceList"},
+                      {"apiVersion", "v1"},
+                      {"groupVersion", fmt::format("{}/v1beta1", group)},
+                      {"resources", resources}};
+  return json_answer(list.dump());
+}
+
+void add_loopback_service(const Client& admin) {
+  admin.create("/api/v1/namespaces/kube-system/services",
+               {{"metadata", {{"name", "loopback"}}},
+                {"spec", {{"type", "ExternalName"}, {"externalName", "localhost"}}}});
+}
+
 void add_api_service(const Client& admin, std::string_view group, std::uint16_t port) {
   admin.create(
       std::string{api_services},
@@ -185,9 +191,7 @@ MetricsServer::MetricsServer(const ControlPlane& control_plane, const PodMirror&
           [this](const listeners::HttpRequest& request, const listeners::Respond& respond) {
             respond(answer(request.target));
           })) {
-  client_.create("/api/v1/namespaces/kube-system/services",
-                 {{"metadata", {{"name", "loopback"}}},
-                  {"spec", {{"type", "ExternalName"}, {"externalName", "localhost"}}}});
+  add_loopback_service(client_);
   install();
 }
 

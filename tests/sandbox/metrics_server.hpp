@@ -34,6 +34,12 @@ class MetricsServer {
   std::unique_ptr<listeners::HttpServer> server_;
 };
 
+/// What either metrics API says of itself.
+listeners::HttpResponse discovery_answer(std::string_view group);
+
+/// The Service that `add_api_service` relies on.
+void add_loopback_service(const Client& admin);
+
 /// Has the API server pass version `v1beta1` of `group` on to a port of loopback.
 void add_api_service(const Client& admin, std::string_view group, std::uint16_t port);
 

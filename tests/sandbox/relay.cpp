@@ -16,6 +16,11 @@ namespace {
 /// How soon an idle thread notices that the relay is cut or stopping.
 constexpr std::chrono::milliseconds relay_tick = 100ms;
 
+/// When the flow is lossy. It leaves room for a handshake and a few requests.
+constexpr int replies_until_loss = 8;
+constexpr std::size_t bytes_of_lost_reply = 20;
+constexpr std::size_t buffer_size = 32768;
+
 /// One direction of a connection. It reads only once it has passed on what it read before.
 class Leg {
  public:
@@ -30,9 +35,9 @@ class Leg {
   }
 
   /// Call when `awaited` is ready. False once either end has closed.
-  bool advance() {
+  bool advance(std::size_t most = buffer_size) {
     if (unsent_.empty()) {
-      const auto received = ::recv(from_, buffer_.data(), buffer_.size(), 0);
+      const auto received = ::recv(from_, buffer_.data(), most, 0);
       if (received <= 0) return false;
       unsent_ = {buffer_.data(), static_cast<std::size_t>(received)};
     }
@@ -45,7 +50,7 @@ class Leg {
  private:
   int from_;
   int to_;
-  std::array<char, 32768> buffer_{};
+  std::array<char, buffer_size> buffer_{};
   std::string_view unsent_;
 };
 
@@ -67,6 +72,16 @@ void Relay::remove_backend(std::uint16_t port) {
   const std::scoped_lock lock{mutex_};
   std::erase(backends_, port);
 }
+
+void Relay::redirect(std::uint16_t port) {
+  {
+    const std::scoped_lock lock{mutex_};
+    backends_ = {port};
+  }
+  drop_connections();
+}
+
+void Relay::drop_connections() { ++generation_; }
 
 std::vector<std::uint16_t> Relay::backends_in_turn() {
   const std::scoped_lock lock{mutex_};
@@ -90,28 +105,36 @@ void Relay::accept_clients(const std::stop_token& stop) {
 
 void Relay::serve(int client, const std::stop_token& stop) {
   const kube::Descriptor owned{client};
+  const auto is_wanted = [&, at_first = generation_.load()] {
+    return !stop.stop_requested() && flow_ != Flow::cut && generation_ == at_first;
+  };
   for (const auto port : backends_in_turn()) {
     const kube::Descriptor server{::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
     const auto address = loopback(port);
     if (::connect(server.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) {
-      carry(client, server.get(), stop);
+      carry(client, server.get(), is_wanted);
       return;
     }
   }
 }
 
-void Relay::carry(int one, int other, const std::stop_token& stop) const {
+void Relay::carry(int one, int other, const std::function<bool()>& is_wanted) const {
   Leg there{one, other};
   Leg back{other, one};
-  while (!stop.stop_requested() && flow_ != Flow::cut) {
+  int replies = 0;
+  while (is_wanted()) {
     std::array awaited{there.awaited(), back.awaited()};
     ::poll(awaited.data(), awaited.size(), relay_tick.count());
-    if (flow_ != Flow::open) {
-      std::this_thread::sleep_for(relay_tick);
-    } else if ((awaited[0].revents && !there.advance()) ||
-               (awaited[1].revents && !back.advance())) {
+    const Flow flow = flow_;
+    if (flow != Flow::open && flow != Flow::lossy) std::this_thread::sleep_for(relay_tick);
+    if (flow == Flow::stalled || !is_wanted()) continue;
+    if (awaited[0].revents && !there.advance()) return;
+    if (!awaited[1].revents) continue;
+    if (flow == Flow::lossy && ++replies % replies_until_loss == 0) {
+      back.advance(bytes_of_lost_reply);
       return;
     }
+    if (!back.advance()) return;
   }
 }
 

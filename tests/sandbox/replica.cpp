@@ -82,7 +82,7 @@ Launch Replica::launch(const ReplicaOptions& options) const {
   if (traits.serves_webhook) flags.merge(webhook_flags());
   if (!options.default_timing) flags.merge(traits.quick_timing);
 
-  Launch launch{.program = PLUMB_PROGRAM,
+  Launch launch{.program = options.program,
                 .arguments = {traits.word},
                 .environment = {{"NAMESPACE", "kube-system"}},
                 .output = log_file_};
@@ -106,7 +106,7 @@ std::vector<std::string> Replica::complaints() const {
   auto lines = process_.output();
   std::erase_if(lines, [](const std::string& line) {
     const auto level = log_field(line, "/level");
-    return level == "info" || level == "debug";
+    return level == "info" || level == "detail" || level == "debug";
   });
   return lines;
 }
@@ -126,8 +126,8 @@ std::vector<AuditEntry> Replica::requests(const AuditLog::Filter& wanted) const 
   });
 }
 
-double Replica::metric(std::string_view name, std::string_view label) const {
-  const auto response = get("/metrics");
+double read_metric(const Client& server, std::string_view name, std::string_view label) {
+  const auto response = server.send({.path = "/metrics"});
   if (!response.ok()) throw Failure("/metrics got {}: {}", response.status, response.body);
   double sum = 0;
   for (const auto line : kube::split(response.body, "\n")) {

@@ -24,7 +24,12 @@ struct ReplicaOptions {
   const Relay* network = nullptr;
   /// Leaves the intervals and the lease at Plumb's defaults.
   bool default_timing = false;
+  Path program = PLUMB_PROGRAM;
 };
+
+/// The sum of the series in `/metrics` that have this name and, if given, a label such as
+/// `applied="true"`.
+double read_metric(const Client& server, std::string_view name, std::string_view label = {});
 
 /// One process of Plumb, with a token of its own and every listener on loopback.
 class Replica {
@@ -36,6 +41,7 @@ class Replica {
   ~Replica();
 
   const Process& process() const { return process_; }
+  const std::string& credential() const { return identity_.credential; }
   const Path& log_file() const { return log_file_; }
   const Port& webhook_port() const { return webhook_port_; }
 
@@ -54,9 +60,9 @@ class Replica {
   /// From the listener at `--address`.
   kube::Response get(const std::string& path) const { return probe_.send({.path = path}); }
 
-  /// The sum of the series in `/metrics` that have this name and, if given, a label such as
-  /// `applied="true"`.
-  double metric(std::string_view name, std::string_view label = {}) const;
+  double metric(std::string_view name, std::string_view label = {}) const {
+    return read_metric(probe_, name, label);
+  }
 
  private:
   Launch launch(const ReplicaOptions& options) const;

@@ -1,0 +1,10 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(plumb-bench ${sources})
+target_link_libraries(plumb-bench PRIVATE sandbox sizing flags)
+set_target_properties(plumb-bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+find_package(benchmark REQUIRED)
+plumb_sources(sources micro)
+add_executable(plumb-microbench ${sources})
+target_link_libraries(plumb-microbench PRIVATE kube_client sizing benchmark::benchmark_main)
+target_compile_options(plumb-microbench PRIVATE -O2)

@@ -1,0 +1,69 @@
+#include "tests/bench/figures.hpp"
+
+#include <array>
+#include <string>
+
+#include <fmt/format.h>
+
+namespace plumb::bench {
+namespace {
+
+struct Row {
+  Figure figure;
+  std::string_view title;
+  int decimals = 0;
+  /// Less is better, so a ratio means something.
+  bool is_cost = true;
+};
+
+constexpr auto rows = std::to_array<Row>({
+    {Figure::peak_memory, "Peak resident memory, MiB", 1},
+    {Figure::cpu, "CPU seconds a minute", 3},
+    {Figure::history_writes, "Status and checkpoint writes a minute"},
+    {Figure::status_writes, "  of status"},
+    {Figure::checkpoint_writes, "  of checkpoints"},
+    {Figure::all_writes, "All writes a minute"},
+    {Figure::oom_to_status, "OOM kill until the status shows it, median, s", 2},
+    {Figure::start_up, "Start until every VPA has a recommendation, s", 1},
+    {Figure::start_up_floor, "  of which the QPS limit needs", 1, false},
+    {Figure::review_cpu, "Webhook CPU per review, µs"},
+    {Figure::review_median, "Webhook latency, median, ms", 2},
+    {Figure::review_tail, "Webhook latency, 99th percentile, ms", 2},
+    {Figure::usage_reads, "Reads of usage a minute", 1, false},
+    {Figure::samples_served, "Samples of VPAs' containers served, per read", 0, false},
+    {Figure::samples_taken, "Samples taken in, per read", 0, false},
+    {Figure::oldest_unsaved, "Oldest unsaved checkpoint at the end, s"},
+    {Figure::evictions, "Evictions before any OOM kill"},
+    {Figure::takeover_read, "Standby: Lease until it reads usage, s", 2},
+    {Figure::takeover_write, "Standby: Lease until its first write, s", 2},
+    {Figure::takeover_lists, "Standby: lists after getting the Lease"},
+});
+
+std::string cell(const Row& row, const Figures& figures) {
+  const auto found = figures.find(row.figure);
+  return found == figures.end() ? "" : fmt::format("{:.{}f}", found->second, row.decimals);
+}
+
+std::string ratio(const Row& row, const Figures& plumb, const Figures& upstream) {
+  if (!row.is_cost || !plumb.contains(row.figure) || !upstream.contains(row.figure)) return "";
+  const auto ours = plumb.at(row.figure);
+  return ours > 0 ? fmt::format("{:.1f}", upstream.at(row.figure) / ours) : "";
+}
+
+}  // namespace
+
+void print_table(const Figures& plumb, const std::optional<Figures>& upstream) {
+  const auto line = [&](std::string_view title, std::string_view ours, std::string_view theirs,
+                        std::string_view times) {
+    fmt::print("| {:46} | {:>8} |{}\n", title, ours,
+               upstream ? fmt::format(" {:>8} | {:>6} |", theirs, times) : "");
+  };
+  line("", "Plumb", "Upstream", "Ratio");
+  line("---", "---:", "---:", "---:");
+  const auto theirs = upstream.value_or(Figures{});
+  for (const auto& row : rows) {
+    line(row.title, cell(row, plumb), cell(row, theirs), ratio(row, plumb, theirs));
+  }
+}
+
+}  // namespace plumb::bench

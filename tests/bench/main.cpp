@@ -1,0 +1,145 @@
+#include <csignal>
+
+#include "bootstrap/flags/flag_set.hpp"
+#include "tests/bench/trial.hpp"
+
+namespace plumb::bench {
+namespace {
+
+struct Options {
+  Shape shape;
+  std::int64_t minutes = 3;
+  std::string plumb = PLUMB_PROGRAM;
+  std::string upstream;
+  bool stand_in = false;
+  bool keep = false;
+};
+
+/// Nothing if it has printed the help instead.
+std::optional<Options> parse_options(const std::vector<std::string>& words) {
+  Options options;
+  auto& shape = options.shape;
+  flags::FlagSet flags;
+  flags.add("vpas", shape.vpas, "0 measures an idle replica").at_least(0).at_most(400'000);
+  flags.add("vpas-per-namespace", shape.vpas_per_namespace, "How they are spread").at_least(1);
+  flags.add("pods-per-vpa", shape.pods_per_vpa, "Of two containers").at_least(1).at_most(99'999);
+  flags.add("unmanaged-pods", shape.unmanaged_pods, "Further pods, whose workloads have no VPA")
+      .at_least(0)
+      .at_most(400'000);
+  flags.add("minutes", options.minutes, "How long rates are measured").at_least(1);
+  flags.add("plumb", options.plumb, "The program to measure");
+  flags.add("upstream", options.upstream,
+            "A folder with upstream's recommender, updater and admission-controller, to compare");
+  flags.add("stand-in", options.stand_in, "Serve the fleet without the real API server");
+  flags.add("keep", options.keep, "Measure nothing, and leave the fleet and Plumb up until Ctrl-C");
+  const auto parsed = sandbox::must(flags.parse(words));
+  if (parsed.help) {
+    fmt::print("Measures `plumb run` on a fleet of any size, all on loopback.\n\n{}", flags.help());
+    return std::nullopt;
+  }
+  if (!parsed.positionals.empty()) {
+    throw sandbox::Failure("{:?} is not a flag; see --help", parsed.positionals.front());
+  }
+  if (!options.upstream.empty()) {
+    if (options.stand_in || options.keep) {
+      throw sandbox::Failure("--upstream goes with neither --stand-in nor --keep");
+    }
+    expect_upstream_can_run(options.upstream);
+  }
+  return options;
+}
+
+void announce(std::string_view step) {
+  static const auto began = sandbox::now();
+  fmt::print(stderr, "{:5.0f} s  {}\n", to_seconds(sandbox::now() - began), step);
+}
+
+void keep_running(const Rig& rig, const Options& options) {
+  const Program plumb{rig, plumb_role(options.plumb)};
+  const auto& launch = plumb.launch();
+  fmt::print("export KUBECONFIG={}\npid: {}\nlog: {}\nmetrics: http://{}/metrics\n",
+             rig.cluster.admin_kubeconfig().string(), plumb.process().id(), launch.output.string(),
+             plumb.port().address());
+  fmt::print("command: NAMESPACE=kube-system {} {}\n", launch.program.string(),
+             fmt::join(launch.arguments, " "));
+  std::fflush(stdout);
+  announce("The fleet stays until Ctrl-C, even if Plumb is stopped");
+  sandbox::wait_until("Ctrl-C", [] { return false; }, std::chrono::days{365});
+}
+
+void measure_running(Trial& trial, const Options& options) {
+  trial.measure_start_up();
+  announce("  rates");
+  trial.measure_steady_state(options.minutes * 1min);
+  announce("  webhook");
+  trial.measure_webhook();
+  announce("  OOM kills");
+  trial.measure_oom_kills();
+  trial.measure_memory();
+}
+
+Figures measure_plumb(const Rig& rig, const Options& options) {
+  announce("Starting Plumb");
+  Trial trial{rig, {plumb_role(options.plumb)}};
+  measure_running(trial, options);
+  trial.measure_thoroughness();
+  announce("  takeover");
+  trial.measure_takeover(plumb_role(options.plumb));
+  return trial.figures();
+}
+
+Figures measure_upstream(const Rig& rig, const Options& options) {
+  announce("Starting upstream");
+  Trial trial{rig, upstream_roles(rig.cluster, options.upstream)};
+  measure_running(trial, options);
+  return trial.figures();
+}
+
+void run_bench(const Options& options) {
+  announce("Building the fleet");
+  const sandbox::Scratch scratch;
+  std::optional<sandbox::ControlPlane> control_plane{std::in_place, scratch};
+  control_plane->apply({sandbox::source_path("deploy/crds"), sandbox::source_path("deploy/rbac")});
+  const Fleet fleet{options.shape, *control_plane};
+  UsageFeed usage{fleet};
+  if (options.stand_in) control_plane.reset();
+  const auto cluster = options.stand_in
+                           ? start_stand_in(scratch, fleet, usage)
+                           : std::make_unique<RealCluster>(*control_plane, fleet, usage);
+  const Rig rig{scratch, fleet, usage, *cluster};
+  if (options.keep) keep_running(rig, options);
+
+  const auto plumb = measure_plumb(rig, options);
+  std::optional<Figures> upstream;
+  if (!options.upstream.empty()) {
+    announce("Resetting the fleet");
+    dynamic_cast<const RealCluster&>(*cluster).reset();
+    upstream = measure_upstream(rig, options);
+  }
+  fmt::print("\n{} VPAs and {} pods of {} bytes, on {}; rates over {} min\n\n", options.shape.vpas,
+             options.shape.pods(), fleet.object(kinds::pod, 0, Encoding::served).size(),
+             options.stand_in ? "a stand-in for the API server" : "the real API server",
+             options.minutes);
+  print_table(plumb, upstream);
+}
+
+}  // namespace
+}  // namespace plumb::bench
+
+int main(int argc, char** argv) {
+  plumb::sandbox::interrupt_waits_on_signals();
+  // Unlike ignoring the signal, a handler is not passed on to the programs that are measured.
+  std::signal(SIGPIPE, [](int) {});
+  try {
+    if (const auto options = plumb::bench::parse_options({argv + 1, argv + argc})) {
+      plumb::bench::run_bench(*options);
+    }
+    return 0;
+  } catch (const plumb::sandbox::Interrupted& interruption) {
+    std::fputs("\nStopped. Nothing is left running.\n", stderr);
+    return 128 + interruption.signal;
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "plumb-bench: %s\n", failure.what());
+    return 1;
+  }
+}

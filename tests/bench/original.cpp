@@ -1,0 +1,82 @@
+#include "tests/bench/original.hpp"
+
+#include "kube/api/encode.hpp"
+#include "kube/client/read_file.hpp"
+#include "tests/bench/fleet.hpp"
+#include "tests/bench/usage_model.hpp"
+#include "tests/sandbox/nodes.hpp"
+#include "tests/sandbox/wait.hpp"
+
+namespace plumb::bench {
+namespace {
+
+/// A little above the target, so well inside the bounds.
+Document resources_for(const sizing::ContainerHistory& history) {
+  const auto request = [](Resource resource, const sizing::Histogram& histogram) {
+    return kube::quantity_of(resource, {histogram.percentile(0.9).value * 6 / 5}).str();
+  };
+  const auto memory = request(Resource::memory, history.memory().closed());
+  return {{"requests", {{"cpu", request(Resource::cpu, history.cpu())}, {"memory", memory}}},
+          {"limits", {{"memory", "1Gi"}}}};
+}
+
+sandbox::PodPtr run_deployment(const sandbox::Client& admin, const Name& ns,
+                               const Document& resources) {
+  sandbox::PodMirror pods{admin};
+  const sandbox::Nodes nodes{admin, pods, {}};
+  auto deployment = Document::parse(
+      sandbox::must(kube::read_file(sandbox::source_path("tests/bench/deployment.json"))));
+  for (auto& container : deployment["spec"]["template"]["spec"]["containers"]) {
+    container["resources"] = resources;
+  }
+  admin.create(kinds::deployment.path(ns), deployment);
+  sandbox::wait_until("the original Deployment is available", [&] {
+    const auto stored = admin.get(kinds::deployment.path({ns, Name{placeholder::workload}}));
+    return sandbox::field(stored, "/status/availableReplicas") == 1;
+  });
+  return pods.in(ns).at(0);
+}
+
+void claim_replicas(const sandbox::Client& admin, const Original& owner, std::int64_t replicas) {
+  admin.patch(owner.kind->path(owner.key), {{"spec", {{"replicas", replicas}}}});
+  admin.patch(
+      owner.kind->path(owner.key, "status"),
+      {{"status",
+        {{"replicas", replicas}, {"readyReplicas", replicas}, {"availableReplicas", replicas}}}});
+}
+
+}  // namespace
+
+std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::int64_t replicas) {
+  const auto& admin = control_plane.admin();
+  const kube::ObjectKey key{Name{placeholder::ns}, Name{placeholder::workload}};
+  const auto history = UsageModel{}.history({}, sandbox::now());
+  admin.create("/api/v1/namespaces", {{"metadata", {{"name", placeholder::ns}}}});
+  const auto pod = run_deployment(admin, key.ns, resources_for(history));
+  control_plane.stop_controller_manager();
+
+  std::vector<Original> originals{{&kinds::deployment, key},
+                                  {&kinds::replica_set, {key.ns, pod->controller->name}}};
+  for (const auto& owner : originals) claim_replicas(admin, owner, replicas);
+  originals.push_back({&kinds::pod, pod->meta.key});
+
+  auto vpa = kube::new_object(kinds::vpa, key);
+  vpa["spec"] = {
+      {"targetRef", {{"apiVersion", "apps/v1"}, {"kind", "Deployment"}, {"name", key.name.view()}}},
+      {"updatePolicy", {{"updateMode", "Recreate"}}}};
+  admin.create(kinds::vpa.path(key.ns), vpa);
+  originals.push_back({&kinds::vpa, key});
+
+  for (const auto container : container_names) {
+    kube::Checkpoint checkpoint{.meta = {kube::checkpoint_key(key, Name{container}, false)},
+                                .vpa = key.name,
+                                .container = Name{container},
+                                .history = history.save(sandbox::now())};
+    checkpoint.history.open_windows.reset();
+    admin.create(kinds::checkpoint.path(key.ns), Document::parse(encode_checkpoint(checkpoint)));
+    originals.push_back({&kinds::checkpoint, checkpoint.meta.key});
+  }
+  return originals;
+}
+
+}  // namespace plumb::bench

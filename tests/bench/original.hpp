@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "tests/sandbox/control_plane.hpp"
+
+namespace plumb::bench {
+
+/// The names in `deployment.json`, whose `z`s become numbers in each copy.
+namespace placeholder {
+inline constexpr std::string_view ns = "fleet-zzzzzz";
+inline constexpr std::string_view workload = "app-zzzzzz";
+inline constexpr std::string_view node = "node-zzzzz";
+}  // namespace placeholder
+
+struct Original {
+  const kube::Kind* kind;
+  kube::ObjectKey key;
+};
+
+/// Has the real controllers make a Deployment's ReplicaSet and one running pod, then stops them and
+/// claims that there are `replicas`. Adds a VPA without status, and its checkpoints.
+std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::int64_t replicas);
+
+}  // namespace plumb::bench

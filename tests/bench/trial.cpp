@@ -1,0 +1,282 @@
+#include "tests/bench/trial.hpp"
+
+#include <csignal>
+#include <set>
+
+#include "kube/api/json.hpp"
+#include "tests/bench/wire.hpp"
+#include "tests/sandbox/replica.hpp"
+
+namespace plumb::bench {
+namespace {
+
+using sandbox::field;
+using sandbox::now;
+
+constexpr Duration trial_patience = 1h;
+constexpr std::string_view vpa_status = "verticalpodautoscalers/status";
+
+Duration quantile(std::vector<Duration> spans, double fraction) {
+  std::ranges::sort(spans);
+  return spans.at(static_cast<std::size_t>(fraction * static_cast<double>(spans.size())));
+}
+
+/// Polls until the time is up, without failing then.
+void linger(Duration span, const std::function<bool()>& is_done) {
+  const auto end = now() + span;
+  sandbox::wait_until("the time is up", [&] { return is_done() || now() >= end; }, span * 2);
+}
+
+std::string review_request(const Fleet& fleet, std::int64_t pod) {
+  const auto body = fleet.review(pod);
+  return fmt::format(
+      "POST / HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+      "Content-Length: {}\r\n\r\n{}",
+      body.size(), body);
+}
+
+bool is_patched(Wire& webhook, const std::string& request) {
+  const auto answer = webhook.write(request) ? webhook.read() : std::nullopt;
+  return answer && answer->body.find("JSONPatch") != std::string::npos;
+}
+
+}  // namespace
+
+Trial::Trial(const Rig& rig, const std::vector<Program::Role>& roles) : rig_(rig) {
+  for (const auto& role : roles) {
+    programs_.emplace_back(rig, role);
+    if (programs_.size() == 1) started_ = now();
+  }
+}
+
+void Trial::await(std::string_view what, const std::function<bool()>& holds) const {
+  const auto holds_while_running = [&] {
+    for (const auto& program : programs_) program.process().expect_running();
+    return holds();
+  };
+  sandbox::wait_until(what, holds_while_running, trial_patience);
+}
+
+std::vector<AuditEntry> Trial::requests_since(Time since,
+                                              const sandbox::AuditLog::Filter& wanted) const {
+  return rig_.cluster.requests(
+      [&](const AuditEntry& entry) { return entry.received >= since && wanted(entry); });
+}
+
+Duration Trial::cpu_time() const {
+  Duration sum{};
+  for (const auto& program : programs_) sum += program.cpu_time();
+  return sum;
+}
+
+std::optional<Time> Trial::every_status_written() const {
+  const auto writes = requests_since(started_, [](const AuditEntry& entry) {
+    return entry.resource == vpa_status && entry.succeeded();
+  });
+  if (std::ssize(writes) < shape_.vpas) return std::nullopt;
+  std::set<std::string> written;
+  for (const auto& write : writes) {
+    written.insert(write.name);
+    if (std::ssize(written) == shape_.vpas) return write.received;
+  }
+  return std::nullopt;
+}
+
+std::int64_t Trial::count_recommendations() const {
+  const auto list = rig_.cluster.admin().send({.path = kinds::vpa.path(), .timeout = 5min});
+  std::int64_t count = 0;
+  sandbox::must(kube::read_json(list.body, [&](const kube::Json& vpas) {
+    for (const auto vpa : vpas["items"].items()) {
+      const auto containers = vpa["status"]["recommendation"]["containerRecommendations"];
+      if (containers.items().size() == container_names.size()) ++count;
+    }
+  }));
+  return count;
+}
+
+void Trial::measure_start_up() {
+  await("the webhook is healthy",
+        [&] { return programs_.back().probe().send({.path = "/health-check"}).ok(); });
+  if (shape_.vpas == 0) return;
+  std::optional<Time> finished;
+  await("every VPA has a status", [&] {
+    // Reading the log must not compete with what it measures.
+    std::this_thread::sleep_for(1s);
+    finished = every_status_written();
+    return finished.has_value();
+  });
+  // The log does not say what was written.
+  await("every VPA has a recommendation", [&] {
+    if (count_recommendations() == shape_.vpas) return true;
+    std::this_thread::sleep_for(1s);
+    finished = now();
+    return false;
+  });
+  constexpr double default_qps = 50;
+  constexpr double default_burst = 100;
+  figures_[Figure::start_up] = to_seconds(*finished - started_);
+  figures_[Figure::start_up_floor] =
+      std::max(0.0, static_cast<double>(shape_.vpas) - default_burst) / default_qps;
+}
+
+void Trial::measure_steady_state(Duration span) {
+  const auto began = now();
+  const auto cpu_before = cpu_time();
+  const auto reads_before = rig_.usage.reads();
+  linger(span, [] { return false; });
+  const auto minutes = to_seconds(now() - began) / 60;
+  figures_[Figure::cpu] = to_seconds(cpu_time() - cpu_before) / minutes;
+  figures_[Figure::usage_reads] = static_cast<double>(rig_.usage.reads() - reads_before) / minutes;
+
+  const auto writes = requests_since(began, &AuditEntry::is_write);
+  const auto rate_of = [&](std::string_view resource) {
+    return static_cast<double>(std::ranges::count(writes, resource, &AuditEntry::resource)) /
+           minutes;
+  };
+  figures_[Figure::status_writes] = rate_of(vpa_status);
+  figures_[Figure::checkpoint_writes] = rate_of(kinds::checkpoint.plural);
+  figures_[Figure::history_writes] = rate_of(vpa_status) + rate_of(kinds::checkpoint.plural);
+  figures_[Figure::all_writes] = static_cast<double>(writes.size()) / minutes;
+  const auto is_eviction = [](const AuditEntry& entry) {
+    return entry.resource == "pods/eviction";
+  };
+  figures_[Figure::evictions] = static_cast<double>(requests_since(started_, is_eviction).size());
+}
+
+void Trial::measure_thoroughness() {
+  const auto& probe = programs_.front().probe();
+  const auto served =
+      static_cast<double>(shape_.vpas * shape_.pods_per_vpa * std::ssize(container_names));
+  auto& taken = figures_[Figure::samples_taken];
+  // A read may be on its way in.
+  linger(15s, [&] {
+    const auto reads = std::max<std::int64_t>(rig_.usage.reads() - earlier_reads_, 1);
+    taken = sandbox::read_metric(probe, "plumb_samples_total") / static_cast<double>(reads);
+    return taken == served;
+  });
+  figures_[Figure::samples_served] = served;
+  figures_[Figure::oldest_unsaved] =
+      sandbox::read_metric(probe, "plumb_oldest_unsaved_checkpoint_age_seconds");
+}
+
+void Trial::measure_webhook() {
+  if (shape_.vpas == 0) return;
+  constexpr std::int64_t workloads = 100;
+  constexpr std::int64_t reviews_per_round = 1000;
+  std::vector<std::string> requests;
+  for (std::int64_t each = 0; each < workloads; ++each) {
+    requests.push_back(
+        review_request(rig_.fleet, each * shape_.vpas / workloads * shape_.pods_per_vpa));
+  }
+  const auto& program = programs_.back();
+  Wire webhook{program.webhook_port().number()};
+  sandbox::wait_until("the webhook sizes every pod", [&] {
+    return std::ranges::all_of(requests, std::bind_front(is_patched, std::ref(webhook)));
+  });
+
+  // The median of several rounds leaves out whatever else the process does once a minute.
+  std::vector<Duration> cpu_per_review(5);
+  std::vector<Duration> latencies;
+  for (auto& cpu : cpu_per_review) {
+    const auto before = program.cpu_time();
+    for (std::size_t review = 0; review < reviews_per_round; ++review) {
+      const auto sent = now();
+      if (!is_patched(webhook, requests[review % requests.size()])) {
+        throw sandbox::Failure("the webhook did not size a pod");
+      }
+      latencies.push_back(now() - sent);
+    }
+    cpu = (program.cpu_time() - before) / reviews_per_round;
+  }
+  figures_[Figure::review_cpu] = to_seconds(quantile(cpu_per_review, 0.5)) * 1e6;
+  figures_[Figure::review_median] = to_seconds(quantile(latencies, 0.5)) * 1e3;
+  figures_[Figure::review_tail] = to_seconds(quantile(latencies, 0.99)) * 1e3;
+}
+
+Duration Trial::time_oom_kill(std::int64_t vpa) const {
+  const auto& admin = rig_.cluster.admin();
+  const auto memory_target = [&] {
+    auto containers = field(admin.get(kinds::vpa.path(rig_.fleet.key(kinds::vpa, vpa))),
+                            "/status/recommendation/containerRecommendations");
+    const auto killed = std::ranges::find(containers, container_names[0], [](const Document& each) {
+      return each.value("containerName", "");
+    });
+    return sandbox::must(kube::Quantity::parse(killed->at("target").value("memory", "")));
+  };
+  const auto before = memory_target();
+
+  const auto pod = rig_.fleet.key(kinds::pod, vpa * shape_.pods_per_vpa);
+  auto statuses = field(admin.get(kinds::pod.path(pod)), "/status/containerStatuses");
+  for (auto& status : statuses) {
+    if (status["name"] != container_names[0]) continue;
+    auto& started = status["state"]["running"]["startedAt"];
+    const auto time = kube::format_time(now());
+    status["lastState"]["terminated"] = {
+        {"reason", "OOMKilled"}, {"exitCode", 137}, {"startedAt", started}, {"finishedAt", time}};
+    status["restartCount"] = 1;
+    started = time;
+  }
+  const auto killed_at = now();
+  admin.patch(kinds::pod.path(pod, "status"), {{"status", {{"containerStatuses", statuses}}}});
+  await("an OOM kill raises the target", [&] { return memory_target() > before; });
+  return now() - killed_at;
+}
+
+void Trial::measure_oom_kills() {
+  // Among more pods than this, one peak does not reach the 90th percentile.
+  constexpr std::int64_t most_pods = 4;
+  const auto kills = std::min<std::int64_t>(shape_.vpas, 9);
+  if (kills == 0 || shape_.pods_per_vpa > most_pods) return;
+  std::vector<std::future<Duration>> pending;
+  for (std::int64_t kill = 0; kill < kills; ++kill) {
+    pending.push_back(
+        std::async(std::launch::async, &Trial::time_oom_kill, this, kill * shape_.vpas / kills));
+    // Whoever works in passes gets the kills spread over one.
+    pending.back().wait_for(Duration{1min} / kills);
+  }
+  std::vector<Duration> spans(pending.size());
+  std::ranges::transform(pending, spans.begin(), &std::future<Duration>::get);
+  figures_[Figure::oom_to_status] = to_seconds(quantile(spans, 0.5));
+}
+
+void Trial::measure_memory() {
+  for (const auto& program : programs_) {
+    figures_[Figure::peak_memory] += static_cast<double>(program.peak_memory().value) / (1 << 20);
+  }
+}
+
+void Trial::measure_takeover(const Program::Role& standby_role) {
+  const Program standby{rig_, standby_role};
+  await("the standby is ready", [&] {
+    standby.process().expect_running();
+    return standby.probe().send({.path = "/readyz"}).ok();
+  });
+  auto since = now();
+  const auto its = [&](const sandbox::AuditLog::Filter& wanted) {
+    return requests_since(since, [&](const AuditEntry& entry) {
+      return entry.credential == standby.credential() && wanted(entry);
+    });
+  };
+  programs_.front().process().signal(SIGTERM);
+  sandbox::wait_until("the standby has the Lease", [&] {
+    const auto claims = its([](const AuditEntry& entry) {
+      return entry.is_write() && entry.succeeded() && entry.name == "plumb";
+    });
+    if (!claims.empty()) since = claims.front().received;
+    return !claims.empty();
+  });
+
+  linger(10s, [] { return false; });
+  const auto note_first = [&](Figure figure, const sandbox::AuditLog::Filter& wanted) {
+    const auto found = its(wanted);
+    if (!found.empty()) figures_[figure] = to_seconds(found.front().received - since);
+  };
+  note_first(Figure::takeover_read, &AuditEntry::is_usage_read);
+  note_first(Figure::takeover_write, &AuditEntry::is_leader_write);
+  figures_[Figure::takeover_lists] =
+      static_cast<double>(its([](const AuditEntry& entry) {
+                            return entry.verb == "list" && !entry.is_usage_read();
+                          }).size());
+}
+
+}  // namespace plumb::bench
