@@ -1,7 +1,7 @@
+#include "actors/recommender/checkpoint_exchange.hpp"
 #include "actors/recommender/children.hpp"
 #include "actors/recommender/save_pace.hpp"
 #include "actors/runtime/write_queue.hpp"
-#include "kube/api/deletion.hpp"
 #include "kube/client/failure.hpp"
 
 namespace plumb::actors {
@@ -19,46 +19,33 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
  private:
   using Priority = WriteQueue::Priority;
   using SaveUrgency = sizing::SaveUrgency;
+  using Result = CheckpointExchange::Result;
 
-  /// The saving of one VPA, whose containers are written one after the other.
+  /// The saving of one VPA, whose containers are written one after the other, from the back.
   struct Save {
     WriteQueue::Item item;
     Priority priority;
     msg::VpaRecommender holder;
-    std::vector<sizing::CheckpointWrite> writes;
-    /// Whether the container at hand has found its usual name taken.
-    bool avoids_collision = false;
-
-    const sizing::CheckpointWrite& current() const { return writes.back(); }
-    kube::ObjectKey key() const {
-      if (current().stored) return current().stored->meta.key;
-      return kube::checkpoint_key(item.vpa, current().container, avoids_collision);
-    }
+    std::vector<CheckpointExchange> exchanges;
   };
   using SavePtr = std::shared_ptr<Save>;
 
+  /// VPAs whose writes the server has refused. They wait for the next interval.
+  struct Benched {
+    std::unordered_map<kube::ObjectKey, Uptime> unsaved_since;
+    Uptime oldest = Uptime::max();
+  };
+
   Behavior make_behavior() override {
     return {
-        [this](msg::SaveCheckpoints& request) {
-          holders_[request.vpa] = std::move(request.holder);
-          const auto since = retried_since_.extract(request.vpa);
-          // What has just failed waits out the pause, however urgent it is.
-          const auto priority =
-              std::max(priority_of(request.urgency),
-                       since && uptime() < paused_until_ ? Priority::normal : Priority::urgent);
-          queue_.push(request.vpa, priority, since ? since.mapped() : uptime());
-          pump();
-        },
-        [this](const msg::IntervalBegan& interval) {
-          // Those that have not asked again by now belong to VPAs that are gone.
-          retried_since_.clear();
-          metrics()(metric::recommender_steps, {{"step", "MaintainCheckpoints"}})
-              .Observe(to_seconds(pace_.begin_interval(interval.vpas)));
-          pump();
-        },
+        [this](msg::SaveCheckpoints& request) { accept(std::move(request)); },
+        [this](const msg::IntervalBegan& interval) { begin_interval(interval.vpas); },
         [this](msg::WindDown) {
           auto promise = make_response_promise<msg::Done>();
           flushed_ = promise;
+          // There will be no later chance, so an old failure is not waited out.
+          paused_until_ = {};
+          backoff_.reset();
           pump();
           return promise;
         },
@@ -69,6 +56,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   void release() override {
     holders_ = {};
     queue_ = {};
+    benched_ = {};
     flushed_.reset();
     oldest_.Set(0);
   }
@@ -78,164 +66,129 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
     return urgency == SaveUrgency::raised_target ? Priority::normal : Priority::routine;
   }
 
-  static SaveUrgency urgency_of(Priority priority) {
-    if (priority == Priority::urgent) return SaveUrgency::oom;
-    return priority == Priority::normal ? SaveUrgency::raised_target : SaveUrgency::routine;
+  void accept(msg::SaveCheckpoints request) {
+    holders_[request.vpa] = std::move(request.holder);
+    queue_.push(request.vpa, priority_of(request.urgency), uptime());
+    pump();
   }
 
-  kube::Lane lane_of(const Save& save) const {
-    return flushed_ || save.priority == Priority::urgent ? kube::Lane::urgent
-                                                         : kube::Lane::background;
+  void begin_interval(std::size_t vpas) {
+    metrics()(metric::recommender_steps, {{"step", "MaintainCheckpoints"}})
+        .Observe(to_seconds(pace_.begin_interval(vpas)));
+    for (const auto& [vpa, since] : benched_.unsaved_since)
+      queue_.push(vpa, Priority::routine, since);
+    benched_ = {};
+    pump();
   }
 
   void pump() {
-    const auto oldest = queue_.oldest(Priority::routine);
-    oldest_.Set(oldest ? to_seconds(uptime() - *oldest) : 0);
+    const auto oldest =
+        std::min(queue_.oldest(Priority::routine).value_or(uptime()), benched_.oldest);
+    oldest_.Set(to_seconds(uptime() - oldest));
     for (const auto priority : WriteQueue::priorities) {
       while (queue_.has_waiting(priority) && may_start(priority)) begin(priority);
     }
-    if (flushed_ && flushed_->pending() && queue_.empty() && retried_since_.empty()) {
-      flushed_->deliver(msg::Done{});
-    }
+    if (flushed_ && flushed_->pending() && queue_.empty()) flushed_->deliver(msg::Done{});
   }
 
   bool may_start(Priority priority) {
-    // An OOM kill has a window of its own, since the others' writes may be waiting for the rate
-    // limit.
+    // OOM kills have a window of their own, since other writes may be waiting for the rate limit.
     if (priority == Priority::urgent) return queue_.in_flight(priority) < window_;
-    if (!is_due(paused_until_) || queue_.in_flight() >= (backoff_.has_failed() ? 1 : window_)) {
-      return false;
-    }
+    // While the server is failing, one write at a time finds out whether it has recovered.
+    const auto window = backoff_.has_failed() ? 1 : window_;
+    if (!is_due(paused_until_) || queue_.in_flight() >= window) return false;
     if (priority == Priority::normal || flushed_ || pace_.take(uptime())) return true;
     wake_at(pace_.next_chance());
     return false;
   }
 
   void begin(Priority priority) {
-    auto item = *queue_.start(priority);
+    const auto item = queue_.start(priority).value();
+    if (priority == Priority::routine && benched_.unsaved_since.contains(item.vpa)) {
+      queue_.finish(item.vpa);
+      return;
+    }
     const auto save = std::make_shared<Save>(Save{item, priority, holders_.at(item.vpa)});
     ask<msg::Writes>(save->holder, msg::TakeWrites{},
                      [this, save](std::optional<msg::Writes> taken) {
-                       if (taken) save->writes = std::move(taken->writes);
-                       write_next(save);
+                       auto writes = std::move(taken).value_or(msg::Writes{}).writes;
+                       for (auto& write : writes) {
+                         save->exchanges.emplace_back(save->item.vpa, std::move(write));
+                       }
+                       proceed(save);
                      });
   }
 
-  void write_next(const SavePtr& save) {
-    if (save->writes.empty()) {
-      if (!queue_.finish(save->item.vpa)) holders_.erase(save->item.vpa);
+  void proceed(const SavePtr& save) {
+    if (save->exchanges.empty()) {
+      const auto& vpa = save->item.vpa;
+      if (!queue_.finish(vpa) && !benched_.unsaved_since.contains(vpa)) holders_.erase(vpa);
       pump();
       return;
     }
-    auto request = request_for(*save);
-    request.lane = lane_of(*save);
-    call(std::move(request),
-         [this, save](const kube::Response& response) { on_written(save, response); });
+    auto request = save->exchanges.back().next_request();
+    const bool is_urgent = flushed_ || save->priority == Priority::urgent;
+    request.lane = is_urgent ? kube::Lane::urgent : kube::Lane::background;
+    call(std::move(request), [this, save](const kube::Response& response) {
+      if (const auto ending = save->exchanges.back().finish(response)) {
+        report(save->exchanges.back(), *ending);
+        follow_up(*save, *ending);
+        save->exchanges.pop_back();
+      }
+      proceed(save);
+    });
   }
 
-  static kube::Request request_for(const Save& save) {
-    const auto& [container, history, stored] = save.current();
-    const auto key = save.key();
-    if (!history) {
-      return {kube::Method::remove, kube::kinds::checkpoint.path(key),
-              encode_deletion(stored->meta)};
-    }
-    const kube::Checkpoint checkpoint{{.key = key}, save.item.vpa.name, container, *history};
-    if (!stored) {
-      return {kube::Method::post, kube::kinds::checkpoint.path(key.ns),
-              encode_checkpoint(checkpoint)};
-    }
-    return {kube::Method::patch, kube::kinds::checkpoint.path(key),
-            encode_checkpoint_patch(checkpoint, *stored), kube::media::json_patch};
-  }
-
-  void on_written(const SavePtr& save, const kube::Response& response) {
-    const auto& write = save->current();
-    if (!write.history && (response.ok() || response.is_not_found())) {
-      log::info("checkpoint_expired", {{"checkpoint", save->key()}});
-      succeed(save, nullptr);
-    } else if (response.ok()) {
-      succeed(save, stored_in(response));
-    } else if (response.is_conflict() || (write.stored && is_outdated(response))) {
-      reload(save);
-    } else {
-      give_up(save, response);
-    }
-  }
-
-  /// The checkpoint is gone, or has lost the annotations that the patch adds to.
-  static bool is_outdated(const kube::Response& response) {
-    return response.is_not_found() || response.status == 422;
-  }
-
-  static kube::CheckpointPtr stored_in(const kube::Response& response) {
-    return kube::parse_as<kube::CheckpointPtr>(kube::kinds::checkpoint, response.body)
-        .value_or(nullptr);
-  }
-
-  /// Somebody else has written. The VPA's actor takes that in before anything is written over it.
-  void reload(const SavePtr& save) {
-    metrics()(metric::checkpoint_writes, {{"result", "conflict"}}).Increment();
-    call({.path = kube::kinds::checkpoint.path(save->key()), .lane = lane_of(*save)},
-         [this, save](const kube::Response& response) {
-           const auto found = response.ok() ? stored_in(response) : nullptr;
-           const auto& write = save->current();
-           const bool is_anothers =
-               found && (found->vpa != save->item.vpa.name || found->container != write.container);
-           if (is_anothers && !write.stored && !std::exchange(save->avoids_collision, true)) {
-             write_next(save);
-           } else if (!found && !response.is_not_found()) {
-             give_up(save, response);
-           } else {
-             const bool is_same =
-                 found && write.stored && found->meta.version == write.stored->meta.version;
-             const bool is_futile = is_same || (is_anothers && !write.stored);
-             conclude(save, is_anothers ? nullptr : found,
-                      is_futile ? SaveUrgency::routine : urgency_of(save->priority));
-           }
-         });
-  }
-
-  void succeed(const SavePtr& save, const kube::CheckpointPtr& stored) {
-    written_.Increment();
-    backoff_.reset();
-    conclude(save, stored, SaveUrgency::none);
-  }
-
-  void give_up(const SavePtr& save, const kube::Response& response) {
-    metrics()(metric::checkpoint_writes, {{"result", "failed"}}).Increment();
-    if (response.failure != kube::Failure::fenced) {
-      failures_.warn(
-          uptime(), "checkpoint_write_failed",
-          {{"checkpoint", save->key()},
-           {"error", describe(response, kube::kinds::checkpoint, "create, patch and delete")}});
-    }
-    if (!response.is_transient()) {
-      // This object's own trouble takes a routine turn, and holds up nobody else.
-      conclude(save, std::nullopt, SaveUrgency::routine);
+  void report(const CheckpointExchange& exchange, const CheckpointExchange::Ending& ending) {
+    if (ending.result == Result::done) {
+      written_.Increment();
+      if (exchange.deletes()) log::info("checkpoint_expired", {{"checkpoint", exchange.key()}});
       return;
     }
-    if (uptime() >= paused_until_) {
-      paused_until_ = uptime() + backoff_.next(runtime(), response.retry_after);
-    }
-    conclude(save, std::nullopt, std::max(urgency_of(save->priority), SaveUrgency::routine));
+    const bool is_conflict = ending.result == Result::overtaken;
+    metrics()(metric::checkpoint_writes, {{"result", is_conflict ? "conflict" : "failed"}})
+        .Increment();
+    if (is_conflict || ending.cause.failure == kube::Failure::fenced) return;
+    failures_.warn(
+        uptime(), "checkpoint_write_failed",
+        {{"checkpoint", exchange.key()},
+         {"error", describe(ending.cause, kube::kinds::checkpoint, "create, patch and delete")}});
   }
 
-  void conclude(const SavePtr& save, std::optional<kube::CheckpointPtr> stored,
-                SaveUrgency unsaved) {
-    send(save->holder,
-         msg::CheckpointOutcome{save->current().container, std::move(stored), unsaved});
-    if (unsaved != SaveUrgency::none) retried_since_.try_emplace(save->item.vpa, save->item.since);
-    save->writes.pop_back();
-    save->avoids_collision = false;
-    write_next(save);
+  /// The VPA's actor only notes that its history is still unsaved. When to try again is decided
+  /// here.
+  void follow_up(const Save& save, const CheckpointExchange::Ending& ending) {
+    const auto& [vpa, since] = save.item;
+    const auto unsaved = ending.result == Result::done ? SaveUrgency::none : SaveUrgency::routine;
+    send(save.holder,
+         msg::CheckpointOutcome{save.exchanges.back().container(), ending.stored, unsaved});
+    switch (ending.result) {
+      case Result::done:
+        backoff_.reset();
+        break;
+      case Result::overtaken:
+        queue_.push(vpa, save.priority, since);
+        break;
+      case Result::refused:
+        benched_.unsaved_since.try_emplace(vpa, since);
+        benched_.oldest = std::min(benched_.oldest, since);
+        break;
+      case Result::failed:
+        if (uptime() >= paused_until_) {
+          paused_until_ = uptime() + backoff_.next(runtime(), ending.cause.retry_after);
+        }
+        // Even an OOM kill waits out the pause once its write has failed.
+        queue_.push(vpa, std::max(save.priority, Priority::normal), since);
+        break;
+    }
   }
 
   SavePace pace_;
   std::size_t window_;
   WriteQueue queue_;
+  Benched benched_;
+  /// Of every VPA that is queued or benched.
   std::unordered_map<kube::ObjectKey, msg::VpaRecommender> holders_;
-  std::unordered_map<kube::ObjectKey, Uptime> retried_since_;
   std::optional<caf::typed_response_promise<msg::Done>> flushed_;
   Backoff backoff_;
   Uptime paused_until_;

@@ -1,0 +1,71 @@
+#include "actors/recommender/checkpoint_exchange.hpp"
+
+#include "kube/api/deletion.hpp"
+#include "kube/api/object.hpp"
+
+namespace plumb::actors {
+namespace {
+
+kube::CheckpointPtr checkpoint_in(const kube::Response& response) {
+  if (!response.ok()) return nullptr;
+  return kube::parse_as<kube::CheckpointPtr>(kube::kinds::checkpoint, response.body)
+      .value_or(nullptr);
+}
+
+CheckpointExchange::Ending ending_in(const kube::Response& failure) {
+  using enum CheckpointExchange::Result;
+  return {failure.is_transient() ? failed : refused, std::nullopt, failure};
+}
+
+}  // namespace
+
+kube::ObjectKey CheckpointExchange::key() const {
+  if (write_.stored) return write_.stored->meta.key;
+  return kube::checkpoint_key(vpa_, container(), is_usual_name_taken_);
+}
+
+kube::Request CheckpointExchange::next_request() const {
+  const auto& kind = kube::kinds::checkpoint;
+  const auto& stored = write_.stored;
+  if (rejection_) return {kube::Method::get, kind.path(key())};
+  if (!write_.history)
+    return {kube::Method::remove, kind.path(key()), encode_deletion(stored->meta)};
+  const kube::Checkpoint checkpoint{{.key = key()}, vpa_.name, container(), *write_.history};
+  if (!stored) return {kube::Method::post, kind.path(vpa_.ns), encode_checkpoint(checkpoint)};
+  return {kube::Method::patch, kind.path(key()), encode_checkpoint_patch(checkpoint, *stored),
+          kube::media::json_patch};
+}
+
+std::optional<CheckpointExchange::Ending> CheckpointExchange::finish(
+    const kube::Response& response) {
+  auto rejection = std::exchange(rejection_, std::nullopt);
+  return rejection ? finish_read(response, std::move(*rejection)) : finish_write(response);
+}
+
+std::optional<CheckpointExchange::Ending> CheckpointExchange::finish_write(
+    const kube::Response& response) {
+  if (deletes() && (response.ok() || response.is_not_found())) return Ending{Result::done, nullptr};
+  if (response.ok()) return Ending{Result::done, checkpoint_in(response)};
+  // The checkpoint may be gone, or have lost the annotations that the patch adds to.
+  const bool may_be_outdated = write_.stored && (response.is_not_found() || response.status == 422);
+  if (!response.is_conflict() && !may_be_outdated) return ending_in(response);
+  rejection_ = response;
+  return std::nullopt;
+}
+
+std::optional<CheckpointExchange::Ending> CheckpointExchange::finish_read(
+    const kube::Response& response, kube::Response rejection) {
+  const auto found = checkpoint_in(response);
+  if (response.is_not_found()) return Ending{Result::overtaken, nullptr};
+  if (!found) return ending_in(response);
+
+  if (found->vpa == vpa_.name && found->container == container()) {
+    const bool is_news = !write_.stored || found->meta.version != write_.stored->meta.version;
+    return Ending{is_news ? Result::overtaken : Result::refused, found, std::move(rejection)};
+  }
+  if (write_.stored) return Ending{Result::overtaken, nullptr};
+  if (!std::exchange(is_usual_name_taken_, true)) return std::nullopt;
+  return Ending{Result::refused, nullptr, std::move(rejection)};
+}
+
+}  // namespace plumb::actors
