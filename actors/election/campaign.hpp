@@ -2,6 +2,7 @@
 
 #include "actors/settings.hpp"
 #include "kube/api/lease.hpp"
+#include "kube/client/request.hpp"
 
 namespace plumb::actors {
 
@@ -12,36 +13,46 @@ namespace plumb::actors {
 /// can delay a takeover but never cause one.
 class Campaign {
  public:
+  /// A write that takes or renews the Lease.
+  struct Claim {
+    kube::Request request;
+    Uptime sent_at;
+    /// Upstream compares records at whole seconds, so it may not notice every renewal.
+    bool is_visible = false;
+  };
+
   explicit Campaign(ElectionSettings settings) : settings_(std::move(settings)) {}
 
-  /// A watch and a read may overtake each other, so an older record from the same holder is
-  /// ignored.
+  /// A watch and a read may overtake each other, so a record older than the known one is ignored.
+  /// Null means that there is no Lease.
   void observe(kube::LeasePtr lease, Uptime now);
 
-  /// What a read after a conflict found; null if there is no Lease.
+  /// What a read after a conflict found, which counts even if it looks older.
   void correct(kube::LeasePtr lease, Uptime now);
 
-  /// Our write was accepted. Gives the time until which nobody else can be leading.
-  Uptime note_written(kube::LeasePtr lease, Uptime sent_at);
+  /// The claim was accepted. Gives the time until which nobody else can be leading.
+  Uptime note_won(const Claim& claim, kube::LeasePtr lease);
 
-  bool is_known() const { return is_known_; }
   bool is_ours() const { return lease_ && lease_->spec.holder == settings_.identity; }
 
-  /// From when we may write our claim.
+  /// From when we may write our claim. Never, until the Lease has been read.
   Uptime claimable_at() const;
 
-  kube::LeaseSpec claim(Time now) const;
-  kube::LeaseSpec release(Time now) const;
+  kube::Request read() const;
+  Claim claim(Time now, Uptime uptime) const;
+  kube::Request release(Time now) const;
 
   const kube::LeasePtr& lease() const { return lease_; }
   const ElectionSettings& settings() const { return settings_; }
 
  private:
+  kube::Request write(const kube::LeaseSpec& spec) const;
+
   ElectionSettings settings_;
   kube::LeasePtr lease_;
-  bool is_known_ = false;
   Uptime changed_at_;
-  Uptime vacant_from_;
+  /// While there is no Lease.
+  std::optional<Uptime> vacant_from_;
   Uptime visibly_renewed_at_;
 };
 
