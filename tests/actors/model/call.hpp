@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "kube/client/request.hpp"
+#include "tests/actors/model/store.hpp"
+
+namespace plumb::model {
+
+/// A request as the server reads it.
+struct Call {
+  std::string sender;
+  kube::Method method = kube::Method::get;
+  /// The plural of the metrics API's pods is `podmetrics`.
+  Address address;
+  std::string subresource;
+  std::map<std::string, std::string> query;
+  std::string body;
+  std::string_view content_type;
+
+  static Call parse(std::string sender, const kube::Request& request);
+
+  /// Empty, and zero, if the query lacks it.
+  std::string parameter(const std::string& name) const;
+  std::uint64_t number(const std::string& name) const;
+
+  bool concerns(const kube::Kind& kind) const { return address.plural == kind.plural; }
+  bool reads_usage() const { return address.plural == "podmetrics"; }
+  bool is_watch() const { return query.contains("watch"); }
+  bool is_list() const {
+    return method == kube::Method::get && address.name.empty() && !is_watch() && !reads_usage();
+  }
+  bool is_write() const { return method != kube::Method::get && !query.contains("dryRun"); }
+  bool is_disruption() const { return subresource == "eviction" || subresource == "resize"; }
+
+  /// Every replica may write Leases and register the webhook.
+  bool is_leaders_write() const {
+    return is_write() && !concerns(kube::kinds::lease) &&
+           !concerns(kube::kinds::webhook_configuration);
+  }
+};
+
+/// The server's end of one request.
+class Connection {
+ public:
+  virtual ~Connection() = default;
+
+  virtual bool is_open() const = 0;
+  virtual void stream(std::string chunk) = 0;
+  virtual void finish(kube::Response response) = 0;
+};
+
+using ConnectionPtr = std::shared_ptr<Connection>;
+
+/// A `Status` with that code, about the object of that name.
+kube::Response refusal(int status, std::string_view name = "");
+
+}  // namespace plumb::model

@@ -1,0 +1,71 @@
+#include "tests/actors/model/referee.hpp"
+
+namespace plumb::model {
+
+Referee::Referee(const Timeline& time, Store& store, const ApiServer& server,
+                 const Workloads& workloads)
+    : time_(time), store_(store), workloads_(workloads) {
+  store.listen([this, &server](const Revision& revision) {
+    if (const auto* const call = server.applying()) judge(*call, revision);
+  });
+}
+
+void Referee::judge(const Call& call, const Revision& revision) {
+  if (call.is_leaders_write()) only_the_holder_writes(call);
+  if (call.concerns(kube::kinds::checkpoint) && revision.before) history_never_shrinks(revision);
+  if (!call.is_disruption()) return;
+  ++disruptions_;
+  const auto& victim = workloads_.pods().at(call.address.name);
+  budgets_hold(victim);
+  no_size_is_reached_twice(call, victim);
+}
+
+void Referee::only_the_holder_writes(const Call& call) {
+  const auto holder = lease_holder(store_);
+  // Without an election there is no Lease.
+  if (holder == call.sender || !store_.find(lease_address)) return;
+  note(fmt::format("{} wrote {} {} while the Lease was held by {:?}", call.sender,
+                   call.address.plural, call.address.name, holder));
+}
+
+void Referee::budgets_hold(const Workloads::Pod& victim) {
+  const auto& workload = *victim.workload;
+  const int down = workload.replicas - workloads_.available(workload) + 1;
+  if (!victim.is_available() || down <= std::max(1, workload.replicas / 2)) return;
+  note(fmt::format("{} of the {} pods of {} are down", down, workload.replicas, workload.name));
+}
+
+void Referee::no_size_is_reached_twice(const Call& call, const Workloads::Pod& victim) {
+  if (!victim.was_disrupted || victim.requests != target_of(store_, victim.workload->name)) return;
+  note(fmt::format("{} was disrupted again, though it had reached its target", call.address.name));
+}
+
+void Referee::history_never_shrinks(const Revision& revision) {
+  const auto& name = revision.after->address.name;
+  if (revision.is_deletion) {
+    const std::string vpa = revision.after->document["spec"]["vpaObjectName"];
+    if (store_.find(address_of(kube::kinds::vpa, vpa))) note(name + " was deleted under its VPA");
+    return;
+  }
+  constexpr double rounding = 0.999;
+  const auto before = saved_in(revision.before);
+  const auto after = saved_in(revision.after);
+  const bool covers_less = after.samples < before.samples ||
+                           after.last_sample < before.last_sample ||
+                           (before.first_sample && after.first_sample > before.first_sample);
+  if (covers_less)
+    note(fmt::format("{} shrank from {} samples to {}", name, before.samples, after.samples));
+  if (after.highest_peak < before.highest_peak ||
+      after.peak_weight < before.peak_weight * rounding) {
+    note(fmt::format(
+        "{} lost a peak: the highest went from {} to {}, and their weight from {} to {}", name,
+        before.highest_peak.value, after.highest_peak.value, before.peak_weight,
+        after.peak_weight));
+  }
+}
+
+void Referee::note(std::string_view violation) {
+  violations_.push_back(fmt::format("at {:.3f}s {}", to_seconds(time_.elapsed()), violation));
+}
+
+}  // namespace plumb::model

@@ -1,0 +1,88 @@
+#include "tests/actors/model/world.hpp"
+
+#include <cstdlib>
+
+namespace plumb::model {
+namespace {
+
+actors::Settings all_roles() {
+  actors::Settings settings;
+  settings.election = actors::ElectionSettings{{Name{lease_address.ns}, Name{lease_address.name}}};
+  settings.recommender.emplace();
+  settings.updater.emplace();
+  settings.webhook.emplace().registration = kube::WebhookConfiguration{
+      .name = Name{"plumb"}, .address = kube::ObjectKey{Name{"kube-system"}, Name{"plumb"}}};
+  return settings;
+}
+
+}  // namespace
+
+World::World(std::uint64_t seed)
+    : settings(all_roles()),
+      time(seed),
+      referee(time, store, server, workloads),
+      is_tracing_(std::getenv("PLUMB_TRACE") != nullptr) {
+  log::set_verbosity(is_tracing_ ? 2 : -1);
+  server.webhook = std::bind_front(&World::review, this);
+  if (!is_tracing_) return;
+  server.on_audit = [this](const Audited& call) {
+    trace(fmt::format("{} {} {}/{} {}: {}", call.sender,
+                      call.is_watch() ? "WATCH" : name_of(call.method), call.address.plural,
+                      call.address.name, call.subresource, call.status));
+  };
+}
+
+Process& World::start(const Machine& machine) {
+  auto own = settings;
+  own.host_name = fmt::format("plumb-{}", processes.size());
+  if (own.election) own.election->identity = own.host_name;
+  return processes.emplace_back(time, server, std::move(own), machine);
+}
+
+void World::run_for(Duration span) {
+  const auto end = time.now() + span;
+  while (time.step(end)) {
+  }
+}
+
+bool World::run_until(const std::function<bool()>& condition, Duration limit) {
+  const auto end = time.now() + limit;
+  while (!condition()) {
+    if (!time.step(end)) return false;
+  }
+  return true;
+}
+
+Process* World::leader() {
+  const auto holder = lease_holder(store);
+  const auto found = std::ranges::find(processes, holder, &Process::name);
+  return found != processes.end() && found->leads() ? &*found : nullptr;
+}
+
+std::vector<Audited> World::calls(const Filter& filter) const {
+  std::vector<Audited> found;
+  std::ranges::copy_if(server.audit, std::back_inserter(found), filter);
+  return found;
+}
+
+std::vector<std::string> World::violations() const {
+  auto all = referee.violations();
+  for (const auto& process : processes) {
+    if (process.has_failed()) all.push_back(process.name() + " lost an actor that it needs");
+  }
+  return all;
+}
+
+void World::trace(std::string_view what) const {
+  if (is_tracing_) fmt::print(stderr, "{:9.3f} {}\n", to_seconds(time.elapsed()), what);
+}
+
+void World::review(const std::string& review, const ApiServer::OnVerdict& answer) {
+  std::vector<Process*> endpoints;
+  for (auto& process : processes) {
+    if (process.serves_webhook()) endpoints.push_back(&process);
+  }
+  if (!endpoints.empty()) endpoints[time.below(endpoints.size())]->review(review, answer);
+}
+
+}  // namespace plumb::model

@@ -1,0 +1,73 @@
+#include "tests/actors/model/simulation.hpp"
+
+#include <cstdlib>
+
+#include <gmock/gmock.h>
+
+namespace plumb::model {
+namespace {
+
+constexpr std::uint64_t seeds_per_test = 75;
+
+std::uint64_t number_in(const char* variable, std::uint64_t otherwise) {
+  const auto* const text = std::getenv(variable);
+  return text ? std::stoull(text) : otherwise;
+}
+
+void expect_no_violation(std::uint64_t seed, const Verdict& verdict) {
+  EXPECT_TRUE(verdict.violations.empty()) << fmt::format(
+      "seed {0}: {1}\nTo watch it: PLUMB_SEED={0} PLUMB_TRACE=1 build/actor_tests "
+      "--gtest_filter='*ASeed*'",
+      seed, fmt::join(verdict.violations, "; "));
+}
+
+/// The parameter is the first seed.
+class SimulatedFaults : public testing::TestWithParam<std::uint64_t> {};
+
+INSTANTIATE_TEST_SUITE_P(, SimulatedFaults,
+                         testing::Range<std::uint64_t>(0, number_in("PLUMB_SEEDS", 300),
+                                                       seeds_per_test),
+                         testing::PrintToStringParamName());
+
+TEST_P(SimulatedFaults, AllOccurAndBreakNoInvariant) {
+  std::map<std::string, int> faults;
+  for (auto seed = GetParam(); seed < GetParam() + seeds_per_test; ++seed) {
+    const auto verdict = simulate(seed);
+    expect_no_violation(seed, verdict);
+    for (const auto& [fault, count] : verdict.faults) faults[fault] += count;
+  }
+  for (const auto& [fault, count] : faults) {
+    RecordProperty(fault, count);
+    EXPECT_GE(count, 20) << fault;
+  }
+}
+
+TEST(TheSimulation, RepeatsASeedExactly) {
+  const auto seed = number_in("PLUMB_SEED", 0);
+  const auto verdict = simulate(seed);
+  expect_no_violation(seed, verdict);
+  unsetenv("PLUMB_TRACE");
+  EXPECT_EQ(simulate(seed).fingerprint, verdict.fingerprint);
+  EXPECT_NE(simulate(seed + 1).fingerprint, verdict.fingerprint);
+}
+
+bool catches_a_second_writer(Defect defect) {
+  for (std::uint64_t seed = 0; seed < seeds_per_test; ++seed) {
+    if (testing::Value(simulate(seed, defect).violations,
+                       testing::Contains(testing::HasSubstr("while the Lease was held by")))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+TEST(TheSimulation, CatchesATransportThatIgnoresTheFence) {
+  EXPECT_TRUE(catches_a_second_writer(Defect::transport_ignores_fences));
+}
+
+TEST(TheSimulation, CatchesAFenceWhoseClockStopsInAFrozenProcess) {
+  EXPECT_TRUE(catches_a_second_writer(Defect::clock_stops_when_frozen));
+}
+
+}  // namespace
+}  // namespace plumb::model

@@ -1,0 +1,190 @@
+#include "tests/actors/scenarios/cluster.hpp"
+
+namespace plumb::model {
+namespace {
+
+class Updates : public Cluster {
+ protected:
+  std::vector<Audited> disruptions() const {
+    return calls(
+        [](const Audited& call) { return call.is_disruption() && call.status / 100 == 2; });
+  }
+
+  bool settles(const Workload& workload, Duration limit) {
+    return run_until([&] { return workloads.runs_at(workload, target(workload.name)); }, limit);
+  }
+
+  std::vector<std::int64_t> minutes_between_disruptions() const {
+    const auto all = disruptions();
+    std::vector<std::int64_t> gaps;
+    for (std::size_t next = 1; next < all.size(); ++next) {
+      gaps.push_back(
+          std::chrono::round<std::chrono::minutes>(all[next].at - all[next - 1].at).count());
+    }
+    return gaps;
+  }
+};
+
+/// Holds for evictions and for resizes alike.
+class EitherMeans : public Updates, public testing::WithParamInterface<const char*> {};
+
+INSTANTIATE_TEST_SUITE_P(, EitherMeans, testing::Values("Recreate", "InPlaceOrRecreate"),
+                         [](const auto& mode) { return mode.param; });
+
+TEST_P(EitherMeans, PodsThatUse500mEndUpRequesting587m) {
+  const auto& web = running({.replicas = 4, .mode = GetParam()});
+  start();
+  ASSERT_TRUE(settles(web, 3min));
+  EXPECT_EQ(target().cpu, settled_cpu);
+  run_for(1h);
+  const auto* const means = web.mode == "Recreate" ? "eviction" : "resize";
+  EXPECT_THAT(disruptions(),
+              testing::AllOf(SizeIs(4), testing::Each(testing::Field(&Call::subresource, means))));
+}
+
+TEST_P(EitherMeans, ANewLeaderKeepsToTheBudgetThatTheOldOneHadPartlyUsed) {
+  const auto& web = running({.replicas = 6, .mode = GetParam(), .start_time = 2min});
+  auto& first = start_warm();
+  start_warm();
+  ASSERT_TRUE(run_until([&] { return referee.disruptions() == 3; }, 3min));
+  first.kill();
+  run_for(100s);
+  EXPECT_THAT(disruptions(), SizeIs(3));
+  EXPECT_TRUE(settles(web, 5min));
+  EXPECT_THAT(disruptions(), SizeIs(6));
+}
+
+TEST_P(EitherMeans, ANewLeaderKeepsToTheBudgetThoughItsPodWatchLags) {
+  auto& web = running({.replicas = 6, .start_time = 2min});
+  auto& first = start_warm();
+  auto& second = start_warm();
+  run_for(3min);
+  second.link().weather.watch_lag["pods"] = 1min;
+  store.merge(address_of(kinds::vpa, "web"),
+              fmt::format(R"({{"spec":{{"updatePolicy":{{"updateMode":"{}"}}}}}})", GetParam()));
+  ASSERT_TRUE(run_until([&] { return referee.disruptions() == 3; }, 1s));
+  first.terminate();
+  run_for(100s);
+  EXPECT_TRUE(second.leads());
+  EXPECT_THAT(disruptions(), SizeIs(3));
+  EXPECT_TRUE(settles(web, 10min));
+  EXPECT_THAT(disruptions(), SizeIs(6));
+}
+
+TEST_P(EitherMeans, AnOomVictimIsGivenMoreWithinTwoSeconds) {
+  const auto& web = running({.mode = GetParam()});
+  start();
+  ASSERT_TRUE(settles(web, 3min));
+  const auto victim = workloads.pods_of(web).front();
+  const auto before = target().memory;
+  forget_calls();
+  workloads.oom_kill(victim);
+  run_for(2s);
+  ASSERT_THAT(disruptions(), SizeIs(1));
+  EXPECT_EQ(disruptions().front().address.name, victim);
+  EXPECT_GT(target().memory, before);
+}
+
+TEST_P(EitherMeans, APodThatHasBecomeReadyUnseenStillCountsForTheBudget) {
+  auto& web = running({.replicas = 4, .mode = GetParam()});
+  auto& process = start_warm();
+  ASSERT_TRUE(settles(web, 3min));
+  process.link().weather.watch_lag["pods"] = 10s;
+  web.resets_requests = true;
+  workloads.roll_out(web);
+  run_for(1s);
+  web.resets_requests = false;
+  EXPECT_TRUE(settles(web, 5min));
+}
+
+TEST_F(Updates, OneOomKillIsMendedOnceThoughTheTargetCreepsUp) {
+  auto& web = running({.mode = "InPlaceOrRecreate"});
+  start();
+  ASSERT_TRUE(settles(web, 3min));
+  workloads.oom_kill(workloads.pods_of(web).front());
+  run_for(2min);
+  const auto mended = target().memory;
+  forget_calls();
+  web.usage = [=](int replica, Duration) {
+    return Size{{500}, replica == 0 ? Amount{mended.value * 100 / 115 + 1000} : mebibytes(600)};
+  };
+  run_for(2min);
+  EXPECT_GT(target().memory, mended);
+  EXPECT_THAT(disruptions(), IsEmpty());
+}
+
+TEST_P(EitherMeans, ASettledFleetWithNoisyButSteadyUsageIsLeftAlone) {
+  settings.election.reset();
+  const auto& web = running({.replicas = 4, .mode = GetParam(), .usage = [&](int, Duration) {
+                               const auto noise = static_cast<std::int64_t>(time.below(100));
+                               return Size{{450 + noise}, mebibytes(550 + noise)};
+                             }});
+  start();
+  run_for(13h);
+  EXPECT_EQ(workloads.available(web), 4);
+  EXPECT_GE(referee.disruptions(), 4);
+  forget_calls();
+  run_for(13h);
+  EXPECT_THAT(disruptions(), IsEmpty());
+}
+
+TEST_F(Updates, EvictionsKeepToTheirRate) {
+  settings.updater->actions_per_second = 0.5;
+  settings.updater->burst = 10;
+  run_fleet(30, {.mode = "Recreate"});
+  start();
+  ASSERT_TRUE(run_until([&] { return referee.disruptions() > 0; }, 3min));
+  run_for(41s);
+  EXPECT_THAT(disruptions(), SizeIs(10 + 20));
+  run_for(2min);
+  EXPECT_THAT(disruptions(), SizeIs(60));
+}
+
+TEST_F(Updates, AWorkloadWhoseReplacementsComeBackUnchangedBacksOffExponentially) {
+  running({.mode = "Recreate", .resets_requests = true});
+  start();
+  run_for(40min);
+  EXPECT_THAT(minutes_between_disruptions(), testing::ElementsAre(1, 2, 4, 8, 16));
+}
+
+TEST_F(Updates, TheBackOffOutlastsAFailover) {
+  running({.mode = "Recreate", .resets_requests = true});
+  auto& first = start_warm();
+  start_warm();
+  run_for(10min);
+  first.kill();
+  run_for(30min);
+  EXPECT_THAT(minutes_between_disruptions(), testing::ElementsAre(1, 2, 4, 8, 16));
+}
+
+TEST_F(Updates, TheBackOffEndsWithTheFirstReplacementThatIsSized) {
+  auto& web = running({.replicas = 4, .mode = "Recreate", .resets_requests = true});
+  start();
+  run_for(10min);
+  EXPECT_NE(condition_message(store, "web", "EvictionBackoff"), "");
+  web.resets_requests = false;
+  EXPECT_TRUE(settles(web, 10min));
+  EXPECT_EQ(condition_message(store, "web", "EvictionBackoff"), "");
+}
+
+TEST_F(Updates, NothingIsEvictedUntilAWebhookIsAtWork) {
+  const auto all_roles = settings;
+  settings.webhook.reset();
+  const auto& web = running({.mode = "Recreate"});
+  start();
+  run_for(10min);
+  EXPECT_THAT(disruptions(), IsEmpty());
+  settings = all_roles;
+  start();
+  EXPECT_TRUE(settles(web, 1min));
+}
+
+TEST_F(Updates, APodWhoseOwnerIsTooNewForTheCacheIsSized) {
+  auto& web = running({.mode = "Initial"});
+  start_warm().link().weather.watch_lag["replicasets"] = 1min;
+  workloads.roll_out(web);
+  EXPECT_TRUE(settles(web, web.start_time + 1s));
+}
+
+}  // namespace
+}  // namespace plumb::model
