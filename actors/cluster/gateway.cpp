@@ -33,7 +33,8 @@ class GatewayActor final : public Actor<msg::Gateway> {
   struct InFlight {
     ReplyPromise promise;
     kube::Method method;
-    kube::FencePtr fence;
+    /// Set for a leader's write: when the server will have given up on it.
+    std::optional<Uptime> lands_by;
     /// Kept only for the debug log.
     std::string path;
   };
@@ -55,7 +56,10 @@ class GatewayActor final : public Actor<msg::Gateway> {
         [this](msg::Completed& completed) {
           finish(completed.call, std::move(completed.response));
         },
-        on_wake([this] { dispatch(); }),
+        on_wake([this] {
+          dispatch();
+          answer_if_drained();
+        }),
     };
   }
 
@@ -117,9 +121,10 @@ class GatewayActor final : public Actor<msg::Gateway> {
           msg::Reply{{.failure = kube::Failure::fenced, .body = "this replica no longer leads"}});
       return;
     }
-    if (request.fence && is_write(request)) limit_to_fence(request);
+    std::optional<Uptime> lands_by;
+    if (request.fence && is_write(request)) lands_by = uptime() + limit_to_fence(request);
     const auto id = ++last_id_;
-    in_flight_.emplace(id, InFlight{call.promise, request.method, request.fence,
+    in_flight_.emplace(id, InFlight{call.promise, request.method, lands_by,
                                     log::is_on(log::Level::debug) ? request.path : ""});
     transport_.send(std::move(request), [self = handle(), id](kube::Response response) {
       caf::anon_send(self, msg::Completed{id, std::move(response)});
@@ -127,11 +132,13 @@ class GatewayActor final : public Actor<msg::Gateway> {
   }
 
   /// The server then gives up on a write at about the time when its sender's right to it ends.
-  void limit_to_fence(kube::Request& request) const {
+  /// Gives how long it may take.
+  Duration limit_to_fence(kube::Request& request) const {
     const auto left = std::max<Duration>(request.fence->closes_at() - uptime(), 3s);
-    if (left >= request.timeout) return;
+    if (left >= request.timeout) return request.timeout;
     const char separator = request.path.find('?') == std::string::npos ? '?' : '&';
     request.path += fmt::format("{}timeout={}s", separator, left / 1s);
+    return left;
   }
 
   void finish(std::uint64_t id, kube::Response response) {
@@ -147,14 +154,17 @@ class GatewayActor final : public Actor<msg::Gateway> {
           log::Level::debug, "request",
           {{"method", name_of(call.method)}, {"path", call.path}, {"code", response.status}});
     }
+    const bool is_in_doubt =
+        response.failure != kube::Failure::none && response.failure != kube::Failure::unsent;
+    if (call.lands_by && is_in_doubt) in_doubt_until_ = std::max(in_doubt_until_, *call.lands_by);
     call.promise.deliver(msg::Reply{std::move(response)});
     answer_if_drained();
   }
 
   void answer_if_drained() {
-    if (!drained_) return;
+    if (!drained_ || !is_due(in_doubt_until_)) return;
     for (const auto& [id, call] : in_flight_) {
-      if (call.fence == draining_ && call.method != kube::Method::get) return;
+      if (call.lands_by) return;
     }
     std::exchange(drained_, std::nullopt)->deliver(msg::Done{});
   }
@@ -164,6 +174,8 @@ class GatewayActor final : public Actor<msg::Gateway> {
   std::array<std::deque<Waiting>, 3> lanes_;
   std::map<std::uint64_t, InFlight> in_flight_;
   std::uint64_t last_id_ = 0;
+  /// Until then, a write that got no reply may yet be applied.
+  Uptime in_doubt_until_;
   kube::FencePtr draining_;
   std::optional<DonePromise> drained_;
   prometheus::Gauge& queued_;
