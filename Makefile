@@ -3,6 +3,7 @@
 # make demo      watch Plumb resize a workload and survive the loss of its leader
 # make sandbox   the demo's cluster, kept running for your own workloads
 # make bench     measure Plumb on a fleet: VPAS=1000 MINUTES=3 [UPSTREAM=folder] [BENCH_ARGS=--help]
+# make chaos     three replicas under random faults: MINUTES=20 [SEED=number] [PLUMB=program]
 # make lint      format and static analysis
 # make fuzz      the parsers under libFuzzer, ASan and UBSan, for FUZZ_SECONDS each
 #
@@ -17,7 +18,7 @@ FUZZ_SECONDS ?= 30
 # Without this, ccache passes over every file that uses a precompiled header.
 export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
 
-.PHONY: plumb test demo sandbox bench lint fuzz clean configure cluster
+.PHONY: plumb test demo sandbox bench chaos lint fuzz clean configure cluster
 .NOTPARALLEL:
 
 plumb: configure
@@ -38,6 +39,10 @@ sandbox: configure cluster
 bench: configure cluster
 	cmake --build $(BUILD) --target plumb plumb-bench
 	@$(BUILD)/plumb-bench --vpas=$(VPAS) --minutes=$(or $(MINUTES),3) --upstream='$(UPSTREAM)' $(BENCH_ARGS)
+
+chaos: configure cluster
+	cmake --build $(BUILD) --target plumb plumb-chaos
+	@$(BUILD)/plumb-chaos --minutes=$(or $(MINUTES),20) $(SEED:%=--seed=%) $(PLUMB:%=--plumb=%)
 
 lint: configure
 	@scripts/setup lint

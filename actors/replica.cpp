@@ -11,22 +11,34 @@
 namespace plumb::actors {
 namespace {
 
-/// Each role watches only what it needs, which is also what upstream's roles may read.
+/// Each role watches only what it needs. What upstream's roles may not read, it can do without.
 std::vector<Watch> watches_for(const Settings& settings) {
+  namespace kinds = kube::kinds;
+  const auto& ns = settings.scope.only_namespace;
   std::vector<Watch> watches;
-  const auto watch = [&](const kube::Kind& kind) {
-    watches.push_back({{&kind, settings.scope.only_namespace}});
+  const auto watch = [&](const kube::Kind& kind, std::string_view loss_if_forbidden = {}) {
+    watches.push_back({{&kind, ns}, loss_if_forbidden});
   };
-  watch(kube::kinds::vpa);
-  for (const auto* kind : kube::kinds::workloads) watch(*kind);
-  if (settings.recommender || settings.updater) watch(kube::kinds::pod);
-  if (settings.updater || settings.webhook) watch(kube::kinds::limit_range);
-  if (settings.recommender) {
-    if (std::holds_alternative<CheckpointSettings>(settings.recommender->storage)) {
-      watch(kube::kinds::checkpoint);
-    }
-    watches.push_back({{&kube::kinds::event, settings.scope.only_namespace, "reason=Evicted", true},
-                       "pods evicted under memory pressure do not count as OOM kills"});
+  watch(kinds::vpa);
+  for (const auto* kind : kinds::workloads) watch(*kind);
+  if (settings.recommender || settings.updater) watch(kinds::pod);
+  if (settings.updater || settings.webhook) {
+    watch(kinds::limit_range);
+    watch(kinds::quota, "new sizes are not checked against ResourceQuotas");
+  }
+  if (settings.updater) {
+    watches.push_back({{&kinds::name_space, {}, ns.empty() ? "" : "metadata.name=" + ns.str()},
+                       "an annotation on a namespace does not pause updates"});
+  }
+  if (!settings.recommender) return watches;
+  if (std::holds_alternative<CheckpointSettings>(settings.recommender->storage))
+    watch(kinds::checkpoint);
+  watch(kinds::hpa, "conflicts with HorizontalPodAutoscalers are not found");
+  watches.push_back({{&kinds::event, ns, "reason=Evicted", true},
+                     "pods evicted under memory pressure do not count as OOM kills"});
+  if (settings.recommender->rules.caps_to_nodes) {
+    watches.push_back(
+        {{&kinds::node}, "recommendations are not capped to the nodes that there are"});
   }
   return watches;
 }
@@ -95,10 +107,15 @@ class ActorReplica final : public Replica {
       prometheus =
           keep(spawn_gateway(context_, *surroundings.prometheus, {.requests_per_second = 0}));
     }
-    auto start_term = [context = context_, &settings = settings_, index = index_,
-                       prometheus](kube::FencePtr fence) {
-      return spawn_term({context.system, context.runtime, {context.api.gateway, std::move(fence)}},
-                        settings, index, prometheus);
+    const LeaderContext unfenced{.base = context_,
+                                 .settings = settings_,
+                                 .index = index_,
+                                 .prometheus = prometheus,
+                                 .inventory = inventory_};
+    auto start_term = [unfenced](kube::FencePtr fence) {
+      auto leader = unfenced;
+      leader.base.api.fence = std::move(fence);
+      return spawn_term(std::move(leader));
     };
     elector_ = keep(spawn_elector(context_, settings_.election, index_, surroundings.api,
                                   std::move(start_term)));

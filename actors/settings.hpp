@@ -71,6 +71,10 @@ struct UpdaterSettings {
   std::int64_t burst = 1;
   /// Whether updates wait for the webhook's Lease to be fresh.
   bool needs_webhook_lease = true;
+  /// Upstream's updater waits with those too, though a resize needs no webhook.
+  bool resizes_need_webhook_lease = true;
+  /// Whether a dry run must go through the webhook before each eviction.
+  bool probes_webhook = false;
 };
 
 struct WebhookSettings {
@@ -98,6 +102,8 @@ struct Settings {
   std::int64_t writes_in_flight = 10;
   /// The longest that a resigning leader spends on saving history.
   Duration shutdown_save_time = 3s;
+  /// Works out everything and writes nothing.
+  bool is_dry_run = false;
   /// Whether the annotation `plumb.vpa/inject-fault` makes a VPA's actors throw.
   bool allows_fault_injection = false;
 };

@@ -109,6 +109,11 @@ struct Orphans {
   std::vector<kube::CheckpointPtr> checkpoints;
 };
 
+struct AssumeRecommendation {
+  kube::ObjectKey vpa;
+  kube::Recommendation recommendation;
+};
+
 struct ScaleRead {
   sizing::OwnerKey target;
   sizing::ScaleReading reading;
@@ -130,6 +135,8 @@ using ClusterIndex = Cache::extend<
     Answers<FindRoots, Roots>,
     // Checkpoints whose VPA is not in the cache.
     Answers<FindOrphans, Orphans>,
+    // In a dry run, stands in for the write of a status.
+    Takes<AssumeRecommendation>,
     // Stores what a custom controller's `scale` said.
     Answers<ScaleRead, StillTargeted>, Takes<Wake>>;
 

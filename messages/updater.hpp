@@ -2,7 +2,7 @@
 
 // updater ─┬─ one actor per VPA
 //          ├─ rate limiters, one for evictions and one for resizes
-//          └─ webhook monitor
+//          └─ webhook monitor, eviction gate
 
 #include "messages/leadership.hpp"
 #include "sizing/update/plan.hpp"
@@ -37,27 +37,61 @@ using RateLimiter = Interface<
     // A holder that ends returns its permit by that.
     Takes<ReturnPermit>, Takes<Wake>>;
 
+struct SetHold {
+  enum class Source : std::uint8_t { webhook_lease, breaker, probe };
+
+  Source source = Source::webhook_lease;
+  /// A probe speaks for one namespace, and the others for the whole cluster.
+  Name ns;
+  std::optional<sizing::Hold> hold;
+};
+
+using HoldListener = Interface<
+    // Replaces what that source said before.
+    Takes<SetHold>>;
+
+/// Reads the Lease by which webhooks say that they are at work. It reports at the start, then on
+/// change.
+using WebhookMonitor = Interface<Takes<Wake>>;
+
+struct MayEvict {
+  kube::ObjectKey vpa;
+  std::size_t wanted = 0;
+};
+
+struct EvictionsGranted {
+  std::size_t evictions = 0;
+};
+
+struct ReplacementJudged {
+  kube::ObjectKey vpa;
+  sizing::Replacements::Finding finding = sizing::Replacements::Finding::none;
+};
+
+/// Has the last word before an eviction.
+using EvictionGate = Interface<
+    // Grants none unless a dry run has just gone through the webhook, or while the breaker is
+    // tripped.
+    Answers<MayEvict, EvictionsGranted>,
+    // Feeds the breaker.
+    Takes<ReplacementJudged>, Takes<Wake>>;
+
 struct SetClearance {
   std::shared_ptr<const sizing::Clearance> clearance;
 };
-
-using ClearanceListener = Interface<
-    // What now stops updates everywhere. Sent once at the start, and then on change.
-    Takes<SetClearance>>;
-
-/// Finds out whether a replacement pod would be sized.
-using WebhookMonitor = Interface<Takes<Wake>>;
 
 struct Recheck {
   Round round;
 };
 
 /// One VPA's pods, budget and back-off.
-using VpaUpdater = VpaObserver::extend_with<PermitHolder, ClearanceListener>::extend<
+using VpaUpdater = VpaObserver::extend_with<PermitHolder>::extend<
+    // What now stops its updates from outside.
+    Takes<SetClearance>,
     // The safety net: plans again, though nothing is known to have changed.
     Takes<Recheck>, Takes<Wake>>;
 
 /// Keeps one actor for each VPA that changes running pods.
-using Updater = VpaSubscriber::extend_with<ClearanceListener>::extend<Takes<Wake>>;
+using Updater = VpaSubscriber::extend_with<HoldListener>::extend<Takes<Wake>>;
 
 }  // namespace plumb::msg

@@ -7,9 +7,9 @@
 namespace plumb::sizing {
 namespace {
 
-constexpr std::array<std::string_view, 5> recommender_conditions{
-    "RecommendationProvided", "NoPodsMatched", "ConfigUnsupported", "ConfigDeprecated",
-    applied_by_condition};
+constexpr std::array<std::string_view, 8> recommender_conditions{
+    "RecommendationProvided", "NoPodsMatched",    "ConfigUnsupported",    "ConfigDeprecated",
+    applied_by_condition,     node_cap_condition, hpa_conflict_condition, outranked_condition};
 constexpr std::array<std::string_view, 2> updater_conditions{update_held_condition,
                                                              eviction_backoff_condition};
 
@@ -59,6 +59,13 @@ StatusPart recommender_part(const VpaView& view, kube::Recommendation recommenda
   if (!has_pods) conditions.push_back(condition(no_pods, true, no_pods, no_pods_message));
   if (!view.problem.empty()) {
     conditions.push_back(condition("ConfigUnsupported", true, "", view.problem.view()));
+  }
+  if (!view.outranked_by.empty()) {
+    conditions.push_back(
+        condition(outranked_condition, true, "Outranked",
+                  fmt::format("the VPA {} sizes these pods, being older or aimed at a nearer "
+                              "owner; delete one of the two, or set its mode to Off",
+                              view.outranked_by)));
   }
   if (!applied_by.empty()) conditions.push_back(applied_by_mark(applied_by));
   part.recommendation = std::move(recommendation);

@@ -7,6 +7,9 @@ namespace plumb::sizing {
 /// Each part of a VPA's status has one author.
 enum class Author : std::uint8_t { recommender, updater };
 
+inline constexpr std::string_view node_cap_condition = "CappedByNodeSize";
+inline constexpr std::string_view hpa_conflict_condition = "HpaConflict";
+inline constexpr std::string_view outranked_condition = "ControlledByAnotherVpa";
 inline constexpr std::string_view update_held_condition = "UpdateHeld";
 inline constexpr std::string_view eviction_backoff_condition = "EvictionBackoff";
 

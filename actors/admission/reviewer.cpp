@@ -46,7 +46,9 @@ void Reviewer::review(std::string_view body, Answer answer) {
   if (const auto* const pod = std::get_if<kube::Pod>(&subject)) {
     admit_pod(pending, pod->controller);
   } else if (const auto* const change = std::get_if<kube::VpaChange>(&subject)) {
-    const bool is_ours = inventory_->read().scope().covers(pending->review.key.ns);
+    // A dry run may be an updater's probe, which must not pass while pods would go unsized.
+    const bool is_ours = inventory_->read().scope().covers(pending->review.key.ns) &&
+                         (inventory_->is_synced() || !pending->review.dry_run);
     conclude(*pending, Subject::vpa,
              is_ours ? sizing::admit_vpa(*change, rules_) : kube::Verdict{});
   } else if (const auto* const bad = std::get_if<kube::UndecodableObject>(&subject)) {
@@ -76,7 +78,24 @@ void Reviewer::admit_pod(const std::shared_ptr<Case>& pending,
     return;
   }
   conclude(*pending, Subject::pod,
-           found.vpa ? sizing::admit_pod(pod, *found.vpa, *found.limits, rules_) : kube::Verdict{});
+           found.vpa ? size_within_quotas(pending->review, found) : kube::Verdict{});
+}
+
+kube::Verdict Reviewer::size_within_quotas(const kube::Review& review,
+                                           const sizing::Inventory::Admission& found) {
+  const auto& pod = std::get<kube::Pod>(review.subject);
+  if (found.quotas.empty()) return sizing::admit_pod(pod, *found.vpa, *found.limits, rules_);
+
+  constexpr Duration quota_may_lag = 1s;
+  const auto now = runtime_.clock.uptime();
+  const std::scoped_lock lock{mutex_};
+  std::erase_if(recent_, [&](const auto& one) { return now - one.second.since > quota_may_lag; });
+  auto& recent = recent_[pod.meta.key.ns];
+  if (!recent.account.is_based_on(found.quotas)) recent = {sizing::QuotaAccount{found.quotas}, now};
+  auto verdict = sizing::admit_pod(pod, *found.vpa, *found.limits, rules_, recent.account);
+  const auto* const patch = std::get_if<kube::PodPatch>(&verdict.action);
+  if (patch && !review.dry_run) recent.account.charge_new(pod, patch->changes);
+  return verdict;
 }
 
 void Reviewer::conclude(const Case& finished, Subject subject, const kube::Verdict& verdict) {
@@ -98,7 +117,7 @@ void Reviewer::conclude(const Case& finished, Subject subject, const kube::Verdi
 
   const auto* const denial = std::get_if<kube::Denial>(&verdict.action);
   if (!denial && (verdict.outcome != Outcome::error || verdict.warnings.empty())) return;
-  const std::scoped_lock lock{complaining_};
+  const std::scoped_lock lock{mutex_};
   complaints_.warn(ended, denial ? "vpa_denied" : "pod_not_sized",
                    {{"object", finished.review.key},
                     {"error", denial ? describe(*denial) : verdict.warnings.front()}});

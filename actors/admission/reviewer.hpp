@@ -40,6 +40,8 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
   };
 
   void admit_pod(const std::shared_ptr<Case>& pending, const std::optional<kube::ObjectRef>& owner);
+  kube::Verdict size_within_quotas(const kube::Review& review,
+                                   const sizing::Inventory::Admission& found);
   void conclude(const Case& finished, Subject subject, const kube::Verdict& verdict);
   prometheus::Histogram& latency(Subject subject, kube::Verdict::Outcome outcome);
 
@@ -55,7 +57,15 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
   /// Without a patch, and with one.
   std::array<prometheus::Counter*, 2> pods_{};
 
-  std::mutex complaining_;
+  /// A quota's status lags the pods that were just admitted, so those are counted here meanwhile.
+  struct RecentAdmissions {
+    sizing::QuotaAccount account;
+    Uptime since;
+  };
+
+  std::mutex mutex_;
+  /// By namespace.
+  std::unordered_map<Name, RecentAdmissions> recent_;
   log::Complaints complaints_;
 };
 

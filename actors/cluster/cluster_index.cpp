@@ -30,11 +30,17 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
           return promise;
         },
         [this](const msg::Attribute& read) {
+          inventory_->write([](auto& inventory) { inventory.refresh_node_rooms(); });
           publish();
           return msg::Attributed{inventory().attribute(read.usage, read.with_unclaimed)};
         },
         [this](const msg::FindRoots& find) { return msg::Roots{inventory().roots_of(find.vpa)}; },
         [this](msg::FindOrphans) { return msg::Orphans{inventory().orphaned_checkpoints()}; },
+        [this](msg::AssumeRecommendation& assumed) {
+          edit([&](auto& inventory) {
+            inventory.assume(assumed.vpa, std::move(assumed.recommendation));
+          });
+        },
         [this](msg::ScaleRead& read) {
           edit([&](auto& inventory) {
             inventory.set_reading(read.target, std::move(read.reading));

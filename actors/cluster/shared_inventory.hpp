@@ -31,6 +31,11 @@ class SharedInventory {
     return inventory_.admission_for(ns, owner);
   }
 
+  std::vector<kube::QuotaPtr> quotas_in(const Name& ns) {
+    const std::scoped_lock lock{mutex_};
+    return inventory_.quotas_in(ns);
+  }
+
  private:
   std::mutex mutex_;
   sizing::Inventory inventory_;

@@ -1,5 +1,6 @@
 #include "actors/election/term.hpp"
 
+#include "actors/dry_run/dry_run.hpp"
 #include "actors/leader/event_recorder.hpp"
 #include "actors/leader/status_writer.hpp"
 #include "actors/recommender/recommender.hpp"
@@ -10,20 +11,22 @@ namespace {
 
 class TermActor final : public Actor<msg::Term> {
  public:
-  TermActor(caf::actor_config& config, const Context& context, const Settings* settings,
-            msg::ClusterIndex index, msg::Gateway prometheus)
-      : Actor(config, "term", context),
-        settings_(*settings),
-        index_(std::move(index)),
-        prometheus_(std::move(prometheus)) {}
+  TermActor(caf::actor_config& config, std::shared_ptr<LeaderContext> leader)
+      : Actor(config, "term", leader->base),
+        settings_(leader->settings),
+        leader_(std::move(leader)) {}
 
  private:
   Behavior make_behavior() override {
-    const auto writes_in_flight = static_cast<std::size_t>(settings_.writes_in_flight);
-    const auto leader = std::make_shared<const LeaderContext>(
-        LeaderContext{context(), settings_, std::move(index_),
-                      adopt(spawn_status_writer(context(), writes_in_flight)),
-                      adopt(spawn_event_recorder(context())), std::move(prometheus_)});
+    const auto leader = std::move(leader_);
+    if (settings_.is_dry_run) {
+      leader->status = adopt(spawn_status_comparer(context(), leader->index));
+      leader->events = adopt(spawn_event_logger(context()));
+    } else {
+      leader->status = adopt(
+          spawn_status_writer(context(), static_cast<std::size_t>(settings_.writes_in_flight)));
+      leader->events = adopt(spawn_event_recorder(context()));
+    }
     if (settings_.recommender) recommender_ = adopt(spawn_recommender(leader));
     if (settings_.updater) updater_ = adopt(spawn_updater(leader));
     return {
@@ -45,18 +48,16 @@ class TermActor final : public Actor<msg::Term> {
   }
 
   const Settings& settings_;
-  msg::ClusterIndex index_;
-  msg::Gateway prometheus_;
+  std::shared_ptr<LeaderContext> leader_;
   msg::Recommender recommender_;
   msg::Updater updater_;
 };
 
 }  // namespace
 
-msg::Term spawn_term(const Context& context, const Settings& settings, msg::ClusterIndex index,
-                     msg::Gateway prometheus) {
-  return context.system.spawn<TermActor>(context, &settings, std::move(index),
-                                         std::move(prometheus));
+msg::Term spawn_term(LeaderContext leader) {
+  auto& system = leader.base.system;
+  return system.spawn<TermActor>(std::make_shared<LeaderContext>(std::move(leader)));
 }
 
 }  // namespace plumb::actors

@@ -1,13 +1,11 @@
 #pragma once
 
-#include "actors/runtime/actor.hpp"
-#include "actors/settings.hpp"
-#include "messages/leadership.hpp"
+#include "actors/leader/leader_context.hpp"
 
 namespace plumb::actors {
 
-/// `context` has the term's fence. `settings` must outlive the actor system.
-msg::Term spawn_term(const Context& context, const Settings& settings, msg::ClusterIndex index,
-                     msg::Gateway prometheus);
+/// `leader` has the term's fence. The term itself fills in the status writer and the event
+/// recorder.
+msg::Term spawn_term(LeaderContext leader);
 
 }  // namespace plumb::actors

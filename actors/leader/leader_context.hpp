@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/cluster/shared_inventory.hpp"
 #include "actors/runtime/actor.hpp"
 #include "actors/settings.hpp"
 #include "messages/leadership.hpp"
@@ -15,6 +16,7 @@ struct LeaderContext {
   msg::EventRecorder events;
   /// Null unless history comes from Prometheus.
   msg::Gateway prometheus;
+  std::shared_ptr<SharedInventory> inventory;
 };
 
 using LeaderContextPtr = std::shared_ptr<const LeaderContext>;

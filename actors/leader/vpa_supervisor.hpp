@@ -27,7 +27,7 @@ class VpaSupervisor : public Actor<Handle> {
   };
 
   virtual bool wants(const kube::Vpa& vpa) const = 0;
-  virtual Child spawn_child() = 0;
+  virtual Child spawn_child(const sizing::VpaView& view) = 0;
   /// The child has been sent its first view.
   virtual void on_started(const Ward&) {}
 
@@ -75,7 +75,7 @@ class VpaSupervisor : public Actor<Handle> {
   static constexpr Duration longest_pause = 1min;
 
   void start(Ward& ward, std::vector<sizing::Oom> ooms) {
-    ward.actor = spawn_child();
+    ward.actor = spawn_child(*ward.view);
     ward.started_at = this->uptime();
     keys_.emplace(ward.actor.id(), ward.view->key());
     this->monitor(ward.actor);

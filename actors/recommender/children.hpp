@@ -9,7 +9,7 @@ namespace plumb::actors {
 /// What the actors of all VPAs share, so that each holds one pointer.
 struct RecommenderContext {
   LeaderContextPtr leader;
-  /// Null when history comes from Prometheus, and nothing is saved.
+  /// Null if nothing is saved: with history from Prometheus, and in a dry run.
   msg::CheckpointWriter checkpoints;
   std::shared_ptr<RecommenderMetrics> metrics;
 };

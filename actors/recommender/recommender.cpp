@@ -26,7 +26,11 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
         },
         [this](msg::WindDown) {
           next_read_ = Uptime::max();
-          return delegate(shared_->checkpoints, msg::WindDown{});
+          auto promise = make_response_promise<msg::Done>();
+          ask<msg::Done>(
+              shared_->checkpoints, msg::WindDown{},
+              [promise](std::optional<msg::Done>) mutable { promise.deliver(msg::Done{}); });
+          return promise;
         },
         on_wake([this] {
           restart_due();
@@ -42,7 +46,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
     if (!settings_.memory_saver) nursery_ = adopt(spawn_nursery(*leader()));
     if (std::holds_alternative<PrometheusSettings>(settings_.storage)) {
       loader_ = adopt(spawn_history_loader(*leader()));
-    } else {
+    } else if (!leader()->settings.is_dry_run) {
       shared.checkpoints = adopt(spawn_checkpoint_writer(*leader()));
       adopt(spawn_checkpoint_sweeper(*leader()));
     }
@@ -62,7 +66,9 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
     return leader()->settings.scope.recommends_for(vpa);
   }
 
-  msg::VpaRecommender spawn_child() override { return spawn_vpa_recommender(shared_); }
+  msg::VpaRecommender spawn_child(const sizing::VpaView&) override {
+    return spawn_vpa_recommender(shared_);
+  }
 
   void on_started(const Ward& ward) override {
     const msg::HandOver hand_over{ward.view, ward.actor};

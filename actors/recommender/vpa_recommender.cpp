@@ -1,5 +1,6 @@
 #include "actors/leader/status_author.hpp"
 #include "actors/recommender/children.hpp"
+#include "sizing/history/safeguards.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -9,8 +10,8 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   VpaRecommenderActor(caf::actor_config& config, std::shared_ptr<const RecommenderContext> shared)
       : Actor(config, "vpa_recommender", shared->leader->base),
         shared_(std::move(shared)),
-        history_(std::in_place, settings().recommender->rules),
-        awaits_past_(!shared_->checkpoints) {}
+        history_(std::in_place, rules()),
+        awaits_past_(std::holds_alternative<PrometheusSettings>(settings().recommender->storage)) {}
 
  private:
   /// What moved the actor to look at its recommendation again.
@@ -30,7 +31,11 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
         [this](const msg::AddSamples& read) { take_samples(read.samples); },
         [this](msg::TakeWrites) {
           announced_ = sizing::SaveUrgency::none;
-          return msg::Writes{history_->take_writes(now())};
+          auto writes = history_->take_writes(now());
+          for (auto& write : writes) {
+            if (write.history) write.history->safeguards = safeguards_.save(write.container);
+          }
+          return msg::Writes{std::move(writes)};
         },
         [this](const msg::CheckpointOutcome& outcome) {
           if (outcome.stored)
@@ -49,6 +54,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   }
 
   const Settings& settings() const { return shared_->leader->settings; }
+  const sizing::RecommenderRules& rules() const { return settings().recommender->rules; }
   const sizing::VpaView& view() const { return history_->view(); }
   const kube::Vpa& vpa() const { return *view().vpa; }
 
@@ -58,9 +64,14 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
 
   void take_view(sizing::VpaViewPtr fresh, std::span<const sizing::Oom> ooms) {
     inject_fault(settings(), *fresh->vpa, "recommender");
+    if (fresh->vpa->defect != std::exchange(defect_, fresh->vpa->defect) && !defect_.empty()) {
+      log::warning("vpa_unreadable", {{"vpa", fresh->key()}, {"error", defect_}});
+    }
     const auto news = history_->observe(std::move(fresh), ooms, now());
     for (const auto& checkpoint : news.rejected) report_rejected(checkpoint);
+    safeguards_.observe(view(), rules(), now());
     for (const auto& bump : news.bumps) {
+      safeguards_.note_bump(bump, rules(), now());
       shared_->metrics->note_oom(vpa(), latest(), bump);
       log::info("oom_counted", {{"vpa", view().key()},
                                 {"container", bump.oom.container},
@@ -75,6 +86,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     }
     shared_->metrics->note_lookups(view());
     history_->expire();
+    safeguards_.observe(view(), rules(), now());
     publish(Cause::interval);
   }
 
@@ -93,6 +105,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
 
   void publish(Cause cause) {
     auto recommendation = history_->recommend();
+    const auto conditions = safeguards_.apply(recommendation, view(), rules());
     // A few fresh samples must not replace what was made from a week of them, and a policy that
     // cannot be read must not be taken for none.
     if (!vpa().defect.empty() || (awaits_past_ && !vpa().recommendation().empty())) {
@@ -104,20 +117,28 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     const auto& scope = settings().scope;
     auto part = recommender_part(view(), std::move(recommendation),
                                  scope.is_self_contained ? scope.recommender : Name{});
-    if (auto proposal =
-            author_.consider(view().vpa, std::move(part), now(), cause == Cause::interval)) {
-      proposal->is_urgent = cause == Cause::oom;
-      send(shared_->leader->status, std::move(*proposal));
-    }
+    part.conditions.insert(part.conditions.end(), conditions.begin(), conditions.end());
+    propose(std::move(part), cause);
     if (const auto urgency = history_->urgency(); shared_->checkpoints && urgency > announced_) {
       announced_ = urgency;
       send(shared_->checkpoints, msg::SaveCheckpoints{view().key(), handle(), urgency});
     }
   }
 
+  void propose(sizing::StatusPart part, Cause cause) {
+    auto proposal = author_.consider(view().vpa, std::move(part), now(), cause == Cause::interval);
+    // A dry run also wants to hear that Plumb has come to agree with the status.
+    if (settings().is_dry_run && cause != Cause::change) proposal = {view().vpa, *author_.latest()};
+    if (!proposal) return;
+    proposal->is_urgent = cause == Cause::oom;
+    send(shared_->leader->status, std::move(*proposal));
+  }
+
   std::shared_ptr<const RecommenderContext> shared_;
   std::optional<sizing::VpaHistory> history_;
+  sizing::Safeguards safeguards_;
   StatusAuthor author_;
+  Name defect_;
   std::optional<Census> census_;
   sizing::SaveUrgency announced_ = sizing::SaveUrgency::none;
   bool awaits_past_;

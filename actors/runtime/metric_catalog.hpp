@@ -92,9 +92,13 @@ inline constexpr Counter resizes{"vpa_updater_in_place_updated_pods_total", "Res
 inline constexpr Counter failed_resizes{"vpa_updater_failed_in_place_update_attempts_total", "Resizes that the API server did not accept"};
 inline constexpr Histogram updater_steps{"vpa_updater_execution_latency_seconds", "Time taken by each step of the updater", buckets::step};
 inline constexpr Gauge held_pods{"plumb_held_pods", "Pods that need a new size and are held, by their VPA's foremost reason"};
-inline constexpr Gauge updates_paused{"plumb_updates_paused", "1 while evictions are stopped in the whole cluster"};
-inline constexpr Counter skipped_intervals{"plumb_updater_paused_intervals_total", "Intervals that began with evictions stopped in the whole cluster"};
+inline constexpr Gauge updates_paused{"plumb_updates_paused", "1 while evictions are stopped for want of a working webhook, in some namespace or in all"};
+inline constexpr Counter skipped_intervals{"plumb_updater_paused_intervals_total", "Intervals that began with evictions stopped in that way"};
 inline constexpr Counter unchanged_replacements{"plumb_unchanged_replacements_total", "Rounds of eviction whose replacements lacked the new size"};
+
+// A dry run
+inline constexpr Counter dry_run_actions{"plumb_dry_run_actions_total", "Evictions and resizes that a dry run would have begun with"};
+inline constexpr Histogram dry_run_differences{"plumb_dry_run_target_differences", "Plumb's target less the one in the status, over that, where they differ", buckets::relative};
 
 // The webhook
 inline constexpr Counter admitted_pods{"vpa_admission_controller_admission_pods_total", "Reviews of pods"};

@@ -1,17 +1,19 @@
 #include "actors/updater/action_requests.hpp"
 
 #include <algorithm>
+#include <mutex>
 
+#include "actors/runtime/log.hpp"
 #include "kube/api/deletion.hpp"
 #include "kube/api/object.hpp"
 #include "kube/client/failure.hpp"
+#include "kube/client/usage_requests.hpp"
+#include "sizing/update/memory_guard.hpp"
 
 namespace plumb::actors {
 namespace {
 
 using sizing::Outcome;
-
-constexpr std::string_view updater_component = "vpa-updater";
 
 kube::Lane lane_for(const sizing::Action& action) {
   return action.need.after_oom ? kube::Lane::urgent : kube::Lane::normal;
@@ -57,19 +59,19 @@ Outcome resize_outcome(const kube::Response& response) {
   return outcome;
 }
 
-bool changed_nothing(const kube::Pod& before, const kube::Response& response) {
+bool shows_same_version(const kube::Pod& before, const kube::Response& response) {
   const auto after = kube::parse_as<kube::PodPtr>(kube::kinds::pod, response.body);
   return after && (*after)->meta.version == before.meta.version;
 }
 
-}  // namespace
-
+/// A pod that is not Ready uses no budget, so it is disrupted only if the cache is right about
+/// that.
 kube::Request request_for(const sizing::Action& action) {
   const auto& pod = *action.pod;
   if (action.means == sizing::Means::eviction) {
     return {.method = kube::Method::post,
             .path = kube::kinds::pod.path(pod.meta.key, "eviction"),
-            .body = encode_eviction(pod.meta),
+            .body = encode_eviction(pod.meta, !pod.ready_since),
             .lane = lane_for(action)};
   }
   return {.method = kube::Method::patch,
@@ -91,56 +93,102 @@ Outcome outcome_of(const sizing::Action& action, const kube::Response& response)
   if (!response.ok()) {
     return is_eviction ? eviction_outcome(*action.pod, response) : resize_outcome(response);
   }
-  if (!is_eviction && changed_nothing(*action.pod, response)) {
+  if (!is_eviction && shows_same_version(*action.pod, response)) {
     return {Outcome::Type::refused,
             sizing::holds::ResizeRefused{Name{"it was accepted, but a webhook undid it"}}};
   }
   return {};
 }
 
-std::string describe_changes(const sizing::Action& action) {
-  std::vector<std::string> containers;
-  for (const auto& [index, wanted] : action.changes) {
-    const auto& container = action.pod->containers[index];
-    std::vector<std::string> changes;
-    for (const auto resource : all_resources) {
-      const auto& before = container.current().requests[resource];
-      const auto& after = wanted.requests[resource];
-      if (!after || after == before) continue;
-      changes.push_back(
-          fmt::format("{} {} -> {}", name_of(resource), before ? before->str() : "none", *after));
-    }
-    if (changes.empty()) continue;
-    containers.push_back(fmt::format("{}: {}", container.name, fmt::join(changes, ", ")));
+using OnOutcome = std::function<void(const Outcome&)>;
+
+void send_action(const sizing::Action& action, const Caller& call, const OnOutcome& done) {
+  const bool only_annotates = action.means == sizing::Means::in_place && action.changes.empty();
+  call(only_annotates ? annotation_request_for(action) : request_for(action),
+       [=](const kube::Response& response) {
+         const auto outcome = outcome_of(action, response);
+         if (outcome.type != Outcome::Type::accepted || action.means == sizing::Means::eviction ||
+             only_annotates) {
+           done(outcome);
+           return;
+         }
+         // If this fails, a boost's annotation is still there, and the next plan removes it.
+         call(annotation_request_for(action), [=](const kube::Response&) { done(outcome); });
+       });
+}
+
+/// Nothing if the resize may go ahead. Where usage is not to be had, the kubelet is the judge.
+std::optional<Outcome> outcome_of_usage(const sizing::Action& action,
+                                        const kube::Response& response) {
+  const auto cause = [&] { return describe(response, kube::kinds::pod_metrics, "get"); };
+  if (response.is_transient()) {
+    return Outcome{Outcome::Type::postponed, sizing::holds::RequestFailed{Name{cause()}}, true};
   }
-  return fmt::format("{}", fmt::join(containers, "; "));
+  if (response.is_forbidden()) {
+    static std::once_flag said;
+    std::call_once(said, [&] {
+      log::warning("feature_off", {{"effect", "a lower memory limit is not checked against usage"},
+                                   {"cause", cause()}});
+    });
+  }
+  const auto usage = kube::parse_pod_metrics(response.body);
+  auto hold = response.ok() && usage ? sizing::check_memory_limits(action, *usage) : std::nullopt;
+  if (!hold) return std::nullopt;
+  return Outcome{Outcome::Type::postponed, std::move(hold)};
 }
 
-kube::Event updater_event(const kube::Vpa& vpa, std::string_view reason, std::string message,
-                          bool is_warning) {
-  return {&kube::kinds::vpa,  vpa.meta.key, vpa.meta.uid, updater_component, reason,
-          std::move(message), is_warning};
-}
-
-std::vector<kube::Event> events_for(const sizing::Action& action, const kube::Vpa& vpa) {
-  const auto& pod = action.pod->meta;
-  const auto changes = describe_changes(action);
-  const auto on_pod = [&](std::string_view reason, std::string_view what) -> kube::Event {
-    return {&kube::kinds::pod,
-            pod.key,
-            pod.uid,
-            updater_component,
-            reason,
-            fmt::format("{} by the VPA {} ({})", what, vpa.meta.key.name, changes)};
+std::vector<kube::PodPtr> pods_to_confirm(const sizing::VpaView& view, const sizing::Plan& plan) {
+  // An earlier leader's last actions were on the most pressing pods, so these many are enough.
+  constexpr std::size_t most = 64;
+  std::vector<kube::PodPtr> pods;
+  const auto include = [&](const kube::PodPtr& pod) {
+    if (pods.size() < most && pod->ready_since && pod->is_live() &&
+        std::ranges::count(pods, pod) == 0)
+      pods.push_back(pod);
   };
-  if (action.means == sizing::Means::eviction) {
-    return {on_pod("EvictedByVPA", "Evicted for a new size"),
-            updater_event(vpa, "EvictedPod",
-                          fmt::format("Evicted the pod {} ({})", pod.key.name, changes), false)};
+  for (const auto& action : plan.actions) include(action.pod);
+  for (const auto& held : plan.held) include(held.pod);
+  for (const auto& group : view.groups) std::ranges::for_each(group.pods, include);
+  return pods;
+}
+
+}  // namespace
+
+void carry_out(const sizing::Action& action, const Caller& call, OnOutcome done) {
+  if (!sizing::lowers_a_memory_limit(action)) {
+    send_action(action, call, done);
+    return;
   }
-  if (action.changes.empty()) return {};
-  return {on_pod("InPlaceResizedByVPA",
-                 action.ended_boosts.empty() ? "Resized in place" : "Startup boost ended")};
+  call({.path = kube::kinds::pod_metrics.path(action.pod->meta.key), .timeout = 10s},
+       [action, call, done = std::move(done)](const kube::Response& response) {
+         if (const auto outcome = outcome_of_usage(action, response)) {
+           done(*outcome);
+         } else {
+           send_action(action, call, done);
+         }
+       });
+}
+
+void confirm_pods(const sizing::VpaView& view, const sizing::Plan& plan, const Caller& call,
+                  std::function<void(std::optional<std::vector<kube::PodPtr>>)> done) {
+  struct Tally {
+    std::size_t unanswered;
+    std::optional<std::vector<kube::PodPtr>> stale;
+    decltype(done) report;
+  };
+  const auto pods = pods_to_confirm(view, plan);
+  const auto tally =
+      std::make_shared<Tally>(Tally{pods.size(), std::vector<kube::PodPtr>{}, std::move(done)});
+  for (const auto& cached : pods) {
+    call({.path = kube::kinds::pod.path(cached->meta.key), .lane = lane_for(plan.actions.front())},
+         [tally, cached](const kube::Response& response) {
+           if (response.is_transient()) tally->stale.reset();
+           const bool is_stale =
+               response.is_not_found() || (response.ok() && !shows_same_version(*cached, response));
+           if (tally->stale && is_stale) tally->stale->push_back(cached);
+           if (--tally->unanswered == 0) tally->report(std::move(tally->stale));
+         });
+  }
 }
 
 }  // namespace plumb::actors

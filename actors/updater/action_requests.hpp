@@ -1,29 +1,25 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
-#include "kube/api/event.hpp"
 #include "kube/client/request.hpp"
-#include "sizing/update/action.hpp"
+#include "sizing/update/plan.hpp"
 
-// How an action is put to the API server, what its answer means, and what people are told.
+// How an action is put to the API server, and what its answer means.
 namespace plumb::actors {
 
-/// The eviction or the resize.
-kube::Request request_for(const sizing::Action& action);
+/// Sends a request as the actor, which the continuation then runs as.
+using Caller = std::function<void(kube::Request, std::function<void(kube::Response)>)>;
 
-/// What follows an accepted resize.
-kube::Request annotation_request_for(const sizing::Action& action);
+/// Takes the requests that the action needs, one after the other.
+void carry_out(const sizing::Action& action, const Caller& call,
+               std::function<void(const sizing::Outcome&)> done);
 
-sizing::Outcome outcome_of(const sizing::Action& action, const kube::Response& response);
-
-/// For an action that has been accepted.
-std::vector<kube::Event> events_for(const sizing::Action& action, const kube::Vpa& vpa);
-
-kube::Event updater_event(const kube::Vpa& vpa, std::string_view reason, std::string message,
-                          bool is_warning);
-
-/// `app: cpu 100m -> 587m, memory 50Mi -> 250Mi`
-std::string describe_changes(const sizing::Action& action);
+/// Asks the API server about the pods that the plan counts as available, since the cache may not
+/// yet show what an earlier leader did to them. `done` gets those of which the server has a later
+/// version, or nothing if it did not answer.
+void confirm_pods(const sizing::VpaView& view, const sizing::Plan& plan, const Caller& call,
+                  std::function<void(std::optional<std::vector<kube::PodPtr>>)> done);
 
 }  // namespace plumb::actors

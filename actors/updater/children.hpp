@@ -10,6 +10,7 @@ struct UpdaterContext {
   LeaderContextPtr leader;
   msg::RateLimiter evictions;
   msg::RateLimiter resizes;
+  msg::EvictionGate gate;
 
   const msg::RateLimiter& limiter(sizing::Means means) const {
     return means == sizing::Means::eviction ? evictions : resizes;
@@ -19,7 +20,7 @@ struct UpdaterContext {
 msg::VpaUpdater spawn_vpa_updater(std::shared_ptr<const UpdaterContext> shared,
                                   std::shared_ptr<const sizing::Clearance> clearance);
 msg::RateLimiter spawn_rate_limiter(const LeaderContext& leader, sizing::Means means);
-msg::WebhookMonitor spawn_webhook_monitor(const LeaderContext& leader,
-                                          msg::ClearanceListener listener);
+msg::WebhookMonitor spawn_webhook_monitor(const LeaderContext& leader, msg::HoldListener listener);
+msg::EvictionGate spawn_eviction_gate(const LeaderContext& leader, msg::HoldListener listener);
 
 }  // namespace plumb::actors

@@ -18,7 +18,8 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
   Behavior make_behavior() override {
     shared_ = std::make_shared<const UpdaterContext>(
         UpdaterContext{leader(), adopt(spawn_rate_limiter(*leader(), sizing::Means::eviction)),
-                       adopt(spawn_rate_limiter(*leader(), sizing::Means::in_place))});
+                       adopt(spawn_rate_limiter(*leader(), sizing::Means::in_place)),
+                       adopt(spawn_eviction_gate(*leader(), handle()))});
     adopt(spawn_webhook_monitor(*leader(), handle()));
     declare_updater_gauges(metrics());
     pulse_ = runtime().health.expect_pulse("updater", stuck_after(settings_.interval));
@@ -26,7 +27,7 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
     wake_at(next_round_);
     return {
         [this](msg::VpasChanged& news) { follow(news); },
-        [this](const msg::SetClearance& news) { set_clearance(news); },
+        [this](const msg::SetHold& news) { set_hold(news); },
         on_wake([this] {
           restart_due();
           if (is_due(next_round_)) recheck_all();
@@ -51,18 +52,37 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
             sizing::has_part_by(vpa.status, sizing::Author::updater));
   }
 
-  msg::VpaUpdater spawn_child() override { return spawn_vpa_updater(shared_, clearance_); }
-
-  bool is_paused() const {
-    return clearance_ && (clearance_->all_held || clearance_->evictions_held);
+  msg::VpaUpdater spawn_child(const sizing::VpaView& view) override {
+    return spawn_vpa_updater(shared_, clearance_in(view.key().ns));
   }
 
-  void set_clearance(const msg::SetClearance& news) {
-    // No VPA is looked at before it is known whether a replacement would be sized.
-    if (!std::exchange(clearance_, news.clearance)) send(leader()->index, msg::Subscribe{handle()});
+  std::shared_ptr<const sizing::Clearance> clearance_in(const Name& ns) const {
+    const auto unproven = unproven_.find(ns);
+    if (unproven == unproven_.end() || everywhere_->all_held) return everywhere_;
+    return std::make_shared<const sizing::Clearance>(
+        sizing::Clearance{.evictions_held = unproven->second});
+  }
+
+  bool is_paused() const { return lease_hold_ || breaker_hold_ || !unproven_.empty(); }
+
+  void set_hold(const msg::SetHold& news) {
+    using enum msg::SetHold::Source;
+    if (news.source != probe) {
+      (news.source == breaker ? breaker_hold_ : lease_hold_) = news.hold;
+    } else if (news.hold) {
+      unproven_.insert_or_assign(news.ns, *news.hold);
+    } else {
+      unproven_.erase(news.ns);
+    }
+    // No VPA is looked at before it is known whether a webhook is at work.
+    if (!everywhere_) send(leader()->index, msg::Subscribe{handle()});
+    everywhere_ = std::make_shared<const sizing::Clearance>(
+        sizing::Clearance{settings_.resizes_need_webhook_lease ? lease_hold_ : std::nullopt,
+                          lease_hold_ ? lease_hold_ : breaker_hold_});
     paused_.Set(is_paused() ? 1 : 0);
     for (const auto& [key, ward] : wards()) {
-      if (ward.actor) send(ward.actor, news);
+      if (ward.actor && (news.ns.empty() || news.ns == key.ns))
+        send(ward.actor, msg::SetClearance{clearance_in(key.ns)});
     }
   }
 
@@ -84,7 +104,11 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
 
   const UpdaterSettings& settings_;
   std::shared_ptr<const UpdaterContext> shared_;
-  std::shared_ptr<const sizing::Clearance> clearance_;
+  std::optional<sizing::Hold> lease_hold_;
+  std::optional<sizing::Hold> breaker_hold_;
+  /// The namespaces in which a probe has failed.
+  std::map<Name, sizing::Hold> unproven_;
+  std::shared_ptr<const sizing::Clearance> everywhere_;
   std::shared_ptr<Health::Pulse> pulse_;
   Uptime next_round_;
   prometheus::Gauge& paused_;

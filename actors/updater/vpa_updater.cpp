@@ -1,9 +1,10 @@
+#include "actors/dry_run/dry_run.hpp"
 #include "actors/leader/status_author.hpp"
+#include "actors/updater/action_events.hpp"
 #include "actors/updater/action_requests.hpp"
 #include "actors/updater/children.hpp"
 #include "actors/updater/hold_notice.hpp"
 #include "actors/updater/updater_metrics.hpp"
-#include "kube/client/failure.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -20,9 +21,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
  private:
   using Action = sizing::Action;
   using Means = sizing::Means;
-
-  /// An earlier leader's last actions were on the most pressing pods, so these many are enough.
-  static constexpr std::size_t most_pods_confirmed = 64;
+  using Finding = sizing::Replacements::Finding;
 
   /// Where the VPA stands with one rate limiter.
   struct Turn {
@@ -61,37 +60,65 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   Turn& turn(Means means) { return turns_[static_cast<std::size_t>(means)]; }
   void record(kube::Event event) { send(shared_->leader->events, msg::Record{std::move(event)}); }
 
+  Caller caller() {
+    return [this](kube::Request request, OnResponse then) {
+      call(std::move(request), std::move(then));
+    };
+  }
+
   void take_view(sizing::VpaViewPtr fresh) {
     inject_fault(shared_->leader->settings, *fresh->vpa, "updater");
-    const auto before = std::exchange(view_, std::move(fresh));
-    if (!before) {
+    const auto before =
+        std::exchange(view_, fresh->assumed ? as_assumed(*fresh) : std::move(fresh));
+    if (before) {
+      report_finding(replacements_.observe(*before, *view_, settings().rules, now()));
+    } else {
       replacements_.resume(vpa().status);
-    } else if (replacements_.observe(*before, *view_, settings().rules, now()) ==
-               sizing::Replacements::Finding::unchanged) {
-      metrics()(metric::unchanged_replacements).Increment();
-      const auto message = sizing::describe(
-          sizing::Hold{sizing::holds::ReplacementUnchanged{replacements_.paused_until()}});
-      log::warning("replacement_unchanged", {{"vpa", view_->key()}, {"effect", message}});
-      record(updater_event(vpa(), "EvictionBackoff", message, true));
     }
     step();
   }
 
-  sizing::Plan plan() {
+  void report_finding(Finding finding) {
+    if (finding == Finding::none) return;
+    send(shared_->gate, msg::ReplacementJudged{view_->key(), finding});
+    if (finding == Finding::sized) return;
+    metrics()(metric::unchanged_replacements).Increment();
+    const auto message =
+        sizing::describe(sizing::holds::ReplacementUnchanged{replacements_.paused_until()});
+    log::warning("replacement_unchanged", {{"vpa", view_->key()}, {"effect", message}});
+    record(updater_event(vpa(), "EvictionBackoff", message, true));
+  }
+
+  /// The breaker closes behind the canary that it has let through, which must not stop the canary.
+  sizing::Plan plan_with_permit() {
+    auto clearance = *clearance_;
+    if (clearance.evictions_held &&
+        std::holds_alternative<sizing::holds::EvictionsPaused>(*clearance.evictions_held)) {
+      clearance.evictions_held.reset();
+    }
+    return plan(clearance);
+  }
+
+  sizing::Plan plan(const sizing::Clearance& clearance) {
     ledger_.observe(*view_, now());
     return sizing::plan_updates(
-        {*view_, ledger_, replacements_, *clearance_, settings().rules, now()});
+        {*view_, ledger_, replacements_, clearance, settings().rules, now(), [this] {
+           return sizing::QuotaAccount{shared_->leader->inventory->quotas_in(view_->key().ns)};
+         }});
   }
 
   /// Decides from the present state, whatever has happened.
   void step(bool insists = false) {
-    const auto planned = plan();
+    const auto planned = plan(*clearance_);
     tally_->note_plan(vpa(), planned);
     revisit_at(planned.revisit_at);
-    for (const auto means : {Means::in_place, Means::eviction}) queue_for(means, planned);
-
     std::optional<sizing::Hold> hold;
-    if (!planned.actions.empty()) hold = sizing::holds::RateLimited{};
+    if (shared_->leader->settings.is_dry_run) {
+      announced_ = announce_dry_run(vpa(), planned, announced_, metrics());
+    } else if (!planned.actions.empty()) {
+      for (const auto means : {Means::in_place, Means::eviction}) queue_for(means, planned);
+      hold = sizing::holds::RateLimited{};
+    }
     const auto* const foremost = planned.foremost_hold();
     if (foremost && !(hold && sizing::passes_by_itself(foremost->hold))) hold = foremost->hold;
     report(hold, insists);
@@ -125,7 +152,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     if (first == planned.actions.end()) return;
     const bool is_urgent = first->need.after_oom;
     const auto stage = is_urgent ? Turn::Stage::waiting_urgently : Turn::Stage::waiting;
-    if (turn(means).stage >= stage || !is_due(confirm_not_before_)) return;
+    if (turn(means).stage >= stage || !is_due(not_before_)) return;
     turn(means).stage = stage;
     const auto count = std::ranges::count(planned.actions, means, &Action::means);
     send(shared_->limiter(means),
@@ -140,82 +167,46 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       return;
     }
     mine = {Turn::Stage::acting, static_cast<std::uint8_t>(permit.actions)};
-    const auto planned = plan();
+    if (permit.means == Means::in_place) {
+      confirm_and_act(permit.means, permit.actions);
+      return;
+    }
+    ask<msg::EvictionsGranted>(shared_->gate, msg::MayEvict{view_->key(), permit.actions},
+                               [this](std::optional<msg::EvictionsGranted> granted) {
+                                 confirm_and_act(Means::eviction, granted ? granted->evictions : 0);
+                               });
+  }
+
+  void confirm_and_act(Means means, std::size_t most) {
+    const auto planned = plan_with_permit();
     const bool needs_budget = std::ranges::any_of(planned.actions, [&](const Action& action) {
-      return action.means == permit.means && action.pod->ready_since;
+      return action.means == means && action.pod->ready_since;
     });
-    if (needs_budget && !is_confirmed_) {
-      confirm_pods(permit.means, planned);
-    } else {
-      act(permit.means, planned);
+    if (is_confirmed_ || !needs_budget || most == 0) {
+      act(means, most, planned);
+      return;
     }
+    confirm_pods(*view_, planned, caller(), [this, means, most](const auto& stale) {
+      is_confirmed_ = stale.has_value();
+      if (stale)
+        std::ranges::for_each(*stale, std::bind_front(&sizing::Ledger::note_stale, &ledger_));
+      act(means, stale ? most : 0, plan_with_permit());
+    });
   }
 
-  /// Before its first disruption an updater asks the API server about the pods that it counts as
-  /// available, because its cache may not yet show what an earlier leader did to them.
-  void confirm_pods(Means means, const sizing::Plan& planned) {
-    std::vector<kube::PodPtr> pods;
-    const auto include = [&](const kube::PodPtr& pod) {
-      if (pods.size() < most_pods_confirmed && pod->ready_since && pod->is_live() &&
-          std::ranges::count(pods, pod) == 0) {
-        pods.push_back(pod);
-      }
-    };
-    for (const auto& action : planned.actions) include(action.pod);
-    for (const auto& held : planned.held) include(held.pod);
-    for (const auto& group : view_->groups) std::ranges::for_each(group.pods, include);
-
-    turn(means).unanswered = static_cast<std::uint8_t>(pods.size());
-    for (const auto& pod : pods) {
-      auto lane = planned.actions.front().need.after_oom ? kube::Lane::urgent : kube::Lane::normal;
-      call({.path = kube::kinds::pod.path(pod->meta.key), .lane = lane},
-           [this, means, pod](const kube::Response& response) {
-             on_confirmation(means, pod, response);
-           });
-    }
-  }
-
-  void on_confirmation(Means means, const kube::PodPtr& cached, const kube::Response& response) {
-    const auto actual = kube::parse_as<kube::PodPtr>(kube::kinds::pod, response.body);
-    if (response.is_transient()) {
-      confirm_not_before_ = uptime() + runtime().between(1s, 3s);
-    } else if (response.is_not_found() ||
-               (response.ok() && actual && (*actual)->meta.version != cached->meta.version)) {
-      ledger_.note_stale(cached);
-    }
-    if (--turn(means).unanswered > 0) return;
-    is_confirmed_ = uptime() >= confirm_not_before_;
-    act(means, is_confirmed_ ? plan() : sizing::Plan{});
-  }
-
-  void act(Means means, const sizing::Plan& planned) {
+  void act(Means means, std::size_t most, const sizing::Plan& planned) {
+    if (most == 0) not_before_ = uptime() + runtime().between(500ms, 2s);
     auto& mine = turn(means);
     for (const auto& action : planned.actions) {
-      if (action.means != means || mine.unused == 0) continue;
+      if (action.means != means || mine.unanswered == most) continue;
       --mine.unused;
       ++mine.unanswered;
       ledger_.note_sent(action, now());
       if (means == Means::eviction) replacements_.expect_for(action.pod, now());
-      carry_out(action);
+      carry_out(action, caller(),
+                [this, action](const auto& outcome) { conclude(action, outcome); });
     }
     end_turn_if_done(means);
-  }
-
-  void carry_out(const Action& action) {
-    const bool only_annotates = action.means == Means::in_place && action.changes.empty();
-    call(only_annotates ? annotation_request_for(action) : request_for(action),
-         [this, action, only_annotates](const kube::Response& response) {
-           const auto outcome = outcome_of(action, response);
-           const bool is_resized = outcome.type == sizing::Outcome::Type::accepted &&
-                                   action.means == Means::in_place && !only_annotates;
-           if (!is_resized) {
-             conclude(action, outcome);
-             return;
-           }
-           // If this fails, a boost's annotation is still there, and the next plan removes it.
-           call(annotation_request_for(action),
-                [this, action, outcome](const kube::Response&) { conclude(action, outcome); });
-         });
   }
 
   void conclude(const Action& action, const sizing::Outcome& outcome) {
@@ -241,6 +232,10 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   void end_turn_if_done(Means means) {
     if (turn(means).unanswered > 0) return;
     send(shared_->limiter(means), msg::ReturnPermit{view_->key(), turn(means).unused});
+    // It may have been the canary, whose place another VPA should then take.
+    if (means == Means::eviction && !replacements_.is_expecting()) {
+      send(shared_->gate, msg::ReplacementJudged{view_->key(), Finding::none});
+    }
     turn(means) = {};
     step();
   }
@@ -252,7 +247,9 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   sizing::Replacements replacements_;
   std::array<Turn, 2> turns_;
   bool is_confirmed_ = false;
-  Uptime confirm_not_before_;
+  Uptime not_before_;
+  /// In a dry run, the pods that the last plan began with.
+  std::vector<Name> announced_;
   HoldNotice notice_;
   StatusAuthor author_;
   std::optional<VpaUpdateMetrics> tally_;

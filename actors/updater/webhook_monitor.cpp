@@ -7,7 +7,7 @@ namespace {
 class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
  public:
   WebhookMonitorActor(caf::actor_config& config, const Context& context, const Settings* settings,
-                      msg::ClearanceListener listener)
+                      msg::HoldListener listener)
       : Actor(config, "webhook_monitor", context),
         settings_(*settings),
         listener_(std::move(listener)) {}
@@ -67,19 +67,19 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
 
   void report(const Name& trouble) {
     if (reported_ == trouble) return;
-    sizing::Clearance clearance;
+    msg::SetHold news{msg::SetHold::Source::webhook_lease};
     if (!trouble.empty()) {
       log::warning("updates_paused", {{"reason", trouble}});
-      clearance.all_held = sizing::holds::WebhookUnavailable{trouble};
+      news.hold = sizing::holds::WebhookUnavailable{trouble};
     } else if (reported_) {
       log::info("updates_resumed");
     }
     reported_ = trouble;
-    send(listener_, msg::SetClearance{std::make_shared<const sizing::Clearance>(clearance)});
+    send(listener_, std::move(news));
   }
 
   const Settings& settings_;
-  msg::ClearanceListener listener_;
+  msg::HoldListener listener_;
   Time valid_until_;
   std::optional<Name> reported_;
   Backoff backoff_;
@@ -87,8 +87,7 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
 
 }  // namespace
 
-msg::WebhookMonitor spawn_webhook_monitor(const LeaderContext& leader,
-                                          msg::ClearanceListener listener) {
+msg::WebhookMonitor spawn_webhook_monitor(const LeaderContext& leader, msg::HoldListener listener) {
   return leader.base.system.spawn<WebhookMonitorActor>(leader.base, &leader.settings,
                                                        std::move(listener));
 }

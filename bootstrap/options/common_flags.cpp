@@ -27,7 +27,15 @@ class CommonFlags final : public FlagGroup {
         "CPUStartupBoost, InPlace, PerVPAConfig, AllAlpha or AllBeta. All are off by default",
         [this](std::string_view text) { return read_gates(text); });
 
+    flags.add("native-sidecars", native_sidecars_,
+              "Size native sidecars even if no container policy names them");
+
     flags.group("Operation");
+    if (is_all_in_one_) {
+      flags.add("dry-run", is_dry_run_,
+                "Write nothing, hold no Lease and serve no webhook. Log what would be done, and "
+                "where targets differ from the status");
+    }
     flags.add("address", address_, "Where to serve metrics and probes");
     flags.add("v", verbosity_, "Verbosity of the log: 2 adds each VPA's news, and 6 every request")
         .at_least(0);
@@ -55,7 +63,9 @@ class CommonFlags final : public FlagGroup {
     for (const auto ns : kube::split(ignored_namespaces_, ",")) {
       if (!kube::trim(ns).empty()) settings.scope.ignored_namespaces.emplace_back(kube::trim(ns));
     }
-    settings.gates = {is_on("CPUStartupBoost"), is_on("InPlace"), is_on("PerVPAConfig")};
+    settings.gates = {is_on("CPUStartupBoost"), is_on("InPlace"), is_on("PerVPAConfig"),
+                      native_sidecars_};
+    settings.is_dry_run = is_dry_run_;
     settings.webhook_lease.ns = own_namespace(host);
     settings.host_name = host.name;
     settings.allows_fault_injection = allows_faults_;
@@ -105,6 +115,8 @@ class CommonFlags final : public FlagGroup {
   std::string address_;
   std::int64_t verbosity_ = 4;
   bool allows_faults_ = false;
+  bool native_sidecars_ = false;
+  bool is_dry_run_ = false;
 };
 
 }  // namespace

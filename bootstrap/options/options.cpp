@@ -9,7 +9,7 @@ std::vector<FlagGroupPtr> declare_flags(flags::FlagSet& flags, const Command& co
   std::vector<FlagGroupPtr> groups;
   groups.push_back(declare_common_flags(flags, command));
   if (command.recommends) {
-    groups.push_back(declare_recommender_flags(flags));
+    groups.push_back(declare_recommender_flags(flags, command));
     groups.push_back(declare_history_flags(flags));
   }
   if (command.updates) groups.push_back(declare_updater_flags(flags, command));
@@ -44,7 +44,19 @@ Result<std::optional<Options>> parse_options(const Command& command,
   for (const auto& group : groups) {
     if (auto applied = group->apply(flags, host, options); !applied) return fail(applied.error());
   }
+  if (options.settings.is_dry_run) {
+    options.settings.election.reset();
+    options.settings.webhook.reset();
+    options.webhook.reset();
+    options.settings.updater->probes_webhook = false;
+  }
   return options;
+}
+
+std::vector<flags::FlagDescription> flags_of(const Command& command) {
+  flags::FlagSet flags;
+  const auto groups = declare_flags(flags, command);
+  return flags.describe();
 }
 
 std::string help_for(const Command& command) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "actors/settings.hpp"
+#include "bootstrap/flags/flag_set.hpp"
 #include "bootstrap/listeners/http_server.hpp"
 #include "bootstrap/listeners/tls_identity.hpp"
 #include "bootstrap/options/command.hpp"
@@ -46,5 +47,6 @@ Result<std::optional<Options>> parse_options(const Command& command,
                                              std::span<const std::string> words, const Host& host);
 
 std::string help_for(const Command& command);
+std::vector<flags::FlagDescription> flags_of(const Command& command);
 
 }  // namespace plumb

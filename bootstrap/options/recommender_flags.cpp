@@ -6,7 +6,7 @@ namespace {
 
 class RecommenderFlags final : public FlagGroup {
  public:
-  explicit RecommenderFlags(flags::FlagSet& flags) {
+  RecommenderFlags(flags::FlagSet& flags, const Command& command) {
     flags.group("Recommender");
     flags.add("recommender-name", name_, "Handle the VPAs that name this recommender");
     flags.add("recommender-interval", settings_.interval, "Time between reads of usage")
@@ -29,6 +29,7 @@ class RecommenderFlags final : public FlagGroup {
     for (const auto resource : all_resources) declare_estimation(flags, resource);
     declare_memory_history(flags);
     declare_finishing(flags);
+    declare_safeguards(flags, command);
   }
 
   Result<> apply(const flags::FlagSet&, const Host&, Options& options) override {
@@ -119,14 +120,55 @@ class RecommenderFlags final : public FlagGroup {
         .at_least(0);
     flags.add("round-cpu-millicores", steps_.cpu, "Round CPU up to a multiple of this")
         .at_least(0)
-        .at_most(sizing::largest_amount.value);
+        .at_most(sizing::largest_estimate.value);
     flags.add("round-memory-bytes", steps_.memory, "Round memory up to a multiple of this")
         .at_least(0)
-        .at_most(sizing::largest_amount.value);
+        .at_most(sizing::largest_estimate.value);
     flags.add("humanize-memory", rules.humanize_memory,
               "Round memory up to a hundredth of its binary unit");
     flags.add("cpu-integer-post-processor-enabled", rules.whole_cpus_on_request,
               "Round CPU up to whole cores where a VPA's annotation asks for it");
+  }
+
+  /// What changes upstream's numbers is on by default only where Plumb has all the roles.
+  void declare_safeguards(flags::FlagSet& flags, const Command& command) {
+    auto& rules = settings_.rules;
+    rules.caps_to_nodes = command.is_all_in_one();
+    if (command.is_all_in_one()) rules.oom_floor_lasts = 24h * 8;
+    flags.group("Safeguards");
+    flags
+        .add("oom-floor-duration", rules.oom_floor_lasts,
+             "For this long after an OOM kill, the memory target is at least the bumped size. 0 is "
+             "no floor")
+        .at_least(0s)
+        .at_most(longest_flag_duration);
+    flags.add_custom("largest-node", "SIZE", rules.caps_to_nodes ? "auto" : "off",
+                     "Cap a pod's sum to the largest node that it may use: auto, off, or a larger "
+                     "node that could be added, such as cpu=64,memory=256Gi",
+                     [this](std::string_view text) { return read_largest_node(text); });
+    flags.add(
+        "yield-to-hpa", rules.yields_to_hpa,
+        "Recommend nothing for a resource on whose utilisation an HPA scales the same workload");
+  }
+
+  Result<> read_largest_node(std::string_view text) {
+    auto& rules = settings_.rules;
+    rules.caps_to_nodes = text != "off";
+    rules.largest_node = {};
+    if (text == "off" || text == "auto") return {};
+    const auto invalid = [&] {
+      return fail("{:?} is not auto, off, or a size such as cpu=64,memory=256Gi", text);
+    };
+    if (text.empty()) return invalid();
+    for (const auto item : kube::split(text, ",")) {
+      const auto sides = kube::split(item, "=");
+      if (sides.size() != 2) return invalid();
+      const auto resource = resource_named(kube::trim(sides[0]));
+      const auto size = kube::Quantity::parse(kube::trim(sides[1]));
+      if (!resource || !size || *size <= kube::Quantity{}) return invalid();
+      rules.largest_node[*resource] = *size;
+    }
+    return {};
   }
 
   actors::RecommenderSettings settings_;
@@ -139,8 +181,8 @@ class RecommenderFlags final : public FlagGroup {
 
 }  // namespace
 
-FlagGroupPtr declare_recommender_flags(flags::FlagSet& flags) {
-  return std::make_unique<RecommenderFlags>(flags);
+FlagGroupPtr declare_recommender_flags(flags::FlagSet& flags, const Command& command) {
+  return std::make_unique<RecommenderFlags>(flags, command);
 }
 
 }  // namespace plumb

@@ -9,7 +9,10 @@ class UpdaterFlags final : public FlagGroup {
     if (command.is_all_in_one()) {
       settings_.actions_per_second = 0.5;
       settings_.burst = 10;
+      settings_.resizes_need_webhook_lease = false;
+      settings_.rules.quick_oom_threshold = longest_flag_duration;
     }
+    settings_.probes_webhook = true;
     auto& rules = settings_.rules;
     const auto span = [&](std::string_view name, Duration& value, std::string_view help) {
       flags.add(name, value, help).at_least(0s).at_most(longest_flag_duration);
@@ -48,10 +51,15 @@ class UpdaterFlags final : public FlagGroup {
     span("in-place-progress-timeout", rules.in_progress_timeout,
          "Evict instead if a resize is in progress for this long");
     flags.add("use-admission-controller-status", settings_.needs_webhook_lease,
-              "Update nothing unless a webhook has renewed its Lease in the last minute");
+              "Evict nothing unless a webhook has renewed its Lease in the last minute");
+    flags.add(
+        "probe-webhook", settings_.probes_webhook,
+        "Evict nothing unless a dry run has just gone through the API server and the webhook");
   }
 
-  Result<> apply(const flags::FlagSet&, const Host&, Options& options) override {
+  Result<> apply(const flags::FlagSet& flags, const Host&, Options& options) override {
+    // Whoever has told upstream to do without a webhook means the probe as well.
+    if (!flags.was_set("probe-webhook")) settings_.probes_webhook = settings_.needs_webhook_lease;
     settings_.rules.gates = options.settings.gates;
     settings_.rules.longest_retry = std::min<Duration>(settings_.interval, 1min);
     options.settings.updater = settings_;

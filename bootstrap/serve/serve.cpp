@@ -9,6 +9,7 @@
 #include "bootstrap/serve/routes.hpp"
 #include "kube/client/curl_transport.hpp"
 #include "kube/client/read_file.hpp"
+#include "kube/client/read_only_transport.hpp"
 
 namespace plumb {
 namespace {
@@ -83,6 +84,8 @@ class Program {
     auto cluster = kube::find_cluster(options_.cluster, host.surroundings);
     if (!cluster) return fail(cluster.error());
     auto connected = keep(api_, kube::connect(std::move(*cluster), runtime_.clock), "--kubeconfig");
+    if (connected && options_.settings.is_dry_run)
+      api_ = std::make_unique<kube::ReadOnlyTransport>(std::move(api_));
     if (!connected || !options_.prometheus) return connected;
     return keep(prometheus_, kube::connect(*options_.prometheus, runtime_.clock),
                 "--prometheus-address");

@@ -73,6 +73,33 @@ struct OpenWindows {
   bool operator==(const OpenWindows&) const = default;
 };
 
+/// The least memory target since an OOM kill.
+struct OomFloor {
+  Amount memory;
+  Time since;
+
+  auto operator<=>(const OomFloor&) const = default;
+};
+
+/// One size of node, and what DaemonSets leave of it.
+struct NodeRoom {
+  PerResource<Amount> allocatable;
+  PerResource<Amount> free;
+  Time seen;
+
+  bool operator==(const NodeRoom&) const = default;
+};
+
+/// It travels in the annotation of the open windows.
+struct SavedSafeguards {
+  std::optional<OomFloor> oom_floor;
+  std::vector<NodeRoom> rooms;
+  /// A hash of the pods' choice of nodes, for which the rooms hold.
+  std::uint32_t placement = 0;
+
+  bool operator==(const SavedSafeguards&) const = default;
+};
+
 inline constexpr std::string_view open_windows_annotation = "plumb.vpa/open-windows";
 
 /// The usage history of one container name, as stored.
@@ -84,6 +111,7 @@ struct SavedHistory {
   PerResource<SavedHistogram> histograms;
   /// Absent if another program wrote the checkpoint last.
   std::optional<OpenWindows> open_windows;
+  SavedSafeguards safeguards;
 
   bool operator==(const SavedHistory&) const = default;
 };

@@ -35,7 +35,7 @@ std::int64_t decode_up_to(const Json& json, std::int64_t most) {
 }
 
 Time decode_unix_time(const Json& json) {
-  return Time{std::chrono::seconds{decode_up_to(json, 8'000'000'000)}};
+  return Time{std::chrono::seconds{decode_up_to(json, 7'000'000'000)}};
 }
 
 Amount decode_peak(const Json& json) { return {decode_up_to(json, 1'000'000'000'000'000)}; }
@@ -83,6 +83,22 @@ std::optional<OpenWindows> decode_open_windows(const Json& json, const SavedHist
   return windows;
 }
 
+SavedSafeguards decode_safeguards(const Json& json) {
+  SavedSafeguards safeguards{
+      .placement = static_cast<std::uint32_t>(json["placement"].integer().value_or(0))};
+  if (const auto floor = json["oomFloor"]) {
+    const auto [memory, since] = cells_of<2>(floor);
+    safeguards.oom_floor = {decode_peak(memory), decode_unix_time(since)};
+  }
+  for (const auto row : json["nodes"].items()) {
+    const auto [cpu, memory, free_cpu, free_memory, seen] = cells_of<5>(row);
+    safeguards.rooms.push_back({{decode_peak(cpu), decode_peak(memory)},
+                                {decode_peak(free_cpu), decode_peak(free_memory)},
+                                decode_unix_time(seen)});
+  }
+  return safeguards;
+}
+
 SavedHistory decode_history(const Json& status, std::string_view annotation) {
   if (const auto version = status["version"].text(); version != "v3") {
     throw DecodeError{fmt::format("its version is {:?}, not \"v3\"", version)};
@@ -95,10 +111,11 @@ SavedHistory decode_history(const Json& status, std::string_view annotation) {
       .histograms = {decode_histogram(status["cpuHistogram"]),
                      decode_histogram(status["memoryHistogram"])}};
   if (annotation.empty()) return history;
-  // A damaged annotation costs the open windows, not the days that are closed.
-  history.open_windows = decode(annotation, [&](const Json& json) {
-                           return decode_open_windows(json, history);
-                         }).value_or(std::nullopt);
+  // A damaged annotation costs what it holds, not the days that are closed.
+  static_cast<void>(read_json(annotation, [&](const Json& json) {
+    history.open_windows = decode_open_windows(json, history);
+    if (history.open_windows) history.safeguards = decode_safeguards(json);
+  }));
   return history;
 }
 

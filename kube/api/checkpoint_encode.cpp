@@ -26,6 +26,18 @@ nlohmann::json encode_history(const SavedHistory& history) {
 
 std::int64_t unix_seconds(Time time) { return time.time_since_epoch() / 1s; }
 
+void encode_safeguards(const SavedSafeguards& safeguards, nlohmann::json& json) {
+  if (const auto& floor = safeguards.oom_floor) {
+    json["oomFloor"] = nlohmann::json::array({floor->memory.value, unix_seconds(floor->since)});
+  }
+  for (const auto& [allocatable, free, seen] : safeguards.rooms) {
+    json["placement"] = safeguards.placement;
+    json["nodes"].push_back(
+        nlohmann::json::array({allocatable.cpu.value, allocatable.memory.value, free.cpu.value,
+                               free.memory.value, unix_seconds(seen)}));
+  }
+}
+
 std::string encode_open_windows(const SavedHistory& history) {
   const auto& windows = history.open_windows.value();
   nlohmann::json json{{"version", 1},
@@ -42,6 +54,7 @@ std::string encode_open_windows(const SavedHistory& history) {
   for (const auto& [end, peak, count] : windows.pooled) {
     json["pooled"].push_back(nlohmann::json::array({unix_seconds(end), peak.value, count}));
   }
+  encode_safeguards(history.safeguards, json);
   return to_text(json);
 }
 

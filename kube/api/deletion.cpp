@@ -4,9 +4,11 @@
 
 namespace plumb::kube {
 
-std::string encode_eviction(const Metadata& pod) {
+std::string encode_eviction(const Metadata& pod, bool only_this_version) {
   auto eviction = new_object({"policy", "v1", "evictions", "Eviction"}, pod.key);
   eviction["deleteOptions"]["preconditions"]["uid"] = pod.uid.view();
+  if (only_this_version)
+    eviction["deleteOptions"]["preconditions"]["resourceVersion"] = pod.version;
   return to_text(eviction);
 }
 

@@ -36,6 +36,11 @@ namespace kinds {
 inline constexpr Kind pod{"", "v1", "pods", "Pod"};
 inline constexpr Kind event{"", "v1", "events", "Event"};
 inline constexpr Kind limit_range{"", "v1", "limitranges", "LimitRange"};
+inline constexpr Kind quota{"", "v1", "resourcequotas", "ResourceQuota"};
+inline constexpr Kind node{"", "v1", "nodes", "Node"};
+inline constexpr Kind name_space{"", "v1", "namespaces", "Namespace"};
+inline constexpr Kind hpa{"autoscaling", "v2", "horizontalpodautoscalers",
+                          "HorizontalPodAutoscaler"};
 inline constexpr Kind lease{"coordination.k8s.io", "v1", "leases", "Lease"};
 inline constexpr Kind pod_metrics{"metrics.k8s.io", "v1beta1", "pods", "PodMetrics"};
 /// Each metric is a resource of its own.

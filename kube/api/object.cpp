@@ -10,6 +10,11 @@ Object share(T value) {
   return std::make_shared<const T>(std::move(value));
 }
 
+Namespace decode_namespace(const Json& object) {
+  const auto metadata = object["metadata"];
+  return {metadata.metadata(), metadata["annotations"][paused_annotation].text() == "true"};
+}
+
 }  // namespace
 
 const Metadata& metadata_of(const Object& object) {
@@ -23,6 +28,10 @@ Object decode_object(const Kind& kind, const Json& json) {
   if (&kind == &kinds::limit_range) return share(decode_limit_range(json));
   if (&kind == &kinds::lease) return share(decode_lease(json));
   if (&kind == &kinds::event) return share(decode_pressure_eviction(json));
+  if (&kind == &kinds::quota) return share(decode_quota(json));
+  if (&kind == &kinds::node) return share(decode_node(json));
+  if (&kind == &kinds::name_space) return share(decode_namespace(json));
+  if (&kind == &kinds::hpa) return share(decode_hpa(json));
   return share(decode_workload(kind, json));
 }
 

@@ -4,9 +4,13 @@
 
 #include "kube/api/checkpoint.hpp"
 #include "kube/api/event.hpp"
+#include "kube/api/hpa.hpp"
 #include "kube/api/lease.hpp"
 #include "kube/api/limit_range.hpp"
+#include "kube/api/namespace.hpp"
+#include "kube/api/node.hpp"
 #include "kube/api/pod.hpp"
+#include "kube/api/quota.hpp"
 #include "kube/api/vpa.hpp"
 #include "kube/api/workload.hpp"
 
@@ -14,7 +18,7 @@ namespace plumb::kube {
 
 /// Any object that Plumb watches.
 using Object = std::variant<PodPtr, VpaPtr, CheckpointPtr, WorkloadPtr, LimitRangePtr, LeasePtr,
-                            PressureEvictionPtr>;
+                            PressureEvictionPtr, QuotaPtr, NodePtr, NamespacePtr, HpaPtr>;
 
 const Metadata& metadata_of(const Object& object);
 

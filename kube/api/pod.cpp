@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kube/api/json.hpp"
+#include "kube/api/node.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -77,6 +78,14 @@ void decode_pod_conditions(const Json& conditions, Pod& pod) {
   }
 }
 
+void decode_scheduling(const Json& spec, Pod& pod) {
+  const auto overhead = spec["overhead"].resource_list();
+  pod.overhead = {amount_in(overhead, Resource::cpu), amount_in(overhead, Resource::memory)};
+  if (!pod.controller || pod.controller->kind != "DaemonSet") pod.placement = placement_text(spec);
+  pod.priority_class = spec["priorityClassName"].name();
+  pod.has_deadline = spec["activeDeadlineSeconds"].exists();
+}
+
 }  // namespace
 
 const Container* Pod::find(const Name& container) const {
@@ -110,6 +119,7 @@ Pod decode_pod(const Json& object) {
   if (const auto whole = spec["resources"].requirements(); whole != Requirements{}) {
     pod.pod_level = std::make_shared<const Requirements>(whole);
   }
+  decode_scheduling(spec, pod);
   decode_container_statuses(status["containerStatuses"], pod.containers);
   decode_container_statuses(status["initContainerStatuses"], pod.containers);
   decode_pod_conditions(status["conditions"], pod);

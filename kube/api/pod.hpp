@@ -73,7 +73,11 @@ struct Pod {
   std::vector<Container> containers;
   /// `spec.resources`, where the pod as a whole has any.
   std::shared_ptr<const Requirements> pod_level;
+  PerResource<Amount> overhead;
   Name node;
+  /// See `placement_text`. Empty for a DaemonSet's pod, which is made for one node.
+  Name placement;
+  Name priority_class;
   std::optional<Time> started;
   /// Set while the pod is Ready.
   std::optional<Time> ready_since;
@@ -81,6 +85,7 @@ struct Pod {
   ResizeState resize = ResizeState::none;
   PodPhase phase = PodPhase::pending;
   bool has_annotations = false;
+  bool has_deadline = false;
 
   const Container* find(const Name& container) const;
 

@@ -82,6 +82,9 @@ std::string encode_admission_patch(const Pod& pod, const PodPatch& patch) {
 std::string encode_resize(const Pod& pod, std::span<const ContainerChange> changes) {
   PatchWriter writer;
   writer.test("/metadata/uid", to_text(pod.meta.uid.view()));
+  // A pod that is not Ready is resized outside the budget, so it must not have become Ready since.
+  if (!pod.ready_since && !pod.meta.version.empty())
+    writer.add("/metadata/resourceVersion", to_text(pod.meta.version));
   write_changes(writer, pod, changes);
   return std::move(writer).finish();
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kube/api/json.hpp"
+#include "kube/api/pod.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -128,6 +129,11 @@ const ContainerPolicy& VpaSpec::policy_for(const Name& container) const {
     if (policy.container == "*") fallback = &policy;
   }
   return *fallback;
+}
+
+bool VpaSpec::sizes(const Container& container) const {
+  if (container.role != ContainerRole::sidecar) return container.role == ContainerRole::app;
+  return sizes_all_sidecars || policy_for(container.name).container == container.name;
 }
 
 bool VpaSpec::has_boost() const {

@@ -9,6 +9,7 @@
 namespace plumb::kube {
 
 class Json;
+struct Container;
 
 enum class UpdateMode : std::uint8_t {
   off,
@@ -80,6 +81,12 @@ struct VpaSpec {
   std::vector<EvictionRequirement> eviction_requirements;
   std::vector<ContainerPolicy> policies;
   std::optional<StartupBoost> boost;
+
+  /// Not in the object: an installation may opt every VPA in.
+  bool sizes_all_sidecars = false;
+
+  /// Native sidecars are sized only if asked for. All other containers count in sums, unchanged.
+  bool sizes(const Container& container) const;
 
   UpdateMode mode() const { return stated_mode.value_or(UpdateMode::recreate); }
 

@@ -9,7 +9,7 @@ namespace {
 
 std::string remedy_for(const Response& response, const Kind& kind, std::string_view verbs) {
   if (response.status == 401) return "check the credentials that Plumb was given";
-  if (response.is_forbidden() && response.body.find("\\\" cannot ") != std::string::npos) {
+  if (lacks_permission(response)) {
     return fmt::format("grant Plumb's user {} on {}", verbs, kind.qualified_plural());
   }
   const bool api_is_absent = response.is_not_found() && status_of(response).name.empty();
@@ -47,6 +47,11 @@ ApiStatus status_of(const Response& response) {
   status.message.resize(std::min(status.message.size(), longest_message));
   std::ranges::replace_if(status.message, [](char c) { return c == '\n' || c == '\r'; }, ' ');
   return status;
+}
+
+bool lacks_permission(const Response& response) {
+  return response.is_forbidden() &&
+         status_of(response).message.find("\" cannot ") != std::string::npos;
 }
 
 std::string describe(const Response& response) {

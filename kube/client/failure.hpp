@@ -25,6 +25,9 @@ struct ApiStatus {
 
 ApiStatus status_of(const Response& response);
 
+/// Whether RBAC refused the request, rather than a quota or a policy.
+bool lacks_permission(const Response& response);
+
 /// One line on why a request failed.
 std::string describe(const Response& response);
 

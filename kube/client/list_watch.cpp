@@ -110,7 +110,9 @@ Request ListWatch::next_request(std::chrono::seconds watch_for) {
   add("fieldSelector", source_.field_selector);
   if (is_watching()) {
     add("watch", "true");
-    add("allowWatchBookmarks", "true");
+    // A watch that never resumes needs no bookmarks. From version 0 they would ask etcd for more
+    // than an old one can do.
+    if (!source_.watch_only) add("allowWatchBookmarks", "true");
     // With no version at all, a server whose etcd sends no progress reports ends the watch at once.
     add("resourceVersion", source_.watch_only ? "0" : resume_from_);
     add("timeoutSeconds", std::to_string(watch_for.count()));
@@ -161,7 +163,10 @@ ListWatch::Progress ListWatch::finish_watch(const Response& response, Duration t
   if (made_progress && !source_.watch_only) resume_from_ = reader_->last_version;
 
   const auto& ending = reader_->error ? *reader_->error : response;
-  if (reader_->is_garbled || needs_new_list(ending)) {
+  // An error inside the stream may be about one version of one object, and would come again.
+  constexpr int too_many_requests = 429;
+  const bool cannot_resume = reader_->error && ending.status != too_many_requests;
+  if (reader_->is_garbled || cannot_resume || needs_new_list(ending)) {
     resume_from_.clear();
   } else if (ending.ok() && took >= 1s) {
     return {};

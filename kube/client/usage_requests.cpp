@@ -22,6 +22,14 @@ PodMetricsReader::PodMetricsReader()
         return {};
       })) {}
 
+Result<std::vector<ContainerUsage>> parse_pod_metrics(std::string_view body) {
+  return decode(body, [](const Json& item) {
+    std::vector<ContainerUsage> usage;
+    decode_pod_metrics(item, usage);
+    return usage;
+  });
+}
+
 std::string external_metric_path(std::string metric, const ObjectKey& pod, const Name& selector) {
   for (auto& c : metric) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   const auto terms = fmt::format("{}{}pod={}", selector, selector.empty() ? "" : ",", pod.name);

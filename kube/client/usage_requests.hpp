@@ -27,6 +27,9 @@ class PodMetricsReader final : public BodySink {
   std::optional<Error> first_unreadable_;
 };
 
+/// The answer about a single pod of `metrics.k8s.io`.
+Result<std::vector<ContainerUsage>> parse_pod_metrics(std::string_view body);
+
 /// Asks for one external metric of one pod. `selector` is that of the pod's workload.
 std::string external_metric_path(std::string metric, const ObjectKey& pod, const Name& selector);
 

@@ -4,6 +4,7 @@
 #include "kube/api/vpa.hpp"
 #include "sizing/features.hpp"
 #include "sizing/pod/limits.hpp"
+#include "sizing/pod/quota.hpp"
 
 namespace plumb::sizing {
 
@@ -16,7 +17,7 @@ struct AdmissionRules {
 /// Sizes and boosts a new pod as the VPA that controls it says. A pod is never denied: if
 /// something is wrong it keeps its own resources, and a warning says why.
 kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const NamespaceLimits& limits,
-                        const AdmissionRules& rules);
+                        const AdmissionRules& rules, const QuotaAccount& quotas = {});
 
 /// Denies an invalid VPA with all that is wrong with it, and gives a valid one its default mode.
 kube::Verdict admit_vpa(const kube::VpaChange& change, const AdmissionRules& rules);

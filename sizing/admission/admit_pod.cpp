@@ -59,7 +59,8 @@ kube::Annotation updates_annotation(const kube::Vpa& vpa,
 kube::Annotation observed_annotation(const kube::Pod& pod) {
   std::string names;
   for (const auto& container : pod.containers) {
-    if (is_sizable(container)) append_item(names, ", ", container.name.view());
+    if (container.role != kube::ContainerRole::init)
+      append_item(names, ", ", container.name.view());
   }
   return {std::string{kube::observed_containers_annotation}, std::move(names)};
 }
@@ -72,24 +73,27 @@ kube::Verdict left_unsized(const kube::Vpa& vpa, std::string_view why) {
 }  // namespace
 
 kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const NamespaceLimits& limits,
-                        const AdmissionRules& rules) {
+                        const AdmissionRules& rules, const QuotaAccount& quotas) {
   if (!vpa.defect.empty()) return left_unsized(vpa, vpa.defect.view());
   const auto size = vpa.spec.mode() == kube::UpdateMode::off
                         ? PodSize{}
                         : size_pod(pod, vpa.spec, vpa.recommendation(), limits);
-  Result<kube::PodPatch> patch = kube::PodPatch{size.changes()};
-  if (rules.gates.cpu_startup_boost) {
-    patch = add_boosts(std::move(*patch), pod, vpa.spec, limits, rules.max_cpu_boost);
-    if (!patch) return left_unsized(vpa, patch.error().message);
-  }
-  if (!patch->changes.empty()) {
-    patch->annotations.push_back(updates_annotation(vpa, patch->changes, size));
-  }
-  patch->annotations.push_back(observed_annotation(pod));
-
   auto verdict = size.violation ? left_unsized(vpa, describe(*size.violation))
                                 : kube::Verdict{Outcome::applied};
-  verdict.action = std::move(*patch);
+  kube::PodPatch patch{size.changes()};
+  if (const auto excess = quotas.check_new(pod, patch.changes)) {
+    verdict = left_unsized(vpa, describe(*excess));
+    patch.changes.clear();
+  }
+  if (rules.gates.cpu_startup_boost) {
+    auto boosted = add_boosts(patch, pod, vpa.spec, limits, rules.max_cpu_boost);
+    if (!boosted) return left_unsized(vpa, boosted.error().message);
+    if (!quotas.check_new(pod, boosted->changes)) patch = std::move(*boosted);
+  }
+  if (!patch.changes.empty())
+    patch.annotations.push_back(updates_annotation(vpa, patch.changes, size));
+  patch.annotations.push_back(observed_annotation(pod));
+  verdict.action = std::move(patch);
   return verdict;
 }
 

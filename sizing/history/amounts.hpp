@@ -8,11 +8,11 @@
 // product can decide a millicore.
 namespace plumb::sizing {
 
-inline constexpr Amount largest_amount{100'000'000'000'000};
+inline constexpr Amount largest_estimate{100'000'000'000'000};
 
 /// Rounds towards zero into the range of amounts. NaN gives zero.
 inline Amount truncated(double amount) {
-  if (amount > static_cast<double>(largest_amount.value)) return largest_amount;
+  if (amount > static_cast<double>(largest_estimate.value)) return largest_estimate;
   return {amount > 0 ? static_cast<std::int64_t>(amount) : 0};
 }
 

@@ -82,7 +82,7 @@ bool MemoryPeaks::add(const Sample& sample, const HistoryRules& rules) {
   if (sample.at <= window.last_sample) return false;
   window.last_sample = sample.at;
   if (sample.used.memory) {
-    const auto used = std::min(*sample.used.memory, largest_amount);
+    const auto used = std::min(*sample.used.memory, largest_estimate);
     record(window, sample.at, used, &PeakWindow::usage_peak, rules);
   }
   const auto has_ended = [&](const PooledWindows& group) { return group.end <= sample.at; };
@@ -99,7 +99,7 @@ std::optional<Amount> MemoryPeaks::add(const Oom& oom, const HistoryRules& rules
   if (oom.at <= window.last_oom) return std::nullopt;
   window.last_oom = oom.at;
   // Earlier bumps are left out, so that a crash loop at one size does not compound.
-  const auto used = std::min(std::max(oom.memory, window.usage_peak), largest_amount);
+  const auto used = std::min(std::max(oom.memory, window.usage_peak), largest_estimate);
   const auto needed =
       std::max(plus(used, truncated(rules.oom_min_bump_bytes)), times(used, rules.oom_bump_ratio));
   record(window, oom.at, needed, &PeakWindow::oom_peak, rules);

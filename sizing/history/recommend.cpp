@@ -139,4 +139,14 @@ kube::Recommendation recommend(const WorkloadHistory& history, const kube::Vpa& 
   return recommendation;
 }
 
+void raise_memory_target(kube::ContainerRecommendation& entry, Amount least, const kube::Vpa& vpa,
+                         const RecommenderRules& rules) {
+  const Finisher finisher{Resource::memory, {}, false, vpa.spec.policy_for(entry.container), rules};
+  const auto floor = finisher.uncapped(least);
+  if (!entry.target.memory || floor <= entry.uncapped_target.memory) return;
+  entry.uncapped_target.memory = floor;
+  entry.target.memory = finisher.capped(floor);
+  entry.upper_bound.memory = std::max(entry.upper_bound.memory, entry.target.memory);
+}
+
 }  // namespace plumb::sizing

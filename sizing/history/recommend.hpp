@@ -11,4 +11,9 @@ namespace plumb::sizing {
 kube::Recommendation recommend(const WorkloadHistory& history, const kube::Vpa& vpa,
                                const RecommenderRules& rules);
 
+/// Raises the memory target to `least`, rounded and capped as any other. The lower bound stays, so
+/// that only pods that need it are updated at once.
+void raise_memory_target(kube::ContainerRecommendation& entry, Amount least, const kube::Vpa& vpa,
+                         const RecommenderRules& rules);
+
 }  // namespace plumb::sizing

@@ -37,6 +37,14 @@ struct RecommenderRules {
   /// For containers whose policy states no maximum.
   kube::ResourceList max_allowed;
 
+  /// For this long after an OOM kill, the memory target is at least the bumped size.
+  Duration oom_floor_lasts{};
+  bool caps_to_nodes = false;
+  /// A node that a node autoscaler could add.
+  kube::ResourceList largest_node;
+  /// Recommends nothing for a resource on whose utilisation an HPA scales the same workload.
+  bool yields_to_hpa = false;
+
   HistoryRules history_for(const kube::VpaSpec& spec, const Name& container) const;
 };
 

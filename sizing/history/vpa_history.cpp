@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "sizing/history/recommend.hpp"
-#include "sizing/pod/pod_size.hpp"
 
 namespace plumb::sizing {
 namespace {
+
+/// A pod that the cache lacks may be too new for it, or be shown again by a staler one after a
+/// failover. If its window had been closed meanwhile, its peak and its kills would count twice.
+constexpr Duration absence_may_be_lag = 15min;
 
 class PodIds {
  public:
@@ -106,7 +109,7 @@ void VpaHistory::follow_pods(Time now, News& news) {
   }
   view_->for_each_pod([&](const kube::Pod& pod) {
     for (const auto& container : pod.containers) {
-      if (!is_sizable(container)) continue;
+      if (!view_->vpa->spec.sizes(container)) continue;
       containers_[container.name];
       // A kill from before this replica led is still news, unless its window is long over.
       if (container.oom_kill &&
@@ -117,7 +120,10 @@ void VpaHistory::follow_pods(Time now, News& news) {
   });
   const PodIds is_present{*view_};
   for (auto& history : containers_) {
-    const auto keep = [&](const kube::PeakWindow& window) { return is_present(window.pod); };
+    const auto keep = [&](const kube::PeakWindow& window) {
+      return is_present(window.pod) ||
+             now - std::max(window.last_sample, window.last_oom) < absence_may_be_lag;
+    };
     if (history.memory().retain(keep, rules_for(history.name()))) {
       mark(history.name(), SaveUrgency::routine);
     }

@@ -38,6 +38,7 @@ class Inventory {
   struct Admission {
     kube::VpaPtr vpa;
     std::shared_ptr<const NamespaceLimits> limits;
+    std::vector<kube::QuotaPtr> quotas;
     /// Without a VPA: an ancestor that is too new for the cache, and whose owner might have one.
     std::optional<kube::ObjectRef> unknown_owner;
   };
@@ -52,6 +53,12 @@ class Inventory {
 
   void set_reading(const OwnerKey& target, ScaleReading reading);
 
+  /// For a dry run: what the VPA's view should carry beside its real status.
+  void assume(const kube::ObjectKey& vpa, kube::Recommendation recommendation);
+
+  /// Nodes change too often for views to follow each change, so this is done once an interval.
+  void refresh_node_rooms();
+
   Changed take_changed() { return std::exchange(changed_, {}); }
 
   std::vector<kube::ObjectKey> vpa_keys() const;
@@ -60,6 +67,9 @@ class Inventory {
   VpaViewPtr view(const kube::ObjectKey& vpa) const;
 
   Admission admission_for(const Name& ns, const kube::ObjectRef& owner) const;
+
+  /// They change with every pod in the namespace, so they are asked for and are in no view.
+  std::vector<kube::QuotaPtr> quotas_in(const Name& ns) const;
 
   /// The VPA's target, if that is a custom controller.
   std::optional<OwnerKey> custom_target_of(const kube::ObjectKey& vpa) const;
@@ -87,6 +97,12 @@ class Inventory {
     ByName<kube::CheckpointPtr> checkpoints;
     ByName<std::vector<kube::CheckpointPtr>> checkpoints_by_vpa;
     ByName<kube::LimitRangePtr> limit_ranges;
+    ByName<kube::QuotaPtr> quotas;
+    ByName<kube::HpaPtr> hpas;
+    std::unordered_multimap<kube::ObjectRef, kube::HpaPtr> hpas_by_target;
+    ByName<std::shared_ptr<const kube::Recommendation>> assumed;
+    /// Only while it is paused.
+    kube::NamespacePtr paused;
     std::shared_ptr<const NamespaceLimits> limits = std::make_shared<const NamespaceLimits>();
     OwnerTree tree;
 
@@ -95,22 +111,28 @@ class Inventory {
 
   /// In each, a null object is one that has been deleted.
   void set(Namespace& ns, const Name& name, const kube::PodPtr& pod);
-  void set(Namespace& ns, const Name& name, const kube::VpaPtr& vpa);
+  void set(Namespace& ns, const Name& name, kube::VpaPtr vpa);
   void set(Namespace& ns, const Name& name, const kube::CheckpointPtr& checkpoint);
   void set(Namespace& ns, const Name& name, const kube::LimitRangePtr& range);
+  static void set(Namespace& ns, const Name& name, const kube::QuotaPtr& quota);
+  void set(Namespace& ns, const Name& name, const kube::HpaPtr& hpa);
+  void set(Namespace& ns, const Name& name, const kube::NamespacePtr& object);
   void set(Namespace& ns, const kube::ObjectRef& ref, const kube::WorkloadPtr& workload);
   void note(const Namespace& ns, const kube::PressureEviction& eviction);
 
   void touch_matches(const Namespace& ns, const kube::Pod& pod, std::span<const Oom> ooms = {});
+  void touch_all(const Namespace& ns);
   void touch_above(const Namespace& ns, const kube::ObjectRef& ref);
 
   const Namespace* find(const Name& ns) const;
   kube::VpaPtr find_vpa(const kube::ObjectKey& key) const;
   void describe_target(const Namespace& ns, VpaView& view) const;
+  void describe_surroundings(const Namespace& ns, VpaView& view) const;
 
   Scope scope_;
   FeatureGates gates_;
   ByName<Namespace> namespaces_;
+  NodePool nodes_;
   Changed changed_;
 };
 

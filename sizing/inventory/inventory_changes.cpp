@@ -3,7 +3,6 @@
 #include <unordered_set>
 
 #include "sizing/inventory/inventory.hpp"
-#include "sizing/pod/pod_size.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -30,7 +29,7 @@ std::vector<Oom> new_ooms(const kube::Pod* before, const kube::Pod& after) {
   if (!before || before->meta.uid != after.meta.uid) return ooms;
   for (const auto& container : after.containers) {
     const auto* const old = before->find(container.name);
-    if (!container.oom_kill || !old || !is_sizable(container)) continue;
+    if (!container.oom_kill || !old) continue;
     if (old->oom_kill && old->oom_kill->finished == container.oom_kill->finished) continue;
     // Once restarted, it may already have another size than the one that it was killed at.
     ooms.push_back(
@@ -47,14 +46,19 @@ bool differs_for_sizing(const kube::Workload& a, const kube::Workload& b) {
 
 bool Inventory::Namespace::empty() const {
   return pods.empty() && vpas.empty() && checkpoints.empty() && limit_ranges.empty() &&
-         tree.owners().empty();
+         quotas.empty() && hpas.empty() && !paused && tree.owners().empty();
 }
 
 void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
   const auto& key = kube::metadata_of(change.object).key;
-  if (!scope_.covers(key.ns)) return;
-  auto& ns = namespaces_[key.ns];
-  ns.name = key.ns;
+  if (const auto* const node = std::get_if<kube::NodePtr>(&change.object)) {
+    nodes_.set(key.name, change.deleted ? nullptr : *node);
+    return;
+  }
+  const auto& ns_name = &kind == &kube::kinds::name_space ? key.name : key.ns;
+  if (!scope_.covers(ns_name)) return;
+  auto& ns = namespaces_[ns_name];
+  ns.name = ns_name;
   std::visit(
       [&]<class Pointer>(const Pointer& object) {
         const auto present = change.deleted ? nullptr : object;
@@ -62,12 +66,13 @@ void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
           set(ns, kube::ObjectRef{Name{kind.group}, Name{kind.name}, key.name}, present);
         } else if constexpr (std::is_same_v<Pointer, kube::PressureEvictionPtr>) {
           if (present) note(ns, *present);
-        } else if constexpr (!std::is_same_v<Pointer, kube::LeasePtr>) {
+        } else if constexpr (!std::is_same_v<Pointer, kube::LeasePtr> &&
+                             !std::is_same_v<Pointer, kube::NodePtr>) {
           set(ns, key.name, present);
         }
       },
       change.object);
-  if (ns.empty()) namespaces_.erase(key.ns);
+  if (ns.empty()) namespaces_.erase(ns_name);
 }
 
 std::vector<kube::Change> Inventory::missing_from(const kube::Kind& kind,
@@ -81,7 +86,11 @@ std::vector<kube::Change> Inventory::missing_from(const kube::Kind& kind,
     if (&held != &kind) return;
     for (const auto& [name, object] : objects) check(object);
   };
+  check_all(kube::kinds::node, nodes_.nodes());
   for (const auto& [name, ns] : namespaces_) {
+    if (ns.paused && &kind == &kube::kinds::name_space) check(ns.paused);
+    check_all(kube::kinds::quota, ns.quotas);
+    check_all(kube::kinds::hpa, ns.hpas);
     check_all(kube::kinds::pod, ns.pods);
     check_all(kube::kinds::vpa, ns.vpas);
     check_all(kube::kinds::checkpoint, ns.checkpoints);
@@ -96,9 +105,13 @@ std::vector<kube::Change> Inventory::missing_from(const kube::Kind& kind,
 void Inventory::touch_matches(const Namespace& ns, const kube::Pod& pod,
                               std::span<const Oom> ooms) {
   ns.tree.for_each_match(pod, [&](const kube::Vpa& vpa) {
-    auto& seen = changed_[vpa.meta.key];
-    seen.insert(seen.end(), ooms.begin(), ooms.end());
+    std::ranges::copy_if(ooms, std::back_inserter(changed_[vpa.meta.key]),
+                         [&](const Oom& oom) { return vpa.spec.sizes(*pod.find(oom.container)); });
   });
+}
+
+void Inventory::touch_all(const Namespace& ns) {
+  for (const auto& [name, vpa] : ns.vpas) changed_[vpa->meta.key];
 }
 
 void Inventory::touch_above(const Namespace& ns, const kube::ObjectRef& ref) {
@@ -111,16 +124,26 @@ void Inventory::set(Namespace& ns, const Name& name, const kube::PodPtr& pod) {
   if (is_repeat(ns.pods, pod)) return;
   const auto old = replace_in(ns.pods, name, pod);
   // Linking first keeps an owner that has only this pod from being dropped in between.
-  if (pod) ns.tree.link(pod);
+  if (pod) {
+    ns.tree.link(pod);
+    nodes_.link(pod);
+  }
   if (old) {
+    nodes_.unlink(old);
     touch_matches(ns, *old);
     ns.tree.unlink(old);
   }
   if (pod) touch_matches(ns, *pod, new_ooms(old.get(), *pod));
 }
 
-void Inventory::set(Namespace& ns, const Name& name, const kube::VpaPtr& vpa) {
+void Inventory::set(Namespace& ns, const Name& name, kube::VpaPtr vpa) {
   if (is_repeat(ns.vpas, vpa)) return;
+  if (!vpa) ns.assumed.erase(name);
+  if (vpa && gates_.native_sidecars) {
+    auto opted_in = *vpa;
+    opted_in.spec.sizes_all_sidecars = true;
+    vpa = std::make_shared<const kube::Vpa>(std::move(opted_in));
+  }
   const auto old = replace_in(ns.vpas, name, vpa);
   changed_[{ns.name, name}];
   const bool may_change_control = !old || !vpa || old->meta.uid != vpa->meta.uid ||
@@ -158,7 +181,49 @@ void Inventory::set(Namespace& ns, const Name& name, const kube::LimitRangePtr& 
   for (const auto& [range_name, each] : ns.limit_ranges) ranges.push_back(each);
   std::ranges::sort(ranges, {}, [](const auto& each) { return each->meta.key.name.view(); });
   ns.limits = std::make_shared<const NamespaceLimits>(effective_limits(ranges));
-  for (const auto& [vpa_name, vpa] : ns.vpas) changed_[vpa->meta.key];
+  touch_all(ns);
+}
+
+void Inventory::set(Namespace& ns, const Name& name, const kube::QuotaPtr& quota) {
+  replace_in(ns.quotas, name, quota);
+}
+
+void Inventory::set(Namespace& ns, const Name& name, const kube::HpaPtr& hpa) {
+  const auto known = ns.hpas.find(name);
+  if (hpa && known != ns.hpas.end() && known->second->target == hpa->target &&
+      known->second->utilizations == hpa->utilizations) {
+    return;
+  }
+  if (const auto old = replace_in(ns.hpas, name, hpa)) {
+    const auto [first, last] = ns.hpas_by_target.equal_range(old->target);
+    ns.hpas_by_target.erase(
+        std::find_if(first, last, [&](const auto& one) { return one.second == old; }));
+    touch_above(ns, old->target);
+  }
+  if (hpa) {
+    ns.hpas_by_target.emplace(hpa->target, hpa);
+    touch_above(ns, hpa->target);
+  }
+}
+
+void Inventory::set(Namespace& ns, const Name&, const kube::NamespacePtr& object) {
+  const bool is_paused = object && object->is_paused;
+  if (is_paused != (ns.paused != nullptr)) touch_all(ns);
+  ns.paused = is_paused ? object : nullptr;
+}
+
+void Inventory::assume(const kube::ObjectKey& vpa, kube::Recommendation recommendation) {
+  if (!find_vpa(vpa)) return;
+  namespaces_.at(vpa.ns).assumed[vpa.name] =
+      std::make_shared<const kube::Recommendation>(std::move(recommendation));
+  changed_[vpa];
+}
+
+void Inventory::refresh_node_rooms() {
+  std::size_t vpas = 0;
+  for (const auto& [name, ns] : namespaces_) vpas += ns.vpas.size();
+  if (!nodes_.refresh(2 * vpas + 100)) return;
+  for (const auto& [name, ns] : namespaces_) touch_all(ns);
 }
 
 void Inventory::set(Namespace& ns, const kube::ObjectRef& ref, const kube::WorkloadPtr& workload) {
@@ -179,7 +244,7 @@ void Inventory::note(const Namespace& ns, const kube::PressureEviction& eviction
   std::vector<Oom> ooms;
   for (const auto& [name, memory] : eviction.offenders) {
     const auto* const container = pod.find(name);
-    if (container && is_sizable(*container)) {
+    if (container) {
       ooms.push_back({id_of(pod), name, eviction.meta.created, memory});
     }
   }

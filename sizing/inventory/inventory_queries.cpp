@@ -3,7 +3,6 @@
 #include <tuple>
 
 #include "sizing/inventory/inventory.hpp"
-#include "sizing/pod/pod_size.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -71,6 +70,7 @@ VpaViewPtr Inventory::view(const kube::ObjectKey& vpa) const {
   }
   if (view.vpa->spec.target) {
     describe_target(ns, view);
+    describe_surroundings(ns, view);
   } else {
     view.problem = Name{"Cannot read targetRef. Reason: targetRef not defined"};
   }
@@ -88,8 +88,13 @@ void Inventory::describe_target(const Namespace& ns, VpaView& view) const {
   if (target.reading && target.reading->scale) view.selector = target.reading->scale->selector;
 
   for (const auto& [owner_ref, owner] : ns.tree.descend(ref)) {
+    for (auto [hpa, end] = ns.hpas_by_target.equal_range(owner_ref); hpa != end; ++hpa) {
+      if (!hpa->second->utilizations.empty()) view.hpa = hpa->second;
+    }
     if (owner->pods.empty()) continue;
     const auto controller = ns.tree.controller_of(owner_ref, gates_);
+    if (controller && controller != view.vpa && acts(*view.vpa, gates_))
+      view.outranked_by = controller->meta.key.name;
     view.groups.push_back({owner_ref, pods_wanted_by(*owner),
                            controller ? controller->meta.key.name : Name{}, owner->pods});
   }
@@ -105,13 +110,31 @@ void Inventory::describe_target(const Namespace& ns, VpaView& view) const {
   }
 }
 
+void Inventory::describe_surroundings(const Namespace& ns, VpaView& view) const {
+  view.namespace_is_paused = ns.paused != nullptr;
+  if (const auto assumed = ns.assumed.find(view.key().name); assumed != ns.assumed.end())
+    view.assumed = assumed->second;
+  if (const auto* const pod = view.newest_pod()) {
+    view.rooms =
+        is_daemon(*pod) ? nodes_.rooms_beside(view.groups.front().pods) : nodes_.rooms_for(*pod);
+  }
+}
+
+std::vector<kube::QuotaPtr> Inventory::quotas_in(const Name& ns) const {
+  std::vector<kube::QuotaPtr> quotas;
+  if (const auto* const found = find(ns)) {
+    for (const auto& [name, quota] : found->quotas) quotas.push_back(quota);
+  }
+  return quotas;
+}
+
 Inventory::Admission Inventory::admission_for(const Name& ns_name,
                                               const kube::ObjectRef& owner) const {
   const auto* const ns = find(ns_name);
   if (!ns || ns->vpas.empty()) return {};
   if (auto vpa = ns->tree.controller_of(owner, gates_)) {
     if (!scope_.applies(*vpa)) return {};
-    return {std::move(vpa), ns->limits};
+    return {std::move(vpa), ns->limits, quotas_in(ns_name)};
   }
   const kube::ObjectRef* unknown = &owner;
   ns->tree.climb(owner, [&](const kube::ObjectRef& ref, const OwnerTree::Owner& ancestor) {
@@ -154,16 +177,18 @@ AttributedUsage Inventory::attribute(std::span<const kube::ContainerUsage> usage
     if (found == ns->pods.end()) continue;
     const auto& pod = *found->second;
     const auto* const container = pod.find(name);
-    if (!container || !is_sizable(*container)) continue;
+    if (!container || container->role == kube::ContainerRole::init) continue;
 
     const Sample sample{id_of(pod), name, at, used};
     bool is_claimed = false;
     ns->tree.for_each_match(pod, [&](const kube::Vpa& vpa) {
       if (!scope_.recommends_for(vpa)) return;
-      attributed.by_vpa[vpa.meta.key].push_back(sample);
+      if (vpa.spec.sizes(*container)) attributed.by_vpa[vpa.meta.key].push_back(sample);
       is_claimed = true;
     });
-    if (with_unclaimed && !is_claimed && pod.controller) {
+    const bool is_usually_sized =
+        container->role == kube::ContainerRole::app || gates_.native_sidecars;
+    if (with_unclaimed && !is_claimed && is_usually_sized && pod.controller) {
       attributed.unclaimed[{key.ns, ns->tree.root_of(*pod.controller)}].push_back(sample);
     }
   }

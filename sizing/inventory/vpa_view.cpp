@@ -1,6 +1,7 @@
 #include "sizing/inventory/vpa_view.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace plumb::sizing {
 
@@ -15,6 +16,16 @@ bool VpaView::has_started_pods() const {
     return std::ranges::any_of(
         group.pods, [](const kube::PodPtr& pod) { return pod->phase != kube::PodPhase::pending; });
   });
+}
+
+const kube::Pod* VpaView::newest_pod() const {
+  const kube::Pod* newest = nullptr;
+  for_each_pod([&](const kube::Pod& pod) {
+    if (!newest || std::tie(pod.meta.created, pod.meta.key.name) >
+                       std::tie(newest->meta.created, newest->meta.key.name))
+      newest = &pod;
+  });
+  return newest;
 }
 
 Oom oom_of(const kube::Pod& pod, const kube::Container& container,

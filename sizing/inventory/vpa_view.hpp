@@ -4,9 +4,11 @@
 #include <vector>
 
 #include "kube/api/checkpoint.hpp"
+#include "kube/api/hpa.hpp"
 #include "kube/api/pod.hpp"
 #include "kube/api/vpa.hpp"
 #include "sizing/history/samples.hpp"
+#include "sizing/inventory/node_pool.hpp"
 #include "sizing/pod/limits.hpp"
 
 namespace plumb::sizing {
@@ -35,6 +37,16 @@ struct VpaView {
   /// One for each container.
   std::vector<kube::CheckpointPtr> checkpoints;
 
+  /// Another VPA that sizes pods which this one would.
+  Name outranked_by;
+  /// The largest nodes that the pods may use. Null if there are no pods.
+  std::shared_ptr<const NodeRooms> rooms;
+  /// One that scales the same pods on utilisation.
+  kube::HpaPtr hpa;
+  /// In a dry run, what Plumb would have put in the status.
+  std::shared_ptr<const kube::Recommendation> assumed;
+  bool namespace_is_paused = false;
+
   const kube::ObjectKey& key() const { return vpa->meta.key; }
   bool controls(const PodGroup& group) const { return group.controlled_by == key().name; }
 
@@ -47,6 +59,9 @@ struct VpaView {
 
   std::size_t pod_count() const;
   bool has_started_pods() const;
+
+  /// The best guess at what the next pod will be like; null if there is none.
+  const kube::Pod* newest_pod() const;
 };
 
 using VpaViewPtr = std::shared_ptr<const VpaView>;

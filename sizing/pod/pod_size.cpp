@@ -40,7 +40,7 @@ class ResourceSizer {
     const auto& container = pod_.containers[size.index];
     const auto& policy = spec.policy_for(container.name);
     const auto& fit = fits_.emplace_back(resource_, container.current(), policy, limits_);
-    if (!is_sizable(container) || policy.off || !policy.controlled[resource_]) return;
+    if (!spec.sizes(container) || policy.off || !policy.controlled[resource_]) return;
     const auto* advice = kube::find(recommendation, container.name);
     if (!advice && !range_.is_unbounded()) unrecommended_.push_back(size.index);
     if (!advice || !advice->target[resource_]) return;

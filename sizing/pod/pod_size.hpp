@@ -10,11 +10,6 @@
 
 namespace plumb::sizing {
 
-/// Whether Plumb writes this container's resources. The others count in sums, unchanged.
-inline bool is_sizable(const kube::Container& container) {
-  return container.role == kube::ContainerRole::app;
-}
-
 struct ContainerSize {
   /// In `Pod::containers`.
   std::size_t index = 0;

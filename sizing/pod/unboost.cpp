@@ -116,7 +116,7 @@ Unboost end_boost(const kube::Pod& pod, const kube::VpaSpec& spec,
     if (ready_for < boost_duration(spec, name)) continue;
     unboost.annotations.push_back(annotation.first);
     const auto* container = pod.find(name);
-    if (!container || !is_sizable(*container)) continue;
+    if (!container || container->role == kube::ContainerRole::init) continue;
 
     const auto index = static_cast<std::size_t>(container - pod.containers.data());
     const auto sized = std::ranges::find(size.containers, index, &ContainerSize::index);

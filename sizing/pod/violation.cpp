@@ -72,7 +72,11 @@ class BoundsCheck {
 
   std::optional<Violation> of_pod_range() const {
     if (limits_.pod == RangeBounds{}) return std::nullopt;
-    return of_range(overlaid({total(Side::request), total(Side::limit)}, pod_level_), limits_.pod);
+    return of_range(whole_pod(), limits_.pod);
+  }
+
+  Claim whole_pod() const {
+    return overlaid({total(Side::request), total(Side::limit)}, pod_level_);
   }
 
  private:
@@ -191,6 +195,15 @@ std::optional<Violation> find_violation(const kube::Pod& pod,
     if (auto violation = check.of_pod_range()) return violation;
   }
   return std::nullopt;
+}
+
+Amount pod_total(const kube::Pod& pod, std::span<const kube::ContainerChange> changes,
+                 Resource resource, Side side) {
+  static const NamespaceLimits no_limits;
+  const auto total = BoundsCheck{pod, changes, no_limits, resource}.whole_pod()[side];
+  if (!total && side == Side::limit) return {};
+  return saturated(WideAmount{kube::amount_of(resource, total.value_or(Quantity{})).value} +
+                   pod.overhead[resource].value);
 }
 
 bool fits_pod_range(const kube::Pod& pod, const NamespaceLimits& limits) {

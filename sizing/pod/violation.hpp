@@ -42,6 +42,10 @@ std::optional<Violation> find_violation(const kube::Pod& pod,
                                         std::span<const kube::ContainerChange> changes,
                                         const NamespaceLimits& limits);
 
+/// What the scheduler and a quota count for the whole pod, with `changes` made.
+Amount pod_total(const kube::Pod& pod, std::span<const kube::ContainerChange> changes,
+                 Resource resource, Side side);
+
 /// Whether the pod as it stands keeps within the bounds of the Pod-type LimitRanges.
 bool fits_pod_range(const kube::Pod& pod, const NamespaceLimits& limits);
 

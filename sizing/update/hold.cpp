@@ -1,9 +1,40 @@
 #include "sizing/update/hold.hpp"
 
+#include "kube/api/namespace.hpp"
+
 namespace plumb::sizing {
 namespace {
 
 std::string text_of(const holds::ConfigUnsupported& hold) { return hold.problem.str(); }
+
+std::string text_of(const holds::Paused& hold) {
+  return fmt::format("the {} has the annotation {}; remove it to resume",
+                     hold.by_namespace ? "namespace" : "VPA", kube::paused_annotation);
+}
+
+std::string text_of(const holds::MemoryCapReached& hold) {
+  return fmt::format("container {} was OOM-killed, but its memory is capped by {}; raise that",
+                     hold.container, hold.cap);
+}
+
+std::string text_of(const holds::EvictionsPaused& hold) {
+  return fmt::format(
+      "replacements in three namespaces came back without the new size, so all evictions wait for "
+      "{}; look for a later webhook that resets resources",
+      hold.awaits_canary ? "the replacement of a canary"
+                         : "a canary at " + kube::format_time(hold.until));
+}
+
+std::string text_of(const holds::QuotaExceeded& hold) {
+  return fmt::format("{} for the new size; raise the quota, or lower maxAllowed",
+                     describe(hold.excess));
+}
+
+std::string text_of(const holds::MemoryInUse& hold) {
+  return fmt::format(
+      "container {} uses more memory than its new limit would be; waiting for it to use less",
+      hold.container);
+}
 
 std::string text_of(const holds::FeatureGateOff&) {
   return "mode InPlace is switched off; start Plumb with --feature-gates=InPlace=true";

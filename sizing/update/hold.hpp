@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "kube/api/metadata.hpp"
-#include "sizing/pod/violation.hpp"
+#include "sizing/pod/quota.hpp"
 
 namespace plumb::sizing {
 
@@ -15,6 +15,34 @@ namespace holds {
 struct ConfigUnsupported {
   static constexpr std::string_view reason = "ConfigUnsupported";
   Name problem;
+};
+
+struct Paused {
+  static constexpr std::string_view reason = "Paused";
+  bool by_namespace = false;
+};
+
+struct MemoryCapReached {
+  static constexpr std::string_view reason = "MemoryCapReached";
+  Name container;
+  /// Static text.
+  std::string_view cap;
+};
+
+struct EvictionsPaused {
+  static constexpr std::string_view reason = "EvictionsPaused";
+  Time until;
+  bool awaits_canary = false;
+};
+
+struct QuotaExceeded {
+  static constexpr std::string_view reason = "ResourceQuota";
+  QuotaExcess excess;
+};
+
+struct MemoryInUse {
+  static constexpr std::string_view reason = "MemoryInUse";
+  Name container;
 };
 
 struct FeatureGateOff {
@@ -96,10 +124,12 @@ struct RateLimited {
 
 /// Those that a person must mend come first, and those that pass by themselves last.
 using Hold =
-    std::variant<holds::ConfigUnsupported, holds::FeatureGateOff, holds::WebhookUnavailable,
-                 holds::SizeWouldBeRefused, holds::TooFewReplicas, holds::EvictionRequirementsUnmet,
-                 holds::ReplacementUnchanged, holds::DisruptionBudget, holds::ResizeRefused,
-                 holds::ResizeInfeasible, holds::RequestFailed, holds::OwnerNotReplacing,
+    std::variant<holds::Paused, holds::ConfigUnsupported, holds::FeatureGateOff,
+                 holds::WebhookUnavailable, holds::EvictionsPaused, holds::MemoryCapReached,
+                 holds::QuotaExceeded, holds::SizeWouldBeRefused, holds::TooFewReplicas,
+                 holds::EvictionRequirementsUnmet, holds::ReplacementUnchanged,
+                 holds::DisruptionBudget, holds::ResizeRefused, holds::ResizeInfeasible,
+                 holds::MemoryInUse, holds::RequestFailed, holds::OwnerNotReplacing,
                  holds::ToleranceUsed, holds::ResizePending, holds::PodPending, holds::RateLimited>;
 
 std::string_view reason_of(const Hold& hold);

@@ -69,30 +69,31 @@ void Ledger::observe(const VpaView& view, Time now) {
       entries_.emplace(pod.meta.uid, std::move(entry));
     }
   });
-  std::erase_if(frozen_, [&](const auto& frozen) { return frozen.second.until <= now; });
+  std::erase_if(sizes_, [&](const auto& size) { return size.second.frozen_until <= now; });
   for (const auto& group : view.groups) freeze_or_thaw(group, now);
 }
 
 /// An evicted pod leaves the count at once, which would make room for the next eviction.
 void Ledger::freeze_or_thaw(const PodGroup& group, Time now) {
   if (group.wanted_pods) return;
-  std::int64_t present = 0;
-  bool is_disrupted = false;
-  for (const auto& pod : group.pods) {
-    present += pod->has_finished() ? 0 : 1;
-    is_disrupted = is_disrupted || pod->meta.deleting || entry(*pod).acted_on;
-  }
+  const auto present = std::ranges::count_if(group.pods, std::not_fn(&kube::Pod::has_finished));
   const auto live = std::ranges::count_if(group.pods, &kube::Pod::is_live);
-  if (is_disrupted) {
-    frozen_.try_emplace(group.owner, Frozen{present, now + freeze_lasts});
-  } else if (live >= frozen_size(group.owner)) {
-    frozen_.erase(group.owner);
-  }
+  const bool is_acted_on = std::ranges::any_of(
+      group.pods, [&](const auto& pod) { return entry(*pod).acted_on != nullptr; });
+  auto& size = sizes_[group.owner];
+  if (size.frozen_until <= now || (!is_acted_on && live >= size.pods)) size = {present};
+  if (live < present) freeze(group.owner, now);
+}
+
+void Ledger::freeze(const kube::ObjectRef& owner, Time now) {
+  const auto size = sizes_.find(owner);
+  if (size != sizes_.end() && size->second.frozen_until <= now)
+    size->second.frozen_until = now + freeze_lasts;
 }
 
 std::int64_t Ledger::frozen_size(const kube::ObjectRef& owner) const {
-  const auto found = frozen_.find(owner);
-  return found == frozen_.end() ? 0 : found->second.size;
+  const auto found = sizes_.find(owner);
+  return found == sizes_.end() || found->second.frozen_until == Time{} ? 0 : found->second.pods;
 }
 
 void Ledger::note_sent(const Action& action, Time now) {
@@ -102,6 +103,7 @@ void Ledger::note_sent(const Action& action, Time now) {
   entry.awaits_reply = true;
   if (action.means == Means::eviction) {
     entry.sign = Entry::Sign::deletion;
+    if (action.pod->controller) freeze(*action.pod->controller, now);
   } else if (action.changes.empty()) {
     entry.sign = Entry::Sign::any;
   } else {

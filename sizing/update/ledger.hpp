@@ -60,17 +60,19 @@ class Ledger {
   std::int64_t frozen_size(const kube::ObjectRef& owner) const;
 
  private:
-  struct Frozen {
-    std::int64_t size = 0;
-    Time until;
+  struct GroupSize {
+    std::int64_t pods = 0;
+    Time frozen_until;
   };
 
+  void freeze(const kube::ObjectRef& owner, Time now);
   void freeze_or_thaw(const PodGroup& group, Time now);
 
   /// By the pod's UID.
   std::unordered_map<Name, Entry> entries_;
   std::array<Setback, 2> setbacks_;
-  std::map<kube::ObjectRef, Frozen> frozen_;
+  /// Of the groups whose owner states none.
+  std::map<kube::ObjectRef, GroupSize> sizes_;
 };
 
 }  // namespace plumb::sizing

@@ -9,9 +9,6 @@ namespace {
 
 using kube::amount_in;
 
-/// A crash loop repeats within five minutes, so a kill older than this has not recurred.
-constexpr Duration oom_stays_urgent = 30min;
-
 bool is_dns_label(std::string_view text) {
   const auto is_allowed = [](char c) {
     return kube::is_digit(c) || (c >= 'a' && c <= 'z') || c == '-';
@@ -29,14 +26,20 @@ bool was_seen_by_webhook(const kube::Pod& pod, const kube::Container& container)
          !std::ranges::all_of(names, is_dns_label);
 }
 
-bool was_just_killed(const kube::Container& container, const kube::VpaSpec& spec,
-                     const UpdateRules& rules, Time now) {
-  if (!container.oom_kill) return false;
+/// The status goes on showing a kill after a resize has mended it. So for one that is not fresh,
+/// only a sizeable gain is urgent.
+bool needs_mending(const kube::Container& container, std::int64_t memory_gain,
+                   const kube::VpaSpec& spec, const UpdateRules& rules, Time now) {
+  if (!container.oom_kill || memory_gain <= 0) return false;
   const Duration threshold = rules.gates.per_vpa_config && spec.evict_after_oom
                                  ? *spec.evict_after_oom
                                  : rules.quick_oom_threshold;
   const auto& kill = *container.oom_kill;
-  return kill.finished - kill.started < threshold && now - kill.finished < oom_stays_urgent;
+  const auto request = amount_in(container.current().requests, Resource::memory);
+  const bool is_sizeable = static_cast<double>(memory_gain) >=
+                           rules.update_threshold * static_cast<double>(request.value);
+  return kill.finished - kill.started < threshold &&
+         now - kill.finished < (is_sizeable ? oom_stays_urgent : 1min);
 }
 
 bool is_outside(const kube::ResourceList& requests, const ContainerSize& size, Resource resource) {
@@ -92,8 +95,8 @@ Need need_of(const kube::Pod& pod, const PodSize& size, const kube::VpaSpec& spe
       // Bounds that exclude their own target must not evict a pod that is on target.
       need.is_outside_bounds |= change != 0 && is_outside(requests, sized, resource);
     }
-    need.after_oom |= gain(container, sized, Resource::memory) > 0 &&
-                      was_just_killed(container, spec, rules, now);
+    need.after_oom |=
+        needs_mending(container, gain(container, sized, Resource::memory), spec, rules, now);
   }
   for (const auto resource : all_resources) {
     need.change +=
@@ -105,6 +108,8 @@ Need need_of(const kube::Pod& pod, const PodSize& size, const kube::VpaSpec& spe
 std::optional<Time> due_from(const Need& need, const kube::Pod& pod, const UpdateRules& rules) {
   if (!need.is_any()) return std::nullopt;
   if (need.after_oom || need.is_outside_bounds) return Time{};
+  // A pod that no node has room for has nothing to lose by asking for less.
+  if (pod.node.empty() && need.lowers) return Time{};
   if (need.change < rules.update_threshold || !pod.started) return std::nullopt;
   return *pod.started + rules.lifetime_threshold;
 }

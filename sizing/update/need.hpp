@@ -5,6 +5,9 @@
 
 namespace plumb::sizing {
 
+/// A crash loop repeats within five minutes, so a kill older than this has not recurred.
+inline constexpr Duration oom_stays_urgent = 30min;
+
 /// How far a pod is from its size, over the containers that the webhook would size.
 struct Need {
   /// A container was just OOM-killed, and would get more memory.

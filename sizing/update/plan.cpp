@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <tuple>
 
+#include "kube/api/namespace.hpp"
 #include "sizing/pod/boost.hpp"
 #include "sizing/update/budget.hpp"
+#include "sizing/update/memory_guard.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -132,6 +134,9 @@ class Planner {
       return;
     }
     const auto need = need_of(*pod, size, vpa_.spec, at_.rules, at_.now);
+    if (auto cap = need.after_oom ? std::nullopt : find_memory_cap(*pod, size, vpa_, at_.now)) {
+      plan_.held.push_back({pod, std::move(*cap)});
+    }
     const bool is_due = has_come(due_from(need, *pod, at_.rules));
     // A size that the node will not grant is taken back once less is wanted.
     const bool is_waiting_for_room =
@@ -149,6 +154,8 @@ class Planner {
 
   /// Nothing means that the action may be taken, by the means that it now names.
   std::optional<Hold> decide(Action& action, Budget& budget) {
+    if (vpa_.annotations.find(kube::paused_annotation) == "true") return holds::Paused{};
+    if (at_.view.namespace_is_paused) return holds::Paused{.by_namespace = true};
     if (!at_.view.problem.empty()) return holds::ConfigUnsupported{at_.view.problem};
     if (at_.clearance.all_held) return at_.clearance.all_held;
     if (auto hold = budget.unreplaceable()) return hold;
@@ -207,11 +214,13 @@ class Planner {
   std::optional<Hold> resize(Action& action, Budget& budget) {
     action.means = Means::in_place;
     if (auto hold = setback_of(action)) return hold;
-    if (at_.rules.resizes_skip_budget && !restarts_a_container(*action.pod, action.changes)) {
-      return std::nullopt;
+    if (auto excess = quotas().check_resize(*action.pod, action.changes)) return held_by(*excess);
+    if (!at_.rules.resizes_skip_budget || restarts_a_container(*action.pod, action.changes)) {
+      if (auto hold = budget.below_minimum()) return hold;
+      if (auto hold = budget.spend_on(*action.pod)) return hold;
     }
-    if (auto hold = budget.below_minimum()) return hold;
-    return budget.spend_on(*action.pod);
+    quotas().charge_growth(*action.pod, action.changes);
+    return std::nullopt;
   }
 
   std::optional<Hold> evict(Action& action, Budget& budget) {
@@ -225,8 +234,23 @@ class Planner {
     if (!has_come(replacements.paused_until()) || awaits_trial) {
       return holds::ReplacementUnchanged{replacements.paused_until()};
     }
+    if (auto excess = quotas().check_replacement(*action.pod, action.changes))
+      return held_by(*excess);
     if (auto hold = setback_of(action)) return hold;
-    return budget.spend_on(*action.pod);
+    if (auto hold = budget.spend_on(*action.pod)) return hold;
+    quotas().charge_new(*action.pod, action.changes);
+    return std::nullopt;
+  }
+
+  QuotaAccount& quotas() {
+    if (!quotas_) quotas_ = at_.quotas ? at_.quotas() : QuotaAccount{};
+    return *quotas_;
+  }
+
+  /// No view announces a change of quota.
+  Hold held_by(const QuotaExcess& excess) {
+    has_come(at_.now + 5s);
+    return holds::QuotaExceeded{excess};
   }
 
   std::optional<Hold> setback_of(const Action& action) {
@@ -254,6 +278,7 @@ class Planner {
   std::vector<Budget> budgets_;
   std::vector<Candidate> candidates_;
   std::array<std::size_t, 2> planned_{};
+  std::optional<QuotaAccount> quotas_;
   Plan plan_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "sizing/update/ledger.hpp"
@@ -7,7 +8,7 @@
 
 namespace plumb::sizing {
 
-/// What stops updates in the whole cluster.
+/// What stops updates from outside the VPA.
 struct Clearance {
   std::optional<Hold> all_held;
   std::optional<Hold> evictions_held;
@@ -41,6 +42,8 @@ struct Situation {
   const Clearance& clearance;
   const UpdateRules& rules;
   Time now;
+  /// Asked only if some pod is due. Unset, there are no quotas.
+  std::function<QuotaAccount()> quotas;
 };
 
 Plan plan_updates(const Situation& situation);

@@ -1,0 +1,183 @@
+#include <map>
+
+#include "actors/updater/children.hpp"
+#include "kube/api/webhook_probe.hpp"
+#include "kube/client/failure.hpp"
+#include "sizing/update/breaker.hpp"
+
+namespace plumb::actors {
+namespace {
+
+class EvictionGateActor final : public Actor<msg::EvictionGate> {
+ public:
+  EvictionGateActor(caf::actor_config& config, const Context& context, const Settings* settings,
+                    msg::HoldListener listener)
+      : Actor(config, "eviction_gate", context),
+        listener_(std::move(listener)),
+        breaker_(std::clamp<Duration>(5 * settings->updater->interval, 5s, 1h)),
+        first_namespace_(settings->scope.only_namespace.empty() ? settings->webhook_lease.ns
+                                                                : settings->scope.only_namespace),
+        may_probe_(settings->updater->probes_webhook) {}
+
+ private:
+  /// A namespace whose VPAs no longer want to evict is not probed for ever.
+  static constexpr Duration retried_for = 10min;
+
+  struct Asker {
+    msg::MayEvict request;
+    caf::typed_response_promise<msg::EvictionsGranted> promise;
+  };
+
+  struct Unproven {
+    Uptime since;
+    Uptime last_probed;
+  };
+
+  Behavior make_behavior() override {
+    // This one only finds out, and says at the start, whether probing is permitted.
+    if (may_probe_) send_probe(first_namespace_, [](const Name&) {});
+    return {
+        [this](const msg::MayEvict& request) {
+          auto promise = make_response_promise<msg::EvictionsGranted>();
+          prove({request, promise});
+          return promise;
+        },
+        [this](const msg::ReplacementJudged& news) {
+          const bool was_tripped = breaker_.is_tripped();
+          breaker_.note(news.vpa, news.finding, now());
+          if (was_tripped != breaker_.is_tripped())
+            log::warning(was_tripped ? "evictions_resumed" : "evictions_paused");
+          follow_breaker();
+        },
+        on_wake([this] {
+          follow_breaker();
+          retry_unproven();
+        }),
+    };
+  }
+
+  void release() override {
+    listener_ = nullptr;
+    askers_.clear();
+  }
+
+  void follow_breaker() {
+    const auto changes_at = breaker_.changes_at(now());
+    if (changes_at) wake_at(uptime() + (*changes_at - now()));
+    if (std::exchange(announced_, changes_at) == changes_at) return;
+    send(listener_, msg::SetHold{msg::SetHold::Source::breaker, {}, breaker_.hold(now())});
+  }
+
+  void prove(Asker asker) {
+    const auto ns = asker.request.vpa.ns;
+    if (breaker_.hold(now()) || unproven_.contains(ns) || !may_probe_ ||
+        uptime() < forbidden_until_) {
+      answer(asker);
+      return;
+    }
+    auto& askers = askers_[ns];
+    askers.push_back(std::move(asker));
+    if (askers.size() > 1) return;
+    send_probe(ns, [this, ns](const Name& trouble) {
+      if (!trouble.empty()) mark_unproven(ns, trouble);
+      const auto waited = askers_.extract(ns);
+      for (auto& waiting : waited.mapped()) answer(waiting);
+    });
+  }
+
+  void answer(Asker& asker) {
+    const auto& [vpa, wanted] = asker.request;
+    const auto granted = unproven_.contains(vpa.ns) ? 0 : breaker_.admit(vpa, wanted, now());
+    follow_breaker();
+    asker.promise.deliver(msg::EvictionsGranted{granted});
+  }
+
+  /// `then` gets what is wrong, or nothing if the webhook works or no probe can tell.
+  void send_probe(const Name& ns, std::function<void(const Name&)> then) {
+    call({.method = kube::Method::post,
+          .path = kube::kinds::vpa.path(ns) + "?dryRun=All",
+          .body = kube::encode_probe(ns),
+          .lane = kube::Lane::urgent,
+          .timeout = 8s},
+         [this, then = std::move(then)](const kube::Response& response) { then(judge(response)); });
+  }
+
+  Name judge(const kube::Response& response) {
+    constexpr std::string_view remedy =
+        "check its registration, its certificate, and the network from the API server to its port";
+    if (response.ok()) {
+      if (kube::probe_was_mutated(response.body)) return {};
+      return Name{
+          fmt::format("the API server does not reach the webhook in this namespace; {}", remedy)};
+    }
+    if (response.is_transient()) {
+      return Name{
+          fmt::format("a dry run through the webhook fails or does not finish; {}", remedy)};
+    }
+    // A policy or a quota may refuse the probe in one namespace, which says nothing of the others.
+    if (kube::lacks_permission(response)) forbidden_until_ = uptime() + 10min;
+    if (!std::exchange(has_said_forbidden_, true)) {
+      log::warning("feature_off", {{"effect", "the webhook is not probed before an eviction"},
+                                   {"cause", describe(response, kube::kinds::vpa, "create")}});
+    }
+    return {};
+  }
+
+  void mark_unproven(const Name& ns, const Name& trouble) {
+    unproven_[ns] = {uptime(), uptime()};
+    failures_.warn(uptime(), "webhook_unreachable", {{"namespace", ns}, {"effect", trouble}});
+    send(listener_,
+         msg::SetHold{msg::SetHold::Source::probe, ns, sizing::holds::WebhookUnavailable{trouble}});
+    if (unproven_.size() == 1) next_retry_ = uptime() + backoff_.next(runtime());
+    retry_unproven();
+  }
+
+  /// One namespace at a time. When one recovers, each of the others gets a fresh probe as soon as
+  /// it wants to evict.
+  void retry_unproven() {
+    if (unproven_.empty() || is_retrying_ || !is_due(next_retry_)) return;
+    auto& [ns, oldest] = *std::ranges::min_element(
+        unproven_, {}, [](const auto& one) { return one.second.last_probed; });
+    oldest.last_probed = uptime();
+    is_retrying_ = true;
+    send_probe(ns, [this](const Name& trouble) {
+      is_retrying_ = false;
+      if (trouble.empty()) {
+        backoff_.reset();
+        log::info("webhook_reachable");
+      }
+      std::erase_if(unproven_, [&](const auto& one) {
+        const bool is_released = trouble.empty() || uptime() - one.second.since > retried_for;
+        if (is_released) send(listener_, msg::SetHold{msg::SetHold::Source::probe, one.first});
+        return is_released;
+      });
+      if (!unproven_.empty()) next_retry_ = uptime() + backoff_.next(runtime());
+      retry_unproven();
+    });
+  }
+
+  msg::HoldListener listener_;
+  sizing::Breaker breaker_;
+  std::optional<Time> announced_;
+
+  Name first_namespace_;
+  bool may_probe_;
+  Uptime forbidden_until_;
+  bool has_said_forbidden_ = false;
+  /// By namespace, as are the next.
+  std::map<Name, std::vector<Asker>> askers_;
+  std::map<Name, Unproven> unproven_;
+  bool is_retrying_ = false;
+  Uptime next_retry_;
+  Backoff backoff_;
+  log::Complaints failures_;
+};
+
+}  // namespace
+
+msg::EvictionGate spawn_eviction_gate(const LeaderContext& leader, msg::HoldListener listener) {
+  return leader.base.system.spawn<EvictionGateActor>(leader.base, &leader.settings,
+                                                     std::move(listener));
+}
+
+}  // namespace plumb::actors

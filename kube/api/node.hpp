@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "kube/api/metadata.hpp"
+#include "kube/api/resources.hpp"
+#include "kube/api/selector.hpp"
+
+namespace plumb::kube {
+
+class Json;
+
+struct Taint {
+  Name key;
+  Name value;
+  Name effect;
+
+  bool operator==(const Taint&) const = default;
+};
+
+struct Node {
+  Metadata meta;
+  StringMap labels;
+  /// Only those that keep new pods off, a cordon included.
+  std::vector<Taint> taints;
+  PerResource<Amount> allocatable;
+};
+
+using NodePtr = std::shared_ptr<const Node>;
+
+/// Throws `DecodeError`.
+Node decode_node(const Json& object);
+
+/// The parts of a pod's spec that choose its nodes, as one text. Pods that choose alike share it.
+Name placement_text(const Json& pod_spec);
+
+/// Which nodes a pod may be scheduled to, leaving aside what runs on them.
+class Placement {
+ public:
+  /// Of a `placement_text`. One that cannot be read allows no node.
+  explicit Placement(const Name& text);
+
+  bool allows(const Node& node) const;
+
+ private:
+  /// Both selectors must hold. The second sees the node's name as `metadata.name`.
+  struct Alternative {
+    Selector on_labels;
+    Selector on_fields;
+  };
+
+  struct Toleration {
+    Taint taint;
+    bool of_any_value = false;
+  };
+
+  void decode(const Json& json);
+  bool tolerates(const Taint& taint) const;
+
+  Selector required_ = Selector::nothing();
+  /// If there are any, one must hold.
+  std::vector<Alternative> alternatives_;
+  std::vector<Toleration> tolerations_;
+};
+
+}  // namespace plumb::kube

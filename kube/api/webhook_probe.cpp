@@ -1,0 +1,22 @@
+#include "kube/api/webhook_probe.hpp"
+
+#include "kube/api/encode.hpp"
+#include "kube/api/object.hpp"
+
+namespace plumb::kube {
+
+std::string encode_probe(const Name& ns) {
+  auto probe = new_object(kinds::vpa, {ns, {}});
+  probe["metadata"].erase("name");
+  probe["metadata"]["generateName"] = "plumb-probe-";
+  probe["spec"]["targetRef"] = {
+      {"apiVersion", "apps/v1"}, {"kind", "Deployment"}, {"name", "plumb-probe"}};
+  return to_text(probe);
+}
+
+bool probe_was_mutated(std::string_view created) {
+  const auto vpa = parse_as<VpaPtr>(kinds::vpa, created);
+  return vpa && (*vpa)->spec.stated_mode;
+}
+
+}  // namespace plumb::kube

@@ -1,0 +1,147 @@
+#include "sizing/history/node_cap.hpp"
+
+#include <algorithm>
+
+#include "sizing/history/amounts.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+using kube::amount_in;
+
+/// One resource of a pod: what its recommendation asks for, and what is fixed beside that.
+class Demand {
+ public:
+  Demand(kube::Recommendation& recommendation, const VpaView& view, Resource resource)
+      : resource_(resource) {
+    const auto& spec = view.vpa->spec;
+    const auto* const pod = view.newest_pod();
+    for (auto& entry : recommendation) {
+      const auto* const container = pod ? pod->find(entry.container) : nullptr;
+      if (!entry.target[resource] || (pod && (!container || !spec.sizes(*container)))) continue;
+      const auto target = std::min(amount_in(entry.target, resource), largest_estimate);
+      const auto least = amount_in(spec.policy_for(entry.container).min_allowed, resource);
+      shares_.push_back({&entry, target, std::min(std::max(least, Amount{1}), target)});
+    }
+    if (!pod) return;
+    fixed_ = pod->overhead[resource];
+    for (const auto& container : pod->containers) {
+      const auto is_sized = [&](const Share& share) {
+        return share.entry->container == container.name;
+      };
+      if (container.role == kube::ContainerRole::init || std::ranges::any_of(shares_, is_sized))
+        continue;
+      fixed_ =
+          plus(fixed_, std::min(amount_in(container.spec.requests, resource), largest_estimate));
+    }
+  }
+
+  /// The part of the targets that fits, up to 1.
+  double fit_in(Amount room) const {
+    if (total_at(1) <= room) return 1;
+    double fits = 0;
+    double too_much = 1;
+    for (int step = 0; step < 50; ++step) {
+      const double middle = (fits + too_much) / 2;
+      (total_at(middle) <= room ? fits : too_much) = middle;
+    }
+    return fits;
+  }
+
+  /// False if there is no need, or if the pod would not fit even with the least that it may have.
+  bool shrink_to(Amount room) const {
+    const double factor = fit_in(room);
+    if (factor >= 1 || total_at(factor) > room) return false;
+    for (const auto& share : shares_) {
+      auto& entry = *share.entry;
+      const auto target = share.scaled(share.target, factor);
+      // The lower bound keeps its distance, or every small move of the target would evict.
+      lower(entry.lower_bound,
+            std::min(target, share.scaled(amount_in(entry.lower_bound, resource_), factor)));
+      lower(entry.upper_bound, std::max(target, Amount{room.value - fixed_.value}));
+      lower(entry.target, target);
+    }
+    return true;
+  }
+
+ private:
+  struct Share {
+    kube::ContainerRecommendation* entry;
+    Amount target;
+    Amount least;
+
+    Amount scaled(Amount amount, double factor) const {
+      return std::max(times(amount, factor), least);
+    }
+  };
+
+  Amount total_at(double factor) const {
+    auto total = fixed_;
+    for (const auto& share : shares_) total = plus(total, share.scaled(share.target, factor));
+    return total;
+  }
+
+  void lower(kube::ResourceList& list, Amount most) const {
+    if (amount_in(list, resource_) > most) list[resource_] = kube::quantity_of(resource_, most);
+  }
+
+  Resource resource_;
+  std::vector<Share> shares_;
+  Amount fixed_;
+};
+
+/// A new node will run the same DaemonSets as the others.
+PerResource<Amount> room_on_stated(const kube::ResourceList& stated,
+                                   std::span<const kube::NodeRoom> rooms) {
+  PerResource<Amount> free;
+  for (const auto resource : all_resources) {
+    std::int64_t taken = 0;
+    for (const auto& room : rooms)
+      taken = std::max(taken, room.allocatable[resource].value - room.free[resource].value);
+    free[resource] = stated[resource] ? Amount{amount_in(stated, resource).value - taken}
+                                      : Amount{std::numeric_limits<std::int64_t>::max()};
+  }
+  return free;
+}
+
+}  // namespace
+
+std::string describe(const NodeCap& cap) {
+  std::vector<std::string> amounts;
+  for (const auto resource : all_resources) {
+    if (!cap.room[resource]) continue;
+    amounts.push_back(fmt::format("{} of {}", kube::quantity_of(resource, *cap.room[resource]),
+                                  name_of(resource)));
+  }
+  return fmt::format(
+      "the targets are lowered, because the largest node that these pods may use has {} beside its "
+      "DaemonSets; add a larger node, or name one that could be added with --largest-node",
+      fmt::join(amounts, " and "));
+}
+
+std::optional<NodeCap> cap_to_nodes(kube::Recommendation& recommendation, const VpaView& view,
+                                    std::span<const kube::NodeRoom> rooms,
+                                    const kube::ResourceList& stated) {
+  const PerResource<Demand> demand{{recommendation, view, Resource::cpu},
+                                   {recommendation, view, Resource::memory}};
+  std::optional<PerResource<Amount>> best;
+  std::pair<double, double> best_fit;
+  const auto consider = [&](const PerResource<Amount>& free) {
+    // Too little CPU slows a pod down, and too little memory kills it.
+    const std::pair fit{demand.memory.fit_in(free.memory), demand.cpu.fit_in(free.cpu)};
+    if (best && fit <= best_fit) return;
+    best = free;
+    best_fit = fit;
+  };
+  for (const auto& room : rooms) consider(room.free);
+  if (stated != kube::ResourceList{}) consider(room_on_stated(stated, rooms));
+  if (!best) return std::nullopt;
+
+  NodeCap cap;
+  for (const auto resource : all_resources) {
+    if (demand[resource].shrink_to((*best)[resource])) cap.room[resource] = (*best)[resource];
+  }
+  return cap.room.cpu || cap.room.memory ? std::optional{cap} : std::nullopt;
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,142 @@
+#include "sizing/history/safeguards.hpp"
+
+#include <algorithm>
+
+#include "sizing/history/node_cap.hpp"
+#include "sizing/history/recommend.hpp"
+#include "sizing/status.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+/// A node autoscaler removes the large nodes whenever they are idle, and the cap must not follow.
+constexpr Duration nodes_remembered_for = 24h;
+constexpr std::size_t most_rooms = 8;
+
+/// A smaller node that was seen later stays, for when the larger one has been forgotten.
+void drop_needless(NodeRooms& rooms) {
+  const auto all = rooms;
+  std::erase_if(rooms, [&](const kube::NodeRoom& room) {
+    return std::ranges::any_of(all, [&](const kube::NodeRoom& other) {
+      return other.free != room.free && other.free.cpu >= room.free.cpu &&
+             other.free.memory >= room.free.memory && other.seen >= room.seen;
+    });
+  });
+  if (rooms.size() > most_rooms) keep_largest(rooms);
+  // The ends of the row are the largest in CPU and in memory.
+  while (rooms.size() > most_rooms) rooms.erase(rooms.begin() + std::ssize(rooms) / 2);
+}
+
+/// Yields, or only reports, the resources on whose utilisation the HPA scales.
+std::optional<kube::Condition> mind_hpa(kube::Recommendation& recommendation, const VpaView& view,
+                                        bool yields) {
+  if (!view.hpa || view.vpa->spec.mode() == kube::UpdateMode::off) return std::nullopt;
+  std::vector<std::string_view> shared;
+  for (const auto& [resource, container] : view.hpa->utilizations) {
+    for (auto& entry : recommendation) {
+      const bool is_meant = container.empty() || container == entry.container;
+      if (!is_meant || !view.vpa->spec.policy_for(entry.container).controlled[resource]) continue;
+      if (std::ranges::count(shared, name_of(resource)) == 0) shared.push_back(name_of(resource));
+      if (!yields) continue;
+      for (auto* list :
+           {&entry.target, &entry.lower_bound, &entry.upper_bound, &entry.uncapped_target}) {
+        (*list)[resource].reset();
+      }
+    }
+  }
+  if (shared.empty()) return std::nullopt;
+  return condition(
+      hpa_conflict_condition, true, yields ? "LeftToHpa" : "SameResource",
+      fmt::format("the HorizontalPodAutoscaler {} scales on the utilisation of {}, {}",
+                  view.hpa->meta.key.name, fmt::join(shared, " and "),
+                  yields
+                      ? "so that is not recommended"
+                      : "so each undoes the other's work; take it out of controlledResources, or "
+                        "start Plumb with --yield-to-hpa"));
+}
+
+}  // namespace
+
+void Safeguards::raise_floor(const Name& container, const kube::OomFloor& floor) {
+  const auto known = std::ranges::find(floors_, container, &decltype(floors_)::value_type::first);
+  if (known == floors_.end()) {
+    floors_.emplace_back(container, floor);
+  } else if (floor > known->second) {
+    known->second = floor;
+  }
+}
+
+void Safeguards::note_bump(const VpaHistory::Bump& bump, const RecommenderRules& rules, Time now) {
+  if (rules.oom_floor_lasts > 0s) raise_floor(bump.oom.container, {bump.peak, now});
+}
+
+/// The latest reading of a size of node replaces an earlier one, since DaemonSets come and go.
+void Safeguards::remember(const kube::NodeRoom& room) {
+  const auto alike = std::ranges::find(rooms_, room.allocatable, &kube::NodeRoom::allocatable);
+  if (alike == rooms_.end()) {
+    rooms_.push_back(room);
+  } else if (room.seen >= alike->seen) {
+    *alike = room;
+  }
+}
+
+void Safeguards::follow_nodes(const VpaView& view, Time now) {
+  if (const auto* const pod = view.newest_pod()) {
+    const auto placement = static_cast<std::uint32_t>(stable_hash(pod->placement.view()));
+    if (std::exchange(placement_, placement) != placement) rooms_.clear();
+  }
+  for (const auto& checkpoint : view.checkpoints) {
+    const auto& saved = checkpoint->history.safeguards;
+    if (placement_ == 0) placement_ = saved.placement;
+    if (saved.placement == placement_)
+      std::ranges::for_each(saved.rooms, [this](const auto& room) { remember(room); });
+  }
+  for (auto room : view.rooms ? *view.rooms : NodeRooms{}) {
+    room.seen = now;
+    remember(room);
+  }
+  std::erase_if(rooms_,
+                [&](const kube::NodeRoom& room) { return now - room.seen > nodes_remembered_for; });
+  drop_needless(rooms_);
+}
+
+void Safeguards::observe(const VpaView& view, const RecommenderRules& rules, Time now) {
+  const auto has_expired = [&](const kube::OomFloor& floor) {
+    return now - floor.since >= rules.oom_floor_lasts;
+  };
+  std::erase_if(floors_, [&](const auto& entry) { return has_expired(entry.second); });
+  for (const auto& checkpoint : view.checkpoints) {
+    const auto& floor = checkpoint->history.safeguards.oom_floor;
+    if (floor && rules.oom_floor_lasts > 0s && !has_expired(*floor))
+      raise_floor(checkpoint->container, *floor);
+  }
+  if (rules.caps_to_nodes) follow_nodes(view, now);
+}
+
+std::vector<kube::Condition> Safeguards::apply(kube::Recommendation& recommendation,
+                                               const VpaView& view,
+                                               const RecommenderRules& rules) const {
+  for (auto& entry : recommendation) {
+    if (const auto floor = floor_of(entry.container))
+      raise_memory_target(entry, floor->memory, *view.vpa, rules);
+  }
+  std::vector<kube::Condition> conditions;
+  if (auto conflict = mind_hpa(recommendation, view, rules.yields_to_hpa))
+    conditions.push_back(std::move(*conflict));
+  if (!rules.caps_to_nodes) return conditions;
+  if (const auto cap = cap_to_nodes(recommendation, view, rooms_, rules.largest_node)) {
+    conditions.push_back(condition(node_cap_condition, true, "LargestNode", describe(*cap)));
+  }
+  return conditions;
+}
+
+std::optional<kube::OomFloor> Safeguards::floor_of(const Name& container) const {
+  const auto known = std::ranges::find(floors_, container, &decltype(floors_)::value_type::first);
+  return known == floors_.end() ? std::nullopt : std::optional{known->second};
+}
+
+kube::SavedSafeguards Safeguards::save(const Name& container) const {
+  return {floor_of(container), rooms_, placement_};
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,136 @@
+#include "sizing/inventory/node_pool.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "kube/api/kinds.hpp"
+#include "sizing/pod/violation.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+bool takes_room(const kube::Pod& pod) {
+  return is_daemon(pod) && !pod.node.empty() && !pod.has_finished();
+}
+
+Amount requested_by(const kube::Pod& pod, Resource resource) {
+  constexpr Amount beyond_any_node{1'000'000'000'000'000};
+  return std::min(pod_total(pod, {}, resource, Side::request), beyond_any_node);
+}
+
+/// Nodes of one size count as the fullest of them, because a new node looks empty until its
+/// DaemonSet pods arrive.
+void add_room(NodeRooms& rooms, const kube::NodeRoom& room) {
+  if (room.allocatable.cpu <= Amount{} || room.allocatable.memory <= Amount{}) return;
+  const auto alike = std::ranges::find(rooms, room.allocatable, &kube::NodeRoom::allocatable);
+  if (alike == rooms.end()) {
+    rooms.push_back(room);
+    return;
+  }
+  for (const auto resource : all_resources)
+    alike->free[resource] = std::min(alike->free[resource], room.free[resource]);
+}
+
+}  // namespace
+
+bool is_daemon(const kube::Pod& pod) {
+  return pod.controller && kube::builtin_kind(*pod.controller) == &kube::kinds::daemon_set;
+}
+
+void keep_largest(NodeRooms& rooms) {
+  std::ranges::sort(rooms, std::greater{}, [](const kube::NodeRoom& room) {
+    return std::tuple{room.free.cpu, room.free.memory, room.seen};
+  });
+  // By falling CPU, a room is worth keeping only if it has more memory than all before it.
+  std::optional<Amount> most_memory;
+  std::erase_if(rooms, [&](const kube::NodeRoom& room) {
+    if (room.free.memory <= most_memory) return true;
+    most_memory = room.free.memory;
+    return false;
+  });
+}
+
+void NodePool::set(const Name& name, const kube::NodePtr& node) {
+  const auto known = nodes_.find(name);
+  if (!node) {
+    has_changed_ |= nodes_.erase(name) > 0;
+  } else if (known == nodes_.end() || known->second->allocatable != node->allocatable ||
+             known->second->labels != node->labels || known->second->taints != node->taints) {
+    nodes_[name] = node;
+    has_changed_ = true;
+  }
+}
+
+void NodePool::link(const kube::PodPtr& pod) {
+  if (!takes_room(*pod)) return;
+  for (const auto resource : all_resources)
+    taken_[pod->node][resource].value += requested_by(*pod, resource).value;
+  has_changed_ = true;
+}
+
+void NodePool::unlink(const kube::PodPtr& pod) {
+  if (!takes_room(*pod)) return;
+  auto& taken = taken_[pod->node];
+  for (const auto resource : all_resources)
+    taken[resource].value -= requested_by(*pod, resource).value;
+  if (taken == PerResource<Amount>{}) taken_.erase(pod->node);
+  has_changed_ = true;
+}
+
+kube::NodeRoom NodePool::room_on(const kube::Node& node, const kube::Pod* besides) const {
+  kube::NodeRoom room{node.allocatable, node.allocatable};
+  const auto taken = taken_.find(node.meta.key.name);
+  if (taken == taken_.end()) return room;
+  for (const auto resource : all_resources) {
+    const auto own = besides ? requested_by(*besides, resource) : Amount{};
+    room.free[resource] = std::max(
+        Amount{}, Amount{room.free[resource].value - taken->second[resource].value + own.value});
+  }
+  return room;
+}
+
+NodeRooms NodePool::measure(const Name& placement) const {
+  const kube::Placement rules{placement};
+  NodeRooms rooms;
+  for (const auto& [name, node] : nodes_) {
+    if (rules.allows(*node)) add_room(rooms, room_on(*node, nullptr));
+  }
+  keep_largest(rooms);
+  return rooms;
+}
+
+std::shared_ptr<const NodeRooms> NodePool::rooms_for(const kube::Pod& pod) const {
+  auto& answer = answers_[pod.placement];
+  if (!answer) answer = std::make_shared<const NodeRooms>(measure(pod.placement));
+  return answer;
+}
+
+std::shared_ptr<const NodeRooms> NodePool::rooms_beside(
+    std::span<const kube::PodPtr> daemons) const {
+  NodeRooms rooms;
+  for (const auto& pod : daemons) {
+    const auto node = nodes_.find(pod->node);
+    if (node != nodes_.end() && takes_room(*pod))
+      add_room(rooms, room_on(*node->second, pod.get()));
+  }
+  keep_largest(rooms);
+  return std::make_shared<const NodeRooms>(std::move(rooms));
+}
+
+bool NodePool::refresh(std::size_t most_kept) {
+  if (answers_.size() > most_kept) {
+    answers_.clear();
+    return true;
+  }
+  if (!std::exchange(has_changed_, false)) return false;
+  bool any_changed = false;
+  for (auto& [placement, answer] : answers_) {
+    auto rooms = measure(placement);
+    if (rooms == *answer) continue;
+    answer = std::make_shared<const NodeRooms>(std::move(rooms));
+    any_changed = true;
+  }
+  return any_changed;
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "kube/api/checkpoint.hpp"
+#include "kube/api/node.hpp"
+#include "kube/api/pod.hpp"
+
+namespace plumb::sizing {
+
+using NodeRooms = std::vector<kube::NodeRoom>;
+
+/// How much room each size of node has for a pod, once DaemonSets have taken theirs.
+class NodePool {
+ public:
+  /// A null node has been deleted.
+  void set(const Name& name, const kube::NodePtr& node);
+
+  /// Pods that no DaemonSet owns are ignored.
+  void link(const kube::PodPtr& pod);
+  void unlink(const kube::PodPtr& pod);
+
+  /// The sizes of node on which the pod could run, without those that another outdoes in both
+  /// resources. Answers are kept until `refresh`, so many workloads cost one look at the nodes.
+  std::shared_ptr<const NodeRooms> rooms_for(const kube::Pod& pod) const;
+
+  /// The same for a DaemonSet's own pods, on the nodes that they are on.
+  std::shared_ptr<const NodeRooms> rooms_beside(std::span<const kube::PodPtr> daemons) const;
+
+  /// Brings the kept answers up to date, and says whether any changed. It forgets them all if
+  /// there are more than `most_kept`.
+  bool refresh(std::size_t most_kept);
+
+  const std::unordered_map<Name, kube::NodePtr>& nodes() const { return nodes_; }
+
+ private:
+  NodeRooms measure(const Name& placement) const;
+  kube::NodeRoom room_on(const kube::Node& node, const kube::Pod* besides) const;
+
+  std::unordered_map<Name, kube::NodePtr> nodes_;
+  /// What DaemonSet pods request, by node.
+  std::unordered_map<Name, PerResource<Amount>> taken_;
+  /// By placement.
+  mutable std::unordered_map<Name, std::shared_ptr<const NodeRooms>> answers_;
+  bool has_changed_ = false;
+};
+
+bool is_daemon(const kube::Pod& pod);
+
+/// Drops the rooms that another outdoes in both resources.
+void keep_largest(NodeRooms& rooms);
+
+}  // namespace plumb::sizing

@@ -1,0 +1,71 @@
+#include "sizing/update/memory_guard.hpp"
+
+#include <algorithm>
+
+#include "sizing/status.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+bool lowers_limit_of(const kube::Pod& pod, const kube::ContainerChange& change) {
+  const auto& container = pod.containers[change.index];
+  const auto& wanted = change.resources.limits.memory;
+  return wanted && wanted < container.current().limits.memory &&
+         !container.restarts_on_resize.memory;
+}
+
+/// Empty if nothing is in the way, and the recommendation has yet to rise.
+std::string_view cap_on(const kube::Container& container, const ContainerSize& size,
+                        const kube::Vpa& vpa) {
+  const auto has = [&](SizeNote note) { return size.notes.has(Resource::memory, note); };
+  if (has(SizeNote::lowered_to_own_limit))
+    return "its own limit, which controlledValues: RequestsOnly keeps";
+  if (has(SizeNote::lowered_to_range_max) || has(SizeNote::scaled_to_pod_range))
+    return "the LimitRange's max";
+  const auto* const entry = kube::find(vpa.recommendation(), container.name);
+  const bool is_capped = entry && entry->target.memory < entry->uncapped_target.memory;
+  if (!is_capped && !has(SizeNote::lowered_to_max_allowed)) return "";
+  const auto& most = vpa.spec.policy_for(container.name).max_allowed.memory;
+  if (most && size.wanted.requests.memory >= most) return "the VPA's maxAllowed";
+  const bool by_node = std::ranges::count(vpa.status.conditions, Name{node_cap_condition},
+                                          &kube::Condition::type) > 0;
+  return by_node ? "the size of the largest node"
+                 : "the recommender's --container-recommendation-max-allowed-memory";
+}
+
+}  // namespace
+
+bool lowers_a_memory_limit(const Action& action) {
+  return action.means == Means::in_place &&
+         std::ranges::any_of(action.changes, [&](const auto& change) {
+           return lowers_limit_of(*action.pod, change);
+         });
+}
+
+std::optional<Hold> check_memory_limits(const Action& action,
+                                        std::span<const kube::ContainerUsage> usage) {
+  for (const auto& change : action.changes) {
+    const auto& name = action.pod->containers[change.index].name;
+    const auto sample = std::ranges::find(usage, name, &kube::ContainerUsage::container);
+    if (sample == usage.end() || !lowers_limit_of(*action.pod, change)) continue;
+    if (sample->used.memory >= kube::amount_in(change.resources.limits, Resource::memory)) {
+      return holds::MemoryInUse{name};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Hold> find_memory_cap(const kube::Pod& pod, const PodSize& size, const kube::Vpa& vpa,
+                                    Time now) {
+  for (const auto& sized : size.containers) {
+    const auto& container = pod.containers[sized.index];
+    if (!container.oom_kill || now - container.oom_kill->finished >= oom_stays_urgent) continue;
+    if (const auto cap = cap_on(container, sized, vpa);
+        !cap.empty() && sized.wanted.requests.memory) {
+      return holds::MemoryCapReached{container.name, cap};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+
+#include "kube/api/usage.hpp"
+#include "sizing/update/action.hpp"
+
+namespace plumb::sizing {
+
+/// Whether the action lowers the memory limit of a container that keeps running.
+bool lowers_a_memory_limit(const Action& action);
+
+/// A limit below what the container uses now would get it killed, or leave the resize stuck.
+std::optional<Hold> check_memory_limits(const Action& action,
+                                        std::span<const kube::ContainerUsage> usage);
+
+/// Set if a container has just been OOM-killed and something keeps it from getting more memory.
+std::optional<Hold> find_memory_cap(const kube::Pod& pod, const PodSize& size, const kube::Vpa& vpa,
+                                    Time now);
+
+}  // namespace plumb::sizing
