@@ -8,8 +8,9 @@ namespace {
 actors::Settings all_roles() {
   actors::Settings settings;
   settings.election = actors::ElectionSettings{{Name{lease_address.ns}, Name{lease_address.name}}};
-  settings.recommender.emplace();
-  settings.updater.emplace();
+  settings.recommender.emplace().rules = {.oom_floor_lasts = 24h * 8, .caps_to_nodes = true};
+settings.updater.emplace().probes_webhook = true;
+settings.updater->resizes_need_webhook_lease = false;
   settings.webhook.emplace().registration = kube::WebhookConfiguration{
       .name = Name{"plumb"}, .address = kube::ObjectKey{Name{"kube-system"}, Name{"plumb"}}};
   return settings;

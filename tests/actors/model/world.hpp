@@ -37,7 +37,7 @@ class World {
 
   void trace(std::string_view what) const;
 
-  /// As for `plumb run`, but with no limit on the rate of evictions.
+  /// Those of `plumb run`, but with no limit on the rate of evictions.
   actors::Settings settings;
   Timeline time;
   Store store{time};
