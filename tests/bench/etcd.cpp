@@ -9,6 +9,8 @@ namespace {
 constexpr std::size_t puts_per_transaction = 100;
 
 std::string storage_key(const kube::Kind& kind, const kube::ObjectKey& key) {
+  if (&kind == &kube::kinds::node)
+    return kube::encode_base64("/registry/minions/" + key.name.str());
   const bool is_custom = kind.group == kube::kinds::vpa.group;
   const auto folder = is_custom ? fmt::format("{}/", kind.group) : "";
   return kube::encode_base64(fmt::format("/registry/{}{}/{}", folder, kind.plural, key));

@@ -7,9 +7,13 @@
 namespace plumb::bench {
 namespace {
 
-constexpr std::int64_t node_count = 5000;
 /// How much of a pod's name is random.
 constexpr std::size_t pod_suffix = 5;
+
+/// A node has the number of the first pod on it.
+bool is_numbered_by_pod(const kube::Kind& kind) {
+  return &kind == &kinds::pod || &kind == &kinds::node;
+}
 
 }  // namespace
 
@@ -54,19 +58,20 @@ Fleet::Fleet(const Shape& shape, sandbox::ControlPlane& control_plane) : shape_(
 }
 
 std::int64_t Fleet::per_workload(const kube::Kind& kind) const {
-  return &kind == &kinds::pod ? shape_.pods_per_vpa
-                              : std::ranges::count(moulds_, &kind, &Mould::kind);
+  return is_numbered_by_pod(kind) ? shape_.pods_per_vpa
+                                  : std::ranges::count(moulds_, &kind, &Mould::kind);
 }
 
 std::int64_t Fleet::count(const kube::Kind& kind) const {
   if (&kind == &kinds::pod) return shape_.pods();
+  if (&kind == &kinds::node) return shape_.nodes();
   return per_workload(kind) * (kind.group == kinds::vpa.group ? shape_.vpas : shape_.workloads());
 }
 
 Fleet::Copy Fleet::copy_of(const kube::Kind& kind, std::int64_t index) const {
   const auto [workload, member] = std::div(index, per_workload(kind));
   const auto first = std::ranges::find(moulds_, &kind, &Mould::kind);
-  return &kind == &kinds::pod ? Copy{*first, workload, member} : Copy{first[member], workload};
+  return is_numbered_by_pod(kind) ? Copy{*first, workload, member} : Copy{first[member], workload};
 }
 
 std::string Fleet::namespace_of(const Copy& copy) const {
@@ -77,17 +82,18 @@ std::vector<std::string> Fleet::values_for(const Copy& copy) const {
   std::vector values{
       fmt::format("{}{:05}", pod_name_stem_, copy.pod), namespace_of(copy),
       fmt::format("app-{:06}", copy.workload),
-      fmt::format("node-{:05}", (copy.workload * shape_.pods_per_vpa + copy.pod) % node_count)};
+      fmt::format("node-{:05}", (copy.workload * shape_.pods_per_vpa + copy.pod) % shape_.nodes())};
   for (const auto& mould : moulds_) {
     values.push_back(fmt::format("{:08x}-{:04x}-4000-8000-{:012x}", copy.workload, values.size(),
-                                 mould.kind == &kinds::pod ? copy.pod : 0));
+                                 is_numbered_by_pod(*mould.kind) ? copy.pod : 0));
   }
   return values;
 }
 
 kube::ObjectKey Fleet::key(const kube::Kind& kind, std::int64_t index) const {
   const auto copy = copy_of(kind, index);
-  return {Name{namespace_of(copy)}, Name{copy.mould.name.fill(values_for(copy))}};
+  return {&kind == &kinds::node ? Name{} : Name{namespace_of(copy)},
+          Name{copy.mould.name.fill(values_for(copy))}};
 }
 
 std::string Fleet::object(const kube::Kind& kind, std::int64_t index, Encoding encoding) const {

@@ -21,6 +21,7 @@ struct Shape {
     return vpas + (unmanaged_pods + pods_per_vpa - 1) / pods_per_vpa;
   }
   std::int64_t pods() const { return vpas * pods_per_vpa + unmanaged_pods; }
+  std::int64_t nodes() const { return std::max<std::int64_t>(pods() / 30, 1); }
 };
 
 enum class Encoding : std::uint8_t { served, stored };
@@ -29,8 +30,8 @@ enum class Encoding : std::uint8_t { served, stored };
 /// numbered from 0, and exist only while they are asked for.
 class Fleet {
  public:
-  static constexpr std::array kinds{&kinds::deployment, &kinds::replica_set, &kinds::pod,
-                                    &kinds::checkpoint, &kinds::vpa};
+  static constexpr std::array kinds{&kinds::node, &kinds::deployment, &kinds::replica_set,
+                                    &kinds::pod,  &kinds::checkpoint, &kinds::vpa};
 
   /// Leaves the cluster without that workload, and without its controller manager.
   Fleet(const Shape& shape, sandbox::ControlPlane& control_plane);

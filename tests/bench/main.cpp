@@ -116,8 +116,9 @@ void run_bench(const Options& options) {
     dynamic_cast<const RealCluster&>(*cluster).reset();
     upstream = measure_upstream(rig, options);
   }
-  fmt::print("\n{} VPAs and {} pods of {} bytes, on {}; rates over {} min\n\n", options.shape.vpas,
-             options.shape.pods(), fleet.object(kinds::pod, 0, Encoding::served).size(),
+  fmt::print("\n{} VPAs and {} pods of {} bytes on {} nodes, from {}; rates over {} min\n\n",
+             options.shape.vpas, options.shape.pods(),
+             fleet.object(kinds::pod, 0, Encoding::served).size(), options.shape.nodes(),
              options.stand_in ? "a stand-in for the API server" : "the real API server",
              options.minutes);
   print_table(plumb, upstream);

@@ -37,6 +37,25 @@ sandbox::PodPtr run_deployment(const sandbox::Client& admin, const Name& ns,
   return pods.in(ns).at(0);
 }
 
+/// Most of a node is its list of images, which a kubelet cuts off at 50.
+Document node_with_images() {
+  const Document room{{"cpu", "32"}, {"memory", "128Gi"}, {"pods", "110"}};
+  Document node{
+      {"metadata",
+       {{"name", placeholder::node},
+        {"labels",
+         {{"kubernetes.io/hostname", placeholder::node}, {"kubernetes.io/os", "linux"}}}}},
+      {"status", {{"capacity", room}, {"allocatable", room}}}};
+  node["status"]["conditions"].push_back({{"type", "Ready"}, {"status", "True"}});
+  for (int image = 0; image < 50; ++image) {
+    const auto name = fmt::format("registry.example/shop/image-{}", image);
+    node["status"]["images"].push_back(
+        {{"names", Document::array({fmt::format("{}@sha256:{:064}", name, image), name + ":1.0"})},
+         {"sizeBytes", 100'000'000}});
+  }
+  return node;
+}
+
 void claim_replicas(const sandbox::Client& admin, const Original& owner, std::int64_t replicas) {
   admin.patch(owner.kind->path(owner.key), {{"spec", {{"replicas", replicas}}}});
   admin.patch(
@@ -59,6 +78,8 @@ std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::
                                   {&kinds::replica_set, {key.ns, pod->controller->name}}};
   for (const auto& owner : originals) claim_replicas(admin, owner, replicas);
   originals.push_back({&kinds::pod, pod->meta.key});
+  admin.create(kinds::node.path(), node_with_images());
+  originals.push_back({&kinds::node, {.name = Name{placeholder::node}}});
 
   auto vpa = kube::new_object(kinds::vpa, key);
   vpa["spec"] = {

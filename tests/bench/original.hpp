@@ -19,7 +19,7 @@ struct Original {
 };
 
 /// Has the real controllers make a Deployment's ReplicaSet and one running pod, then stops them and
-/// claims that there are `replicas`. Adds a VPA without status, and its checkpoints.
+/// claims that there are `replicas`. Adds a node, a VPA without status, and its checkpoints.
 std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::int64_t replicas);
 
 }  // namespace plumb::bench

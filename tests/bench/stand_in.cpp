@@ -140,7 +140,8 @@ class StandIn final : public Cluster {
     if (entry.group == kinds::pod_metrics.group) return usage_.read();
     const std::scoped_lock lock{mutex_};
     if (entry.verb == "list") return list(call);
-    if (entry.resource == "pods/eviction" || call.plural == "events") return "{}";
+    const bool is_dry_run = !call.parameter("dryRun").empty();
+    if (is_dry_run || entry.resource == "pods/eviction" || call.plural == "events") return "{}";
     const auto stored = find(call);
     if (!stored && entry.verb != "create") {
       entry.status = 404;
