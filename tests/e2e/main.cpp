@@ -6,7 +6,7 @@ int main(int argc, char** argv) {
   using namespace plumb::e2e;
   testing::InitGoogleTest(&argc, argv);
   std::vector suites{admission_suite(), updater_suite(), recommender_suite(), loop_suite(),
-                     operation_suite()};
+                     operation_suite(), failover_suite()};
 #ifdef PLUMB_UPSTREAM_MANIFESTS
   suites.push_back(upstream_suite(PLUMB_UPSTREAM_MANIFESTS));
 #endif

@@ -26,6 +26,9 @@ Suite operation_suite();
 void add_start_up_cases(Suite& suite);
 void add_schema_cases(Suite& suite);
 
+/// Replicas of `plumb run` that are stopped, cut off or let down by the API server.
+Suite failover_suite();
+
 /// The three single roles on the CRDs and RBAC in `manifests`, which are upstream's.
 Suite upstream_suite(const sandbox::Path& manifests);
 
