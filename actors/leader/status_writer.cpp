@@ -7,6 +7,14 @@
 namespace plumb::actors {
 namespace {
 
+bool lowers_memory(const kube::Recommendation& from, const kube::Recommendation& to) {
+  return std::ranges::any_of(to, [&](const kube::ContainerRecommendation& entry) {
+    const auto old =
+        std::ranges::find(from, entry.container, &kube::ContainerRecommendation::container);
+    return old != from.end() && entry.uncapped_target.memory < old->uncapped_target.memory;
+  });
+}
+
 class StatusWriterActor final : public Actor<msg::StatusWriter> {
  public:
   StatusWriterActor(caf::actor_config& config, const Context& context, std::size_t writes_in_flight)
@@ -137,13 +145,26 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
     return true;
   }
 
+  /// A recommender that has not seen the stored recommendation may not have seen the peaks behind
+  /// it
+  /// either. It will propose again when it has.
+  static void drop_uninformed_lowering(Pending& pending, const kube::Vpa& seen) {
+    const auto& stored = pending.vpa->recommendation();
+    auto& part = pending.parts[0];
+    if (part && stored != seen.recommendation() && lowers_memory(stored, *part->recommendation))
+      part.reset();
+  }
+
   void reload(const Write& job) {
     metrics()(metric::status_writes, {{"result", "conflict"}}).Increment();
     call({.path = kube::kinds::vpa.path(job.item.vpa), .lane = lane_of(job.priority)},
          [this, job](const kube::Response& response) {
+           auto& pending = pending_.at(job.item.vpa);
+           const auto seen = pending.vpa;
            if (!response.ok()) {
              on_failure(job, response);
-           } else if (take_version(pending_.at(job.item.vpa), response)) {
+           } else if (take_version(pending, response)) {
+             drop_uninformed_lowering(pending, *seen);
              write(job);
            } else {
              finish(job);

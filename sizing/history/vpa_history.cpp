@@ -7,9 +7,7 @@
 namespace plumb::sizing {
 namespace {
 
-/// A pod that the cache lacks may be too new for it, or be shown again by a staler one after a
-/// failover. If its window had been closed meanwhile, its peak and its kills would count twice.
-constexpr Duration absence_may_be_lag = 15min;
+constexpr Duration longest_cache_lag = 15min;
 
 class PodIds {
  public:
@@ -54,6 +52,7 @@ Amount VpaHistory::memory_target_of(const ContainerHistory& history) const {
 
 VpaHistory::News VpaHistory::observe(VpaViewPtr view, std::span<const Oom> ooms, Time now) {
   const auto previous = std::exchange(view_, std::move(view));
+  if (!previous) first_observed_ = now;
   News news;
   for (const auto& checkpoint : view_->checkpoints) {
     // The cache may still show a checkpoint that has been deleted since.
@@ -120,9 +119,11 @@ void VpaHistory::follow_pods(Time now, News& news) {
   });
   const PodIds is_present{*view_};
   for (auto& history : containers_) {
+    // A pod that the cache lacks may be too new for it, or be shown again by a staler one after a
+    // failover. If its window had been closed meanwhile, its peak and its kills would count twice.
     const auto keep = [&](const kube::PeakWindow& window) {
       return is_present(window.pod) ||
-             now - std::max(window.last_sample, window.last_oom) < absence_may_be_lag;
+             now - std::max(window.last_sample, window.last_oom) < longest_cache_lag;
     };
     if (history.memory().retain(keep, rules_for(history.name()))) {
       mark(history.name(), SaveUrgency::routine);
@@ -175,7 +176,33 @@ kube::Recommendation VpaHistory::recommend() {
       mark(history.name(), SaveUrgency::raised_target);
     }
   }
-  return sizing::recommend(containers_, *view_->vpa, rules_);
+  auto recommendation = sizing::recommend(containers_, *view_->vpa, rules_);
+  for (auto& entry : recommendation) keep_unconfirmed_memory(entry);
+  return recommendation;
+}
+
+/// An earlier leader saved every peak that raised the target. If the status has a higher one than
+/// its checkpoint gives, the cache may be behind. A save finds out, since it would conflict.
+void VpaHistory::keep_unconfirmed_memory(kube::ContainerRecommendation& entry) {
+  auto& storage = storage_of(entry.container);
+  const bool was_saved_by_plumb = storage.stored && storage.stored->history.open_windows;
+  if (!was_saved_by_plumb || storage.freshness == Freshness::confirmed) return;
+  // Saves may be forbidden, which must not hold the target up for ever.
+  if (containers_.last_sample() > first_observed_ + longest_cache_lag) return;
+
+  const auto& stated = view_->vpa->recommendation();
+  const auto old =
+      std::ranges::find(stated, entry.container, &kube::ContainerRecommendation::container);
+  if (old == stated.end() || !entry.target.memory ||
+      old->uncapped_target.memory <= entry.uncapped_target.memory)
+    return;
+  if (std::exchange(storage.freshness, Freshness::being_checked) == Freshness::unknown) {
+    mark(entry.container, SaveUrgency::raised_target);
+  }
+  entry.target.memory = old->target.memory;
+  entry.lower_bound.memory = old->lower_bound.memory;
+  entry.upper_bound.memory = old->upper_bound.memory;
+  entry.uncapped_target.memory = old->uncapped_target.memory;
 }
 
 SaveUrgency VpaHistory::urgency() const {
@@ -213,6 +240,7 @@ void VpaHistory::save_failed(const Name& container, SaveUrgency urgency) {
 
 kube::CheckpointPtr VpaHistory::note_stored(const Name& container,
                                             const kube::CheckpointPtr& checkpoint) {
+  storage_of(container).freshness = Freshness::confirmed;
   if (!checkpoint) storage_of(container).stored = nullptr;
   return checkpoint && absorb(checkpoint) && !checkpoint->defect.empty() ? checkpoint : nullptr;
 }

@@ -75,6 +75,9 @@ class VpaHistory {
     bool operator==(const Stamp&) const = default;
   };
 
+  /// Whether the checkpoint that was loaded from the cache is known to have been the latest.
+  enum class Freshness : std::uint8_t { unknown, being_checked, confirmed };
+
   struct Storage {
     Name container;
     kube::CheckpointPtr stored;
@@ -82,6 +85,7 @@ class VpaHistory {
     /// The memory target when it was last worked out.
     Amount memory_target;
     SaveUrgency urgency = SaveUrgency::none;
+    Freshness freshness = Freshness::unknown;
   };
 
   Storage& storage_of(const Name& container);
@@ -93,9 +97,11 @@ class VpaHistory {
   bool absorb(const kube::CheckpointPtr& checkpoint);
   void count(const Oom& oom, News& news);
   void follow_pods(Time now, News& news);
+  void keep_unconfirmed_memory(kube::ContainerRecommendation& entry);
 
   const RecommenderRules& rules_;
   VpaViewPtr view_;
+  Time first_observed_;
   WorkloadHistory containers_;
   std::vector<Storage> storage_;
 };
