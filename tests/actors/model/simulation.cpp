@@ -1,5 +1,7 @@
 #include "tests/actors/model/simulation.hpp"
 
+#include "kube/api/object.hpp"
+
 namespace plumb::model {
 namespace {
 
@@ -176,6 +178,18 @@ class Simulation : World {
     store.compact();
   }
 
+  /// Replacements that no webhook was there to size may have earned a long pause.
+  bool is_up_to_size(const Workload& workload) const {
+    if (workloads.available(workload) < workload.replicas) return false;
+    if (!condition_message(store, workload.name, "EvictionBackoff").empty()) return true;
+    const auto stored = store.find(address_of(kube::kinds::vpa, workload.name));
+    const auto vpa = kube::parse_as<kube::VpaPtr>(kube::kinds::vpa, stored->text).value();
+    const auto least = kube::amount_in(vpa->recommendation().at(0).lower_bound, Resource::memory);
+    return std::ranges::all_of(workloads.pods_of(workload), [&](const std::string& pod) {
+      return workloads.pods().at(pod).requests.memory >= least;
+    });
+  }
+
   void expect_recovery() {
     if (!leader()) verdict_.violations.emplace_back("nobody leads after the faults have ended");
     for (const auto& [workload, level] : tenants_) {
@@ -184,8 +198,9 @@ class Simulation : World {
           checkpoint.highest_peak.value < level.memory.value * 95 / 100) {
         verdict_.violations.push_back(workload->name + " is not being saved");
       }
-      if (workloads.available(*workload) < workload->replicas) {
-        verdict_.violations.push_back(workload->name + " has not settled");
+      if (!run_until(std::bind_front(&Simulation::is_up_to_size, this, std::cref(*workload)),
+                     1min)) {
+        verdict_.violations.push_back(workload->name + " is not being brought to its size");
       }
     }
   }

@@ -208,6 +208,33 @@ TEST_F(History, ANewLeaderWhoseCacheLagsReadsTheCheckpointBeforeWritingOverIt) {
   EXPECT_GT(target().memory, mebibytes(2000));
 }
 
+TEST_F(History, ANewLeaderWhoseCachesLagNeverLowersTheMemoryTarget) {
+  auto& web = running();
+  auto* process = &start_warm();
+  std::int64_t peak = 1000;
+  using Kinds = std::vector<const kube::Kind*>;
+  for (const auto& lagging : {Kinds{&kinds::checkpoint}, Kinds{&kinds::checkpoint, &kinds::vpa}}) {
+    auto& next = start_warm();
+    for (const auto* kind : lagging)
+      next.link().weather.watch_lag[std::string{kind->plural}] = 3min;
+    web.usage = Workload::steady({{500}, mebibytes(peak *= 2)});
+    run_for(1min);
+    web.usage = Workload::steady({{2000}, mebibytes(10)});
+    std::exchange(process, &next)->kill();
+    EXPECT_FALSE(run_until([&] { return target().memory < mebibytes(peak); }, 5min)) << peak;
+    EXPECT_GT(target().cpu, Amount{2000});
+  }
+}
+
+TEST_F(History, ANewLeaderWithASmallerMarginLowersTheTargetAtOnce) {
+  running();
+  auto& first = start_warm();
+  const auto before = target().memory;
+  settings.recommender->rules.margin = 0;
+  fail_over(first);
+  EXPECT_TRUE(run_until([&] { return target().memory < before; }, 1s));
+}
+
 TEST_F(History, ANewLeaderWhoseCacheLacksTheCheckpointReadsItBeforeWritingOverIt) {
   auto& first = start_warm();
   start_warm().link().weather.watch_lag["verticalpodautoscalercheckpoints"] = 30min;

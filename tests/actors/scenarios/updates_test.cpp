@@ -97,6 +97,30 @@ TEST_P(EitherMeans, APodThatHasBecomeReadyUnseenStillCountsForTheBudget) {
   EXPECT_TRUE(settles(web, 5min));
 }
 
+TEST_P(EitherMeans, ANewLeaderWhoseVpaCacheLagsDoesNotTakeBackWhatTheOldOneGave) {
+  auto& web = running({.mode = GetParam()});
+  auto& first = start_warm();
+  ASSERT_TRUE(settles(web, 3min));
+  run_for(3h);
+  const auto all_roles = settings;
+  // Its webhook would hand out the old size.
+  settings.webhook.reset();
+  auto& second = start_warm();
+  second.link().weather.watch_lag["verticalpodautoscalers"] = 3min;
+  web.usage = Workload::steady({{500}, mebibytes(8000)});
+  run_for(1min);
+  ASSERT_TRUE(settles(web, 1min));
+  settings = all_roles;
+  settings.recommender.reset();
+  settings.updater.reset();
+  start_warm();
+  first.terminate();
+  forget_calls();
+  run_for(5min);
+  EXPECT_TRUE(second.leads());
+  EXPECT_THAT(disruptions(), IsEmpty());
+}
+
 TEST_F(Updates, OneOomKillIsMendedOnceThoughTheTargetCreepsUp) {
   auto& web = running({.mode = "InPlaceOrRecreate"});
   start();
