@@ -23,12 +23,12 @@ class StormGauge {
   double before_ = requests();
 };
 
-/// Call as the outage ends.
-void expect_recovery(Drill& drill, std::string_view what) {
+/// Call as the outage ends. A starting server may serve before it says so, from `since` on.
+void expect_recovery(Drill& drill, std::string_view what, Time since = sandbox::now()) {
   const auto ended = sandbox::now();
   const auto& leader = drill.leader();
-  const auto renewed = await_request(leader, "has the Lease", ended, sandbox::is_lease_write);
-  const auto read = await_request(leader, "has read usage", ended, &AuditEntry::is_usage_read);
+  const auto renewed = await_request(leader, "has the Lease", since, sandbox::is_lease_write);
+  const auto read = await_request(leader, "has read usage", since, &AuditEntry::is_usage_read);
   print_time(fmt::format("End of {} until the Lease is renewed", what), renewed - ended);
   print_time(fmt::format("End of {} until usage is read", what), read - ended);
   drill.expect_history_kept();
@@ -46,14 +46,16 @@ void restart_is_survived(Scenario& it, const Restart& restart) {
   Drill drill{it, Drill::measurable(Drill::Timing::short_lease)};
   auto& control_plane = it.cluster().control_plane;
   const StormGauge gauge{drill.leader()};
+  Time stepped_down;
   {
     const std::shared_ptr<void> outage{nullptr, [&](void*) { (control_plane.*restart.start)(); }};
     (control_plane.*restart.stop)();
     await_leading(drill.leader(), false);
     expect_equal("/healthz in the outage", drill.leader().get("/healthz").status, 200);
+    stepped_down = sandbox::now();
   }
   gauge.expect_calm();
-  expect_recovery(drill, restart.what);
+  expect_recovery(drill, restart.what, stepped_down);
 
   // Only watches that work again can bring these.
   const Workload later{.name = "later", .usage = steady_usage};
