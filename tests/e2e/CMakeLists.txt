@@ -3,7 +3,7 @@ add_executable(e2e_tests ${sources})
 target_link_libraries(e2e_tests PRIVATE sandbox GTest::gtest)
 set_target_properties(e2e_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
-set(suites Admission Updater Recommender Loop Operation Failover)
+set(suites Admission Updater Recommender Loop Operation Harm Oom Restraint Failover)
 
 set(PLUMB_UPSTREAM_MANIFESTS ${PROJECT_SOURCE_DIR}/../shared/upstream
     CACHE PATH "A folder with upstream's own CRDs and RBAC, to test on those as well")

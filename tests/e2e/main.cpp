@@ -5,8 +5,9 @@
 int main(int argc, char** argv) {
   using namespace plumb::e2e;
   testing::InitGoogleTest(&argc, argv);
-  std::vector suites{admission_suite(), updater_suite(), recommender_suite(), loop_suite(),
-                     operation_suite(), failover_suite()};
+  std::vector suites{admission_suite(), updater_suite(),   recommender_suite(),
+                     loop_suite(),      operation_suite(), harm_suite(),
+                     oom_suite(),       restraint_suite(), failover_suite()};
 #ifdef PLUMB_UPSTREAM_MANIFESTS
   suites.push_back(upstream_suite(PLUMB_UPSTREAM_MANIFESTS));
 #endif

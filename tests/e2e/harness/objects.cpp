@@ -20,7 +20,7 @@ Document job_spec(const Workload& workload) {
   Document spec{{"parallelism", workload.replicas},
                 {"backoffLimit", 100},
                 {"template", pod_template(workload)}};
-  spec["template"]["spec"]["restartPolicy"] = "OnFailure";
+  spec["template"]["spec"].emplace("restartPolicy", "OnFailure");
   return spec;
 }
 
@@ -76,8 +76,10 @@ Document pod_template(const Workload& workload) {
          {"image", "simulated"},
          {"resources", {{"requests", resource_map(requests)}, {"limits", resource_map(limits)}}}});
   }
+  auto spec = members(workload.spec);
+  spec["containers"] = containers;
   return {{"metadata", {{"labels", {{"app", workload.name}}}, {"annotations", annotations}}},
-          {"spec", {{"containers", containers}}}};
+          {"spec", spec}};
 }
 
 Document workload_object(const Workload& workload) {

@@ -42,6 +42,8 @@ struct Workload {
   std::string usage;
   std::string ready_after;
   std::map<std::string, std::string> annotations;
+  /// Further JSON members of the pods' `spec`.
+  std::string spec;
 };
 
 /// It has the name of its workload.

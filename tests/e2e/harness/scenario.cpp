@@ -11,6 +11,11 @@ Document uids_of(const Pods& pods) {
   return uids;
 }
 
+bool has_all(const std::string& text, const std::vector<std::string>& words) {
+  return std::ranges::all_of(
+      words, [&](const std::string& word) { return text.find(word) != std::string::npos; });
+}
+
 std::string describe_pod(const Pod& pod) {
   auto line = fmt::format("pod {}{}{}", pod.meta.key.name, pod.is_ready() ? "" : ", not Ready",
                           pod.resize == kube::ResizeState::none ? "" : ", resize pending");
@@ -42,10 +47,8 @@ void expect_equal(std::string_view what, const Document& actual, const Document&
 void await_complaint(const Replica& replica, const std::vector<std::string>& words) {
   wait_until(fmt::format("Plumb complains with the words {}", fmt::join(words, ", ")), [&] {
     replica.process().expect_running();
-    return std::ranges::any_of(replica.complaints(), [&](const std::string& line) {
-      return std::ranges::all_of(
-          words, [&](const std::string& word) { return line.find(word) != std::string::npos; });
-    });
+    return std::ranges::any_of(replica.complaints(),
+                               [&](const std::string& line) { return has_all(line, words); });
   });
 }
 
@@ -124,6 +127,12 @@ void Scenario::set_usage(const Workload& workload, std::string_view usage) const
   cluster().nodes.set_usage({ns_, Name{workload.name}}, usage);
 }
 
+void Scenario::set_usage(const Pod& pod, std::string_view usage) const {
+  Document change;
+  change["metadata"]["annotations"][sandbox::usage_annotation] = usage;
+  admin().patch(kinds::pod.path(pod.meta.key), change);
+}
+
 Document Scenario::vpa(std::string_view name) const { return admin().get(path(kinds::vpa, name)); }
 
 Document Scenario::await_recommendation(std::string_view name) const {
@@ -138,6 +147,17 @@ Document Scenario::await_recommendation(std::string_view name) const {
 void Scenario::await_target(std::string_view target, std::string_view name) const {
   wait_until(fmt::format("VPA {} has the target {}", name, target),
              [&] { return recommended(vpa(name), "target") == size_from(target); });
+}
+
+void Scenario::await_condition(std::string_view type, const std::vector<std::string>& words,
+                               std::string_view name) const {
+  const auto is_it = [&](const Document& condition) {
+    return condition["type"] == type && condition["status"] == "True" &&
+           has_all(condition.dump(), words);
+  };
+  wait_until(fmt::format("VPA {}/{} has the condition {} with the words {}", ns_, name, type,
+                         fmt::join(words, ", ")),
+             [&] { return std::ranges::any_of(field(vpa(name), "/status/conditions"), is_it); });
 }
 
 Pods Scenario::pods(const Workload& workload) const {
@@ -233,6 +253,14 @@ void Scenario::await_control_update() const {
   control.deploy(workload);
   control.autoscale(workload, {}, {{"200m/200Mi"}});
   control.await_requests(workload, "200m/200Mi");
+}
+
+void Scenario::await_control_loop() const {
+  const auto control = neighbour("control");
+  const Workload workload{.replicas = 2, .usage = steady_usage, .ready_after = "1s"};
+  control.deploy(workload);
+  control.autoscale(workload, {});
+  control.await_requests(workload, steady_target);
 }
 
 std::string Scenario::report() const {

@@ -87,11 +87,18 @@ class Scenario {
   void advise(const Workload& workload, const std::vector<Advice>& advice) const;
   void set_usage(const Workload& workload, std::string_view usage) const;
 
+  /// From now on this one pod uses `usage`.
+  void set_usage(const Pod& pod, std::string_view usage) const;
+
   Document vpa(std::string_view name = "web") const;
 
   /// Returns the VPA once it has a recommendation.
   Document await_recommendation(std::string_view name = "web") const;
   void await_target(std::string_view target, std::string_view name = "web") const;
+
+  /// Waits until a condition of the VPA is true and has all of `words` in its reason or message.
+  void await_condition(std::string_view type, const std::vector<std::string>& words = {},
+                       std::string_view name = "web") const;
 
   /// Without those that are being deleted.
   Pods pods(const Workload& workload) const;
@@ -124,6 +131,9 @@ class Scenario {
   /// Has the updater replace, one after the other, the pods of a workload that is advised after
   /// this call. Whatever it meant to do about earlier advice, it has then had the time to do.
   void await_control_update() const;
+
+  /// The same where Plumb is also the recommender.
+  void await_control_loop() const;
 
   /// The pods, the VPAs and Plumb's last words on them, for a failure's message.
   std::string report() const;

@@ -33,7 +33,9 @@ class Performance {
     if (suite.prepare) suite.prepare(stage_);
     for (const auto& options : suite.replicas) {
       const auto& replica = stage_.replicas.emplace_back(stage_.cluster, options);
-      if (options.command == Command::admission_controller) await_webhook(stage_.cluster, replica);
+      if (options.command == Command::admission_controller || options.command == Command::run) {
+        await_webhook(stage_.cluster, replica);
+      }
     }
     std::set<std::string> selected;
     for (int index = 0; index < tests.total_test_count(); ++index) {

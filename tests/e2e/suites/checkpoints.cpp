@@ -1,38 +1,9 @@
 #include <csignal>
 
-#include "kube/api/encode.hpp"
 #include "tests/e2e/suites/suites.hpp"
 
 namespace plumb::e2e {
 namespace {
-
-/// A day of using 500m and 500Mi, which ended an hour ago.
-Document checkpoint_object(const std::string& vpa, const std::string& container) {
-  const auto end = kube::format_time(sandbox::now() - 1h);
-  const auto histogram = [&](const std::string& bucket, double weight) {
-    return Document{
-        {"referenceTimestamp", end}, {"totalWeight", weight}, {"bucketWeights", {{bucket, 10000}}}};
-  };
-  auto object = kube::new_object(kinds::checkpoint, {.name = Name{vpa + "-" + container}});
-  object["spec"] = {{"vpaObjectName", vpa}, {"containerName", container}};
-  object["status"] = {{"version", "v3"},
-                      {"lastUpdateTime", end},
-                      {"firstSampleStart", kube::format_time(sandbox::now() - 25h)},
-                      {"lastSampleStart", end},
-                      {"totalSamplesCount", 1440},
-                      {"cpuHistogram", histogram("25", 144)},
-                      {"memoryHistogram", histogram("26", 1)}};
-  return object;
-}
-
-/// Until the VPA is handed over, its checkpoint is neither an orphan nor in use.
-void autoscale_from(const Scenario& it, const Workload& workload, const Document& checkpoint) {
-  it.deploy(workload);
-  it.autoscale(workload, {.recommender = "nobody"});
-  it.create(kinds::checkpoint, checkpoint);
-  it.admin().patch(it.path(kinds::vpa, workload.name),
-                   members(R"("spec": {"recommenders": null})"));
-}
 
 Document saved_status(const Scenario& it, std::string_view name = "web-first") {
   return it.admin().find(it.path(kinds::checkpoint, name)).value_or(Document::object())["status"];
@@ -108,7 +79,11 @@ void orphan_is_deleted(Scenario& it) {
 }
 
 void retired_container_is_forgotten(Scenario& it) {
-  autoscale_from(it, {.usage = steady_usage}, checkpoint_object("web", "retired"));
+  auto retired = checkpoint_object("web", "retired", 10);
+  for (const auto* time : {"lastSampleStart", "lastUpdateTime"}) {
+    retired["status"][time] = kube::format_time(sandbox::now() - 9 * 24h);
+  }
+  autoscale_from(it, {.usage = steady_usage}, retired);
   wait_until("the retired container has neither checkpoint nor recommendation", [&] {
     const auto entries = field(it.vpa(), "/status/recommendation/containerRecommendations");
     return saved_status(it, "web-retired").is_null() && entries.size() == 1 &&

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "tests/e2e/suites/suites.hpp"
 
@@ -58,13 +59,7 @@ void nothing_happens_beside_a_control(const Scenario& it, const Workload& web,
                                       const Autoscaler& autoscaler) {
   const auto before = it.deploy(web);
   it.autoscale(web, autoscaler);
-
-  const auto control = it.neighbour("control");
-  const Workload busy{.usage = steady_usage, .ready_after = "1s"};
-  control.deploy(busy);
-  control.autoscale(busy, {});
-  control.await_requests(busy, steady_target);
-
+  it.await_control_loop();
   expect_equal("the recommendation",
                field(it.vpa(), "/status/recommendation/containerRecommendations"), {});
   it.expect_untouched(web, before);
@@ -143,9 +138,18 @@ std::vector<ReplicaOptions> hasty_roles() {
           {Command::admission_controller, every_gate}};
 }
 
+/// The rights that `plumb-safeguards` grants, and that a single role does without.
+bool is_optional_right(const AuditEntry& entry) {
+  static const std::set<std::string> optional{
+      "list namespaces", "list resourcequotas", "list horizontalpodautoscalers",
+      "create verticalpodautoscalers", "patch verticalpodautoscalers/status"};
+  return optional.contains(entry.verb + " " + entry.resource) ||
+         (entry.is_usage_read() && entry.verb == "get");
+}
+
 void nothing_was_forbidden(Scenario& it) {
   const auto refused = it.cluster().control_plane.audit().entries(
-      [](const AuditEntry& entry) { return entry.status == 403; });
+      [](const AuditEntry& entry) { return entry.status == 403 && !is_optional_right(entry); });
   if (refused.empty()) return;
   throw Failure("Plumb may not {} {}", refused.front().verb, refused.front().resource);
 }

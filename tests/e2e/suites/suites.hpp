@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tests/e2e/harness/suite.hpp"
+#include "tests/e2e/harness/surroundings.hpp"
 
 namespace plumb::e2e {
 
@@ -28,6 +29,18 @@ void add_schema_cases(Suite& suite);
 
 /// Replicas of `plumb run` that are stopped, cut off or let down by the API server.
 Suite failover_suite();
+
+/// `plumb run`, and the reasons for which it leaves a pod alone or gives it less.
+Suite harm_suite();
+void add_node_cap_cases(Suite& suite);
+void add_ownership_cases(Suite& suite);
+
+/// `plumb run` on its default intervals and with no usage at all, against OOM kills.
+Suite oom_suite();
+
+/// The protections that concern a whole cluster, or need a Plumb of their own.
+Suite restraint_suite();
+void add_installation_cases(Suite& suite);
 
 /// The three single roles on the CRDs and RBAC in `manifests`, which are upstream's.
 Suite upstream_suite(const sandbox::Path& manifests);

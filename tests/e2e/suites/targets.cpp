@@ -7,32 +7,10 @@ namespace plumb::e2e {
 namespace {
 
 constexpr int flock_size = 6;
-constexpr kube::Kind flock{"test.plumb.vpa", "v1", "flocks", "Flock"};
-
-constexpr std::string_view flock_definition = R"(
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: flocks.test.plumb.vpa}
-spec:
-  group: test.plumb.vpa
-  scope: Namespaced
-  names: {kind: Flock, plural: flocks}
-  versions:
-    - name: v1
-      served: true
-      storage: true
-      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
-      subresources:
-        scale:
-          specReplicasPath: .spec.replicas
-          statusReplicasPath: .status.replicas
-          labelSelectorPath: .spec.selector
-)";
 
 void install_flocks_and_a_broken_api(Stage& stage) {
-  auto& cluster = stage.cluster;
-  cluster.control_plane.apply({cluster.scratch.write("flocks.yaml", flock_definition)});
-  add_api_service(cluster.admin(), "broken.plumb.vpa", stage.dead_port.number());
+  install_flocks(stage);
+  add_api_service(stage.cluster.admin(), "broken.plumb.vpa", stage.dead_port.number());
 }
 
 void add_cases_for_kind(Suite& suite, const kube::Kind& kind) {

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "kube/api/base64.hpp"
 #include "tests/e2e/suites/suites.hpp"
 
 namespace plumb::e2e {
@@ -131,46 +130,20 @@ void unschedulable_size_costs_one_pod(Scenario& it) {
 }
 
 void disruption_budget_is_obeyed(Scenario& it) {
-  static constexpr kube::Kind budget{"policy", "v1", "poddisruptionbudgets", "PodDisruptionBudget"};
   const Workload web{.replicas = 10, .containers = {{"10m"}}};
   it.deploy(web);
-  it.create(budget, members(R"("metadata": {"name": "web"},
+  it.create(disruption_budget, members(R"("metadata": {"name": "web"},
       "spec": {"maxUnavailable": 0, "selector": {"matchLabels": {"app": "web"}}})"));
   wait_until("the budget has counted the pods", [&] {
-    return field(it.admin().get(it.path(budget)), "/status/currentHealthy") == 10;
+    return field(it.admin().get(it.path(disruption_budget)), "/status/currentHealthy") == 10;
   });
   it.autoscale(web, {}, {{"25m"}});
   wait_until("an eviction is tried", [&] { return !it.attempts("pods/eviction").empty(); });
   it.await_control_update();
   expect_equal("the fewest Ready pods", it.fewest_ready(10), 10);
 
-  it.admin().patch(it.path(budget), members(R"("spec": {"maxUnavailable": 7})"));
+  it.admin().patch(it.path(disruption_budget), members(R"("spec": {"maxUnavailable": 7})"));
   it.await_requests(web, "25m");
-}
-
-/// Registers a webhook, later in the order than Plumb's, that applies `patch` to each new pod.
-[[nodiscard]] std::unique_ptr<listeners::HttpServer> add_later_webhook(const Scenario& it,
-                                                                       std::string_view patch) {
-  const auto& authority = it.cluster().webhook_authority;
-  auto server =
-      authority.serve([encoded = kube::encode_base64(patch)](const listeners::HttpRequest& request,
-                                                             const listeners::Respond& respond) {
-        auto review = members(R"("apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview",
-                             "response": {"allowed": true, "patchType": "JSONPatch"})");
-        review["response"]["uid"] = Document::parse(request.body)["request"]["uid"];
-        review["response"]["patch"] = encoded;
-        respond({.content_type = "application/json", .body = review.dump()});
-      });
-  auto webhook = members(R"("name": "later.plumb.vpa", "sideEffects": "None",
-      "admissionReviewVersions": ["v1"], "rules": [{"operations": ["CREATE"], "apiGroups": [""],
-      "apiVersions": ["v1"], "resources": ["pods"]}])");
-  webhook["namespaceSelector"]["matchLabels"]["kubernetes.io/metadata.name"] = it.ns().view();
-  webhook["clientConfig"] = {{"url", fmt::format("https://127.0.0.1:{}", server->port())},
-                             {"caBundle", kube::encode_base64(authority.certificate())}};
-  it.admin().create(kinds::webhook_configuration.path(),
-                    {{"metadata", {{"name", fmt::format("z-{}", it.ns())}}},
-                     {"webhooks", Document::array({webhook})}});
-  return server;
 }
 
 void injected_sidecar_is_no_reason_to_evict(Scenario& it) {

@@ -1,0 +1,117 @@
+#include "tests/e2e/harness/surroundings.hpp"
+
+#include "kube/api/base64.hpp"
+#include "kube/api/encode.hpp"
+
+namespace plumb::e2e {
+namespace {
+
+constexpr std::string_view flock_definition = R"(
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: flocks.test.plumb.vpa}
+spec:
+  group: test.plumb.vpa
+  scope: Namespaced
+  names: {kind: Flock, plural: flocks}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+      subresources:
+        scale:
+          specReplicasPath: .spec.replicas
+          statusReplicasPath: .status.replicas
+          labelSelectorPath: .spec.selector
+)";
+
+}  // namespace
+
+void install_flocks(Stage& stage) {
+  auto& cluster = stage.cluster;
+  cluster.control_plane.apply({cluster.scratch.write("flocks.yaml", flock_definition)});
+}
+
+std::unique_ptr<listeners::HttpServer> add_later_webhook(const Scenario& it,
+                                                         std::string_view patch) {
+  const auto& authority = it.cluster().webhook_authority;
+  auto server =
+      authority.serve([encoded = kube::encode_base64(patch)](const listeners::HttpRequest& request,
+                                                             const listeners::Respond& respond) {
+        auto review = members(R"("apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview",
+                             "response": {"allowed": true, "patchType": "JSONPatch"})");
+        review["response"]["uid"] = Document::parse(request.body)["request"]["uid"];
+        review["response"]["patch"] = encoded;
+        respond({.content_type = "application/json", .body = review.dump()});
+      });
+  auto webhook = members(R"("name": "later.plumb.vpa", "sideEffects": "None",
+      "admissionReviewVersions": ["v1"], "rules": [{"operations": ["CREATE"], "apiGroups": [""],
+      "apiVersions": ["v1"], "resources": ["pods"]}])");
+  webhook["namespaceSelector"]["matchLabels"]["kubernetes.io/metadata.name"] = it.ns().view();
+  webhook["clientConfig"] = {{"url", fmt::format("https://127.0.0.1:{}", server->port())},
+                             {"caBundle", kube::encode_base64(authority.certificate())}};
+  it.admin().create(kinds::webhook_configuration.path(),
+                    {{"metadata", {{"name", fmt::format("z-{}", it.ns())}}},
+                     {"webhooks", Document::array({webhook})}});
+  return server;
+}
+
+Document checkpoint_object(const std::string& vpa, const std::string& container, int days,
+                           int pods) {
+  const auto end = kube::format_time(sandbox::now() - 1h);
+  const auto histogram = [&](const std::string& bucket, double weight) {
+    return Document{
+        {"referenceTimestamp", end}, {"totalWeight", weight}, {"bucketWeights", {{bucket, 10000}}}};
+  };
+  auto object = kube::new_object(kinds::checkpoint, {.name = Name{vpa + "-" + container}});
+  object["spec"] = {{"vpaObjectName", vpa}, {"containerName", container}};
+  object["status"] = {{"version", "v3"},
+                      {"lastUpdateTime", end},
+                      {"firstSampleStart", kube::format_time(sandbox::now() - 1h - days * 24h)},
+                      {"lastSampleStart", end},
+                      {"totalSamplesCount", 1440 * days * pods},
+                      {"cpuHistogram", histogram("25", 144 * days * pods)},
+                      {"memoryHistogram", histogram("26", days * pods)}};
+  return object;
+}
+
+void autoscale_from(const Scenario& it, const Workload& workload, const Document& checkpoint) {
+  it.deploy(workload);
+  // Until the VPA is handed over, its checkpoint is neither an orphan nor in use.
+  it.autoscale(workload, {.recommender = "nobody"});
+  it.create(kinds::checkpoint, checkpoint);
+  it.admin().patch(it.path(kinds::vpa, workload.name),
+                   members(R"("spec": {"recommenders": null})"));
+}
+
+void scale_on_cpu(const Scenario& it, const Workload& workload) {
+  auto hpa = members(R"("metadata": {"name": "sideways"}, "spec": {"maxReplicas": 9, "metrics": [
+      {"type": "Resource", "resource": {"name": "cpu",
+       "target": {"type": "Utilization", "averageUtilization": 60}}}]})");
+  hpa["spec"]["scaleTargetRef"] = autoscaler_object(workload, {})["spec"]["targetRef"];
+  it.create(kinds::hpa, hpa);
+}
+
+std::string with_sidecar(std::string_view cpu, std::string_view memory) {
+  auto sidecar = members(R"("name": "proxy", "image": "simulated", "restartPolicy": "Always")");
+  sidecar["resources"]["requests"] = {{"cpu", cpu}, {"memory", memory}};
+  return fmt::format(R"("initContainers": [{}])", sidecar.dump());
+}
+
+void forget_vpas(const Scenario& it) {
+  for (const auto& vpa : field(it.admin().get(kinds::vpa.path()), "/items")) {
+    const auto& meta = vpa["metadata"];
+    it.admin().remove(
+        kinds::vpa.path({Name{meta.value("namespace", "")}, Name{meta.value("name", "")}}));
+  }
+}
+
+Replica& start_afresh(Scenario& it, const ReplicaOptions& options) {
+  forget_vpas(it);
+  auto& replica = it.start(options);
+  await_webhook(it.cluster(), replica);
+  return replica;
+}
+
+}  // namespace plumb::e2e

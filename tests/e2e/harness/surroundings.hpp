@@ -1,0 +1,38 @@
+#pragma once
+
+#include "tests/e2e/harness/scenario.hpp"
+
+// What else a cluster may have in it besides workloads and their VPAs.
+namespace plumb::e2e {
+
+inline constexpr kube::Kind disruption_budget{"policy", "v1", "poddisruptionbudgets",
+                                              "PodDisruptionBudget"};
+
+/// A custom kind with a `scale`, for which a test plays the controller.
+inline constexpr kube::Kind flock{"test.plumb.vpa", "v1", "flocks", "Flock"};
+void install_flocks(Stage& stage);
+
+/// Registers a webhook, later in the order than Plumb's, that applies `patch` to each new pod.
+[[nodiscard]] std::unique_ptr<listeners::HttpServer> add_later_webhook(const Scenario& it,
+                                                                       std::string_view patch);
+
+/// Days in which each pod used 500m and 500Mi, and which ended an hour ago.
+Document checkpoint_object(const std::string& vpa, const std::string& container, int days = 1,
+                           int pods = 1);
+
+/// Deploys the workload, with a VPA that starts from `checkpoint`.
+void autoscale_from(const Scenario& it, const Workload& workload, const Document& checkpoint);
+
+/// An HPA named `sideways`. The sandbox has no controller that would act on it.
+void scale_on_cpu(const Scenario& it, const Workload& workload);
+
+/// For `Workload::spec`: a native sidecar named `proxy`, with these requests.
+std::string with_sidecar(std::string_view cpu, std::string_view memory);
+
+/// Deletes every VPA in the cluster, so that what earlier cases left undone stays so.
+void forget_vpas(const Scenario& it);
+
+/// Does that, starts a replica, and waits until the API server calls its webhook.
+Replica& start_afresh(Scenario& it, const ReplicaOptions& options);
+
+}  // namespace plumb::e2e

@@ -1,0 +1,145 @@
+#include <algorithm>
+
+#include "tests/e2e/suites/suites.hpp"
+
+namespace plumb::e2e {
+namespace {
+
+/// Two containers that want more than 5Gi each.
+Workload hungry_workload(std::string spec = {}) {
+  return {.replicas = 2,
+          .containers = {{}, {}},
+          .usage = "cpu=500m,memory=5Gi",
+          .spec = std::move(spec)};
+}
+
+/// A node for this scenario alone. Its label `pool` and its taint have the namespace as value.
+std::string add_pool_node(const Scenario& it, const std::string& memory, bool is_reserved = false) {
+  const auto name = fmt::format("{}-{}", it.ns(), memory.substr(0, memory.find('G')));
+  Document node{
+      {"metadata", {{"name", name}, {"labels", {{"pool", it.ns().view()}, {"size", memory}}}}},
+      {"status", {{"allocatable", {{"cpu", "16"}, {"memory", memory}}}}}};
+  auto& taints = node["spec"]["taints"];
+  taints.push_back({{"key", "pool"}, {"value", it.ns().view()}, {"effect", "NoSchedule"}});
+  if (is_reserved) taints.push_back({{"key", "reserved"}, {"effect", "NoSchedule"}});
+  it.admin().create(kinds::node.path(), node);
+  return kinds::node.path({.name = Name{name}}, "");
+}
+
+std::string in_own_pool(const Scenario& it) {
+  return fmt::format(
+      R"("nodeSelector": {{"pool": "{0}"}}, "tolerations": [{{"key": "pool", "value": "{0}"}}])",
+      it.ns());
+}
+
+void await_cap(const Scenario& it, const std::string& memory) {
+  const auto room = kube::amount_in(size_from("/" + memory), Resource::memory).value;
+  wait_until("the memory targets add up to " + memory, [&] {
+    const auto vpa = it.vpa();
+    std::int64_t spare = room;
+    for (const std::size_t container : {0U, 1U}) {
+      spare -= kube::amount_in(recommended(vpa, "target", container), Resource::memory).value;
+    }
+    // Each target is rounded down to a byte.
+    return spare >= 0 && spare <= 2 && condition_of(vpa, "CappedByNodeSize") == "True";
+  });
+}
+
+void watch_hungry_pods(const Scenario& it, std::string spec) {
+  const auto web = hungry_workload(std::move(spec));
+  it.deploy(web);
+  it.autoscale(web, {"Off"});
+}
+
+void pod_is_capped_and_runs(Scenario& it) {
+  const auto web = hungry_workload();
+  it.deploy(web);
+  it.autoscale(web, {});
+  await_cap(it, "8Gi");
+  it.await_pods(web, "has nearly half a node for each container", [](const Pod& pod) {
+    return requests_of(pod).memory > size_from("/4000Mi").memory;
+  });
+  expect(!it.ever_had_pod(&Pod::unschedulable), "a pod did not fit its node");
+  expect(recommended(it.vpa(), "uncappedTarget").memory > size_from("/5Gi").memory,
+         "the uncapped target should still say what is needed");
+}
+
+void sidecar_counts_towards_the_cap(Scenario& it) {
+  watch_hungry_pods(it, with_sidecar("100m", "2Gi"));
+  await_cap(it, "6Gi");
+}
+
+void selectors_and_taints_choose_the_node(Scenario& it) {
+  add_pool_node(it, "2Gi");
+  add_pool_node(it, "4Gi");
+  add_pool_node(it, "64Gi", true);
+  watch_hungry_pods(it, in_own_pool(it));
+  await_cap(it, "4Gi");
+}
+
+void affinity_chooses_the_node(Scenario& it) {
+  add_pool_node(it, "3Gi");
+  add_pool_node(it, "5Gi");
+  watch_hungry_pods(it, in_own_pool(it) + R"(, "affinity": {"nodeAffinity":
+      {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms":
+        [{"matchExpressions": [{"key": "size", "operator": "NotIn", "values": ["5Gi"]}]}]}}})");
+  await_cap(it, "3Gi");
+}
+
+void daemon_sets_take_their_share(Scenario& it) {
+  add_pool_node(it, "6Gi");
+  watch_hungry_pods(it, in_own_pool(it));
+  await_cap(it, "6Gi");
+  it.deploy({.kind = &kinds::daemon_set,
+             .name = "agent",
+             .replicas = 1,
+             .containers = {{"100m/1Gi"}},
+             .spec = in_own_pool(it)});
+  await_cap(it, "5Gi");
+}
+
+void removed_node_is_remembered(Scenario& it) {
+  add_pool_node(it, "2Gi");
+  watch_hungry_pods(it, in_own_pool(it));
+  await_cap(it, "2Gi");
+  const auto large = add_pool_node(it, "7Gi");
+  await_cap(it, "7Gi");
+  it.admin().remove(large);
+  it.await_control_loop();
+  await_cap(it, "7Gi");
+}
+
+void no_eligible_node_is_no_cap(Scenario& it) {
+  watch_hungry_pods(it, in_own_pool(it));
+  const auto vpa = it.await_recommendation();
+  expect(recommended(vpa, "target").memory > size_from("/5Gi").memory, "the target is capped");
+  expect_equal("the condition", condition_of(vpa, "CappedByNodeSize"), "");
+}
+
+void pending_pod_is_replaced(Scenario& it) {
+  const Workload web{.usage = steady_usage};
+  it.deploy(web);
+  it.autoscale(web, {.policy = R"("minAllowed": {"memory": "9Gi"})"});
+  wait_until("a replacement cannot be scheduled",
+             [&] { return it.ever_had_pod(&Pod::unschedulable); });
+  it.admin().patch(it.path(kinds::vpa), members(R"("spec": {"resourcePolicy": null})"));
+  it.await_requests(web, steady_target);
+  expect_equal("the fewest Ready pods", it.fewest_ready(3), 2);
+}
+
+}  // namespace
+
+void add_node_cap_cases(Suite& suite) {
+  suite.cluster.nodes.allocatable.memory = {std::int64_t{8} << 30};
+  suite.cluster.nodes.taken = {};
+  suite.add("APodThatWouldFitNoNodeIsCappedAndRuns", pod_is_capped_and_runs);
+  suite.add("ASidecarCountsTowardsTheCap", sidecar_counts_towards_the_cap);
+  suite.add("SelectorsAndTaintsChooseTheLargestNode", selectors_and_taints_choose_the_node);
+  suite.add("AffinityChoosesTheLargestNode", affinity_chooses_the_node);
+  suite.add("DaemonSetsTakeTheirShareOfANode", daemon_sets_take_their_share);
+  suite.add("TheCapOutlastsALargeNodeThatIsRemoved", removed_node_is_remembered);
+  suite.add("NoEligibleNodeMeansNoCap", no_eligible_node_is_no_cap);
+  suite.add("APodLeftPendingByASizeThatFellIsReplaced", pending_pod_is_replaced);
+}
+
+}  // namespace plumb::e2e

@@ -1,0 +1,107 @@
+#include <algorithm>
+
+#include "tests/e2e/suites/suites.hpp"
+
+namespace plumb::e2e {
+namespace {
+
+Workload limited_workload(std::string usage = {}) {
+  return {.replicas = 2, .containers = {{"100m/1Gi", "/1Gi"}}, .usage = std::move(usage)};
+}
+
+void await_more_memory_than(const Scenario& it, const Workload& workload, std::string_view memory) {
+  it.await_pods(workload, fmt::format("has more memory than {}", memory), [&](const Pod& pod) {
+    return requests_of(pod).memory > size_from(memory).memory &&
+           requests_of(pod).cpu == size_from("100m").cpu;
+  });
+}
+
+void backdate_start(const Scenario& it, const Pod& pod, Duration by) {
+  auto statuses = it.admin().get(kinds::pod.path(pod.meta.key))["status"]["containerStatuses"];
+  statuses[0]["state"]["running"]["startedAt"] = kube::format_time(sandbox::now() - by);
+  it.admin().patch(kinds::pod.path(pod.meta.key, "status"),
+                   {{"status", {{"containerStatuses", statuses}}}});
+}
+
+/// How long after `since` the first request about `resource` reached the API server.
+Duration first_attempt_after(const Scenario& it, std::string_view resource, Time since) {
+  std::optional<Time> first;
+  wait_until(fmt::format("there is a request about {}", resource), [&] {
+    for (const auto& entry : it.attempts(resource)) {
+      if (!first && entry.received > since) first = entry.received;
+    }
+    return first.has_value();
+  });
+  return first.value_or(since) - since;
+}
+
+void old_container_is_mended_at_once(const Scenario& it, const std::string& mode,
+                                     std::string_view request) {
+  const auto web = limited_workload();
+  const auto victim = it.deploy(web).front();
+  backdate_start(it, *victim, 72h);
+  it.autoscale(web, {mode});
+  wait_until("Plumb has seen the VPA",
+             [&] { return !condition_of(it.vpa(), "RecommendationProvided").empty(); });
+
+  const auto killed = sandbox::now();
+  it.set_usage(*victim, "memory=1100Mi");
+  const auto acted = first_attempt_after(it, request, killed);
+  const auto raised = first_attempt_after(it, "verticalpodautoscalers/status", killed);
+  fmt::print("From an OOM kill: {:.3f} s to the raised target, {:.3f} s to {}\n",
+             to_seconds(raised), to_seconds(acted), request);
+  expect(raised <= acted, "the pod was updated before the target was raised");
+  expect(acted < 30s, "the update waited for an interval");
+  expect_equal("the first pod updated", it.attempts(request).front().name,
+               victim->meta.key.name.view());
+  expect(recommended(it.vpa(), "target").memory > size_from("/1200Mi").memory,
+         "the target is not raised");
+}
+
+void short_job_gets_more_next_time(Scenario& it) {
+  auto job = limited_workload("memory=1100Mi");
+  job.kind = &kinds::job;
+  job.replicas = 1;
+  job.spec = R"("restartPolicy": "Never")";
+  it.autoscale(job, {"Initial"});
+  it.create(kinds::job, workload_object(job));
+  await_more_memory_than(it, job, "/1100Mi");
+  expect(it.ever_had_pod(&Pod::has_finished), "no pod was killed");
+}
+
+void bumps_repeat_until_it_runs(const Scenario& it, const std::string& mode) {
+  const auto web = limited_workload("memory=2Gi");
+  it.autoscale(web, {mode});
+  it.create(kinds::deployment, workload_object(web));
+  await_more_memory_than(it, web, "/2Gi");
+}
+
+void bumps_end_at_a_named_cap(Scenario& it) {
+  const auto web = limited_workload("memory=2Gi");
+  it.autoscale(web, {"InPlaceOrRecreate", R"("maxAllowed": {"memory": "1500Mi"})"});
+  it.create(kinds::deployment, workload_object(web));
+  it.await_requests(web, "100m/1500Mi");
+  it.await_condition("UpdateHeld", {"MemoryCapReached", "first", "maxAllowed"});
+}
+
+}  // namespace
+
+Suite oom_suite() {
+  Suite suite{.name = "Oom",
+              .prepare = [](Stage& stage) { stage.cluster.metrics.set_down(true); },
+              .replicas = {{.default_timing = true}}};
+  suite.add("AnOldContainerIsResizedAtOnce", [](Scenario& it) {
+    old_container_is_mended_at_once(it, "InPlaceOrRecreate", "pods/resize");
+  });
+  suite.add("AnOldContainerIsReplacedAtOnce",
+            [](Scenario& it) { old_container_is_mended_at_once(it, "Recreate", "pods/eviction"); });
+  suite.add("AJobThatLivesForSecondsGetsMoreNextTime", short_job_gets_more_next_time);
+  for (const std::string mode : {"Recreate", "InPlaceOrRecreate"}) {
+    suite.add("BumpsRepeatUntilThePodRunsIn" + mode,
+              [mode](Scenario& it) { bumps_repeat_until_it_runs(it, mode); });
+  }
+  suite.add("BumpsEndAtACapThatIsNamed", bumps_end_at_a_named_cap);
+  return suite;
+}
+
+}  // namespace plumb::e2e
