@@ -4,30 +4,19 @@
 
 namespace plumb::actors {
 
-/// Decides when an author has something to tell the status writer.
+/// Decides when an author has news for the status writer.
 ///
 /// It repeats itself only when asked to insist, once an interval. So a refused write is tried
 /// again, yet another program that keeps overwriting the status cannot start a write storm.
 class StatusAuthor {
  public:
   std::optional<msg::ProposeStatus> consider(const kube::VpaPtr& vpa, sizing::StatusPart part,
-                                             Time now, bool insists) {
-    const bool is_news = part != latest_;
-    latest_ = std::move(part);
-    // A proposal that is still on its way must be overtaken, even by what is stored already.
-    const bool overtakes = is_news && proposed_on_ == vpa->meta.version;
-    if (!is_news && !insists) return std::nullopt;
-    const auto change = sizing::compare(vpa->status, sizing::with_part(vpa->status, *latest_, now));
-    if (change == sizing::StatusChange::none && !overtakes) return std::nullopt;
-    proposed_on_ = vpa->meta.version;
-    return msg::ProposeStatus{vpa, *latest_};
-  }
-
-  const std::optional<sizing::StatusPart>& latest() const { return latest_; }
+                                             Time now, bool insists);
 
  private:
-  std::optional<sizing::StatusPart> latest_;
-  kube::ResourceVersion proposed_on_;
+  /// Hashes of a part and of a version. Copies would add a twentieth to Plumb's memory.
+  std::size_t last_considered_ = 0;
+  std::uint64_t proposed_on_ = 0;
 };
 
 }  // namespace plumb::actors

@@ -24,8 +24,9 @@ class HistoryQueries::SeriesReader final : public kube::BodySink {
   const std::string& envelope() const { return splitter_.envelope(); }
 
  private:
-  std::optional<kube::ObjectKey> pod_of(const kube::Series& series, std::string_view ns_label,
-                                        std::string_view name_label) const {
+  static std::optional<kube::ObjectKey> pod_of(const kube::Series& series,
+                                               std::string_view ns_label,
+                                               std::string_view name_label) {
     const auto ns = series.labels.find(ns_label);
     const auto name = series.labels.find(name_label);
     if (!ns || !name || series.points.empty()) return std::nullopt;

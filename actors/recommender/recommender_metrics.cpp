@@ -17,9 +17,8 @@ std::string stated_mode_of(const kube::Vpa& vpa) {
   return vpa.spec.stated_mode ? std::string{name_of(*vpa.spec.stated_mode)} : "";
 }
 
-Amount target_in(const kube::Recommendation& recommendation, const Name& container,
-                 Resource resource) {
-  const auto* const entry = kube::find(recommendation, container);
+Amount target_in(const kube::Vpa& vpa, const Name& container, Resource resource) {
+  const auto* const entry = kube::find(vpa.recommendation(), container);
   return entry ? kube::amount_in(entry->uncapped_target, resource) : Amount{};
 }
 
@@ -98,34 +97,29 @@ void RecommenderMetrics::note_usage(const kube::Vpa& vpa, Resource resource, boo
   }
 }
 
-void RecommenderMetrics::note_sample(const kube::Vpa& vpa,
-                                     const kube::Recommendation& recommendation,
-                                     const sizing::Sample& sample) {
+void RecommenderMetrics::note_sample(const kube::Vpa& vpa, const sizing::Sample& sample) {
   samples_.Increment();
   if (vpa.spec.policy_for(sample.container).off) return;
   for (const auto resource : all_resources) {
     if (const auto& used = sample.used[resource]) {
-      note_usage(vpa, resource, false, *used,
-                 target_in(recommendation, sample.container, resource));
+      note_usage(vpa, resource, false, *used, target_in(vpa, sample.container, resource));
     }
   }
 }
 
-void RecommenderMetrics::note_oom(const kube::Vpa& vpa, const kube::Recommendation& recommendation,
-                                  const sizing::VpaHistory::Bump& bump) {
+void RecommenderMetrics::note_oom(const kube::Vpa& vpa, const sizing::VpaHistory::Bump& bump) {
   metrics_(metric::ooms).Increment();
   if (vpa.spec.policy_for(bump.oom.container).off) return;
   note_usage(vpa, Resource::memory, true, bump.peak,
-             target_in(recommendation, bump.oom.container, Resource::memory));
+             target_in(vpa, bump.oom.container, Resource::memory));
 }
 
 void RecommenderMetrics::note_changes(const sizing::VpaView& view,
-                                      const kube::Recommendation& before,
                                       const kube::Recommendation& after) {
   const int size = size_class(view.pod_count());
   for (const auto& entry : after) {
     for (const auto resource : all_resources) {
-      const auto old = static_cast<double>(target_in(before, entry.container, resource).value);
+      const auto old = static_cast<double>(target_in(*view.vpa, entry.container, resource).value);
       if (old <= 0 || !entry.uncapped_target[resource]) continue;
       const auto make = [&]() -> auto& {
         return metrics_(metric::target_changes, {{"update_mode", stated_mode_of(*view.vpa)},

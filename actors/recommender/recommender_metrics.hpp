@@ -27,12 +27,9 @@ class RecommenderMetrics {
   explicit RecommenderMetrics(Metrics& metrics);
 
   void note_step(std::string_view step, Duration took);
-  void note_sample(const kube::Vpa& vpa, const kube::Recommendation& recommendation,
-                   const sizing::Sample& sample);
-  void note_oom(const kube::Vpa& vpa, const kube::Recommendation& recommendation,
-                const sizing::VpaHistory::Bump& bump);
-  void note_changes(const sizing::VpaView& view, const kube::Recommendation& before,
-                    const kube::Recommendation& after);
+  void note_sample(const kube::Vpa& vpa, const sizing::Sample& sample);
+  void note_oom(const kube::Vpa& vpa, const sizing::VpaHistory::Bump& bump);
+  void note_changes(const sizing::VpaView& view, const kube::Recommendation& after);
   void note_lookups(const sizing::VpaView& view);
 
   /// Replaces a VPA's share of the gauges.

@@ -49,7 +49,6 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   void release() override {
     shared_->metrics->move(census_, {});
     history_.reset();
-    author_ = {};
     shared_.reset();
   }
 
@@ -57,10 +56,6 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   const sizing::RecommenderRules& rules() const { return settings().recommender->rules; }
   const sizing::VpaView& view() const { return history_->view(); }
   const kube::Vpa& vpa() const { return *view().vpa; }
-
-  const kube::Recommendation& latest() const {
-    return author_.latest() ? *author_.latest()->recommendation : vpa().recommendation();
-  }
 
   void take_view(sizing::VpaViewPtr fresh, std::span<const sizing::Oom> ooms) {
     inject_fault(settings(), *fresh->vpa, "recommender");
@@ -72,7 +67,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     safeguards_.observe(view(), rules(), now());
     for (const auto& bump : news.bumps) {
       safeguards_.note_bump(bump, rules(), now());
-      shared_->metrics->note_oom(vpa(), latest(), bump);
+      shared_->metrics->note_oom(vpa(), bump);
       log::info("oom_counted", {{"vpa", view().key()},
                                 {"container", bump.oom.container},
                                 {"peak", kube::quantity_of(Resource::memory, bump.peak)}});
@@ -82,7 +77,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
 
   void take_samples(std::span<const sizing::Sample> samples) {
     for (const auto& sample : samples) {
-      if (history_->add(sample)) shared_->metrics->note_sample(vpa(), latest(), sample);
+      if (history_->add(sample)) shared_->metrics->note_sample(vpa(), sample);
     }
     shared_->metrics->note_lookups(view());
     history_->expire();
@@ -111,7 +106,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     if (!vpa().defect.empty() || (awaits_past_ && !vpa().recommendation().empty())) {
       recommendation = vpa().recommendation();
     }
-    if (cause == Cause::interval) shared_->metrics->note_changes(view(), latest(), recommendation);
+    if (cause == Cause::interval) shared_->metrics->note_changes(view(), recommendation);
     shared_->metrics->move(census_, census_of(view(), history_->containers(), recommendation));
 
     const auto& scope = settings().scope;
@@ -126,9 +121,11 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   }
 
   void propose(sizing::StatusPart part, Cause cause) {
-    auto proposal = author_.consider(view().vpa, std::move(part), now(), cause == Cause::interval);
     // A dry run also wants to hear that Plumb has come to agree with the status.
-    if (settings().is_dry_run && cause != Cause::change) proposal = {view().vpa, *author_.latest()};
+    auto proposal =
+        settings().is_dry_run && cause != Cause::change
+            ? msg::ProposeStatus{view().vpa, std::move(part)}
+            : author_.consider(view().vpa, std::move(part), now(), cause == Cause::interval);
     if (!proposal) return;
     proposal->is_urgent = cause == Cause::oom;
     send(shared_->leader->status, std::move(*proposal));

@@ -5,6 +5,7 @@
 
 #include <boost/uuid/random_generator.hpp>
 #include <boost/uuid/uuid_io.hpp>
+#include <malloc.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -54,6 +55,15 @@ std::size_t worker_threads() {
   sched_getaffinity(0, sizeof allowed, &allowed);
   const double cores = std::min<double>(CPU_COUNT(&allowed), std::ceil(cpu_limit().value_or(most)));
   return static_cast<std::size_t>(std::clamp(cores, 1.0, most));
+}
+
+void tune_allocator() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread.
+  // Objects are made on one thread and freed on another, so an arena for each would strand memory.
+  mallopt(M_ARENA_MAX, 1);
+  // A fixed threshold gives the buffers of each read back, instead of growing the heap for them.
+  mallopt(M_MMAP_THRESHOLD, 128 * 1024);
+  // NOLINTEND(concurrency-mt-unsafe)
 }
 
 void measure_process(actors::Metrics& metrics) {

@@ -15,6 +15,9 @@ Host this_host();
 /// and every thread costs memory.
 std::size_t worker_threads();
 
+/// Call before any thread starts.
+void tune_allocator();
+
 /// Brings the `process_*` series up to date.
 void measure_process(actors::Metrics& metrics);
 

@@ -157,6 +157,7 @@ class Program {
 
 Error serve(const Options& options, const Host& host) {
   log::set_verbosity(options.verbosity);
+  tune_allocator();
   Program program{options};
   if (auto started = program.start(host); !started) return started.error();
   const auto outcome = program.run_until_stopped();

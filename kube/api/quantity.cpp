@@ -2,6 +2,7 @@
 
 #include <array>
 #include <limits>
+#include <ranges>
 
 namespace plumb::kube {
 namespace {
@@ -40,9 +41,9 @@ std::optional<Suffix> parse_suffix(std::string_view text) {
 /// Long multiplication, because the digits may be more than any integer holds.
 void multiply_by_1024(std::string& digits) {
   int carry = 0;
-  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit) {
-    carry += (*digit - '0') * 1024;
-    *digit = static_cast<char>('0' + carry % 10);
+  for (char& digit : std::views::reverse(digits)) {
+    carry += (digit - '0') * 1024;
+    digit = static_cast<char>('0' + carry % 10);
     carry /= 10;
   }
   if (carry > 0) digits.insert(0, std::to_string(carry));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <ranges>
 
 #include "kube/api/scanner.hpp"
 
@@ -29,9 +30,7 @@ constexpr std::array<DurationUnit, 8> duration_units{{{"ns", 1ns},
 /// The part of `unit` that the digits after a decimal point stand for, rounded down.
 Duration fraction_of(Duration unit, std::string_view digits) {
   Duration part{};
-  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit) {
-    part = (part + unit * (*digit - '0')) / 10;
-  }
+  for (const char digit : std::views::reverse(digits)) part = (part + unit * (digit - '0')) / 10;
   return part;
 }
 

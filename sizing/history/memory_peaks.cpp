@@ -43,7 +43,10 @@ MemoryPeaks::MemoryPeaks(const kube::SavedHistory& saved)
 PeakWindow& MemoryPeaks::window_of(PodId pod) {
   const auto at = std::ranges::lower_bound(windows_, pod, {}, &PeakWindow::pod);
   if (at != windows_.end() && at->pod == pod) return *at;
-  return *windows_.insert(at, {.pod = pod, .last_oom = ooms_counted_until_});
+  // Most workloads have a few pods, and doubling would leave a quarter of the room unused.
+  const auto place = at - windows_.begin();
+  if (windows_.size() < 16) windows_.reserve(windows_.size() + 1);
+  return *windows_.insert(windows_.begin() + place, {.pod = pod, .last_oom = ooms_counted_until_});
 }
 
 /// Which pod had which window is not known, so each takes the lowest that fits what it uses now.
