@@ -234,12 +234,34 @@ class Planner {
     if (!has_come(replacements.paused_until()) || awaits_trial) {
       return holds::ReplacementUnchanged{replacements.paused_until()};
     }
+    if (!std::exchange(has_charged_earlier_, true)) charge_earlier_replacements(action);
     if (auto excess = quotas().check_replacement(*action.pod, action.changes))
       return held_by(*excess);
     if (auto hold = setback_of(action)) return hold;
     if (auto hold = budget.spend_on(*action.pod)) return hold;
     quotas().charge_new(*action.pod, action.changes);
     return std::nullopt;
+  }
+
+  /// A quota does not show the replacements that are still to come, nor surely the newest pods.
+  void charge_earlier_replacements(const Action& like) {
+    constexpr Duration quota_may_lag = 3s;
+    std::int64_t uncounted = 0;
+    for (const auto& group : at_.view.groups) {
+      if (!at_.view.controls(group)) continue;
+      auto missing = group.wanted_pods.value_or(std::ssize(group.pods));
+      for (const auto& pod : group.pods) {
+        const auto& entry = at_.ledger.entry(*pod);
+        const bool is_leaving =
+            (entry.acted_on || entry.awaits_reply) && entry.means == Means::eviction;
+        if (!pod->is_live() || is_leaving) continue;
+        --missing;
+        if (at_.now - pod->meta.created < quota_may_lag) ++uncounted;
+      }
+      if (at_.replacements.is_expecting())
+        uncounted += std::clamp<std::int64_t>(missing, 0, 10'000);
+    }
+    for (; uncounted > 0; --uncounted) quotas().charge_new(*like.pod, like.changes);
   }
 
   QuotaAccount& quotas() {
@@ -279,6 +301,7 @@ class Planner {
   std::vector<Candidate> candidates_;
   std::array<std::size_t, 2> planned_{};
   std::optional<QuotaAccount> quotas_;
+  bool has_charged_earlier_ = false;
   Plan plan_;
 };
 
