@@ -169,6 +169,18 @@ void carry_out(const sizing::Action& action, const Caller& call, OnOutcome done)
        });
 }
 
+void confirm_targets(const kube::VpaPtr& cached, const Caller& call,
+                     std::function<void(bool)> done) {
+  call({.path = kube::kinds::vpa.path(cached->meta.key), .lane = kube::Lane::urgent},
+       [cached, done = std::move(done)](const kube::Response& response) {
+         const auto stored = kube::parse_as<kube::VpaPtr>(kube::kinds::vpa, response.body);
+         constexpr auto target = &kube::ContainerRecommendation::target;
+         done(response.ok() && stored && (*stored)->meta.generation == cached->meta.generation &&
+              std::ranges::equal((*stored)->recommendation(), cached->recommendation(), {}, target,
+                                 target));
+       });
+}
+
 void confirm_pods(const sizing::VpaView& view, const sizing::Plan& plan, const Caller& call,
                   std::function<void(std::optional<std::vector<kube::PodPtr>>)> done) {
   struct Tally {

@@ -178,6 +178,19 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   }
 
   void confirm_and_act(Means means, std::size_t most) {
+    const auto takes_away = [](const Action& action) {
+      return action.need.lowers || sizing::is_resizing(*action.pod);
+    };
+    if (most == 0 || std::ranges::none_of(plan_with_permit().actions, takes_away)) {
+      confirm_budget_and_act(means, most);
+      return;
+    }
+    confirm_targets(view_->vpa, caller(), [this, means, most](bool is_current) {
+      confirm_budget_and_act(means, is_current ? most : 0);
+    });
+  }
+
+  void confirm_budget_and_act(Means means, std::size_t most) {
     const auto planned = plan_with_permit();
     const bool needs_budget = std::ranges::any_of(planned.actions, [&](const Action& action) {
       return action.means == means && action.pod->ready_since;

@@ -7,8 +7,6 @@
 namespace plumb::sizing {
 namespace {
 
-using Outcome = kube::Verdict::Outcome;
-
 void append_item(std::string& list, std::string_view separator, std::string_view item) {
   if (!list.empty()) list += separator;
   list += item;
@@ -66,7 +64,7 @@ kube::Annotation observed_annotation(const kube::Pod& pod) {
 }
 
 kube::Verdict left_unsized(const kube::Vpa& vpa, std::string_view why) {
-  return {.outcome = Outcome::error,
+  return {.outcome = kube::Verdict::Outcome::error,
           .warnings = {fmt::format("VPA {} did not size this pod: {}", vpa.meta.key, why)}};
 }
 
@@ -79,7 +77,7 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const Namesp
                         ? PodSize{}
                         : size_pod(pod, vpa.spec, vpa.recommendation(), limits);
   auto verdict = size.violation ? left_unsized(vpa, describe(*size.violation))
-                                : kube::Verdict{Outcome::applied};
+                                : kube::Verdict{kube::Verdict::Outcome::applied};
   kube::PodPatch patch{size.changes()};
   if (const auto excess = quotas.check_new(pod, patch.changes)) {
     verdict = left_unsized(vpa, describe(*excess));
@@ -99,12 +97,12 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const Namesp
 
 kube::Verdict admit_undecodable(const kube::UndecodableObject& object) {
   if (object.type == kube::UndecodableObject::Type::pod) {
-    return {.outcome = Outcome::error,
+    return {.outcome = kube::Verdict::Outcome::error,
             .warnings = {"the VPA webhook could not read this pod: " + object.error.message}};
   }
   const kube::FieldError error{
       .type = kube::FieldError::Type::internal, .field = ".", .detail = object.error.message};
-  return {Outcome::error, kube::Denial{{error}}};
+  return {kube::Verdict::Outcome::error, kube::Denial{{error}}};
 }
 
 }  // namespace plumb::sizing

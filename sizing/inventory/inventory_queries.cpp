@@ -37,6 +37,15 @@ std::string problem_with(const OwnerKey& key, const OwnerTree::Owner& target, bo
   return fmt::format("{} owns no pods, and its scale has no usable selector", ref);
 }
 
+void add_unclaimed_roots(const Name& ns, const OwnerTree& tree, const Scope& scope,
+                         AttributedUsage& usage) {
+  const auto is_ours = [&](const kube::VpaPtr& vpa) { return scope.recommends_for(*vpa); };
+  for (const auto& [ref, owner] : tree.owners()) {
+    if (std::ranges::any_of(owner.vpas, is_ours)) continue;
+    if (!owner.parent() || !kube::builtin_kind(*owner.parent())) usage.unclaimed[{ns, ref}];
+  }
+}
+
 }  // namespace
 
 const Inventory::Namespace* Inventory::find(const Name& ns) const {
@@ -193,14 +202,7 @@ AttributedUsage Inventory::attribute(std::span<const kube::ContainerUsage> usage
     }
   }
   if (!with_unclaimed) return attributed;
-  const auto is_ours = [&](const kube::VpaPtr& vpa) { return scope_.recommends_for(*vpa); };
-  for (const auto& [ns_name, ns] : namespaces_) {
-    for (const auto& [ref, owner] : ns.tree.owners()) {
-      const bool is_root = !owner.parent() || !kube::builtin_kind(*owner.parent());
-      if (is_root && std::ranges::none_of(owner.vpas, is_ours))
-        attributed.unclaimed[{ns_name, ref}];
-    }
-  }
+  for (const auto& [name, ns] : namespaces_) add_unclaimed_roots(name, ns.tree, scope_, attributed);
   return attributed;
 }
 

@@ -45,9 +45,9 @@ void OwnerTree::unlink(const kube::VpaPtr& vpa) {
 }
 
 void OwnerTree::set_workload(const kube::ObjectRef& ref, kube::WorkloadPtr workload) {
-  const auto old = std::exchange(owners_[ref].workload, workload);
-  const auto old_parent = old ? old->controller : std::nullopt;
   const auto new_parent = workload ? workload->controller : std::nullopt;
+  const auto old = std::exchange(owners_[ref].workload, std::move(workload));
+  const auto old_parent = old ? old->controller : std::nullopt;
   if (old_parent && old_parent != new_parent) {
     std::erase(owners_[*old_parent].children, ref);
     tidy(*old_parent);
