@@ -26,7 +26,7 @@ plumb: configure
 
 test: configure cluster
 	cmake --build $(BUILD)
-	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error $(CTEST_ARGS)
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(nproc) $(CTEST_ARGS)
 
 demo: configure cluster
 	cmake --build $(BUILD) --target plumb plumb-sandbox

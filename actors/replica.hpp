@@ -10,7 +10,7 @@
 #include "kube/client/transport.hpp"
 
 namespace caf {
-class actor_system;
+class actor_system;  // NOLINT(readability-identifier-naming): it is CAF's.
 }
 
 namespace plumb::actors {

@@ -4,7 +4,7 @@
 #include <memory>
 
 namespace caf {
-class actor_system;
+class actor_system;  // NOLINT(readability-identifier-naming): it is CAF's.
 }
 
 namespace plumb::actors {

@@ -120,7 +120,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void close() {
     error_code ignored;
-    socket_.close(ignored);
+    ignored = socket_.close(ignored);
     answered_.cancel();
   }
 
@@ -275,8 +275,7 @@ class BeastServer final : public HttpServer {
     tcp::endpoint local{tcp::v6(), address.port};
     if (address.host.empty()) {
       error_code no_ipv6;
-      acceptor_.open(tcp::v6(), no_ipv6);
-      if (no_ipv6) local = {tcp::v4(), address.port};
+      if (acceptor_.open(tcp::v6(), no_ipv6)) local = {tcp::v4(), address.port};
     } else {
       // A name that has both kinds of address means its IPv4 one, as it does in Go.
       for (const auto& entry :

@@ -22,10 +22,10 @@ class CommonFlags final : public FlagGroup {
     flags.add("vpa-object-namespace", only_namespace_, "The only namespace to work in");
     flags.add("ignored-vpa-object-namespaces", ignored_namespaces_,
               "Namespaces to leave alone, separated by commas");
-    flags.add_custom(
-        "feature-gates", "GATE=BOOL,...", "",
-        "CPUStartupBoost, InPlace, PerVPAConfig, AllAlpha or AllBeta. All are off by default",
-        [this](std::string_view text) { return read_gates(text); });
+    flags.add_custom("feature-gates", "GATE=BOOL,...", "",
+                     "Such as InPlace=true. The gates are CPUStartupBoost, InPlace, PerVPAConfig, "
+                     "AllAlpha and AllBeta",
+                     [this](std::string_view text) { return read_gates(text); });
 
     flags.add("native-sidecars", native_sidecars_,
               "Size native sidecars even if no container policy names them");

@@ -1,6 +1,7 @@
 #include "kube/api/object.hpp"
 
 #include "kube/api/json.hpp"
+#include "kube/api/pause.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -12,7 +13,8 @@ Object share(T value) {
 
 Namespace decode_namespace(const Json& object) {
   const auto metadata = object["metadata"];
-  return {metadata.metadata(), metadata["annotations"][paused_annotation].text() == "true"};
+  const auto annotations = metadata["annotations"].string_map({paused_annotation});
+  return {metadata.metadata(), means_paused(annotations.find(paused_annotation))};
 }
 
 }  // namespace

@@ -75,8 +75,9 @@ std::string text_of(const holds::DisruptionBudget& hold) {
 }
 
 std::string text_of(const holds::ResizeRefused& hold) {
-  return fmt::format("the API server refused the resize ({}); mode InPlaceOrRecreate would evict",
-                     hold.explanation);
+  return fmt::format(
+      "the API server refused the resize ({}); only mode InPlaceOrRecreate evicts instead",
+      hold.explanation);
 }
 
 std::string text_of(const holds::ResizeInfeasible& hold) {
@@ -95,12 +96,14 @@ std::string text_of(const holds::OwnerNotReplacing& hold) {
 
 std::string text_of(const holds::ToleranceUsed& hold) {
   return fmt::format(
-      "at most {} of the {} pods of {} may be unavailable; waiting for pods to become Ready",
+      "at most {} of the {} pods of {} may be unavailable; waiting for pods to become Ready, so "
+      "look for one that is Pending or failing",
       hold.allowed_down, hold.size, hold.owner);
 }
 
 std::string text_of(const holds::ResizePending&) {
-  return "waiting for the kubelet to apply a resize";
+  return "waiting for the kubelet to apply a resize; the pod's conditions say if its node lacks "
+         "room";
 }
 
 std::string text_of(const holds::PodPending&) { return "waiting for a Pending pod to start"; }

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "kube/api/namespace.hpp"
+#include "kube/api/pause.hpp"
 #include "sizing/pod/boost.hpp"
 #include "sizing/update/budget.hpp"
 #include "sizing/update/memory_guard.hpp"
@@ -154,7 +155,7 @@ class Planner {
 
   /// Nothing means that the action may be taken, by the means that it now names.
   std::optional<Hold> decide(Action& action, Budget& budget) {
-    if (vpa_.annotations.find(kube::paused_annotation) == "true") return holds::Paused{};
+    if (kube::means_paused(vpa_.annotations.find(kube::paused_annotation))) return holds::Paused{};
     if (at_.view.namespace_is_paused) return holds::Paused{.by_namespace = true};
     if (!at_.view.problem.empty()) return holds::ConfigUnsupported{at_.view.problem};
     if (at_.clearance.all_held) return at_.clearance.all_held;

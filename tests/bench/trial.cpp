@@ -164,6 +164,7 @@ void Trial::measure_webhook() {
   constexpr std::int64_t workloads = 100;
   constexpr std::int64_t reviews_per_round = 1000;
   std::vector<std::string> requests;
+  requests.reserve(static_cast<std::size_t>(workloads));
   for (std::int64_t each = 0; each < workloads; ++each) {
     requests.push_back(
         review_request(rig_.fleet, each * shape_.vpas / workloads * shape_.pods_per_vpa));

@@ -46,7 +46,7 @@ void ApiServer::go_down(Duration span) {
   collections.break_watches();
 }
 
-void ApiServer::accept(Call call, const ConnectionPtr& connection) {
+void ApiServer::accept(const Call& call, const ConnectionPtr& connection) {
   if (time_.now() < down_until_) {
     answer(call, connection, {.failure = kube::Failure::unsent, .body = "connection refused"});
     return;

@@ -18,7 +18,7 @@ class ApiServer {
 
   ApiServer(Timeline& time, Store& store);
 
-  void accept(Call call, const ConnectionPtr& connection);
+  void accept(const Call& call, const ConnectionPtr& connection);
 
   /// Gives the object as the webhook left it. Without a webhook, it passes unchanged.
   void admit(const kube::Kind& kind, const Address& address, const Document& object,

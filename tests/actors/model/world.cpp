@@ -9,8 +9,8 @@ actors::Settings all_roles() {
   actors::Settings settings;
   settings.election = actors::ElectionSettings{{Name{lease_address.ns}, Name{lease_address.name}}};
   settings.recommender.emplace().rules = {.oom_floor_lasts = 24h * 8, .caps_to_nodes = true};
-settings.updater.emplace().probes_webhook = true;
-settings.updater->resizes_need_webhook_lease = false;
+  settings.updater.emplace().probes_webhook = true;
+  settings.updater->resizes_need_webhook_lease = false;
   settings.webhook.emplace().registration = kube::WebhookConfiguration{
       .name = Name{"plumb"}, .address = kube::ObjectKey{Name{"kube-system"}, Name{"plumb"}}};
   return settings;
@@ -22,6 +22,7 @@ World::World(std::uint64_t seed)
     : settings(all_roles()),
       time(seed),
       referee(time, store, server, workloads),
+      // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets the environment.
       is_tracing_(std::getenv("PLUMB_TRACE") != nullptr) {
   log::set_verbosity(is_tracing_ ? 2 : -1);
   server.webhook = std::bind_front(&World::review, this);

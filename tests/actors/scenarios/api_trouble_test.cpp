@@ -117,7 +117,7 @@ TEST_F(ApiTrouble, WorkResumesWithinTenSecondsOfARestartedServer) {
   store.compact();
   run_for(5min);
   const auto watches = 15;
-  EXPECT_LT(server.audit.size(), 2 * watches * (5min / 2500ms));
+  EXPECT_LT(server.audit.size(), (5min / 2500ms) * 2 * watches);
   forget_calls();
   run_for(10s);
   ASSERT_NE(leader(), nullptr);

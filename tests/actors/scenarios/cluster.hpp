@@ -68,6 +68,7 @@ class Cluster : public testing::Test, public World {
   }
 };
 
+// NOLINTNEXTLINE(readability-identifier-naming): GoogleTest looks for this name.
 inline void PrintTo(const Audited& call, std::ostream* out) {
   *out << fmt::format("{:.3f}s {} {} {}/{}: {}", to_seconds(call.at - Timeline::origin),
                       call.sender, name_of(call.method), call.address.plural, call.address.name,
@@ -78,6 +79,7 @@ inline void PrintTo(const Audited& call, std::ostream* out) {
 
 namespace plumb {
 
+// NOLINTNEXTLINE(readability-identifier-naming): GoogleTest looks for this name.
 inline void PrintTo(const Amount& amount, std::ostream* out) { *out << amount.value; }
 
 }  // namespace plumb

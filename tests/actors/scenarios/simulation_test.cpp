@@ -10,6 +10,7 @@ namespace {
 constexpr std::uint64_t seeds_per_test = 75;
 
 std::uint64_t number_in(const char* variable, std::uint64_t otherwise) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets the environment.
   const auto* const text = std::getenv(variable);
   return text ? std::stoull(text) : otherwise;
 }
@@ -46,7 +47,7 @@ TEST(TheSimulation, RepeatsASeedExactly) {
   const auto seed = number_in("PLUMB_SEED", 0);
   const auto verdict = simulate(seed);
   expect_no_violation(seed, verdict);
-  unsetenv("PLUMB_TRACE");
+  unsetenv("PLUMB_TRACE");  // NOLINT(concurrency-mt-unsafe): there is one thread.
   EXPECT_EQ(simulate(seed).fingerprint, verdict.fingerprint);
   EXPECT_NE(simulate(seed + 1).fingerprint, verdict.fingerprint);
 }

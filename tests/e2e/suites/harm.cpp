@@ -152,7 +152,7 @@ void pause_holds_until_it_is_lifted(const Scenario& it, const std::string& path,
   const Workload web;
   const auto before = it.deploy(web);
   it.autoscale(web, {"InPlaceOrRecreate"});
-  annotate("true");
+  annotate("True");
   it.await_control_loop();
   it.set_usage(web, steady_usage);
   it.await_condition("UpdateHeld", {"Paused", whose});

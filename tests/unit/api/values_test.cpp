@@ -23,10 +23,10 @@ TEST(Quantity, ReadsAndPrintsEveryRecordedCaseAsKubernetesDoes) {
     const auto parsed = Quantity::parse(recorded["text"].get<std::string>());
     ASSERT_EQ(parsed.has_value(), recorded["valid"].get<bool>());
     if (!parsed) continue;
-    EXPECT_EQ(parsed->str(), recorded["canonical"]);
-    EXPECT_EQ(std::to_string(parsed->units()), recorded["value"]);
+    EXPECT_EQ(parsed->str(), recorded["canonical"].get<std::string>());
+    EXPECT_EQ(std::to_string(parsed->units()), recorded["value"].get<std::string>());
     if (recorded.contains("milli")) {
-      EXPECT_EQ(std::to_string(parsed->milli()), recorded["milli"]);
+      EXPECT_EQ(std::to_string(parsed->milli()), recorded["milli"].get<std::string>());
     }
   }
 }

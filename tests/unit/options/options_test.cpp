@@ -116,6 +116,7 @@ TEST(Options, AValueOutOfRangeIsRefusedInOneLineThatNamesItsFlag) {
                           {"--min-tls-version=tls1_1"},
                           {"--largest-node=memory"},
                           {"--register-by-url"},
+                          {"--ignored-vpa-object-namespaces", "--dry-run"},
                           {"--use-external-metrics"},
                           {"--container-name-label=a\"b", "--storage=prometheus"},
                           {"--prometheus-bearer-token-file=/nonexistent", "--storage=prometheus"},

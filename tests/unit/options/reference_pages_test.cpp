@@ -20,13 +20,13 @@ std::string as_code(const std::string& text) { return text.empty() ? "" : "`" + 
 
 /// `plumb run` has every flag. The row says which single roles have it too, and their defaults.
 std::string flag_row(const flags::FlagDescription& flag) {
-  std::vector<std::string_view> roles;
+  std::vector<char> roles;
   std::string defaults = as_code(flag.default_text);
   for (const auto& command : std::span{commands}.subspan(1)) {
     const auto theirs = flags_of(command);
     const auto same = std::ranges::find(theirs, flag.name, &flags::FlagDescription::name);
     if (same == theirs.end()) continue;
-    roles.push_back(command.recommends ? "R" : command.updates ? "U" : "A");
+    roles.push_back(static_cast<char>(command.name.front() - 'a' + 'A'));
     if (same->default_text == flag.default_text) continue;
     defaults += fmt::format("{}{}: {}", defaults.empty() ? "" : "; ", roles.back(),
                             as_code(same->default_text));

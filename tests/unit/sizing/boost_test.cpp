@@ -34,6 +34,7 @@ class Boost : public testing::Test, public objects::PodCase {
   void start() {
     const auto made = objects::must(patch());
     std::vector<kube::StringMap::Entry> annotations;
+    annotations.reserve(made.annotations.size());
     for (const auto& [key, value] : made.annotations) annotations.emplace_back(key, value);
     pod = with_changes(pod, made.changes);
     pod.annotations = kube::StringMap{annotations};
