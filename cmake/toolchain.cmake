@@ -35,6 +35,22 @@ function(plumb_sources out)
   set(${out} ${found} PARENT_SCOPE)
 endfunction()
 
+# Compiles the target's files a folder at a time. They share heavy templates, which one translation
+# unit instantiates only once.
+function(plumb_unity target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  # The linter's build asks for a whole target at a time.
+  if(NOT CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  endif()
+endfunction()
+
 set(PLUMB_COMMON_HEADERS
     <algorithm> <chrono> <functional> <map> <memory> <optional> <string> <unordered_map>
     <variant> <vector> <fmt/format.h> <tl/expected.hpp>)

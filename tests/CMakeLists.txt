@@ -11,9 +11,7 @@ function(plumb_test name folder)
   plumb_sources(sources ${folder})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock_main rapidcheck)
-  target_precompile_headers(${name} PRIVATE ${PLUMB_COMMON_HEADERS} <gmock/gmock.h>
-                            <nlohmann/json.hpp>)
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+  plumb_unity(${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST
                        PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()

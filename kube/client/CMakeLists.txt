@@ -3,4 +3,4 @@ add_library(kube_client ${sources})
 target_link_libraries(kube_client PUBLIC kube_api Threads::Threads
                                   PRIVATE CURL::libcurl OpenSSL::Crypto yaml-cpp)
 target_compile_definitions(kube_client PRIVATE PLUMB_VERSION="${PROJECT_VERSION}")
-target_precompile_headers(kube_client PRIVATE ${PLUMB_COMMON_HEADERS} <future> <thread>)
+plumb_unity(kube_client)

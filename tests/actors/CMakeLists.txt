@@ -1,7 +1,7 @@
 plumb_sources(sources model)
 add_library(cluster_model ${sources})
 target_link_libraries(cluster_model PUBLIC actors)
-target_precompile_headers(cluster_model PRIVATE ${PLUMB_COMMON_HEADERS} <nlohmann/json.hpp>)
+plumb_unity(cluster_model)
 # Simulated weeks and hundreds of seeds run through it.
 target_compile_options(cluster_model PRIVATE -O2)
 

@@ -1,7 +1,7 @@
 plumb_sources(sources .)
 add_executable(e2e_tests ${sources})
 target_link_libraries(e2e_tests PRIVATE sandbox GTest::gtest)
-set_target_properties(e2e_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+plumb_unity(e2e_tests)
 
 set(suites Admission Updater Recommender Loop Operation Harm Oom Restraint Failover)
 
