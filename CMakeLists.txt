@@ -3,6 +3,7 @@ project(plumb VERSION 0.1.0 LANGUAGES CXX)
 
 include(cmake/toolchain.cmake)
 include(cmake/libraries.cmake)
+include(cmake/embed.cmake)
 
 # Each folder uses only those above it.
 add_subdirectory(kube/api)
