@@ -25,4 +25,25 @@ struct DerivationStep {
 /// they are given one, so an explanation cannot differ from the controller's arithmetic.
 using Derivation = std::vector<DerivationStep>;
 
+/// Where the steps for one container and resource go. It is false if nobody asked for them, and
+/// callers then skip the work of wording them.
+struct Trail {
+  Derivation* steps = nullptr;
+  Name container;
+  Resource resource = Resource::cpu;
+
+  Trail() = default;
+  Trail(Derivation* derivation, const Name& name, Resource which)
+      : steps(derivation), container(derivation ? name : Name{}), resource(which) {}
+
+  explicit operator bool() const { return steps != nullptr; }
+
+  void add(std::string_view kind, std::string detail, std::optional<Amount> target = {}) const {
+    if (steps) steps->push_back({container, resource, kind, std::move(detail), target});
+  }
+
+  /// To four digits, as in `587m` or `1.214Gi`.
+  std::string show(Amount amount) const;
+};
+
 }  // namespace plumb::sizing

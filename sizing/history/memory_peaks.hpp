@@ -42,6 +42,7 @@ class MemoryPeaks {
   Histogram histogram(const HistoryRules& rules) const;
 
   const Histogram& closed() const { return closed_; }
+  const std::vector<kube::PeakWindow>& windows() const { return windows_; }
   kube::OpenWindows open_windows() const;
 
  private:

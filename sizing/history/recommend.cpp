@@ -3,102 +3,60 @@
 #include <algorithm>
 
 #include "sizing/history/amounts.hpp"
+#include "sizing/history/finish.hpp"
 
 namespace plumb::sizing {
 namespace {
 
-using kube::Quantity;
-
-struct Estimate {
-  Amount target;
-  Amount lower;
-  Amount upper;
-};
-
 /// Percentiles with a margin. The bounds are wider the less history there is.
 Estimate estimate(const Histogram& usage, Resource resource, double confidence,
-                  const RecommenderRules& rules) {
+                  const RecommenderRules& rules, const Trail& trail) {
   const auto with_margin = [&](const PerResource<double>& percentile) {
     const auto base = usage.percentile(percentile[resource]);
     return plus(base, times(base, rules.margin));
   };
   const double doubt = 1 + 0.001 / confidence;
-  return {.target = with_margin(rules.target_percentile),
-          .lower = times(with_margin(rules.lower_percentile), 1 / (doubt * doubt)),
-          .upper = times(with_margin(rules.upper_percentile), 1 + 1 / confidence)};
+  const Estimate found{.target = with_margin(rules.target_percentile),
+                       .lower = times(with_margin(rules.lower_percentile), 1 / (doubt * doubt)),
+                       .upper = times(with_margin(rules.upper_percentile), 1 + 1 / confidence)};
+  if (!trail) return found;
+
+  const auto base = usage.percentile(rules.target_percentile[resource]);
+  trail.add(
+      "percentile",
+      fmt::format("{:g}% of {}, the recent ones counting most, are at or under {}",
+                  100 * rules.target_percentile[resource],
+                  resource == Resource::cpu ? "the samples" : "the pods' peaks", trail.show(base)),
+      base);
+  trail.add("margin", fmt::format("{} plus {:g}%", trail.show(base), 100 * rules.margin),
+            found.target);
+  trail.add(
+      "confidence",
+      confidence > 0
+          ? fmt::format("confidence is {:.3g}, so the bounds are p{:g} with margin x {:.3g} "
+                        "= {}, and p{:g} with margin x {:.3g} = {}",
+                        confidence, 100 * rules.lower_percentile[resource], 1 / (doubt * doubt),
+                        trail.show(found.lower), 100 * rules.upper_percentile[resource],
+                        1 + 1 / confidence, trail.show(found.upper))
+          : "confidence is 0, so the bounds exclude nothing");
+  return found;
 }
 
-Amount floor_per_container(Resource resource, std::ptrdiff_t containers,
-                           const RecommenderRules& rules) {
-  const auto per_pod = resource == Resource::cpu
-                           ? from_units(resource, rules.pod_min_millicores * 0.001)
-                           : truncated(rules.pod_min_mebibytes * 1024 * 1024);
-  return times(per_pod, 1.0 / static_cast<double>(containers));
-}
-
-Amount rounded_up(Amount amount, Amount step) {
-  return {(amount.value + step.value - 1) / step.value * step.value};
-}
-
-/// Up to a hundredth of the largest binary unit that fits, and then to a whole byte.
-Amount humanized(Amount bytes) {
-  std::int64_t unit = 1;
-  while (unit < (std::int64_t{1} << 40) && unit * 1024 <= bytes.value) unit *= 1024;
-  const auto hundredths = rounded_up({bytes.value * 100}, {unit});
-  return {(hundredths.value + 99) / 100};
-}
-
-bool wants_whole_cpus(const kube::Vpa& vpa, const Name& container, const RecommenderRules& rules) {
-  if (!rules.whole_cpus_on_request) return false;
-  const auto key = fmt::format("{}{}_integerCPU", kube::post_processor_prefix, container);
-  return vpa.annotations.find(key) == "true";
-}
-
-/// Turns one resource's estimates into published figures.
-struct Finisher {
-  Resource resource;
-  Amount floor;
-  bool whole_cpus;
-  const kube::ContainerPolicy& policy;
-  const RecommenderRules& rules;
-
-  Quantity uncapped(Amount amount) const {
-    amount = rounded_up(std::max(amount, floor), rules.round_up_to[resource]);
-    if (resource == Resource::memory && rules.humanize_memory) amount = humanized(amount);
-    if (resource == Resource::cpu && whole_cpus) amount = rounded_up(amount, {1000});
-    return kube::quantity_of(resource, amount);
+/// A bump in a window that has closed cannot be told from usage.
+void note_bumps(const MemoryPeaks& peaks, const Trail& trail) {
+  for (const auto& window : peaks.windows()) {
+    if (!window.is_open || window.oom_peak <= window.usage_peak) continue;
+    trail.add("oomBump",
+              fmt::format("the OOM kill at {} counts as a peak of {}",
+                          kube::format_time(window.last_oom), trail.show(window.oom_peak)));
   }
-
-  /// The maximum wins a conflict. A bound of zero is none, and still overrides the global one.
-  std::optional<Quantity> capped(std::optional<Quantity> figure) const {
-    if (!figure) return figure;
-    const auto& least = policy.min_allowed[resource];
-    const auto& stated_most = policy.max_allowed[resource];
-    const auto& most = stated_most ? stated_most : rules.max_allowed[resource];
-    if (least > figure) figure = least;
-    if (most > Quantity{} && most < figure) figure = most;
-    return figure;
-  }
-
-  void fill(kube::ContainerRecommendation& entry, const Estimate& estimate) const {
-    entry.uncapped_target[resource] = uncapped(estimate.target);
-    entry.target[resource] = capped(entry.uncapped_target[resource]);
-    entry.lower_bound[resource] = capped(uncapped(estimate.lower));
-    entry.upper_bound[resource] = capped(uncapped(estimate.upper));
-  }
-
-  void keep(kube::ContainerRecommendation& entry, const kube::ContainerRecommendation& old) const {
-    entry.uncapped_target[resource] = old.uncapped_target[resource];
-    entry.target[resource] = capped(old.target[resource]);
-    entry.lower_bound[resource] = capped(old.lower_bound[resource]);
-    entry.upper_bound[resource] = capped(old.upper_bound[resource]);
-  }
-};
+}
 
 std::optional<kube::ContainerRecommendation> recommend_container(const ContainerHistory& history,
                                                                  std::ptrdiff_t containers,
                                                                  const kube::Vpa& vpa,
-                                                                 const RecommenderRules& rules) {
+                                                                 const RecommenderRules& rules,
+                                                                 Derivation* derivation) {
   const auto& name = history.name();
   const auto& policy = vpa.spec.policy_for(name);
   if (policy.off) return std::nullopt;
@@ -112,11 +70,13 @@ std::optional<kube::ContainerRecommendation> recommend_container(const Container
     if (!policy.controlled[resource]) continue;
     const Finisher finisher{resource, floor_per_container(resource, containers, rules),
                             wants_whole_cpus(vpa, name, rules), policy, rules};
+    const Trail trail{derivation, name, resource};
+    if (trail && resource == Resource::memory) note_bumps(history.memory(), trail);
     if (!usage[resource]->empty()) {
       const double confidence = history.confidence(rules.confidence_interval[resource]);
-      finisher.fill(entry, estimate(*usage[resource], resource, confidence, rules));
+      finisher.fill(entry, estimate(*usage[resource], resource, confidence, rules, trail), trail);
     } else if (published) {
-      finisher.keep(entry, *published);
+      finisher.keep(entry, *published, trail);
     }
   }
   return entry;
@@ -125,14 +85,14 @@ std::optional<kube::ContainerRecommendation> recommend_container(const Container
 }  // namespace
 
 kube::Recommendation recommend(const WorkloadHistory& history, const kube::Vpa& vpa,
-                               const RecommenderRules& rules) {
+                               const RecommenderRules& rules, Derivation* derivation) {
   const auto containers = std::ranges::count_if(history, [&](const ContainerHistory& container) {
     return !vpa.spec.policy_for(container.name()).off;
   });
   kube::Recommendation recommendation;
   recommendation.reserve(static_cast<std::size_t>(containers));
   for (const auto& container : history) {
-    if (auto entry = recommend_container(container, containers, vpa, rules)) {
+    if (auto entry = recommend_container(container, containers, vpa, rules, derivation)) {
       recommendation.push_back(std::move(*entry));
     }
   }
@@ -140,12 +100,16 @@ kube::Recommendation recommend(const WorkloadHistory& history, const kube::Vpa& 
 }
 
 void raise_memory_target(kube::ContainerRecommendation& entry, Amount least, const kube::Vpa& vpa,
-                         const RecommenderRules& rules) {
+                         const RecommenderRules& rules, Derivation* derivation) {
   const Finisher finisher{Resource::memory, {}, false, vpa.spec.policy_for(entry.container), rules};
-  const auto floor = finisher.uncapped(least);
-  if (!entry.target.memory || floor <= entry.uncapped_target.memory) return;
-  entry.uncapped_target.memory = floor;
-  entry.target.memory = finisher.capped(floor);
+  if (!entry.target.memory || finisher.uncapped(least) <= entry.uncapped_target.memory) return;
+  const Trail trail{derivation, entry.container, Resource::memory};
+  if (trail) {
+    trail.add("oomFloor",
+              fmt::format("raised to {}, the floor after an OOM kill", trail.show(least)), least);
+  }
+  entry.uncapped_target.memory = finisher.uncapped(least, trail);
+  entry.target.memory = finisher.capped(entry.uncapped_target.memory, trail);
   entry.upper_bound.memory = std::max(entry.upper_bound.memory, entry.target.memory);
 }
 

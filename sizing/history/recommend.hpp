@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sizing/history/derivation.hpp"
 #include "sizing/history/workload_history.hpp"
 
 namespace plumb::sizing {
@@ -9,11 +10,11 @@ namespace plumb::sizing {
 /// Nothing is made up for a resource without data: it keeps what the VPA's status says of it, or
 /// is left out.
 kube::Recommendation recommend(const WorkloadHistory& history, const kube::Vpa& vpa,
-                               const RecommenderRules& rules);
+                               const RecommenderRules& rules, Derivation* derivation = nullptr);
 
 /// Raises the memory target to `least`, rounded and capped as any other. The lower bound stays, so
 /// that only pods that need it are updated at once.
 void raise_memory_target(kube::ContainerRecommendation& entry, Amount least, const kube::Vpa& vpa,
-                         const RecommenderRules& rules);
+                         const RecommenderRules& rules, Derivation* derivation = nullptr);
 
 }  // namespace plumb::sizing

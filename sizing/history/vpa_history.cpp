@@ -167,7 +167,7 @@ void VpaHistory::expire() {
   }
 }
 
-kube::Recommendation VpaHistory::recommend() {
+kube::Recommendation VpaHistory::recommend(Derivation* derivation) {
   for (const auto& history : containers_) {
     auto& storage = storage_of(history.name());
     if (storage.urgency == SaveUrgency::none) continue;
@@ -176,14 +176,15 @@ kube::Recommendation VpaHistory::recommend() {
       mark(history.name(), SaveUrgency::raised_target);
     }
   }
-  auto recommendation = sizing::recommend(containers_, *view_->vpa, rules_);
-  for (auto& entry : recommendation) keep_unconfirmed_memory(entry);
+  auto recommendation = sizing::recommend(containers_, *view_->vpa, rules_, derivation);
+  for (auto& entry : recommendation) keep_unconfirmed_memory(entry, derivation);
   return recommendation;
 }
 
 /// An earlier leader saved every peak that raised the target. If the status has a higher one than
 /// its checkpoint gives, the cache may be behind. A save finds out, since it would conflict.
-void VpaHistory::keep_unconfirmed_memory(kube::ContainerRecommendation& entry) {
+void VpaHistory::keep_unconfirmed_memory(kube::ContainerRecommendation& entry,
+                                         Derivation* derivation) {
   auto& storage = storage_of(entry.container);
   const bool was_saved_by_plumb = storage.stored && storage.stored->history.open_windows;
   if (!was_saved_by_plumb || storage.freshness == Freshness::confirmed) return;
@@ -203,6 +204,12 @@ void VpaHistory::keep_unconfirmed_memory(kube::ContainerRecommendation& entry) {
   entry.lower_bound.memory = old->lower_bound.memory;
   entry.upper_bound.memory = old->upper_bound.memory;
   entry.uncapped_target.memory = old->uncapped_target.memory;
+  if (const Trail trail{derivation, entry.container, Resource::memory}) {
+    trail.add("kept",
+              "the status has a higher target, which is kept until the checkpoint is known to be "
+              "the latest",
+              kube::amount_in(entry.target, Resource::memory));
+  }
 }
 
 SaveUrgency VpaHistory::urgency() const {

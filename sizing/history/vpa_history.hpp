@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "sizing/history/derivation.hpp"
 #include "sizing/history/workload_history.hpp"
 #include "sizing/inventory/vpa_view.hpp"
 
@@ -51,7 +52,7 @@ class VpaHistory {
   void expire();
 
   /// Also notes whether a memory target has risen above what the checkpoints would give.
-  kube::Recommendation recommend();
+  kube::Recommendation recommend(Derivation* derivation = nullptr);
 
   SaveUrgency urgency() const;
 
@@ -97,7 +98,7 @@ class VpaHistory {
   bool absorb(const kube::CheckpointPtr& checkpoint);
   void count(const Oom& oom, News& news);
   void follow_pods(Time now, News& news);
-  void keep_unconfirmed_memory(kube::ContainerRecommendation& entry);
+  void keep_unconfirmed_memory(kube::ContainerRecommendation& entry, Derivation* derivation);
 
   const RecommenderRules& rules_;
   VpaViewPtr view_;
