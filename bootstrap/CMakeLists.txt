@@ -6,8 +6,15 @@ add_library(options ${sources})
 target_link_libraries(options PUBLIC flags listeners kube_client sizing)
 plumb_unity(options)
 
+find_package(ZLIB REQUIRED)
+
+plumb_sources(sources commands)
+add_library(commands ${sources})
+target_link_libraries(commands PUBLIC options kube_client sizing listeners ZLIB::ZLIB)
+plumb_unity(commands)
+
 plumb_sources(sources serve)
 add_executable(plumb main.cpp ${sources})
-target_link_libraries(plumb PRIVATE actors options)
+target_link_libraries(plumb PRIVATE actors commands options)
 target_compile_definitions(plumb PRIVATE PLUMB_VERSION="${PROJECT_VERSION}")
 plumb_unity(plumb)

@@ -20,6 +20,8 @@ struct FlagDescription {
   std::string group;
   /// The letter that follows a single dash, or 0.
   char letter = 0;
+  /// Empty unless only these values are allowed.
+  std::vector<std::string> choices;
 };
 
 /// Takes each value that a flag is given, in order. Its error need not name the flag.
@@ -46,6 +48,7 @@ class AnyFlag {
   };
 
   void require(Rule rule) { rules_.push_back(std::move(rule)); }
+  void offer(std::string choice) { description_.choices.push_back(std::move(choice)); }
 
  private:
   friend class FlagSet;
@@ -79,6 +82,7 @@ class Flag final : public AnyFlag {
     std::string listed;
     for (const auto& choice : choices) {
       listed += fmt::format("{}\"{}\"", listed.empty() ? "" : ", ", FlagValue<T>::print(choice));
+      offer(FlagValue<T>::print(choice));
     }
     require({"one of " + listed,
              [this, choices] { return std::ranges::find(choices, variable_) != choices.end(); }});

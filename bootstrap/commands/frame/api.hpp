@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "kube/api/kinds.hpp"
+#include "kube/client/transport.hpp"
+
+namespace plumb::kube {
+class Json;
+}
+
+namespace plumb::cli {
+
+/// Something that RBAC may allow.
+struct Right {
+  std::string verb;
+  /// As kubectl names it: `pods`, `deployments.apps/scale`.
+  std::string resource;
+  /// Empty for the whole cluster.
+  Name ns;
+
+  /// `list pods in the namespace shop`
+  std::string str() const;
+};
+
+/// Its message names the request, and the remedy where there is one.
+struct ApiError : Error {
+  kube::Response response;
+  /// Set if RBAC refused the request.
+  std::optional<Right> missing;
+
+  /// No other request would fare better: the server is out of reach, or does not know the caller.
+  bool is_fatal() const {
+    return response.failure != kube::Failure::none || response.status == 401;
+  }
+};
+
+template <class T = void>
+using ApiResult = tl::expected<T, ApiError>;
+
+struct Listing {
+  const kube::Kind* kind = nullptr;
+  /// Empty for every namespace, and for a kind that has none.
+  Name ns;
+  std::string field_selector;
+  std::string label_selector;
+};
+
+/// The API server, for a command that can wait for each answer.
+class Api {
+ public:
+  /// Runs on the transport's thread while the caller waits. It may throw `DecodeError`.
+  using OnItem = std::function<void(const kube::Json& item)>;
+
+  explicit Api(std::unique_ptr<kube::Transport> transport) : transport_(std::move(transport)) {}
+
+  /// Tries again, a few times, if the server asks it to wait.
+  kube::Response send(const kube::Request& request);
+
+  /// These two give the reply's body.
+  ApiResult<std::string> get(const kube::Kind& kind, const kube::ObjectKey& key,
+                             std::string_view subresource = {});
+  /// `query` is already escaped, such as `dryRun=All`.
+  ApiResult<std::string> create(const kube::Kind& kind, const Name& ns, std::string body,
+                                std::string_view query = {});
+
+  /// Streams every page through `on_item`. Gives a line about each item that could not be read.
+  ApiResult<std::vector<Error>> list(const Listing& listing, const OnItem& on_item);
+
+ private:
+  ApiResult<std::string> body_of(const kube::Request& request, const kube::Kind& kind, Right right);
+
+  std::unique_ptr<kube::Transport> transport_;
+};
+
+}  // namespace plumb::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "bootstrap/commands/frame/api.hpp"
+#include "bootstrap/flags/flag_set.hpp"
+#include "kube/client/kubeconfig.hpp"
+
+namespace plumb::cli {
+
+struct Cluster {
+  Api api;
+  /// From `-n`, else from the context. Empty under `-A`.
+  Name ns;
+};
+
+/// `--kubeconfig`, `--context` and `--as`, with `-n` and `-A` where they make sense.
+class ClusterFlags {
+ public:
+  enum class Namespaces : std::uint8_t { none, one, one_or_all };
+
+  ClusterFlags(flags::FlagSet& flags, Namespaces namespaces,
+               std::string_view namespace_help = "The namespace. If empty, that of the context");
+  ClusterFlags(const ClusterFlags&) = delete;
+  ClusterFlags& operator=(const ClusterFlags&) = delete;
+
+  /// Finds the cluster where kubectl would. Nothing is dialled yet.
+  Result<Cluster> connect(const kube::Surroundings& surroundings) const;
+
+ private:
+  kube::ClusterChoice choice_{.search = true};
+  std::string user_;
+  std::string namespace_;
+  bool all_namespaces_ = false;
+};
+
+/// Adds `-o`, and sets `format` to the first of `formats`, which is the default.
+void add_output_flag(flags::FlagSet& flags, std::string& format,
+                     const std::vector<std::string>& formats = {"text", "json"});
+
+}  // namespace plumb::cli

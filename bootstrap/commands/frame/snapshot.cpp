@@ -1,0 +1,179 @@
+#include "bootstrap/commands/frame/snapshot.hpp"
+
+#include <set>
+
+#include <nlohmann/json.hpp>
+
+#include "kube/api/json.hpp"
+#include "kube/client/discovery.hpp"
+#include "kube/client/failure.hpp"
+
+namespace plumb::cli {
+namespace {
+
+namespace kinds = kube::kinds;
+
+struct WantedKind {
+  const kube::Kind* kind;
+  std::string loss;
+};
+
+std::vector<WantedKind> kinds_of_inventory() {
+  std::vector<WantedKind> wanted{
+      {&kinds::vpa, "no VPA is known"},
+      {&kinds::pod, "no pod is known"},
+      {&kinds::checkpoint, "the history of usage is unknown"},
+      {&kinds::limit_range, "sizes are not fitted to LimitRanges"},
+      {&kinds::quota, "sizes are not checked against ResourceQuotas"},
+      {&kinds::hpa, "HorizontalPodAutoscalers are left out"},
+      {&kinds::name_space, "a paused namespace is not noticed"},
+      {&kinds::node, "the sizes of nodes are left out"},
+  };
+  for (const auto* kind : kinds::workloads) {
+    wanted.push_back({kind, fmt::format("the pods of {}s are not found", kind->name)});
+  }
+  return wanted;
+}
+
+class SnapshotTaker {
+ public:
+  SnapshotTaker(Api& api, Console& console, const SnapshotRequest& request)
+      : api_(api), console_(console), request_(request), taken_{{request.scope, request.gates}} {}
+
+  Result<Snapshot> run() && {
+    for (const auto& [kind, loss] : kinds_of_inventory()) {
+      if (std::ranges::count(request_.skipped, kind) > 0) continue;
+      const bool is_own_namespace = kind == &kinds::name_space && !request_.ns.empty();
+      const auto read = is_own_namespace ? read_own_namespace() : read_all(*kind);
+      if (read) continue;
+      if (read.error().is_fatal()) return fail("{}", read.error().message);
+      taken_.gaps.push_back(Gap::of(*kind, read.error(), loss));
+    }
+    read_custom_targets();
+    taken_.inventory.refresh_node_rooms();
+    taken_.inventory.take_changed();
+    console_.end_progress();
+    return std::move(taken_);
+  }
+
+ private:
+  void keep(const kube::Kind& kind, const kube::Json& json) {
+    const auto object = kube::decode_object(kind, json);
+    if (request_.on_object) request_.on_object(kind, object, json);
+    taken_.inventory.apply(kind, {object});
+  }
+
+  void note_unreadable(const Error& error) {
+    taken_.gaps.push_back({.problem = error.message, .loss = "it is left out"});
+  }
+
+  ApiResult<> read_all(const kube::Kind& kind) {
+    const auto doing = fmt::format("Reading {}", kind.plural);
+    console_.progress(doing);
+    std::size_t count = 0;
+    const auto unreadable = api_.list({&kind, &kind == &kinds::node ? Name{} : request_.ns},
+                                      [&](const kube::Json& item) {
+                                        console_.progress(doing, ++count);
+                                        keep(kind, item);
+                                      });
+    if (!unreadable) return tl::unexpected(unreadable.error());
+    for (const auto& error : *unreadable) note_unreadable(error);
+    return {};
+  }
+
+  /// A Role can allow this, but not a list.
+  ApiResult<> read_own_namespace() {
+    const auto body = api_.get(kinds::name_space, {{}, request_.ns});
+    if (!body) return tl::unexpected(body.error());
+    const auto read =
+        kube::read_json(*body, [this](const kube::Json& json) { keep(kinds::name_space, json); });
+    if (!read) note_unreadable(read.error());
+    return {};
+  }
+
+  void read_custom_targets() {
+    std::set<sizing::OwnerKey> targets;
+    for (const auto& vpa : taken_.inventory.vpa_keys()) {
+      if (const auto target = taken_.inventory.custom_target_of(vpa)) targets.insert(*target);
+    }
+    std::size_t count = 0;
+    for (const auto& target : targets) {
+      console_.progress("Reading the scale of custom targets", ++count);
+      const auto scale = read_scale(target);
+      taken_.inventory.set_reading(
+          target, scale ? sizing::ScaleReading{*scale}
+                        : sizing::ScaleReading{.failure = Name{scale.error().message}});
+    }
+  }
+
+  Result<kube::Scale> read_scale(const sizing::OwnerKey& target) {
+    const auto& [ns, ref] = target;
+    auto served = served_.find({ref.group, ref.kind});
+    if (served == served_.end()) {
+      served = served_.emplace(std::pair{ref.group, ref.kind}, discover(ref)).first;
+    }
+    if (!served->second) return fail(served->second.error());
+    const auto response = api_.send({.path = kube::scale_path(ns, ref, *served->second)});
+    if (response.ok()) return kube::parse_scale(response.body);
+    if (!kube::lacks_permission(response)) return fail("{}", kube::describe(response));
+
+    const Right right{"get", fmt::format("{}.{}/scale", served->second->plural, ref.group), ns};
+    const auto problem = "you lack the right to " + right.str();
+    if (std::ranges::count(taken_.gaps, problem, &Gap::problem) == 0) {
+      taken_.gaps.push_back({.problem = problem,
+                             .loss = fmt::format("the replicas of each {} are unknown", ref.kind),
+                             .missing = right});
+    }
+    return fail("{}", problem);
+  }
+
+  Result<kube::ServedKind> discover(const kube::ObjectRef& ref) {
+    const auto group = api_.send({.path = kube::group_path(ref.group)});
+    if (group.is_not_found()) return fail("the API group {} is not served", ref.group);
+    if (!group.ok()) return fail("{}", kube::describe(group));
+    for (const auto& version :
+         kube::parse_group_versions(group.body).value_or(std::vector<std::string>{})) {
+      const auto resources = api_.send({.path = kube::group_version_path(ref.group, version)});
+      auto plural = kube::parse_plural(resources.body, ref.kind).value_or("");
+      if (!plural.empty()) return kube::ServedKind{version, std::move(plural)};
+    }
+    return fail("the API server knows no kind {}", ref.kind);
+  }
+
+  Api& api_;
+  Console& console_;
+  const SnapshotRequest& request_;
+  Snapshot taken_;
+  /// By group and kind.
+  std::map<std::pair<Name, Name>, Result<kube::ServedKind>> served_;
+};
+
+}  // namespace
+
+Gap Gap::of(const kube::Kind& kind, const ApiError& error, std::string_view loss) {
+  return {&kind, error.message, std::string{loss}, error.missing};
+}
+
+nlohmann::ordered_json json_of(std::span<const Gap> gaps) {
+  auto all = nlohmann::ordered_json::array();
+  for (const auto& gap : gaps) {
+    nlohmann::ordered_json one{{"problem", gap.problem}, {"loss", gap.loss}};
+    if (const auto& right = gap.missing) {
+      one["missingRight"] = {
+          {"verb", right->verb}, {"resource", right->resource}, {"namespace", right->ns.view()}};
+    }
+    all.push_back(std::move(one));
+  }
+  return all;
+}
+
+const Gap* Snapshot::gap_in(const kube::Kind& kind) const {
+  const auto found = std::ranges::find(gaps, &kind, &Gap::kind);
+  return found == gaps.end() ? nullptr : &*found;
+}
+
+Result<Snapshot> take_snapshot(Api& api, Console& console, const SnapshotRequest& request) {
+  return SnapshotTaker{api, console, request}.run();
+}
+
+}  // namespace plumb::cli

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "bootstrap/commands/frame/api.hpp"
+#include "bootstrap/commands/frame/console.hpp"
+#include "sizing/inventory/inventory.hpp"
+
+namespace plumb::cli {
+
+/// Something that could not be read, and that a command went on without.
+struct Gap {
+  /// Null if only one object is missing.
+  const kube::Kind* kind = nullptr;
+  std::string problem;
+  /// What the output lacks for it.
+  std::string loss;
+  std::optional<Right> missing;
+
+  static Gap of(const kube::Kind& kind, const ApiError& error, std::string_view loss);
+
+  std::string str() const { return fmt::format("{}, so {}", problem, loss); }
+};
+
+/// An array of `{problem, loss, missingRight: {verb, resource, namespace}}`.
+nlohmann::ordered_json json_of(std::span<const Gap> gaps);
+
+struct SnapshotRequest {
+  /// Empty for the whole cluster.
+  Name ns;
+  sizing::Scope scope;
+  sizing::FeatureGates gates;
+  /// Kinds that the command has no use for.
+  std::vector<const kube::Kind*> skipped;
+  /// If set, sees each object too, with the JSON that it was read from.
+  std::function<void(const kube::Kind&, const kube::Object&, const kube::Json&)> on_object;
+};
+
+/// The cluster as the controller's caches would hold it, as far as the caller may read it.
+struct Snapshot {
+  sizing::Inventory inventory;
+  std::vector<Gap> gaps;
+
+  /// Why there is nothing of that kind; null if it was read.
+  const Gap* gap_in(const kube::Kind& kind) const;
+};
+
+/// Shows its progress. It fails only if the server is out of reach or does not know the caller.
+Result<Snapshot> take_snapshot(Api& api, Console& console, const SnapshotRequest& request);
+
+}  // namespace plumb::cli
