@@ -60,6 +60,11 @@ AnyFlag& AnyFlag::letter(char letter) {
   return *this;
 }
 
+AnyFlag& AnyFlag::unlisted() {
+  is_listed_ = false;
+  return *this;
+}
+
 Result<> AnyFlag::take(const std::string& text) {
   given_ = text;
   const auto read = read_(text);
@@ -230,7 +235,9 @@ bool FlagSet::was_set(std::string_view name) const {
 std::string FlagSet::help() const {
   CLI::App app;
   app.set_help_flag();
-  for (const auto& flag : describe()) {
+  for (const auto& one : flags_) {
+    if (!one->is_listed_) continue;
+    const auto& flag = one->description_;
     const auto letter = flag.letter ? fmt::format("-{},", flag.letter) : "";
     const auto usual = flag.default_text.empty() ? "" : " (default " + flag.default_text + ")";
     app.add_option(letter + "--" + flag.name)

@@ -40,6 +40,9 @@ class AnyFlag {
   /// Also known as `-LETTER`, as a flag with a name of one letter is anyway.
   AnyFlag& letter(char letter);
 
+  /// Left out of the help, because another command's help has it.
+  AnyFlag& unlisted();
+
  protected:
   /// Must hold of the last value given.
   struct Rule {
@@ -62,6 +65,7 @@ class AnyFlag {
   FlagReader read_;
   std::vector<Rule> rules_;
   bool secret_ = false;
+  bool is_listed_ = true;
   std::string why_ignored_;
   std::optional<std::string> given_;
 };

@@ -1,0 +1,61 @@
+#include "bootstrap/commands/frame/snapshot.hpp"
+
+#include <sstream>
+
+#include <gmock/gmock.h>
+
+#include "tests/unit/commands/frame/scripted_api.hpp"
+
+namespace plumb::cli {
+namespace {
+
+Result<Snapshot> snapshot_of_shop(ScriptedTransport::Script script) {
+  auto api = scripted_api(std::move(script));
+  std::ostringstream out;
+  Console console{out, out};
+  return take_snapshot(api, console, {.ns = Name{"shop"}});
+}
+
+const std::string vpas_of_shop =
+    "/apis/autoscaling.k8s.io/v1/namespaces/shop/verticalpodautoscalers?limit=500";
+
+TEST(Snapshot, FollowsPagesAndLeavesOutOnlyTheObjectThatItCannotRead) {
+  const auto snapshot = snapshot_of_shop({
+      {vpas_of_shop, {.status = 200, .body = R"({"metadata":{"continue":"a/b"},"items":[
+          {"metadata":{"namespace":"shop","name":"web"}},
+          {"metadata":{"namespace":"shop","name":"odd","generation":"x"}}]})"}},
+      {vpas_of_shop + "&continue=a%2Fb",
+       {.status = 200, .body = R"({"items":[{"metadata":{"namespace":"shop","name":"db"}}]})"}},
+  });
+  ASSERT_TRUE(snapshot);
+  EXPECT_EQ(snapshot->inventory.vpa_keys().size(), 2);
+  ASSERT_EQ(snapshot->gaps.size(), 1);
+  EXPECT_THAT(snapshot->gaps[0].str(), testing::StartsWith("VerticalPodAutoscaler shop/odd: "));
+}
+
+TEST(Snapshot, GoesOnWithoutAForbiddenKindAndNamesTheRight) {
+  const auto snapshot =
+      snapshot_of_shop({{"/api/v1/nodes?limit=500", refusal_by_rbac()},
+                        {"/apis/batch/v1/namespaces/shop/jobs?limit=500", refusal_by_rbac()}});
+  ASSERT_TRUE(snapshot);
+  EXPECT_EQ(snapshot->gap_in(kube::kinds::pod), nullptr);
+  EXPECT_EQ(snapshot->gap_in(kube::kinds::node)->missing->str(), "list nodes across the cluster");
+  EXPECT_EQ(snapshot->gap_in(kube::kinds::job)->str(),
+            "you lack the right to list jobs.batch in the namespace shop, so the pods of Jobs are "
+            "not found");
+}
+
+TEST(Snapshot, FailsIfTheServerIsOutOfReachOrAListIsCutShort) {
+  const std::vector<std::pair<kube::Response, std::string>> cases{
+      {{.failure = kube::Failure::unsent, .body = "connection refused"}, "connection refused"},
+      {{.status = 401}, "log in again"},
+      {{.status = 200, .body = R"({"items":[{"metadata")"}, "the list is not whole"}};
+  for (const auto& [response, cause] : cases) {
+    const auto snapshot = snapshot_of_shop({{vpas_of_shop, response}});
+    ASSERT_FALSE(snapshot);
+    EXPECT_THAT(snapshot.error().message, testing::HasSubstr(cause));
+  }
+}
+
+}  // namespace
+}  // namespace plumb::cli
