@@ -27,9 +27,16 @@ void drop_needless(NodeRooms& rooms) {
   while (rooms.size() > most_rooms) rooms.erase(rooms.begin() + std::ssize(rooms) / 2);
 }
 
+void note_hpa(const Trail& trail, const kube::Hpa& hpa, bool yields) {
+  if (!trail) return;
+  trail.add(yields ? "leftToHpa" : "hpaConflict",
+            fmt::format("the HorizontalPodAutoscaler {} scales on this, so {}", hpa.meta.key.name,
+                        yields ? "nothing is recommended" : "each undoes the other's work"));
+}
+
 /// Yields, or only reports, the resources on whose utilisation the HPA scales.
 std::optional<kube::Condition> mind_hpa(kube::Recommendation& recommendation, const VpaView& view,
-                                        bool yields) {
+                                        bool yields, Derivation* derivation) {
   if (!view.hpa || view.vpa->spec.mode() == kube::UpdateMode::off) return std::nullopt;
   std::vector<std::string_view> shared;
   for (const auto& [resource, container] : view.hpa->utilizations) {
@@ -37,6 +44,7 @@ std::optional<kube::Condition> mind_hpa(kube::Recommendation& recommendation, co
       const bool is_meant = container.empty() || container == entry.container;
       if (!is_meant || !view.vpa->spec.policy_for(entry.container).controlled[resource]) continue;
       if (std::ranges::count(shared, name_of(resource)) == 0) shared.push_back(name_of(resource));
+      note_hpa({derivation, entry.container, resource}, *view.hpa, yields);
       if (!yields) continue;
       for (auto* list :
            {&entry.target, &entry.lower_bound, &entry.upper_bound, &entry.uncapped_target}) {
@@ -53,6 +61,21 @@ std::optional<kube::Condition> mind_hpa(kube::Recommendation& recommendation, co
                       ? "so that is not recommended"
                       : "so each undoes the other's work; take it out of controlledResources, or "
                         "start Plumb with --yield-to-hpa"));
+}
+
+void note_node_cap(const NodeCap& cap, const kube::Recommendation& before,
+                   const kube::Recommendation& after, Derivation& derivation) {
+  for (std::size_t index = 0; index < after.size(); ++index) {
+    const auto& entry = after[index];
+    for (const auto resource : all_resources) {
+      if (entry.target[resource] == before[index].target[resource]) continue;
+      const Trail trail{&derivation, entry.container, resource};
+      trail.add("nodeCap",
+                fmt::format("lowered so that the pod fits the largest node, which has {} free",
+                            trail.show(*cap.room[resource])),
+                kube::amount_in(entry.target, resource));
+    }
+  }
 }
 
 }  // namespace
@@ -114,18 +137,20 @@ void Safeguards::observe(const VpaView& view, const RecommenderRules& rules, Tim
 }
 
 std::vector<kube::Condition> Safeguards::apply(kube::Recommendation& recommendation,
-                                               const VpaView& view,
-                                               const RecommenderRules& rules) const {
+                                               const VpaView& view, const RecommenderRules& rules,
+                                               Derivation* derivation) const {
   for (auto& entry : recommendation) {
     if (const auto floor = floor_of(entry.container))
-      raise_memory_target(entry, floor->memory, *view.vpa, rules);
+      raise_memory_target(entry, floor->memory, *view.vpa, rules, derivation);
   }
   std::vector<kube::Condition> conditions;
-  if (auto conflict = mind_hpa(recommendation, view, rules.yields_to_hpa))
+  if (auto conflict = mind_hpa(recommendation, view, rules.yields_to_hpa, derivation))
     conditions.push_back(std::move(*conflict));
   if (!rules.caps_to_nodes) return conditions;
+  const auto uncut = derivation ? recommendation : kube::Recommendation{};
   if (const auto cap = cap_to_nodes(recommendation, view, rooms_, rules.largest_node)) {
     conditions.push_back(condition(node_cap_condition, true, "LargestNode", describe(*cap)));
+    if (derivation) note_node_cap(*cap, uncut, recommendation, *derivation);
   }
   return conditions;
 }

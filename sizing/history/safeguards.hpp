@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "sizing/history/derivation.hpp"
 #include "sizing/history/vpa_history.hpp"
 
 namespace plumb::sizing {
@@ -17,9 +18,11 @@ class Safeguards {
 
   void note_bump(const VpaHistory::Bump& bump, const RecommenderRules& rules, Time now);
 
-  /// Changes the recommendation, and gives the conditions that say how and why.
+  /// Changes the recommendation, and gives the conditions that say how and why. With
+  /// `derivation`, adds a step for each safeguard that had an effect.
   std::vector<kube::Condition> apply(kube::Recommendation& recommendation, const VpaView& view,
-                                     const RecommenderRules& rules) const;
+                                     const RecommenderRules& rules,
+                                     Derivation* derivation = nullptr) const;
 
   kube::SavedSafeguards save(const Name& container) const;
 

@@ -85,7 +85,8 @@ class Safeguarding : public testing::Test, public objects::PodCase {
     view.checkpoints = checkpoints;
     guards.observe(view, rules, now);
     auto result = recommendation;
-    conditions = guards.apply(result, view, rules);
+    steps.clear();
+    conditions = guards.apply(result, view, rules, &steps);
     std::vector<std::string> each;
     for (const auto& entry : result) each.push_back(spelled(entry.target));
     return fmt::to_string(fmt::join(each, "; "));
@@ -107,6 +108,7 @@ class Safeguarding : public testing::Test, public objects::PodCase {
   kube::HpaPtr hpa;
   std::vector<kube::CheckpointPtr> checkpoints;
   std::vector<kube::Condition> conditions;
+  Derivation steps;
   Time now = objects::new_year;
 };
 
@@ -180,6 +182,19 @@ TEST_F(Safeguarding, PutsEveryCapAboveTheFloor) {
   EXPECT_EQ(targets({"4/8Gi"}), "1/8Gi");
   policy().max_allowed = amounts("/2Gi");
   EXPECT_EQ(targets({"4/8Gi"}), "1/2Gi");
+}
+
+TEST_F(Safeguarding, RecordsAStepForEachThatHadAnEffect) {
+  add("", "1/1Gi");
+  targets({"4/8Gi"});
+  EXPECT_THAT(steps, testing::IsEmpty());
+  bump_to(9);
+  hpa = shared(kube::Hpa{.utilizations = {{Resource::cpu, Name{}}}});
+  targets({"4/8Gi"});
+  std::vector<std::string_view> kinds;
+  for (const auto& step : steps) kinds.push_back(step.kind);
+  EXPECT_THAT(kinds, testing::ElementsAre("oomFloor", "hpaConflict", "nodeCap"));
+  EXPECT_EQ(steps.back().target, objects::mebibytes(8192));
 }
 
 TEST_F(Safeguarding, KeepsNoFloorUnlessAskedTo) {
