@@ -1,14 +1,13 @@
 #include "actors/runtime/actor_system.hpp"
 
-#include "messages/caf.hpp"
+#include "actors/runtime/scheduling_policy.hpp"
 
 namespace plumb::actors {
 namespace {
 
 struct SchedulerConfig : caf::actor_system_config {
   explicit SchedulerConfig(std::size_t worker_threads) {
-    // Work stealing, the default, polls: it costs an idle process a dozen millicores.
-    set("scheduler.policy", caf::atom("sharing"));
+    load<caf::scheduler::coordinator<SchedulingPolicy>>();
     set("scheduler.max-threads", worker_threads);
     // A busy actor would otherwise keep its worker from the elector.
     set("scheduler.max-throughput", 50);
