@@ -81,9 +81,8 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
     const auto oldest = queue_.oldest(Priority::normal);
     lag_.Set(oldest ? to_seconds(uptime() - *oldest) : 0);
     for (const auto priority : WriteQueue::priorities) {
-      // While the server is failing, one write at a time finds out whether it has recovered.
-      const auto window = backoff_.has_failed() ? 1 : window_;
-      if (priority != Priority::urgent && !is_due(paused_until_)) return;
+      const auto window = pause_.window(window_);
+      if (priority != Priority::urgent && !is_due(pause_.ends())) return;
       while (queue_.in_flight(priority) < window && queue_.has_waiting(priority)) {
         write({*queue_.start(priority), priority});
       }
@@ -128,7 +127,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
   }
 
   void note_success(const kube::Vpa& before) {
-    backoff_.reset();
+    pause_.note_success();
     written_.Increment();
     const auto& part = pending_.at(before.meta.key).parts[0];
     if (part && !part->recommendation->empty() && before.recommendation().empty()) {
@@ -186,9 +185,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
       failures_.warn(uptime(), "status_write_failed", {{"vpa", job.item.vpa}, {"error", cause}});
     }
     if (response.is_transient()) {
-      if (uptime() >= paused_until_) {
-        paused_until_ = uptime() + backoff_.next(runtime(), response.retry_after);
-      }
+      pause_.note_failure(runtime(), response.retry_after);
       queue_.push(job.item.vpa, std::max(job.priority, Priority::normal), job.item.since);
     }
     finish(job);
@@ -207,8 +204,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
   std::size_t window_;
   std::unordered_map<kube::ObjectKey, Pending> pending_;
   WriteQueue queue_;
-  Backoff backoff_;
-  Uptime paused_until_;
+  WritePause pause_;
   Uptime updater_silent_until_;
   log::Complaints failures_;
   prometheus::Gauge& lag_;

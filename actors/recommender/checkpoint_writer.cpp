@@ -44,8 +44,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
           auto promise = make_response_promise<msg::Done>();
           flushed_ = promise;
           // There will be no later chance, so an old failure is not waited out.
-          paused_until_ = {};
-          backoff_.reset();
+          pause_ = {};
           pump();
           return promise;
         },
@@ -94,9 +93,8 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   bool may_start(Priority priority) {
     // OOM kills have a window of their own, since other writes may be waiting for the rate limit.
     if (priority == Priority::urgent) return queue_.in_flight(priority) < window_;
-    // While the server is failing, one write at a time finds out whether it has recovered.
-    const auto window = backoff_.has_failed() ? 1 : window_;
-    if (!is_due(paused_until_) || queue_.in_flight() >= window) return false;
+    const auto window = pause_.window(window_);
+    if (!is_due(pause_.ends()) || queue_.in_flight() >= window) return false;
     if (priority == Priority::normal || flushed_ || pace_.take(uptime())) return true;
     wake_at(pace_.next_chance());
     return false;
@@ -164,7 +162,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
          msg::CheckpointOutcome{save.exchanges.back().container(), ending.stored, unsaved});
     switch (ending.result) {
       case Result::done:
-        backoff_.reset();
+        pause_.note_success();
         break;
       case Result::overtaken:
         queue_.push(vpa, save.priority, since);
@@ -174,9 +172,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
         benched_.oldest = std::min(benched_.oldest, since);
         break;
       case Result::failed:
-        if (uptime() >= paused_until_) {
-          paused_until_ = uptime() + backoff_.next(runtime(), ending.cause.retry_after);
-        }
+        pause_.note_failure(runtime(), ending.cause.retry_after);
         // Even an OOM kill waits out the pause once its write has failed.
         queue_.push(vpa, std::max(save.priority, Priority::normal), since);
         break;
@@ -190,8 +186,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   /// Of every VPA that is queued or benched.
   std::unordered_map<kube::ObjectKey, msg::VpaRecommender> holders_;
   std::optional<caf::typed_response_promise<msg::Done>> flushed_;
-  Backoff backoff_;
-  Uptime paused_until_;
+  WritePause pause_;
   log::Complaints failures_;
   prometheus::Gauge& oldest_;
   prometheus::Counter& written_;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "actors/runtime/runtime.hpp"
 #include "kube/api/metadata.hpp"
 
 namespace plumb::actors {
@@ -54,6 +55,25 @@ class WriteQueue {
   std::unordered_map<kube::ObjectKey, State> states_;
   std::array<std::list<Item>, priorities.size()> waiting_;
   std::array<std::size_t, priorities.size()> in_flight_{};
+};
+
+/// How a writer treats a failing server: it pauses, and then one write at a time finds out whether
+/// the server has recovered.
+class WritePause {
+ public:
+  Uptime ends() const { return ends_; }
+  std::size_t window(std::size_t usual) const { return backoff_.has_failed() ? 1 : usual; }
+
+  void note_success() { backoff_.reset(); }
+  /// Writes that fail together count once.
+  void note_failure(Runtime& runtime, std::optional<Duration> retry_after) {
+    const auto now = runtime.clock.uptime();
+    if (now >= ends_) ends_ = now + backoff_.next(runtime, retry_after);
+  }
+
+ private:
+  Backoff backoff_;
+  Uptime ends_;
 };
 
 }  // namespace plumb::actors
