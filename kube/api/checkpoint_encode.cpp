@@ -1,27 +1,37 @@
+#include <cmath>
+
 #include "kube/api/checkpoint.hpp"
 #include "kube/api/encode.hpp"
 
 namespace plumb::kube {
 namespace {
 
-nlohmann::json encode_histogram(const SavedHistogram& histogram) {
-  nlohmann::json json{{"referenceTimestamp", time_or_null(histogram.reference)}};
-  if (histogram.total_weight != 0) json["totalWeight"] = histogram.total_weight;
-  for (const auto& [index, weight] : histogram.buckets) {
-    json["bucketWeights"][std::to_string(index)] = weight;
-  }
-  return json;
+std::string time_text(const std::optional<Time>& time) {
+  return time ? fmt::format(R"("{}")", format_time(*time)) : "null";
 }
 
-nlohmann::json encode_history(const SavedHistory& history) {
-  nlohmann::json json{{"version", "v3"},
-                      {"lastUpdateTime", time_or_null(history.saved_at)},
-                      {"firstSampleStart", time_or_null(history.first_sample)},
-                      {"lastSampleStart", time_or_null(history.last_sample)}};
-  json["cpuHistogram"] = encode_histogram(history.histograms.cpu);
-  json["memoryHistogram"] = encode_histogram(history.histograms.memory);
-  if (history.sample_count != 0) json["totalSamplesCount"] = history.sample_count;
-  return json;
+// These are written as text, because a tree of buckets costs more than the rest of a save.
+std::string encode_histogram(const SavedHistogram& histogram) {
+  auto json = fmt::format(R"({{"referenceTimestamp":{})", time_text(histogram.reference));
+  const auto out = std::back_inserter(json);
+  if (const double total = histogram.total_weight; total != 0 && std::isfinite(total)) {
+    fmt::format_to(out, R"(,"totalWeight":{})", total);
+  }
+  std::string_view before = R"(,"bucketWeights":{)";
+  for (const auto& [index, weight] : histogram.buckets) {
+    fmt::format_to(out, R"({}"{}":{})", std::exchange(before, ","), index, weight);
+  }
+  return json + (histogram.buckets.empty() ? "}" : "}}");
+}
+
+std::string encode_history(const SavedHistory& history) {
+  const auto count = history.sample_count;
+  return fmt::format(
+      R"({{"version":"v3","lastUpdateTime":{},"firstSampleStart":{},"lastSampleStart":{},)"
+      R"("cpuHistogram":{},"memoryHistogram":{}{}}})",
+      time_text(history.saved_at), time_text(history.first_sample), time_text(history.last_sample),
+      encode_histogram(history.histograms.cpu), encode_histogram(history.histograms.memory),
+      count == 0 ? "" : fmt::format(R"(,"totalSamplesCount":{})", count));
 }
 
 std::int64_t unix_seconds(Time time) { return time.time_since_epoch() / 1s; }
@@ -76,7 +86,7 @@ std::string encode_checkpoint(const Checkpoint& checkpoint) {
   }
   object["spec"] = {{"vpaObjectName", checkpoint.vpa.view()},
                     {"containerName", checkpoint.container.view()}};
-  object["status"] = encode_history(checkpoint.history);
+  object["status"] = nlohmann::json::parse(encode_history(checkpoint.history));
   return to_text(object);
 }
 
@@ -95,8 +105,10 @@ std::string encode_checkpoint_patch(const Checkpoint& checkpoint, const Checkpoi
                       std::string{open_windows_annotation};
     add(path.to_string(), encode_open_windows(checkpoint.history));
   }
-  add("/status", encode_history(checkpoint.history));
-  return to_text(patch);
+  auto text = to_text(patch);
+  text.back() = ',';
+  return fmt::format(R"({}{{"op":"add","path":"/status","value":{}}}])", text,
+                     encode_history(checkpoint.history));
 }
 
 }  // namespace plumb::kube
