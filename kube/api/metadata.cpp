@@ -18,15 +18,14 @@ ObjectRef ObjectRef::from(std::string_view api_version, std::string_view kind,
   return {Name{group}, Name{kind}, Name{name}};
 }
 
-StringMap::StringMap(std::vector<Entry> entries) : entries_(std::move(entries)) {
-  std::ranges::sort(entries_);
-  entries_.shrink_to_fit();
+StringMap::StringMap(std::vector<Entry> entries) {
+  std::ranges::sort(entries);
+  entries.shrink_to_fit();
+  entries_ = std::move(entries);
 }
 
-StringMap::StringMap(std::initializer_list<std::pair<std::string_view, std::string_view>> entries) {
-  for (const auto& [key, value] : entries) entries_.emplace_back(key, value);
-  std::ranges::sort(entries_);
-}
+StringMap::StringMap(std::initializer_list<std::pair<std::string_view, std::string_view>> entries)
+    : StringMap(std::vector<Entry>(entries.begin(), entries.end())) {}
 
 std::optional<std::string_view> StringMap::find(std::string_view key) const {
   for (const auto& [name, value] : entries_) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kube/api/name.hpp"
+#include "kube/api/shared_list.hpp"
 #include "kube/api/time.hpp"
 
 namespace plumb::kube {
@@ -47,10 +48,15 @@ class StringMap {
   auto end() const { return entries_.end(); }
   bool empty() const { return entries_.empty(); }
 
-  auto operator<=>(const StringMap&) const = default;
+  void share_if_equal(const StringMap& other) { entries_.share_if_equal(other.entries_); }
+
+  bool operator==(const StringMap&) const = default;
+  std::strong_ordering operator<=>(const StringMap& other) const {
+    return std::lexicographical_compare_three_way(begin(), end(), other.begin(), other.end());
+  }
 
  private:
-  std::vector<Entry> entries_;
+  SharedList<Entry> entries_;
 };
 
 /// Opaque: it can be handed back or tested for equality, never ordered.
@@ -63,6 +69,8 @@ struct Metadata {
   std::int64_t generation = 0;
   Time created;
   bool deleting = false;
+
+  bool operator==(const Metadata&) const = default;
 };
 
 }  // namespace plumb::kube

@@ -1,6 +1,5 @@
 #include "kube/api/name.hpp"
 
-#include <atomic>
 #include <cstring>
 #include <mutex>
 #include <new>
@@ -8,15 +7,6 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 namespace plumb {
-
-/// The text follows this header in the same allocation.
-struct Name::Entry {
-  std::atomic<std::uint32_t> mentions;
-  std::uint32_t size;
-  std::size_t hash;
-
-  std::string_view text() const { return {reinterpret_cast<const char*>(this + 1), size}; }
-};
 
 namespace {
 
@@ -66,10 +56,6 @@ Name::Name(std::string_view text) {
   table.entries.insert(entry_);
 }
 
-Name::Name(const Name& other) noexcept : entry_(other.entry_) {
-  if (entry_) entry_->mentions.fetch_add(1, std::memory_order_relaxed);
-}
-
 void Name::release() noexcept {
   // The last mention goes only under the lock, so a look-up never revives a dying entry.
   for (auto mentions = entry_->mentions.load(); mentions > 1;) {
@@ -81,10 +67,6 @@ void Name::release() noexcept {
   table.entries.erase(entry_);
   ::operator delete(entry_);
 }
-
-std::string_view Name::view() const noexcept { return entry_ ? entry_->text() : ""; }
-
-std::size_t Name::hash() const noexcept { return entry_ ? entry_->hash : 0; }
 
 std::size_t Name::population() {
   auto& table = name_table();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <compare>
 #include <cstdint>
 #include <functional>
@@ -17,7 +18,9 @@ class Name {
  public:
   Name() = default;
   explicit Name(std::string_view text);
-  Name(const Name& other) noexcept;
+  Name(const Name& other) noexcept : entry_(other.entry_) {
+    if (entry_) entry_->mentions.fetch_add(1, std::memory_order_relaxed);
+  }
   Name(Name&& other) noexcept : entry_(std::exchange(other.entry_, nullptr)) {}
   Name& operator=(Name other) noexcept {
     std::swap(entry_, other.entry_);
@@ -27,12 +30,12 @@ class Name {
     if (entry_) release();
   }
 
-  std::string_view view() const noexcept;
+  std::string_view view() const noexcept { return entry_ ? entry_->text() : ""; }
   std::string str() const { return std::string{view()}; }
   bool empty() const noexcept { return entry_ == nullptr; }
 
   /// Depends on the text alone, so that hashed containers iterate alike in every run.
-  std::size_t hash() const noexcept;
+  std::size_t hash() const noexcept { return entry_ ? entry_->hash : 0; }
 
   bool operator==(const Name&) const = default;
   bool operator==(std::string_view text) const { return view() == text; }
@@ -41,7 +44,14 @@ class Name {
   /// How many distinct names are alive in this process.
   static std::size_t population();
 
-  struct Entry;
+  /// The text follows this header in the same allocation.
+  struct Entry {
+    std::atomic<std::uint32_t> mentions;
+    std::uint32_t size;
+    std::size_t hash;
+
+    std::string_view text() const { return {reinterpret_cast<const char*>(this + 1), size}; }
+  };
 
  private:
   void release() noexcept;

@@ -93,6 +93,13 @@ const Container* Pod::find(const Name& container) const {
   return found == containers.end() ? nullptr : &*found;
 }
 
+PodPtr sharing_with(const Pod& sibling, Pod pod) {
+  pod.containers.share_if_equal(sibling.containers);
+  pod.labels.share_if_equal(sibling.labels);
+  pod.annotations.share_if_equal(sibling.annotations);
+  return std::make_shared<const Pod>(std::move(pod));
+}
+
 Pod decode_pod(const Json& object) {
   const auto metadata = object["metadata"];
   const auto spec = object["spec"];
@@ -109,19 +116,21 @@ Pod decode_pod(const Json& object) {
 
   const auto apps = spec["containers"].items();
   const auto inits = spec["initContainers"].items();
-  pod.containers.reserve(apps.size() + inits.size());
-  for (const auto json : apps) pod.containers.push_back(decode_container(json, ContainerRole::app));
+  std::vector<Container> containers;
+  containers.reserve(apps.size() + inits.size());
+  for (const auto json : apps) containers.push_back(decode_container(json, ContainerRole::app));
   for (const auto json : inits) {
     const bool stays = json["restartPolicy"].text() == "Always";
-    pod.containers.push_back(
+    containers.push_back(
         decode_container(json, stays ? ContainerRole::sidecar : ContainerRole::init));
   }
   if (const auto whole = spec["resources"].requirements(); whole != Requirements{}) {
     pod.pod_level = std::make_shared<const Requirements>(whole);
   }
   decode_scheduling(spec, pod);
-  decode_container_statuses(status["containerStatuses"], pod.containers);
-  decode_container_statuses(status["initContainerStatuses"], pod.containers);
+  decode_container_statuses(status["containerStatuses"], containers);
+  decode_container_statuses(status["initContainerStatuses"], containers);
+  pod.containers = std::move(containers);
   decode_pod_conditions(status["conditions"], pod);
   return pod;
 }

@@ -70,7 +70,7 @@ struct Pod {
   /// Only those that Plumb reads.
   StringMap annotations;
   /// `spec.containers` in their order, then `spec.initContainers` in theirs.
-  std::vector<Container> containers;
+  SharedList<Container> containers;
   /// `spec.resources`, where the pod as a whole has any.
   std::shared_ptr<const Requirements> pod_level;
   PerResource<Amount> overhead;
@@ -91,11 +91,17 @@ struct Pod {
 
   bool has_finished() const { return phase == PodPhase::succeeded || phase == PodPhase::failed; }
   bool is_live() const { return !has_finished() && !meta.deleting; }
+
+  /// Compares `pod_level` by address.
+  bool operator==(const Pod&) const = default;
 };
 
 using PodPtr = std::shared_ptr<const Pod>;
 
-/// Throws `DecodeError`.
+/// The same pod, using its sibling's memory for the parts in which they are alike.
+PodPtr sharing_with(const Pod& sibling, Pod pod);
+
+/// Throws `DecodeError`. Every field that it reads must be in the schema of `pod_as_json`.
 Pod decode_pod(const Json& object);
 
 }  // namespace plumb::kube

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <boost/container/small_vector.hpp>
+
 #include "kube/api/json.hpp"
 
 namespace plumb::kube {
@@ -24,7 +26,8 @@ Time decode_sample_time(const Json& item) {
 void decode_pod_metrics(const Json& item, std::vector<ContainerUsage>& usage) {
   const ObjectKey pod{item["metadata"]["namespace"].name(), item["metadata"]["name"].name()};
   const auto at = decode_sample_time(item);
-  std::vector<ContainerUsage> whole;
+  // A pod that is unreadable in part must leave nothing behind.
+  boost::container::small_vector<ContainerUsage, 8> whole;
   for (const auto container : item["containers"].items()) {
     const auto used = container["usage"];
     whole.push_back(

@@ -40,7 +40,10 @@ std::optional<std::int64_t> pods_wanted_by(const Kind& kind, const Json& object)
 }  // namespace
 
 Workload decode_workload(const Kind& kind, const Json& object) {
-  return {.meta = object["metadata"].metadata(),
+  auto meta = object["metadata"].metadata();
+  // Workloads are known by name, and are never written.
+  meta.uid = {};
+  return {.meta = std::move(meta),
           .kind = &kind,
           .controller = object["metadata"].controller(),
           .selector = selector_text(kind, object["spec"]),

@@ -1,8 +1,9 @@
 #include "kube/client/list_watch.hpp"
 
 #include "kube/api/json.hpp"
+#include "kube/api/pod_protobuf.hpp"
 #include "kube/client/failure.hpp"
-#include "kube/client/json_splitter.hpp"
+#include "kube/client/protobuf_splitter.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -29,14 +30,22 @@ class ListWatch::Reader final : public BodySink {
                                                      std::bind_front(&Reader::on_item, this))) {}
 
   Result<> consume(std::string_view chunk) override {
-    auto outcome = splitter_.feed(chunk);
+    if (std::exchange(may_be_protobuf, false) && chunk.starts_with(ProtobufSplitter::magic[0])) {
+      pods_.emplace([this](std::string_view pod) {
+        return pod_as_json(pod).and_then(std::bind_front(&Reader::on_item, this));
+      });
+    }
+    auto outcome = pods_ ? pods_->feed(chunk) : splitter_.feed(chunk);
     if (!outcome) is_garbled = true;
     if (!batch_.changes.empty() || !batch_.unreadable.empty()) on_batch_(std::exchange(batch_, {}));
     return outcome;
   }
 
-  const std::string& envelope() const { return splitter_.envelope(); }
+  std::string envelope() const {
+    return pods_ ? empty_list_as_json(pods_->metadata()).value_or("{}") : splitter_.envelope();
+  }
 
+  bool may_be_protobuf = false;
   std::vector<ObjectKey> keys;
   ResourceVersion last_version;
   /// A failure that the server reported inside a watch.
@@ -92,6 +101,7 @@ class ListWatch::Reader final : public BodySink {
   const Kind& kind_;
   OnBatch on_batch_;
   JsonSplitter splitter_;
+  std::optional<ProtobufSplitter> pods_;
   Batch batch_;
 };
 
@@ -122,6 +132,11 @@ Request ListWatch::next_request(std::chrono::seconds watch_for) {
     // Pages that keep expiring never make a whole list, so the third try asks for all at once.
     if (expired_lists_ < 2) add("limit", std::to_string(page_size));
     add("continue", next_page_);
+    if (!has_tried_quick_list_) add("resourceVersion", "0");
+    if (!has_tried_quick_list_ && source_.kind == &kinds::pod) {
+      request.accept = media::protobuf_or_json;
+      reader_->may_be_protobuf = true;
+    }
     request.lane = Lane::urgent;
     request.timeout = 70s;
   }
@@ -133,6 +148,14 @@ ListWatch::Progress ListWatch::finish(const Response& response, Duration took) {
 }
 
 ListWatch::Progress ListWatch::finish_page(const Response& response) {
+  const bool has_binary_error =
+      !has_tried_quick_list_ && response.body.starts_with(ProtobufSplitter::magic);
+  if (response.failure != Failure::unsent) has_tried_quick_list_ = true;
+  if (has_binary_error) {
+    // The plain list that follows will say in words what is wrong.
+    if (!response.is_transient()) return {};
+    return {.setback = Response{.status = response.status, .retry_after = response.retry_after}};
+  }
   if (!response.ok()) {
     if (!next_page_.empty() && (response.status == gone || response.status == 400)) {
       ++expired_lists_;

@@ -64,6 +64,10 @@ class ListWatch {
   std::string next_page_;
   std::vector<ObjectKey> listed_;
   int expired_lists_ = 0;
+  /// The first list comes from the server's cache, and pods as protobuf, for a fraction of the
+  /// cost. That cache may lag, which the watch makes up; but a later list must not go back in time,
+  /// nor one that has failed come in one piece again.
+  bool has_tried_quick_list_ = false;
 };
 
 }  // namespace plumb::kube

@@ -30,6 +30,8 @@ enum class Lane : std::uint8_t {
 
 namespace media {
 inline constexpr std::string_view json = "application/json";
+inline constexpr std::string_view protobuf_or_json =
+    "application/vnd.kubernetes.protobuf,application/json";
 inline constexpr std::string_view json_patch = "application/json-patch+json";
 inline constexpr std::string_view merge_patch = "application/merge-patch+json";
 inline constexpr std::string_view strategic_patch = "application/strategic-merge-patch+json";

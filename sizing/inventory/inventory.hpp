@@ -110,7 +110,7 @@ class Inventory {
   };
 
   /// In each, a null object is one that has been deleted.
-  void set(Namespace& ns, const Name& name, const kube::PodPtr& pod);
+  void set(Namespace& ns, const Name& name, kube::PodPtr pod);
   void set(Namespace& ns, const Name& name, kube::VpaPtr vpa);
   void set(Namespace& ns, const Name& name, const kube::CheckpointPtr& checkpoint);
   void set(Namespace& ns, const Name& name, const kube::LimitRangePtr& range);
@@ -126,6 +126,8 @@ class Inventory {
 
   const Namespace* find(const Name& ns) const;
   kube::VpaPtr find_vpa(const kube::ObjectKey& key) const;
+  void attribute_pod(std::span<const kube::ContainerUsage> usage, bool with_unclaimed,
+                     AttributedUsage& attributed) const;
   void describe_target(const Namespace& ns, VpaView& view) const;
   void describe_surroundings(const Namespace& ns, VpaView& view) const;
 

@@ -120,8 +120,10 @@ void Inventory::touch_above(const Namespace& ns, const kube::ObjectRef& ref) {
   });
 }
 
-void Inventory::set(Namespace& ns, const Name& name, const kube::PodPtr& pod) {
+void Inventory::set(Namespace& ns, const Name& name, kube::PodPtr pod) {
   if (is_repeat(ns.pods, pod)) return;
+  const auto* const owner = pod && pod->controller ? ns.tree.find(*pod->controller) : nullptr;
+  if (owner && !owner->pods.empty()) pod = kube::sharing_with(*owner->pods.back(), *pod);
   const auto old = replace_in(ns.pods, name, pod);
   // Linking first keeps an owner that has only this pod from being dropped in between.
   if (pod) {

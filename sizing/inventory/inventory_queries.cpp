@@ -176,31 +176,44 @@ std::vector<OwnerKey> Inventory::roots_of(const kube::ObjectKey& vpa) const {
   return roots;
 }
 
+void Inventory::attribute_pod(std::span<const kube::ContainerUsage> usage, bool with_unclaimed,
+                              AttributedUsage& attributed) const {
+  const auto* const ns = find(usage.front().pod.ns);
+  if (!ns) return;
+  const auto found = ns->pods.find(usage.front().pod.name);
+  if (found == ns->pods.end()) return;
+  const auto& pod = *found->second;
+  const auto add_to = [&, id = id_of(pod)](std::vector<Sample>& samples, const auto& is_wanted) {
+    // Most workloads are small, and doubling would leave a quarter of the room unused.
+    if (samples.size() < 16) samples.reserve(samples.size() + usage.size());
+    for (const auto& [key, name, at, used] : usage) {
+      const auto* const container = pod.find(name);
+      if (container && is_wanted(*container)) samples.push_back({id, name, at, used});
+    }
+  };
+
+  bool is_claimed = false;
+  ns->tree.for_each_match(pod, [&](const kube::Vpa& vpa) {
+    if (!scope_.recommends_for(vpa)) return;
+    add_to(attributed.by_vpa[vpa.meta.key], std::bind_front(&kube::VpaSpec::sizes, &vpa.spec));
+    is_claimed = true;
+  });
+  if (!with_unclaimed || is_claimed || !pod.controller) return;
+  const kube::VpaSpec usual{.sizes_all_sidecars = gates_.native_sidecars};
+  add_to(attributed.unclaimed[{ns->name, ns->tree.root_of(*pod.controller)}],
+         std::bind_front(&kube::VpaSpec::sizes, &usual));
+}
+
 AttributedUsage Inventory::attribute(std::span<const kube::ContainerUsage> usage,
                                      bool with_unclaimed) const {
   AttributedUsage attributed;
-  for (const auto& [key, name, at, used] : usage) {
-    const auto* const ns = find(key.ns);
-    if (!ns) continue;
-    const auto found = ns->pods.find(key.name);
-    if (found == ns->pods.end()) continue;
-    const auto& pod = *found->second;
-    const auto* const container = pod.find(name);
-    if (!container || container->role == kube::ContainerRole::init) continue;
-
-    const Sample sample{id_of(pod), name, at, used};
-    bool is_claimed = false;
-    ns->tree.for_each_match(pod, [&](const kube::Vpa& vpa) {
-      if (!scope_.recommends_for(vpa)) return;
-      if (vpa.spec.sizes(*container)) attributed.by_vpa[vpa.meta.key].push_back(sample);
-      is_claimed = true;
-    });
-    const bool is_usually_sized =
-        container->role == kube::ContainerRole::app || gates_.native_sidecars;
-    if (with_unclaimed && !is_claimed && is_usually_sized && pod.controller) {
-      attributed.unclaimed[{key.ns, ns->tree.root_of(*pod.controller)}].push_back(sample);
-    }
+  while (!usage.empty()) {
+    const auto& key = usage.front().pod;
+    const auto end = std::ranges::find_if(usage, [&](const auto& next) { return next.pod != key; });
+    attribute_pod({usage.begin(), end}, with_unclaimed, attributed);
+    usage = {end, usage.end()};
   }
+  std::erase_if(attributed.by_vpa, [](const auto& entry) { return entry.second.empty(); });
   if (!with_unclaimed) return attributed;
   for (const auto& [name, ns] : namespaces_) add_unclaimed_roots(name, ns.tree, scope_, attributed);
   return attributed;

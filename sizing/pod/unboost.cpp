@@ -38,7 +38,7 @@ std::optional<kube::Requirements> restorable(const kube::Pod& pod, const Name& c
 
 /// Sizing starts from here, so that no boost takes up room or skews the ratio of a limit.
 kube::Pod without_boosts(kube::Pod pod) {
-  for (auto& container : pod.containers) {
+  for (auto& container : pod.containers.edit()) {
     if (const auto saved = restorable(pod, container.name)) {
       copy_resource(Resource::cpu, *saved, container.applied ? *container.applied : container.spec);
     }

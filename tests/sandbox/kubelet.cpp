@@ -23,7 +23,7 @@ bool fits(const Pod& pod, const PerResource<Amount>& room, const PerResource<Amo
 void start_containers(Pod& pod, Time now) {
   pod.started = now;
   pod.phase = kube::PodPhase::running;
-  for (auto& container : pod.containers) container.applied = container.spec;
+  for (auto& container : pod.containers.edit()) container.applied = container.spec;
   for (auto& [name, run] : pod.runs) run.started = now;
 }
 
@@ -49,7 +49,7 @@ void apply_resize(Pod& pod, const NodeOptions& nodes, Time now) {
     return;
   }
   pod.resize = ResizeState::none;
-  for (auto& container : pod.containers) {
+  for (auto& container : pod.containers.edit()) {
     if (!pod.runs.contains(container.name)) continue;
     if (resize_restarts(container)) restart_container(pod, pod.runs[container.name], now);
     container.applied = container.spec;
@@ -59,7 +59,7 @@ void apply_resize(Pod& pod, const NodeOptions& nodes, Time now) {
 /// Returns when the next container is due to be killed.
 Time kill_greedy_containers(Pod& pod, Time now) {
   auto next_kill = Time::max();
-  for (auto& container : pod.containers) {
+  for (auto& container : pod.containers.edit()) {
     if (!pod.runs.contains(container.name)) continue;
     auto& run = pod.runs[container.name];
     const auto& limit = container.current().limits.memory;

@@ -144,6 +144,7 @@ void certificates_are_reloaded(Scenario& it) {
 Suite operation_suite() {
   Suite suite{.name = "Operation", .one_at_a_time = true};
   add_schema_cases(suite);
+  add_encoding_cases(suite);
   add_start_up_cases(suite);
   suite.add("OnlyTheLeaderWritesAndTheStandbyTakesOver", standby_takes_over);
   suite.add("ALeaderThatIsCutOffGivesWayAndCanLeadAgain", cut_off_leader_gives_way);

@@ -26,6 +26,7 @@ Suite loop_suite();
 Suite operation_suite();
 void add_start_up_cases(Suite& suite);
 void add_schema_cases(Suite& suite);
+void add_encoding_cases(Suite& suite);
 
 /// Replicas of `plumb run` that are stopped, cut off or let down by the API server.
 Suite failover_suite();

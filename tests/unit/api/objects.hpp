@@ -9,6 +9,7 @@
 
 #include "kube/api/base64.hpp"
 #include "kube/api/resources.hpp"
+#include "tests/unit/results.hpp"
 
 namespace plumb::kube {
 
@@ -20,17 +21,8 @@ inline void PrintTo(const Quantity& quantity, std::ostream* out) { *out << quant
 
 namespace plumb::objects {
 
-/// Throws the error, which fails the test with its message.
-template <class T>
-T must(Result<T> result) {
-  if (!result) throw std::runtime_error{result.error().message};
-  return std::move(*result);
-}
-
-template <class T>
-std::string error_of(const Result<T>& result) {
-  return result ? "no error" : result.error().message;
-}
+using results::error_of;
+using results::must;
 
 inline kube::Quantity quantity(std::string_view text) { return must(kube::Quantity::parse(text)); }
 

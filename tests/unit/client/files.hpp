@@ -6,20 +6,12 @@
 #include <string>
 
 #include "bootstrap/listeners/certificates.hpp"
+#include "tests/unit/results.hpp"
 
 namespace plumb::loopback {
 
-/// The value, or an exception that fails the test with the error's text.
-template <class T>
-T must(Result<T> result) {
-  if (!result) throw std::runtime_error{result.error().message};
-  return std::move(*result);
-}
-
-template <class T>
-std::string error_of(const Result<T>& result) {
-  return result ? "no error" : result.error().message;
-}
+using results::error_of;
+using results::must;
 
 /// A temporary folder, removed with all that is in it.
 class Folder {

@@ -49,7 +49,7 @@ class ListAndWatch : public testing::Test {
 TEST_F(ListAndWatch, PagesThroughAListAndThenWatchesFromItsVersion) {
   follower = following({&kinds::pod, Name{"shop"}, "a!=b"});
   const std::string base = "/api/v1/namespaces/shop/pods?fieldSelector=a%21%3Db";
-  EXPECT_EQ(next_path(), base + "&limit=500");
+  EXPECT_EQ(next_path(), base + "&limit=500&resourceVersion=0");
   EXPECT_FALSE(answer(page(pod("a"), "x+y")).listed);
   EXPECT_EQ(next_path(), base + "&limit=500&continue=x%2By");
   EXPECT_FALSE(answer(page("", "z")).listed);
@@ -58,6 +58,20 @@ TEST_F(ListAndWatch, PagesThroughAListAndThenWatchesFromItsVersion) {
   EXPECT_EQ(next_path(),
             base + "&watch=true&allowWatchBookmarks=true&resourceVersion=10&timeoutSeconds=300");
   EXPECT_GT(follower.next_request(300s).timeout, 300s);
+}
+
+TEST_F(ListAndWatch, AsksTheServersCacheOnlyOnce) {
+  answer("", {.failure = Failure::unsent});
+  EXPECT_THAT(next_path(), HasSubstr("resourceVersion=0"));
+  answer("", {.failure = Failure::timed_out});
+  EXPECT_EQ(next_path(), "/api/v1/pods?limit=500");
+}
+
+TEST_F(ListAndWatch, AsksAgainInJsonToLearnWhyItWasRefused) {
+  EXPECT_EQ(follower.next_request(300s).accept, media::protobuf_or_json);
+  EXPECT_FALSE(answer("", {.status = 403, .body = std::string("k8s\0", 4)}).setback);
+  EXPECT_EQ(follower.next_request(300s).accept, media::json);
+  EXPECT_TRUE(answer("", {.status = 403}).setback);
 }
 
 TEST_F(ListAndWatch, ReportsNoListUnlessItIsWhole) {

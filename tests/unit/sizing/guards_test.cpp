@@ -104,7 +104,7 @@ TEST_F(MemoryGuards, IgnoreWhatRestartsOrGrowsOrHasNoLimit) {
   EXPECT_FALSE(lowers_a_memory_limit(action()));
   add("/400Mi /800Mi", "/200Mi");
   EXPECT_FALSE(lowers_a_memory_limit(action(Means::eviction)));
-  pod.containers.back().restarts_on_resize.memory = true;
+  pod.containers.edit().back().restarts_on_resize.memory = true;
   EXPECT_FALSE(lowers_a_memory_limit(action()));
 }
 

@@ -48,7 +48,7 @@ struct HistoryCase {
     auto& pod = pods[std::string{pod_name}];
     pod.meta.key = {vpa.meta.key.ns, Name{pod_name}};
     pod.phase = kube::PodPhase::running;
-    return pod.containers.emplace_back(kube::Container{.name = Name{container}});
+    return pod.containers.edit().emplace_back(kube::Container{.name = Name{container}});
   }
 
   sizing::VpaHistory::News observe(const std::vector<sizing::Oom>& ooms = {}) {

@@ -98,7 +98,7 @@ class Inventories : public testing::Test {
 
   std::vector<Oom> ooms_after(kube::Pod& victim, std::optional<kube::OomKill> kill) {
     victim.meta.version = std::to_string(++version);
-    victim.containers[0].oom_kill = kill;
+    victim.containers.edit()[0].oom_kill = kill;
     put(kinds::pod, victim);
     return inventory.take_changed()[key("web")];
   }
@@ -237,7 +237,7 @@ TEST_F(Inventories, ReportEachOomOnceWithTheRequestThatItHappenedAt) {
   auto victim = deploy();
   EXPECT_THAT(ooms_after(victim, {{new_year, new_year + 1s, true}}), SizeIs(1));
   EXPECT_THAT(ooms_after(victim, {{new_year, new_year + 1s, false}}), IsEmpty());
-  victim.containers[0].spec = objects::requirements("/900Mi");
+  victim.containers.edit()[0].spec = objects::requirements("/900Mi");
   const auto ooms = ooms_after(victim, {{new_year, new_year + 9s, false}});
   ASSERT_THAT(ooms, SizeIs(1));
   EXPECT_EQ(ooms[0].at, new_year + 9s);

@@ -17,7 +17,7 @@ class Plans : public testing::Test, public objects::UpdateCase {
   }
 
   void kill(kube::Pod& pod, Duration after) const {
-    pod.containers[0].oom_kill = {now - after, now};
+    pod.containers.edit()[0].oom_kill = {now - after, now};
   }
 };
 

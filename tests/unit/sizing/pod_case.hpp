@@ -7,7 +7,7 @@ namespace plumb::objects {
 
 inline kube::Pod with_changes(kube::Pod pod, std::span<const kube::ContainerChange> changes) {
   for (const auto& [index, wanted] : changes) {
-    auto& spec = pod.containers.at(index).spec;
+    auto& spec = pod.containers.edit().at(index).spec;
     for (const auto resource : all_resources) {
       if (wanted.requests[resource]) spec.requests[resource] = wanted.requests[resource];
       if (wanted.limits[resource]) spec.limits[resource] = wanted.limits[resource];
@@ -36,7 +36,7 @@ struct PodCase {
     const Name name{fmt::format("c{}", pod.containers.size())};
     const auto list = amounts(target);
     if (!target.empty()) recommendation.push_back({name, list, list, list});
-    return pod.containers.emplace_back(kube::Container{name, requirements(resources)});
+    return pod.containers.edit().emplace_back(kube::Container{name, requirements(resources)});
   }
 
   kube::ContainerPolicy& policy(std::string_view container = "*") {

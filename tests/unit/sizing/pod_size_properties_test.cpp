@@ -34,7 +34,8 @@ class RandomPods {
     for (const auto resource : all_resources) {
       resource_ = resource;
       fill_limits(made.limits);
-      for (auto& container : made.pod.containers) fill_container(container.spec, made.limits);
+      for (auto& container : made.pod.containers.edit())
+        fill_container(container.spec, made.limits);
       for (auto& policy : made.spec.policies) fill_policy(policy);
       for (auto& advice : made.recommendation) fill_advice(advice);
     }
@@ -205,7 +206,7 @@ TEST(AnySizedPod, HasAReplacementThatIsLeftAloneOnceTheRecommendationHasMoved) {
     if (differs_by_rounding_only(running, given.size_of(running))) continue;
     ++replaced;
     auto replacement = with_changes(given.pod, given.size().changes());
-    for (auto& container : replacement.containers) container.applied = container.spec;
+    for (auto& container : replacement.containers.edit()) container.applied = container.spec;
     ASSERT_TRUE(differs_by_rounding_only(replacement, given.size_of(replacement)))
         << story(-seed, given, replacement);
   }

@@ -146,7 +146,7 @@ TEST(QuotasAtAdmission, NeverRefuseAPodThatWouldBeAdmittedUnsized) {
       const auto limit = request + up_to(500);
       one.add(fmt::format("{}m {}m", request, limit), fmt::format("{}m", up_to(900)));
     }
-    if (up_to(2) == 1) one.pod.containers.back().role = kube::ContainerRole::sidecar;
+    if (up_to(2) == 1) one.pod.containers.edit().back().role = kube::ContainerRole::sidecar;
     if (up_to(3) == 1) one.spec.boost = {kube::CpuBoost{.factor = 2}};
     const std::array left{up_to(2500), up_to(5000)};
     if (!fits_cpu_quota(one.pod, left)) continue;

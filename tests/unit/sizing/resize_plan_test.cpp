@@ -21,7 +21,7 @@ class ResizePlans : public testing::Test, public objects::UpdateCase {
     vpa.spec.boost = {kube::CpuBoost{.factor = 4, .duration = 60s}};
     const auto [key, value] = kube::boost_annotation(Name{"app"}, pod.containers[0].spec);
     pod.annotations = {{key, value}};
-    pod.containers[0].spec.requests.cpu = objects::quantity("400m");
+    pod.containers.edit()[0].spec.requests.cpu = objects::quantity("400m");
     finish_resize(pod);
   }
 };
@@ -122,7 +122,7 @@ TEST_F(ResizePlans, SkipBudgetAndMinimumOnlyIfNothingRestarts) {
   vpa.spec.min_replicas = 3;
   deploy(2, UpdateMode::in_place_or_recreate);
   EXPECT_EQ(decide(), "resize p0, resize p1");
-  for (auto& pod : pods) pod.containers[0].restarts_on_resize.memory = true;
+  for (auto& pod : pods) pod.containers.edit()[0].restarts_on_resize.memory = true;
   EXPECT_EQ(decide(), "TooFewReplicas");
   recommend("200m/100Mi");
   EXPECT_EQ(decide(), "resize p0, resize p1");

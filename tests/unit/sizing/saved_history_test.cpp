@@ -47,7 +47,7 @@ std::size_t live_three_days(HistoryCase& life, unsigned seed, unsigned restarts_
       life.run(fmt::format("new-{}", step)).spec = objects::requirements("/2Gi");
     }
     for (auto& [name, pod] : life.pods) {
-      if (random() % 50 == 0) pod.containers[0].oom_kill = {life.now, life.now};
+      if (random() % 50 == 0) pod.containers.edit()[0].oom_kill = {life.now, life.now};
     }
     ooms += life.observe().bumps.size();
     const auto usage = fmt::format("{}m/{}Mi", random() % 2000, random() % 1000);

@@ -90,13 +90,13 @@ struct UpdateCase {
 
   /// The spec has the new size, and the kubelet has not applied it.
   void begin_resize(kube::Pod& pod, kube::ResizeState state) const {
-    pod.containers[0].spec.requests = vpa.recommendation().at(0).target;
+    pod.containers.edit()[0].spec.requests = vpa.recommendation().at(0).target;
     pod.resize = state;
     pod.resize_since = now;
   }
 
   static void finish_resize(kube::Pod& pod) {
-    pod.containers[0].applied = pod.containers[0].spec;
+    pod.containers.edit()[0].applied = pod.containers[0].spec;
     pod.resize = kube::ResizeState::none;
   }
 };
