@@ -153,7 +153,7 @@ TEST_F(PodSizing, AnInitContainerCountsWithTheSidecarsBeforeIt) {
   add("800m/ 800m/").role = ContainerRole::init;
   limits.pod.max = amounts("1/");
   EXPECT_THAT(outcome(), testing::HasSubstr("all containers would be 1100m"));
-  std::swap(pod.containers[1], pod.containers[2]);
+  std::swap(pod.containers.edit()[1], pod.containers.edit()[2]);
   EXPECT_FALSE(size().violation);
 }
 
