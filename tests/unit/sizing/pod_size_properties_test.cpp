@@ -146,7 +146,7 @@ class Validator {
 
   /// Starts the init containers one by one, and then the rest.
   double peak(kube::ResourceList kube::Requirements::* side) const {
-    auto order = pod_.containers;
+    std::vector order(pod_.containers.begin(), pod_.containers.end());
     std::ranges::stable_partition(order,
                                   [](const auto& c) { return c.role != ContainerRole::app; });
     double running = 0;
