@@ -30,4 +30,15 @@ using Heartbeat = Interface<
 /// Reloads the certificate, and keeps the webhook registered.
 using Registrar = Interface<Takes<Wake>>;
 
+struct LookAgain {};
+struct StopMending {};
+
+/// Takes the registrar's place where Plumb makes its own certificates. It shares them through a
+/// Secret, rotates them, and keeps the registration as it should be.
+using CertificateKeeper = Interface<
+    // The Secret or the registration may have changed.
+    Takes<LookAgain>,
+    // It writes nothing from now on, since the installation may be on its way out.
+    Takes<StopMending>, Takes<Wake>>;
+
 }  // namespace plumb::msg

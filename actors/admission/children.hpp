@@ -14,5 +14,12 @@ msg::Heartbeat spawn_heartbeat(const Context& context, const Settings& settings)
 msg::Registrar spawn_registrar(const Context& context, const WebhookSettings& settings,
                                ServingCertificate& certificate, msg::ClusterIndex index,
                                msg::Heartbeat heartbeat);
+msg::CertificateKeeper spawn_certificate_keeper(const Context& context,
+                                                const WebhookSettings& settings,
+                                                CertificateMint& mint, msg::ClusterIndex index,
+                                                msg::Heartbeat heartbeat);
+
+/// Tells the metrics and the readiness probe when the serving certificate expires. False if it has.
+bool report_expiry(Runtime& runtime, Time expiry, log::Complaints& complaints);
 
 }  // namespace plumb::actors

@@ -35,17 +35,7 @@ class RegistrarActor final : public Actor<msg::Registrar> {
   void step() {
     wake_at(uptime() + file_poll_period);
     if (settings_.reloads_certificate) reload_certificate();
-    const auto expiry = certificate_.expires();
-    const bool is_valid = now() < expiry;
-    metrics()(metric::certificate_expiry).Set(to_seconds(expiry.time_since_epoch()));
-    if (!is_valid) {
-      expired_.warn(uptime(), "certificate_expired", {{"at", kube::format_time(expiry)}});
-    }
-    runtime().health.set_readiness(
-        "certificate",
-        is_valid ? Result<>{}
-                 : fail("the serving certificate expired at {}", kube::format_time(expiry)));
-
+    const bool is_valid = report_expiry(runtime(), certificate_.expires(), expired_);
     const bool is_serving = is_synced_ && is_valid && (is_registered_ || !settings_.registration);
     if (is_serving != std::exchange(was_serving_, is_serving)) {
       send(heartbeat_, msg::SetServing{is_serving});
@@ -148,6 +138,18 @@ class RegistrarActor final : public Actor<msg::Registrar> {
 };
 
 }  // namespace
+
+bool report_expiry(Runtime& runtime, Time expiry, log::Complaints& complaints) {
+  runtime.metrics(metric::certificate_expiry).Set(to_seconds(expiry.time_since_epoch()));
+  if (runtime.clock.now() < expiry) {
+    runtime.health.set_readiness("certificate", {});
+    return true;
+  }
+  const auto when = kube::format_time(expiry);
+  complaints.warn(runtime.clock.uptime(), "certificate_expired", {{"at", when}});
+  runtime.health.set_readiness("certificate", fail("the serving certificate expired at {}", when));
+  return false;
+}
 
 msg::Registrar spawn_registrar(const Context& context, const WebhookSettings& settings,
                                ServingCertificate& certificate, msg::ClusterIndex index,

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "kube/api/time.hpp"
+#include "kube/api/keyring.hpp"
 
 namespace plumb::actors {
 
@@ -18,6 +18,21 @@ class ServingCertificate {
 
   /// The PEM by which the API server can verify it.
   virtual Result<std::string> authority() const = 0;
+};
+
+/// The cryptography behind certificates of Plumb's own making.
+class CertificateMint {
+ public:
+  virtual ~CertificateMint() = default;
+
+  /// A pair for the webhook's host, from a new authority whose key is then thrown away.
+  virtual Result<kube::ServingPair> issue(Time now, Duration lifetime) const = 0;
+
+  /// When the pair expires, provided that a client which trusts its authority would accept it now.
+  virtual Result<Time> verify(const kube::ServingPair& pair, Time now) const = 0;
+
+  /// Handshakes from now on get this pair.
+  virtual Result<> show(const kube::ServingPair& pair) = 0;
 };
 
 }  // namespace plumb::actors

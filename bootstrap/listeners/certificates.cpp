@@ -5,23 +5,17 @@
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
-#include "bootstrap/listeners/openssl.hpp"
+#include "bootstrap/listeners/pem.hpp"
 
 namespace plumb::listeners {
 namespace {
-
-using Bio = Owned<BIO, BIO_free>;
 
 /// A certificate and its key. Each step in making one says whether it worked.
 class KeyedCertificate {
  public:
   bool read(const PemPair& pem) {
-    const auto reader = [](const std::string& text) {
-      return Bio{BIO_new_mem_buf(text.data(), static_cast<int>(text.size()))};
-    };
-    certificate_.reset(
-        PEM_read_bio_X509(reader(pem.certificate).get(), nullptr, refuse_passphrase, nullptr));
-    key_.reset(PEM_read_bio_PrivateKey(reader(pem.key).get(), nullptr, refuse_passphrase, nullptr));
+    certificate_ = read_certificate(pem.certificate);
+    key_ = read_key(pem.key);
     return certificate_ && key_ && X509_check_private_key(get(), key_.get());
   }
 
@@ -79,9 +73,9 @@ class KeyedCertificate {
     return true;
   }
 
- private:
   X509* get() const { return certificate_.get(); }
 
+ private:
   static bool set_time(ASN1_TIME* field, Time time) {
     return ASN1_TIME_set(field, std::chrono::system_clock::to_time_t(time)) != nullptr;
   }
@@ -135,6 +129,29 @@ Result<PemPair> issue_certificate(const PemPair& authority, const CertificateSpe
     return fail("cannot issue a certificate to '{}': {}", spec.common_name, take_openssl_error());
   }
   return pem;
+}
+
+Result<Time> verify_server(const PemPair& server, const std::string& authority,
+                           const std::string& host, Time now) {
+  KeyedCertificate leaf;
+  if (!leaf.read(server)) return fail("not a certificate with its key: {}", take_openssl_error());
+  const auto root = read_certificate(authority);
+  const Owned<X509_STORE, X509_STORE_free> trusted{X509_STORE_new()};
+  const Owned<X509_STORE_CTX, X509_STORE_CTX_free> check{X509_STORE_CTX_new()};
+  if (!root || !X509_STORE_add_cert(trusted.get(), root.get()) ||
+      !X509_STORE_CTX_init(check.get(), trusted.get(), leaf.get(), nullptr)) {
+    return fail("its authority is not a certificate: {}", take_openssl_error());
+  }
+  auto* const demands = X509_STORE_CTX_get0_param(check.get());
+  X509_VERIFY_PARAM_set_purpose(demands, X509_PURPOSE_SSL_SERVER);
+  X509_VERIFY_PARAM_set_time(demands, std::chrono::system_clock::to_time_t(now));
+  if (!X509_VERIFY_PARAM_set1_ip_asc(demands, host.c_str()))
+    X509_VERIFY_PARAM_set1_host(demands, host.data(), host.size());
+  const bool is_accepted = X509_verify_cert(check.get()) == 1;
+  ERR_clear_error();
+  if (!is_accepted)
+    return fail("{}", X509_verify_cert_error_string(X509_STORE_CTX_get_error(check.get())));
+  return std::min(expiry_of(leaf.get()), expiry_of(root.get()));
 }
 
 }  // namespace plumb::listeners

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <ctime>
 #include <fstream>
 
 #include <openssl/ssl.h>
 
-#include "bootstrap/listeners/openssl.hpp"
+#include "bootstrap/listeners/pem.hpp"
 
 namespace plumb::listeners {
 namespace {
@@ -46,7 +45,7 @@ std::size_t fingerprint_of(const TlsFiles& files) {
   return std::hash<std::string>{}(content);
 }
 
-Result<std::shared_ptr<SSL_CTX>> make_context(const TlsFiles& files, const TlsPolicy& policy) {
+Result<std::shared_ptr<SSL_CTX>> make_blank_context(const TlsPolicy& policy) {
   std::shared_ptr<SSL_CTX> owner{SSL_CTX_new(TLS_server_method()), SSL_CTX_free};
   auto* context = owner.get();
   const long version = policy.min_version == TlsVersion::tls1_3 ? TLS1_3_VERSION : TLS1_2_VERSION;
@@ -58,7 +57,13 @@ Result<std::shared_ptr<SSL_CTX>> make_context(const TlsFiles& files, const TlsPo
   // Tickets let clients resume without any memory held here.
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
   SSL_CTX_set_default_passwd_cb(context, refuse_passphrase);
+  return owner;
+}
 
+Result<std::shared_ptr<SSL_CTX>> make_context(const TlsFiles& files, const TlsPolicy& policy) {
+  auto owner = make_blank_context(policy);
+  if (!owner) return owner;
+  auto* context = owner->get();
   if (!SSL_CTX_use_certificate_chain_file(context, files.certificate.c_str())) {
     return fail("cannot use {} as a PEM certificate: {}", files.certificate, take_openssl_error());
   }
@@ -87,6 +92,26 @@ Result<std::shared_ptr<TlsIdentity>> TlsIdentity::load(TlsFiles files, TlsPolicy
   return identity;
 }
 
+std::shared_ptr<TlsIdentity> TlsIdentity::blank(TlsPolicy policy) {
+  std::shared_ptr<TlsIdentity> identity{new TlsIdentity{{}, std::move(policy)}};
+  identity->context_ = {SSL_CTX_new(TLS_server_method()), SSL_CTX_free};
+  return identity;
+}
+
+Result<> TlsIdentity::show(const PemPair& pair) {
+  auto fresh = make_blank_context(policy_);
+  if (!fresh) return fail(fresh.error());
+  const auto certificate = read_certificate(pair.certificate);
+  const auto key = read_key(pair.key);
+  if (!certificate || !key ||
+      !SSL_CTX_use_cert_and_key(fresh->get(), certificate.get(), key.get(), nullptr, 1)) {
+    return fail("cannot serve the certificate: {}", take_openssl_error());
+  }
+  const std::scoped_lock lock{publishing_};
+  context_ = std::move(*fresh);
+  return {};
+}
+
 Result<bool> TlsIdentity::reload() {
   const std::scoped_lock one_at_a_time{reloading_};
   const auto fingerprint = fingerprint_of(files_);
@@ -99,14 +124,7 @@ Result<bool> TlsIdentity::reload() {
   return true;
 }
 
-Time TlsIdentity::expires() const {
-  const auto current = context();
-  std::tm utc{};
-  ASN1_TIME_to_tm(X509_get0_notAfter(SSL_CTX_get0_certificate(current.get())), &utc);
-  // A certificate that never expires says 9999, which nanoseconds cannot hold.
-  constexpr auto latest = std::chrono::floor<std::chrono::seconds>(Time::max());
-  return std::min(std::chrono::sys_seconds{std::chrono::seconds{timegm(&utc)}}, latest);
-}
+Time TlsIdentity::expires() const { return expiry_of(SSL_CTX_get0_certificate(context().get())); }
 
 std::shared_ptr<SSL_CTX> TlsIdentity::context() const {
   const std::scoped_lock lock{publishing_};

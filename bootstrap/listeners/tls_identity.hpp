@@ -8,6 +8,7 @@
 
 #include <openssl/types.h>
 
+#include "bootstrap/listeners/certificates.hpp"
 #include "kube/api/result.hpp"
 #include "kube/api/time.hpp"
 
@@ -35,10 +36,15 @@ class TlsIdentity {
  public:
   static Result<std::shared_ptr<TlsIdentity>> load(TlsFiles files, TlsPolicy policy = {});
 
+  /// Has no files, and fails every handshake until it is given a pair to `show`.
+  static std::shared_ptr<TlsIdentity> blank(TlsPolicy policy = {});
+  Result<> show(const PemPair& pair);
+
   /// True if the files have changed; handshakes from now on get the new pair. On failure the old
   /// pair stays. Cheap when nothing has changed, so it may be polled.
   Result<bool> reload();
 
+  /// Only of one that has a pair.
   Time expires() const;
 
   /// For one new connection.

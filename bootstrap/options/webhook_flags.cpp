@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "bootstrap/options/flag_groups.hpp"
 
 namespace plumb {
@@ -17,9 +19,23 @@ Result<kube::StringMap> parse_webhook_labels(std::string_view text) {
   return kube::StringMap{std::move(labels)};
 }
 
+/// Of `https://HOST:PORT/PATH`, without the brackets of an IPv6 address.
+std::string host_of_url(std::string_view url) {
+  url.remove_prefix(std::string_view{"https://"}.size());
+  if (url.starts_with('[')) return std::string{url.substr(1, url.find(']') - 1)};
+  return std::string{url.substr(0, url.find_first_of(":/"))};
+}
+
+/// Installations under different recommender names must not share an object.
+Name name_for_installation(std::string_view base, const sizing::Scope& scope) {
+  if (scope.recommender == sizing::default_recommender) return Name{base};
+  return Name{fmt::format("{}-{}", base, scope.recommender)};
+}
+
 class WebhookFlags final : public FlagGroup {
  public:
-  explicit WebhookFlags(flags::FlagSet& flags) {
+  WebhookFlags(flags::FlagSet& flags, const Command& command)
+      : is_all_in_one_(command.is_all_in_one()), timeout_seconds_(is_all_in_one_ ? 5 : 30) {
     flags.group("Webhook");
     flags.add("port", port_, "The port for HTTPS").at_least(0).at_most(65535);
     flags.add("webhook-bind-address", listener_.address.host,
@@ -29,6 +45,16 @@ class WebhookFlags final : public FlagGroup {
     flags.add("client-ca-file", listener_.authority_file,
               "The CA that the registration tells the API server to trust");
     flags.add("reload-cert", settings_.reloads_certificate, "Follow changes to those three files");
+    if (is_all_in_one_) {
+      flags.add("certificate-secret", secret_,
+                "Without those files, the Secret in NAMESPACE for certificates of Plumb's own "
+                "making. If empty, plumb-certificates");
+      flags
+          .add("certificate-lifetime", lifetime_,
+               "How long each of those lasts. It is replaced after two thirds of that")
+          .at_least(12s)
+          .at_most(10 * longest_flag_duration);
+    }
     flags.add("min-tls-version", tls_version_, "The oldest TLS to accept")
         .one_of({"tls1_2", "tls1_3", ""});
     flags.add("tls-ciphers", ciphers_,
@@ -46,7 +72,11 @@ class WebhookFlags final : public FlagGroup {
     flags.group("Webhook registration");
     flags.add("register-webhook", registers_,
               "Create the MutatingWebhookConfiguration, and restore it if it is deleted");
+    flags.add("webhook-configuration-name", name_, "Its name. If empty, vpa-webhook-config");
     flags.add("webhook-service", service_, "The Service in front of the webhook, in NAMESPACE");
+    flags.add("webhook-service-port", service_port_, "That Service's port")
+        .at_least(1)
+        .at_most(65535);
     flags.add("register-by-url", by_url_, "Register a URL instead of a Service");
     flags.add("webhook-address", url_host_,
               "That URL without its port, such as https://plumb.example");
@@ -61,7 +91,7 @@ class WebhookFlags final : public FlagGroup {
     flags.add("webhook-labels", labels_, "Labels for the configuration, as key:value,key:value");
   }
 
-  Result<> apply(const flags::FlagSet&, const Host&, Options& options) override {
+  Result<> apply(const flags::FlagSet& flags, const Host&, Options& options) override {
     listener_.address.port = static_cast<std::uint16_t>(port_);
     if (tls_version_ == "tls1_3") listener_.policy.min_version = listeners::TlsVersion::tls1_3;
     std::ranges::replace(ciphers_, ':', ',');
@@ -73,10 +103,13 @@ class WebhookFlags final : public FlagGroup {
     }
     settings_.rules = {options.settings.gates, max_boost_.value_or(kube::Quantity{})};
     if (registers_) {
-      if (by_url_ && !url_host_.starts_with("https://")) {
-        return fail("--register-by-url needs a --webhook-address that begins with https://");
+      if (by_url_ && (!url_host_.starts_with("https://") || host_of_url(url_host_).empty())) {
+        return fail("--register-by-url needs a --webhook-address of the form https://HOST");
       }
       settings_.registration = registration(options);
+    }
+    if (is_all_in_one_) {
+      if (auto chosen = choose_certificates(flags, options); !chosen) return chosen;
     }
     options.webhook = listener_;
     options.settings.webhook = settings_;
@@ -84,18 +117,46 @@ class WebhookFlags final : public FlagGroup {
   }
 
  private:
+  /// Files are used if a flag names one, or if they are where upstream's manifests mount them.
+  Result<> choose_certificates(const flags::FlagSet& flags, Options& options) {
+    const auto is_set = [&](std::string_view name) { return flags.was_set(name); };
+    const bool names_files =
+        is_set("tls-cert-file") || is_set("tls-private-key") || is_set("client-ca-file");
+    const bool asks_for_own = is_set("certificate-secret") || is_set("certificate-lifetime");
+    if (asks_for_own && (names_files || !registers_)) {
+      return fail(
+          "--certificate-secret and --certificate-lifetime go neither with certificate files nor "
+          "with --register-webhook=false");
+    }
+    std::error_code unreadable;
+    const bool finds_files =
+        std::filesystem::exists(listener_.files.certificate, unreadable) || unreadable;
+    if (names_files || !registers_ || (finds_files && !asks_for_own)) return {};
+
+    if (settings_.reloads_certificate)
+      options.notices.emplace_back("--reload-cert has no effect without certificate files");
+    const auto& ns = options.settings.webhook_lease.ns;
+    settings_.own_certificates = actors::OwnCertificateSettings{
+        .secret = {ns, secret_.empty()
+                           ? name_for_installation("plumb-certificates", options.settings.scope)
+                           : Name{secret_}},
+        .host = by_url_ ? host_of_url(url_host_) : fmt::format("{}.{}.svc", service_, ns),
+        .lifetime = lifetime_};
+    return {};
+  }
+
   kube::WebhookConfiguration registration(Options& options) const {
     const auto& scope = options.settings.scope;
     kube::WebhookConfiguration made{
-        .name = Name{"vpa-webhook-config"},
+        .name = name_.empty() ? name_for_installation("vpa-webhook-config", scope) : Name{name_},
         .address = kube::ObjectKey{options.settings.webhook_lease.ns, Name{service_}},
+        .service_port = static_cast<std::uint16_t>(service_port_),
         .timeout = std::chrono::seconds{timeout_seconds_},
         .fails_closed = fails_closed_,
         .only_namespace = scope.only_namespace,
-        .ignored_namespaces = scope.ignored_namespaces};
-    if (scope.recommender != sizing::default_recommender) {
-      made.name = Name{fmt::format("{}-{}", made.name, scope.recommender)};
-    }
+        .listed_namespaces = scope.listed_namespaces,
+        .ignored_namespaces = scope.ignored_namespaces,
+        .honours_skip_label = is_all_in_one_};
     if (by_url_)
       made.address = url_port_.empty() ? url_host_ : fmt::format("{}:{}", url_host_, url_port_);
     if (auto labels = parse_webhook_labels(labels_)) {
@@ -106,29 +167,34 @@ class WebhookFlags final : public FlagGroup {
     return made;
   }
 
+  bool is_all_in_one_;
   actors::WebhookSettings settings_;
   WebhookListenerOptions listener_{
       .files = {"/etc/tls-certs/serverCert.pem", "/etc/tls-certs/serverKey.pem"},
       .authority_file = "/etc/tls-certs/caCert.pem",
       .drain_time = 5s};
   std::int64_t port_ = 8000;
+  std::string secret_;
+  Duration lifetime_ = actors::OwnCertificateSettings{}.lifetime;
   std::string tls_version_ = "tls1_2";
   std::string ciphers_;
   std::optional<kube::Quantity> max_boost_ = kube::Quantity{};
   bool registers_ = true;
+  std::string name_;
   std::string service_ = "vpa-webhook";
+  std::int64_t service_port_ = 443;
   bool by_url_ = false;
   std::string url_host_;
   std::string url_port_;
-  std::int64_t timeout_seconds_ = 30;
+  std::int64_t timeout_seconds_;
   bool fails_closed_ = false;
   std::string labels_;
 };
 
 }  // namespace
 
-FlagGroupPtr declare_webhook_flags(flags::FlagSet& flags) {
-  return std::make_unique<WebhookFlags>(flags);
+FlagGroupPtr declare_webhook_flags(flags::FlagSet& flags, const Command& command) {
+  return std::make_unique<WebhookFlags>(flags, command);
 }
 
 }  // namespace plumb

@@ -13,6 +13,11 @@ rules:
     resources: [leases]
     resourceNames: [plumb]
     verbs: [get, watch, update]
+  # For certificates of its own making. It creates by a server-side apply, which names the object.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [plumb-certificates]
+    verbs: [get, watch, create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

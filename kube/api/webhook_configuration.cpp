@@ -8,10 +8,13 @@ namespace plumb::kube {
 namespace {
 
 nlohmann::json encode_namespace_selector(const WebhookConfiguration& configuration) {
-  nlohmann::json term{{"key", "kubernetes.io/metadata.name"}, {"operator", "NotIn"}};
-  for (const auto& ns : configuration.ignored_namespaces) term["values"].push_back(ns.view());
-  if (!configuration.only_namespace.empty()) term["operator"] = "In";
-  if (!term.contains("values")) term["values"].push_back(configuration.only_namespace.view());
+  auto covered = configuration.listed_namespaces;
+  if (!configuration.only_namespace.empty()) covered = {configuration.only_namespace};
+  nlohmann::json term{{"key", "kubernetes.io/metadata.name"},
+                      {"operator", covered.empty() ? "NotIn" : "In"}};
+  for (const auto& ns : covered.empty() ? configuration.ignored_namespaces : covered)
+    term["values"].push_back(ns.view());
+  if (!term.contains("values")) term["values"].push_back("");
   nlohmann::json selector;
   selector["matchExpressions"].push_back(term);
   return selector;
@@ -30,8 +33,10 @@ nlohmann::json encode_webhook_rule(const Kind& kind, std::string_view version,
 }  // namespace
 
 std::string encode_webhook_configuration(const WebhookConfiguration& configuration,
-                                         std::string_view ca_bundle) {
+                                         std::string_view ca_bundle,
+                                         const ResourceVersion& version) {
   auto object = new_object(kinds::webhook_configuration, {{}, configuration.name});
+  if (!version.empty()) object["metadata"]["resourceVersion"] = version;
   for (const auto& [key, value] : configuration.labels) {
     object["metadata"]["labels"][key.str()] = value.view();
   }
@@ -42,6 +47,10 @@ std::string encode_webhook_configuration(const WebhookConfiguration& configurati
   webhook["failurePolicy"] = configuration.fails_closed ? "Fail" : "Ignore";
   webhook["timeoutSeconds"] = configuration.timeout.count();
   webhook["namespaceSelector"] = encode_namespace_selector(configuration);
+  if (configuration.honours_skip_label) {
+    webhook["objectSelector"]["matchExpressions"].push_back(
+        {{"key", skip_webhook_label}, {"operator", "DoesNotExist"}});
+  }
   webhook["rules"].push_back(encode_webhook_rule(kinds::pod, "v1", {"CREATE"}));
   webhook["rules"].push_back(encode_webhook_rule(kinds::vpa, "*", {"CREATE", "UPDATE"}));
 
@@ -49,6 +58,7 @@ std::string encode_webhook_configuration(const WebhookConfiguration& configurati
   client["caBundle"] = encode_base64(ca_bundle);
   if (const auto* service = std::get_if<ObjectKey>(&configuration.address)) {
     client["service"] = {{"namespace", service->ns.view()}, {"name", service->name.view()}};
+    if (configuration.service_port) client["service"]["port"] = *configuration.service_port;
   } else {
     client["url"] = std::get<std::string>(configuration.address);
   }
@@ -61,6 +71,17 @@ Result<std::string> parse_trusted_bundle(std::string_view configuration) {
     return webhooks.size() == 0 ? "" : (*webhooks.begin())["clientConfig"]["caBundle"].str();
   });
   return encoded.and_then(decode_base64);
+}
+
+Result<std::string> parse_webhook_shape(std::string_view configuration) {
+  return decode(configuration, [](const Json& json) {
+    auto shape = nlohmann::json::array();
+    for (const auto webhook : json["webhooks"].items()) {
+      shape.push_back(nlohmann::json::parse(webhook.dump()));
+      shape.back().merge_patch({{"clientConfig", {{"caBundle", nullptr}}}});
+    }
+    return to_text(shape);
+  });
 }
 
 }  // namespace plumb::kube

@@ -1,0 +1,26 @@
+#include "bootstrap/serve/openssl_mint.hpp"
+
+namespace plumb {
+
+Result<kube::ServingPair> OpensslMint::issue(Time now, Duration lifetime) const {
+  // The clock of an API server or of another replica may be behind.
+  const listeners::Validity validity{now - 24h,
+                                     std::chrono::floor<std::chrono::seconds>(now + lifetime)};
+  const auto authority = listeners::make_authority("plumb " + kube::format_time(now), validity);
+  if (!authority) return fail(authority.error());
+  auto server = listeners::issue_certificate(
+      *authority, {.common_name = "plumb webhook", .hosts = {host_}, .validity = validity});
+  if (!server) return fail(server.error());
+  return kube::ServingPair{authority->certificate, std::move(server->certificate),
+                           std::move(server->key), validity.until};
+}
+
+Result<Time> OpensslMint::verify(const kube::ServingPair& pair, Time now) const {
+  return listeners::verify_server({pair.certificate, pair.key}, pair.authority, host_, now);
+}
+
+Result<> OpensslMint::show(const kube::ServingPair& pair) {
+  return identity_->show({pair.certificate, pair.key});
+}
+
+}  // namespace plumb
