@@ -1,0 +1,7 @@
+apiVersion: v2
+name: plumb
+description: A highly available Vertical Pod Autoscaler
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+keywords: [autoscaling, vpa]

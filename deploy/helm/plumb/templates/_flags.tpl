@@ -1,0 +1,68 @@
+{{/* The flags that follow from other values. */}}
+{{- define "plumb.derivedFlags" -}}
+{{- $name := include "plumb.name" . }}
+{{- $certificates := include "plumb.certificates" . }}
+{{- with .Values }}
+{{- if gt (len (compact (list .namespaces .ignoredNamespaces .onlyNamespace))) 1 }}
+{{- fail "namespaces, ignoredNamespaces and onlyNamespace exclude each other" }}
+{{- end }}
+address: ":{{ .metrics.port }}"
+{{- if .debug.enabled }}
+debug-address: "127.0.0.1:{{ .debug.port }}"
+{{- end }}
+{{- with .namespaces }}
+vpa-object-namespaces: {{ join "," . | quote }}
+{{- end }}
+{{- with .ignoredNamespaces }}
+ignored-vpa-object-namespaces: {{ join "," . | quote }}
+{{- end }}
+{{- with .onlyNamespace }}
+vpa-object-namespace: {{ quote . }}
+{{- end }}
+{{- if eq .mode "dry-run" }}
+dry-run: true
+use-admission-controller-status: false
+{{- else }}
+leader-elect: true
+leader-elect-resource-name: {{ $name }}
+leader-elect-resource-namespace: {{ quote $.Release.Namespace }}
+{{- end }}
+{{- if $certificates }}
+port: {{ .webhook.port }}
+{{- end }}
+{{- if eq $certificates "own" }}
+certificate-secret: {{ $name }}-certificates
+webhook-configuration-name: {{ $name }}
+webhook-service: {{ $name }}
+webhook-service-port: {{ .webhook.port }}
+webhook-timeout-seconds: {{ .webhook.timeoutSeconds }}
+{{- else if $certificates }}
+register-webhook: false
+reload-cert: true
+tls-cert-file: /etc/plumb/tls/tls.crt
+tls-private-key: /etc/plumb/tls/tls.key
+{{- end }}
+{{- end }}
+{{- end -}}
+
+{{/* The container's arguments. */}}
+{{- define "plumb.args" -}}
+{{- $flags := include "plumb.derivedFlags" . | fromYaml }}
+{{- $reserved := list "dry-run" "vpa-object-namespace" "vpa-object-namespaces" "ignored-vpa-object-namespaces" }}
+{{- range $name, $value := .Values.flags }}
+{{- if or (hasKey $flags $name) (has $name $reserved) }}
+{{- fail (printf "flags.%s follows from the chart's other values; set those instead" $name) }}
+{{- end }}
+{{- $_ := set $flags $name $value }}
+{{- end }}
+{{- if eq .Values.mode "recommend" -}}
+- recommender
+{{- /* It then recommends what `plumb run` would. */}}
+{{- $flags = mergeOverwrite (dict "largest-node" "auto" "oom-floor-duration" "192h") $flags }}
+{{- else -}}
+- run
+{{- end }}
+{{- range $name, $value := $flags }}
+- {{ printf "--%s=%s" $name (ternary $value (toJson $value) (kindIs "string" $value)) | quote }}
+{{- end }}
+{{- end -}}

@@ -1,0 +1,96 @@
+{{/* The rights in each namespace that Plumb works in. */}}
+{{- define "plumb.workloadRules" -}}
+{{- $flags := .Values.flags | default dict -}}
+{{- $checkpoints := ne (toString $flags.storage) "prometheus" -}}
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [get, list, watch]}
+- {apiGroups: [""], resources: [pods, replicationcontrollers], verbs: [get, list, watch]}
+- apiGroups: [apps]
+  resources: [daemonsets, deployments, replicasets, statefulsets]
+  verbs: [get, list, watch]
+- {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get, list, watch]}
+- {apiGroups: ["*"], resources: ["*/scale"], verbs: [get]}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+- {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [get, list]}
+{{- if eq (toString (get $flags "use-external-metrics")) "true" }}
+- {apiGroups: [external.metrics.k8s.io], resources: ["*"], verbs: [list]}
+{{- end }}
+# A kubelet reports in an event that it evicted a pod for want of memory.
+- {apiGroups: [""], resources: [events], verbs: [watch]}
+{{- if $checkpoints }}
+- apiGroups: [autoscaling.k8s.io]
+  resources: [verticalpodautoscalercheckpoints]
+  verbs: [get, list, watch{{ if ne .Values.mode "dry-run" }}, create, patch, delete{{ end }}]
+{{- end }}
+{{- if ne .Values.mode "recommend" }}
+- {apiGroups: [""], resources: [limitranges, resourcequotas], verbs: [list, watch]}
+{{- end }}
+{{- if ne .Values.mode "dry-run" }}
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers/status], verbs: [patch]}
+- {apiGroups: [""], resources: [events], verbs: [create, patch]}
+{{- end }}
+{{- if eq .Values.mode "full" }}
+- {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+# A resized pod is also annotated.
+- {apiGroups: [""], resources: [pods, pods/resize], verbs: [patch]}
+# Only ever as a dry run, to prove that the API server reaches the webhook.
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [create]}
+{{- end }}
+{{- end -}}
+
+{{/* The rights to objects that are in no namespace. */}}
+{{- define "plumb.clusterRules" -}}
+- {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
+{{- if ne .Values.mode "recommend" }}
+- apiGroups: [""]
+  resources: [namespaces]
+  {{- with .Values.onlyNamespace }}
+  resourceNames: [{{ quote . }}]
+  {{- end }}
+  verbs: [list, watch]
+{{- end }}
+{{- if eq (include "plumb.certificates" .) "own" }}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations]
+  resourceNames: [{{ include "plumb.name" . }}]
+  verbs: [get, watch, create, patch]
+{{- end }}
+{{- end -}}
+
+{{/* The rights in Plumb's own namespace. */}}
+{{- define "plumb.ownRules" -}}
+{{- $name := include "plumb.name" . -}}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [{{ $name }}{{ if eq .Values.mode "full" }}, vpa-admission-controller{{ end }}]
+  verbs: [get, watch, update]
+{{- if eq (include "plumb.certificates" .) "own" }}
+# Plumb creates it by a server-side apply, which RBAC can confine to a name.
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [{{ $name }}-certificates]
+  verbs: [get, watch, create, patch]
+{{- end }}
+{{- end -}}
+
+{{/* A role and its binding. Takes `rules`, and what plumb.metadata takes. */}}
+{{- define "plumb.grant" -}}
+{{- $kind := ternary "ClusterRole" "Role" .clusterWide -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  {{- include "plumb.metadata" . | nindent 2 }}
+rules:
+  {{- .rules | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  {{- include "plumb.metadata" . | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ include "plumb.name" .chart }}{{ .suffix }}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "plumb.name" .chart }}, namespace: {{ quote .chart.Release.Namespace }}}
+{{- end -}}

@@ -1,0 +1,12 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "plumb.metadata" (dict "chart" .) | nindent 2 }}
+---
+{{ include "plumb.grant" (dict "chart" . "suffix" "-workloads" "rules" (include "plumb.workloadRules" .) "clusterWide" (empty .Values.onlyNamespace) "namespace" .Values.onlyNamespace) }}
+---
+{{ include "plumb.grant" (dict "chart" . "suffix" "-cluster" "rules" (include "plumb.clusterRules" .) "clusterWide" true) }}
+{{- if ne .Values.mode "dry-run" }}
+---
+{{ include "plumb.grant" (dict "chart" . "suffix" "-own" "rules" (include "plumb.ownRules" .) "clusterWide" false) }}
+{{- end }}
