@@ -13,6 +13,8 @@ add_subdirectory(messages)
 add_subdirectory(actors)
 add_subdirectory(bootstrap)
 
+include(cmake/package.cmake)
+
 option(BUILD_TESTING "Build the tests, the sandbox and the benchmarks" ON)
 if(BUILD_TESTING)
   enable_testing()

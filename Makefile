@@ -4,6 +4,8 @@
 # make sandbox   the demo's cluster, kept running for your own workloads
 # make bench     measure Plumb on a fleet: VPAS=1000 MINUTES=3 [UPSTREAM=folder] [BENCH_ARGS=--help]
 # make chaos     three replicas under random faults: MINUTES=20 [SEED=number] [PLUMB=program]
+# make package   build/plumb_VERSION_ARCH.deb
+# make manifest  bring deploy/plumb.yaml up to date with the chart
 # make lint      format and static analysis
 # make fuzz      the parsers under libFuzzer, ASan and UBSan, for FUZZ_SECONDS each
 #
@@ -18,13 +20,14 @@ FUZZ_SECONDS ?= 30
 # Without this, ccache passes over every file that uses a precompiled header.
 export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
 
-.PHONY: plumb test demo sandbox bench chaos lint fuzz clean configure cluster
+.PHONY: plumb test demo sandbox bench chaos package manifest lint fuzz clean configure cluster
 .NOTPARALLEL:
 
 plumb: configure
 	cmake --build $(BUILD) --target plumb
 
 test: configure cluster
+	@scripts/setup test
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(nproc) $(CTEST_ARGS)
 
@@ -43,6 +46,14 @@ bench: configure cluster
 chaos: configure cluster
 	cmake --build $(BUILD) --target plumb plumb-chaos
 	@$(BUILD)/plumb-chaos --minutes=$(or $(MINUTES),20) $(SEED:%=--seed=%) $(PLUMB:%=--plumb=%)
+
+package: plumb
+	@scripts/setup package
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
+
+manifest:
+	@scripts/setup test
+	scripts/render-manifest deploy/plumb.yaml
 
 lint: configure
 	@scripts/setup lint
