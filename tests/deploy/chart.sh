@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# What can be told of the chart without a cluster. The suite Install does the rest.
+source "$(dirname "$0")/common.sh"
+readonly chart=deploy/helm/plumb
+
+render() { helm template plumb $chart --namespace plumb "$@"; }
+
+# refuses CULPRIT ARGUMENT...
+refuses() {
+  local said
+  if said=$(render "${@:2}" 2>&1); then fail "the chart accepts ${*:2}"; fi
+  has "$said" "$1"
+}
+
+helm lint --quiet --strict $chart
+has "$(< $chart/Chart.yaml)" "appVersion: $PLUMB_VERSION"
+
+scripts/render-manifest "$scratch/plumb.yaml"
+diff deploy/plumb.yaml "$scratch/plumb.yaml" || fail "deploy/plumb.yaml is stale; run make manifest"
+
+everything=(--set "certManager.enabled=true,hostNetwork=true,debug.enabled=true,flags.v=2"
+  --set "metrics.serviceMonitor.enabled=true,metrics.alerts.enabled=true"
+  --set "metrics.dashboard.enabled=true")
+whole=$(render "${everything[@]}")
+[[ $whole == "$(render "${everything[@]}")" ]] || fail "the chart renders differently each time"
+lacks "$whole" helm.sh/hook
+has "$whole" 'job="plumb", namespace="plumb"'
+has "$whole" 'dnsPolicy: ClusterFirstWithHostNet'
+has "$whole" '--debug-address=127.0.0.1:'
+
+# Helm reads numbers as floats, and would print this one as 1.048576e+08.
+printf '%s\n' 'flags: {oom-min-bump-up-bytes: 104857600, history-cpu-metric: "a{b=\"c: d\"}"}' \
+  'namespaces: ["123", "no"]' > "$scratch/values.yaml"
+typed=$(render --values "$scratch/values.yaml")
+has "$typed" '"--oom-min-bump-up-bytes=104857600"'
+has "$typed" '"--history-cpu-metric=a{b=\"c: d\"}"'
+has "$typed" '"--vpa-object-namespaces=123,no"'
+
+lacks "$(< deploy/plumb.yaml)" external.metrics
+following=$(render --set flags.storage=prometheus,flags.use-external-metrics=true)
+has "$following" external.metrics.k8s.io
+lacks "$following" verticalpodautoscalercheckpoints
+
+refuses replicaCount --set replicaCount=2
+refuses mode --set mode=off
+refuses port --set webhook.port=443
+refuses namespaces --set 'namespaces={Shop}'
+refuses "exclude each other" --set 'namespaces={a},onlyNamespace=b'
+refuses flags.port --set flags.port=9443
+refuses flags.dry-run --set flags.dry-run=true
