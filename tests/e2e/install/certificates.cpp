@@ -36,9 +36,10 @@ class PodStream {
   }
 
   void finish() {
+    const int enough = created_ + 10;
+    wait_until("ten more pods are created", [&] { return created_ >= enough; });
     thread_ = {};
-    expect(sized_ >= 10, "only {} pods were sized", sized_);
-    expect(unsized_ == 0, "{} of {} pods did not get their size", unsized_, sized_ + unsized_);
+    expect(unsized_ == 0, "{} of {} pods did not get their size", unsized_, created_.load());
   }
 
  private:
@@ -46,13 +47,14 @@ class PodStream {
     const kube::Request request{kube::Method::post, kinds::pod.path(it_.ns()), pod_.dump()};
     for (; !stop.stop_requested(); std::this_thread::sleep_for(100ms)) {
       const auto created = Document::parse(it_.admin().send(request).body, nullptr, false);
-      ++(has_its_size(created) ? sized_ : unsized_);
+      if (!has_its_size(created)) ++unsized_;
+      ++created_;
     }
   }
 
   const Scenario& it_;
   Document pod_;
-  int sized_ = 0;
+  std::atomic<int> created_ = 0;
   int unsized_ = 0;
   std::jthread thread_;
 };
@@ -61,8 +63,6 @@ void pods_are_sized_throughout(Scenario& it) {
   Release release{it, R"("flags": {"certificate-lifetime": "36s", "webhook-drain-time": "2s"})"};
   release.start(3);
   const auto first = keyring_of(it, release);
-  expect_equal("the bundle of replicas that started together", release.bundle(),
-               first.current.value().authority);
   expect_every_pod_trusted(release);
   release.await_reached();
 
@@ -78,7 +78,8 @@ void pods_are_sized_throughout(Scenario& it) {
   };
   replace_a_pod();
   replace_a_pod();
-  wait_until("the rotation has begun", [&] { return release.bundle() != first.bundle(); });
+  wait_until("the rotation has begun",
+             [&] { return release.bundle() != first.current->authority; });
   replace_a_pod();
   wait_until("the first authority is no longer trusted", is_first_gone);
   replace_a_pod();
@@ -99,6 +100,9 @@ void lost_secret_costs_no_pod(Scenario& it, const MishapRow& row) {
   release.start(2);
   release.await_reached();
   const auto before = keyring_of(it, release);
+  expect_equal("the bundle of replicas that started together", release.bundle(),
+               before.current.value().authority);
+  expect_every_pod_trusted(release);
   PodStream stream{it};
   if (row.damage.empty()) {
     it.admin().remove(release.secret_path());
@@ -111,7 +115,6 @@ void lost_secret_costs_no_pod(Scenario& it, const MishapRow& row) {
   });
   expect(keyring_of(it, release).current == before.current, "the pair in use was not restored");
   expect_every_pod_trusted(release);
-  std::this_thread::sleep_for(2s);
   stream.finish();
   release.expect_enough_rights();
 }
