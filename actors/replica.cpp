@@ -55,7 +55,7 @@ class ActorReplica final : public Replica {
     context_.api.gateway = keep(spawn_gateway(context_, surroundings.api, settings.api));
     start_caches();
     if (settings.recommender || settings.updater) start_election(surroundings);
-    if (settings.webhook) start_webhook(*surroundings.certificate);
+    if (settings.webhook) start_webhook(surroundings);
   }
 
   ActorReplica(const ActorReplica&) = delete;
@@ -66,6 +66,7 @@ class ActorReplica final : public Replica {
   }
 
   void retire(std::function<void()> done) override {
+    if (keeper_) caf::anon_send(keeper_, msg::StopMending{});
     if (elector_) {
       caf::anon_send(elector_, msg::Resign{std::move(done)});
     } else {
@@ -128,9 +129,15 @@ class ActorReplica final : public Replica {
                        elector_));
   }
 
-  void start_webhook(ServingCertificate& certificate) {
-    keep(spawn_registrar(context_, *settings_.webhook, certificate, index_,
-                         keep(spawn_heartbeat(context_, settings_))));
+  void start_webhook(const Surroundings& surroundings) {
+    const auto& webhook = *settings_.webhook;
+    const auto heartbeat = keep(spawn_heartbeat(context_, settings_));
+    if (webhook.own_certificates) {
+      keeper_ =
+          keep(spawn_certificate_keeper(context_, webhook, *surroundings.mint, index_, heartbeat));
+    } else {
+      keep(spawn_registrar(context_, webhook, *surroundings.certificate, index_, heartbeat));
+    }
     auto find_parent = [finder = keep(spawn_owner_finder(context_))](sizing::OwnerKey owner,
                                                                      Reviewer::OnParent found) {
       caf::anon_send(finder, msg::FindParent{std::move(owner), std::move(found)});
@@ -146,6 +153,7 @@ class ActorReplica final : public Replica {
   std::vector<caf::actor> actors_;
   msg::ClusterIndex index_;
   msg::Elector elector_;
+  msg::CertificateKeeper keeper_;
   std::shared_ptr<Reviewer> reviewer_;
 };
 

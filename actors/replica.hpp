@@ -21,8 +21,9 @@ struct Surroundings {
   kube::Transport& api;
   /// Needed only if history comes from Prometheus.
   kube::Transport* prometheus = nullptr;
-  /// Needed only by the webhook.
+  /// The webhook needs one of these two.
   ServingCertificate* certificate = nullptr;
+  CertificateMint* mint = nullptr;
 };
 
 /// All the actors of one process. Destroying it stops them, without giving up the Lease.

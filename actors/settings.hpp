@@ -77,11 +77,20 @@ struct UpdaterSettings {
   bool probes_webhook = false;
 };
 
+struct OwnCertificateSettings {
+  kube::ObjectKey secret;
+  /// The name or address under which the API server calls the webhook.
+  std::string host;
+  Duration lifetime = 24h * 365;
+};
+
 struct WebhookSettings {
   sizing::AdmissionRules rules;
   bool reloads_certificate = false;
   /// Absent if somebody else registers the webhook.
   std::optional<kube::WebhookConfiguration> registration;
+  /// Absent if the certificate comes from files. It goes with a `registration`.
+  std::optional<OwnCertificateSettings> own_certificates;
 };
 
 /// All that one replica is asked to do. A role that is absent is not run.

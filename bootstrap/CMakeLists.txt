@@ -11,6 +11,8 @@ find_package(ZLIB REQUIRED)
 plumb_sources(sources commands)
 add_library(commands ${sources})
 target_link_libraries(commands PUBLIC options kube_client sizing listeners ZLIB::ZLIB)
+plumb_embed(commands commands/completion/plumb.bash commands/completion/plumb.fish
+            commands/completion/plumb.zsh)
 plumb_unity(commands)
 
 plumb_sources(sources serve)

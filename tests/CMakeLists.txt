@@ -18,6 +18,7 @@ endfunction()
 
 add_subdirectory(unit)
 add_subdirectory(sandbox)
+add_subdirectory(deploy)
 add_subdirectory(demo)
 add_subdirectory(e2e)
 add_subdirectory(bench)

@@ -105,7 +105,7 @@ inline constexpr Counter admitted_pods{"vpa_admission_controller_admission_pods_
 inline constexpr Histogram admission_latency{"vpa_admission_controller_admission_latency_seconds", "Time taken by a review", buckets::request};
 inline constexpr Histogram admission_steps{"vpa_admission_controller_execution_latency_seconds", "Time taken by each step of a review", buckets::step};
 inline constexpr Gauge certificate_expiry{"plumb_certificate_expiry_timestamp_seconds", "When the serving certificate expires"};
-inline constexpr Counter certificate_reloads{"plumb_certificate_reloads_total", "Changes of the certificate files"};
+inline constexpr Counter certificate_reloads{"plumb_certificate_reloads_total", "Changes of the serving certificate"};
 
 // Every role
 inline constexpr Gauge leader{"plumb_leader", "1 on the replica that leads"};

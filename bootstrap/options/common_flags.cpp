@@ -6,6 +6,14 @@ namespace {
 
 using flags::FlagValue;
 
+std::vector<Name> namespaces_in(std::string_view list) {
+  std::vector<Name> names;
+  for (const auto ns : kube::split(list, ",")) {
+    if (!kube::trim(ns).empty()) names.emplace_back(kube::trim(ns));
+  }
+  return names;
+}
+
 class CommonFlags final : public FlagGroup {
  public:
   CommonFlags(flags::FlagSet& flags, const Command& command)
@@ -20,6 +28,9 @@ class CommonFlags final : public FlagGroup {
     flags.add("kube-api-burst", api_.burst, "Requests that may exceed that rate at once")
         .at_least(1);
     flags.add("vpa-object-namespace", only_namespace_, "The only namespace to work in");
+    flags.add("vpa-object-namespaces", listed_namespaces_,
+              "The only namespaces to work in, separated by commas. It still takes the rights to "
+              "read all");
     flags.add("ignored-vpa-object-namespaces", ignored_namespaces_,
               "Namespaces to leave alone, separated by commas");
     flags.add_custom("feature-gates", "GATE=BOOL,...", "",
@@ -44,9 +55,15 @@ class CommonFlags final : public FlagGroup {
               "For drills: the annotation plumb.vpa/inject-fault makes a VPA's actor fail");
   }
 
-  Result<> apply(const flags::FlagSet&, const Host& host, Options& options) override {
-    if (!only_namespace_.empty() && !ignored_namespaces_.empty()) {
-      return fail("--vpa-object-namespace and --ignored-vpa-object-namespaces exclude each other");
+  Result<> apply(const flags::FlagSet& flags, const Host& host, Options& options) override {
+    const auto listed = namespaces_in(listed_namespaces_);
+    if (listed.empty() && flags.was_set("vpa-object-namespaces"))
+      return fail("--vpa-object-namespaces names no namespace; leave it out to work in all");
+    const std::array unset{only_namespace_.empty(), listed.empty(), ignored_namespaces_.empty()};
+    if (std::ranges::count(unset, false) > 1) {
+      return fail(
+          "--vpa-object-namespace, --vpa-object-namespaces and --ignored-vpa-object-namespaces "
+          "exclude each other");
     }
     if (api_.requests_per_second == 0)
       return fail("--kube-api-qps must not be 0; below 0 is no limit");
@@ -60,9 +77,8 @@ class CommonFlags final : public FlagGroup {
     auto& settings = options.settings;
     settings.api = api_;
     settings.scope.only_namespace = Name{only_namespace_};
-    for (const auto ns : kube::split(ignored_namespaces_, ",")) {
-      if (!kube::trim(ns).empty()) settings.scope.ignored_namespaces.emplace_back(kube::trim(ns));
-    }
+    settings.scope.listed_namespaces = listed;
+    settings.scope.ignored_namespaces = namespaces_in(ignored_namespaces_);
     settings.gates = {is_on("CPUStartupBoost"), is_on("InPlace"), is_on("PerVPAConfig"),
                       native_sidecars_};
     settings.is_dry_run = is_dry_run_;
@@ -110,6 +126,7 @@ class CommonFlags final : public FlagGroup {
   std::string kubeconfig_;
   actors::ApiSettings api_;
   std::string only_namespace_;
+  std::string listed_namespaces_;
   std::string ignored_namespaces_;
   std::map<std::string, bool> gates_;
   std::string address_;

@@ -23,7 +23,7 @@ FlagGroupPtr declare_common_flags(flags::FlagSet& flags, const Command& command)
 FlagGroupPtr declare_recommender_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_history_flags(flags::FlagSet& flags);
 FlagGroupPtr declare_updater_flags(flags::FlagSet& flags, const Command& command);
-FlagGroupPtr declare_webhook_flags(flags::FlagSet& flags);
+FlagGroupPtr declare_webhook_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_election_flags(flags::FlagSet& flags, const Command& command);
 void declare_ignored_flags(flags::FlagSet& flags);
 

@@ -5,6 +5,7 @@
 
 #include "actors/replica.hpp"
 #include "actors/runtime/actor_system.hpp"
+#include "bootstrap/serve/openssl_mint.hpp"
 #include "bootstrap/serve/process.hpp"
 #include "bootstrap/serve/routes.hpp"
 #include "kube/client/curl_transport.hpp"
@@ -93,6 +94,10 @@ class Program {
 
   Result<> load_certificate() {
     if (!options_.webhook) return {};
+    if (const auto& own = options_.settings.webhook->own_certificates) {
+      mint_.emplace(own->host, options_.webhook->policy);
+      return {};
+    }
     auto identity = listeners::TlsIdentity::load(options_.webhook->files, options_.webhook->policy);
     if (!identity)
       return fail("--tls-cert-file and --tls-private-key: {}", identity.error().message);
@@ -112,11 +117,11 @@ class Program {
                                      operations_routes(runtime_, only_admits)),
         "--address");
     if (bound && options_.webhook) {
-      bound =
-          keep(webhook_,
-               listeners::HttpServer::start({options_.webhook->address, certificate_->identity()},
-                                            webhook_route(reviewer_)),
-               "--port and --webhook-bind-address");
+      const auto& identity = mint_ ? mint_->identity() : certificate_->identity();
+      bound = keep(webhook_,
+                   listeners::HttpServer::start({options_.webhook->address, identity},
+                                                webhook_route(reviewer_)),
+                   "--port and --webhook-bind-address");
     }
     if (bound) start_actors();
     return bound;
@@ -129,12 +134,14 @@ class Program {
     log::info("started", {{"version", PLUMB_VERSION}, {"metrics_port", operations_->port()}});
     for (const auto& notice : options_.notices) log::warning("flag_ignored", {{"detail", notice}});
     system_ = actors::start_actor_system(worker_threads());
-    replica_ = actors::Replica::start(
-        *system_, options_.settings,
-        {runtime_, *api_, prometheus_.get(), certificate_ ? &*certificate_ : nullptr}, [this] {
-          has_failed_ = true;
-          StopSignals::interrupt();
-        });
+    replica_ =
+        actors::Replica::start(*system_, options_.settings,
+                               {runtime_, *api_, prometheus_.get(),
+                                certificate_ ? &*certificate_ : nullptr, mint_ ? &*mint_ : nullptr},
+                               [this] {
+                                 has_failed_ = true;
+                                 StopSignals::interrupt();
+                               });
     reviewer_ = replica_->reviewer();
   }
 
@@ -144,6 +151,7 @@ class Program {
   std::atomic<bool> has_failed_ = false;
   std::atomic<bool> is_retired_ = false;
   std::optional<CertificateFiles> certificate_;
+  std::optional<OpensslMint> mint_;
   std::unique_ptr<kube::Transport> api_;
   std::unique_ptr<kube::Transport> prometheus_;
   std::shared_ptr<caf::actor_system> system_;

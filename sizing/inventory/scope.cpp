@@ -14,6 +14,7 @@ kube::Condition applied_by_mark(const Name& recommender) {
 
 bool Scope::covers(const Name& ns) const {
   return (only_namespace.empty() || ns == only_namespace) &&
+         (listed_namespaces.empty() || std::ranges::count(listed_namespaces, ns) > 0) &&
          std::ranges::count(ignored_namespaces, ns) == 0;
 }
 

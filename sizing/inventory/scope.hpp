@@ -17,6 +17,8 @@ kube::Condition applied_by_mark(const Name& recommender);
 struct Scope {
   /// If set, the only namespace.
   Name only_namespace;
+  /// If any, the only ones. Unlike `only_namespace` they do not narrow the watches.
+  std::vector<Name> listed_namespaces;
   std::vector<Name> ignored_namespaces;
   Name recommender{default_recommender};
   /// Set for all roles under a recommender name of their own. They size only their own VPAs, and

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "tests/e2e/install/install.hpp"
 #include "tests/e2e/suites/suites.hpp"
 
 int main(int argc, char** argv) {
@@ -8,6 +9,7 @@ int main(int argc, char** argv) {
   std::vector suites{admission_suite(), updater_suite(),   recommender_suite(),
                      loop_suite(),      operation_suite(), harm_suite(),
                      oom_suite(),       restraint_suite(), failover_suite()};
+  suites.push_back(install_suite());
 #ifdef PLUMB_UPSTREAM_MANIFESTS
   suites.push_back(upstream_suite(PLUMB_UPSTREAM_MANIFESTS));
 #endif
