@@ -7,22 +7,34 @@
 namespace plumb::kube {
 namespace {
 
-std::string node_term_text(const Json& term) {
-  const auto key = term["key"].text();
-  const auto op = term["operator"].text();
-  std::vector<std::string_view> values;
-  for (const auto value : term["values"].items()) values.push_back(value.text());
-  const auto listed = fmt::format("{}", fmt::join(values, ","));
-  if (op == "Exists") return std::string{key};
-  if (op == "DoesNotExist") return fmt::format("!{}", key);
-  if (op == "Gt" || op == "Lt") return fmt::format("{}{}{}", key, op == "Gt" ? '>' : '<', listed);
-  return fmt::format("{} {} ({})", key, op == "In" ? "in" : "notin", listed);
+/// Nothing if the API server would have refused it.
+std::optional<Selector::Operator> node_operator(std::string_view name, std::size_t values) {
+  using enum Selector::Operator;
+  if (name == "In") return in;
+  if (name == "NotIn") return not_in;
+  if (name == "Exists") return exists;
+  if (name == "DoesNotExist") return does_not_exist;
+  if (name == "Gt" && values == 1) return greater;
+  if (name == "Lt" && values == 1) return less;
+  return std::nullopt;
 }
 
-Selector decode_node_terms(const Json& terms) {
-  std::vector<std::string> texts;
-  for (const auto term : terms.items()) texts.push_back(node_term_text(term));
-  return Selector::parse(fmt::format("{}", fmt::join(texts, ","))).value_or(Selector::nothing());
+/// They are no `Selector`, whose values are too short for the names of nodes.
+std::vector<Selector::Term> decode_node_terms(const Json& json) {
+  std::vector<Selector::Term> terms;
+  for (const auto item : json.items()) {
+    Selector::Term term{.key = item["key"].name()};
+    for (const auto value : item["values"].items()) term.values.push_back(value.name());
+    const auto op = node_operator(item["operator"].text(), term.values.size());
+    if (!op) return Selector::nothing().terms();
+    term.op = *op;
+    terms.push_back(std::move(term));
+  }
+  return terms;
+}
+
+bool all_hold(const std::vector<Selector::Term>& terms, const StringMap& labels) {
+  return std::ranges::all_of(terms, [&](const auto& term) { return term.matches(labels); });
 }
 
 Taint decode_taint(const Json& json) {
@@ -64,7 +76,7 @@ void Placement::decode(const Json& json) {
                             decode_node_terms(term["matchFields"])};
     // To the scheduler an empty term matches no node.
     if (alternative.on_labels.empty() && alternative.on_fields.empty())
-      alternative.on_labels = Selector::nothing();
+      alternative.on_labels = Selector::nothing().terms();
     alternatives_.push_back(std::move(alternative));
   }
   for (const auto toleration : json["tolerations"].items()) {
@@ -83,9 +95,9 @@ bool Placement::tolerates(const Taint& taint) const {
 
 bool Placement::allows(const Node& node) const {
   const auto holds = [&](const Alternative& alternative) {
-    return alternative.on_labels.matches(node.labels) &&
+    return all_hold(alternative.on_labels, node.labels) &&
            (alternative.on_fields.empty() ||
-            alternative.on_fields.matches({{"metadata.name", node.meta.key.name.view()}}));
+            all_hold(alternative.on_fields, {{"metadata.name", node.meta.key.name.view()}}));
   };
   return required_.matches(node.labels) &&
          (alternatives_.empty() || std::ranges::any_of(alternatives_, holds)) &&

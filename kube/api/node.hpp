@@ -44,10 +44,10 @@ class Placement {
   bool allows(const Node& node) const;
 
  private:
-  /// Both selectors must hold. The second sees the node's name as `metadata.name`.
+  /// Every term must hold. Those on fields see the node's name as `metadata.name`.
   struct Alternative {
-    Selector on_labels;
-    Selector on_fields;
+    std::vector<Selector::Term> on_labels;
+    std::vector<Selector::Term> on_fields;
   };
 
   struct Toleration {
