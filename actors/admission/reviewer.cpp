@@ -5,11 +5,13 @@ namespace plumb::actors {
 using Outcome = kube::Verdict::Outcome;
 
 Reviewer::Reviewer(Runtime& runtime, const sizing::AdmissionRules& rules,
-                   std::shared_ptr<SharedInventory> inventory, FindParent find_parent)
+                   std::shared_ptr<SharedInventory> inventory, FindParent find_parent,
+                   bool sees_pods)
     : runtime_(runtime),
       rules_(rules),
       inventory_(std::move(inventory)),
-      find_parent_(std::move(find_parent)) {
+      find_parent_(std::move(find_parent)),
+      sees_pods_(sees_pods) {
   auto& metrics = runtime.metrics;
   auto* latency = latencies_.begin();
   for (const auto* subject : {"unknown", "Pod", "VPA"}) {
@@ -86,15 +88,16 @@ kube::Verdict Reviewer::size_within_quotas(const kube::Review& review,
   const auto& pod = std::get<kube::Pod>(review.subject);
   if (found.quotas.empty()) return sizing::admit_pod(pod, *found.vpa, *found.limits, rules_);
 
-  constexpr Duration quota_may_lag = 1s;
   const auto now = runtime_.clock.uptime();
   const std::scoped_lock lock{mutex_};
-  std::erase_if(recent_, [&](const auto& one) { return now - one.second.since > quota_may_lag; });
-  auto& recent = recent_[pod.meta.key.ns];
-  if (!recent.account.is_based_on(found.quotas)) recent = {sizing::QuotaAccount{found.quotas}, now};
-  auto verdict = sizing::admit_pod(pod, *found.vpa, *found.limits, rules_, recent.account);
+  std::erase_if(recent_, [&](const auto& one) {
+    return now - one.second.since > sizing::RecentAdmissions::good_for;
+  });
+  auto& recent = recent_.try_emplace(pod.meta.key.ns, Burst{now}).first->second.admissions;
+  const auto account = recent.account_for(pod, {found.quotas, sees_pods_ ? found.missing_pods : 0});
+  auto verdict = sizing::admit_pod(pod, *found.vpa, *found.limits, rules_, account);
   const auto* const patch = std::get_if<kube::PodPatch>(&verdict.action);
-  if (patch && !review.dry_run) recent.account.charge_new(pod, patch->changes);
+  if (patch && !review.dry_run) recent.note_admitted(pod, patch->changes);
   return verdict;
 }
 

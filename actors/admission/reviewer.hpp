@@ -8,6 +8,7 @@
 #include "actors/runtime/runtime.hpp"
 #include "kube/api/review.hpp"
 #include "sizing/admission/admission.hpp"
+#include "sizing/pod/recent_admissions.hpp"
 
 namespace plumb::actors {
 
@@ -20,8 +21,9 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
   /// Gets the body of the answer, or an error if what came was no review.
   using Answer = std::function<void(Result<std::string>)>;
 
+  /// Unless the inventory `sees_pods`, no quota is kept for the later pods of a scale-up.
   Reviewer(Runtime& runtime, const sizing::AdmissionRules& rules,
-           std::shared_ptr<SharedInventory> inventory, FindParent find_parent);
+           std::shared_ptr<SharedInventory> inventory, FindParent find_parent, bool sees_pods);
 
   void review(std::string_view body, Answer answer);
 
@@ -49,6 +51,7 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
   sizing::AdmissionRules rules_;
   std::shared_ptr<SharedInventory> inventory_;
   FindParent find_parent_;
+  bool sees_pods_;
 
   /// By subject, then by outcome.
   std::array<prometheus::Histogram*, 9> latencies_{};
@@ -57,15 +60,14 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
   /// Without a patch, and with one.
   std::array<prometheus::Counter*, 2> pods_{};
 
-  /// A quota's status lags the pods that were just admitted, so those are counted here meanwhile.
-  struct RecentAdmissions {
-    sizing::QuotaAccount account;
+  struct Burst {
     Uptime since;
+    sizing::RecentAdmissions admissions;
   };
 
   std::mutex mutex_;
   /// By namespace.
-  std::unordered_map<Name, RecentAdmissions> recent_;
+  std::unordered_map<Name, Burst> recent_;
   log::Complaints complaints_;
 };
 

@@ -1,5 +1,8 @@
 #include "kube/api/quota.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include "kube/api/json.hpp"
 
 namespace plumb::kube {
@@ -19,13 +22,33 @@ Requirements decode_quota_amounts(const Json& amounts) {
   return read;
 }
 
+std::vector<Quota::Overdraft> decode_overdrafts(const Json& status) {
+  std::vector<Quota::Overdraft> overdrafts;
+  for (const auto line : status["hard"].fields()) {
+    const auto key = line.key();
+    if (resource_named(key.substr(key.find('.') + 1))) continue;
+    const auto hard = line.quantity();
+    if (hard && status["used"][key].quantity() > hard) overdrafts.push_back({Name{key}, *hard});
+  }
+  return overdrafts;
+}
+
+void add_other_claims(const Json& container, std::set<std::string>& lines) {
+  for (const auto* const side : {"requests", "limits"}) {
+    for (const auto claim : container["resources"][side].fields()) {
+      if (!resource_named(claim.key())) lines.insert(fmt::format("{}.{}", side, claim.key()));
+    }
+  }
+}
+
 }  // namespace
 
 Quota decode_quota(const Json& object) {
   // The API server enforces the bounds in the status, which may lag those in the spec.
   Quota quota{.meta = object["metadata"].metadata(),
               .hard = decode_quota_amounts(object["status"]["hard"]),
-              .used = decode_quota_amounts(object["status"]["used"])};
+              .used = decode_quota_amounts(object["status"]["used"]),
+              .overdrafts = decode_overdrafts(object["status"])};
   for (const auto scope : object["spec"]["scopes"].items()) quota.scopes.push_back({scope.name()});
   for (const auto term : object["spec"]["scopeSelector"]["matchExpressions"].items()) {
     const auto op = term["operator"].text();
@@ -35,6 +58,23 @@ Quota decode_quota(const Json& object) {
     quota.scopes.push_back(std::move(scope));
   }
   return quota;
+}
+
+Name other_claims_text(const Json& pod_spec) {
+  std::set<std::string> lines;
+  for (const auto* const list : {"containers", "initContainers"}) {
+    for (const auto container : pod_spec[list].items()) add_other_claims(container, lines);
+  }
+  return lines.empty() ? Name{} : Name{fmt::to_string(fmt::join(lines, ","))};
+}
+
+bool draws_on(const Name& other_claims, const Quota::Overdraft& overdraft) {
+  const auto line = overdraft.line.view();
+  if (line == "pods" || line == "count/pods") return true;
+  const auto older_spelling_of = fmt::format("requests.{}", line);
+  return std::ranges::any_of(split(other_claims.view(), ","), [&](std::string_view claim) {
+    return claim == line || claim == older_spelling_of;
+  });
 }
 
 }  // namespace plumb::kube

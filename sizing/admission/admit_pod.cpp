@@ -80,7 +80,7 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const Namesp
                                 : kube::Verdict{kube::Verdict::Outcome::applied};
   kube::PodPatch patch{size.changes()};
   if (const auto excess = quotas.check_new(pod, patch.changes)) {
-    verdict = left_unsized(vpa, describe(*excess));
+    verdict = left_unsized(vpa, fmt::format("{}; {}", describe(*excess), remedy_for(*excess)));
     patch.changes.clear();
   }
   if (rules.gates.cpu_startup_boost) {

@@ -3,8 +3,14 @@
 #include <algorithm>
 #include <limits>
 
+#include "kube/api/readable.hpp"
+#include "sizing/pod/exact.hpp"
+
 namespace plumb::sizing {
 namespace {
+
+/// A quota refuses a pod that does not say how much it takes, as if it took everything.
+constexpr Amount everything{std::numeric_limits<std::int64_t>::max() / 4};
 
 const kube::ResourceList& side_of(const kube::Requirements& requirements, Side side) {
   return side == Side::request ? requirements.requests : requirements.limits;
@@ -24,6 +30,11 @@ bool is_in_scope(const kube::Quota::Scope& scope, const kube::Pod& pod,
   return matches != scope.is_negated;
 }
 
+bool covers(const kube::Quota& quota, const kube::Pod& pod, QuotaAccount::Changes changes) {
+  return std::ranges::all_of(quota.scopes,
+                             [&](const auto& scope) { return is_in_scope(scope, pod, changes); });
+}
+
 bool every_container_states(const kube::Pod& pod, QuotaAccount::Changes changes, Resource resource,
                             Side side) {
   for (std::size_t index = 0; index < pod.containers.size() && !pod.pod_level; ++index) {
@@ -37,9 +48,49 @@ bool every_container_states(const kube::Pod& pod, QuotaAccount::Changes changes,
 }  // namespace
 
 std::string describe(const QuotaExcess& excess) {
-  return fmt::format("the ResourceQuota {} has too little left of {}.{}={}", excess.quota,
-                     excess.side == Side::request ? "requests" : "limits", name_of(excess.resource),
-                     excess.hard);
+  if (excess.type == QuotaExcess::Type::unstated) {
+    return fmt::format("the ResourceQuota {} refuses a pod unless every container states {}",
+                       excess.quota, excess.line);
+  }
+  return fmt::format(
+      "the ResourceQuota {} allows {} of {}, and {}", excess.quota,
+      kube::readable(excess.spelled_as, excess.allowed), excess.line,
+      excess.type == QuotaExcess::Type::overdrawn
+          ? "more is in use, so it would refuse a replacement"
+          : "has too little left for a pod of " + kube::readable(excess.spelled_as, excess.wanted));
+}
+
+std::string_view remedy_for(const QuotaExcess& excess) {
+  if (excess.type == QuotaExcess::Type::unstated)
+    return "state it in the pod template, or give it a default in a LimitRange";
+  return excess.type == QuotaExcess::Type::overdrawn
+             ? "raise the quota, or use mode InPlaceOrRecreate"
+             : "raise the quota, or lower maxAllowed";
+}
+
+void QuotaAccount::Line::promise(Amount amount, std::int64_t times) {
+  promised = std::min(saturated(promised.value + WideAmount{amount.value} * times), everything);
+}
+
+std::optional<Amount> QuotaAccount::Line::cost(const kube::Pod& pod, Changes changes) const {
+  if (!covers(*quota, pod, changes)) return std::nullopt;
+  if (!every_container_states(pod, changes, resource, side)) return everything;
+  return std::min(pod_total(pod, changes, resource, side), everything);
+}
+
+Amount QuotaAccount::Line::growth(const kube::Pod& pod, Changes changes) const {
+  return {cost(pod, changes).value_or(Amount{}).value - cost(pod, {}).value_or(Amount{}).value};
+}
+
+QuotaExcess QuotaAccount::Line::excess(const kube::Pod& pod, Changes changes) const {
+  const bool is_stated = every_container_states(pod, changes, resource, side);
+  return {
+      is_stated ? QuotaExcess::Type::too_little_left : QuotaExcess::Type::unstated,
+      quota->meta.key.name,
+      Name{fmt::format("{}.{}", side == Side::request ? "requests" : "limits", name_of(resource))},
+      resource,
+      *side_of(quota->hard, side)[resource],
+      pod_total(pod, changes, resource, side)};
 }
 
 QuotaAccount::QuotaAccount(std::span<const kube::QuotaPtr> quotas)
@@ -50,80 +101,106 @@ QuotaAccount::QuotaAccount(std::span<const kube::QuotaPtr> quotas)
         if (!side_of(quota->hard, side)[resource]) continue;
         const auto hard = kube::amount_in(side_of(quota->hard, side), resource);
         const auto used = kube::amount_in(side_of(quota->used, side), resource);
-        lines_.push_back({quota, resource, side, {hard.value - used.value}});
+        const Amount unused{std::min(hard, everything).value - std::min(used, everything).value};
+        lines_.push_back({quota, resource, side, std::min(unused, Amount{everything.value - 1})});
       }
     }
   }
 }
 
-bool QuotaAccount::is_based_on(std::span<const kube::QuotaPtr> quotas) const {
-  return std::ranges::equal(quotas_, quotas);
+void QuotaAccount::follow(std::span<const kube::QuotaPtr> quotas) {
+  if (std::ranges::equal(quotas_, quotas)) return;
+  const auto earlier = std::exchange(*this, QuotaAccount{quotas}).lines_;
+  const auto has_only_filled = [](const Line& old, const Line& fresh) {
+    return old.quota->meta.key == fresh.quota->meta.key && old.resource == fresh.resource &&
+           old.side == fresh.side && fresh.unused <= old.unused;
+  };
+  if (!std::ranges::equal(earlier, lines_, has_only_filled)) return;
+  for (std::size_t index = 0; auto& line : lines_) {
+    line.promised = std::max(Amount{}, Amount{line.unused.value - earlier[index++].left().value});
+  }
 }
 
-std::optional<Amount> QuotaAccount::cost(const Line& line, const kube::Pod& pod, Changes changes) {
-  const auto holds = [&](const auto& scope) { return is_in_scope(scope, pod, changes); };
-  if (!std::ranges::all_of(line.quota->scopes, holds)) return std::nullopt;
-  // A quota refuses a pod that does not say how much it takes, as if it took everything.
-  constexpr Amount everything{std::numeric_limits<std::int64_t>::max() / 2};
-  if (!every_container_states(pod, changes, line.resource, line.side)) return everything;
-  return std::min(pod_total(pod, changes, line.resource, line.side), everything);
+template <class Refuses>
+std::optional<QuotaExcess> QuotaAccount::first_refusal(const kube::Pod& pod, Changes changes,
+                                                       const Refuses& refuses) const {
+  for (const auto& line : lines_) {
+    const auto cost = line.cost(pod, changes);
+    if (cost && refuses(line, *cost)) return line.excess(pod, changes);
+  }
+  return std::nullopt;
 }
 
-QuotaExcess QuotaAccount::excess_of(const Line& line) {
-  return {line.quota->meta.key.name, line.resource, line.side,
-          *side_of(line.quota->hard, line.side)[line.resource]};
+bool QuotaAccount::has_room_for(const kube::Pod& pod, Changes changes) const {
+  return std::ranges::none_of(
+      lines_, [&](const Line& line) { return line.cost(pod, changes) > line.left(); });
 }
 
 std::optional<QuotaExcess> QuotaAccount::check_new(const kube::Pod& pod, Changes changes) const {
-  for (const auto& line : lines_) {
-    const auto after = cost(line, pod, changes);
-    if (after > line.left && after > cost(line, pod, {})) return excess_of(line);
-  }
-  return std::nullopt;
-}
-
-std::optional<QuotaExcess> QuotaAccount::check_in_place_of(const kube::Pod& pod, Changes changes,
-                                                           bool only_growth) const {
-  for (const auto& line : lines_) {
-    const auto after = cost(line, pod, changes);
-    if (!after) continue;
-    const Amount growth{after->value - cost(line, pod, {}).value_or(Amount{}).value};
-    if (growth > line.left && (!only_growth || growth > Amount{})) return excess_of(line);
-    if (!only_growth && !every_container_states(pod, changes, line.resource, line.side))
-      return excess_of(line);
-  }
-  return std::nullopt;
+  return first_refusal(pod, changes, [&](const Line& line, Amount cost) {
+    return cost > line.left() && cost > line.cost(pod, {});
+  });
 }
 
 std::optional<QuotaExcess> QuotaAccount::check_resize(const kube::Pod& pod, Changes changes) const {
-  return check_in_place_of(pod, changes, true);
+  return first_refusal(pod, changes, [&](const Line& line, Amount) {
+    return line.growth(pod, changes) > std::max(line.left(), Amount{});
+  });
+}
+
+/// The replacement takes as much of these as the old pod gives back, which leaves them overdrawn.
+std::optional<QuotaExcess> QuotaAccount::find_overdraft(const kube::Pod& pod,
+                                                        Changes changes) const {
+  for (const auto& quota : quotas_) {
+    for (const auto& overdraft : quota->overdrafts) {
+      if (!covers(*quota, pod, changes) || !kube::draws_on(pod.other_claims, overdraft)) continue;
+      return QuotaExcess{QuotaExcess::Type::overdrawn, quota->meta.key.name, overdraft.line,
+                         Resource::cpu, overdraft.hard};
+    }
+  }
+  return std::nullopt;
+}
+
+/// Most owners ask for a replacement while the old pod still counts. If only the template's size
+/// fits then, the webhook must let the pod have that.
+std::optional<QuotaExcess> QuotaAccount::check_beside(const kube::Pod& old_pod,
+                                                      Changes changes) const {
+  const bool has_template_size = !old_pod.annotations.find(kube::observed_containers_annotation);
+  const auto refuses_template = [&](const Line& line) {
+    const auto present = line.cost(old_pod, {});
+    // The template of a pod that was sized is unknown, and may ask for next to nothing.
+    return present && (has_template_size ? *present : Amount{1}) > line.left();
+  };
+  if (std::ranges::any_of(lines_, refuses_template)) return std::nullopt;
+  if (has_template_size) return check_new(old_pod, changes);
+  return first_refusal(old_pod, changes,
+                       [](const Line& line, Amount cost) { return cost > line.left(); });
 }
 
 std::optional<QuotaExcess> QuotaAccount::check_replacement(const kube::Pod& pod,
                                                            Changes changes) const {
-  if (auto excess = check_in_place_of(pod, changes, false)) return excess;
-  // A StatefulSet waits until the old pod is gone. Other owners ask while it still counts, and if
-  // only the template's size fits then, the webhook must let the pod have that.
-  if (pod.controller && pod.controller->kind == "StatefulSet") return std::nullopt;
-  const bool has_template_size = !pod.annotations.find(kube::observed_containers_annotation);
-  const auto refuses_template = [&](const Line& line) {
-    const auto present = cost(line, pod, {});
-    // The template of a pod that was sized is unknown, and may ask for next to nothing.
-    return present && (has_template_size ? *present : Amount{1}) > line.left;
+  if (auto excess = find_overdraft(pod, changes)) return excess;
+  const auto refuses = [&](const Line& line, Amount cost) {
+    const auto growth = line.growth(pod, changes);
+    // The webhook keeps room for the other pods that are to come, whenever the old ones leave.
+    const bool is_crowded_out = growth > Amount{} && line.promised > Amount{} && cost > line.left();
+    return cost == everything || growth > line.unused || is_crowded_out;
   };
-  if (std::ranges::any_of(lines_, refuses_template)) return std::nullopt;
-  if (has_template_size) return check_new(pod, changes);
-  const auto short_line = std::ranges::find_if(
-      lines_, [&](const Line& line) { return cost(line, pod, changes) > line.left; });
-  return short_line == lines_.end() ? std::nullopt : std::optional{excess_of(*short_line)};
+  if (auto excess = first_refusal(pod, changes, refuses)) return excess;
+  const bool waits_for_old_pod = pod.controller && pod.controller->kind == "StatefulSet";
+  return waits_for_old_pod ? std::nullopt : check_beside(pod, changes);
 }
 
-void QuotaAccount::charge(const kube::Pod& pod, Changes changes, bool only_growth) {
+void QuotaAccount::charge_new(const kube::Pod& pod, Changes changes, std::int64_t pods) {
   for (auto& line : lines_) {
-    const auto after = cost(line, pod, changes).value_or(Amount{});
-    const auto before = only_growth ? cost(line, pod, {}).value_or(Amount{}) : Amount{};
-    if (after > before && line.left > Amount{}) line.left.value -= after.value - before.value;
+    // The API server refuses such a pod, so it takes nothing.
+    if (const auto cost = line.cost(pod, changes); cost && *cost < everything)
+      line.promise(*cost, pods);
   }
+}
+
+void QuotaAccount::charge_growth(const kube::Pod& pod, Changes changes) {
+  for (auto& line : lines_) line.promise(std::max(line.growth(pod, changes), Amount{}), 1);
 }
 
 }  // namespace plumb::sizing

@@ -8,16 +8,31 @@
 
 namespace plumb::sizing {
 
-/// A reason for which a ResourceQuota would refuse a pod.
+/// A reason for which a ResourceQuota would refuse a pod. It leaves out how much is in use, which
+/// changes with every pod in the namespace.
 struct QuotaExcess {
+  enum class Type : std::uint8_t {
+    too_little_left,
+    /// More is in use than the quota now allows, of something that Plumb does not size.
+    overdrawn,
+    /// A container does not say how much it takes.
+    unstated,
+  };
+
+  Type type = Type::too_little_left;
   Name quota;
-  Resource resource = Resource::cpu;
-  Side side = Side::request;
-  kube::Quantity hard;
+  /// As in the quota: `requests.cpu`, `pods`.
+  Name line;
+  /// CPU is spelled as counts are, and memory as storage is.
+  Resource spelled_as = Resource::cpu;
+  kube::Quantity allowed;
+  /// What one pod would take, if too little is left.
+  Amount wanted;
 };
 
-/// `the ResourceQuota team has too little left of requests.cpu=4`
+/// `the ResourceQuota team allows 4 of requests.cpu, and has too little left for a pod of 587m`
 std::string describe(const QuotaExcess& excess);
+std::string_view remedy_for(const QuotaExcess& excess);
 
 /// What is left of a namespace's quotas, less what has been promised from this account.
 class QuotaAccount {
@@ -27,8 +42,9 @@ class QuotaAccount {
   QuotaAccount() = default;
   explicit QuotaAccount(std::span<const kube::QuotaPtr> quotas);
 
-  /// Whether these are the very versions that the account was opened with.
-  bool is_based_on(std::span<const kube::QuotaPtr> quotas) const;
+  /// Moves on to later versions of the quotas. What they now show as used is no longer a promise,
+  /// and if any room has been given back, all promises lapse.
+  void follow(std::span<const kube::QuotaPtr> quotas);
 
   /// For a new pod: set if it does not fit with `changes` made, and they are part of the reason.
   std::optional<QuotaExcess> check_new(const kube::Pod& pod, Changes changes) const;
@@ -39,23 +55,34 @@ class QuotaAccount {
   /// For the pod that follows an eviction, which must be admitted, and at the new size.
   std::optional<QuotaExcess> check_replacement(const kube::Pod& pod, Changes changes) const;
 
-  void charge_new(const kube::Pod& pod, Changes changes) { charge(pod, changes, false); }
-  void charge_growth(const kube::Pod& pod, Changes changes) { charge(pod, changes, true); }
+  /// Whether the CPU and memory that are left would take the pod.
+  bool has_room_for(const kube::Pod& pod, Changes changes) const;
+
+  void charge_new(const kube::Pod& pod, Changes changes, std::int64_t pods = 1);
+  void charge_growth(const kube::Pod& pod, Changes changes);
 
  private:
+  /// One bound on CPU or memory.
   struct Line {
     kube::QuotaPtr quota;
     Resource resource;
     Side side;
-    Amount left;
+    Amount unused;
+    Amount promised;
+
+    Amount left() const { return {unused.value - promised.value}; }
+    void promise(Amount amount, std::int64_t times);
+    /// What the pod takes; nothing if the line does not cover it.
+    std::optional<Amount> cost(const kube::Pod& pod, Changes changes) const;
+    Amount growth(const kube::Pod& pod, Changes changes) const;
+    QuotaExcess excess(const kube::Pod& pod, Changes changes) const;
   };
 
-  /// What the pod takes from a line; nothing if the line does not cover it.
-  static std::optional<Amount> cost(const Line& line, const kube::Pod& pod, Changes changes);
-  static QuotaExcess excess_of(const Line& line);
-  std::optional<QuotaExcess> check_in_place_of(const kube::Pod& pod, Changes changes,
-                                               bool only_growth) const;
-  void charge(const kube::Pod& pod, Changes changes, bool only_growth);
+  template <class Refuses>
+  std::optional<QuotaExcess> first_refusal(const kube::Pod& pod, Changes changes,
+                                           const Refuses& refuses) const;
+  std::optional<QuotaExcess> find_overdraft(const kube::Pod& pod, Changes changes) const;
+  std::optional<QuotaExcess> check_beside(const kube::Pod& old_pod, Changes changes) const;
 
   std::vector<kube::QuotaPtr> quotas_;
   std::vector<Line> lines_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kube/api/readable.hpp"
 #include "sizing/pod/exact.hpp"
 
 namespace plumb::sizing {
@@ -155,20 +156,21 @@ class BoundsCheck {
 };
 
 std::string describe_bound(const Violation& violation) {
+  const auto bound = kube::readable(violation.resource, violation.bound);
   switch (violation.rule) {
     case Rule::above_own_limit:
-      return fmt::format("above its limit of {}", violation.bound);
+      return fmt::format("above its limit of {}", bound);
     case Rule::below_range_min:
-      return fmt::format("below the LimitRange's min of {}", violation.bound);
+      return fmt::format("below the LimitRange's min of {}", bound);
     case Rule::above_range_max:
-      return fmt::format("above the LimitRange's max of {}", violation.bound);
+      return fmt::format("above the LimitRange's max of {}", bound);
     case Rule::above_range_ratio:
       return fmt::format("further from its limit than the LimitRange's maxLimitRequestRatio of {}",
                          violation.bound);
     case Rule::above_pod_request:
-      return fmt::format("above the pod-level request of {}", violation.bound);
+      return fmt::format("above the pod-level request of {}", bound);
     case Rule::above_pod_limit:
-      return fmt::format("above the pod-level limit of {}", violation.bound);
+      return fmt::format("above the pod-level limit of {}", bound);
     case Rule::negative:
       break;
   }
@@ -182,7 +184,7 @@ std::string describe(const Violation& violation) {
       "the {} {} of {} would be {}, {}", name_of(violation.resource),
       violation.side == Side::request ? "request" : "limit",
       violation.container.empty() ? "all containers" : "container " + violation.container.str(),
-      violation.value, describe_bound(violation));
+      kube::readable(violation.resource, violation.value), describe_bound(violation));
 }
 
 std::optional<Violation> find_violation(const kube::Pod& pod,

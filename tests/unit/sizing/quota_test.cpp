@@ -35,7 +35,8 @@ TEST_F(Quotas, NameTheBoundThatANewSizeWouldBreak) {
   EXPECT_TRUE(admits(account_with("/ /8Gi", "/ /4Gi")));
   const auto excess = account_with("/ /8Gi", "/ /5Gi").check_new(pod, size().changes());
   EXPECT_EQ(describe(excess.value()),
-            "the ResourceQuota team has too little left of limits.memory=8Gi");
+            "the ResourceQuota team allows 8Gi of limits.memory, and has too little left for a "
+            "pod of 4Gi");
 }
 
 TEST_F(Quotas, CoverOnlyPodsInTheirScopes) {
