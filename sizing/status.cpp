@@ -1,15 +1,18 @@
 #include "sizing/status.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include "kube/api/nearest.hpp"
 #include "sizing/inventory/scope.hpp"
 
 namespace plumb::sizing {
 namespace {
 
-constexpr std::array<std::string_view, 8> recommender_conditions{
-    "RecommendationProvided", "NoPodsMatched",    "ConfigUnsupported",    "ConfigDeprecated",
-    applied_by_condition,     node_cap_condition, hpa_conflict_condition, outranked_condition};
+constexpr std::array<std::string_view, 9> recommender_conditions{
+    "RecommendationProvided", "NoPodsMatched",      config_unsupported_condition,
+    "ConfigDeprecated",       applied_by_condition, node_cap_condition,
+    hpa_conflict_condition,   outranked_condition,  unknown_container_condition};
 constexpr std::array<std::string_view, 2> updater_conditions{update_held_condition,
                                                              eviction_backoff_condition};
 
@@ -39,7 +42,55 @@ bool has_close_bounds(const kube::ContainerRecommendation& stored,
          !has_drifted(stored.upper_bound, wanted.upper_bound);
 }
 
+bool some_pod_has(const VpaView& view, const Name& container) {
+  return std::ranges::any_of(view.groups, [&](const PodGroup& group) {
+    return std::ranges::any_of(group.pods, [&](const auto& pod) { return pod->find(container); });
+  });
+}
+
+std::string describe_unknown(const Name& container, const VpaView& view) {
+  std::set<std::string_view> distinct;
+  view.for_each_pod([&](const kube::Pod& pod) {
+    for (const auto& real : pod.containers) {
+      if (real.role != kube::ContainerRole::init) distinct.insert(real.name.view());
+    }
+  });
+  const std::vector<std::string_view> names{distinct.begin(), distinct.end()};
+  const auto meant = kube::nearest(container.view(), names);
+  return fmt::format(
+      "the container policy for {:?} has no effect, since no pod has that container; {}",
+      container.view().substr(0, 100),
+      meant ? fmt::format("did you mean {:?}?", *meant)
+            : fmt::format("set containerName to one of: {}", fmt::join(names, ", ")));
+}
+
 }  // namespace
+
+const kube::Condition* find_condition(const kube::VpaStatus& status, std::string_view type) {
+  const auto found = std::ranges::find_if(
+      status.conditions, [&](const kube::Condition& one) { return one.type == type; });
+  return found == status.conditions.end() ? nullptr : &*found;
+}
+
+std::optional<kube::Condition> find_unknown_containers(const VpaView& view) {
+  constexpr std::size_t most_named = 3;
+  const auto& vpa = *view.vpa;
+  if (view.pod_count() == 0) {
+    // Between the runs of a CronJob, what was found stands.
+    const auto* const found = find_condition(vpa.status, unknown_container_condition);
+    const bool stands = found && vpa.status.observed_generation == vpa.meta.generation;
+    return stands ? std::optional{*found} : std::nullopt;
+  }
+  std::vector<std::string> findings;
+  for (const auto& policy : vpa.spec.policies) {
+    if (policy.container == "*" || some_pod_has(view, policy.container)) continue;
+    findings.push_back(describe_unknown(policy.container, view));
+    if (findings.size() == most_named) break;
+  }
+  if (findings.empty()) return std::nullopt;
+  return condition(unknown_container_condition, true, "NoSuchContainer",
+                   fmt::to_string(fmt::join(findings, " Also, ")));
+}
 
 kube::Condition condition(std::string_view type, bool holds, std::string_view reason,
                           std::string_view message) {
@@ -58,7 +109,7 @@ StatusPart recommender_part(const VpaView& view, kube::Recommendation recommenda
                            : condition("RecommendationProvided", !recommendation.empty()));
   if (!has_pods) conditions.push_back(condition(no_pods, true, no_pods, no_pods_message));
   if (!view.problem.empty()) {
-    conditions.push_back(condition("ConfigUnsupported", true, "", view.problem.view()));
+    conditions.push_back(condition(config_unsupported_condition, true, "", view.problem.view()));
   }
   if (!view.outranked_by.empty()) {
     conditions.push_back(
@@ -67,6 +118,7 @@ StatusPart recommender_part(const VpaView& view, kube::Recommendation recommenda
                               "owner; delete one of the two, or set its mode to Off",
                               view.outranked_by)));
   }
+  if (auto unknown = find_unknown_containers(view)) conditions.push_back(std::move(*unknown));
   if (!applied_by.empty()) conditions.push_back(applied_by_mark(applied_by));
   part.recommendation = std::move(recommendation);
   return part;

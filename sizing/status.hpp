@@ -7,9 +7,11 @@ namespace plumb::sizing {
 /// Each part of a VPA's status has one author.
 enum class Author : std::uint8_t { recommender, updater };
 
+inline constexpr std::string_view config_unsupported_condition = "ConfigUnsupported";
 inline constexpr std::string_view node_cap_condition = "CappedByNodeSize";
 inline constexpr std::string_view hpa_conflict_condition = "HpaConflict";
 inline constexpr std::string_view outranked_condition = "ControlledByAnotherVpa";
+inline constexpr std::string_view unknown_container_condition = "UnknownContainer";
 inline constexpr std::string_view update_held_condition = "UpdateHeld";
 inline constexpr std::string_view eviction_backoff_condition = "EvictionBackoff";
 
@@ -26,6 +28,16 @@ struct StatusPart {
 
 kube::Condition condition(std::string_view type, bool holds, std::string_view reason = {},
                           std::string_view message = {});
+
+/// Null if the status lacks it.
+const kube::Condition* find_condition(const kube::VpaStatus& status, std::string_view type);
+
+inline bool is_capped_by_nodes(const kube::VpaStatus& status) {
+  return find_condition(status, node_cap_condition) != nullptr;
+}
+
+/// Set if a container policy names a container that none of the pods has. It suggests a real one.
+std::optional<kube::Condition> find_unknown_containers(const VpaView& view);
 
 /// `applied_by` names the recommender if its own updater and webhook apply what it recommends.
 StatusPart recommender_part(const VpaView& view, kube::Recommendation recommendation,

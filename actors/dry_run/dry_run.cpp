@@ -97,8 +97,8 @@ std::vector<Name> announce_dry_run(const kube::Vpa& vpa, const sizing::Plan& pla
     if (std::ranges::count(announced, pods.back()) > 0) continue;
     const bool evicts = action.means == sizing::Means::eviction;
     metrics(metric::dry_run_actions, {{"action", evicts ? "evict" : "resize"}}).Increment();
-    log::info(evicts ? "would_evict" : "would_resize", {{"pod", action.pod->meta.key},
-                                                        {"vpa", vpa.meta.key.name},
+    log::info(evicts ? "would_evict" : "would_resize", {{"vpa", vpa.meta.key},
+                                                        {"pod", action.pod->meta.key},
                                                         {"change", describe_changes(action)}});
   }
   return pods;

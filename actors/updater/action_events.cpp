@@ -1,8 +1,27 @@
 #include "actors/updater/action_events.hpp"
 
-namespace plumb::actors {
+#include "actors/runtime/log.hpp"
+#include "kube/api/readable.hpp"
 
-constexpr std::string_view updater_component = "vpa-updater";
+namespace plumb::actors {
+namespace {
+
+kube::Event updater_event(const kube::Kind& kind, const kube::Metadata& object,
+                          std::string_view reason, std::string message, bool is_warning = false) {
+  return {&kind, object.key, object.uid, "vpa-updater", reason, std::move(message), is_warning};
+}
+
+kube::Event announce_stranded(const kube::Vpa& vpa, const sizing::Action& action) {
+  auto message = fmt::format(
+      "container {} of the pod {} keeps its boosted CPU, since any less would break a LimitRange "
+      "or change the pod's QoS class; replace the pod, or lower the startupBoost",
+      fmt::join(action.stranded, ", "), action.pod->meta.key.name);
+  log::warning("boost_not_ended",
+               {{"vpa", vpa.meta.key}, {"pod", action.pod->meta.key}, {"detail", message}});
+  return updater_event(kube::kinds::vpa, vpa.meta, "BoostNotEnded", std::move(message), true);
+}
+
+}  // namespace
 
 std::string describe_changes(const sizing::Action& action) {
   std::vector<std::string> containers;
@@ -13,8 +32,9 @@ std::string describe_changes(const sizing::Action& action) {
       const auto& before = container.current().requests[resource];
       const auto& after = wanted.requests[resource];
       if (!after || after == before) continue;
-      changes.push_back(
-          fmt::format("{} {} -> {}", name_of(resource), before ? before->str() : "none", *after));
+      changes.push_back(fmt::format("{} {} -> {}", name_of(resource),
+                                    before ? kube::readable(resource, *before) : "none",
+                                    kube::readable(resource, *after)));
     }
     if (changes.empty()) continue;
     containers.push_back(fmt::format("{}: {}", container.name, fmt::join(changes, ", ")));
@@ -22,31 +42,49 @@ std::string describe_changes(const sizing::Action& action) {
   return fmt::format("{}", fmt::join(containers, "; "));
 }
 
-kube::Event updater_event(const kube::Vpa& vpa, std::string_view reason, std::string message,
-                          bool is_warning) {
-  return {&kube::kinds::vpa,  vpa.meta.key, vpa.meta.uid, updater_component, reason,
-          std::move(message), is_warning};
-}
+std::vector<kube::Event> announce_action(const kube::Vpa& vpa, const sizing::Action& action) {
+  std::vector<kube::Event> events;
+  if (!action.stranded.empty()) events.push_back(announce_stranded(vpa, action));
+  const bool is_eviction = action.means == sizing::Means::eviction;
+  if (!is_eviction && action.changes.empty()) return events;
 
-std::vector<kube::Event> events_for(const sizing::Action& action, const kube::Vpa& vpa) {
   const auto& pod = action.pod->meta;
   const auto changes = describe_changes(action);
-  const auto on_pod = [&](std::string_view reason, std::string_view what) -> kube::Event {
-    return {&kube::kinds::pod,
-            pod.key,
-            pod.uid,
-            updater_component,
-            reason,
-            fmt::format("{} by the VPA {} ({})", what, vpa.meta.key.name, changes)};
+  log::info(is_eviction ? "pod_evicted" : "pod_resized",
+            {{"vpa", vpa.meta.key}, {"pod", pod.key}, {"change", changes}});
+  const auto on_pod = [&](std::string_view reason, std::string_view what) {
+    events.push_back(
+        updater_event(kube::kinds::pod, pod, reason,
+                      fmt::format("{} by the VPA {} ({})", what, vpa.meta.key.name, changes)));
   };
-  if (action.means == sizing::Means::eviction) {
-    return {on_pod("EvictedByVPA", "Evicted for a new size"),
-            updater_event(vpa, "EvictedPod",
-                          fmt::format("Evicted the pod {} ({})", pod.key.name, changes), false)};
+  const auto on_vpa = [&](std::string_view reason, std::string_view what) {
+    events.push_back(updater_event(kube::kinds::vpa, vpa.meta, reason,
+                                   fmt::format("{} the pod {} ({})", what, pod.key.name, changes)));
+  };
+  if (is_eviction) {
+    on_pod("EvictedByVPA", "Evicted for a new size");
+    on_vpa("EvictedPod", "Evicted");
+  } else if (action.ended_boosts.empty()) {
+    on_pod("InPlaceResizedByVPA", "Resized in place");
+    on_vpa("ResizedPod", "Resized");
+  } else {
+    on_pod("InPlaceResizedByVPA", "Startup boost ended");
   }
-  if (action.changes.empty()) return {};
-  return {on_pod("InPlaceResizedByVPA",
-                 action.ended_boosts.empty() ? "Resized in place" : "Startup boost ended")};
+  return events;
+}
+
+kube::Event announce_hold(const kube::Vpa& vpa, const sizing::Hold& hold) {
+  const auto reason = sizing::reason_of(hold);
+  auto message = sizing::describe(hold);
+  log::detail("update_held", {{"vpa", vpa.meta.key}, {"reason", reason}, {"detail", message}});
+  return updater_event(kube::kinds::vpa, vpa.meta, reason, std::move(message),
+                       !sizing::passes_by_itself(hold));
+}
+
+kube::Event announce_backoff(const kube::Vpa& vpa, Time until) {
+  auto message = sizing::describe(sizing::holds::ReplacementUnchanged{until});
+  log::warning("replacement_unchanged", {{"vpa", vpa.meta.key}, {"effect", message}});
+  return updater_event(kube::kinds::vpa, vpa.meta, "EvictionBackoff", std::move(message), true);
 }
 
 }  // namespace plumb::actors

@@ -5,14 +5,14 @@
 #include "kube/api/event.hpp"
 #include "sizing/update/action.hpp"
 
-// What people are told of the updater's work.
+// What people are told of the updater's work. Each `announce` logs, and gives the events to record.
 namespace plumb::actors {
 
 /// For an action that has been accepted.
-std::vector<kube::Event> events_for(const sizing::Action& action, const kube::Vpa& vpa);
+std::vector<kube::Event> announce_action(const kube::Vpa& vpa, const sizing::Action& action);
 
-kube::Event updater_event(const kube::Vpa& vpa, std::string_view reason, std::string message,
-                          bool is_warning);
+kube::Event announce_hold(const kube::Vpa& vpa, const sizing::Hold& hold);
+kube::Event announce_backoff(const kube::Vpa& vpa, Time until);
 
 /// `app: cpu 100m -> 587m, memory 50Mi -> 250Mi`
 std::string describe_changes(const sizing::Action& action);

@@ -15,16 +15,27 @@ namespace {
 
 using sizing::Outcome;
 
-kube::Lane lane_for(const sizing::Action& action) {
-  return action.need.after_oom ? kube::Lane::urgent : kube::Lane::normal;
+/// The same fault must read the same for every pod, or the VPA's status would change with each.
+Name without_name_of(const kube::Pod& pod, const std::string& explanation) {
+  const auto quoted = fmt::format(" {:?}", pod.meta.key.name.view());
+  return Name{fmt::to_string(fmt::join(kube::split(explanation, quoted), ""))};
 }
 
-Outcome failed_outcome(const kube::Response& response, std::string_view rights) {
+/// The API server names it only in a sentence, beside counts that change.
+Name budget_named_in(std::string_view sentence) {
+  kube::Scanner input{sentence};
+  if (!input.skip("The disruption budget ")) return Name{fmt::format("({})", sentence)};
+  return Name{input.take_while([](char c) { return c != ' '; })};
+}
+
+Outcome failed_outcome(const kube::Pod& pod, const kube::Response& response,
+                       std::string_view rights) {
   const bool is_unknown = response.failure == kube::Failure::none
                               ? response.status >= 500 || response.status == 408
                               : response.failure != kube::Failure::unsent;
   return {is_unknown ? Outcome::Type::unknown : Outcome::Type::postponed,
-          sizing::holds::RequestFailed{Name{describe(response, kube::kinds::pod, rights)}},
+          sizing::holds::RequestFailed{
+              without_name_of(pod, describe(response, kube::kinds::pod, rights))},
           response.is_transient() || response.is_conflict(),
           std::min<Duration>(response.retry_after.value_or(0s), 1min)};
 }
@@ -32,11 +43,11 @@ Outcome failed_outcome(const kube::Response& response, std::string_view rights) 
 Outcome eviction_outcome(const kube::Pod& pod, const kube::Response& response) {
   const auto status = status_of(response);
   const auto* const budget = status.cause("DisruptionBudget");
-  auto outcome = failed_outcome(response, "create (on the eviction subresource)");
+  auto outcome = failed_outcome(pod, response, "create (on the eviction subresource)");
   if (budget || status.message.find("more than one PodDisruptionBudget") != std::string::npos) {
     outcome.type = Outcome::Type::postponed;
-    outcome.cause = sizing::holds::DisruptionBudget{Name{budget ? budget->message : status.message},
-                                                    !pod.ready_since};
+    outcome.cause = sizing::holds::DisruptionBudget{
+        budget ? budget_named_in(budget->message) : Name{}, !pod.ready_since};
     outcome.is_passing = false;
   } else if (response.is_not_found() || response.is_conflict()) {
     // The pod is gone or has been replaced, though the cache still shows it as available.
@@ -45,23 +56,18 @@ Outcome eviction_outcome(const kube::Pod& pod, const kube::Response& response) {
   return outcome;
 }
 
-Outcome resize_outcome(const kube::Response& response) {
+Outcome resize_outcome(const kube::Pod& pod, const kube::Response& response) {
   constexpr std::string_view rights = "patch (on the resize subresource too)";
-  auto outcome = failed_outcome(response, rights);
+  auto outcome = failed_outcome(pod, response, rights);
   // A 404 that names no pod comes from a server without in-place resizing.
   if (response.is_not_found() && !status_of(response).name.empty()) {
     outcome.type = Outcome::Type::unknown;
   } else if (!outcome.is_passing) {
     outcome.type = Outcome::Type::refused;
-    outcome.cause =
-        sizing::holds::ResizeRefused{Name{describe(response, kube::kinds::pod, rights)}};
+    outcome.cause = sizing::holds::ResizeRefused{
+        without_name_of(pod, describe(response, kube::kinds::pod, rights))};
   }
   return outcome;
-}
-
-bool shows_same_version(const kube::Pod& before, const kube::Response& response) {
-  const auto after = kube::parse_as<kube::PodPtr>(kube::kinds::pod, response.body);
-  return after && (*after)->meta.version == before.meta.version;
 }
 
 /// A pod that is not Ready uses no budget, so it is disrupted only if the cache is right about
@@ -91,7 +97,8 @@ kube::Request annotation_request_for(const sizing::Action& action) {
 Outcome outcome_of(const sizing::Action& action, const kube::Response& response) {
   const bool is_eviction = action.means == sizing::Means::eviction;
   if (!response.ok()) {
-    return is_eviction ? eviction_outcome(*action.pod, response) : resize_outcome(response);
+    return is_eviction ? eviction_outcome(*action.pod, response)
+                       : resize_outcome(*action.pod, response);
   }
   if (!is_eviction && shows_same_version(*action.pod, response)) {
     return {Outcome::Type::refused,
@@ -122,7 +129,8 @@ std::optional<Outcome> outcome_of_usage(const sizing::Action& action,
                                         const kube::Response& response) {
   const auto cause = [&] { return describe(response, kube::kinds::pod_metrics, "get"); };
   if (response.is_transient()) {
-    return Outcome{Outcome::Type::postponed, sizing::holds::RequestFailed{Name{cause()}}, true};
+    return Outcome{Outcome::Type::postponed,
+                   sizing::holds::RequestFailed{without_name_of(*action.pod, cause())}, true};
   }
   if (response.is_forbidden()) {
     static std::once_flag said;
@@ -137,22 +145,16 @@ std::optional<Outcome> outcome_of_usage(const sizing::Action& action,
   return Outcome{Outcome::Type::postponed, std::move(hold)};
 }
 
-std::vector<kube::PodPtr> pods_to_confirm(const sizing::VpaView& view, const sizing::Plan& plan) {
-  // An earlier leader's last actions were on the most pressing pods, so these many are enough.
-  constexpr std::size_t most = 64;
-  std::vector<kube::PodPtr> pods;
-  const auto include = [&](const kube::PodPtr& pod) {
-    if (pods.size() < most && pod->ready_since && pod->is_live() &&
-        std::ranges::count(pods, pod) == 0)
-      pods.push_back(pod);
-  };
-  for (const auto& action : plan.actions) include(action.pod);
-  for (const auto& held : plan.held) include(held.pod);
-  for (const auto& group : view.groups) std::ranges::for_each(group.pods, include);
-  return pods;
+}  // namespace
+
+kube::Lane lane_for(const sizing::Action& action) {
+  return action.need.after_oom ? kube::Lane::urgent : kube::Lane::normal;
 }
 
-}  // namespace
+bool shows_same_version(const kube::Pod& before, const kube::Response& response) {
+  const auto after = kube::parse_as<kube::PodPtr>(kube::kinds::pod, response.body);
+  return after && (*after)->meta.version == before.meta.version;
+}
 
 void carry_out(const sizing::Action& action, const Caller& call, OnOutcome done) {
   if (!sizing::lowers_a_memory_limit(action)) {
@@ -167,40 +169,6 @@ void carry_out(const sizing::Action& action, const Caller& call, OnOutcome done)
            send_action(action, call, done);
          }
        });
-}
-
-void confirm_targets(const kube::VpaPtr& cached, const Caller& call,
-                     std::function<void(bool)> done) {
-  call({.path = kube::kinds::vpa.path(cached->meta.key), .lane = kube::Lane::urgent},
-       [cached, done = std::move(done)](const kube::Response& response) {
-         const auto stored = kube::parse_as<kube::VpaPtr>(kube::kinds::vpa, response.body);
-         constexpr auto target = &kube::ContainerRecommendation::target;
-         done(response.ok() && stored && (*stored)->meta.generation == cached->meta.generation &&
-              std::ranges::equal((*stored)->recommendation(), cached->recommendation(), {}, target,
-                                 target));
-       });
-}
-
-void confirm_pods(const sizing::VpaView& view, const sizing::Plan& plan, const Caller& call,
-                  std::function<void(std::optional<std::vector<kube::PodPtr>>)> done) {
-  struct Tally {
-    std::size_t unanswered;
-    std::optional<std::vector<kube::PodPtr>> stale;
-    decltype(done) report;
-  };
-  const auto pods = pods_to_confirm(view, plan);
-  const auto tally =
-      std::make_shared<Tally>(Tally{pods.size(), std::vector<kube::PodPtr>{}, std::move(done)});
-  for (const auto& cached : pods) {
-    call({.path = kube::kinds::pod.path(cached->meta.key), .lane = lane_for(plan.actions.front())},
-         [tally, cached](const kube::Response& response) {
-           if (response.is_transient()) tally->stale.reset();
-           const bool is_stale =
-               response.is_not_found() || (response.ok() && !shows_same_version(*cached, response));
-           if (tally->stale && is_stale) tally->stale->push_back(cached);
-           if (--tally->unanswered == 0) tally->report(std::move(tally->stale));
-         });
-  }
 }
 
 }  // namespace plumb::actors

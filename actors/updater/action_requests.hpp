@@ -16,15 +16,9 @@ using Caller = std::function<void(kube::Request, std::function<void(kube::Respon
 void carry_out(const sizing::Action& action, const Caller& call,
                std::function<void(const sizing::Outcome&)> done);
 
-/// Asks the API server whether the cached VPA still has the stored spec and targets. The watches of
-/// pods and VPAs lag independently, so a pod can seem too large only because the VPA is behind.
-void confirm_targets(const kube::VpaPtr& cached, const Caller& call,
-                     std::function<void(bool)> done);
+kube::Lane lane_for(const sizing::Action& action);
 
-/// Asks the API server about the pods that the plan counts as available, since the cache may not
-/// yet show what an earlier leader did to them. `done` gets those of which the server has a later
-/// version, or nothing if it did not answer.
-void confirm_pods(const sizing::VpaView& view, const sizing::Plan& plan, const Caller& call,
-                  std::function<void(std::optional<std::vector<kube::PodPtr>>)> done);
+/// Whether the reply holds the pod as it was `before`.
+bool shows_same_version(const kube::Pod& before, const kube::Response& response);
 
 }  // namespace plumb::actors

@@ -49,6 +49,11 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
             log::warning(was_tripped ? "evictions_resumed" : "evictions_paused");
           follow_breaker();
         },
+        [this](msg::EarlierFailures& earlier) {
+          breaker_.resume(std::move(earlier.failures), now());
+          if (breaker_.hold(now())) log::warning("evictions_paused");
+          follow_breaker();
+        },
         on_wake([this] {
           follow_breaker();
           retry_unproven();
@@ -103,17 +108,12 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
   }
 
   Name judge(const kube::Response& response) {
-    constexpr std::string_view remedy =
-        "check its registration, its certificate, and the network from the API server to its port";
     if (response.ok()) {
       if (kube::probe_was_mutated(response.body)) return {};
-      return Name{
-          fmt::format("the API server does not reach the webhook in this namespace; {}", remedy)};
+      return Name{"the API server does not reach the webhook in this namespace"};
     }
-    if (response.is_transient()) {
-      return Name{
-          fmt::format("a dry run through the webhook fails or does not finish; {}", remedy)};
-    }
+    if (response.is_transient())
+      return Name{"a dry run through the webhook fails or does not finish"};
     // A policy or a quota may refuse the probe in one namespace, which says nothing of the others.
     if (kube::lacks_permission(response)) forbidden_until_ = uptime() + 10min;
     if (!std::exchange(has_said_forbidden_, true)) {
@@ -125,9 +125,10 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
 
   void mark_unproven(const Name& ns, const Name& trouble) {
     unproven_[ns] = {uptime(), uptime()};
-    failures_.warn(uptime(), "webhook_unreachable", {{"namespace", ns}, {"effect", trouble}});
-    send(listener_,
-         msg::SetHold{msg::SetHold::Source::probe, ns, sizing::holds::WebhookUnavailable{trouble}});
+    const auto hold = sizing::unreachable_webhook(trouble);
+    failures_.warn(uptime(), "webhook_unreachable",
+                   {{"namespace", ns}, {"effect", sizing::describe(hold)}});
+    send(listener_, msg::SetHold{msg::SetHold::Source::probe, ns, hold});
     if (unproven_.size() == 1) next_retry_ = uptime() + backoff_.next(runtime());
     retry_unproven();
   }

@@ -26,7 +26,10 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
     next_round_ = uptime() + settings_.interval;
     wake_at(next_round_);
     return {
-        [this](msg::VpasChanged& news) { follow(news); },
+        [this](msg::VpasChanged& news) {
+          if (!std::exchange(has_seen_fleet_, true)) resume_breaker(news);
+          follow(news);
+        },
         [this](const msg::SetHold& news) { set_hold(news); },
         on_wake([this] {
           restart_due();
@@ -54,6 +57,16 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
 
   msg::VpaUpdater spawn_child(const sizing::VpaView& view) override {
     return spawn_vpa_updater(shared_, clearance_in(view.key().ns));
+  }
+
+  void resume_breaker(const msg::VpasChanged& fleet) {
+    msg::EarlierFailures earlier;
+    for (const auto& change : fleet.changes) {
+      if (!change.view || !wants(*change.view->vpa)) continue;
+      if (const auto at = sizing::Replacements::last_failure_in(change.view->vpa->status))
+        earlier.failures.push_back({*at, change.view->key().ns});
+    }
+    send(shared_->gate, std::move(earlier));
   }
 
   std::shared_ptr<const sizing::Clearance> clearance_in(const Name& ns) const {
@@ -111,6 +124,7 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
   std::shared_ptr<const sizing::Clearance> everywhere_;
   std::shared_ptr<Health::Pulse> pulse_;
   Uptime next_round_;
+  bool has_seen_fleet_ = false;
   prometheus::Gauge& paused_;
 };
 

@@ -49,7 +49,8 @@ void VpaUpdateMetrics::replace(const Tally& fresh) {
 void VpaUpdateMetrics::note_plan(const kube::Vpa& vpa, const sizing::Plan& plan) {
   const auto* const foremost = plan.foremost_hold();
   replace({vpa.spec.mode(), tally_.has_evicted || is_active_[0],
-           tally_.has_resized || is_active_[1], plan.controlled, plan.due, plan.held.size(),
+           tally_.has_resized || is_active_[1], static_cast<std::uint32_t>(plan.controlled),
+           static_cast<std::uint32_t>(plan.due), static_cast<std::uint32_t>(plan.held.size()),
            foremost ? sizing::reason_of(foremost->hold) : ""});
 }
 

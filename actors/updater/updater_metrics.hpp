@@ -27,9 +27,9 @@ class VpaUpdateMetrics {
     kube::UpdateMode mode = kube::UpdateMode::recreate;
     bool has_evicted = false;
     bool has_resized = false;
-    std::size_t controlled = 0;
-    std::size_t due = 0;
-    std::size_t held = 0;
+    std::uint32_t controlled = 0;
+    std::uint32_t due = 0;
+    std::uint32_t held = 0;
     std::string_view hold_reason;
 
     bool operator==(const Tally&) const = default;

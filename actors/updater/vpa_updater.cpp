@@ -1,10 +1,10 @@
 #include "actors/dry_run/dry_run.hpp"
-#include "actors/leader/status_author.hpp"
 #include "actors/updater/action_events.hpp"
-#include "actors/updater/action_requests.hpp"
 #include "actors/updater/children.hpp"
-#include "actors/updater/hold_notice.hpp"
+#include "actors/updater/confirmation.hpp"
+#include "actors/updater/unsettled.hpp"
 #include "actors/updater/updater_metrics.hpp"
+#include "sizing/update/settled.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -23,25 +23,18 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   using Means = sizing::Means;
   using Finding = sizing::Replacements::Finding;
 
-  /// Where the VPA stands with one rate limiter.
-  struct Turn {
-    enum class Stage : std::uint8_t { idle, waiting, waiting_urgently, acting } stage = Stage::idle;
-    std::uint8_t unused = 0;
-    std::uint8_t unanswered = 0;
-  };
-
   Behavior make_behavior() override {
     return {
         [this](msg::Observe& observe) { take_view(std::move(observe.view)); },
         [this](const msg::Permit& permit) { take_permit(permit); },
         [this](const msg::SetClearance& news) {
           clearance_ = news.clearance;
-          step();
+          if (unsettled_) step();
         },
         [this](const msg::Recheck&) {
           tally_->note_interval();
-          replacements_.forget_old(now());
-          step(true);
+          if (unsettled_) unsettled_->replacements.forget_old(now());
+          if (unsettled_ || plan_lasts_until_ <= now() + settings().interval) step(true);
         },
         on_wake([this] { step(); }),
     };
@@ -50,15 +43,20 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   void release() override {
     tally_.reset();
     view_.reset();
-    ledger_ = {};
-    replacements_ = {};
+    unsettled_.reset();
     shared_.reset();
   }
 
   const UpdaterSettings& settings() const { return *shared_->leader->settings.updater; }
   const kube::Vpa& vpa() const { return *view_->vpa; }
-  Turn& turn(Means means) { return turns_[static_cast<std::size_t>(means)]; }
+  bool status_has_our_part() const { return has_part_by(vpa().status, sizing::Author::updater); }
   void record(kube::Event event) { send(shared_->leader->events, msg::Record{std::move(event)}); }
+
+  /// A reference into it lasts until the next `step`.
+  Unsettled& state() {
+    if (!unsettled_) unsettled_ = std::make_unique<Unsettled>(vpa().status, settings().interval);
+    return *unsettled_;
+  }
 
   Caller caller() {
     return [this](kube::Request request, OnResponse then) {
@@ -70,10 +68,12 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     inject_fault(shared_->leader->settings, *fresh->vpa, "updater");
     const auto before =
         std::exchange(view_, fresh->assumed ? as_assumed(*fresh) : std::move(fresh));
-    if (before) {
-      report_finding(replacements_.observe(*before, *view_, settings().rules, now()));
+    if (!before) {
+      state().replacements.resume(vpa().status);
+    } else if (unsettled_ || status_has_our_part() || !sizing::stays_settled(*before, *view_)) {
+      report_finding(state().replacements.observe(*before, *view_, settings().rules, now()));
     } else {
-      replacements_.resume(vpa().status);
+      return;
     }
     step();
   }
@@ -83,45 +83,34 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     send(shared_->gate, msg::ReplacementJudged{view_->key(), finding});
     if (finding == Finding::sized) return;
     metrics()(metric::unchanged_replacements).Increment();
-    const auto message =
-        sizing::describe(sizing::holds::ReplacementUnchanged{replacements_.paused_until()});
-    log::warning("replacement_unchanged", {{"vpa", view_->key()}, {"effect", message}});
-    record(updater_event(vpa(), "EvictionBackoff", message, true));
-  }
-
-  /// The breaker closes behind the canary that it has let through, which must not stop the canary.
-  sizing::Plan plan_with_permit() {
-    auto clearance = *clearance_;
-    if (clearance.evictions_held &&
-        std::holds_alternative<sizing::holds::EvictionsPaused>(*clearance.evictions_held)) {
-      clearance.evictions_held.reset();
-    }
-    return plan(clearance);
+    record(announce_backoff(vpa(), state().replacements.paused_until()));
   }
 
   sizing::Plan plan(const sizing::Clearance& clearance) {
-    ledger_.observe(*view_, now());
+    state().ledger.observe(*view_, now());
+    const auto quotas = [this] {
+      return sizing::QuotaAccount{shared_->leader->inventory->quotas_in(view_->key().ns)};
+    };
     return sizing::plan_updates(
-        {*view_, ledger_, replacements_, clearance, settings().rules, now(), [this] {
-           return sizing::QuotaAccount{shared_->leader->inventory->quotas_in(view_->key().ns)};
-         }});
+        {*view_, state().ledger, state().replacements, clearance, settings().rules, now(), quotas});
   }
 
   /// Decides from the present state, whatever has happened.
   void step(bool insists = false) {
     const auto planned = plan(*clearance_);
     tally_->note_plan(vpa(), planned);
+    plan_lasts_until_ = planned.revisit_at.value_or(Time::max());
     revisit_at(planned.revisit_at);
-    std::optional<sizing::Hold> hold;
     if (shared_->leader->settings.is_dry_run) {
-      announced_ = announce_dry_run(vpa(), planned, announced_, metrics());
-    } else if (!planned.actions.empty()) {
+      state().announced = announce_dry_run(vpa(), planned, state().announced, metrics());
+      report(planned.held.empty() ? std::nullopt : std::optional{planned.foremost_hold()->hold},
+             insists);
+    } else {
       for (const auto means : {Means::in_place, Means::eviction}) queue_for(means, planned);
-      hold = sizing::holds::RateLimited{};
+      report(sizing::hold_to_report(planned, state().ledger), insists);
     }
-    const auto* const foremost = planned.foremost_hold();
-    if (foremost && !(hold && sizing::passes_by_itself(foremost->hold))) hold = foremost->hold;
-    report(hold, insists);
+    if (planned.is_settled() && state().is_blank(now()) && !status_has_our_part())
+      unsettled_.reset();
   }
 
   /// The next recheck serves for anything later, and leaves no timer behind.
@@ -130,19 +119,20 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   }
 
   void report(const std::optional<sizing::Hold>& hold, bool insists) {
-    if (const auto later = notice_.settles_at(hold, settings().interval, now())) {
-      revisit_at(later);
-      return;
+    auto& notice = state().notice;
+    // Whether a hold is over is not known until the API server has answered.
+    if (hold || !state().is_acting()) {
+      const auto verdict = notice.update(hold, vpa().status, now());
+      revisit_at(verdict.revisit_at);
+      if (verdict.announces) record(announce_hold(vpa(), *hold));
     }
-    if (notice_.should_announce(hold, vpa().status)) {
-      log::detail("update_held", {{"vpa", view_->key()},
-                                  {"reason", sizing::reason_of(*hold)},
-                                  {"detail", sizing::describe(*hold)}});
-      record(updater_event(vpa(), sizing::reason_of(*hold), sizing::describe(*hold),
-                           !sizing::passes_by_itself(*hold)));
+    sizing::StatusPart part{.author = sizing::Author::updater};
+    for (const auto& condition : {notice.condition(), state().replacements.condition()}) {
+      if (condition) part.conditions.push_back(*condition);
     }
-    auto part = HoldNotice::part_for(hold, replacements_);
-    if (auto proposal = author_.consider(view_->vpa, std::move(part), now(), insists)) {
+    if (part.conditions.empty() && !status_has_our_part() && !state().has_spoken) return;
+    state().has_spoken = true;
+    if (auto proposal = state().author.consider(view_->vpa, std::move(part), now(), insists)) {
       send(shared_->leader->status, std::move(*proposal));
     }
   }
@@ -152,70 +142,60 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     if (first == planned.actions.end()) return;
     const bool is_urgent = first->need.after_oom;
     const auto stage = is_urgent ? Turn::Stage::waiting_urgently : Turn::Stage::waiting;
-    if (turn(means).stage >= stage || !is_due(not_before_)) return;
-    turn(means).stage = stage;
+    if (state().turn(means).stage >= stage || !is_due(state().asks_not_before)) return;
+    state().turn(means).stage = stage;
     const auto count = std::ranges::count(planned.actions, means, &Action::means);
     send(shared_->limiter(means),
          msg::RequestPermit{view_->key(), handle(), static_cast<std::size_t>(count), is_urgent});
   }
 
   void take_permit(const msg::Permit& permit) {
-    auto& mine = turn(permit.means);
+    auto& turn = state().turn(permit.means);
     // A request that turned urgent may have crossed with the permit, and so have earned another.
-    if (mine.stage == Turn::Stage::acting) {
+    if (turn.stage == Turn::Stage::acting) {
       send(shared_->limiter(permit.means), msg::ReturnPermit{view_->key(), permit.actions});
       return;
     }
-    mine = {Turn::Stage::acting, static_cast<std::uint8_t>(permit.actions)};
+    turn = {Turn::Stage::acting, static_cast<std::uint8_t>(permit.actions)};
     if (permit.means == Means::in_place) {
-      confirm_and_act(permit.means, permit.actions);
+      use_permit(permit.means, permit.actions, {.targets = true, .pods = doubts_pods_});
       return;
     }
     ask<msg::EvictionsGranted>(shared_->gate, msg::MayEvict{view_->key(), permit.actions},
                                [this](std::optional<msg::EvictionsGranted> granted) {
-                                 confirm_and_act(Means::eviction, granted ? granted->evictions : 0);
+                                 use_permit(Means::eviction, granted ? granted->evictions : 0,
+                                            {.targets = true, .pods = doubts_pods_});
                                });
   }
 
-  void confirm_and_act(Means means, std::size_t most) {
-    const auto takes_away = [](const Action& action) {
-      return action.need.lowers || sizing::is_resizing(*action.pod);
-    };
-    if (most == 0 || std::ranges::none_of(plan_with_permit().actions, takes_away)) {
-      confirm_budget_and_act(means, most);
+  /// Plans once, and again only after waiting for the API server to clear up a doubt.
+  void use_permit(Means means, std::size_t most, Doubts open) {
+    if (most == 0) {
+      state().asks_not_before = uptime() + runtime().between(500ms, 2s);
+      end_turn_if_done(means);
       return;
     }
-    confirm_targets(view_->vpa, caller(), [this, means, most](bool is_current) {
-      confirm_budget_and_act(means, is_current ? most : 0);
-    });
-  }
-
-  void confirm_budget_and_act(Means means, std::size_t most) {
-    const auto planned = plan_with_permit();
-    const bool needs_budget = std::ranges::any_of(planned.actions, [&](const Action& action) {
-      return action.means == means && action.pod->ready_since;
-    });
-    if (is_confirmed_ || !needs_budget || most == 0) {
+    const auto planned = plan(clearance_->with_canary_let_through());
+    const auto doubts = doubts_about(planned, means, open);
+    if (!doubts.targets && !doubts.pods) {
       act(means, most, planned);
       return;
     }
-    confirm_pods(*view_, planned, caller(), [this, means, most](const auto& stale) {
-      is_confirmed_ = stale.has_value();
-      if (stale)
-        std::ranges::for_each(*stale, std::bind_front(&sizing::Ledger::note_stale, &ledger_));
-      act(means, stale ? most : 0, plan_with_permit());
+    confirm(*view_, planned, doubts, caller(), [=, this](const std::optional<StalePods>& stale) {
+      if (stale && doubts.pods) doubts_pods_ = false;
+      for (const auto& pod : stale.value_or(StalePods{})) state().ledger.note_stale(pod);
+      use_permit(means, stale ? most : 0, {open.targets && !doubts.targets, doubts_pods_});
     });
   }
 
   void act(Means means, std::size_t most, const sizing::Plan& planned) {
-    if (most == 0) not_before_ = uptime() + runtime().between(500ms, 2s);
-    auto& mine = turn(means);
+    auto& turn = state().turn(means);
     for (const auto& action : planned.actions) {
-      if (action.means != means || mine.unanswered == most) continue;
-      --mine.unused;
-      ++mine.unanswered;
-      ledger_.note_sent(action, now());
-      if (means == Means::eviction) replacements_.expect_for(action.pod, now());
+      if (action.means != means || turn.unanswered == most) continue;
+      --turn.unused;
+      ++turn.unanswered;
+      state().ledger.note_sent(action, now());
+      if (means == Means::eviction) state().replacements.expect_for(action.pod, now());
       carry_out(action, caller(),
                 [this, action](const auto& outcome) { conclude(action, outcome); });
     }
@@ -225,48 +205,43 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   void conclude(const Action& action, const sizing::Outcome& outcome) {
     const bool is_eviction = action.means == Means::eviction;
     const bool was_accepted = outcome.type == sizing::Outcome::Type::accepted;
-    ledger_.note_outcome(action, outcome, settings().rules, now());
+    state().ledger.note_outcome(action, outcome, settings().rules, now());
     tally_->note_outcome(view_->key(), action, was_accepted);
     if (was_accepted) {
-      log::info(is_eviction ? "pod_evicted" : "pod_resized",
-                {{"pod", action.pod->meta.key},
-                 {"vpa", view_->key().name},
-                 {"change", describe_changes(action)}});
-      for (auto& event : events_for(action, vpa())) record(std::move(event));
+      for (auto& event : announce_action(vpa(), action)) record(std::move(event));
     } else {
-      if (is_eviction && !ledger_.entry(*action.pod).acted_on) replacements_.withdraw(*action.pod);
-      failures_.warn(uptime(), is_eviction ? "eviction_failed" : "resize_failed",
-                     {{"pod", action.pod->meta.key}, {"error", sizing::describe(*outcome.cause)}});
+      if (is_eviction && !state().ledger.entry(*action.pod).acted_on)
+        state().replacements.withdraw(*action.pod);
+      state().failures.warn(uptime(), is_eviction ? "eviction_failed" : "resize_failed",
+                            {{"vpa", view_->key()},
+                             {"pod", action.pod->meta.key},
+                             {"error", sizing::describe(*outcome.cause)}});
     }
-    --turn(action.means).unanswered;
+    --state().turn(action.means).unanswered;
     end_turn_if_done(action.means);
   }
 
   void end_turn_if_done(Means means) {
-    if (turn(means).unanswered > 0) return;
-    send(shared_->limiter(means), msg::ReturnPermit{view_->key(), turn(means).unused});
+    auto& turn = state().turn(means);
+    if (turn.unanswered > 0) return;
+    send(shared_->limiter(means), msg::ReturnPermit{view_->key(), turn.unused});
     // It may have been the canary, whose place another VPA should then take.
-    if (means == Means::eviction && !replacements_.is_expecting()) {
+    if (means == Means::eviction && !state().replacements.is_expecting()) {
       send(shared_->gate, msg::ReplacementJudged{view_->key(), Finding::none});
     }
-    turn(means) = {};
+    turn = {};
     step();
   }
 
   std::shared_ptr<const UpdaterContext> shared_;
   std::shared_ptr<const sizing::Clearance> clearance_;
   sizing::VpaViewPtr view_;
-  sizing::Ledger ledger_;
-  sizing::Replacements replacements_;
-  std::array<Turn, 2> turns_;
-  bool is_confirmed_ = false;
-  Uptime not_before_;
-  /// In a dry run, the pods that the last plan began with.
-  std::vector<Name> announced_;
-  HoldNotice notice_;
-  StatusAuthor author_;
+  /// Null while no pod needs anything and nothing is under way. No plan is made then, unless a
+  /// view or the time could change it.
+  std::unique_ptr<Unsettled> unsettled_;
+  Time plan_lasts_until_;
   std::optional<VpaUpdateMetrics> tally_;
-  log::Complaints failures_;
+  bool doubts_pods_ = true;
 };
 
 }  // namespace

@@ -10,9 +10,13 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
                       msg::HoldListener listener)
       : Actor(config, "webhook_monitor", context),
         settings_(*settings),
-        listener_(std::move(listener)) {}
+        listener_(std::move(listener)),
+        // This replica's own webhook may be about to renew the Lease for the first time.
+        quiet_until_(uptime() + (settings->webhook ? 15s : 0s)) {}
 
  private:
+  using Trouble = std::optional<sizing::holds::WebhookUnavailable>;
+
   static constexpr Duration lease_lasts = 60s;
 
   Behavior make_behavior() override {
@@ -36,14 +40,13 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
            const auto trouble = judge(response);
            report(trouble);
            const auto period = std::min<Duration>(settings_.updater->interval, 10s);
-           if (trouble.empty()) backoff_.reset();
-           wake_at(uptime() +
-                   (trouble.empty() ? period : std::min(period, backoff_.next(runtime()))));
+           if (!trouble) backoff_.reset();
+           wake_at(uptime() + (trouble ? std::min(period, backoff_.next(runtime())) : period));
          });
   }
 
-  /// Empty if a webhook is at work.
-  Name judge(const kube::Response& response) {
+  /// Nothing if a webhook is at work.
+  Trouble judge(const kube::Response& response) {
     const auto& key = settings_.webhook_lease;
     const auto lease = kube::parse_as<kube::LeasePtr>(kube::kinds::lease, response.body);
     if (response.ok() && lease) {
@@ -52,36 +55,39 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
     } else if (!response.is_transient()) {
       valid_until_ = {};
     }
-    if (now() < valid_until_) return {};
+    if (now() < valid_until_) return std::nullopt;
+    const auto trouble = [&](const std::string& evidence, std::string_view remedy) {
+      return Trouble{{Name{evidence}, Name{fmt::format("Lease/{}", key.name)}, remedy}};
+    };
     if (response.ok() || response.is_not_found()) {
-      return Name{
-          fmt::format("no webhook has renewed the Lease {} in the last minute; start the "
-                      "admission controller, with the same $NAMESPACE",
-                      key)};
+      return trouble(fmt::format("no webhook has renewed the Lease {} in the last minute", key),
+                     "start the admission controller, with the same $NAMESPACE");
     }
-    if (response.is_transient())
-      return Name{fmt::format("the Lease {} cannot be read just now", key)};
-    return Name{fmt::format("the Lease {} cannot be read: {}", key,
-                            describe(response, kube::kinds::lease, "get"))};
+    return trouble(
+        fmt::format("the Lease {} cannot be read ({})", key,
+                    response.is_transient() ? "the API server is failing"
+                                            : describe(response, kube::kinds::lease, "get")),
+        "if this lasts, run plumb doctor");
   }
 
-  void report(const Name& trouble) {
-    if (reported_ == trouble) return;
-    msg::SetHold news{msg::SetHold::Source::webhook_lease};
-    if (!trouble.empty()) {
-      log::warning("updates_paused", {{"reason", trouble}});
-      news.hold = sizing::holds::WebhookUnavailable{trouble};
-    } else if (reported_) {
-      log::info("updates_resumed");
+  void report(const Trouble& trouble) {
+    const auto evidence = trouble ? trouble->evidence : Name{};
+    if (logged_ != evidence && uptime() >= quiet_until_) {
+      logged_ = evidence;
+      trouble ? log::warning("updates_paused", {{"reason", sizing::describe(*trouble)}})
+              : log::info("updates_resumed");
     }
-    reported_ = trouble;
-    send(listener_, std::move(news));
+    if (std::exchange(reported_, evidence) == evidence) return;
+    send(listener_, msg::SetHold{msg::SetHold::Source::webhook_lease, {}, trouble});
   }
 
   const Settings& settings_;
   msg::HoldListener listener_;
   Time valid_until_;
+  Uptime quiet_until_;
+  /// The evidence, which is empty while all is well.
   std::optional<Name> reported_;
+  Name logged_;
   Backoff backoff_;
 };
 

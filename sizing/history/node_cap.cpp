@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kube/api/readable.hpp"
 #include "sizing/history/amounts.hpp"
 
 namespace plumb::sizing {
@@ -110,8 +111,8 @@ std::string describe(const NodeCap& cap) {
   std::vector<std::string> amounts;
   for (const auto resource : all_resources) {
     if (!cap.room[resource]) continue;
-    amounts.push_back(fmt::format("{} of {}", kube::quantity_of(resource, *cap.room[resource]),
-                                  name_of(resource)));
+    amounts.push_back(
+        fmt::format("{} of {}", kube::readable(resource, *cap.room[resource]), name_of(resource)));
   }
   return fmt::format(
       "the targets are lowered, because the largest node that these pods may use has {} beside its "

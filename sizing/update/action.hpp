@@ -20,6 +20,8 @@ struct Action {
   std::vector<kube::ContainerChange> changes;
   /// Boost annotations to remove afterwards. Only the end of a boost has any.
   std::vector<Name> ended_boosts;
+  /// Containers that keep their boosted CPU all the same; see `Unboost`.
+  std::vector<Name> stranded;
 };
 
 /// What the API server made of an action.

@@ -1,10 +1,31 @@
 #include "sizing/update/breaker.hpp"
 
+#include <algorithm>
+
 namespace plumb::sizing {
 
-void Breaker::note(const kube::ObjectKey& vpa, Replacements::Finding finding, Time now) {
+constexpr Duration longest_breaker_pause = 1h;
+
+void Breaker::count(const Failure& failure) {
   constexpr std::size_t namespaces_that_trip = 3;
-  constexpr Duration longest_pause = 1h;
+  failing_namespaces_.insert(failure.ns);
+  if (failing_namespaces_.size() < namespaces_that_trip) return;
+  pause_ = std::max(first_pause_, std::min(pause_ * 2, longest_breaker_pause));
+  closed_until_ = failure.at + pause_;
+}
+
+void Breaker::resume(std::vector<Failure> failures, Time now) {
+  std::erase_if(failures,
+                [&](const Failure& one) { return now - one.at > 2 * longest_breaker_pause; });
+  std::ranges::sort(failures, {}, &Failure::at);
+  for (const auto& [at, ns] : failures) {
+    // Anyone who may write a status could put the time far ahead.
+    const Failure failure{std::min(at, now), ns};
+    if (failure.at >= closed_until_) count(failure);
+  }
+}
+
+void Breaker::note(const kube::ObjectKey& vpa, Replacements::Finding finding, Time now) {
   const bool is_canary = canary_ == vpa;
   if (is_canary) canary_.reset();
   switch (finding) {
@@ -16,11 +37,7 @@ void Breaker::note(const kube::ObjectKey& vpa, Replacements::Finding finding, Ti
       break;
     case Replacements::Finding::unchanged:
       // While it is tripped, only the canary brings news. The others were evicted before.
-      if (is_tripped() && !is_canary) break;
-      failing_namespaces_.insert(vpa.ns);
-      if (failing_namespaces_.size() < namespaces_that_trip) break;
-      pause_ = std::max(first_pause_, std::min(pause_ * 2, longest_pause));
-      closed_until_ = now + pause_;
+      if (!is_tripped() || is_canary) count({now, vpa.ns});
       break;
   }
 }

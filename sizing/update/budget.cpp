@@ -1,6 +1,7 @@
 #include "sizing/update/budget.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "kube/api/kinds.hpp"
 
@@ -58,6 +59,21 @@ bool Budget::is_available(const kube::Pod& pod) const {
          rules_.in_progress_timeout;
 }
 
+const kube::Pod* Budget::longest_unavailable() const {
+  const auto rank = [](const kube::Pod& pod) {
+    return std::tuple{stuck_from(pod), pod.meta.key.name.view()};
+  };
+  const kube::Pod* longest = nullptr;
+  for (const auto& pod : group_.pods) {
+    // Until the kubelet reports on a resize, nothing says how old it is.
+    const bool is_just_resized = pod->ready_since && pod->resize == kube::ResizeState::none;
+    if (!pod->is_live() || is_available(*pod) || is_just_resized || ledger_.entry(*pod).acted_on)
+      continue;
+    if (!longest || rank(*pod) < rank(*longest)) longest = pod.get();
+  }
+  return longest;
+}
+
 std::optional<Hold> Budget::unreplaceable() const {
   const bool is_gone = !group_.wanted_pods && kube::builtin_kind(group_.owner);
   if (is_gone || group_.wanted_pods == 0) return holds::OwnerNotReplacing{group_.owner};
@@ -67,7 +83,7 @@ std::optional<Hold> Budget::unreplaceable() const {
 std::optional<Hold> Budget::below_minimum() const {
   if (live_ >= required_) return std::nullopt;
   if (size_ >= required_) return holds::ToleranceUsed{group_.owner, size_, size_ - required_ + 1};
-  return holds::TooFewReplicas{size_, required_};
+  return holds::TooFewReplicas{size_, required_, group_.owner};
 }
 
 std::optional<Hold> Budget::spend_on(const kube::Pod& pod) {

@@ -16,12 +16,17 @@ class Budget {
   Budget(const PodGroup& group, const kube::VpaSpec& spec, const Ledger& ledger,
          const UpdateRules& rules, Time now);
 
+  const kube::ObjectRef& owner() const { return group_.owner; }
+
   /// Why the group is left alone altogether, if it is.
   std::optional<Hold> unreplaceable() const;
   std::optional<Hold> below_minimum() const;
 
   /// Takes the pod out of service if the group can spare it. One that is not serving costs nothing.
   std::optional<Hold> spend_on(const kube::Pod& pod);
+
+  /// The oldest pod that uses the budget without being on its way out, or null.
+  const kube::Pod* longest_unavailable() const;
 
  private:
   bool is_available(const kube::Pod& pod) const;

@@ -3,8 +3,9 @@
 #include <string>
 #include <variant>
 
-#include "kube/api/metadata.hpp"
+#include "kube/api/vpa.hpp"
 #include "sizing/pod/quota.hpp"
+#include "sizing/update/stuck_pod.hpp"
 
 namespace plumb::sizing {
 
@@ -15,18 +16,22 @@ namespace holds {
 struct ConfigUnsupported {
   static constexpr std::string_view reason = "ConfigUnsupported";
   Name problem;
+  /// Set if the problem is with this target.
+  std::optional<kube::ObjectRef> target;
 };
 
 struct Paused {
   static constexpr std::string_view reason = "Paused";
-  bool by_namespace = false;
+  /// Empty if the VPA has the annotation.
+  Name by_namespace;
 };
 
 struct MemoryCapReached {
   static constexpr std::string_view reason = "MemoryCapReached";
   Name container;
-  /// Static text.
+  /// Both are static text.
   std::string_view cap;
+  std::string_view remedy;
 };
 
 struct EvictionsPaused {
@@ -52,6 +57,10 @@ struct FeatureGateOff {
 struct WebhookUnavailable {
   static constexpr std::string_view reason = "WebhookUnavailable";
   Name evidence;
+  /// As `Kind/name`.
+  Name object;
+  /// Static text.
+  std::string_view remedy;
 };
 
 struct SizeWouldBeRefused {
@@ -59,10 +68,17 @@ struct SizeWouldBeRefused {
   Violation violation;
 };
 
+/// The pod has its size, but a size that leaves no room on a node for anything else.
+struct PodUnschedulable {
+  static constexpr std::string_view reason = "PodUnschedulable";
+  Name pod;
+};
+
 struct TooFewReplicas {
   static constexpr std::string_view reason = "TooFewReplicas";
   std::int64_t replicas = 0;
   std::int64_t required = 0;
+  kube::ObjectRef owner;
 };
 
 struct EvictionRequirementsUnmet {
@@ -76,8 +92,8 @@ struct ReplacementUnchanged {
 
 struct DisruptionBudget {
   static constexpr std::string_view reason = "PodDisruptionBudget";
-  /// The API server's words, which name the budget.
-  Name explanation;
+  /// Empty if several select the pod.
+  Name budget;
   bool pod_is_unready = false;
 };
 
@@ -106,14 +122,18 @@ struct ToleranceUsed {
   kube::ObjectRef owner;
   std::int64_t size = 0;
   std::int64_t allowed_down = 0;
+  StuckPod stuck;
 };
 
 struct ResizePending {
   static constexpr std::string_view reason = "ResizePending";
+  /// Set if it has deferred the resize.
+  Name node;
 };
 
 struct PodPending {
   static constexpr std::string_view reason = "PodPending";
+  StuckPod stuck;
 };
 
 struct RateLimited {
@@ -126,18 +146,35 @@ struct RateLimited {
 using Hold =
     std::variant<holds::Paused, holds::ConfigUnsupported, holds::FeatureGateOff,
                  holds::WebhookUnavailable, holds::EvictionsPaused, holds::MemoryCapReached,
-                 holds::QuotaExceeded, holds::SizeWouldBeRefused, holds::TooFewReplicas,
-                 holds::EvictionRequirementsUnmet, holds::ReplacementUnchanged,
-                 holds::DisruptionBudget, holds::ResizeRefused, holds::ResizeInfeasible,
-                 holds::MemoryInUse, holds::RequestFailed, holds::OwnerNotReplacing,
-                 holds::ToleranceUsed, holds::ResizePending, holds::PodPending, holds::RateLimited>;
+                 holds::QuotaExceeded, holds::SizeWouldBeRefused, holds::PodUnschedulable,
+                 holds::TooFewReplicas, holds::EvictionRequirementsUnmet,
+                 holds::ReplacementUnchanged, holds::DisruptionBudget, holds::ResizeRefused,
+                 holds::ResizeInfeasible, holds::MemoryInUse, holds::RequestFailed,
+                 holds::OwnerNotReplacing, holds::ToleranceUsed, holds::ResizePending,
+                 holds::PodPending, holds::RateLimited>;
+
+/// For the `problem` in a view of the VPA.
+Hold unusable(const kube::Vpa& vpa, const Name& problem);
+
+/// For what a dry run through the API server has shown.
+Hold unreachable_webhook(const Name& evidence);
 
 std::string_view reason_of(const Hold& hold);
 
 /// Whether it is part of any ordinary update, and needs nobody to mend it.
 bool passes_by_itself(const Hold& hold);
 
-/// The cause, the object concerned and the remedy, in one line.
+struct HoldText {
+  /// As `Kind/name` or `container/name`. Empty if it is the VPA itself, or no one object.
+  std::string object;
+  std::string cause;
+  /// Never empty.
+  std::string remedy;
+};
+
+HoldText text_of(const Hold& hold);
+
+/// `cause; remedy`, as in the VPA's status.
 std::string describe(const Hold& hold);
 
 }  // namespace plumb::sizing

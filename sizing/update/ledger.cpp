@@ -63,11 +63,10 @@ void Ledger::observe(const VpaView& view, Time now) {
   view.for_each_pod([&](const kube::Pod& pod) {
     auto node = earlier.extract(pod.meta.uid);
     if (!node && !is_resizing(pod)) return;
-    auto entry = node ? std::move(node.mapped()) : Entry{};
+    auto& entry = node ? entries_.insert(std::move(node)).position->second : entries_[pod.meta.uid];
     settle(entry, pod, now);
-    if (entry.acted_on || entry.resizing_since || entry.setback.failures > 0) {
-      entries_.emplace(pod.meta.uid, std::move(entry));
-    }
+    if (!entry.acted_on && !entry.resizing_since && entry.setback.failures == 0)
+      entries_.erase(pod.meta.uid);
   });
   std::erase_if(sizes_, [&](const auto& size) { return size.second.frozen_until <= now; });
   for (const auto& group : view.groups) freeze_or_thaw(group, now);
@@ -149,6 +148,13 @@ void Ledger::note_stale(const kube::PodPtr& cached) {
   if (entry.acted_on) return;
   entry.acted_on = cached;
   entry.sign = Entry::Sign::any;
+}
+
+bool Ledger::is_blank(Time now) const {
+  return entries_.empty() &&
+         std::ranges::all_of(setbacks_, [&](const Setback& one) { return one.until <= now; }) &&
+         std::ranges::all_of(sizes_,
+                             [&](const auto& one) { return one.second.frozen_until <= now; });
 }
 
 const Ledger::Entry& Ledger::entry(const kube::Pod& pod) const {

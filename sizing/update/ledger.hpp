@@ -59,6 +59,9 @@ class Ledger {
   /// The size of a group whose owner states none, as it was when its disruption began.
   std::int64_t frozen_size(const kube::ObjectRef& owner) const;
 
+  /// Whether a new ledger would do as well.
+  bool is_blank(Time now) const;
+
  private:
   struct GroupSize {
     std::int64_t pods = 0;

@@ -14,23 +14,29 @@ bool lowers_limit_of(const kube::Pod& pod, const kube::ContainerChange& change) 
          !container.restarts_on_resize.memory;
 }
 
-/// Empty if nothing is in the way, and the recommendation has yet to rise.
-std::string_view cap_on(const kube::Container& container, const ContainerSize& size,
-                        const kube::Vpa& vpa) {
+/// Nothing if nothing is in the way, and the recommendation has yet to rise.
+std::optional<Hold> cap_on(const kube::Container& container, const ContainerSize& size,
+                           const kube::Vpa& vpa) {
   const auto has = [&](SizeNote note) { return size.notes.has(Resource::memory, note); };
-  if (has(SizeNote::lowered_to_own_limit))
-    return "its own limit, which controlledValues: RequestsOnly keeps";
+  const auto capped_by = [&](std::string_view cap, std::string_view remedy = "raise that") {
+    return holds::MemoryCapReached{container.name, cap, remedy};
+  };
+  if (has(SizeNote::lowered_to_own_limit)) {
+    return capped_by("its own limit, which controlledValues: RequestsOnly keeps",
+                     "raise the limit, or use RequestsAndLimits");
+  }
   if (has(SizeNote::lowered_to_range_max) || has(SizeNote::scaled_to_pod_range))
-    return "the LimitRange's max";
+    return capped_by("the LimitRange's max");
   const auto* const entry = kube::find(vpa.recommendation(), container.name);
   const bool is_capped = entry && entry->target.memory < entry->uncapped_target.memory;
-  if (!is_capped && !has(SizeNote::lowered_to_max_allowed)) return "";
+  if (!is_capped && !has(SizeNote::lowered_to_max_allowed)) return std::nullopt;
   const auto& most = vpa.spec.policy_for(container.name).max_allowed.memory;
-  if (most && size.wanted.requests.memory >= most) return "the VPA's maxAllowed";
-  const bool by_node = std::ranges::count(vpa.status.conditions, Name{node_cap_condition},
-                                          &kube::Condition::type) > 0;
-  return by_node ? "the size of the largest node"
-                 : "the recommender's --container-recommendation-max-allowed-memory";
+  if (most && size.wanted.requests.memory >= most) return capped_by("the VPA's maxAllowed");
+  if (is_capped_by_nodes(vpa.status)) {
+    return capped_by("the size of the largest node",
+                     "add a larger node, or name one that could be added with --largest-node");
+  }
+  return capped_by("the recommender's --container-recommendation-max-allowed-memory");
 }
 
 }  // namespace
@@ -60,10 +66,8 @@ std::optional<Hold> find_memory_cap(const kube::Pod& pod, const PodSize& size, c
   for (const auto& sized : size.containers) {
     const auto& container = pod.containers[sized.index];
     if (!container.oom_kill || now - container.oom_kill->finished >= oom_stays_urgent) continue;
-    if (const auto cap = cap_on(container, sized, vpa);
-        !cap.empty() && sized.wanted.requests.memory) {
-      return holds::MemoryCapReached{container.name, cap};
-    }
+    if (!sized.wanted.requests.memory) continue;
+    if (auto cap = cap_on(container, sized, vpa)) return cap;
   }
   return std::nullopt;
 }

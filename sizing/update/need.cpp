@@ -20,7 +20,7 @@ bool is_dns_label(std::string_view text) {
 /// A container that a later webhook injected would come back as it is.
 bool was_seen_by_webhook(const kube::Pod& pod, const kube::Container& container) {
   const auto listed = pod.annotations.find(kube::observed_containers_annotation);
-  if (!listed) return true;
+  if (!listed || container.name == *listed) return true;
   const auto names = kube::split(*listed, ", ");
   return std::ranges::count(names, container.name.view()) > 0 ||
          !std::ranges::all_of(names, is_dns_label);

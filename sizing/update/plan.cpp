@@ -6,6 +6,7 @@
 #include "kube/api/namespace.hpp"
 #include "kube/api/pause.hpp"
 #include "sizing/pod/boost.hpp"
+#include "sizing/status.hpp"
 #include "sizing/update/budget.hpp"
 #include "sizing/update/memory_guard.hpp"
 
@@ -14,9 +15,6 @@ namespace {
 
 using kube::ResizeState;
 using kube::UpdateMode;
-
-/// A pod that is unscheduled for less than this may just be waiting for the scheduler.
-constexpr Duration scheduling_takes = 10s;
 
 struct Candidate {
   Action action;
@@ -55,6 +53,10 @@ bool is_giving_back_cpu(const kube::Pod& pod) {
   });
 }
 
+Hold resize_pending(const kube::Pod& pod) {
+  return holds::ResizePending{pod.resize == ResizeState::deferred ? pod.node : Name{}};
+}
+
 class Planner {
  public:
   explicit Planner(const Situation& situation)
@@ -80,6 +82,7 @@ class Planner {
         plan_.actions.push_back(std::move(action));
       }
     }
+    name_stuck_pods();
     return std::move(plan_);
   }
 
@@ -93,6 +96,22 @@ class Planner {
   bool has_come(std::optional<Time> time) {
     if (time > at_.now) plan_.revisit_at = std::min(plan_.revisit_at.value_or(*time), *time);
     return time && *time <= at_.now;
+  }
+
+  StuckPod if_stuck(const kube::Pod* pod) {
+    return pod && has_come(stuck_from(*pod)) ? as_stuck(*pod) : StuckPod{};
+  }
+
+  void name_stuck_pods() {
+    if (plan_.held.empty()) return;
+    std::map<kube::ObjectRef, const kube::Pod*> unavailable;
+    for (const auto& budget : budgets_) unavailable[budget.owner()] = budget.longest_unavailable();
+    for (auto& [pod, hold] : plan_.held) {
+      if (auto* const used = std::get_if<holds::ToleranceUsed>(&hold))
+        used->stuck = if_stuck(unavailable[used->owner]);
+      if (auto* const pending = std::get_if<holds::PodPending>(&hold))
+        pending->stuck = if_stuck(pod.get());
+    }
   }
 
   /// A pod whose update has failed steps back, in case the others' would not.
@@ -123,9 +142,13 @@ class Planner {
       has_come(at_.now + 1s);
       return;
     }
-    candidates_.push_back(
-        {{Means::in_place, pod, {}, std::move(unboost.changes), std::move(unboost.annotations)},
-         &budget});
+    candidates_.push_back({{Means::in_place,
+                            pod,
+                            {},
+                            std::move(unboost.changes),
+                            std::move(unboost.annotations),
+                            std::move(unboost.stranded)},
+                           &budget});
   }
 
   void consider_size(const kube::PodPtr& pod, Budget& budget) {
@@ -137,6 +160,10 @@ class Planner {
     const auto need = need_of(*pod, size, vpa_.spec, at_.rules, at_.now);
     if (auto cap = need.after_oom ? std::nullopt : find_memory_cap(*pod, size, vpa_, at_.now)) {
       plan_.held.push_back({pod, std::move(*cap)});
+    }
+    if (pod->node.empty() && !need.is_any() && is_capped_by_nodes(vpa_.status) &&
+        has_come(stuck_from(*pod))) {
+      plan_.held.push_back({pod, holds::PodUnschedulable{pod->meta.key.name}});
     }
     const bool is_due = has_come(due_from(need, *pod, at_.rules));
     // A size that the node will not grant is taken back once less is wanted.
@@ -156,22 +183,22 @@ class Planner {
   /// Nothing means that the action may be taken, by the means that it now names.
   std::optional<Hold> decide(Action& action, Budget& budget) {
     if (kube::means_paused(vpa_.annotations.find(kube::paused_annotation))) return holds::Paused{};
-    if (at_.view.namespace_is_paused) return holds::Paused{.by_namespace = true};
-    if (!at_.view.problem.empty()) return holds::ConfigUnsupported{at_.view.problem};
+    if (at_.view.namespace_is_paused) return holds::Paused{vpa_.meta.key.ns};
+    if (!at_.view.problem.empty()) return unusable(vpa_, at_.view.problem);
     if (at_.clearance.all_held) return at_.clearance.all_held;
     if (auto hold = budget.unreplaceable()) return hold;
     if (!action.ended_boosts.empty()) return decide_unboost(action, budget);
     if (mode_ == UpdateMode::in_place && !at_.rules.gates.in_place) return holds::FeatureGateOff{};
     if (action.pod->node.empty()) return decide_unscheduled(action, budget);
     if (resizes()) return decide_in_place(action, budget);
-    if (is_resizing(*action.pod) && !is_stuck(*action.pod)) return holds::ResizePending{};
+    if (is_resizing(*action.pod) && !is_stuck(*action.pod)) return resize_pending(*action.pod);
     return evict(action, budget);
   }
 
   std::optional<Hold> decide_unboost(const Action& action, Budget& budget) {
     if (auto hold = setback_of(action)) return hold;
     if (action.changes.empty()) return std::nullopt;
-    if (is_resizing(*action.pod)) return holds::ResizePending{};
+    if (is_resizing(*action.pod)) return resize_pending(*action.pod);
     return budget.spend_on(*action.pod);
   }
 
@@ -198,7 +225,7 @@ class Planner {
       const bool ends_boost = vpa_.spec.has_boost() && is_giving_back_cpu(pod);
       if (may_evict && !ends_boost && is_stuck(pod)) return evict(action, budget);
       if (has_failed) return holds::ResizeInfeasible{pod.node};
-      return holds::ResizePending{};
+      return resize_pending(pod);
     }
     if (may_evict && !at_.ledger.entry(pod).refused.empty()) return evict(action, budget);
     return resize(action, budget);
@@ -244,7 +271,7 @@ class Planner {
     return std::nullopt;
   }
 
-  /// A quota does not show the replacements that are still to come, nor surely the newest pods.
+  /// A quota does not show the pods that are still to come, nor surely the newest pods.
   void charge_earlier_replacements(const Action& like) {
     constexpr Duration quota_may_lag = 3s;
     std::int64_t uncounted = 0;
@@ -259,10 +286,9 @@ class Planner {
         --missing;
         if (at_.now - pod->meta.created < quota_may_lag) ++uncounted;
       }
-      if (at_.replacements.is_expecting())
-        uncounted += std::clamp<std::int64_t>(missing, 0, 10'000);
+      uncounted += std::max<std::int64_t>(missing, 0);
     }
-    for (; uncounted > 0; --uncounted) quotas().charge_new(*like.pod, like.changes);
+    quotas().charge_new(*like.pod, like.changes, uncounted);
   }
 
   QuotaAccount& quotas() {
@@ -309,11 +335,25 @@ class Planner {
 }  // namespace
 
 const HeldPod* Plan::foremost_hold() const {
-  const auto first =
-      std::ranges::min_element(held, {}, [](const HeldPod& one) { return one.hold.index(); });
+  // Of pods that are held alike, the same one speaks each time, so that the status holds still.
+  const auto first = std::ranges::min_element(held, {}, [](const HeldPod& one) {
+    return std::tuple{one.hold.index(), one.pod->ready_since.has_value(), one.pod->meta.created,
+                      one.pod->meta.key.name.view()};
+  });
   return first == held.end() ? nullptr : &*first;
 }
 
 Plan plan_updates(const Situation& situation) { return Planner{situation}.make(); }
+
+std::optional<Hold> hold_to_report(const Plan& plan, const Ledger& ledger) {
+  const auto* const foremost = plan.foremost_hold();
+  if (foremost && (plan.actions.empty() || !passes_by_itself(foremost->hold)))
+    return foremost->hold;
+  if (plan.actions.empty()) return std::nullopt;
+  const auto& next = plan.actions.front();
+  const auto& entry = ledger.entry(*next.pod);
+  if (entry.means == next.means && entry.setback.cause) return entry.setback.cause;
+  return ledger.setback(next.means).cause.value_or(holds::RateLimited{});
+}
 
 }  // namespace plumb::sizing

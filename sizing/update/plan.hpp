@@ -12,6 +12,13 @@ namespace plumb::sizing {
 struct Clearance {
   std::optional<Hold> all_held;
   std::optional<Hold> evictions_held;
+
+  /// The breaker closes behind the canary that it has let through, which must not stop the canary.
+  Clearance with_canary_let_through() const {
+    const bool is_breaker =
+        evictions_held && std::holds_alternative<holds::EvictionsPaused>(*evictions_held);
+    return is_breaker ? Clearance{all_held} : *this;
+  }
 };
 
 struct HeldPod {
@@ -30,6 +37,8 @@ struct Plan {
   std::size_t controlled = 0;
   std::size_t due = 0;
 
+  bool is_settled() const { return actions.empty() && held.empty(); }
+
   /// The hold that a person should hear of first.
   const HeldPod* foremost_hold() const;
 };
@@ -47,5 +56,9 @@ struct Situation {
 };
 
 Plan plan_updates(const Situation& situation);
+
+/// What the VPA's status should say while the plan's actions wait for their turn. One that is
+/// being tried again is still held by what stopped it.
+std::optional<Hold> hold_to_report(const Plan& plan, const Ledger& ledger);
 
 }  // namespace plumb::sizing

@@ -32,14 +32,18 @@ bool has_same_requests(const kube::Pod& a, const kube::Pod& b) {
 }  // namespace
 
 void Replacements::resume(const kube::VpaStatus& status) {
-  const auto found = std::ranges::find(status.conditions, Name{eviction_backoff_condition},
-                                       &kube::Condition::type);
-  if (found == status.conditions.end() || !found->since) return;
+  const auto* const found = find_condition(status, eviction_backoff_condition);
+  if (!found || !found->since) return;
   kube::Scanner message{found->message.view()};
   message.skip(strikes_prefix);
   strikes_ = kube::parse_integer<std::uint16_t>(message.take_while(kube::is_digit)).value_or(1);
   last_strike_ = *found->since;
   paused_until_ = last_strike_ + pause_after(strikes_);
+}
+
+std::optional<Time> Replacements::last_failure_in(const kube::VpaStatus& status) {
+  const auto* const found = find_condition(status, eviction_backoff_condition);
+  return found ? found->since : std::nullopt;
 }
 
 std::optional<kube::Condition> Replacements::condition() const {

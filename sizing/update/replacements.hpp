@@ -15,6 +15,9 @@ class Replacements {
   /// Resumes the pause that an earlier leader recorded with `condition`.
   void resume(const kube::VpaStatus& status);
 
+  /// When the failure that such a status records was seen.
+  static std::optional<Time> last_failure_in(const kube::VpaStatus& status);
+
   void expect_for(const kube::PodPtr& evicted, Time now);
   /// The eviction did not happen after all.
   void withdraw(const kube::Pod& pod);
@@ -30,6 +33,11 @@ class Replacements {
   /// After a failure one pod goes first, and the others wait for its replacement.
   bool is_on_trial() const { return strikes_ > 0; }
   bool is_expecting() const { return !expected_.empty(); }
+
+  /// Whether there is nothing to wait for.
+  bool is_blank(Time now) const {
+    return !is_on_trial() && !is_expecting() && paused_until_ <= now;
+  }
 
   /// Records the pause in the VPA's status, if there has been a failure.
   std::optional<kube::Condition> condition() const;

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "actors/updater/action_requests.hpp"
+
+namespace plumb::actors {
+
+/// What the caches may be wrong about, in a way that would make an action harmful.
+struct Doubts {
+  /// The watches of pods and VPAs lag independently, so a pod can seem too large only because the
+  /// VPA is behind.
+  bool targets = false;
+  /// The cache may not yet show what an earlier leader did to the pods that count as available.
+  bool pods = false;
+};
+
+/// Those of the `open` doubts that bear on the plan's actions by this means.
+Doubts doubts_about(const sizing::Plan& plan, sizing::Means means, Doubts open);
+
+/// Those of which the API server has a later version than the cache.
+using StalePods = std::vector<kube::PodPtr>;
+
+/// Asks the API server. `done` gets nothing if the VPA has changed, or an answer is missing.
+void confirm(const sizing::VpaView& view, const sizing::Plan& plan, Doubts doubts,
+             const Caller& call, std::function<void(const std::optional<StalePods>&)> done);
+
+}  // namespace plumb::actors

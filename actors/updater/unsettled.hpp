@@ -1,0 +1,47 @@
+#pragma once
+
+#include "actors/leader/status_author.hpp"
+#include "actors/runtime/log.hpp"
+#include "sizing/update/hold_notice.hpp"
+#include "sizing/update/plan.hpp"
+
+namespace plumb::actors {
+
+/// Where a VPA stands with one rate limiter.
+struct Turn {
+  enum class Stage : std::uint8_t { idle, waiting, waiting_urgently, acting } stage = Stage::idle;
+  std::uint8_t unused = 0;
+  std::uint8_t unanswered = 0;
+};
+
+/// All that a VPA's updater remembers. Most VPAs are settled most of the time, and have none.
+struct Unsettled {
+  Unsettled(const kube::VpaStatus& stored, Duration interval) : notice(stored, interval) {}
+
+  Turn& turn(sizing::Means means) { return turns[static_cast<std::size_t>(means)]; }
+
+  bool is_acting() const {
+    return turns[0].stage == Turn::Stage::acting || turns[1].stage == Turn::Stage::acting;
+  }
+
+  /// Whether nothing would be lost with it.
+  bool is_blank(Time now) const {
+    return turns[0].stage == Turn::Stage::idle && turns[1].stage == Turn::Stage::idle &&
+           ledger.is_blank(now) && replacements.is_blank(now);
+  }
+
+  sizing::Ledger ledger;
+  sizing::Replacements replacements;
+  std::array<Turn, 2> turns;
+  /// After a permit that came to nothing.
+  Uptime asks_not_before;
+  sizing::HoldNotice notice;
+  StatusAuthor author;
+  /// Whether the author has had anything to say, which it may then have to take back.
+  bool has_spoken = false;
+  /// In a dry run, the pods that the last plan began with.
+  std::vector<Name> announced;
+  log::Complaints failures;
+};
+
+}  // namespace plumb::actors

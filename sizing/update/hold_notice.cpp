@@ -1,0 +1,60 @@
+#include "sizing/update/hold_notice.hpp"
+
+#include <algorithm>
+
+#include "sizing/status.hpp"
+
+namespace plumb::sizing {
+
+HoldNotice::HoldNotice(const kube::VpaStatus& stored, Duration interval) : interval_(interval) {
+  if (const auto* const said = find_condition(stored, update_held_condition)) {
+    shown_ =
+        sizing::condition(update_held_condition, true, said->reason.view(), said->message.view());
+  }
+}
+
+HoldNotice::Verdict HoldNotice::update(const std::optional<Hold>& hold,
+                                       const kube::VpaStatus& stored, Time now) {
+  constexpr Duration half_an_events_life = 30min;
+  if (!hold) {
+    shown_.reset();
+    next_reason_ = {};
+    return {};
+  }
+  if (!shown_ || shown_->reason != reason_of(*hold)) return await(*hold, now);
+  next_reason_ = {};
+  if (!find_condition(stored, update_held_condition) &&
+      now >= announced_at_ + half_an_events_life) {
+    shown_.reset();
+    return show(*hold, now);
+  }
+  if (object_ && shown_->message == describe(*hold)) return {};
+  if (now < worded_at_ + interval_) return {.revisit_at = worded_at_ + interval_};
+  return show(*hold, now);
+}
+
+HoldNotice::Verdict HoldNotice::await(const Hold& hold, Time now) {
+  const Duration briefly = std::min<Duration>(interval_, 1s);
+  const Duration a_while = std::min<Duration>(interval_, 10s);
+  if (next_reason_.empty()) outdated_since_ = now;
+  if (std::exchange(next_reason_, reason_of(hold)) != reason_of(hold)) next_since_ = now;
+  const auto due = next_since_ + (passes_by_itself(hold) ? a_while : briefly);
+  if (now >= due) return show(hold, now);
+  // In a rollout one brief hold follows another, and what held the pods before must not linger.
+  if (now >= outdated_since_ + a_while) shown_.reset();
+  return {.revisit_at = shown_ ? std::min(due, outdated_since_ + a_while) : due};
+}
+
+HoldNotice::Verdict HoldNotice::show(const Hold& hold, Time now) {
+  const Name object{text_of(hold).object};
+  const bool is_news =
+      !shown_ || shown_->reason != reason_of(hold) || object != object_.value_or(object);
+  shown_ = sizing::condition(update_held_condition, true, reason_of(hold), describe(hold));
+  object_ = object;
+  worded_at_ = now;
+  next_reason_ = {};
+  if (is_news) announced_at_ = now;
+  return {.announces = is_news};
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "kube/api/pod.hpp"
+
+namespace plumb::sizing {
+
+/// A pod that is unscheduled for less than this may just be waiting for the scheduler.
+inline constexpr Duration scheduling_takes = 10s;
+
+/// A pod that has been unavailable for longer than an update takes. Only such a pod is named in a
+/// status, which would otherwise change with each pod of a rollout.
+struct StuckPod {
+  /// Empty if there is none.
+  Name pod;
+  /// Static text, such as `has found no node`.
+  std::string_view state;
+};
+
+/// From when a pod that is unavailable counts as stuck.
+Time stuck_from(const kube::Pod& pod);
+
+StuckPod as_stuck(const kube::Pod& pod);
+
+}  // namespace plumb::sizing
