@@ -161,7 +161,7 @@ class Planner {
     if (auto cap = need.after_oom ? std::nullopt : find_memory_cap(*pod, size, vpa_, at_.now)) {
       plan_.held.push_back({pod, std::move(*cap)});
     }
-    if (pod->node.empty() && !need.is_any() && is_capped_by_nodes(vpa_.status) &&
+    if (pod->node.empty() && !need.lowers && is_capped_by_nodes(vpa_.status) &&
         has_come(stuck_from(*pod))) {
       plan_.held.push_back({pod, holds::PodUnschedulable{pod->meta.key.name}});
     }

@@ -152,6 +152,17 @@ TEST_P(EitherMeans, ASettledFleetWithNoisyButSteadyUsageIsLeftAlone) {
   EXPECT_THAT(disruptions(), IsEmpty());
 }
 
+TEST_F(Updates, ASettledVpaWakesWhenAPodWithinItsBoundsComesOfAge) {
+  settings.election.reset();
+  settings.updater->rules.lifetime_threshold = 3h;
+  running({.mode = "Recreate", .requests = {{700}, mebibytes(800)}});
+  start();
+  run_for(3h - 1min);
+  EXPECT_THAT(disruptions(), IsEmpty());
+  run_for(2min);
+  EXPECT_THAT(disruptions(), SizeIs(2));
+}
+
 TEST_F(Updates, EvictionsKeepToTheirRate) {
   settings.updater->actions_per_second = 0.5;
   settings.updater->burst = 10;
