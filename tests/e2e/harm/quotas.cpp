@@ -1,0 +1,69 @@
+#include <algorithm>
+
+#include "tests/e2e/harm/cases.hpp"
+
+namespace plumb::e2e {
+namespace {
+
+void bound_by_quota(const Scenario& it, const std::string& line, const std::string& hard) {
+  Document quota{{"metadata", {{"name", "team"}}}};
+  quota["spec"]["hard"][line] = hard;
+  const auto path = it.path(kinds::quota, "team");
+  it.admin().find(path) ? it.admin().patch(path, quota) : it.create(kinds::quota, quota);
+  wait_until("the quota has counted the pods", [&] {
+    const auto status = field(it.admin().get(path), "/status");
+    return field(status, "/hard") == quota["spec"]["hard"] && field(status, "/used").contains(line);
+  });
+}
+
+void scale_up_loses_no_pod(Scenario& it) {
+  // Eight pods of 100m leave room for one of them to grow, though two would fit before the others.
+  bound_by_quota(it, "requests.cpu", "1500m");
+  Workload web{.replicas = 1, .usage = steady_usage};
+  it.deploy(web);
+  it.autoscale(web, {"Initial"});
+  it.await_target(steady_target);
+  it.await_control_loop();
+  web.replicas = 8;
+  it.admin().patch(it.path(kinds::deployment), {{"spec", {{"replicas", web.replicas}}}});
+  const auto pods = it.await_pods(web, "exists", [](const Pod&) { return true; });
+  const auto is_sized = [](const PodPtr& pod) {
+    return requests_of(*pod) == size_from(steady_target);
+  };
+  expect_equal("pods at the new size", std::ranges::count_if(pods, is_sized), 1);
+}
+
+struct LoweredQuota {
+  std::string name;
+  std::string line;
+  std::string below_use;
+  std::string ample;
+};
+
+void lowered_quota_stops_evictions(Scenario& it, const LoweredQuota& row) {
+  const Workload web{.usage = steady_usage, .spec = R"("initContainers": [{"name": "unpack",
+      "image": "simulated", "resources": {"requests": {"ephemeral-storage": "1Gi"}}}])"};
+  const auto before = it.deploy(web);
+  bound_by_quota(it, row.line, row.below_use);
+  it.await_control_loop();
+  it.autoscale(web, {});
+  it.await_condition("UpdateHeld",
+                     {"ResourceQuota team", fmt::format("allows {} of {}", row.below_use, row.line),
+                      "raise the quota"});
+  it.expect_untouched(web, before);
+
+  bound_by_quota(it, row.line, row.ample);
+  it.await_requests(web, steady_target);
+}
+
+}  // namespace
+
+void add_quota_cases(Suite& suite) {
+  suite.add("AScaleUpUnderAQuotaLosesNoPodToEarlierOnes", scale_up_loses_no_pod);
+  suite.add_rows<LoweredQuota>(
+      {{"AQuotaOfPodsBelowUseStopsEvictions", "count/pods", "2", "9"},
+       {"AQuotaOfStorageBelowUseStopsEvictions", "ephemeral-storage", "2Gi", "9Gi"}},
+      lowered_quota_stops_evictions);
+}
+
+}  // namespace plumb::e2e
