@@ -119,7 +119,7 @@ class ActorReplica final : public Replica {
       return spawn_term(std::move(leader));
     };
     elector_ = keep(spawn_elector(context_, settings_.election, index_, surroundings.api,
-                                  std::move(start_term)));
+                                  std::move(start_term), settings_.is_dry_run));
     if (!settings_.election) return;
     // Upstream's roles may watch their own Lease by name, but not list it.
     const auto& lease = settings_.election->lease;
@@ -143,7 +143,8 @@ class ActorReplica final : public Replica {
       caf::anon_send(finder, msg::FindParent{std::move(owner), std::move(found)});
     };
     reviewer_ = std::make_shared<Reviewer>(context_.runtime, settings_.webhook->rules, inventory_,
-                                           std::move(find_parent));
+                                           std::move(find_parent),
+                                           settings_.recommender || settings_.updater);
   }
 
   const Settings& settings_;

@@ -5,6 +5,7 @@
 //          └─ webhook monitor, eviction gate
 
 #include "messages/leadership.hpp"
+#include "sizing/update/breaker.hpp"
 #include "sizing/update/plan.hpp"
 
 namespace plumb::msg {
@@ -68,13 +69,19 @@ struct ReplacementJudged {
   sizing::Replacements::Finding finding = sizing::Replacements::Finding::none;
 };
 
+struct EarlierFailures {
+  std::vector<sizing::Breaker::Failure> failures;
+};
+
 /// Has the last word before an eviction.
 using EvictionGate = Interface<
     // Grants none unless a dry run has just gone through the webhook, or while the breaker is
     // tripped.
     Answers<MayEvict, EvictionsGranted>,
     // Feeds the breaker.
-    Takes<ReplacementJudged>, Takes<Wake>>;
+    Takes<ReplacementJudged>,
+    // Rebuilds the breaker from the back-offs in statuses. It comes before any VPA asks to evict.
+    Takes<EarlierFailures>, Takes<Wake>>;
 
 struct SetClearance {
   std::shared_ptr<const sizing::Clearance> clearance;
@@ -88,7 +95,7 @@ struct Recheck {
 using VpaUpdater = VpaObserver::extend_with<PermitHolder>::extend<
     // What now stops its updates from outside.
     Takes<SetClearance>,
-    // The safety net: plans again, though nothing is known to have changed.
+    // The safety net: plans again, unless the VPA is settled and its plan has yet to run out.
     Takes<Recheck>, Takes<Wake>>;
 
 /// Keeps one actor for each VPA that changes running pods.

@@ -10,12 +10,13 @@ class ElectorActor final : public Actor<msg::Elector> {
  public:
   ElectorActor(caf::actor_config& config, const Context& context,
                std::optional<ElectionSettings> settings, msg::ClusterIndex index,
-               kube::Transport* transport, StartTerm start)
+               kube::Transport* transport, StartTerm start, bool is_dry_run)
       : Actor(config, "elector", context),
         campaign_(std::move(settings)),
         index_(std::move(index)),
         transport_(*transport),
         start_term_(std::move(start)),
+        is_dry_run_(is_dry_run),
         leader_(metrics()(metric::leader)),
         transitions_(metrics()(metric::leader_transitions)) {}
 
@@ -175,6 +176,10 @@ class ElectorActor final : public Actor<msg::Elector> {
     const auto fence = std::make_shared<kube::Fence>(deadline);
     leading_ = Leading{fence, start_term_(fence)};
     monitor(leading_->term);
+    if (is_dry_run_) {
+      log::info("dry_run_started");
+      return;
+    }
     leader_.Set(1);
     transitions_.Increment();
     log::info("leading_started");
@@ -195,6 +200,7 @@ class ElectorActor final : public Actor<msg::Elector> {
     transport_.check_fences();
     stop(leading_->term);
     leading_.reset();
+    if (is_dry_run_) return;
     leader_.Set(0);
     transitions_.Increment();
     log::info("leading_stopped", {{"reason", why}});
@@ -265,6 +271,7 @@ class ElectorActor final : public Actor<msg::Elector> {
 
   log::Complaints failures_;
   std::shared_ptr<Health::Pulse> pulse_;
+  bool is_dry_run_;
   prometheus::Gauge& leader_;
   prometheus::Counter& transitions_;
 };
@@ -272,9 +279,10 @@ class ElectorActor final : public Actor<msg::Elector> {
 }  // namespace
 
 msg::Elector spawn_elector(const Context& context, std::optional<ElectionSettings> settings,
-                           msg::ClusterIndex index, kube::Transport& transport, StartTerm start) {
+                           msg::ClusterIndex index, kube::Transport& transport, StartTerm start,
+                           bool is_dry_run) {
   return context.system.spawn<ElectorActor>(context, std::move(settings), std::move(index),
-                                            &transport, std::move(start));
+                                            &transport, std::move(start), is_dry_run);
 }
 
 }  // namespace plumb::actors

@@ -11,7 +11,9 @@ namespace plumb::actors {
 using StartTerm = std::function<msg::Term(kube::FencePtr)>;
 
 /// It campaigns once `index` is synced. Without `settings` it leads from then on, with no Lease.
+/// A dry run has its term like any other, but does not call itself the leader.
 msg::Elector spawn_elector(const Context& context, std::optional<ElectionSettings> settings,
-                           msg::ClusterIndex index, kube::Transport& transport, StartTerm start);
+                           msg::ClusterIndex index, kube::Transport& transport, StartTerm start,
+                           bool is_dry_run);
 
 }  // namespace plumb::actors

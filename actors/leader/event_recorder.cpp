@@ -21,6 +21,8 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
   /// What has been said of one object lately.
   struct Subject {
     sizing::TokenBucket allowance{1.0 / 300, 25};
+    /// So that the evictions of a large workload cannot crowd out the news of a hold.
+    sizing::TokenBucket allowance_for_warnings{1.0 / 300, 10};
     Uptime last_active;
     /// The last event stored, which an identical one is counted into.
     std::string last_message;
@@ -53,7 +55,9 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
   }
 
   void accept(kube::Event event) {
-    if (queue_.size() >= longest_queue || subject_of(event).allowance.take(1, uptime()) == 0) {
+    const auto allowance =
+        event.is_warning ? &Subject::allowance_for_warnings : &Subject::allowance;
+    if (queue_.size() >= longest_queue || (subject_of(event).*allowance).take(1, uptime()) == 0) {
       metrics()(metric::dropped_events).Increment();
       return;
     }

@@ -4,6 +4,7 @@
 
 #include "kube/api/json.hpp"
 #include "kube/api/node.hpp"
+#include "kube/api/quota.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -83,6 +84,7 @@ void decode_scheduling(const Json& spec, Pod& pod) {
   pod.overhead = {amount_in(overhead, Resource::cpu), amount_in(overhead, Resource::memory)};
   if (!pod.controller || pod.controller->kind != "DaemonSet") pod.placement = placement_text(spec);
   pod.priority_class = spec["priorityClassName"].name();
+  pod.other_claims = other_claims_text(spec);
   pod.has_deadline = spec["activeDeadlineSeconds"].exists();
 }
 

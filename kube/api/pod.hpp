@@ -78,6 +78,8 @@ struct Pod {
   /// See `placement_text`. Empty for a DaemonSet's pod, which is made for one node.
   Name placement;
   Name priority_class;
+  /// See `other_claims_text`.
+  Name other_claims;
   std::optional<Time> started;
   /// Set while the pod is Ready.
   std::optional<Time> ready_since;

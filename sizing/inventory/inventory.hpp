@@ -39,6 +39,9 @@ class Inventory {
     kube::VpaPtr vpa;
     std::shared_ptr<const NamespaceLimits> limits;
     std::vector<kube::QuotaPtr> quotas;
+    /// Under a quota: how many more pods the owner wants than it has. One that is terminating
+    /// counts as had, since it hands its room on.
+    std::int64_t missing_pods = 0;
     /// Without a VPA: an ancestor that is too new for the cache, and whose owner might have one.
     std::optional<kube::ObjectRef> unknown_owner;
   };

@@ -24,6 +24,15 @@ std::optional<std::int64_t> pods_wanted_by(const OwnerTree::Owner& owner) {
   return std::nullopt;
 }
 
+std::int64_t pods_missing_from(const OwnerTree& tree, const kube::ObjectRef& ref) {
+  const auto* const owner = tree.find(ref);
+  if (!owner) return 0;
+  auto missing = pods_wanted_by(*owner).value_or(0);
+  for (const auto& [below_ref, below] : tree.descend(ref))
+    missing -= std::ranges::count_if(below->pods, std::not_fn(&kube::Pod::has_finished));
+  return missing;
+}
+
 std::string problem_with(const OwnerKey& key, const OwnerTree::Owner& target, bool selects) {
   const auto& [ns, ref] = key;
   if (kube::builtin_kind(ref)) {
@@ -143,7 +152,8 @@ Inventory::Admission Inventory::admission_for(const Name& ns_name,
   if (!ns || ns->vpas.empty()) return {};
   if (auto vpa = ns->tree.controller_of(owner, gates_)) {
     if (!scope_.applies(*vpa)) return {};
-    return {std::move(vpa), ns->limits, quotas_in(ns_name)};
+    return {std::move(vpa), ns->limits, quotas_in(ns_name),
+            ns->quotas.empty() ? 0 : pods_missing_from(ns->tree, owner)};
   }
   const kube::ObjectRef* unknown = &owner;
   ns->tree.climb(owner, [&](const kube::ObjectRef& ref, const OwnerTree::Owner& ancestor) {

@@ -80,6 +80,8 @@ void dry_run_writes_nothing(Scenario& it) {
            label);
   }
   expect(plumb.metric("plumb_dry_run_target_differences_count") > 0, "no difference is counted");
+  expect_equal("plumb_leader", plumb.metric("plumb_leader"), 0);
+  expect_equal("claims to lead", plumb.events("leading_started").size(), 0);
 
   plumb.process().signal(SIGTERM);
   expect_equal("the exit status", plumb.process().wait(), 0);

@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "kube/api/base64.hpp"
+#include "tests/e2e/harm/cases.hpp"
 #include "tests/e2e/suites/suites.hpp"
 
 namespace plumb::e2e {
@@ -192,6 +193,7 @@ Suite restraint_suite() {
   suite.add("FailuresInThreeNamespacesPauseAllUntilACanarySucceeds", breaker_waits_for_a_canary);
   suite.add("EvictionsArePacedFairlyWithOomVictimsFirst", evictions_are_paced_fairly);
   add_installation_cases(suite);
+  add_restart_cases(suite);
   return suite;
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "tests/e2e/harm/cases.hpp"
 #include "tests/e2e/suites/suites.hpp"
 
 namespace plumb::e2e {
@@ -199,6 +200,7 @@ Suite updater_suite() {
   suite.add("FutileEvictionsAreNotRepeated", futile_evictions_are_not_repeated);
   add_in_place_cases(suite);
   add_target_cases(suite);
+  add_lone_updater_cases(suite);
   return suite;
 }
 
