@@ -10,6 +10,7 @@ namespace plumb::bench {
 enum class Figure : std::uint8_t {
   peak_memory,
   cpu,
+  cpu_traced,
   history_writes,
   status_writes,
   checkpoint_writes,

@@ -13,6 +13,7 @@ struct Options {
   std::string upstream;
   bool stand_in = false;
   bool keep = false;
+  bool tracing = false;
 };
 
 /// Nothing if it has printed the help instead.
@@ -31,6 +32,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& words) {
   flags.add("upstream", options.upstream,
             "A folder with upstream's recommender, updater and admission-controller, to compare");
   flags.add("stand-in", options.stand_in, "Serve the fleet without the real API server");
+  flags.add("tracing", options.tracing, "Measure CPU a second time, with every message traced");
   flags.add("keep", options.keep, "Measure nothing, and leave the fleet and Plumb up until Ctrl-C");
   const auto parsed = sandbox::must(flags.parse(words));
   if (parsed.help) {
@@ -80,8 +82,15 @@ void measure_running(Trial& trial, const Options& options) {
 
 Figures measure_plumb(const Rig& rig, const Options& options) {
   announce("Starting Plumb");
-  Trial trial{rig, {plumb_role(options.plumb)}};
+  const sandbox::Port debug;
+  auto role = plumb_role(options.plumb);
+  if (options.tracing) role.arguments.push_back("--debug-address=" + debug.address());
+  Trial trial{rig, {role}};
   measure_running(trial, options);
+  if (options.tracing) {
+    announce("  tracing");
+    trial.measure_tracing(debug, options.minutes * 1min);
+  }
   trial.measure_thoroughness();
   announce("  takeover");
   trial.measure_takeover(plumb_role(options.plumb));

@@ -143,6 +143,19 @@ void Trial::measure_steady_state(Duration span) {
   figures_[Figure::evictions] = static_cast<double>(requests_since(started_, is_eviction).size());
 }
 
+void Trial::measure_tracing(const sandbox::Port& debug, Duration span) {
+  const sandbox::Client listener{{.server = "http://" + debug.address()}};
+  if (!listener.send({.method = kube::Method::put, .path = "/tracing?target=all&for=24h"}).ok()) {
+    throw sandbox::Failure("tracing cannot be switched on");
+  }
+  const auto began = now();
+  const auto cpu_before = cpu_time();
+  linger(span, [] { return false; });
+  figures_[Figure::cpu_traced] =
+      to_seconds(cpu_time() - cpu_before) / to_seconds(now() - began) * 60;
+  listener.remove("/tracing");
+}
+
 void Trial::measure_thoroughness() {
   const auto& probe = programs_.front().probe();
   const auto served =

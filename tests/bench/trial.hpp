@@ -16,6 +16,8 @@ class Trial {
 
   void measure_start_up();
   void measure_steady_state(Duration span);
+  /// Switches tracing on through the debug listener, and off again.
+  void measure_tracing(const sandbox::Port& debug, Duration span);
   void measure_webhook();
   void measure_oom_kills();
   void measure_memory();

@@ -30,7 +30,7 @@ endfunction()
 
 fuzzed_library(kube_api kube/api/*.cpp)
 fuzzed_library(kube_client kube/client/failure.cpp kube/client/json_splitter.cpp
-               kube/client/list_watch.cpp)
+               kube/client/list_watch.cpp kube/client/protobuf_splitter.cpp)
 fuzzed_library(admission sizing/admission/*.cpp sizing/pod/*.cpp)
 fuzzed_library(history sizing/history/container_history.cpp sizing/history/histogram.cpp
                sizing/history/memory_peaks.cpp)

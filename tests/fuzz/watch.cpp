@@ -1,4 +1,5 @@
 #include "kube/client/list_watch.hpp"
+#include "kube/client/protobuf_splitter.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace plumb::fuzz {
@@ -36,6 +37,10 @@ std::string transcript(const kube::Kind& kind, bool is_watch, std::string_view b
 }  // namespace
 
 void try_input(std::string_view input) {
+  const auto binary = fmt::format("{}{}", kube::ProtobufSplitter::magic, input);
+  require(transcript(kube::kinds::pod, false, binary, input.size() % 7 + 1) ==
+              transcript(kube::kinds::pod, false, binary, binary.size()),
+          "chunk boundaries make no difference to protobuf");
   for (const auto* kind : {&kube::kinds::pod, &kube::kinds::vpa, &kube::kinds::job}) {
     for (const bool is_watch : {true, false}) {
       const auto whole = transcript(*kind, is_watch, input, input.size() + 64);
