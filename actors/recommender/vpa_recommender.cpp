@@ -44,12 +44,17 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
           history_->save_failed(outcome.container, outcome.unsaved);
           if (outcome.unsaved != sizing::SaveUrgency::none) publish(Cause::change);
         },
+        on_wake([this] {
+          safeguards_.observe(view(), rules(), now());
+          publish(Cause::change);
+        }),
     };
   }
 
   void release() override {
     shared_->metrics->move(census_, {});
     history_.reset();
+    safeguards_ = {};
     shared_.reset();
   }
 
@@ -106,7 +111,11 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     // cannot be read must not be taken for none.
     if (!vpa().defect.empty() || (awaits_past_ && !vpa().recommendation().empty())) {
       recommendation = vpa().recommendation();
+      if (vpa().defect.empty()) safeguards_.raise_to_rules(recommendation, view(), rules());
     }
+    // A timer cannot be cancelled, so none is set far ahead.
+    if (const auto later = safeguards_.revisit_at())
+      wake_at(uptime() + std::min<Duration>(*later - now(), 1min));
     if (cause == Cause::interval) shared_->metrics->note_changes(view(), recommendation);
     shared_->metrics->move(census_, census_of(view(), history_->containers(), recommendation));
 

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "sizing/admission/admission.hpp"
+#include "sizing/proportional/rule_text.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -54,6 +55,7 @@ class VpaCheck {
       reject(Fault::too_many, "spec.recommenders", fmt::to_string(draft.recommenders),
              "must have at most 1 item");
     }
+    if (draft.proportional) check_rules(*draft.proportional, change.old);
   }
 
   std::vector<kube::FieldError> errors;
@@ -200,6 +202,20 @@ class VpaCheck {
              R"(supported values: "Factor", "Quantity")");
     }
     if (cpu.duration) check_not_negative(path + ".cpu.durationSeconds", *cpu.duration);
+  }
+
+  /// One that is stored already must not lock the VPA against other edits.
+  void check_rules(const std::string& text, const std::optional<VpaDraft>& old) {
+    constexpr std::size_t most_shown = 40;
+    const auto rules = parse_rules(text);
+    if (rules) return;
+    const auto field = fmt::format("metadata.annotations[{}]", kube::proportional_annotation);
+    if (old && old->proportional == text) {
+      warn(field, rules.error().message);
+      return;
+    }
+    const auto shown = text.size() > most_shown ? text.substr(0, most_shown) + "..." : text;
+    reject(Fault::invalid, field, printed(shown), rules.error().message);
   }
 
   FeatureGates gates_;

@@ -134,16 +134,39 @@ void Safeguards::observe(const VpaView& view, const RecommenderRules& rules, Tim
       raise_floor(checkpoint->container, *floor);
   }
   if (rules.caps_to_nodes) follow_nodes(view, now);
+  if (!Proportion::concerns(*view.vpa)) {
+    proportion_.reset();
+    return;
+  }
+  if (!proportion_) proportion_ = std::make_unique<Proportion>(*view.vpa);
+  proportion_->observe(view, now);
+}
+
+std::optional<Time> Safeguards::revisit_at() const {
+  return proportion_ ? proportion_->revisit_at() : std::nullopt;
+}
+
+void Safeguards::raise_to_rules(kube::Recommendation& stated, const VpaView& view,
+                                const RecommenderRules& rules) const {
+  if (!proportion_) return;
+  proportion_->apply(stated, view, rules, nullptr);
+  mind_hpa(stated, view, rules.yields_to_hpa, nullptr);
+  if (rules.caps_to_nodes) cap_to_nodes(stated, view, rooms_, rules.largest_node);
 }
 
 std::vector<kube::Condition> Safeguards::apply(kube::Recommendation& recommendation,
                                                const VpaView& view, const RecommenderRules& rules,
                                                Derivation* derivation) const {
+  if (proportion_) Proportion::withdraw_echoes(recommendation, view, rules);
   for (auto& entry : recommendation) {
     if (const auto floor = floor_of(entry.container))
       raise_memory_target(entry, floor->memory, *view.vpa, rules, derivation);
   }
   std::vector<kube::Condition> conditions;
+  if (proportion_) {
+    proportion_->apply(recommendation, view, rules, derivation);
+    proportion_->add_conditions(conditions);
+  }
   if (auto conflict = mind_hpa(recommendation, view, rules.yields_to_hpa, derivation))
     conditions.push_back(std::move(*conflict));
   if (!rules.caps_to_nodes) return conditions;

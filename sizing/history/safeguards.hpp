@@ -4,17 +4,22 @@
 
 #include "sizing/history/derivation.hpp"
 #include "sizing/history/vpa_history.hpp"
+#include "sizing/proportional/proportion.hpp"
 
 namespace plumb::sizing {
 
 /// What is done to a recommendation after the estimator, so that it does no harm: a floor after an
-/// OOM kill, a cap at the largest node, and leaving a resource to a HorizontalPodAutoscaler.
+/// OOM kill, rules in proportion to the cluster, a cap at the largest node, and leaving a resource
+/// to a HorizontalPodAutoscaler.
 ///
-/// What it remembers travels in the checkpoints.
+/// What it remembers travels in the checkpoints and in the conditions.
 class Safeguards {
  public:
-  /// Takes in the view's checkpoints and nodes. Call it with each view, and once an interval.
+  /// Takes in the view's checkpoints and nodes. Call it with each view, once an interval, and at
+  /// `revisit_at`.
   void observe(const VpaView& view, const RecommenderRules& rules, Time now);
+
+  std::optional<Time> revisit_at() const;
 
   void note_bump(const VpaHistory::Bump& bump, const RecommenderRules& rules, Time now);
 
@@ -23,6 +28,10 @@ class Safeguards {
   std::vector<kube::Condition> apply(kube::Recommendation& recommendation, const VpaView& view,
                                      const RecommenderRules& rules,
                                      Derivation* derivation = nullptr) const;
+
+  /// For a recommendation that must otherwise stay as the status has it: follows a growing cluster.
+  void raise_to_rules(kube::Recommendation& stated, const VpaView& view,
+                      const RecommenderRules& rules) const;
 
   kube::SavedSafeguards save(const Name& container) const;
 
@@ -36,6 +45,8 @@ class Safeguards {
   /// The largest nodes that the pods could have run on in the last day, and for which placement.
   std::vector<kube::NodeRoom> rooms_;
   std::uint32_t placement_ = 0;
+  /// Null for a VPA without rules.
+  std::unique_ptr<Proportion> proportion_;
 };
 
 }  // namespace plumb::sizing

@@ -1,4 +1,4 @@
-#include "kube/client/yaml.hpp"
+#include "kube/api/yaml.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -38,7 +38,8 @@ nlohmann::json typed_scalar(const YAML::Node& node) {
 
 class YamlConversion {
  public:
-  explicit YamlConversion(std::size_t budget) : budget_(budget) {}
+  YamlConversion(std::size_t budget, const YamlOptions& options)
+      : budget_(budget), options_(options) {}
 
   Result<nlohmann::json> run(const YAML::Node& document) {
     nlohmann::json root;
@@ -50,6 +51,7 @@ class YamlConversion {
       if (step.merges && !step.node.IsMap()) return fail("a merge key needs a mapping");
       convert(step);
       if (spent_ > budget_) return fail("its aliases expand too far");
+      if (repeated_) return fail("{:?} is given twice", repeated_->substr(0, 64));
     }
     return root;
   }
@@ -86,6 +88,8 @@ class YamlConversion {
         merge(entry.second, step);
       } else if (const auto [slot, is_new] = step.into->emplace(key, nullptr); is_new) {
         steps_.push_back({entry.second, &*slot, step.depth + 1});
+      } else if (options_.refuses_repeated_keys && !step.merges) {
+        repeated_ = key;
       }
     }
   }
@@ -103,21 +107,39 @@ class YamlConversion {
 
   std::vector<Step> steps_;
   std::size_t budget_;
+  YamlOptions options_;
   std::size_t spent_ = 0;
+  std::optional<std::string> repeated_;
 };
+
+bool begins_document(std::string_view line) {
+  return line.starts_with("---") && (line.size() == 3 || trim(line.substr(3, 1)).empty());
+}
 
 }  // namespace
 
-Result<std::string> yaml_to_json(const std::string& text) try {
+Result<std::string> yaml_to_json(const std::string& text, const YamlOptions& options) try {
   if (has_deep_brackets(text)) return too_deep();
   constexpr std::size_t allowance_for_aliases = std::size_t{256} * 1024;
-  const auto json = YamlConversion{2 * text.size() + allowance_for_aliases}.run(YAML::Load(text));
+  const auto json =
+      YamlConversion{2 * text.size() + allowance_for_aliases, options}.run(YAML::Load(text));
   if (!json) return fail(json.error());
   return json->dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 } catch (const YAML::DeepRecursion&) {
   return too_deep();
 } catch (const YAML::Exception& error) {
-  return fail("not valid YAML at line {}, column {}", error.mark.line + 1, error.mark.column + 1);
+  return fail("not valid YAML at line {}, column {}", error.mark.line + options.first_line,
+              error.mark.column + 1);
+}
+
+std::vector<YamlDocument> split_yaml(std::string_view text) {
+  std::vector<YamlDocument> documents(1);
+  for (int number = 1; const auto line : split(text, "\n")) {
+    if (begins_document(line)) documents.push_back({.first_line = number});
+    documents.back().text.append(line).push_back('\n');
+    ++number;
+  }
+  return documents;
 }
 
 }  // namespace plumb::kube

@@ -1,0 +1,108 @@
+#include "sizing/proportional/damper.hpp"
+
+#include <algorithm>
+
+#include "sizing/history/amounts.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+/// Nodes and pods come in bursts, and one raise should answer the whole of one.
+Duration gathering_time(ResizeCost cost) { return cost == ResizeCost::restart ? 5s : 3s; }
+
+/// So many raises in a row give just the rule's amount, before they turn into strides.
+int exact_raises(ResizeCost cost) { return cost == ResizeCost::restart ? 1 : 3; }
+
+Amount one_stride_above(Amount amount, const ProportionalRule& rule) {
+  return {amount.value + amount.value * rule.stride.value / 100};
+}
+
+}  // namespace
+
+Damper::Damper(Allotment allotment)
+    : allotment_(std::move(allotment)), quiet_until_(allotment_.shrinks_at) {}
+
+Damper::Damper(const ContainerRule& rule, const ClusterSize& size)
+    : allotment_{rule.container,           rule.resource, amount_wanted(rule, size, std::nullopt),
+                 rule.rule.is_only_source, size,          fingerprint_of(rule.rule)} {}
+
+std::optional<Time> Damper::follow(const ContainerRule& rule, const ClusterSize& size,
+                                   ResizeCost cost, Time now) {
+  const auto quiet_time = rule.rule.shrink_after;
+  const bool restarts = cost == ResizeCost::restart;
+  follow_surge(amount_at(rule, size), std::max<Duration>(restarts ? quiet_time : 0s, 1min), now);
+
+  // After a move, the wait for the next one may begin at once.
+  while (true) {
+    const auto held = allotment_.amount;
+    const Need need{amount_wanted(rule, size, held), size};
+    if (need.amount > held) {
+      stop_waiting();
+      if (!rises_at_) rises_at_ = now + gathering_time(cost);
+      if (now < *rises_at_) return rises_at_;
+      raise(rule, need, cost, now);
+      continue;
+    }
+    rises_at_.reset();
+    // Giving back less than a stride is not worth a restart, and the next raise would undo it.
+    if ((restarts ? one_stride_above(need.amount, rule.rule) : need.amount) >= held) {
+      stop_waiting();
+      return std::nullopt;
+    }
+    if (const auto later = wait_to_shrink(need, quiet_time, now)) return later;
+    move_to(recent_peak_);
+    surge_ = {};
+  }
+}
+
+/// A cluster that is still growing into its last stride is not quiet.
+void Damper::follow_surge(Amount exact, Duration longest_lull, Time now) {
+  if (now - surge_.grew_at > longest_lull) surge_ = {};
+  if (surge_.raises == 0 || exact <= surge_.highest) return;
+  surge_.highest = exact;
+  surge_.grew_at = now;
+  stop_waiting();
+}
+
+void Damper::raise(const ContainerRule& rule, const Need& need, ResizeCost cost, Time now) {
+  auto amount = need.amount;
+  if (surge_.raises >= exact_raises(cost)) {
+    const auto most =
+        rule.rule.max ? kube::amount_of(rule.resource, *rule.rule.max) : largest_estimate;
+    amount = std::max(amount, std::min(one_stride_above(allotment_.amount, rule.rule), most));
+  }
+  surge_ = {surge_.raises + 1, amount_at(rule, need.size), now};
+  move_to({amount, need.size});
+}
+
+/// Nothing once the wait is over.
+std::optional<Time> Damper::wait_to_shrink(const Need& need, Duration quiet_time, Time now) {
+  // A stored time cannot hold the amount for longer than the rule would.
+  quiet_until_ = std::min(quiet_until_.value_or(Time::max()), now + quiet_time);
+  // The first half of the wait sees the cluster on its way down, which says nothing of the end.
+  if (now <= *quiet_until_ - quiet_time / 2 || need.amount > recent_peak_.amount)
+    recent_peak_ = need;
+  if (now >= *quiet_until_) return std::nullopt;
+  if (allotment_.shrinks_at) return quiet_until_;
+
+  // Most dips end soon, and are not worth a write.
+  const auto tell_at = *quiet_until_ - quiet_time + std::min<Duration>(quiet_time / 10, 1min);
+  if (now < tell_at) return tell_at;
+  allotment_.shrinks_at = std::chrono::ceil<std::chrono::seconds>(*quiet_until_);
+  return quiet_until_;
+}
+
+void Damper::move_to(Need need) {
+  allotment_.amount = need.amount;
+  allotment_.set_at = need.size;
+  rises_at_.reset();
+  stop_waiting();
+}
+
+void Damper::stop_waiting() {
+  quiet_until_.reset();
+  allotment_.shrinks_at.reset();
+  recent_peak_ = {};
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,169 @@
+// What a VPA's allotments do to its recommendation.
+
+#include <algorithm>
+
+#include "sizing/history/container_history.hpp"
+#include "sizing/history/finish.hpp"
+#include "sizing/proportional/proportion.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+Finisher finisher_for(const Allotment& allotment, const kube::Vpa& vpa,
+                      const RecommenderRules& rules) {
+  return {allotment.resource, Amount{}, wants_whole_cpus(vpa, allotment.container, rules),
+          vpa.spec.policy_for(allotment.container), rules};
+}
+
+kube::ContainerRecommendation& entry_for(kube::Recommendation& recommendation, const Name& name) {
+  const auto at = std::ranges::find_if(recommendation,
+                                       [&](const auto& entry) { return entry.container >= name; });
+  if (at != recommendation.end() && at->container == name) return *at;
+  return *recommendation.insert(at, {.container = name});
+}
+
+void clear_figures(kube::Recommendation& recommendation, const Name& name, Resource resource) {
+  auto& entry = entry_for(recommendation, name);
+  for (auto* list : {&entry.target, &entry.lower_bound, &entry.upper_bound, &entry.uncapped_target})
+    (*list)[resource].reset();
+}
+
+/// Nothing if the checkpoints have none.
+std::optional<Histogram> saved_usage(const Allotment& allotment, const VpaView& view,
+                                     const RecommenderRules& rules) {
+  const auto& name = allotment.container;
+  const auto saved = std::ranges::find(view.checkpoints, name, &kube::Checkpoint::container);
+  if (saved == view.checkpoints.end()) return std::nullopt;
+  const ContainerHistory history{name, (*saved)->history};
+  auto usage = allotment.resource == Resource::cpu
+                   ? history.cpu()
+                   : history.memory().histogram(rules.history_for(view.vpa->spec, name));
+  if (usage.empty()) return std::nullopt;
+  return usage;
+}
+
+bool was_in_force(const Allotment& allotment, const kube::Vpa& vpa) {
+  const auto* const stated = kube::find(vpa.recommendation(), allotment.container);
+  return stated && stated->target[allotment.resource];
+}
+
+Amount largest_request(const Allotment& allotment, const VpaView& view) {
+  Amount largest;
+  view.for_each_pod([&](const kube::Pod& pod) {
+    if (const auto* const container = pod.find(allotment.container); container && pod.is_live())
+      largest = std::max(largest, kube::amount_in(container->spec.requests, allotment.resource));
+  });
+  return largest;
+}
+
+void note_arithmetic(const Trail& trail, const ContainerRule& rule, const Allotment& allotment,
+                     const VpaView& view) {
+  auto size = counts_for(rule.rule, view.cluster_size ? *view.cluster_size : ClusterSize{});
+  const bool is_recalled = !size;
+  if (is_recalled) size = counts_for(rule.rule, allotment.set_at);
+  if (!size) return;
+  trail.add("proportionalRule",
+            fmt::format("the rule gives {}{}", arithmetic_of(rule, *size),
+                        is_recalled ? ", by the counts in the VPA's status" : ""));
+
+  const auto held = allotment.amount;
+  const auto wanted = amount_wanted(rule, *size, held);
+  std::string why;
+  if (allotment.shrinks_at) {
+    why = fmt::format("until {}, in case the cluster grows again",
+                      kube::format_time(*allotment.shrinks_at));
+  } else if (wanted > held) {
+    why = "for a few seconds more, to gather growth into one raise";
+  } else if (wanted < held) {
+    why = "in case the cluster grows";
+  } else if (held != amount_at(rule, *size)) {
+    why = fmt::format("by the rule's {}", rule.rule.band ? "band" : "tolerance");
+  }
+  if (!why.empty())
+    trail.add("proportionalHold", fmt::format("{} is kept {}", trail.show(held), why));
+}
+
+void note_fit(const Trail& trail, const Allotment& allotment, const VpaView& view,
+              const RecommenderRules& rules) {
+  const auto usage = saved_usage(allotment, view, rules);
+  if (!usage) {
+    trail.add("proportionalFit", "no usage has been saved to compare the rule with");
+    return;
+  }
+  const auto peak = std::max(usage->percentile(1), Amount{1});
+  const auto ratio = static_cast<double>(allotment.amount.value) / static_cast<double>(peak.value);
+  std::string_view verdict = "it fits";
+  if (ratio < 1) verdict = "it is too low, unless the cluster was larger then";
+  if (ratio > 2) verdict = "it could be lower, unless the cluster has just grown";
+  trail.add("proportionalFit",
+            fmt::format("the rule's {} is {:.2f} times the most usage seen, {} (median {}): {}",
+                        trail.show(allotment.amount), ratio, trail.show(peak),
+                        trail.show(usage->percentile(0.5)), verdict));
+}
+
+void put_in_force(kube::ContainerRecommendation& entry, const Allotment& allotment,
+                  const VpaView& view, const Finisher& finisher, const Trail& trail) {
+  const auto resource = allotment.resource;
+  const auto amount = allotment.amount;
+  const auto note = [&](std::string_view kind, std::string_view what, std::optional<Amount> to) {
+    if (trail) trail.add(kind, fmt::format("the rule's {} {}", trail.show(amount), what), to);
+  };
+  if (allotment.is_only_source) {
+    note("proportionalOnly", "is the only source, whatever the usage", amount);
+    finisher.fill(entry, {amount, amount, amount}, trail);
+    return;
+  }
+  // A floor is no reason to take anything from a pod whose usage is not known yet.
+  if (const auto request = largest_request(allotment, view);
+      !entry.target[resource] && !was_in_force(allotment, *view.vpa) && request > amount) {
+    note("proportionalFloor", "is a floor, so without usage the pods' own request stays", request);
+    finisher.fill(entry, {request, amount, request}, trail);
+    return;
+  }
+  if (finisher.uncapped(amount) >= entry.uncapped_target[resource]) {
+    note("proportionalFloor", "is the floor, and nothing asks for more", amount);
+    entry.uncapped_target[resource] = finisher.uncapped(amount, trail);
+    entry.target[resource] = finisher.capped(entry.uncapped_target[resource], trail);
+  } else {
+    note("proportionalFloor", "is the floor, and the target is above it", std::nullopt);
+  }
+  const auto least = finisher.capped(finisher.uncapped(amount));
+  for (auto* bound : {&entry.lower_bound, &entry.upper_bound})
+    (*bound)[resource] = std::max((*bound)[resource], least);
+}
+
+}  // namespace
+
+void Proportion::withdraw_echoes(kube::Recommendation& recommendation, const VpaView& view,
+                                 const RecommenderRules& rules) {
+  for (const auto& stated : allotments_in(view.vpa->status)) {
+    const auto* const entry = kube::find(recommendation, stated.container);
+    const auto figure = finisher_for(stated, *view.vpa, rules).uncapped(stated.amount);
+    if (entry && entry->uncapped_target[stated.resource] == figure &&
+        !saved_usage(stated, view, rules)) {
+      clear_figures(recommendation, stated.container, stated.resource);
+    }
+  }
+}
+
+void Proportion::apply(kube::Recommendation& recommendation, const VpaView& view,
+                       const RecommenderRules& rules, Derivation* derivation) const {
+  // Usage must not step in for an only source that has no amount yet.
+  for (const auto& [container, resource, rule] : rules_.value_or(RuleSet{})) {
+    if (rule.is_only_source) clear_figures(recommendation, container, resource);
+  }
+  for (const auto& damper : dampers_) {
+    const auto& allotment = damper.allotment();
+    const auto finisher = finisher_for(allotment, *view.vpa, rules);
+    if (finisher.policy.off || !finisher.policy.controlled[allotment.resource]) continue;
+    const Trail trail{derivation, allotment.container, allotment.resource};
+    if (const auto* const rule = trail ? rule_for(allotment) : nullptr)
+      note_arithmetic(trail, *rule, allotment, view);
+    put_in_force(entry_for(recommendation, allotment.container), allotment, view, finisher, trail);
+    if (trail) note_fit(trail, allotment, view, rules);
+  }
+  std::erase_if(recommendation,
+                [](const auto& entry) { return entry.target == kube::ResourceList{}; });
+}
+
+}  // namespace plumb::sizing
