@@ -46,7 +46,7 @@ std::vector<kube::PodPtr> Headcount::unkept_pods() const {
   std::vector<kube::PodPtr> pods;
   pods.reserve(unkept_.size());
   for (const auto& [key, containers] : unkept_)
-    pods.push_back(std::make_shared<const kube::Pod>(kube::Pod{.meta = {.key = key}}));
+    pods.push_back(std::get<kube::PodPtr>(kube::placeholder(kube::kinds::pod, key)));
   return pods;
 }
 

@@ -27,13 +27,19 @@ auto inside(const Json& object, const Read& read) {
   }
 }
 
+std::string shown_key(const Json& field) {
+  const auto key = field.key().substr(0, 64);
+  const bool is_plain = !key.empty() && std::ranges::all_of(key, kube::is_alphanumeric);
+  return is_plain ? std::string{key} : fmt::format("{:?}", key);
+}
+
 /// A misspelt or empty field must not pass for one that was left out.
 void allow_only(const Json& object, std::initializer_list<std::string_view> known) {
   for (const auto field : object.fields()) {
     if (std::ranges::count(known, field.key()) == 0) {
       const auto meant = kube::nearest(field.key(), known);
       throw kube::DecodeError{
-          fmt::format("{:?}: unknown field; {}", field.key().substr(0, 64),
+          fmt::format("{}: unknown field; {}", shown_key(field),
                       meant ? fmt::format("did you mean {}?", *meant)
                             : fmt::format("the fields here are {}", fmt::join(known, ", ")))};
     }
@@ -103,8 +109,9 @@ ProportionalRule::Band read_band(const Json& field) {
 }
 
 Duration read_quiet_time(const Json& field) {
-  const auto span = kube::parse_duration(field.dump() == "0" ? "0s" : field.text());
-  if (!span) field.reject(span.error().message);
+  const auto json = field.dump();
+  const auto span = kube::parse_duration(json.starts_with('"') ? field.text() : json);
+  if (!span) field.reject("must be a duration, such as 90s or 1h30m");
   if (*span < 0s || *span > longest_quiet_time) field.reject("must be from 0s to 720h");
   return *span;
 }
@@ -150,8 +157,7 @@ bool is_container_name(std::string_view text) {
 
 void read_container(const Json& container, RuleSet& rules) {
   if (!is_container_name(container.key())) {
-    throw kube::DecodeError{
-        fmt::format("{:?}: is not the name of a container", container.key().substr(0, 64))};
+    throw kube::DecodeError{shown_key(container) + ": is not the name of a container"};
   }
   inside(container, [&] {
     allow_only(container, {"cpu", "memory"});

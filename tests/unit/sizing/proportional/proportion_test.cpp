@@ -1,0 +1,256 @@
+#include <gmock/gmock.h>
+
+#include "sizing/history/safeguards.hpp"
+#include "sizing/status.hpp"
+#include "tests/unit/sizing/history_case.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+using testing::HasSubstr;
+
+/// A recommender with its status writer and alarm, for one VPA in a cluster of ten nodes.
+class InProportion : public testing::Test, public objects::HistoryCase {
+ protected:
+  InProportion() {
+    run("web-1");
+    vpa.spec.stated_mode = kube::UpdateMode::in_place_or_recreate;
+  }
+
+  void annotate(std::string_view text) {
+    vpa.annotations = {{kube::proportional_annotation, text}};
+    step();
+  }
+
+  void follow_rule(std::string_view more = "") {
+    annotate(fmt::format("app: {{memory: {{base: 512Mi, perNode: 16Mi{}}}}}", more));
+  }
+
+  void step() {
+    observe();
+    auto view = history->view();
+    view.cluster_size = objects::shared(size);
+    guards.observe(view, rules, now);
+    auto recommendation = history->recommend();
+    steps.clear();
+    auto conditions = guards.apply(recommendation, view, rules, &steps);
+    const auto before = memory();
+    auto status = with_part(vpa.status, {Author::recommender, conditions, recommendation}, now);
+    writes += compare(vpa.status, status) == StatusChange::none ? 0 : 1;
+    vpa.status = std::move(status);
+    moves += memory() == before ? 0 : 1;
+  }
+
+  void pass(Duration span) {
+    const auto end = now + span;
+    while (guards.revisit_at().value_or(Time::max()) <= end) {
+      now = *guards.revisit_at();
+      step();
+    }
+    now = end;
+  }
+
+  void have_nodes(std::optional<std::int64_t> nodes, Duration lasting = 5s) {
+    size[Unit::node] = nodes;
+    step();
+    pass(lasting);
+  }
+
+  void fail_over() {
+    guards = {};
+    restart();
+    step();
+  }
+
+  std::string memory(kube::ResourceList kube::ContainerRecommendation::* figure =
+                         &kube::ContainerRecommendation::target) const {
+    const auto* const entry = kube::find(vpa.recommendation(), Name{"app"});
+    return entry && (entry->*figure).memory ? (entry->*figure).memory->str() : "";
+  }
+
+  std::string problem() const {
+    const auto& all = vpa.status.conditions;
+    const auto found = std::ranges::find(all, Name{rule_problem_condition}, &kube::Condition::type);
+    return found == all.end() ? "" : fmt::format("{}: {}", found->reason, found->message);
+  }
+
+  std::string explanation() const {
+    std::string text;
+    for (const auto& one : steps) text += one.detail + "\n";
+    return text;
+  }
+
+  ClusterSize size{{10}};
+  Safeguards guards;
+  Derivation steps;
+  int writes = 0;
+  int moves = 0;
+};
+
+TEST_F(InProportion, ARuleIsAFloorUnderTheTargetAndBothBoundsThatUsageCanExceed) {
+  use("web-1", "500m/100Mi");
+  follow_rule();
+  EXPECT_EQ(objects::spelled(vpa.recommendation().at(0).target), "587m/672Mi");
+  EXPECT_EQ(memory(&kube::ContainerRecommendation::lower_bound), "672Mi");
+  now += 1min;
+  use("web-1", "500m/2Gi");
+  step();
+  EXPECT_GT(objects::quantity(memory()), objects::quantity("2Gi"));
+  follow_rule(", mode: only");
+  EXPECT_EQ(memory(), "672Mi");
+  EXPECT_EQ(memory(&kube::ContainerRecommendation::upper_bound), "672Mi");
+}
+
+TEST_F(InProportion, AFloorTakesNothingFromAPodWhoseUsageIsUnknown) {
+  run("web-2").spec = objects::requirements("/2Gi");
+  follow_rule();
+  step();
+  EXPECT_EQ(memory(), "2Gi");
+  use("web-2", "1/100Mi");
+  step();
+  EXPECT_EQ(memory(), "672Mi");
+}
+
+TEST_F(InProportion, ThePolicyAndRoundingStillApply) {
+  rules.round_up_to.memory = objects::mebibytes(100);
+  vpa.spec.policies = {{.container = Name{"*"}, .max_allowed = objects::amounts("/4Gi")}};
+  for (const auto* mode : {", mode: floor", ", mode: only"}) {
+    follow_rule(mode);
+    EXPECT_EQ(memory(), "700Mi");
+    have_nodes(500);
+    EXPECT_EQ(memory(), "4Gi");
+    EXPECT_EQ(memory(&kube::ContainerRecommendation::uncapped_target), "8600Mi");
+    have_nodes(10, 15min);
+    EXPECT_EQ(memory(), "700Mi");
+  }
+}
+
+TEST_F(InProportion, ASurgeOfAnyPaceIsAnsweredInFewStepsAndNeverLate) {
+  using enum kube::UpdateMode;
+  const std::vector<std::tuple<kube::UpdateMode, Duration, int>> surges{
+      {in_place, 5ms, 1}, {in_place, 1s, 14}, {in_place, 30s, 15},
+      {recreate, 5ms, 1}, {recreate, 1s, 13}, {recreate, 10min, 13}};
+  for (const auto& [mode, pace, most_moves] : surges) {
+    vpa.spec.stated_mode = mode;
+    have_nodes(10, 1h);
+    follow_rule();
+    moves = 0;
+    for (std::int64_t nodes = 11; nodes <= 500; ++nodes) {
+      have_nodes(nodes, pace);
+      const auto five_seconds_ago = std::max<std::int64_t>(10, nodes - (5s + pace - 1ns) / pace);
+      ASSERT_GE(objects::quantity(memory()).units() >> 20, 512 + 16 * five_seconds_ago);
+    }
+    pass(1h);
+    EXPECT_LE(moves, most_moves + 1) << kube::format_duration(pace);
+    EXPECT_THAT(objects::quantity(memory()).units() >> 20,
+                testing::AllOf(testing::Ge(8512), testing::Le(mode == recreate ? 10640 : 8512)));
+  }
+}
+
+TEST_F(InProportion, ShrinkingWaitsForTheQuietTimeAndThenGoesAllTheWay) {
+  size[Unit::node] = 500;
+  follow_rule();
+  for (std::int64_t nodes = 499; nodes >= 10; --nodes) have_nodes(nodes, 500ms);
+  pass(15min - 246s);
+  EXPECT_EQ(memory(), "8512Mi");
+  pass(1s);
+  EXPECT_EQ(memory(), "672Mi");
+  EXPECT_EQ(writes, 3);
+}
+
+TEST_F(InProportion, ACountThatFlapsAcrossAStepMovesNothingAndWritesNothing) {
+  size[Unit::node] = 500;
+  annotate("app: {memory: {base: 1Gi, perNode: {amount: 1Gi, every: 10}}}");
+  const auto flap = [this] {
+    for (int turn = 0; turn < 200; ++turn) have_nodes(10 + turn % 2, 20s);
+  };
+  flap();
+  EXPECT_EQ(memory(), "3Gi");
+  EXPECT_EQ(moves, 2);
+  writes = 0;
+  flap();
+  EXPECT_EQ(writes, 0);
+}
+
+TEST_F(InProportion, TheAmountAndItsQuietTimeSurviveAFailoverWithoutAnyHistory) {
+  size[Unit::node] = 500;
+  follow_rule(", mode: only");
+  have_nodes(10, 10min);
+  writes = 0;
+  fail_over();
+  pass(5min - 1s);
+  EXPECT_EQ(memory(), "8512Mi");
+  EXPECT_EQ(writes, 0);
+  pass(1s);
+  EXPECT_EQ(memory(), "672Mi");
+}
+
+TEST_F(InProportion, AnEditedRuleAppliesAtOnceAndARemovedOneLeavesNothing) {
+  size[Unit::node] = 500;
+  follow_rule();
+  have_nodes(10);
+  annotate(R"({"app": {"cpu": {"base": 1}, "memory": {"perNode": "16Mi", "base": "0.5Gi"}}})");
+  EXPECT_EQ(memory(), "8512Mi");
+  annotate("app: {memory: {base: 1Gi, perNode: 1Mi}}");
+  EXPECT_EQ(objects::spelled(vpa.recommendation().at(0).target), "/1034Mi");
+  vpa.annotations = {};
+  step();
+  EXPECT_THAT(vpa.recommendation(), testing::IsEmpty());
+  EXPECT_THAT(vpa.status.conditions, testing::IsEmpty());
+}
+
+TEST_F(InProportion, TheLastGoodFloorOutlastsABadRuleAndAFailover) {
+  run("web-1", "proxy");
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"app: {memory: {base: -1}}", "Malformed: .*app.memory.base: must not be negative"},
+      {"ap: {memory: {base: 1}}",
+       "UnknownContainer: .*ap is not .* app, proxy .did you mean app.*"},
+      {"app: {memory: {base: 1, perNode: 60Ti}}", "TooLarge: .*app.memory.*"},
+      {"app: {memory: {base: 1, perPod: 1}}", "ClusterSizeUnknown: .*pods cannot be counted.*"},
+  };
+  for (const auto& [text, complaint] : cases) {
+    follow_rule();
+    EXPECT_EQ(problem(), "");
+    annotate(text);
+    fail_over();
+    pass(1h);
+    EXPECT_THAT(problem(), testing::MatchesRegex(complaint));
+    EXPECT_EQ(vpa.recommendation().size(), 1U);
+    EXPECT_EQ(memory(), "672Mi");
+  }
+}
+
+TEST_F(InProportion, ARuleThatThePolicyOverridesSaysSo) {
+  vpa.spec.policies = {{.container = Name{"app"}, .controlled = {true, false}}};
+  follow_rule();
+  EXPECT_THAT(problem(), HasSubstr("leaves the memory of app alone, by its controlledResources"));
+  EXPECT_EQ(memory(), "");
+}
+
+TEST_F(InProportion, UnknownCountsAreNotAnEmptyCluster) {
+  size = {};
+  use("web-1", "/100Mi");
+  follow_rule(", mode: only");
+  EXPECT_EQ(memory(), "");
+  have_nodes(500);
+  have_nodes(std::nullopt, 1h);
+  EXPECT_EQ(memory(), "8512Mi");
+  EXPECT_THAT(problem(), HasSubstr("the right to list and watch nodes"));
+  EXPECT_THAT(explanation(), HasSubstr("512Mi + 500 nodes x 16Mi = 8512Mi, by the counts in the"));
+}
+
+TEST_F(InProportion, TheDerivationComparesTheRuleWithTheUsageSeen) {
+  follow_rule();
+  EXPECT_THAT(explanation(), HasSubstr("no usage has been saved"));
+  use("web-1", "1/1Gi");
+  save();
+  step();
+  EXPECT_THAT(explanation(), testing::ContainsRegex("672Mi is 0.6. times the most .* too low"));
+  have_nodes(500);
+  have_nodes(400, 2min);
+  EXPECT_THAT(explanation(), HasSubstr("8.312Gi is kept until 2026-01-01T00:15:05Z"));
+  EXPECT_THAT(explanation(), HasSubstr("it could be lower"));
+}
+
+}  // namespace
+}  // namespace plumb::sizing
