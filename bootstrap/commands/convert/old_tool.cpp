@@ -189,8 +189,9 @@ std::vector<Result<Conversion>> convert_all(const OldTool& tool, const Manifests
     }
   }
   if (!all.empty()) return all;
+  // The file that could not be read may be the configuration that overrides the flags.
+  if (!manifests.errors.empty()) return {};
   if (given.size() == given.count("namespace") && manifests.configurations.empty()) {
-    if (!manifests.errors.empty()) return {};
     return {fail("no container in the input runs {}, and none of its flags is given", tool.name)};
   }
   return {attempt(tool.name, [&] { return converter.convert_flags(); })};

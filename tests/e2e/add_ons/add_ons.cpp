@@ -1,0 +1,159 @@
+#include "tests/e2e/add_ons/add_ons.hpp"
+
+#include <algorithm>
+
+#include "kube/api/vpa.hpp"
+#include "kube/api/yaml.hpp"
+#include "kube/client/read_file.hpp"
+
+namespace plumb::e2e {
+namespace {
+
+Document with_rules(Document vpa, const std::string& rules) {
+  vpa["metadata"]["annotations"][kube::proportional_annotation] = rules;
+  return vpa;
+}
+
+void follow_rules(const Scenario& it, const Workload& workload, const std::string& rules,
+                  const Autoscaler& autoscaler = {"Off"}) {
+  it.create(kinds::vpa, with_rules(autoscaler_object(workload, autoscaler), rules));
+}
+
+/// They have no capacity, so that the cases beside this one can count cores.
+void add_surge_nodes(const Scenario& it, int from, int to) {
+  for (int index = from; index < to; ++index) {
+    it.admin().create(
+        kinds::node.path(),
+        {{"metadata", {{"name", fmt::format("surge-{}", index)}, {"labels", {{"surge", "yes"}}}}}});
+  }
+}
+
+void controller_is_resized_ahead_of_a_surge(Scenario& it) {
+  const Workload karpenter{.replicas = 1, .containers = {{"100m/512Mi", "/512Mi"}}};
+  const auto unruled = it.neighbour("unruled");
+  const auto before = it.deploy(karpenter);
+  unruled.deploy(karpenter);
+  follow_rules(it, karpenter, "first: {memory: {base: 512Mi, perNode: 16Mi, shrinkAfter: 3s}}",
+               {.mode = "InPlaceOrRecreate", .update_policy = R"("minReplicas": 1)"});
+  const auto await_room_for = [&](std::int64_t nodes) {
+    const auto needed = kube::Quantity::from_units((512 + 16 * nodes) << 20);
+    it.await_pods(karpenter, fmt::format("has room for {} nodes", nodes), [&](const Pod& pod) {
+      return pod.containers[0].current().limits.memory >= needed;
+    });
+  };
+  await_room_for(10);
+
+  for (const auto& [from, to] : {std::pair{10, 100}, {100, 500}}) {
+    add_surge_nodes(it, from, to);
+    const auto grown_at = sandbox::now();
+    await_room_for(to);
+    fmt::print("resized {:.1f} s after node {}\n", to_seconds(sandbox::now() - grown_at), to);
+    const auto usage = fmt::format("memory={}Mi", 400 + 14 * to);
+    it.set_usage(karpenter, usage);
+    unruled.set_usage(karpenter, usage);
+  }
+  const auto was_killed = [](const Pod& pod) { return pod.containers[0].oom_kill.has_value(); };
+  wait_until("the pod without a rule is killed", [&] { return unruled.ever_had_pod(was_killed); });
+
+  it.set_usage(karpenter, "memory=540Mi");
+  it.admin().remove(kinds::node.path() + "?labelSelector=surge");
+  it.await_requests(karpenter, "100m/672Mi");
+  it.expect_kept(karpenter, before);
+  expect(!it.ever_had_pod(was_killed), "the pod was OOM-killed");
+  expect(it.attempts("pods/resize").size() <= 20, "there were {} resizes",
+         it.attempts("pods/resize").size());
+  expect_equal("the Deployment's generation",
+               field(it.admin().get(it.path(kinds::deployment)), "/metadata/generation"), 1);
+}
+
+void quiet_time_outlasts_the_recommender(Scenario& it) {
+  const Workload web{.replicas = 1};
+  const ReplicaOptions options{Command::recommender,
+                               {{"recommender-name", "own"}, {"leader-elect", "false"}}};
+  it.deploy(web);
+  const auto large = kinds::node.path({.name = Name{"large"}}, "");
+  it.admin().create(kinds::node.path(), members(R"("metadata": {"name": "large"},
+      "status": {"capacity": {"cpu": "100000"}})"));
+  follow_rules(it, web,
+               "first: {cpu: {base: 0, perCore: {amount: 1, every: 100000}, mode: only, "
+               "shrinkAfter: 10s}}",
+               {.mode = "Off", .recommender = "own"});
+  std::optional<Replica> recommender{std::in_place, it.cluster(), options};
+  it.await_target("2");
+  const auto shrunk_at = sandbox::now();
+  it.admin().remove(large);
+  it.await_condition("SizedByCluster", {"WaitingToShrink", "exactly 2", "until"});
+  recommender.emplace(it.cluster(), options);
+  it.await_target("1");
+  expect(sandbox::now() - shrunk_at >= 10s, "the new recommender did not wait");
+}
+
+void partial_caches_give_no_size(Scenario& it) {
+  const std::string rbac = "/apis/rbac.authorization.k8s.io/v1/";
+  it.admin().create("/api/v1/namespaces/kube-system/serviceaccounts",
+                    members(R"("metadata": {"name": "tenant"})"));
+  it.admin().create(fmt::format("{}namespaces/{}/rolebindings", rbac, it.ns()), members(R"(
+      "metadata": {"name": "tenant"}, "roleRef": {"kind": "ClusterRole", "name": "cluster-admin"},
+      "subjects": [{"kind": "ServiceAccount", "name": "tenant", "namespace": "kube-system"}])"));
+  const Workload web{.replicas = 1};
+  it.deploy(web);
+  follow_rules(it, web, "first: {cpu: {base: 1, perPod: 1}, memory: {base: 1Gi, perNode: 1Mi}}",
+               {.mode = "Off", .recommender = "tenant"});
+  it.start({Command::recommender,
+            {{"recommender-name", "tenant"},
+             {"leader-elect", "false"},
+             {"vpa-object-namespace", it.ns().str()}},
+            "tenant"});
+  it.await_condition("ProportionalRuleUnusable",
+                     {"ClusterSizeUnknown", "nodes cannot be counted", "pods cannot be counted"});
+  expect_equal("the target", describe(recommended(it.vpa(), "target")), "/");
+}
+
+void bad_rules_change_nothing(Scenario& it) {
+  const Workload web{.replicas = 1, .containers = {{}, {}}};
+  it.deploy(web);
+  follow_rules(it, web, "first: {memory: {base: 1Gi}}");
+  it.await_target("/1Gi");
+  const auto refusal =
+      it.admin().send({.method = kube::Method::patch,
+                       .path = it.path(kinds::vpa),
+                       .body = with_rules({}, "first: {memory: {base: 1Gi, perNode: -1}}").dump(),
+                       .content_type = kube::media::merge_patch});
+  expect(refusal.body.find("first.memory.perNode: must not be negative") != std::string::npos,
+         "the answer was {}", refusal.body);
+
+  it.admin().patch(it.path(kinds::vpa), with_rules({}, "frist: {memory: {base: 2Gi}}"));
+  it.await_condition("ProportionalRuleUnusable", {"UnknownContainer", "first, second"});
+  it.await_target("/1Gi");
+  it.admin().patch(it.path(kinds::vpa), with_rules({}, "first: {memory: {base: 300Mi}}"));
+  it.await_target("/300Mi");
+}
+
+void examples_get_a_recommendation(Scenario& it) {
+  for (const std::string name : {"karpenter", "metrics-server"}) {
+    const auto text =
+        kube::read_file(fmt::format("{}/deploy/examples/{}-vpa.yaml", PLUMB_SOURCE_DIR, name));
+    auto vpa = Document::parse(sandbox::must(kube::yaml_to_json(sandbox::must(text))));
+    vpa["metadata"].erase("namespace");
+    it.create(kinds::vpa, vpa);
+    it.await_condition("SizedByCluster", {"cpu is", "memory is"}, name);
+  }
+}
+
+}  // namespace
+
+Suite add_ons_suite() {
+  Suite suite{.name = "AddOns",
+              .prepare = [](Stage& stage) { stage.cluster.metrics.set_down(true); },
+              .replicas = {{.default_timing = true}}};
+  suite.cluster.nodes.count = 10;
+  suite.cluster.nodes.allocatable.memory = {std::int64_t{32} << 30};
+  suite.add("AControllerIsResizedAheadOf500NodesAndBack", controller_is_resized_ahead_of_a_surge);
+  suite.add("TheQuietTimeOutlastsTheRecommender", quiet_time_outlasts_the_recommender);
+  suite.add("PartialCachesGiveNoSize", partial_caches_give_no_size);
+  suite.add("BadRulesChangeNothing", bad_rules_change_nothing);
+  suite.add("TheExamplesGetARecommendation", examples_get_a_recommendation);
+  return suite;
+}
+
+}  // namespace plumb::e2e

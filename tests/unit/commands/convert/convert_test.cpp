@@ -1,0 +1,226 @@
+#include "bootstrap/commands/convert/convert.hpp"
+
+#include <sstream>
+
+#include <gmock/gmock.h>
+
+#include "bootstrap/commands/frame/dispatch.hpp"
+#include "kube/api/object.hpp"
+#include "kube/client/read_file.hpp"
+#include "sizing/proportional/rule_text.hpp"
+#include "tests/unit/api/objects.hpp"
+#include "tests/unit/client/files.hpp"
+
+namespace plumb::cli {
+namespace {
+
+using testing::HasSubstr;
+
+class Converting : public testing::Test {
+ protected:
+  /// `FILE` in the line stands for a file with `text`.
+  Exit convert(std::string_view line, const std::string& text = "") {
+    std::vector<std::string> words{"plumb", "convert"};
+    for (const auto word : kube::split(line, " "))
+      words.emplace_back(word == "FILE" ? folder.write("input", text) : word);
+    std::ostringstream output;
+    std::ostringstream errors;
+    Console console{output, errors};
+    const auto status = dispatch(words, {.tools = {convert_tool()}}, {}, console);
+    out = output.str();
+    err = errors.str();
+    return status;
+  }
+
+  static std::string sample(std::string_view name) {
+    return results::must(
+        kube::read_file(fmt::format("{}/tests/unit/commands/convert/{}", PLUMB_SOURCE_DIR, name)));
+  }
+
+  /// What the VPA that was printed as JSON gives a container that has `held`.
+  std::string amounts(const sizing::ClusterSize& size, std::string_view held = "") const {
+    const auto vpa = results::must(kube::parse_as<kube::VpaPtr>(kube::kinds::vpa, out));
+    const auto rules = sizing::parse_rules(*vpa->annotations.find(kube::proportional_annotation));
+    auto list = objects::amounts(held);
+    for (const auto& rule : results::must(rules)) {
+      auto& amount = list[rule.resource];
+      const auto now =
+          amount ? std::optional{kube::amount_of(rule.resource, *amount)} : std::nullopt;
+      amount = kube::quantity_of(rule.resource, amount_wanted(rule, size, now));
+    }
+    return objects::spelled(list);
+  }
+
+  loopback::Folder folder;
+  std::string out;
+  std::string err;
+};
+
+TEST_F(Converting, GivesTheAmountsOfAddonResizer) {
+  struct Row {
+    std::string flags;
+    sizing::ClusterSize size;
+    std::string amounts;
+    std::string held;
+  };
+  const std::string linear = "--cpu=100m --extra-cpu=5m --memory=64Mi --extra-memory=4Mi";
+  const std::string ladder =
+      "--estimator=exponential --cpu=40m --extra-cpu=0.5m --memory=40Mi --extra-memory=4Mi";
+  const std::string rungs = "--estimator exponential --cpu=0 --extra-cpu=1";
+  const std::string lenient = "--cpu=100m --extra-cpu=5m --threshold=5";
+  const std::string by_container =
+      "--scaling-mode=container-proportional --memory=50Mi --extra-memory=1Mi";
+  const std::string offsets =
+      "-- /pod_nanny -cpu 100m -extra-cpu=10m -memory=100Mi -extra-memory=10Mi "
+      "-acceptance-offset=20";
+  const std::vector<Row> rows{
+      {linear, {{10}}, "150m/104Mi"},
+      {"--cpu=300m --extra-cpu=0.5m --memory=100Mi --extra-memory=4.5Mi", {{3}}, "302m/116224Ki"},
+      {ladder, {{5}}, "48m/104Mi"},
+      {ladder, {{17}}, "52m/136Mi"},
+      {ladder, {{24}}, "52m/136Mi"},
+      {ladder, {{100}}, "101m/524Mi"},
+      {rungs, {{5000}}, "6927/"},
+      {rungs + " --minClusterSize=5", {{110}}, "163/"},
+      {lenient, {{10}}, "150m/", "142m"},
+      {lenient, {{10}}, "143m/", "143m"},
+      {lenient, {{10}}, "158m/", "158m"},
+      {lenient, {{10}}, "150m/", "159m"},
+      {by_container, {{1, 1, 20, 60}}, "/110Mi"},
+      {by_container + " --use-metrics", {{1, 1, 23, 60}}, "/73Mi"},
+      {linear + " FILE", {{10}}, "250m/144Mi"},
+      {offsets, {{100}}, "900m/1300Mi", "900m/1300Mi"},
+      {offsets, {{100}}, "1/1000Mi", "800m/800Mi"},
+      {offsets, {{100}}, "1200m/1200Mi", "1400m/1400Mi"},
+      // Each resource goes its own way, so that memory never waits for CPU to shrink.
+      {offsets, {{100}}, "1200m/1000Mi", "1400m/500Mi"},
+      {offsets, {{7}}, "160m/160Mi", "140m/140Mi"},
+      {offsets, {{7}}, "180m/180Mi", "200m/200Mi"},
+      {offsets, {{1}}, "100m/100Mi"},
+  };
+  const std::string configuration =
+      "kind: NannyConfiguration\nbaseCPU: 200m\ncpuPerNode: '0'\nmemoryPerNode: 8Mi";
+  for (const auto& row : rows) {
+    ASSERT_EQ(convert("addon-resizer -ojson --deployment=web " + row.flags, configuration),
+              Exit::success)
+        << err;
+    EXPECT_EQ(amounts(row.size, row.held), row.amounts) << row.flags;
+  }
+}
+
+TEST_F(Converting, GivesTheAmountsOfCpvpa) {
+  const std::string steps = "cpu: {base: 200m, step: 50m, nodesPerStep: 10}";
+  const std::string both =
+      "cpu: {base: 100m, step: 20m, coresPerStep: 16, nodesPerStep: 4, max: 1}";
+  const std::vector<std::tuple<std::string, sizing::ClusterSize, std::string>> rows{
+      {steps, {{1}}, "250m/"},
+      {steps, {{10}}, "250m/"},
+      {steps, {{11}}, "300m/"},
+      {steps, {{25}}, "350m/"},
+      {both, {{10, 80}}, "200m/"},
+      {both, {{30, 60}}, "260m/"},
+      {both, {{500, 4000}}, "1/"},
+      {"memory: {base: 32Mi, step: 2Mi, coresPerStep: 8}", {{1, 100}}, "/58Mi"},
+      {"memory: {base: 100M, step: 25M, nodesPerStep: 5}", {{12}}, "/175000000"},
+      {"memory: {base: 100M, step: 25M}", {{12}}, "/100000000"},
+      {"cpu: {base: 0.5m, step: 0.25m, coresPerStep: 1}", {{1, 8}}, "9m/"},
+      {"cpu: {base: 2, max: 1}", {}, "1/"},
+  };
+  for (const auto& [rule, size, wanted] : rows) {
+    ASSERT_EQ(convert("cpvpa --target=daemonset/web -o json -f FILE",
+                      fmt::format("kind: {{requests: {{{}}}}}", rule)),
+              Exit::success)
+        << err;
+    EXPECT_EQ(amounts(size), wanted) << rule;
+  }
+}
+
+TEST_F(Converting, ReadsAManifestWithItsConfigMapHoweverItWasSaved) {
+  const std::string wanted =
+      R"(# - Shrinking now waits for 15 quiet minutes; shrinkAfter changes that.
+# - No longer needed: --poll-period.
+# - Remove the container nanny from the Deployment metrics-server, or it will go on rewriting
+#   metrics-server.
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata:
+  name: metrics-server
+  namespace: kube-system
+  annotations:
+    plumb.vpa/proportional: |
+      metrics-server:
+        cpu: {base: 40m, perNode: 0.5m, ladder: {from: 16, factor: 1.5}, mode: only, tolerance: 5}
+        memory: {base: 100Mi, perNode: 4Mi, ladder: {from: 16, factor: 1.5}, mode: only, tolerance: 5}
+spec:
+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: metrics-server}
+  updatePolicy: {updateMode: InPlaceOrRecreate, minReplicas: 1}
+  resourcePolicy:
+    containerPolicies:
+      - containerName: metrics-server
+        controlledResources: [cpu, memory]
+      - containerName: "*"
+        mode: "Off"
+)";
+  const auto text = sample("metrics-server.yaml");
+  const auto windows =
+      fmt::format("\xEF\xBB\xBF---\r\n{}", fmt::join(kube::split(text, "\n"), "\r\n"));
+  for (const auto& saved : {text, windows}) {
+    EXPECT_EQ(convert("addon-resizer FILE", saved), Exit::success) << err;
+    EXPECT_EQ(out, wanted);
+  }
+  EXPECT_EQ(convert("addon-resizer FILE", "a: [\n---\n" + text), Exit::failure);
+  EXPECT_EQ(out, wanted);
+  EXPECT_THAT(err, HasSubstr("not valid YAML at line 2"));
+
+  convert("addon-resizer FILE -n own --mode=floor --cpu=1", text.substr(text.find("---")));
+  EXPECT_THAT(out, testing::AllOf(HasSubstr("namespace: own"), HasSubstr("{base: 1, perNode"),
+                                  HasSubstr("configuration was not among the files"),
+                                  testing::Not(HasSubstr("only,"))));
+}
+
+TEST_F(Converting, ReadsAListAndLetsTheFileReplaceAContainersDefaults) {
+  ASSERT_EQ(convert("cpvpa FILE", sample("typha.json")), Exit::success) << err;
+  EXPECT_THAT(out, HasSubstr(R"(
+      no:
+        memory: {base: 8Mi, mode: only}
+      typha:
+        cpu: {base: 120m, perNode: {amount: 80m, every: 10}, max: 1, mode: only}
+spec:)"));
+  for (const auto* part : {"namespace: calico", "containerName: \"no\"",
+                           "[cpu]\n        controlledValues: RequestsOnly",
+                           "no.limits.storage does not carry over", "The memory limit of no will"})
+    EXPECT_THAT(out, HasSubstr(part));
+}
+
+TEST_F(Converting, RefusesBadInputByName) {
+  const std::string nanny = "addon-resizer --deployment=web ";
+  const std::string steps = "cpvpa --target=deployment/web FILE";
+  const std::vector<std::tuple<std::string, std::string, std::string>> rows{
+      {"nanny", "", R"(not "nanny")"},
+      {"addon-resizer --cpu=1", "", "--deployment is required"},
+      {"addon-resizer --deployment=a:b --cpu=1", "", R"("a:b" is not a name)"},
+      {nanny + "--cpu=1 --target=x", "", "--target is a flag of cpvpa"},
+      {nanny + "-- --extra-cpus=1", "", "did you mean --extra-cpu?"},
+      {nanny + "--cpu=lots", "", R"(--cpu: "lots" is not a quantity)"},
+      {nanny + "--cpu=1 --extra-cpu=-1", "", "perNode: must not be negative"},
+      {nanny + "--storage=1Gi", "", "neither cpu nor memory. "},
+      {nanny + "--cpu=1 --acceptance-offset=5", "", "must not be below --recommendation-offset"},
+      {nanny + "--cpu=1 --config-dir=/nowhere", "", "cannot read /nowhere/NannyConfiguration"},
+      {nanny + "--cpu=1 /nowhere", "", "cannot read /nowhere"},
+      {"addon-resizer FILE --container=ms", sample("metrics-server.yaml"),
+       "has no container ms, only metrics-server, nanny"},
+      {"cpvpa FILE", sample("metrics-server.yaml"), "no container in the input runs cpvpa"},
+      {"cpvpa FILE", std::string{"a\0:\0", 4}, "is not text in UTF-8"},
+      {"cpvpa FILE", "a: {}", "--target must be deployment/NAME"},
+      {steps, "a: {requests: {cpu: {step: -1}}}", "in a.requests.cpu: step: must not be negative"},
+      {steps, "a: {}\na: {}", R"("a" is given twice)"},
+  };
+  for (const auto& [line, text, error] : rows) {
+    EXPECT_NE(convert(line, text), Exit::success) << line;
+    EXPECT_THAT(err, HasSubstr(error)) << line;
+    EXPECT_EQ(out, "") << line;
+  }
+}
+
+}  // namespace
+}  // namespace plumb::cli
