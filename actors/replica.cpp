@@ -36,10 +36,11 @@ std::vector<Watch> watches_for(const Settings& settings) {
   watch(kinds::hpa, "conflicts with HorizontalPodAutoscalers are not found");
   watches.push_back({{&kinds::event, ns, "reason=Evicted", true},
                      "pods evicted under memory pressure do not count as OOM kills"});
-  if (settings.recommender->rules.caps_to_nodes) {
-    watches.push_back(
-        {{&kinds::node}, "recommendations are not capped to the nodes that there are"});
-  }
+  watches.push_back({{&kinds::node},
+                     settings.recommender->rules.caps_to_nodes
+                         ? "recommendations are not capped to the nodes that there are, and no "
+                           "rule can count them"
+                         : "no rule can count the nodes"});
   return watches;
 }
 

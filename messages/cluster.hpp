@@ -45,6 +45,8 @@ struct ObjectsChanged {
 struct Listed {
   const kube::Kind* kind = nullptr;
   std::vector<kube::ObjectKey> keys;
+  /// Then there are no keys, however many objects there may be.
+  bool is_forbidden = false;
 };
 
 using ObjectSink = Interface<

@@ -53,7 +53,7 @@ using VpaRecommender = VpaObserver::extend_with<Heir, HistorySource>::extend<
     // One read's samples. It comes every interval, even if there are none.
     Takes<AddSamples>,
     // What is unsaved at this moment. An outcome must follow for each write.
-    Answers<TakeWrites, Writes>, Takes<CheckpointOutcome>>;
+    Answers<TakeWrites, Writes>, Takes<CheckpointOutcome>, Takes<Wake>>;
 
 struct SaveCheckpoints {
   kube::ObjectKey vpa;

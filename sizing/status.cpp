@@ -9,10 +9,10 @@
 namespace plumb::sizing {
 namespace {
 
-constexpr std::array<std::string_view, 9> recommender_conditions{
-    "RecommendationProvided", "NoPodsMatched",      config_unsupported_condition,
-    "ConfigDeprecated",       applied_by_condition, node_cap_condition,
-    hpa_conflict_condition,   outranked_condition,  unknown_container_condition};
+constexpr auto recommender_conditions = std::to_array<std::string_view>(
+    {"RecommendationProvided", "NoPodsMatched", config_unsupported_condition, "ConfigDeprecated",
+     applied_by_condition, node_cap_condition, hpa_conflict_condition, outranked_condition,
+     unknown_container_condition, proportional_condition, rule_problem_condition});
 constexpr std::array<std::string_view, 2> updater_conditions{update_held_condition,
                                                              eviction_backoff_condition};
 

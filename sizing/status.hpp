@@ -12,6 +12,8 @@ inline constexpr std::string_view node_cap_condition = "CappedByNodeSize";
 inline constexpr std::string_view hpa_conflict_condition = "HpaConflict";
 inline constexpr std::string_view outranked_condition = "ControlledByAnotherVpa";
 inline constexpr std::string_view unknown_container_condition = "UnknownContainer";
+inline constexpr std::string_view proportional_condition = "SizedByCluster";
+inline constexpr std::string_view rule_problem_condition = "ProportionalRuleUnusable";
 inline constexpr std::string_view update_held_condition = "UpdateHeld";
 inline constexpr std::string_view eviction_backoff_condition = "EvictionBackoff";
 

@@ -73,6 +73,7 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   }
 
   void finish_list(const msg::Listed& listed) {
+    edit([&](auto& inventory) { inventory.set_complete(*listed.kind, !listed.is_forbidden); });
     apply({listed.kind, inventory().missing_from(*listed.kind, listed.keys)});
     if (std::erase(awaited_, listed.kind) == 0) return;
     if (awaited_.empty()) {

@@ -68,7 +68,7 @@ class WatcherActor final : public Actor<msg::Watcher> {
     if (setback.is_forbidden() && !watch_.loss_if_forbidden.empty()) {
       if (!std::exchange(is_turned_off_, true)) {
         log::warning("feature_off", {{"effect", watch_.loss_if_forbidden}, {"cause", cause}});
-        send(cache_, msg::Listed{&kind(), {}});
+        send(cache_, msg::Listed{.kind = &kind(), .is_forbidden = true});
       }
       return 1min;
     }

@@ -8,6 +8,7 @@ kind: ClusterRole
 metadata: {name: plumb-recommender}
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
   - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [get, list]}
   # A kubelet reports in an event that it evicted a pod for want of memory.
   - {apiGroups: [""], resources: [events], verbs: [list, watch, create, patch]}

@@ -29,6 +29,7 @@ class Json {
 
   bool exists() const { return exists_; }
   explicit operator bool() const { return exists_; }
+  bool is_object() const { return exists_ && element_.is_object(); }
 
   /// The name of the field that holds this value, or its array.
   std::string_view key() const { return key_; }

@@ -48,7 +48,8 @@ Node decode_node(const Json& object) {
   Node node{.meta = object["metadata"].metadata(),
             .labels = object["metadata"]["labels"].string_map(),
             .allocatable = {amount_in(allocatable, Resource::cpu),
-                            amount_in(allocatable, Resource::memory)}};
+                            amount_in(allocatable, Resource::memory)},
+            .cpu_capacity = amount_in(object["status"]["capacity"].resource_list(), Resource::cpu)};
   for (const auto taint : object["spec"]["taints"].items()) {
     if (taint["effect"].text() != "PreferNoSchedule") node.taints.push_back(decode_taint(taint));
   }

@@ -25,6 +25,7 @@ struct Node {
   /// Only those that keep new pods off, a cordon included.
   std::vector<Taint> taints;
   PerResource<Amount> allocatable;
+  Amount cpu_capacity;
 };
 
 using NodePtr = std::shared_ptr<const Node>;

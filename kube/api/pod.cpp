@@ -129,6 +129,7 @@ Pod decode_pod(const Json& object) {
   if (const auto whole = spec["resources"].requirements(); whole != Requirements{}) {
     pod.pod_level = std::make_shared<const Requirements>(whole);
   }
+  pod.ephemeral_containers = static_cast<std::uint16_t>(spec["ephemeralContainers"].items().size());
   decode_scheduling(spec, pod);
   decode_container_statuses(status["containerStatuses"], containers);
   decode_container_statuses(status["initContainerStatuses"], containers);

@@ -88,6 +88,7 @@ struct Pod {
   PodPhase phase = PodPhase::pending;
   bool has_annotations = false;
   bool has_deadline = false;
+  std::uint16_t ephemeral_containers = 0;
 
   const Container* find(const Name& container) const;
 

@@ -26,6 +26,8 @@ class Quantity {
   std::int64_t units() const;
   std::int64_t milli() const;
 
+  Int128 nanos() const { return packed_ >> 2; }
+
   Notation notation() const { return static_cast<Notation>(packed_ & 3); }
   bool is_zero() const { return nanos() == 0; }
   bool is_negative() const { return nanos() < 0; }
@@ -40,8 +42,6 @@ class Quantity {
 
  private:
   Quantity(Int128 nanos, Notation notation) : packed_(nanos * 4 + static_cast<int>(notation)) {}
-
-  Int128 nanos() const { return packed_ >> 2; }
 
   // A pod holds sixteen of these, so the notation shares the value's word and the word is not
   // padded to its natural alignment.

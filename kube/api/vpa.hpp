@@ -149,6 +149,9 @@ using VpaPtr = std::shared_ptr<const Vpa>;
 /// Begins the annotations that Plumb adds to upstream's objects.
 inline constexpr std::string_view annotation_prefix = "plumb.vpa/";
 
+/// Holds rules that size containers in proportion to the cluster.
+inline constexpr std::string_view proportional_annotation = "plumb.vpa/proportional";
+
 /// Followed by `CONTAINER_integerCPU`; the value `true` asks for whole cores.
 inline constexpr std::string_view post_processor_prefix = "vpa-post-processor.kubernetes.io/";
 

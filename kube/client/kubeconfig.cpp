@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <functional>
 
+#include "kube/api/yaml.hpp"
 #include "kube/client/credentials.hpp"
 #include "kube/client/kubeconfig_entries.hpp"
 #include "kube/client/read_file.hpp"
 #include "kube/client/route.hpp"
 #include "kube/client/subprocess.hpp"
-#include "kube/client/yaml.hpp"
 
 namespace plumb::kube {
 namespace {

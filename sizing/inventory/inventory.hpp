@@ -10,6 +10,7 @@
 #include "sizing/inventory/owner_tree.hpp"
 #include "sizing/inventory/scope.hpp"
 #include "sizing/inventory/vpa_view.hpp"
+#include "sizing/proportional/headcount.hpp"
 
 namespace plumb::sizing {
 
@@ -54,6 +55,10 @@ class Inventory {
   std::vector<kube::Change> missing_from(const kube::Kind& kind,
                                          std::span<const kube::ObjectKey> listed) const;
 
+  /// Whether all objects of the kind have been applied. If not, they do not give the cluster's
+  /// size.
+  void set_complete(const kube::Kind& kind, bool is_complete);
+
   void set_reading(const OwnerKey& target, ScaleReading reading);
 
   /// For a dry run: what the VPA's view should carry beside its real status.
@@ -62,7 +67,7 @@ class Inventory {
   /// Nodes change too often for views to follow each change, so this is done once an interval.
   void refresh_node_rooms();
 
-  Changed take_changed() { return std::exchange(changed_, {}); }
+  Changed take_changed();
 
   std::vector<kube::ObjectKey> vpa_keys() const;
 
@@ -138,6 +143,7 @@ class Inventory {
   FeatureGates gates_;
   ByName<Namespace> namespaces_;
   NodePool nodes_;
+  Headcount headcount_;
   Changed changed_;
 };
 

@@ -52,11 +52,18 @@ bool Inventory::Namespace::empty() const {
 void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
   const auto& key = kube::metadata_of(change.object).key;
   if (const auto* const node = std::get_if<kube::NodePtr>(&change.object)) {
+    const auto old = nodes_.nodes().find(key.name);
+    headcount_.replace(old == nodes_.nodes().end() ? nullptr : old->second.get(),
+                       change.deleted ? nullptr : node->get());
     nodes_.set(key.name, change.deleted ? nullptr : *node);
     return;
   }
   const auto& ns_name = &kind == &kube::kinds::name_space ? key.name : key.ns;
-  if (!scope_.covers(ns_name)) return;
+  if (!scope_.covers(ns_name)) {
+    if (const auto* const pod = std::get_if<kube::PodPtr>(&change.object))
+      headcount_.set_unkept(key, change.deleted ? nullptr : pod->get());
+    return;
+  }
   auto& ns = namespaces_[ns_name];
   ns.name = ns_name;
   std::visit(
@@ -75,6 +82,16 @@ void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
   if (ns.empty()) namespaces_.erase(ns_name);
 }
 
+void Inventory::set_complete(const kube::Kind& kind, bool is_complete) {
+  const bool is_confined = &kind == &kube::kinds::pod && !scope_.only_namespace.empty();
+  headcount_.set_complete(kind, is_complete && !is_confined);
+}
+
+Inventory::Changed Inventory::take_changed() {
+  for (const auto& vpa : headcount_.take_affected()) changed_[vpa];
+  return std::exchange(changed_, {});
+}
+
 std::vector<kube::Change> Inventory::missing_from(const kube::Kind& kind,
                                                   std::span<const kube::ObjectKey> listed) const {
   const std::unordered_set<kube::ObjectKey> present{listed.begin(), listed.end()};
@@ -87,6 +104,7 @@ std::vector<kube::Change> Inventory::missing_from(const kube::Kind& kind,
     for (const auto& [name, object] : objects) check(object);
   };
   check_all(kube::kinds::node, nodes_.nodes());
+  if (&kind == &kube::kinds::pod) std::ranges::for_each(headcount_.unkept_pods(), check);
   for (const auto& [name, ns] : namespaces_) {
     if (ns.paused && &kind == &kube::kinds::name_space) check(ns.paused);
     check_all(kube::kinds::quota, ns.quotas);
@@ -125,6 +143,7 @@ void Inventory::set(Namespace& ns, const Name& name, kube::PodPtr pod) {
   const auto* const owner = pod && pod->controller ? ns.tree.find(*pod->controller) : nullptr;
   if (owner && !owner->pods.empty()) pod = kube::sharing_with(*owner->pods.back(), *pod);
   const auto old = replace_in(ns.pods, name, pod);
+  headcount_.replace(old.get(), pod.get());
   // Linking first keeps an owner that has only this pod from being dropped in between.
   if (pod) {
     ns.tree.link(pod);
@@ -148,6 +167,7 @@ void Inventory::set(Namespace& ns, const Name& name, kube::VpaPtr vpa) {
   }
   const auto old = replace_in(ns.vpas, name, vpa);
   changed_[{ns.name, name}];
+  headcount_.follow({ns.name, name}, vpa.get());
   const bool may_change_control = !old || !vpa || old->meta.uid != vpa->meta.uid ||
                                   old->meta.generation != vpa->meta.generation;
   for (const auto& version : {old, vpa}) {

@@ -82,6 +82,7 @@ VpaViewPtr Inventory::view(const kube::ObjectKey& vpa) const {
   if (!view.vpa) return nullptr;
   const auto& ns = *find(vpa.ns);
   view.limits = ns.limits;
+  view.cluster_size = headcount_.size_for(vpa);
   if (const auto stored = ns.checkpoints_by_vpa.find(vpa.name);
       stored != ns.checkpoints_by_vpa.end()) {
     view.checkpoints = latest_of_each(stored->second);

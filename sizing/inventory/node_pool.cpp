@@ -55,6 +55,7 @@ void NodePool::set(const Name& name, const kube::NodePtr& node) {
   if (!node) {
     has_changed_ |= nodes_.erase(name) > 0;
   } else if (known == nodes_.end() || known->second->allocatable != node->allocatable ||
+             known->second->cpu_capacity != node->cpu_capacity ||
              known->second->labels != node->labels || known->second->taints != node->taints) {
     nodes_[name] = node;
     has_changed_ = true;

@@ -10,6 +10,7 @@
 #include "sizing/history/samples.hpp"
 #include "sizing/inventory/node_pool.hpp"
 #include "sizing/pod/limits.hpp"
+#include "sizing/proportional/cluster_size.hpp"
 
 namespace plumb::sizing {
 
@@ -45,6 +46,8 @@ struct VpaView {
   kube::HpaPtr hpa;
   /// In a dry run, what Plumb would have put in the status.
   std::shared_ptr<const kube::Recommendation> assumed;
+  /// Only for a VPA with rules in proportion to it.
+  std::shared_ptr<const ClusterSize> cluster_size;
   bool namespace_is_paused = false;
 
   const kube::ObjectKey& key() const { return vpa->meta.key; }

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "tests/e2e/add_ons/add_ons.hpp"
 #include "tests/e2e/install/install.hpp"
 #include "tests/e2e/suites/suites.hpp"
 
@@ -10,6 +11,7 @@ int main(int argc, char** argv) {
                      loop_suite(),      operation_suite(), harm_suite(),
                      oom_suite(),       restraint_suite(), failover_suite()};
   suites.push_back(install_suite());
+  suites.push_back(add_ons_suite());
 #ifdef PLUMB_UPSTREAM_MANIFESTS
   suites.push_back(upstream_suite(PLUMB_UPSTREAM_MANIFESTS));
 #endif

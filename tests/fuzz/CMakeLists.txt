@@ -9,6 +9,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(tl-expected REQUIRED)
+find_package(yaml-cpp REQUIRED)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -19,7 +20,7 @@ add_compile_options(-O1 -gline-tables-only -ffp-contract=off -D_GLIBCXX_ASSERTIO
                     -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 include_directories(${root})
-link_libraries(fmt::fmt tl::expected simdjson::simdjson nlohmann_json::nlohmann_json)
+link_libraries(fmt::fmt tl::expected simdjson::simdjson nlohmann_json::nlohmann_json yaml-cpp)
 
 # fuzzed_library(NAME GLOB...), with each GLOB relative to the repository.
 function(fuzzed_library name)
@@ -31,13 +32,13 @@ endfunction()
 fuzzed_library(kube_api kube/api/*.cpp)
 fuzzed_library(kube_client kube/client/failure.cpp kube/client/json_splitter.cpp
                kube/client/list_watch.cpp kube/client/protobuf_splitter.cpp)
-fuzzed_library(admission sizing/admission/*.cpp sizing/pod/*.cpp)
+fuzzed_library(admission sizing/admission/*.cpp sizing/pod/*.cpp sizing/proportional/rule*.cpp)
 fuzzed_library(history sizing/history/container_history.cpp sizing/history/histogram.cpp
                sizing/history/memory_peaks.cpp)
 
 # Each line of seeds/NAME.txt starts the corpus, which grows from run to run in the build folder.
 enable_testing()
-foreach(name quantity duration selector watch review checkpoint)
+foreach(name quantity duration selector watch review checkpoint rule)
   add_executable(fuzz_${name} ${name}.cpp)
   target_link_libraries(fuzz_${name} admission history kube_client kube_api)
   add_test(NAME ${name} COMMAND sh -ec

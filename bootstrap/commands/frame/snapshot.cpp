@@ -78,6 +78,7 @@ class SnapshotTaker {
                                       });
     if (!unreadable) return tl::unexpected(unreadable.error());
     for (const auto& error : *unreadable) note_unreadable(error);
+    taken_.inventory.set_complete(kind, &kind == &kinds::node || request_.ns.empty());
     return {};
   }
 
