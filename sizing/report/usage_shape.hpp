@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kube/api/checkpoint.hpp"
+
+namespace plumb::sizing {
+
+/// How a container's use of one resource is spread: CPU by sample, and memory by the peak of each
+/// pod and window. Recent use weighs more.
+struct UsageShape {
+  Resource resource = Resource::cpu;
+  Amount median;
+  Amount p95;
+  Amount peak;
+  /// Never empty, and in rising order.
+  std::vector<kube::SavedHistogram::Bucket> buckets;
+
+  /// The share of use that was certainly at least `amount`, so without the bucket that straddles
+  /// it.
+  double share_from(Amount amount) const;
+};
+
+/// Nothing for a resource without samples.
+PerResource<std::optional<UsageShape>> usage_shapes(const kube::SavedHistory& saved);
+
+}  // namespace plumb::sizing
