@@ -1,0 +1,117 @@
+#include <ctime>
+
+#include <openssl/pem.h>
+
+#include "bootstrap/commands/doctor/checks.hpp"
+#include "bootstrap/commands/frame/human.hpp"
+#include "bootstrap/listeners/certificates.hpp"
+#include "bootstrap/listeners/openssl.hpp"
+#include "kube/api/base64.hpp"
+#include "kube/api/json.hpp"
+
+namespace plumb::cli::doctor {
+namespace {
+
+using listeners::Owned;
+using listeners::Validity;
+
+constexpr kube::Kind secret_kind{"", "v1", "secrets", "Secret"};
+
+/// Authorities may be made to last until the year 9999, which a `Time` cannot hold.
+Time time_from(const ASN1_TIME* field) {
+  constexpr std::time_t year_2200 = 7'258'118'400;
+  std::tm parts{};
+  ASN1_TIME_to_tm(field, &parts);
+  return Time{std::chrono::seconds{std::clamp<std::time_t>(::timegm(&parts), 0, year_2200)}};
+}
+
+std::vector<Validity> validities_in(std::string_view pem) {
+  const Owned<BIO, BIO_free> text{BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size()))};
+  std::vector<Validity> found;
+  while (const Owned<X509, X509_free> one{
+      PEM_read_bio_X509(text.get(), nullptr, listeners::refuse_passphrase, nullptr)}) {
+    found.push_back(
+        {time_from(X509_get0_notBefore(one.get())), time_from(X509_get0_notAfter(one.get()))});
+  }
+  ERR_clear_error();
+  return found;
+}
+
+/// Without the issuers that follow it. Nothing else of the Secret is decoded.
+std::string serving_certificate_in(const kube::Json& secret, std::string_view file) {
+  const auto data = secret["data"];
+  const auto named = data[file.substr(file.rfind('/') + 1)];
+  const auto chain = kube::decode_base64((named ? named : data["tls.crt"]).text()).value_or("");
+  return chain.substr(0, chain.find("-----BEGIN", chain.find("-----END")));
+}
+
+Finding judge_serving_certificate(const Component& component, Time now, Api& api) {
+  if (component.certificate_secret.empty()) {
+    return {Verdict::skipped,
+            "the serving certificate is in no known Secret; the metric "
+            "plumb_certificate_expiry_timestamp_seconds has its expiry"};
+  }
+  const kube::ObjectKey key{component.ns(), component.certificate_secret};
+  const auto remedy = fmt::format("Renew it, or see why it was not: {}", component.log_hint());
+  const auto stored = api.get(secret_kind, key);
+  if (!stored && stored.error().response.is_not_found()) {
+    return {Verdict::failed, fmt::format("the Secret {} does not exist", key),
+            fmt::format("Create it, or see why it was not made: {}", component.log_hint())};
+  }
+  if (!stored) return unchecked("the serving certificate was not read", stored.error());
+  const auto pem = kube::decode(*stored, [&](const kube::Json& secret) {
+    return serving_certificate_in(secret, component.options.webhook->files.certificate);
+  });
+  return judge_certificates(fmt::format("the serving certificate in the Secret {}", key),
+                            pem.value_or(""), now, remedy);
+}
+
+std::optional<Finding> judge_authority(const Survey& survey, const Component& component) {
+  if (!survey.registrations) return unchecked("the CA was not read", survey.registrations.error());
+  const auto* const registration = survey.registration_of(component);
+  // Without a bundle, the API server trusts its system's authorities, which may suit a URL.
+  if (!registration || (registration->ca_bundle.empty() && registration->service.name.empty()))
+    return std::nullopt;
+  return judge_certificates(
+      fmt::format("the CA in the webhook configuration {}", registration->name),
+      registration->ca_bundle, survey.now,
+      fmt::format("Renew the CA and the serving certificate, or see why they were not: {}",
+                  component.log_hint()));
+}
+
+}  // namespace
+
+Finding judge_certificates(std::string_view what, std::string_view pem, Time now,
+                           std::string_view remedy) {
+  const auto finding = [&](Verdict verdict, std::string_view state) {
+    return Finding{verdict, fmt::format("{} {}", what, state),
+                   std::string{verdict == Verdict::passed ? "" : remedy}};
+  };
+  const auto found = validities_in(pem);
+  if (found.empty()) return finding(Verdict::failed, "is missing, or is not PEM");
+  const auto [from, until] = std::ranges::max(found, {}, [&](const Validity& one) {
+    return std::pair{one.from <= now && now < one.until, one.until};
+  });
+  if (now < from) return finding(Verdict::failed, "is not valid before " + kube::format_time(from));
+  if (now >= until)
+    return finding(Verdict::failed, fmt::format("expired {} ago", human(now - until)));
+  // Whatever renews a certificate does so with about a third of its life left.
+  const bool is_overdue = until - now < std::min<Duration>((until - from) / 5, 30 * 24h);
+  return finding(is_overdue ? Verdict::warning : Verdict::passed,
+                 fmt::format("expires in {}, at {}", human(until - now), kube::format_time(until)));
+}
+
+Findings check_certificates(const Survey& survey, Api& api) {
+  if (survey.components.empty()) return {no_installation()};
+  Findings findings;
+  for (const auto& component : survey.components) {
+    if (!component.settings().webhook) continue;
+    if (auto authority = judge_authority(survey, component))
+      findings.push_back(std::move(*authority));
+    findings.push_back(judge_serving_certificate(component, survey.now, api));
+  }
+  if (findings.empty()) return {{Verdict::passed, "none is needed without a webhook"}};
+  return findings;
+}
+
+}  // namespace plumb::cli::doctor

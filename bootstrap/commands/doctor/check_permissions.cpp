@@ -1,0 +1,96 @@
+#include "bootstrap/commands/doctor/checks.hpp"
+#include "bootstrap/commands/doctor/needs.hpp"
+#include "kube/api/encode.hpp"
+#include "kube/api/json.hpp"
+
+namespace plumb::cli::doctor {
+namespace {
+
+constexpr kube::Kind access_review{"authorization.k8s.io", "v1", "subjectaccessreviews",
+                                   "SubjectAccessReview"};
+constexpr kube::Kind service_account{"", "v1", "serviceaccounts", "ServiceAccount"};
+
+std::string encode_access_review(const kube::ObjectKey& account, const Need& need,
+                                 std::string_view verb) {
+  nlohmann::json review;
+  auto& spec = review["spec"];
+  spec["user"] = fmt::format("system:serviceaccount:{}:{}", account.ns, account.name);
+  spec["groups"] = std::vector<std::string>{"system:authenticated", "system:serviceaccounts",
+                                            fmt::format("system:serviceaccounts:{}", account.ns)};
+  auto& attributes = spec["resourceAttributes"];
+  attributes["verb"] = verb;
+  attributes["group"] = need.kind->group;
+  attributes["resource"] = need.kind->plural;
+  attributes["subresource"] = need.subresource;
+  attributes["namespace"] = need.object.ns.view();
+  attributes["name"] = need.object.name.view();
+  return kube::to_text(review);
+}
+
+/// The need, with only the verbs that are refused.
+ApiResult<Need> refused_part(Api& api, const kube::ObjectKey& account, Need need) {
+  for (const auto verb : std::exchange(need.verbs, {})) {
+    const auto answer = api.create(access_review, {}, encode_access_review(account, need, verb));
+    if (!answer) return tl::unexpected(answer.error());
+    const auto allowed = kube::decode(
+        *answer, [](const kube::Json& review) { return review["status"]["allowed"].flag(); });
+    if (!allowed.value_or(false)) need.verbs.push_back(verb);
+  }
+  return need;
+}
+
+Finding judge_refusal(const kube::ObjectKey& account, const Need& refused) {
+  const auto& [ns, name] = refused.object;
+  const Right right{
+      fmt::to_string(fmt::join(refused.verbs, ", ")),
+      name.empty() ? refused.resource() : fmt::format("{} named {}", refused.resource(), name), ns};
+  const auto message = fmt::format("the ServiceAccount {} may not {}", account, right.str());
+  const auto role = ns.empty() ? "a ClusterRole" : fmt::format("a Role in {}", ns);
+  if (refused.loss.empty()) {
+    return {
+        Verdict::failed, message,
+        fmt::format("Grant that in {} bound to it, or apply the chart or deploy/rbac again", role)};
+  }
+  return {Verdict::warning, fmt::format("{}, so {}", message, refused.loss),
+          fmt::format("If you want that, grant it in {}", role)};
+}
+
+Findings judge_account(const Component& component, Api& api) {
+  const auto& account = component.account;
+  if (const auto stored = api.get(service_account, account);
+      !stored && stored.error().response.is_not_found()) {
+    return {{Verdict::failed, fmt::format("the ServiceAccount {} does not exist", account),
+             "Create it, or name the right one with --service-account"}};
+  }
+  Findings findings;
+  std::size_t asked = 0;
+  std::size_t granted = 0;
+  for (const auto& need : needs_of(component.settings())) {
+    const auto refused = refused_part(api, account, need);
+    if (!refused)
+      return {
+          unchecked(fmt::format("the rights of {} were not checked", account), refused.error())};
+    asked += need.verbs.size();
+    granted += need.verbs.size() - refused->verbs.size();
+    if (!refused->verbs.empty()) findings.push_back(judge_refusal(account, *refused));
+  }
+  if (std::ranges::count(findings, Verdict::failed, &Finding::verdict) == 0) {
+    findings.insert(findings.begin(),
+                    {Verdict::passed,
+                     fmt::format("the ServiceAccount {} has {} of the {} rights that plumb {} uses",
+                                 account, granted, asked, component.command->name)});
+  }
+  return findings;
+}
+
+}  // namespace
+
+Findings check_permissions(const Survey& survey, Api& api) {
+  if (survey.components.empty()) return {no_installation()};
+  Findings findings;
+  for (const auto& component : survey.components)
+    std::ranges::move(judge_account(component, api), std::back_inserter(findings));
+  return findings;
+}
+
+}  // namespace plumb::cli::doctor

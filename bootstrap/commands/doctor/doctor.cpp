@@ -1,0 +1,156 @@
+#include "bootstrap/commands/doctor/doctor.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "bootstrap/commands/doctor/checks.hpp"
+#include "bootstrap/commands/frame/kubectl_flags.hpp"
+#include "bootstrap/commands/frame/table.hpp"
+
+namespace plumb::cli {
+namespace doctor {
+namespace {
+
+struct VerdictLook {
+  std::string_view name;
+  Style style;
+};
+
+constexpr std::array<VerdictLook, 4> verdict_looks{{{"passed", Style::good},
+                                                    {"skipped", Style::dim},
+                                                    {"warning", Style::warning},
+                                                    {"failed", Style::bad}}};
+
+const VerdictLook& look_of(Verdict verdict) {
+  return verdict_looks.at(static_cast<std::size_t>(verdict));
+}
+
+/// Prints each finding as it is made, or gathers them as JSON.
+class Diagnosis {
+ public:
+  Diagnosis(Console& console, bool is_json) : console_(console), is_json_(is_json) {}
+
+  void add(std::string_view check, const Finding& finding) {
+    ++counts_.at(static_cast<std::size_t>(finding.verdict));
+    if (is_json_) {
+      record(check, finding);
+    } else {
+      print(check, finding);
+    }
+  }
+
+  Exit conclude() {
+    const bool is_healthy = counts_.back() == 0;
+    if (is_json_) {
+      console_.json({{"healthy", is_healthy}, {"findings", recorded_}});
+    } else {
+      const auto [passed, skipped, warnings, failed] = counts_;
+      console_.line();
+      console_.line({{fmt::format("{} passed, {} failed, {} with a warning, {} skipped", passed,
+                                  failed, warnings, skipped),
+                      is_healthy ? Style::bold : Style::bad}});
+    }
+    return is_healthy ? Exit::success : Exit::failure;
+  }
+
+ private:
+  void record(std::string_view check, const Finding& finding) {
+    auto& one = recorded_.emplace_back();
+    one["check"] = check;
+    one["verdict"] = look_of(finding.verdict).name;
+    one["message"] = finding.message;
+    if (!finding.remedy.empty()) one["remedy"] = finding.remedy;
+    if (const auto& right = finding.missing) {
+      one["missingRight"] = {
+          {"verb", right->verb}, {"resource", right->resource}, {"namespace", right->ns.view()}};
+    }
+  }
+
+  void print(std::string_view check, const Finding& finding) {
+    constexpr std::size_t margin = 23;
+    const auto width = std::max<std::size_t>(console_.screen().columns, 60) - margin;
+    const auto& [verdict, style] = look_of(finding.verdict);
+    Line lead{{fmt::format("{:9}", verdict), style}, {fmt::format("{:14}", check), Style::bold}};
+    const auto add_lines = [&](std::string_view text, Style text_style) {
+      for (auto& piece : wrap(text, width)) {
+        auto line = std::exchange(lead, Line{std::string(margin, ' ')});
+        line.emplace_back(std::move(piece), text_style);
+        console_.line(line);
+      }
+    };
+    add_lines(finding.message, Style::plain);
+    if (!finding.remedy.empty()) add_lines("Remedy: " + finding.remedy, Style::accent);
+  }
+
+  Console& console_;
+  bool is_json_;
+  /// By verdict.
+  std::array<int, verdict_looks.size()> counts_{};
+  nlohmann::ordered_json recorded_ = nlohmann::ordered_json::array();
+};
+
+class DoctorTask final : public Task {
+ public:
+  explicit DoctorTask(flags::FlagSet& flags)
+      : cluster_(
+            flags, ClusterFlags::Namespaces::one,
+            "Check only the installation there, if there is one, and probe the webhook there") {
+    add_output_flag(flags, format_);
+    flags.add("service-account", account_, "Plumb's ServiceAccount. If empty, it is found");
+  }
+
+  Result<Exit> run(const Invocation& call) override {
+    Hints hints{.account = Name{account_}};
+    if (const auto read = read_command_line(call.arguments, hints); !read)
+      return call.misused(read.error().message);
+    auto cluster = cluster_.connect(call.host.surroundings);
+    if (!cluster) return fail(cluster.error());
+    hints.usual_namespace = cluster->ns;
+    if (call.flags.was_set("namespace")) hints.stated_namespace = cluster->ns;
+    const auto survey = take_survey(cluster->api, call.console, hints);
+    if (!survey) return fail(survey.error());
+
+    Diagnosis diagnosis{call.console, format_ == "json"};
+    for (const auto& check : checks) {
+      call.console.progress(fmt::format("Checking: {}", check.name));
+      for (const auto& finding : check.run(*survey, cluster->api))
+        diagnosis.add(check.name, finding);
+    }
+    return diagnosis.conclude();
+  }
+
+ private:
+  static Result<> read_command_line(std::span<const std::string> words, Hints& hints) {
+    if (words.empty()) return {};
+    hints.command = command_named(words.front());
+    hints.flags = words.subspan(1);
+    if (!hints.command)
+      return fail("{:?} is not run, recommender, updater or admission-controller", words.front());
+    const auto trouble =
+        component_of(*hints.command, hints.flags, Name{"kube-system"}).unread_flags;
+    return trouble.empty() ? Result<>{} : fail("the flags of plumb {}: {}", words.front(), trouble);
+  }
+
+  ClusterFlags cluster_;
+  std::string format_;
+  std::string account_;
+};
+
+}  // namespace
+}  // namespace doctor
+
+Tool doctor_tool() {
+  return {.name = "doctor",
+          .summary = "Check an installation, and say how to mend what is wrong",
+          .description =
+              "It finds Plumb by its Deployment, or else by its Leases, and changes nothing. A "
+              "check that you lack a right for is skipped, and the right is named. The exit status "
+              "is 1 if any check fails.",
+          .arguments = {"[-- COMMAND [FLAG...]]", 0, Tool::Arguments::unlimited},
+          .examples = {{"Check whatever is installed", "doctor"},
+                       {"Only the installation in one namespace", "doctor -n plumb -o json"},
+                       {"One that has no Deployment",
+                        "doctor -n vpa --service-account=vpa -- run --vpa-object-namespace=shop"}},
+          .make = make_task<doctor::DoctorTask>};
+}
+
+}  // namespace plumb::cli

@@ -1,0 +1,120 @@
+#include "bootstrap/commands/doctor/needs.hpp"
+
+namespace plumb::cli::doctor {
+namespace {
+
+namespace kinds = kube::kinds;
+
+constexpr kube::Kind any_kind{"*", "*", "*", "*"};
+
+class NeedList {
+ public:
+  explicit NeedList(const actors::Settings& settings)
+      : settings_(settings), scope_{settings.scope.only_namespace} {}
+
+  std::vector<Need> all() && {
+    watch(kinds::vpa);
+    for (const auto* kind : kinds::workloads) watch(*kind);
+    if (settings_.recommender || settings_.updater) add_leading();
+    if (settings_.updater || settings_.webhook) {
+      watch(kinds::limit_range);
+      watch(kinds::quota, "new sizes are not checked against ResourceQuotas");
+    }
+    if (settings_.recommender) add_recommending(*settings_.recommender);
+    if (settings_.updater) add_updating(*settings_.updater);
+    if (settings_.webhook) add_admitting(*settings_.webhook);
+    if (settings_.is_dry_run) keep_only_reads();
+    return std::move(needs_);
+  }
+
+ private:
+  void add(Need need) { needs_.push_back(std::move(need)); }
+
+  void watch(const kube::Kind& kind, std::string_view loss = {}) {
+    add({{"list", "watch"}, &kind, scope_, {}, loss});
+  }
+
+  /// RBAC cannot narrow `create` to a name.
+  void own(const kube::Kind& kind, const kube::ObjectKey& key, std::string_view write) {
+    add({{"create"}, &kind, {key.ns}});
+    add({{"get", write}, &kind, key});
+  }
+
+  void add_leading() {
+    watch(kinds::pod);
+    add({{"get"}, &kinds::vpa, scope_});
+    add({{"get"}, &any_kind, scope_, "scale", "custom kinds cannot be targets"});
+    add({{"create", "patch"}, &kinds::event, scope_, {}, "no events are recorded"});
+    add({{"patch"},
+         &kinds::vpa,
+         scope_,
+         "status",
+         settings_.recommender ? "" : "holds are not shown in a VPA's status"});
+    if (!settings_.election) return;
+    const auto& lease = settings_.election->lease;
+    own(kinds::lease, lease, "update");
+    add({{"watch"}, &kinds::lease, lease, {}, "a standby takes over later"});
+  }
+
+  void add_recommending(const actors::RecommenderSettings& recommender) {
+    add({{"list"},
+         recommender.external_metrics ? &kinds::external_metrics : &kinds::pod_metrics,
+         scope_});
+    if (std::holds_alternative<actors::CheckpointSettings>(recommender.storage))
+      add({{"list", "watch", "create", "patch", "delete"}, &kinds::checkpoint, scope_});
+    watch(kinds::hpa, "conflicts with HorizontalPodAutoscalers are not found");
+    add({{"watch"}, &kinds::event, scope_, {}, "evictions for want of memory are not counted"});
+    if (recommender.rules.caps_to_nodes)
+      add({{"list", "watch"}, &kinds::node, {}, {}, "recommendations are not capped to the nodes"});
+  }
+
+  void add_updating(const actors::UpdaterSettings& updater) {
+    add({{"get"}, &kinds::pod, scope_});
+    add({{"create"}, &kinds::pod, scope_, "eviction"});
+    add({{"patch"}, &kinds::pod, scope_, "resize"});
+    if (settings_.gates.cpu_startup_boost) add({{"patch"}, &kinds::pod, scope_});
+    add({{"get"}, &kinds::pod_metrics, scope_, {}, "lower memory limits are not checked"});
+    // Selected by its name, a namespace is still asked for across the cluster.
+    add({{"list", "watch"},
+         &kinds::name_space,
+         {{}, scope_.ns},
+         {},
+         "a namespace cannot be paused"});
+    if (updater.needs_webhook_lease && !settings_.webhook)
+      add({{"get"}, &kinds::lease, settings_.webhook_lease});
+    if (updater.probes_webhook)
+      add({{"create"}, &kinds::vpa, scope_, {}, "the webhook is not probed before an eviction"});
+  }
+
+  void add_admitting(const actors::WebhookSettings& webhook) {
+    for (const auto* kind : {&kinds::replica_set, &kinds::job})
+      add({{"get"}, kind, scope_, {}, "the first pods of a new owner may not be sized"});
+    own(kinds::lease, settings_.webhook_lease, "update");
+    if (webhook.registration)
+      own(kinds::webhook_configuration, {{}, webhook.registration->name}, "patch");
+  }
+
+  void keep_only_reads() {
+    for (auto& need : needs_) {
+      std::erase_if(need.verbs, [](std::string_view verb) {
+        return verb != "get" && verb != "list" && verb != "watch";
+      });
+    }
+    std::erase_if(needs_, [](const Need& need) { return need.verbs.empty(); });
+  }
+
+  const actors::Settings& settings_;
+  kube::ObjectKey scope_;
+  std::vector<Need> needs_;
+};
+
+}  // namespace
+
+std::string Need::resource() const {
+  return fmt::format("{}{}{}", kind->qualified_plural(), subresource.empty() ? "" : "/",
+                     subresource);
+}
+
+std::vector<Need> needs_of(const actors::Settings& settings) { return NeedList{settings}.all(); }
+
+}  // namespace plumb::cli::doctor
