@@ -1,0 +1,121 @@
+#include "bootstrap/commands/doctor/needs.hpp"
+
+#include <filesystem>
+
+#include <gmock/gmock.h>
+
+#include "bootstrap/commands/doctor/component.hpp"
+#include "kube/client/read_file.hpp"
+#include "kube/client/yaml.hpp"
+#include "tests/unit/api/objects.hpp"
+
+namespace plumb::cli::doctor {
+namespace {
+
+/// One verb on one resource, as `deploy/rbac` gives it to one account.
+struct Grant {
+  std::string account;
+  std::string ns;
+  std::string group;
+  std::string resource;
+  std::string verb;
+  std::vector<std::string> names;
+
+  bool allows(const Component& component, const Need& need, std::string_view wanted) const {
+    const auto path = fmt::format("{}{}{}", need.kind->plural, need.subresource.empty() ? "" : "/",
+                                  need.subresource);
+    return component.account.name == account && (ns.empty() || need.object.ns == ns) &&
+           group == need.kind->group && resource == path && verb == wanted &&
+           (names.empty() || std::ranges::count(names, need.object.name.str()) > 0);
+  }
+};
+
+std::vector<nlohmann::json> shipped_rbac() {
+  std::vector<nlohmann::json> objects;
+  for (const auto& file : std::filesystem::directory_iterator{PLUMB_SOURCE_DIR "/deploy/rbac"}) {
+    const auto text = objects::must(kube::read_file(file.path()));
+    for (const auto part : kube::split(text, "\n---\n"))
+      objects.push_back(
+          nlohmann::json::parse(objects::must(kube::yaml_to_json(std::string{part}))));
+  }
+  return objects;
+}
+
+void add_grants(const nlohmann::json& role, const std::string& account,
+                std::vector<Grant>& grants) {
+  for (const auto& rule : role["rules"]) {
+    for (const auto& resource : rule["resources"]) {
+      for (const auto& verb : rule["verbs"]) {
+        grants.push_back({account, role["metadata"].value("namespace", ""), rule["apiGroups"][0],
+                          resource, verb, rule.value("resourceNames", std::vector<std::string>{})});
+      }
+    }
+  }
+}
+
+std::vector<Grant> shipped_grants() {
+  const auto objects = shipped_rbac();
+  std::vector<Grant> grants;
+  for (const auto& binding : objects) {
+    if (!binding.contains("roleRef")) continue;
+    const auto role = std::ranges::find_if(objects, [&](const nlohmann::json& one) {
+      return one["kind"] == binding["roleRef"]["kind"] &&
+             one["metadata"]["name"] == binding["roleRef"]["name"];
+    });
+    for (const auto& subject : binding["subjects"]) add_grants(*role, subject["name"], grants);
+  }
+  return grants;
+}
+
+Component with_every_feature(const Command& command) {
+  std::vector<std::string> flags{"--feature-gates=AllAlpha=true"};
+  if (!command.lease.empty()) flags.emplace_back("--leader-elect");
+  return component_of(command, flags, Name{"kube-system"});
+}
+
+TEST(Needs, TheShippedRolesGrantAllThatPlumbRunUsesAndAllThatASingleRoleRequires) {
+  const auto grants = shipped_grants();
+  for (const auto& command : commands) {
+    const auto component = with_every_feature(command);
+    for (const auto& need : needs_of(component.settings())) {
+      if (!need.loss.empty() && !command.is_all_in_one()) continue;
+      for (const auto verb : need.verbs) {
+        EXPECT_TRUE(std::ranges::any_of(
+            grants, [&](const Grant& grant) { return grant.allows(component, need, verb); }))
+            << command.name << " lacks " << verb << " on " << need.resource();
+      }
+    }
+  }
+}
+
+TEST(Needs, EveryResourceAndEveryWriteThatPlumbRunIsGrantedIsChecked) {
+  const auto component = with_every_feature(*command_named("run"));
+  const auto needs = needs_of(component.settings());
+  for (auto grant : shipped_grants()) {
+    if (grant.account != "plumb") continue;
+    // The roles give the three ways of reading together.
+    const bool reads = grant.verb == "get" || grant.verb == "list" || grant.verb == "watch";
+    const auto is_checked = [&](const Need& need) {
+      return std::ranges::any_of(need.verbs, [&](std::string_view verb) {
+        return grant.allows(component, need, reads ? grant.verb : verb);
+      });
+    };
+    grant.names.clear();
+    EXPECT_TRUE(std::ranges::any_of(needs, is_checked)) << grant.verb << " on " << grant.resource;
+  }
+}
+
+TEST(Needs, FlagsNarrowWhatIsNeeded) {
+  const std::vector<std::string> flags{"--dry-run", "--vpa-object-namespace=shop",
+                                       "--largest-node=off", "--storage=prometheus"};
+  const auto component = component_of(*command_named("run"), flags, Name{"plumb"});
+  ASSERT_EQ(component.unread_flags, "");
+  for (const auto& need : needs_of(component.settings())) {
+    EXPECT_THAT(need.verbs, testing::Each(testing::AnyOf("get", "list", "watch")));
+    EXPECT_NE(need.kind, &kube::kinds::checkpoint);
+    EXPECT_TRUE(!need.object.ns.empty() || need.object.name == "shop") << need.resource();
+  }
+}
+
+}  // namespace
+}  // namespace plumb::cli::doctor
