@@ -8,14 +8,13 @@
 #include "bootstrap/listeners/openssl.hpp"
 #include "kube/api/base64.hpp"
 #include "kube/api/json.hpp"
+#include "kube/api/keyring.hpp"
 
 namespace plumb::cli::doctor {
 namespace {
 
 using listeners::Owned;
 using listeners::Validity;
-
-constexpr kube::Kind secret_kind{"", "v1", "secrets", "Secret"};
 
 /// Authorities may be made to last until the year 9999, which a `Time` cannot hold.
 Time time_from(const ASN1_TIME* field) {
@@ -46,15 +45,15 @@ std::string serving_certificate_in(const kube::Json& secret, std::string_view fi
 }
 
 Finding judge_serving_certificate(const Component& component, Time now, Api& api) {
-  if (component.certificate_secret.empty()) {
-    return {Verdict::skipped,
-            "the serving certificate is in no known Secret; the metric "
-            "plumb_certificate_expiry_timestamp_seconds has its expiry"};
-  }
+  Finding elsewhere{Verdict::skipped,
+                    "the serving certificate is in no known Secret; the metric "
+                    "plumb_certificate_expiry_timestamp_seconds has its expiry"};
+  if (component.certificate_secret.empty()) return elsewhere;
   const kube::ObjectKey key{component.ns(), component.certificate_secret};
   const auto remedy = fmt::format("Renew it, or see why it was not: {}", component.log_hint());
-  const auto stored = api.get(secret_kind, key);
+  const auto stored = api.get(kube::kinds::secret, key);
   if (!stored && stored.error().response.is_not_found()) {
+    if (component.source == Component::Source::leases) return elsewhere;
     return {Verdict::failed, fmt::format("the Secret {} does not exist", key),
             fmt::format("Create it, or see why it was not made: {}", component.log_hint())};
   }

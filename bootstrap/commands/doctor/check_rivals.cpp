@@ -11,8 +11,8 @@ namespace {
 constexpr Duration write_is_recent_for = 10min;
 
 constexpr std::string_view part_ways =
-    "Stop it, or give each its own namespaces with --vpa-object-namespace and "
-    "--ignored-vpa-object-namespaces";
+    "Stop it, or keep the two apart with --vpa-object-namespaces here and "
+    "--ignored-vpa-object-namespaces there";
 
 bool recommends(const Component& component, const kube::Vpa& vpa) {
   const auto& settings = component.settings();
@@ -129,7 +129,8 @@ class RivalSearch {
   }
 
   static bool covers_everything(const sizing::Scope& scope) {
-    return scope.only_namespace.empty() && scope.ignored_namespaces.empty();
+    return scope.only_namespace.empty() && scope.listed_namespaces.empty() &&
+           scope.ignored_namespaces.empty();
   }
 
   void look_at(const Registration& theirs) {

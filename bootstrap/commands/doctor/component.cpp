@@ -118,8 +118,14 @@ std::optional<Component> component_in(const kube::Json& container, const kube::J
   component.deployment = deployment["metadata"]["name"].name();
   component.wanted_replicas = deployment["spec"]["replicas"].integer().value_or(1);
   component.ready_replicas = deployment["status"]["readyReplicas"].integer().value_or(0);
-  if (const auto& webhook = component.options.webhook)
-    component.certificate_secret = secret_mounted_at(webhook->files.certificate, container, pod);
+  if (const auto& webhook = component.options.webhook) {
+    const auto mounted = secret_mounted_at(webhook->files.certificate, container, pod);
+    if (!mounted.empty()) {
+      component.certificate_secret = mounted;
+      // In its pod it finds those files, and so makes no certificates.
+      component.options.settings.webhook->own_certificates.reset();
+    }
+  }
   return component;
 }
 
@@ -150,6 +156,8 @@ Component component_of(const Command& command, std::span<const std::string> flag
     options = read_flags(command, {}, ns);
   }
   component.options = std::move(options.value());
+  if (const auto& webhook = component.settings().webhook; webhook && webhook->own_certificates)
+    component.certificate_secret = webhook->own_certificates->secret.name;
   return component;
 }
 

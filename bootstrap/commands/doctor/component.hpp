@@ -26,13 +26,13 @@ struct Component {
   Options options;
   /// Why its flags could not be read. It then has the defaults.
   std::string unread_flags;
+  /// The Secret that holds the serving certificate, if that is known.
+  Name certificate_secret;
 
   /// The rest is known from a Deployment only.
   Name deployment;
   std::int64_t wanted_replicas = 0;
   std::int64_t ready_replicas = 0;
-  /// The Secret that holds the serving certificate.
-  Name certificate_secret;
 
   const Name& ns() const { return account.ns; }
   const actors::Settings& settings() const { return options.settings; }

@@ -1,5 +1,7 @@
 #include "bootstrap/commands/doctor/needs.hpp"
 
+#include "kube/api/keyring.hpp"
+
 namespace plumb::cli::doctor {
 namespace {
 
@@ -38,6 +40,12 @@ class NeedList {
   void own(const kube::Kind& kind, const kube::ObjectKey& key, std::string_view write) {
     add({{"create"}, &kind, {key.ns}});
     add({{"get", write}, &kind, key});
+  }
+
+  /// Creating by a server-side apply names the object.
+  void keep(const kube::Kind& kind, const kube::ObjectKey& key) {
+    add({{"get", "create", "patch"}, &kind, key});
+    add({{"watch"}, &kind, key, {}, "a change to it is mended later"});
   }
 
   void add_leading() {
@@ -90,8 +98,14 @@ class NeedList {
     for (const auto* kind : {&kinds::replica_set, &kinds::job})
       add({{"get"}, kind, scope_, {}, "the first pods of a new owner may not be sized"});
     own(kinds::lease, settings_.webhook_lease, "update");
-    if (webhook.registration)
-      own(kinds::webhook_configuration, {{}, webhook.registration->name}, "patch");
+    if (!webhook.registration) return;
+    const kube::ObjectKey registration{{}, webhook.registration->name};
+    if (webhook.own_certificates) {
+      keep(kinds::webhook_configuration, registration);
+      keep(kinds::secret, webhook.own_certificates->secret);
+    } else {
+      own(kinds::webhook_configuration, registration, "patch");
+    }
   }
 
   void keep_only_reads() {

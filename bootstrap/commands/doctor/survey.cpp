@@ -217,6 +217,7 @@ std::vector<Name> Survey::namespaces_in(const sizing::Scope& scope) const {
     for (const auto& one : *vpas) add(one.vpa.meta.key.ns);
   }
   add(scope.only_namespace);
+  for (const auto& ns : scope.listed_namespaces) add(ns);
   add(Name{"default"});
   return found;
 }

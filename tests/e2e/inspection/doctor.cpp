@@ -2,6 +2,8 @@
 
 #include <csignal>
 
+#include "tests/e2e/install/release.hpp"
+
 namespace plumb::e2e {
 namespace {
 
@@ -77,6 +79,38 @@ void finds_single_roles(Scenario& it) {
     expect(finding["verdict"] != "failed", "the single roles are told {}", finding.dump());
 
   await_finding(it, {"rivals", "failed", {"kube-system/vpa-updater"}}, {"--", "run"});
+}
+
+void expect_to_do_without_secrets(const Scenario& it) {
+  it.cluster().control_plane.kubectl({"create", "clusterrole", "auditor", "--verb=list",
+                                      "--resource=deployments,mutatingwebhookconfigurations"});
+  it.cluster().control_plane.kubectl(
+      {"create", "clusterrolebinding", "auditor", "--clusterrole=auditor", "--user=auditor"});
+  await_finding(it, {"certificates", "passed", {"the CA", "expires in"}}, {"--as=auditor"});
+  await_finding(it, {"certificates", "skipped", {"get secrets"}}, {"--as=auditor"});
+}
+
+void passes_the_chart(Scenario& it) {
+  clear_installation(it);
+  const std::string quick = R"("flags": {"webhook-drain-time": "0s"}, "namespaces": [])";
+  Release release{it, quick};
+  const auto expect_all_to_pass = [&] {
+    release.start();
+    await_findings(it, {}, {}, "every check passes", [](const Document& findings) {
+      return std::ranges::all_of(findings,
+                                 [](const Document& one) { return one["verdict"] == "passed"; });
+    });
+    release.stop_oldest();
+  };
+  expect_all_to_pass();
+  expect_to_do_without_secrets(it);
+  for (const auto& values :
+       {fmt::format(R"({}, "onlyNamespace": "{}")", quick, it.ns()),
+        std::string{R"("mode": "recommend")"}, std::string{R"("mode": "dry-run")"}}) {
+    release.upgrade(values);
+    expect_all_to_pass();
+  }
+  release.uninstall();
 }
 
 void names_what_a_frozen_replica_leaves_undone(Scenario& it) {
@@ -165,6 +199,7 @@ Document deployment_of(const std::string& name, const std::string& image,
 void add_doctor_cases(Suite& suite) {
   suite.add("DoctorFindsPlumbRunAndTellsATenantWhatItCannotCheck", finds_plumb_run);
   suite.add("DoctorFindsTheSingleRolesAndWhatTheyDoWithout", finds_single_roles);
+  suite.add("DoctorPassesTheChartInEachOfItsModes", passes_the_chart);
   suite.add("DoctorNamesEachFaultOfAnInstallationAndItsRemedy", names_each_fault);
   suite.add("DoctorNamesWhatAFrozenReplicaLeavesUndone", names_what_a_frozen_replica_leaves_undone);
   suite.add("DoctorNamesMissingApis", names_missing_apis);

@@ -111,7 +111,10 @@ void expect_keyboard_to_search_and_open(Browser& browser) {
                browser.evaluate("[document.images.length, document.scripts.length]"), {0, 2});
   for (const auto* const key : {"Escape", "/", "Escape"}) browser.press(key);
   browser.evaluate("document.querySelector('#views :checked').focus()");
+  const auto* const table_box = "document.querySelector('main').getBoundingClientRect().toJSON()";
+  const auto before = browser.evaluate(table_box);
   browser.press("ArrowRight");
+  expect_equal("the table's place in another ranking", browser.evaluate(table_box), before);
   expect_equal("the first by risk", names_in_sight(browser).at(0), "thin");
 }
 

@@ -90,9 +90,10 @@ TEST(Standing, OnlyWhatIsInForceAndMeantToStayIsWaste) {
   const std::vector<std::pair<Change, std::string>> rows{
       {[](auto& pod) { pod.phase = kube::PodPhase::succeeded; }, "0/0 0/0 0/0"},
       {[](auto& pod) { pod.meta.deleting = true; }, "0/0 0/0 0/0"},
-      {[](auto& pod) { pod.containers[0].role = kube::ContainerRole::init; }, "0/0 0/0 0/0"},
-      {[](auto& pod) { pod.containers[0].name = Name{"unsized"}; }, "3/3Gi 0/0 0/0"},
-      {[](auto& pod) { pod.containers[0].applied = requirements("2/2Gi"); }, "2/2Gi 1/1Gi 0/0"},
+      {[](auto& pod) { pod.containers.edit()[0].role = kube::ContainerRole::init; }, "0/0 0/0 0/0"},
+      {[](auto& pod) { pod.containers.edit()[0].name = Name{"unsized"}; }, "3/3Gi 0/0 0/0"},
+      {[](auto& pod) { pod.containers.edit()[0].applied = requirements("2/2Gi"); },
+       "2/2Gi 1/1Gi 0/0"},
       {[](auto& pod) { pod.pod_level = shared(requirements("/8Gi")); }, "3/3Gi 2/0 0/0"},
       {[](auto& pod) { pod.annotations = {{"vpaCpuStartupBoost/app", "{}"}}; }, "3/3Gi 0/2Gi 0/0"},
   };
@@ -125,7 +126,9 @@ TEST(Standing, WithoutHistoryTheLowerBoundStandsInForUsage) {
 
 TEST(Standing, AnOomKillIsTheGravestRiskForADay) {
   const auto killed = [](Duration ago) {
-    const auto kill = [&](kube::Pod& pod) { pod.containers[0].oom_kill = {{}, new_year - ago}; };
+    const auto kill = [&](kube::Pod& pod) {
+      pod.containers.edit()[0].oom_kill = {{}, new_year - ago};
+    };
     return spelled_risks(Ranked{"web"}.running("/1Gi", 1, kill).running("/1Gi").standing());
   };
   EXPECT_EQ(killed(23h), "OomKilled 100, NoCpuRequest 30");
