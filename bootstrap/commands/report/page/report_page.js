@@ -8,7 +8,7 @@ const currentView = () => document.querySelector('#views :checked').value;
 function balanceColumn(title, resource, part) {
   return {
     title,
-    width: '92px',
+    width: `${16 + 7 * title.length}px`,
     align: 'number',
     key: (item) => item[resource][part],
     cell: ({ [resource]: balance }) => [
@@ -35,7 +35,7 @@ const wasteColumn = {
 function usageColumn(title, resource) {
   return {
     title,
-    width: 'minmax(190px, 3fr)',
+    width: 'minmax(190px, 5fr)',
     cell: ({ containers }) =>
       containers.slice(0, mostContainersInRow).map((one) => strip(resource, one[resource])),
   };
@@ -54,7 +54,7 @@ const workloadLayout = {
   columns: [
     {
       title: 'Workload',
-      width: 'minmax(150px, 3fr)',
+      width: 'minmax(150px, 4fr)',
       isText: true,
       key: ({ name, namespace }) => `${name} ${namespace}`,
       cell: ({ name, namespace, kind, mode }) => [
@@ -64,14 +64,14 @@ const workloadLayout = {
     },
     countColumn('Pods', 'pods'),
     wasteColumn,
-    { ...balanceColumn('Idle CPU', 'cpu', 'waste'), width: '64px' },
+    balanceColumn('Idle CPU', 'cpu', 'waste'),
     balanceColumn('Idle memory', 'memory', 'waste'),
-    { title: 'Container', width: 'minmax(64px, 1fr)', cell: containerNames },
+    { title: 'Container', width: 'minmax(64px, 1.7fr)', cell: containerNames },
     usageColumn('CPU: p95 / request', 'cpu'),
     usageColumn('Memory: p95 / request', 'memory'),
     {
       title: 'Risk',
-      width: 'minmax(140px, 3fr)',
+      width: 'minmax(140px, 4.4fr)',
       key: ({ riskRank = Infinity }) => -riskRank,
       cell: ({ risks, note }) => [risks.length ? riskLine(risks[0]) : line(note ?? '', 'muted')],
     },
@@ -144,7 +144,7 @@ function filter() {
 
 function changeView() {
   const { layout, sortedBy } = views[currentView()];
-  document.body.className = currentView();
+  document.body.dataset.view = currentView();
   grid.arrange(layout, sortedBy);
   filter();
 }
@@ -154,18 +154,17 @@ function tile(title, headline, detail, gauge) {
 }
 
 function showTotals() {
-  const { cpu, memory, atRisk, workloads, pods } = report.total;
+  const { cpu, memory, atRisk, workloads } = report.total;
   const cores = (millicores) => `${rounded(millicores / 1000)} cores`;
   const bytes = (value) => amount('memory', value);
   const idle = (title, { waste, requested }, spell) =>
     tile(title, spell(waste), `${percent(waste, requested)} of ${spell(requested)} requested`, meter(waste, requested));
   byId('tiles').append(
-    idle('CPU requested above the targets', cpu, cores),
-    idle('Memory requested above the targets', memory, bytes),
+    idle('Idle CPU, above the targets', cpu, cores),
+    idle('Idle memory, above the targets', memory, bytes),
     tile('Workloads at risk', whole(atRisk), `${percent(atRisk, workloads)} of ${counted(workloads, 'workload')}`,
       meter(atRisk, workloads, 'alarming')),
-    tile('Short of the targets', `${cores(cpu.shortfall)}, ${bytes(memory.shortfall)}`,
-      `What the others lack, among ${counted(pods, 'pod')}`));
+    tile('Shortfall below the targets', cores(cpu.shortfall), `and ${bytes(memory.shortfall)} of memory`));
 }
 
 const scope = report.namespace ? `Namespace ${report.namespace}` : 'All namespaces';
