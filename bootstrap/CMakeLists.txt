@@ -13,6 +13,8 @@ add_library(commands ${sources})
 target_link_libraries(commands PUBLIC options kube_client sizing listeners ZLIB::ZLIB)
 plumb_embed(commands commands/completion/plumb.bash commands/completion/plumb.fish
             commands/completion/plumb.zsh)
+file(GLOB report_page CONFIGURE_DEPENDS commands/report/page/*)
+plumb_embed(commands ${report_page})
 plumb_unity(commands)
 
 plumb_sources(sources serve)

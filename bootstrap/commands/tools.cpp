@@ -2,6 +2,8 @@
 
 #include "bootstrap/commands/completion/completion.hpp"
 #include "bootstrap/commands/convert/convert.hpp"
+#include "bootstrap/commands/doctor/doctor.hpp"
+#include "bootstrap/commands/report/report.hpp"
 
 namespace plumb::cli {
 
@@ -9,6 +11,8 @@ std::vector<Tool> all_tools() {
   return {
       // Each folder beside this file has a header that gives its `Tool`.
       convert_tool(),
+      doctor_tool(),
+      report_tool(),
       completion_tool(),
   };
 }

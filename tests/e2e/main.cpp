@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
                      oom_suite(),       restraint_suite(), failover_suite()};
   suites.push_back(install_suite());
   suites.push_back(add_ons_suite());
+  suites.push_back(inspection_suite());
 #ifdef PLUMB_UPSTREAM_MANIFESTS
   suites.push_back(upstream_suite(PLUMB_UPSTREAM_MANIFESTS));
 #endif

@@ -43,6 +43,9 @@ Suite oom_suite();
 Suite restraint_suite();
 void add_installation_cases(Suite& suite);
 
+/// `plumb report` and `plumb doctor`.
+Suite inspection_suite();
+
 /// The three single roles on the CRDs and RBAC in `manifests`, which are upstream's.
 Suite upstream_suite(const sandbox::Path& manifests);
 
