@@ -1,4 +1,5 @@
 #include "bootstrap/options/flag_groups.hpp"
+#include "sizing/adaptive/choice.hpp"
 #include "sizing/history/amounts.hpp"
 
 namespace plumb {
@@ -26,6 +27,10 @@ class RecommenderFlags final : public FlagGroup {
     flags.add("container-name-label", settings_.container_label,
               "The label that names the container, in external metrics and in Prometheus");
     flags.group("Estimation");
+    flags
+        .add("estimator", estimator_,
+             "For VPAs without the annotation plumb.vpa/estimator: histogram or adaptive")
+        .one_of({"histogram", "adaptive"});
     for (const auto resource : all_resources) declare_estimation(flags, resource);
     declare_memory_history(flags);
     declare_finishing(flags);
@@ -50,6 +55,7 @@ class RecommenderFlags final : public FlagGroup {
     for (const auto resource : all_resources) {
       settings_.rules.round_up_to[resource] = {std::max<std::int64_t>(steps_[resource], 1)};
     }
+    settings_.rules.estimator = sizing::estimator_named(estimator_).value();
     settings_.rules.per_vpa_config = options.settings.gates.per_vpa_config;
     options.settings.scope.recommender = Name{name_};
     options.settings.writes_in_flight = writes_in_flight_;
@@ -173,6 +179,7 @@ class RecommenderFlags final : public FlagGroup {
 
   actors::RecommenderSettings settings_;
   std::string name_{sizing::default_recommender};
+  std::string estimator_{name_of(settings_.rules.estimator)};
   std::int64_t writes_in_flight_ = actors::Settings{}.writes_in_flight;
   bool uses_external_ = false;
   PerResource<std::string> external_;

@@ -8,11 +8,26 @@ ContainerHistory::ContainerHistory(Name name, const kube::SavedHistory& saved)
       memory_(saved),
       first_sample_(saved.first_sample),
       last_sample_(saved.last_sample),
-      sample_count_(saved.sample_count) {}
+      sample_count_(saved.sample_count) {
+  if (saved.adaptive) adaptive_ = Boxed{AdaptiveEstimator{*saved.adaptive}};
+}
+
+void ContainerHistory::use(Estimator estimator, const HistoryRules& rules) {
+  if (estimator == Estimator::histogram) {
+    adaptive_ = {};
+  } else if (!adaptive_) {
+    adaptive_ = Boxed{last_sample_ ? AdaptiveEstimator{cpu_, memory_.histogram(rules),
+                                                       *last_sample_ - span(), *last_sample_,
+                                                       rules.half_life.cpu}
+                                   : AdaptiveEstimator{}};
+    adaptive_->catch_up(memory_, rules.memory_window);
+  }
+}
 
 bool ContainerHistory::add(const Sample& sample, const HistoryRules& rules) {
   if (!sample.used.cpu && !sample.used.memory) return false;
   if (!memory_.add(sample, rules)) return false;
+  if (adaptive_) adaptive_->add(sample);
   if (sample.used.cpu) {
     add_cpu(*sample.used.cpu, sample.at, rules);
   } else {
@@ -45,12 +60,12 @@ bool ContainerHistory::has_data(const HistoryRules& rules) const {
   return sample_count_ > 0 || !cpu_.empty() || !memory_.histogram(rules).empty();
 }
 
-double ContainerHistory::confidence(Duration interval) const {
+double ContainerHistory::confidence(Duration interval, Duration period) const {
   if (!first_sample_ || !last_sample_) return 0;
   const auto length = static_cast<double>(interval.count());
   const double by_span = static_cast<double>((*last_sample_ - *first_sample_).count()) / length;
-  const double by_count = static_cast<double>(sample_count_) /
-                          std::chrono::duration<double, std::ratio<60>>(interval).count();
+  const double by_count =
+      static_cast<double>(sample_count_) / (length / static_cast<double>(period.count()));
   return std::max(0.0, std::min(by_span, by_count));
 }
 
@@ -60,7 +75,8 @@ kube::SavedHistory ContainerHistory::save(Time now) const {
           .last_sample = last_sample_,
           .sample_count = sample_count_,
           .histograms = {cpu_.save(), memory_.closed().save()},
-          .open_windows = memory_.open_windows()};
+          .open_windows = memory_.open_windows(),
+          .adaptive = adaptive_ ? Boxed{adaptive_->state()} : Boxed<kube::AdaptiveState>{}};
 }
 
 }  // namespace plumb::sizing

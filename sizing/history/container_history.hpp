@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sizing/adaptive/adaptive_estimator.hpp"
 #include "sizing/history/memory_peaks.hpp"
 
 namespace plumb::sizing {
@@ -25,13 +26,23 @@ class ContainerHistory {
   const MemoryPeaks& memory() const { return memory_; }
   const Histogram& cpu() const { return cpu_; }
 
+  /// Starts the adaptive estimator from the histograms unless it is running, or drops it.
+  void use(Estimator estimator, const HistoryRules& rules);
+  /// Empty under the histogram estimator.
+  Boxed<AdaptiveEstimator>& adaptive() { return adaptive_; }
+  const Boxed<AdaptiveEstimator>& adaptive() const { return adaptive_; }
+
+  /// From the first sample to the last.
+  Duration span() const {
+    return first_sample_ && last_sample_ ? *last_sample_ - *first_sample_ : Duration{};
+  }
   bool has_data(const HistoryRules& rules) const;
   std::int64_t sample_count() const { return sample_count_; }
   const std::optional<Time>& first_sample() const { return first_sample_; }
   const std::optional<Time>& last_sample() const { return last_sample_; }
 
-  /// How many `interval`s of history there are, taking a sample a minute as complete.
-  double confidence(Duration interval) const;
+  /// How many `interval`s of history there are, taking a sample each `period` as complete.
+  double confidence(Duration interval, Duration period = 1min) const;
 
   kube::SavedHistory save(Time now) const;
 
@@ -41,6 +52,7 @@ class ContainerHistory {
   Name name_;
   Histogram cpu_{Resource::cpu};
   MemoryPeaks memory_;
+  Boxed<AdaptiveEstimator> adaptive_;
   std::optional<Time> first_sample_;
   std::optional<Time> last_sample_;
   std::int64_t sample_count_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sizing/adaptive/choice.hpp"
 #include "sizing/history/amounts.hpp"
 #include "sizing/history/finish.hpp"
 
@@ -52,6 +53,67 @@ void note_bumps(const MemoryPeaks& peaks, const Trail& trail) {
   }
 }
 
+std::ptrdiff_t count_sized(const WorkloadHistory& history, const kube::Vpa& vpa) {
+  return std::ranges::count_if(history, [&](const ContainerHistory& container) {
+    return !vpa.spec.policy_for(container.name()).off;
+  });
+}
+
+std::optional<Finisher> finisher_for(Resource resource, const Name& container,
+                                     std::ptrdiff_t containers, const kube::Vpa& vpa,
+                                     const RecommenderRules& rules) {
+  const auto& policy = vpa.spec.policy_for(container);
+  if (policy.off || !policy.controlled[resource]) return std::nullopt;
+  return Finisher{resource, floor_per_container(resource, containers, rules),
+                  wants_whole_cpus(vpa, container, rules), policy, rules};
+}
+
+Duration warm_up_of(const RecommenderRules& rules) {
+  return std::max(rules.confidence_interval.cpu, rules.confidence_interval.memory);
+}
+
+/// After four half-lives a bump is too light to hold the histogram's 90th percentile up.
+bool minds_oom(const kube::AdaptiveState& state, const HistoryRules& rules) {
+  return state.last_oom != Time{} &&
+         state.settled - state.last_oom < rules.memory_window + 4 * rules.half_life.memory;
+}
+
+Estimate estimate(const ContainerHistory& history, const Histogram& usage, const Finisher& finisher,
+                  const kube::Vpa& vpa, const Trail& trail) {
+  const auto& rules = finisher.rules;
+  const auto resource = finisher.resource;
+  const auto by_histogram = [&](const Trail& steps) {
+    const double confidence =
+        history.confidence(rules.confidence_interval[resource], rules.sample_stands_for);
+    return estimate(usage, resource, confidence, rules, steps);
+  };
+  const auto& adaptive = history.adaptive();
+  if (!adaptive || estimator_for(vpa, rules) != Estimator::adaptive) return by_histogram(trail);
+  auto found = adaptive->estimate(resource);
+  if (!found || !is_warm(history, rules)) {
+    if (trail) {
+      trail.add("warmUp",
+                fmt::format("the adaptive estimator takes over when there is {} of history",
+                            kube::format_duration(warm_up_of(rules))));
+    }
+    return by_histogram(trail);
+  }
+  if (trail) adaptive->explain(finisher, trail);
+  if (resource == Resource::cpu ||
+      !minds_oom(adaptive->state(), rules.history_for(vpa.spec, history.name()))) {
+    return *found;
+  }
+  const auto least = by_histogram({});
+  if (trail && least.target > found->target) {
+    trail.add("afterOom",
+              fmt::format("raised to the histogram estimator's {}, because of the OOM kill at {}",
+                          trail.show(least.target), kube::format_time(adaptive->state().last_oom)),
+              least.target);
+  }
+  return {std::max(found->target, least.target), std::max(found->lower, least.lower),
+          std::max(found->upper, least.upper)};
+}
+
 std::optional<kube::ContainerRecommendation> recommend_container(const ContainerHistory& history,
                                                                  std::ptrdiff_t containers,
                                                                  const kube::Vpa& vpa,
@@ -67,16 +129,14 @@ std::optional<kube::ContainerRecommendation> recommend_container(const Container
 
   kube::ContainerRecommendation entry{.container = name};
   for (const auto resource : all_resources) {
-    if (!policy.controlled[resource]) continue;
-    const Finisher finisher{resource, floor_per_container(resource, containers, rules),
-                            wants_whole_cpus(vpa, name, rules), policy, rules};
+    const auto finisher = finisher_for(resource, name, containers, vpa, rules);
+    if (!finisher) continue;
     const Trail trail{derivation, name, resource};
     if (trail && resource == Resource::memory) note_bumps(history.memory(), trail);
     if (!usage[resource]->empty()) {
-      const double confidence = history.confidence(rules.confidence_interval[resource]);
-      finisher.fill(entry, estimate(*usage[resource], resource, confidence, rules, trail), trail);
+      finisher->fill(entry, estimate(history, *usage[resource], *finisher, vpa, trail), trail);
     } else if (published) {
-      finisher.keep(entry, *published, trail);
+      finisher->keep(entry, *published, trail);
     }
   }
   return entry;
@@ -86,9 +146,7 @@ std::optional<kube::ContainerRecommendation> recommend_container(const Container
 
 kube::Recommendation recommend(const WorkloadHistory& history, const kube::Vpa& vpa,
                                const RecommenderRules& rules, Derivation* derivation) {
-  const auto containers = std::ranges::count_if(history, [&](const ContainerHistory& container) {
-    return !vpa.spec.policy_for(container.name()).off;
-  });
+  const auto containers = count_sized(history, vpa);
   kube::Recommendation recommendation;
   recommendation.reserve(static_cast<std::size_t>(containers));
   for (const auto& container : history) {
@@ -97,6 +155,19 @@ kube::Recommendation recommend(const WorkloadHistory& history, const kube::Vpa& 
     }
   }
   return recommendation;
+}
+
+bool is_warm(const ContainerHistory& history, const RecommenderRules& rules) {
+  return history.span() >= warm_up_of(rules);
+}
+
+bool settle_adaptive(ContainerHistory& container, const WorkloadHistory& all, const kube::Vpa& vpa,
+                     const RecommenderRules& rules) {
+  const auto finisher = [&, containers = count_sized(all, vpa)](Resource resource) {
+    return finisher_for(resource, container.name(), containers, vpa, rules);
+  };
+  return container.adaptive()->settle({finisher(Resource::cpu), finisher(Resource::memory)},
+                                      is_warm(container, rules));
 }
 
 void raise_memory_target(kube::ContainerRecommendation& entry, Amount least, const kube::Vpa& vpa,

@@ -15,11 +15,16 @@ struct HistoryRules {
   double oom_min_bump_bytes = 100.0 * 1024 * 1024;
 };
 
+enum class Estimator : std::uint8_t { histogram, adaptive };
+
 /// How history becomes a recommendation.
 struct RecommenderRules {
   HistoryRules history;
   /// Whether a container policy may override `history`.
   bool per_vpa_config = false;
+
+  /// For VPAs that name none.
+  Estimator estimator = Estimator::histogram;
 
   PerResource<double> target_percentile{0.9, 0.9};
   PerResource<double> lower_percentile{0.5, 0.5};
@@ -27,6 +32,8 @@ struct RecommenderRules {
   double margin = 0.15;
   /// With this much history the upper bound is twice its estimate.
   PerResource<Duration> confidence_interval{24h, 24h};
+  /// How much of that history one sample is. Only a replay of sparser samples changes it.
+  Duration sample_stands_for = 1min;
 
   /// The least for a whole pod, shared among its containers.
   double pod_min_millicores = 25;

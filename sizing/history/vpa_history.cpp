@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sizing/adaptive/choice.hpp"
 #include "sizing/history/recommend.hpp"
 
 namespace plumb::sizing {
@@ -35,6 +36,14 @@ VpaHistory::Storage& VpaHistory::storage_of(const Name& container) {
   return found != storage_.end() ? *found : storage_.emplace_back(Storage{container});
 }
 
+ContainerHistory& VpaHistory::history_of(const Name& container) {
+  auto& history = containers_[container];
+  if (static_cast<bool>(history.adaptive()) != (estimator_ == Estimator::adaptive)) {
+    history.use(estimator_, rules_for(container));
+  }
+  return history;
+}
+
 void VpaHistory::mark(const Name& container, SaveUrgency urgency) {
   auto& storage = storage_of(container);
   storage.urgency = std::max(storage.urgency, urgency);
@@ -53,6 +62,7 @@ Amount VpaHistory::memory_target_of(const ContainerHistory& history) const {
 VpaHistory::News VpaHistory::observe(VpaViewPtr view, std::span<const Oom> ooms, Time now) {
   const auto previous = std::exchange(view_, std::move(view));
   if (!previous) first_observed_ = now;
+  estimator_ = estimator_for(*view_->vpa, rules_);
   News news;
   for (const auto& checkpoint : view_->checkpoints) {
     // The cache may still show a checkpoint that has been deleted since.
@@ -91,12 +101,17 @@ bool VpaHistory::absorb(const kube::CheckpointPtr& checkpoint) {
     storage.memory_target = memory_target_of(history);
   }
   history.memory().raise_to(other.memory(), PodIds{*view_}, rules_for(name));
+  if (auto& adaptive = history_of(name).adaptive()) {
+    adaptive->catch_up(history.memory(), rules_for(name).memory_window);
+  }
   return is_newer;
 }
 
 void VpaHistory::count(const Oom& oom, News& news) {
-  const auto peak = containers_[oom.container].memory().add(oom, rules_for(oom.container));
+  auto& history = history_of(oom.container);
+  const auto peak = history.memory().add(oom, rules_for(oom.container));
   if (!peak) return;
+  if (history.adaptive()) history.adaptive()->add_oom(*peak, oom.at);
   mark(oom.container, SaveUrgency::oom);
   news.bumps.push_back({oom, *peak});
 }
@@ -132,7 +147,7 @@ void VpaHistory::follow_pods(Time now, News& news) {
 }
 
 bool VpaHistory::add(const Sample& sample) {
-  if (!containers_[sample.container].add(sample, rules_for(sample.container))) return false;
+  if (!history_of(sample.container).add(sample, rules_for(sample.container))) return false;
   mark(sample.container, SaveUrgency::routine);
   return true;
 }
@@ -143,7 +158,10 @@ void VpaHistory::inherit(const WorkloadHistory& earlier) {
     const auto& stored = storage_of(name).stored;
     const auto saved_until = stored ? stored->history.last_sample : std::nullopt;
     if (saved_until && saved_until >= history.first_sample()) continue;
-    containers_[name].merge(history, rules_for(name));
+    auto& ours = containers_[name];
+    // An adaptive estimator that has barely begun does better to start again from the sum.
+    if (!is_warm(ours, rules_)) ours.adaptive() = {};
+    ours.merge(history, rules_for(name));
     mark(name, SaveUrgency::routine);
   }
 }
@@ -168,7 +186,12 @@ void VpaHistory::expire() {
 }
 
 kube::Recommendation VpaHistory::recommend(Derivation* derivation) {
-  for (const auto& history : containers_) {
+  for (auto& history : containers_) {
+    // A successor that had not heard of a move would take it back, and resize the pods again.
+    if (history_of(history.name()).adaptive() &&
+        settle_adaptive(history, containers_, *view_->vpa, rules_)) {
+      mark(history.name(), SaveUrgency::raised_target);
+    }
     auto& storage = storage_of(history.name());
     if (storage.urgency == SaveUrgency::none) continue;
     const auto target = memory_target_of(history);

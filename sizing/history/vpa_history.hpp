@@ -51,7 +51,8 @@ class VpaHistory {
   /// Forgets containers that no pod has had for as long as history is kept.
   void expire();
 
-  /// Also notes whether a memory target has risen above what the checkpoints would give.
+  /// Also notes whether a memory target has risen above what the checkpoints would give. The
+  /// samples added since the last call are one batch to the adaptive estimator.
   kube::Recommendation recommend(Derivation* derivation = nullptr);
 
   SaveUrgency urgency() const;
@@ -90,6 +91,8 @@ class VpaHistory {
   };
 
   Storage& storage_of(const Name& container);
+  /// Makes it if there is none, and gives it the VPA's estimator.
+  ContainerHistory& history_of(const Name& container);
   void mark(const Name& container, SaveUrgency urgency);
   HistoryRules rules_for(const Name& container) const;
   Amount memory_target_of(const ContainerHistory& history) const;
@@ -105,6 +108,7 @@ class VpaHistory {
   Time first_observed_;
   WorkloadHistory containers_;
   std::vector<Storage> storage_;
+  Estimator estimator_ = Estimator::histogram;
 };
 
 }  // namespace plumb::sizing

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "kube/api/adaptive_state.hpp"
+
+namespace plumb::sizing {
+
+/// The ladder of requests climbs by a percentage, and by at least one.
+constexpr std::int64_t next_rung(std::int64_t rung, std::int64_t percent) {
+  return rung + std::max<std::int64_t>(1, rung * percent / 100);
+}
+
+/// CPU samples that stand for the same stretch of time, such as one from each replica.
+class CpuBatch {
+ public:
+  void add(Amount used, double weight = 1);
+  bool empty() const { return weight_ == 0; }
+  void clear();
+
+  /// Counts the batch's mean as having lasted for `span`.
+  void fold_into(kube::ShortfallCurve& curve, Duration span, Duration half_life) const;
+
+ private:
+  std::vector<double> sums_;
+  double weight_ = 0;
+};
+
+/// What each CPU request would cost: the reservation, and the demand that it leaves unmet.
+///
+/// Unmet demand is dearer where usage is even, since a little headroom then removes all of it, and
+/// where the workload is large. It refers to `state`.
+class CpuCost {
+ public:
+  CpuCost(const kube::AdaptiveState& state, Amount floor);
+
+  double operator()(Amount request) const;
+  Amount cheapest() const;
+
+  Amount mean() const;
+  /// The share of demand that a request of the mean would leave unmet.
+  double unevenness() const { return unevenness_; }
+  /// Of a missing millicore, in reserved ones.
+  double price() const { return price_; }
+  /// The share of demand that the request is expected to leave unmet.
+  double unmet(Amount request) const;
+
+ private:
+  double expected_shortfall(std::size_t rung) const;
+
+  const kube::AdaptiveState& state_;
+  Amount floor_;
+  /// Both in millicores: the mean, and the same raised to the floor.
+  double demand_;
+  double typical_;
+  double unevenness_;
+  double price_;
+};
+
+}  // namespace plumb::sizing
