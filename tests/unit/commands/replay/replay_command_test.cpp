@@ -1,0 +1,162 @@
+#include "bootstrap/commands/replay/replay_command.hpp"
+
+#include <filesystem>
+#include <sstream>
+
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "bootstrap/commands/frame/dispatch.hpp"
+#include "bootstrap/commands/replay/sketch.hpp"
+
+namespace plumb::cli {
+namespace {
+
+class ReplayCommand : public testing::Test {
+ protected:
+  void TearDown() override { std::filesystem::remove(path); }
+
+  /// Four days, in which each workload's usage has an hour's peak every seven.
+  static std::string trace(const std::vector<std::string>& workloads, bool by_time = false) {
+    constexpr std::size_t samples = 192;
+    std::string text = "workload,timestamp,cpu_cores,memory_bytes\n";
+    for (std::size_t row = 0; row < samples * workloads.size(); ++row) {
+      const auto workload = by_time ? row % workloads.size() : row / samples;
+      const auto step = by_time ? row / workloads.size() : row % samples;
+      const auto size = (workload + 1) * (step % 14 < 2 ? 2 + step / 60 : 1);
+      text += fmt::format("{},{},{}00m,{}Gi\n", workloads[workload], 1767225600 + step * 1800, size,
+                          size);
+    }
+    return text;
+  }
+
+  void write(std::string_view text, bool gzipped = false) const {
+    auto* const file = gzopen(path.c_str(), gzipped ? "wb" : "wbT");
+    gzfwrite(text.data(), 1, text.size(), file);
+    gzclose(file);
+  }
+
+  std::string run(std::vector<std::string> words, Exit expected = Exit::success) {
+    words.insert(words.begin(), {"plumb", "replay"});
+    std::ostringstream out;
+    std::ostringstream err;
+    Console console{out, err};
+    EXPECT_EQ(dispatch(words, {"1", {replay_tool()}, {}}, {}, console), expected) << err.str();
+    complaints = err.str();
+    return out.str();
+  }
+
+  nlohmann::json scores(std::vector<std::string> words) {
+    words.emplace_back("-ojson");
+    return nlohmann::json::parse(run(std::move(words)));
+  }
+
+  std::string path = fmt::format("{}plumb-replay-{}.csv", testing::TempDir(), getpid());
+  std::string complaints;
+};
+
+TEST_F(ReplayCommand, ScoresAlikeWhetherSortedOrInterleavedOrGzipped) {
+  write(trace({"a", "b"}));
+  const auto sorted = scores({path});
+  EXPECT_EQ(sorted["adaptive"]["scoredSamples"], 192);
+  EXPECT_THAT(run({path}), testing::ContainsRegex("SCORE +histogram +adaptive +ratio"));
+  write(trace({"a", "b"}, true), true);
+  EXPECT_EQ(scores({path}), sorted);
+
+  std::filesystem::resize_file(path, std::filesystem::file_size(path) - 20);
+  run({path}, Exit::failure);
+  EXPECT_THAT(complaints, testing::HasSubstr("cut short"));
+}
+
+TEST_F(ReplayCommand, TakesTheControllersFlagsAndSaysWhichDoNothing) {
+  write(trace({"a"}));
+  const auto usual = scores({path})["histogram"];
+  const auto wider = scores({path, "--estimator=histogram", "--recommendation-margin-fraction=1",
+                             "--oom-bump-up-ratio=2"});
+  EXPECT_EQ(complaints, "plumb: --oom-bump-up-ratio has no effect on a replay\n");
+  EXPECT_EQ(wider.size(), 1);
+  EXPECT_GT(wider["histogram"]["memoryReserved"], usual["memoryReserved"]);
+  EXPECT_LT(scores({path, "--pod-update-threshold=100"})["histogram"]["resizesPerWeek"],
+            usual["resizesPerWeek"]);
+}
+
+TEST_F(ReplayCommand, PrintsRequestsFromWhichTheScoresFollow) {
+  write(trace({"a"}));
+  const auto table = run({path, "-ocsv"});
+  const auto rows = kube::split(kube::trim(table), "\n");
+  ASSERT_EQ(rows.size(), 193);
+  EXPECT_EQ(rows[1], "a,1767225600,0.200,2147483648,0,,,,");
+  double used = 0;
+  double requested = 0;
+  for (const auto row : rows) {
+    const auto cells = kube::split(row, ",");
+    if (cells[4] != "1") continue;
+    used += std::stod(std::string{cells[3]});
+    requested += std::stod(std::string{cells[8]});
+  }
+  const auto original = scores({path});
+  EXPECT_NEAR(original["adaptive"]["memoryReserved"].get<double>(), requested / used, 1e-9);
+  write(table);
+  EXPECT_EQ(scores({path}), original);
+}
+
+TEST_F(ReplayCommand, KeepsNamesAsTextInPagesAndTables) {
+  write(trace({"<script>&", "\"=1+1,\"\"x\"\"\""}));
+  const auto page = run({path, "-ohtml"});
+  EXPECT_THAT(page, testing::HasSubstr("<h2>&#60;script&#62;&#38;</h2>"));
+  EXPECT_EQ(kube::split(page, "class=\"request adaptive\"").size(), 5);
+  EXPECT_THAT(run({path, "-ocsv"}), testing::HasSubstr("\n\"'=1+1,\"\"x\"\"\",1767225600,"));
+}
+
+TEST_F(ReplayCommand, SaysWhyThereIsNothingToScore) {
+  for (const auto& [rows, message] : std::vector<std::pair<std::string, std::string>>{
+           {"", "has a header and no samples"},
+           {"a,60,1,1\na,60,1,1\na,120,1,1", "no workload outlasts the warm-up of 2d"},
+           {"a,60,1,1\na,60,2,1", "line 3: \"a\" has two different samples"},
+           {"a,60,1,1\nb,0,1,1\na,0,1,1", "line 4: \"a\" goes back in time"}}) {
+    write("workload,timestamp,cpu_cores,memory_bytes\n" + rows);
+    EXPECT_EQ(run({path}, Exit::failure), "");
+    EXPECT_THAT(complaints, testing::HasSubstr(message));
+  }
+  run({path + ".absent"}, Exit::failure);
+  EXPECT_THAT(complaints, testing::HasSubstr("No such file"));
+  run({}, Exit::bad_usage);
+  run({path, "--history-length=2d"}, Exit::bad_usage);
+  run({path, "--estimator=best"}, Exit::bad_usage);
+}
+
+TEST(Sketches, KeepEveryPeakInABoundedNumberOfColumns) {
+  Sketch sketch{"web", Time{}};
+  for (std::int64_t minute = 1; minute <= 20'000; ++minute) {
+    sketch.add({Time{minute * 1min}, {{minute == 777 ? 9000 : 1}, {}}}, {});
+  }
+  ASSERT_LE(sketch.columns().size(), Sketch::most_columns);
+  const auto place = static_cast<std::size_t>(777min / sketch.column_width());
+  EXPECT_EQ(sketch.columns()[place].totals.cpu.peak, 9000);
+}
+
+#ifdef PLUMB_TRACES
+/// Upstream's scores were worked out apart from this program. The adaptive estimator's are those
+/// in docs/estimators.md.
+TEST_F(ReplayCommand, GivesThePublishedScoresOnRealTraces) {
+  using Row = std::array<double, 5>;
+  const auto expect = [](const nlohmann::json& actual, const Row& row) {
+    for (std::size_t at = 0;
+         const auto* const key : {"cpuReserved", "memoryReserved", "cpuShortfallPercent",
+                                  "overrunDaysPercent", "resizesPerWeek"}) {
+      EXPECT_NEAR(actual[key].get<double>() / row[at++], 1, 0.01) << key;
+    }
+  };
+  const auto smooth = scores({PLUMB_TRACES "/google-2011.csv.gz"});
+  expect(smooth["histogram"], {1.404, 1.394, 0.234, 2.81, 3.38});
+  expect(smooth["adaptive"], {1.274, 1.327, 0.391, 2.30, 2.02});
+  const auto spiky = scores({PLUMB_TRACES "/bitbrains-2013-07.csv.gz"});
+  expect(spiky["histogram"], {1.339, 2.979, 8.72, 7.08, 5.13});
+  expect(spiky["adaptive"], {1.125, 2.905, 7.674, 5.28, 3.52});
+}
+#endif
+
+}  // namespace
+}  // namespace plumb::cli

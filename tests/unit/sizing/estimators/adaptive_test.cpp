@@ -1,0 +1,289 @@
+#include <random>
+
+#include <gmock/gmock.h>
+
+#include "sizing/adaptive/choice.hpp"
+#include "sizing/status.hpp"
+#include "tests/unit/sizing/history_case.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+using objects::mebibytes;
+using testing::AllOf;
+using testing::Ge;
+using testing::Le;
+
+using Sizes = PerResource<Amount>;
+using UsageAt = std::function<Sizes(Duration)>;
+
+UsageAt steady(std::int64_t millicores = 500, std::int64_t memory = 1000) {
+  return [=](Duration) { return Sizes{{millicores}, mebibytes(memory)}; };
+}
+
+/// For one hour in six it uses twice the CPU, and 1000Mi instead of 200Mi.
+Sizes spiky(Duration age) {
+  return age / 1h % 6 == 3 ? Sizes{{1000}, mebibytes(1000)} : Sizes{{500}, mebibytes(200)};
+}
+
+struct AdaptiveCase : objects::HistoryCase {
+  explicit AdaptiveCase(std::string_view estimator = "adaptive", int replicas = 1) {
+    for (int pod = 0; pod < replicas; ++pod) run(fmt::format("web-{}", pod));
+    choose(estimator);
+  }
+
+  void choose(std::string_view estimator) {
+    vpa.annotations = {{estimator_annotation, estimator}};
+    observe();
+  }
+
+  /// Gives how often the target changed.
+  int play(Duration span, const UsageAt& usage, Duration interval = 15min) {
+    int changes = 0;
+    auto before = target();
+    for (const auto end = now + span; now < end; now += interval) {
+      const auto used = usage(now - objects::new_year);
+      for (const auto& [name, pod] : pods) {
+        history->add({kube::pod_id(name), Name{"app"}, now, {used.cpu, used.memory}});
+      }
+      const auto after = target();
+      changes += std::exchange(before, after) != after ? 1 : 0;
+    }
+    return changes;
+  }
+
+  Sizes figure(kube::ResourceList kube::ContainerRecommendation::* which) {
+    const auto all = history->recommend();
+    if (all.empty()) return {};
+    return {amount_in(all[0].*which, Resource::cpu), amount_in(all[0].*which, Resource::memory)};
+  }
+  Sizes target() { return figure(&kube::ContainerRecommendation::target); }
+  Sizes lower() { return figure(&kube::ContainerRecommendation::lower_bound); }
+
+  std::string stored_text() const {
+    return objects::checkpoint_text(Name{"app"}, stored.at(Name{"app"})->history);
+  }
+};
+
+TEST(Adaptive, LeavesTheFirstDayToTheHistogram) {
+  AdaptiveCase ours;
+  AdaptiveCase theirs{"histogram"};
+  ours.play(23h, spiky);
+  theirs.play(23h, spiky);
+  EXPECT_EQ(ours.history->recommend(), theirs.history->recommend());
+  EXPECT_FALSE(theirs.container().adaptive());
+}
+
+TEST(Adaptive, GivesLittleHeadroomToSteadyUsageAndMoreToSpiky) {
+  AdaptiveCase calm;
+  calm.play(72h, steady());
+  EXPECT_THAT(calm.target().cpu, AllOf(Ge(Amount{500}), Le(Amount{540})));
+  EXPECT_THAT(calm.target().memory, AllOf(Ge(mebibytes(1030)), Le(mebibytes(1090))));
+  AdaptiveCase wild;
+  wild.play(72h, spiky);
+  EXPECT_GT(wild.target().memory, mebibytes(1200));
+}
+
+TEST(Adaptive, HoldsStillThroughNoiseAndFollowsARealChange) {
+  AdaptiveCase it;
+  std::seed_seq seed{7};
+  std::mt19937 random{seed};
+  const auto noisy = [&](Duration) {
+    const auto noise = static_cast<std::int64_t>(random() % 40);
+    return Sizes{{480 + noise}, mebibytes(980 + noise)};
+  };
+  it.play(48h, noisy);
+  EXPECT_EQ(it.play(96h, noisy), 0);
+
+  EXPECT_EQ(it.play(30min, steady(2000)), 1);
+  EXPECT_GE(it.target().cpu, Amount{2000});
+  it.play(96h, noisy);
+  EXPECT_LT(it.target().cpu, Amount{600});
+}
+
+TEST(Adaptive, RaisesMemoryAndItsLowerBoundAtTheFirstOverrunAndSavesThatSoon) {
+  AdaptiveCase it;
+  it.play(48h, steady());
+  it.save();
+  it.play(1min, steady(500, 1100), 1min);
+  EXPECT_GE(it.lower().memory, mebibytes(1100));
+  EXPECT_EQ(it.history->urgency(), SaveUrgency::raised_target);
+}
+
+TEST(Adaptive, GivesTheSameAdviceAtAnyIntervalAndForAnyNumberOfReplicas) {
+  const auto advice = [](Duration interval, int replicas) {
+    AdaptiveCase it{"adaptive", replicas};
+    it.play(48h, spiky, interval);
+    return it.target();
+  };
+  const auto usual = advice(5min, 1);
+  EXPECT_EQ(advice(5min, 20), usual);
+  for (const Duration interval : {Duration{30s}, Duration{1h}}) {
+    const auto other = advice(interval, 1);
+    EXPECT_EQ(other.cpu, usual.cpu);
+    EXPECT_LE(std::abs(other.memory.value - usual.memory.value), usual.memory.value / 25);
+  }
+}
+
+TEST(Adaptive, CoversTheHungriestReplicasMemory) {
+  AdaptiveCase it{"adaptive", 10};
+  it.play(48h, steady());
+  it.use("web-7", "500m/3Gi");
+  EXPECT_GE(it.target().memory, mebibytes(3072));
+}
+
+TEST(Adaptive, RemembersAJobThatRunsOnceAMonth) {
+  AdaptiveCase it;
+  for (int month = 0; month < 3; ++month) {
+    it.play(2h, steady(2000, 4000));
+    it.now += 24h * 30;
+  }
+  it.play(6h, steady(2000, 300));
+  EXPECT_GE(it.target().memory, mebibytes(4000));
+}
+
+TEST(Adaptive, DoesNotResizeOneResourceForASavingThatPolicyForbidsInTheOther) {
+  AdaptiveCase it;
+  it.vpa.spec.policies = {{.container = Name{"*"}, .min_allowed = objects::amounts("4/")}};
+  it.observe();
+  it.play(48h, steady());
+  EXPECT_EQ(it.play(24h, steady(3000, 970)), 0);
+  EXPECT_GE(it.figure(&kube::ContainerRecommendation::uncapped_target).cpu, Amount{3000});
+}
+
+TEST(Adaptive, IsAtLeastAsUrgentAsTheHistogramAfterAnOom) {
+  for (const int replicas : {1, 30}) {
+    AdaptiveCase ours{"adaptive", replicas};
+    AdaptiveCase theirs{"histogram", replicas};
+    for (auto* const it : {&ours, &theirs}) {
+      it->play(72h, steady(), 1h);
+      it->observe({it->oom("web-0", mebibytes(4000))});
+    }
+    EXPECT_EQ(ours.history->urgency(), SaveUrgency::oom);
+    EXPECT_GE(ours.lower().memory, mebibytes(4800));
+    for (int hour = 0; hour < 96; ++hour) {
+      ASSERT_GE(ours.target().memory, theirs.target().memory) << hour;
+      ASSERT_GE(ours.lower().memory, theirs.lower().memory) << hour;
+      for (auto* const it : {&ours, &theirs}) it->play(1h, steady(), 1h);
+      ours.save();
+      ours.restart();
+    }
+  }
+}
+
+TEST(Adaptive, GoesOnAfterARestartAsIfThereHadBeenNone) {
+  AdaptiveCase restarted;
+  AdaptiveCase unbroken;
+  for (int turn = 0; turn < 12; ++turn) {
+    restarted.play(7h, spiky);
+    unbroken.play(7h, spiky);
+    restarted.save();
+    restarted.restart();
+    ASSERT_EQ(restarted.target(), unbroken.target()) << turn;
+  }
+}
+
+TEST(Adaptive, StartsFromAHistogramsCheckpointAndLeavesOneBehind) {
+  AdaptiveCase it{"histogram"};
+  AdaptiveCase bystander{"histogram"};
+  for (auto* const each : {&it, &bystander}) each->play(96h, steady());
+  it.save();
+  it.history.emplace(it.rules);
+  it.choose("adaptive");
+  EXPECT_THAT(it.target().cpu, AllOf(Ge(Amount{500}), Le(Amount{560})));
+  EXPECT_THAT(it.target().memory, AllOf(Ge(mebibytes(1050)), Le(mebibytes(1250))));
+
+  for (auto* const each : {&it, &bystander}) {
+    each->play(48h, steady());
+    each->save();
+  }
+  EXPECT_THAT(it.stored_text(), testing::HasSubstr(kube::adaptive_annotation));
+  it.choose("histogram");
+  EXPECT_EQ(it.target(), bystander.target());
+  it.play(1h, steady());
+  it.save();
+  EXPECT_THAT(it.stored_text(), testing::Not(testing::HasSubstr(kube::adaptive_annotation)));
+}
+
+TEST(Adaptive, StartsAgainFromHistoryThatArrivesLate) {
+  AdaptiveCase earlier{"histogram"};
+  earlier.play(96h, steady(2000, 4000));
+  AdaptiveCase it;
+  it.now = earlier.now;
+  it.play(1min, steady(), 1min);
+  it.history->inherit(earlier.history->containers());
+  EXPECT_GE(it.target().cpu, Amount{2000});
+  EXPECT_GE(it.target().memory, mebibytes(4000));
+}
+
+TEST(Adaptive, KeepsItsLargestStateUnderTwoKibibytes) {
+  AdaptiveCase it;
+  it.play(24h * 30, steady(5'000'000, 90'000'000), 3h);
+  it.observe({it.oom("web-0", mebibytes(90'000'000))});
+  it.save();
+  const auto& saved = it.stored.at(Name{"app"})->history;
+  ASSERT_TRUE(saved.adaptive);
+  EXPECT_EQ(saved.adaptive->cpu_long.by_rung.size(), kube::ShortfallCurve::most_rungs);
+  EXPECT_EQ(saved.adaptive->memory.days.size(), kube::MemoryDays::most_days);
+  auto without = saved;
+  without.adaptive = {};
+  EXPECT_LE(it.stored_text().size() - objects::checkpoint_text(Name{"app"}, without).size(), 2048);
+}
+
+TEST(Adaptive, IgnoresAStateThatIsStaleOrDamaged) {
+  AdaptiveCase it;
+  it.play(30h, spiky);
+  it.save();
+  auto saved = it.stored.at(Name{"app"})->history;
+  const auto text = kube::encode_adaptive(saved);
+  EXPECT_TRUE(kube::decode_adaptive(text, saved));
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    EXPECT_FALSE(kube::decode_adaptive(text.substr(0, at), saved));
+    auto altered = text;
+    altered[at] = '9';
+    if (auto state = kube::decode_adaptive(altered, saved)) {
+      AdaptiveEstimator estimator{*state};
+      estimator.add({{}, Name{"app"}, it.now, {Amount{700}, mebibytes(700)}});
+      estimator.settle({}, false);
+      EXPECT_GE(estimator.estimate(Resource::memory).value().target, mebibytes(700)) << altered;
+    }
+  }
+  ++saved.sample_count;
+  EXPECT_FALSE(kube::decode_adaptive(text, saved));
+}
+
+TEST(Adaptive, ExplainsItselfDownToTheTarget) {
+  AdaptiveCase it;
+  it.play(48h, steady());
+  it.play(3h, steady(460));
+  it.observe({it.oom("web-0", mebibytes(1000))});
+  const auto target = it.target();
+  Derivation steps;
+  it.history->recommend(&steps);
+  Sizes reached;
+  for (const auto& step : steps)
+    reached[step.resource] = step.target.value_or(reached[step.resource]);
+  EXPECT_EQ(reached, target);
+  for (const std::string_view kind : {"usage", "cheapest", "recentPeak", "oomBump", "afterOom"}) {
+    EXPECT_GT(std::ranges::count(steps, kind, &DerivationStep::kind), 0) << kind;
+  }
+}
+
+TEST(Estimators, AreChosenByAnnotationThenByFlagAndAnUnknownOneIsACondition) {
+  const RecommenderRules rules{.estimator = Estimator::adaptive};
+  EXPECT_EQ(estimator_for({}, {}), Estimator::histogram);
+  EXPECT_EQ(estimator_for({}, rules), Estimator::adaptive);
+  const kube::Vpa opted_out{.annotations = {{estimator_annotation, "histogram"}}};
+  EXPECT_EQ(estimator_for(opted_out, rules), Estimator::histogram);
+  EXPECT_FALSE(find_unknown_estimator(opted_out));
+
+  const auto typo = objects::shared(kube::Vpa{.annotations = {{estimator_annotation, "adaptiv"}}});
+  EXPECT_EQ(estimator_for(*typo, rules), Estimator::histogram);
+  const auto status = with_part({}, recommender_part({.vpa = typo}, {}, {}), {});
+  EXPECT_THAT(status.conditions, testing::Contains(testing::Field(
+                                     &kube::Condition::type, Name{unknown_estimator_condition})));
+  EXPECT_EQ(with_part(status, {}, {}).conditions.size(), 0);
+}
+
+}  // namespace
+}  // namespace plumb::sizing
