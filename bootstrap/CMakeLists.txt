@@ -16,6 +16,7 @@ plumb_embed(commands commands/completion/plumb.bash commands/completion/plumb.fi
 file(GLOB report_page CONFIGURE_DEPENDS commands/report/page/*)
 plumb_embed(commands ${report_page})
 plumb_unity(commands)
+plumb_embed(commands commands/replay/replay.css)
 
 plumb_sources(sources serve)
 add_executable(plumb main.cpp ${sources})

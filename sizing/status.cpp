@@ -4,6 +4,7 @@
 #include <set>
 
 #include "kube/api/nearest.hpp"
+#include "sizing/adaptive/choice.hpp"
 #include "sizing/inventory/scope.hpp"
 
 namespace plumb::sizing {
@@ -12,7 +13,8 @@ namespace {
 constexpr auto recommender_conditions = std::to_array<std::string_view>(
     {"RecommendationProvided", "NoPodsMatched", config_unsupported_condition, "ConfigDeprecated",
      applied_by_condition, node_cap_condition, hpa_conflict_condition, outranked_condition,
-     unknown_container_condition, proportional_condition, rule_problem_condition});
+     unknown_container_condition, proportional_condition, rule_problem_condition,
+     unknown_estimator_condition});
 constexpr std::array<std::string_view, 2> updater_conditions{update_held_condition,
                                                              eviction_backoff_condition};
 
@@ -119,6 +121,7 @@ StatusPart recommender_part(const VpaView& view, kube::Recommendation recommenda
                               view.outranked_by)));
   }
   if (auto unknown = find_unknown_containers(view)) conditions.push_back(std::move(*unknown));
+  if (auto unknown = find_unknown_estimator(*view.vpa)) conditions.push_back(std::move(*unknown));
   if (!applied_by.empty()) conditions.push_back(applied_by_mark(applied_by));
   part.recommendation = std::move(recommendation);
   return part;

@@ -4,6 +4,7 @@
 #include "bootstrap/commands/convert/convert.hpp"
 #include "bootstrap/commands/doctor/doctor.hpp"
 #include "bootstrap/commands/report/report.hpp"
+#include "bootstrap/commands/replay/replay_command.hpp"
 
 namespace plumb::cli {
 
@@ -14,6 +15,7 @@ std::vector<Tool> all_tools() {
       doctor_tool(),
       report_tool(),
       completion_tool(),
+      replay_tool(),
   };
 }
 

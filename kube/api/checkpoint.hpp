@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "kube/api/adaptive_state.hpp"
 #include "kube/api/metadata.hpp"
 #include "kube/api/resources.hpp"
 
@@ -112,6 +113,8 @@ struct SavedHistory {
   /// Absent if another program wrote the checkpoint last.
   std::optional<OpenWindows> open_windows;
   SavedSafeguards safeguards;
+  /// Only under the adaptive estimator, and absent too if another program wrote last.
+  Boxed<AdaptiveState> adaptive;
 
   bool operator==(const SavedHistory&) const = default;
 };

@@ -130,6 +130,8 @@ Checkpoint decode_checkpoint(const Json& object) {
   try {
     checkpoint.history =
         decode_history(object["status"], annotations[open_windows_annotation].text());
+    checkpoint.history.adaptive =
+        decode_adaptive(annotations[adaptive_annotation].text(), checkpoint.history);
   } catch (const DecodeError& error) {
     checkpoint.defect = Name{error.what()};
   }

@@ -84,6 +84,10 @@ std::string encode_checkpoint(const Checkpoint& checkpoint) {
     object["metadata"]["annotations"][std::string{open_windows_annotation}] =
         encode_open_windows(checkpoint.history);
   }
+  if (checkpoint.history.adaptive) {
+    object["metadata"]["annotations"][std::string{adaptive_annotation}] =
+        encode_adaptive(checkpoint.history);
+  }
   object["spec"] = {{"vpaObjectName", checkpoint.vpa.view()},
                     {"containerName", checkpoint.container.view()}};
   object["status"] = nlohmann::json::parse(encode_history(checkpoint.history));
@@ -104,6 +108,14 @@ std::string encode_checkpoint_patch(const Checkpoint& checkpoint, const Checkpoi
     const auto path = nlohmann::json::json_pointer{"/metadata/annotations"} /
                       std::string{open_windows_annotation};
     add(path.to_string(), encode_open_windows(checkpoint.history));
+  }
+  if (checkpoint.history.adaptive || stored.history.adaptive) {
+    const auto path =
+        nlohmann::json::json_pointer{"/metadata/annotations"} / std::string{adaptive_annotation};
+    // It is added even to be removed, so that a stale patch fails as a conflict.
+    add(path.to_string(), checkpoint.history.adaptive ? encode_adaptive(checkpoint.history) : "");
+    if (!checkpoint.history.adaptive)
+      patch.push_back({{"op", "remove"}, {"path", path.to_string()}});
   }
   auto text = to_text(patch);
   text.back() = ',';

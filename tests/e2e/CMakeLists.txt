@@ -5,6 +5,8 @@ plumb_unity(e2e_tests)
 
 set(suites Admission Updater Recommender Loop Operation Harm Oom Restraint Failover Install AddOns)
 list(APPEND suites Inspection)
+set(suites Admission Updater Recommender Loop Operation Harm Oom Restraint Failover)
+list(APPEND suites Estimators)
 
 set(PLUMB_UPSTREAM_MANIFESTS ${PROJECT_SOURCE_DIR}/../shared/upstream
     CACHE PATH "A folder with upstream's own CRDs and RBAC, to test on those as well")

@@ -2,6 +2,7 @@
 
 #include "tests/e2e/add_ons/add_ons.hpp"
 #include "tests/e2e/install/install.hpp"
+#include "tests/e2e/estimators/estimators.hpp"
 #include "tests/e2e/suites/suites.hpp"
 
 int main(int argc, char** argv) {
@@ -13,6 +14,7 @@ int main(int argc, char** argv) {
   suites.push_back(install_suite());
   suites.push_back(add_ons_suite());
   suites.push_back(inspection_suite());
+  suites.push_back(estimators_suite());
 #ifdef PLUMB_UPSTREAM_MANIFESTS
   suites.push_back(upstream_suite(PLUMB_UPSTREAM_MANIFESTS));
 #endif

@@ -4,3 +4,9 @@ plumb_test(client_tests client kube_client listeners)
 plumb_test(bootstrap_tests bootstrap flags listeners)
 plumb_test(options_tests options options)
 plumb_test(commands_tests commands commands)
+
+set(PLUMB_TRACES ${PROJECT_SOURCE_DIR}/../shared/traces
+    CACHE PATH "A folder with the traces of docs/estimators.md, to check its scores as well")
+if(IS_DIRECTORY ${PLUMB_TRACES})
+  target_compile_definitions(commands_tests PRIVATE PLUMB_TRACES="${PLUMB_TRACES}")
+endif()
