@@ -1,0 +1,9 @@
+#pragma once
+
+#include "bootstrap/commands/frame/tool.hpp"
+
+namespace plumb::cli {
+
+Tool explain_tool();
+
+}  // namespace plumb::cli
