@@ -1,0 +1,133 @@
+#include "bootstrap/commands/explain/explanation.hpp"
+
+#include <sstream>
+
+#include <gmock/gmock.h>
+
+#include "bootstrap/commands/explain/chart.hpp"
+#include "bootstrap/commands/explain/subject.hpp"
+#include "sizing/status.hpp"
+#include "tests/unit/sizing/update_case.hpp"
+
+namespace plumb::cli::explain {
+namespace {
+
+using kube::UpdateMode;
+using objects::UpdateCase;
+using testing::HasSubstr;
+
+std::string explained(sizing::VpaView view, Time now, std::vector<Occurrence> events = {}) {
+  actors::Settings settings;
+  settings.recommender.emplace().rules.oom_floor_lasts = 24h;
+  settings.updater.emplace();
+  std::ostringstream out;
+  Console console{out, out, {.columns = 300}};
+  print_text(explain({.view = objects::shared(std::move(view)), .events = std::move(events), .now = now},
+                     settings),
+             console);
+  return out.str();
+}
+
+TEST(Explain, SaysOfEveryPodWhatHappensNext) {
+  const std::vector<std::pair<std::function<void(UpdateCase&)>, std::string>> cases{
+      {[](auto&) {}, "100m → 200m   100Mi → 200Mi   evict: a request is outside the bounds"},
+      {[](auto&) {}, "Held: ToleranceUsed (1 pod, worked out here, and not in the status)"},
+      {[](auto& it) { it.vpa.spec.stated_mode = UpdateMode::in_place_or_recreate; }, "resize in place: "},
+      {[](auto& it) { it.vpa.spec.stated_mode = UpdateMode::initial; }, "nothing: mode Initial"},
+      {[](auto& it) { it.vpa.spec.stated_mode = UpdateMode::off; }, "nothing: mode Off"},
+      {[](auto& it) { it.group.controlled_by = Name{"elder"}; }, "nothing: the VPA elder sizes it"},
+      {[](auto& it) { it.pods[0].meta.deleting = true; }, "nothing: it is terminating"},
+      {[](auto& it) { it.vpa.status.recommendation.reset(); }, "there is no recommendation yet"},
+      {[](auto& it) { it.recommend("100m/100Mi"); }, "nothing: it has its size"},
+      {[](auto& it) { it.recommend("105m/100Mi", "50m/50Mi", "1/1Gi"); }, "the change is under 10%"},
+      {[](auto& it) {
+         it.recommend("200m/100Mi", "50m/50Mi", "1/1Gi");
+         it.now += 9h;
+       },
+       "in 3h: within the bounds, a pod is kept until it has run for 12h"},
+      {[](auto& it) {
+         it.pods[0].containers[0].applied->limits = objects::amounts("150m/1Gi");
+         it.vpa.spec.policies = {{.container = Name{"*"}, .requests_only = true}};
+       },
+       "app: cpu capped to container limit"},
+  };
+  for (const auto& [arrange, words] : cases) {
+    UpdateCase it;
+    it.deploy(2);
+    arrange(it);
+    EXPECT_THAT(explained(it.view(), it.now), HasSubstr(words));
+  }
+}
+
+TEST(Explain, AHoldThatOnlyTheLeaderKnowsStopsEveryPodThatWouldGo) {
+  UpdateCase it;
+  it.deploy(4);
+  it.vpa.status.conditions = {
+      sizing::condition(sizing::update_held_condition, true, "PodDisruptionBudget", "no; loosen it")};
+  const auto text = explained(it.view(), it.now);
+  EXPECT_THAT(text, HasSubstr("Held: PodDisruptionBudget (4 pods, in the status)\n"
+                              "  Cause:  no\n  Remedy: loosen it\n"));
+  EXPECT_THAT(text, testing::Not(HasSubstr("ToleranceUsed")));
+}
+
+TEST(Explain, AHoldInAnEventCountsUntilAPodIsUpdatedOrNoneNeedsIt) {
+  UpdateCase it;
+  it.deploy(2);
+  const Occurrence hold{it.now - 5min, "WebhookUnavailable", "it is down; mend it"};
+  EXPECT_THAT(explained(it.view(), it.now, {hold}),
+              HasSubstr("Held: WebhookUnavailable (2 pods, in an event 5m ago)"));
+  EXPECT_THAT(explained(it.view(), it.now, {hold, {it.now, "EvictedPod"}}),
+              testing::Not(HasSubstr("Held: WebhookUnavailable")));
+  it.recommend("100m/100Mi");
+  EXPECT_THAT(explained(it.view(), it.now, {hold}), testing::Not(HasSubstr("Held:")));
+}
+
+TEST(Explain, ShowsAnOomBumpFromTheCheckpointAndSaysIfTheStatusDiffers) {
+  objects::HistoryCase past;
+  past.run("p0");
+  past.observe();
+  past.use("p0", "500m/500Mi");
+  past.observe({past.oom("p0", objects::mebibytes(1000))});
+  past.save();
+
+  UpdateCase it;
+  it.deploy(1);
+  auto view = it.view();
+  view.checkpoints = {past.stored.begin()->second};
+  const auto text = explained(view, it.now + 3min);
+  EXPECT_THAT(text, HasSubstr("counts as a peak of 1"));
+  EXPECT_THAT(text, HasSubstr("the cpu target of app is 200m in the status but 587m here"));
+  EXPECT_THAT(text, HasSubstr("the checkpoint of 3m ago"));
+}
+
+TEST(Chart, TakesInTheRequestAndTheTargetAndKeepsARarePeak) {
+  const auto at = [](std::size_t bucket) {
+    return kube::quantity_of(Resource::cpu, {sizing::bucket_start(Resource::cpu, bucket).value + 1});
+  };
+  const std::vector<kube::SavedHistogram::Bucket> usage{{20, 10'000}, {21, 5'000}, {29, 1}};
+  const auto chart = draw_chart(Resource::cpu, usage, at(10), at(22));
+  EXPECT_EQ(chart.bars, "····················██▄▄··············▁▁");
+  EXPECT_EQ(chart.marks, " R                       T              ");
+  const std::vector<kube::SavedHistogram::Bucket> widest{{0, 1}, {175, 1}};
+  EXPECT_EQ(draw_chart(Resource::cpu, widest, at(175), at(175)).marks.back(), '=');
+}
+
+TEST(Subject, IsReadAsKubectlWould) {
+  const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+      {{"web"}, "/web"},
+      {{"vpa/web"}, "/web"},
+      {{"deploy/web"}, "Deployment/web"},
+      {{"Deployments.apps/web.v2"}, "Deployment/web.v2"},
+      {{"sts", "db"}, "StatefulSet/db"},
+      {{"rollout/web"}, "rollout/web"},
+      {{""}, "refused"},
+      {{"deploy/"}, "refused"},
+      {{"deploy/web", "more"}, "refused"}};
+  for (const auto& [words, expected] : cases) {
+    const auto subject = Subject::parse(words);
+    EXPECT_EQ(subject ? subject->kind + "/" + subject->name : "refused", expected);
+  }
+}
+
+}  // namespace
+}  // namespace plumb::cli::explain
