@@ -64,6 +64,36 @@ class Demo {
     cluster_.nodes.set_usage(hamster_, later_usage);
     narrator_.say("The hamsters now use a whole core each");
     await_resizing(later_target, successor);
+    show_explanation();
+  }
+
+  void show_explanation() {
+    const auto vpa = kube::kinds::vpa.path(hamster_);
+    cluster_.admin().patch(kube::kinds::deployment.path(hamster_), {{"spec", {{"replicas", 1}}}});
+    wait_until("one pod is left", [&] { return cluster_.pods.in(hamster_.ns).size() == 1; });
+    cluster_.admin().patch(vpa, Document::parse(R"({"spec": {"resourcePolicy": {"containerPolicies":
+        [{"containerName": "*", "maxAllowed": {"cpu": "800m"}}]}}})"));
+    narrator_.say("Scaled hamster to one replica and capped it at 800m. Why does its pod stay?");
+    wait_until("the status says why", [&] {
+      return cluster_.admin().get(vpa)["status"].dump().find("TooFewReplicas") != std::string::npos;
+    });
+    std::vector<std::string> words{"explain", "deployment/hamster"};
+    for (const auto& [name, value] : flags_) words.push_back(fmt::format("--{}={}", name, value));
+    show_command(words, "Held: TooFewReplicas");
+  }
+
+  /// Runs `plumb WORDS`, whose output must have `expected` in it.
+  void show_command(const std::vector<std::string>& words, std::string_view expected) {
+    const sandbox::Process command{{PLUMB_PROGRAM,
+                                    words,
+                                    {{"KUBECONFIG", cluster_.control_plane.admin_kubeconfig()}},
+                                    cluster_.scratch / (words.front() + ".out")}};
+    const int status = command.wait();
+    const auto output = fmt::to_string(fmt::join(command.output(), "\n"));
+    narrator_.say("$ plumb {}\n\n{}\n", fmt::join(words, " "), output);
+    if (status != 0 || output.find(expected) == std::string::npos) {
+      throw Failure("plumb {} should have shown {:?}", words.front(), expected);
+    }
   }
 
   const Replica& await_leader(const std::string& former) {
