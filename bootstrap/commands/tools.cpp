@@ -5,6 +5,7 @@
 #include "bootstrap/commands/doctor/doctor.hpp"
 #include "bootstrap/commands/report/report.hpp"
 #include "bootstrap/commands/replay/replay_command.hpp"
+#include "bootstrap/commands/explain/explain.hpp"
 
 namespace plumb::cli {
 
@@ -14,6 +15,7 @@ std::vector<Tool> all_tools() {
       convert_tool(),
       doctor_tool(),
       report_tool(),
+      explain_tool(),
       completion_tool(),
       replay_tool(),
   };

@@ -7,7 +7,8 @@ namespace {
 
 /// Its recommendation is written by hand.
 Autoscaler advised(std::string mode = "Recreate", std::string update_policy = "") {
-  return {.mode = std::move(mode), .update_policy = std::move(update_policy), .recommender = "nobody"};
+  return {
+      .mode = std::move(mode), .update_policy = std::move(update_policy), .recommender = "nobody"};
 }
 
 struct HoldRow {
@@ -26,21 +27,22 @@ void hold_is_named(Scenario& it, const HoldRow& row) {
 
 std::vector<HoldRow> hold_rows() {
   const auto whole_node = kube::quantity_of(Resource::cpu, sandbox::NodeOptions{}.allocatable.cpu);
-  return {{"ALoneReplica", {.replicas = 1}, advised(), "200m", {"TooFewReplicas", "minReplicas: 1"}},
-          {"AnEvictionRequirement",
-           {},
-           advised("Recreate", R"("evictionRequirements": [{"resources": ["cpu"],
+  return {
+      {"ALoneReplica", {.replicas = 1}, advised(), "200m", {"TooFewReplicas", "minReplicas: 1"}},
+      {"AnEvictionRequirement",
+       {},
+       advised("Recreate", R"("evictionRequirements": [{"resources": ["cpu"],
                                    "changeRequirement": "TargetLowerThanRequests"}])"),
-           "200m",
-           {"EvictionRequirementsUnmet"}},
-          {"AReplacementWithoutANode", {}, advised(), "9999", {"ToleranceUsed", "3 pods"}},
-          {"ASizeBeyondTheNode", {}, advised("InPlace"), "999", {"ResizeInfeasible", "node-"}},
-          {"ADeferredResize", {}, advised("InPlace"), whole_node.str(), {"ResizePending", "node-"}},
-          {"AResizeThatWouldChangeTheQosClass",
-           {.containers = {{""}}},
-           advised("InPlace"),
-           "200m",
-           {"ResizeRefused", "QOS"}}};
+       "200m",
+       {"EvictionRequirementsUnmet"}},
+      {"AReplacementWithoutANode", {}, advised(), "9999", {"ToleranceUsed", "3 pods"}},
+      {"ASizeBeyondTheNode", {}, advised("InPlace"), "999", {"ResizeInfeasible", "node-"}},
+      {"ADeferredResize", {}, advised("InPlace"), whole_node.str(), {"ResizePending", "node-"}},
+      {"AResizeThatWouldChangeTheQosClass",
+       {.containers = {{""}}},
+       advised("InPlace"),
+       "200m",
+       {"ResizeRefused", "QOS"}}};
 }
 
 Workload deploy_without_a_node(const Scenario& it) {
@@ -57,8 +59,9 @@ void pending_pod_is_named(Scenario& it) {
 
 void pod_that_fills_a_node_is_named(Scenario& it) {
   it.autoscale(deploy_without_a_node(it), advised(), {{"9000"}});
-  it.admin().patch(it.path(kinds::vpa, "web", "status"),
-                   members(R"("status": {"conditions": [{"type": "CappedByNodeSize", "status": "True"}]})"));
+  it.admin().patch(
+      it.path(kinds::vpa, "web", "status"),
+      members(R"("status": {"conditions": [{"type": "CappedByNodeSize", "status": "True"}]})"));
   await_hold(it, {"PodUnschedulable", "web-"});
 }
 
@@ -101,12 +104,14 @@ std::string account_that_writes(const Scenario& it, const std::vector<std::strin
   const Document named{{"metadata", {{"name", name}}}};
   it.admin().create("/api/v1/namespaces/kube-system/serviceaccounts", named);
   auto role = named;
-  role["rules"][0] = {{"apiGroups", {"*"}}, {"resources", {"*"}}, {"verbs", {"get", "list", "watch"}}};
+  role["rules"][0] = {
+      {"apiGroups", {"*"}}, {"resources", {"*"}}, {"verbs", {"get", "list", "watch"}}};
   role["rules"][1] = {{"apiGroups", {"*"}}, {"resources", resources}, {"verbs", {"*"}}};
   it.admin().create(rbac + "clusterroles", role);
   auto binding = named;
   binding["roleRef"] = {{"kind", "ClusterRole"}, {"name", name}};
-  binding["subjects"][0] = {{"kind", "ServiceAccount"}, {"name", name}, {"namespace", "kube-system"}};
+  binding["subjects"][0] = {
+      {"kind", "ServiceAccount"}, {"name", name}, {"namespace", "kube-system"}};
   it.admin().create(rbac + "clusterrolebindings", binding);
   return name;
 }
@@ -115,10 +120,12 @@ void start_own_updater(Scenario& it, const OwnUpdaterRow& row) {
   auto flags = row.flags;
   flags["vpa-object-namespace"] = row.ns;
   flags["use-admission-controller-status"] = "false";
+  flags["leader-elect"] = "false";
   const Workload web;
   it.deploy(web);
   it.autoscale(web, advised(row.mode), {{"200m"}});
-  it.start({Command::updater, flags, row.writable.empty() ? "" : account_that_writes(it, row.writable)});
+  it.start(
+      {Command::updater, flags, row.writable.empty() ? "" : account_that_writes(it, row.writable)});
 }
 
 void own_updaters_hold_is_named(Scenario& parent, const OwnUpdaterRow& row) {
@@ -129,7 +136,9 @@ void own_updaters_hold_is_named(Scenario& parent, const OwnUpdaterRow& row) {
 
 void hold_is_read_from_an_event(Scenario& parent) {
   Scenario it{parent.stage(), "mute"};
-  start_own_updater(it, {.ns = "mute", .flags = {{"min-replicas", "4"}}, .writable = {"events"}, .mode = "Recreate"});
+  start_own_updater(
+      it,
+      {.ns = "mute", .flags = {{"min-replicas", "4"}}, .writable = {"events"}, .mode = "Recreate"});
   const Tenant tenant{it};
   Document hold;
   wait_until("plumb explain names a hold", [&] {

@@ -22,9 +22,10 @@ std::string explained(sizing::VpaView view, Time now, std::vector<Occurrence> ev
   settings.updater.emplace();
   std::ostringstream out;
   Console console{out, out, {.columns = 300}};
-  print_text(explain({.view = objects::shared(std::move(view)), .events = std::move(events), .now = now},
-                     settings),
-             console);
+  print_text(
+      explain({.view = objects::shared(std::move(view)), .events = std::move(events), .now = now},
+              settings),
+      console);
   return out.str();
 }
 
@@ -32,21 +33,23 @@ TEST(Explain, SaysOfEveryPodWhatHappensNext) {
   const std::vector<std::pair<std::function<void(UpdateCase&)>, std::string>> cases{
       {[](auto&) {}, "100m → 200m   100Mi → 200Mi   evict: a request is outside the bounds"},
       {[](auto&) {}, "Held: ToleranceUsed (1 pod, worked out here, and not in the status)"},
-      {[](auto& it) { it.vpa.spec.stated_mode = UpdateMode::in_place_or_recreate; }, "resize in place: "},
+      {[](auto& it) { it.vpa.spec.stated_mode = UpdateMode::in_place_or_recreate; },
+       "resize in place: "},
       {[](auto& it) { it.vpa.spec.stated_mode = UpdateMode::initial; }, "nothing: mode Initial"},
       {[](auto& it) { it.vpa.spec.stated_mode = UpdateMode::off; }, "nothing: mode Off"},
       {[](auto& it) { it.group.controlled_by = Name{"elder"}; }, "nothing: the VPA elder sizes it"},
       {[](auto& it) { it.pods[0].meta.deleting = true; }, "nothing: it is terminating"},
       {[](auto& it) { it.vpa.status.recommendation.reset(); }, "there is no recommendation yet"},
       {[](auto& it) { it.recommend("100m/100Mi"); }, "nothing: it has its size"},
-      {[](auto& it) { it.recommend("105m/100Mi", "50m/50Mi", "1/1Gi"); }, "the change is under 10%"},
+      {[](auto& it) { it.recommend("105m/100Mi", "50m/50Mi", "1/1Gi"); },
+       "the change is under 10%"},
       {[](auto& it) {
          it.recommend("200m/100Mi", "50m/50Mi", "1/1Gi");
          it.now += 9h;
        },
        "in 3h: within the bounds, a pod is kept until it has run for 12h"},
       {[](auto& it) {
-         it.pods[0].containers[0].applied->limits = objects::amounts("150m/1Gi");
+         it.pods[0].containers.edit()[0].applied->limits = objects::amounts("150m/1Gi");
          it.vpa.spec.policies = {{.container = Name{"*"}, .requests_only = true}};
        },
        "app: cpu capped to container limit"},
@@ -62,8 +65,8 @@ TEST(Explain, SaysOfEveryPodWhatHappensNext) {
 TEST(Explain, AHoldThatOnlyTheLeaderKnowsStopsEveryPodThatWouldGo) {
   UpdateCase it;
   it.deploy(4);
-  it.vpa.status.conditions = {
-      sizing::condition(sizing::update_held_condition, true, "PodDisruptionBudget", "no; loosen it")};
+  it.vpa.status.conditions = {sizing::condition(sizing::update_held_condition, true,
+                                                "PodDisruptionBudget", "no; loosen it")};
   const auto text = explained(it.view(), it.now);
   EXPECT_THAT(text, HasSubstr("Held: PodDisruptionBudget (4 pods, in the status)\n"
                               "  Cause:  no\n  Remedy: loosen it\n"));
@@ -102,7 +105,8 @@ TEST(Explain, ShowsAnOomBumpFromTheCheckpointAndSaysIfTheStatusDiffers) {
 
 TEST(Chart, TakesInTheRequestAndTheTargetAndKeepsARarePeak) {
   const auto at = [](std::size_t bucket) {
-    return kube::quantity_of(Resource::cpu, {sizing::bucket_start(Resource::cpu, bucket).value + 1});
+    return kube::quantity_of(Resource::cpu,
+                             {sizing::bucket_start(Resource::cpu, bucket).value + 1});
   };
   const std::vector<kube::SavedHistogram::Bucket> usage{{20, 10'000}, {21, 5'000}, {29, 1}};
   const auto chart = draw_chart(Resource::cpu, usage, at(10), at(22));
