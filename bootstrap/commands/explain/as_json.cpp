@@ -130,7 +130,7 @@ nlohmann::ordered_json as_json(const Explanation& explanation) {
   const auto& vpa = *explanation.vpa;
   return {{"namespace", vpa.meta.key.ns.view()},
           {"name", vpa.meta.key.name.view()},
-          {"target", text_or_null(vpa.spec.target ? fmt::to_string(*vpa.spec.target) : "")},
+          {"target", text_or_null(vpa.spec.target ? fmt::format("{}", *vpa.spec.target) : "")},
           {"mode", name_of(vpa.spec.mode())},
           {"containers", array_of(explanation.containers, container_entry)},
           {"pods", array_of(explanation.pods, pod_entry)},

@@ -27,7 +27,7 @@ class TextPrinter {
     const auto& spec = it_.vpa->spec;
     console_.line({{fmt::format("VPA {}", it_.vpa->meta.key), Style::bold},
                    fmt::format(" targets {} in mode {}",
-                               spec.target ? fmt::to_string(*spec.target) : "nothing",
+                               spec.target ? fmt::format("{}", *spec.target) : "nothing",
                                name_of(spec.mode()))});
     for (const auto& container : it_.containers) print_container(container);
     print_pods();
