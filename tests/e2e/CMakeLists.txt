@@ -7,6 +7,7 @@ set(suites Admission Updater Recommender Loop Operation Harm Oom Restraint Failo
 list(APPEND suites Inspection)
 set(suites Admission Updater Recommender Loop Operation Harm Oom Restraint Failover)
 list(APPEND suites Estimators)
+set(suites Admission Updater Recommender Loop Operation Harm Oom Restraint Failover Install Explain)
 
 set(PLUMB_UPSTREAM_MANIFESTS ${PROJECT_SOURCE_DIR}/../shared/upstream
     CACHE PATH "A folder with upstream's own CRDs and RBAC, to test on those as well")

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/e2e/add_ons/add_ons.hpp"
+#include "tests/e2e/explain/explain.hpp"
 #include "tests/e2e/install/install.hpp"
 #include "tests/e2e/estimators/estimators.hpp"
 #include "tests/e2e/suites/suites.hpp"
@@ -15,6 +16,7 @@ int main(int argc, char** argv) {
   suites.push_back(add_ons_suite());
   suites.push_back(inspection_suite());
   suites.push_back(estimators_suite());
+  suites.push_back(explain_suite());
 #ifdef PLUMB_UPSTREAM_MANIFESTS
   suites.push_back(upstream_suite(PLUMB_UPSTREAM_MANIFESTS));
 #endif

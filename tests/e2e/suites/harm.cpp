@@ -20,7 +20,7 @@ void set_cpu_quota(const Scenario& it, const std::string& cpu) {
 void expect_held_yet_admitted(const Scenario& it, Workload web,
                               const std::vector<std::string>& hold) {
   const auto before = it.pods(web);
-  it.await_condition("UpdateHeld", hold);
+  await_hold(it, hold);
   it.await_control_loop();
   it.expect_untouched(web, before);
 
@@ -50,7 +50,7 @@ void quota_with_room_for_some_loses_no_pod(Scenario& it) {
   it.deploy(web);
   it.autoscale(web, {});
   it.await_eviction();
-  it.await_condition("UpdateHeld", {"ResourceQuota"});
+  await_hold(it, {"ResourceQuota"});
   it.await_control_loop();
   const auto pods = it.await_pods(web, "exists", [](const Pod&) { return true; });
 
@@ -111,7 +111,7 @@ void crash_loop_is_resized_past_its_budget(Scenario& it) {
 
 void crash_loop_names_its_budget(Scenario& it) {
   const auto web = deploy_crash_loop(it, "Recreate");
-  it.await_condition("UpdateHeld", {"guardian", "unhealthyPodEvictionPolicy"});
+  await_hold(it, {"guardian", "unhealthyPodEvictionPolicy"});
   expect_equal("evictions", it.evictions().size(), 0);
   it.admin().patch(it.path(disruption_budget, "guardian"),
                    members(R"("spec": {"unhealthyPodEvictionPolicy": "AlwaysAllow"})"));
@@ -122,7 +122,7 @@ void limit_below_use_is_not_sent(Scenario& it) {
   const Workload web{.containers = {{"100m/1Gi", "/1Gi"}}, .usage = "cpu=500m,memory=800Mi"};
   const auto before = it.deploy(web);
   it.autoscale(web, {"InPlaceOrRecreate", R"("maxAllowed": {"memory": "400Mi"})"});
-  it.await_condition("UpdateHeld", {"MemoryInUse", "first"});
+  await_hold(it, {"MemoryInUse", "first"});
   it.expect_untouched(web, before);
 
   it.set_usage(web, "cpu=500m,memory=100Mi");
@@ -156,7 +156,7 @@ void pause_holds_until_it_is_lifted(const Scenario& it, const std::string& path,
   annotate("True");
   it.await_control_loop();
   it.set_usage(web, steady_usage);
-  it.await_condition("UpdateHeld", {"Paused", whose});
+  await_hold(it, {"Paused", whose});
   it.await_target(steady_target);
   it.expect_untouched(web, before);
 

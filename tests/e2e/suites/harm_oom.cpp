@@ -81,7 +81,7 @@ void bumps_end_at_a_named_cap(Scenario& it) {
   it.autoscale(web, {"InPlaceOrRecreate", R"("maxAllowed": {"memory": "1500Mi"})"});
   it.create(kinds::deployment, workload_object(web));
   it.await_requests(web, "100m/1500Mi");
-  it.await_condition("UpdateHeld", {"MemoryCapReached", "first", "maxAllowed"});
+  await_hold(it, {"MemoryCapReached", "first", "maxAllowed"});
 }
 
 }  // namespace

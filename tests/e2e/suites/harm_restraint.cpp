@@ -48,7 +48,7 @@ void outage_stops_evictions_alone(Scenario& it, const OutageRow& row) {
     const std::shared_ptr<void> outage{nullptr, [&](void*) { row.end(it); }};
     row.begin(it);
     for (const auto& workload : {web, resized}) it.set_usage(workload, steady_usage);
-    it.await_condition("UpdateHeld", {"WebhookUnavailable", "its registration"});
+    await_hold(it, {"WebhookUnavailable", "its registration"});
     it.await_requests(resized, steady_target);
     it.expect_kept(web, before);
     expect_equal("plumb_updates_paused", plumb.metric("plumb_updates_paused"), 1);
@@ -93,7 +93,7 @@ void backoff_survives_a_failover(Scenario& it) {
   const auto& leader = start_afresh(it, {});
   stubborn.it.autoscale(stubborn.web, {});
   stubborn.it.await_condition("EvictionBackoff", {"failure 1"});
-  stubborn.it.await_condition("UpdateHeld", {"ReplacementUnchanged"});
+  await_hold(stubborn.it, {"ReplacementUnchanged"});
 
   const auto& standby = it.start({});
   wait_until("the standby is ready", [&] { return standby.get("/readyz").ok(); });
@@ -118,7 +118,7 @@ void breaker_waits_for_a_canary(Scenario& it) {
   canary.it.autoscale(canary.web, {});
   canary.it.await_condition("EvictionBackoff");
   it.autoscale(web, {});
-  it.await_condition("UpdateHeld", {"EvictionsPaused", "canary"});
+  await_hold(it, {"EvictionsPaused", "canary"});
   it.await_requests(web, steady_target);
   await_complaint(plumb, {"evictions_resumed"});
 

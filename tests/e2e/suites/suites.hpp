@@ -2,6 +2,7 @@
 
 #include "tests/e2e/harness/suite.hpp"
 #include "tests/e2e/harness/surroundings.hpp"
+#include "tests/e2e/harness/tenant.hpp"
 
 namespace plumb::e2e {
 
