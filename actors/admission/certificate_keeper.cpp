@@ -173,7 +173,7 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
       finish_round(next_restoring_);
       return;
     }
-    if (known_.current) next_restoring_ = uptime() + between_overrulings;
+    next_restoring_ = uptime() + (known_.current ? between_overrulings : Duration{1s});
     store(sizing::restore_keyring(stored, known_, registered.bundle, now(), issuer()));
   }
 
