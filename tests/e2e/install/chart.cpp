@@ -100,7 +100,8 @@ void await_monitored_metrics(const ChartPod& leader) {
   for (const auto& name : monitored_metrics()) {
     wait_until(name + " is exported", [&] {
       const auto page = leader.get("/metrics").body;
-      return page.find("\n" + name + " ") != page.npos || page.find("\n" + name + "{") != page.npos;
+      return page.find("\n" + name + " ") != std::string::npos ||
+             page.find("\n" + name + "{") != std::string::npos;
     });
   }
 }
@@ -210,7 +211,8 @@ Release::Adapt play_cert_manager(const Scenario& it, const Release& release) {
   const std::string mount = field(pod, "/containers/0/volumeMounts/0/mountPath");
   return [folder, mount](sandbox::Launch& launch, const std::string&) {
     for (auto& word : launch.arguments) {
-      if (const auto at = word.find(mount); at != word.npos) word.replace(at, mount.size(), folder);
+      if (const auto at = word.find(mount); at != std::string::npos)
+        word.replace(at, mount.size(), folder);
     }
   };
 }

@@ -39,7 +39,8 @@ sandbox::Launch ChartPod::on_loopback(sandbox::Launch launch, bool has_webhook) 
 
 std::vector<std::string> ChartPod::logged(std::string_view text) const {
   auto lines = process_.output();
-  std::erase_if(lines, [&](const std::string& line) { return line.find(text) == line.npos; });
+  std::erase_if(lines,
+                [&](const std::string& line) { return line.find(text) == std::string::npos; });
   return lines;
 }
 
