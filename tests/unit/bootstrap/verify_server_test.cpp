@@ -6,6 +6,8 @@
 namespace plumb::loopback {
 namespace {
 
+using listeners::verify_server;
+
 TEST(ServerVerification, AcceptsOnlyWhatAClientWouldAndSaysWhyNot) {
   const Pki pki;
   const Pki stranger;
