@@ -1,7 +1,7 @@
 #pragma once
 
-// The one place that includes CAF. With `actors/runtime/actor.hpp` it holds all that a newer CAF
-// spells differently.
+// The one place that includes CAF. With `actors/runtime/actor.hpp` and `actors/tracing/` it holds
+// all that a newer CAF spells differently.
 
 #include <type_traits>
 

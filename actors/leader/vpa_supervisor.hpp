@@ -42,7 +42,7 @@ class VpaSupervisor : public Actor<Handle> {
 
   void follow(msg::VpasChanged& news) {
     std::vector<const Ward*> started;
-    for (auto& [key, view, ooms] : news.changes) {
+    for (auto& [key, view, ooms, cause] : news.changes) {
       const bool is_wanted = view && wants(*view->vpa);
       const auto known = wards_.find(key);
       if (known != wards_.end() &&
@@ -50,6 +50,8 @@ class VpaSupervisor : public Actor<Handle> {
         dismiss(known);
       }
       if (!is_wanted) continue;
+      const tracing::Because because{cause.origin ? this->probe().share(key, cause)
+                                                  : tracing::current_cause()};
       const auto [ward, is_new] = wards_.try_emplace(key);
       ward->second.view = std::move(view);
       if (is_new) {
@@ -75,6 +77,7 @@ class VpaSupervisor : public Actor<Handle> {
   static constexpr Duration longest_pause = 1min;
 
   void start(Ward& ward, std::vector<sizing::Oom> ooms) {
+    tracing::Probe::expect_ward(ward.view->key());
     ward.actor = spawn_child(*ward.view);
     ward.started_at = this->uptime();
     keys_.emplace(ward.actor.id(), ward.view->key());
@@ -85,6 +88,7 @@ class VpaSupervisor : public Actor<Handle> {
   void dismiss(typename std::unordered_map<kube::ObjectKey, Ward>::iterator ward) {
     if (ward->second.actor) keys_.erase(ward->second.actor.id());
     stop(ward->second.actor);
+    this->probe().forget_ward(ward->first);
     wards_.erase(ward);
   }
 

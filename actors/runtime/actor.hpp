@@ -6,6 +6,7 @@
 
 #include "actors/runtime/log.hpp"
 #include "actors/runtime/runtime.hpp"
+#include "actors/tracing/probe.hpp"
 #include "messages/cluster.hpp"
 
 namespace plumb::actors {
@@ -34,7 +35,7 @@ void stop(const caf::typed_actor<Protocol...>& actor) {
 /// Logs what was thrown, and gives the reason with which the actor ends.
 caf::error report_exception(const char* actor, const std::exception_ptr& thrown);
 
-/// The base of every actor: the time, one alarm, calls to the API server, and children.
+/// The base of every actor: the time, one alarm, calls to the API server, children, and tracing.
 template <class Handle>
 class Actor : public Handle::base {
  public:
@@ -43,15 +44,31 @@ class Actor : public Handle::base {
 
   /// `name` is static text, and says what kind of actor this is.
   Actor(caf::actor_config& config, const char* name, Context context)
-      : Handle::base(config), name_(name), context_(std::move(context)) {
+      : Handle::base(config),
+        probe_(context.runtime.tracer, name, this->id()),
+        context_(std::move(context)) {
     this->set_exception_handler([](caf::scheduled_actor* self, std::exception_ptr& thrown) {
       return report_exception(self->name(), thrown);
     });
   }
 
-  const char* name() const final { return name_; }
+  const char* name() const final { return probe_.kind(); }
+
+  void initialize() final {
+    probe_.start([this] { Handle::base::initialize(); });
+  }
+
+  using Handle::base::enqueue;
+  void enqueue(caf::mailbox_element_ptr mail, caf::execution_unit* unit) final {
+    Handle::base::enqueue(probe_.receive(std::move(mail)), unit);
+  }
+
+  caf::invoke_message_result consume(caf::mailbox_element& mail) final {
+    return probe_.consume(*this, mail);
+  }
 
   void on_exit() final {
+    probe_.end(this->fail_state());
     release();
     for (const auto& child : std::exchange(children_, {})) stop(child);
     context_.api = {};
@@ -67,12 +84,14 @@ class Actor : public Handle::base {
   Metrics& metrics() const { return context_.runtime.metrics; }
   Time now() const { return context_.runtime.clock.now(); }
   Uptime uptime() const { return context_.runtime.clock.uptime(); }
+  tracing::Probe& probe() { return probe_; }
   Handle handle() { return Handle{this}; }
 
   /// Rings no later than `due`. It may ring early or needlessly, so the handler looks at the time.
   void wake_at(Uptime due) {
     if (due >= alarm_) return;
     alarm_ = due;
+    probe_.note_alarm(due);
     const auto wait = due - uptime();
     if (wait <= 0s) {
       this->send(handle(), msg::Wake{due});
@@ -137,7 +156,7 @@ class Actor : public Handle::base {
   }
 
  private:
-  const char* name_;
+  tracing::Probe probe_;
   Context context_;
   Uptime alarm_ = Uptime::max();
   std::vector<caf::actor> children_;

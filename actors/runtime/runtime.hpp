@@ -5,29 +5,34 @@
 
 #include "actors/runtime/health.hpp"
 #include "actors/runtime/metrics.hpp"
+#include "actors/tracing/tracer.hpp"
 #include "kube/client/clock.hpp"
 
 namespace plumb::actors {
+
+/// SplitMix64's way from a counter to random bits. No two counts give the same.
+constexpr std::uint64_t scramble(std::uint64_t bits) {
+  bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9;
+  return (bits ^ (bits >> 27U)) * 0x94d049bb133111eb;
+}
 
 /// What the actors of one replica share: time, chance, and ways to be observed. It must outlive
 /// the actor system. Safe between threads.
 class Runtime {
  public:
   Runtime(const kube::Clock& time_source, std::uint64_t seed)
-      : clock(time_source), health(time_source), state_(seed) {}
+      : clock(time_source), health(time_source), tracer(time_source, metrics, seed), state_(seed) {}
 
   /// A random duration from `least` up to `most`.
   Duration between(Duration least, Duration most) {
-    // SplitMix64, whose whole state is a counter.
-    auto bits = state_ += 0x9e3779b97f4a7c15;
-    bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111eb;
+    const auto bits = scramble(state_ += 0x9e3779b97f4a7c15);
     return least + Duration{bits % static_cast<std::uint64_t>((most - least).count() + 1)};
   }
 
   const kube::Clock& clock;
   Health health;
   Metrics metrics;
+  tracing::Tracer tracer;
 
  private:
   std::atomic<std::uint64_t> state_;

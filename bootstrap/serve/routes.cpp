@@ -28,6 +28,7 @@ listeners::HttpHandler operations_routes(actors::Runtime& runtime, bool health_c
     const auto path = request.target.substr(0, request.target.find('?'));
     if (path == "/metrics") {
       measure_process(runtime.metrics);
+      runtime.tracer.collect();
       respond({200, "text/plain; version=0.0.4; charset=utf-8", runtime.metrics.render()});
     } else if (path == "/healthz") {
       respond(probe_answer(runtime.health.check_alive(), 500));

@@ -1,0 +1,24 @@
+#include "actors/tracing/changes.hpp"
+
+namespace plumb::tracing {
+
+void trace_change(Probe& index, Tracer& tracer, const kube::Kind& kind, const kube::Change& change,
+                  const sizing::Inventory::Changed& touched) {
+  if (touched.empty()) return;
+  const auto& key = kube::metadata_of(change.object).key;
+  const auto write = tracer.echoes.take(kind.path(key), tracer.clock.uptime());
+  const auto object = fmt::format("{} {}{}", kind.name, key.name, change.deleted ? " deleted" : "");
+  for (const auto& [vpa, ooms] : touched) {
+    if (ooms.empty()) {
+      // Nothing is done because of a checkpoint, so its echo gives way to any other change.
+      index.queue(index.share(vpa, write, object), &kind == &kube::kinds::checkpoint ? 0 : 1);
+      continue;
+    }
+    auto kill = index.share(
+        vpa, {}, fmt::format("{}: container {} was OOM-killed", object, ooms.front().container));
+    kill.follows_oom = true;
+    index.queue(std::move(kill), 2);
+  }
+}
+
+}  // namespace plumb::tracing

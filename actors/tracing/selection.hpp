@@ -1,0 +1,39 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "actors/tracing/span.hpp"
+
+namespace plumb::tracing {
+
+/// What is being traced. Each target lapses by itself, so that a viewer that dies leaves nothing
+/// switched on. Safe between threads.
+class Selection {
+ public:
+  static constexpr std::size_t most_targets = 64;
+
+  struct Entry {
+    Target target;
+    Uptime until;
+  };
+
+  /// Never shortens what another viewer has asked for.
+  Result<> add(const Target& target, Uptime until);
+  void clear();
+
+  /// May stay true after the last target has lapsed, until one of the next two is called.
+  bool is_on() const { return is_on_.load(std::memory_order_relaxed); }
+
+  bool covers(const kube::ObjectKey& vpa, Uptime now);
+  std::vector<Entry> entries(Uptime now);
+
+ private:
+  void drop_lapsed(Uptime now);
+
+  std::atomic<bool> is_on_ = false;
+  std::mutex mutex_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace plumb::tracing
