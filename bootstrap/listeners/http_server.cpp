@@ -78,7 +78,9 @@ HttpRequest request_of(http::request<http::string_body> message) {
           .target = message.target(),
           .content_type = message[http::field::content_type],
           .authorization = message[http::field::authorization],
-          .body = std::move(message.body())};
+          .body = std::move(message.body()),
+          .host = message[http::field::host],
+          .origin = message[http::field::origin]};
 }
 
 /// What a server's connections share.

@@ -29,6 +29,9 @@ struct HttpRequest {
   std::string content_type;
   std::string authorization;
   std::string body;
+  std::string host;
+  /// Only a browser sends it.
+  std::string origin;
 };
 
 struct HttpResponse {

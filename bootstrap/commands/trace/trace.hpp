@@ -1,0 +1,9 @@
+#pragma once
+
+#include "bootstrap/commands/frame/tool.hpp"
+
+namespace plumb::cli {
+
+Tool trace_tool();
+
+}  // namespace plumb::cli
