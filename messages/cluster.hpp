@@ -7,6 +7,7 @@
 
 #include "kube/client/list_watch.hpp"
 #include "messages/caf.hpp"
+#include "messages/cause.hpp"
 #include "sizing/inventory/inventory.hpp"
 
 namespace plumb::msg {
@@ -72,6 +73,7 @@ struct VpaChange {
   sizing::VpaViewPtr view;
   /// Kills seen since the last view, of pods that may be gone already.
   std::vector<sizing::Oom> ooms;
+  tracing::Cause cause;
 };
 
 struct VpasChanged {

@@ -1,5 +1,7 @@
 #include "actors/cluster/cluster_index.hpp"
 
+#include "actors/tracing/changes.hpp"
+
 namespace plumb::actors {
 namespace {
 
@@ -68,7 +70,13 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
 
   void apply(const msg::ObjectsChanged& news) {
     for (const auto& change : news.changes) {
-      edit([&](auto& inventory) { inventory.apply(*news.kind, change); });
+      if (probe().is_on() && inventory_->is_synced()) {
+        sizing::Inventory::Changed touched;
+        edit([&](auto& inventory) { touched = inventory.apply_and_tell(*news.kind, change); });
+        tracing::trace_change(probe(), runtime().tracer, *news.kind, change, touched);
+      } else {
+        edit([&](auto& inventory) { inventory.apply(*news.kind, change); });
+      }
     }
   }
 
@@ -118,9 +126,10 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
       if (const auto target = scales_ ? inventory().custom_target_of(key) : std::nullopt) {
         send(scales_, msg::TrackScale{*target, handle()});
       }
+      auto cause = probe().unqueue(key);
       if (subscribers_.empty()) continue;
-      const auto& change =
-          news.changes.emplace_back(msg::VpaChange{key, inventory().view(key), std::move(ooms)});
+      const auto& change = news.changes.emplace_back(
+          msg::VpaChange{key, inventory().view(key), std::move(ooms), std::move(cause)});
       pods += change.view ? change.view->pod_count() : 0;
     }
     if (news.changes.empty()) return;

@@ -28,6 +28,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
     kube::Request request;
     ReplyPromise promise;
     Uptime since;
+    tracing::Cause cause;
   };
 
   struct InFlight {
@@ -43,7 +44,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
     return {
         [this](msg::Call& call) {
           auto promise = make_response_promise<msg::Reply>();
-          accept({std::move(call.request), promise, uptime()});
+          accept({std::move(call.request), promise, uptime(), tracing::current_cause()});
           return promise;
         },
         [this](msg::Drain& drain) {
@@ -115,6 +116,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
   }
 
   void send_off(Waiting call) {
+    const tracing::Because because{call.cause};
     auto& request = call.request;
     if (!may_leave(request)) {
       call.promise.deliver(
@@ -126,9 +128,11 @@ class GatewayActor final : public Actor<msg::Gateway> {
     const auto id = ++last_id_;
     in_flight_.emplace(id, InFlight{call.promise, request.method, lands_by,
                                     log::is_on(log::Level::debug) ? request.path : ""});
-    transport_.send(std::move(request), [self = handle(), id](kube::Response response) {
-      caf::anon_send(self, msg::Completed{id, std::move(response)});
-    });
+    transport_.send(std::move(request),
+                    [self = handle(), id, cause = call.cause](kube::Response response) {
+                      const tracing::Because of_the_call{cause};
+                      caf::anon_send(self, msg::Completed{id, std::move(response)});
+                    });
   }
 
   /// The server then gives up on a write at about the time when its sender's right to it ends.

@@ -12,6 +12,7 @@ class WatcherActor final : public Actor<msg::Watcher> {
 
  private:
   Behavior make_behavior() override {
+    probe().label(kind().plural);
     protocol_.emplace(watch_.source, [self = handle()](kube::Batch batch) {
       caf::anon_send(self, msg::Decoded{std::move(batch)});
     });

@@ -44,6 +44,7 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
 
   void release() override {
     queue_ = {};
+    causes_ = {};
     subjects_ = {};
   }
 
@@ -62,12 +63,14 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
       return;
     }
     queue_.push_back(std::move(event));
+    causes_.push_back(tracing::current_cause());
     send_next();
   }
 
   void send_next() {
     if (is_sending_ || queue_.empty() || !is_due(not_before_)) return;
     is_sending_ = true;
+    const tracing::Because because{causes_.front()};
     const auto& event = queue_.front();
     auto& subject = subject_of(event);
     kube::Request request;
@@ -109,9 +112,12 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
     }
     tries_ = 0;
     queue_.pop_front();
+    causes_.pop_front();
   }
 
   std::deque<kube::Event> queue_;
+  /// One for each in the queue.
+  std::deque<tracing::Cause> causes_;
   /// By the object's UID.
   std::unordered_map<Name, Subject> subjects_;
   bool is_sending_ = false;

@@ -95,6 +95,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
   }
 
   void write(const Write& job) {
+    const tracing::Because because{probe().unqueue(job.item.vpa)};
     const auto& pending = pending_.at(job.item.vpa);
     const auto status = wanted(pending);
     if (sizing::compare(pending.vpa->status, status) == sizing::StatusChange::none) {

@@ -44,6 +44,7 @@ inline constexpr auto request = std::to_array<double>(
 inline constexpr auto relative = std::to_array<double>(
     {-1,  -.75, -.5, -.25, -.1, -.05, -.025, -.01, -.005, -.0025, -.001, 0,  .001, .0025, .005,
      .01, .025, .05, .1,   .25, .5,   .75,   1,    2.5,   5,      10,    25, 50,   100});
+inline constexpr auto message = std::to_array<double>({1e-5, 1e-4, .001, .01, .1, 1, 10});
 inline constexpr auto cores = doubling_from(0.01);
 inline constexpr auto bytes = doubling_from(1e6);
 
@@ -106,6 +107,15 @@ inline constexpr Histogram admission_latency{"vpa_admission_controller_admission
 inline constexpr Histogram admission_steps{"vpa_admission_controller_execution_latency_seconds", "Time taken by each step of a review", buckets::step};
 inline constexpr Gauge certificate_expiry{"plumb_certificate_expiry_timestamp_seconds", "When the serving certificate expires"};
 inline constexpr Counter certificate_reloads{"plumb_certificate_reloads_total", "Changes of the serving certificate"};
+
+// Actors and tracing
+inline constexpr Gauge actor_mailbox{"plumb_actor_mailbox_depth", "Messages that wait for actors of one kind"};
+inline constexpr Counter actor_messages{"plumb_actor_messages_total", "Messages sent to actors of one kind"};
+inline constexpr Histogram actor_wait{"plumb_actor_wait_seconds", "Time in the mailbox, of one message in 17", buckets::message};
+inline constexpr Histogram actor_handling{"plumb_actor_handling_seconds", "Time taken to handle a message, of one in 17", buckets::message};
+inline constexpr Counter spans{"plumb_trace_spans_total", "Spans recorded"};
+inline constexpr Counter exported_spans{"plumb_trace_spans_exported_total", "Spans that the OTLP collector accepted"};
+inline constexpr Counter dropped_spans{"plumb_trace_spans_dropped_total", "Spans that did not reach the OTLP collector, or that it refused"};
 
 // Every role
 inline constexpr Gauge leader{"plumb_leader", "1 on the replica that leads"};

@@ -18,6 +18,7 @@ class RateLimiterActor final : public Actor<msg::RateLimiter> {
   static constexpr std::size_t most_actions_per_permit = 8;
 
   Behavior make_behavior() override {
+    probe().label(means_ == sizing::Means::eviction ? "evictions" : "resizes");
     set_down_handler([this](const caf::down_msg& down) {
       std::erase_if(granted_,
                     [&](const auto& permit) { return permit.second.address() == down.source; });

@@ -6,6 +6,7 @@
 #include "bootstrap/commands/report/report.hpp"
 #include "bootstrap/commands/replay/replay_command.hpp"
 #include "bootstrap/commands/explain/explain.hpp"
+#include "bootstrap/commands/trace/trace.hpp"
 
 namespace plumb::cli {
 
@@ -18,6 +19,7 @@ std::vector<Tool> all_tools() {
       explain_tool(),
       completion_tool(),
       replay_tool(),
+      convert_tool(), doctor_tool(), report_tool(), trace_tool(), completion_tool(),
   };
 }
 

@@ -25,6 +25,7 @@ FlagGroupPtr declare_history_flags(flags::FlagSet& flags);
 FlagGroupPtr declare_updater_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_webhook_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_election_flags(flags::FlagSet& flags, const Command& command);
+FlagGroupPtr declare_tracing_flags(flags::FlagSet& flags);
 void declare_ignored_flags(flags::FlagSet& flags);
 
 /// The longest that any interval, threshold or half-life may be. Sums of them then cannot overflow.

@@ -9,6 +9,7 @@
 #include "bootstrap/listeners/http_server.hpp"
 #include "bootstrap/listeners/tls_identity.hpp"
 #include "bootstrap/options/command.hpp"
+#include "bootstrap/options/tracing_options.hpp"
 #include "kube/client/kubeconfig.hpp"
 
 namespace plumb {
@@ -29,6 +30,7 @@ struct Options {
   listeners::ListenAddress address;
   std::optional<WebhookListenerOptions> webhook;
   std::optional<kube::Endpoint> prometheus;
+  TracingOptions tracing;
   std::int64_t verbosity = 0;
   /// Flags that were accepted but have no effect, a line each.
   std::vector<std::string> notices;

@@ -8,6 +8,7 @@
 #include "bootstrap/serve/openssl_mint.hpp"
 #include "bootstrap/serve/process.hpp"
 #include "bootstrap/serve/routes.hpp"
+#include "bootstrap/serve/trace_outlets.hpp"
 #include "kube/client/curl_transport.hpp"
 #include "kube/client/read_file.hpp"
 #include "kube/client/read_only_transport.hpp"
@@ -106,7 +107,7 @@ class Program {
     return certificate_->authority().map([](const std::string&) {});
   }
 
-  /// Both ports are bound before any actor starts, so a replica that cannot serve does nothing.
+  /// All ports are bound before any actor starts, so a replica that cannot serve does nothing.
   Result<> listen() {
     const auto& settings = options_.settings;
     runtime_.health.set_readiness("caches", fail("this replica is starting"));
@@ -123,8 +124,11 @@ class Program {
                                                 webhook_route(reviewer_)),
                    "--port and --webhook-bind-address");
     }
-    if (bound) start_actors();
-    return bound;
+    if (!bound) return bound;
+    return TraceOutlets::open(options_.tracing, runtime_).map([this](TraceOutlets outlets) {
+      trace_outlets_ = std::move(outlets);
+      start_actors();
+    });
   }
 
   void start_actors() {
@@ -159,6 +163,7 @@ class Program {
   std::atomic<actors::Reviewer*> reviewer_ = nullptr;
   std::unique_ptr<listeners::HttpServer> operations_;
   std::unique_ptr<listeners::HttpServer> webhook_;
+  TraceOutlets trace_outlets_;
 };
 
 }  // namespace

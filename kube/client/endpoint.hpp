@@ -72,6 +72,8 @@ struct Endpoint {
   /// Sent to an `http://` server too.
   Login login;
   Impersonation impersonation;
+  /// Further `Name: value` lines for every request. They may be secrets.
+  std::vector<std::string> headers;
   bool compression = true;
   std::string default_namespace = "default";
 };

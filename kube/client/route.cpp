@@ -111,11 +111,23 @@ Result<> route_as(const Impersonation& as, Route& route) {
 }  // namespace
 
 Result<Route> plan_route(const Endpoint& endpoint) {
-  Route route{.verify = !endpoint.tls.skip_verification, .compression = endpoint.compression};
+  if (!std::ranges::all_of(endpoint.headers, fits_in_header))
+    return fail("a header has a control character");
+  Route route{.headers = endpoint.headers,
+              .verify = !endpoint.tls.skip_verification,
+              .compression = endpoint.compression};
   return route_to_server(endpoint, route)
       .and_then([&] { return route_through_proxy(endpoint.proxy, route); })
       .and_then([&] { return route_as(endpoint.impersonation, route); })
       .map([&] { return std::move(route); });
+}
+
+std::string url_unescape(std::string_view text) {
+  if (text.empty()) return {};
+  int size = 0;
+  const std::unique_ptr<char, decltype(&curl_free)> plain{
+      curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free};
+  return {plain.get(), static_cast<std::size_t>(size)};
 }
 
 bool fits_in_header(std::string_view text) {

@@ -30,6 +30,9 @@ struct Route {
 /// Errors never quote a URL, since it may hold a password.
 Result<Route> plan_route(const Endpoint& endpoint);
 
+/// Undoes percent-encoding. A plus sign stays one.
+std::string url_unescape(std::string_view text);
+
 /// False if `text` has a control character, with which it could end its header and begin another.
 bool fits_in_header(std::string_view text);
 

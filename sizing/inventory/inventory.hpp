@@ -51,6 +51,9 @@ class Inventory {
 
   void apply(const kube::Kind& kind, const kube::Change& change);
 
+  /// The same, for tracing: also gives the VPAs that this one change has touched.
+  Changed apply_and_tell(const kube::Kind& kind, const kube::Change& change);
+
   /// After a whole list: the deletions of the objects of that kind that were not in it.
   std::vector<kube::Change> missing_from(const kube::Kind& kind,
                                          std::span<const kube::ObjectKey> listed) const;

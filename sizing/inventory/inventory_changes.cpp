@@ -92,6 +92,15 @@ Inventory::Changed Inventory::take_changed() {
   return std::exchange(changed_, {});
 }
 
+Inventory::Changed Inventory::apply_and_tell(const kube::Kind& kind, const kube::Change& change) {
+  auto earlier = std::exchange(changed_, {});
+  apply(kind, change);
+  auto touched = std::exchange(changed_, std::move(earlier));
+  for (const auto& [vpa, ooms] : touched)
+    std::ranges::copy(ooms, std::back_inserter(changed_[vpa]));
+  return touched;
+}
+
 std::vector<kube::Change> Inventory::missing_from(const kube::Kind& kind,
                                                   std::span<const kube::ObjectKey> listed) const {
   const std::unordered_set<kube::ObjectKey> present{listed.begin(), listed.end()};

@@ -8,6 +8,7 @@ list(APPEND suites Inspection)
 set(suites Admission Updater Recommender Loop Operation Harm Oom Restraint Failover)
 list(APPEND suites Estimators)
 set(suites Admission Updater Recommender Loop Operation Harm Oom Restraint Failover Install Explain)
+list(APPEND suites Inspection Tracing)
 
 set(PLUMB_UPSTREAM_MANIFESTS ${PROJECT_SOURCE_DIR}/../shared/upstream
     CACHE PATH "A folder with upstream's own CRDs and RBAC, to test on those as well")

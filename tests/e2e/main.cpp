@@ -5,6 +5,7 @@
 #include "tests/e2e/install/install.hpp"
 #include "tests/e2e/estimators/estimators.hpp"
 #include "tests/e2e/suites/suites.hpp"
+#include "tests/e2e/tracing/tracing.hpp"
 
 int main(int argc, char** argv) {
   using namespace plumb::e2e;
@@ -17,6 +18,7 @@ int main(int argc, char** argv) {
   suites.push_back(inspection_suite());
   suites.push_back(estimators_suite());
   suites.push_back(explain_suite());
+  suites.push_back(tracing_suite());
 #ifdef PLUMB_UPSTREAM_MANIFESTS
   suites.push_back(upstream_suite(PLUMB_UPSTREAM_MANIFESTS));
 #endif

@@ -86,6 +86,7 @@ Launch Replica::launch(const ReplicaOptions& options) const {
                 .arguments = {traits.word},
                 .environment = {{"NAMESPACE", "kube-system"}},
                 .output = log_file_};
+  launch.environment.insert(options.environment.begin(), options.environment.end());
   for (const auto& [name, value] : flags) {
     launch.arguments.push_back(fmt::format("--{}={}", name, value));
   }

@@ -25,6 +25,7 @@ struct ReplicaOptions {
   /// Leaves the intervals and the lease at Plumb's defaults.
   bool default_timing = false;
   Path program = PLUMB_PROGRAM;
+  std::map<std::string, std::string> environment;
 };
 
 /// The sum of the series in `/metrics` that have this name and, if given, a label such as

@@ -38,6 +38,7 @@ Process::Process(Timeline& time, ApiServer& server, actors::Settings settings,
       runtime_(clock_, time.below(1'000'000'000)),
       link_(time, server, clock_, name(), [this](Time due) { wake_at(due); }),
       actors_(std::make_unique<Actors>()) {
+  if (machine.can_be_traced) runtime_.tracer.enable();
   const bool reads_prometheus =
       settings_.recommender &&
       std::holds_alternative<actors::PrometheusSettings>(settings_.recommender->storage);

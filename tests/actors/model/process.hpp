@@ -10,6 +10,8 @@ struct Machine {
   Duration clock_skew{};
   /// A planted defect: uptime that does not count a freeze keeps a fence open.
   bool clock_stops_when_frozen = false;
+  /// As with `--debug-address`.
+  bool can_be_traced = false;
 };
 
 /// One run of the program: the real actors on a scheduler and a clock of their own. Its actors take
@@ -44,6 +46,7 @@ class Process {
 
   actors::Metrics& metrics() { return runtime_.metrics; }
   actors::Health& health() { return runtime_.health; }
+  tracing::Tracer& tracer() { return runtime_.tracer; }
   Link& link() { return link_; }
 
   /// Actors of this name get no more turns, until another name is given.
