@@ -3,24 +3,16 @@
 #include "bootstrap/commands/completion/completion.hpp"
 #include "bootstrap/commands/convert/convert.hpp"
 #include "bootstrap/commands/doctor/doctor.hpp"
-#include "bootstrap/commands/report/report.hpp"
-#include "bootstrap/commands/replay/replay_command.hpp"
 #include "bootstrap/commands/explain/explain.hpp"
+#include "bootstrap/commands/replay/replay_command.hpp"
+#include "bootstrap/commands/report/report.hpp"
 #include "bootstrap/commands/trace/trace.hpp"
 
 namespace plumb::cli {
 
 std::vector<Tool> all_tools() {
-  return {
-      // Each folder beside this file has a header that gives its `Tool`.
-      convert_tool(),
-      doctor_tool(),
-      report_tool(),
-      explain_tool(),
-      completion_tool(),
-      replay_tool(),
-      convert_tool(), doctor_tool(), report_tool(), trace_tool(), completion_tool(),
-  };
+  return {explain_tool(), doctor_tool(), report_tool(),    trace_tool(),
+          convert_tool(), replay_tool(), completion_tool()};
 }
 
 }  // namespace plumb::cli

@@ -3,12 +3,8 @@ add_executable(e2e_tests ${sources})
 target_link_libraries(e2e_tests PRIVATE sandbox GTest::gtest)
 plumb_unity(e2e_tests)
 
-set(suites Admission Updater Recommender Loop Operation Harm Oom Restraint Failover Install AddOns)
-list(APPEND suites Inspection)
-set(suites Admission Updater Recommender Loop Operation Harm Oom Restraint Failover)
-list(APPEND suites Estimators)
-set(suites Admission Updater Recommender Loop Operation Harm Oom Restraint Failover Install Explain)
-list(APPEND suites Inspection Tracing)
+set(suites Admission Updater Recommender Loop Operation Harm Oom Restraint Failover Explain
+           Inspection Tracing AddOns Install Estimators)
 
 set(PLUMB_UPSTREAM_MANIFESTS ${PROJECT_SOURCE_DIR}/../shared/upstream
     CACHE PATH "A folder with upstream's own CRDs and RBAC, to test on those as well")

@@ -183,7 +183,8 @@ TEST(Flags, DescribeThemselvesWithTheirDefaultsButNoSecret) {
                               "Other:\n"),
                     HasSubstr("  --password TEXT\n"), Not(HasSubstr("default-pw"))));
   EXPECT_THAT(command.set.describe().at(4),
-              ::testing::FieldsAre("percentile", "NUMBER", "0.9", "Percentile.", "Other", '\0'));
+              ::testing::FieldsAre("percentile", "NUMBER", "0.9", "Percentile.", "Other", '\0',
+                                   ::testing::IsEmpty()));
 }
 
 TEST(Flags, CannotBeAddedTwice) {
