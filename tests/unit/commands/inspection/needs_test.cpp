@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 
 #include "bootstrap/commands/doctor/component.hpp"
+#include "kube/api/yaml.hpp"
 #include "kube/client/read_file.hpp"
-#include "kube/client/yaml.hpp"
 #include "tests/unit/api/objects.hpp"
 
 namespace plumb::cli::doctor {
