@@ -5,7 +5,6 @@
 #include "messages/caf.hpp"
 
 namespace plumb::model {
-namespace {
 
 class LastingCertificate final : public actors::ServingCertificate {
  public:
@@ -17,8 +16,6 @@ class LastingCertificate final : public actors::ServingCertificate {
 struct TestingConfig : caf::actor_system_config {
   TestingConfig() { set("scheduler.policy", caf::atom("testing")); }
 };
-
-}  // namespace
 
 struct Process::Actors {
   LastingCertificate certificate;
