@@ -30,8 +30,8 @@ class Demo {
 
   void play() {
     start_hamster();
-    first_.emplace(cluster_, sandbox::ReplicaOptions{.flags = flags_});
-    second_.emplace(cluster_, sandbox::ReplicaOptions{.flags = flags_});
+    first_.emplace(cluster_, options_for(first_debug_));
+    second_.emplace(cluster_, options_for(second_debug_));
     narrator_.say("Started two replicas of `plumb run`");
     try {
       follow_plumb();
@@ -42,6 +42,12 @@ class Demo {
   }
 
  private:
+  sandbox::ReplicaOptions options_for(const sandbox::Port& debug) const {
+    auto flags = flags_;
+    flags.insert({{"debug-address", debug.address()}, {"trace", "default/hamster"}});
+    return {.flags = flags};
+  }
+
   void start_hamster() {
     narrator_.say("Kubernetes {} is up, with a simulated node and Plumb's CRDs and roles",
                   cluster_.admin().get("/version").value("gitVersion", ""));
@@ -64,7 +70,15 @@ class Demo {
     cluster_.nodes.set_usage(hamster_, later_usage);
     narrator_.say("The hamsters now use a whole core each");
     await_resizing(later_target, successor);
+    show_trace(&successor == &*first_ ? first_debug_ : second_debug_);
     show_explanation();
+  }
+
+  void show_trace(const sandbox::Port& debug) {
+    narrator_.say("What led to the new leader's first eviction?");
+    show_command({"trace", "hamster", "--recent", "--grep=/eviction", "--count=1",
+                  "--address=" + debug.address()},
+                 "/eviction");
   }
 
   void show_explanation() {
@@ -165,6 +179,8 @@ class Demo {
   // Seconds of history must do for the days that Plumb would rather have.
   sandbox::Flags flags_{{"confidence-interval-cpu", "1m"}, {"confidence-interval-memory", "1m"}};
   sandbox::Sandbox cluster_;
+  sandbox::Port first_debug_;
+  sandbox::Port second_debug_;
   std::optional<Replica> first_;
   std::optional<Replica> second_;
   Document target_;

@@ -18,6 +18,12 @@ Span change_of(const kube::ResourceList& from, const kube::ResourceList& to, Res
   return {fmt::format("{} → {}", figure(from, resource), figure(to, resource)), Style::accent};
 }
 
+/// A label on the left and an amount on the right of one column.
+std::string step_lead(std::string_view label, std::string_view amount) {
+  constexpr std::size_t width = 22;
+  return fmt::format("    {} {:>{}}  ", label, amount, width - std::min(label.size(), width - 1));
+}
+
 class TextPrinter {
  public:
   TextPrinter(const Explanation& explanation, Console& console)
@@ -60,7 +66,8 @@ class TextPrinter {
   std::string history_of(const ContainerStory& story) const {
     if (!story.absence.empty()) return story.absence;
     const auto& saved = story.checkpoint->history;
-    auto text = counted(static_cast<std::size_t>(std::max<std::int64_t>(saved.sample_count, 0)), "sample");
+    auto text =
+        counted(static_cast<std::size_t>(std::max<std::int64_t>(saved.sample_count, 0)), "sample");
     if (saved.first_sample && saved.last_sample) {
       text += fmt::format(" over {}, the last {}", human(*saved.last_sample - *saved.first_sample),
                           ago(*saved.last_sample));
@@ -89,7 +96,7 @@ class TextPrinter {
   void print_chart(const ContainerStory& story, Resource resource) {
     const auto chart = draw_chart(resource, story.usage[resource], story.requests[resource],
                                   story.stated.target[resource]);
-    console_.line({fmt::format("    {:<14}{:>9}  ", "usage", human(resource, chart.from)),
+    console_.line({step_lead("usage", human(resource, chart.from)),
                    {chart.bars, Style::accent},
                    "  " + human(resource, chart.to)});
     console_.line({fmt::format("{:29}{}", "", chart.marks), {"  R request, T target", Style::dim}});
@@ -99,7 +106,7 @@ class TextPrinter {
     for (const auto& step : story.steps) {
       if (step.resource != resource) continue;
       const auto target = step.target ? kube::readable(resource, *step.target) : "";
-      hang({fmt::format("    {:<14}{:>9}  ", step.kind, target)}, step.detail);
+      hang({step_lead(step.kind, target)}, step.detail);
     }
   }
 
@@ -137,8 +144,9 @@ class TextPrinter {
     for (const auto& size : pod.sizes) {
       const bool is_first = &size == &pod.sizes.front();
       const auto row = [&](std::string_view name, Span what, auto list, Span next) {
-        table.add({name, std::move(what), change_of(size.current.*list, size.wanted.*list, Resource::cpu),
-                   change_of(size.current.*list, size.wanted.*list, Resource::memory), std::move(next)});
+        table.add(
+            {name, std::move(what), change_of(size.current.*list, size.wanted.*list, Resource::cpu),
+             change_of(size.current.*list, size.wanted.*list, Resource::memory), std::move(next)});
       };
       row(is_first ? pod.name.view() : "", size.container, &kube::Requirements::requests,
           is_first ? next_for(pod) : "");
@@ -169,14 +177,16 @@ class TextPrinter {
 
   std::string source_of(const Obstacle& obstacle) const {
     if (obstacle.source == Obstacle::Source::plan) return "worked out here, and not in the status";
-    if (obstacle.source == Obstacle::Source::event) return "in an event " + ago(*obstacle.reported_at);
+    if (obstacle.source == Obstacle::Source::event)
+      return "in an event " + ago(*obstacle.reported_at);
     return obstacle.reported_at ? "in the status for " + human(it_.now - *obstacle.reported_at)
                                 : "in the status";
   }
 
   void print_obstacle(const Obstacle& obstacle) {
     heading({{"Held: " + obstacle.reason, Style::warning},
-             {fmt::format(" ({}{})", obstacle.pods.empty() ? "" : counted(obstacle.pods.size(), "pod") + ", ",
+             {fmt::format(" ({}{})",
+                          obstacle.pods.empty() ? "" : counted(obstacle.pods.size(), "pod") + ", ",
                           source_of(obstacle)),
               Style::dim}});
     hang({"  Cause:  "}, obstacle.cause);

@@ -18,7 +18,8 @@ void excuse_unread_target(Evidence& evidence) {
   const auto is_of_a_scale = [](const Gap& gap) {
     return gap.missing && gap.missing->resource.ends_with("/scale");
   };
-  if (kind ? !is_unread(evidence, kind) : std::ranges::none_of(evidence.gaps, is_of_a_scale)) return;
+  if (kind ? !is_unread(evidence, kind) : std::ranges::none_of(evidence.gaps, is_of_a_scale))
+    return;
   auto view = *evidence.view;
   view.problem = {};
   evidence.view = std::make_shared<const sizing::VpaView>(std::move(view));
@@ -26,7 +27,8 @@ void excuse_unread_target(Evidence& evidence) {
 
 bool may_have_unseen_pods(const Evidence& evidence) {
   return is_unread(evidence, &kube::kinds::pod) ||
-         std::ranges::any_of(kube::kinds::workloads, std::bind_front(is_unread, std::cref(evidence)));
+         std::ranges::any_of(kube::kinds::workloads,
+                             std::bind_front(is_unread, std::cref(evidence)));
 }
 
 /// The status comes first, since the controller may see more than the caller.
@@ -41,7 +43,10 @@ void remark_on_conditions(const Evidence& evidence, const std::vector<kube::Cond
   };
   std::ranges::for_each(evidence.view->vpa->status.conditions, add);
   for (const auto& condition : worked_out) {
-    if (condition.type != "NoPodsMatched" || !may_have_unseen_pods(evidence)) add(condition);
+    const bool is_for_want_of_sight =
+        condition.reason == "ClusterSizeUnknown" ||
+        (condition.type == "NoPodsMatched" && may_have_unseen_pods(evidence));
+    if (!is_for_want_of_sight) add(condition);
   }
 }
 
@@ -53,8 +58,8 @@ void remark_on_target(const Evidence& evidence, std::vector<Remark>& remarks) {
   if (!meant) return;
   remarks.push_back(
       {"MistypedTarget",
-       fmt::format("did you mean {}? Its targetRef is {{apiVersion: {}, kind: {}, name: {}}}", *meant,
-                   kube::builtin_kind(*meant)->api_version(), meant->kind, meant->name)});
+       fmt::format("did you mean {}? Its targetRef is {{apiVersion: {}, kind: {}, name: {}}}",
+                   *meant, kube::builtin_kind(*meant)->api_version(), meant->kind, meant->name)});
 }
 
 void remark_on_recommender(const kube::Vpa& vpa, std::vector<Remark>& remarks) {

@@ -124,8 +124,8 @@ void start_own_updater(Scenario& it, const OwnUpdaterRow& row) {
   const Workload web;
   it.deploy(web);
   it.autoscale(web, advised(row.mode), {{"200m"}});
-  it.start(
-      {Command::updater, flags, row.writable.empty() ? "" : account_that_writes(it, row.writable)});
+  it.start({Command::updater, flags,
+            row.writable.empty() ? "plumb" : account_that_writes(it, row.writable)});
 }
 
 void own_updaters_hold_is_named(Scenario& parent, const OwnUpdaterRow& row) {
