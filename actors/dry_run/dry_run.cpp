@@ -92,6 +92,10 @@ sizing::VpaViewPtr as_assumed(sizing::VpaView view) {
 std::vector<Name> announce_dry_run(const kube::Vpa& vpa, const sizing::Plan& plan,
                                    const std::vector<Name>& announced, Metrics& metrics) {
   std::vector<Name> pods;
+  // Another updater's evictions make a pod wait and come up again, which is no news.
+  for (const auto& held : plan.held) {
+    if (std::ranges::count(announced, held.pod->meta.uid) > 0) pods.push_back(held.pod->meta.uid);
+  }
   for (const auto& action : plan.actions) {
     pods.push_back(action.pod->meta.uid);
     if (std::ranges::count(announced, pods.back()) > 0) continue;

@@ -20,7 +20,8 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
   static constexpr Duration lease_lasts = 60s;
 
   Behavior make_behavior() override {
-    if (settings_.updater->needs_webhook_lease) {
+    // What a dry run stands for would serve a webhook of its own.
+    if (settings_.updater->needs_webhook_lease && !settings_.is_dry_run) {
       read_lease();
     } else {
       report({});
