@@ -17,8 +17,11 @@ void missing_target_is_told(Scenario& it) {
   const auto missing = fmt::format("Deployment {}/wbe does not exist", it.ns());
   it.await_condition("ConfigUnsupported", {missing}, "wbe");
   await_vpa_event(it, "ConfigUnsupported", missing + "; correct spec.targetRef");
-  await_complaint(it.stage().replicas.front(), {"vpa_needs_attention", missing});
-  it.await_control_loop();
+  const auto& plumb = it.stage().replicas.front();
+  await_complaint(plumb, {"vpa_needs_attention", missing});
+  const auto reads = [&] { return plumb.requests(&AuditEntry::is_usage_read).size(); };
+  wait_until("two more intervals have passed",
+             [&, before = reads()] { return reads() > before + 2; });
   expect_one_event(it, "ConfigUnsupported");
 }
 

@@ -23,7 +23,7 @@ void scale_up_loses_no_pod(Scenario& it) {
   it.deploy(web);
   it.autoscale(web, {"Initial"});
   it.await_target(steady_target);
-  it.await_control_loop();
+  it.await_webhook_cache();
   web.replicas = 8;
   it.admin().patch(it.path(kinds::deployment), {{"spec", {{"replicas", web.replicas}}}});
   const auto pods = it.await_pods(web, "exists", [](const Pod&) { return true; });
@@ -45,7 +45,7 @@ void lowered_quota_stops_evictions(Scenario& it, const LoweredQuota& row) {
       "image": "simulated", "resources": {"requests": {"ephemeral-storage": "1Gi"}}}])"};
   const auto before = it.deploy(web);
   bound_by_quota(it, row.line, row.below_use);
-  it.await_control_loop();
+  it.await_webhook_cache();
   it.autoscale(web, {});
   it.await_condition("UpdateHeld",
                      {"ResourceQuota team", fmt::format("allows {} of {}", row.below_use, row.line),
@@ -53,7 +53,8 @@ void lowered_quota_stops_evictions(Scenario& it, const LoweredQuota& row) {
   it.expect_untouched(web, before);
 
   bound_by_quota(it, row.line, row.ample);
-  it.await_requests(web, steady_target);
+  it.await_pods(web, "is sized",
+                [](const Pod& pod) { return requests_of(pod) == size_from(steady_target); });
 }
 
 }  // namespace
