@@ -86,7 +86,8 @@ TEST(Dispatch, EveryCommandHasExamplesWhoseFlagsItKnows) {
     EXPECT_FALSE(tool.examples.empty()) << tool.name;
     for (const auto& example : tool.examples) {
       // Flags are read up to `--help`, so an unknown one is still refused.
-      const auto words = example.words.substr(0, example.words.find_first_of("|><"));
+      const auto words = example.words.substr(
+          0, std::min(example.words.find_first_of("|><"), example.words.find(" -- ")));
       const auto [status, text] =
           dispatched(fmt::format("plumb {} --help", kube::trim(words)), all_tools());
       EXPECT_EQ(status, Exit::success) << example.words << ": " << text;
