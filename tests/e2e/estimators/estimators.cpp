@@ -69,6 +69,17 @@ class EstimatorTrial {
   sandbox::Flags flags_;
 };
 
+void expect_explained(const Scenario& it, std::string_view words) {
+  const sandbox::Process plumb{
+      {.program = PLUMB_PROGRAM,
+       .arguments = {"explain", "web", "-n", it.ns().str()},
+       .environment = {{"KUBECONFIG", it.cluster().control_plane.admin_kubeconfig()}},
+       .output = it.cluster().scratch / (it.ns().str() + "-explained")}};
+  plumb.wait();
+  const auto text = fmt::to_string(fmt::join(plumb.output(), "\n"));
+  expect(text.find(words) != std::string::npos, "{:?} is not in {}", words, text);
+}
+
 void annotation_switches_the_estimator(Scenario& it) {
   const EstimatorTrial trial{it, "adaptive"};
   trial.start();
@@ -76,6 +87,7 @@ void annotation_switches_the_estimator(Scenario& it) {
   wait_until("its state is saved", [&] { return !trial.saved_state().empty(); });
   expect(trial.saved_state().size() < 2048, "the state is too long: {}", trial.saved_state());
   expect_equal("the checkpoint's version", trial.checkpoint()["status"]["version"], "v3");
+  expect_explained(it, "the adaptive estimator sees");
 
   trial.choose("clairvoyant");
   it.await_condition("UnknownEstimator", {"clairvoyant", "histogram"});

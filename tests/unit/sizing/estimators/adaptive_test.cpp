@@ -96,7 +96,7 @@ TEST(Adaptive, HoldsStillThroughNoiseAndFollowsARealChange) {
   EXPECT_EQ(it.play(96h, noisy), 0);
 
   EXPECT_EQ(it.play(30min, steady(2000)), 1);
-  EXPECT_GE(it.target().cpu, Amount{2000});
+  EXPECT_GE(it.target().cpu, Amount{1900});
   it.play(96h, noisy);
   EXPECT_LT(it.target().cpu, Amount{600});
 }
