@@ -10,7 +10,7 @@ namespace {
 /// Nodes and pods come in bursts, and one raise should answer the whole of one.
 Duration gathering_time(ResizeCost cost) { return cost == ResizeCost::restart ? 5s : 3s; }
 
-/// So many raises in a row give just the rule's amount, before they turn into strides.
+/// So many raises of less than a stride give just the rule's amount, before they turn into strides.
 int exact_raises(ResizeCost cost) { return cost == ResizeCost::restart ? 1 : 3; }
 
 Amount one_stride_above(Amount amount, const ProportionalRule& rule) {
@@ -66,12 +66,14 @@ void Damper::follow_surge(Amount exact, Duration longest_lull, Time now) {
 
 void Damper::raise(const ContainerRule& rule, const Need& need, ResizeCost cost, Time now) {
   auto amount = need.amount;
-  if (surge_.raises >= exact_raises(cost)) {
+  const auto stride = one_stride_above(allotment_.amount, rule.rule);
+  const bool is_small = amount < stride;
+  if (is_small && surge_.raises >= exact_raises(cost)) {
     const auto most =
         rule.rule.max ? kube::amount_of(rule.resource, *rule.rule.max) : largest_estimate;
-    amount = std::max(amount, std::min(one_stride_above(allotment_.amount, rule.rule), most));
+    amount = std::max(amount, std::min(stride, most));
   }
-  surge_ = {surge_.raises + 1, amount_at(rule, need.size), now};
+  surge_ = {surge_.raises + (is_small ? 1 : 0), amount_at(rule, need.size), now};
   move_to({amount, need.size});
 }
 

@@ -62,9 +62,8 @@ void note_arithmetic(const Trail& trail, const ContainerRule& rule, const Allotm
   const bool is_recalled = !size;
   if (is_recalled) size = counts_for(rule.rule, allotment.set_at);
   if (!size) return;
-  trail.add("proportionalRule",
-            fmt::format("the rule gives {}{}", arithmetic_of(rule, *size),
-                        is_recalled ? ", by the counts in the VPA's status" : ""));
+  trail.add("rule", fmt::format("the rule gives {}{}", arithmetic_of(rule, *size),
+                                is_recalled ? ", by the counts in the VPA's status" : ""));
 
   const auto held = allotment.amount;
   const auto wanted = amount_wanted(rule, *size, held);
@@ -79,15 +78,14 @@ void note_arithmetic(const Trail& trail, const ContainerRule& rule, const Allotm
   } else if (held != amount_at(rule, *size)) {
     why = fmt::format("by the rule's {}", rule.rule.band ? "band" : "tolerance");
   }
-  if (!why.empty())
-    trail.add("proportionalHold", fmt::format("{} is kept {}", trail.show(held), why));
+  if (!why.empty()) trail.add("ruleHold", fmt::format("{} is kept {}", trail.show(held), why));
 }
 
 void note_fit(const Trail& trail, const Allotment& allotment, const VpaView& view,
               const RecommenderRules& rules) {
   const auto usage = saved_usage(allotment, view, rules);
   if (!usage) {
-    trail.add("proportionalFit", "no usage has been saved to compare the rule with");
+    trail.add("ruleFit", "no usage has been saved to compare the rule with");
     return;
   }
   const auto peak = std::max(usage->percentile(1), Amount{1});
@@ -95,7 +93,7 @@ void note_fit(const Trail& trail, const Allotment& allotment, const VpaView& vie
   std::string_view verdict = "it fits";
   if (ratio < 1) verdict = "it is too low, unless the cluster was larger then";
   if (ratio > 2) verdict = "it could be lower, unless the cluster has just grown";
-  trail.add("proportionalFit",
+  trail.add("ruleFit",
             fmt::format("the rule's {} is {:.2f} times the most usage seen, {} (median {}): {}",
                         trail.show(allotment.amount), ratio, trail.show(peak),
                         trail.show(usage->percentile(0.5)), verdict));
@@ -109,23 +107,23 @@ void put_in_force(kube::ContainerRecommendation& entry, const Allotment& allotme
     if (trail) trail.add(kind, fmt::format("the rule's {} {}", trail.show(amount), what), to);
   };
   if (allotment.is_only_source) {
-    note("proportionalOnly", "is the only source, whatever the usage", amount);
+    note("ruleOnly", "is the only source, whatever the usage", amount);
     finisher.fill(entry, {amount, amount, amount}, trail);
     return;
   }
   // A floor is no reason to take anything from a pod whose usage is not known yet.
   if (const auto request = largest_request(allotment, view);
       !entry.target[resource] && !was_in_force(allotment, *view.vpa) && request > amount) {
-    note("proportionalFloor", "is a floor, so without usage the pods' own request stays", request);
+    note("ruleFloor", "is a floor, so without usage the pods' own request stays", request);
     finisher.fill(entry, {request, amount, request}, trail);
     return;
   }
   if (finisher.uncapped(amount) >= entry.uncapped_target[resource]) {
-    note("proportionalFloor", "is the floor, and nothing asks for more", amount);
+    note("ruleFloor", "is the floor, and nothing asks for more", amount);
     entry.uncapped_target[resource] = finisher.uncapped(amount, trail);
     entry.target[resource] = finisher.capped(entry.uncapped_target[resource], trail);
   } else {
-    note("proportionalFloor", "is the floor, and the target is above it", std::nullopt);
+    note("ruleFloor", "is the floor, and the target is above it", std::nullopt);
   }
   const auto least = finisher.capped(finisher.uncapped(amount));
   for (auto* bound : {&entry.lower_bound, &entry.upper_bound})

@@ -98,6 +98,12 @@ void read_document(const Json& document, std::string_view text, std::string_view
   }
 }
 
+/// yaml-cpp refuses some of JSON's escapes.
+Result<std::string> json_in(const kube::YamlDocument& document) {
+  if (kube::read_json(document.text, [](const Json&) {})) return document.text;
+  return kube::yaml_to_json(document.text, {.first_line = document.first_line});
+}
+
 }  // namespace
 
 void Manifests::add(std::string_view file, std::string_view text) {
@@ -109,12 +115,10 @@ void Manifests::add(std::string_view file, std::string_view text) {
     const auto place = document.first_line == 1
                            ? std::string{file}
                            : fmt::format("{}, document at line {}", file, document.first_line);
-    const auto read = kube::yaml_to_json(document.text, {.first_line = document.first_line})
-                          .and_then([&](const std::string& json) {
-                            return kube::read_json(json, [&](const Json& root) {
-                              read_document(root, document.text, place, *this);
-                            });
-                          });
+    const auto read = json_in(document).and_then([&](const std::string& json) {
+      return kube::read_json(
+          json, [&](const Json& root) { read_document(root, document.text, place, *this); });
+    });
     if (!read) errors.push_back({fmt::format("{}: {}", place, read.error().message)});
   }
 }

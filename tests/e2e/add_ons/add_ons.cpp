@@ -5,6 +5,7 @@
 #include "kube/api/vpa.hpp"
 #include "kube/api/yaml.hpp"
 #include "kube/client/read_file.hpp"
+#include "tests/e2e/harness/tenant.hpp"
 
 namespace plumb::e2e {
 namespace {
@@ -54,6 +55,10 @@ void controller_is_resized_ahead_of_a_surge(Scenario& it) {
   }
   const auto was_killed = [](const Pod& pod) { return pod.containers[0].oom_kill.has_value(); };
   wait_until("the pod without a rule is killed", [&] { return unruled.ever_had_pod(was_killed); });
+  const auto said = Tenant{it}.plumb({"explain", "web"}).text;
+  expect(said.find(" nodes x 16Mi = ") != std::string::npos &&
+             said.find("cannot be counted") == std::string::npos,
+         "a tenant is told: {}", said);
 
   it.set_usage(karpenter, "memory=540Mi");
   it.admin().remove(kinds::node.path() + "?labelSelector=surge");
@@ -144,7 +149,7 @@ void examples_get_a_recommendation(Scenario& it) {
 
 Suite add_ons_suite() {
   Suite suite{.name = "AddOns",
-              .prepare = [](Stage& stage) { stage.cluster.metrics.set_down(true); },
+              .prepare = [](Stage& stage) { stage.cluster.metrics.uninstall(); },
               .replicas = {{.default_timing = true}}};
   suite.cluster.nodes.count = 10;
   suite.cluster.nodes.allocatable.memory = {std::int64_t{32} << 30};

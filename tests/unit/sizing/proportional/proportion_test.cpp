@@ -15,6 +15,7 @@ class InProportion : public testing::Test, public objects::HistoryCase {
   InProportion() {
     run("web-1");
     vpa.spec.stated_mode = kube::UpdateMode::in_place_or_recreate;
+    observe();
   }
 
   void annotate(std::string_view text) {
@@ -145,6 +146,12 @@ TEST_F(InProportion, ASurgeOfAnyPaceIsAnsweredInFewStepsAndNeverLate) {
     EXPECT_THAT(objects::quantity(memory()).units() >> 20,
                 testing::AllOf(testing::Ge(8512), testing::Le(mode == recreate ? 10640 : 8512)));
   }
+}
+
+TEST_F(InProportion, ASurgeInLeapsEndsAtTheRulesOwnAmount) {
+  follow_rule();
+  for (const auto nodes : {100, 200, 300, 494, 500}) have_nodes(nodes);
+  EXPECT_EQ(memory(), "8512Mi");
 }
 
 TEST_F(InProportion, ShrinkingWaitsForTheQuietTimeAndThenGoesAllTheWay) {
