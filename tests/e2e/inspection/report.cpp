@@ -6,7 +6,7 @@ namespace {
 
 /// Nothing validates the kind and the name in a VPA's `targetRef`.
 const std::string hostile_name =
-    "=1+1</script><!--<script><img src=x onerror=alert(1)>\x1b[31m\"'&amp;{data}\xe2\x80\xae";
+    "=1+1</script><!--<script><img src=x onerror=alert(1)>\x1b[31m\"'&amp;{data}\u202e\u202c";
 
 /// Each container has used 500m and 500Mi. `fat` wastes most, and `thin` is at risk.
 void deploy_shop(const Scenario& it) {
