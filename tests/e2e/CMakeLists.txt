@@ -3,7 +3,7 @@ add_executable(e2e_tests ${sources})
 target_link_libraries(e2e_tests PRIVATE sandbox GTest::gtest)
 plumb_unity(e2e_tests)
 
-set(suites Admission Updater Recommender Loop Operation Harm Oom Restraint Failover Explain
+set(suites Admission Updater Recommender Loop Operation Harm Notices Oom Restraint Failover Explain
            Inspection Tracing AddOns Install Estimators)
 
 set(PLUMB_UPSTREAM_MANIFESTS ${PROJECT_SOURCE_DIR}/../shared/upstream

@@ -3,6 +3,7 @@
 #include "tests/e2e/add_ons/add_ons.hpp"
 #include "tests/e2e/estimators/estimators.hpp"
 #include "tests/e2e/explain/explain.hpp"
+#include "tests/e2e/harm/cases.hpp"
 #include "tests/e2e/install/install.hpp"
 #include "tests/e2e/suites/suites.hpp"
 #include "tests/e2e/tracing/tracing.hpp"
@@ -10,10 +11,10 @@
 int main(int argc, char** argv) {
   using namespace plumb::e2e;
   testing::InitGoogleTest(&argc, argv);
-  std::vector suites{admission_suite(), updater_suite(), recommender_suite(), loop_suite(),
-                     operation_suite(), harm_suite(),    oom_suite(),         restraint_suite(),
-                     failover_suite(),  explain_suite(), inspection_suite(),  tracing_suite(),
-                     add_ons_suite(),   install_suite(), estimators_suite()};
+  std::vector suites{admission_suite(), updater_suite(),  recommender_suite(), loop_suite(),
+                     operation_suite(), harm_suite(),     notices_suite(),     oom_suite(),
+                     restraint_suite(), failover_suite(), explain_suite(),     inspection_suite(),
+                     tracing_suite(),   add_ons_suite(),  install_suite(),     estimators_suite()};
 #ifdef PLUMB_UPSTREAM_MANIFESTS
   suites.push_back(upstream_suite(PLUMB_UPSTREAM_MANIFESTS));
 #endif

@@ -5,9 +5,9 @@
 
 namespace plumb::e2e {
 
-/// For a suite whose cases share one `plumb run`, on nodes of 8Gi.
+/// `plumb run` on nodes of 8Gi: what a VPA says, and what quotas and time do to it.
+Suite notices_suite();
 void add_quota_cases(Suite& suite);
-void add_notice_cases(Suite& suite);
 void add_expiry_cases(Suite& suite);
 
 /// For a suite with `plumb updater`, which may not write statuses.

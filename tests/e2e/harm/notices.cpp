@@ -131,13 +131,19 @@ void older_size_is_no_failure(Scenario& it) {
 
 }  // namespace
 
-void add_notice_cases(Suite& suite) {
+Suite notices_suite() {
+  Suite suite{.name = "Notices", .replicas = {{Command::run, {{"eviction-rate-limit", "0"}}}}};
+  suite.cluster.nodes.allocatable.memory = {std::int64_t{8} << 30};
+  suite.cluster.nodes.taken = {};
   suite.add("AMissingTargetIsToldInAConditionAnEventAndTheLog", missing_target_is_told);
   suite.add("AMistypedContainerGetsTheNearestName", mistyped_container_gets_the_nearest_name);
   suite.add("AResizeIsToldOnTheVpa", resize_is_told_on_the_vpa);
   suite.add("AHoldIsToldOnceHoweverOftenItIsTried", hold_stands_through_retries);
   suite.add("AUsedToleranceNamesTheStuckPod", used_tolerance_names_the_stuck_pod);
   suite.add("ACappedPodThatFindsNoNodeIsNamed", capped_pod_without_a_node_is_named);
+  add_quota_cases(suite);
+  add_expiry_cases(suite);
+  return suite;
 }
 
 void add_lone_updater_cases(Suite& suite) {

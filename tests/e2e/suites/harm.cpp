@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "kube/api/namespace.hpp"
-#include "tests/e2e/harm/cases.hpp"
 #include "tests/e2e/suites/suites.hpp"
 
 namespace plumb::e2e {
@@ -202,9 +201,6 @@ Suite harm_suite() {
             [](Scenario& it) { sidecar_is_sized_only_if_named(it, true); });
   add_node_cap_cases(suite);
   add_ownership_cases(suite);
-  add_quota_cases(suite);
-  add_notice_cases(suite);
-  add_expiry_cases(suite);
   return suite;
 }
 
