@@ -83,14 +83,20 @@ std::optional<Time> Trial::every_status_written() const {
 }
 
 std::int64_t Trial::count_recommendations() const {
-  const auto list = rig_.cluster.admin().send({.path = kinds::vpa.path(), .timeout = 5min});
   std::int64_t count = 0;
-  sandbox::must(kube::read_json(list.body, [&](const kube::Json& vpas) {
-    for (const auto vpa : vpas["items"].items()) {
-      const auto containers = vpa["status"]["recommendation"]["containerRecommendations"];
-      if (containers.items().size() == container_names.size()) ++count;
-    }
-  }));
+  std::string next_page;
+  do {
+    const auto path = kinds::vpa.path() + "?limit=2000" +
+                      (next_page.empty() ? "" : "&continue=" + kube::url_escape(next_page));
+    const auto page = rig_.cluster.admin().send({.path = path, .timeout = 5min});
+    sandbox::must(kube::read_json(page.body, [&](const kube::Json& vpas) {
+      next_page = vpas["metadata"]["continue"].text();
+      for (const auto vpa : vpas["items"].items()) {
+        const auto containers = vpa["status"]["recommendation"]["containerRecommendations"];
+        if (containers.items().size() == container_names.size()) ++count;
+      }
+    }));
+  } while (!next_page.empty());
   return count;
 }
 
