@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "kube/api/checkpoint.hpp"
 #include "kube/api/json.hpp"
@@ -19,7 +20,7 @@ SavedHistogram decode_histogram(const Json& json) {
       json.reject(fmt::format("there is no bucket {:?}", bucket.key()));
     }
     const auto weight = bucket.integer().value_or(0);
-    if (weight < 0 || weight > std::numeric_limits<std::uint32_t>::max()) {
+    if (!std::in_range<std::uint32_t>(weight)) {
       json.reject(fmt::format("bucket {} has the weight {}", *index, weight));
     }
     histogram.buckets.push_back({*index, static_cast<std::uint32_t>(weight)});

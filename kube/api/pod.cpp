@@ -91,8 +91,8 @@ void decode_scheduling(const Json& spec, Pod& pod) {
 }  // namespace
 
 const Container* Pod::find(const Name& container) const {
-  const auto found = std::ranges::find(containers, container, &Container::name);
-  return found == containers.end() ? nullptr : &*found;
+  const auto* const found = std::ranges::find(containers, container, &Container::name);
+  return found == containers.end() ? nullptr : found;
 }
 
 PodPtr sharing_with(const Pod& sibling, Pod pod) {

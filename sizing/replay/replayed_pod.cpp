@@ -5,7 +5,7 @@
 namespace plumb::sizing {
 
 ReplayedPod::ReplayedPod(RecommenderRules rules, const UpdateRules& updates, Time start)
-    : rules_(std::move(rules)),
+    : rules_(rules),
       updates_(updates),
       pod_{.containers = {kube::Container{.name = Name{"app"}}},
            .node = Name{"node"},

@@ -38,7 +38,8 @@ std::vector<PodStory::Size> sizes_of(const kube::Pod& pod, const sizing::PodSize
     if (sized == size.containers.end()) continue;
     one.notes = sized->notes;
     for (const auto resource : all_resources) {
-      if (const auto& request = sized->wanted.requests[resource]) one.wanted.requests[resource] = request;
+      if (const auto& request = sized->wanted.requests[resource])
+        one.wanted.requests[resource] = request;
       if (const auto& limit = sized->wanted.limits[resource]) one.wanted.limits[resource] = limit;
     }
   }
@@ -80,8 +81,9 @@ class PodExplainer {
     ledger.observe(view_, evidence_.now);
     sizing::Replacements replacements;
     replacements.resume(vpa_.status);
-    return sizing::plan_updates({view_, ledger, replacements, {}, rules_, evidence_.now,
-                                 [this] { return sizing::QuotaAccount{evidence_.quotas}; }});
+    return sizing::plan_updates({view_, ledger, replacements, {}, rules_, evidence_.now, [this] {
+                                   return sizing::QuotaAccount{evidence_.quotas};
+                                 }});
   }
 
   /// Only the leader knows of a webhook that is out of reach, a refusal or the rate limit. So a
@@ -207,10 +209,10 @@ std::optional<Obstacle> reported_hold(const Evidence& evidence) {
     return obstacle_from(held->reason.view(), held->message.view(), Obstacle::Source::status,
                          held->since);
   }
-  for (auto event = evidence.events.rbegin(); event != evidence.events.rend(); ++event) {
-    if (event->reason == "EvictedPod" || event->reason == "ResizedPod") break;
-    if (names_one_of(event->reason, std::type_identity<sizing::Hold>{})) {
-      return obstacle_from(event->reason, event->message, Obstacle::Source::event, event->at);
+  for (const auto& event : std::views::reverse(evidence.events)) {
+    if (event.reason == "EvictedPod" || event.reason == "ResizedPod") break;
+    if (names_one_of(event.reason, std::type_identity<sizing::Hold>{})) {
+      return obstacle_from(event.reason, event.message, Obstacle::Source::event, event.at);
     }
   }
   return std::nullopt;

@@ -59,7 +59,7 @@ Result<> UsageTable::finish() {
   return lines_skipped_ == 0 ? fail("it is empty") : fail(lack_of_header());
 }
 
-Error UsageTable::lack_of_header() const {
+Error UsageTable::lack_of_header() {
   return {
       fmt::format("line 1: there is no header with the columns {}", fmt::join(usage_columns, ","))};
 }

@@ -28,7 +28,7 @@ class UsageTable {
   Result<> seek_header(std::string_view line);
   Result<> take_header(char separator);
   Result<> read_row(std::string_view line);
-  Error lack_of_header() const;
+  static Error lack_of_header();
 
   OnReading on_reading_;
   std::string line_;

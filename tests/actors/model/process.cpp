@@ -6,18 +6,18 @@
 
 namespace plumb::model {
 
-class LastingCertificate final : public actors::ServingCertificate {
- public:
-  Result<bool> reload() override { return false; }
-  Time expires() const override { return Timeline::origin + 24h * 365; }
-  Result<std::string> authority() const override { return "an authority"; }
-};
-
-struct TestingConfig : caf::actor_system_config {
-  TestingConfig() { set("scheduler.policy", caf::atom("testing")); }
-};
-
 struct Process::Actors {
+  class LastingCertificate final : public actors::ServingCertificate {
+   public:
+    Result<bool> reload() override { return false; }
+    Time expires() const override { return Timeline::origin + 24h * 365; }
+    Result<std::string> authority() const override { return "an authority"; }
+  };
+
+  struct TestingConfig : caf::actor_system_config {
+    TestingConfig() { set("scheduler.policy", caf::atom("testing")); }
+  };
+
   LastingCertificate certificate;
   TestingConfig config;
   caf::actor_system system{config};

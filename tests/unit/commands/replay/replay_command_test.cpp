@@ -103,7 +103,7 @@ TEST_F(ReplayCommand, PrintsRequestsFromWhichTheScoresFollow) {
 }
 
 TEST_F(ReplayCommand, KeepsNamesAsTextInPagesAndTables) {
-  write(trace({"<script>&", "\"=1+1,\"\"x\"\"\""}));
+  write(trace({"<script>&", R"("=1+1,""x""")"}));
   const auto page = run({path, "-ohtml"});
   EXPECT_THAT(page, testing::HasSubstr("<h2>&#60;script&#62;&#38;</h2>"));
   EXPECT_EQ(kube::split(page, "class=\"request adaptive\"").size(), 5);

@@ -34,10 +34,10 @@ TEST(UsageTables, ReadAlikeHoweverTheyWereSaved) {
            usual_header + "web,2026-01-01T00:00:00Z,1.2500,5.24288E+08,,\n\n,,,\n",
            usual_header + "web,2026-01-01 02:00:00+02:00,\"1,25\",\"524,288,000\"\n",
            usual_header + usual_header + " \"web\" , 1767225600.0 , 1.25 , 524288000.0\n",
-           "\xef\xbb\xbfWorkload;Timestamp;CPU_Cores;Memory Bytes\r\n\r\n"
-           "web;1767225600;1,250;524.288.000\r\n",
-           "Usage, by pod\r\rmemory_bytes\tnote\tcpu_cores\tworkload\ttimestamp\r"
-           "524 288 000\t\t1.25\tweb\t1767225600\r",
+           "\xef\xbb\xbfWorkload;Timestamp;CPU_Cores;Memory Bytes\r\n\r\n" +
+               std::string{"web;1767225600;1,250;524.288.000\r\n"},
+           "Usage, by pod\r\rmemory_bytes\tnote\tcpu_cores\tworkload\ttimestamp\r" +
+               std::string{"524 288 000\t\t1.25\tweb\t1767225600\r"},
            "sep=|\nworkload|timestamp|cpu_cores|memory_bytes\nweb|1767225600|1.25|524288000\n"}) {
     EXPECT_EQ(readings_in(text), "web 1767225600000 1250 524288000;") << text;
   }

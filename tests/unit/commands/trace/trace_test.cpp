@@ -28,6 +28,7 @@ tracing::Span traced(std::uint64_t id, std::uint64_t parent, std::string_view ty
           .handling = 1500us};
 }
 
+// NOLINTNEXTLINE(misc-misleading-bidirectional): that is what is tested.
 constexpr std::string_view hostile_detail = "\"}\x1b[2J\n\u202e";
 
 TEST(TraceOutput, EachMessageStandsUnderItsCauseAndOnlyForksIndent) {
