@@ -67,7 +67,8 @@ Document step_entry(const sizing::DerivationStep& step) {
   return {{"resource", name_of(step.resource)},
           {"kind", step.kind},
           {"detail", step.detail},
-          {"target", text_or_null(step.target ? kube::quantity_of(step.resource, *step.target).str() : "")}};
+          {"target",
+           text_or_null(step.target ? kube::quantity_of(step.resource, *step.target).str() : "")}};
 }
 
 Document container_entry(const ContainerStory& story) {

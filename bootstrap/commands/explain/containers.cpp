@@ -108,17 +108,20 @@ std::vector<kube::Condition> explain_containers(const Evidence& evidence,
     ContainerStory story{.name = name};
     const auto stored = std::ranges::find(view.checkpoints, name, &kube::Checkpoint::container);
     if (stored != view.checkpoints.end()) story.checkpoint = *stored;
-    if (const auto* const entry = kube::find(view.vpa->recommendation(), name)) story.stated = *entry;
+    if (const auto* const entry = kube::find(view.vpa->recommendation(), name))
+      story.stated = *entry;
     if (const auto* const entry = kube::find(recommendation, name)) story.worked_out = *entry;
     const auto* const container = view.newest_pod() ? view.newest_pod()->find(name) : nullptr;
     if (container) story.requests = container->current().requests;
     story.absence = absence_of_history(story, container, evidence);
     if (const auto* const used = history.containers().find(name); used && story.absence.empty()) {
-      story.usage = {used->cpu().save().buckets,
-                     used->memory().histogram(rules.history_for(view.vpa->spec, name)).save().buckets};
+      story.usage = {
+          used->cpu().save().buckets,
+          used->memory().histogram(rules.history_for(view.vpa->spec, name)).save().buckets};
     }
-    std::ranges::copy_if(steps, std::back_inserter(story.steps),
-                         [&](const sizing::DerivationStep& step) { return step.container == name; });
+    std::ranges::copy_if(
+        steps, std::back_inserter(story.steps),
+        [&](const sizing::DerivationStep& step) { return step.container == name; });
     explanation.containers.push_back(std::move(story));
   }
   remark_on_differences(explanation);

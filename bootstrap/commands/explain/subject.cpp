@@ -41,7 +41,8 @@ std::string proper_kind(std::string_view typed) {
 
 bool is_about(const sizing::VpaView& view, const Subject& subject) {
   const auto is_it = [&](const kube::ObjectRef& ref) {
-    return ref.name == subject.name && (subject.kind.empty() || spells(subject.kind, ref.kind.view()));
+    return ref.name == subject.name &&
+           (subject.kind.empty() || spells(subject.kind, ref.kind.view()));
   };
   if (view.vpa->spec.target && is_it(*view.vpa->spec.target)) return true;
   return std::ranges::any_of(view.groups, [&](const sizing::PodGroup& group) {
@@ -80,7 +81,8 @@ Error no_vpa_for(const kube::ObjectRef& workload, const Views& views,
     return {fmt::format("no VPA targets {}; the VPA {} targets {}, which may be a slip for it",
                         workload, view->key().name, *target)};
   }
-  return {fmt::format("no VPA targets {}; create one in mode Off to get a recommendation", workload)};
+  return {
+      fmt::format("no VPA targets {}; create one in mode Off to get a recommendation", workload)};
 }
 
 }  // namespace
@@ -109,7 +111,8 @@ std::optional<kube::ObjectRef> nearest_workload(std::string_view kind, std::stri
   const auto is_of_kind = [&](const kube::ObjectRef& one) { return one.kind == kind; };
   auto found = nearest_of(is_of_kind);
   if (found && found->name == name) return found;
-  if (auto named = nearest_of([&](const kube::ObjectRef& one) { return one.name == name; })) return named;
+  if (auto named = nearest_of([&](const kube::ObjectRef& one) { return one.name == name; }))
+    return named;
   return found ? found : nearest_of([](const kube::ObjectRef&) { return true; });
 }
 
@@ -130,7 +133,8 @@ Result<sizing::VpaViewPtr> find_vpa(const Subject& subject, const Name& ns,
   if (!matches.empty()) return *std::ranges::max_element(matches, {}, controls_any);
 
   const auto meant = nearest_workload(subject.kind, subject.name, workloads);
-  if (meant && meant->name == subject.name && (subject.kind.empty() || meant->kind == subject.kind)) {
+  if (meant && meant->name == subject.name &&
+      (subject.kind.empty() || meant->kind == subject.kind)) {
     return fail(no_vpa_for(*meant, views, workloads));
   }
   if (subject.kind.empty()) return fail(no_such_vpa(subject, ns, views));

@@ -31,7 +31,8 @@ void steps_end_at_the_status(Scenario& it) {
                field(it.vpa(), "/status/recommendation/containerRecommendations/0/target"));
   std::vector<std::string> steps;
   for (const auto& step : container["steps"]) {
-    if (!step["target"].is_null()) steps.push_back(step.value("kind", "") + " " + step.value("target", ""));
+    if (!step["target"].is_null())
+      steps.push_back(step.value("kind", "") + " " + step.value("target", ""));
   }
   expect_equal("the steps", steps,
                {"percentile 511m", "margin 587m", "percentile 546691264", "margin 628694953",
@@ -49,8 +50,9 @@ void works_as_a_kubectl_plugin(Scenario& it) {
   const Tenant tenant{it};
   const auto pod = it.pods({}).front()->meta.key.name.str();
   const auto output = tenant.kubectl_plumb({"explain", "pod/" + pod, "-n" + it.ns().str()});
-  expect_said(output, 0, {"1440 samples", "█", "100m → 587m", "held: TooFewReplicas",
-                          "Remedy: set spec.updatePolicy.minReplicas: 1"});
+  expect_said(output, 0,
+              {"1440 samples", "█", "100m → 587m", "held: TooFewReplicas",
+               "Remedy: set spec.updatePolicy.minReplicas: 1"});
   expect(output.text.find('\x1b') == std::string::npos, "a file got colour or progress");
   expect_said(tenant.kubectl_plumb({"explain", "--help"}), 0, {"kubectl plumb explain hamster"});
 }
@@ -78,7 +80,8 @@ void slips_get_the_nearest_name(Scenario& it) {
   it.autoscale({.name = "baskte"}, {});
   const Tenant tenant{it};
   expect_said(tenant.plumb({"explain", "chekout"}), 1, {"did you mean checkout?"});
-  expect_said(tenant.plumb({"explain", "deploy/chekout"}), 1, {"did you mean Deployment/checkout?"});
+  expect_said(tenant.plumb({"explain", "deploy/chekout"}), 1,
+              {"did you mean Deployment/checkout?"});
   expect_said(tenant.plumb({"explain", "checkout"}), 0, {"UnknownContainer", R"("first"?)"});
   expect_said(tenant.plumb({"explain", "baskte"}), 0, {"did you mean Deployment/basket?"});
   expect_said(tenant.plumb({"explain", "deploy/basket"}), 1, {"the VPA baskte targets"});

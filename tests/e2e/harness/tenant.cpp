@@ -24,7 +24,8 @@ Tenant::Tenant(const Scenario& it, const std::vector<std::string>& resources)
   it.admin().create(rbac + "roles", role);
   auto binding = named;
   binding["roleRef"] = {{"kind", "Role"}, {"name", name_}};
-  binding["subjects"][0] = {{"kind", "ServiceAccount"}, {"name", name_}, {"namespace", "kube-system"}};
+  binding["subjects"][0] = {
+      {"kind", "ServiceAccount"}, {"name", name_}, {"namespace", "kube-system"}};
   it.admin().create(rbac + "rolebindings", binding);
 
   const auto& plane = it.cluster().control_plane;
@@ -34,11 +35,13 @@ Tenant::Tenant(const Scenario& it, const std::vector<std::string>& resources)
   kubeconfig_ = it.cluster().scratch.write(file.filename(), config.dump());
 
   Document review;
-  review["spec"] = {{"user", "system:serviceaccount:kube-system:" + name_},
-                    {"resourceAttributes",
-                     {{"namespace", it.ns().view()}, {"verb", "get"}, {"resource", resources.front()}}}};
+  review["spec"] = {
+      {"user", "system:serviceaccount:kube-system:" + name_},
+      {"resourceAttributes",
+       {{"namespace", it.ns().view()}, {"verb", "get"}, {"resource", resources.front()}}}};
   wait_until("the tenant's Role is in force", [&] {
-    const auto answer = it.admin().create("/apis/authorization.k8s.io/v1/subjectaccessreviews", review);
+    const auto answer =
+        it.admin().create("/apis/authorization.k8s.io/v1/subjectaccessreviews", review);
     return field(answer, "/status/allowed") == true;
   });
 }
@@ -73,7 +76,8 @@ void await_hold(const Scenario& it, const std::vector<std::string>& words) {
   const Tenant tenant{it};
   it.await_condition("UpdateHeld", words);
   const auto is_it = [&](const Document& hold) {
-    return hold["source"] == "status" && !hold["pods"].empty() && !hold.value("remedy", "").empty() &&
+    return hold["source"] == "status" && !hold["pods"].empty() &&
+           !hold.value("remedy", "").empty() &&
            std::ranges::all_of(words, [text = hold.dump()](const std::string& word) {
              return text.find(word) != std::string::npos;
            });
