@@ -33,8 +33,7 @@ Scratch::Scratch() {
     throw Failure("cannot make {}: {}", name, kube::describe_errno(errno));
   }
   folder_ = name;
-  // NOLINTNEXTLINE(bugprone-command-processor): the command is fixed, and the name goes by the
-  // pipe.
+  // NOLINTNEXTLINE(bugprone-command-processor): the command is fixed text.
   janitor_ = ::popen(janitor_command, "we");
   if (!janitor_) throw Failure("cannot start a shell: {}", kube::describe_errno(errno));
   fmt::print(janitor_, "{}\n", name);

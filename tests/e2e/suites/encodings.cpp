@@ -74,10 +74,17 @@ void both_encodings_give_one_pod(Scenario& it) {
                    members(R"("spec": {"ephemeralContainers": [{"name": "d", "image": "none"}]})"));
   it.admin().remove(it.path(kinds::pod, "rich"));
 
-  const auto json = it.admin().send({.path = it.path(kinds::pod, "rich")}).body;
-  const auto pod = sandbox::must(kube::decode(json, kube::decode_pod));
+  std::string json;
+  kube::Pod pod;
+  kube::Pod other;
+  // The sandbox's kubelet is finishing the deletion meanwhile.
+  wait_until("both reads give one version", [&] {
+    json = it.admin().send({.path = it.path(kinds::pod, "rich")}).body;
+    pod = sandbox::must(kube::decode(json, kube::decode_pod));
+    other = only_pod_from_protobuf(it);
+    return other.meta.version == pod.meta.version;
+  });
   expect(pod.meta.deleting && pod.containers.back().oom_kill, "the pod lacks fields: {}", json);
-  auto other = only_pod_from_protobuf(it);
   expect(other.pod_level && *other.pod_level == *pod.pod_level, "the pod's own resources differ");
   other.pod_level = pod.pod_level;
   expect(other == pod, "protobuf gives another pod than {}", json);
