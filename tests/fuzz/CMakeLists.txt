@@ -32,15 +32,13 @@ endfunction()
 fuzzed_library(kube_api kube/api/*.cpp)
 fuzzed_library(kube_client kube/client/failure.cpp kube/client/json_splitter.cpp
                kube/client/list_watch.cpp kube/client/protobuf_splitter.cpp)
-fuzzed_library(admission sizing/admission/*.cpp sizing/pod/*.cpp sizing/proportional/rule*.cpp)
-fuzzed_library(history sizing/history/container_history.cpp sizing/history/histogram.cpp
-               sizing/history/memory_peaks.cpp)
+fuzzed_library(sizing sizing/*.cpp sizing/*/*.cpp)
 
 # Each line of seeds/NAME.txt starts the corpus, which grows from run to run in the build folder.
 enable_testing()
 foreach(name quantity duration selector watch review checkpoint rule)
   add_executable(fuzz_${name} ${name}.cpp)
-  target_link_libraries(fuzz_${name} admission history kube_client kube_api)
+  target_link_libraries(fuzz_${name} sizing kube_client kube_api)
   add_test(NAME ${name} COMMAND sh -ec
            "mkdir -p corpus/${name}
             split -l1 --filter='tr -d \\\\n > $FILE' \"$1\" corpus/${name}/seed-
