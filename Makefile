@@ -17,9 +17,6 @@ CTEST_ARGS ?=
 VPAS ?= 1000
 FUZZ_SECONDS ?= 30
 
-# Without this, ccache passes over every file that uses a precompiled header.
-export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
-
 .PHONY: plumb test demo sandbox bench chaos package manifest lint fuzz clean configure cluster
 .NOTPARALLEL:
 
@@ -62,7 +59,7 @@ lint: configure
 fuzz:
 	@scripts/setup build fuzz
 	cmake -S tests/fuzz -B build-fuzz -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-19 \
-	  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DFUZZ_SECONDS=$(FUZZ_SECONDS)
+	  -DFUZZ_SECONDS=$(FUZZ_SECONDS)
 	cmake --build build-fuzz --parallel $$(nproc)
 	ctest --test-dir build-fuzz --output-on-failure --no-tests=error --parallel $$(nproc)
 
@@ -71,8 +68,8 @@ clean:
 
 configure:
 	@scripts/setup build
-	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-	  -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold $(CMAKE_ARGS)
+	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold \
+	  $(CMAKE_ARGS)
 
 cluster:
 	@scripts/setup cluster

@@ -51,6 +51,8 @@ function(plumb_unity target)
   endif()
 endfunction()
 
+# To be precompiled. Keep them out of a compiler cache: after an edit to a comment it returns the old
+# result, and g++ then reads the edited header twice in spite of `#pragma once`.
 set(PLUMB_COMMON_HEADERS
     <algorithm> <chrono> <functional> <map> <memory> <optional> <string> <unordered_map>
     <variant> <vector> <fmt/format.h> <tl/expected.hpp>)
