@@ -75,7 +75,6 @@ class ElectorActor final : public Actor<msg::Elector> {
   /// Decides from the present state, whatever has happened.
   void step() {
     pulse_->beat();
-    wake_at(uptime() + 30s);
     end_term_if_lost();
     if (stage_ == Stage::retired) return;
     if (stage_ == Stage::releasing) {
@@ -85,6 +84,8 @@ class ElectorActor final : public Actor<msg::Elector> {
     } else if (stage_ == Stage::campaigning && !leading_ && is_due(next_write_)) {
       begin_term(Uptime::max());
     }
+    // Last, so that it leaves no timer behind when there is an earlier one.
+    wake_at(uptime() + 30s);
   }
 
   void step_campaign() {

@@ -25,6 +25,9 @@ Duration SavePace::begin_interval(std::size_t vpas) {
       std::max(saved_every_interval, fleet * to_seconds(interval_) / to_seconds(whole_fleet_takes));
   const auto time = std::clamp<Duration>(settings_.time_per_interval, 1ms, interval_);
   tokens_.set_rate(quota / to_seconds(time));
+  // Waking costs more than a save does. But tokens would be lost to a bucket that had filled up.
+  between_batches_ =
+      from_seconds(to_seconds(time) * std::min(0.25, 0.75 * saved_every_interval / quota));
   const auto took = taken_ > 0 ? last_taken_at_ - first_taken_at_ : 0s;
   taken_ = 0;
   return took;
@@ -47,8 +50,7 @@ bool SavePace::take(Uptime now) {
 
 Uptime SavePace::next_chance() const {
   if (is_out_of_time(refused_at_)) return Uptime::max();
-  const auto batch = std::min<Duration>(5s, std::min(interval_, settings_.time_per_interval) / 10);
-  return std::max(tokens_.next_token_at(), refused_at_ + batch);
+  return std::max(tokens_.next_token_at(), refused_at_ + between_batches_);
 }
 
 }  // namespace plumb::actors

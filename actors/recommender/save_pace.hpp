@@ -17,7 +17,7 @@ class SavePace {
   /// Whether one more VPA may be saved now.
   bool take(Uptime now);
 
-  /// After a refusal. Saves come in batches, so that the process wakes less often.
+  /// After a refusal. Saves come in batches.
   Uptime next_chance() const;
 
  private:
@@ -26,6 +26,7 @@ class SavePace {
   CheckpointSettings settings_;
   Duration interval_;
   sizing::TokenBucket tokens_;
+  Duration between_batches_{};
   std::int64_t taken_ = 0;
   Uptime first_taken_at_;
   Uptime last_taken_at_;
