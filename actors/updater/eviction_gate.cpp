@@ -17,7 +17,10 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
         breaker_(std::clamp<Duration>(5 * settings->updater->interval, 5s, 1h)),
         first_namespace_(settings->scope.only_namespace.empty() ? settings->webhook_lease.ns
                                                                 : settings->scope.only_namespace),
-        may_probe_(settings->updater->probes_webhook) {}
+        may_probe_(settings->updater->probes_webhook) {
+    if (settings->webhook && settings->webhook->registration)
+      registration_ = settings->webhook->registration->name;
+  }
 
  private:
   /// A namespace whose VPAs no longer want to evict is not probed for ever.
@@ -125,7 +128,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
 
   void mark_unproven(const Name& ns, const Name& trouble) {
     unproven_[ns] = {uptime(), uptime()};
-    const auto hold = sizing::unreachable_webhook(trouble);
+    const auto hold = sizing::unreachable_webhook(trouble, registration_);
     failures_.warn(uptime(), "webhook_unreachable",
                    {{"namespace", ns}, {"effect", sizing::describe(hold)}});
     send(listener_, msg::SetHold{msg::SetHold::Source::probe, ns, hold});
@@ -162,6 +165,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
   std::optional<Time> announced_;
 
   Name first_namespace_;
+  Name registration_;
   bool may_probe_;
   Uptime forbidden_until_;
   bool has_said_forbidden_ = false;

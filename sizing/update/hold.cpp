@@ -169,11 +169,11 @@ Hold unusable(const kube::Vpa& vpa, const Name& problem) {
   return holds::ConfigUnsupported{problem, vpa.defect.empty() ? vpa.spec.target : std::nullopt};
 }
 
-Hold unreachable_webhook(const Name& evidence) {
-  return holds::WebhookUnavailable{evidence,
-                                   Name{"MutatingWebhookConfiguration/vpa-webhook-config"},
-                                   "check its registration, its certificate, and the network from "
-                                   "the API server to its port, as plumb doctor does"};
+Hold unreachable_webhook(const Name& evidence, const Name& configuration) {
+  return holds::WebhookUnavailable{
+      evidence, Name{object_named("MutatingWebhookConfiguration", configuration)},
+      "check its registration, its certificate, and the network from "
+      "the API server to its port, as plumb doctor does"};
 }
 
 std::string_view reason_of(const Hold& hold) {

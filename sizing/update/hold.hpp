@@ -156,8 +156,9 @@ using Hold =
 /// For the `problem` in a view of the VPA.
 Hold unusable(const kube::Vpa& vpa, const Name& problem);
 
-/// For what a dry run through the API server has shown.
-Hold unreachable_webhook(const Name& evidence);
+/// For what a dry run through the API server has shown. `configuration` is empty if somebody else
+/// registers the webhook.
+Hold unreachable_webhook(const Name& evidence, const Name& configuration);
 
 std::string_view reason_of(const Hold& hold);
 

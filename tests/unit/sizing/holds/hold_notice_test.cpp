@@ -17,12 +17,18 @@ TEST(HoldTexts, AllHaveACauseAndARemedy) {
   for (auto hold : one_of_each(Hold{})) {
     // Whoever makes these three supplies the words.
     if (std::holds_alternative<holds::ConfigUnsupported>(hold)) hold = unusable({}, Name{"why"});
-    if (std::holds_alternative<holds::WebhookUnavailable>(hold)) hold = unreachable_webhook({});
+    if (std::holds_alternative<holds::WebhookUnavailable>(hold)) hold = unreachable_webhook({}, {});
     if (auto* const capped = std::get_if<holds::MemoryCapReached>(&hold)) capped->remedy = "raise";
     const auto text = text_of(hold);
     EXPECT_NE(text.cause, "") << reason_of(hold);
     EXPECT_NE(text.remedy, "") << reason_of(hold);
   }
+}
+
+TEST(HoldTexts, NameTheWebhooksRegistrationOnlyIfItIsKnown) {
+  EXPECT_EQ(text_of(unreachable_webhook({}, Name{"plumb"})).object,
+            "MutatingWebhookConfiguration/plumb");
+  EXPECT_EQ(text_of(unreachable_webhook({}, {})).object, "");
 }
 
 class HoldNotices : public testing::Test {
