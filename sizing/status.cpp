@@ -44,12 +44,6 @@ bool has_close_bounds(const kube::ContainerRecommendation& stored,
          !has_drifted(stored.upper_bound, wanted.upper_bound);
 }
 
-bool is_in_some_pod(const VpaView& view, const Name& container) {
-  return std::ranges::any_of(view.groups, [&](const PodGroup& group) {
-    return std::ranges::any_of(group.pods, [&](const auto& pod) { return pod->find(container); });
-  });
-}
-
 std::string describe_unknown(const Name& container, const VpaView& view) {
   std::set<std::string_view> distinct;
   view.for_each_pod([&](const kube::Pod& pod) {
@@ -85,7 +79,7 @@ std::optional<kube::Condition> find_unknown_containers(const VpaView& view) {
   }
   std::vector<std::string> findings;
   for (const auto& policy : vpa.spec.policies) {
-    if (policy.container == "*" || is_in_some_pod(view, policy.container)) continue;
+    if (policy.container == "*" || view.has_container(policy.container)) continue;
     findings.push_back(describe_unknown(policy.container, view));
     if (findings.size() == most_named) break;
   }

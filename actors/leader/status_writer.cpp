@@ -146,8 +146,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
   }
 
   /// A recommender that has not seen the stored recommendation may not have seen the peaks behind
-  /// it
-  /// either. It will propose again when it has.
+  /// it either. It will propose again when it has.
   static void drop_uninformed_lowering(Pending& pending, const kube::Vpa& seen) {
     const auto& stored = pending.vpa->recommendation();
     auto& part = pending.parts[0];

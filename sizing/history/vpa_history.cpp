@@ -23,12 +23,6 @@ class PodIds {
   std::vector<PodId> ids_;
 };
 
-bool some_pod_has(const VpaView& view, const Name& container) {
-  bool found = false;
-  view.for_each_pod([&](const kube::Pod& pod) { found = found || pod.find(container); });
-  return found;
-}
-
 }  // namespace
 
 VpaHistory::Storage& VpaHistory::storage_of(const Name& container) {
@@ -177,7 +171,7 @@ void VpaHistory::expire() {
     const auto rules = rules_for(name);
     const auto last = history.last_sample();
     const bool is_recent = last && (*newest - *last) / rules.memory_window < rules.windows_kept;
-    if (!is_recent && !some_pod_has(*view_, name)) expired.push_back(name);
+    if (!is_recent && !view_->has_container(name)) expired.push_back(name);
   }
   for (const auto& name : expired) {
     containers_.erase(name);

@@ -18,6 +18,13 @@ bool VpaView::has_started_pods() const {
   });
 }
 
+bool VpaView::has_container(const Name& name) const {
+  return std::ranges::any_of(groups, [&](const PodGroup& group) {
+    return std::ranges::any_of(group.pods,
+                               [&](const kube::PodPtr& pod) { return pod->find(name); });
+  });
+}
+
 const kube::Pod* VpaView::newest_pod() const {
   const kube::Pod* newest = nullptr;
   for_each_pod([&](const kube::Pod& pod) {

@@ -62,6 +62,7 @@ struct VpaView {
 
   std::size_t pod_count() const;
   bool has_started_pods() const;
+  bool has_container(const Name& name) const;
 
   /// The best guess at what the next pod will be like; null if there is none.
   const kube::Pod* newest_pod() const;
