@@ -1,3 +1,4 @@
+#include "tests/e2e/harm/cases.hpp"
 #include "tests/e2e/suites/suites.hpp"
 
 namespace plumb::e2e {
@@ -96,11 +97,21 @@ void deferred_resize_is_given_its_time(Scenario& it) {
          kube::format_duration(waited));
 }
 
+void boost_without_a_way_down_is_announced(Scenario& it) {
+  const Workload web{.annotations = {{"vpaCpuStartupBoost/first", "unreadable"}}};
+  const auto before = it.deploy(web);
+  it.autoscale(
+      web, {.mode = "Off", .spec = R"("startupBoost": {"cpu": {"type": "Factor", "factor": 2}})"});
+  await_vpa_event(it, "BoostNotEnded", "container first");
+  it.expect_untouched(web, before);
+}
+
 }  // namespace
 
 void add_in_place_cases(Suite& suite) {
   suite.replicas.back().flags["in-place-deferred-timeout"] = kube::format_duration(deferral_limit);
   suite.add_rows(resize_rows(), resizes_the_same_pods);
+  suite.add("ABoostWithoutAWayDownIsAnnounced", boost_without_a_way_down_is_announced);
   suite.add("ADeletedPodReturnsAtTheResizedSize", deleted_pod_returns_at_the_new_size);
   suite.add("AnInfeasibleResizeFallsBackToEviction", infeasible_resize_falls_back_to_eviction);
   suite.add("InPlaceNeverEvictsNorRepeatsAnInfeasibleResize", in_place_never_evicts);
