@@ -7,7 +7,7 @@ namespace {
 std::string amount_text(const kube::Quantity& amount) {
   constexpr Int128 nanos_per_milli = 1'000'000;
   const auto fraction = amount.nanos() % nanos_per_milli;
-  if (fraction == 0) return amount.str();
+  if (fraction == 0 || amount.is_negative()) return amount.str();
   auto text = fmt::format("{}.{:06}", amount.nanos() / nanos_per_milli, fraction);
   return text.erase(text.find_last_not_of('0') + 1) + 'm';
 }
@@ -56,7 +56,8 @@ std::string print_rules(const RuleSet& rules) {
   std::string text;
   Name last;
   for (const auto& [container, resource, rule] : rules) {
-    if (std::exchange(last, container) != container) text += fmt::format("{}:\n", container);
+    if (std::exchange(last, container) != container)
+      text += container == "null" ? "\"null\":\n" : fmt::format("{}:\n", container);
     text += fmt::format("  {}: {}\n", name_of(resource), print_rule(rule));
   }
   return text;

@@ -31,7 +31,7 @@ class NannyConverter {
     add_rules(shared_rule(), unit());
     if (quantity_flag("storage"))
       made_.note("--storage does not carry over: a VPA sizes only cpu and memory.");
-    note_limits(target_in(manifests, made_));
+    note_limits(manifests.workload(made_.kind, made_.target));
     return std::move(made_);
   }
 

@@ -50,7 +50,7 @@ metadata:
       {3}
 spec:
   targetRef: {{apiVersion: apps/v1, kind: {4}, name: {0}}}
-  updatePolicy: {{updateMode: InPlaceOrRecreate, minReplicas: 1}}
+  updatePolicy: {{updateMode: {6}, minReplicas: 1}}
   resourcePolicy:
     containerPolicies:
 {5}      - containerName: "*"
@@ -59,7 +59,8 @@ spec:
                      yaml_name(name), ns.empty() ? "" : "\n  namespace: " + yaml_name(ns),
                      kube::proportional_annotation,
                      fmt::join(kube::split(kube::trim(rules), "\n"), "\n      "), conversion.kind,
-                     policies_of(conversion));
+                     policies_of(conversion),
+                     conversion.is_dry_run ? R"("Off")" : "InPlaceOrRecreate");
 }
 
 void print_yaml(std::span<const Conversion> all, Console& console) {
@@ -130,7 +131,7 @@ class ConvertTask final : public Task {
   }
 
  private:
-  /// The arguments are files, unless they came after `--` and are the tool's command line.
+  /// The arguments are files, and then what came after `--`: the tool's command line.
   Result<TextByName> gather(const OldTool& tool, std::span<const std::string> arguments) {
     for (const auto& [owner, flags] : given_) {
       if (owner != &tool && !flags.empty())
@@ -138,14 +139,14 @@ class ConvertTask final : public Task {
                     tool.name);
     }
     auto given = given_[&tool];
-    const auto is_flag = [](const std::string& word) { return word.size() > 1 && word[0] == '-'; };
-    if (std::ranges::any_of(arguments, is_flag)) {
-      auto more = read_flags(tool, arguments);
-      if (!more) return more;
-      given.merge(*more);
-    } else {
-      files_.insert(files_.end(), arguments.begin(), arguments.end());
-    }
+    const auto command_line = std::ranges::find_if(arguments, [&](const std::string& word) {
+      const auto program = std::string_view{word}.substr(word.rfind('/') + 1);
+      return (word.size() > 1 && word[0] == '-') || std::ranges::count(tool.marks, program) > 0;
+    });
+    files_.insert(files_.end(), arguments.begin(), command_line);
+    auto more = read_flags(tool, {command_line, arguments.end()});
+    if (!more) return more;
+    given.merge(*more);
     if (files_.empty() && given.empty()) {
       if (::isatty(STDIN_FILENO)) return fail("give {}'s flags, or its manifest", tool.name);
       files_.emplace_back("-");
@@ -186,9 +187,8 @@ Tool convert_tool() {
       .summary = "Print the VPA that replaces addon-resizer or cpvpa",
       .description =
           "Takes manifests that run the old tool, with its ConfigMap, or else its own flags and "
-          "its "
-          "configuration file. A whole command line of the old tool can follow --. Comments say "
-          "what does not carry over. No cluster is read or changed.",
+          "its configuration file. A whole command line of the old tool can follow --. Comments "
+          "say what does not carry over. No cluster is read or changed.",
       .arguments = {"addon-resizer|cpvpa [FILE...]", 1, Tool::Arguments::unlimited},
       .examples = {{"From the manifest that runs it", "convert addon-resizer metrics-server.yaml"},
                    {"From its flags",

@@ -113,8 +113,7 @@ void add_step_entry(const Name& container, const StepEntry& entry, Conversion& m
     if (limit && (!request || limit == request)) {
       made.note(
           "The {} limit of {} will keep the ratio to its request that the pod template has, so "
-          "make "
-          "the two equal there.{}",
+          "make the two equal there.{}",
           name_of(resource), container, request ? "" : " Its rule now sets the request.");
     } else if (request && entry.limits != StepRules{}) {
       made.note(
@@ -140,8 +139,9 @@ Conversion convert_cpvpa(const Installation& given, const Manifests&) {
   for (const auto& [container, entry] : entries) add_step_entry(container, entry, made);
   if (entries.empty()) return made;
   made.note("Shrinking now waits for 15 quiet minutes; shrinkAfter changes that.");
-  if (given.get<bool>("dry-run"))
-    made.note("It ran with --dry-run. For the same, set updateMode to \"Off\".");
+  made.is_dry_run = given.get<bool>("dry-run");
+  if (made.is_dry_run)
+    made.note("It ran with --dry-run, so updateMode is Off. InPlaceOrRecreate applies the sizes.");
   return made;
 }
 

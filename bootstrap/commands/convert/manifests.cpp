@@ -62,7 +62,7 @@ void read_object(const Json& object, Manifests& into) {
   for (const auto volume : spec["volumes"].items()) {
     if (const auto map = volume["configMap"]) volumes[volume["name"].str()] = map["name"].str();
   }
-  ManifestWorkload workload{std::string{kind}, key};
+  ManifestWorkload workload{std::string{kind}, key, metadata.controller()};
   for (const auto container : spec["containers"].items())
     workload.containers.push_back(read_container(container, volumes, key.ns));
   into.workloads.push_back(std::move(workload));
@@ -121,6 +121,14 @@ void Manifests::add(std::string_view file, std::string_view text) {
     });
     if (!read) errors.push_back({fmt::format("{}: {}", place, read.error().message)});
   }
+}
+
+const ManifestWorkload* Manifests::workload(std::string_view kind,
+                                            const kube::ObjectKey& key) const {
+  const auto found = std::ranges::find_if(workloads, [&](const ManifestWorkload& one) {
+    return one.kind == kind && may_be(one.key, key.ns, key.name.view());
+  });
+  return found == workloads.end() ? nullptr : &*found;
 }
 
 }  // namespace plumb::cli::convert

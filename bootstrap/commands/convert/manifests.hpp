@@ -25,6 +25,7 @@ struct ManifestContainer {
 struct ManifestWorkload {
   std::string kind;
   kube::ObjectKey key;
+  std::optional<kube::ObjectRef> controller;
   std::vector<ManifestContainer> containers;
 };
 
@@ -37,6 +38,9 @@ struct ManifestConfigMap {
 struct Manifests {
   /// Reads YAML or JSON: several documents, Lists, and configuration that is no object.
   void add(std::string_view file, std::string_view text);
+
+  /// Null unless they have it.
+  const ManifestWorkload* workload(std::string_view kind, const kube::ObjectKey& key) const;
 
   std::vector<ManifestWorkload> workloads;
   std::vector<ManifestConfigMap> config_maps;

@@ -27,6 +27,56 @@ bool is_object_name(std::string_view text) {
   return !text.empty() && text.size() <= 253 && std::ranges::all_of(text, is_allowed);
 }
 
+/// What is printed must be what the webhook accepts.
+void put_in_order(sizing::RuleSet& rules) {
+  std::ranges::sort(rules, {}, [](const sizing::ContainerRule& one) {
+    return std::tie(one.container, one.resource);
+  });
+  if (const auto read = sizing::parse_rules(print_rules(rules)); !read)
+    throw Unconvertible("its rule would be refused: {}", read.error().message);
+}
+
+sizing::RuleSet rules_for(const Name& container, sizing::RuleSet rules) {
+  std::erase_if(rules, [&](const auto& rule) { return rule.container != container; });
+  return rules;
+}
+
+/// A VPA has the name of its workload, so a second one for it would replace the first.
+Conversion joined(Conversion first, const Conversion& second) {
+  if (first.kind != second.kind) {
+    throw Unconvertible("the VPA for the {} {} has that name; convert the two apart", first.kind,
+                        first.target.name);
+  }
+  if (first.is_dry_run != second.is_dry_run)
+    throw Unconvertible("another copy sizes {}, and only one has --dry-run", first.target.name);
+  const auto earlier = first.rules;
+  for (const auto& rule : second.rules) {
+    const auto rivals = rules_for(rule.container, earlier);
+    if (rivals.empty()) {
+      first.rules.push_back(rule);
+    } else if (rivals != rules_for(rule.container, second.rules)) {
+      throw Unconvertible("an earlier copy gives the container {} of {} other amounts",
+                          rule.container, first.target.name);
+    }
+  }
+  put_in_order(first.rules);
+  std::ranges::copy(second.keep_limits, std::back_inserter(first.keep_limits));
+  for (const auto& note : second.notes) {
+    if (std::ranges::count(first.notes, note) == 0) first.notes.push_back(note);
+  }
+  return first;
+}
+
+void add_conversion(Conversion conversion, std::vector<Result<Conversion>>& all) {
+  const auto same = std::ranges::find_if(
+      all, [&](const Result<Conversion>& one) { return one && one->target == conversion.target; });
+  if (same == all.end()) {
+    all.emplace_back(std::move(conversion));
+  } else {
+    *same = joined(**same, conversion);
+  }
+}
+
 class Converter {
  public:
   Converter(const OldTool& tool, const Manifests& manifests, const TextByName& given)
@@ -57,10 +107,9 @@ class Converter {
   }
 
   Conversion convert_flags() const {
-    Installation found{.flags = given_, .configuration = given_configuration()};
-    const auto& maps = manifests_.config_maps;
-    if (!found.configuration && maps.size() == 1)
-      found.configuration = entry_of(maps.front(), tool_.configuration_file);
+    Installation found{.flags = given_};
+    if (manifests_.configurations.empty()) found.configuration = unmounted_configuration(found);
+    if (!found.configuration) found.configuration = given_configuration();
     auto conversion = finish(found);
     conversion.note("Stop {}, or it will go on rewriting {}.", tool_.name, conversion.target.name);
     return conversion;
@@ -93,19 +142,37 @@ class Converter {
     return entry == map.data.end() ? std::nullopt : std::optional{entry->second};
   }
 
+  std::string configuration_key(const Installation& found) const {
+    return tool_.configuration_file.empty() ? configuration_path(found.flags).filename().string()
+                                            : std::string{tool_.configuration_file};
+  }
+
+  /// With no pod to say which ConfigMap is the tool's, its name or its key must.
+  std::optional<std::string> unmounted_configuration(const Installation& found) const {
+    const auto name = found.get<std::string>(tool_.config_map_flag);
+    const Name ns{found.get<std::string>("namespace")};
+    const auto key = configuration_key(found);
+    auto maps = manifests_.config_maps;
+    const bool is_told_by_key = maps.size() > 1 && !key.empty();
+    std::erase_if(maps, [&](const ManifestConfigMap& map) {
+      return name.empty() ? is_told_by_key && !map.data.contains(key) : !may_be(map.key, ns, name);
+    });
+    if (maps.size() > 1)
+      throw Unconvertible("{} ConfigMaps could be its configuration; give only one", maps.size());
+    return maps.empty() ? std::nullopt : entry_of(maps.front(), key);
+  }
+
   std::optional<std::string> mounted_configuration(const Installation& found,
                                                    const ManifestWorkload& host,
                                                    const ManifestContainer& container) const {
     const auto path = configuration_path(found.flags);
     auto name = found.get<std::string>(tool_.config_map_flag);
-    const auto key =
-        name.empty() ? path.filename().string() : std::string{tool_.configuration_file};
     for (const auto& [mount, map] : container.mounted) {
       const auto folder = (Path{mount} / "").lexically_normal().parent_path();
       if (name.empty() && (folder == path || folder == path.parent_path())) name = map;
     }
     for (const auto& map : manifests_.config_maps) {
-      if (may_be(map.key, host.key.ns, name)) return entry_of(map, key);
+      if (may_be(map.key, host.key.ns, name)) return entry_of(map, configuration_key(found));
     }
     return std::nullopt;
   }
@@ -131,14 +198,12 @@ class Converter {
     return conversion;
   }
 
-  /// What is printed must be what the webhook accepts.
   void check_rules(Conversion& conversion) const {
-    std::ranges::sort(conversion.rules, {}, [](const sizing::ContainerRule& one) {
-      return std::tie(one.container, one.resource);
-    });
-    const auto* const target = target_in(manifests_, conversion);
+    const auto* const target = manifests_.workload(conversion.kind, conversion.target);
     std::vector<std::string_view> real;
-    for (const auto& one : target ? target->containers : no_containers_) real.push_back(one.name);
+    if (target) {
+      for (const auto& one : target->containers) real.push_back(one.name);
+    }
     for (const auto& rule : conversion.rules) {
       const auto name = rule.container.view();
       if (!is_object_name(name)) throw Unconvertible("{:?} is not the name of a container", name);
@@ -147,8 +212,7 @@ class Converter {
                             fmt::join(real, ", "));
       }
     }
-    if (const auto read = sizing::parse_rules(print_rules(conversion.rules)); !read)
-      throw Unconvertible("its rule would be refused: {}", read.error().message);
+    put_in_order(conversion.rules);
   }
 
   void note_running_flags(const Installation& found, Conversion& conversion) const {
@@ -164,14 +228,14 @@ class Converter {
   const OldTool& tool_;
   const Manifests& manifests_;
   const TextByName& given_;
-  std::vector<ManifestContainer> no_containers_;
 };
 
 template <class Convert>
-Result<Conversion> attempt(std::string_view what, const Convert& convert) try {
-  return convert();
+void attempt(std::string_view what, const Convert& convert,
+             std::vector<Result<Conversion>>& all) try {
+  add_conversion(convert(), all);
 } catch (const Unconvertible& refusal) {
-  return fail("cannot convert {}: {}", what, refusal.what());
+  all.emplace_back(fail("cannot convert {}: {}", what, refusal.what()));
 }
 
 }  // namespace
@@ -181,11 +245,14 @@ std::vector<Result<Conversion>> convert_all(const OldTool& tool, const Manifests
   const Converter converter{tool, manifests, given};
   std::vector<Result<Conversion>> all;
   for (const auto& host : manifests.workloads) {
+    // Its controller has the settings of today, where an old ReplicaSet has those of its time.
+    const auto& owner = host.controller;
+    if (owner && manifests.workload(owner->kind.view(), {host.key.ns, owner->name})) continue;
     for (const auto& container : host.containers) {
       if (!converter.runs_tool(container)) continue;
-      all.push_back(attempt(
+      attempt(
           fmt::format("the container {} of the {} {}", container.name, host.kind, host.key.name),
-          [&] { return converter.convert(host, container); }));
+          [&] { return converter.convert(host, container); }, all);
     }
   }
   if (!all.empty()) return all;
@@ -194,15 +261,8 @@ std::vector<Result<Conversion>> convert_all(const OldTool& tool, const Manifests
   if (given.size() == given.count("namespace") && manifests.configurations.empty()) {
     return {fail("no container in the input runs {}, and none of its flags is given", tool.name)};
   }
-  return {attempt(tool.name, [&] { return converter.convert_flags(); })};
-}
-
-const ManifestWorkload* target_in(const Manifests& manifests, const Conversion& conversion) {
-  const auto found = std::ranges::find_if(manifests.workloads, [&](const ManifestWorkload& one) {
-    return one.kind == conversion.kind &&
-           may_be(one.key, conversion.target.ns, conversion.target.name.view());
-  });
-  return found == manifests.workloads.end() ? nullptr : &*found;
+  attempt(tool.name, [&] { return converter.convert_flags(); }, all);
+  return all;
 }
 
 }  // namespace plumb::cli::convert

@@ -41,6 +41,7 @@ struct Conversion {
   sizing::RuleSet rules;
   /// The containers whose limits the old tool left alone.
   std::vector<Name> keep_limits;
+  bool is_dry_run = false;
   /// What does not carry over.
   std::vector<std::string> notes;
 
@@ -81,12 +82,9 @@ void declare_flags(const OldTool& tool, flags::FlagSet& set, TextByName& values)
 /// Of a command line in pflag's syntax or in Go's, with or without the program's name.
 Result<TextByName> read_flags(const OldTool& tool, std::span<const std::string> words);
 
-/// A conversion of each copy of the tool in the manifests, or else of the one that the flags
-/// describe. The flags that are `given` win over those in a manifest.
+/// A conversion for each workload that the tool sizes in the manifests, or else for the one that
+/// the flags describe. The flags that are `given` win over those in a manifest.
 std::vector<Result<Conversion>> convert_all(const OldTool& tool, const Manifests& manifests,
                                             const TextByName& given);
-
-/// Null unless the manifests have it.
-const ManifestWorkload* target_in(const Manifests& manifests, const Conversion& conversion);
 
 }  // namespace plumb::cli::convert

@@ -145,6 +145,42 @@ void examples_get_a_recommendation(Scenario& it) {
   }
 }
 
+/// The rung and the step are above any count of nodes that the cases beside this one make.
+void converted_tools_size_pods(Scenario& it) {
+  const Workload web{.replicas = 1, .containers = {{"100m/100Mi", "100m/100Mi"}}};
+  const Workload typha{.name = "typha", .replicas = 1};
+  it.deploy(web);
+  it.deploy(typha);
+  const auto run_old_tool = [&](const std::string& name, const Document& command) {
+    auto host = workload_object({.name = name, .replicas = 1});
+    host["spec"]["template"]["spec"]["containers"][0]["command"] = command;
+    it.create(kinds::deployment, host);
+  };
+  run_old_tool("nanny", {"/pod_nanny", "--deployment=web", "--container=first", "--cpu=40m",
+                         "--extra-cpu=0.5m", "--memory=40Mi", "--extra-memory=1Mi",
+                         "--estimator=exponential", "--minClusterSize=1000"});
+  run_old_tool("steps", {"/cpvpa", "--target=deployment/typha",
+                         R"(--default-config={"first": {"requests": {"cpu":
+                             {"base": "120m", "step": "80m", "nodesPerStep": 1000}}}})"});
+
+  const auto& scratch = it.cluster().scratch;
+  const auto manifests = scratch / "old-tools.yaml";
+  sandbox::run({.program = sandbox::find_program("kubectl"),
+                .arguments = {"get", "deployments,replicasets,pods", "-oyaml", "-n", it.ns().str()},
+                .environment = {{"KUBECONFIG", it.cluster().control_plane.admin_kubeconfig()}},
+                .output = manifests});
+  for (const std::string tool : {"addon-resizer", "cpvpa"}) {
+    const auto converted = scratch / (tool + "-vpa.yaml");
+    sandbox::run(
+        {.program = PLUMB_PROGRAM, .arguments = {"convert", tool, manifests}, .output = converted});
+    it.cluster().control_plane.kubectl({"create", "--filename", converted});
+  }
+  const auto sized = it.await_requests(web, "540m/1040Mi");
+  expect_equal("the limits", describe(sized.front()->containers[0].current().limits),
+               "540m/1040Mi");
+  it.await_requests(typha, "200m/100Mi");
+}
+
 }  // namespace
 
 Suite add_ons_suite() {
@@ -158,6 +194,7 @@ Suite add_ons_suite() {
   suite.add("PartialCachesGiveNoSize", partial_caches_give_no_size);
   suite.add("BadRulesChangeNothing", bad_rules_change_nothing);
   suite.add("TheExamplesGetARecommendation", examples_get_a_recommendation);
+  suite.add("WhatConvertPrintsSizesPods", converted_tools_size_pods);
   return suite;
 }
 

@@ -16,6 +16,25 @@ namespace {
 
 using testing::HasSubstr;
 
+std::string config_map(std::string_view name, std::string_view base_cpu,
+                       std::string_view key = "NannyConfiguration") {
+  return fmt::format(R"(---
+{{kind: ConfigMap, metadata: {{name: {}}}, data: {{{}: 'baseCPU: "{}"'}}}}
+)",
+                     name, key, base_cpu);
+}
+
+/// It runs a copy of addon-resizer that sizes the Deployment `web`.
+std::string nanny_host(std::string_view kind, std::string_view metadata, std::string_view flags) {
+  return fmt::format(R"(---
+kind: {}
+metadata: {{{}}}
+spec: {{template: {{spec: {{containers: [
+  {{name: nanny, command: [/pod_nanny, --deployment=web, {}]}}]}}}}}}
+)",
+                     kind, metadata, flags);
+}
+
 class Converting : public testing::Test {
  protected:
   /// `FILE` in the line stands for a file with `text`.
@@ -89,6 +108,9 @@ TEST_F(Converting, GivesTheAmountsOfAddonResizer) {
       {by_container, {{1, 1, 20, 60}}, "/110Mi"},
       {by_container + " --use-metrics", {{1, 1, 23, 60}}, "/73Mi"},
       {linear + " FILE", {{10}}, "250m/144Mi"},
+      {"FILE -- " + linear, {{10}}, "250m/144Mi"},
+      {"FILE -- /pod_nanny --config-dir=/nowhere " + linear, {{10}}, "250m/144Mi"},
+      {"--container=null --cpu=1", {}, "1/"},
       {offsets, {{100}}, "900m/1300Mi", "900m/1300Mi"},
       {offsets, {{100}}, "1/1000Mi", "800m/800Mi"},
       {offsets, {{100}}, "1200m/1200Mi", "1400m/1400Mi"},
@@ -192,6 +214,74 @@ spec:)"));
     EXPECT_THAT(out, HasSubstr(part));
 }
 
+TEST_F(Converting, FindsTheConfigMapThatGoesWithFlags) {
+  const std::vector<std::pair<std::string, std::string>> rows{
+      {"FILE", config_map("a", "2", "other") + config_map("b", "3")},
+      {"FILE --nanny-config-map-name=b", config_map("a", "2") + config_map("b", "3")},
+      {"FILE -- /pod_nanny --config-dir=/nowhere", config_map("b", "3")},
+  };
+  for (const auto& [line, text] : rows) {
+    ASSERT_EQ(convert("addon-resizer -ojson --deployment=web --cpu=1 " + line, text), Exit::success)
+        << err;
+    EXPECT_EQ(amounts({}), "3/") << line;
+  }
+}
+
+TEST_F(Converting, GoesByADeploymentAndNotByItsOldReplicaSets) {
+  const auto old = nanny_host("ReplicaSet", R"(name: host-1, ownerReferences: [
+      {apiVersion: apps/v1, kind: Deployment, name: host, controller: true}])",
+                              "--cpu=1");
+  ASSERT_EQ(convert("addon-resizer -ojson FILE",
+                    old + nanny_host("Deployment", "name: host", "--cpu=2") + old),
+            Exit::success)
+      << err;
+  EXPECT_EQ(amounts({}), "2/");
+  ASSERT_EQ(convert("addon-resizer -ojson FILE", old), Exit::success) << err;
+  EXPECT_EQ(amounts({}), "1/");
+}
+
+TEST_F(Converting, PrintsOneVpaForAllTheCopiesThatSizeAWorkload) {
+  const auto first = nanny_host("Deployment", "name: first", "--container=b, --cpu=1");
+  const auto second = nanny_host("Deployment", "name: second", "--container=a, --cpu=2");
+  ASSERT_EQ(convert("addon-resizer FILE", first + second + first), Exit::success) << err;
+  EXPECT_THAT(out, HasSubstr(R"(|
+      a:
+        cpu: {base: 2, mode: only}
+      b:
+        cpu: {base: 1, mode: only}
+spec:)"));
+  EXPECT_THAT(out, testing::AllOf(HasSubstr("Deployment first"), HasSubstr("Deployment second"),
+                                  testing::Not(HasSubstr("---"))));
+
+  const auto rival = nanny_host("Deployment", "name: rival", "--container=b, --cpu=3");
+  EXPECT_EQ(convert("addon-resizer -ojson FILE", first + rival), Exit::failure);
+  EXPECT_EQ(amounts({}), "1/");
+  EXPECT_THAT(err, HasSubstr("rival: an earlier copy gives the container b of web other amounts"));
+}
+
+TEST_F(Converting, RefusesCopiesThatOneVpaCannotReplace) {
+  const auto copy = [](std::string_view flags) {
+    return fmt::format(R"(---
+kind: Pod
+metadata: {{name: host}}
+spec: {{containers: [{{name: a, command: [/cpvpa, {},
+  '--default-config={{a: {{requests: {{cpu: {{base: 1}}}}}}}}']}}]}}
+)",
+                       flags);
+  };
+  const auto first = copy("--target=deployment/web");
+  EXPECT_EQ(convert("cpvpa FILE", first + copy("--target=daemonset/web")), Exit::failure);
+  EXPECT_THAT(err, HasSubstr("the VPA for the Deployment web has that name"));
+  EXPECT_EQ(convert("cpvpa FILE", first + copy("--target=deployment/web, --dry-run")),
+            Exit::failure);
+  EXPECT_THAT(err, HasSubstr("only one has --dry-run"));
+}
+
+TEST_F(Converting, ADryRunStaysOne) {
+  ASSERT_EQ(convert("cpvpa FILE --dry-run", sample("typha.json")), Exit::success) << err;
+  EXPECT_THAT(out, HasSubstr(R"({updateMode: "Off",)"));
+}
+
 TEST_F(Converting, RefusesBadInputByName) {
   const std::string nanny = "addon-resizer --deployment=web ";
   const std::string steps = "cpvpa --target=deployment/web FILE";
@@ -203,6 +293,10 @@ TEST_F(Converting, RefusesBadInputByName) {
       {nanny + "-- --extra-cpus=1", "", "did you mean --extra-cpu?"},
       {nanny + "--cpu=lots", "", R"(--cpu: "lots" is not a quantity)"},
       {nanny + "--cpu=1 --extra-cpu=-1", "", "perNode: must not be negative"},
+      {nanny + "--cpu=-0.5m", "", "base: must not be negative"},
+      {nanny + "/nowhere -- --cpu=1", "", "cannot read /nowhere"},
+      {nanny + "--cpu=1 FILE", config_map("a", "1") + config_map("b", "2"),
+       "2 ConfigMaps could be its configuration"},
       {nanny + "--storage=1Gi", "", "neither cpu nor memory. "},
       {nanny + "--cpu=1 --acceptance-offset=5", "", "must not be below --recommendation-offset"},
       {nanny + "--cpu=1 --config-dir=/nowhere", "", "cannot read /nowhere/NannyConfiguration"},
