@@ -16,3 +16,25 @@ done < <(sed -n 's/.*- alert: //p' $files/alerts.yaml)
 } > "$scratch/dashboard.yaml"
 checked=$(promtool check rules "$scratch/dashboard.yaml")
 has "$checked" "SUCCESS: $(grep -c '"expr"' $files/dashboard.json) rules"
+
+# Replica a counts 2 in a new series and 1 in an old one, and b 1 since a restart. What c counted
+# before it was first scraped is no news.
+for counter in vpa_updater_{evicted,in_place_updated}_pods_total plumb_oom_kills_total; do
+  query=$(grep -oP "\"expr\": .*$counter.*\"" $files/dashboard.json)
+  query=${query//\$job/plumb}
+  cat > "$scratch/events.yaml" << END
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'plumb_build_info{job="plumb", instance="a"}', values: 1 1 1}
+      - {series: 'plumb_build_info{job="plumb", instance="b"}', values: 1 1 1}
+      - {series: '$counter{job="plumb", instance="a", vpa_name="new"}', values: _ 2 2}
+      - {series: '$counter{job="plumb", instance="a", vpa_name="old"}', values: 5 5 6}
+      - {series: '$counter{job="plumb", instance="a", vpa_name="idle"}', values: 7 7 7}
+      - {series: '$counter{job="plumb", instance="b"}', values: 9 0 1}
+      - {series: '$counter{job="plumb", instance="c"}', values: _ _ 50}
+    promql_expr_test:
+      - {${query//\$__interval/2m}, eval_time: 2m, exp_samples: [{labels: '{}', value: 4}]}
+END
+  promtool test rules "$scratch/events.yaml"
+done
