@@ -62,6 +62,19 @@ rules:
     verbs: [get, watch, create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: plumb-view
+  labels:
+    app.kubernetes.io/instance: plumb
+    app.kubernetes.io/name: plumb
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers, verticalpodautoscalercheckpoints]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: plumb-workloads

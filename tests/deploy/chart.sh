@@ -37,13 +37,20 @@ has "$typed" '"--history-cpu-metric=a{b=\"c: d\"}"'
 has "$typed" '"--vpa-object-namespaces=123,no"'
 
 lacks "$(< deploy/plumb.yaml)" external.metrics
-following=$(render --set flags.storage=prometheus,flags.use-external-metrics=true)
+following=$(render --set flags.storage=prometheus,flags.use-external-metrics=true \
+  --set aggregateToView=false)
 has "$following" external.metrics.k8s.io
 lacks "$following" verticalpodautoscalercheckpoints
+
+has "$(< deploy/plumb.yaml)" 'aggregate-to-view: "true"'
+lacks "$(render --set aggregateToView=false)" aggregate-to-view
 
 refuses replicaCount --set replicaCount=2
 refuses mode --set mode=off
 refuses port --set webhook.port=443
+refuses "must differ" --set webhook.port=8942
+refuses "must differ" --set debug.enabled=true,debug.port=8000
+has "$(render --set mode=recommend,metrics.port=8000,debug.port=8000)" --address=:8000
 refuses namespaces --set 'namespaces={Shop}'
 refuses "exclude each other" --set 'namespaces={a},onlyNamespace=b'
 refuses flags.port --set flags.port=9443

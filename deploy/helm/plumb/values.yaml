@@ -26,6 +26,9 @@ flags: {}
 # Further variables, as in a container's `env`.
 env: []
 
+# Lets the built-in roles view, edit and admin read VPAs and checkpoints, as `plumb explain` does.
+aggregateToView: true
+
 replicas: 3
 
 # Enough for 10,000 VPAs. Set no CPU limit: listing at the start takes far more than the rest.

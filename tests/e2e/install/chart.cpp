@@ -6,6 +6,7 @@
 #include "kube/api/scanner.hpp"
 #include "kube/client/read_file.hpp"
 #include "tests/e2e/harness/surroundings.hpp"
+#include "tests/e2e/harness/tenant.hpp"
 #include "tests/e2e/install/install.hpp"
 #include "tests/e2e/install/release.hpp"
 
@@ -174,6 +175,36 @@ void recommendations_alone_touch_no_pod(Scenario& it) {
          "the chart lets Plumb evict");
 }
 
+/// The sandbox's controller manager leaves aggregated roles empty.
+sandbox::Launch role_aggregator(const Sandbox& cluster) {
+  return {.program = sandbox::find_program("kube-controller-manager"),
+          .arguments = {"--kubeconfig=" + cluster.control_plane.admin_kubeconfig().string(),
+                        "--controllers=clusterrole-aggregation", "--leader-elect=false",
+                        "--secure-port=0"},
+          .output = cluster.scratch / "role-aggregator.log"};
+}
+
+void view_suffices_to_explain(Scenario& it) {
+  const sandbox::Process aggregator{role_aggregator(it.cluster())};
+  Release release{it, R"("mode": "recommend")"};
+  release.start();
+  it.deploy(steady_pair);
+  it.autoscale(steady_pair, {});
+  await_requests_for(release, {"create verticalpodautoscalercheckpoints"});
+
+  const Tenant tenant{it, {"configmaps"}};
+  expect(tenant.plumb({"explain", "web"}).status != 0, "the tenant needs no role");
+  it.admin().create(
+      fmt::format("/apis/rbac.authorization.k8s.io/v1/namespaces/{}/rolebindings", it.ns()),
+      members(R"("metadata": {"name": "view"}, "roleRef": {"kind": "ClusterRole", "name": "view"},
+          "subjects": [{"kind": "Group", "name": "system:serviceaccounts:kube-system"}])"));
+  wait_until("the role view lets a tenant explain a VPA", [&] {
+    aggregator.expect_running();
+    return tenant.plumb({"explain", "web"}).status == 0;
+  });
+  expect_equal("what the tenant could not read", tenant.explain()["gaps"], Document::array());
+}
+
 void dry_run_only_reads(Scenario& it) {
   Release release{it, R"("mode": "dry-run")"};
   it.deploy(steady_pair);
@@ -248,6 +279,7 @@ Suite install_suite() {
             rights_suffice_for_every_feature);
   suite.add("OneNamespaceNeedsNoRightToAnother", one_namespace_needs_no_other);
   suite.add("RecommendationsAloneTouchNoPod", recommendations_alone_touch_no_pod);
+  suite.add("TheRoleViewSufficesToExplain", view_suffices_to_explain);
   suite.add("ADryRunOnlyReads", dry_run_only_reads);
   suite.add("CertManagerCanStandInAndBeDroppedAgain", cert_manager_can_stand_in);
   add_certificate_cases(suite);

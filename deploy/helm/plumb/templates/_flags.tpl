@@ -6,6 +6,10 @@
 {{- if gt (len (compact (list .namespaces .ignoredNamespaces .onlyNamespace))) 1 }}
 {{- fail "namespaces, ignoredNamespaces and onlyNamespace exclude each other" }}
 {{- end }}
+{{- $ports := compact (list (int .metrics.port) (and $certificates (int .webhook.port)) (and .debug.enabled (int .debug.port))) }}
+{{- if ne (len $ports) (len (uniq $ports)) }}
+{{- fail "metrics.port, webhook.port and debug.port must differ" }}
+{{- end }}
 address: ":{{ .metrics.port }}"
 {{- if .debug.enabled }}
 debug-address: "127.0.0.1:{{ .debug.port }}"

@@ -10,3 +10,15 @@ metadata:
 ---
 {{ include "plumb.grant" (dict "chart" . "suffix" "-own" "rules" (include "plumb.ownRules" .) "clusterWide" false) }}
 {{- end }}
+{{- if .Values.aggregateToView }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- $labels := dict "rbac.authorization.k8s.io/aggregate-to-view" "true" }}
+  {{- include "plumb.metadata" (dict "chart" . "suffix" "-view" "clusterWide" true "labels" $labels) | nindent 2 }}
+rules:
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers, verticalpodautoscalercheckpoints]
+    verbs: [get, list, watch]
+{{- end }}
