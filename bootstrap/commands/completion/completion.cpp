@@ -28,6 +28,16 @@ Completions alternatives_in(std::string_view usage) {
   return words;
 }
 
+/// The values of the flag that `word` names, if it allows only some.
+Completions choices_of(std::string_view word, const CommandDescription& command) {
+  Completions words;
+  for (const auto& flag : command.flags) {
+    if (word != "--" + flag.name && word != std::string{'-', flag.letter}) continue;
+    for (const auto& choice : flag.choices) words.emplace(choice, "");
+  }
+  return words;
+}
+
 /// All that could follow `typed` and starts like `begun`.
 Completions completions_after(std::span<const std::string> typed, std::string_view begun) {
   const auto all = describe_commands(all_tools());
@@ -41,6 +51,8 @@ Completions completions_after(std::span<const std::string> typed, std::string_vi
     words.emplace("--help", "List the flags");
   } else if (named + 1 == typed.end()) {
     words = alternatives_in(command.arguments.usage);
+  } else {
+    words = choices_of(typed.back(), command);
   }
   std::erase_if(words, [&](const auto& word) { return !word.first.starts_with(begun); });
   return words;

@@ -82,12 +82,15 @@ Findings check_installation(const Survey& survey, Api&) {
                         "Mend the flag, or use the same version of plumb as is installed"});
   }
   if (!findings.empty()) return findings;
-  if (!survey.deployments_unread) {
+  if (!survey.deployments_unread && survey.leases) {
     return {{Verdict::failed, "no Deployment runs Plumb, and no Lease shows it at work",
              fmt::format("Install Plumb. If it runs in another way, {}", how_to_state)}};
   }
-  auto hidden = unchecked("Plumb was not found", *survey.deployments_unread);
-  if (hidden.missing) hidden.remedy = fmt::format("Or {}", how_to_state);
+  auto hidden = survey.deployments_unread
+                    ? unchecked("Plumb was not found", *survey.deployments_unread)
+                    : unchecked("no Deployment runs Plumb, and its Leases were not looked for",
+                                survey.leases.error());
+  if (hidden.missing) hidden.remedy = fmt::format("Get that right, or {}", how_to_state);
   return {hidden};
 }
 

@@ -74,7 +74,7 @@ class WebhookProber {
     if (kube::lacks_permission(response)) {
       const Right right{"create", kube::kinds::vpa.qualified_plural(), ns};
       return unchecked("the webhook was not probed with a dry run",
-                       {{"you lack the right to " + right.str()}, response, right});
+                       ApiError::for_want_of(right, response));
     }
     const auto cause = response.ok() ? "it came back unchanged" : kube::describe(response);
     if (!response.ok() && !response.is_transient()) {
@@ -99,12 +99,10 @@ class WebhookProber {
     }
     return fmt::format(
         "Let the API server reach port {0} of Plumb's pods. On EKS with a custom CNI, run them "
-        "with "
-        "hostNetwork: true. On a private GKE cluster, open port {0} in the firewall from the "
-        "control "
-        "plane to the nodes. Else look for a NetworkPolicy, or for a serving certificate that the "
-        "configuration's CA has not signed; the API server logs the cause as \"failed calling "
-        "webhook\"",
+        "with hostNetwork: true. On a private GKE cluster, open port {0} in the firewall from the "
+        "control plane to the nodes. Else look for a NetworkPolicy, or for a serving certificate "
+        "that the configuration's CA has not signed; the API server logs the cause as \"failed "
+        "calling webhook\"",
         component_.options.webhook->address.port);
   }
 

@@ -78,13 +78,19 @@ Result<Options> read_flags(const Command& command, std::span<const std::string> 
   return std::move(**options);
 }
 
+/// The deepest mount that holds the file hides the others.
 Name secret_mounted_at(std::string_view file, const kube::Json& container, const kube::Json& pod) {
+  std::string deepest;
+  std::string_view volume_name;
   for (const auto mount : container["volumeMounts"].items()) {
-    if (!file.starts_with(mount["mountPath"].text())) continue;
-    for (const auto volume : pod["volumes"].items()) {
-      if (volume["name"].text() == mount["name"].text() && volume["secret"])
-        return volume["secret"]["secretName"].name();
-    }
+    auto folder = mount["mountPath"].str();
+    if (!folder.ends_with('/')) folder += '/';
+    if (folder.size() <= deepest.size() || !fmt::format("{}/", file).starts_with(folder)) continue;
+    deepest = std::move(folder);
+    volume_name = mount["name"].text();
+  }
+  for (const auto volume : pod["volumes"].items()) {
+    if (volume["name"].text() == volume_name) return volume["secret"]["secretName"].name();
   }
   return {};
 }
@@ -93,7 +99,7 @@ std::optional<Component> component_in(const kube::Json& container, const kube::J
   const auto image = image_name(container["image"].text());
   const bool is_upstream = image.starts_with("vpa-") && role_named(image);
   const bool is_plumb =
-      image.find("plumb") != std::string_view::npos ||
+      fmt::format("-{}-", image).find("-plumb-") != std::string::npos ||
       deployment["metadata"]["labels"]["app.kubernetes.io/name"].text() == "plumb";
   if (!is_upstream && !is_plumb) return std::nullopt;
 

@@ -59,26 +59,18 @@ class Diagnosis {
     one["verdict"] = look_of(finding.verdict).name;
     one["message"] = finding.message;
     if (!finding.remedy.empty()) one["remedy"] = finding.remedy;
-    if (const auto& right = finding.missing) {
-      one["missingRight"] = {
-          {"verb", right->verb}, {"resource", right->resource}, {"namespace", right->ns.view()}};
-    }
+    if (finding.missing) one["missingRight"] = json_of(*finding.missing);
   }
 
   void print(std::string_view check, const Finding& finding) {
-    constexpr std::size_t margin = 23;
-    const auto width = std::max<std::size_t>(console_.screen().columns, 60) - margin;
     const auto& [verdict, style] = look_of(finding.verdict);
-    Line lead{{fmt::format("{:9}", verdict), style}, {fmt::format("{:14}", check), Style::bold}};
-    const auto add_lines = [&](std::string_view text, Style text_style) {
-      for (auto& piece : wrap(text, width)) {
-        auto line = std::exchange(lead, Line{std::string(margin, ' ')});
-        line.emplace_back(std::move(piece), text_style);
-        console_.line(line);
-      }
-    };
-    add_lines(finding.message, Style::plain);
-    if (!finding.remedy.empty()) add_lines("Remedy: " + finding.remedy, Style::accent);
+    print_hanging(
+        console_,
+        {{fmt::format("{:9}", verdict), style}, {fmt::format("{:14}", check), Style::bold}},
+        finding.message);
+    if (finding.remedy.empty()) return;
+    print_hanging(console_, {fmt::format("{:23}", "")},
+                  {"Remedy: " + finding.remedy, Style::accent});
   }
 
   Console& console_;
@@ -99,10 +91,12 @@ class DoctorTask final : public Task {
   }
 
   Result<Exit> run(const Invocation& call) override {
+    if (const auto checked = cluster_.check(); !checked)
+      return call.misused(checked.error().message);
     Hints hints{.account = Name{account_}};
     if (const auto read = read_command_line(call.arguments, hints); !read)
       return call.misused(read.error().message);
-    auto cluster = cluster_.connect(call.host.surroundings);
+    auto cluster = cluster_.connect(call.host.surroundings, call.console);
     if (!cluster) return fail(cluster.error());
     hints.usual_namespace = cluster->ns;
     if (call.flags.was_set("namespace")) hints.stated_namespace = cluster->ns;

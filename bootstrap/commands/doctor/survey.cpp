@@ -74,10 +74,9 @@ class Surveyor {
     constexpr kube::Kind review{"authentication.k8s.io", "v1", "selfsubjectreviews", ""};
     console_.progress("Connecting");
     const auto answer = api_.create(review, {}, "{}");
-    if (!answer && answer.error().response.status == 401)
-      return fail("the API server does not accept your credentials; log in again");
-    if (!answer && answer.error().is_fatal())
+    if (!answer && answer.error().response.failure != kube::Failure::none)
       return fail("the API server is out of reach: {}", answer.error().response.body);
+    if (!answer && answer.error().is_fatal()) return fail("{}", answer.error().message);
     const auto dated = kube::decode(answer.value_or("{}"), [](const kube::Json& json) {
       return json["metadata"]["creationTimestamp"].time();
     });

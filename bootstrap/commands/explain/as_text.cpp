@@ -50,18 +50,7 @@ class TextPrinter {
     console_.line(line);
   }
 
-  /// Further lines are indented as far as the lead is long.
-  void hang(Line lead, std::string_view text) {
-    constexpr std::size_t least_room = 40;
-    std::size_t indent = 0;
-    for (const auto& span : lead) indent += width_of(span.text);
-    const auto room = std::max(console_.screen().columns, indent + least_room) - indent;
-    if (text.empty()) console_.line(lead);
-    for (auto& piece : wrap(text, room)) {
-      lead.emplace_back(std::move(piece));
-      console_.line(std::exchange(lead, {std::string(indent, ' ')}));
-    }
-  }
+  void hang(Line lead, std::string_view text) { print_hanging(console_, std::move(lead), text); }
 
   std::string history_of(const ContainerStory& story) const {
     if (!story.absence.empty()) return story.absence;
@@ -94,12 +83,21 @@ class TextPrinter {
   }
 
   void print_chart(const ContainerStory& story, Resource resource) {
+    constexpr std::string_view legend = "R request, T target";
+    constexpr std::size_t room_for_end = 8;
+    const auto margin = step_lead("", "").size();
+    const auto room = std::max(console_.screen().columns, margin + 2 * room_for_end) - margin;
+    const auto width = std::min(Chart::usual_width, room - room_for_end);
     const auto chart = draw_chart(resource, story.usage[resource], story.requests[resource],
-                                  story.stated.target[resource]);
+                                  story.stated.target[resource], width);
     console_.line({step_lead("usage", human(resource, chart.from)),
                    {chart.bars, Style::accent},
                    "  " + human(resource, chart.to)});
-    console_.line({fmt::format("{:29}{}", "", chart.marks), {"  R request, T target", Style::dim}});
+    if (width + 2 + legend.size() <= room) {
+      console_.line({step_lead("", ""), chart.marks, "  ", {legend, Style::dim}});
+    } else {
+      console_.line({{step_lead(legend, ""), Style::dim}, chart.marks});
+    }
   }
 
   void print_steps(const ContainerStory& story, Resource resource) {
@@ -184,11 +182,10 @@ class TextPrinter {
   }
 
   void print_obstacle(const Obstacle& obstacle) {
-    heading({{"Held: " + obstacle.reason, Style::warning},
-             {fmt::format(" ({}{})",
-                          obstacle.pods.empty() ? "" : counted(obstacle.pods.size(), "pod") + ", ",
-                          source_of(obstacle)),
-              Style::dim}});
+    console_.line();
+    const auto pods = obstacle.pods.empty() ? "" : counted(obstacle.pods.size(), "pod") + ", ";
+    print_hanging(console_, {{"Held: " + obstacle.reason, Style::warning}, " "},
+                  {fmt::format("({}{})", pods, source_of(obstacle)), Style::dim});
     hang({"  Cause:  "}, obstacle.cause);
     if (!obstacle.remedy.empty()) hang({{"  Remedy: ", Style::bold}}, obstacle.remedy);
   }
@@ -197,7 +194,8 @@ class TextPrinter {
     if (it_.remarks.empty() && it_.gaps.empty()) return;
     heading({{"Notes", Style::bold}});
     for (const auto& [kind, text] : it_.remarks) hang({"  ", {kind, Style::warning}, ": "}, text);
-    for (const auto& gap : it_.gaps) hang({"  ", {"NotRead", Style::warning}, ": "}, gap.str());
+    for (const auto& sentence : sentences_on(it_.gaps))
+      hang({"  ", {"NotRead", Style::warning}, ": "}, sentence);
   }
 
   void print_events() {

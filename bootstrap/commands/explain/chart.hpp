@@ -9,7 +9,7 @@ namespace plumb::cli::explain {
 
 /// A histogram in one line, on the scale of its buckets, which is nearly logarithmic.
 struct Chart {
-  static constexpr std::size_t width = 40;
+  static constexpr std::size_t usual_width = 40;
 
   /// The amounts at its two ends, which take in the request and the target.
   Amount from;
@@ -22,6 +22,7 @@ struct Chart {
 /// `usage` must not be empty.
 Chart draw_chart(Resource resource, std::span<const kube::SavedHistogram::Bucket> usage,
                  const std::optional<kube::Quantity>& request,
-                 const std::optional<kube::Quantity>& target);
+                 const std::optional<kube::Quantity>& target,
+                 std::size_t width = Chart::usual_width);
 
 }  // namespace plumb::cli::explain

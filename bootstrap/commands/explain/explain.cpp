@@ -25,13 +25,15 @@ class ExplainTask final : public Task {
   }
 
   Result<Exit> run(const Invocation& call) override {
+    if (const auto checked = cluster_.check(); !checked)
+      return call.misused(checked.error().message);
     const auto subject = explain::Subject::parse(call.arguments);
     if (!subject) return call.misused(subject.error().message);
     auto settings = controller_.settings(call.host);
     if (!settings) return call.misused(settings.error().message);
     if (!call.flags.was_set("feature-gates")) open_gates(*settings);
 
-    auto cluster = cluster_.connect(call.host.surroundings);
+    auto cluster = cluster_.connect(call.host.surroundings, call.console);
     if (!cluster) return fail(cluster.error());
     auto evidence = explain::gather(cluster->api, call.console, *subject, cluster->ns,
                                     settings->gates, kube::system_clock().now());

@@ -25,12 +25,6 @@ void excuse_unread_target(Evidence& evidence) {
   evidence.view = std::make_shared<const sizing::VpaView>(std::move(view));
 }
 
-bool may_have_unseen_pods(const Evidence& evidence) {
-  return is_unread(evidence, &kube::kinds::pod) ||
-         std::ranges::any_of(kube::kinds::workloads,
-                             std::bind_front(is_unread, std::cref(evidence)));
-}
-
 /// The status comes first, since the controller may see more than the caller.
 void remark_on_conditions(const Evidence& evidence, const std::vector<kube::Condition>& worked_out,
                           std::vector<Remark>& remarks) {
@@ -45,7 +39,7 @@ void remark_on_conditions(const Evidence& evidence, const std::vector<kube::Cond
   for (const auto& condition : worked_out) {
     const bool is_for_want_of_sight =
         condition.reason == "ClusterSizeUnknown" ||
-        (condition.type == "NoPodsMatched" && may_have_unseen_pods(evidence));
+        (condition.type == "NoPodsMatched" && std::ranges::any_of(evidence.gaps, &Gap::hides_pods));
     if (!is_for_want_of_sight) add(condition);
   }
 }

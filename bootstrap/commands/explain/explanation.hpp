@@ -27,6 +27,8 @@ struct Evidence {
   std::vector<kube::ObjectRef> workloads;
   std::vector<Gap> gaps;
   Time now;
+  /// Empty unless the question was about one pod.
+  Name asked_pod;
 };
 
 /// Something about the VPA as a whole that its owner should know.

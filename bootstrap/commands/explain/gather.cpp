@@ -43,6 +43,7 @@ void read_events(Api& api, Evidence& evidence) {
 Result<Evidence> gather(Api& api, Console& console, const Subject& subject, const Name& ns,
                         const sizing::FeatureGates& gates, Time now) {
   Evidence evidence{.now = now};
+  if (subject.kind == kube::kinds::pod.name) evidence.asked_pod = Name{subject.name};
   const auto note_workload = [&](const kube::Kind&, const kube::Object& object, const kube::Json&) {
     const auto* const workload = std::get_if<kube::WorkloadPtr>(&object);
     if (workload && !(*workload)->controller) evidence.workloads.push_back((*workload)->ref());
@@ -55,8 +56,9 @@ Result<Evidence> gather(Api& api, Console& console, const Subject& subject, cons
   if (auto read = read_lone_vpa(api, subject, ns, *snapshot); !read) return fail(read.error());
   auto view = find_vpa(subject, ns, snapshot->inventory, evidence.workloads);
   if (!view) {
-    const auto* const gap = subject.kind.empty() ? nullptr : snapshot->gap_in(kube::kinds::pod);
-    return fail("{}{}", view.error().message, gap ? fmt::format(" ({})", gap->problem) : "");
+    const auto gap = std::ranges::find_if(snapshot->gaps, &Gap::hides_pods);
+    if (subject.kind.empty() || gap == snapshot->gaps.end()) return fail(view.error());
+    return fail("{} ({})", view.error().message, gap->problem);
   }
   evidence.view = std::move(*view);
   evidence.quotas = snapshot->inventory.quotas_in(ns);

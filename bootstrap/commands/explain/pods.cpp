@@ -70,8 +70,9 @@ class PodExplainer {
         if (!pod->has_finished()) explanation_.pods.push_back(story_of(pod, group));
       }
     }
-    std::ranges::sort(explanation_.pods, {},
-                      [](const PodStory& story) { return std::tie(story.next, story.name); });
+    std::ranges::sort(explanation_.pods, {}, [this](const PodStory& story) {
+      return std::tuple{story.name != evidence_.asked_pod, story.next, story.name.view()};
+    });
     for (auto& obstacle : explanation_.obstacles) std::ranges::sort(obstacle.pods);
   }
 

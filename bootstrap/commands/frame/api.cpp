@@ -3,6 +3,8 @@
 #include <future>
 #include <thread>
 
+#include <nlohmann/json.hpp>
+
 #include "kube/api/json.hpp"
 #include "kube/client/failure.hpp"
 #include "kube/client/json_splitter.hpp"
@@ -27,14 +29,25 @@ class ItemSink final : public kube::BodySink {
   kube::JsonSplitter splitter_;
 };
 
+/// Empty unless the failure has nothing to do with what was asked.
+std::string why_shut_out(const kube::Response& response) {
+  if (response.failure == kube::Failure::unsent)
+    return "the API server is out of reach: " + response.body;
+  if (response.status == 401)
+    return "the API server does not accept your credentials; log in again";
+  if (!response.is_forbidden()) return "";
+  const auto refusal = kube::status_of(response).message;
+  const bool is_of_identity = refusal.find("\" cannot impersonate ") != std::string::npos;
+  return is_of_identity ? "you lack the right to impersonate: " + refusal : "";
+}
+
 ApiError error_of(kube::Response response, const kube::Kind& kind, Right right) {
-  if (kube::lacks_permission(response)) {
-    return {{"you lack the right to " + right.str()}, std::move(response), std::move(right)};
-  }
-  const auto cause = response.status == 401
-                         ? "the API server does not accept your credentials; log in again"
-                         : kube::describe(response, kind, right.verb);
-  return {{fmt::format("cannot {}: {}", right.str(), cause)}, std::move(response)};
+  if (auto why = why_shut_out(response); !why.empty())
+    return {{std::move(why)}, std::move(response)};
+  if (kube::lacks_permission(response))
+    return ApiError::for_want_of(std::move(right), std::move(response));
+  return {{fmt::format("cannot {}: {}", right.str(), kube::describe(response, kind, right.verb))},
+          std::move(response)};
 }
 
 std::string path_of_page(const Listing& listing, std::string_view page) {
@@ -53,6 +66,18 @@ std::string path_of_page(const Listing& listing, std::string_view page) {
 std::string Right::str() const {
   return ns.empty() ? fmt::format("{} {} across the cluster", verb, resource)
                     : fmt::format("{} {} in the namespace {}", verb, resource, ns);
+}
+
+nlohmann::ordered_json json_of(const Right& right) {
+  return {{"verb", right.verb}, {"resource", right.resource}, {"namespace", right.ns.view()}};
+}
+
+ApiError ApiError::for_want_of(Right right, kube::Response response) {
+  return {{"you lack the right to " + right.str()}, std::move(response), std::move(right)};
+}
+
+bool ApiError::is_fatal() const {
+  return response.failure != kube::Failure::none || !why_shut_out(response).empty();
 }
 
 kube::Response Api::send(const kube::Request& request) {

@@ -3,6 +3,8 @@
 #include <functional>
 #include <memory>
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "kube/api/kinds.hpp"
 #include "kube/client/transport.hpp"
 
@@ -24,16 +26,20 @@ struct Right {
   std::string str() const;
 };
 
+/// `{verb, resource, namespace}`
+nlohmann::ordered_json json_of(const Right& right);
+
 /// Its message names the request, and the remedy where there is one.
 struct ApiError : Error {
   kube::Response response;
   /// Set if RBAC refused the request.
   std::optional<Right> missing;
 
-  /// No other request would fare better: the server is out of reach, or does not know the caller.
-  bool is_fatal() const {
-    return response.failure != kube::Failure::none || response.status == 401;
-  }
+  static ApiError for_want_of(Right right, kube::Response response);
+
+  /// No other request would fare better: the server is out of reach, or does not take the caller
+  /// for who they claim to be.
+  bool is_fatal() const;
 };
 
 template <class T = void>

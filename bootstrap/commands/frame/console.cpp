@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "kube/client/clock.hpp"
@@ -40,6 +41,8 @@ Screen Screen::of_this_process(const kube::Surroundings& surroundings) {
   const bool is_capable = variable("TERM") != "dumb";
   Screen screen{.has_colour = is_capable && isatty(STDOUT_FILENO) && variable("NO_COLOR").empty(),
                 .shows_progress = is_capable && isatty(STDERR_FILENO)};
+  if (struct stat output{}; fstat(STDOUT_FILENO, &output) == 0)
+    screen.is_piped = S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode);
   if (winsize size{}; ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
     screen.columns = size.ws_col;
   }
@@ -63,6 +66,7 @@ void Console::json(const nlohmann::ordered_json& document) {
 
 std::ostream& Console::raw() {
   end_progress();
+  if (screen_.is_piped) screen_.shows_progress = false;
   return out_;
 }
 
@@ -71,7 +75,8 @@ void Console::complain(std::string_view message) {
 }
 
 void Console::show_usage(std::string_view text) {
-  raw().flush();
+  end_progress();
+  out_.flush();
   err_ << text << std::flush;
 }
 

@@ -35,6 +35,8 @@ using Line = std::vector<Span>;
 struct Screen {
   bool has_colour = false;
   bool shows_progress = false;
+  /// The pipe's reader may write to the terminal at any time, so progress ends when output begins.
+  bool is_piped = false;
   std::size_t columns = 100;
 
   /// Honours `NO_COLOR` and `TERM=dumb`.

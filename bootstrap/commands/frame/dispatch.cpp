@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "bootstrap/commands/frame/table.hpp"
+#include "kube/api/nearest.hpp"
 
 namespace plumb::cli {
 namespace {
@@ -34,7 +35,9 @@ class Dispatcher {
       console_.show_usage(overview());
       return Exit::bad_usage;
     }
-    if (words.front() == "version" || std::ranges::count(words, "--version") > 0) {
+    const auto flags_end = std::ranges::find(words, "--");
+    if (words.front() == "version" ||
+        std::find(words.begin(), flags_end, "--version") != flags_end) {
       return show(fmt::format("plumb {}\n", repertoire_.version));
     }
     if (words.front() == "help") {
@@ -47,12 +50,20 @@ class Dispatcher {
     if (tool != repertoire_.tools.end()) return run_tool(*tool, rest);
     const auto* const role = std::ranges::find(commands, name, &Command::name);
     if (role != commands.end()) return run_role(*role, rest);
-    return complain(fmt::format("{:?} is not a command; see {} --help",
-                                name.substr(0, name.find('=')), program_),
-                    Exit::bad_usage);
+    return refuse_command(name.substr(0, name.find('=')));
   }
 
  private:
+  Exit refuse_command(std::string_view typed) {
+    std::vector<std::string_view> names;
+    std::ranges::transform(repertoire_.tools, std::back_inserter(names), &Tool::name);
+    std::ranges::transform(commands, std::back_inserter(names), &Command::name);
+    const auto meant = kube::nearest(typed, names);
+    const auto advice = meant ? fmt::format("did you mean {} {}?", program_, *meant)
+                              : fmt::format("see {} --help", program_);
+    return complain(fmt::format("{:?} is not a command; {}", typed, advice), Exit::bad_usage);
+  }
+
   Exit show(std::string_view text) {
     console_.raw() << text;
     return Exit::success;
@@ -154,7 +165,7 @@ std::vector<CommandDescription> describe_commands(std::span<const Tool> tools) {
     described.push_back({tool.name, tool.summary, tool.arguments, flags.describe()});
   }
   for (const auto& role : commands) {
-    described.push_back({role.name, role.summary, {}, flags_of(role), true});
+    described.push_back({role.name, role.summary, {}, flags_of(role)});
   }
   return described;
 }

@@ -24,7 +24,6 @@ struct CommandDescription {
   std::string_view summary;
   Tool::Arguments arguments;
   std::vector<flags::FlagDescription> flags;
-  bool is_role = false;
 };
 
 /// The tools, then the controller's roles.

@@ -6,8 +6,7 @@ namespace plumb::cli {
 
 ClusterFlags::ClusterFlags(flags::FlagSet& flags, Namespaces namespaces,
                            std::string_view namespace_help) {
-  if (namespaces != Namespaces::none)
-    flags.add("namespace", namespace_, namespace_help).letter('n');
+  flags.add("namespace", namespace_, namespace_help).letter('n');
   if (namespaces == Namespaces::one_or_all) {
     flags.add("all-namespaces", all_namespaces_, "Every namespace").letter('A');
   }
@@ -17,15 +16,32 @@ ClusterFlags::ClusterFlags(flags::FlagSet& flags, Namespaces namespaces,
   flags.add("as", user_, "A user to impersonate");
 }
 
-Result<Cluster> ClusterFlags::connect(const kube::Surroundings& surroundings) const {
+Result<> ClusterFlags::check() const {
   if (all_namespaces_ && !namespace_.empty()) return fail("-n and -A exclude each other");
+  if (namespace_.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos)
+    return fail("{:?} is not a namespace's name", namespace_);
+  return {};
+}
+
+Result<Cluster> ClusterFlags::connect(const kube::Surroundings& surroundings,
+                                      Console& console) const {
   auto endpoint = kube::find_cluster(choice_, surroundings);
   if (!endpoint) return fail(endpoint.error());
   if (!user_.empty()) endpoint->impersonation = {.user = user_};
   const Name ns{namespace_.empty() ? endpoint->default_namespace : namespace_};
   auto transport = kube::connect(std::move(*endpoint), kube::system_clock());
   if (!transport) return fail(transport.error());
-  return Cluster{Api{std::move(*transport)}, all_namespaces_ ? Name{} : ns};
+  Cluster cluster{Api{std::move(*transport)}, all_namespaces_ ? Name{} : ns};
+  if (namespace_.empty()) return cluster;
+
+  // A list in a namespace that does not exist is merely empty.
+  console.progress("Connecting");
+  if (const auto found = cluster.api.get(kube::kinds::name_space, {{}, ns}); !found) {
+    if (found.error().is_fatal()) return fail("{}", found.error().message);
+    if (found.error().response.is_not_found())
+      return fail("there is no namespace {:?}", namespace_);
+  }
+  return cluster;
 }
 
 void add_output_flag(flags::FlagSet& flags, std::string& format,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "bootstrap/commands/frame/api.hpp"
+#include "bootstrap/commands/frame/console.hpp"
 #include "bootstrap/flags/flag_set.hpp"
 #include "kube/client/kubeconfig.hpp"
 
@@ -12,18 +13,21 @@ struct Cluster {
   Name ns;
 };
 
-/// `--kubeconfig`, `--context` and `--as`, with `-n` and `-A` where they make sense.
+/// `--kubeconfig`, `--context`, `--as` and `-n`, with `-A` where it makes sense.
 class ClusterFlags {
  public:
-  enum class Namespaces : std::uint8_t { none, one, one_or_all };
+  enum class Namespaces : std::uint8_t { one, one_or_all };
 
   ClusterFlags(flags::FlagSet& flags, Namespaces namespaces,
                std::string_view namespace_help = "The namespace. If empty, that of the context");
   ClusterFlags(const ClusterFlags&) = delete;
   ClusterFlags& operator=(const ClusterFlags&) = delete;
 
-  /// Finds the cluster where kubectl would. Nothing is dialled yet.
-  Result<Cluster> connect(const kube::Surroundings& surroundings) const;
+  /// An error is a mistake on the command line.
+  Result<> check() const;
+
+  /// Finds the cluster where kubectl would. It fails if `-n` is known to name no namespace.
+  Result<Cluster> connect(const kube::Surroundings& surroundings, Console& console) const;
 
  private:
   kube::ClusterChoice choice_{.search = true};

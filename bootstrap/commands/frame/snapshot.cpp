@@ -44,9 +44,11 @@ class SnapshotTaker {
     for (const auto& [kind, loss] : kinds_of_inventory()) {
       if (std::ranges::count(request_.skipped, kind) > 0) continue;
       const bool is_own_namespace = kind == &kinds::name_space && !request_.ns.empty();
+      const auto seen_before = seen_;
       const auto read = is_own_namespace ? read_own_namespace() : read_all(*kind);
       if (read) continue;
-      if (read.error().is_fatal()) return fail("{}", read.error().message);
+      // Part of a list would pass for the whole of it.
+      if (read.error().is_fatal() || seen_ > seen_before) return fail("{}", read.error().message);
       taken_.gaps.push_back(Gap::of(*kind, read.error(), loss));
     }
     read_custom_targets();
@@ -58,6 +60,7 @@ class SnapshotTaker {
 
  private:
   void keep(const kube::Kind& kind, const kube::Json& json) {
+    ++seen_;
     const auto object = kube::decode_object(kind, json);
     if (request_.on_object) request_.on_object(kind, object, json);
     taken_.inventory.apply(kind, {object});
@@ -118,14 +121,14 @@ class SnapshotTaker {
     if (response.ok()) return kube::parse_scale(response.body);
     if (!kube::lacks_permission(response)) return fail("{}", kube::describe(response));
 
-    const Right right{"get", fmt::format("{}.{}/scale", served->second->plural, ref.group), ns};
-    const auto problem = "you lack the right to " + right.str();
-    if (std::ranges::count(taken_.gaps, problem, &Gap::problem) == 0) {
-      taken_.gaps.push_back({.problem = problem,
+    const auto refusal = ApiError::for_want_of(
+        {"get", fmt::format("{}.{}/scale", served->second->plural, ref.group), ns}, response);
+    if (std::ranges::count(taken_.gaps, refusal.message, &Gap::problem) == 0) {
+      taken_.gaps.push_back({.problem = refusal.message,
                              .loss = fmt::format("the replicas of each {} are unknown", ref.kind),
-                             .missing = right});
+                             .missing = refusal.missing});
     }
-    return fail("{}", problem);
+    return fail("{}", refusal.message);
   }
 
   Result<kube::ServedKind> discover(const kube::ObjectRef& ref) {
@@ -145,6 +148,7 @@ class SnapshotTaker {
   Console& console_;
   const SnapshotRequest& request_;
   Snapshot taken_;
+  std::size_t seen_ = 0;
   /// By group and kind.
   std::map<std::pair<Name, Name>, Result<kube::ServedKind>> served_;
 };
@@ -155,14 +159,32 @@ Gap Gap::of(const kube::Kind& kind, const ApiError& error, std::string_view loss
   return {&kind, error.message, std::string{loss}, error.missing};
 }
 
+bool Gap::is_in_workloads() const { return std::ranges::count(kinds::workloads, kind) > 0; }
+
+std::vector<std::string> sentences_on(std::span<const Gap> gaps) {
+  std::vector<std::string> sentences;
+  std::optional<Right> workloads;
+  for (const auto& gap : gaps) {
+    if (!gap.missing || !gap.is_in_workloads()) {
+      sentences.push_back(gap.str());
+    } else if (workloads) {
+      workloads->resource += ", " + gap.missing->resource;
+    } else {
+      workloads = gap.missing;
+    }
+  }
+  if (workloads) {
+    sentences.push_back(
+        fmt::format("you lack the right to {}, so their pods are not found", workloads->str()));
+  }
+  return sentences;
+}
+
 nlohmann::ordered_json json_of(std::span<const Gap> gaps) {
   auto all = nlohmann::ordered_json::array();
   for (const auto& gap : gaps) {
     nlohmann::ordered_json one{{"problem", gap.problem}, {"loss", gap.loss}};
-    if (const auto& right = gap.missing) {
-      one["missingRight"] = {
-          {"verb", right->verb}, {"resource", right->resource}, {"namespace", right->ns.view()}};
-    }
+    if (gap.missing) one["missingRight"] = json_of(*gap.missing);
     all.push_back(std::move(one));
   }
   return all;

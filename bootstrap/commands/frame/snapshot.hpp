@@ -18,7 +18,14 @@ struct Gap {
   static Gap of(const kube::Kind& kind, const ApiError& error, std::string_view loss);
 
   std::string str() const { return fmt::format("{}, so {}", problem, loss); }
+
+  bool is_in_workloads() const;
+  /// A VPA may then seem to have no pods, or no target.
+  bool hides_pods() const { return kind == &kube::kinds::pod || is_in_workloads(); }
 };
+
+/// A sentence for each gap, but one for all the kinds of workload that are forbidden.
+std::vector<std::string> sentences_on(std::span<const Gap> gaps);
 
 /// An array of `{problem, loss, missingRight: {verb, resource, namespace}}`.
 nlohmann::ordered_json json_of(std::span<const Gap> gaps);
@@ -43,7 +50,7 @@ struct Snapshot {
   const Gap* gap_in(const kube::Kind& kind) const;
 };
 
-/// Shows its progress. It fails only if the server is out of reach or does not know the caller.
+/// Shows its progress. It fails only after a fatal error, or if a list breaks off.
 Result<Snapshot> take_snapshot(Api& api, Console& console, const SnapshotRequest& request);
 
 }  // namespace plumb::cli

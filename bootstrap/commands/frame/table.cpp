@@ -60,4 +60,22 @@ std::vector<std::string> wrap(std::string_view text, std::size_t width) {
   return lines;
 }
 
+void print_hanging(Console& console, Line lead, const Span& text) {
+  constexpr std::size_t least_room = 30;
+  constexpr std::size_t narrow_indent = 6;
+  const auto columns = std::max(console.screen().columns, least_room);
+  std::size_t indent = 0;
+  for (const auto& span : lead) indent += width_of(span.text);
+  if (text.text.empty() || indent + least_room > columns) {
+    const auto is_blank = [](const Span& span) { return kube::trim(span.text).empty(); };
+    if (!std::ranges::all_of(lead, is_blank)) console.line(lead);
+    indent = narrow_indent;
+    lead = {std::string(indent, ' ')};
+  }
+  for (auto& piece : wrap(text.text, columns - indent)) {
+    lead.emplace_back(std::move(piece), text.style);
+    console.line(std::exchange(lead, {std::string(indent, ' ')}));
+  }
+}
+
 }  // namespace plumb::cli

@@ -33,4 +33,7 @@ std::size_t width_of(std::string_view text);
 /// Breaks at spaces into lines of at most `width` characters. A longer word stays whole.
 std::vector<std::string> wrap(std::string_view text, std::size_t width);
 
+/// Wraps `text` beside `lead`, or under it if the screen leaves too little room there.
+void print_hanging(Console& console, Line lead, const Span& text);
+
 }  // namespace plumb::cli

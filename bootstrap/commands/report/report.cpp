@@ -1,7 +1,5 @@
 #include "bootstrap/commands/report/report.hpp"
 
-#include <ostream>
-
 #include <nlohmann/json.hpp>
 
 #include "bootstrap/commands/frame/kubectl_flags.hpp"
@@ -13,11 +11,7 @@ namespace {
 
 /// Else a VPA whose pods are hidden from the caller would be said to have none, or no target.
 void note_hidden_pods(Report& report) {
-  const bool are_hidden = std::ranges::any_of(report.gaps, [](const Gap& gap) {
-    return gap.kind == &kube::kinds::pod ||
-           std::ranges::count(kube::kinds::workloads, gap.kind) > 0;
-  });
-  if (!are_hidden) return;
+  if (std::ranges::none_of(report.gaps, &Gap::hides_pods)) return;
   for (auto& workload : report.standings.workloads) {
     if (workload.pods == 0) workload.note = "No pods among what could be read";
   }
@@ -53,16 +47,17 @@ class ReportTask final : public Task {
   }
 
   Result<Exit> run(const Invocation& call) override {
+    if (const auto checked = cluster_.check(); !checked)
+      return call.misused(checked.error().message);
     if (call.flags.was_set("top") && format_ != "text")
       return call.misused(fmt::format("--top is for text; -o {} has every workload", format_));
-    auto cluster = cluster_.connect(call.host.surroundings);
+    auto cluster = cluster_.connect(call.host.surroundings, call.console);
     if (!cluster) return fail(cluster.error());
     const auto report = read_report(*cluster, call.console);
     if (!report) return fail(report.error());
 
     write(*report, call.console);
-    if (!call.console.raw().flush()) return fail("cannot write the report");
-    for (const auto& gap : report->gaps) call.console.complain(gap.str());
+    for (const auto& sentence : sentences_on(report->gaps)) call.console.complain(sentence);
     return Exit::success;
   }
 

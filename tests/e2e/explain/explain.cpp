@@ -70,6 +70,21 @@ void missing_rights_are_named(Scenario& it) {
   expect_said(tenant.plumb({"explain", "web", "-n", "default"}), 1,
               {"you lack the right to get verticalpodautoscalers.autoscaling.k8s.io in the "
                "namespace default"});
+  expect_said(tenant.plumb({"explain", "web", "--as=ann"}), 1,
+              {"you lack the right to impersonate"});
+}
+
+void a_pod_is_found_or_the_right_named(Scenario& it) {
+  it.deploy({.replicas = 2});
+  it.autoscale({}, {.mode = "Off"});
+  const Tenant tenant{it};
+  const Tenant without_workloads{it, {"verticalpodautoscalers", "pods"}};
+  for (const auto& pod : it.pods({})) {
+    const auto name = pod->meta.key.name.str();
+    expect_equal("the first pod", field(tenant.explain("pod/" + name), "/pods/0/name"), name);
+    expect_said(without_workloads.plumb({"explain", "pod/" + name}), 1,
+                {"you lack the right to list deployments.apps"});
+  }
 }
 
 void slips_get_the_nearest_name(Scenario& it) {
@@ -110,6 +125,8 @@ Suite explain_suite() {
   suite.add("TheStepsEndAtTheTargetInTheStatus", steps_end_at_the_status);
   suite.add("ItWorksAsAKubectlPlugin", works_as_a_kubectl_plugin);
   suite.add("WithoutARightItShowsWhatItCanAndNamesTheRight", missing_rights_are_named);
+  suite.add("ThePodAskedAboutComesFirstOrTheMissingRightIsNamed",
+            a_pod_is_found_or_the_right_named);
   suite.add("AMistypedNameGetsTheNearestRealOne", slips_get_the_nearest_name);
   suite.add("AnObjectsTextCannotReachTheTerminalAsAnEscape", escapes_stay_text);
   add_hold_cases(suite);

@@ -35,6 +35,15 @@ Document await_findings(const Scenario& it, std::vector<std::string> words,
   return findings;
 }
 
+/// The flag that impersonates a new user with that right across the cluster.
+std::string as_one_who_may_list(const Scenario& it, const std::string& user,
+                                const std::string& resources) {
+  const auto& plane = it.cluster().control_plane;
+  plane.kubectl({"create", "clusterrole", user, "--verb=list", "--resource=" + resources});
+  plane.kubectl({"create", "clusterrolebinding", user, "--clusterrole=" + user, "--user=" + user});
+  return "--as=" + user;
+}
+
 void finds_plumb_run(Scenario& it) {
   clear_installation(it);
   await_finding(it, {"installation", "failed", {"no Deployment runs Plumb"}});
@@ -43,6 +52,17 @@ void finds_plumb_run(Scenario& it) {
   await_finding(it, {"installation", "passed", {"plumb run", "by its Lease"}});
   await_finding(it, {"permissions", "failed", {"kube-system/vpa-updater may not"}},
                 {"--service-account=vpa-updater", "--", "run", "--vpa-object-namespace=default"});
+
+  const std::vector<std::string> elsewhere{"--", "run", "--leader-elect-resource-name=other",
+                                           "--vpa-object-namespace=default"};
+  await_finding(it, {"rivals", "warning", {"holds the Lease kube-system/plumb"}}, elsewhere);
+  await_finding(it, {"leases", "failed", {"default/vpa-admission-controller does not exist"}},
+                {"-n", "default", "--", "run"});
+  const auto surveyor = as_one_who_may_list(it, "surveyor", "deployments,verticalpodautoscalers");
+  await_finding(it, {"installation", "skipped", {"list leases"}}, {surveyor});
+  await_finding(it, {"leases", "skipped", {"get leases"}}, {surveyor, "--", "run"});
+  await_finding(it, {"certificates", "skipped", {"list mutatingwebhook"}}, {surveyor, "--", "run"});
+  await_finding(it, {"rivals", "skipped", {"their Leases"}}, {surveyor, "--", "run"});
 
   const auto text = inspect_as_admin(it, {"doctor"}).out;
   expect_words("the text", text, {"passed   webhook", "0 failed"});
@@ -82,12 +102,10 @@ void finds_single_roles(Scenario& it) {
 }
 
 void expect_to_do_without_secrets(const Scenario& it) {
-  it.cluster().control_plane.kubectl({"create", "clusterrole", "auditor", "--verb=list",
-                                      "--resource=deployments,mutatingwebhookconfigurations"});
-  it.cluster().control_plane.kubectl(
-      {"create", "clusterrolebinding", "auditor", "--clusterrole=auditor", "--user=auditor"});
-  await_finding(it, {"certificates", "passed", {"the CA", "expires in"}}, {"--as=auditor"});
-  await_finding(it, {"certificates", "skipped", {"get secrets"}}, {"--as=auditor"});
+  const auto auditor =
+      as_one_who_may_list(it, "auditor", "deployments,mutatingwebhookconfigurations");
+  await_finding(it, {"certificates", "passed", {"the CA", "expires in"}}, {auditor});
+  await_finding(it, {"certificates", "skipped", {"get secrets"}}, {auditor});
 }
 
 void passes_the_chart(Scenario& it) {
@@ -122,6 +140,9 @@ void names_what_a_frozen_replica_leaves_undone(Scenario& it) {
   it.admin().patch(kinds::lease.path({kube_system, Name{"vpa-admission-controller"}}),
                    {{"spec", {{"renewTime", kube::format_micro_time(sandbox::now() - 5min)}}}});
   await_finding(it, {"leases", "failed", {"nothing is evicted", "5m ago"}});
+  it.admin().patch(kinds::lease.path({kube_system, Name{"plumb"}}),
+                   members(R"("spec": {"holderIdentity": ""})"));
+  await_finding(it, {"leases", "failed", {"kube-system/plumb was given up"}});
 }
 
 void names_missing_apis(Scenario& it) {
@@ -141,15 +162,11 @@ void names_missing_apis(Scenario& it) {
   await_finding(it, {"crds", "failed", {"lacks verticalpodautoscalercheckpoints", "deploy/crds"}});
   it.admin().remove(definitions + kinds::vpa.qualified_plural());
   await_finding(it, {"crds", "failed", {"lacks verticalpodautoscalers,"}});
+  await_finding(it, {"rivals", "skipped", {"no VPAs to compete for"}}, {"--", "run"});
   expect_words("the report's complaint", inspect_as_admin(it, {"report"}).err, {"CRD", "missing"});
 
   cluster.control_plane.apply({sandbox::source_path("deploy/crds")});
   cluster.metrics.install();
-  const auto nowhere =
-      cluster.control_plane.write_kubeconfig("nowhere", {"token"}, it.stage().dead_port);
-  const auto unreached = inspect(it, nowhere, {"doctor"});
-  expect_equal("the status without a server", unreached.status, 1);
-  expect_words("the complaint", unreached.err, {"out of reach"});
 }
 
 }  // namespace

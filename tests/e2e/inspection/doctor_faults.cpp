@@ -96,6 +96,13 @@ std::vector<Fault> faults_of_the_deployment() {
          saboteur.add(kinds::deployment.path(kube_system), unready);
        },
        {"installation", "failed", {"0 of 2 replicas ready"}}},
+      {[](Saboteur& saboteur) {
+         saboteur.set(own_deployment, "/spec/strategy/rollingUpdate",
+                      {{"maxSurge", 0}, {"maxUnavailable", 1}});
+         saboteur.set(own_deployment, "/spec/template/metadata/annotations",
+                      {{sandbox::ready_after_annotation, "1h"}});
+       },
+       {"installation", "warning", {"1 of 2 replicas ready"}}},
       {with_flag("--no-such-flag"), {"installation", "warning", {"no-such-flag"}}},
       {setting(own_deployment, "/spec/template/spec/serviceAccountName", "nobody"),
        {"permissions", "failed", {"kube-system/nobody does not exist"}}},
@@ -116,6 +123,13 @@ std::vector<Fault> faults_of_the_webhook() {
        {"certificates", "failed", {"the CA", "expired 3d ago"}}},
       {setting(own_secret, "/data/tls.crt", certificate_ending_in(73h)),
        {"certificates", "warning", {"the serving certificate", "expires in 3d"}}},
+      {setting(own_secret, "/data/tls.crt", certificate_ending_in(400 * 24h)),
+       {"certificates", "failed", {"the serving certificate", "is not valid before"}}},
+      {setting(own_secret, "/data/tls.crt", ""),
+       {"certificates", "failed", {"the serving certificate", "is missing"}}},
+      {setting(own_registration, "/webhooks/0/namespaceSelector",
+               members(R"("matchLabels": {"kubernetes.io/metadata.name": "unknown"})")),
+       {"webhook", "skipped", {"no namespace that it covers"}}},
       {setting(own_deployment, "/spec/template/spec/volumes/0/secret/secretName", "absent"),
        {"certificates", "failed", {"Secret kube-system/absent does not exist"}}},
       {setting(own_registration, "/webhooks", Document::array()),

@@ -15,6 +15,30 @@ std::string unique_name(std::string_view stem) {
   return fmt::format("{}-{}", stem, ++made);
 }
 
+void refuses_what_no_request_could_mend(Scenario& it) {
+  const auto& plane = it.cluster().control_plane;
+  const auto stranger = plane.write_kubeconfig("stranger", {"token"}, plane.port());
+  const auto nowhere = plane.write_kubeconfig("nowhere", {"token"}, it.stage().dead_port);
+  const auto tenant = confined_user(it, {"list"}, {"*"});
+  const std::vector<std::tuple<sandbox::Path, std::string, int, std::string>> cases{
+      {plane.admin_kubeconfig(), "-nshpo", 1, R"(there is no namespace "shpo")"},
+      {plane.admin_kubeconfig(), "-nshop/web", 2, "is not a namespace's name"},
+      {tenant, "--as=ann", 1, "you lack the right to impersonate"},
+      {stranger, "-ojson", 1, "log in again"},
+      {nowhere, "-ojson", 1, "the API server is out of reach"}};
+  for (const auto& [kubeconfig, flag, status, complaint] : cases) {
+    for (auto words :
+         std::vector<std::vector<std::string>>{{"explain", "web"}, {"doctor"}, {"report"}}) {
+      words.push_back(flag);
+      const auto printed = inspect(it, kubeconfig, words);
+      const auto what = fmt::to_string(fmt::join(words, " "));
+      expect_words(what, printed.err, {complaint});
+      expect_equal(what + ": the status", printed.status, status);
+      expect_equal(what + ": the output", printed.out, "");
+    }
+  }
+}
+
 }  // namespace
 
 Printed inspect(const Scenario& it, const sandbox::Path& kubeconfig,
@@ -57,6 +81,7 @@ void expect_words(std::string_view what, const std::string& text,
 
 Suite inspection_suite() {
   Suite suite{.name = "Inspection", .one_at_a_time = true};
+  suite.add("EachCommandNamesAWrongNamespaceIdentityOrServer", refuses_what_no_request_could_mend);
   add_report_cases(suite);
   add_doctor_cases(suite);
   return suite;

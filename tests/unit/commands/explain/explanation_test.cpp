@@ -6,6 +6,8 @@
 
 #include "bootstrap/commands/explain/chart.hpp"
 #include "bootstrap/commands/explain/subject.hpp"
+#include "bootstrap/commands/frame/table.hpp"
+#include "kube/api/scanner.hpp"
 #include "sizing/status.hpp"
 #include "tests/unit/sizing/update_case.hpp"
 
@@ -16,17 +18,19 @@ using kube::UpdateMode;
 using objects::UpdateCase;
 using testing::HasSubstr;
 
-std::string explained(sizing::VpaView view, Time now, std::vector<Occurrence> events = {}) {
+std::string printed(Evidence evidence, std::size_t columns = 300) {
   actors::Settings settings;
   settings.recommender.emplace().rules.oom_floor_lasts = 24h;
   settings.updater.emplace();
   std::ostringstream out;
-  Console console{out, out, {.columns = 300}};
-  print_text(
-      explain({.view = objects::shared(std::move(view)), .events = std::move(events), .now = now},
-              settings),
-      console);
+  Console console{out, out, {.columns = columns}};
+  print_text(explain(std::move(evidence), settings), console);
   return out.str();
+}
+
+std::string explained(sizing::VpaView view, Time now, std::vector<Occurrence> events = {}) {
+  return printed(
+      {.view = objects::shared(std::move(view)), .events = std::move(events), .now = now});
 }
 
 TEST(Explain, SaysOfEveryPodWhatHappensNext) {
@@ -101,6 +105,36 @@ TEST(Explain, ShowsAnOomBumpFromTheCheckpointAndSaysIfTheStatusDiffers) {
   EXPECT_THAT(text, HasSubstr("counts as a peak of 1"));
   EXPECT_THAT(text, HasSubstr("the cpu target of app is 200m in the status but 587m here"));
   EXPECT_THAT(text, HasSubstr("the checkpoint of 3m ago"));
+}
+
+TEST(Explain, ShowsThePodThatWasAskedAboutHoweverManyThereAre) {
+  UpdateCase it;
+  it.deploy(30);
+  const auto view = objects::shared(it.view());
+  for (const auto& pod : it.pods) {
+    const auto& name = pod.meta.key.name;
+    EXPECT_THAT(printed({.view = view, .now = it.now, .asked_pod = name}),
+                HasSubstr(fmt::format("NEXT\n{} ", name)));
+  }
+}
+
+TEST(Explain, TheChartAndTheStepsFitTheScreen) {
+  objects::HistoryCase past;
+  past.run("p0");
+  past.observe();
+  past.use("p0", "500m/500Mi");
+  past.save();
+  UpdateCase it;
+  it.deploy(1);
+  auto view = it.view();
+  view.checkpoints = {past.stored.begin()->second};
+  for (const std::size_t columns : {50U, 80U, 100U}) {
+    const auto text = printed({.view = objects::shared(view), .now = it.now}, columns);
+    const auto start = text.find("Container");
+    const auto steps = text.substr(start, text.find("POD") - start);
+    EXPECT_THAT(steps, HasSubstr("R request, T target"));
+    for (const auto line : kube::split(steps, "\n")) EXPECT_LE(width_of(line), columns) << line;
+  }
 }
 
 TEST(Chart, TakesInTheRequestAndTheTargetAndKeepsARarePeak) {

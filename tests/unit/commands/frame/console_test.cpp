@@ -50,6 +50,17 @@ TEST(Console, ShowsProgressOnlyOnATerminalAndErasesIt) {
   }
 }
 
+TEST(Console, ShowsNoMoreProgressOnceAPipeHasOutput) {
+  std::ostringstream out;
+  std::ostringstream err;
+  Console console{out, err, {.shows_progress = true, .is_piped = true}};
+  console.complain("note");
+  console.progress("Before");
+  console.print("passed");
+  console.progress("After");
+  EXPECT_EQ(err.str(), "plumb: note\n\r\x1b[KBefore\r\x1b[K");
+}
+
 TEST(Console, WritesJsonInAscii) {
   std::ostringstream out;
   Console{out, out}.json("\x1b\xc2\x9b\xff");
@@ -72,6 +83,18 @@ TEST(Table, AlignsCellsByWhatIsPrinted) {
 TEST(Wrap, BreaksAtSpacesAndKeepsALongWordWhole) {
   EXPECT_EQ(wrap("set the field spec.updatePolicy to 1", 9),
             (std::vector<std::string>{"set the", "field", "spec.updatePolicy", "to 1"}));
+}
+
+TEST(Hanging, TextGoesUnderItsLeadOnANarrowScreen) {
+  const auto printed = [](std::size_t columns, const char* lead) {
+    std::ostringstream out;
+    Console console{out, out, {.columns = columns}};
+    print_hanging(console, {lead}, "one replica, but minReplicas is two");
+    return out.str();
+  };
+  EXPECT_EQ(printed(40, "Cause: "), "Cause: one replica, but minReplicas is\n       two\n");
+  EXPECT_EQ(printed(30, "Cause: "), "Cause:\n      one replica, but\n      minReplicas is two\n");
+  EXPECT_EQ(printed(1, "       "), "      one replica, but\n      minReplicas is two\n");
 }
 
 TEST(Human, RoundsAmountsAndSpans) {

@@ -21,9 +21,8 @@ class Greeting final : public Task {
   Result<Exit> run(const Invocation& call) override {
     const auto settings = controller_.settings(call.host);
     if (!settings) return call.misused(settings.error().message);
-    if (call.flags.was_set("namespace") && call.flags.was_set("all-namespaces")) {
-      return fail(cluster_.connect(call.host.surroundings).error());
-    }
+    if (const auto checked = cluster_.check(); !checked)
+      return call.misused(checked.error().message);
     call.console.print("{} as {}, margin {}", call.arguments[0], output_,
                        settings->recommender->rules.margin);
     return Exit::success;
@@ -62,7 +61,9 @@ TEST(Dispatch, ReadsCommandLinesAsKubectlDoes) {
       {"plumb greet ann --min-replicas=-1", Exit::bad_usage, "--min-replicas: must be at least 0"},
       {"plumb greet ann --updater-interval=1s", Exit::bad_usage, "unknown flag"},
       {"plumb greet ann -o yaml", Exit::bad_usage, R"(must be one of "text", "json")"},
-      {"plumb greet ann -A -n shop", Exit::failure, "-n and -A exclude each other"},
+      {"plumb greet ann -A -n shop", Exit::bad_usage, "-n and -A exclude each other"},
+      {"plumb greet ann -n shop/web", Exit::bad_usage, R"("shop/web" is not a namespace's name)"},
+      {"plumb greet -- --version", Exit::success, "--version as text"},
       {"plumb greet", Exit::bad_usage, "greet needs NAME; see plumb greet --help"},
       {"plumb greet ann bob", Exit::bad_usage, R"(no use for "bob")"},
       {"plumb", Exit::bad_usage, "  greet                 Say hello\n"},
@@ -71,7 +72,8 @@ TEST(Dispatch, ReadsCommandLinesAsKubectlDoes) {
       {"plumb help run", Exit::success, "--min-replicas"},
       {"plumb help greet", Exit::success, "  # Greet Ann\n  plumb greet ann\n"},
       {"/bin/kubectl-plumb greet -h", Exit::success, "Usage: kubectl plumb greet NAME [FLAGS]"},
-      {"/bin/kubectl-plumb gret", Exit::bad_usage, "see kubectl plumb --help"},
+      {"/bin/kubectl-plumb gret", Exit::bad_usage, "did you mean kubectl plumb greet?"},
+      {"/bin/kubectl-plumb wave", Exit::bad_usage, "see kubectl plumb --help"},
       {"/updater --v=2", Exit::failure, "recommends=false updates=true"},
       {"recommender", Exit::failure, "recommends=true updates=false"},
       {"/admission-controller --help", Exit::success, "--tls-cert-file"},
@@ -95,13 +97,24 @@ TEST(Dispatch, EveryCommandHasExamplesWhoseFlagsItKnows) {
   }
 }
 
-TEST(Dispatch, DescribesCommandsAndTheirFlagsAsData) {
-  const std::array tools{Tool{.name = "greet", .make = make_task<Greeting>}};
-  const auto described = describe_commands(tools);
-  ASSERT_EQ(described.size(), 1 + commands.size());
-  const auto output = std::ranges::find(described[0].flags, 'o', &flags::FlagDescription::letter);
-  EXPECT_THAT(output->choices, testing::ElementsAre("text", "json"));
-  EXPECT_TRUE(described[1].is_role);
+TEST(Completion, OffersCommandsFlagsAndTheValuesThatAFlagAllows) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"re", "recommender replay report"},
+      {"-n shop report --a", "--all-namespaces --as"},
+      {"updater --min-rep", "--min-replicas"},
+      {"report -o h", "html"},
+      {"trace --output p", "perfetto"},
+      {"report -n h", ""},
+      {"completion z", "zsh"},
+      {"--version", ""}};
+  for (const auto& [typed, expected] : cases) {
+    const auto printed = dispatched("plumb completion words -- " + typed, all_tools()).second;
+    std::vector<std::string_view> words;
+    for (const auto line : kube::split(printed, "\n")) {
+      if (!line.empty()) words.push_back(line.substr(0, line.find('\t')));
+    }
+    EXPECT_EQ(fmt::to_string(fmt::join(words, " ")), expected) << typed;
+  }
 }
 
 }  // namespace

@@ -45,10 +45,37 @@ TEST(Snapshot, GoesOnWithoutAForbiddenKindAndNamesTheRight) {
             "not found");
 }
 
+TEST(Snapshot, ForbiddenKindsOfWorkloadShareASentence) {
+  const auto snapshot =
+      snapshot_of_shop({{"/api/v1/namespaces/shop/pods?limit=500", refusal_by_rbac()},
+                        {"/apis/batch/v1/namespaces/shop/jobs?limit=500", refusal_by_rbac()},
+                        {"/apis/batch/v1/namespaces/shop/cronjobs?limit=500", refusal_by_rbac()}});
+  ASSERT_TRUE(snapshot);
+  EXPECT_THAT(
+      sentences_on(snapshot->gaps),
+      testing::ElementsAre(
+          "you lack the right to list pods in the namespace shop, so no pod is known",
+          "you lack the right to list jobs.batch, cronjobs.batch in the namespace shop, so their "
+          "pods are not found"));
+}
+
+TEST(Snapshot, FailsIfALaterPageOfAListIsRefused) {
+  const std::string pods = "/api/v1/namespaces/shop/pods?limit=500";
+  const auto snapshot = snapshot_of_shop({
+      {pods, {.status = 200, .body = R"({"metadata":{"continue":"2"},"items":[
+          {"metadata":{"namespace":"shop","name":"web"}}]})"}},
+      {pods + "&continue=2", {.status = 410, .body = R"({"message":"too old"})"}},
+  });
+  ASSERT_FALSE(snapshot);
+  EXPECT_EQ(snapshot.error().message, "cannot list pods in the namespace shop: HTTP 410: too old");
+}
+
 TEST(Snapshot, FailsIfTheServerIsOutOfReachOrAListIsCutShort) {
   const std::vector<std::pair<kube::Response, std::string>> cases{
       {{.failure = kube::Failure::unsent, .body = "connection refused"}, "connection refused"},
       {{.status = 401}, "log in again"},
+      {{.status = 403, .body = R"({"message":"User \"bob\" cannot impersonate resource"})"},
+       "you lack the right to impersonate"},
       {{.status = 200, .body = R"({"items":[{"metadata")"}, "the list is not whole"}};
   for (const auto& [response, cause] : cases) {
     const auto snapshot = snapshot_of_shop({{vpas_of_shop, response}});

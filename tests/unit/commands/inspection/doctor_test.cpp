@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
 
 #include "bootstrap/commands/doctor/checks.hpp"
 #include "bootstrap/listeners/certificates.hpp"
@@ -24,6 +25,8 @@ TEST(Components, AContainerIsKnownByItsImageAndItsCommandLine) {
       {R"("image": "plumb", "command": ["/recommender"], "args": ["--v=4"])", "plumb recommender"},
       {R"("image": "k8s/vpa-admission-controller:1.7.1")", "upstream's admission-controller"},
       {R"("image": "plumb", "args": ["report"])", ""},
+      {R"("image": "team/patched-plumb-arm64", "args": ["run"])", "plumb run"},
+      {R"("image": "rstudio/plumber", "args": ["run"])", ""},
       {R"("image": "plumb/shop", "args": ["run"])", ""},
       {R"("image": "films/recommender", "command": ["/recommender"])", ""},
   };
@@ -49,6 +52,26 @@ TEST(Components, FlagsAreReadAsInThePod) {
 TEST(Components, ASingleRoleKeepsItsWebhookLeaseInKubeSystemUnlessToldOtherwise) {
   const auto found = components_with(R"("image": "plumb", "args": ["updater"])");
   EXPECT_EQ(found.at(0).settings().webhook_lease.ns, "kube-system");
+}
+
+TEST(Components, TheCertificateIsInTheDeepestMountThatHoldsIt) {
+  const std::vector<std::tuple<std::string, std::string, std::string>> rows{
+      {"/etc/tls", "/etc/tls-certs", "second"},
+      {"/etc", "/etc/tls-certs/", "second"},
+      {"/etc/tls-certs/tls.crt", "/etc/tls-certs", "first"},
+      {"/etc/tls", "/var", ""}};
+  for (const auto& [first, second, expected] : rows) {
+    auto deployment = R"({"metadata": {"namespace": "vpa"}, "spec": {"template": {"spec": {
+        "containers": [{"image": "plumb", "volumeMounts": [{"name": "a"}, {"name": "b"}],
+            "args": ["admission-controller", "--tls-cert-file=/etc/tls-certs/tls.crt"]}],
+        "volumes": [{"name": "a", "secret": {"secretName": "first"}},
+                    {"name": "b", "secret": {"secretName": "second"}}]}}}})"_json;
+    auto& mounts = deployment["spec"]["template"]["spec"]["containers"][0]["volumeMounts"];
+    mounts[0]["mountPath"] = first;
+    mounts[1]["mountPath"] = second;
+    const auto found = objects::must(kube::decode(deployment.dump(), components_in));
+    EXPECT_EQ(found.at(0).certificate_secret.view(), expected) << first << " and " << second;
+  }
 }
 
 TEST(Certificates, TheLongestLivedValidOneOfABundleIsJudged) {
