@@ -6,5 +6,5 @@ set_target_properties(plumb-bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SI
 find_package(benchmark REQUIRED)
 plumb_sources(sources micro)
 add_executable(plumb-microbench ${sources})
-target_link_libraries(plumb-microbench PRIVATE kube_client sizing benchmark::benchmark_main)
+target_link_libraries(plumb-microbench PRIVATE actors benchmark::benchmark_main)
 target_compile_options(plumb-microbench PRIVATE -O2)

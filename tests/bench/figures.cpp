@@ -20,6 +20,7 @@ constexpr auto rows = std::to_array<Row>({
     {Figure::peak_memory, "Peak resident memory, MiB", 1},
     {Figure::cpu, "CPU seconds a minute", 3},
     {Figure::cpu_traced, "  while every message is traced", 3},
+    {Figure::messages, "Messages between actors a minute", 0, false},
     {Figure::history_writes, "Status and checkpoint writes a minute"},
     {Figure::status_writes, "  of status"},
     {Figure::checkpoint_writes, "  of checkpoints"},

@@ -11,6 +11,7 @@ enum class Figure : std::uint8_t {
   peak_memory,
   cpu,
   cpu_traced,
+  messages,
   history_writes,
   status_writes,
   checkpoint_writes,

@@ -126,6 +126,10 @@ void Trial::measure_start_up() {
 }
 
 void Trial::measure_steady_state(Duration span) {
+  const auto messages = [&] {
+    return sandbox::read_metric(programs_.front().probe(), "plumb_actor_messages_total");
+  };
+  const auto messages_before = messages();
   const auto began = now();
   const auto cpu_before = cpu_time();
   const auto reads_before = rig_.usage.reads();
@@ -134,6 +138,7 @@ void Trial::measure_steady_state(Duration span) {
   figures_[Figure::cpu] = to_seconds(cpu_time() - cpu_before) / minutes;
   figures_[Figure::usage_reads] = static_cast<double>(rig_.usage.reads() - reads_before) / minutes;
 
+  if (messages_before > 0) figures_[Figure::messages] = (messages() - messages_before) / minutes;
   const auto writes = requests_since(began, &AuditEntry::is_write);
   const auto rate_of = [&](std::string_view resource) {
     return static_cast<double>(std::ranges::count(writes, resource, &AuditEntry::resource)) /
