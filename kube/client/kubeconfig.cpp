@@ -159,7 +159,11 @@ Result<Endpoint> find_cluster(const ClusterChoice& choice, const Surroundings& s
   if (!choice.kubeconfig.empty() || std::ranges::any_of(files, &KubeconfigFile::has_entries)) {
     return fail("kubeconfig {}: current-context is not set", paths_of(files));
   }
-  return endpoint_in_cluster(surroundings);
+  auto in_cluster = endpoint_in_cluster(surroundings);
+  const auto listed = variable_of(surroundings, "KUBECONFIG");
+  if (in_cluster || !choice.search || listed.empty()) return in_cluster;
+  return fail("KUBECONFIG is {}, which is missing or empty; {}", listed,
+              in_cluster.error().message);
 }
 
 }  // namespace plumb::kube

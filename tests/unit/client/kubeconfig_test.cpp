@@ -167,6 +167,11 @@ TEST_F(Kubeconfigs, AreSoughtWhereKubectlLooksAndOnlyIfAsked) {
               HasSubstr("absent: No such file"));
 }
 
+TEST_F(Kubeconfigs, ThatTheEnvironmentNamesInVainAreNamedInTheError) {
+  surroundings.environment["KUBECONFIG"] = folder.path("absent");
+  EXPECT_THAT(error_of(search()), HasSubstr("KUBECONFIG is " + folder.path("absent")));
+}
+
 TEST_F(Kubeconfigs, AreNotNeededInAPod) {
   move_into_a_pod();
   const auto endpoint = must(search());
