@@ -18,7 +18,7 @@ rules:
 
 constexpr std::string_view controllers =
     "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,cronjob,"
-    "disruption,resourcequota,garbagecollector,namespace";
+    "disruption,resourcequota,garbagecollector,namespace,clusterrole-aggregation";
 
 bool is_established(const Document& definition) {
   return std::ranges::any_of(

@@ -175,17 +175,7 @@ void recommendations_alone_touch_no_pod(Scenario& it) {
          "the chart lets Plumb evict");
 }
 
-/// The sandbox's controller manager leaves aggregated roles empty.
-sandbox::Launch role_aggregator(const Sandbox& cluster) {
-  return {.program = sandbox::find_program("kube-controller-manager"),
-          .arguments = {"--kubeconfig=" + cluster.control_plane.admin_kubeconfig().string(),
-                        "--controllers=clusterrole-aggregation", "--leader-elect=false",
-                        "--secure-port=0"},
-          .output = cluster.scratch / "role-aggregator.log"};
-}
-
 void view_suffices_to_explain(Scenario& it) {
-  const sandbox::Process aggregator{role_aggregator(it.cluster())};
   Release release{it, R"("mode": "recommend")"};
   release.start();
   it.deploy(steady_pair);
@@ -198,10 +188,8 @@ void view_suffices_to_explain(Scenario& it) {
       fmt::format("/apis/rbac.authorization.k8s.io/v1/namespaces/{}/rolebindings", it.ns()),
       members(R"("metadata": {"name": "view"}, "roleRef": {"kind": "ClusterRole", "name": "view"},
           "subjects": [{"kind": "Group", "name": "system:serviceaccounts:kube-system"}])"));
-  wait_until("the role view lets a tenant explain a VPA", [&] {
-    aggregator.expect_running();
-    return tenant.plumb({"explain", "web"}).status == 0;
-  });
+  wait_until("the role view lets a tenant explain a VPA",
+             [&] { return tenant.plumb({"explain", "web"}).status == 0; });
   expect_equal("what the tenant could not read", tenant.explain()["gaps"], Document::array());
 }
 
