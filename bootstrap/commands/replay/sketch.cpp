@@ -22,14 +22,22 @@ void Sketch::halve() {
   width_ *= 2;
 }
 
+void Sketch::put(Duration age, const Column& reading) {
+  while (age / width_ >= std::int64_t{most_columns}) halve();
+  const auto place = static_cast<std::size_t>(age / width_);
+  if (place >= columns_.size()) columns_.resize(place + 1);
+  columns_[place].merge(reading);
+}
+
 void Sketch::add(const sizing::Reading& reading, const sizing::Replay::Moment& moment) {
   // There is no request yet at the first reading.
   const auto age = reading.at - first_;
   if (age <= 0s) return;
-  if (width_ == 0s) width_ = age;
-  while (age / width_ >= std::int64_t{most_columns}) halve();
-  const auto place = static_cast<std::size_t>(age / width_);
-  if (place >= columns_.size()) columns_.resize(place + 1);
+  if (++readings_ == 1) width_ = age;
+  if (readings_ == 2 && age < 2 * width_) {
+    const auto earlier = std::exchange(columns_, {}).back();
+    put(std::exchange(width_, age - width_), earlier);
+  }
 
   Column one{.readings = 1};
   for (const auto resource : all_resources) {
@@ -39,7 +47,7 @@ void Sketch::add(const sizing::Reading& reading, const sizing::Replay::Moment& m
       totals.requested[at] = static_cast<double>(moment.requests[at][resource].value);
     }
   }
-  columns_[place].merge(one);
+  put(age, one);
 }
 
 }  // namespace plumb::cli

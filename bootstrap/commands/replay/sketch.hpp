@@ -36,10 +36,13 @@ class Sketch {
 
  private:
   void halve();
+  void put(Duration age, const Column& reading);
 
   std::string workload_;
   Time first_;
-  /// Starts as the time to the second reading, so that columns are not left empty.
+  std::int64_t readings_ = 0;
+  /// Starts as the shorter of the first two intervals, since one may be a gap. Any narrower, and
+  /// columns would be left empty.
   Duration width_{};
   std::vector<Column> columns_;
 };

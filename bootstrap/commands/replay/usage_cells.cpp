@@ -44,8 +44,12 @@ std::optional<double> with_decimal_comma(std::string_view text) {
   return plain_number(copy);
 }
 
+std::string_view without_plus(std::string_view text) {
+  return text.substr(text.starts_with('+') ? 1 : 0);
+}
+
 std::optional<double> any_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
+  text = without_plus(text);
   if (const auto value = plain_number(text)) return value;
   if (const auto value = with_decimal_comma(text)) return value;
   return spelled_number(text);
@@ -92,7 +96,7 @@ Result<Time> read_timestamp(std::string_view cell) {
 }
 
 Result<Amount> read_usage(Resource resource, std::string_view cell, char separator) {
-  if (is_ambiguous(resource, cell, separator)) {
+  if (is_ambiguous(resource, without_plus(cell), separator)) {
     return fail("{:?} could be thousands or a fraction; write {}", cell,
                 resource == Resource::cpu ? "a decimal point" : "whole bytes without separators");
   }

@@ -81,8 +81,11 @@ Result<> UsageTable::split(std::string_view line, char separator) {
   do {
     auto& cell = cells_.emplace_back();
     input.take_while([](char c) { return c == ' '; });
-    if (input.skip("\"") && !take_quoted(input, cell)) return fail("a quote is not closed");
-    cell += input.take_while([&](char c) { return c != separator; });
+    const bool is_quoted = input.skip("\"");
+    if (is_quoted && !take_quoted(input, cell)) return fail("a quote is not closed");
+    const auto bare = input.take_while([&](char c) { return c != separator; });
+    if (is_quoted && !kube::trim(bare).empty()) return fail("{:?} follows a closing quote", bare);
+    cell += bare;
     if (const auto trimmed = kube::trim(cell); trimmed.size() < cell.size()) {
       cell = std::string{trimmed};
     }
@@ -94,16 +97,18 @@ Result<> UsageTable::seek_header(std::string_view line) {
   if (line.find('\0') != std::string_view::npos) {
     return fail("this is not UTF-8 text; save it as CSV in UTF-8");
   }
-  const auto is_known = [](const std::string& cell) {
-    return std::ranges::count(usage_columns, letters_of(cell), letters_of) > 0;
-  };
   for (const char separator : {',', ';', '\t', '|'}) {
-    if (split(line, separator) && std::ranges::count_if(cells_, is_known) > 1) {
-      return take_header(separator);
-    }
+    if (split(line, separator) && cells_are_header()) return take_header(separator);
   }
   if (!kube::trim(line).empty()) ++lines_skipped_;
   return {};
+}
+
+bool UsageTable::cells_are_header() const {
+  const auto is_known = [](const std::string& cell) {
+    return std::ranges::count(usage_columns, letters_of(cell), letters_of) > 0;
+  };
+  return std::ranges::count_if(cells_, is_known) > 1;
 }
 
 Result<> UsageTable::take_header(char separator) {
@@ -130,6 +135,13 @@ Result<> UsageTable::read_row(std::string_view line) {
   if (auto whole = split(line, separator_); !whole) return whole;
   if (std::ranges::none_of(cells_, is_filled)) return {};
   while (cells_.size() > width_ && cells_.back().empty()) cells_.pop_back();
+  const auto reading = reading_in_cells();
+  if (reading) return on_reading_(cells_[columns_->front()], *reading);
+  // Files that have been joined have a header each.
+  return cells_are_header() ? take_header(separator_) : fail(reading.error());
+}
+
+Result<sizing::Reading> UsageTable::reading_in_cells() const {
   if (cells_.size() > width_ || cells_.size() <= std::ranges::max(*columns_)) {
     return fail("it has {} cells and the header has {}", cells_.size(), width_);
   }
@@ -138,8 +150,6 @@ Result<> UsageTable::read_row(std::string_view line) {
     if (cell(column).empty()) return fail("{} is empty", usage_columns[column]);
   }
   const auto at = read_timestamp(cell(1));
-  // Files that have been joined have a header each. Another order of columns is an error.
-  if (!at && letters_of(cell(1)) == "timestamp" && letters_of(cell(2)) == "cpucores") return {};
   if (!at) return fail("timestamp: {}", at.error().message);
   sizing::Reading reading{*at};
   for (std::size_t column = 2; const auto resource : all_resources) {
@@ -148,7 +158,7 @@ Result<> UsageTable::read_row(std::string_view line) {
     reading.used[resource] = *used;
     ++column;
   }
-  return on_reading_(cell(0), reading);
+  return reading;
 }
 
 Result<> read_usage_file(const std::string& path, const OnReading& on_reading) {

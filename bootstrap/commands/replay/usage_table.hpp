@@ -26,8 +26,10 @@ class UsageTable {
   Result<> end_line();
   Result<> split(std::string_view line, char separator);
   Result<> seek_header(std::string_view line);
+  bool cells_are_header() const;
   Result<> take_header(char separator);
   Result<> read_row(std::string_view line);
+  Result<sizing::Reading> reading_in_cells() const;
   static Error lack_of_header();
 
   OnReading on_reading_;

@@ -44,6 +44,15 @@ TEST(UsageTables, ReadAlikeHoweverTheyWereSaved) {
   EXPECT_EQ(readings_in(usual_header + R"("a, ""b""",0,0,0)"), R"(a, "b" 0 0 0;)");
 }
 
+TEST(UsageTables, ReadEachOfJoinedFilesByItsOwnHeader) {
+  for (const std::string_view second :
+       {"memory_bytes,timestamp,cpu_cores,workload\n9,2,3,7",
+        "note,Workload,cpu_cores,timestamp,memory_bytes\n,7,3,2,9"}) {
+    EXPECT_EQ(readings_in(fmt::format("{}web,1,1,1\n{}", usual_header, second)),
+              "web 1000 1000 1;7 2000 3000 9;");
+  }
+}
+
 TEST(UsageTables, NameTheLineAndTheCauseOfWhatCannotBeRead) {
   const auto row = [](std::string_view cells) {
     return fmt::format("{}\r\n{}", usual_header, cells);
@@ -60,6 +69,9 @@ TEST(UsageTables, NameTheLineAndTheCauseOfWhatCannotBeRead) {
            {row("\"web,1,1,1"), "line 3: a quote is not closed"},
            {row("web,1,\"1,250\",1"), "line 3: cpu_cores: \"1,250\" could be thousands"},
            {row("web,1,1,524.288"), "line 3: memory_bytes: \"524.288\" could be thousands"},
+           {row("web,1,1,+524.288"), "\"+524.288\" could be thousands"},
+           {row("web,1,\"1\"5,1"), "line 3: \"5\" follows a closing quote"},
+           {row("workload,timestamp,cpu_cores,disk"), "line 3: the column memory_bytes is missing"},
            {row("web,1,NaN,1"), "\"NaN\" is not a number"},
            {row("web,1,-1,1"), "\"-1\" is negative"},
            {row("web,1,1,1e30"), "\"1e30\" is too large"},
