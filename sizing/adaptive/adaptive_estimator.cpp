@@ -13,11 +13,8 @@ Amount as_published(const std::optional<Finisher>& finisher, Amount target) {
   return kube::amount_of(finisher->resource, *finisher->capped(finisher->uncapped(target)));
 }
 
-template <class Cost>
-double saving_of(const Cost& cost, const std::optional<Finisher>& finisher, Amount from,
-                 Amount to) {
-  if (from == to) return 0;
-  return std::max(0.0, cost(as_published(finisher, from)) - cost(as_published(finisher, to)));
+Amount floor_of(const std::optional<Finisher>& finisher) {
+  return finisher ? finisher->floor : Amount{};
 }
 
 }  // namespace
@@ -83,38 +80,51 @@ Duration AdaptiveEstimator::advance() {
   if (newest_ <= state_.settled) return {};
   const auto gap = newest_ - std::exchange(state_.settled, newest_);
   state_.pace = std::min<Duration>({gap, 2 * std::max<Duration>(state_.pace, 1min), 24h});
-  if (!cpu_batch_.empty()) {
-    cpu_batch_.fold_into(state_.cpu_long, state_.pace, tuning::cpu_long_half_life);
-    cpu_batch_.fold_into(state_.cpu_recent, state_.pace, tuning::cpu_recent_half_life);
-    cpu_batch_.clear();
-  }
   return state_.pace;
 }
 
 /// A kill may be later than any sample.
 Time AdaptiveEstimator::memory_time() const { return std::max(state_.settled, state_.last_oom); }
 
-AdaptiveEstimator::Offer AdaptiveEstimator::cpu_offer(
-    const std::optional<Finisher>& finisher) const {
-  if (state_.cpu_long.weight == 0s) return {};
-  const CpuCost cost{state_, finisher ? finisher->floor : Amount{}};
-  const auto cheapest = cost.cheapest();
-  return {cheapest, saving_of(cost, finisher, state_.target.cpu, cheapest)};
+Amount AdaptiveEstimator::cheapest_cpu(const std::optional<Finisher>& finisher) const {
+  return state_.cpu_long.weight == 0s ? Amount{} : CpuCost{state_, floor_of(finisher)}.cheapest();
 }
 
-AdaptiveEstimator::Offer AdaptiveEstimator::memory_offer(const std::optional<Finisher>& finisher) {
+/// Learns the batch. Gives how much more the target cost during it than the request that had looked
+/// cheapest before, which may be negative. So a spike that is over by the next read earns no
+/// resize.
+double AdaptiveEstimator::weigh_cpu(const std::optional<Finisher>& finisher, Duration span) {
+  if (span == 0s || cpu_batch_.empty()) return 0;
+  const auto rival = cheapest_cpu(finisher);
+  cpu_batch_.fold_into(state_.cpu_long, span, tuning::cpu_long_half_life);
+  cpu_batch_.fold_into(state_.cpu_recent, span, tuning::cpu_recent_half_life);
+  double loss = 0;
+  if (rival != state_.target.cpu) {
+    const CpuCost cost{state_, floor_of(finisher)};
+    loss = cost(as_published(finisher, state_.target.cpu), cpu_batch_) -
+           cost(as_published(finisher, rival), cpu_batch_);
+  }
+  cpu_batch_.clear();
+  return loss;
+}
+
+AdaptiveEstimator::MemoryOffer AdaptiveEstimator::memory_offer(
+    const std::optional<Finisher>& finisher) {
   const auto now = memory_time();
   if (now >= memory_offer_ends_ && !state_.memory.days.empty()) {
-    const MemoryCost cost{state_.memory, finisher ? finisher->floor : Amount{}, now};
+    const MemoryCost cost{state_.memory, floor_of(finisher), now};
     const auto cheapest = cost.cheapest();
-    memory_offer_ = {cheapest, saving_of(cost, finisher, state_.target.memory, cheapest)};
+    const double saving =
+        cost(as_published(finisher, state_.target.memory)) - cost(as_published(finisher, cheapest));
+    memory_offer_ = {cheapest, std::max(0.0, saving)};
     memory_offer_ends_ = std::chrono::floor<std::chrono::hours>(now) + 1h;
   }
   return memory_offer_;
 }
 
 bool AdaptiveEstimator::settle(const Finishers& finishers, bool in_force) {
-  const double elapsed = to_seconds(advance());
+  const auto span = advance();
+  const double cpu_loss = weigh_cpu(finishers.cpu, span);
   const auto highest = std::exchange(highest_memory_, {});
   const bool has_overrun = highest > state_.target.memory &&
                            highest > as_published(finishers.memory, state_.target.memory);
@@ -123,23 +133,25 @@ bool AdaptiveEstimator::settle(const Finishers& finishers, bool in_force) {
     memory_offer_ends_ = {};
   }
 
-  const PerResource<Offer> offers{cpu_offer(finishers.cpu), memory_offer(finishers.memory)};
+  const auto memory = memory_offer(finishers.memory);
+  const PerResource<Amount> offered{cheapest_cpu(finishers.cpu), memory.cheapest};
   PerResource<bool> would_resize;
   for (const auto resource : all_resources) {
     auto& target = state_.target[resource];
-    const auto cheapest = offers[resource].cheapest;
+    const auto cheapest = offered[resource];
     would_resize[resource] =
         target != cheapest && target != Amount{} &&
         as_published(finishers[resource], target) != as_published(finishers[resource], cheapest);
     if (!would_resize[resource]) target = cheapest;
   }
 
-  state_.regret =
-      state_.regret * std::exp2(-elapsed / to_seconds(tuning::regret_half_life)) +
-      (offers.cpu.saving + offers.memory.saving) * elapsed / to_seconds(tuning::resize_price);
+  const auto share_of = [&](Duration whole) { return to_seconds(span) / to_seconds(whole); };
+  state_.regret = std::max(0.0, state_.regret * std::exp2(-share_of(tuning::regret_half_life)) +
+                                    cpu_loss * share_of(tuning::cpu_resize_price) +
+                                    memory.saving * share_of(tuning::memory_resize_price));
   const bool is_due = !in_force || state_.regret > 1 || (has_overrun && would_resize.memory);
   if (!is_due) return false;
-  state_.target = {offers.cpu.cheapest, offers.memory.cheapest};
+  state_.target = offered;
   state_.regret = memory_offer_.saving = 0;
   return in_force;
 }

@@ -40,7 +40,7 @@ class AdaptiveEstimator {
   const kube::AdaptiveState& state() const { return state_; }
 
  private:
-  struct Offer {
+  struct MemoryOffer {
     Amount cheapest;
     /// How much less it costs than the target.
     double saving = 0;
@@ -48,8 +48,9 @@ class AdaptiveEstimator {
 
   Duration advance();
   Time memory_time() const;
-  Offer cpu_offer(const std::optional<Finisher>& finisher) const;
-  Offer memory_offer(const std::optional<Finisher>& finisher);
+  Amount cheapest_cpu(const std::optional<Finisher>& finisher) const;
+  double weigh_cpu(const std::optional<Finisher>& finisher, Duration span);
+  MemoryOffer memory_offer(const std::optional<Finisher>& finisher);
   void explain_cpu(Amount floor, const Trail& trail) const;
   void explain_memory(Amount floor, const Trail& trail) const;
 
@@ -62,7 +63,7 @@ class AdaptiveEstimator {
 
   /// Memory is slow to work out and to change, so an offer stands for the hour, or until a new
   /// peak.
-  Offer memory_offer_;
+  MemoryOffer memory_offer_;
   Time memory_offer_ends_;
 };
 

@@ -12,8 +12,9 @@ void AdaptiveEstimator::explain_cpu(Amount floor, const Trail& trail) const {
                         trail.show(cost.mean()), 100 * cost.unevenness(), cost.price()));
   const auto cheapest = cost.cheapest();
   trail.add("cheapest",
-            fmt::format("{} costs least, and should leave {:.2f}% of demand unmet",
-                        trail.show(cheapest), 100 * std::min(cost.unmet(cheapest), 1.0)),
+            fmt::format("{} is the cheapest plus {}%, and should leave {:.2f}% of demand unmet",
+                        trail.show(cheapest), tuning::cpu_margin_percent,
+                        100 * std::min(cost.unmet(cheapest), 1.0)),
             cheapest);
 }
 

@@ -22,12 +22,12 @@ double at_rung(const std::vector<double>& values, std::size_t rung) {
   return rung < values.size() ? values[rung] : 0;
 }
 
-double shortfall_at(const kube::ShortfallCurve& curve, double request) {
+double shortfall_at(const std::vector<double>& by_rung, double request) {
   if (request >= cpu_ladder.back()) return 0;
   const auto above =
       static_cast<std::size_t>(std::ranges::upper_bound(cpu_ladder, request) - cpu_ladder.begin());
   const auto below = above - 1;
-  return std::lerp(at_rung(curve.by_rung, below), at_rung(curve.by_rung, above),
+  return std::lerp(at_rung(by_rung, below), at_rung(by_rung, above),
                    (request - cpu_ladder[below]) / (cpu_ladder[above] - cpu_ladder[below]));
 }
 
@@ -50,6 +50,10 @@ void CpuBatch::add(Amount used, double weight) {
 void CpuBatch::clear() {
   sums_.clear();
   weight_ = 0;
+}
+
+double CpuBatch::shortfall(Amount request) const {
+  return shortfall_at(sums_, static_cast<double>(request.value)) / weight_;
 }
 
 void CpuBatch::fold_into(kube::ShortfallCurve& curve, Duration span, Duration half_life) const {
@@ -76,21 +80,22 @@ CpuCost::CpuCost(const kube::AdaptiveState& state, Amount floor)
       floor_(floor),
       demand_(std::max(at_rung(state.cpu_long.by_rung, 0), 1.0)),
       typical_(std::max(demand_, static_cast<double>(floor.value))),
-      unevenness_(shortfall_at(state.cpu_long, typical_) / demand_),
-      price_(tuning::shortfall_price * std::sqrt((1 + demand_ / tuning::small_workload_millicores) /
-                                                 (unevenness_ + tuning::least_unevenness))) {}
+      unevenness_(shortfall_at(state.cpu_long.by_rung, typical_) / demand_),
+      price_(tuning::shortfall_price * std::sqrt(1 + demand_ / tuning::small_workload_millicores) /
+             std::cbrt(unevenness_ + tuning::least_unevenness)) {}
 
 Amount CpuCost::mean() const { return {std::llround(at_rung(state_.cpu_long.by_rung, 0))}; }
 
 double CpuCost::unmet(Amount request) const {
   const auto millicores = static_cast<double>(request.value);
-  return mixed(shortfall_at(state_.cpu_long, millicores),
-               shortfall_at(state_.cpu_recent, millicores)) /
+  return mixed(shortfall_at(state_.cpu_long.by_rung, millicores),
+               shortfall_at(state_.cpu_recent.by_rung, millicores)) /
          demand_;
 }
 
-double CpuCost::operator()(Amount request) const {
-  return static_cast<double>(request.value) / typical_ + price_ * unmet(request);
+double CpuCost::operator()(Amount request, const CpuBatch& batch) const {
+  return static_cast<double>(request.value) / typical_ +
+         price_ * batch.shortfall(request) / demand_;
 }
 
 double CpuCost::expected_shortfall(std::size_t rung) const {
@@ -106,7 +111,9 @@ Amount CpuCost::cheapest() const {
   };
   auto rung = std::max(state_.cpu_long.by_rung.size(), state_.cpu_recent.by_rung.size());
   while (rung > 0 && !step_pays(rung - 1)) --rung;
-  return std::max({floor_, Amount{1}, Amount{std::llround(cpu_ladder[rung])}});
+  const Amount with_margin{std::llround(cpu_ladder[rung]) * (100 + tuning::cpu_margin_percent) /
+                           100};
+  return std::max({floor_, Amount{1}, with_margin});
 }
 
 }  // namespace plumb::sizing

@@ -16,6 +16,9 @@ class CpuBatch {
   bool empty() const { return weight_ == 0; }
   void clear();
 
+  /// The mean demand above the request, in millicores. The batch must not be empty.
+  double shortfall(Amount request) const;
+
   /// Counts the batch's mean as having lasted for `span`.
   void fold_into(kube::ShortfallCurve& curve, Duration span, Duration half_life) const;
 
@@ -32,7 +35,9 @@ class CpuCost {
  public:
   CpuCost(const kube::AdaptiveState& state, Amount floor);
 
-  double operator()(Amount request) const;
+  /// What the request would have cost while the batch was measured.
+  double operator()(Amount request, const CpuBatch& batch) const;
+  /// The request that is expected to cost least from now on, with the margin.
   Amount cheapest() const;
 
   Amount mean() const;

@@ -8,19 +8,23 @@
 // A cost is a rate, and 1 is what it costs to reserve the workload's own typical use.
 namespace plumb::sizing::tuning {
 
-/// A resize costs as much as this much time at a cost of 1.
-inline constexpr Duration resize_price = 1h;
-/// So a saving of under ln 2 / 6, about 12%, never pays for one.
-inline constexpr Duration regret_half_life = 6h;
+/// A resize costs as much as this much time at a cost of 1. A loss of CPU must be the larger, since
+/// it is less likely to last.
+inline constexpr Duration cpu_resize_price = 6h;
+inline constexpr Duration memory_resize_price = 1h;
+/// So a saving of under ln 2 * price / half-life never pays for one: 23% of CPU, or 4% of memory.
+inline constexpr Duration regret_half_life = 18h;
 
-inline constexpr Duration cpu_long_half_life = 24h * 14;
-inline constexpr Duration cpu_recent_half_life = 2h;
-inline constexpr double cpu_recent_share = 0.6;
+inline constexpr Duration cpu_long_half_life = 24h * 7;
+inline constexpr Duration cpu_recent_half_life = 40min;
+inline constexpr double cpu_recent_share = 0.5;
 /// The price of a missing millicore, in reserved ones, is this times
-/// sqrt((1 + mean / small_workload) / (unevenness + least_unevenness)).
-inline constexpr double shortfall_price = 1.9;
+/// sqrt(1 + mean / small_workload) / cbrt(unevenness + least_unevenness).
+inline constexpr double shortfall_price = 2.15;
 inline constexpr double small_workload_millicores = 100;
 inline constexpr double least_unevenness = 0.003;
+/// Usage may drift above anything seen, and smooth usage would otherwise have no room for that.
+inline constexpr std::int64_t cpu_margin_percent = 3;
 
 /// The cost of being certain that memory overruns today.
 inline constexpr double overrun_price = 4;

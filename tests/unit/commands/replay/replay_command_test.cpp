@@ -137,6 +137,13 @@ TEST(Sketches, KeepEveryPeakInABoundedNumberOfColumns) {
   EXPECT_EQ(sketch.columns()[place].totals.cpu.peak, 9000);
 }
 
+TEST(Sketches, AreNoCoarserForAGapAfterTheFirstReading) {
+  Sketch sketch{"web", Time{}};
+  for (Duration age = 24h; age < 30h; age += 5min) sketch.add({Time{age}, {{1}, {}}}, {});
+  EXPECT_EQ(sketch.column_width(), 5min);
+  EXPECT_EQ(std::ranges::count(sketch.columns(), 1, &Sketch::Column::readings), 72);
+}
+
 #ifdef PLUMB_TRACES
 /// Upstream's scores were worked out apart from this program. The adaptive estimator's are those
 /// in docs/estimators.md.
@@ -151,10 +158,10 @@ TEST_F(ReplayCommand, GivesThePublishedScoresOnRealTraces) {
   };
   const auto smooth = scores({PLUMB_TRACES "/google-2011.csv.gz"});
   expect(smooth["histogram"], {1.404, 1.394, 0.234, 2.81, 3.38});
-  expect(smooth["adaptive"], {1.274, 1.327, 0.393, 2.30, 2.04});
+  expect(smooth["adaptive"], {1.296, 1.321, 0.365, 2.30, 1.48});
   const auto spiky = scores({PLUMB_TRACES "/bitbrains-2013-07.csv.gz"});
   expect(spiky["histogram"], {1.339, 2.979, 8.72, 7.08, 5.13});
-  expect(spiky["adaptive"], {1.123, 2.904, 7.81, 5.28, 3.51});
+  expect(spiky["adaptive"], {1.134, 2.889, 6.94, 5.28, 3.42});
 }
 #endif
 

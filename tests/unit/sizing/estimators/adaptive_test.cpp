@@ -77,7 +77,7 @@ TEST(Adaptive, LeavesTheFirstDayToTheHistogram) {
 TEST(Adaptive, GivesLittleHeadroomToSteadyUsageAndMoreToSpiky) {
   AdaptiveCase calm;
   calm.play(72h, steady());
-  EXPECT_THAT(calm.target().cpu, AllOf(Ge(Amount{500}), Le(Amount{540})));
+  EXPECT_THAT(calm.target().cpu, AllOf(Ge(Amount{515}), Le(Amount{560})));
   EXPECT_THAT(calm.target().memory, AllOf(Ge(mebibytes(1030)), Le(mebibytes(1090))));
   AdaptiveCase wild;
   wild.play(72h, spiky);
@@ -99,6 +99,31 @@ TEST(Adaptive, HoldsStillThroughNoiseAndFollowsARealChange) {
   EXPECT_GE(it.target().cpu, Amount{1900});
   it.play(96h, noisy);
   EXPECT_LT(it.target().cpu, Amount{600});
+}
+
+TEST(Adaptive, ResizesForABurstOfCpuOnlyIfTheNextReadStillShowsIt) {
+  AdaptiveCase it;
+  const auto idle = steady(0);
+  it.play(48h, idle, 5min);
+  EXPECT_EQ(it.play(5min, steady(200), 5min), 0);
+  EXPECT_GE(CpuCost(it.container().adaptive()->state(), Amount{25}).cheapest(), Amount{180});
+  EXPECT_EQ(it.play(12h, idle, 5min), 0);
+
+  EXPECT_EQ(it.play(10min, steady(200), 5min), 1);
+  EXPECT_GE(it.target().cpu, Amount{180});
+  it.play(6h, idle, 5min);
+  EXPECT_EQ(it.target().cpu, Amount{25});
+}
+
+TEST(Adaptive, ResizesForASmallerSavingOfMemoryThanOfCpu) {
+  const auto changes_after = [](const UsageAt& lower) {
+    AdaptiveCase it;
+    it.play(48h, steady(), 1h);
+    return it.play(24h * 40, lower, 1h);
+  };
+  EXPECT_GT(changes_after(steady(500, 900)), 0);
+  EXPECT_EQ(changes_after(steady(450, 1000)), 0);
+  EXPECT_GT(changes_after(steady(350, 1000)), 0);
 }
 
 TEST(Adaptive, RaisesMemoryAndItsLowerBoundAtTheFirstOverrunAndSavesThatSoon) {
@@ -228,6 +253,24 @@ TEST(Adaptive, KeepsItsLargestStateUnderTwoKibibytes) {
   auto without = saved;
   without.adaptive = {};
   EXPECT_LE(it.stored_text().size() - objects::checkpoint_text(Name{"app"}, without).size(), 2048);
+}
+
+/// Two days of 40m to 60m and 500Mi. Stored text must keep its meaning when constants change.
+TEST(Adaptive, GoesOnFromAStateOfVersionOne) {
+  constexpr std::string_view text =
+      R"({"version":1,"saved":[1767398400,192],"target":[59,560988160],"regret":0,)"
+      R"("settled":[1767397500,900],"lastOom":0,"cpuLong":[162876,50.02347,"///9bfrU+DP1jPLe8Cftae)"
+      R"(qj59Tk/OIb3zDcPNk91jTTIM//zNPJmsZTwv6/m7wouKS1D62spfWd3pVXjEuCn3gsarBdlU5RPtAu0RTw"],)"
+      R"("cpuRecent":[10843,50.5769,"///9dPri+Er1qvMD8FXtn+rh6BvlTOJ035PcqNmz1rTTqtCVzXTKRscMw8TAb)"
+      R"(b0IuZK2DK7JpzWfRZbqjhKEo3p6bRpf7VCfQQcweBWt"],"today":[1767398400,96],)"
+      R"("days":[1767225600,512000,10000,1767312000,512000,10000]})";
+  const auto saved_at = objects::new_year + 48h;
+  const auto state = kube::decode_adaptive(text, {.saved_at = saved_at, .sample_count = 192});
+  ASSERT_TRUE(state);
+  AdaptiveEstimator estimator{*state};
+  estimator.add({{}, Name{"app"}, saved_at, {Amount{40}, mebibytes(500)}});
+  estimator.settle({}, false);
+  EXPECT_EQ(estimator.state().target, (Sizes{{60}, {560988160}}));
 }
 
 TEST(Adaptive, IgnoresAStateThatIsStaleOrDamaged) {
