@@ -82,9 +82,10 @@ Result<Time> read_date(std::string_view cell) {
 }  // namespace
 
 Result<Time> read_timestamp(std::string_view cell) {
-  // As seconds the first is in 2200. As milliseconds the second is in 1973.
+  // As seconds the first is in 2200. As milliseconds the second is in 2001. A date written as
+  // 202601021200 falls between them.
   constexpr double most_seconds = 7.25e9;
-  constexpr double least_milliseconds = 1e11;
+  constexpr double least_milliseconds = 1e12;
   const auto number = any_number(cell);
   if (!number) return read_date(cell);
   const bool is_seconds = *number < least_milliseconds;

@@ -78,6 +78,7 @@ TEST(UsageTables, NameTheLineAndTheCauseOfWhatCannotBeRead) {
            {row("web,2026-01-01 00:00:00,1,1"), "has no time zone"},
            {row("web,01/02/2026,1,1"), "line 3: timestamp: \"01/02/2026\" is not Unix seconds"},
            {row("web,1767225600000000,1,1"), "is out of range"},
+           {row("web,202601021200,1,1"), "is out of range"},
            {row(std::string(70'000, 'x')), "line 3: it is longer than"}}) {
     EXPECT_THAT(readings_in(text), testing::HasSubstr(message));
   }
