@@ -1,4 +1,5 @@
 #include "tests/e2e/estimators/estimators.hpp"
+#include "tests/e2e/harness/prometheus.hpp"
 
 namespace plumb::e2e {
 namespace {
@@ -23,25 +24,10 @@ std::string ten_steady_hours() {
 }
 
 void replay_reads_prometheus(Scenario& it) {
-  const auto& scratch = it.cluster().scratch;
-  const std::string data = scratch / "replay-prometheus";
-  sandbox::run({.program = sandbox::find_program("promtool"),
-                .arguments = {"tsdb", "create-blocks-from", "openmetrics",
-                              scratch.write("replay-usage.txt", ten_steady_hours()), data},
-                .output = scratch / "replay-promtool.log"});
-  const sandbox::Port port;
-  const sandbox::Process prometheus{
-      {.program = sandbox::find_program("prometheus"),
-       .arguments = {"--config.file=" + scratch.write("replay-prometheus.yaml", "").string(),
-                     "--storage.tsdb.path=" + data, "--web.listen-address=" + port.address()},
-       .output = scratch / "replay-prometheus.log"}};
-  const auto address = "http://" + port.address();
-  const sandbox::Client client{{.server = address}};
-  wait_until("Prometheus is ready", [&] {
-    prometheus.expect_running();
-    return client.send({.path = "/-/ready"}).ok();
-  });
+  const Prometheus prometheus{it, ten_steady_hours()};
+  const auto address = prometheus.url();
 
+  const auto& scratch = it.cluster().scratch;
   int runs = 0;
   const auto replay = [&](std::vector<std::string> words, int status) {
     words.insert(words.begin(), {"replay", "--prometheus-address=" + address, "--history-length=8h",

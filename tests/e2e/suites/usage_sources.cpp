@@ -1,3 +1,4 @@
+#include "tests/e2e/harness/prometheus.hpp"
 #include "tests/e2e/suites/suites.hpp"
 
 namespace plumb::e2e {
@@ -102,24 +103,8 @@ std::string past_usage(const Name& ns) {
 }
 
 void prometheus_supplies_the_history(Scenario& it) {
-  const auto& scratch = it.cluster().scratch;
-  const std::string data = scratch / "prometheus";
-  sandbox::run({.program = sandbox::find_program("promtool"),
-                .arguments = {"tsdb", "create-blocks-from", "openmetrics",
-                              scratch.write("usage.txt", past_usage(it.ns())), data},
-                .output = scratch / "promtool.log"});
-  const sandbox::Port port;
-  const sandbox::Process prometheus{
-      {.program = sandbox::find_program("prometheus"),
-       .arguments = {"--config.file=" + scratch.write("prometheus.yaml", "").string(),
-                     "--storage.tsdb.path=" + data, "--web.listen-address=" + port.address()},
-       .output = scratch / "prometheus.log"}};
-  const auto address = "http://" + port.address();
-  const sandbox::Client client{{.server = address}};
-  wait_until("Prometheus is ready", [&] {
-    prometheus.expect_running();
-    return client.send({.path = "/-/ready"}).ok();
-  });
+  const Prometheus prometheus{it, past_usage(it.ns())};
+  const auto address = prometheus.url();
 
   const Workload without_usage;
   it.deploy(without_usage);

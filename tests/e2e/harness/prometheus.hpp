@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "tests/e2e/harness/scenario.hpp"
+
+namespace plumb::e2e {
+
+/// A real Prometheus that holds some past, and is ready once it has been made.
+class Prometheus {
+ public:
+  /// `past` is in the OpenMetrics format.
+  Prometheus(const Scenario& it, const std::string& past);
+
+  std::string url() const { return "http://" + port_.address(); }
+
+ private:
+  sandbox::Port port_;
+  sandbox::Process server_;
+};
+
+}  // namespace plumb::e2e
