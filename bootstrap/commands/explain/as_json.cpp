@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "bootstrap/commands/explain/explanation.hpp"
+#include "kube/api/encode.hpp"
 #include "sizing/history/histogram.hpp"
 
 namespace plumb::cli::explain {
@@ -16,10 +17,6 @@ Document array_of(const Range& range, const Convert& convert) {
 }
 
 Document text_or_null(std::string_view text) { return text.empty() ? Document() : Document(text); }
-
-Document time_or_null(const std::optional<Time>& time) {
-  return time ? Document(kube::format_time(*time)) : Document();
-}
 
 Document quantities_in(const kube::ResourceList& list) {
   auto object = Document::object();
@@ -55,10 +52,10 @@ Document history_in(const ContainerStory& story) {
   if (!story.absence.empty()) return {{"absent", story.absence}};
   const auto& saved = story.checkpoint->history;
   return {{"checkpoint", story.checkpoint->meta.key.name.view()},
-          {"savedAt", time_or_null(saved.saved_at)},
+          {"savedAt", kube::time_or_null(saved.saved_at)},
           {"samples", saved.sample_count},
-          {"firstSample", time_or_null(saved.first_sample)},
-          {"lastSample", time_or_null(saved.last_sample)},
+          {"firstSample", kube::time_or_null(saved.first_sample)},
+          {"lastSample", kube::time_or_null(saved.last_sample)},
           {"cpu", usage_of(story, Resource::cpu)},
           {"memory", usage_of(story, Resource::memory)}};
 }
@@ -101,7 +98,7 @@ Document pod_entry(const PodStory& pod) {
   return {{"name", pod.name.view()},
           {"next", names.at(static_cast<std::size_t>(pod.next))},
           {"why", pod.why},
-          {"at", time_or_null(pod.at)},
+          {"at", kube::time_or_null(pod.at)},
           {"containers", array_of(pod.sizes, size_entry)}};
 }
 
@@ -112,7 +109,7 @@ Document hold_entry(const Obstacle& obstacle) {
           {"cause", obstacle.cause},
           {"remedy", obstacle.remedy},
           {"source", sources.at(static_cast<std::size_t>(obstacle.source))},
-          {"reportedAt", time_or_null(obstacle.reported_at)},
+          {"reportedAt", kube::time_or_null(obstacle.reported_at)},
           {"pods", array_of(obstacle.pods, std::mem_fn(&Name::view))}};
 }
 
