@@ -5,17 +5,19 @@
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
-#include "bootstrap/listeners/pem.hpp"
+#include "kube/client/pem.hpp"
 
 namespace plumb::listeners {
 namespace {
+
+using kube::Owned;
 
 /// A certificate and its key. Each step in making one says whether it worked.
 class KeyedCertificate {
  public:
   bool read(const PemPair& pem) {
-    certificate_ = read_certificate(pem.certificate);
-    key_ = read_key(pem.key);
+    certificate_ = kube::read_certificate(pem.certificate);
+    key_ = kube::read_key(pem.key);
     return certificate_ && key_ && X509_check_private_key(get(), key_.get());
   }
 
@@ -63,8 +65,8 @@ class KeyedCertificate {
   }
 
   bool write(PemPair& pem) const {
-    const Bio certificate{BIO_new(BIO_s_mem())};
-    const Bio key{BIO_new(BIO_s_mem())};
+    const kube::Bio certificate{BIO_new(BIO_s_mem())};
+    const kube::Bio key{BIO_new(BIO_s_mem())};
     if (!PEM_write_bio_X509(certificate.get(), get()) ||
         !PEM_write_bio_PrivateKey(key.get(), key_.get(), nullptr, nullptr, 0, nullptr, nullptr)) {
       return false;
@@ -80,7 +82,7 @@ class KeyedCertificate {
     return ASN1_TIME_set(field, std::chrono::system_clock::to_time_t(time)) != nullptr;
   }
 
-  static std::string text_of(const Bio& bio) {
+  static std::string text_of(const kube::Bio& bio) {
     char* data = nullptr;
     const auto size = BIO_get_mem_data(bio.get(), &data);
     return {data, static_cast<std::size_t>(size)};
@@ -92,7 +94,7 @@ class KeyedCertificate {
                                       static_cast<int>(text.size()), -1, 0) == 1;
   }
 
-  Owned<X509, X509_free> certificate_;
+  kube::Certificate certificate_;
   Owned<EVP_PKEY, EVP_PKEY_free> key_;
 };
 
@@ -106,14 +108,15 @@ Result<PemPair> make_authority(std::string_view common_name, Validity validity) 
                     own.extend(NID_key_usage, "critical,keyCertSign,digitalSignature", own) &&
                     own.extend(NID_subject_key_identifier, "hash", own) && own.sign(own) &&
                     own.write(pem);
-  if (!made) return fail("cannot make the authority '{}': {}", common_name, take_openssl_error());
+  if (!made)
+    return fail("cannot make the authority '{}': {}", common_name, kube::take_openssl_error());
   return pem;
 }
 
 Result<PemPair> issue_certificate(const PemPair& authority, const CertificateSpec& spec) {
   KeyedCertificate issuer;
   if (!issuer.read(authority)) {
-    return fail("the authority is not a certificate with its key: {}", take_openssl_error());
+    return fail("the authority is not a certificate with its key: {}", kube::take_openssl_error());
   }
   const char* purpose = spec.use == CertificateUse::serving ? "serverAuth" : "clientAuth";
   KeyedCertificate leaf;
@@ -126,7 +129,8 @@ Result<PemPair> issue_certificate(const PemPair& authority, const CertificateSpe
                     leaf.extend(NID_authority_key_identifier, "keyid,issuer", issuer) &&
                     leaf.sign(issuer) && leaf.write(pem);
   if (!made) {
-    return fail("cannot issue a certificate to '{}': {}", spec.common_name, take_openssl_error());
+    return fail("cannot issue a certificate to '{}': {}", spec.common_name,
+                kube::take_openssl_error());
   }
   return pem;
 }
@@ -134,13 +138,14 @@ Result<PemPair> issue_certificate(const PemPair& authority, const CertificateSpe
 Result<Time> verify_server(const PemPair& server, const std::string& authority,
                            const std::string& host, Time now) {
   KeyedCertificate leaf;
-  if (!leaf.read(server)) return fail("not a certificate with its key: {}", take_openssl_error());
-  const auto root = read_certificate(authority);
+  if (!leaf.read(server))
+    return fail("not a certificate with its key: {}", kube::take_openssl_error());
+  const auto root = kube::read_certificate(authority);
   const Owned<X509_STORE, X509_STORE_free> trusted{X509_STORE_new()};
   const Owned<X509_STORE_CTX, X509_STORE_CTX_free> check{X509_STORE_CTX_new()};
   if (!root || !X509_STORE_add_cert(trusted.get(), root.get()) ||
       !X509_STORE_CTX_init(check.get(), trusted.get(), leaf.get(), nullptr)) {
-    return fail("its authority is not a certificate: {}", take_openssl_error());
+    return fail("its authority is not a certificate: {}", kube::take_openssl_error());
   }
   auto* const demands = X509_STORE_CTX_get0_param(check.get());
   X509_VERIFY_PARAM_set_purpose(demands, X509_PURPOSE_SSL_SERVER);
@@ -151,7 +156,7 @@ Result<Time> verify_server(const PemPair& server, const std::string& authority,
   ERR_clear_error();
   if (!is_accepted)
     return fail("{}", X509_verify_cert_error_string(X509_STORE_CTX_get_error(check.get())));
-  return std::min(expiry_of(leaf.get()), expiry_of(root.get()));
+  return std::min(kube::expiry_of(leaf.get()), kube::expiry_of(root.get()));
 }
 
 }  // namespace plumb::listeners

@@ -6,7 +6,7 @@
 
 #include <openssl/ssl.h>
 
-#include "bootstrap/listeners/pem.hpp"
+#include "kube/client/pem.hpp"
 
 namespace plumb::listeners {
 namespace {
@@ -51,12 +51,12 @@ Result<std::shared_ptr<SSL_CTX>> make_blank_context(const TlsPolicy& policy) {
   const long version = policy.min_version == TlsVersion::tls1_3 ? TLS1_3_VERSION : TLS1_2_VERSION;
   if (!context || !SSL_CTX_set_min_proto_version(context, version) ||
       !SSL_CTX_set_cipher_list(context, openssl_cipher_list(policy).c_str())) {
-    return fail("cannot set up TLS: {}", take_openssl_error());
+    return fail("cannot set up TLS: {}", kube::take_openssl_error());
   }
   SSL_CTX_set_options(context, SSL_OP_CIPHER_SERVER_PREFERENCE | SSL_OP_NO_RENEGOTIATION);
   // Tickets let clients resume without any memory held here.
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
-  SSL_CTX_set_default_passwd_cb(context, refuse_passphrase);
+  SSL_CTX_set_default_passwd_cb(context, kube::refuse_passphrase);
   return owner;
 }
 
@@ -65,12 +65,13 @@ Result<std::shared_ptr<SSL_CTX>> make_context(const TlsFiles& files, const TlsPo
   if (!owner) return owner;
   auto* context = owner->get();
   if (!SSL_CTX_use_certificate_chain_file(context, files.certificate.c_str())) {
-    return fail("cannot use {} as a PEM certificate: {}", files.certificate, take_openssl_error());
+    return fail("cannot use {} as a PEM certificate: {}", files.certificate,
+                kube::take_openssl_error());
   }
   if (!SSL_CTX_use_PrivateKey_file(context, files.key.c_str(), SSL_FILETYPE_PEM) ||
       !SSL_CTX_check_private_key(context)) {
     return fail("cannot use {} as the PEM key of {}: {}", files.key, files.certificate,
-                take_openssl_error());
+                kube::take_openssl_error());
   }
   return owner;
 }
@@ -101,11 +102,11 @@ std::shared_ptr<TlsIdentity> TlsIdentity::blank(TlsPolicy policy) {
 Result<> TlsIdentity::show(const PemPair& pair) {
   auto fresh = make_blank_context(policy_);
   if (!fresh) return fail(fresh.error());
-  const auto certificate = read_certificate(pair.certificate);
-  const auto key = read_key(pair.key);
+  const auto certificate = kube::read_certificate(pair.certificate);
+  const auto key = kube::read_key(pair.key);
   if (!certificate || !key ||
       !SSL_CTX_use_cert_and_key(fresh->get(), certificate.get(), key.get(), nullptr, 1)) {
-    return fail("cannot serve the certificate: {}", take_openssl_error());
+    return fail("cannot serve the certificate: {}", kube::take_openssl_error());
   }
   const std::scoped_lock lock{publishing_};
   context_ = std::move(*fresh);
@@ -124,7 +125,9 @@ Result<bool> TlsIdentity::reload() {
   return true;
 }
 
-Time TlsIdentity::expires() const { return expiry_of(SSL_CTX_get0_certificate(context().get())); }
+Time TlsIdentity::expires() const {
+  return kube::expiry_of(SSL_CTX_get0_certificate(context().get()));
+}
 
 std::shared_ptr<SSL_CTX> TlsIdentity::context() const {
   const std::scoped_lock lock{publishing_};

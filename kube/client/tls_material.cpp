@@ -1,39 +1,16 @@
 #include "kube/client/tls_material.hpp"
 
-#include <memory>
-
-#include <openssl/err.h>
-#include <openssl/pem.h>
-
 #include "kube/api/scanner.hpp"
+#include "kube/client/pem.hpp"
 #include "kube/client/read_file.hpp"
 
 namespace plumb::kube {
 namespace {
 
-using Bio = std::unique_ptr<BIO, decltype(&BIO_free)>;
-using Certificate = std::unique_ptr<X509, decltype(&X509_free)>;
-using PrivateKey = std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)>;
-
-/// Without it OpenSSL would ask the terminal about an encrypted key.
-int no_passphrase(char*, int, int, void*) { return -1; }
-
-Bio reader_of(const std::string& pem) {
-  return {BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free};
-}
-
 /// The first of the certificates, provided that every one of them parses.
 Certificate first_certificate(const std::string& pem) {
-  const auto reader = reader_of(pem);
-  const auto next = [&] {
-    return Certificate{PEM_read_bio_X509(reader.get(), nullptr, no_passphrase, nullptr), X509_free};
-  };
-  auto first = next();
-  while (next()) {
-  }
-  if (ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE) first.reset();
-  ERR_clear_error();
-  return first;
+  auto [certificates, is_whole] = read_certificates(pem);
+  return is_whole && !certificates.empty() ? std::move(certificates.front()) : nullptr;
 }
 
 Result<> check_client_pair(const TlsMaterial& material) {
@@ -41,9 +18,7 @@ Result<> check_client_pair(const TlsMaterial& material) {
   if (material.certificate.empty()) return fail("the client key has no certificate");
   const auto certificate = first_certificate(material.certificate);
   if (!certificate) return fail("the client certificate is not a PEM certificate");
-  const PrivateKey key{
-      PEM_read_bio_PrivateKey(reader_of(material.key).get(), nullptr, no_passphrase, nullptr),
-      EVP_PKEY_free};
+  const auto key = read_key(material.key);
   const bool matches = key && X509_check_private_key(certificate.get(), key.get()) == 1;
   ERR_clear_error();
   if (!key) return fail("the client key is not an unencrypted PEM key");

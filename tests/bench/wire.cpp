@@ -28,7 +28,7 @@ Wire::Wire(std::uint16_t port) : socket_(::socket(AF_INET, SOCK_STREAM | SOCK_CL
   if (::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
     throw sandbox::Failure("cannot connect to port {}: {}", port, kube::describe_errno(errno));
   }
-  attach(*listeners::Owned<SSL_CTX, SSL_CTX_free>{SSL_CTX_new(TLS_client_method())});
+  attach(*kube::Owned<SSL_CTX, SSL_CTX_free>{SSL_CTX_new(TLS_client_method())});
   SSL_set_connect_state(tls_.get());
 }
 

@@ -5,8 +5,8 @@
 
 #include <openssl/ssl.h>
 
-#include "bootstrap/listeners/openssl.hpp"
 #include "kube/client/descriptor.hpp"
+#include "kube/client/openssl.hpp"
 
 namespace plumb::bench {
 
@@ -38,7 +38,7 @@ class Wire {
   std::optional<std::string> take_through(std::string_view end);
 
   kube::Descriptor socket_;
-  listeners::Owned<SSL, SSL_free> tls_;
+  kube::Owned<SSL, SSL_free> tls_;
   std::string unread_;
 };
 

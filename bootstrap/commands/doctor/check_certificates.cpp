@@ -1,38 +1,22 @@
-#include <ctime>
-
-#include <openssl/pem.h>
-
 #include "bootstrap/commands/doctor/checks.hpp"
 #include "bootstrap/commands/frame/human.hpp"
 #include "bootstrap/listeners/certificates.hpp"
-#include "bootstrap/listeners/openssl.hpp"
 #include "kube/api/base64.hpp"
 #include "kube/api/json.hpp"
 #include "kube/api/keyring.hpp"
+#include "kube/client/pem.hpp"
 
 namespace plumb::cli::doctor {
 namespace {
 
-using listeners::Owned;
 using listeners::Validity;
 
-/// Authorities may be made to last until the year 9999, which a `Time` cannot hold.
-Time time_from(const ASN1_TIME* field) {
-  constexpr std::time_t year_2200 = 7'258'118'400;
-  std::tm parts{};
-  ASN1_TIME_to_tm(field, &parts);
-  return Time{std::chrono::seconds{std::clamp<std::time_t>(::timegm(&parts), 0, year_2200)}};
-}
-
 std::vector<Validity> validities_in(std::string_view pem) {
-  const Owned<BIO, BIO_free> text{BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size()))};
   std::vector<Validity> found;
-  while (const Owned<X509, X509_free> one{
-      PEM_read_bio_X509(text.get(), nullptr, listeners::refuse_passphrase, nullptr)}) {
-    found.push_back(
-        {time_from(X509_get0_notBefore(one.get())), time_from(X509_get0_notAfter(one.get()))});
-  }
-  ERR_clear_error();
+  const auto list = kube::read_certificates(pem);
+  found.reserve(list.certificates.size());
+  for (const auto& one : list.certificates)
+    found.push_back({kube::time_of(X509_get0_notBefore(one.get())), kube::expiry_of(one.get())});
   return found;
 }
 

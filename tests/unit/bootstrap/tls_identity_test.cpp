@@ -5,14 +5,14 @@
 #include <openssl/x509v3.h>
 
 #include "bootstrap/listeners/http_server.hpp"
-#include "bootstrap/listeners/openssl.hpp"
+#include "kube/client/openssl.hpp"
 #include "tests/unit/client/files.hpp"
 #include "tests/unit/client/wire.hpp"
 
 namespace plumb::loopback {
 namespace {
 
-using listeners::Owned;
+using kube::Owned;
 using listeners::TlsIdentity;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;

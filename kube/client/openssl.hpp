@@ -6,7 +6,7 @@
 
 #include <openssl/err.h>
 
-namespace plumb::listeners {
+namespace plumb::kube {
 
 template <auto Free>
 struct FreeWith {
@@ -29,4 +29,4 @@ inline std::string take_openssl_error() {
 /// Without it OpenSSL would ask the terminal about an encrypted key.
 inline int refuse_passphrase(char*, int, int, void*) { return -1; }
 
-}  // namespace plumb::listeners
+}  // namespace plumb::kube
