@@ -8,7 +8,7 @@ plumb_unity(options)
 
 find_package(ZLIB REQUIRED)
 
-plumb_sources(sources commands)
+plumb_sources(sources commands spans)
 add_library(commands ${sources})
 target_link_libraries(commands PUBLIC options kube_client sizing listeners ZLIB::ZLIB)
 plumb_embed(commands commands/completion/plumb.bash commands/completion/plumb.fish

@@ -1,7 +1,7 @@
 #include "bootstrap/serve/debug_routes.hpp"
 
 #include "actors/runtime/log.hpp"
-#include "bootstrap/commands/trace/wire.hpp"
+#include "bootstrap/spans/wire.hpp"
 #include "kube/client/route.hpp"
 
 namespace plumb {

@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <future>
 
-#include "bootstrap/commands/trace/otlp.hpp"
+#include "bootstrap/spans/otlp.hpp"
 
 namespace plumb {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bootstrap/commands/frame/api.hpp"
-#include "bootstrap/commands/trace/wire.hpp"
+#include "bootstrap/spans/wire.hpp"
 
 namespace plumb::cli {
 

@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "bootstrap/commands/trace/wire.hpp"
+#include "bootstrap/spans/wire.hpp"
 
 namespace plumb::cli {
 namespace {

@@ -71,13 +71,24 @@ class TraceViewer {
 
   void introduce(const tracing::TracingState& state) {
     const auto is_traced = [&](const auto& row) { return target_.covers(row.vpa); };
-    if (!state.leads) {
+    leads_ = state.leads;
+    if (!leads_) {
       console_.complain("this replica does not lead, and only the leader works on VPAs");
     } else if (const auto tree = replica_.actors(target_);
                tree && std::ranges::none_of(*tree, is_traced)) {
       console_.complain(fmt::format("this replica has no VPA {} so far", target_.str()));
     }
     console_.complain(fmt::format("tracing {}; Ctrl-C ends it", target_.str()));
+  }
+
+  Result<> renew() {
+    const auto state = replica_.switch_on(target_, lease);
+    if (!state) return fail(state.error());
+    if (std::exchange(leads_, state->leads) != state->leads) {
+      console_.complain(leads_ ? "this replica leads now"
+                               : "this replica has lost the lead; forward the new leader's port");
+    }
+    return {};
   }
 
   Result<> keep_following() {
@@ -90,7 +101,7 @@ class TraceViewer {
       std::this_thread::sleep_for(poll);
       if (now() - renewed >= renewal) {
         renewed = now();
-        if (auto state = replica_.switch_on(target_, lease); !state) return fail(state.error());
+        if (auto outcome = renew(); !outcome) return outcome;
       }
       if (auto read = read_on(); !read) return read;
       if (show(now()) && !console_.raw().flush()) return fail("cannot write the output");
@@ -150,6 +161,7 @@ class TraceViewer {
   std::optional<PerfettoFile> file_;
   std::optional<std::uint64_t> next_span_;
   std::int64_t shown_ = 0;
+  bool leads_ = false;
 };
 
 class TraceTask final : public Task {

@@ -4,7 +4,7 @@
 
 #include "bootstrap/commands/frame/human.hpp"
 #include "bootstrap/commands/frame/table.hpp"
-#include "bootstrap/commands/trace/wire.hpp"
+#include "bootstrap/spans/wire.hpp"
 
 namespace plumb::cli {
 namespace {

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include "bootstrap/listeners/http_server.hpp"
+#include "tests/sandbox/leadership.hpp"
 
 namespace plumb::e2e {
 namespace {
@@ -15,15 +16,19 @@ using Variables = std::map<std::string, std::string>;
 /// A replica that serves one namespace, and its debug listener.
 class Traced {
  public:
-  explicit Traced(Scenario& it, const Variables& environment = {})
+  enum class Election : std::uint8_t { none, held };
+
+  explicit Traced(Scenario& it, const Variables& environment = {},
+                  Election election = Election::none)
       : it_(it),
-        replica_(it.start({.flags = {{"debug-address", port_.address()},
-                                     {"vpa-object-namespace", it.ns().str()},
-                                     {"leader-elect", "false"},
-                                     {"register-webhook", "false"},
-                                     {"recommender-interval", "1m"},
-                                     {"updater-interval", "1m"}},
-                           .environment = environment})) {
+        replica_(
+            it.start({.flags = {{"debug-address", port_.address()},
+                                {"vpa-object-namespace", it.ns().str()},
+                                {"leader-elect", election == Election::held ? "true" : "false"},
+                                {"register-webhook", "false"},
+                                {"recommender-interval", "1m"},
+                                {"updater-interval", "1m"}},
+                      .environment = environment})) {
     wait_until("the replica leads",
                [&] { return replica_.get("/readyz").ok() && replica_.metric("plumb_leader") > 0; });
   }
@@ -148,6 +153,25 @@ void tracing_ends_with_a_killed_viewer(Scenario& it) {
   const auto spans = plumb.replica().metric("plumb_trace_spans_total");
   plumb.autoscaled("third");
   expect_equal("spans after tracing", plumb.replica().metric("plumb_trace_spans_total"), spans);
+}
+
+void viewer_tells_of_a_lost_lead(Scenario& it) {
+  Traced plumb{it, {}, Traced::Election::held};
+  const sandbox::Process viewer{plumb.command({"-n", it.ns().str()})};
+  const auto await_words = [&](std::string_view words) {
+    wait_until(words, [&] {
+      return std::ranges::any_of(viewer.output(), [&](const std::string& line) {
+        return line.find(words) != std::string::npos;
+      });
+    });
+  };
+  await_words("Ctrl-C ends it");
+  const auto lease = kinds::lease.path({Name{"kube-system"}, Name{sandbox::election_lease}});
+  it.admin().patch(lease,
+                   {{"spec", {{"holderIdentity", "rival"}, {"leaseDurationSeconds", 3600}}}});
+  await_words("has lost the lead");
+  it.admin().patch(lease, {{"spec", {{"holderIdentity", ""}}}});
+  await_words("leads now");
 }
 
 void actors_are_shown_and_measured(Scenario& it) {
@@ -277,6 +301,7 @@ Suite tracing_suite() {
               .prepare = [](Stage& stage) { stage.cluster.metrics.set_down(true); }};
   suite.add("OneTraceRunsFromAnOomKillToTheReplyToTheResize", oom_kill_is_traced_to_the_resize);
   suite.add("TracingGoesOffWhenItsViewerIsKilled", tracing_ends_with_a_killed_viewer);
+  suite.add("TheViewerSaysWhenItsReplicaLosesTheLead", viewer_tells_of_a_lost_lead);
   suite.add("ActorsAreShownAndMeasured", actors_are_shown_and_measured);
   suite.add("NeitherAGetNorAWebPageSwitchesTracing", only_a_deliberate_request_switches);
   suite.add("ACollectorGetsEverySpanAndItsHeaderStaysSecret",

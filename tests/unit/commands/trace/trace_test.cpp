@@ -3,10 +3,10 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "bootstrap/commands/trace/otlp.hpp"
 #include "bootstrap/commands/trace/perfetto.hpp"
 #include "bootstrap/commands/trace/trees.hpp"
-#include "bootstrap/commands/trace/wire.hpp"
+#include "bootstrap/spans/otlp.hpp"
+#include "bootstrap/spans/wire.hpp"
 
 namespace plumb::cli {
 namespace {

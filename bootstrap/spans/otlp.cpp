@@ -1,8 +1,8 @@
-#include "bootstrap/commands/trace/otlp.hpp"
+#include "bootstrap/spans/otlp.hpp"
 
 #include <fmt/compile.h>
 
-#include "bootstrap/commands/trace/wire.hpp"
+#include "bootstrap/spans/wire.hpp"
 #include "kube/api/json.hpp"
 
 namespace plumb::tracing {

@@ -1,4 +1,4 @@
-#include "bootstrap/commands/trace/wire.hpp"
+#include "bootstrap/spans/wire.hpp"
 
 #include <fmt/compile.h>
 
