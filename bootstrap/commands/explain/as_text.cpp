@@ -9,10 +9,6 @@
 namespace plumb::cli::explain {
 namespace {
 
-std::string figure(const kube::ResourceList& list, Resource resource) {
-  return list[resource] ? kube::readable(resource, *list[resource]) : "none";
-}
-
 Span change_of(const kube::ResourceList& from, const kube::ResourceList& to, Resource resource) {
   if (from[resource] == to[resource]) return figure(from, resource);
   return {fmt::format("{} → {}", figure(from, resource), figure(to, resource)), Style::accent};

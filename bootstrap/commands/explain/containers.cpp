@@ -53,13 +53,10 @@ std::vector<std::string> differences_in(const ContainerStory& story) {
   std::vector<std::string> found;
   const auto& [here, stated] = std::tie(story.worked_out, story.stated);
   for (const auto resource : all_resources) {
-    const auto shown = [&](const kube::ResourceList& list) {
-      return list[resource] ? kube::readable(resource, *list[resource]) : "none";
-    };
     if (here.target[resource] != stated.target[resource]) {
       found.push_back(fmt::format("the {} target of {} is {} in the status but {} here",
-                                  name_of(resource), story.name, shown(stated.target),
-                                  shown(here.target)));
+                                  name_of(resource), story.name, figure(stated.target, resource),
+                                  figure(here.target, resource)));
     } else if (is_far_from(here.lower_bound, stated.lower_bound, resource) ||
                is_far_from(here.upper_bound, stated.upper_bound, resource)) {
       found.push_back(

@@ -2,6 +2,7 @@
 
 #include "actors/settings.hpp"
 #include "bootstrap/commands/frame/snapshot.hpp"
+#include "kube/api/readable.hpp"
 #include "sizing/history/derivation.hpp"
 #include "sizing/pod/size_notes.hpp"
 
@@ -112,6 +113,10 @@ void explain_pods(const Evidence& evidence, const sizing::UpdateRules& rules,
 /// The hold in the status, else one that the last event tells of, since an updater may lack the
 /// right to write a status.
 std::optional<Obstacle> reported_hold(const Evidence& evidence);
+
+inline std::string figure(const kube::ResourceList& list, Resource resource) {
+  return list[resource] ? kube::readable(resource, *list[resource]) : "none";
+}
 
 void print_text(const Explanation& explanation, Console& console);
 nlohmann::ordered_json as_json(const Explanation& explanation);
