@@ -142,7 +142,8 @@ Result<> UsageTable::read_row(std::string_view line) {
 }
 
 Result<sizing::Reading> UsageTable::reading_in_cells() const {
-  if (cells_.size() > width_ || cells_.size() <= std::ranges::max(*columns_)) {
+  // A short row may have lost any of its cells, not just an ignored one at its end.
+  if (cells_.size() != width_) {
     return fail("it has {} cells and the header has {}", cells_.size(), width_);
   }
   const auto cell = [&](std::size_t column) -> const auto& { return cells_[(*columns_)[column]]; };

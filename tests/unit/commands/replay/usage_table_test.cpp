@@ -65,6 +65,8 @@ TEST(UsageTables, NameTheLineAndTheCauseOfWhatCannotBeRead) {
            {std::string{"\xff\xfew\0o\0", 6}, "line 1: this is not UTF-8 text"},
            {row("web,1,0,5,100"), "line 3: it has 5 cells and the header has 4"},
            {row("web,1,1"), "line 3: it has 3 cells"},
+           {"workload,timestamp,cpu_cores,memory_bytes,restarts\nweb,1,524288000,2",
+            "line 2: it has 4 cells and the header has 5"},
            {row("web,1,,1"), "line 3: cpu_cores is empty"},
            {row("\"web,1,1,1"), "line 3: a quote is not closed"},
            {row("web,1,\"1,250\",1"), "line 3: cpu_cores: \"1,250\" could be thousands"},
