@@ -64,6 +64,27 @@ void restart_is_survived(Scenario& it, const Restart& restart) {
   it.await_target(steady_target, later.name);
 }
 
+/// A server that has just started knows no earlier changes, so it refuses older watches as expired.
+void expired_watch_is_mended(Scenario& it) {
+  auto& control_plane = it.cluster().control_plane;
+  sandbox::Relay network{{control_plane.port().number()}};
+  Drill drill{it, Drill::Timing::long_lease, {.network = &network}};
+  network.set_flow(sandbox::Relay::Flow::cut);
+  const Workload missed{.name = "missed", .usage = steady_usage};
+  it.deploy(missed);
+  it.autoscale(missed, {"Off"});
+  control_plane.stop_api_server();
+  control_plane.start_api_server();
+  const auto reopened = sandbox::now();
+  network.set_flow(sandbox::Relay::Flow::open);
+
+  await_request(drill.leader(), "has listed the VPAs again", reopened, [](const AuditEntry& entry) {
+    return entry.verb == "list" && entry.resource == kinds::vpa.plural;
+  });
+  it.await_target(steady_target, missed.name);
+  drill.expect_history_kept();
+}
+
 struct Refusal {
   std::string name;
   unsigned status = 0;
@@ -129,6 +150,7 @@ void add_outage_cases(Suite& suite) {
   using sandbox::ControlPlane;
   suite.add("AMetricsOutageLowersNothing", metrics_outage_is_survived);
   suite.add("WorkGoesOnThroughSlowAndCutReplies", work_goes_on_over_a_bad_network);
+  suite.add("WhatAnExpiredWatchMissedIsListed", expired_watch_is_mended);
   suite.add_rows<Refusal>({{"ThrottlingCausesNoStorm", 429}, {"ServerErrorsCauseNoStorm", 500}},
                           refusals_are_survived);
   suite.add_rows<Restart>({{"ARestartOfEtcdLosesNothing", "etcd's restart",
