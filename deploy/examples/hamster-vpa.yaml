@@ -5,4 +5,4 @@ metadata:
 spec:
   targetRef: {apiVersion: apps/v1, kind: Deployment, name: hamster}
   updatePolicy:
-    updateMode: Auto
+    updateMode: Recreate

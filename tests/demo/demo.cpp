@@ -61,7 +61,7 @@ class Demo {
     const auto& leader = await_leader({});
     await_webhook(cluster_, leader);
     cluster_.control_plane.apply({sandbox::source_path("deploy/examples/hamster-vpa.yaml")});
-    narrator_.say("Applied the VerticalPodAutoscaler hamster, in mode Auto");
+    narrator_.say("Applied the VerticalPodAutoscaler hamster, in mode Recreate");
     await_resizing(first_target, leader);
 
     leader.process().signal(SIGKILL);
