@@ -259,6 +259,16 @@ void cert_manager_can_stand_in(Scenario& it) {
   expect_equal("what Plumb itself registers", shape(), from_the_chart);
 }
 
+void cert_manager_can_take_over(Scenario& it) {
+  Release release{it, R"("flags": {"webhook-drain-time": "0s"})"};
+  release.start();
+  release.await_reached();
+  release.upgrade(R"("certManager": {"enabled": true})");
+  release.start(1, play_cert_manager(it, release));
+  release.stop_oldest();
+  release.await_reached();
+}
+
 }  // namespace
 
 Suite install_suite() {
@@ -270,6 +280,7 @@ Suite install_suite() {
   suite.add("TheRoleViewSufficesToExplain", view_suffices_to_explain);
   suite.add("ADryRunOnlyReads", dry_run_only_reads);
   suite.add("CertManagerCanStandInAndBeDroppedAgain", cert_manager_can_stand_in);
+  suite.add("CertManagerCanTakeOverARunningRelease", cert_manager_can_take_over);
   add_certificate_cases(suite);
   add_artifact_cases(suite);
   return suite;

@@ -25,12 +25,14 @@ webhooks:
     objectSelector:
       matchExpressions:
         - {key: plumb.vpa/skip-webhook, operator: DoesNotExist}
+    # Without the default scope spelled out, a server-side apply conflicts with what Plumb registered.
     rules:
-      - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}
+      - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods], scope: "*"}
       - operations: [CREATE, UPDATE]
         apiGroups: [autoscaling.k8s.io]
         apiVersions: ["*"]
         resources: [verticalpodautoscalers]
+        scope: "*"
 ---
 apiVersion: cert-manager.io/v1
 kind: Certificate
