@@ -3,6 +3,8 @@ WORKDIR /src
 COPY scripts/setup scripts/
 RUN scripts/setup build package
 COPY . .
+# Each job takes about a gigabyte.
+ARG CMAKE_BUILD_PARALLEL_LEVEL=4
 RUN make CMAKE_ARGS=-DBUILD_TESTING=OFF && scripts/image-root build/plumb /image
 
 FROM scratch AS runtime
