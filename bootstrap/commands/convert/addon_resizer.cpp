@@ -111,6 +111,9 @@ class NannyConverter {
                    percent_flag("recommendation-offset", 10)};
       if (rule.band->aim > rule.band->accept)
         throw Unconvertible("--acceptance-offset must not be below --recommendation-offset");
+      made_.note(
+          "The first size is the least within --recommendation-offset, even for a pod that "
+          "--acceptance-offset would have kept.");
     } else if (given_.image.empty() && !given_.has("threshold") && !given_.has("estimator")) {
       made_.note("The flags were read as release 1.8's. For 2.x, add --acceptance-offset=20.");
     }
