@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "bootstrap/flags/flag_set.hpp"
+#include "bootstrap/listeners/http_server.hpp"
 #include "tests/bench/trial.hpp"
 
 namespace plumb::bench {
@@ -14,6 +15,7 @@ struct Options {
   bool stand_in = false;
   bool keep = false;
   bool tracing = false;
+  bool exports = false;
 };
 
 /// Nothing if it has printed the help instead.
@@ -33,6 +35,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& words) {
             "A folder with upstream's recommender, updater and admission-controller, to compare");
   flags.add("stand-in", options.stand_in, "Serve the fleet without the real API server");
   flags.add("tracing", options.tracing, "Measure CPU a second time, with every message traced");
+  flags.add("export", options.exports, "Export every span as OTLP, to a collector that drops it");
   flags.add("keep", options.keep, "Measure nothing, and leave the fleet and Plumb up until Ctrl-C");
   const auto parsed = sandbox::must(flags.parse(words));
   if (parsed.help) {
@@ -41,6 +44,9 @@ std::optional<Options> parse_options(const std::vector<std::string>& words) {
   }
   if (!parsed.positionals.empty()) {
     throw sandbox::Failure("{:?} is not a flag; see --help", parsed.positionals.front());
+  }
+  if (options.keep && (options.tracing || options.exports)) {
+    throw sandbox::Failure("--keep goes with neither --tracing nor --export");
   }
   if (!options.upstream.empty()) {
     if (options.stand_in || options.keep) {
@@ -85,6 +91,15 @@ Figures measure_plumb(const Rig& rig, const Options& options) {
   const sandbox::Port debug;
   auto role = plumb_role(options.plumb);
   if (options.tracing) role.arguments.push_back("--debug-address=" + debug.address());
+  const auto collector = sandbox::must(listeners::HttpServer::start(
+      {.address = {"127.0.0.1"}},
+      [](const listeners::HttpRequest&, const listeners::Respond& respond) {
+        respond({200, "application/json", "{}"});
+      }));
+  if (options.exports) {
+    role.environment["OTEL_EXPORTER_OTLP_ENDPOINT"] =
+        fmt::format("http://127.0.0.1:{}", collector->port());
+  }
   Trial trial{rig, {role}};
   measure_running(trial, options);
   if (options.tracing) {

@@ -33,7 +33,7 @@ sandbox::Launch Program::launch_of(const Rig& rig, const Role& role) const {
   }
   return {.program = role.file,
           .arguments = std::move(arguments),
-          .environment = {{"NAMESPACE", "kube-system"}},
+          .environment = role.environment,
           .output = Path{access_.kubeconfig}.replace_extension("log")};
 }
 

@@ -21,6 +21,7 @@ class Program {
     std::vector<std::string> arguments;
     std::string account;
     bool serves_webhook = false;
+    std::map<std::string, std::string> environment{{"NAMESPACE", "kube-system"}};
   };
 
   Program(const Rig& rig, const Role& role);

@@ -126,10 +126,13 @@ void Trial::measure_start_up() {
 }
 
 void Trial::measure_steady_state(Duration span) {
-  const auto messages = [&] {
-    return sandbox::read_metric(programs_.front().probe(), "plumb_actor_messages_total");
+  constexpr std::string_view messages_metric = "plumb_actor_messages_total";
+  constexpr std::string_view spans_metric = "plumb_trace_spans_exported_total";
+  const auto count = [&](std::string_view metric) {
+    return sandbox::read_metric(programs_.front().probe(), metric);
   };
-  const auto messages_before = messages();
+  const auto messages_before = count(messages_metric);
+  const auto spans_before = count(spans_metric);
   const auto began = now();
   const auto cpu_before = cpu_time();
   const auto reads_before = rig_.usage.reads();
@@ -138,7 +141,10 @@ void Trial::measure_steady_state(Duration span) {
   figures_[Figure::cpu] = to_seconds(cpu_time() - cpu_before) / minutes;
   figures_[Figure::usage_reads] = static_cast<double>(rig_.usage.reads() - reads_before) / minutes;
 
-  if (messages_before > 0) figures_[Figure::messages] = (messages() - messages_before) / minutes;
+  if (messages_before > 0)
+    figures_[Figure::messages] = (count(messages_metric) - messages_before) / minutes;
+  if (spans_before > 0)
+    figures_[Figure::spans_exported] = (count(spans_metric) - spans_before) / minutes;
   const auto writes = requests_since(began, &AuditEntry::is_write);
   const auto rate_of = [&](std::string_view resource) {
     return static_cast<double>(std::ranges::count(writes, resource, &AuditEntry::resource)) /
@@ -199,23 +205,36 @@ void Trial::measure_webhook() {
     return std::ranges::all_of(requests, std::bind_front(is_patched, std::ref(webhook)));
   });
 
+  const auto time_review = [&](std::size_t review) -> Duration {
+    const auto sent = now();
+    if (!is_patched(webhook, requests[review % requests.size()])) {
+      throw sandbox::Failure("the webhook did not size a pod");
+    }
+    return now() - sent;
+  };
+
   // The median of several rounds leaves out whatever else the process does once a minute.
   std::vector<Duration> cpu_per_review(5);
   std::vector<Duration> latencies;
   for (auto& cpu : cpu_per_review) {
     const auto before = program.cpu_time();
-    for (std::size_t review = 0; review < reviews_per_round; ++review) {
-      const auto sent = now();
-      if (!is_patched(webhook, requests[review % requests.size()])) {
-        throw sandbox::Failure("the webhook did not size a pod");
-      }
-      latencies.push_back(now() - sent);
-    }
+    for (std::size_t review = 0; review < reviews_per_round; ++review)
+      latencies.push_back(time_review(review));
     cpu = (program.cpu_time() - before) / reviews_per_round;
   }
   figures_[Figure::review_cpu] = to_seconds(quantile(cpu_per_review, 0.5)) * 1e6;
   figures_[Figure::review_median] = to_seconds(quantile(latencies, 0.5)) * 1e3;
   figures_[Figure::review_tail] = to_seconds(quantile(latencies, 0.99)) * 1e3;
+
+  // Those took a second. A whole interval of reviews meets every read of usage and batch of saves.
+  constexpr Duration pause = 10ms;
+  latencies.clear();
+  for (auto due = now(); std::ssize(latencies) < 1min / pause; due += pause) {
+    std::this_thread::sleep_until(due);
+    latencies.push_back(time_review(latencies.size()));
+  }
+  figures_[Figure::paced_review_median] = to_seconds(quantile(latencies, 0.5)) * 1e3;
+  figures_[Figure::paced_review_tail] = to_seconds(quantile(latencies, 0.99)) * 1e3;
 }
 
 Duration Trial::time_oom_kill(std::int64_t vpa) const {
