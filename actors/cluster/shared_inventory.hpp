@@ -36,6 +36,12 @@ class SharedInventory {
     return inventory_.quotas_in(ns);
   }
 
+  std::optional<sizing::OwnNode> own_node_of(const kube::Pod& pod) {
+    if (pod.pinned_to.empty()) return std::nullopt;
+    const std::scoped_lock lock{mutex_};
+    return inventory_.own_node_of(pod);
+  }
+
  private:
   std::mutex mutex_;
   sizing::Inventory inventory_;

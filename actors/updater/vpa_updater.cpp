@@ -88,11 +88,11 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
 
   sizing::Plan plan(const sizing::Clearance& clearance) {
     state().ledger.observe(*view_, now());
-    const auto quotas = [this] {
-      return sizing::QuotaAccount{shared_->leader->inventory->quotas_in(view_->key().ns)};
-    };
-    return sizing::plan_updates(
-        {*view_, state().ledger, state().replacements, clearance, settings().rules, now(), quotas});
+    auto& inventory = *shared_->leader->inventory;
+    const auto quotas = [&] { return sizing::QuotaAccount{inventory.quotas_in(view_->key().ns)}; };
+    const auto own_node_of = [&](const kube::Pod& pod) { return inventory.own_node_of(pod); };
+    return sizing::plan_updates({*view_, state().ledger, state().replacements, clearance,
+                                 settings().rules, now(), quotas, own_node_of});
   }
 
   /// Decides from the present state, whatever has happened.

@@ -79,10 +79,40 @@ void decode_pod_conditions(const Json& conditions, Pod& pod) {
   }
 }
 
+bool is_dns_label(std::string_view text) {
+  const auto is_allowed = [](char c) { return is_digit(c) || (c >= 'a' && c <= 'z') || c == '-'; };
+  return !text.empty() && text.size() <= 63 && text.front() != '-' && text.back() != '-' &&
+         std::ranges::all_of(text, is_allowed);
+}
+
+/// A list that cannot be read says nothing.
+void mark_injected(std::string_view observed, std::vector<Container>& containers) {
+  const auto names = split(observed, ", ");
+  if (!std::ranges::all_of(names, is_dns_label)) return;
+  for (auto& container : containers) {
+    container.is_injected = container.role != ContainerRole::init &&
+                            std::ranges::count(names, container.name.view()) == 0;
+  }
+}
+
+Name decode_pinned_node(const Json& affinity) {
+  const auto required = affinity["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
+  for (const auto term : required["nodeSelectorTerms"].items()) {
+    for (const auto match : term["matchFields"].items()) {
+      for (const auto value : match["values"].items()) return value.name();
+    }
+  }
+  return {};
+}
+
 void decode_scheduling(const Json& spec, Pod& pod) {
   const auto overhead = spec["overhead"].resource_list();
   pod.overhead = {amount_in(overhead, Resource::cpu), amount_in(overhead, Resource::memory)};
-  if (!pod.controller || pod.controller->kind != "DaemonSet") pod.placement = placement_text(spec);
+  if (pod.controller && pod.controller->kind == "DaemonSet") {
+    pod.pinned_to = decode_pinned_node(spec["affinity"]);
+  } else {
+    pod.placement = placement_text(spec);
+  }
   pod.priority_class = spec["priorityClassName"].name();
   pod.other_claims = other_claims_text(spec);
   pod.has_deadline = spec["activeDeadlineSeconds"].exists();
@@ -133,6 +163,8 @@ Pod decode_pod(const Json& object) {
   decode_scheduling(spec, pod);
   decode_container_statuses(status["containerStatuses"], containers);
   decode_container_statuses(status["initContainerStatuses"], containers);
+  if (const auto observed = pod.annotations.find(observed_containers_annotation))
+    mark_injected(*observed, containers);
   pod.containers = std::move(containers);
   decode_pod_conditions(status["conditions"], pod);
   return pod;

@@ -54,6 +54,8 @@ struct Container {
   ContainerRole role = ContainerRole::app;
   PerResource<bool> restarts_on_resize;
   DeclaredResources declared;
+  /// A later webhook than Plumb's added it, so a replacement would have it as it is.
+  bool is_injected = false;
 
   const Requirements& current() const { return applied ? *applied : spec; }
 
@@ -75,8 +77,9 @@ struct Pod {
   std::shared_ptr<const Requirements> pod_level;
   PerResource<Amount> overhead;
   Name node;
-  /// See `placement_text`. Empty for a DaemonSet's pod, which is made for one node.
+  /// See `placement_text`. Empty for a DaemonSet's pod, which is made for the node `pinned_to`.
   Name placement;
+  Name pinned_to;
   Name priority_class;
   /// See `other_claims_text`.
   Name other_claims;

@@ -27,6 +27,10 @@ Subject reviewed_pod(const Json& request, ObjectKey& key) try {
   }
   auto pod = decode_pod(reviewed_object(request, key));
   pod.meta.key = key;
+  // The webhook sees all of these, whatever an earlier call has noted.
+  if (std::ranges::any_of(pod.containers, &Container::is_injected)) {
+    for (auto& container : pod.containers.edit()) container.is_injected = false;
+  }
   return pod;
 } catch (const DecodeError& error) {
   return UndecodableObject{UndecodableObject::Type::pod, {error.what()}};

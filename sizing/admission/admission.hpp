@@ -4,6 +4,7 @@
 #include "kube/api/vpa.hpp"
 #include "sizing/features.hpp"
 #include "sizing/pod/limits.hpp"
+#include "sizing/pod/own_node.hpp"
 #include "sizing/pod/quota.hpp"
 
 namespace plumb::sizing {
@@ -14,10 +15,15 @@ struct AdmissionRules {
   kube::Quantity max_cpu_boost;
 };
 
+/// A new pod as LimitRanges and quotas will see it: with the containers that later webhooks gave
+/// `sibling`, which may be null, after its own.
+kube::Pod with_injections(kube::Pod pod, const kube::Pod* sibling);
+
 /// Sizes and boosts a new pod as the VPA that controls it says. A pod is never denied: if
 /// something is wrong it keeps its own resources, and a warning says why.
 kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const NamespaceLimits& limits,
-                        const AdmissionRules& rules, const QuotaAccount& quotas = {});
+                        const AdmissionRules& rules, const QuotaAccount& quotas = {},
+                        const std::optional<OwnNode>& node = {});
 
 /// Denies an invalid VPA with all that is wrong with it, and gives a valid one its default mode.
 kube::Verdict admit_vpa(const kube::VpaChange& change, const AdmissionRules& rules);

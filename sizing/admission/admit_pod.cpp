@@ -57,7 +57,7 @@ kube::Annotation updates_annotation(const kube::Vpa& vpa,
 kube::Annotation observed_annotation(const kube::Pod& pod) {
   std::string names;
   for (const auto& container : pod.containers) {
-    if (container.role != kube::ContainerRole::init)
+    if (container.role != kube::ContainerRole::init && !container.is_injected)
       append_item(names, ", ", container.name.view());
   }
   return {std::string{kube::observed_containers_annotation}, std::move(names)};
@@ -70,8 +70,18 @@ kube::Verdict left_unsized(const kube::Vpa& vpa, std::string_view why) {
 
 }  // namespace
 
+kube::Pod with_injections(kube::Pod pod, const kube::Pod* sibling) {
+  if (!sibling) return pod;
+  for (const auto& container : sibling->containers) {
+    if (container.is_injected && !pod.find(container.name))
+      pod.containers.edit().push_back(container);
+  }
+  return pod;
+}
+
 kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const NamespaceLimits& limits,
-                        const AdmissionRules& rules, const QuotaAccount& quotas) {
+                        const AdmissionRules& rules, const QuotaAccount& quotas,
+                        const std::optional<OwnNode>& node) {
   if (!vpa.defect.empty()) return left_unsized(vpa, vpa.defect.view());
   const auto size = vpa.spec.mode() == kube::UpdateMode::off
                         ? PodSize{}
@@ -79,14 +89,23 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const Namesp
   auto verdict = size.violation ? left_unsized(vpa, describe(*size.violation))
                                 : kube::Verdict{kube::Verdict::Outcome::applied};
   kube::PodPatch patch{size.changes()};
-  if (const auto excess = quotas.check_new(pod, patch.changes)) {
-    verdict = left_unsized(vpa, fmt::format("{}; {}", describe(*excess), remedy_for(*excess)));
+  std::erase_if(patch.changes,
+                [&](const auto& change) { return pod.containers[change.index].is_injected; });
+  const auto lack_of_room = [&](const kube::PodPatch& tried) -> std::optional<std::string> {
+    if (const auto excess = quotas.check_new(pod, tried.changes))
+      return fmt::format("{}; {}", describe(*excess), remedy_for(*excess));
+    if (const auto shortage = find_shortage(pod, tried.changes, node))
+      return fmt::format("{}; {}", describe(*shortage), shortage_remedy);
+    return std::nullopt;
+  };
+  if (const auto lack = lack_of_room(patch)) {
+    verdict = left_unsized(vpa, *lack);
     patch.changes.clear();
   }
   if (rules.gates.cpu_startup_boost) {
     auto boosted = add_boosts(patch, pod, vpa.spec, limits, rules.max_cpu_boost);
     if (!boosted) return left_unsized(vpa, boosted.error().message);
-    if (!quotas.check_new(pod, boosted->changes)) patch = std::move(*boosted);
+    if (!lack_of_room(*boosted)) patch = std::move(*boosted);
   }
   if (!patch.changes.empty())
     patch.annotations.push_back(updates_annotation(vpa, patch.changes, size));

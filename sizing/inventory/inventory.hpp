@@ -43,6 +43,8 @@ class Inventory {
     /// Under a quota: how many more pods the owner wants than it has. One that is terminating
     /// counts as had, since it hands its room on.
     std::int64_t missing_pods = 0;
+    /// Where the pod's sum is bounded: another pod of the VPA, which shows what will be injected.
+    kube::PodPtr sibling;
     /// Without a VPA: an ancestor that is too new for the cache, and whose owner might have one.
     std::optional<kube::ObjectRef> unknown_owner;
   };
@@ -81,6 +83,8 @@ class Inventory {
 
   /// They change with every pod in the namespace, so they are asked for and are in no view.
   std::vector<kube::QuotaPtr> quotas_in(const Name& ns) const;
+
+  std::optional<OwnNode> own_node_of(const kube::Pod& pod) const { return nodes_.own_node_of(pod); }
 
   /// The VPA's target, if that is a custom controller.
   std::optional<OwnerKey> custom_target_of(const kube::ObjectKey& vpa) const;

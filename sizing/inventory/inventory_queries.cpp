@@ -33,6 +33,16 @@ std::int64_t pods_missing_from(const OwnerTree& tree, const kube::ObjectRef& ref
   return missing;
 }
 
+/// The first pod of a rollout has only those of the earlier owner to go by.
+kube::PodPtr sibling_under(const OwnerTree& tree, const kube::ObjectRef& own,
+                           const kube::Vpa& vpa) {
+  if (const auto& pods = tree.find(own)->pods; !pods.empty()) return pods.back();
+  for (const auto& [ref, owner] : tree.descend(vpa.spec.target.value())) {
+    if (!owner->pods.empty()) return owner->pods.back();
+  }
+  return nullptr;
+}
+
 std::string problem_with(const OwnerKey& key, const OwnerTree::Owner& target, bool selects) {
   const auto& [ns, ref] = key;
   if (kube::builtin_kind(ref)) {
@@ -153,8 +163,11 @@ Inventory::Admission Inventory::admission_for(const Name& ns_name,
   if (!ns || ns->vpas.empty()) return {};
   if (auto vpa = ns->tree.controller_of(owner, gates_)) {
     if (!scope_.applies(*vpa)) return {};
-    return {std::move(vpa), ns->limits, quotas_in(ns_name),
-            ns->quotas.empty() ? 0 : pods_missing_from(ns->tree, owner)};
+    Admission found{std::move(vpa), ns->limits, quotas_in(ns_name)};
+    if (!ns->quotas.empty()) found.missing_pods = pods_missing_from(ns->tree, owner);
+    if (!ns->quotas.empty() || ns->limits->pod != RangeBounds{})
+      found.sibling = sibling_under(ns->tree, owner, *found.vpa);
+    return found;
   }
   const kube::ObjectRef* unknown = &owner;
   ns->tree.climb(owner, [&](const kube::ObjectRef& ref, const OwnerTree::Owner& ancestor) {

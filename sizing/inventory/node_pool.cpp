@@ -13,15 +13,23 @@ bool takes_room(const kube::Pod& pod) {
   return is_daemon(pod) && !pod.node.empty() && !pod.has_finished();
 }
 
+bool have_one_owner(const kube::Pod& a, const kube::Pod& b) {
+  return a.meta.key.ns == b.meta.key.ns && a.controller == b.controller;
+}
+
 Amount requested_by(const kube::Pod& pod, Resource resource) {
   constexpr Amount beyond_any_node{1'000'000'000'000'000};
   return std::min(pod_total(pod, {}, resource, Side::request), beyond_any_node);
 }
 
+bool has_reported(const PerResource<Amount>& allocatable) {
+  return allocatable.cpu > Amount{} && allocatable.memory > Amount{};
+}
+
 /// Nodes of one size count as the fullest of them, because a new node looks empty until its
 /// DaemonSet pods arrive.
 void add_room(NodeRooms& rooms, const kube::NodeRoom& room) {
-  if (room.allocatable.cpu <= Amount{} || room.allocatable.memory <= Amount{}) return;
+  if (!has_reported(room.allocatable)) return;
   const auto alike = std::ranges::find(rooms, room.allocatable, &kube::NodeRoom::allocatable);
   if (alike == rooms.end()) {
     rooms.push_back(room);
@@ -64,28 +72,35 @@ void NodePool::set(const Name& name, const kube::NodePtr& node) {
 
 void NodePool::link(const kube::PodPtr& pod) {
   if (!takes_room(*pod)) return;
+  auto& [pods, requested] = daemons_[pod->node];
+  pods.push_back(pod);
   for (const auto resource : all_resources)
-    taken_[pod->node][resource].value += requested_by(*pod, resource).value;
+    requested[resource].value += requested_by(*pod, resource).value;
   has_changed_ = true;
 }
 
 void NodePool::unlink(const kube::PodPtr& pod) {
   if (!takes_room(*pod)) return;
-  auto& taken = taken_[pod->node];
+  auto& [pods, requested] = daemons_[pod->node];
+  std::erase(pods, pod);
   for (const auto resource : all_resources)
-    taken[resource].value -= requested_by(*pod, resource).value;
-  if (taken == PerResource<Amount>{}) taken_.erase(pod->node);
+    requested[resource].value -= requested_by(*pod, resource).value;
+  if (pods.empty()) daemons_.erase(pod->node);
   has_changed_ = true;
 }
 
-kube::NodeRoom NodePool::room_on(const kube::Node& node, const kube::Pod* besides) const {
+kube::NodeRoom NodePool::room_on(const kube::Node& node, const kube::Pod* daemon) const {
   kube::NodeRoom room{node.allocatable, node.allocatable};
-  const auto taken = taken_.find(node.meta.key.name);
-  if (taken == taken_.end()) return room;
+  const auto found = daemons_.find(node.meta.key.name);
+  if (found == daemons_.end()) return room;
+  const auto& [pods, requested] = found->second;
   for (const auto resource : all_resources) {
-    const auto own = besides ? requested_by(*besides, resource) : Amount{};
-    room.free[resource] = std::max(
-        Amount{}, Amount{room.free[resource].value - taken->second[resource].value + own.value});
+    auto free = node.allocatable[resource].value - requested[resource].value;
+    if (daemon) {
+      for (const auto& pod : pods)
+        free += have_one_owner(*pod, *daemon) ? requested_by(*pod, resource).value : 0;
+    }
+    room.free[resource] = std::max(Amount{}, Amount{free});
   }
   return room;
 }
@@ -116,6 +131,12 @@ std::shared_ptr<const NodeRooms> NodePool::rooms_beside(
   }
   keep_largest(rooms);
   return std::make_shared<const NodeRooms>(std::move(rooms));
+}
+
+std::optional<OwnNode> NodePool::own_node_of(const kube::Pod& pod) const {
+  const auto node = nodes_.find(pod.pinned_to);
+  if (node == nodes_.end() || !has_reported(node->second->allocatable)) return std::nullopt;
+  return OwnNode{pod.pinned_to, room_on(*node->second, &pod).free};
 }
 
 bool NodePool::refresh(std::size_t most_kept) {

@@ -7,6 +7,7 @@
 #include "kube/api/checkpoint.hpp"
 #include "kube/api/node.hpp"
 #include "kube/api/pod.hpp"
+#include "sizing/pod/own_node.hpp"
 
 namespace plumb::sizing {
 
@@ -29,6 +30,9 @@ class NodePool {
   /// The same for a DaemonSet's own pods, on the nodes that they are on.
   std::shared_ptr<const NodeRooms> rooms_beside(std::span<const kube::PodPtr> daemons) const;
 
+  /// Nothing unless the pod is a DaemonSet's, and its node is known.
+  std::optional<OwnNode> own_node_of(const kube::Pod& pod) const;
+
   /// Brings the kept answers up to date, and says whether any changed. It forgets them all if
   /// there are more than `most_kept`.
   bool refresh(std::size_t most_kept);
@@ -36,12 +40,19 @@ class NodePool {
   const std::unordered_map<Name, kube::NodePtr>& nodes() const { return nodes_; }
 
  private:
+  /// The DaemonSet pods of one node.
+  struct Daemons {
+    std::vector<kube::PodPtr> pods;
+    PerResource<Amount> requested;
+  };
+
   NodeRooms measure(const Name& placement) const;
-  kube::NodeRoom room_on(const kube::Node& node, const kube::Pod* besides) const;
+  /// With a `daemon`, the pods of its own DaemonSet take no room.
+  kube::NodeRoom room_on(const kube::Node& node, const kube::Pod* daemon) const;
 
   std::unordered_map<Name, kube::NodePtr> nodes_;
-  /// What DaemonSet pods request, by node.
-  std::unordered_map<Name, PerResource<Amount>> taken_;
+  /// By node.
+  std::unordered_map<Name, Daemons> daemons_;
   /// By placement.
   mutable std::unordered_map<Name, std::shared_ptr<const NodeRooms>> answers_;
   bool has_changed_ = false;

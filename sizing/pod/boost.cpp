@@ -100,7 +100,8 @@ Result<kube::PodPatch> add_boosts(kube::PodPatch patch, const kube::Pod& pod,
     const auto& container = pod.containers[index];
     const auto& policy = spec.policy_for(container.name);
     const auto& setting = policy.boost ? policy.boost : spec.boost;
-    if (!spec.sizes(container) || policy.off || !setting || !setting->cpu) continue;
+    if (!spec.sizes(container) || container.is_injected || policy.off) continue;
+    if (!setting || !setting->cpu) continue;
 
     Booster booster{pod, index, policy, limits, patch.changes};
     auto wanted = boosted_cpu(*setting->cpu, booster.base());

@@ -41,6 +41,8 @@ class ResourceSizer {
     const auto& policy = spec.policy_for(container.name);
     const auto& fit = fits_.emplace_back(resource_, container.current(), policy, limits_);
     if (!spec.sizes(container) || policy.off || !policy.controlled[resource_]) return;
+    // The webhook cannot make it give way, so the others must fit around it.
+    if (container.is_injected && !range_.is_unbounded()) return;
     const auto* advice = kube::find(recommendation, container.name);
     if (!advice && !range_.is_unbounded()) unrecommended_.push_back(size.index);
     if (!advice || !advice->target[resource_]) return;

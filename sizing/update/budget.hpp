@@ -18,6 +18,9 @@ class Budget {
 
   const kube::ObjectRef& owner() const { return group_.owner; }
 
+  std::int64_t size() const { return size_; }
+  std::int64_t minimum() const { return required_; }
+
   /// Why the group is left alone altogether, if it is.
   std::optional<Hold> unreplaceable() const;
   std::optional<Hold> below_minimum() const;

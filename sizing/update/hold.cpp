@@ -70,6 +70,11 @@ HoldText words_for(const holds::SizeWouldBeRefused& hold) {
           "widen that bound, or keep the VPA's resourcePolicy within it"};
 }
 
+HoldText words_for(const holds::NodeTooSmall& hold) {
+  return {object_named("Node", hold.shortage.node), describe(hold.shortage),
+          std::string{shortage_remedy}};
+}
+
 HoldText words_for(const holds::PodUnschedulable& hold) {
   return {object_named("Pod", hold.pod),
           fmt::format("the pod {} has found no node: it is capped to the largest one, and so fits "

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "kube/api/vpa.hpp"
+#include "sizing/pod/own_node.hpp"
 #include "sizing/pod/quota.hpp"
 #include "sizing/update/stuck_pod.hpp"
 
@@ -66,6 +67,11 @@ struct WebhookUnavailable {
 struct SizeWouldBeRefused {
   static constexpr std::string_view reason = "SizeWouldBeRefused";
   Violation violation;
+};
+
+struct NodeTooSmall {
+  static constexpr std::string_view reason = "NodeTooSmall";
+  NodeShortage shortage;
 };
 
 /// The pod has its size, but a size that leaves no room on a node for anything else.
@@ -146,8 +152,8 @@ struct RateLimited {
 using Hold =
     std::variant<holds::Paused, holds::ConfigUnsupported, holds::FeatureGateOff,
                  holds::WebhookUnavailable, holds::EvictionsPaused, holds::MemoryCapReached,
-                 holds::QuotaExceeded, holds::SizeWouldBeRefused, holds::PodUnschedulable,
-                 holds::TooFewReplicas, holds::EvictionRequirementsUnmet,
+                 holds::QuotaExceeded, holds::SizeWouldBeRefused, holds::NodeTooSmall,
+                 holds::PodUnschedulable, holds::TooFewReplicas, holds::EvictionRequirementsUnmet,
                  holds::ReplacementUnchanged, holds::DisruptionBudget, holds::ResizeRefused,
                  holds::ResizeInfeasible, holds::MemoryInUse, holds::RequestFailed,
                  holds::OwnerNotReplacing, holds::ToleranceUsed, holds::ResizePending,

@@ -9,23 +9,6 @@ namespace {
 
 using kube::amount_in;
 
-bool is_dns_label(std::string_view text) {
-  const auto is_allowed = [](char c) {
-    return kube::is_digit(c) || (c >= 'a' && c <= 'z') || c == '-';
-  };
-  return !text.empty() && text.size() <= 63 && text.front() != '-' && text.back() != '-' &&
-         std::ranges::all_of(text, is_allowed);
-}
-
-/// A container that a later webhook injected would come back as it is.
-bool was_seen_by_webhook(const kube::Pod& pod, const kube::Container& container) {
-  const auto listed = pod.annotations.find(kube::observed_containers_annotation);
-  if (!listed || container.name == *listed) return true;
-  const auto names = kube::split(*listed, ", ");
-  return std::ranges::count(names, container.name.view()) > 0 ||
-         !std::ranges::all_of(names, is_dns_label);
-}
-
 /// The status goes on showing a kill after a resize has mended it. So for one that is not fresh,
 /// only a sizeable gain is urgent.
 bool needs_mending(const kube::Container& container, std::int64_t memory_gain,
@@ -83,7 +66,7 @@ Need need_of(const kube::Pod& pod, const PodSize& size, const kube::VpaSpec& spe
   PerResource<double> wanted;
   for (const auto& sized : size.containers) {
     const auto& container = pod.containers[sized.index];
-    if (!was_seen_by_webhook(pod, container)) continue;
+    if (container.is_injected) continue;
     const auto& requests = container.current().requests;
     for (const auto resource : all_resources) {
       if (!sized.wanted.requests[resource]) continue;

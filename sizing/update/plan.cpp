@@ -53,6 +53,18 @@ bool is_giving_back_cpu(const kube::Pod& pod) {
   });
 }
 
+bool fails_to_start(const kube::Pod& pod) {
+  const auto was_killed = [](const kube::Container& one) { return one.oom_kill.has_value(); };
+  return !pod.ready_since && (pod.node.empty() || std::ranges::any_of(pod.containers, was_killed));
+}
+
+PodSize without_cpu(PodSize size) {
+  for (auto& container : size.containers)
+    container.wanted.requests.cpu = container.wanted.limits.cpu = std::nullopt;
+  std::erase_if(size.containers, [](const auto& one) { return !one.wanted.requests.memory; });
+  return size;
+}
+
 Hold resize_pending(const kube::Pod& pod) {
   return holds::ResizePending{pod.resize == ResizeState::deferred ? pod.node : Name{}};
 }
@@ -67,6 +79,7 @@ class Planner {
     for (const auto& group : at_.view.groups) {
       if (!at_.view.controls(group)) continue;
       auto& budget = budgets_.emplace_back(group, vpa_.spec, at_.ledger, at_.rules, at_.now);
+      workload_size_ += budget.size();
       for (const auto& pod : group.pods) {
         if (pod->is_live()) consider(pod, budget);
       }
@@ -131,11 +144,18 @@ class Planner {
     if (at_.rules.gates.cpu_startup_boost && vpa_.spec.has_boost() && is_boosted(*pod)) {
       consider_boosted(pod, budget);
     } else if (updates_pods()) {
-      consider_size(pod, budget);
+      consider_size(pod, size_of(*pod), budget);
     }
   }
 
+  PodSize size_of(const kube::Pod& pod) const {
+    return size_pod(pod, vpa_.spec, vpa_.recommendation(), *at_.view.limits);
+  }
+
   void consider_boosted(const kube::PodPtr& pod, Budget& budget) {
+    // It keeps its CPU until it is Ready, which it will never be with the wrong memory.
+    if (updates_pods() && fails_to_start(*pod))
+      consider_size(pod, without_cpu(size_of(*pod)), budget);
     if (!has_come(next_boost_expiry(*pod, vpa_.spec))) return;
     auto unboost = end_boost(*pod, vpa_.spec, vpa_.recommendation(), *at_.view.limits, at_.now);
     if (unboost.annotations.empty()) {
@@ -151,8 +171,7 @@ class Planner {
                            &budget});
   }
 
-  void consider_size(const kube::PodPtr& pod, Budget& budget) {
-    const auto size = size_pod(*pod, vpa_.spec, vpa_.recommendation(), *at_.view.limits);
+  void consider_size(const kube::PodPtr& pod, const PodSize& size, Budget& budget) {
     if (size.violation) {
       plan_.held.push_back({pod, holds::SizeWouldBeRefused{*size.violation}});
       return;
@@ -189,10 +208,27 @@ class Planner {
     if (auto hold = budget.unreplaceable()) return hold;
     if (!action.ended_boosts.empty()) return decide_unboost(action, budget);
     if (mode_ == UpdateMode::in_place && !at_.rules.gates.in_place) return holds::FeatureGateOff{};
+    if (auto hold = outgrown_node(action)) return hold;
     if (action.pod->node.empty()) return decide_unscheduled(action, budget);
     if (resizes()) return decide_in_place(action, budget);
     if (is_resizing(*action.pod) && !is_stuck(*action.pod)) return resize_pending(*action.pod);
     return evict(action, budget);
+  }
+
+  std::optional<Hold> outgrown_node(const Action& action) {
+    if (!at_.own_node_of) return std::nullopt;
+    const auto shortage = find_shortage(*action.pod, action.changes, at_.own_node_of(*action.pod));
+    if (!shortage) return std::nullopt;
+    // No view announces that another DaemonSet has made room.
+    has_come(at_.now + 1min);
+    return holds::NodeTooSmall{*shortage};
+  }
+
+  /// A StatefulSet or a rollout waits for its first pod, so a victim that is down may be the very
+  /// reason why its group is small.
+  std::optional<Hold> below_minimum(const Action& action, const Budget& budget) const {
+    const bool is_down = action.need.after_oom && !action.pod->ready_since;
+    return is_down && workload_size_ >= budget.minimum() ? std::nullopt : budget.below_minimum();
   }
 
   std::optional<Hold> decide_unboost(const Action& action, Budget& budget) {
@@ -213,8 +249,11 @@ class Planner {
 
   std::optional<Hold> decide_in_place(Action& action, Budget& budget) {
     const auto& pod = *action.pod;
-    if (pod.phase == kube::PodPhase::pending) return holds::PodPending{};
     const bool may_evict = mode_ == UpdateMode::in_place_or_recreate;
+    if (pod.phase == kube::PodPhase::pending) {
+      // A sidecar that is killed as it starts keeps the pod from ever running.
+      return may_evict && action.need.after_oom ? evict(action, budget) : holds::PodPending{};
+    }
     if (is_resizing(pod)) {
       const bool has_failed =
           pod.resize == ResizeState::infeasible || pod.resize == ResizeState::error;
@@ -244,7 +283,7 @@ class Planner {
     if (auto hold = setback_of(action)) return hold;
     if (auto excess = quotas().check_resize(*action.pod, action.changes)) return held_by(*excess);
     if (!at_.rules.resizes_skip_budget || restarts_a_container(*action.pod, action.changes)) {
-      if (auto hold = budget.below_minimum()) return hold;
+      if (auto hold = below_minimum(action, budget)) return hold;
       if (auto hold = budget.spend_on(*action.pod)) return hold;
     }
     quotas().charge_growth(*action.pod, action.changes);
@@ -255,7 +294,7 @@ class Planner {
     action.means = Means::eviction;
     const auto& replacements = at_.replacements;
     if (at_.clearance.evictions_held) return at_.clearance.evictions_held;
-    if (auto hold = budget.below_minimum(); hold && !action.pod->node.empty()) return hold;
+    if (auto hold = below_minimum(action, budget); hold && !action.pod->node.empty()) return hold;
     const bool is_repeat = at_.ledger.entry(*action.pod).in_doubt_since.has_value();
     const bool awaits_trial = replacements.is_on_trial() && !is_repeat &&
                               (replacements.is_expecting() || planned(Means::eviction) > 0);
@@ -325,6 +364,7 @@ class Planner {
   const kube::Vpa& vpa_;
   UpdateMode mode_;
   std::vector<Budget> budgets_;
+  std::int64_t workload_size_ = 0;
   std::vector<Candidate> candidates_;
   std::array<std::size_t, 2> planned_{};
   std::optional<QuotaAccount> quotas_;

@@ -53,6 +53,8 @@ struct Situation {
   Time now;
   /// Asked only if some pod is due. Unset, there are no quotas.
   std::function<QuotaAccount()> quotas;
+  /// Likewise, for each pod that is due. Unset, no node is known.
+  std::function<std::optional<OwnNode>(const kube::Pod&)> own_node_of;
 };
 
 Plan plan_updates(const Situation& situation);

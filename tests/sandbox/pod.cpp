@@ -33,17 +33,6 @@ void decode_runs(const kube::Json& statuses, Pod& pod) {
   }
 }
 
-Name decode_pinned_node(const kube::Json& affinity) {
-  const auto required = affinity["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
-  Name node;
-  for (const auto term : required["nodeSelectorTerms"].items()) {
-    for (const auto match : term["matchFields"].items()) {
-      for (const auto value : match["values"].items()) node = value.name();
-    }
-  }
-  return node;
-}
-
 }  // namespace
 
 Result<kube::ResourceList> parse_usage(std::string_view text) {
@@ -66,7 +55,6 @@ Pod decode_sandbox_pod(const kube::Json& object) {
   decode_annotations(metadata["annotations"], pod);
   decode_runs(status["containerStatuses"], pod);
   decode_runs(status["initContainerStatuses"], pod);
-  pod.pinned_to = decode_pinned_node(object["spec"]["affinity"]);
   pod.observed_generation = status["observedGeneration"].integer().value_or(0);
   pod.restarts_containers = object["spec"]["restartPolicy"].text() != "Never";
   pod.released = metadata["deletionGracePeriodSeconds"].integer() == 0;

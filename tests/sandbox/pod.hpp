@@ -35,8 +35,6 @@ struct Pod : kube::Pod {
   Duration ready_after{};
   /// What is wrong with the annotations above, if anything.
   std::string complaint;
-  /// The node that its affinity names, as a DaemonSet's pods have it.
-  Name pinned_to;
   std::int64_t observed_generation = 0;
   bool restarts_containers = true;
   bool unschedulable = false;

@@ -33,6 +33,49 @@ void scale_up_loses_no_pod(Scenario& it) {
   expect_equal("pods at the new size", std::ranges::count_if(pods, is_sized), 1);
 }
 
+/// It gives each pod a sidecar of 200m, once Plumb's webhook has answered.
+std::unique_ptr<listeners::HttpServer> add_injector(const Scenario& it) {
+  auto injector = add_later_webhook(it, R"([{"op": "add", "path": "/spec/containers/-", "value":
+      {"name": "agent", "image": "simulated", "resources": {"limits": {"cpu": "200m"}}}}])");
+  wait_until("the sidecar is injected", [&] {
+    auto pod = pod_template({});
+    pod["metadata"]["name"] = "probe";
+    const auto path = kinds::pod.path({.ns = it.ns()}) + "?dryRun=All";
+    return it.admin().create(path, pod)["spec"]["containers"].size() == 2;
+  });
+  return injector;
+}
+
+void injected_sidecar_fits_the_pod_range(Scenario& it) {
+  const auto injector = add_injector(it);
+  it.limit(R"("type": "Pod", "max": {"cpu": "1"})");
+  const Workload web{.containers = {{"100m", "100m"}}};
+  it.autoscale(web, {.recommender = "nobody"}, {{"100m"}});
+  it.await_webhook_cache();
+  it.deploy(web);
+  it.advise(web, {{"3"}, {"3", "agent"}});
+  it.await_pods(web, "has all that the sidecar leaves",
+                [](const Pod& pod) { return requests_of(pod) == size_from("800m"); });
+  it.await_control_loop();
+  expect_equal("evictions", it.evictions().size(), web.replicas);
+}
+
+void injected_sidecar_fits_the_quota(Scenario& it) {
+  const auto injector = add_injector(it);
+  const Workload web{.kind = &kinds::replica_set, .replicas = 1};
+  it.autoscale(web, {.mode = "Initial", .recommender = "nobody"}, {{"100m"}});
+  it.await_webhook_cache();
+  it.deploy(web);
+  // A second pod would fit at 600m, but not with its sidecar.
+  bound_by_quota(it, "requests.cpu", "1");
+  it.advise(web, {{"600m"}});
+  it.await_webhook_cache();
+  const auto second =
+      it.admin().create(kinds::pod.path({.ns = it.ns()}) + "?dryRun=All",
+                        pod_object(web, it.admin().get(it.path(kinds::replica_set))));
+  expect_equal("its CPU", field(second, "/spec/containers/0/resources/requests/cpu"), "100m");
+}
+
 struct LoweredQuota {
   std::string name;
   std::string line;
@@ -61,6 +104,8 @@ void lowered_quota_stops_evictions(Scenario& it, const LoweredQuota& row) {
 
 void add_quota_cases(Suite& suite) {
   suite.add("AScaleUpUnderAQuotaLosesNoPodToEarlierOnes", scale_up_loses_no_pod);
+  suite.add("ALaterWebhooksSidecarFitsThePodsLimitRange", injected_sidecar_fits_the_pod_range);
+  suite.add("ALaterWebhooksSidecarFitsTheQuota", injected_sidecar_fits_the_quota);
   suite.add_rows<LoweredQuota>(
       {{"AQuotaOfPodsBelowUseStopsEvictions", "count/pods", "2", "9"},
        {"AQuotaOfStorageBelowUseStopsEvictions", "ephemeral-storage", "2Gi", "9Gi"}},

@@ -98,6 +98,29 @@ void daemon_sets_take_their_share(Scenario& it) {
   await_cap(it, "5Gi");
 }
 
+void daemon_on_a_small_node_is_spared(Scenario& it) {
+  add_pool_node(it, "2Gi");
+  add_pool_node(it, "16Gi");
+  const Workload agents{.kind = &kinds::daemon_set, .replicas = 2, .spec = in_own_pool(it)};
+  it.deploy(agents);
+  it.autoscale(agents, {.recommender = "nobody"}, {{"100m/3Gi"}});
+  const auto is_on_small_node = [](const Pod& pod) { return pod.node.view().ends_with("-2"); };
+  const auto has_what_fits = [&](const Pod& pod) {
+    return requests_of(pod) == size_from(is_on_small_node(pod) ? "100m/100Mi" : "100m/3Gi");
+  };
+  it.await_pods(agents, "has what fits its node", has_what_fits);
+  await_hold(it, {"NodeTooSmall", "has room for 2Gi of memory"});
+  expect_equal("evictions", it.evictions().size(), 1);
+
+  const auto before = it.pods(agents);
+  const auto spared =
+      *std::ranges::find_if(before, [&](const PodPtr& pod) { return is_on_small_node(*pod); });
+  it.admin().remove(kinds::pod.path(spared->meta.key));
+  it.await_pods(agents, "has what fits, after a deletion too", [&](const Pod& pod) {
+    return pod.meta.uid != spared->meta.uid && has_what_fits(pod);
+  });
+}
+
 void removed_node_is_remembered(Scenario& it) {
   add_pool_node(it, "2Gi");
   watch_hungry_pods(it, in_own_pool(it));
@@ -137,6 +160,7 @@ void add_node_cap_cases(Suite& suite) {
   suite.add("SelectorsAndTaintsChooseTheLargestNode", selectors_and_taints_choose_the_node);
   suite.add("AffinityChoosesTheLargestNode", affinity_chooses_the_node);
   suite.add("DaemonSetsTakeTheirShareOfANode", daemon_sets_take_their_share);
+  suite.add("ADaemonOnASmallNodeIsSpared", daemon_on_a_small_node_is_spared);
   suite.add("TheCapOutlastsALargeNodeThatIsRemoved", removed_node_is_remembered);
   suite.add("NoEligibleNodeMeansNoCap", no_eligible_node_is_no_cap);
   suite.add("APodLeftPendingByASizeThatFellIsReplaced", pending_pod_is_replaced);

@@ -76,6 +76,38 @@ void bumps_repeat_until_it_runs(const Scenario& it, const std::string& mode) {
   await_more_memory_than(it, web, "/2Gi");
 }
 
+/// Its pods are killed before they are Ready, so its owner makes only the first.
+Workload unready_workload() {
+  auto web = limited_workload("memory=1100Mi");
+  web.ready_after = "1m";
+  return web;
+}
+
+void await_mended_pod(const Scenario& it) {
+  wait_until("a pod of the greedy template has more memory", [&] {
+    return it.ever_had_pod([](const Pod& pod) {
+      return pod.ready_after > 0s && requests_of(pod).memory > size_from("/1100Mi").memory;
+    });
+  });
+}
+
+void first_pod_of_a_stateful_set_is_mended(Scenario& it) {
+  auto web = unready_workload();
+  web.kind = &kinds::stateful_set;
+  it.autoscale(web, {});
+  it.create(kinds::stateful_set, workload_object(web));
+  await_mended_pod(it);
+}
+
+void first_pod_of_a_rollout_is_mended(Scenario& it) {
+  const auto web = limited_workload();
+  it.deploy(web);
+  it.autoscale(web, {});
+  it.admin().patch(it.path(kinds::deployment),
+                   {{"spec", {{"template", pod_template(unready_workload())}}}});
+  await_mended_pod(it);
+}
+
 void bumps_end_at_a_named_cap(Scenario& it) {
   const auto web = limited_workload("memory=2Gi");
   it.autoscale(web, {"InPlaceOrRecreate", R"("maxAllowed": {"memory": "1500Mi"})"});
@@ -100,6 +132,8 @@ Suite oom_suite() {
     suite.add("BumpsRepeatUntilThePodRunsIn" + mode,
               [mode](Scenario& it) { bumps_repeat_until_it_runs(it, mode); });
   }
+  suite.add("TheFirstPodOfAStatefulSetIsMendedThoughAlone", first_pod_of_a_stateful_set_is_mended);
+  suite.add("TheFirstPodOfARolloutIsMendedThoughAlone", first_pod_of_a_rollout_is_mended);
   suite.add("BumpsEndAtACapThatIsNamed", bumps_end_at_a_named_cap);
   return suite;
 }

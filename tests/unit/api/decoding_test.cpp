@@ -42,6 +42,19 @@ TEST(PodDecoding, KeepsTheControllerAndOnlyTheAnnotationsThatAreRead) {
   EXPECT_EQ(pod.annotations, (StringMap{{"vpaObservedContainers", "app"}}));
 }
 
+TEST(PodDecoding, KnowsWhichContainersCameAfterTheWebhook) {
+  for (const auto& [observed, is_injected] :
+       {std::pair{"logs, app", false}, {"logs", true}, {"", true}, {"logs,proxy", false}}) {
+    const auto json =
+        fmt::format(R"({{"metadata": {{"annotations": {{"vpaObservedContainers": "{}"}}}},
+        "spec": {{"containers": [{{"name": "app"}}], "initContainers": [{{"name": "setup"}}]}}}})",
+                    observed);
+    const auto pod = must(decode(json, decode_pod));
+    EXPECT_EQ(pod.containers[0].is_injected, is_injected) << observed;
+    EXPECT_FALSE(pod.containers[1].is_injected);
+  }
+}
+
 TEST(PodDecoding, ListsAppContainersFirstAndPrefersWhatTheKubeletApplied) {
   const auto pod = must(decode(running_pod, decode_pod));
   ASSERT_EQ(pod.containers.size(), 3);

@@ -29,9 +29,9 @@ class PodAdmission : public testing::Test {
     const json range{{"spec", {{"limits", json::array({limit_range})}}}};
     const std::array<kube::LimitRangePtr, 1> ranges{std::make_shared<kube::LimitRange>(
         must(kube::decode(range.dump(), kube::decode_limit_range)))};
-    verdict = admit_pod(std::get<kube::Pod>(review.subject),
+    verdict = admit_pod(with_injections(std::get<kube::Pod>(review.subject), &sibling),
                         must(kube::decode(vpa.dump(), kube::decode_vpa)), effective_limits(ranges),
-                        rules);
+                        rules, {}, node);
     return objects::patched_by(encode_response(review, verdict), pod);
   }
 
@@ -61,6 +61,8 @@ class PodAdmission : public testing::Test {
                     {"name":"logs"}]}})");
   json vpa = json::parse(R"({"metadata":{"namespace":"shop","name":"web"},"spec":{}})");
   json limit_range;
+  kube::Pod sibling;
+  std::optional<OwnNode> node;
   AdmissionRules rules;
   kube::Verdict verdict;
 };
@@ -125,6 +127,31 @@ TEST_F(PodAdmission, KeepsThePodsOwnResourcesAndWarnsIfTheSizeWouldBeRefused) {
   EXPECT_THAT(verdict.warnings,
               ElementsAre("VPA shop/web did not size this pod: the cpu request of all containers "
                           "would be 1, above the pod-level request of 500m"));
+}
+
+TEST_F(PodAdmission, LeavesRoomForWhatALaterWebhookWillInject) {
+  recommend(R"({"app":{"cpu":"3"},"agent":{"cpu":"3"}})"_json);
+  pod["spec"]["containers"].erase(1);
+  sibling.containers = {
+      {.name = Name{"agent"}, .spec = objects::requirements("100m 200m"), .is_injected = true}};
+  EXPECT_EQ(admit()["spec"]["containers"].size(), 1);
+  limit_range = R"({"type":"Pod","max":{"cpu":"2"}})"_json;
+  const auto admitted = admit();
+  EXPECT_EQ(admitted["spec"]["containers"][0]["resources"]["limits"]["cpu"], "1800m");
+  EXPECT_EQ(admitted["metadata"]["annotations"]["vpaObservedContainers"], "app");
+}
+
+TEST_F(PodAdmission, SeesEveryContainerWhateverACopiedAnnotationSays) {
+  recommend(R"({"logs":{"cpu":"5m"}})"_json);
+  pod["metadata"]["annotations"]["vpaObservedContainers"] = "app";
+  EXPECT_EQ(admit()["spec"]["containers"][1]["resources"]["requests"]["cpu"], "5m");
+}
+
+TEST_F(PodAdmission, LeavesADaemonUnsizedOnANodeThatIsTooSmall) {
+  recommend(R"({"app":{"cpu":"2"}})"_json);
+  node = {Name{"small"}, {.cpu = {1900}}};
+  EXPECT_EQ(admit()["spec"], pod["spec"]);
+  EXPECT_THAT(verdict.warnings, ElementsAre(HasSubstr("the node small has room for")));
 }
 
 TEST_F(PodAdmission, ABrokenVpaLeavesThePodUnpatchedWithAWarning) {

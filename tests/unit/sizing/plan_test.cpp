@@ -104,12 +104,9 @@ TEST_F(Plans, HurryAfterAQuickOomOnlyIfItIsRecentAndMemoryWouldRise) {
 TEST_F(Plans, IgnoreContainersThatTheWebhookDidNotSee) {
   deploy(1);
   lift_budget();
-  const std::vector<std::pair<std::string_view, std::string_view>> cases{
-      {"logs, app", "evict p0"}, {"logs", ""}, {"", ""}, {"logs,proxy", "evict p0"}};
-  for (const auto& [observed, expected] : cases) {
-    pods[0].annotations = {{kube::observed_containers_annotation, observed}};
-    EXPECT_EQ(decide(), expected) << observed;
-  }
+  EXPECT_EQ(decide(), "evict p0");
+  pods[0].containers.edit()[0].is_injected = true;
+  EXPECT_EQ(decide(), "");
 }
 
 TEST_F(Plans, NeedEveryEvictionRequirementToHoldForOneOfItsResources) {
@@ -151,6 +148,42 @@ TEST_F(Plans, DisruptHalfOfAGroupButAtLeastOnePod) {
     sized.decide();
     EXPECT_THAT(sized.plan.actions, testing::IsEmpty()) << "time alone refills nothing";
   }
+}
+
+TEST_F(Plans, MendAVictimThatItsSiblingsWaitFor) {
+  deploy(1);
+  kill(pods[0], 5s);
+  pods[0].ready_since.reset();
+  EXPECT_EQ(decide(), "TooFewReplicas");
+  group.wanted_pods = 3;
+  EXPECT_EQ(decide(), "evict p0");
+  vpa.spec.stated_mode = UpdateMode::in_place_or_recreate;
+  EXPECT_EQ(decide(), "resize p0");
+  pods[0].phase = kube::PodPhase::pending;
+  EXPECT_EQ(decide(), "evict p0");
+  pods[0].phase = kube::PodPhase::running;
+  pods[0].ready_since = now;
+  EXPECT_EQ(decide(), "ToleranceUsed") << "it is the only pod that serves";
+}
+
+TEST_F(Plans, SpareADaemonWhoseNodeCannotHoldTheNewSize) {
+  group.owner.kind = Name{"DaemonSet"};
+  deploy(2);
+  for (auto& pod : pods) pod.node = pod.pinned_to = pod.meta.key.name;
+  for (const auto& [name, memory] : {std::pair{"p0", 199}, {"p1", 200}}) {
+    nodes.set(Name{name},
+              objects::shared(kube::Node{.meta = {.key = {.name = Name{name}}},
+                                         .allocatable = {{1000}, objects::mebibytes(memory)}}));
+  }
+  for (const auto& pod : pods) nodes.link(objects::shared(pod));
+  EXPECT_EQ(decide(), "evict p1");
+  EXPECT_THAT(describe(plan.held.at(0).hold),
+              testing::StartsWith("the node p0 has room for 199Mi of memory"));
+
+  auto neighbour = pods[1];
+  neighbour.controller->name = Name{"logs"};
+  nodes.link(objects::shared(neighbour));
+  EXPECT_EQ(decide(), "NodeTooSmall");
 }
 
 TEST_F(Plans, KeepToTheMinimumAndToOwnersThatReplacePods) {

@@ -149,6 +149,19 @@ TEST_F(ResizePlans, DoNotWaiveTheMinimumForABoostedPodsSiblings) {
   EXPECT_EQ(decide(), "TooFewReplicas");
 }
 
+TEST_F(ResizePlans, GiveMemoryToABoostedPodThatIsKilledAsItStarts) {
+  deploy_alone(UpdateMode::in_place_or_recreate);
+  boost(pods[0]);
+  pods[0].ready_since.reset();
+  EXPECT_EQ(decide(), "");
+  pods[0].containers.edit()[0].oom_kill = {now - 5s, now};
+  ASSERT_EQ(decide(), "resize p0");
+  EXPECT_EQ(plan.actions[0].changes.at(0).resources.requests, objects::amounts("/200Mi"));
+  EXPECT_THAT(plan.actions[0].ended_boosts, testing::IsEmpty());
+  recommend("200m/100Mi");
+  EXPECT_EQ(decide(), "") << "the boost is no reason to update it";
+}
+
 TEST_F(ResizePlans, NeverEvictOverTheEndOfABoost) {
   deploy_alone(UpdateMode::in_place_or_recreate);
   boost(pods[0]);

@@ -12,6 +12,7 @@ struct UpdateCase {
   sizing::UpdateRules rules{.gates = {.cpu_startup_boost = true, .in_place = true}};
   sizing::NamespaceLimits limits{};
   sizing::Clearance clearance{};
+  sizing::NodePool nodes;
   sizing::Ledger ledger;
   sizing::Replacements replacements;
   kube::Vpa vpa{.meta = {.key = {Name{"shop"}, Name{"web"}}}};
@@ -61,12 +62,14 @@ struct UpdateCase {
   std::string decide() {
     const auto seen = view();
     ledger.observe(seen, now);
-    plan = sizing::plan_updates({.view = seen,
-                                 .ledger = ledger,
-                                 .replacements = replacements,
-                                 .clearance = clearance,
-                                 .rules = rules,
-                                 .now = now});
+    plan = sizing::plan_updates(
+        {.view = seen,
+         .ledger = ledger,
+         .replacements = replacements,
+         .clearance = clearance,
+         .rules = rules,
+         .now = now,
+         .own_node_of = [this](const kube::Pod& pod) { return nodes.own_node_of(pod); }});
     if (plan.actions.empty()) {
       return plan.held.empty() ? "" : std::string{sizing::reason_of(plan.foremost_hold()->hold)};
     }
