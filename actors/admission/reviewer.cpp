@@ -1,5 +1,7 @@
 #include "actors/admission/reviewer.hpp"
 
+#include "sizing/pod/injected.hpp"
+
 namespace plumb::actors {
 
 using Outcome = kube::Verdict::Outcome;

@@ -1,5 +1,8 @@
 #include "kube/api/workload.hpp"
 
+#include <algorithm>
+#include <limits>
+
 #include "kube/api/json.hpp"
 #include "kube/api/selector.hpp"
 
@@ -28,6 +31,34 @@ std::int64_t pods_wanted_by_job(const Json& spec, const Json& status) {
   return *completions > succeeded ? std::min(parallelism, *completions - succeeded) : 0;
 }
 
+/// What the Job's policy does about an evicted pod, as far as its conditions decide that.
+std::string_view answer_to_disruption(const Json& spec) {
+  for (const auto rule : spec["podFailurePolicy"]["rules"].items()) {
+    for (const auto condition : rule["onPodConditions"].items()) {
+      if (condition["type"].text() == "DisruptionTarget" && condition["status"].text() == "True")
+        return rule["action"].text();
+    }
+  }
+  return "Count";
+}
+
+/// A limit for each index is taken as one for all, since every failure might fall on the same.
+std::optional<std::int32_t> spare_failures_of_job(const Json& spec, const Json& status) {
+  const auto answer = answer_to_disruption(spec);
+  if (answer == "Ignore") return std::nullopt;
+  if (answer != "Count") return 0;
+  const auto count = [](const Json& number, std::int64_t usual) {
+    return std::clamp<std::int64_t>(number.integer().value_or(usual), 0,
+                                    std::numeric_limits<std::int32_t>::max());
+  };
+  constexpr std::int64_t usual_limit = 6;
+  const auto whole = count(spec["backoffLimit"], usual_limit);
+  const auto limit = std::min(whole, count(spec["backoffLimitPerIndex"], whole));
+  const auto uncounted = status["uncountedTerminatedPods"]["failed"].items().size();
+  const auto failed = count(status["failed"], 0) + static_cast<std::int64_t>(uncounted);
+  return static_cast<std::int32_t>(std::max<std::int64_t>(limit - failed, 0));
+}
+
 std::optional<std::int64_t> pods_wanted_by(const Kind& kind, const Json& object) {
   if (&kind == &kinds::cron_job) return std::nullopt;
   if (&kind == &kinds::job) return pods_wanted_by_job(object["spec"], object["status"]);
@@ -47,7 +78,10 @@ Workload decode_workload(const Kind& kind, const Json& object) {
           .kind = &kind,
           .controller = object["metadata"].controller(),
           .selector = selector_text(kind, object["spec"]),
-          .wanted_pods = pods_wanted_by(kind, object)};
+          .wanted_pods = pods_wanted_by(kind, object),
+          .spare_failures = &kind == &kinds::job
+                                ? spare_failures_of_job(object["spec"], object["status"])
+                                : std::nullopt};
 }
 
 Scale decode_scale(const Json& object) {

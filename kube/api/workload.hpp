@@ -17,6 +17,8 @@ struct Workload {
   Name selector;
   /// How many pods it means to run just now. A CronJob has no such number.
   std::optional<std::int64_t> wanted_pods;
+  /// For a Job that counts an evicted pod as failed: how many more it can lose and go on.
+  std::optional<std::int32_t> spare_failures;
 
   ObjectRef ref() const { return {Name{kind->group}, Name{kind->name}, meta.key.name}; }
 };

@@ -15,10 +15,6 @@ struct AdmissionRules {
   kube::Quantity max_cpu_boost;
 };
 
-/// A new pod as LimitRanges and quotas will see it: with the containers that later webhooks gave
-/// `sibling`, which may be null, after its own.
-kube::Pod with_injections(kube::Pod pod, const kube::Pod* sibling);
-
 /// Sizes and boosts a new pod as the VPA that controls it says. A pod is never denied: if
 /// something is wrong it keeps its own resources, and a warning says why.
 kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const NamespaceLimits& limits,

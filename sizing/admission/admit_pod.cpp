@@ -2,6 +2,7 @@
 
 #include "sizing/admission/admission.hpp"
 #include "sizing/pod/boost.hpp"
+#include "sizing/pod/injected.hpp"
 #include "sizing/pod/pod_size.hpp"
 
 namespace plumb::sizing {
@@ -70,15 +71,6 @@ kube::Verdict left_unsized(const kube::Vpa& vpa, std::string_view why) {
 
 }  // namespace
 
-kube::Pod with_injections(kube::Pod pod, const kube::Pod* sibling) {
-  if (!sibling) return pod;
-  for (const auto& container : sibling->containers) {
-    if (container.is_injected && !pod.find(container.name))
-      pod.containers.edit().push_back(container);
-  }
-  return pod;
-}
-
 kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const NamespaceLimits& limits,
                         const AdmissionRules& rules, const QuotaAccount& quotas,
                         const std::optional<OwnNode>& node) {
@@ -86,11 +78,15 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const Namesp
   const auto size = vpa.spec.mode() == kube::UpdateMode::off
                         ? PodSize{}
                         : size_pod(pod, vpa.spec, vpa.recommendation(), limits);
-  auto verdict = size.violation ? left_unsized(vpa, describe(*size.violation))
-                                : kube::Verdict{kube::Verdict::Outcome::applied};
+  kube::Verdict verdict{kube::Verdict::Outcome::applied};
   kube::PodPatch patch{size.changes()};
-  std::erase_if(patch.changes,
-                [&](const auto& change) { return pod.containers[change.index].is_injected; });
+  const auto leave_unsized = [&](std::string_view why) {
+    verdict = left_unsized(vpa, why);
+    patch.changes.clear();
+  };
+  const auto violation =
+      size.violation ? size.violation : drop_injected(pod, patch.changes, limits);
+  if (violation) leave_unsized(describe(*violation));
   const auto lack_of_room = [&](const kube::PodPatch& tried) -> std::optional<std::string> {
     if (const auto excess = quotas.check_new(pod, tried.changes))
       return fmt::format("{}; {}", describe(*excess), remedy_for(*excess));
@@ -98,10 +94,7 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const Namesp
       return fmt::format("{}; {}", describe(*shortage), shortage_remedy);
     return std::nullopt;
   };
-  if (const auto lack = lack_of_room(patch)) {
-    verdict = left_unsized(vpa, *lack);
-    patch.changes.clear();
-  }
+  if (const auto lack = lack_of_room(patch)) leave_unsized(*lack);
   if (rules.gates.cpu_startup_boost) {
     auto boosted = add_boosts(patch, pod, vpa.spec, limits, rules.max_cpu_boost);
     if (!boosted) return left_unsized(vpa, boosted.error().message);

@@ -43,7 +43,7 @@ class Inventory {
     /// Under a quota: how many more pods the owner wants than it has. One that is terminating
     /// counts as had, since it hands its room on.
     std::int64_t missing_pods = 0;
-    /// Where the pod's sum is bounded: another pod of the VPA, which shows what will be injected.
+    /// Another pod of the VPA, perhaps a late one, which shows what will be injected.
     kube::PodPtr sibling;
     /// Without a VPA: an ancestor that is too new for the cache, and whose owner might have one.
     std::optional<kube::ObjectRef> unknown_owner;

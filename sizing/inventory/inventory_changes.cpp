@@ -39,7 +39,8 @@ std::vector<Oom> new_ooms(const kube::Pod* before, const kube::Pod& after) {
 }
 
 bool differs_for_sizing(const kube::Workload& a, const kube::Workload& b) {
-  return a.controller != b.controller || a.wanted_pods != b.wanted_pods || a.selector != b.selector;
+  return a.controller != b.controller || a.wanted_pods != b.wanted_pods ||
+         a.selector != b.selector || a.spare_failures != b.spare_failures;
 }
 
 }  // namespace

@@ -36,9 +36,9 @@ std::int64_t pods_missing_from(const OwnerTree& tree, const kube::ObjectRef& ref
 /// The first pod of a rollout has only those of the earlier owner to go by.
 kube::PodPtr sibling_under(const OwnerTree& tree, const kube::ObjectRef& own,
                            const kube::Vpa& vpa) {
-  if (const auto& pods = tree.find(own)->pods; !pods.empty()) return pods.back();
+  if (auto pod = tree.find(own)->any_pod()) return pod;
   for (const auto& [ref, owner] : tree.descend(vpa.spec.target.value())) {
-    if (!owner->pods.empty()) return owner->pods.back();
+    if (auto pod = owner->any_pod()) return pod;
   }
   return nullptr;
 }
@@ -125,7 +125,8 @@ void Inventory::describe_target(const Namespace& ns, VpaView& view) const {
     if (controller && controller != view.vpa && acts(*view.vpa, gates_))
       view.outranked_by = controller->meta.key.name;
     view.groups.push_back({owner_ref, pods_wanted_by(*owner),
-                           controller ? controller->meta.key.name : Name{}, owner->pods});
+                           controller ? controller->meta.key.name : Name{}, owner->pods,
+                           owner->workload ? owner->workload->spare_failures : std::nullopt});
   }
   const auto* const selector = ns.tree.selects(ref);
   if (selector) {
@@ -165,8 +166,7 @@ Inventory::Admission Inventory::admission_for(const Name& ns_name,
     if (!scope_.applies(*vpa)) return {};
     Admission found{std::move(vpa), ns->limits, quotas_in(ns_name)};
     if (!ns->quotas.empty()) found.missing_pods = pods_missing_from(ns->tree, owner);
-    if (!ns->quotas.empty() || ns->limits->pod != RangeBounds{})
-      found.sibling = sibling_under(ns->tree, owner, *found.vpa);
+    found.sibling = sibling_under(ns->tree, owner, *found.vpa);
     return found;
   }
   const kube::ObjectRef* unknown = &owner;

@@ -24,7 +24,9 @@ void OwnerTree::link(const kube::PodPtr& pod) {
 
 void OwnerTree::unlink(const kube::PodPtr& pod) {
   if (!pod->controller || is_node(*pod->controller)) return;
-  std::erase(owners_[*pod->controller].pods, pod);
+  auto& owner = owners_[*pod->controller];
+  std::erase(owner.pods, pod);
+  if (owner.pods.empty()) owner.late_pod = pod;
   tidy(*pod->controller);
 }
 
@@ -72,7 +74,8 @@ bool OwnerTree::set_reading(const kube::ObjectRef& ref, ScaleReading reading) {
 void OwnerTree::tidy(const kube::ObjectRef& ref) {
   const auto found = owners_.find(ref);
   if (found == owners_.end()) return;
-  const auto& owner = found->second;
+  auto& owner = found->second;
+  if (!owner.pods.empty() || !owner.wants_pods()) owner.late_pod.reset();
   selecting_.erase(ref);
   if (!owner.owns_nothing() || owner.workload) return;
   if (owner.vpas.empty()) {

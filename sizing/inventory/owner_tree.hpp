@@ -41,9 +41,13 @@ class OwnerTree {
     std::unique_ptr<const ScaleReading> reading;
     std::vector<kube::ObjectRef> children;
     std::vector<kube::PodPtr> pods;
+    /// While it wants pods and has none: the last that it had.
+    kube::PodPtr late_pod;
     /// The oldest first.
     std::vector<kube::VpaPtr> vpas;
 
+    kube::PodPtr any_pod() const { return pods.empty() ? late_pod : pods.back(); }
+    bool wants_pods() const { return workload && workload->wanted_pods > 0; }
     bool owns_nothing() const { return children.empty() && pods.empty(); }
     const kube::ObjectRef* parent() const {
       return workload && workload->controller ? &*workload->controller : nullptr;

@@ -22,6 +22,8 @@ struct PodGroup {
   /// The VPA that sizes these pods, which may be another one; empty if none does.
   Name controlled_by;
   std::vector<kube::PodPtr> pods;
+  /// As in `Workload`.
+  std::optional<std::int32_t> spare_failures;
 };
 
 /// Everything about one VPA at one moment, as the caches have it. It may lag the cluster.

@@ -196,6 +196,13 @@ PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
   return size;
 }
 
+PodSize without_cpu(PodSize size) {
+  for (auto& container : size.containers)
+    container.wanted.requests.cpu = container.wanted.limits.cpu = std::nullopt;
+  std::erase_if(size.containers, [](const auto& one) { return !one.wanted.requests.memory; });
+  return size;
+}
+
 bool differs_by_rounding_only(const kube::Pod& pod, const PodSize& size) {
   return std::ranges::all_of(size.containers, [&](const ContainerSize& container) {
     return std::ranges::all_of(all_resources, [&](Resource resource) {

@@ -43,6 +43,9 @@ struct PodSize {
 PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
                  const kube::Recommendation& recommendation, const NamespaceLimits& limits);
 
+/// For a boosted pod, whose CPU is meant to differ from its size.
+PodSize without_cpu(PodSize size);
+
 /// Whether the pod already has that size, but for rounding. Limits are rounded down, so a sized
 /// pod has a slightly smaller ratio than its template, and a LimitRange lets it have slightly
 /// larger requests. A replacement would not get them, so acting on that would never end.

@@ -43,6 +43,10 @@ Budget::Budget(const PodGroup& group, const kube::VpaSpec& spec, const Ledger& l
   for (const auto& pod : group.pods) {
     live_ += pod->is_live() ? 1 : 0;
     available_ += is_available(*pod) ? 1 : 0;
+    const auto& entry = ledger.entry(*pod);
+    const bool is_evicted =
+        entry.acted_on && entry.means == Means::eviction && !entry.in_doubt_since;
+    leaving_ += pod->meta.deleting || is_evicted ? 1 : 0;
   }
   size_ = std::max({group.wanted_pods.value_or(0), ledger.frozen_size(group.owner), live_});
 }
@@ -96,6 +100,14 @@ std::optional<Hold> Budget::spend_on(const kube::Pod& pod) {
   }
   available_ = left;
   return std::nullopt;
+}
+
+std::optional<Hold> Budget::spend_on_eviction(const kube::Pod& pod) {
+  if (group_.spare_failures && leaving_ >= *group_.spare_failures)
+    return holds::JobWouldFail{group_.owner};
+  auto hold = spend_on(pod);
+  if (!hold) ++leaving_;
+  return hold;
 }
 
 }  // namespace plumb::sizing

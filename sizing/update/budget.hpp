@@ -28,6 +28,9 @@ class Budget {
   /// Takes the pod out of service if the group can spare it. One that is not serving costs nothing.
   std::optional<Hold> spend_on(const kube::Pod& pod);
 
+  /// The same, if the owner can also afford to lose the pod.
+  std::optional<Hold> spend_on_eviction(const kube::Pod& pod);
+
   /// The oldest pod that uses the budget without being on its way out, or null.
   const kube::Pod* longest_unavailable() const;
 
@@ -42,6 +45,8 @@ class Budget {
   std::int64_t live_ = 0;
   std::int64_t available_ = 0;
   std::int64_t size_ = 0;
+  /// Pods on their way out, which the owner may not have counted as failed yet.
+  std::int64_t leaving_ = 0;
 };
 
 }  // namespace plumb::sizing

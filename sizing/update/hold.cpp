@@ -134,6 +134,14 @@ HoldText words_for(const holds::RequestFailed& hold) {
       .remedy = "if this lasts, run plumb doctor"};
 }
 
+HoldText words_for(const holds::JobWouldFail& hold) {
+  return {
+      fmt::format("{}", hold.job),
+      fmt::format("{} counts an evicted pod as failed, and can afford no more failures", hold.job),
+      "use an in-place mode, raise its backoffLimit, or have its podFailurePolicy ignore "
+      "DisruptionTarget"};
+}
+
 HoldText words_for(const holds::OwnerNotReplacing& hold) {
   return {fmt::format("{}", hold.owner),
           fmt::format("{} is gone or wants no pods, so nothing would replace them", hold.owner),

@@ -87,6 +87,11 @@ struct TooFewReplicas {
   kube::ObjectRef owner;
 };
 
+struct JobWouldFail {
+  static constexpr std::string_view reason = "JobWouldFail";
+  kube::ObjectRef job;
+};
+
 struct EvictionRequirementsUnmet {
   static constexpr std::string_view reason = "EvictionRequirementsUnmet";
 };
@@ -153,11 +158,11 @@ using Hold =
     std::variant<holds::Paused, holds::ConfigUnsupported, holds::FeatureGateOff,
                  holds::WebhookUnavailable, holds::EvictionsPaused, holds::MemoryCapReached,
                  holds::QuotaExceeded, holds::SizeWouldBeRefused, holds::NodeTooSmall,
-                 holds::PodUnschedulable, holds::TooFewReplicas, holds::EvictionRequirementsUnmet,
-                 holds::ReplacementUnchanged, holds::DisruptionBudget, holds::ResizeRefused,
-                 holds::ResizeInfeasible, holds::MemoryInUse, holds::RequestFailed,
-                 holds::OwnerNotReplacing, holds::ToleranceUsed, holds::ResizePending,
-                 holds::PodPending, holds::RateLimited>;
+                 holds::PodUnschedulable, holds::TooFewReplicas, holds::JobWouldFail,
+                 holds::EvictionRequirementsUnmet, holds::ReplacementUnchanged,
+                 holds::DisruptionBudget, holds::ResizeRefused, holds::ResizeInfeasible,
+                 holds::MemoryInUse, holds::RequestFailed, holds::OwnerNotReplacing,
+                 holds::ToleranceUsed, holds::ResizePending, holds::PodPending, holds::RateLimited>;
 
 /// For the `problem` in a view of the VPA.
 Hold unusable(const kube::Vpa& vpa, const Name& problem);

@@ -6,6 +6,7 @@
 #include "kube/api/namespace.hpp"
 #include "kube/api/pause.hpp"
 #include "sizing/pod/boost.hpp"
+#include "sizing/pod/injected.hpp"
 #include "sizing/status.hpp"
 #include "sizing/update/budget.hpp"
 #include "sizing/update/memory_guard.hpp"
@@ -56,13 +57,6 @@ bool is_giving_back_cpu(const kube::Pod& pod) {
 bool fails_to_start(const kube::Pod& pod) {
   const auto was_killed = [](const kube::Container& one) { return one.oom_kill.has_value(); };
   return !pod.ready_since && (pod.node.empty() || std::ranges::any_of(pod.containers, was_killed));
-}
-
-PodSize without_cpu(PodSize size) {
-  for (auto& container : size.containers)
-    container.wanted.requests.cpu = container.wanted.limits.cpu = std::nullopt;
-  std::erase_if(size.containers, [](const auto& one) { return !one.wanted.requests.memory; });
-  return size;
 }
 
 Hold resize_pending(const kube::Pod& pod) {
@@ -208,7 +202,6 @@ class Planner {
     if (auto hold = budget.unreplaceable()) return hold;
     if (!action.ended_boosts.empty()) return decide_unboost(action, budget);
     if (mode_ == UpdateMode::in_place && !at_.rules.gates.in_place) return holds::FeatureGateOff{};
-    if (auto hold = outgrown_node(action)) return hold;
     if (action.pod->node.empty()) return decide_unscheduled(action, budget);
     if (resizes()) return decide_in_place(action, budget);
     if (is_resizing(*action.pod) && !is_stuck(*action.pod)) return resize_pending(*action.pod);
@@ -281,6 +274,7 @@ class Planner {
   std::optional<Hold> resize(Action& action, Budget& budget) {
     action.means = Means::in_place;
     if (auto hold = setback_of(action)) return hold;
+    if (auto hold = outgrown_node(action)) return hold;
     if (auto excess = quotas().check_resize(*action.pod, action.changes)) return held_by(*excess);
     if (!at_.rules.resizes_skip_budget || restarts_a_container(*action.pod, action.changes)) {
       if (auto hold = below_minimum(action, budget)) return hold;
@@ -295,6 +289,9 @@ class Planner {
     const auto& replacements = at_.replacements;
     if (at_.clearance.evictions_held) return at_.clearance.evictions_held;
     if (auto hold = below_minimum(action, budget); hold && !action.pod->node.empty()) return hold;
+    if (auto violation = drop_injected(*action.pod, action.changes, *at_.view.limits))
+      return holds::SizeWouldBeRefused{*violation};
+    if (auto hold = outgrown_node(action)) return hold;
     const bool is_repeat = at_.ledger.entry(*action.pod).in_doubt_since.has_value();
     const bool awaits_trial = replacements.is_on_trial() && !is_repeat &&
                               (replacements.is_expecting() || planned(Means::eviction) > 0);
@@ -305,7 +302,7 @@ class Planner {
     if (auto excess = quotas().check_replacement(*action.pod, action.changes))
       return held_by(*excess);
     if (auto hold = setback_of(action)) return hold;
-    if (auto hold = budget.spend_on(*action.pod)) return hold;
+    if (auto hold = budget.spend_on_eviction(*action.pod)) return hold;
     quotas().charge_new(*action.pod, action.changes);
     return std::nullopt;
   }

@@ -102,7 +102,8 @@ Replacements::Finding Replacements::observe(const VpaView& before, const VpaView
 Replacements::Finding Replacements::judge(const kube::Pod& pod, const Expected& expected,
                                           const VpaView& view, const UpdateRules& rules, Time now) {
   const auto need_under = [&](const kube::Vpa& vpa) {
-    const auto size = size_pod(pod, vpa.spec, vpa.recommendation(), *view.limits);
+    auto size = size_pod(pod, vpa.spec, vpa.recommendation(), *view.limits);
+    if (is_boosted(pod)) size = without_cpu(std::move(size));
     return size.violation ? Need{.is_outside_bounds = true, .raises = true}
                           : need_of(pod, size, vpa.spec, rules, now);
   };
@@ -112,7 +113,7 @@ Replacements::Finding Replacements::judge(const kube::Pod& pod, const Expected& 
   const bool has_older_size = std::ranges::any_of(superseded_, [&](const Superseded& older) {
     return !older.vpa->recommendation().empty() && !need_under(*older.vpa).is_any();
   });
-  if (is_boosted(pod) || !need.is_any() || (has_moved && (is_near || has_older_size))) {
+  if (!need.is_any() || (has_moved && (is_near || has_older_size))) {
     if (expected.at >= last_strike_) {
       strikes_ = 0;
       paused_until_ = {};

@@ -87,6 +87,20 @@ void owner_that_wants_no_pods_is_named(Scenario& it) {
   await_hold(it, {"OwnerNotReplacing", "Flock/web"});
 }
 
+void job_without_spare_failures_is_named(Scenario& it) {
+  const Workload web{.kind = &kinds::job, .replicas = 4};
+  auto job = workload_object(web);
+  job["spec"]["backoffLimit"] = 1;
+  it.create(kinds::job, job);
+  it.await_pods(web, "exists", [](const Pod&) { return true; });
+  it.autoscale(web, advised(), {{"200m"}});
+  wait_until("the Job counts the eviction",
+             [&] { return field(it.admin().get(it.path(kinds::job)), "/status/failed") == 1; });
+  it.await_pods(web, "exists", [](const Pod&) { return true; });
+  await_hold(it, {"JobWouldFail", "Job/web"});
+  expect_equal("evictions", it.evictions().size(), 1);
+}
+
 /// For a namespace that the suite's Plumb leaves to an updater with these flags.
 struct OwnUpdaterRow {
   std::string name;
@@ -159,6 +173,7 @@ void add_hold_cases(Suite& suite) {
   suite.add_rows(hold_rows(), hold_is_named);
   suite.add("APendingPod", pending_pod_is_named);
   suite.add("APodThatFillsANode", pod_that_fills_a_node_is_named);
+  suite.add("AJobThatCanLoseNoMorePods", job_without_spare_failures_is_named);
   suite.add("AMissingTarget", missing_target_is_named);
   suite.add("AnOwnerThatWantsNoPods", owner_that_wants_no_pods_is_named);
   suite.add_rows<OwnUpdaterRow>(

@@ -46,14 +46,14 @@ std::unique_ptr<listeners::HttpServer> add_injector(const Scenario& it) {
   return injector;
 }
 
-void injected_sidecar_fits_the_pod_range(Scenario& it) {
+/// The pods are older than the VPA, so nothing on them says what was injected.
+void injected_sidecar_fits_the_pod_range(const Scenario& it, Workload web) {
   const auto injector = add_injector(it);
   it.limit(R"("type": "Pod", "max": {"cpu": "1"})");
-  const Workload web{.containers = {{"100m", "100m"}}};
-  it.autoscale(web, {.recommender = "nobody"}, {{"100m"}});
-  it.await_webhook_cache();
+  web.containers = {{"100m", "100m"}};
   it.deploy(web);
-  it.advise(web, {{"3"}, {"3", "agent"}});
+  it.autoscale(web, {.update_policy = R"("minReplicas": 1)", .recommender = "nobody"},
+               {{"3"}, {"3", "agent"}});
   it.await_pods(web, "has all that the sidecar leaves",
                 [](const Pod& pod) { return requests_of(pod) == size_from("800m"); });
   it.await_control_loop();
@@ -104,7 +104,11 @@ void lowered_quota_stops_evictions(Scenario& it, const LoweredQuota& row) {
 
 void add_quota_cases(Suite& suite) {
   suite.add("AScaleUpUnderAQuotaLosesNoPodToEarlierOnes", scale_up_loses_no_pod);
-  suite.add("ALaterWebhooksSidecarFitsThePodsLimitRange", injected_sidecar_fits_the_pod_range);
+  suite.add("ALaterWebhooksSidecarFitsThePodsLimitRange",
+            [](Scenario& it) { injected_sidecar_fits_the_pod_range(it, {}); });
+  suite.add("ALonePodsSidecarFitsTheLimitRangeToo", [](Scenario& it) {
+    injected_sidecar_fits_the_pod_range(it, {.kind = &kinds::stateful_set, .replicas = 1});
+  });
   suite.add("ALaterWebhooksSidecarFitsTheQuota", injected_sidecar_fits_the_quota);
   suite.add_rows<LoweredQuota>(
       {{"AQuotaOfPodsBelowUseStopsEvictions", "count/pods", "2", "9"},

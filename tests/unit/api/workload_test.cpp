@@ -25,6 +25,25 @@ TEST(Workloads, SayHowManyPodsTheyWouldReplace) {
   }
 }
 
+TEST(Workloads, SayHowManyEvictionsAJobSurvives) {
+  const auto policy = [](std::string_view action) {
+    return fmt::format(R"({{"spec":{{"podFailurePolicy":{{"rules":[{{"action":"{}",
+        "onPodConditions":[{{"type":"DisruptionTarget","status":"True"}}]}}]}}}}}})",
+                       action);
+  };
+  const std::vector<std::pair<std::string, std::optional<std::int32_t>>> cases{
+      {R"({"spec":{"backoffLimit":0}})", 0},
+      {R"({"spec":{"backoffLimit":2},"status":{"failed":3}})", 0},
+      {R"({"status":{"failed":1,"uncountedTerminatedPods":{"failed":["a","b"]}}})", 3},
+      {R"({"spec":{"backoffLimit":2147483647,"backoffLimitPerIndex":1}})", 1},
+      {policy("Count"), 6},
+      {policy("FailJob"), 0},
+      {policy("Ignore"), std::nullopt}};
+  for (const auto& [text, spare] : cases)
+    EXPECT_EQ(must(parse_as<WorkloadPtr>(kinds::job, text))->spare_failures, spare) << text;
+  EXPECT_FALSE(must(parse_as<WorkloadPtr>(kinds::deployment, "{}"))->spare_failures);
+}
+
 TEST(Workloads, HaveTheSelectorOfTheirKind) {
   const std::vector<std::tuple<const Kind*, std::string_view, std::string_view>> cases{
       {&kinds::deployment, R"({"spec":{"selector":{"matchLabels":{"a":"b"}}}})", "a=b"},

@@ -4,6 +4,7 @@
 
 #include "kube/api/json.hpp"
 #include "sizing/admission/admission.hpp"
+#include "sizing/pod/injected.hpp"
 #include "tests/unit/api/objects.hpp"
 
 namespace plumb::sizing {

@@ -186,6 +186,27 @@ TEST_F(Plans, SpareADaemonWhoseNodeCannotHoldTheNewSize) {
   EXPECT_EQ(decide(), "NodeTooSmall");
 }
 
+TEST_F(Plans, EvictNoMorePodsThanAJobMayLose) {
+  deploy(10);
+  group.spare_failures = 2;
+  EXPECT_EQ(act(), "evict p0, evict p1");
+  EXPECT_EQ(decide(), "JobWouldFail");
+  vpa.spec.stated_mode = UpdateMode::in_place_or_recreate;
+  EXPECT_THAT(decide(), testing::StartsWith("resize p2"));
+}
+
+TEST_F(Plans, JudgeAnEvictionByTheSizeThatAnInjectedContainerComesBackWith) {
+  deploy(1);
+  lift_budget();
+  const auto half = objects::requirements("500m");
+  pods[0].containers.edit().push_back({.name = Name{"agent"}, .spec = half, .is_injected = true});
+  vpa.status.recommendation->push_back({Name{"agent"}, objects::amounts("25m")});
+  ASSERT_EQ(decide(), "evict p0");
+  EXPECT_EQ(plan.actions[0].changes.size(), 1);
+  pods[0].pod_level = objects::shared(objects::requirements("650m"));
+  EXPECT_EQ(decide(), "SizeWouldBeRefused");
+}
+
 TEST_F(Plans, KeepToTheMinimumAndToOwnersThatReplacePods) {
   deploy(1);
   EXPECT_EQ(decide(), "TooFewReplicas");

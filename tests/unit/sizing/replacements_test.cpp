@@ -21,10 +21,10 @@ class ReplacementChecks : public testing::Test, public objects::UpdateCase {
     return plan.actions.size();
   }
 
-  Finding replace_with(std::string_view resources) {
+  Finding replace_with(std::string_view resources, kube::StringMap annotations = {}) {
     const auto before = view();
     now += 1s;
-    add(resources);
+    add(resources).annotations = std::move(annotations);
     return replacements.observe(before, view(), rules, now);
   }
 
@@ -40,6 +40,13 @@ class ReplacementChecks : public testing::Test, public objects::UpdateCase {
     EXPECT_EQ(replace_with("100m/100Mi"), Finding::none) << "evicted together, so counted once";
   }
 };
+
+TEST_F(ReplacementChecks, JudgeABoostedPodByItsMemory) {
+  const kube::StringMap boosted{{"vpaCpuStartupBoost/app", "{}"}};
+  ASSERT_EQ(evict(), 2);
+  EXPECT_EQ(replace_with("800m/200Mi", boosted), Finding::sized);
+  EXPECT_EQ(replace_with("400m/100Mi", boosted), Finding::unchanged);
+}
 
 TEST_F(ReplacementChecks, PauseEverLongerAndTryOnePodAtATimeUntilOneIsSized) {
   fail_once();

@@ -1,0 +1,25 @@
+#include "sizing/pod/injected.hpp"
+
+namespace plumb::sizing {
+
+kube::Pod with_injections(kube::Pod pod, const kube::Pod* sibling) {
+  if (!sibling) return pod;
+  // A pod that is older than its VPA has no record, but its owner's template is the new pod's.
+  const bool goes_by_template = sibling->controller == pod.controller &&
+                                !sibling->annotations.find(kube::observed_containers_annotation);
+  for (const auto& container : sibling->containers) {
+    if ((container.is_injected || goes_by_template) && !pod.find(container.name))
+      pod.containers.edit().emplace_back(container).is_injected = true;
+  }
+  return pod;
+}
+
+std::optional<Violation> drop_injected(const kube::Pod& pod,
+                                       std::vector<kube::ContainerChange>& changes,
+                                       const NamespaceLimits& limits) {
+  const auto is_injected = [&](const auto& one) { return pod.containers[one.index].is_injected; };
+  if (std::erase_if(changes, is_injected) == 0) return std::nullopt;
+  return find_violation(pod, changes, limits);
+}
+
+}  // namespace plumb::sizing
