@@ -4,6 +4,7 @@
 #include <set>
 
 #include "kube/api/json.hpp"
+#include "tests/bench/busy_echo.hpp"
 #include "tests/bench/wire.hpp"
 #include "tests/sandbox/replica.hpp"
 
@@ -14,6 +15,7 @@ using sandbox::field;
 using sandbox::now;
 
 constexpr Duration trial_patience = 1h;
+constexpr std::int64_t reviews_per_round = 1000;
 constexpr std::string_view vpa_status = "verticalpodautoscalers/status";
 
 Duration quantile(std::vector<Duration> spans, double fraction) {
@@ -33,6 +35,15 @@ std::string review_request(const Fleet& fleet, std::int64_t pod) {
       "POST / HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
       "Content-Length: {}\r\n\r\n{}",
       body.size(), body);
+}
+
+void time_round(std::vector<Duration>& latencies,
+                const std::function<void(std::size_t)>& exchange) {
+  for (std::size_t each = 0; each < reviews_per_round; ++each) {
+    const auto sent = now();
+    exchange(each);
+    latencies.push_back(now() - sent);
+  }
 }
 
 bool is_patched(Wire& webhook, const std::string& request) {
@@ -192,7 +203,6 @@ void Trial::measure_thoroughness() {
 void Trial::measure_webhook() {
   if (shape_.vpas == 0) return;
   constexpr std::int64_t workloads = 100;
-  constexpr std::int64_t reviews_per_round = 1000;
   std::vector<std::string> requests;
   requests.reserve(static_cast<std::size_t>(workloads));
   for (std::int64_t each = 0; each < workloads; ++each) {
@@ -205,36 +215,26 @@ void Trial::measure_webhook() {
     return std::ranges::all_of(requests, std::bind_front(is_patched, std::ref(webhook)));
   });
 
-  const auto time_review = [&](std::size_t review) -> Duration {
-    const auto sent = now();
-    if (!is_patched(webhook, requests[review % requests.size()])) {
-      throw sandbox::Failure("the webhook did not size a pod");
-    }
-    return now() - sent;
-  };
-
-  // The median of several rounds leaves out whatever else the process does once a minute.
-  std::vector<Duration> cpu_per_review(5);
+  // A whole interval of reviews meets a read of usage and every batch of saves. For CPU, the median
+  // of the rounds leaves those out.
+  std::vector<Duration> cpu_per_review;
   std::vector<Duration> latencies;
-  for (auto& cpu : cpu_per_review) {
+  std::vector<Duration> control_latencies;
+  const BusyEcho control;
+  for (const auto end = now() + 1min; now() < end;) {
     const auto before = program.cpu_time();
-    for (std::size_t review = 0; review < reviews_per_round; ++review)
-      latencies.push_back(time_review(review));
-    cpu = (program.cpu_time() - before) / reviews_per_round;
+    time_round(latencies, [&](std::size_t review) {
+      if (!is_patched(webhook, requests[review % requests.size()])) {
+        throw sandbox::Failure("the webhook did not size a pod");
+      }
+    });
+    cpu_per_review.push_back((program.cpu_time() - before) / reviews_per_round);
+    time_round(control_latencies, [&](std::size_t) { control.exchange(cpu_per_review.back()); });
   }
   figures_[Figure::review_cpu] = to_seconds(quantile(cpu_per_review, 0.5)) * 1e6;
   figures_[Figure::review_median] = to_seconds(quantile(latencies, 0.5)) * 1e3;
   figures_[Figure::review_tail] = to_seconds(quantile(latencies, 0.99)) * 1e3;
-
-  // Those took a second. A whole interval of reviews meets every read of usage and batch of saves.
-  constexpr Duration pause = 10ms;
-  latencies.clear();
-  for (auto due = now(); std::ssize(latencies) < 1min / pause; due += pause) {
-    std::this_thread::sleep_until(due);
-    latencies.push_back(time_review(latencies.size()));
-  }
-  figures_[Figure::paced_review_median] = to_seconds(quantile(latencies, 0.5)) * 1e3;
-  figures_[Figure::paced_review_tail] = to_seconds(quantile(latencies, 0.99)) * 1e3;
+  figures_[Figure::control_tail] = to_seconds(quantile(control_latencies, 0.99)) * 1e3;
 }
 
 Duration Trial::time_oom_kill(std::int64_t vpa) const {
