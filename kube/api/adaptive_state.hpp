@@ -26,6 +26,7 @@ struct ShortfallCurve {
 
 /// The memory of all a container's replicas over 24 hours.
 struct MemoryDay {
+  /// Or later, if usage has been high since.
   Time peak_at;
   Amount peak;
   /// In bytes.

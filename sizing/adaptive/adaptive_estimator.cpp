@@ -116,7 +116,7 @@ AdaptiveEstimator::MemoryOffer AdaptiveEstimator::memory_offer(
     const auto cheapest = cost.cheapest();
     const double saving =
         cost(as_published(finisher, state_.target.memory)) - cost(as_published(finisher, cheapest));
-    memory_offer_ = {cheapest, std::max(0.0, saving)};
+    memory_offer_ = {cheapest, std::max(0.0, saving), cost.cheapest_unheld()};
     memory_offer_ends_ = std::chrono::floor<std::chrono::hours>(now) + 1h;
   }
   return memory_offer_;
@@ -128,12 +128,14 @@ bool AdaptiveEstimator::settle(const Finishers& finishers, bool in_force) {
   const auto highest = std::exchange(highest_memory_, {});
   const bool has_overrun = highest > state_.target.memory &&
                            highest > as_published(finishers.memory, state_.target.memory);
-  if (has_overrun) {
+  auto memory = memory_offer(finishers.memory);
+  // Usage that stays high sets no new peak, and would be gambled on once the hold had run out.
+  if (has_overrun || highest > memory.unheld) {
     state_.memory.days.back().peak_at = memory_time();
-    memory_offer_ends_ = {};
+    if (has_overrun || highest > memory.cheapest) memory_offer_ends_ = {};
+    memory = memory_offer(finishers.memory);
   }
 
-  const auto memory = memory_offer(finishers.memory);
   const PerResource<Amount> offered{cheapest_cpu(finishers.cpu), memory.cheapest};
   PerResource<bool> would_resize;
   for (const auto resource : all_resources) {

@@ -44,6 +44,8 @@ class AdaptiveEstimator {
     Amount cheapest;
     /// How much less it costs than the target.
     double saving = 0;
+    /// What would be offered if no peak were held.
+    Amount unheld;
   };
 
   Duration advance();

@@ -27,8 +27,10 @@ void AdaptiveEstimator::explain_memory(Amount floor, const Trail& trail) const {
                         trail.show(cost.typical_peak()), days, days == 1 ? "" : "s",
                         100 * cost.crest(), 100 * cost.blur()));
   if (const auto peak = held_peak(state_.memory, memory_time()); peak > floor) {
-    trail.add("recentPeak", fmt::format("the peak of {} in the last {} hours must be covered",
-                                        trail.show(peak), tuning::peak_hold / 1h));
+    trail.add(
+        "recentPeak",
+        fmt::format("the peak of {} must be covered, since usage was high in the last {} hours",
+                    trail.show(peak), tuning::peak_hold / 1h));
   }
   const auto cheapest = cost.cheapest();
   trail.add("cheapest",

@@ -95,16 +95,16 @@ double MemoryCost::operator()(Amount request) const {
 
 /// Each cluster of peaks has a dip just above it, so all are tried until reserving alone costs
 /// more.
-Amount MemoryCost::cheapest() const {
+Amount MemoryCost::cheapest_from(Amount least_peak) const {
   std::int64_t mebibytes = 1;
   const auto climb = [&] {
     mebibytes = next_rung(mebibytes, tuning::memory_step_percent);
     return Amount{mebibytes * one_mebibyte};
   };
   auto request = climb();
-  while (request < std::max(floor_, held_peak_)) request = climb();
+  while (request < std::max(floor_, least_peak)) request = climb();
 
-  auto best = floor_ >= held_peak_ ? floor_ : request;
+  auto best = floor_ >= least_peak ? floor_ : request;
   for (double least = (*this)(best); reservation(request) < least; request = climb()) {
     if (const double cost = (*this)(request); cost < least) {
       least = cost;

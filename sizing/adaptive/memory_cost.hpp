@@ -22,7 +22,9 @@ class MemoryCost {
   MemoryCost(const kube::MemoryDays& memory, Amount floor, Time now);
 
   double operator()(Amount request) const;
-  Amount cheapest() const;
+  /// Among those that cover the held peak, and among all.
+  Amount cheapest() const { return cheapest_from(held_peak_); }
+  Amount cheapest_unheld() const { return cheapest_from({}); }
 
   /// The chance that a day's peak exceeds the request.
   double risk(Amount request) const;
@@ -38,6 +40,7 @@ class MemoryCost {
   };
 
   double reservation(Amount request) const;
+  Amount cheapest_from(Amount least_peak) const;
 
   std::vector<Peak> peaks_;
   double total_weight_ = 0;

@@ -27,13 +27,13 @@ inline constexpr double least_unevenness = 0.003;
 inline constexpr std::int64_t cpu_margin_percent = 3;
 
 /// The cost of being certain that memory overruns today.
-inline constexpr double overrun_price = 4;
+inline constexpr double overrun_price = 3.95;
 /// A peak may recur higher or lower, on a scale of `least_blur + blur_per_crest * crest` of itself.
 inline constexpr double least_blur = 0.011;
 inline constexpr double blur_per_crest = 0.12;
 /// A peak of this age counts a quarter.
 inline constexpr Duration peak_fade = 24h * 7;
-/// The target covers any peak that is younger than this, whatever that costs.
+/// The target covers a day's peak for this long after usage was last high, whatever that costs.
 inline constexpr Duration peak_hold = 3h;
 
 // The rest is not fitted.

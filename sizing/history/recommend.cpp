@@ -82,9 +82,9 @@ Estimate estimate(const ContainerHistory& history, const Histogram& usage, const
                   const kube::Vpa& vpa, const Trail& trail) {
   const auto& rules = finisher.rules;
   const auto resource = finisher.resource;
+  const double confidence =
+      history.confidence(rules.confidence_interval[resource], rules.sample_stands_for);
   const auto by_histogram = [&](const Trail& steps) {
-    const double confidence =
-        history.confidence(rules.confidence_interval[resource], rules.sample_stands_for);
     return estimate(usage, resource, confidence, rules, steps);
   };
   const auto& adaptive = history.adaptive();
@@ -99,6 +99,8 @@ Estimate estimate(const ContainerHistory& history, const Histogram& usage, const
     return by_histogram(trail);
   }
   if (trail) adaptive->explain(finisher, trail);
+  // A day may have passed with few samples in it, and those are no grounds to shrink a pod.
+  if (confidence < 1) found->upper = times(found->upper, 1 / confidence);
   if (resource == Resource::cpu ||
       !minds_oom(adaptive->state(), rules.history_for(vpa.spec, history.name()))) {
     return *found;

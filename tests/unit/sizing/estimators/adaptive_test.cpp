@@ -135,6 +135,27 @@ TEST(Adaptive, RaisesMemoryAndItsLowerBoundAtTheFirstOverrunAndSavesThatSoon) {
   EXPECT_EQ(it.history->urgency(), SaveUrgency::raised_target);
 }
 
+TEST(Adaptive, NeverTakesBackMemoryThatIsStillInUse) {
+  for (const auto high : {1000, 2000, 4000}) {
+    for (const auto hours_between : {1, 3}) {
+      AdaptiveCase it;
+      it.play(24h * 21, steady(500, 500), 1h);
+      for (int hour = 0; hour < 96; ++hour) {
+        it.play(1h, steady(500, hour % hours_between == 0 ? high : 500));
+        ASSERT_GE(it.target().memory, mebibytes(high)) << hours_between << " h, at " << hour;
+      }
+    }
+  }
+}
+
+TEST(Adaptive, ShrinksNoPodOnAFewSamplesThatAreDaysApart) {
+  AdaptiveCase it;
+  it.play(10min, steady(), 1min);
+  it.now += 72h;
+  it.play(1min, steady(), 1min);
+  EXPECT_GT(it.figure(&kube::ContainerRecommendation::upper_bound).memory, mebibytes(100'000));
+}
+
 TEST(Adaptive, GivesTheSameAdviceAtAnyIntervalAndForAnyNumberOfReplicas) {
   const auto advice = [](Duration interval, int replicas) {
     AdaptiveCase it{"adaptive", replicas};
