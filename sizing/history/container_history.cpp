@@ -27,7 +27,13 @@ void ContainerHistory::use(Estimator estimator, const HistoryRules& rules) {
 bool ContainerHistory::add(const Sample& sample, const HistoryRules& rules) {
   if (!sample.used.cpu && !sample.used.memory) return false;
   if (!memory_.add(sample, rules)) return false;
-  if (adaptive_) adaptive_->add(sample);
+  if (adaptive_) {
+    adaptive_->add(sample);
+  } else if (last_sample_ &&
+             (sample.at - *last_sample_) / rules.memory_window >= rules.windows_kept) {
+    // This one sample now outweighs all before it, so they are no grounds for confidence.
+    first_sample_ = sample.at;
+  }
   if (sample.used.cpu) {
     add_cpu(*sample.used.cpu, sample.at, rules);
   } else {

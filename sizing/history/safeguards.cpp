@@ -90,7 +90,9 @@ void Safeguards::raise_floor(const Name& container, const kube::OomFloor& floor)
 }
 
 void Safeguards::note_bump(const VpaHistory::Bump& bump, const RecommenderRules& rules, Time now) {
-  if (rules.oom_floor_lasts > 0s) raise_floor(bump.oom.container, {bump.peak, now});
+  if (rules.oom_floor_lasts <= 0s) return;
+  const auto standing = floor_of(bump.oom.container).value_or(kube::OomFloor{}).memory;
+  raise_floor(bump.oom.container, {std::max(standing, bump.peak), now});
 }
 
 /// The latest reading of a size of node replaces an earlier one, since DaemonSets come and go.

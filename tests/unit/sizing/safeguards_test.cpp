@@ -176,6 +176,15 @@ TEST_F(Safeguarding, KeepsAFloorAcrossFailoversUntilItExpires) {
   EXPECT_EQ(targets(), "1/1Gi");
 }
 
+TEST_F(Safeguarding, KeepsAFloorForAsLongAfterASmallerKill) {
+  add("", "1/1Gi");
+  bump_to(3);
+  now += 47h;
+  bump_to(2);
+  now += 47h;
+  EXPECT_EQ(targets(), "1/3Gi");
+}
+
 TEST_F(Safeguarding, PutsEveryCapAboveTheFloor) {
   add("", "1/1Gi");
   bump_to(9);

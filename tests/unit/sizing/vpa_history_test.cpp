@@ -118,6 +118,20 @@ TEST_F(Histories, OutliveTheirPodsAndTarget) {
   EXPECT_THAT(container().memory().open_windows().named, IsEmpty());
 }
 
+TEST_F(Histories, LoseTheirConfidenceOverAGapThatLeavesThemNoWeight) {
+  const auto upper_bound_after = [this](Duration gap) {
+    for (int minute = 0; minute < 3 * 24 * 60; ++minute) {
+      use("web-0", "500m/4Gi");
+      now += 1min;
+    }
+    now += gap;
+    use("web-0", "500m/300Mi");
+    return amount_in(history->recommend().at(0).upper_bound, Resource::memory);
+  };
+  EXPECT_LT(upper_bound_after(24h), mebibytes(8192));
+  EXPECT_GT(upper_bound_after(24h * 21), mebibytes(8192));
+}
+
 TEST_F(Histories, ForgetARemovedContainerAndItsCheckpointByTheNewestSample) {
   use("web-0", "1m/1Mi", "old");
   use("web-0", "1m/1Mi");
