@@ -27,13 +27,11 @@ void ContainerHistory::use(Estimator estimator, const HistoryRules& rules) {
 bool ContainerHistory::add(const Sample& sample, const HistoryRules& rules) {
   if (!sample.used.cpu && !sample.used.memory) return false;
   if (!memory_.add(sample, rules)) return false;
-  if (adaptive_) {
-    adaptive_->add(sample);
-  } else if (last_sample_ &&
-             (sample.at - *last_sample_) / rules.memory_window >= rules.windows_kept) {
-    // This one sample now outweighs all before it, so they are no grounds for confidence.
-    first_sample_ = sample.at;
-  }
+  if (adaptive_) adaptive_->add(sample);
+  constexpr int half_lives_to_fade = 8;
+  const auto half_life = std::max(rules.half_life.cpu, rules.half_life.memory);
+  if (last_sample_ && (sample.at - *last_sample_) / half_life >= half_lives_to_fade)
+    resumed_ = sample.at;
   if (sample.used.cpu) {
     add_cpu(*sample.used.cpu, sample.at, rules);
   } else {
@@ -69,7 +67,8 @@ bool ContainerHistory::has_data(const HistoryRules& rules) const {
 double ContainerHistory::confidence(Duration interval, Duration period) const {
   if (!first_sample_ || !last_sample_) return 0;
   const auto length = static_cast<double>(interval.count());
-  const double by_span = static_cast<double>((*last_sample_ - *first_sample_).count()) / length;
+  const auto since = std::max(*first_sample_, resumed_);
+  const double by_span = static_cast<double>((*last_sample_ - since).count()) / length;
   const double by_count =
       static_cast<double>(sample_count_) / (length / static_cast<double>(period.count()));
   return std::max(0.0, std::min(by_span, by_count));

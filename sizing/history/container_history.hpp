@@ -55,6 +55,8 @@ class ContainerHistory {
   Boxed<AdaptiveEstimator> adaptive_;
   std::optional<Time> first_sample_;
   std::optional<Time> last_sample_;
+  /// The end of a gap so long that one sample outweighed all before it. It is not saved.
+  Time resumed_;
   std::int64_t sample_count_ = 0;
 };
 
