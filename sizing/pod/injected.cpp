@@ -4,8 +4,10 @@ namespace plumb::sizing {
 
 kube::Pod with_injections(kube::Pod pod, const kube::Pod* sibling) {
   if (!sibling) return pod;
-  // A pod that is older than its VPA has no record, but its owner's template is the new pod's.
+  // A pod that is older than its VPA has no record, but may have been made from the same template.
+  constexpr std::string_view revision = "controller-revision-hash";
   const bool goes_by_template = sibling->controller == pod.controller &&
+                                sibling->labels.find(revision) == pod.labels.find(revision) &&
                                 !sibling->annotations.find(kube::observed_containers_annotation);
   for (const auto& container : sibling->containers) {
     if ((container.is_injected || goes_by_template) && !pod.find(container.name))

@@ -27,7 +27,8 @@ Obstacle obstacle_from(std::string_view reason, std::string_view message, Obstac
           .reported_at = at};
 }
 
-std::vector<PodStory::Size> sizes_of(const kube::Pod& pod, const sizing::PodSize& size) {
+std::vector<PodStory::Size> sizes_of(const kube::Pod& pod, const sizing::PodSize& size,
+                                     bool is_resized) {
   std::vector<PodStory::Size> sizes;
   for (std::size_t index = 0; index < pod.containers.size(); ++index) {
     const auto& container = pod.containers[index];
@@ -35,7 +36,8 @@ std::vector<PodStory::Size> sizes_of(const kube::Pod& pod, const sizing::PodSize
     auto& one = sizes.emplace_back(
         PodStory::Size{container.name, container.current(), container.current()});
     const auto sized = std::ranges::find(size.containers, index, &sizing::ContainerSize::index);
-    if (sized == size.containers.end()) continue;
+    // Only a resize reaches a container that a later webhook injects.
+    if (sized == size.containers.end() || (container.is_injected && !is_resized)) continue;
     one.notes = sized->notes;
     for (const auto resource : all_resources) {
       if (const auto& request = sized->wanted.requests[resource])
@@ -104,8 +106,10 @@ class PodExplainer {
 
   PodStory story_of(const kube::PodPtr& pod, const sizing::PodGroup& group) {
     const auto size = sizing::size_pod(*pod, vpa_.spec, vpa_.recommendation(), *view_.limits);
-    PodStory story{pod->meta.key.name, sizes_of(*pod, size)};
     const auto action = std::ranges::find(plan_.actions, pod, &sizing::Action::pod);
+    const bool is_resized =
+        action != plan_.actions.end() && action->means == sizing::Means::in_place;
+    PodStory story{pod->meta.key.name, sizes_of(*pod, size, is_resized)};
     bool waits_for_actions = action != plan_.actions.end();
     for (const auto& [held, hold] : plan_.held) {
       if (held != pod) continue;

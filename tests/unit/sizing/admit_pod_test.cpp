@@ -142,6 +142,15 @@ TEST_F(PodAdmission, LeavesRoomForWhatALaterWebhookWillInject) {
   EXPECT_EQ(admitted["metadata"]["annotations"]["vpaObservedContainers"], "app");
 }
 
+TEST(Injections, AreWhatAnUnrecordedSiblingOfTheSameTemplateHasBesides) {
+  const kube::Pod pod{.labels = {{"controller-revision-hash", "1"}}, .containers = {{Name{"app"}}}};
+  auto sibling = pod;
+  sibling.containers.edit().push_back({Name{"agent"}});
+  EXPECT_TRUE(with_injections(pod, &sibling).containers[1].is_injected);
+  sibling.labels = {{"controller-revision-hash", "0"}};
+  EXPECT_EQ(with_injections(pod, &sibling), pod);
+}
+
 TEST_F(PodAdmission, SeesEveryContainerWhateverACopiedAnnotationSays) {
   recommend(R"({"logs":{"cpu":"5m"}})"_json);
   pod["metadata"]["annotations"]["vpaObservedContainers"] = "app";

@@ -66,6 +66,17 @@ TEST(Explain, SaysOfEveryPodWhatHappensNext) {
   }
 }
 
+TEST(Explain, PromisesAnInjectedContainerANewSizeOnlyInAResize) {
+  UpdateCase it;
+  it.deploy(2);
+  it.vpa.status.recommendation->push_back({Name{"agent"}, objects::amounts("25m")});
+  it.pods[0].containers.edit().push_back(
+      {.name = Name{"agent"}, .spec = objects::requirements("500m"), .is_injected = true});
+  EXPECT_THAT(explained(it.view(), it.now), testing::Not(HasSubstr("500m → 25m")));
+  it.vpa.spec.stated_mode = UpdateMode::in_place_or_recreate;
+  EXPECT_THAT(explained(it.view(), it.now), HasSubstr("500m → 25m"));
+}
+
 TEST(Explain, AHoldThatOnlyTheLeaderKnowsStopsEveryPodThatWouldGo) {
   UpdateCase it;
   it.deploy(4);
