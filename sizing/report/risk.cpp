@@ -74,9 +74,15 @@ std::string Risk::message() const {
   return fmt::format(fmt::runtime(traits_of(*this).message[resource]), std::lround(share * 100));
 }
 
+std::optional<Risk> risk_from_kill(const Name& container, std::optional<Time> killed, Time now) {
+  if (killed <= now - oom_is_recent_for) return std::nullopt;
+  return Risk{.kind = Risk::Kind::oom_killed, .container = container};
+}
+
 std::vector<Risk> risks_of(const ContainerStanding& container, Time now) {
   std::vector<Risk> risks;
-  if (container.last_oom > now - oom_is_recent_for) risks.push_back({Risk::Kind::oom_killed});
+  if (const auto risk = risk_from_kill(container.name, container.last_oom, now))
+    risks.push_back(*risk);
   for (const auto resource : all_resources) {
     for (const auto find : {risk_from_limit, risk_from_request}) {
       if (const auto risk = find(resource, container.resources[resource])) risks.push_back(*risk);

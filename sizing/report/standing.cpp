@@ -86,6 +86,18 @@ void count_pod(WorkloadStanding& workload, const VpaView& view, const kube::Pod&
   }
 }
 
+/// A Job's pod ends with its kill, and then counts for nothing else.
+void note_final_kills(WorkloadStanding& workload, const kube::Pod& pod, Time now) {
+  for (const auto& container : pod.containers) {
+    const auto is_noted = [&](const Risk& risk) {
+      return risk.kind == Risk::Kind::oom_killed && risk.container == container.name;
+    };
+    if (!container.oom_kill || std::ranges::any_of(workload.risks, is_noted)) continue;
+    if (auto risk = risk_from_kill(container.name, container.oom_kill->finished, now))
+      workload.risks.push_back(std::move(*risk));
+  }
+}
+
 std::string note_on(const VpaView& view, std::int64_t pods, const Name& counted_under) {
   if (!view.problem.empty()) return view.problem.str();
   if (!counted_under.empty()) return fmt::format("Pods counted under the VPA {}", counted_under);
@@ -109,6 +121,9 @@ WorkloadStanding standing_of(const VpaView& view, const PodClaims& claims, Time 
       workload.balance[resource].add(container.resources[resource].balance);
     std::ranges::move(risks_of(container, now), std::back_inserter(workload.risks));
   }
+  view.for_each_pod([&](const kube::Pod& pod) {
+    if (!pod.is_live() && claims.at(&pod) == &view) note_final_kills(workload, pod, now);
+  });
   std::ranges::stable_sort(workload.risks, std::greater{}, &Risk::score);
   workload.note = note_on(view, workload.pods, counted_under);
   return workload;

@@ -66,6 +66,7 @@ struct Risk {
   std::string message() const;
 };
 
+std::optional<Risk> risk_from_kill(const Name& container, std::optional<Time> killed, Time now);
 std::vector<Risk> risks_of(const ContainerStanding& container, Time now);
 
 struct WorkloadStanding {

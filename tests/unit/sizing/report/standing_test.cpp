@@ -135,6 +135,16 @@ TEST(Standing, AnOomKillIsTheGravestRiskForADay) {
   EXPECT_EQ(killed(25h), "NoCpuRequest 30");
 }
 
+TEST(Standing, AKillThatEndedItsPodIsStillARisk) {
+  const auto fail = [](kube::Pod& pod) {
+    pod.containers.edit()[0].oom_kill = {{}, new_year - 1h};
+    pod.phase = kube::PodPhase::failed;
+  };
+  const auto job = Ranked{"job"}.running("1/1Gi", 3, fail).standing();
+  EXPECT_EQ(spelled_risks(job), "OomKilled 100");
+  EXPECT_EQ(job.pods, 0);
+}
+
 TEST(Standing, ACoreRanksWithFourGibibytesAndRiskHasAnOrderOfItsOwn) {
   const auto ranked =
       sizing::rank_workloads({Ranked{"memory"}.aiming_at("1/1Gi").running("/6Gi").view(),
