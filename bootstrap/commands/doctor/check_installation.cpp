@@ -35,6 +35,14 @@ Finding judge_component(const Component& component) {
               is_stated ? "as stated" : "known by its Lease; its flags are taken as the defaults")};
 }
 
+/// `-n` may also name where an installation runs, which it need not serve.
+bool is_left_out(const Name& ns, const std::vector<Component>& components) {
+  return !ns.empty() && !components.empty() &&
+         std::ranges::none_of(components, [&](const Component& one) {
+           return one.ns() == ns || one.settings().scope.covers(ns);
+         });
+}
+
 /// Discovery is open to everyone, where the definitions themselves are not.
 kube::Response discover(Api& api, const kube::Kind& kind) {
   return api.send({.path = "/apis/" + kind.api_version(), .timeout = 15s});
@@ -80,6 +88,13 @@ Findings check_installation(const Survey& survey, Api&) {
                         fmt::format("the flags of {} are taken as the defaults, because: {}",
                                     component.str(), component.unread_flags),
                         "Mend the flag, or use the same version of plumb as is installed"});
+  }
+  if (is_left_out(survey.hints.stated_namespace, survey.components)) {
+    findings.push_back(
+        {Verdict::warning,
+         fmt::format("Plumb leaves the namespace {} out", survey.hints.stated_namespace),
+         "If its VPAs should be served, add it to the installation's namespaces, or stop ignoring "
+         "it"});
   }
   if (!findings.empty()) return findings;
   if (!survey.deployments_unread && survey.leases) {

@@ -67,6 +67,12 @@ class WebhookProber {
                                      .body = kube::encode_probe(ns),
                                      .timeout = probe_timeout});
     if (response.ok() && kube::probe_was_mutated(response.body)) {
+      if (const auto* const other = other_webhook_in(ns)) {
+        return {Verdict::skipped,
+                fmt::format(
+                    "a dry run in the namespace {} was changed, but perhaps by the webhook of {}",
+                    ns, other->name)};
+      }
       return {
           Verdict::passed,
           fmt::format("the API server reaches it: a dry run in the namespace {} was changed", ns)};
@@ -89,6 +95,14 @@ class WebhookProber {
         remedy()};
   }
 
+  const Registration* other_webhook_in(const Name& ns) const {
+    if (!registration_) return nullptr;
+    const auto found = std::ranges::find_if(*survey_.registrations, [&](const Registration& one) {
+      return &one != registration_ && one.covers(ns);
+    });
+    return found == survey_.registrations->end() ? nullptr : &*found;
+  }
+
   std::string remedy() const {
     if (registration_ && !registration_->service.name.empty() &&
         is_known_to_lack_endpoints(registration_->service, api_)) {
@@ -98,12 +112,15 @@ class WebhookProber {
           registration_->service);
     }
     return fmt::format(
-        "Let the API server reach port {0} of Plumb's pods. On EKS with a custom CNI, run them "
+        "{1}Let the API server reach port {0} of Plumb's pods. On EKS with a custom CNI, run them "
         "with hostNetwork: true. On a private GKE cluster, open port {0} in the firewall from the "
         "control plane to the nodes. Else look for a NetworkPolicy, or for a serving certificate "
         "that the configuration's CA has not signed; the API server logs the cause as \"failed "
         "calling webhook\"",
-        component_.options.webhook->address.port);
+        component_.options.webhook->address.port,
+        survey_.components.empty()
+            ? "Ask first whether Plumb is meant to size pods in this namespace. "
+            : "");
   }
 
   const Survey& survey_;

@@ -128,6 +128,8 @@ void passes_the_chart(Scenario& it) {
     release.upgrade(values);
     expect_all_to_pass();
   }
+  await_finding(it, {"installation", "warning", {"leaves the namespace default out"}},
+                {"-n", "default"});
   release.uninstall();
 }
 
