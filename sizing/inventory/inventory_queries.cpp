@@ -43,6 +43,15 @@ kube::PodPtr sibling_under(const OwnerTree& tree, const kube::ObjectRef& own,
   return nullptr;
 }
 
+std::vector<kube::PodPtr> pods_matching(const kube::Selector& selector,
+                                        const std::unordered_map<Name, kube::PodPtr>& pods) {
+  std::vector<kube::PodPtr> matching;
+  for (const auto& [name, pod] : pods) {
+    if (selector.matches(pod->labels)) matching.push_back(pod);
+  }
+  return matching;
+}
+
 std::string problem_with(const OwnerKey& key, const OwnerTree::Owner& target, bool selects) {
   const auto& [ns, ref] = key;
   if (kube::builtin_kind(ref)) {
@@ -129,12 +138,7 @@ void Inventory::describe_target(const Namespace& ns, VpaView& view) const {
                            owner->workload ? owner->workload->spare_failures : std::nullopt});
   }
   const auto* const selector = ns.tree.selects(ref);
-  if (selector) {
-    auto& group = view.groups.emplace_back(PodGroup{.owner = ref});
-    for (const auto& [name, pod] : ns.pods) {
-      if (selector->matches(pod->labels)) group.pods.push_back(pod);
-    }
-  }
+  if (selector) view.groups.push_back({.owner = ref, .pods = pods_matching(*selector, ns.pods)});
   if (const auto problem = problem_with({ns.name, ref}, target, selector); !problem.empty()) {
     view.problem = Name{"Cannot read targetRef. Reason: " + problem};
   }
