@@ -4,7 +4,7 @@
 #include "kube/client/read_file.hpp"
 #include "tests/bench/fleet.hpp"
 #include "tests/bench/usage_model.hpp"
-#include "tests/sandbox/nodes.hpp"
+#include "tests/sandbox/simulated/simulated_nodes.hpp"
 #include "tests/sandbox/wait.hpp"
 
 namespace plumb::bench {
@@ -23,7 +23,7 @@ Document resources_for(const sizing::ContainerHistory& history) {
 sandbox::PodPtr run_deployment(const sandbox::Client& admin, const Name& ns,
                                const Document& resources) {
   sandbox::PodMirror pods{admin};
-  const sandbox::Nodes nodes{admin, pods, {}};
+  const sandbox::SimulatedNodes nodes{admin, pods, {}};
   auto deployment = Document::parse(
       sandbox::must(kube::read_file(sandbox::source_path("tests/bench/deployment.json"))));
   for (auto& container : deployment["spec"]["template"]["spec"]["containers"]) {
@@ -72,7 +72,7 @@ std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::
   const auto history = UsageModel{}.history({}, sandbox::now());
   admin.create("/api/v1/namespaces", {{"metadata", {{"name", placeholder::ns}}}});
   const auto pod = run_deployment(admin, key.ns, resources_for(history));
-  control_plane.stop_controller_manager();
+  control_plane.stop_controllers();
 
   std::vector<Original> originals{{&kinds::deployment, key},
                                   {&kinds::replica_set, {key.ns, pod->controller->name}}};

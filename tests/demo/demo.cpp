@@ -67,7 +67,7 @@ class Demo {
     leader.process().signal(SIGKILL);
     narrator_.say("Killed the leader with SIGKILL");
     const auto& successor = await_leader(leader.election_identity());
-    cluster_.nodes.set_usage(hamster_, later_usage);
+    cluster_.nodes->set_usage(hamster_, later_usage);
     narrator_.say("The hamsters now use a whole core each");
     await_resizing(later_target, successor);
     show_trace(&successor == &*first_ ? first_debug_ : second_debug_);

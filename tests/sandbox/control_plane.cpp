@@ -43,6 +43,7 @@ ControlPlane::ControlPlane(const Scratch& scratch)
   start_etcd();
   start_api_server();
   start_controller_manager();
+  start_scheduler();
 }
 
 kube::Endpoint ControlPlane::endpoint() const {
@@ -116,6 +117,12 @@ void ControlPlane::start_controller_manager() {
        "--flex-volume-plugin-dir=" + (scratch_ / "volume-plugins").string()}));
 }
 
+void ControlPlane::start_scheduler() {
+  scheduler_.emplace(launch("kube-scheduler", {"--kubeconfig=" + admin_kubeconfig_.string(),
+                                               "--leader-elect=false", "--secure-port=0",
+                                               "--kube-api-qps=500", "--kube-api-burst=1000"}));
+}
+
 void ControlPlane::kubectl(std::vector<std::string> arguments) const {
   arguments.push_back("--kubeconfig=" + admin_kubeconfig_.string());
   arguments.push_back("--cache-dir=" + (scratch_ / "kubectl-cache").string());
@@ -130,6 +137,7 @@ void ControlPlane::apply(const std::vector<Path>& manifests) const {
   kubectl(std::move(arguments));
   wait_until("every CRD is established", [&] {
     controller_manager_->expect_running();
+    scheduler_->expect_running();
     const auto all = admin_.get("/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
     return std::ranges::all_of(all["items"], is_established);
   });

@@ -23,7 +23,7 @@ struct Identity {
 Path write_kubeconfig(const Scratch& scratch, const std::string& name, const Document& user,
                       const Port& port, const Authority& authority);
 
-/// A real etcd, API server and controller manager on loopback. It is ready once constructed.
+/// A real etcd, API server, controller manager and scheduler on loopback, ready once constructed.
 class ControlPlane {
  public:
   explicit ControlPlane(const Scratch& scratch);
@@ -54,13 +54,17 @@ class ControlPlane {
   void start_etcd();
   void stop_api_server() { api_server_.reset(); }
   void start_api_server();
-  void stop_controller_manager() { controller_manager_.reset(); }
+  void stop_controllers() {
+    controller_manager_.reset();
+    scheduler_.reset();
+  }
 
  private:
   kube::Endpoint endpoint() const;
   kube::Endpoint admin_endpoint() const;
   Launch launch(const std::string& program, std::vector<std::string> arguments) const;
   void start_controller_manager();
+  void start_scheduler();
 
   const Scratch& scratch_;
   Authority authority_;
@@ -76,6 +80,7 @@ class ControlPlane {
   std::optional<Process> etcd_;
   std::optional<Process> api_server_;
   std::optional<Process> controller_manager_;
+  std::optional<Process> scheduler_;
 };
 
 }  // namespace plumb::sandbox

@@ -78,65 +78,58 @@ listeners::HttpResponse list_answer(std::string_view group, std::string_view kin
                   group, fmt::join(items, ",")));
 }
 
-/// No container is ever seen above its memory limit: it is killed first.
-std::optional<kube::Quantity> measured(const Pod& pod, const Name& container, Resource resource) {
-  const auto& usage = pod.runs.at(container).usage[resource];
-  const auto& limit = pod.find(container)->current().limits[resource];
-  return resource == Resource::memory && usage && limit ? std::min(usage, limit) : usage;
-}
+using Readings = std::vector<std::pair<PodPtr, UsageReading>>;
 
 // A fleet's usage is asked for every second, so it is printed rather than built as a document.
 // Nothing in it needs escaping: the API server has checked the names.
-std::vector<std::string> container_metrics(const Pod& pod) {
+std::vector<std::string> container_metrics(const UsageReading& reading) {
   std::vector<std::string> containers;
-  for (const auto& [name, run] : pod.runs) {
+  for (const auto& [name, used] : reading.containers) {
     std::vector<std::string> usage;
     for (const auto resource : all_resources) {
-      if (const auto value = measured(pod, name, resource)) {
+      if (const auto& value = used[resource]) {
         usage.push_back(fmt::format(R"("{}":"{}")", name_of(resource), *value));
       }
     }
-    if (usage.empty()) continue;
     containers.push_back(
         fmt::format(R"({{"name":"{}","usage":{{{}}}}})", name, fmt::join(usage, ",")));
   }
   return containers;
 }
 
-listeners::HttpResponse resource_answer(const MetricsQuery& query, const Pods& pods) {
+listeners::HttpResponse resource_answer(const MetricsQuery& query, const Readings& readings) {
   if (query.resource != "pods") return refusal(404, "only pods have metrics");
-  const auto time = kube::format_time(now());
   std::vector<std::string> items;
-  for (const auto& pod : pods) {
+  for (const auto& [pod, reading] : readings) {
     const auto& [ns, name] = pod->meta.key;
     if (!query.selector.matches(pod->labels) || (!query.name.empty() && name != query.name))
       continue;
-    const auto containers = container_metrics(*pod);
-    if (containers.empty()) continue;
     items.push_back(fmt::format(R"({{"kind":"PodMetrics","apiVersion":"metrics.k8s.io/v1beta1",)"
                                 R"("metadata":{{"name":"{}","namespace":"{}"}},)"
-                                R"("timestamp":"{}","window":"15s","containers":[{}]}})",
-                                name, ns, time, fmt::join(containers, ",")));
+                                R"("timestamp":"{}","window":"{}","containers":[{}]}})",
+                                name, ns, kube::format_time(reading.at),
+                                kube::format_duration(reading.window),
+                                fmt::join(container_metrics(reading), ",")));
   }
   if (query.name.empty()) return list_answer(resource_group, "PodMetricsList", items);
   return items.empty() ? refusal(404, "that pod has no usage") : json_answer(items.front());
 }
 
-listeners::HttpResponse external_answer(const MetricsQuery& query, const Pods& pods) {
+listeners::HttpResponse external_answer(const MetricsQuery& query, const Readings& readings) {
   const auto resource = query.resource == external_metric.cpu ? Resource::cpu : Resource::memory;
   if (query.resource != external_metric[resource]) return refusal(404, "there is no such metric");
   std::vector<std::string> items;
-  for (const auto& pod : pods) {
+  for (const auto& [pod, reading] : readings) {
     std::vector<kube::StringMap::Entry> labels{pod->labels.begin(), pod->labels.end()};
     labels.emplace_back(Name{"pod"}, pod->meta.key.name);
     if (!query.selector.matches(kube::StringMap{std::move(labels)})) continue;
-    for (const auto& [name, run] : pod->runs) {
-      const auto value = measured(*pod, name, resource);
+    for (const auto& [name, used] : reading.containers) {
+      const auto& value = used[resource];
       if (!value) continue;
       const Document item{
           {"metricName", query.resource},
           {"metricLabels", {{"pod", pod->meta.key.name.view()}, {"container", name.view()}}},
-          {"timestamp", kube::format_time(now())},
+          {"timestamp", kube::format_time(reading.at)},
           {"value", value->str()}};
       items.push_back(item.dump());
     }
@@ -218,9 +211,9 @@ listeners::HttpResponse MetricsServer::answer(std::string_view target) const {
   if (query->resource.empty()) return discovery_answer(query->group);
   if (down_) return refusal(503, "the metrics server is down");
 
-  Pods running;
+  Readings running;
   for (const auto& pod : pods_.in(query->ns)) {
-    if (pod->started && pod->is_live()) running.push_back(nodes_.with_usage(pod));
+    if (auto reading = nodes_.read_usage(pod)) running.emplace_back(pod, std::move(*reading));
   }
   return query->group == resource_group ? resource_answer(*query, running)
                                         : external_answer(*query, running);

@@ -5,6 +5,7 @@
 
 #include "tests/sandbox/control_plane.hpp"
 #include "tests/sandbox/nodes.hpp"
+#include "tests/sandbox/pod_mirror.hpp"
 
 namespace plumb::sandbox {
 

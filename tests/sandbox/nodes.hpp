@@ -1,46 +1,48 @@
 #pragma once
 
-#include <condition_variable>
 #include <map>
-#include <mutex>
-#include <set>
-#include <thread>
+#include <optional>
+#include <string_view>
 
-#include "tests/sandbox/kubelet.hpp"
-#include "tests/sandbox/pod_mirror.hpp"
+#include "tests/sandbox/pod.hpp"
 
 namespace plumb::sandbox {
 
-/// Plays the scheduler and every kubelet. No container runs. Safe between threads.
+enum class NodeKind : std::uint8_t { simulated, real };
+
+/// What the kernel enforces, whatever the pod's status says.
+struct Cgroup {
+  /// From `cpu.max` and `memory.max`, which is rounded down to a page. Nothing for `max`.
+  PerResource<std::optional<Amount>> limits;
+
+  bool operator==(const Cgroup&) const = default;
+};
+
+/// What the containers of one pod were seen to use.
+struct UsageReading {
+  Time at;
+  Duration window{};
+  std::map<Name, kube::ResourceList> containers;
+};
+
+/// Where the sandbox's pods run. Safe between threads.
 class Nodes {
  public:
-  Nodes(const Client& client, PodMirror& pods, NodeOptions options);
-
-  const NodeOptions& options() const { return options_; }
+  Nodes() = default;
+  Nodes(const Nodes&) = delete;
+  Nodes& operator=(const Nodes&) = delete;
+  virtual ~Nodes() = default;
 
   /// From now on every container of the pods labelled `app=APP`, present and future, uses this
   /// whatever its annotations say. Unlike a change to the template it starts no rollout.
-  void set_usage(const kube::ObjectKey& app, std::string_view usage);
+  virtual void set_usage(const kube::ObjectKey& app, std::string_view usage) = 0;
 
-  /// The pod with the usage that is in force.
-  PodPtr with_usage(PodPtr pod) const;
+  /// Nothing until the pod has been measured.
+  virtual std::optional<UsageReading> read_usage(const PodPtr& pod) const = 0;
 
- private:
-  void look_at(const kube::ObjectKey& pod, Time when);
-  std::optional<kube::ObjectKey> await_next(const std::stop_token& stop);
-  void tend(const kube::ObjectKey& key);
-
-  const Client& client_;
-  PodMirror& pods_;
-  NodeOptions options_;
-
-  mutable std::mutex mutex_;
-  std::condition_variable_any agenda_changed_;
-  std::set<std::pair<Time, kube::ObjectKey>> agenda_;
-  std::map<kube::ObjectKey, kube::ResourceList> usage_by_app_;
-
-  PodMirror::Subscription subscription_;
-  std::jthread worker_;
+  /// Of a running container, or of the pod itself if `container` is empty. Nothing if there is no
+  /// such cgroup now.
+  virtual std::optional<Cgroup> cgroup(const Pod& pod, const Name& container) const = 0;
 };
 
 }  // namespace plumb::sandbox

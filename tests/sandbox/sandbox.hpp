@@ -4,14 +4,16 @@
 
 #include "tests/sandbox/control_plane.hpp"
 #include "tests/sandbox/metrics_server.hpp"
-#include "tests/sandbox/nodes.hpp"
 #include "tests/sandbox/relay.hpp"
+#include "tests/sandbox/simulated/simulated_nodes.hpp"
 #include "tests/sandbox/wait.hpp"
 
 namespace plumb::sandbox {
 
 struct SandboxOptions {
   std::vector<Path> manifests{source_path("deploy/crds"), source_path("deploy/rbac")};
+  NodeKind node_kind = NodeKind::simulated;
+  /// Of simulated nodes.
   NodeOptions nodes;
 };
 
@@ -19,7 +21,8 @@ struct SandboxOptions {
 /// and the usage are simulated.
 struct Sandbox {
   explicit Sandbox(const SandboxOptions& options = {})
-      : nodes(admin(), pods, options.nodes), metrics(control_plane, pods, nodes) {
+      : nodes(std::make_unique<SimulatedNodes>(admin(), pods, options.nodes)),
+        metrics(control_plane, pods, *nodes) {
     control_plane.apply(options.manifests);
   }
 
@@ -28,7 +31,7 @@ struct Sandbox {
   Scratch scratch;
   ControlPlane control_plane{scratch};
   PodMirror pods{admin()};
-  Nodes nodes;
+  std::unique_ptr<Nodes> nodes;
   MetricsServer metrics;
 
   /// Every replica serves its webhook with this authority's files, behind this one port.

@@ -124,7 +124,7 @@ void Scenario::advise(const Workload& workload, const std::vector<Advice>& advic
 }
 
 void Scenario::set_usage(const Workload& workload, std::string_view usage) const {
-  cluster().nodes.set_usage({ns_, Name{workload.name}}, usage);
+  cluster().nodes->set_usage({ns_, Name{workload.name}}, usage);
 }
 
 void Scenario::set_usage(const Pod& pod, std::string_view usage) const {

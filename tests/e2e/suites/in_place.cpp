@@ -88,7 +88,7 @@ void in_place_never_evicts(Scenario& it) {
 
 void deferred_resize_is_given_its_time(Scenario& it) {
   const auto whole_node =
-      kube::quantity_of(Resource::cpu, it.cluster().nodes.options().allocatable.cpu);
+      kube::quantity_of(Resource::cpu, sandbox::NodeOptions{}.allocatable.cpu);
   advise_beyond_the_node(it, "InPlaceOrRecreate", whole_node.str(), kube::ResizeState::deferred);
   it.await_eviction();
   const auto waited = it.evictions().front().received - it.attempts("pods/resize").at(0).received;

@@ -1,4 +1,4 @@
-#include "tests/sandbox/kubelet.hpp"
+#include "tests/sandbox/simulated/kubelet.hpp"
 
 #include <algorithm>
 
@@ -174,22 +174,6 @@ Step finish_deletion(const Pod& pod) {
                         .body = options.dump()}};
 }
 
-Step schedule_pod(const Pod& pod, const NodeOptions& nodes, Time now) {
-  if (!fits(pod, nodes.allocatable, nodes.taken)) {
-    if (pod.unschedulable) return {};
-    const auto refusal = pod_condition("PodScheduled", false, now, "Unschedulable");
-    return {status_patch(pod, {{"conditions", Document::array({refusal})}})};
-  }
-  const auto any = static_cast<int>(pod.meta.uid.hash() % static_cast<std::size_t>(nodes.count));
-  const auto node = pod.pinned_to.empty() ? node_name(any) : pod.pinned_to;
-  const Document binding{
-      {"metadata", {{"name", pod.meta.key.name.view()}, {"uid", pod.meta.uid.view()}}},
-      {"target", {{"kind", "Node"}, {"name", node.view()}}}};
-  return {kube::Request{.method = kube::Method::post,
-                        .path = kube::kinds::pod.path(pod.meta.key, "binding"),
-                        .body = binding.dump()}};
-}
-
 Step run_pod(const Pod& pod, const NodeOptions& nodes, Time now) {
   auto next = pod;
   if (!next.started) start_containers(next, now);
@@ -209,8 +193,7 @@ Name node_name(int index) { return Name{fmt::format("node-{}", index)}; }
 
 Step next_step(const Pod& pod, const NodeOptions& nodes, Time now) {
   if (pod.meta.deleting) return finish_deletion(pod);
-  if (pod.has_finished()) return {};
-  return pod.node.empty() ? schedule_pod(pod, nodes, now) : run_pod(pod, nodes, now);
+  return pod.has_finished() || pod.node.empty() ? Step{} : run_pod(pod, nodes, now);
 }
 
 }  // namespace plumb::sandbox

@@ -1,4 +1,4 @@
-#include "tests/sandbox/nodes.hpp"
+#include "tests/sandbox/simulated/simulated_nodes.hpp"
 
 #include "tests/sandbox/wait.hpp"
 
@@ -24,7 +24,7 @@ Document node_object(const Name& name, const NodeOptions& options) {
 
 }  // namespace
 
-Nodes::Nodes(const Client& client, PodMirror& pods, NodeOptions options)
+SimulatedNodes::SimulatedNodes(const Client& client, PodMirror& pods, NodeOptions options)
     : client_(client),
       pods_(pods),
       options_(options),
@@ -37,7 +37,7 @@ Nodes::Nodes(const Client& client, PodMirror& pods, NodeOptions options)
   }
 }
 
-void Nodes::set_usage(const kube::ObjectKey& app, std::string_view usage) {
+void SimulatedNodes::set_usage(const kube::ObjectKey& app, std::string_view usage) {
   {
     const std::scoped_lock lock{mutex_};
     usage_by_app_[app] = must(parse_usage(usage));
@@ -45,7 +45,31 @@ void Nodes::set_usage(const kube::ObjectKey& app, std::string_view usage) {
   for (const auto& pod : pods_.in(app.ns)) look_at(pod->meta.key, at_once);
 }
 
-PodPtr Nodes::with_usage(PodPtr pod) const {
+std::optional<UsageReading> SimulatedNodes::read_usage(const PodPtr& pod) const {
+  if (!pod->started || !pod->is_live()) return std::nullopt;
+  UsageReading reading{now(), 15s};
+  const auto used = with_usage(pod);
+  for (auto [name, run] : used->runs) {
+    // No container is ever seen above its memory limit: it is killed first.
+    const auto& limit = pod->find(name)->current().limits.memory;
+    if (run.usage.memory && limit) run.usage.memory = std::min(run.usage.memory, limit);
+    if (run.usage != kube::ResourceList{}) reading.containers[name] = run.usage;
+  }
+  return reading.containers.empty() ? std::nullopt : std::optional{reading};
+}
+
+std::optional<Cgroup> SimulatedNodes::cgroup(const Pod& pod, const Name& container) const {
+  const auto* const found = pod.find(container);
+  if (!found) return std::nullopt;
+  Cgroup cgroup;
+  for (const auto resource : all_resources) {
+    if (const auto& limit = found->current().limits[resource])
+      cgroup.limits[resource] = kube::amount_of(resource, *limit);
+  }
+  return cgroup;
+}
+
+PodPtr SimulatedNodes::with_usage(PodPtr pod) const {
   const std::scoped_lock lock{mutex_};
   const Name app{pod->labels.find("app").value_or("")};
   const auto usage = usage_by_app_.find({pod->meta.key.ns, app});
@@ -55,13 +79,13 @@ PodPtr Nodes::with_usage(PodPtr pod) const {
   return changed;
 }
 
-void Nodes::look_at(const kube::ObjectKey& pod, Time when) {
+void SimulatedNodes::look_at(const kube::ObjectKey& pod, Time when) {
   const std::scoped_lock lock{mutex_};
   agenda_.emplace(when, pod);
   agenda_changed_.notify_one();
 }
 
-std::optional<kube::ObjectKey> Nodes::await_next(const std::stop_token& stop) {
+std::optional<kube::ObjectKey> SimulatedNodes::await_next(const std::stop_token& stop) {
   std::unique_lock lock{mutex_};
   const auto first_due = [&] { return agenda_.empty() ? Time::max() : agenda_.begin()->first; };
   while (!stop.stop_requested()) {
@@ -73,7 +97,7 @@ std::optional<kube::ObjectKey> Nodes::await_next(const std::stop_token& stop) {
   return std::nullopt;
 }
 
-void Nodes::tend(const kube::ObjectKey& key) {
+void SimulatedNodes::tend(const kube::ObjectKey& key) {
   const auto pod = pods_.find(key);
   if (!pod) return;
   auto step = next_step(*with_usage(pod), options_, now());
