@@ -17,6 +17,7 @@ function(plumb_test name folder)
 endfunction()
 
 add_subdirectory(unit)
+add_subdirectory(load)
 add_subdirectory(sandbox)
 add_subdirectory(deploy)
 add_subdirectory(demo)

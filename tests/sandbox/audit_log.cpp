@@ -16,6 +16,7 @@ std::optional<AuditEntry> decode_audit_entry(const kube::Json& event) {
   const auto object = event["objectRef"];
   AuditEntry entry{
       .received = event["requestReceivedTimestamp"].time().value_or(Time{}),
+      .credential = event["user"]["uid"].str(),
       .verb = event["verb"].str(),
       .group = object["apiGroup"].str(),
       .resource = object["resource"].str(),
@@ -23,8 +24,6 @@ std::optional<AuditEntry> decode_audit_entry(const kube::Json& event) {
       .name = object["name"].str(),
       .status = static_cast<int>(event["responseStatus"]["code"].integer().value_or(0))};
   if (const auto subresource = object["subresource"]) entry.resource += "/" + subresource.str();
-  for (const auto id : event["user"]["extra"][credential_field].items())
-    entry.credential = id.str();
   return entry;
 }
 

@@ -10,13 +10,10 @@
 
 namespace plumb::sandbox {
 
-/// Where the API server says which token a request came with.
-inline constexpr std::string_view credential_field = "authentication.kubernetes.io/credential-id";
-
 /// A request by a service account, as the API server recorded it.
 struct AuditEntry {
   Time received;
-  /// As in `Identity`.
+  /// As in `Identity`. For a real pod, the UID of its service account.
   std::string credential;
   /// As RBAC names it: `list`, `watch`, `create`, `patch`...
   std::string verb;

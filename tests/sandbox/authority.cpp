@@ -9,13 +9,20 @@ listeners::Validity for_a_year() { return {now() - 1h, now() + std::chrono::days
 
 }  // namespace
 
-Authority::Authority(const Scratch& scratch, const std::string& name)
+Authority::Authority(const Scratch& scratch, const std::string& name,
+                     std::vector<std::string> further_hosts)
     : pair_(must(listeners::make_authority(name + " authority", for_a_year()))),
       certificate_file_(scratch.write(name + "-ca.pem", pair_.certificate)) {
-  const auto server = must(listeners::issue_certificate(
-      pair_, {.common_name = name, .hosts = {"127.0.0.1", "localhost"}, .validity = for_a_year()}));
+  const auto server = issue_server(name, std::move(further_hosts));
   serving_ = {.certificate = scratch.write(name + "-cert.pem", server.certificate),
               .key = scratch.write(name + "-key.pem", server.key)};
+}
+
+listeners::PemPair Authority::issue_server(const std::string& name,
+                                           std::vector<std::string> further_hosts) const {
+  further_hosts.insert(further_hosts.begin(), {"127.0.0.1", "localhost"});
+  return must(listeners::issue_certificate(
+      pair_, {.common_name = name, .hosts = std::move(further_hosts), .validity = for_a_year()}));
 }
 
 listeners::PemPair Authority::issue_client(const std::string& user,

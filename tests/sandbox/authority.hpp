@@ -14,12 +14,16 @@ namespace plumb::sandbox {
 class Authority {
  public:
   /// The files are named after `name`, and replace those of an earlier authority of that name.
-  Authority(const Scratch& scratch, const std::string& name);
+  Authority(const Scratch& scratch, const std::string& name,
+            std::vector<std::string> further_hosts = {});
 
   const std::string& certificate() const { return pair_.certificate; }
   const Path& certificate_file() const { return certificate_file_; }
   const listeners::TlsFiles& serving() const { return serving_; }
 
+  /// For loopback and `further_hosts`.
+  listeners::PemPair issue_server(const std::string& name,
+                                  std::vector<std::string> further_hosts = {}) const;
   listeners::PemPair issue_client(const std::string& user, const std::string& group) const;
 
   /// An HTTPS server on a free port of loopback.

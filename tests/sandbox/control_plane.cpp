@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kube/api/base64.hpp"
 #include "tests/sandbox/wait.hpp"
 
 namespace plumb::sandbox {
@@ -20,6 +19,9 @@ constexpr std::string_view controllers =
     "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,cronjob,"
     "disruption,resourcequota,garbagecollector,namespace,clusterrole-aggregation";
 
+constexpr std::string_view controllers_for_real_node =
+    "serviceaccount,root-ca-cert-publisher,nodelifecycle,podgc,endpoint,endpointslice";
+
 bool is_established(const Document& definition) {
   return std::ranges::any_of(
       field(definition, "/status/conditions"), [](const Document& condition) {
@@ -29,16 +31,16 @@ bool is_established(const Document& definition) {
 
 }  // namespace
 
-ControlPlane::ControlPlane(const Scratch& scratch)
+ControlPlane::ControlPlane(const Scratch& scratch, NodeKind node_kind)
     : scratch_(scratch),
-      authority_(scratch, "cluster"),
+      node_kind_(node_kind),
+      authority_(scratch, "cluster", {std::string{api_address_in_guest}}),
+      proxy_authority_(scratch, "proxy"),
       admin_pair_(authority_.issue_client("admin", "system:masters")),
-      admin_(admin_endpoint()),
-      admin_kubeconfig_(sandbox::write_kubeconfig(
-          scratch, "admin",
-          {{"client-certificate-data", kube::encode_base64(admin_pair_.certificate)},
-           {"client-key-data", kube::encode_base64(admin_pair_.key)}},
-          api_port_, authority_)),
+      tokens_(authority_),
+      admin_(admin_endpoint(api_port_)),
+      admin_kubeconfig_(sandbox::write_kubeconfig(scratch, "admin", certificate_user(admin_pair_),
+                                                  api_port_, authority_)),
       audit_(scratch / "audit.log") {
   start_etcd();
   start_api_server();
@@ -46,17 +48,16 @@ ControlPlane::ControlPlane(const Scratch& scratch)
   start_scheduler();
 }
 
-kube::Endpoint ControlPlane::endpoint() const {
-  return {.server = "https://" + api_port_.address(),
-          .tls = {.authority = {.text = authority_.certificate()}},
-          .compression = false};
+int ControlPlane::minor_version() const {
+  return std::stoi(admin_.get("/version").at("minor").get<std::string>());
 }
 
-kube::Endpoint ControlPlane::admin_endpoint() const {
-  auto admin = endpoint();
-  admin.tls.client_certificate.text = admin_pair_.certificate;
-  admin.tls.client_key.text = admin_pair_.key;
-  return admin;
+kube::Endpoint ControlPlane::admin_endpoint(const Port& port) const {
+  return {.server = "https://" + port.address(),
+          .tls = {.authority = {.text = authority_.certificate()},
+                  .client_certificate = {.text = admin_pair_.certificate},
+                  .client_key = {.text = admin_pair_.key}},
+          .compression = false};
 }
 
 Launch ControlPlane::launch(const std::string& program, std::vector<std::string> arguments) const {
@@ -83,24 +84,52 @@ void ControlPlane::start_etcd() {
   });
 }
 
-void ControlPlane::start_api_server() {
+std::vector<std::string> ControlPlane::api_server_arguments() const {
   const auto& serving = authority_.serving();
-  api_server_.emplace(launch(
-      "kube-apiserver",
-      {"--etcd-servers=http://" + etcd_port_.address(),
-       // Even a Service's address is on loopback.
-       "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
-       "--service-cluster-ip-range=127.96.0.0/16", "--endpoint-reconciler-type=none",
-       fmt::format("--secure-port={}", api_port_.number()), "--permit-address-sharing",
-       "--tls-cert-file=" + serving.certificate, "--tls-private-key-file=" + serving.key,
-       "--client-ca-file=" + authority_.certificate_file().string(), "--authorization-mode=RBAC",
-       "--service-account-issuer=https://localhost",
-       "--service-account-key-file=" + serving.certificate,
-       "--service-account-signing-key-file=" + serving.key,
-       // These would wait for controllers that the sandbox does without.
-       "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
-       "--audit-policy-file=" + scratch_.write("audit-policy.yaml", audit_policy).string(),
-       "--audit-log-path=" + (scratch_ / "audit.log").string(), "--audit-log-maxsize=100000"}));
+  const auto reviewer =
+      kubeconfig_text(fmt::format("127.0.0.1:{}", tokens_.port()), authority_, Document::object());
+  return {"--etcd-servers=http://" + etcd_port_.address(),
+          // Even a Service's address is on loopback.
+          "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
+          "--service-cluster-ip-range=127.96.0.0/16", "--endpoint-reconciler-type=none",
+          fmt::format("--secure-port={}", api_port_.number()), "--permit-address-sharing",
+          "--tls-cert-file=" + serving.certificate, "--tls-private-key-file=" + serving.key,
+          "--client-ca-file=" + authority_.certificate_file().string(), "--authorization-mode=RBAC",
+          "--authentication-token-webhook-config-file=" +
+              scratch_.write("token-reviewer.kubeconfig", reviewer).string(),
+          "--service-account-issuer=https://localhost",
+          "--service-account-key-file=" + serving.certificate,
+          "--service-account-signing-key-file=" + serving.key,
+          "--audit-policy-file=" + scratch_.write("audit-policy.yaml", audit_policy).string(),
+          "--audit-log-path=" + (scratch_ / "audit.log").string(), "--audit-log-maxsize=100000"};
+}
+
+std::vector<std::string> ControlPlane::arguments_for_real_node() const {
+  const auto proxy = proxy_authority_.issue_client("aggregator", "aggregators");
+  const auto file = [&](const Path& name, std::string_view content) {
+    return scratch_.write(name, content).string();
+  };
+  return {"--authorization-mode=Node", "--kubelet-preferred-address-types=Hostname",
+          "--kubelet-certificate-authority=" + authority_.certificate_file().string(),
+          "--kubelet-client-certificate=" + file("admin-cert.pem", admin_pair_.certificate),
+          "--kubelet-client-key=" + file("admin-key.pem", admin_pair_.key),
+          // A real metrics-server learns from these who is asking.
+          "--proxy-client-cert-file=" + file("aggregator-cert.pem", proxy.certificate),
+          "--proxy-client-key-file=" + file("aggregator-key.pem", proxy.key),
+          "--requestheader-client-ca-file=" + proxy_authority_.certificate_file().string(),
+          "--requestheader-username-headers=X-Remote-User",
+          "--requestheader-group-headers=X-Remote-Group",
+          "--requestheader-extra-headers-prefix=X-Remote-Extra-"};
+}
+
+void ControlPlane::start_api_server() {
+  auto arguments = api_server_arguments();
+  if (node_kind_ == NodeKind::real) {
+    std::ranges::move(arguments_for_real_node(), std::back_inserter(arguments));
+  } else {
+    arguments.emplace_back("--disable-admission-plugins=ServiceAccount,TaintNodesByCondition");
+  }
+  api_server_.emplace(launch("kube-apiserver", std::move(arguments)));
   wait_until("the API server is ready", [&] {
     api_server_->expect_running();
     return admin_.send({.path = "/readyz", .timeout = 5s}).ok() &&
@@ -109,18 +138,25 @@ void ControlPlane::start_api_server() {
 }
 
 void ControlPlane::start_controller_manager() {
-  controller_manager_.emplace(launch(
-      "kube-controller-manager",
-      {"--kubeconfig=" + admin_kubeconfig_.string(), "--leader-elect=false", "--secure-port=0",
-       fmt::format("--controllers={}", controllers), "--kube-api-qps=500", "--kube-api-burst=1000",
-       // Else it makes a folder under /usr.
-       "--flex-volume-plugin-dir=" + (scratch_ / "volume-plugins").string()}));
+  std::vector<std::string> arguments{
+      "--kubeconfig=" + admin_kubeconfig_.string(), "--leader-elect=false", "--secure-port=0",
+      fmt::format("--controllers={}", controllers), "--kube-api-qps=500", "--kube-api-burst=1000",
+      // Else it makes a folder under /usr.
+      "--flex-volume-plugin-dir=" + (scratch_ / "volume-plugins").string()};
+  if (node_kind_ == NodeKind::real) {
+    arguments.insert(arguments.end(),
+                     {fmt::format("--controllers={}", controllers_for_real_node),
+                      "--root-ca-file=" + authority_.certificate_file().string(),
+                      // A guest that is short of CPU is still there.
+                      "--node-monitor-grace-period=1h", "--node-monitor-period=1s"});
+  }
+  controller_manager_.emplace(launch("kube-controller-manager", std::move(arguments)));
 }
 
 void ControlPlane::start_scheduler() {
-  scheduler_.emplace(launch("kube-scheduler", {"--kubeconfig=" + admin_kubeconfig_.string(),
-                                               "--leader-elect=false", "--secure-port=0",
-                                               "--kube-api-qps=500", "--kube-api-burst=1000"}));
+  scheduler_.emplace(launch("kube-scheduler",
+                            {"--kubeconfig=" + admin_kubeconfig_.string(), "--leader-elect=false",
+                             "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000"}));
 }
 
 void ControlPlane::kubectl(std::vector<std::string> arguments) const {
@@ -144,38 +180,12 @@ void ControlPlane::apply(const std::vector<Path>& manifests) const {
 }
 
 Identity ControlPlane::issue_identity(const std::string& account) const {
-  constexpr std::chrono::seconds lifetime = std::chrono::days{365};
-  const auto issued =
-      admin_.create(fmt::format("/api/v1/namespaces/kube-system/serviceaccounts/{}/token",
-                                kube::url_escape(account)),
-                    {{"spec", {{"expirationSeconds", lifetime.count()}}}});
-  auto holder = endpoint();
-  holder.login.token = issued["status"]["token"];
-  const auto review = Client{holder}.create("/apis/authentication.k8s.io/v1/selfsubjectreviews",
-                                            Document::object());
-  return {.token = holder.login.token,
-          .credential = review["status"]["userInfo"]["extra"].at(credential_field).at(0)};
+  return tokens_.issue({Name{"kube-system"}, Name{account}});
 }
 
 Path ControlPlane::write_kubeconfig(const std::string& name, const Identity& identity,
                                     const Port& port) const {
   return sandbox::write_kubeconfig(scratch_, name, {{"token", identity.token}}, port, authority_);
-}
-
-Path write_kubeconfig(const Scratch& scratch, const std::string& name, const Document& user,
-                      const Port& port, const Authority& authority) {
-  const auto only = [](const std::string& key, const Document& value) {
-    return Document::array({{{"name", "sandbox"}, {key, value}}});
-  };
-  const Document config{
-      {"apiVersion", "v1"},
-      {"kind", "Config"},
-      {"current-context", "sandbox"},
-      {"contexts", only("context", {{"cluster", "sandbox"}, {"user", "sandbox"}})},
-      {"users", only("user", user)},
-      {"clusters", only("cluster", {{"server", "https://" + port.address()},
-                                    {"certificate-authority", authority.certificate_file()}})}};
-  return scratch.write(name + ".kubeconfig", config.dump(2));
 }
 
 }  // namespace plumb::sandbox

@@ -8,29 +8,33 @@
 #include "tests/sandbox/audit_log.hpp"
 #include "tests/sandbox/authority.hpp"
 #include "tests/sandbox/client.hpp"
+#include "tests/sandbox/kubeconfig.hpp"
+#include "tests/sandbox/node_kind.hpp"
 #include "tests/sandbox/port.hpp"
 #include "tests/sandbox/process.hpp"
+#include "tests/sandbox/token_reviewer.hpp"
 
 namespace plumb::sandbox {
 
-/// One token of a service account. RBAC sees the account; the audit log also tells tokens apart.
-struct Identity {
-  std::string token;
-  std::string credential;
-};
-
-/// For a server on loopback whose certificate is from `authority`.
-Path write_kubeconfig(const Scratch& scratch, const std::string& name, const Document& user,
-                      const Port& port, const Authority& authority);
+/// Where the real node and its pods find the API server, on port 443. It exists only inside QEMU.
+inline constexpr std::string_view api_address_in_guest = "10.0.2.100";
 
 /// A real etcd, API server, controller manager and scheduler on loopback, ready once constructed.
 class ControlPlane {
  public:
-  explicit ControlPlane(const Scratch& scratch);
+  /// For simulated nodes it does without the plugins and controllers that only a kubelet needs.
+  explicit ControlPlane(const Scratch& scratch, NodeKind node_kind = NodeKind::simulated);
+
+  NodeKind node_kind() const { return node_kind_; }
+
+  /// The 29 of Kubernetes 1.29.4.
+  int minor_version() const;
 
   /// Has every right, and is left out of the audit log.
   const Client& admin() const { return admin_; }
   const Path& admin_kubeconfig() const { return admin_kubeconfig_; }
+  /// `port` is that of any server whose certificate is from `authority`.
+  kube::Endpoint admin_endpoint(const Port& port) const;
 
   const Port& port() const { return api_port_; }
   const Port& etcd_port() const { return etcd_port_; }
@@ -60,15 +64,19 @@ class ControlPlane {
   }
 
  private:
-  kube::Endpoint endpoint() const;
-  kube::Endpoint admin_endpoint() const;
   Launch launch(const std::string& program, std::vector<std::string> arguments) const;
+  std::vector<std::string> api_server_arguments() const;
+  std::vector<std::string> arguments_for_real_node() const;
   void start_controller_manager();
   void start_scheduler();
 
   const Scratch& scratch_;
+  NodeKind node_kind_;
   Authority authority_;
+  /// Signs the certificate with which the API server calls an aggregated one.
+  Authority proxy_authority_;
   listeners::PemPair admin_pair_;
+  mutable TokenReviewer tokens_;
   Port etcd_port_;
   Port etcd_peer_port_;
   Port api_port_;

@@ -175,8 +175,8 @@ void add_api_service(const Client& admin, std::string_view group, std::uint16_t 
          {"service", {{"namespace", "kube-system"}, {"name", "loopback"}, {"port", port}}}}}});
 }
 
-MetricsServer::MetricsServer(const ControlPlane& control_plane, const PodMirror& pods,
-                             const Nodes& nodes)
+MetricsServer::MetricsServer(const Scratch& scratch, const ControlPlane& control_plane,
+                             const PodMirror& pods, const Nodes& nodes)
     : client_(control_plane.admin()),
       pods_(pods),
       nodes_(nodes),
@@ -184,13 +184,19 @@ MetricsServer::MetricsServer(const ControlPlane& control_plane, const PodMirror&
           [this](const listeners::HttpRequest& request, const listeners::Respond& respond) {
             respond(answer(request.target));
           })) {
+  if (control_plane.node_kind() == NodeKind::real) {
+    if (const auto program = look_for_program("metrics-server")) {
+      real_.emplace(*program, scratch, control_plane);
+    }
+  }
   add_loopback_service(client_);
   install();
 }
 
 void MetricsServer::install() const {
   for (const auto group : {resource_group, external_group}) {
-    add_api_service(client_, group, server_->port());
+    add_api_service(client_, group,
+                    real_ && group == resource_group ? real_->port().number() : server_->port());
     wait_until(fmt::format("the API server serves {}", group),
                [&] { return client_.send({.path = fmt::format("/apis/{}/v1beta1", group)}).ok(); });
   }
@@ -203,6 +209,11 @@ void MetricsServer::uninstall() const {
       return client_.send({.path = fmt::format("/apis/{}/v1beta1", group)}).is_not_found();
     });
   }
+}
+
+void MetricsServer::set_down(bool down) {
+  down_ = down;
+  if (real_) real_->set_down(down);
 }
 
 listeners::HttpResponse MetricsServer::answer(std::string_view target) const {

@@ -6,6 +6,7 @@
 #include "tests/sandbox/control_plane.hpp"
 #include "tests/sandbox/nodes.hpp"
 #include "tests/sandbox/pod_mirror.hpp"
+#include "tests/sandbox/real/real_metrics_server.hpp"
 
 namespace plumb::sandbox {
 
@@ -13,17 +14,21 @@ namespace plumb::sandbox {
 inline constexpr PerResource<std::string_view> external_metric{"cpu_usage", "memory_usage"};
 
 /// Serves the usage of running pods as `metrics.k8s.io` and `external.metrics.k8s.io`, through
-/// the API server's aggregation layer.
+/// the API server's aggregation layer. On the real node the program `metrics-server` serves the
+/// first instead, if it is installed.
 class MetricsServer {
  public:
-  MetricsServer(const ControlPlane& control_plane, const PodMirror& pods, const Nodes& nodes);
+  MetricsServer(const Scratch& scratch, const ControlPlane& control_plane, const PodMirror& pods,
+                const Nodes& nodes);
 
   /// Both APIs are installed at first. Without them, requests for usage get 404.
   void install() const;
   void uninstall() const;
 
   /// While it is down, requests for usage get 503.
-  void set_down(bool down) { down_ = down; }
+  void set_down(bool down);
+
+  bool is_real() const { return real_.has_value(); }
 
  private:
   listeners::HttpResponse answer(std::string_view target) const;
@@ -33,6 +38,7 @@ class MetricsServer {
   const Nodes& nodes_;
   std::atomic<bool> down_ = false;
   std::unique_ptr<listeners::HttpServer> server_;
+  std::optional<RealMetricsServer> real_;
 };
 
 /// What either metrics API says of itself.

@@ -4,11 +4,10 @@
 #include <optional>
 #include <string_view>
 
+#include "tests/sandbox/node_kind.hpp"
 #include "tests/sandbox/pod.hpp"
 
 namespace plumb::sandbox {
-
-enum class NodeKind : std::uint8_t { simulated, real };
 
 /// What the kernel enforces, whatever the pod's status says.
 struct Cgroup {

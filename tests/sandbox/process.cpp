@@ -64,7 +64,7 @@ int await_exit(pid_t child) {
 
 }  // namespace
 
-Path find_program(std::string_view name) {
+std::optional<Path> look_for_program(std::string_view name) {
   auto environment = kube::Surroundings::of_this_process().environment;
   const auto folders = fmt::format("{}:{}:{}", environment["KUBEBUILDER_ASSETS"],
                                    environment["PATH"], source_path(".tools/bin").string());
@@ -72,6 +72,11 @@ Path find_program(std::string_view name) {
     auto candidate = Path{folder} / name;
     if (!folder.empty() && ::access(candidate.c_str(), X_OK) == 0) return candidate;
   }
+  return std::nullopt;
+}
+
+Path find_program(std::string_view name) {
+  if (auto program = look_for_program(name)) return std::move(*program);
   throw Failure("{} is not in $KUBEBUILDER_ASSETS or on the PATH: run scripts/setup", name);
 }
 

@@ -14,6 +14,9 @@
 namespace plumb::sandbox {
 
 /// Looks in `$KUBEBUILDER_ASSETS`, on the `PATH`, and where `scripts/setup` puts things.
+std::optional<Path> look_for_program(std::string_view name);
+
+/// The same, but throws if it is missing.
 Path find_program(std::string_view name);
 
 struct Launch {

@@ -4,6 +4,7 @@
 
 #include "tests/sandbox/control_plane.hpp"
 #include "tests/sandbox/metrics_server.hpp"
+#include "tests/sandbox/real/image.hpp"
 #include "tests/sandbox/relay.hpp"
 #include "tests/sandbox/simulated/simulated_nodes.hpp"
 #include "tests/sandbox/wait.hpp"
@@ -15,21 +16,20 @@ struct SandboxOptions {
   NodeKind node_kind = NodeKind::simulated;
   /// Of simulated nodes.
   NodeOptions nodes;
+  /// What the real node has besides the load program's.
+  std::vector<Image> images;
 };
 
 /// A cluster on loopback, ready for a `Replica` of Plumb. The control plane is real; the nodes
-/// and the usage are simulated.
+/// are simulated, or one is real.
 struct Sandbox {
-  explicit Sandbox(const SandboxOptions& options = {})
-      : nodes(std::make_unique<SimulatedNodes>(admin(), pods, options.nodes)),
-        metrics(control_plane, pods, *nodes) {
-    control_plane.apply(options.manifests);
-  }
+  explicit Sandbox(const SandboxOptions& options = {});
 
   const Client& admin() const { return control_plane.admin(); }
 
+  NodeKind node_kind;
   Scratch scratch;
-  ControlPlane control_plane{scratch};
+  ControlPlane control_plane{scratch, node_kind};
   PodMirror pods{admin()};
   std::unique_ptr<Nodes> nodes;
   MetricsServer metrics;

@@ -19,7 +19,7 @@ Time now() { return kube::system_clock().now(); }
 void wait_until(std::string_view what, const std::function<bool()>& holds, Duration patience) {
   const auto start = kube::system_clock().uptime();
   while (true) {
-    if (const int signal = interrupting_signal) throw Interrupted(signal);
+    throw_if_interrupted();
     const auto waited = kube::system_clock().uptime() - start;
     if (holds()) return;
     if (waited > patience) {
@@ -27,6 +27,10 @@ void wait_until(std::string_view what, const std::function<bool()>& holds, Durat
     }
     std::this_thread::sleep_for(std::clamp<Duration>(waited / 4, 20ms, 300ms));
   }
+}
+
+void throw_if_interrupted() {
+  if (const int signal = interrupting_signal) throw Interrupted(signal);
 }
 
 void interrupt_waits_on_signals() {

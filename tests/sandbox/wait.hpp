@@ -38,6 +38,9 @@ struct Interrupted : std::exception {
   int signal;
 };
 
+/// For a wait that cannot poll.
+void throw_if_interrupted();
+
 /// From now on SIGINT, SIGTERM and SIGHUP interrupt waits instead of ending the process.
 void interrupt_waits_on_signals();
 

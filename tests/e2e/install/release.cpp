@@ -15,12 +15,11 @@ constexpr kube::Kind account_kind{"", "v1", "serviceaccounts", "ServiceAccount"}
 constexpr std::string_view quick_flags = R"("recommender-interval": "1s",
     "leader-elect-retry-period": "500ms")";
 
+/// All pods of a release share it, so the account's UID is enough to find their requests.
 sandbox::Identity identity_of(const Scenario& it, const kube::ObjectKey& account) {
-  const std::string token =
-      it.admin().create(account_kind.path(account, "token"), Document::object())["status"]["token"];
-  const auto review = it.admin().create("/apis/authentication.k8s.io/v1/tokenreviews",
-                                        {{"spec", {{"token", token}}}});
-  return {token, review["status"]["user"]["extra"].at(sandbox::credential_field).at(0)};
+  const auto issued = it.admin().create(account_kind.path(account, "token"), Document::object());
+  return {.token = issued["status"]["token"],
+          .credential = it.admin().get(account_kind.path(account))["metadata"]["uid"]};
 }
 
 }  // namespace

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "tests/sandbox/authority.hpp"
+#include "tests/sandbox/real/image.hpp"
+
+namespace plumb::sandbox {
+
+/// The kernel and the programs that `scripts/setup node` has collected.
+Path installed_guest_root();
+
+/// Every file of the guest's disk: those installed, those in `guest/`, the kubelet with its
+/// certificates, and the images. The folder is removed when this object ends.
+class GuestRoot {
+ public:
+  /// The load program's image is there besides `images`.
+  GuestRoot(const Authority& cluster, std::vector<Image> images);
+
+  Path folder() const { return scratch_ / "root"; }
+
+ private:
+  void add_credentials(const Authority& cluster) const;
+
+  Scratch scratch_;
+};
+
+}  // namespace plumb::sandbox
