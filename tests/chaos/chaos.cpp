@@ -243,7 +243,7 @@ class Chaos {
 
   const Options& options_;
   std::mt19937_64 random_;
-  e2e::Stage stage_{{}};
+  e2e::Stage stage_{{.nodes = {.count = 8}}};
   e2e::Scenario scenario_{stage_, "chaos"};
   std::vector<e2e::Workload> workloads_ = deploy_workloads(scenario_);
   Referee referee_{scenario_, workloads_};

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,32 +11,43 @@
 
 namespace plumb::sandbox {
 
-/// `cpu=500m,memory=50Mi`: what each of a pod's containers uses. Followed by a dot and a
-/// container's name, it is for that one alone. A container with no usage has no metrics.
+/// `cpu=500m,memory=50Mi,cache=80Mi`: what each of a pod's containers uses. Followed by a dot and
+/// a container's name, it is for that one alone. A simulated container with no usage has no metrics.
 inline constexpr std::string_view usage_annotation = "sandbox.plumb.vpa/usage";
 
 /// `5s`: the least time from when a pod's containers start until it is Ready. None, if absent.
 inline constexpr std::string_view ready_after_annotation = "sandbox.plumb.vpa/ready-after";
 
-Result<kube::ResourceList> parse_usage(std::string_view text);
+/// `72h`: a simulated node OOM-kills the pod's first container once, and says that it had run for
+/// so long.
+inline constexpr std::string_view killed_after_annotation = "sandbox.plumb.vpa/killed-after";
 
-/// What a node knows of one container beyond its resources.
-struct Run {
-  Time started;
-  std::int64_t restarts = 0;
-  kube::ResourceList usage;
+struct Usage {
+  /// CPU, and the working set.
+  kube::ResourceList measured;
+  /// Page cache, which `memory.current` counts and the working set does not.
+  Amount cache;
+};
 
-  bool operator==(const Run&) const = default;
+Result<Usage> parse_usage(std::string_view text);
+
+/// How the process in a container behaves.
+struct Behaviour {
+  Usage usage;
+  /// How long it takes to pass its startup probe, if it has one.
+  std::optional<Duration> startup;
 };
 
 /// A pod with the further fields that it takes to run one.
 struct Pod : kube::Pod {
-  /// Of every container but those that only initialise.
-  std::map<Name, Run> runs;
+  /// Of every container.
+  std::map<Name, Behaviour> behaviours;
   Duration ready_after{};
+  Duration killed_after{};
   /// What is wrong with the annotations above, if anything.
   std::string complaint;
-  std::int64_t observed_generation = 0;
+  /// The whole status, as JSON.
+  std::string status;
   bool restarts_containers = true;
   bool unschedulable = false;
   /// Deleted as far as a node is concerned, and kept only by finalizers.

@@ -26,7 +26,6 @@ void hold_is_named(Scenario& it, const HoldRow& row) {
 }
 
 std::vector<HoldRow> hold_rows() {
-  const auto whole_node = kube::quantity_of(Resource::cpu, sandbox::NodeOptions{}.allocatable.cpu);
   return {
       {"ALoneReplica", {.replicas = 1}, advised(), "200m", {"TooFewReplicas", "minReplicas: 1"}},
       {"AnEvictionRequirement",
@@ -37,12 +36,19 @@ std::vector<HoldRow> hold_rows() {
        {"EvictionRequirementsUnmet"}},
       {"AReplacementWithoutANode", {}, advised(), "9999", {"ToleranceUsed", "3 pods"}},
       {"ASizeBeyondTheNode", {}, advised("InPlace"), "999", {"ResizeInfeasible", "node-"}},
-      {"ADeferredResize", {}, advised("InPlace"), whole_node.str(), {"ResizePending", "node-"}},
       {"AResizeThatWouldChangeTheQosClass",
        {.containers = {{""}}},
        advised("InPlace"),
        "200m",
        {"ResizeRefused", "QOS"}}};
+}
+
+void deferred_resize_is_named(Scenario& it) {
+  add_pool_node(it, "8Gi");
+  hold_is_named(it, {.workload = {.spec = in_own_pool(it)},
+                     .autoscaler = advised("InPlace"),
+                     .target = "16",
+                     .words = {"ResizePending", "node-"}});
 }
 
 Workload deploy_without_a_node(const Scenario& it) {
@@ -168,9 +174,13 @@ void hold_is_read_from_an_event(Scenario& parent) {
 }  // namespace
 
 void add_hold_cases(Suite& suite) {
-  suite.prepare = install_flocks;
+  suite.prepare = [](Stage& stage) {
+    install_flocks(stage);
+    pretend_nodes_come_on_demand(stage);
+  };
   suite.replicas.back().flags["ignored-vpa-object-namespaces"] = "gated,paced,powerless,mute";
   suite.add_rows(hold_rows(), hold_is_named);
+  suite.add("ADeferredResize", deferred_resize_is_named);
   suite.add("APendingPod", pending_pod_is_named);
   suite.add("APodThatFillsANode", pod_that_fills_a_node_is_named);
   suite.add("AJobThatCanLoseNoMorePods", job_without_spare_failures_is_named);

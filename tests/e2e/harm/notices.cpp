@@ -80,15 +80,12 @@ void used_tolerance_names_the_stuck_pod(Scenario& it) {
   await_vpa_event(it, "ToleranceUsed", stuck);
 }
 
-/// The sandbox schedules only to its own nodes, so to it the larger one is always occupied.
 void capped_pod_without_a_node_is_named(Scenario& it) {
-  auto node = members(R"("status": {"allocatable": {"cpu": "16", "memory": "9Gi"}},
-                         "spec": {"taints": [{"key": "occupied", "effect": "NoSchedule"}]})");
-  node["metadata"]["name"] = it.ns().view();
-  it.admin().create(kinds::node.path(), node);
+  add_pool_node(it, "9Gi");
+  it.deploy({.name = "occupant", .replicas = 1, .spec = in_own_pool(it)});
   const Workload web{.replicas = 2,
                      .usage = "cpu=500m,memory=20Gi",
-                     .spec = R"("tolerations": [{"key": "occupied", "operator": "Exists"}])"};
+                     .spec = fmt::format(R"("tolerations": [{{"key": "pool", "value": "{}"}}])", it.ns())};
   it.deploy(web);
   it.autoscale(web, {});
   it.await_condition("UpdateHeld",
@@ -132,9 +129,8 @@ void older_size_is_no_failure(Scenario& it) {
 }  // namespace
 
 Suite notices_suite() {
-  Suite suite{.name = "Notices", .replicas = {{Command::run, {{"eviction-rate-limit", "0"}}}}};
+  Suite suite{.name = "Notices", .prepare = pretend_nodes_come_on_demand, .replicas = {{Command::run, {{"eviction-rate-limit", "0"}}}}};
   suite.cluster.nodes.allocatable.memory = {std::int64_t{8} << 30};
-  suite.cluster.nodes.taken = {};
   suite.add("AMissingTargetIsToldInAConditionAnEventAndTheLog", missing_target_is_told);
   suite.add("AMistypedContainerGetsTheNearestName", mistyped_container_gets_the_nearest_name);
   suite.add("AResizeIsToldOnTheVpa", resize_is_told_on_the_vpa);

@@ -52,12 +52,7 @@ void kill_container_that_ran_for(const Scenario& it, Duration ran) {
   const Workload web{.replicas = 2, .containers = {{steady_target, "/628694953"}}};
   autoscale_from(it, web, checkpoint_object("web", "first", 7, 100));
   it.await_target(steady_target);
-  const auto victim = it.pods(web).front();
-  const auto path = kinds::pod.path(victim->meta.key, "status");
-  auto statuses = field(it.admin().get(path), "/status/containerStatuses");
-  statuses[0]["state"]["running"]["startedAt"] = kube::format_time(sandbox::now() - ran);
-  it.admin().patch(path, {{"status", {{"containerStatuses", statuses}}}});
-  it.set_usage(*victim, "memory=620Mi");
+  it.kill_after(*it.pods(web).front(), ran);
   it.await_target("587m/754433943");
 }
 

@@ -24,6 +24,7 @@ std::string describe_pod(const Pod& pod) {
         fmt::format("; {} requests {} up to {}", container.name,
                     describe(container.current().requests), describe(container.current().limits));
   }
+  if (!pod.is_ready() || pod.resize != kube::ResizeState::none) line += "; " + pod.status;
   return line;
 }
 
@@ -133,6 +134,12 @@ void Scenario::set_usage(const Pod& pod, std::string_view usage) const {
   admin().patch(kinds::pod.path(pod.meta.key), change);
 }
 
+void Scenario::kill_after(const Pod& pod, Duration ran) const {
+  Document change;
+  change["metadata"]["annotations"][sandbox::killed_after_annotation] = kube::format_duration(ran);
+  admin().patch(kinds::pod.path(pod.meta.key), change);
+}
+
 Document Scenario::vpa(std::string_view name) const { return admin().get(path(kinds::vpa, name)); }
 
 Document Scenario::await_recommendation(std::string_view name) const {
@@ -193,6 +200,11 @@ Pods Scenario::await_requests(const Workload& workload, std::string_view request
 std::vector<Pods> Scenario::history() const {
   const std::scoped_lock lock{mutex_};
   return history_;
+}
+
+void Scenario::forget_history() {
+  const std::scoped_lock lock{mutex_};
+  history_ = {cluster().pods.in(ns_)};
 }
 
 bool Scenario::ever_had_pod(const PodTest& test) const {

@@ -90,6 +90,9 @@ class Scenario {
   /// From now on this one pod uses `usage`.
   void set_usage(const Pod& pod, std::string_view usage) const;
 
+  /// Has a simulated node OOM-kill the pod's first container once, after a run of that length.
+  void kill_after(const Pod& pod, Duration ran) const;
+
   Document vpa(std::string_view name = "web") const;
 
   /// Returns the VPA once it has a recommendation.
@@ -110,6 +113,7 @@ class Scenario {
 
   /// The namespace's pods after each change, oldest first.
   std::vector<Pods> history() const;
+  void forget_history();
   bool ever_had_pod(const PodTest& test) const;
 
   /// The least number of pods that were Ready, from when `all` first were.

@@ -1,7 +1,9 @@
 #include "tests/e2e/harness/suite.hpp"
 
+#include <algorithm>
 #include <cctype>
 #include <future>
+#include <semaphore>
 
 #include <gtest/gtest.h>
 
@@ -14,12 +16,21 @@ std::string namespace_for(std::size_t index, std::string_view case_name) {
   return name;
 }
 
+/// Of the program that a sandbox would start, which prints `Kubernetes v1.29.4`.
+int api_server_version() {
+  const sandbox::Scratch scratch;
+  const sandbox::Process server{{.program = sandbox::find_program("kube-apiserver"),
+                                 .arguments = {"--version"},
+                                 .output = scratch / "version"}};
+  server.wait();
+  const auto line = server.output().at(0);
+  return std::stoi(line.substr(line.find('.') + 1));
+}
+
 /// What went wrong, if anything.
-std::string play_case(Stage& stage, const std::string& ns, const Case& test) {
-  Scenario scenario{stage, ns};
+std::string failure_of(const Scenario& scenario, const std::function<void()>& step) {
   try {
-    test.play(scenario);
-    for (const auto& replica : stage.replicas) replica.process().expect_running();
+    step();
     return {};
   } catch (const std::exception& failure) {
     return fmt::format("{}\n{}", failure.what(), scenario.report());
@@ -29,7 +40,7 @@ std::string play_case(Stage& stage, const std::string& ns, const Case& test) {
 /// A suite's cluster, with its selected cases under way.
 class Performance {
  public:
-  Performance(const Suite& suite, const testing::TestSuite& tests) : stage_(suite.cluster) {
+  Performance(const Suite& suite, const testing::TestSuite& tests) : suite_(suite), stage_(suite.cluster), places_(suite.most_at_once) {
     if (suite.prepare) suite.prepare(stage_);
     for (const auto& options : suite.replicas) {
       const auto& replica = stage_.replicas.emplace_back(stage_.cluster, options);
@@ -41,18 +52,33 @@ class Performance {
     for (int index = 0; index < tests.total_test_count(); ++index) {
       if (tests.GetTestInfo(index)->should_run()) selected.insert(tests.GetTestInfo(index)->name());
     }
-    const auto policy = suite.one_at_a_time ? std::launch::deferred : std::launch::async;
     for (const auto& test : suite.cases) {
       if (!selected.contains(test.name)) continue;
-      const auto ns = namespace_for(outcomes_.size(), test.name);
-      outcomes_[test.name] = std::async(policy, play_case, std::ref(stage_), ns, test);
+      const bool is_alone = suite.one_at_a_time || test.runs_alone;
+      outcomes_[test.name] =
+          std::async(is_alone ? std::launch::deferred : std::launch::async, &Performance::play,
+                     this, namespace_for(outcomes_.size(), test.name), test);
     }
   }
 
   std::string await_outcome(const std::string& name) { return outcomes_.at(name).get(); }
 
  private:
+  std::string play(const std::string& ns, const Case& test) {
+    places_.acquire();
+    const std::shared_ptr<void> place{nullptr, [this](void*) { places_.release(); }};
+    Scenario scenario{stage_, ns};
+    auto failure = failure_of(scenario, [&] {
+      test.play(scenario);
+      for (const auto& replica : stage_.replicas) replica.process().expect_running();
+    });
+    if (suite_.clean_up) failure += failure_of(scenario, [&] { suite_.clean_up(scenario); });
+    return failure;
+  }
+
+  const Suite& suite_;
   Stage stage_;
+  std::counting_semaphore<> places_;
   std::map<std::string, std::future<std::string>> outcomes_;
 };
 
@@ -86,10 +112,14 @@ class EndToEnd : public testing::Test {
 }  // namespace
 
 int run_suites(const std::vector<Suite>& suites) {
+  const int version = api_server_version();
   for (const auto& suite : suites) {
-    for (const auto& test : suite.cases) {
+    auto cases = suite.cases;
+    std::ranges::stable_partition(cases, std::not_fn(&Case::runs_alone));
+    for (const auto& test : cases) {
+      if (!suite.versions.has(version) || !test.versions.has(version)) continue;
       testing::RegisterTest(suite.name.c_str(), test.name.c_str(), nullptr, nullptr, __FILE__,
-                            __LINE__, [&] { return new EndToEnd{suite, test.name}; });
+                            __LINE__, [&suite, name = test.name] { return new EndToEnd{suite, name}; });
     }
   }
   return RUN_ALL_TESTS();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -8,34 +9,67 @@
 
 namespace plumb::e2e {
 
+/// Minor versions of the API server, such as the 29 of 1.29.4.
+struct Versions {
+  int least = 0;
+  int most = std::numeric_limits<int>::max();
+
+  bool has(int version) const { return least <= version && version <= most; }
+};
+
+inline constexpr Versions with_resizes{.least = 33};
+inline constexpr Versions without_resizes{.most = 32};
+inline constexpr Versions with_pod_level_resources{.least = 34};
+
+/// Those on which a VPA in that mode does what its name says.
+inline Versions versions_for(std::string_view mode) {
+  return mode.starts_with("InPlace") ? with_resizes : Versions{};
+}
+
 struct Case {
   std::string name;
   std::function<void(Scenario&)> play;
+  Versions versions;
+  /// It needs the cluster to itself, and so runs after the others.
+  bool runs_alone = false;
 };
 
 /// Tests that share one cluster, and the replicas of Plumb that serve them all.
 struct Suite {
   std::string name;
-  sandbox::SandboxOptions cluster;
+  Versions versions;
+  /// With room for the pods of all its cases at once.
+  sandbox::SandboxOptions cluster{.nodes = {.count = 16}};
   /// Runs before the replicas start.
   std::function<void(Stage&)> prepare;
   std::vector<ReplicaOptions> replicas;
-  /// For cases that disturb the whole cluster. Otherwise all run at once.
+  /// Runs after each case, whatever its outcome.
+  std::function<void(const Scenario&)> clean_up;
+  /// For cases that disturb the whole cluster. Otherwise they run side by side.
   bool one_at_a_time = false;
+  std::ptrdiff_t most_at_once = 1000;
   std::vector<Case> cases;
 
-  void add(std::string case_name, std::function<void(Scenario&)> play) {
-    cases.push_back({std::move(case_name), std::move(play)});
+  void add(std::string case_name, std::function<void(Scenario&)> play, Versions needed = {}) {
+    cases.push_back({std::move(case_name), std::move(play), needed});
   }
 
-  /// One case for each row of a table.
+  void add_alone(std::string case_name, std::function<void(Scenario&)> play, Versions needed = {}) {
+    cases.push_back({std::move(case_name), std::move(play), needed, true});
+  }
+
+  /// One case for each row of a table. A row may have `versions` of its own.
   template <class Row>
-  void add_rows(const std::vector<Row>& rows, void (*play)(Scenario&, const Row&)) {
-    for (const auto& row : rows) add(row.name, [row, play](Scenario& it) { play(it, row); });
+  void add_rows(const std::vector<Row>& rows, void (*play)(Scenario&, const Row&), Versions needed = {}) {
+    for (const auto& row : rows) {
+      if constexpr (requires { row.versions; }) needed = row.versions;
+      add(row.name, [row, play](Scenario& it) { play(it, row); }, needed);
+    }
   }
 };
 
-/// Makes a GoogleTest of each case, and runs those that the command line selects.
+/// Makes a GoogleTest of each case that the API server's version allows, and runs those that the
+/// command line selects.
 int run_suites(const std::vector<Suite>& suites);
 
 inline const sandbox::Flags every_gate{

@@ -99,6 +99,30 @@ std::string with_sidecar(std::string_view cpu, std::string_view memory) {
   return fmt::format(R"("initContainers": [{}])", sidecar.dump());
 }
 
+std::string add_pool_node(const Scenario& it, const std::string& memory, bool is_reserved) {
+  static std::atomic<int> added = 0;
+  const auto name = fmt::format("node-pool-{}-{}", ++added, memory.substr(0, memory.find('G')));
+  Document node{
+      {"metadata", {{"name", name}, {"labels", {{"pool", it.ns().view()}, {"size", memory}}}}},
+      {"status", {{"allocatable", {{"cpu", "16"}, {"memory", memory}, {"pods", "110"}}}}}};
+  auto& taints = node["spec"]["taints"];
+  taints.push_back({{"key", "pool"}, {"value", it.ns().view()}, {"effect", "NoSchedule"}});
+  if (is_reserved) taints.push_back({{"key", "reserved"}, {"effect", "NoSchedule"}});
+  it.admin().create(kinds::node.path(), node);
+  return kinds::node.path({.name = Name{name}}, "");
+}
+
+std::string in_own_pool(const Scenario& it) {
+  return fmt::format(
+      R"("nodeSelector": {{"pool": "{0}"}}, "tolerations": [{{"key": "pool", "value": "{0}"}}])",
+      it.ns());
+}
+
+void pretend_nodes_come_on_demand(Stage& stage) {
+  stage.cluster.admin().patch(kinds::node.path({.name = Name{"node-0"}}, ""),
+                              members(R"("metadata": {"labels": {"karpenter.sh/nodepool": "all"}})"));
+}
+
 void forget_vpas(const Scenario& it) {
   for (const auto& vpa : field(it.admin().get(kinds::vpa.path()), "/items")) {
     const auto& meta = vpa["metadata"];

@@ -29,6 +29,16 @@ void scale_on_cpu(const Scenario& it, const Workload& workload);
 /// For `Workload::spec`: a native sidecar named `proxy`, with these requests.
 std::string with_sidecar(std::string_view cpu, std::string_view memory);
 
+/// A node of 16 CPUs for this scenario alone. Its label `pool` and its taint have the namespace as
+/// value, and its label `size` the memory. Returns its path.
+std::string add_pool_node(const Scenario& it, const std::string& memory, bool is_reserved = false);
+
+/// For `Workload::spec`: the pods run on such nodes only.
+std::string in_own_pool(const Scenario& it);
+
+/// Labels a node as Karpenter does, so that Plumb evicts pods for which no node has room yet.
+void pretend_nodes_come_on_demand(Stage& stage);
+
 /// Deletes every VPA in the cluster, so that what earlier cases left undone stays so.
 void forget_vpas(const Scenario& it);
 

@@ -25,10 +25,7 @@ void crashes_keep_peaks_and_bumps(Scenario& it) {
   it.deploy(greedy);
   it.autoscale(greedy, {"Off"});
   it.await_target(steady_target, greedy.name);
-  it.set_usage(greedy, "cpu=500m,memory=2Gi");
-  it.await_pods(greedy, "was killed",
-                [](const Pod& pod) { return pod.containers[0].oom_kill.has_value(); });
-  it.set_usage(greedy, steady_usage);
+  it.kill_after(*it.pods(greedy).front(), 1min);
   wait_until("the bump is saved", [&] { return saved_bump(it, greedy) > Amount{}; });
   const auto bump = saved_bump(it, greedy);
   kube::ResourceList target;

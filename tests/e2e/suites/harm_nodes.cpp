@@ -13,25 +13,6 @@ Workload hungry_workload(std::string spec = {}) {
           .spec = std::move(spec)};
 }
 
-/// A node for this scenario alone. Its label `pool` and its taint have the namespace as value.
-std::string add_pool_node(const Scenario& it, const std::string& memory, bool is_reserved = false) {
-  const auto name = fmt::format("{}-{}", it.ns(), memory.substr(0, memory.find('G')));
-  Document node{
-      {"metadata", {{"name", name}, {"labels", {{"pool", it.ns().view()}, {"size", memory}}}}},
-      {"status", {{"allocatable", {{"cpu", "16"}, {"memory", memory}}}}}};
-  auto& taints = node["spec"]["taints"];
-  taints.push_back({{"key", "pool"}, {"value", it.ns().view()}, {"effect", "NoSchedule"}});
-  if (is_reserved) taints.push_back({{"key", "reserved"}, {"effect", "NoSchedule"}});
-  it.admin().create(kinds::node.path(), node);
-  return kinds::node.path({.name = Name{name}}, "");
-}
-
-std::string in_own_pool(const Scenario& it) {
-  return fmt::format(
-      R"("nodeSelector": {{"pool": "{0}"}}, "tolerations": [{{"key": "pool", "value": "{0}"}}])",
-      it.ns());
-}
-
 void await_cap(const Scenario& it, const std::string& memory) {
   const auto room = kube::amount_in(size_from("/" + memory), Resource::memory).value;
   wait_until("the memory targets add up to " + memory, [&] {
@@ -52,7 +33,9 @@ void watch_hungry_pods(const Scenario& it, std::string spec) {
 }
 
 void pod_is_capped_and_runs(Scenario& it) {
-  const auto web = hungry_workload();
+  // One for each pod, old or new.
+  for (int node = 0; node < 4; ++node) add_pool_node(it, "8Gi");
+  const auto web = hungry_workload(in_own_pool(it));
   it.deploy(web);
   it.autoscale(web, {});
   await_cap(it, "8Gi");
@@ -133,7 +116,7 @@ void removed_node_is_remembered(Scenario& it) {
 }
 
 void no_eligible_node_is_no_cap(Scenario& it) {
-  watch_hungry_pods(it, in_own_pool(it));
+  watch_hungry_pods(it, in_own_pool(it) + R"(, "nodeName": "node-0")");
   const auto vpa = it.await_recommendation();
   expect(recommended(vpa, "target").memory > size_from("/5Gi").memory, "the target is capped");
   expect_equal("the condition", condition_of(vpa, "CappedByNodeSize"), "");
@@ -154,7 +137,8 @@ void pending_pod_is_replaced(Scenario& it) {
 
 void add_node_cap_cases(Suite& suite) {
   suite.cluster.nodes.allocatable.memory = {std::int64_t{8} << 30};
-  suite.cluster.nodes.taken = {};
+  suite.cluster.nodes.count = 32;
+  suite.prepare = pretend_nodes_come_on_demand;
   suite.add("APodThatWouldFitNoNodeIsCappedAndRuns", pod_is_capped_and_runs);
   suite.add("ASidecarCountsTowardsTheCap", sidecar_counts_towards_the_cap);
   suite.add("SelectorsAndTaintsChooseTheLargestNode", selectors_and_taints_choose_the_node);

@@ -16,13 +16,6 @@ void await_more_memory_than(const Scenario& it, const Workload& workload, std::s
   });
 }
 
-void backdate_start(const Scenario& it, const Pod& pod, Duration by) {
-  auto statuses = it.admin().get(kinds::pod.path(pod.meta.key))["status"]["containerStatuses"];
-  statuses[0]["state"]["running"]["startedAt"] = kube::format_time(sandbox::now() - by);
-  it.admin().patch(kinds::pod.path(pod.meta.key, "status"),
-                   {{"status", {{"containerStatuses", statuses}}}});
-}
-
 /// How long after `since` the first request about `resource` reached the API server.
 Duration first_attempt_after(const Scenario& it, std::string_view resource, Time since) {
   std::optional<Time> first;
@@ -39,13 +32,12 @@ void old_container_is_mended_at_once(const Scenario& it, const std::string& mode
                                      std::string_view request) {
   const auto web = limited_workload();
   const auto victim = it.deploy(web).front();
-  backdate_start(it, *victim, 72h);
   it.autoscale(web, {mode});
   wait_until("Plumb has seen the VPA",
              [&] { return !condition_of(it.vpa(), "RecommendationProvided").empty(); });
 
   const auto killed = sandbox::now();
-  it.set_usage(*victim, "memory=1100Mi");
+  it.kill_after(*victim, 72h);
   const auto acted = first_attempt_after(it, request, killed);
   const auto raised = first_attempt_after(it, "verticalpodautoscalers/status", killed);
   fmt::print("From an OOM kill: {:.3f} s to the raised target, {:.3f} s to {}\n",
@@ -112,7 +104,11 @@ void bumps_end_at_a_named_cap(Scenario& it) {
   const auto web = limited_workload("memory=2Gi");
   it.autoscale(web, {"InPlaceOrRecreate", R"("maxAllowed": {"memory": "1500Mi"})"});
   it.create(kinds::deployment, workload_object(web));
-  it.await_requests(web, "100m/1500Mi");
+  wait_until("both pods are at the cap", [&] {
+    return std::ranges::count_if(it.pods(web), [](const PodPtr& pod) {
+             return requests_of(*pod) == size_from("100m/1500Mi");
+           }) == 2;
+  });
   await_hold(it, {"MemoryCapReached", "first", "maxAllowed"});
 }
 

@@ -66,7 +66,8 @@ void deleted_pod_returns_at_the_new_size(Scenario& it) {
 /// Advises a CPU target that the node answers with `state`.
 Pods advise_beyond_the_node(const Scenario& it, const std::string& mode, const std::string& cpu,
                             kube::ResizeState state) {
-  const Workload web{.replicas = 2};
+  add_pool_node(it, "8Gi");
+  const Workload web{.replicas = 2, .spec = in_own_pool(it)};
   auto before = it.deploy(web);
   it.autoscale(web, {mode}, {{.target = cpu, .lower_bound = "200m", .upper_bound = "200m"}});
   wait_until("the node puts off a resize",
@@ -87,9 +88,7 @@ void in_place_never_evicts(Scenario& it) {
 }
 
 void deferred_resize_is_given_its_time(Scenario& it) {
-  const auto whole_node =
-      kube::quantity_of(Resource::cpu, sandbox::NodeOptions{}.allocatable.cpu);
-  advise_beyond_the_node(it, "InPlaceOrRecreate", whole_node.str(), kube::ResizeState::deferred);
+  advise_beyond_the_node(it, "InPlaceOrRecreate", "16", kube::ResizeState::deferred);
   it.await_eviction();
   const auto waited = it.evictions().front().received - it.attempts("pods/resize").at(0).received;
   // A condition's time is cut to the second.

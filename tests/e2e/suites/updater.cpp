@@ -14,14 +14,17 @@ struct EvictionRow {
   std::string limit_range;
   Autoscaler autoscaler;
   std::vector<Advice> advice;
+  bool starts_with_kills = false;
 };
 
-Pods set_up_row(const Scenario& it, const EvictionRow& row) {
+Pods set_up_row(Scenario& it, const EvictionRow& row) {
   it.limit(row.limit_range);
   auto pods = it.deploy(row.workload);
-  if (!row.workload.usage.empty()) {
+  if (row.starts_with_kills) {
+    for (const auto& pod : pods) it.kill_after(*pod, 2s);
     pods = it.await_pods(row.workload, "has been OOM-killed",
                          [](const Pod& pod) { return pod.containers[0].oom_kill.has_value(); });
+    it.forget_history();
   }
   it.autoscale(row.workload, row.autoscaler, row.advice);
   return pods;
@@ -43,10 +46,11 @@ void leaves_pods_alone(Scenario& it, const EvictionRow& row) {
 EvictionRow out_of_memory_row(std::string name, int threshold_seconds) {
   return {
       .name = std::move(name),
-      .workload = {.containers = {{"100m/1Gi", "/1Gi"}}, .usage = "memory=1500Mi"},
+      .workload = {.containers = {{"100m/1Gi", "/1Gi"}}},
       .autoscaler = {.update_policy =
                          fmt::format(R"("evictAfterOOMSeconds": {})", threshold_seconds)},
-      .advice = {{.target = "100m/2Gi", .lower_bound = "100m/500Mi", .upper_bound = "100m/3Gi"}}};
+      .advice = {{.target = "100m/2Gi", .lower_bound = "100m/500Mi", .upper_bound = "100m/3Gi"}},
+      .starts_with_kills = true};
 }
 
 std::vector<EvictionRow> evicting_rows() {

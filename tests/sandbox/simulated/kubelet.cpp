@@ -2,198 +2,172 @@
 
 #include <algorithm>
 
-#include "tests/sandbox/client.hpp"
+#include "tests/sandbox/simulated/cgroups.hpp"
+#include "tests/sandbox/simulated/pod_status.hpp"
+#include "tests/sandbox/simulated/resize.hpp"
 
 namespace plumb::sandbox {
 namespace {
 
-using kube::ResizeState;
+using kube::ContainerRole;
 
-bool fits(const Pod& pod, const PerResource<Amount>& room, const PerResource<Amount>& taken = {}) {
-  return std::ranges::all_of(all_resources, [&](Resource resource) {
-    auto wanted = taken[resource].value;
-    for (const auto& container : pod.containers) {
-      if (!pod.runs.contains(container.name)) continue;
-      wanted += kube::amount_in(container.spec.requests, resource).value;
-    }
-    return wanted <= room[resource].value;
-  });
+constexpr Duration sync_period = 100ms;
+constexpr Duration time_to_notice_a_kill = 500ms;
+constexpr Duration time_to_restart = 300ms;
+constexpr Duration first_back_off = 2s;
+constexpr Duration longest_back_off = 30s;
+/// A run of this length ends a crash loop.
+constexpr Duration sound_run = 2min;
+/// A real kubelet now and then removes a dead container before it has reported it as `lastState`.
+constexpr std::int64_t restarts_for_each_lost_state = 5;
+
+bool is_restarted(const PodState& state, const ContainerState& container) {
+  if (state.has_failed || container.role == ContainerRole::init) return false;
+  return container.role == ContainerRole::sidecar || state.pod->restarts_containers;
 }
 
-void start_containers(Pod& pod, Time now) {
-  pod.started = now;
-  pod.phase = kube::PodPhase::running;
-  for (auto& container : pod.containers.edit()) container.applied = container.spec;
-  for (auto& [name, run] : pod.runs) run.started = now;
+void kill_on_demand(PodState& state, Time now) {
+  auto& first = *std::ranges::find(state.containers, ContainerRole::app, &ContainerState::role);
+  if (state.pod->killed_after == 0s || first.restarts > 0 || !first.is_alive()) return;
+  first.running()->since = now - state.pod->killed_after;
+  first.running()->killed = now;
 }
 
-void restart_container(Pod& pod, Run& run, Time now) {
-  run.started = now;
-  ++run.restarts;
-  pod.ready_since.reset();
-}
-
-bool resize_restarts(const kube::Container& container) {
-  return std::ranges::any_of(all_resources, [&](Resource resource) {
-    return container.restarts_on_resize[resource] &&
-           (container.spec.requests[resource] != container.current().requests[resource] ||
-            container.spec.limits[resource] != container.current().limits[resource]);
-  });
-}
-
-void apply_resize(Pod& pod, const NodeOptions& nodes, Time now) {
-  if (!fits(pod, nodes.allocatable, nodes.taken)) {
-    const auto state =
-        fits(pod, nodes.allocatable) ? ResizeState::deferred : ResizeState::infeasible;
-    if (std::exchange(pod.resize, state) != state) pod.resize_since = now;
+void observe_container(const PodState& state, ContainerState& container, Time now) {
+  if (auto* const exited = std::get_if<Exited>(&container.run)) {
+    exited->shows_back_off |= is_restarted(state, container) && container.back_off > 0s &&
+                              now >= exited->noticed + first_back_off;
+  }
+  auto* const run = container.running();
+  if (!run) return;
+  if (run->killed && now >= *run->killed + time_to_notice_a_kill) {
+    if (*run->killed - run->since >= sound_run) container.back_off = {};
+    container.run = Exited{{"OOMKilled", 137, run->since, *run->killed}, now};
     return;
   }
-  pod.resize = ResizeState::none;
-  for (auto& container : pod.containers.edit()) {
-    if (!pod.runs.contains(container.name)) continue;
-    if (resize_restarts(container)) restart_container(pod, pod.runs[container.name], now);
-    container.applied = container.spec;
-  }
+  const auto startup = state.pod->behaviours.at(container.name).startup;
+  run->has_started |= !startup || (!run->killed && now >= run->since + *startup);
+  run->is_ready = run->has_started && now >= run->since + state.pod->ready_after;
 }
 
-/// Returns when the next container is due to be killed.
-Time kill_greedy_containers(Pod& pod, Time now) {
-  auto next_kill = Time::max();
-  for (auto& container : pod.containers.edit()) {
-    if (!pod.runs.contains(container.name)) continue;
-    auto& run = pod.runs[container.name];
-    const auto& limit = container.current().limits.memory;
-    if (!limit || run.usage.memory <= limit) continue;
-    const Time due = run.started + std::min<Duration>((run.restarts + 1) * 2s, 30s);
-    if (now < due) {
-      next_kill = std::min(next_kill, due);
-      continue;
+void observe_readiness(PodState& state, Time now) {
+  const bool is_ready = std::ranges::all_of(state.containers, [](const ContainerState& container) {
+    return container.role == ContainerRole::init ||
+           (container.running() && container.running()->is_ready);
+  });
+  if (std::exchange(state.is_ready, is_ready) != is_ready) state.readiness_changed = now;
+}
+
+bool is_due_to_restart(const PodState& state, const ContainerState& container, Time now) {
+  const auto* const exited = std::get_if<Exited>(&container.run);
+  if (!exited || !is_restarted(state, container)) return false;
+  return container.back_off == 0s ||
+         (exited->shows_back_off && now >= exited->exit.finished + container.back_off);
+}
+
+void restart_container(ContainerState& container, Time now) {
+  container.previous = std::get<Exited>(container.run).exit;
+  if (++container.restarts % restarts_for_each_lost_state == 0) container.previous.reset();
+  container.back_off = std::clamp(container.back_off * 2, first_back_off, longest_back_off);
+  container.run = Running{now, container.allocated};
+}
+
+/// No container is created until the sidecars before it have passed their startup probes.
+void start_containers(PodState& state, Time now) {
+  bool may_create = true;
+  for (auto& container : state.containers) {
+    if (is_due_to_restart(state, container, now)) {
+      restart_container(container, now);
+      state.busy_until = now + time_to_restart;
+    } else if (may_create && std::holds_alternative<Uncreated>(container.run)) {
+      if (container.role == ContainerRole::init) {
+        container.run = Exited{{"Completed", 0, now, now}, now};
+      } else {
+        container.run = Running{now, container.allocated};
+      }
     }
-    container.oom_kill = {run.started, now, !pod.restarts_containers};
-    if (pod.restarts_containers) {
-      restart_container(pod, run, now);
-    } else {
-      pod.phase = kube::PodPhase::failed;
-      pod.ready_since.reset();
+    if (container.role == ContainerRole::sidecar) {
+      may_create &= container.running() && container.running()->has_started;
     }
   }
-  return next_kill;
 }
 
-/// Returns when the pod is due to become Ready.
-Time probe_readiness(Pod& pod, Time now) {
-  if (pod.ready_since || pod.has_finished()) return Time::max();
-  Time last_start;
-  for (const auto& [name, run] : pod.runs) last_start = std::max(last_start, run.started);
-  // The status has lost the fraction of the second in which the container started.
-  const Time due = pod.ready_after > 0s ? last_start + pod.ready_after + 1s : now;
-  if (now < due) return due;
-  pod.ready_since = now;
-  return Time::max();
+bool has_to_stop(const PodState& state) {
+  const auto may_run = [&](const ContainerState& container) {
+    return container.role == ContainerRole::app &&
+           (!std::holds_alternative<Exited>(container.run) || is_restarted(state, container));
+  };
+  return state.pod->meta.deleting || !state.eviction.empty() ||
+         std::ranges::none_of(state.containers, may_run);
 }
 
-Document encode_resources(const kube::Requirements& requirements) {
-  auto encoded = Document::object();
-  for (const auto resource : all_resources) {
-    const auto name = name_of(resource);
-    if (const auto& value = requirements.requests[resource])
-      encoded["requests"][name] = value->str();
-    if (const auto& value = requirements.limits[resource]) encoded["limits"][name] = value->str();
+void stop_pod(PodState& state, Time now) {
+  for (auto& container : state.containers) {
+    const auto* const run = container.running();
+    if (!run) continue;
+    Exit exit{"Error", 143, run->since, now};
+    if (run->killed) exit = {"OOMKilled", 137, run->since, now};
+    if (!state.eviction.empty()) exit = {"ContainerStatusUnknown", 137};
+    container.run = Exited{exit, now};
   }
-  return encoded;
+  state.resize_pending.reset();
+  state.resize_in_progress.reset();
+  state.has_failed = true;
 }
 
-Document encode_container(const Pod& pod, const kube::Container& container) {
-  const auto& run = pod.runs.at(container.name);
-  Document status{{"name", container.name.view()},
-                  {"ready", pod.ready_since.has_value()},
-                  {"started", !pod.has_finished()},
-                  {"restartCount", run.restarts},
-                  {"resources", encode_resources(container.current())},
-                  {"state", {{"running", {{"startedAt", kube::format_time(run.started)}}}}}};
-  if (const auto& kill = container.oom_kill) {
-    status[kill->is_current_state ? "state" : "lastState"] = {
-        {"terminated",
-         {{"reason", "OOMKilled"},
-          {"exitCode", 137},
-          {"startedAt", kube::format_time(kill->started)},
-          {"finishedAt", kube::format_time(kill->finished)}}}};
-  }
-  return status;
-}
-
-Document pod_condition(std::string_view type, bool holds, Time since,
-                       std::string_view reason = {}) {
-  return {{"type", type},
-          {"status", holds ? "True" : "False"},
-          {"reason", reason},
-          {"lastTransitionTime", kube::format_time(since)}};
-}
-
-Document encode_resize_condition(const Pod& pod) {
-  if (pod.resize == ResizeState::none) return {{"type", "PodResizePending"}, {"$patch", "delete"}};
-  auto pending = pod_condition("PodResizePending", true, pod.resize_since,
-                               pod.resize == ResizeState::deferred ? "Deferred" : "Infeasible");
-  pending["observedGeneration"] = pod.meta.generation;
-  return pending;
-}
-
-Document encode_running_status(const Pod& pod, Time now) {
-  const bool ready = pod.ready_since.has_value();
-  const auto since = pod.ready_since.value_or(now);
-  Document status{{"phase", pod.has_finished() ? "Failed" : "Running"},
-                  {"observedGeneration", pod.meta.generation},
-                  {"startTime", kube::format_time(*pod.started)},
-                  {"conditions",
-                   {pod_condition("Initialized", true, *pod.started),
-                    pod_condition("ContainersReady", ready, since),
-                    pod_condition("Ready", ready, since), encode_resize_condition(pod)}}};
-  for (const auto& container : pod.containers) {
-    if (!pod.runs.contains(container.name)) continue;
-    const bool is_app = container.role == kube::ContainerRole::app;
-    status[is_app ? "containerStatuses" : "initContainerStatuses"].push_back(
-        encode_container(pod, container));
-  }
-  return status;
-}
-
-kube::Request status_patch(const Pod& pod, const Document& status) {
-  const Document patch{{"metadata", {{"resourceVersion", pod.meta.version}}}, {"status", status}};
-  return {.method = kube::Method::patch,
-          .path = kube::kinds::pod.path(pod.meta.key, "status"),
-          .body = patch.dump(),
-          .content_type = kube::media::strategic_patch};
-}
-
-Step finish_deletion(const Pod& pod) {
-  if (pod.released) return {};
-  const Document options{{"gracePeriodSeconds", 0},
-                         {"preconditions", {{"uid", pod.meta.uid.view()}}}};
-  return {kube::Request{.method = kube::Method::remove,
-                        .path = kube::kinds::pod.path(pod.meta.key),
-                        .body = options.dump()}};
-}
-
-Step run_pod(const Pod& pod, const NodeOptions& nodes, Time now) {
-  auto next = pod;
-  if (!next.started) start_containers(next, now);
-  apply_resize(next, nodes, now);
-  const auto next_kill = kill_greedy_containers(next, now);
-  Step step{.look_again = std::min(next_kill, probe_readiness(next, now))};
-  if (next.containers != pod.containers || next.runs != pod.runs || next.resize != pod.resize ||
-      next.ready_since != pod.ready_since || pod.observed_generation != pod.meta.generation) {
-    step.request = status_patch(pod, encode_running_status(next, now));
-  }
-  return step;
+bool is_at_rest(const PodState& state) {
+  return state.is_ready && !state.resize_pending && !state.resize_in_progress &&
+         std::ranges::all_of(state.containers, [](const ContainerState& container) {
+           return container.role == ContainerRole::init || container.is_alive();
+         });
 }
 
 }  // namespace
 
-Name node_name(int index) { return Name{fmt::format("node-{}", index)}; }
+PodState admit_pod(PodPtr pod, Time now) {
+  PodState state{.pod = std::move(pod), .admitted = now, .readiness_changed = now};
+  state.generation = state.pod->meta.generation;
+  for (const auto& container : state.pod->containers) {
+    state.containers.push_back({container.name, container.role, container.spec});
+  }
+  std::ranges::stable_partition(
+      state.containers, [](const ContainerState& one) { return one.role != ContainerRole::app; });
+  state.cgroup = allocated_cgroup(state);
+  return state;
+}
 
-Step next_step(const Pod& pod, const NodeOptions& nodes, Time now) {
-  if (pod.meta.deleting) return finish_deletion(pod);
-  return pod.has_finished() || pod.node.empty() ? Step{} : run_pod(pod, nodes, now);
+Sync sync_pod(PodState& state, const SimulatedNode& node, const Residents& residents, Time now) {
+  kill_on_demand(state, now);
+  kill_greedy_containers(state, now);
+  if (now < state.busy_until) return {.look_again = state.busy_until};
+
+  Sync sync;
+  for (auto& container : state.containers) observe_container(state, container, now);
+  observe_readiness(state, now);
+  if (!state.has_failed) answer_resize(state, node, residents, now);
+  if (state.resize_in_progress && !awaits_actuation(state)) {
+    state.resize_in_progress.reset();
+    sync.events.push_back(
+        encode_pod_event(*state.pod, "Normal", "ResizeCompleted", "Pod resize completed", now));
+  }
+  if (auto status = encode_pod_status(state); status != state.written) {
+    sync.status = std::move(status);
+  }
+  if (state.has_failed) return sync;
+
+  if (has_to_stop(state)) {
+    stop_pod(state, now);
+    sync.look_again = now;
+    return sync;
+  }
+  if (state.resize_in_progress) {
+    actuate_resize(state, now);
+    state.busy_until = now + sync_period;
+  }
+  start_containers(state, now);
+  kill_greedy_containers(state, now);
+  if (!is_at_rest(state)) sync.look_again = now + sync_period;
+  return sync;
 }
 
 }  // namespace plumb::sandbox

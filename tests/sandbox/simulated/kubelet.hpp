@@ -1,33 +1,23 @@
 #pragma once
 
-#include <optional>
+#include "tests/sandbox/simulated/pod_state.hpp"
 
-#include "kube/client/request.hpp"
-#include "tests/sandbox/pod.hpp"
-
+// A simulated kubelet's work on one pod. It writes in the order of a real one of version 1.34, and
+// has its faults, but takes about a fifth of the time.
 namespace plumb::sandbox {
 
-/// All nodes are alike. Each pod is judged as if it had one to itself, but for the system's own
-/// pods, so that no test can crowd out another.
-struct NodeOptions {
-  int count = 1;
-  PerResource<Amount> allocatable{.cpu = {16'000}, .memory = {std::int64_t{64} << 30}};
-  /// What the system's pods request. A resize that needs this too is deferred.
-  PerResource<Amount> taken{.cpu = {100}, .memory = {std::int64_t{100} << 20}};
+PodState admit_pod(PodPtr pod, Time now);
+
+struct Sync {
+  /// If it differs from what has been written.
+  std::optional<Document> status;
+  std::vector<Document> events;
+  /// When there may be more to do, if the pod does not change first.
+  std::optional<Time> look_again;
 };
 
-Name node_name(int index);
-
-/// What a scheduler and a kubelet would do about a pod now.
-struct Step {
-  /// It has effect only on this version of the pod, or this pod.
-  std::optional<kube::Request> request;
-  /// When there will be more to do, if the pod does not change first.
-  Time look_again = Time::max();
-};
-
-/// Decides from the pod alone, so a lost or repeated event does no harm. A container that uses
-/// more memory than its limit is killed after 2 s, and lasts 2 s longer each time, up to 30 s.
-Step next_step(const Pod& pod, const NodeOptions& nodes, Time now);
+/// Reports what it finds, and then acts on it. So a status is always one step behind: the one that
+/// tells of a kill is written when the restart has begun.
+Sync sync_pod(PodState& state, const SimulatedNode& node, const Residents& residents, Time now);
 
 }  // namespace plumb::sandbox

@@ -1,25 +1,57 @@
 #include "tests/sandbox/simulated/simulated_nodes.hpp"
 
+#include <algorithm>
+
+#include "tests/sandbox/simulated/cgroups.hpp"
+#include "tests/sandbox/simulated/pressure.hpp"
 #include "tests/sandbox/wait.hpp"
 
 namespace plumb::sandbox {
 namespace {
 
-/// Sorts before any real time, so that repeated calls for one pod merge in the agenda.
-constexpr Time at_once{};
+constexpr Duration pause_after_a_failed_request = 500ms;
 
-Document node_object(const Name& name, const NodeOptions& options) {
+Document node_object(const std::string& name, const NodeOptions& options) {
   Document room{{"pods", "10000"}};
   for (const auto resource : all_resources) {
     room[name_of(resource)] = kube::quantity_of(resource, options.allocatable[resource]).str();
   }
   return {{"metadata",
-           {{"name", name.view()},
-            {"labels", {{"kubernetes.io/hostname", name.view()}, {"kubernetes.io/os", "linux"}}}}},
+           {{"name", name},
+            {"labels", {{"kubernetes.io/hostname", name}, {"kubernetes.io/os", "linux"}}}}},
           {"status",
            {{"capacity", room},
             {"allocatable", room},
             {"conditions", Document::array({{{"type", "Ready"}, {"status", "True"}}})}}}};
+}
+
+SimulatedNode decode_simulated_node(Document object) {
+  SimulatedNode node;
+  for (const auto resource : all_resources) {
+    const auto& room = object["status"]["allocatable"][name_of(resource)];
+    if (room.is_null()) continue;
+    node.allocatable[resource] =
+        kube::amount_of(resource, must(kube::Quantity::parse(room.get<std::string>())));
+  }
+  const auto& refusal = object["metadata"]["annotations"][refuses_resizes_annotation];
+  if (!refusal.is_null()) node.refusal = refusal;
+  return node;
+}
+
+kube::Request status_patch(const Pod& pod, const Document& status) {
+  const Document patch{{"metadata", {{"uid", pod.meta.uid.view()}}}, {"status", status}};
+  return {.method = kube::Method::patch,
+          .path = kube::kinds::pod.path(pod.meta.key, "status"),
+          .body = patch.dump(),
+          .content_type = kube::media::strategic_patch};
+}
+
+kube::Request final_deletion(const Pod& pod) {
+  const Document options{{"gracePeriodSeconds", 0},
+                         {"preconditions", {{"uid", pod.meta.uid.view()}}}};
+  return {.method = kube::Method::remove,
+          .path = kube::kinds::pod.path(pod.meta.key),
+          .body = options.dump()};
 }
 
 }  // namespace
@@ -28,89 +60,135 @@ SimulatedNodes::SimulatedNodes(const Client& client, PodMirror& pods, NodeOption
     : client_(client),
       pods_(pods),
       options_(options),
-      subscription_(pods.subscribe([this](const kube::ObjectKey& pod) { look_at(pod, at_once); })),
-      worker_([this](const std::stop_token& stop) {
-        while (const auto pod = await_next(stop)) tend(*pod);
-      }) {
+      agenda_([this](const kube::ObjectKey& pod) { tend(pod); }),
+      subscription_(
+          pods.subscribe([this](const kube::ObjectKey& pod) { agenda_.look_at(pod, now()); })) {
   for (int index = 0; index < options_.count; ++index) {
-    client_.create("/api/v1/nodes", node_object(node_name(index), options_));
+    client_.create(kube::kinds::node.path(), node_object(fmt::format("node-{}", index), options_));
   }
 }
 
 void SimulatedNodes::set_usage(const kube::ObjectKey& app, std::string_view usage) {
-  {
-    const std::scoped_lock lock{mutex_};
-    usage_by_app_[app] = must(parse_usage(usage));
-  }
-  for (const auto& pod : pods_.in(app.ns)) look_at(pod->meta.key, at_once);
+  const std::scoped_lock lock{mutex_};
+  usage_by_app_[app] = must(parse_usage(usage));
+  for (const auto& pod : pods_.in(app.ns)) agenda_.look_at(pod->meta.key, now());
 }
 
 std::optional<UsageReading> SimulatedNodes::read_usage(const PodPtr& pod) const {
-  if (!pod->started || !pod->is_live()) return std::nullopt;
-  UsageReading reading{now(), 15s};
-  const auto used = with_usage(pod);
-  for (auto [name, run] : used->runs) {
-    // No container is ever seen above its memory limit: it is killed first.
-    const auto& limit = pod->find(name)->current().limits.memory;
-    if (run.usage.memory && limit) run.usage.memory = std::min(run.usage.memory, limit);
-    if (run.usage != kube::ResourceList{}) reading.containers[name] = run.usage;
-  }
+  const std::scoped_lock lock{mutex_};
+  const auto* const state = state_of(*pod);
+  if (!state) return std::nullopt;
+  const UsageReading reading{now(), 15s, measure_usage(*state)};
   return reading.containers.empty() ? std::nullopt : std::optional{reading};
 }
 
 std::optional<Cgroup> SimulatedNodes::cgroup(const Pod& pod, const Name& container) const {
-  const auto* const found = pod.find(container);
-  if (!found) return std::nullopt;
-  Cgroup cgroup;
-  for (const auto resource : all_resources) {
-    if (const auto& limit = found->current().limits[resource])
-      cgroup.limits[resource] = kube::amount_of(resource, *limit);
-  }
-  return cgroup;
-}
-
-PodPtr SimulatedNodes::with_usage(PodPtr pod) const {
   const std::scoped_lock lock{mutex_};
-  const Name app{pod->labels.find("app").value_or("")};
-  const auto usage = usage_by_app_.find({pod->meta.key.ns, app});
-  if (usage == usage_by_app_.end()) return pod;
-  auto changed = std::make_shared<Pod>(*pod);
-  for (auto& [container, run] : changed->runs) run.usage = usage->second;
-  return changed;
-}
-
-void SimulatedNodes::look_at(const kube::ObjectKey& pod, Time when) {
-  const std::scoped_lock lock{mutex_};
-  agenda_.emplace(when, pod);
-  agenda_changed_.notify_one();
-}
-
-std::optional<kube::ObjectKey> SimulatedNodes::await_next(const std::stop_token& stop) {
-  std::unique_lock lock{mutex_};
-  const auto first_due = [&] { return agenda_.empty() ? Time::max() : agenda_.begin()->first; };
-  while (!stop.stop_requested()) {
-    const auto due = first_due();
-    if (due <= now()) return agenda_.extract(agenda_.begin()).value().second;
-    agenda_changed_.wait_until(lock, stop, std::min(due, now() + 1h),
-                               [&] { return first_due() < due; });
-  }
-  return std::nullopt;
+  const auto* const state = state_of(pod);
+  if (!state || state->has_failed) return std::nullopt;
+  if (container.empty()) return state->cgroup;
+  const auto found = std::ranges::find(state->containers, container, &ContainerState::name);
+  if (found == state->containers.end() || !found->is_alive()) return std::nullopt;
+  return container_cgroup(*state, found->running()->actuated);
 }
 
 void SimulatedNodes::tend(const kube::ObjectKey& key) {
   const auto pod = pods_.find(key);
-  if (!pod) return;
-  auto step = next_step(*with_usage(pod), options_, now());
-  if (step.look_again != Time::max()) look_at(key, step.look_again);
-  if (!step.request) return;
-
-  // After a success, a conflict or a deletion, the watch brings the pod round again.
-  const auto response = client_.send(std::move(*step.request));
-  if (response.is_transient()) {
-    look_at(key, now() + 500ms);
-  } else if (!response.ok() && !response.is_conflict() && !response.is_not_found()) {
-    fmt::print(stderr, "the node cannot run pod {}: {}\n", key, response.body);
+  if (!pod) {
+    forget_if_gone(key);
+    return;
   }
+  const auto node = find_node(pod);
+  const bool has_stopped = !node || run_pod(pod, *node);
+  if (has_stopped && pod->meta.deleting && !pod->released) send_for(key, final_deletion(*pod));
+}
+
+// The mirror is also empty for a while after its watch has broken.
+void SimulatedNodes::forget_if_gone(const kube::ObjectKey& key) {
+  if (client_.send({.path = kube::kinds::pod.path(key)}).is_not_found()) {
+    const std::scoped_lock lock{mutex_};
+    states_.erase(key);
+  } else {
+    agenda_.look_at(key, now() + pause_after_a_failed_request);
+  }
+}
+
+std::optional<SimulatedNode> SimulatedNodes::find_node(const PodPtr& pod) {
+  if (pod->node.empty()) return std::nullopt;
+  {
+    const std::scoped_lock lock{mutex_};
+    if (const auto known = nodes_.find(pod->node); known != nodes_.end()) return known->second;
+  }
+  const auto response = client_.send({.path = kube::kinds::node.path({.name = pod->node}, "")});
+  if (response.is_transient()) agenda_.look_at(pod->meta.key, now() + pause_after_a_failed_request);
+  if (!response.ok()) return std::nullopt;
+  const std::scoped_lock lock{mutex_};
+  return nodes_[pod->node] = decode_simulated_node(Document::parse(response.body));
+}
+
+bool SimulatedNodes::run_pod(const PodPtr& pod, const SimulatedNode& node) {
+  const auto& key = pod->meta.key;
+  std::unique_lock lock{mutex_};
+  if (!state_of(*pod)) {
+    if (!pod->is_live()) return true;
+    states_[key] = admit_pod(pod, now());
+  }
+  // Only the thread that tends a pod removes its state.
+  auto& state = states_.at(key);
+  state.pod = with_usage(pod);
+  auto sync = sync_pod(state, node, residents_of(pod->node), now());
+  if (sync.look_again) agenda_.look_at(key, *sync.look_again);
+  if (options_.evicts_under_pressure) {
+    if (auto* const victim = choose_pressure_victim(node, residents_of(pod->node))) {
+      sync.events.push_back(evict_for_memory(*victim, now()));
+      agenda_.look_at(victim->pod->meta.key, now());
+    }
+  }
+  lock.unlock();
+
+  // As with a real kubelet, an event may come before the status that it tells of, or be lost.
+  for (const auto& event : sync.events) {
+    const Name ns{event["involvedObject"].value("namespace", "")};
+    client_.send(
+        {.method = kube::Method::post, .path = kube::kinds::event.path(ns), .body = event.dump()});
+  }
+  if (sync.status && !send_for(key, status_patch(*pod, *sync.status))) return false;
+  lock.lock();
+  if (sync.status) state.written = std::move(*sync.status);
+  return field(state.written, "/phase") == "Failed";
+}
+
+bool SimulatedNodes::send_for(const kube::ObjectKey& pod, kube::Request request) {
+  const auto response = client_.send(std::move(request));
+  if (response.is_transient() || response.is_conflict()) {
+    agenda_.look_at(pod, now() + pause_after_a_failed_request);
+  } else if (!response.ok() && !response.is_not_found()) {
+    fmt::print(stderr, "the node cannot run pod {}: {}\n", pod, response.body);
+  }
+  return response.ok();
+}
+
+PodPtr SimulatedNodes::with_usage(PodPtr pod) const {
+  const Name app{pod->labels.find("app").value_or("")};
+  const auto usage = usage_by_app_.find({pod->meta.key.ns, app});
+  if (usage == usage_by_app_.end()) return pod;
+  auto changed = std::make_shared<Pod>(*pod);
+  for (auto& [container, behaviour] : changed->behaviours) behaviour.usage = usage->second;
+  return changed;
+}
+
+const PodState* SimulatedNodes::state_of(const Pod& pod) const {
+  const auto found = states_.find(pod.meta.key);
+  const bool is_it = found != states_.end() && found->second.pod->meta.uid == pod.meta.uid;
+  return is_it ? &found->second : nullptr;
+}
+
+Residents SimulatedNodes::residents_of(const Name& node) {
+  Residents residents;
+  for (auto& [key, state] : states_) {
+    if (state.pod->node == node && !state.has_failed) residents.push_back(&state);
+  }
+  return residents;
 }
 
 }  // namespace plumb::sandbox
