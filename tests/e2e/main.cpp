@@ -5,6 +5,7 @@
 #include "tests/e2e/explain/explain.hpp"
 #include "tests/e2e/harm/cases.hpp"
 #include "tests/e2e/install/install.hpp"
+#include "tests/e2e/node/node.hpp"
 #include "tests/e2e/suites/suites.hpp"
 #include "tests/e2e/tracing/tracing.hpp"
 
@@ -15,6 +16,7 @@ int main(int argc, char** argv) {
                      operation_suite(), harm_suite(),     notices_suite(),     oom_suite(),
                      restraint_suite(), failover_suite(), explain_suite(),     inspection_suite(),
                      tracing_suite(),   add_ons_suite(),  install_suite(),     estimators_suite()};
+  for (const auto& suite : node_suites()) suites.push_back(suite);
 #ifdef PLUMB_UPSTREAM_MANIFESTS
   suites.push_back(upstream_suite(PLUMB_UPSTREAM_MANIFESTS));
 #endif

@@ -54,7 +54,8 @@ Pod decode_sandbox_pod(const kube::Json& object) {
   decode_behaviours(spec["containers"], annotations, pod);
   decode_behaviours(spec["initContainers"], annotations, pod);
   pod.ready_after = read_annotation(annotations[ready_after_annotation], kube::parse_duration, pod);
-  pod.killed_after = read_annotation(annotations[killed_after_annotation], kube::parse_duration, pod);
+  pod.killed_after =
+      read_annotation(annotations[killed_after_annotation], kube::parse_duration, pod);
   pod.status = object["status"].dump();
   pod.restarts_containers = spec["restartPolicy"].text() != "Never";
   pod.released = metadata["deletionGracePeriodSeconds"].integer() == 0;

@@ -12,7 +12,8 @@
 namespace plumb::sandbox {
 
 /// `cpu=500m,memory=50Mi,cache=80Mi`: what each of a pod's containers uses. Followed by a dot and
-/// a container's name, it is for that one alone. A simulated container with no usage has no metrics.
+/// a container's name, it is for that one alone. A simulated container with no usage has no
+/// metrics.
 inline constexpr std::string_view usage_annotation = "sandbox.plumb.vpa/usage";
 
 /// `5s`: the least time from when a pod's containers start until it is Ready. None, if absent.

@@ -189,7 +189,8 @@ Suite add_ons_suite() {
               .replicas = {{.default_timing = true}}};
   suite.cluster.nodes.count = 10;
   suite.cluster.nodes.allocatable.memory = {std::int64_t{32} << 30};
-  suite.add("AControllerIsResizedAheadOf500NodesAndBack", controller_is_resized_ahead_of_a_surge);
+  suite.add("AControllerIsResizedAheadOf500NodesAndBack", controller_is_resized_ahead_of_a_surge,
+            with_resizes);
   suite.add("TheQuietTimeOutlastsTheRecommender", quiet_time_outlasts_the_recommender);
   suite.add("PartialCachesGiveNoSize", partial_caches_give_no_size);
   suite.add("BadRulesChangeNothing", bad_rules_change_nothing);

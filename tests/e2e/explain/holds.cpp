@@ -17,6 +17,7 @@ struct HoldRow {
   Autoscaler autoscaler;
   std::string target;
   std::vector<std::string> words;
+  Versions versions;
 };
 
 void hold_is_named(Scenario& it, const HoldRow& row) {
@@ -35,12 +36,18 @@ std::vector<HoldRow> hold_rows() {
        "200m",
        {"EvictionRequirementsUnmet"}},
       {"AReplacementWithoutANode", {}, advised(), "9999", {"ToleranceUsed", "3 pods"}},
-      {"ASizeBeyondTheNode", {}, advised("InPlace"), "999", {"ResizeInfeasible", "node-"}},
+      {"ASizeBeyondTheNode",
+       {},
+       advised("InPlace"),
+       "999",
+       {"ResizeInfeasible", "node-"},
+       with_resizes},
       {"AResizeThatWouldChangeTheQosClass",
        {.containers = {{""}}},
        advised("InPlace"),
        "200m",
-       {"ResizeRefused", "QOS"}}};
+       {"ResizeRefused", "QOS"},
+       with_resizes}};
 }
 
 void deferred_resize_is_named(Scenario& it) {
@@ -180,7 +187,7 @@ void add_hold_cases(Suite& suite) {
   };
   suite.replicas.back().flags["ignored-vpa-object-namespaces"] = "gated,paced,powerless,mute";
   suite.add_rows(hold_rows(), hold_is_named);
-  suite.add("ADeferredResize", deferred_resize_is_named);
+  suite.add("ADeferredResize", deferred_resize_is_named, with_resizes);
   suite.add("APendingPod", pending_pod_is_named);
   suite.add("APodThatFillsANode", pod_that_fills_a_node_is_named);
   suite.add("AJobThatCanLoseNoMorePods", job_without_spare_failures_is_named);

@@ -83,9 +83,10 @@ void used_tolerance_names_the_stuck_pod(Scenario& it) {
 void capped_pod_without_a_node_is_named(Scenario& it) {
   add_pool_node(it, "9Gi");
   it.deploy({.name = "occupant", .replicas = 1, .spec = in_own_pool(it)});
-  const Workload web{.replicas = 2,
-                     .usage = "cpu=500m,memory=20Gi",
-                     .spec = fmt::format(R"("tolerations": [{{"key": "pool", "value": "{}"}}])", it.ns())};
+  const Workload web{
+      .replicas = 2,
+      .usage = "cpu=500m,memory=20Gi",
+      .spec = fmt::format(R"("tolerations": [{{"key": "pool", "value": "{}"}}])", it.ns())};
   it.deploy(web);
   it.autoscale(web, {});
   it.await_condition("UpdateHeld",
@@ -129,11 +130,13 @@ void older_size_is_no_failure(Scenario& it) {
 }  // namespace
 
 Suite notices_suite() {
-  Suite suite{.name = "Notices", .prepare = pretend_nodes_come_on_demand, .replicas = {{Command::run, {{"eviction-rate-limit", "0"}}}}};
+  Suite suite{.name = "Notices",
+              .prepare = pretend_nodes_come_on_demand,
+              .replicas = {{Command::run, {{"eviction-rate-limit", "0"}}}}};
   suite.cluster.nodes.allocatable.memory = {std::int64_t{8} << 30};
   suite.add("AMissingTargetIsToldInAConditionAnEventAndTheLog", missing_target_is_told);
   suite.add("AMistypedContainerGetsTheNearestName", mistyped_container_gets_the_nearest_name);
-  suite.add("AResizeIsToldOnTheVpa", resize_is_told_on_the_vpa);
+  suite.add("AResizeIsToldOnTheVpa", resize_is_told_on_the_vpa, with_resizes);
   suite.add("AHoldIsToldOnceHoweverOftenItIsTried", hold_stands_through_retries);
   suite.add("AUsedToleranceNamesTheStuckPod", used_tolerance_names_the_stuck_pod);
   suite.add("ACappedPodThatFindsNoNodeIsNamed", capped_pod_without_a_node_is_named);

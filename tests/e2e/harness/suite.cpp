@@ -40,7 +40,8 @@ std::string failure_of(const Scenario& scenario, const std::function<void()>& st
 /// A suite's cluster, with its selected cases under way.
 class Performance {
  public:
-  Performance(const Suite& suite, const testing::TestSuite& tests) : suite_(suite), stage_(suite.cluster), places_(suite.most_at_once) {
+  Performance(const Suite& suite, const testing::TestSuite& tests)
+      : suite_(suite), stage_(suite.cluster), places_(suite.most_at_once) {
     if (suite.prepare) suite.prepare(stage_);
     for (const auto& options : suite.replicas) {
       const auto& replica = stage_.replicas.emplace_back(stage_.cluster, options);
@@ -119,7 +120,8 @@ int run_suites(const std::vector<Suite>& suites) {
     for (const auto& test : cases) {
       if (!suite.versions.has(version) || !test.versions.has(version)) continue;
       testing::RegisterTest(suite.name.c_str(), test.name.c_str(), nullptr, nullptr, __FILE__,
-                            __LINE__, [&suite, name = test.name] { return new EndToEnd{suite, name}; });
+                            __LINE__,
+                            [&suite, name = test.name] { return new EndToEnd{suite, name}; });
     }
   }
   return RUN_ALL_TESTS();

@@ -60,7 +60,8 @@ struct Suite {
 
   /// One case for each row of a table. A row may have `versions` of its own.
   template <class Row>
-  void add_rows(const std::vector<Row>& rows, void (*play)(Scenario&, const Row&), Versions needed = {}) {
+  void add_rows(const std::vector<Row>& rows, void (*play)(Scenario&, const Row&),
+                Versions needed = {}) {
     for (const auto& row : rows) {
       if constexpr (requires { row.versions; }) needed = row.versions;
       add(row.name, [row, play](Scenario& it) { play(it, row); }, needed);

@@ -119,8 +119,9 @@ std::string in_own_pool(const Scenario& it) {
 }
 
 void pretend_nodes_come_on_demand(Stage& stage) {
-  stage.cluster.admin().patch(kinds::node.path({.name = Name{"node-0"}}, ""),
-                              members(R"("metadata": {"labels": {"karpenter.sh/nodepool": "all"}})"));
+  stage.cluster.admin().patch(
+      kinds::node.path({.name = Name{"node-0"}}, ""),
+      members(R"("metadata": {"labels": {"karpenter.sh/nodepool": "all"}})"));
 }
 
 void forget_vpas(const Scenario& it) {

@@ -172,10 +172,10 @@ void running_pod_can_still_be_updated(Scenario& it) {
 
 Suite admission_suite() {
   Suite suite{.name = "Admission", .replicas = {{Command::admission_controller, every_gate}}};
-  for (const auto& rows :
-       {request_rows(), container_range_rows(), pod_range_rows(), boost_rows()}) {
+  for (const auto& rows : {request_rows(), container_range_rows(), pod_range_rows()}) {
     suite.add_rows(rows, admits_as_expected);
   }
+  suite.add_rows(boost_rows(), admits_as_expected, with_resizes);
   suite.add("ARunningPodCanBeUpdatedAfterTheAdviceChanges", running_pod_can_still_be_updated);
   add_review_cases(suite);
   return suite;

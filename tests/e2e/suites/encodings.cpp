@@ -93,7 +93,8 @@ void both_encodings_give_one_pod(Scenario& it) {
 }  // namespace
 
 void add_encoding_cases(Suite& suite) {
-  suite.add("APodReadsTheSameFromProtobufAsFromJson", both_encodings_give_one_pod);
+  suite.add("APodReadsTheSameFromProtobufAsFromJson", both_encodings_give_one_pod,
+            with_pod_level_resources);
 }
 
 }  // namespace plumb::e2e

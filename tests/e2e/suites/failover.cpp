@@ -147,7 +147,11 @@ void successor_keeps_to_the_budget(Scenario& it) {
   });
   it.autoscale(slow, {});
   it.advise(slow, {{"200m/200Mi"}});
-  wait_until("half of the pods are evicted", [&] { return it.evictions().size() >= 2; });
+  // A replacement whose review died with the leader would be unsized, and so be evicted in turn.
+  wait_until("half of the pods are replaced", [&] {
+    return std::ranges::count_if(it.pods(slow),
+                                 [](const PodPtr& pod) { return pod->ready_after > 0s; }) >= 2;
+  });
 
   drill.leader().process().signal(SIGKILL);
   wait_until("the new leader holds pods back",

@@ -178,15 +178,17 @@ void sidecar_is_sized_only_if_named(const Scenario& it, bool is_named) {
 Suite harm_suite() {
   Suite suite{.name = "Harm", .replicas = {{Command::run, {{"eviction-rate-limit", "0"}}}}};
   for (const std::string mode : {"Recreate", "InPlaceOrRecreate"}) {
-    suite.add("AFullQuotaHoldsUpdatesAndRefusesNoPodIn" + mode,
-              [mode](Scenario& it) { full_quota_holds_updates(it, mode); });
+    suite.add(
+        "AFullQuotaHoldsUpdatesAndRefusesNoPodIn" + mode,
+        [mode](Scenario& it) { full_quota_holds_updates(it, mode); }, versions_for(mode));
   }
   suite.add("AQuotaWithRoomForSomeLosesNoPod", quota_with_room_for_some_loses_no_pod);
   suite.add("ABurstOfPodsIsSizedWhileTheQuotaLasts", burst_of_pods_is_sized_while_the_quota_lasts);
   suite.add("ALimitRatioHoldsUpdatesAndRefusesNoPod", limit_ratio_holds_updates);
-  suite.add("ACrashLoopBehindABudgetIsResized", crash_loop_is_resized_past_its_budget);
+  suite.add("ACrashLoopBehindABudgetIsResized", crash_loop_is_resized_past_its_budget,
+            with_resizes);
   suite.add("ACrashLoopThatCannotBeEvictedNamesItsBudget", crash_loop_names_its_budget);
-  suite.add("AMemoryLimitBelowUseIsNotSent", limit_below_use_is_not_sent);
+  suite.add("AMemoryLimitBelowUseIsNotSent", limit_below_use_is_not_sent, with_resizes);
   suite.add("AnHpaOnTheSameResourceIsReported", hpa_is_reported);
   suite.add("APausedVpaUpdatesNothing", [](Scenario& it) {
     pause_holds_until_it_is_lifted(it, it.path(kinds::vpa), "the VPA");

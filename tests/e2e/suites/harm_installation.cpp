@@ -132,7 +132,7 @@ void single_roles_say_what_they_lack(Scenario& it) {
 void add_installation_cases(Suite& suite) {
   suite.add("AFloorMendsOnePodInTwentyAndSurvivesARestart", floor_mends_one_pod_in_twenty);
   suite.add("FlagsYieldToAnHpaSizeSidecarsAndStateALargerNode", flags_widen_what_is_done);
-  suite.add("ADryRunSaysWhatItWouldDoAndWritesNothing", dry_run_writes_nothing);
+  suite.add("ADryRunSaysWhatItWouldDoAndWritesNothing", dry_run_writes_nothing, with_resizes);
   suite.add("SingleRolesSayWhatTheyLackAndKeepUpstreamsNumbers", single_roles_say_what_they_lack);
 }
 

@@ -118,15 +118,17 @@ Suite oom_suite() {
   Suite suite{.name = "Oom",
               .prepare = [](Stage& stage) { stage.cluster.metrics.set_down(true); },
               .replicas = {{.default_timing = true}}};
-  suite.add("AnOldContainerIsResizedAtOnce", [](Scenario& it) {
-    old_container_is_mended_at_once(it, "InPlaceOrRecreate", "pods/resize");
-  });
+  suite.add(
+      "AnOldContainerIsResizedAtOnce",
+      [](Scenario& it) { old_container_is_mended_at_once(it, "InPlaceOrRecreate", "pods/resize"); },
+      with_resizes);
   suite.add("AnOldContainerIsReplacedAtOnce",
             [](Scenario& it) { old_container_is_mended_at_once(it, "Recreate", "pods/eviction"); });
   suite.add("AJobThatLivesForSecondsGetsMoreNextTime", short_job_gets_more_next_time);
   for (const std::string mode : {"Recreate", "InPlaceOrRecreate"}) {
-    suite.add("BumpsRepeatUntilThePodRunsIn" + mode,
-              [mode](Scenario& it) { bumps_repeat_until_it_runs(it, mode); });
+    suite.add(
+        "BumpsRepeatUntilThePodRunsIn" + mode,
+        [mode](Scenario& it) { bumps_repeat_until_it_runs(it, mode); }, versions_for(mode));
   }
   suite.add("TheFirstPodOfAStatefulSetIsMendedThoughAlone", first_pod_of_a_stateful_set_is_mended);
   suite.add("TheFirstPodOfARolloutIsMendedThoughAlone", first_pod_of_a_rollout_is_mended);

@@ -188,7 +188,7 @@ void evictions_are_paced_fairly(Scenario& it) {
 
 Suite restraint_suite() {
   Suite suite{.name = "Restraint", .one_at_a_time = true};
-  suite.add_rows(outage_rows(), outage_stops_evictions_alone);
+  suite.add_rows(outage_rows(), outage_stops_evictions_alone, with_resizes);
   suite.add("ABackOffSurvivesAFailover", backoff_survives_a_failover);
   suite.add("FailuresInThreeNamespacesPauseAllUntilACanarySucceeds", breaker_waits_for_a_canary);
   suite.add("EvictionsArePacedFairlyWithOomVictimsFirst", evictions_are_paced_fairly);

@@ -109,12 +109,16 @@ void boost_without_a_way_down_is_announced(Scenario& it) {
 
 void add_in_place_cases(Suite& suite) {
   suite.replicas.back().flags["in-place-deferred-timeout"] = kube::format_duration(deferral_limit);
-  suite.add_rows(resize_rows(), resizes_the_same_pods);
-  suite.add("ABoostWithoutAWayDownIsAnnounced", boost_without_a_way_down_is_announced);
-  suite.add("ADeletedPodReturnsAtTheResizedSize", deleted_pod_returns_at_the_new_size);
-  suite.add("AnInfeasibleResizeFallsBackToEviction", infeasible_resize_falls_back_to_eviction);
-  suite.add("InPlaceNeverEvictsNorRepeatsAnInfeasibleResize", in_place_never_evicts);
-  suite.add("ADeferredResizeGetsItsTimeBeforeEviction", deferred_resize_is_given_its_time);
+  suite.add_rows(resize_rows(), resizes_the_same_pods, with_resizes);
+  suite.add("ABoostWithoutAWayDownIsAnnounced", boost_without_a_way_down_is_announced,
+            with_resizes);
+  suite.add("ADeletedPodReturnsAtTheResizedSize", deleted_pod_returns_at_the_new_size,
+            with_resizes);
+  suite.add("AnInfeasibleResizeFallsBackToEviction", infeasible_resize_falls_back_to_eviction,
+            with_resizes);
+  suite.add("InPlaceNeverEvictsNorRepeatsAnInfeasibleResize", in_place_never_evicts, with_resizes);
+  suite.add("ADeferredResizeGetsItsTimeBeforeEviction", deferred_resize_is_given_its_time,
+            with_resizes);
 }
 
 }  // namespace plumb::e2e

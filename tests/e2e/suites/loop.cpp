@@ -33,6 +33,7 @@ struct LoadRow {
   std::string name;
   Autoscaler autoscaler;
   Load load;
+  Versions versions;
 };
 
 void requests_follow_the_load(Scenario& it, const LoadRow& row) {
@@ -50,8 +51,8 @@ std::vector<LoadRow> load_rows() {
   const Load memory{"cpu=10m,memory=1Gi", "/900Mi", "/4000Mi"};
   return {{"CpuFollowsTheLoadByEviction", {"Recreate"}, cpu},
           {"MemoryFollowsTheLoadByEviction", {"Recreate"}, memory},
-          {"CpuFollowsTheLoadInPlace", {"InPlaceOrRecreate"}, cpu},
-          {"MemoryFollowsTheLoadInPlace", {"InPlaceOrRecreate"}, memory},
+          {"CpuFollowsTheLoadInPlace", {"InPlaceOrRecreate"}, cpu, with_resizes},
+          {"MemoryFollowsTheLoadInPlace", {"InPlaceOrRecreate"}, memory, with_resizes},
           {"TheDefaultRecommenderCanBeNamed", {.recommender = "default"}, cpu}};
 }
 
@@ -195,7 +196,7 @@ Suite loop_suite() {
   });
   suite.add("WithoutUsageNothingIsRecommendedOrEvicted",
             [](Scenario& it) { nothing_happens_beside_a_control(it, {}, {}); });
-  suite.add_rows(boost_life_rows(), boost_comes_and_goes);
+  suite.add_rows(boost_life_rows(), boost_comes_and_goes, with_resizes);
   suite.add("OomsRaiseMemoryUntilTheyStop", ooms_raise_memory_until_they_stop);
   return suite;
 }

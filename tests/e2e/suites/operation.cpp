@@ -149,7 +149,8 @@ Suite operation_suite() {
   suite.add("OnlyTheLeaderWritesAndTheStandbyTakesOver", standby_takes_over);
   suite.add("ALeaderThatIsCutOffGivesWayAndCanLeadAgain", cut_off_leader_gives_way);
   suite.add("AMetricsOutageWithdrawsNothing", metrics_outage_withdraws_nothing);
-  suite.add("NothingIsEvictedUntilTheWebhookHasItsLease", updater_waits_for_the_webhook);
+  suite.add("NothingIsEvictedUntilTheWebhookHasItsLease", updater_waits_for_the_webhook,
+            with_resizes);
   suite.add("NewCertificatesAreServedAndRegistered", certificates_are_reloaded);
   suite.add("ARestartOfTheControlPlaneIsSurvived", control_plane_restart_is_survived);
   return suite;

@@ -299,20 +299,26 @@ void useless_collector_costs_only_spans(Scenario& it, const sandbox::Port& colle
 Suite tracing_suite() {
   Suite suite{.name = "Tracing",
               .prepare = [](Stage& stage) { stage.cluster.metrics.set_down(true); }};
-  suite.add("OneTraceRunsFromAnOomKillToTheReplyToTheResize", oom_kill_is_traced_to_the_resize);
+  suite.add("OneTraceRunsFromAnOomKillToTheReplyToTheResize", oom_kill_is_traced_to_the_resize,
+            with_resizes);
   suite.add("TracingGoesOffWhenItsViewerIsKilled", tracing_ends_with_a_killed_viewer);
   suite.add("TheViewerSaysWhenItsReplicaLosesTheLead", viewer_tells_of_a_lost_lead);
   suite.add("ActorsAreShownAndMeasured", actors_are_shown_and_measured);
   suite.add("NeitherAGetNorAWebPageSwitchesTracing", only_a_deliberate_request_switches);
   suite.add("ACollectorGetsEverySpanAndItsHeaderStaysSecret",
             collector_gets_spans_until_it_refuses);
-  suite.add("ADeadCollectorCostsOnlyCountedSpans",
-            [](Scenario& it) { useless_collector_costs_only_spans(it, it.stage().dead_port); });
-  suite.add("ASilentCollectorCostsOnlyCountedSpans", [](Scenario& it) {
-    const sandbox::Port silent;
-    expect(listen(silent.socket(), 16) == 0, "cannot listen on {}", silent.address());
-    useless_collector_costs_only_spans(it, silent);
-  });
+  suite.add(
+      "ADeadCollectorCostsOnlyCountedSpans",
+      [](Scenario& it) { useless_collector_costs_only_spans(it, it.stage().dead_port); },
+      with_resizes);
+  suite.add(
+      "ASilentCollectorCostsOnlyCountedSpans",
+      [](Scenario& it) {
+        const sandbox::Port silent;
+        expect(listen(silent.socket(), 16) == 0, "cannot listen on {}", silent.address());
+        useless_collector_costs_only_spans(it, silent);
+      },
+      with_resizes);
   return suite;
 }
 

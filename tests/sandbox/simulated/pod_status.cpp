@@ -50,13 +50,11 @@ Document encode_container_status(const Pod& pod, const ContainerState& container
                          {"limits", encode_resource_list(resources.limits)}};
   if (container.previous) status["lastState"] = encode_exit(*container.previous);
   if (run) {
-    status["state"]["running"]["startedAt"] =
-        kube::format_time(run->since);
+    status["state"]["running"]["startedAt"] = kube::format_time(run->since);
     return status;
   }
   const auto& exited = std::get<Exited>(container.run);
-  status[exited.shows_back_off ? "lastState" : "state"] =
-      encode_exit(exited.exit);
+  status[exited.shows_back_off ? "lastState" : "state"] = encode_exit(exited.exit);
   if (exited.shows_back_off) status["state"]["waiting"]["reason"] = "CrashLoopBackOff";
   return status;
 }

@@ -44,9 +44,10 @@ Document evict_for_memory(PodState& state, Time now) {
     if (used <= memory_request(container)) continue;
     offenders.push_back(container.name.view());
     usages.push_back(kube::quantity_of(Resource::memory, used).str());
-    state.eviction += fmt::format(
-        "Container {} was using {}, request is {}, has larger consumption of memory. ",
-        container.name, usages.back(), kube::quantity_of(Resource::memory, memory_request(container)));
+    state.eviction +=
+        fmt::format("Container {} was using {}, request is {}, has larger consumption of memory. ",
+                    container.name, usages.back(),
+                    kube::quantity_of(Resource::memory, memory_request(container)));
   }
   auto event = encode_pod_event(*state.pod, "Warning", "Evicted", state.eviction, now);
   event["metadata"]["annotations"] = {

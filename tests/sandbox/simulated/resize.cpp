@@ -39,8 +39,9 @@ std::optional<ResizeCondition> refusal_of(const PodState& state, const Simulated
   std::optional<ResizeCondition> deferral;
   for (const auto resource : memory_then_cpu) {
     const auto capacity = node.allocatable[resource].value;
-    const auto requested = pod_request(
-        state, resource, [&](const ContainerState& container) { return spec_of(state, container); });
+    const auto requested = pod_request(state, resource, [&](const ContainerState& container) {
+      return spec_of(state, container);
+    });
     if (requested > capacity) {
       return ResizeCondition{
           "Infeasible",
@@ -49,7 +50,8 @@ std::optional<ResizeCondition> refusal_of(const PodState& state, const Simulated
     }
     std::int64_t used = 0;
     for (const auto* other : residents) {
-      if (other != &state) used += pod_request(*other, resource, std::mem_fn(&ContainerState::allocated));
+      if (other != &state)
+        used += pod_request(*other, resource, std::mem_fn(&ContainerState::allocated));
     }
     if (requested + used <= capacity) continue;
     deferral = {
@@ -84,9 +86,10 @@ bool stop_containers_that_must_restart(PodState& state, Time now) {
     };
     if (!std::ranges::any_of(all_resources, must_restart)) continue;
     const auto run = *container.running();
-    container.run = Exited{run.killed ? Exit{"OOMKilled", 137, run.since, std::min(*run.killed, now)}
-                                      : Exit{"Completed", 0, run.since, now},
-                           now};
+    container.run =
+        Exited{run.killed ? Exit{"OOMKilled", 137, run.since, std::min(*run.killed, now)}
+                          : Exit{"Completed", 0, run.since, now},
+               now};
     container.back_off = {};
     has_stopped = true;
   }
@@ -96,11 +99,13 @@ bool stop_containers_that_must_restart(PodState& state, Time now) {
 /// Empty if no memory limit would fall to what is in use.
 std::string complaint_about_memory_in_use(const PodState& state) {
   std::vector<std::string> complaints;
-  const auto check = [&](std::string_view whose, const Cgroup& from, const Cgroup& to, Amount used) {
+  const auto check = [&](std::string_view whose, const Cgroup& from, const Cgroup& to,
+                         Amount used) {
     const auto& limit = to.limits.memory;
     if (!limit || used < *limit || (from.limits.memory && from.limits.memory <= limit)) return;
-    complaints.push_back(fmt::format("attempting to set {} memory limit ({}) below current usage ({})",
-                                     whose, limit->value, used.value));
+    complaints.push_back(
+        fmt::format("attempting to set {} memory limit ({}) below current usage ({})", whose,
+                    limit->value, used.value));
   };
   Amount total;
   for (const auto& container : state.containers) {
@@ -125,7 +130,8 @@ std::string change_cgroups(PodState& state, Resource resource) {
   if (pod_limit && wanted > pod_limit) pod_limit = wanted;
   for (auto& container : state.containers) {
     if (!lags_in(container, resource)) continue;
-    if (!container.is_alive()) return "failed to update resources: cannot update a stopped container";
+    if (!container.is_alive())
+      return "failed to update resources: cannot update a stopped container";
     auto& actuated = container.running()->actuated;
     actuated.requests[resource] = container.allocated.requests[resource];
     actuated.limits[resource] = container.allocated.limits[resource];

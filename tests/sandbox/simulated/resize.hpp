@@ -7,7 +7,8 @@ namespace plumb::sandbox {
 
 /// Allocates what the spec asks for, or says why not. The answer to a refused spec stands for a
 /// second after the next spec has come.
-void answer_resize(PodState& state, const SimulatedNode& node, const Residents& residents, Time now);
+void answer_resize(PodState& state, const SimulatedNode& node, const Residents& residents,
+                   Time now);
 
 /// Whether a container runs with other resources than are allocated. One that does not run is not
 /// resized, so a resize that finds none running never reaches the pod's cgroup.

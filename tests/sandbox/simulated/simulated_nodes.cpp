@@ -12,7 +12,7 @@ namespace {
 constexpr Duration pause_after_a_failed_request = 500ms;
 
 Document node_object(const std::string& name, const NodeOptions& options) {
-  Document room{{"pods", "10000"}};
+  Document room{{"pods", "10000"}, {"ephemeral-storage", "100Gi"}};
   for (const auto resource : all_resources) {
     room[name_of(resource)] = kube::quantity_of(resource, options.allocatable[resource]).str();
   }

@@ -1,0 +1,58 @@
+#include "tests/e2e/node/node.hpp"
+
+#include "tests/e2e/node/steps.hpp"
+
+namespace plumb::e2e {
+namespace {
+
+/// Leaves the node's room to the cases that follow.
+void remove_workloads(const Scenario& it) {
+  for (const auto* kind : {&kinds::vpa, &kinds::deployment, &kinds::replica_set, &kinds::job}) {
+    it.admin().remove(kind->path(it.ns()));
+  }
+  wait_until(
+      "the pods have gone",
+      [&] {
+        const auto pods = it.cluster().pods.in(it.ns());
+        if (!std::ranges::all_of(pods, [](const PodPtr& pod) { return pod->meta.deleting; })) {
+          it.admin().remove(kinds::pod.path(it.ns()));
+        }
+        return pods.empty();
+      },
+      node_patience);
+}
+
+Suite suite_on(sandbox::NodeKind kind, std::string name) {
+  auto flags = small_pod_flags;
+  flags.insert(every_gate.begin(), every_gate.end());
+  flags.insert({{"eviction-rate-limit", "0"}, {"confidence-interval-cpu", "1m"}});
+  Suite suite{.name = std::move(name),
+              .cluster = {.node_kind = kind, .nodes = {.evicts_under_pressure = true}},
+              .replicas = {{Command::run, flags}},
+              .clean_up = remove_workloads};
+  // It has one CPU, and that is emulated.
+  if (kind == sandbox::NodeKind::real) suite.most_at_once = 4;
+  return suite;
+}
+
+void add_node_cases(Suite& core, Suite& rest) {
+  for (const auto add : {add_oom_kill_cases, add_kubelet_cases, add_resize_cases,
+                         add_kill_count_cases, add_pod_level_cases, add_full_node_cases}) {
+    add(core, rest);
+  }
+}
+
+}  // namespace
+
+std::vector<Suite> node_suites() {
+  auto simulated = suite_on(sandbox::NodeKind::simulated, "SimulatedNode");
+  add_node_cases(simulated, simulated);
+  add_simulated_only_cases(simulated);
+
+  auto core = suite_on(sandbox::NodeKind::real, "RealNodeCore");
+  auto rest = suite_on(sandbox::NodeKind::real, "RealNodeRest");
+  add_node_cases(core, rest);
+  return {simulated, core, rest};
+}
+
+}  // namespace plumb::e2e
