@@ -55,7 +55,7 @@ void refusal_outlasts_its_spec(Scenario& it) {
                      "Node didn't have enough capacity: cpu, requested: 100000, capacity: ");
     };
   };
-  resize_or_fail(it, *pod, {"100/50Mi", "100/50Mi"});
+  resize_or_fail(it, *pod, {"100/50Mi", "200/50Mi"});
   await_pod(it, "the resize is infeasible", is_refused(2));
   expect_equal("the cgroup", limits_in_cgroup(it, *pod, "first"), "200m/50Mi");
 
@@ -69,13 +69,8 @@ void refusal_outlasts_its_spec(Scenario& it) {
 }
 
 void page_cache_blocks_a_lower_limit(Scenario& it) {
-  const Workload web{.replicas = 1,
-                     .containers = {{"10m/150Mi", "400m/150Mi"}},
-                     .usage = "memory=23Mi,cache=80Mi"};
-  const auto pod = launch_and_await(it, web).front();
-  await_usage(it, pod, "its working set alone", [](const kube::ResourceList& used) {
-    return used.memory >= size_from("/23Mi").memory && used.memory < size_from("/40Mi").memory;
-  });
+  const auto& web = caching_workload;
+  const auto pod = launch_with_page_cache(it).front();
   resize_or_fail(it, *pod, {"20m/60Mi", "800m/60Mi"});
   await_pod(it, "the kubelet cannot lower the limit", [](const Pod& version) {
     auto condition = pod_condition(version, "PodResizeInProgress");

@@ -74,13 +74,8 @@ void boost_reaches_the_cgroup_and_ends(Scenario& it) {
 }
 
 void page_cache_costs_no_pod(const Scenario& it, const std::string& mode) {
-  const Workload web{.replicas = 1,
-                     .containers = {{"10m/150Mi", "400m/150Mi"}},
-                     .usage = "memory=23Mi,cache=80Mi"};
-  const auto before = launch_and_await(it, web);
-  await_usage(it, before.front(), "23Mi", [](const kube::ResourceList& used) {
-    return used.memory >= size_from("/23Mi").memory;
-  });
+  const auto& web = caching_workload;
+  const auto before = launch_with_page_cache(it);
   it.autoscale(web, following_advice(mode), {{"20m/60Mi"}});
   it.await_condition("UpdateHeld", {"ResizeFailing", "cannot decrease memory limits"});
   expect(it.vpa()["status"].dump().find("maxAllowed") == std::string::npos,

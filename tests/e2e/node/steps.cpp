@@ -84,6 +84,21 @@ Pods launch_and_await(const Scenario& it, const Workload& workload, std::string_
   return it.await_pods(workload, "exists", [](const Pod&) { return true; });
 }
 
+// No reading shows the cache. But the program has written it by when it follows a second order.
+Pods launch_with_page_cache(const Scenario& it) {
+  auto pods = launch_and_await(it, caching_workload);
+  const auto await_working_set = [&](std::string_view least) {
+    await_usage(it, pods.front(), least, [&](const kube::ResourceList& used) {
+      const auto memory = kube::amount_in(used, Resource::memory);
+      return memory >= bytes_in(least) && memory < bytes_in("40Mi");
+    });
+  };
+  await_working_set("10Mi");
+  it.set_usage(caching_workload, "memory=23Mi,cache=80Mi");
+  await_working_set("23Mi");
+  return pods;
+}
+
 kube::Response resize(const Scenario& it, const Pod& pod, const Sizes& sizes) {
   auto container = pod_template({.containers = {sizes}})["spec"]["containers"][0];
   container.erase("image");

@@ -30,6 +30,11 @@ void launch(const Scenario& it, const Workload& workload, std::string_view conta
 Pods launch_and_await(const Scenario& it, const Workload& workload,
                       std::string_view container = {});
 
+inline const Workload caching_workload{
+    .replicas = 1, .containers = {{"10m/150Mi", "400m/150Mi"}}, .usage = "memory=10Mi,cache=80Mi"};
+/// Returns the pods of `caching_workload` once they have a working set of 23Mi, and 80Mi of cache.
+Pods launch_with_page_cache(const Scenario& it);
+
 /// Resizes the first container, as a user would.
 kube::Response resize(const Scenario& it, const Pod& pod, const Sizes& sizes);
 

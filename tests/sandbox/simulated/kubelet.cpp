@@ -15,6 +15,7 @@ constexpr Duration sync_period = 100ms;
 constexpr Duration time_to_notice_a_kill = 500ms;
 constexpr Duration time_to_restart = 300ms;
 constexpr Duration first_back_off = 2s;
+constexpr int back_off_growth = 4;
 constexpr Duration longest_back_off = 30s;
 /// A run of this length ends a crash loop.
 constexpr Duration sound_run = 2min;
@@ -68,7 +69,8 @@ bool is_due_to_restart(const PodState& state, const ContainerState& container, T
 void restart_container(ContainerState& container, Time now) {
   container.previous = std::get<Exited>(container.run).exit;
   if (++container.restarts % restarts_for_each_lost_state == 0) container.previous.reset();
-  container.back_off = std::clamp(container.back_off * 2, first_back_off, longest_back_off);
+  container.back_off =
+      std::clamp(container.back_off * back_off_growth, first_back_off, longest_back_off);
   container.run = Running{now, container.allocated};
 }
 

@@ -3,7 +3,7 @@
 #include "tests/sandbox/simulated/pod_state.hpp"
 
 // A simulated kubelet's work on one pod. It writes in the order of a real one of version 1.34, and
-// has its faults, but takes about a fifth of the time.
+// has its faults, but its delays are shorter.
 namespace plumb::sandbox {
 
 PodState admit_pod(PodPtr pod, Time now);

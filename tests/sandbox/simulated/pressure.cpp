@@ -23,7 +23,8 @@ std::int64_t memory_above_request(const PodState* state) {
 }  // namespace
 
 PodState* choose_pressure_victim(const SimulatedNode& node, const Residents& residents) {
-  Amount used;
+  constexpr Amount used_by_the_system{std::int64_t{200} << 20};
+  auto used = used_by_the_system;
   for (const auto* state : residents) {
     // One at a time: that one may free enough.
     if (!state->eviction.empty()) return nullptr;

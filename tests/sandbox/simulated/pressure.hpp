@@ -5,7 +5,7 @@
 // Evictions by a simulated kubelet whose node is short of memory.
 namespace plumb::sandbox {
 
-/// If the pods use more than is allocatable, the one that is furthest above its request.
+/// If the pods and the system use more than is allocatable, the pod furthest above its request.
 PodState* choose_pressure_victim(const SimulatedNode& node, const Residents& residents);
 
 /// Marks the pod to be stopped, and returns the event that says why.
