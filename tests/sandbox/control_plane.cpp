@@ -48,8 +48,12 @@ ControlPlane::ControlPlane(const Scratch& scratch, NodeKind node_kind)
   start_scheduler();
 }
 
-int ControlPlane::minor_version() const {
-  return std::stoi(admin_.get("/version").at("minor").get<std::string>());
+int ControlPlane::minor_version() {
+  static const int minor = [] {
+    const auto version = first_line_of(find_program("kube-apiserver"), {"--version"});
+    return std::stoi(version.substr(version.find('.') + 1));
+  }();
+  return minor;
 }
 
 kube::Endpoint ControlPlane::admin_endpoint(const Port& port) const {
@@ -61,6 +65,10 @@ kube::Endpoint ControlPlane::admin_endpoint(const Port& port) const {
 }
 
 Launch ControlPlane::launch(const std::string& program, std::vector<std::string> arguments) const {
+  // Before 1.23 they also serve plain HTTP on a fixed port, some on every address.
+  if (program.starts_with("kube-") && minor_version() < 23) {
+    arguments.emplace_back(program == "kube-apiserver" ? "--insecure-port=0" : "--port=0");
+  }
   return {.program = find_program(program),
           .arguments = std::move(arguments),
           // Go trades memory for CPU, which is what the tests are short of.
@@ -92,7 +100,7 @@ std::vector<std::string> ControlPlane::api_server_arguments() const {
           // Even a Service's address is on loopback.
           "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
           "--service-cluster-ip-range=127.96.0.0/16", "--endpoint-reconciler-type=none",
-          fmt::format("--secure-port={}", api_port_.number()), "--permit-address-sharing",
+          fmt::format("--secure-port={}", api_port_.number()),
           "--tls-cert-file=" + serving.certificate, "--tls-private-key-file=" + serving.key,
           "--client-ca-file=" + authority_.certificate_file().string(), "--authorization-mode=RBAC",
           "--authentication-token-webhook-config-file=" +

@@ -27,8 +27,8 @@ class ControlPlane {
 
   NodeKind node_kind() const { return node_kind_; }
 
-  /// The 29 of Kubernetes 1.29.4.
-  int minor_version() const;
+  /// The 29 of Kubernetes 1.29.4. It is known before any control plane has started.
+  static int minor_version();
 
   /// Has every right, and is left out of the audit log.
   const Client& admin() const { return admin_; }

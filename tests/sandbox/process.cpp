@@ -130,4 +130,10 @@ void run(Launch launch) {
   if (process.wait() != 0) process.expect_running();
 }
 
+std::string first_line_of(const Path& program, std::vector<std::string> arguments) {
+  const Scratch scratch;
+  run({.program = program, .arguments = std::move(arguments), .output = scratch / "output"});
+  return LineReader{scratch / "output"}.read_on().at(0);
+}
+
 }  // namespace plumb::sandbox

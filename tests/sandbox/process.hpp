@@ -62,4 +62,7 @@ class Process {
 /// Runs a program to its end, and throws unless it succeeds.
 void run(Launch launch);
 
+/// The same, and gives the first line that it printed.
+std::string first_line_of(const Path& program, std::vector<std::string> arguments);
+
 }  // namespace plumb::sandbox

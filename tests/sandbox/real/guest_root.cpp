@@ -17,7 +17,21 @@ void make_load_root(const Path& root) {
   fs::copy_file(PLUMB_LOAD_PROGRAM, root / Path{load::program}.relative_path());
 }
 
+void make_busybox_root(const Path& root) {
+  fs::create_directories(root / "bin");
+  for (const auto& entry : fs::directory_iterator{installed_guest_root() / "bin"}) {
+    if (fs::canonical(entry).filename() != "busybox") continue;
+    fs::copy(entry, root / "bin" / entry.path().filename(), fs::copy_options::copy_symlinks);
+  }
+}
+
 }  // namespace
+
+Image busybox_image() {
+  return {.name = "busybox:1",
+          .make_root = make_busybox_root,
+          .config = {{"Cmd", Document::array({"sh"})}, {"Env", Document::array({"PATH=/bin"})}}};
+}
 
 Path installed_guest_root() {
   auto root = source_path(".tools/guest");

@@ -10,6 +10,9 @@ namespace plumb::sandbox {
 /// The kernel and the programs that `scripts/setup node` has collected.
 Path installed_guest_root();
 
+/// `busybox:1`, made of the guest's own.
+Image busybox_image();
+
 /// Every file of the guest's disk: those installed, those in `guest/`, the kubelet with its
 /// certificates, and the images. The folder is removed when this object ends.
 class GuestRoot {

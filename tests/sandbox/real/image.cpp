@@ -12,10 +12,8 @@ void pack(const Scratch& scratch, const Path& folder, const Path& archive) {
        .output = scratch / "tar.log"});
 }
 
-std::string digest_of(const Scratch& scratch, const Path& file) {
-  const auto output = scratch / "digest";
-  run({.program = find_program("sha256sum"), .arguments = {file}, .output = output});
-  const auto line = LineReader{output}.read_on().at(0);
+std::string digest_of(const Path& file) {
+  const auto line = first_line_of(find_program("sha256sum"), {file});
   return "sha256:" + line.substr(0, line.find(' '));
 }
 
@@ -32,7 +30,7 @@ void save_image(const Image& image, const Path& archive) {
       {"architecture", "amd64"},
       {"os", "linux"},
       {"config", image.config},
-      {"rootfs", {{"type", "layers"}, {"diff_ids", Document::array({digest_of(scratch, layer)})}}}};
+      {"rootfs", {{"type", "layers"}, {"diff_ids", Document::array({digest_of(layer)})}}}};
   const Document entry{{"Config", "config.json"},
                        {"RepoTags", Document::array({image.name})},
                        {"Layers", Document::array({"layer.tar"})}};

@@ -11,7 +11,7 @@ std::vector<std::string> metrics_server_arguments(const ControlPlane& control_pl
   const auto& authority = control_plane.authority();
   return {"--kubeconfig=" + kubeconfig, "--authentication-kubeconfig=" + kubeconfig,
           "--authorization-kubeconfig=" + kubeconfig, "--bind-address=127.0.0.1",
-          fmt::format("--secure-port={}", port.number()), "--permit-address-sharing",
+          fmt::format("--secure-port={}", port.number()),
           "--tls-cert-file=" + authority.serving().certificate,
           "--tls-private-key-file=" + authority.serving().key,
           "--kubelet-certificate-authority=" + authority.certificate_file().string(),
