@@ -1,7 +1,8 @@
 # make           an optimised build/plumb
-# make test      every test, on a real control plane where it needs one
-# make demo      watch Plumb resize a workload and survive the loss of its leader
-# make sandbox   the demo's cluster, kept running for your own workloads
+# make test      every test, except the longer ones on the real node
+# make test-node every test on the real node, which is a kubelet in QEMU
+# make demo      watch Plumb resize a workload: [NODE=real]
+# make sandbox   the demo's cluster, kept running for your own workloads: [NODE=real]
 # make bench     measure Plumb on a fleet: VPAS=1000 MINUTES=3 [UPSTREAM=folder] [BENCH_ARGS=--help]
 # make chaos     three replicas under random faults: MINUTES=20 [SEED=number] [PLUMB=program]
 # make package   build/plumb_VERSION_ARCH.deb
@@ -9,32 +10,50 @@
 # make lint      format and static analysis
 # make fuzz      the parsers under libFuzzer, ASan and UBSan, for FUZZ_SECONDS each
 #
-# Each installs what it lacks. Example: make test BUILD=build-asan CMAKE_ARGS=-DPLUMB_SANITIZE=address
+# Each installs what it lacks. KUBERNETES=1.29.4 chooses another version for the cluster.
+# Example: make test BUILD=build-asan CMAKE_ARGS=-DPLUMB_SANITIZE=address
 
 BUILD ?= build
 CMAKE_ARGS ?=
 CTEST_ARGS ?=
 VPAS ?= 1000
 FUZZ_SECONDS ?= 30
+NODE ?= simulated
 
-.PHONY: plumb test demo sandbox bench chaos package manifest lint fuzz clean configure cluster
+ifdef KUBERNETES
+export KUBERNETES
+override KUBEBUILDER_ASSETS := $(CURDIR)/.tools/kubernetes-$(KUBERNETES)/bin:$(KUBEBUILDER_ASSETS)
+export KUBEBUILDER_ASSETS
+endif
+
+ctest = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(nproc)
+
+.PHONY: plumb test test-node demo sandbox bench chaos package manifest lint fuzz clean
+.PHONY: configure cluster chosen-node
 .NOTPARALLEL:
 
 plumb: configure
 	cmake --build $(BUILD) --target plumb
 
+# Given -LE twice, CTest would leave out only the tests that match both.
 test: configure cluster
 	@scripts/setup test
+	@scripts/setup node || echo 'The tests on the real node will fail.' >&2
 	cmake --build $(BUILD)
-	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(nproc) $(CTEST_ARGS)
+	$(ctest) $(if $(filter -LE,$(CTEST_ARGS)),,-LE node-full) $(CTEST_ARGS)
 
-demo: configure cluster
-	cmake --build $(BUILD) --target plumb plumb-sandbox
-	@$(BUILD)/plumb-sandbox demo
+test-node: configure cluster
+	@scripts/setup test node
+	cmake --build $(BUILD) --target plumb plumb-sandbox e2e_tests
+	$(ctest) -L node $(CTEST_ARGS)
 
-sandbox: configure cluster
+demo: chosen-node configure cluster
 	cmake --build $(BUILD) --target plumb plumb-sandbox
-	@$(BUILD)/plumb-sandbox up
+	@$(BUILD)/plumb-sandbox demo --node=$(NODE)
+
+sandbox: chosen-node configure cluster
+	cmake --build $(BUILD) --target plumb plumb-sandbox
+	@$(BUILD)/plumb-sandbox up --node=$(NODE)
 
 bench: configure cluster
 	cmake --build $(BUILD) --target plumb plumb-bench
@@ -73,3 +92,10 @@ configure:
 
 cluster:
 	@scripts/setup cluster
+
+chosen-node:
+ifeq ($(NODE),real)
+	@scripts/setup cluster node
+else ifneq ($(NODE),simulated)
+	$(error NODE must be real or simulated, not '$(NODE)')
+endif

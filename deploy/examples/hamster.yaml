@@ -11,7 +11,7 @@ spec:
     metadata:
       labels: {app: hamster}
       annotations:
-        # The sandbox runs no containers, and acts these out instead. A real node ignores them.
+        # The sandbox's simulated node acts these out. Any other node ignores them.
         sandbox.plumb.vpa/usage: cpu=500m,memory=50Mi
         sandbox.plumb.vpa/ready-after: 1s
     spec:

@@ -1,11 +1,17 @@
 #pragma once
 
+#include "tests/sandbox/node_kind.hpp"
+
 namespace plumb::demo {
 
 /// Tells how Plumb resizes the hamster and outlives its leader. Throws if a step fails.
 void show_demo();
 
-/// Keeps a cluster with the hamster and two replicas of Plumb running, until it is interrupted.
-void keep_cluster_up();
+/// Tells how Plumb ends the OOM kills of one real process and the throttling of another. Throws if
+/// a step fails.
+void show_real_node_demo();
+
+/// Keeps a cluster with an example and two replicas of Plumb running, until it is interrupted.
+void keep_cluster_up(sandbox::NodeKind node_kind);
 
 }  // namespace plumb::demo

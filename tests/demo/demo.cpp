@@ -197,7 +197,7 @@ class Demo {
 
 void show_demo() {
   const Narrator narrator;
-  narrator.say("Starting etcd, kube-apiserver and kube-controller-manager on loopback");
+  narrator.say("Starting a control plane on loopback");
   Demo{narrator}.play();
   narrator.say("Done. Nothing is left running; `make sandbox` gives you this cluster to keep");
 }

@@ -1,5 +1,6 @@
 #include "tests/demo/commands.hpp"
 #include "tests/demo/narrator.hpp"
+#include "tests/sandbox/real/guest_root.hpp"
 #include "tests/sandbox/replica.hpp"
 
 namespace plumb::demo {
@@ -13,23 +14,34 @@ In another terminal:
   kubectl get vpa,pods
   kubectl top pods
 
-No container really runs. A pod uses what its annotation says, or that of its template:
-
-  kubectl annotate pods -l app=hamster --overwrite {usage}=cpu=2,memory=1Gi
-
-{usage}.NAME is for the container NAME alone, and {ready_after}=10s
-makes a pod slow to start. A container that uses more memory than its limit is OOM-killed.
+{node}
 
 Plumb's logs are {first_log} and {second_log}.
 Ctrl-C stops everything.
 )";
 
+constexpr std::string_view about_simulated_node =
+    R"(No container really runs. A pod uses what its annotation says, or that of its template:
+
+  kubectl annotate pods -l app=hamster --overwrite sandbox.plumb.vpa/usage=cpu=2,memory=1Gi
+
+sandbox.plumb.vpa/usage.NAME is for the container NAME alone, and sandbox.plumb.vpa/ready-after=10s
+makes a pod slow to start. A container that uses more memory than its limit is OOM-killed.)";
+
+constexpr std::string_view about_real_node =
+    R"(The pods really run, on a node with one CPU and 2.5 GiB. It can pull no image, and has two:
+load:1 and busybox:1. The pods of deploy/examples/real-node.yaml use what their annotation says:
+
+  kubectl annotate pods -l app=large --overwrite sandbox.plumb.vpa/usage=memory=400Mi
+  kubectl run shell --image=busybox:1 --rm -it)";
+
 }  // namespace
 
-void keep_cluster_up() {
+void keep_cluster_up(sandbox::NodeKind node_kind) {
   const Narrator narrator;
-  narrator.say("Starting etcd, kube-apiserver and kube-controller-manager on loopback");
-  sandbox::Sandbox cluster;
+  const bool is_real = node_kind == sandbox::NodeKind::real;
+  narrator.say("Starting a control plane on loopback{}", is_real ? ", and a node in QEMU" : "");
+  sandbox::Sandbox cluster{{.node_kind = node_kind, .images = {sandbox::busybox_image()}}};
 
   narrator.say("Starting two replicas of `plumb run`");
   // A person will not wait days for history to build up.
@@ -43,15 +55,15 @@ void keep_cluster_up() {
   const sandbox::Replica first{cluster, options};
   const sandbox::Replica second{cluster, options};
   await_webhook(cluster, first);
-  cluster.control_plane.apply({sandbox::source_path("deploy/examples/hamster.yaml"),
-                               sandbox::source_path("deploy/examples/hamster-vpa.yaml")});
+  const std::string example = is_real ? "deploy/examples/real-node" : "deploy/examples/hamster";
+  cluster.control_plane.apply(
+      {sandbox::source_path(example + ".yaml"), sandbox::source_path(example + "-vpa.yaml")});
 
   narrator.say("Ready, with every feature gate on and history that fades in minutes");
   fmt::print(instructions,
              fmt::arg("kubeconfig", cluster.control_plane.admin_kubeconfig().string()),
              fmt::arg("programs", sandbox::find_program("kubectl").parent_path().string()),
-             fmt::arg("usage", sandbox::usage_annotation),
-             fmt::arg("ready_after", sandbox::ready_after_annotation),
+             fmt::arg("node", is_real ? about_real_node : about_simulated_node),
              fmt::arg("first_log", first.log_file().string()),
              fmt::arg("second_log", second.log_file().string()));
   std::fflush(stdout);
