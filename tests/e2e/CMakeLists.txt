@@ -25,3 +25,6 @@ set_tests_properties(e2e.RealNodeCore PROPERTIES LABELS "e2e;node" TIMEOUT 1200 
 add_test(NAME e2e.RealNodeRest COMMAND e2e_tests --gtest_filter=RealNodeRest.*)
 set_tests_properties(e2e.RealNodeRest
                      PROPERTIES LABELS "e2e;node;node-full" TIMEOUT 1800 RUN_SERIAL ON)
+add_test(NAME e2e.NodeChart COMMAND e2e_tests --gtest_filter=NodeChart.*)
+set_tests_properties(e2e.NodeChart
+                     PROPERTIES LABELS "e2e;node;node-full" TIMEOUT 1200 RUN_SERIAL ON)

@@ -43,6 +43,8 @@ class Release {
 
   const kube::ObjectKey& key() const { return key_; }
   const std::list<ChartPod>& pods() const { return pods_; }
+  /// The API server calls the webhook here. Its port is also the one on which the pods listen.
+  sandbox::Relay& service() { return service_; }
 
   void upgrade(std::string_view values);
   void uninstall() const;

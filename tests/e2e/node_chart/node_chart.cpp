@@ -1,0 +1,78 @@
+#include "tests/e2e/node_chart/node_chart.hpp"
+
+#include "tests/e2e/node_chart/real_release.hpp"
+#include "tests/sandbox/load.hpp"
+
+namespace plumb::e2e {
+namespace {
+
+constexpr std::int64_t limit_per_request = 4;
+
+/// Its limit leaves room for each rise in usage, so no OOM kill prompts the resize.
+const Workload growing{.replicas = 1, .containers = {{"50m/64Mi", "/256Mi"}}};
+
+/// Has the process use that much, and waits until the cgroups allow what a request of it would.
+void expect_resize_for(const Scenario& it, const Pod& pod, std::int64_t mebibytes) {
+  const Amount least{limit_per_request * (mebibytes << 20)};
+  const auto allows_it = [&](const Name& container) {
+    const auto cgroup = it.cluster().nodes->cgroup(pod, container);
+    return cgroup && cgroup->limits.memory >= least;
+  };
+  const auto& container = pod.containers.front().name;
+  expect(!allows_it(container), "memory.max was {} or more already", least.value);
+  it.set_usage(growing, fmt::format("memory={}Mi", mebibytes));
+  wait_until(
+      fmt::format("memory.max of the pod and its container is at least {}", least.value),
+      [&] { return allows_it(container) && allows_it({}); }, 3min);
+}
+
+void resizes_go_on_through_failovers(Scenario& it) {
+  RealRelease plumb{it, R"("confidence-interval-memory": "1m",
+                           "pod-recommendation-min-memory-mb": 16)"};
+  plumb.await_available();
+
+  auto deployment = workload_object(growing);
+  deployment["spec"]["template"] = sandbox::runnable(deployment["spec"]["template"]);
+  it.create(kinds::deployment, deployment);
+  it.set_usage(growing, "memory=50Mi");
+  const auto pod = it.await_pods(growing, "runs", [](const Pod&) { return true; }).front();
+  it.autoscale(growing, {.mode = "InPlaceOrRecreate",
+                         .policy = R"("controlledResources": ["memory"])",
+                         .update_policy = R"("minReplicas": 1)"});
+  expect_resize_for(it, *pod, 100);
+
+  const auto first = plumb.await_leader();
+  it.admin().remove(kinds::pod.path(plumb.pod_of(first)));
+  plumb.await_leader(first);
+  expect_resize_for(it, *pod, 200);
+  plumb.await_available();
+
+  const auto second = plumb.await_leader();
+  plumb.crash(plumb.pod_of(second));
+  plumb.await_leader(second);
+  expect_resize_for(it, *pod, 400);
+  plumb.await_available();
+  it.expect_kept(growing, {pod});
+
+  // At the template's size the replacement would be OOM-killed as it starts.
+  it.admin().remove(kinds::pod.path(pod->meta.key));
+  const auto is_new = [&](const Pod& one) { return one.meta.uid != pod->meta.uid; };
+  const auto replacement = it.await_pods(growing, "is new", is_new).front();
+  const auto cgroup = it.cluster().nodes->cgroup(*replacement, pod->containers.front().name);
+  expect(cgroup && cgroup->limits.memory >= Amount{limit_per_request * (400 << 20)} &&
+             !replacement->containers.front().oom_kill,
+         "the webhook did not size the replacement");
+  plumb.release().expect_enough_rights();
+}
+
+}  // namespace
+
+Suite node_chart_suite() {
+  Suite suite{.name = "NodeChart",
+              .versions = with_resizes,
+              .cluster = {.node_kind = sandbox::NodeKind::real, .images = {plumb_image()}}};
+  suite.add("ResizesGoOnThroughFailovers", resizes_go_on_through_failovers);
+  return suite;
+}
+
+}  // namespace plumb::e2e
