@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kube/api/adaptive_state.hpp"
+#include "kube/api/boxed.hpp"
 #include "kube/api/metadata.hpp"
 #include "kube/api/resources.hpp"
 
@@ -38,6 +39,9 @@ inline PodId pod_id(std::string_view pod_name) {
   return PodId{(hash ^ (hash >> 48U)) & 0xffff'ffff'ffffU};
 }
 
+/// How a container ran out of memory.
+enum class OomCause : std::uint8_t { kill, node_pressure };
+
 /// The highest memory use of one pod's container in a span of time that has not ended yet.
 struct PeakWindow {
   PodId pod{};
@@ -49,6 +53,8 @@ struct PeakWindow {
   Amount oom_peak;
   /// False until it has a peak.
   bool is_open = false;
+  /// Of the one at `last_oom`.
+  OomCause oom_cause = OomCause::kill;
 
   Amount peak() const { return std::max(usage_peak, oom_peak); }
 
@@ -78,8 +84,20 @@ struct OpenWindows {
 struct OomFloor {
   Amount memory;
   Time since;
+  OomCause cause = OomCause::kill;
 
   auto operator<=>(const OomFloor&) const = default;
+};
+
+/// The OOM kills in a row that have each raised a container's memory, with no sign that it helped.
+struct OomStreak {
+  std::int64_t raises = 0;
+  Amount peak;
+  Time last_raise;
+  /// A hash of the VPA's generation and of the pod template, for which the count holds.
+  std::uint32_t settings = 0;
+
+  bool operator==(const OomStreak&) const = default;
 };
 
 /// One size of node, and what DaemonSets leave of it.
@@ -113,6 +131,8 @@ struct SavedHistory {
   /// Absent if another program wrote the checkpoint last.
   std::optional<OpenWindows> open_windows;
   SavedSafeguards safeguards;
+  /// It travels in the annotation of the open windows.
+  Boxed<OomStreak> oom_streak;
   /// Only under the adaptive estimator, and absent too if another program wrote last.
   Boxed<AdaptiveState> adaptive;
 

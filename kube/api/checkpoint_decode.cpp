@@ -41,21 +41,26 @@ Time decode_unix_time(const Json& json) {
 
 Amount decode_peak(const Json& json) { return {decode_up_to(json, 1'000'000'000'000'000)}; }
 
-/// The first `N` cells of a row. Later ones are left for later releases.
+/// The first `N` cells of a row, of which it must have `least`. Later ones are left for later
+/// releases.
 template <std::size_t N>
-std::array<Json, N> cells_of(const Json& row) {
-  if (row.items().size() < N) row.reject("a row is too short");
+std::array<Json, N> cells_of(const Json& row, std::size_t least = N) {
+  if (row.items().size() < least) row.reject("a row is too short");
   std::array<Json, N> cells;
-  auto at = row.items().begin();
-  for (auto& cell : cells) {
-    cell = *at;
-    ++at;
+  auto next = cells.begin();
+  for (const auto cell : row.items()) {
+    if (next == cells.end()) break;
+    *next++ = cell;
   }
   return cells;
 }
 
+OomCause decode_cause(const Json& cell) {
+  return cell && cell.dump() == R"("evicted")" ? OomCause::node_pressure : OomCause::kill;
+}
+
 PeakWindow decode_named_window(const Json& row) {
-  const auto [pod, end, last_sample, last_oom, usage_peak, oom_peak] = cells_of<6>(row);
+  const auto [pod, end, last_sample, last_oom, usage_peak, oom_peak, cause] = cells_of<7>(row, 6);
   const auto id = parse_integer<std::uint64_t>(pod.text(), 16);
   if (!id) row.reject("a pod is not hexadecimal");
   return {PodId{*id},
@@ -64,7 +69,8 @@ PeakWindow decode_named_window(const Json& row) {
           decode_unix_time(last_oom),
           decode_peak(usage_peak),
           decode_peak(oom_peak),
-          usage_peak.exists()};
+          usage_peak.exists(),
+          decode_cause(cause)};
 }
 
 std::optional<OpenWindows> decode_open_windows(const Json& json, const SavedHistory& history) {
@@ -88,8 +94,8 @@ SavedSafeguards decode_safeguards(const Json& json) {
   SavedSafeguards safeguards{
       .placement = static_cast<std::uint32_t>(json["placement"].integer().value_or(0))};
   if (const auto floor = json["oomFloor"]) {
-    const auto [memory, since] = cells_of<2>(floor);
-    safeguards.oom_floor = {decode_peak(memory), decode_unix_time(since)};
+    const auto [memory, since, cause] = cells_of<3>(floor, 2);
+    safeguards.oom_floor = {decode_peak(memory), decode_unix_time(since), decode_cause(cause)};
   }
   for (const auto row : json["nodes"].items()) {
     const auto [cpu, memory, free_cpu, free_memory, seen] = cells_of<5>(row);
@@ -98,6 +104,14 @@ SavedSafeguards decode_safeguards(const Json& json) {
                                 decode_unix_time(seen)});
   }
   return safeguards;
+}
+
+Boxed<OomStreak> decode_oom_streak(const Json& row) {
+  if (!row) return {};
+  const auto [raises, peak, last_raise, settings] = cells_of<4>(row);
+  return Boxed{OomStreak{decode_up_to(raises, 1'000'000), decode_peak(peak),
+                         decode_unix_time(last_raise),
+                         static_cast<std::uint32_t>(settings.integer().value_or(0))}};
 }
 
 SavedHistory decode_history(const Json& status, std::string_view annotation) {
@@ -115,7 +129,9 @@ SavedHistory decode_history(const Json& status, std::string_view annotation) {
   // A damaged annotation costs what it holds, not the days that are closed.
   static_cast<void>(read_json(annotation, [&](const Json& json) {
     history.open_windows = decode_open_windows(json, history);
-    if (history.open_windows) history.safeguards = decode_safeguards(json);
+    if (!history.open_windows) return;
+    history.safeguards = decode_safeguards(json);
+    history.oom_streak = decode_oom_streak(json["oomRaises"]);
   }));
   return history;
 }

@@ -36,9 +36,14 @@ std::string encode_history(const SavedHistory& history) {
 
 std::int64_t unix_seconds(Time time) { return time.time_since_epoch() / 1s; }
 
+void append_cause(OomCause cause, nlohmann::json& row) {
+  if (cause == OomCause::node_pressure) row.push_back("evicted");
+}
+
 void encode_safeguards(const SavedSafeguards& safeguards, nlohmann::json& json) {
   if (const auto& floor = safeguards.oom_floor) {
     json["oomFloor"] = nlohmann::json::array({floor->memory.value, unix_seconds(floor->since)});
+    append_cause(floor->cause, json["oomFloor"]);
   }
   for (const auto& [allocatable, free, seen] : safeguards.rooms) {
     json["placement"] = safeguards.placement;
@@ -60,11 +65,16 @@ std::string encode_open_windows(const SavedHistory& history) {
          unix_seconds(window.last_sample), unix_seconds(window.last_oom),
          window.is_open ? nlohmann::json(window.usage_peak.value) : nlohmann::json(),
          window.oom_peak.value}));
+    append_cause(window.oom_cause, json["named"].back());
   }
   for (const auto& [end, peak, count] : windows.pooled) {
     json["pooled"].push_back(nlohmann::json::array({unix_seconds(end), peak.value, count}));
   }
   encode_safeguards(history.safeguards, json);
+  if (const auto& streak = history.oom_streak) {
+    json["oomRaises"] = nlohmann::json::array(
+        {streak->raises, streak->peak.value, unix_seconds(streak->last_raise), streak->settings});
+  }
   return to_text(json);
 }
 

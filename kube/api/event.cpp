@@ -42,10 +42,13 @@ PressureEviction decode_pressure_eviction(const Json& event) {
   const auto containers = split(annotations["offending_containers"].text(), ",");
   const auto usages = split(annotations["offending_containers_usage"].text(), ",");
   const auto starved = split(annotations["starved_resource"].text(), ",");
-  if (usages.size() != containers.size() || starved.size() != containers.size()) return eviction;
+  if (usages.size() != containers.size()) return eviction;
+  // The kubelet names one resource, however many containers there are.
+  const bool is_for_each = starved.size() == containers.size();
+  if (!is_for_each && starved.size() != 1) return eviction;
   for (std::size_t i = 0; i < containers.size(); ++i) {
     const auto usage = Quantity::parse(usages[i]);
-    if (starved[i] != "memory" || !usage) continue;
+    if (starved[is_for_each ? i : 0] != "memory" || !usage) continue;
     eviction.offenders.push_back({Name{containers[i]}, amount_of(Resource::memory, *usage)});
   }
   return eviction;

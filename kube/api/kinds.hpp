@@ -38,6 +38,7 @@ inline constexpr Kind event{"", "v1", "events", "Event"};
 inline constexpr Kind limit_range{"", "v1", "limitranges", "LimitRange"};
 inline constexpr Kind quota{"", "v1", "resourcequotas", "ResourceQuota"};
 inline constexpr Kind node{"", "v1", "nodes", "Node"};
+inline constexpr Kind config_map{"", "v1", "configmaps", "ConfigMap"};
 inline constexpr Kind name_space{"", "v1", "namespaces", "Namespace"};
 inline constexpr Kind hpa{"autoscaling", "v2", "horizontalpodautoscalers",
                           "HorizontalPodAutoscaler"};

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "kube/api/checkpoint.hpp"
+#include "kube/api/config_map.hpp"
 #include "kube/api/event.hpp"
 #include "kube/api/hpa.hpp"
 #include "kube/api/lease.hpp"
@@ -17,8 +18,9 @@
 namespace plumb::kube {
 
 /// Any object that Plumb watches.
-using Object = std::variant<PodPtr, VpaPtr, CheckpointPtr, WorkloadPtr, LimitRangePtr, LeasePtr,
-                            PressureEvictionPtr, QuotaPtr, NodePtr, NamespacePtr, HpaPtr>;
+using Object =
+    std::variant<PodPtr, VpaPtr, CheckpointPtr, WorkloadPtr, LimitRangePtr, LeasePtr,
+                 PressureEvictionPtr, QuotaPtr, NodePtr, NamespacePtr, HpaPtr, ConfigMapPtr>;
 
 const Metadata& metadata_of(const Object& object);
 

@@ -32,23 +32,39 @@ Container decode_container(const Json& json, ContainerRole role) {
   return container;
 }
 
-std::optional<OomKill> decode_oom_kill(const Json& state, bool is_current_state) {
+std::optional<OomKill> decode_oom_kill(const Json& state, const Container& container) {
   const auto terminated = state["terminated"];
   if (terminated["reason"].text() != "OOMKilled") return std::nullopt;
   const auto finished = terminated["finishedAt"].time();
   if (!finished) return std::nullopt;
-  return OomKill{terminated["startedAt"].time().value_or(*finished), *finished, is_current_state};
+  return OomKill{terminated["startedAt"].time().value_or(*finished), *finished,
+                 memory_size(container.current())};
 }
 
-void decode_container_statuses(const Json& statuses, std::vector<Container>& containers) {
+/// A container without a limit of its own shows the pod's.
+Requirements decode_applied(const Json& resources, const Container& container, const Pod& pod) {
+  auto applied = resources.requirements();
+  for (const auto resource : all_resources) {
+    if (pod.pod_level && !container.spec.limits[resource]) applied.limits[resource].reset();
+  }
+  return applied;
+}
+
+void decode_container_statuses(const Json& statuses, std::vector<Container>& containers, Pod& pod) {
   for (const auto status : statuses.items()) {
     const auto name = status["name"].text();
     const auto container =
         std::ranges::find_if(containers, [&](const Container& c) { return c.name == name; });
     if (container == containers.end()) continue;
-    if (const auto applied = status["resources"]) container->applied = applied.requirements();
-    container->oom_kill = decode_oom_kill(status["state"], true);
-    if (!container->oom_kill) container->oom_kill = decode_oom_kill(status["lastState"], false);
+    if (const auto applied = status["resources"])
+      container->applied = decode_applied(applied, *container, pod);
+    const auto state = status["state"];
+    container->is_stopped = state["waiting"] || state["terminated"];
+    container->oom_kill = decode_oom_kill(state, *container);
+    if (!container->oom_kill)
+      container->oom_kill = decode_oom_kill(status["lastState"], *container);
+    if (pod.phase == PodPhase::succeeded)
+      pod.succeeded_at = std::max(pod.succeeded_at, state["terminated"]["finishedAt"].time());
   }
 }
 
@@ -62,21 +78,44 @@ ResizeState running_resize(std::string_view reason) {
   return reason.empty() ? ResizeState::in_progress : ResizeState::unknown;
 }
 
+Time transition_of(const Json& condition) {
+  return condition["lastTransitionTime"].time().value_or(Time{});
+}
+
+void decode_resize_condition(const Json& condition, ResizeState state, Pod& pod) {
+  constexpr std::size_t longest_message = 300;
+  const auto answered = condition["observedGeneration"].integer().value_or(0);
+  if (answered > 0 && answered < pod.meta.generation) return;
+  pod.resize = state;
+  pod.resize_since = transition_of(condition);
+  pod.resize_message = Name{condition["message"].text().substr(0, longest_message)};
+  pod.resize_may_be_stale = answered == 0;
+}
+
 void decode_pod_conditions(const Json& conditions, Pod& pod) {
   for (const auto condition : conditions.items()) {
-    if (condition["status"].text() != "True") continue;
     const auto type = condition["type"].text();
-    const auto since = [&] { return condition["lastTransitionTime"].time().value_or(Time{}); };
-    if (type == "Ready") {
-      pod.ready_since = since();
+    const auto reason = [&] { return condition["reason"].text(); };
+    if (condition["status"].text() != "True") {
+      if (type == "PodScheduled" && reason() == "Unschedulable" && pod.node.empty())
+        pod.unschedulable_since = transition_of(condition);
+    } else if (type == "Ready") {
+      pod.ready_since = transition_of(condition);
     } else if (type == "PodResizePending") {
-      pod.resize = pending_resize(condition["reason"].text());
-      pod.resize_since = since();
+      decode_resize_condition(condition, pending_resize(reason()), pod);
     } else if (type == "PodResizeInProgress" && pod.resize == ResizeState::none) {
-      pod.resize = running_resize(condition["reason"].text());
-      pod.resize_since = since();
+      decode_resize_condition(condition, running_resize(reason()), pod);
     }
   }
+}
+
+Time decode_last_resize(const Json& managed_fields) {
+  Time last;
+  for (const auto entry : managed_fields.items()) {
+    if (entry["subresource"].text() == "resize")
+      last = std::max(last, entry["time"].time().value_or(Time{}));
+  }
+  return last;
 }
 
 bool is_dns_label(std::string_view text) {
@@ -125,6 +164,10 @@ const Container* Pod::find(const Name& container) const {
   return found == containers.end() ? nullptr : found;
 }
 
+bool Pod::was_oom_killed() const {
+  return std::ranges::any_of(containers, [](const auto& one) { return one.oom_kill.has_value(); });
+}
+
 PodPtr sharing_with(const Pod& sibling, Pod pod) {
   pod.containers.share_if_equal(sibling.containers);
   pod.labels.share_if_equal(sibling.labels);
@@ -143,6 +186,7 @@ Pod decode_pod(const Json& object) {
               {observed_containers_annotation, boost_annotation_prefix}),
           .node = spec["nodeName"].name(),
           .started = status["startTime"].time(),
+          .resized_at = decode_last_resize(metadata["managedFields"]),
           .phase = decode_phase(status["phase"].text()),
           .has_annotations = metadata["annotations"].exists()};
 
@@ -161,8 +205,8 @@ Pod decode_pod(const Json& object) {
   }
   pod.ephemeral_containers = static_cast<std::uint16_t>(spec["ephemeralContainers"].items().size());
   decode_scheduling(spec, pod);
-  decode_container_statuses(status["containerStatuses"], containers);
-  decode_container_statuses(status["initContainerStatuses"], containers);
+  decode_container_statuses(status["containerStatuses"], containers, pod);
+  decode_container_statuses(status["initContainerStatuses"], containers, pod);
   if (const auto observed = pod.annotations.find(observed_containers_annotation))
     mark_injected(*observed, containers);
   pod.containers = std::move(containers);

@@ -25,12 +25,28 @@ enum class ContainerRole : std::uint8_t {
   init,
 };
 
+/// The memory that one run of a container had.
+struct MemorySize {
+  Amount request;
+  /// Zero if there was none.
+  Amount limit;
+  /// If not, the run had at most this.
+  bool is_exact = true;
+
+  bool operator==(const MemorySize&) const = default;
+};
+
+inline MemorySize memory_size(const Requirements& resources) {
+  return {amount_in(resources.requests, Resource::memory),
+          amount_in(resources.limits, Resource::memory)};
+}
+
 /// A run of a container that the kernel ended for want of memory.
 struct OomKill {
   Time started;
   Time finished;
-  /// False once the container has been started again.
-  bool is_current_state = false;
+  /// The status does not record it. It is the present size until `follow_pod` has corrected it.
+  MemorySize size;
 
   bool operator==(const OomKill&) const = default;
 };
@@ -47,22 +63,32 @@ struct DeclaredResources {
 struct Container {
   Name name;
   Requirements spec;
-  /// What the kubelet has applied, where it reports that.
+  /// What the kubelet has applied, where it reports that. For a stopped container it is only what
+  /// the kubelet has allocated.
   std::optional<Requirements> applied;
-  /// The latest kill that the status still shows.
+  /// The latest kill.
   std::optional<OomKill> oom_kill;
   ContainerRole role = ContainerRole::app;
   PerResource<bool> restarts_on_resize;
   DeclaredResources declared;
   /// A later webhook than Plumb's added it, so a replacement would have it as it is.
   bool is_injected = false;
+  /// Waiting or terminated.
+  bool is_stopped = false;
+  /// Set by `follow_pod` after a memory increase, for as long as a kill may still be at this size.
+  std::optional<MemorySize> raised_from;
 
   const Requirements& current() const { return applied ? *applied : spec; }
+
+  /// The spec has a lower memory limit than the one in force.
+  bool awaits_lower_memory_limit() const {
+    return spec.limits.memory && spec.limits.memory < current().limits.memory;
+  }
 
   bool operator==(const Container&) const = default;
 };
 
-/// What the kubelet says of an in-place resize.
+/// What the kubelet says of an in-place resize. A condition about an earlier spec says nothing.
 enum class ResizeState : std::uint8_t { none, in_progress, deferred, infeasible, error, unknown };
 
 struct Pod {
@@ -86,8 +112,20 @@ struct Pod {
   std::optional<Time> started;
   /// Set while the pod is Ready.
   std::optional<Time> ready_since;
+  /// Set while the scheduler says that no node fits.
+  std::optional<Time> unschedulable_since;
+  /// Set once all its containers have ended well.
+  std::optional<Time> succeeded_at;
+  /// When the API server last changed its resources. The epoch if it never has.
+  Time resized_at;
   Time resize_since;
+  /// The kubelet's words, shortened.
+  Name resize_message;
   ResizeState resize = ResizeState::none;
+  /// The kubelet has not said which spec `resize` is about, as none does before 1.34.
+  bool resize_may_be_stale = false;
+  /// Set by `follow_pod` while a raised limit may not have reached the pod's own cgroup.
+  PerResource<bool> limit_is_unconfirmed;
   PodPhase phase = PodPhase::pending;
   bool has_annotations = false;
   bool has_deadline = false;
@@ -96,6 +134,7 @@ struct Pod {
   const Container* find(const Name& container) const;
 
   bool has_finished() const { return phase == PodPhase::succeeded || phase == PodPhase::failed; }
+  bool was_oom_killed() const;
   bool is_live() const { return !has_finished() && !meta.deleting; }
 
   /// Compares `pod_level` by address.

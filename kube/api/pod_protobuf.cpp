@@ -39,6 +39,7 @@ using enum Count;
 
 constexpr auto owner = std::to_array<WireField>(
     {{5, "apiVersion"}, {1, "kind"}, {3, "name"}, {6, "controller", flag}});
+constexpr auto manager = std::to_array<WireField>({{4, "time", time}, {8, "subresource"}});
 constexpr auto metadata = std::to_array<WireField>({{1, "name"},
                                                     {3, "namespace"},
                                                     {5, "uid"},
@@ -48,7 +49,8 @@ constexpr auto metadata = std::to_array<WireField>({{1, "name"},
                                                     {9, "deletionTimestamp", time},
                                                     {11, "labels", text, map},
                                                     {12, "annotations", text, map},
-                                                    nested(13, "ownerReferences", owner, list)});
+                                                    nested(13, "ownerReferences", owner, list),
+                                                    nested(17, "managedFields", manager, list)});
 constexpr auto resources =
     std::to_array<WireField>({{1, "limits", quantity, map}, {2, "requests", quantity, map}});
 
@@ -83,13 +85,17 @@ constexpr auto spec = std::to_array<WireField>({nested(2, "containers", containe
 
 constexpr auto terminated =
     std::to_array<WireField>({{3, "reason"}, {5, "startedAt", time}, {6, "finishedAt", time}});
-constexpr std::array state{nested(3, "terminated", terminated)};
+constexpr std::array state{nested(1, "waiting", {}), nested(3, "terminated", terminated)};
 constexpr auto container_status = std::to_array<WireField>({{1, "name"},
                                                             nested(2, "state", state),
                                                             nested(3, "lastState", state),
                                                             nested(11, "resources", resources)});
-constexpr auto condition = std::to_array<WireField>(
-    {{1, "type"}, {2, "status"}, {4, "lastTransitionTime", time}, {5, "reason"}});
+constexpr auto condition = std::to_array<WireField>({{1, "type"},
+                                                     {2, "status"},
+                                                     {4, "lastTransitionTime", time},
+                                                     {5, "reason"},
+                                                     {6, "message"},
+                                                     {7, "observedGeneration", integer}});
 constexpr auto status =
     std::to_array<WireField>({{1, "phase"},
                               nested(2, "conditions", condition, list),

@@ -31,6 +31,15 @@ inline constexpr std::array all_update_modes{UpdateMode::off,
 std::string_view name_of(UpdateMode mode);
 std::optional<UpdateMode> update_mode_named(std::string_view name);
 
+constexpr bool resizes_pods(UpdateMode mode) {
+  return mode == UpdateMode::in_place || mode == UpdateMode::in_place_or_recreate;
+}
+
+constexpr bool evicts_pods(UpdateMode mode) {
+  return mode == UpdateMode::recreate || mode == UpdateMode::automatic ||
+         mode == UpdateMode::in_place_or_recreate;
+}
+
 /// Extra CPU while a pod starts: `factor` times its request, or `quantity` on top of it.
 struct CpuBoost {
   enum class Type : std::uint8_t { factor, quantity };

@@ -9,14 +9,16 @@
 namespace plumb::kube {
 namespace {
 
+Json pod_template(const Kind& kind, const Json& spec) {
+  return &kind == &kinds::cron_job ? spec["jobTemplate"]["spec"]["template"] : spec["template"];
+}
+
 Name selector_text(const Kind& kind, const Json& spec) {
   const auto equalities = [](const Json& labels) {
     return Name{Selector::of_labels(labels.string_map()).str()};
   };
   if (&kind == &kinds::replication_controller) return equalities(spec["selector"]);
-  if (&kind == &kinds::cron_job) {
-    return equalities(spec["jobTemplate"]["spec"]["template"]["metadata"]["labels"]);
-  }
+  if (&kind == &kinds::cron_job) return equalities(pod_template(kind, spec)["metadata"]["labels"]);
   return spec["selector"] ? Name{decode_selector(spec["selector"]).str()} : Name{};
 }
 
@@ -81,7 +83,9 @@ Workload decode_workload(const Kind& kind, const Json& object) {
           .wanted_pods = pods_wanted_by(kind, object),
           .spare_failures = &kind == &kinds::job
                                 ? spare_failures_of_job(object["spec"], object["status"])
-                                : std::nullopt};
+                                : std::nullopt,
+          .template_hash =
+              static_cast<std::uint32_t>(stable_hash(pod_template(kind, object["spec"]).dump()))};
 }
 
 Scale decode_scale(const Json& object) {

@@ -19,6 +19,8 @@ struct Workload {
   std::optional<std::int64_t> wanted_pods;
   /// For a Job that counts an evicted pod as failed: how many more it can lose and go on.
   std::optional<std::int32_t> spare_failures;
+  /// Changes when the pod template does.
+  std::uint32_t template_hash = 0;
 
   ObjectRef ref() const { return {Name{kind->group}, Name{kind->name}, meta.key.name}; }
 };
