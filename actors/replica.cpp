@@ -4,6 +4,7 @@
 #include "actors/cluster/cluster_index.hpp"
 #include "actors/cluster/gateway.hpp"
 #include "actors/cluster/scale_reader.hpp"
+#include "actors/cluster/server_reader.hpp"
 #include "actors/cluster/watcher.hpp"
 #include "actors/election/elector.hpp"
 #include "actors/election/term.hpp"
@@ -41,6 +42,11 @@ std::vector<Watch> watches_for(const Settings& settings) {
                          ? "recommendations are not capped to the nodes that there are, and no "
                            "rule can count them"
                          : "no rule can count the nodes"});
+  if (settings.looks_for_node_autoscaler()) {
+    watches.push_back({{&kinds::config_map, Name{kube::autoscaler_status_namespace},
+                        fmt::format("metadata.name={}", kube::autoscaler_status_name)},
+                       "the cluster autoscaler is not noticed, so set --nodes-on-demand"});
+  }
   return watches;
 }
 
@@ -100,6 +106,7 @@ class ActorReplica final : public Replica {
       scales = keep(spawn_scale_reader(context_, interval));
     }
     index_ = keep(spawn_cluster_index(context_, inventory_, std::move(awaited), scales));
+    keep(spawn_server_reader(context_, index_));
     for (const auto& watch : watches) keep(spawn_watcher(context_, watch, index_));
   }
 

@@ -115,6 +115,12 @@ struct Settings {
   bool is_dry_run = false;
   /// Whether the annotation `plumb.vpa/inject-fault` makes a VPA's actors throw.
   bool allows_fault_injection = false;
+
+  /// Only a replica that also recommends watches the nodes.
+  bool looks_for_node_autoscaler() const {
+    return recommender && updater &&
+           updater->rules.nodes_on_demand == sizing::NodesOnDemand::detect;
+  }
 };
 
 }  // namespace plumb::actors

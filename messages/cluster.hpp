@@ -123,6 +123,10 @@ struct ScaleRead {
   sizing::ScaleReading reading;
 };
 
+struct ServerRead {
+  kube::ServerFeatures server;
+};
+
 struct StillTargeted {
   bool is_targeted = false;
 };
@@ -141,8 +145,13 @@ using ClusterIndex = Cache::extend<
     Answers<FindOrphans, Orphans>,
     // In a dry run, stands in for the write of a status.
     Takes<AssumeRecommendation>,
+    // What the API server can do. The caches are not whole before the first.
+    Takes<ServerRead>,
     // Stores what a custom controller's `scale` said.
     Answers<ScaleRead, StillTargeted>, Takes<Wake>>;
+
+/// Asks the API server what it can do: at the start, and now and then in case of an upgrade.
+using ServerReader = Interface<Takes<Wake>>;
 
 struct TrackScale {
   sizing::OwnerKey target;

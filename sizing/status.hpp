@@ -14,6 +14,8 @@ inline constexpr std::string_view outranked_condition = "ControlledByAnotherVpa"
 inline constexpr std::string_view unknown_container_condition = "UnknownContainer";
 inline constexpr std::string_view proportional_condition = "SizedByCluster";
 inline constexpr std::string_view rule_problem_condition = "ProportionalRuleUnusable";
+inline constexpr std::string_view oom_raises_condition = "OomRaisesLimited";
+inline constexpr std::string_view previous_size_condition = "PreviousSizeInUse";
 inline constexpr std::string_view update_held_condition = "UpdateHeld";
 inline constexpr std::string_view eviction_backoff_condition = "EvictionBackoff";
 

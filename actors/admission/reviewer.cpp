@@ -91,7 +91,7 @@ kube::Verdict Reviewer::size_within_quotas(const kube::Review& review,
       sizing::with_injections(std::get<kube::Pod>(review.subject), found.sibling.get());
   const auto node = inventory_->own_node_of(pod);
   if (found.quotas.empty())
-    return sizing::admit_pod(pod, *found.vpa, *found.limits, rules_, {}, node);
+    return sizing::admit_pod(pod, *found.vpa, *found.limits, rules_, {}, node, found.server);
 
   const auto now = runtime_.clock.uptime();
   const std::scoped_lock lock{mutex_};
@@ -100,7 +100,8 @@ kube::Verdict Reviewer::size_within_quotas(const kube::Review& review,
   });
   auto& recent = recent_.try_emplace(pod.meta.key.ns, Burst{now}).first->second.admissions;
   const auto account = recent.account_for(pod, {found.quotas, sees_pods_ ? found.missing_pods : 0});
-  auto verdict = sizing::admit_pod(pod, *found.vpa, *found.limits, rules_, account, node);
+  auto verdict =
+      sizing::admit_pod(pod, *found.vpa, *found.limits, rules_, account, node, found.server);
   const auto* const patch = std::get_if<kube::PodPatch>(&verdict.action);
   if (patch && !review.dry_run) recent.note_admitted(pod, patch->changes);
   return verdict;

@@ -43,6 +43,10 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
             inventory.assume(assumed.vpa, std::move(assumed.recommendation));
           });
         },
+        [this](const msg::ServerRead& read) {
+          edit([&](auto& inventory) { inventory.set_server(read.server); });
+          if (std::exchange(awaits_server_, false)) sync_if_whole();
+        },
         [this](msg::ScaleRead& read) {
           edit([&](auto& inventory) {
             inventory.set_reading(read.target, std::move(read.reading));
@@ -83,8 +87,11 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   void finish_list(const msg::Listed& listed) {
     edit([&](auto& inventory) { inventory.set_complete(*listed.kind, !listed.is_forbidden); });
     apply({listed.kind, inventory().missing_from(*listed.kind, listed.keys)});
-    if (std::erase(awaited_, listed.kind) == 0) return;
-    if (awaited_.empty()) {
+    if (std::erase(awaited_, listed.kind) > 0) sync_if_whole();
+  }
+
+  void sync_if_whole() {
+    if (awaited_.empty() && !awaits_server_) {
       inventory_->mark_synced();
       log::info("caches_synced");
       publish();
@@ -94,10 +101,11 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   }
 
   void report_readiness() {
-    runtime().health.set_readiness(
-        "caches", awaited_.empty()
-                      ? Result<>{}
-                      : fail("waiting for the list of {}", awaited_.front()->qualified_plural()));
+    Result<> readiness;
+    if (awaits_server_) readiness = fail("waiting for the API server's version");
+    if (!awaited_.empty())
+      readiness = fail("waiting for the list of {}", awaited_.front()->qualified_plural());
+    runtime().health.set_readiness("caches", readiness);
   }
 
   void answer_if_synced() {
@@ -141,6 +149,7 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
 
   std::shared_ptr<SharedInventory> inventory_;
   std::vector<const kube::Kind*> awaited_;
+  bool awaits_server_ = true;
   msg::ScaleReader scales_;
   std::vector<msg::VpaSubscriber> subscribers_;
   std::vector<caf::typed_response_promise<msg::Done>> awaiting_sync_;

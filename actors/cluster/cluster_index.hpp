@@ -5,7 +5,8 @@
 
 namespace plumb::actors {
 
-/// It is synced once each of `awaited` has been listed. `scales` may be null.
+/// It is synced once each of `awaited` has been listed and the server has been read. `scales` may
+/// be null.
 msg::ClusterIndex spawn_cluster_index(const Context& context,
                                       std::shared_ptr<SharedInventory> inventory,
                                       std::vector<const kube::Kind*> awaited,

@@ -42,6 +42,16 @@ class SharedInventory {
     return inventory_.own_node_of(pod);
   }
 
+  std::optional<sizing::FreeRoom> free_room(const sizing::RoomQuery& query) {
+    const std::scoped_lock lock{mutex_};
+    return inventory_.free_room(query);
+  }
+
+  bool has_node_autoscaler() {
+    const std::scoped_lock lock{mutex_};
+    return inventory_.has_node_autoscaler();
+  }
+
  private:
   std::mutex mutex_;
   sizing::Inventory inventory_;

@@ -11,7 +11,8 @@ namespace {
 constexpr std::array troubles{
     sizing::config_unsupported_condition, sizing::unknown_container_condition,
     sizing::outranked_condition,          sizing::hpa_conflict_condition,
-    sizing::node_cap_condition,           sizing::rule_problem_condition};
+    sizing::node_cap_condition,           sizing::rule_problem_condition,
+    sizing::oom_raises_condition};
 
 bool is_trouble(const kube::Condition& condition) {
   return std::ranges::count(troubles, condition.type.view()) > 0 && condition.reason != "LeftToHpa";

@@ -76,6 +76,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
       shared_->metrics->note_oom(vpa(), bump);
       log::info("oom_counted", {{"vpa", view().key()},
                                 {"container", bump.oom.container},
+                                {"cause", sizing::name_of(bump.oom.cause)},
                                 {"peak", kube::quantity_of(Resource::memory, bump.peak)}});
     }
     publish(news.bumps.empty() ? Cause::change : Cause::oom);
@@ -123,6 +124,8 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     auto part = recommender_part(view(), std::move(recommendation),
                                  scope.is_self_contained ? scope.recommender : Name{});
     part.conditions.insert(part.conditions.end(), conditions.begin(), conditions.end());
+    if (auto limited = history_->raises().condition())
+      part.conditions.push_back(std::move(*limited));
     propose(std::move(part), cause);
     if (const auto urgency = history_->urgency(); shared_->checkpoints && urgency > announced_) {
       announced_ = urgency;

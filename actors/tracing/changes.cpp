@@ -14,8 +14,11 @@ void trace_change(Probe& index, Tracer& tracer, const kube::Kind& kind, const ku
       index.queue(index.share(vpa, write, object), &kind == &kube::kinds::checkpoint ? 0 : 1);
       continue;
     }
+    const auto& oom = ooms.front();
     auto kill = index.share(
-        vpa, {}, fmt::format("{}: container {} was OOM-killed", object, ooms.front().container));
+        vpa, {},
+        fmt::format("{}: container {} was {}", object, oom.container,
+                    oom.cause == kube::OomCause::kill ? "OOM-killed" : "evicted for its memory"));
     kill.follows_oom = true;
     index.queue(std::move(kill), 2);
   }

@@ -2,6 +2,8 @@
 
 #include "actors/runtime/log.hpp"
 #include "kube/api/readable.hpp"
+#include "sizing/status.hpp"
+#include "sizing/update/replacements.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -24,6 +26,8 @@ kube::Event announce_stranded(const kube::Vpa& vpa, const sizing::Action& action
 }  // namespace
 
 std::string describe_changes(const sizing::Action& action) {
+  if (action.confirms_limit || (action.changes.empty() && action.need.after_oom))
+    return "to put its raised limit in force";
   std::vector<std::string> containers;
   for (const auto& [index, wanted] : action.changes) {
     const auto& container = action.pod->containers[index];
@@ -35,6 +39,12 @@ std::string describe_changes(const sizing::Action& action) {
       changes.push_back(fmt::format("{} {} -> {}", name_of(resource),
                                     before ? kube::readable(resource, *before) : "none",
                                     kube::readable(resource, *after)));
+    }
+    const auto& limit = container.current().limits.memory;
+    if (changes.empty() && limit && wanted.limits.memory && wanted.limits.memory != limit) {
+      changes.push_back(fmt::format("memory limit {} -> {}",
+                                    kube::readable(Resource::memory, *limit),
+                                    kube::readable(Resource::memory, *wanted.limits.memory)));
     }
     if (changes.empty()) continue;
     containers.push_back(fmt::format("{}: {}", container.name, fmt::join(changes, ", ")));
@@ -49,6 +59,10 @@ std::vector<kube::Event> announce_action(const kube::Vpa& vpa, const sizing::Act
   if (!is_eviction && action.changes.empty()) return events;
 
   const auto& pod = action.pod->meta;
+  if (action.confirms_limit) {
+    log::info("resize_repeated", {{"vpa", vpa.meta.key}, {"pod", pod.key}});
+    return events;
+  }
   const auto changes = describe_changes(action);
   log::info(is_eviction ? "pod_evicted" : "pod_resized",
             {{"vpa", vpa.meta.key}, {"pod", pod.key}, {"change", changes}});
@@ -79,6 +93,15 @@ kube::Event announce_hold(const kube::Vpa& vpa, const sizing::Hold& hold) {
   log::detail("update_held", {{"vpa", vpa.meta.key}, {"reason", reason}, {"detail", message}});
   return updater_event(kube::kinds::vpa, vpa.meta, reason, std::move(message),
                        !sizing::passes_by_itself(hold));
+}
+
+kube::Event announce_previous_size(const kube::Vpa& vpa, const sizing::PreviousSizeRecord& record) {
+  const sizing::holds::ReplacementUnschedulable hold{record.since +
+                                                     sizing::pause_after(record.size.failures)};
+  auto message = sizing::describe(hold);
+  log::warning("replacement_unschedulable", {{"vpa", vpa.meta.key}, {"effect", message}});
+  return updater_event(kube::kinds::vpa, vpa.meta, sizing::previous_size_condition,
+                       std::move(message), true);
 }
 
 kube::Event announce_backoff(const kube::Vpa& vpa, Time until) {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "kube/api/event.hpp"
+#include "sizing/pod/previous_size.hpp"
 #include "sizing/update/action.hpp"
 
 // What people are told of the updater's work. Each `announce` logs, and gives the events to record.
@@ -12,6 +13,7 @@ namespace plumb::actors {
 std::vector<kube::Event> announce_action(const kube::Vpa& vpa, const sizing::Action& action);
 
 kube::Event announce_hold(const kube::Vpa& vpa, const sizing::Hold& hold);
+kube::Event announce_previous_size(const kube::Vpa& vpa, const sizing::PreviousSizeRecord& record);
 kube::Event announce_backoff(const kube::Vpa& vpa, Time until);
 
 /// `app: cpu 100m -> 587m, memory 50Mi -> 250Mi`

@@ -9,6 +9,7 @@
 #include "kube/client/failure.hpp"
 #include "kube/client/usage_requests.hpp"
 #include "sizing/update/memory_guard.hpp"
+#include "sizing/update/resize_changes.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -40,14 +41,16 @@ Outcome failed_outcome(const kube::Pod& pod, const kube::Response& response,
           std::min<Duration>(response.retry_after.value_or(0s), 1min)};
 }
 
-Outcome eviction_outcome(const kube::Pod& pod, const kube::Response& response) {
+Outcome eviction_outcome(const sizing::Action& action, const kube::Response& response) {
+  const auto& pod = *action.pod;
   const auto status = status_of(response);
   const auto* const budget = status.cause("DisruptionBudget");
   auto outcome = failed_outcome(pod, response, "create (on the eviction subresource)");
   if (budget || status.message.find("more than one PodDisruptionBudget") != std::string::npos) {
     outcome.type = Outcome::Type::postponed;
-    outcome.cause = sizing::holds::DisruptionBudget{
-        budget ? budget_named_in(budget->message) : Name{}, !pod.ready_since};
+    outcome.cause =
+        sizing::holds::DisruptionBudget{budget ? budget_named_in(budget->message) : Name{},
+                                        !pod.ready_since, action.other_mode_would_help};
     outcome.is_passing = false;
   } else if (response.is_not_found() || response.is_conflict()) {
     // The pod is gone or has been replaced, though the cache still shows it as available.
@@ -56,7 +59,8 @@ Outcome eviction_outcome(const kube::Pod& pod, const kube::Response& response) {
   return outcome;
 }
 
-Outcome resize_outcome(const kube::Pod& pod, const kube::Response& response) {
+Outcome resize_outcome(const sizing::Action& action, const kube::Response& response) {
+  const auto& pod = *action.pod;
   constexpr std::string_view rights = "patch (on the resize subresource too)";
   auto outcome = failed_outcome(pod, response, rights);
   // A 404 that names no pod comes from a server without in-place resizing.
@@ -65,7 +69,8 @@ Outcome resize_outcome(const kube::Pod& pod, const kube::Response& response) {
   } else if (!outcome.is_passing) {
     outcome.type = Outcome::Type::refused;
     outcome.cause = sizing::holds::ResizeRefused{
-        without_name_of(pod, describe(response, kube::kinds::pod, rights))};
+        without_name_of(pod, describe(response, kube::kinds::pod, rights)),
+        action.other_mode_would_help};
   }
   return outcome;
 }
@@ -97,12 +102,12 @@ kube::Request annotation_request_for(const sizing::Action& action) {
 Outcome outcome_of(const sizing::Action& action, const kube::Response& response) {
   const bool is_eviction = action.means == sizing::Means::eviction;
   if (!response.ok()) {
-    return is_eviction ? eviction_outcome(*action.pod, response)
-                       : resize_outcome(*action.pod, response);
+    return is_eviction ? eviction_outcome(action, response) : resize_outcome(action, response);
   }
   if (!is_eviction && shows_same_version(*action.pod, response)) {
     return {Outcome::Type::refused,
-            sizing::holds::ResizeRefused{Name{"it was accepted, but a webhook undid it"}}};
+            sizing::holds::ResizeRefused{Name{"it was accepted, but a webhook undid it"},
+                                         action.other_mode_would_help}};
   }
   return {};
 }
@@ -115,7 +120,7 @@ void send_action(const sizing::Action& action, const Caller& call, const OnOutco
        [=](const kube::Response& response) {
          const auto outcome = outcome_of(action, response);
          if (outcome.type != Outcome::Type::accepted || action.means == sizing::Means::eviction ||
-             only_annotates) {
+             only_annotates || action.confirms_limit) {
            done(outcome);
            return;
          }
@@ -157,7 +162,8 @@ bool shows_same_version(const kube::Pod& before, const kube::Response& response)
 }
 
 void carry_out(const sizing::Action& action, const Caller& call, OnOutcome done) {
-  if (!sizing::lowers_a_memory_limit(action)) {
+  if (action.means == sizing::Means::eviction ||
+      !sizing::lowers_a_memory_limit(*action.pod, action.changes)) {
     send_action(action, call, done);
     return;
   }

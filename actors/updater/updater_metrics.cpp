@@ -29,8 +29,7 @@ void VpaUpdateMetrics::count(const Tally& tally, double sign) {
   const Metrics::Labels by_size{{"vpa_size_log2", std::to_string(size_class(tally.controlled))}};
   auto by_mode = by_size;
   by_mode["update_mode"] = name_of(tally.mode);
-  const bool resizes = tally.mode == kube::UpdateMode::in_place ||
-                       tally.mode == kube::UpdateMode::in_place_or_recreate;
+  const bool resizes = resizes_pods(tally.mode);
   add(metric::controlled_pods, by_mode, tally.controlled);
   add(resizes ? metric::resizable_pods : metric::evictable_pods, resizes ? by_size : by_mode,
       tally.due);

@@ -4,6 +4,7 @@
 #include "actors/updater/confirmation.hpp"
 #include "actors/updater/unsettled.hpp"
 #include "actors/updater/updater_metrics.hpp"
+#include "sizing/update/give_way.hpp"
 #include "sizing/update/settled.hpp"
 
 namespace plumb::actors {
@@ -72,6 +73,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       state().replacements.resume(vpa().status);
     } else if (unsettled_ || status_has_our_part() || !sizing::stays_settled(*before, *view_)) {
       report_finding(state().replacements.observe(*before, *view_, settings().rules, now()));
+      report_previous_size(*before->vpa);
     } else {
       return;
     }
@@ -86,13 +88,21 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     record(announce_backoff(vpa(), state().replacements.paused_until()));
   }
 
+  void report_previous_size(const kube::Vpa& before) {
+    const auto stated = sizing::previous_size_in(vpa().status);
+    if (stated && stated->is_in_use && !sizing::under_previous_size(before))
+      record(announce_previous_size(vpa(), *stated));
+  }
+
   sizing::Plan plan(const sizing::Clearance& clearance) {
     state().ledger.observe(*view_, now());
     auto& inventory = *shared_->leader->inventory;
-    const auto quotas = [&] { return sizing::QuotaAccount{inventory.quotas_in(view_->key().ns)}; };
-    const auto own_node_of = [&](const kube::Pod& pod) { return inventory.own_node_of(pod); };
-    return sizing::plan_updates({*view_, state().ledger, state().replacements, clearance,
-                                 settings().rules, now(), quotas, own_node_of});
+    return sizing::plan_updates(
+        {*view_, state().ledger, state().replacements, clearance, settings().rules, now(),
+         [&] { return sizing::QuotaAccount{inventory.quotas_in(view_->key().ns)}; },
+         [&](const kube::Pod& pod) { return inventory.own_node_of(pod); },
+         [&](const sizing::RoomQuery& query) { return inventory.free_room(query); },
+         [&] { return inventory.has_node_autoscaler(); }});
   }
 
   /// Decides from the present state, whatever has happened.
@@ -103,11 +113,12 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     revisit_at(planned.revisit_at);
     if (shared_->leader->settings.is_dry_run) {
       state().announced = announce_dry_run(vpa(), planned, state().announced, metrics());
-      report(planned.held.empty() ? std::nullopt : std::optional{planned.foremost_hold()->hold},
+      report(planned,
+             planned.held.empty() ? std::nullopt : std::optional{planned.foremost_hold()->hold},
              insists);
     } else {
       for (const auto means : {Means::in_place, Means::eviction}) queue_for(means, planned);
-      report(sizing::hold_to_report(planned, state().ledger), insists);
+      report(planned, sizing::hold_to_report(planned, state().ledger), insists);
     }
     if (planned.is_settled() && state().is_blank(now()) && !status_has_our_part())
       unsettled_.reset();
@@ -118,7 +129,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     if (time && *time - now() <= settings().interval) wake_at(uptime() + (*time - now()));
   }
 
-  void report(const std::optional<sizing::Hold>& hold, bool insists) {
+  void report(const sizing::Plan& planned, const std::optional<sizing::Hold>& hold, bool insists) {
     auto& notice = state().notice;
     // Whether a hold is over is not known until the API server has answered.
     if (hold || !state().is_acting()) {
@@ -127,7 +138,10 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       if (verdict.announces) record(announce_hold(vpa(), *hold));
     }
     sizing::StatusPart part{.author = sizing::Author::updater};
-    for (const auto& condition : {notice.condition(), state().replacements.condition()}) {
+    const auto& replacements = state().replacements;
+    for (const auto& condition :
+         {notice.condition(), replacements.condition(),
+          previous_size_to_state(*view_, planned, replacements, settings().rules, now())}) {
       if (condition) part.conditions.push_back(*condition);
     }
     if (part.conditions.empty() && !status_has_our_part() && !state().has_spoken) return;

@@ -50,6 +50,15 @@ class UpdaterFlags final : public FlagGroup {
          "Evict instead if a resize is deferred for this long");
     span("in-place-progress-timeout", rules.in_progress_timeout,
          "Evict instead if a resize is in progress for this long");
+    if (command.is_all_in_one()) {
+      flags
+          .add("nodes-on-demand", nodes_on_demand_,
+               "Whether Pending pods get new nodes. If not, a pod is evicted only if some node has "
+               "room. auto looks for Karpenter and the cluster autoscaler")
+          .one_of({"auto", "true", "false"});
+    }
+    span("unschedulable-timeout", rules.unschedulable_timeout,
+         "Go back to the previous size if a pod at the new one finds no node for this long");
     flags.add("use-admission-controller-status", settings_.needs_webhook_lease,
               "Evict nothing unless a webhook has renewed its Lease in the last minute");
     flags.add(
@@ -60,6 +69,10 @@ class UpdaterFlags final : public FlagGroup {
   Result<> apply(const flags::FlagSet& flags, const Host&, Options& options) override {
     // Whoever has told upstream to do without a webhook means the probe as well.
     if (!flags.was_set("probe-webhook")) settings_.probes_webhook = settings_.needs_webhook_lease;
+    if (nodes_on_demand_ != "auto") {
+      settings_.rules.nodes_on_demand =
+          nodes_on_demand_ == "true" ? sizing::NodesOnDemand::yes : sizing::NodesOnDemand::no;
+    }
     settings_.rules.gates = options.settings.gates;
     settings_.rules.longest_retry = std::min<Duration>(settings_.interval, 1min);
     options.settings.updater = settings_;
@@ -68,6 +81,7 @@ class UpdaterFlags final : public FlagGroup {
 
  private:
   actors::UpdaterSettings settings_;
+  std::string nodes_on_demand_ = "auto";
 };
 
 }  // namespace

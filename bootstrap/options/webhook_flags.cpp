@@ -102,6 +102,8 @@ class WebhookFlags final : public FlagGroup {
           "--tls-ciphers: {:?} is unknown, insecure or not of TLS 1.2, and is left out", cipher));
     }
     settings_.rules = {options.settings.gates, max_boost_.value_or(kube::Quantity{})};
+    if (auto& updater = options.settings.updater)
+      updater->rules.max_cpu_boost = settings_.rules.max_cpu_boost;
     if (registers_) {
       if (by_url_ && (!url_host_.starts_with("https://") || host_of_url(url_host_).empty())) {
         return fail("--register-by-url needs a --webhook-address of the form https://HOST");

@@ -33,6 +33,11 @@ kind: ClusterRole
 metadata: {name: plumb-safeguards}
 rules:
   - {apiGroups: [""], resources: [namespaces, nodes, resourcequotas], verbs: [list, watch]}
+  # Its existence shows that nodes are added on demand.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-autoscaler-status]
+    verbs: [list, watch]
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
   # Only ever as a dry run, to prove that the API server reaches the webhook.
   - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [create]}

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kube/api/review.hpp"
+#include "kube/api/server.hpp"
 #include "kube/api/vpa.hpp"
 #include "sizing/features.hpp"
 #include "sizing/pod/limits.hpp"
@@ -19,7 +20,8 @@ struct AdmissionRules {
 /// something is wrong it keeps its own resources, and a warning says why.
 kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const NamespaceLimits& limits,
                         const AdmissionRules& rules, const QuotaAccount& quotas = {},
-                        const std::optional<OwnNode>& node = {});
+                        const std::optional<OwnNode>& node = {},
+                        const kube::ServerFeatures& server = {});
 
 /// Denies an invalid VPA with all that is wrong with it, and gives a valid one its default mode.
 kube::Verdict admit_vpa(const kube::VpaChange& change, const AdmissionRules& rules);

@@ -4,6 +4,7 @@
 #include "sizing/pod/boost.hpp"
 #include "sizing/pod/injected.hpp"
 #include "sizing/pod/pod_size.hpp"
+#include "sizing/pod/previous_size.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -71,9 +72,12 @@ kube::Verdict left_unsized(const kube::Vpa& vpa, std::string_view why) {
 
 }  // namespace
 
-kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const NamespaceLimits& limits,
-                        const AdmissionRules& rules, const QuotaAccount& quotas,
-                        const std::optional<OwnNode>& node) {
+kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& stated,
+                        const NamespaceLimits& limits, const AdmissionRules& rules,
+                        const QuotaAccount& quotas, const std::optional<OwnNode>& node,
+                        const kube::ServerFeatures& server) {
+  const auto capped = under_previous_size(stated);
+  const auto& vpa = capped ? *capped : stated;
   if (!vpa.defect.empty()) return left_unsized(vpa, vpa.defect.view());
   const auto size = vpa.spec.mode() == kube::UpdateMode::off
                         ? PodSize{}
@@ -98,7 +102,13 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const Namesp
   if (rules.gates.cpu_startup_boost) {
     auto boosted = add_boosts(patch, pod, vpa.spec, limits, rules.max_cpu_boost);
     if (!boosted) return left_unsized(vpa, boosted.error().message);
-    if (!lack_of_room(*boosted)) patch = std::move(*boosted);
+    if (server.can_resize(pod)) {
+      if (!lack_of_room(*boosted)) patch = std::move(*boosted);
+    } else if (!boosted->annotations.empty()) {
+      verdict.warnings.push_back(
+          fmt::format("VPA {} gave this pod no startup boost, because it could never end: {}",
+                      vpa.meta.key, why_not_resizable(server)));
+    }
   }
   if (!patch.changes.empty())
     patch.annotations.push_back(updates_annotation(vpa, patch.changes, size));

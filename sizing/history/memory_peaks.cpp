@@ -97,16 +97,23 @@ void MemoryPeaks::close_pool(const HistoryRules& rules) {
   add_pool(closed_, std::exchange(pool_, {}), rules.half_life.memory);
 }
 
-std::optional<Amount> MemoryPeaks::add(const Oom& oom, const HistoryRules& rules) {
-  auto& window = window_of(oom.pod);
+std::optional<Amount> MemoryPeaks::bump_for(const Oom& oom, const HistoryRules& rules) {
+  const auto& window = window_of(oom.pod);
   if (oom.at <= window.last_oom) return std::nullopt;
-  window.last_oom = oom.at;
+  // Usage above the limit that the kill met is from after a resize.
+  const auto seen =
+      oom.size.limit > Amount{} ? std::min(window.usage_peak, oom.size.limit) : window.usage_peak;
   // Earlier bumps are left out, so that a crash loop at one size does not compound.
-  const auto used = std::min(std::max(oom.memory, window.usage_peak), largest_estimate);
-  const auto needed =
-      std::max(plus(used, truncated(rules.oom_min_bump_bytes)), times(used, rules.oom_bump_ratio));
-  record(window, oom.at, needed, &PeakWindow::oom_peak, rules);
-  return needed;
+  const auto used = std::min(std::max(oom.size.request, seen), largest_estimate);
+  return std::max(plus(used, truncated(rules.oom_min_bump_bytes)),
+                  times(used, rules.oom_bump_ratio));
+}
+
+void MemoryPeaks::add(const Oom& oom, Amount peak, const HistoryRules& rules) {
+  auto& window = window_of(oom.pod);
+  window.last_oom = oom.at;
+  window.oom_cause = oom.cause;
+  record(window, oom.at, peak, &PeakWindow::oom_peak, rules);
 }
 
 bool MemoryPeaks::retain(const std::function<bool(const PeakWindow&)>& is_present,
@@ -119,6 +126,7 @@ bool MemoryPeaks::retain(const std::function<bool(const PeakWindow&)>& is_presen
 
 void MemoryPeaks::raise(const PeakWindow& theirs, const HistoryRules& rules) {
   auto& ours = window_of(theirs.pod);
+  if (theirs.last_oom > ours.last_oom) ours.oom_cause = theirs.oom_cause;
   ours.last_oom = std::max(ours.last_oom, theirs.last_oom);
   if (!theirs.is_open) return;
   if (ours.end == Time{}) resume_from_pool(ours, theirs.peak());

@@ -25,7 +25,10 @@ class MemoryPeaks {
   bool add(const Sample& sample, const HistoryRules& rules);
 
   /// The peak that the kill is taken to mean; nothing if it has been counted already.
-  std::optional<Amount> add(const Oom& oom, const HistoryRules& rules);
+  std::optional<Amount> bump_for(const Oom& oom, const HistoryRules& rules);
+
+  /// Counts a kill that is new, as this peak.
+  void add(const Oom& oom, Amount peak, const HistoryRules& rules);
 
   /// Closes and forgets the windows of pods that are gone. Says whether there were any.
   bool retain(const std::function<bool(const kube::PeakWindow&)>& is_present,

@@ -47,8 +47,8 @@ Estimate estimate(const Histogram& usage, Resource resource, double confidence,
 void note_bumps(const MemoryPeaks& peaks, const Trail& trail) {
   for (const auto& window : peaks.windows()) {
     if (!window.is_open || window.oom_peak <= window.usage_peak) continue;
-    trail.add("oomBump",
-              fmt::format("the OOM kill at {} counts as a peak of {}",
+    trail.add(window.oom_cause == kube::OomCause::kill ? "oomBump" : "evictionBump",
+              fmt::format("the {} at {} counts as a peak of {}", name_of(window.oom_cause),
                           kube::format_time(window.last_oom), trail.show(window.oom_peak)));
   }
 }
@@ -108,7 +108,7 @@ Estimate estimate(const ContainerHistory& history, const Histogram& usage, const
   const auto least = by_histogram({});
   if (trail && least.target > found->target) {
     trail.add("afterOom",
-              fmt::format("raised to the histogram estimator's {}, because of the OOM kill at {}",
+              fmt::format("raised to the histogram estimator's {}, because memory ran out at {}",
                           trail.show(least.target), kube::format_time(adaptive->state().last_oom)),
               least.target);
   }
@@ -172,14 +172,18 @@ bool settle_adaptive(ContainerHistory& container, const WorkloadHistory& all, co
                                       is_warm(container, rules));
 }
 
-void raise_memory_target(kube::ContainerRecommendation& entry, Amount least, const kube::Vpa& vpa,
-                         const RecommenderRules& rules, Derivation* derivation) {
+void raise_memory_target(kube::ContainerRecommendation& entry, const kube::OomFloor& floor,
+                         const kube::Vpa& vpa, const RecommenderRules& rules,
+                         Derivation* derivation) {
+  const auto least = floor.memory;
   const Finisher finisher{Resource::memory, {}, false, vpa.spec.policy_for(entry.container), rules};
   if (!entry.target.memory || finisher.uncapped(least) <= entry.uncapped_target.memory) return;
   const Trail trail{derivation, entry.container, Resource::memory};
   if (trail) {
-    trail.add("oomFloor",
-              fmt::format("raised to {}, the floor after an OOM kill", trail.show(least)), least);
+    trail.add(
+        floor.cause == kube::OomCause::kill ? "oomFloor" : "evictionFloor",
+        fmt::format("raised to {}, the floor after an {}", trail.show(least), name_of(floor.cause)),
+        least);
   }
   entry.uncapped_target.memory = finisher.uncapped(least, trail);
   entry.target.memory = finisher.capped(entry.uncapped_target.memory, trail);

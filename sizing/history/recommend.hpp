@@ -23,7 +23,8 @@ bool is_warm(const ContainerHistory& history, const RecommenderRules& rules);
 
 /// Raises the memory target to `least`, rounded and capped as any other. The lower bound stays, so
 /// that only pods that need it are updated at once.
-void raise_memory_target(kube::ContainerRecommendation& entry, Amount least, const kube::Vpa& vpa,
-                         const RecommenderRules& rules, Derivation* derivation = nullptr);
+void raise_memory_target(kube::ContainerRecommendation& entry, const kube::OomFloor& floor,
+                         const kube::Vpa& vpa, const RecommenderRules& rules,
+                         Derivation* derivation = nullptr);
 
 }  // namespace plumb::sizing

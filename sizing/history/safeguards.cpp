@@ -92,7 +92,7 @@ void Safeguards::raise_floor(const Name& container, const kube::OomFloor& floor)
 void Safeguards::note_bump(const VpaHistory::Bump& bump, const RecommenderRules& rules, Time now) {
   if (rules.oom_floor_lasts <= 0s) return;
   const auto standing = floor_of(bump.oom.container).value_or(kube::OomFloor{}).memory;
-  raise_floor(bump.oom.container, {std::max(standing, bump.peak), now});
+  raise_floor(bump.oom.container, {std::max(standing, bump.peak), now, bump.oom.cause});
 }
 
 /// The latest reading of a size of node replaces an earlier one, since DaemonSets come and go.
@@ -162,7 +162,7 @@ std::vector<kube::Condition> Safeguards::apply(kube::Recommendation& recommendat
   if (proportion_) Proportion::withdraw_echoes(recommendation, view, rules);
   for (auto& entry : recommendation) {
     if (const auto floor = floor_of(entry.container))
-      raise_memory_target(entry, floor->memory, *view.vpa, rules, derivation);
+      raise_memory_target(entry, *floor, *view.vpa, rules, derivation);
   }
   std::vector<kube::Condition> conditions;
   if (proportion_) {

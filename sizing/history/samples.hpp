@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kube/api/checkpoint.hpp"
+#include "kube/api/pod.hpp"
 
 namespace plumb::sizing {
 
@@ -18,8 +19,14 @@ struct Oom {
   PodId pod{};
   Name container;
   Time at;
-  /// The least that it is known to have needed: its request, or its use at the eviction.
-  Amount memory;
+  /// For an eviction, the `request` is what the container was using.
+  kube::MemorySize size;
+  kube::OomCause cause = kube::OomCause::kill;
 };
+
+/// For a sentence such as `the OOM kill at 12:00`.
+constexpr std::string_view name_of(kube::OomCause cause) {
+  return cause == kube::OomCause::kill ? "OOM kill" : "eviction under node memory pressure";
+}
 
 }  // namespace plumb::sizing

@@ -3,12 +3,20 @@
 #include <algorithm>
 
 #include "sizing/adaptive/choice.hpp"
+#include "sizing/history/amounts.hpp"
 #include "sizing/history/recommend.hpp"
 
 namespace plumb::sizing {
 namespace {
 
 constexpr Duration longest_cache_lag = 15min;
+
+/// The highest peak that gives a memory target of at most `request`.
+Amount highest_peak_within(Amount request, const RecommenderRules& rules) {
+  // A target is the end of a bucket plus the margin, rounded down.
+  const auto bucket = bucket_of(Resource::memory, times(request, 1.000001 / (1 + rules.margin)));
+  return times(bucket_start(Resource::memory, bucket), 0.999);
+}
 
 class PodIds {
  public:
@@ -55,7 +63,11 @@ Amount VpaHistory::memory_target_of(const ContainerHistory& history) const {
 
 VpaHistory::News VpaHistory::observe(VpaViewPtr view, std::span<const Oom> ooms, Time now) {
   const auto previous = std::exchange(view_, std::move(view));
-  if (!previous) first_observed_ = now;
+  if (!previous) {
+    first_observed_ = now;
+    raises_.resume(*view_);
+  }
+  raises_.observe(*view_, now);
   estimator_ = estimator_for(*view_->vpa, rules_);
   News news;
   for (const auto& checkpoint : view_->checkpoints) {
@@ -63,7 +75,7 @@ VpaHistory::News VpaHistory::observe(VpaViewPtr view, std::span<const Oom> ooms,
     if (previous && std::ranges::count(previous->checkpoints, checkpoint) > 0) continue;
     if (absorb(checkpoint) && !checkpoint->defect.empty()) news.rejected.push_back(checkpoint);
   }
-  for (const auto& oom : ooms) count(oom, news);
+  for (const auto& oom : ooms) count(oom, now, news);
   follow_pods(now, news);
   return news;
 }
@@ -101,13 +113,18 @@ bool VpaHistory::absorb(const kube::CheckpointPtr& checkpoint) {
   return is_newer;
 }
 
-void VpaHistory::count(const Oom& oom, News& news) {
+/// A kill that may not raise the memory, or that met an unknown size, keeps the size that there is.
+void VpaHistory::count(const Oom& oom, Time now, News& news) {
   auto& history = history_of(oom.container);
-  const auto peak = history.memory().add(oom, rules_for(oom.container));
-  if (!peak) return;
-  if (history.adaptive()) history.adaptive()->add_oom(*peak, oom.at);
+  const auto rules = rules_for(oom.container);
+  const auto bump = history.memory().bump_for(oom, rules);
+  if (!bump) return;
+  const bool raises = oom.size.is_exact && raises_.admit(oom.container, *bump, *view_, now);
+  const auto peak = raises ? *bump : highest_peak_within(oom.size.request, rules_);
+  history.memory().add(oom, peak, rules);
+  if (history.adaptive()) history.adaptive()->add_oom(peak, oom.at);
   mark(oom.container, SaveUrgency::oom);
-  news.bumps.push_back({oom, *peak});
+  news.bumps.push_back({oom, raises ? *bump : oom.size.request});
 }
 
 void VpaHistory::follow_pods(Time now, News& news) {
@@ -122,7 +139,7 @@ void VpaHistory::follow_pods(Time now, News& news) {
       // A kill from before this replica led is still news, unless its window is long over.
       if (container.oom_kill &&
           now - container.oom_kill->finished < rules_for(container.name).memory_window) {
-        count(oom_of(pod, container, container), news);
+        count(oom_of(pod, container), now, news);
       }
     }
   });
@@ -142,6 +159,7 @@ void VpaHistory::follow_pods(Time now, News& news) {
 
 bool VpaHistory::add(const Sample& sample) {
   if (!history_of(sample.container).add(sample, rules_for(sample.container))) return false;
+  raises_.note_sample(sample, *view_);
   mark(sample.container, SaveUrgency::routine);
   return true;
 }
@@ -246,6 +264,7 @@ std::vector<CheckpointWrite> VpaHistory::take_writes(Time now) {
       continue;
     }
     auto saved = history->save(now);
+    saved.oom_streak = raises_.save(storage.container);
     if (storage.unconfirmed.size() == most_unconfirmed) {
       storage.unconfirmed.erase(storage.unconfirmed.begin());
     }

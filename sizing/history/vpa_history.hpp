@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sizing/history/derivation.hpp"
+#include "sizing/history/oom_raises.hpp"
 #include "sizing/history/workload_history.hpp"
 #include "sizing/inventory/vpa_view.hpp"
 
@@ -24,7 +25,7 @@ struct CheckpointWrite {
 /// One VPA's usage history, kept in step with its pods and with its checkpoints.
 class VpaHistory {
  public:
-  /// A peak that an OOM kill was taken to mean.
+  /// The memory that an OOM kill was taken to call for.
   struct Bump {
     Oom oom;
     Amount peak;
@@ -67,6 +68,7 @@ class VpaHistory {
 
   const VpaView& view() const { return *view_; }
   const WorkloadHistory& containers() const { return containers_; }
+  const OomRaises& raises() const { return raises_; }
 
  private:
   /// Tells one's own write from another's when its reply was lost.
@@ -99,7 +101,7 @@ class VpaHistory {
 
   /// True if it is newer than the one known.
   bool absorb(const kube::CheckpointPtr& checkpoint);
-  void count(const Oom& oom, News& news);
+  void count(const Oom& oom, Time now, News& news);
   void follow_pods(Time now, News& news);
   void keep_unconfirmed_memory(kube::ContainerRecommendation& entry, Derivation* derivation);
 
@@ -108,6 +110,7 @@ class VpaHistory {
   Time first_observed_;
   WorkloadHistory containers_;
   std::vector<Storage> storage_;
+  OomRaises raises_;
   Estimator estimator_ = Estimator::histogram;
 };
 

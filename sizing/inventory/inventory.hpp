@@ -7,6 +7,7 @@
 
 #include "kube/api/object.hpp"
 #include "kube/api/usage.hpp"
+#include "sizing/inventory/node_load.hpp"
 #include "sizing/inventory/owner_tree.hpp"
 #include "sizing/inventory/scope.hpp"
 #include "sizing/inventory/vpa_view.hpp"
@@ -47,6 +48,7 @@ class Inventory {
     kube::PodPtr sibling;
     /// Without a VPA: an ancestor that is too new for the cache, and whose owner might have one.
     std::optional<kube::ObjectRef> unknown_owner;
+    kube::ServerFeatures server;
   };
 
   Inventory(Scope scope, FeatureGates gates) : scope_(std::move(scope)), gates_(gates) {}
@@ -64,6 +66,7 @@ class Inventory {
   /// size.
   void set_complete(const kube::Kind& kind, bool is_complete);
 
+  void set_server(const kube::ServerFeatures& server);
   void set_reading(const OwnerKey& target, ScaleReading reading);
 
   /// For a dry run: what the VPA's view should carry beside its real status.
@@ -85,6 +88,12 @@ class Inventory {
   std::vector<kube::QuotaPtr> quotas_in(const Name& ns) const;
 
   std::optional<OwnNode> own_node_of(const kube::Pod& pod) const { return nodes_.own_node_of(pod); }
+
+  /// Nothing if no node is known. Like quotas, it changes with every pod and is in no view.
+  std::optional<FreeRoom> free_room(const RoomQuery& query) const;
+
+  /// Whether Karpenter or the cluster autoscaler is at work.
+  bool has_node_autoscaler() const { return autoscaler_status_ || nodes_.has_karpenter_nodes(); }
 
   /// The VPA's target, if that is a custom controller.
   std::optional<OwnerKey> custom_target_of(const kube::ObjectKey& vpa) const;
@@ -150,6 +159,9 @@ class Inventory {
   FeatureGates gates_;
   ByName<Namespace> namespaces_;
   NodePool nodes_;
+  NodeLoad load_;
+  kube::ConfigMapPtr autoscaler_status_;
+  kube::ServerFeatures server_;
   Headcount headcount_;
   Changed changed_;
 };

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "sizing/inventory/follow_pod.hpp"
 #include "sizing/inventory/inventory.hpp"
 
 namespace plumb::sizing {
@@ -29,18 +30,16 @@ std::vector<Oom> new_ooms(const kube::Pod* before, const kube::Pod& after) {
   if (!before || before->meta.uid != after.meta.uid) return ooms;
   for (const auto& container : after.containers) {
     const auto* const old = before->find(container.name);
-    if (!container.oom_kill || !old) continue;
-    if (old->oom_kill && old->oom_kill->finished == container.oom_kill->finished) continue;
-    // Once restarted, it may already have another size than the one that it was killed at.
-    ooms.push_back(
-        oom_of(after, container, container.oom_kill->is_current_state ? container : *old));
+    if (container.oom_kill && old && old->oom_kill != container.oom_kill)
+      ooms.push_back(oom_of(after, container));
   }
   return ooms;
 }
 
 bool differs_for_sizing(const kube::Workload& a, const kube::Workload& b) {
   return a.controller != b.controller || a.wanted_pods != b.wanted_pods ||
-         a.selector != b.selector || a.spare_failures != b.spare_failures;
+         a.selector != b.selector || a.spare_failures != b.spare_failures ||
+         a.template_hash != b.template_hash;
 }
 
 }  // namespace
@@ -59,10 +58,16 @@ void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
     nodes_.set(key.name, change.deleted ? nullptr : *node);
     return;
   }
+  if (&kind == &kube::kinds::config_map) {
+    autoscaler_status_ = change.deleted ? nullptr : std::get<kube::ConfigMapPtr>(change.object);
+    return;
+  }
   const auto& ns_name = &kind == &kube::kinds::name_space ? key.name : key.ns;
   if (!scope_.covers(ns_name)) {
-    if (const auto* const pod = std::get_if<kube::PodPtr>(&change.object))
+    if (const auto* const pod = std::get_if<kube::PodPtr>(&change.object)) {
       headcount_.set_unkept(key, change.deleted ? nullptr : pod->get());
+      load_.set_unkept(key, change.deleted ? nullptr : pod->get());
+    }
     return;
   }
   auto& ns = namespaces_[ns_name];
@@ -75,7 +80,8 @@ void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
         } else if constexpr (std::is_same_v<Pointer, kube::PressureEvictionPtr>) {
           if (present) note(ns, *present);
         } else if constexpr (!std::is_same_v<Pointer, kube::LeasePtr> &&
-                             !std::is_same_v<Pointer, kube::NodePtr>) {
+                             !std::is_same_v<Pointer, kube::NodePtr> &&
+                             !std::is_same_v<Pointer, kube::ConfigMapPtr>) {
           set(ns, key.name, present);
         }
       },
@@ -86,6 +92,11 @@ void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
 void Inventory::set_complete(const kube::Kind& kind, bool is_complete) {
   const bool is_confined = &kind == &kube::kinds::pod && !scope_.only_namespace.empty();
   headcount_.set_complete(kind, is_complete && !is_confined);
+}
+
+void Inventory::set_server(const kube::ServerFeatures& server) {
+  if (std::exchange(server_, server) == server) return;
+  for (const auto& [name, ns] : namespaces_) touch_all(ns);
 }
 
 Inventory::Changed Inventory::take_changed() {
@@ -114,6 +125,7 @@ std::vector<kube::Change> Inventory::missing_from(const kube::Kind& kind,
     for (const auto& [name, object] : objects) check(object);
   };
   check_all(kube::kinds::node, nodes_.nodes());
+  if (autoscaler_status_ && &kind == &kube::kinds::config_map) check(autoscaler_status_);
   if (&kind == &kube::kinds::pod) std::ranges::for_each(headcount_.unkept_pods(), check);
   for (const auto& [name, ns] : namespaces_) {
     if (ns.paused && &kind == &kube::kinds::name_space) check(ns.paused);
@@ -150,10 +162,16 @@ void Inventory::touch_above(const Namespace& ns, const kube::ObjectRef& ref) {
 
 void Inventory::set(Namespace& ns, const Name& name, kube::PodPtr pod) {
   if (is_repeat(ns.pods, pod)) return;
-  const auto* const owner = pod && pod->controller ? ns.tree.find(*pod->controller) : nullptr;
-  if (owner && !owner->pods.empty()) pod = kube::sharing_with(*owner->pods.back(), *pod);
+  if (pod) {
+    const auto known = ns.pods.find(name);
+    auto followed = follow_pod(known == ns.pods.end() ? nullptr : known->second.get(), *pod);
+    const auto* const owner = pod->controller ? ns.tree.find(*pod->controller) : nullptr;
+    const auto& sibling = owner && !owner->pods.empty() ? *owner->pods.back() : *pod;
+    pod = kube::sharing_with(sibling, std::move(followed));
+  }
   const auto old = replace_in(ns.pods, name, pod);
   headcount_.replace(old.get(), pod.get());
+  load_.replace(old.get(), pod.get());
   // Linking first keeps an owner that has only this pod from being dropped in between.
   if (pod) {
     ns.tree.link(pod);
@@ -275,10 +293,9 @@ void Inventory::note(const Namespace& ns, const kube::PressureEviction& eviction
   if (!eviction.pod_uid.empty() && eviction.pod_uid != pod.meta.uid) return;
   std::vector<Oom> ooms;
   for (const auto& [name, memory] : eviction.offenders) {
-    const auto* const container = pod.find(name);
-    if (container) {
-      ooms.push_back({id_of(pod), name, eviction.meta.created, memory});
-    }
+    if (!pod.find(name)) continue;
+    ooms.push_back(
+        {id_of(pod), name, eviction.meta.created, {memory}, kube::OomCause::node_pressure});
   }
   if (!ooms.empty()) touch_matches(ns, pod, ooms);
 }

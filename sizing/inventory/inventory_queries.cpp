@@ -101,6 +101,7 @@ VpaViewPtr Inventory::view(const kube::ObjectKey& vpa) const {
   if (!view.vpa) return nullptr;
   const auto& ns = *find(vpa.ns);
   view.limits = ns.limits;
+  view.server = server_;
   view.cluster_size = headcount_.size_for(vpa);
   if (const auto stored = ns.checkpoints_by_vpa.find(vpa.name);
       stored != ns.checkpoints_by_vpa.end()) {
@@ -148,10 +149,18 @@ void Inventory::describe_surroundings(const Namespace& ns, VpaView& view) const 
   view.namespace_is_paused = ns.paused != nullptr;
   if (const auto assumed = ns.assumed.find(view.key().name); assumed != ns.assumed.end())
     view.assumed = assumed->second;
-  if (const auto* const pod = view.newest_pod()) {
+  const auto* const pod = view.newest_pod();
+  if (pod) {
     view.rooms =
         is_daemon(*pod) ? nodes_.rooms_beside(view.groups.front().pods) : nodes_.rooms_for(*pod);
   }
+  const auto* owner = ns.tree.find(*view.vpa->spec.target);
+  if (!owner->workload && pod && pod->controller) owner = ns.tree.find(*pod->controller);
+  if (owner && owner->workload) view.template_hash = owner->workload->template_hash;
+}
+
+std::optional<FreeRoom> Inventory::free_room(const RoomQuery& query) const {
+  return load_.free_room(query, nodes_.nodes());
 }
 
 std::vector<kube::QuotaPtr> Inventory::quotas_in(const Name& ns) const {
@@ -170,6 +179,7 @@ Inventory::Admission Inventory::admission_for(const Name& ns_name,
     if (!scope_.applies(*vpa)) return {};
     Admission found{std::move(vpa), ns->limits, quotas_in(ns_name)};
     if (!ns->quotas.empty()) found.missing_pods = pods_missing_from(ns->tree, owner);
+    found.server = server_;
     found.sibling = sibling_under(ns->tree, owner, *found.vpa);
     return found;
   }

@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "kube/api/kinds.hpp"
-#include "sizing/pod/violation.hpp"
+#include "sizing/inventory/node_load.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -17,13 +17,9 @@ bool have_one_owner(const kube::Pod& a, const kube::Pod& b) {
   return a.meta.key.ns == b.meta.key.ns && a.controller == b.controller;
 }
 
-Amount requested_by(const kube::Pod& pod, Resource resource) {
-  constexpr Amount beyond_any_node{1'000'000'000'000'000};
-  return std::min(pod_total(pod, {}, resource, Side::request), beyond_any_node);
-}
-
-bool has_reported(const PerResource<Amount>& allocatable) {
-  return allocatable.cpu > Amount{} && allocatable.memory > Amount{};
+bool is_from_karpenter(const kube::Node& node) {
+  return node.labels.find("karpenter.sh/nodepool") ||
+         node.labels.find("karpenter.sh/provisioner-name");
 }
 
 /// Nodes of one size count as the fullest of them, because a new node looks empty until its
@@ -60,6 +56,8 @@ void keep_largest(NodeRooms& rooms) {
 
 void NodePool::set(const Name& name, const kube::NodePtr& node) {
   const auto known = nodes_.find(name);
+  if (known != nodes_.end() && is_from_karpenter(*known->second)) --karpenter_nodes_;
+  if (node && is_from_karpenter(*node)) ++karpenter_nodes_;
   if (!node) {
     has_changed_ |= nodes_.erase(name) > 0;
   } else if (known == nodes_.end() || known->second->allocatable != node->allocatable ||
@@ -75,7 +73,7 @@ void NodePool::link(const kube::PodPtr& pod) {
   auto& [pods, requested] = daemons_[pod->node];
   pods.push_back(pod);
   for (const auto resource : all_resources)
-    requested[resource].value += requested_by(*pod, resource).value;
+    requested[resource].value += requests_of(*pod)[resource].value;
   has_changed_ = true;
 }
 
@@ -84,7 +82,7 @@ void NodePool::unlink(const kube::PodPtr& pod) {
   auto& [pods, requested] = daemons_[pod->node];
   std::erase(pods, pod);
   for (const auto resource : all_resources)
-    requested[resource].value -= requested_by(*pod, resource).value;
+    requested[resource].value -= requests_of(*pod)[resource].value;
   if (pods.empty()) daemons_.erase(pod->node);
   has_changed_ = true;
 }
@@ -98,7 +96,7 @@ kube::NodeRoom NodePool::room_on(const kube::Node& node, const kube::Pod* daemon
     auto free = node.allocatable[resource].value - requested[resource].value;
     if (daemon) {
       for (const auto& pod : pods)
-        free += have_one_owner(*pod, *daemon) ? requested_by(*pod, resource).value : 0;
+        free += have_one_owner(*pod, *daemon) ? requests_of(*pod)[resource].value : 0;
     }
     room.free[resource] = std::max(Amount{}, Amount{free});
   }

@@ -39,6 +39,8 @@ class NodePool {
 
   const std::unordered_map<Name, kube::NodePtr>& nodes() const { return nodes_; }
 
+  bool has_karpenter_nodes() const { return karpenter_nodes_ > 0; }
+
  private:
   /// The DaemonSet pods of one node.
   struct Daemons {
@@ -55,6 +57,7 @@ class NodePool {
   std::unordered_map<Name, Daemons> daemons_;
   /// By placement.
   mutable std::unordered_map<Name, std::shared_ptr<const NodeRooms>> answers_;
+  std::int64_t karpenter_nodes_ = 0;
   bool has_changed_ = false;
 };
 

@@ -13,8 +13,9 @@ std::size_t VpaView::pod_count() const {
 
 bool VpaView::has_started_pods() const {
   return std::ranges::any_of(groups, [](const PodGroup& group) {
-    return std::ranges::any_of(
-        group.pods, [](const kube::PodPtr& pod) { return pod->phase != kube::PodPhase::pending; });
+    return std::ranges::any_of(group.pods, [](const kube::PodPtr& pod) {
+      return pod->phase != kube::PodPhase::pending || pod->was_oom_killed();
+    });
   });
 }
 
@@ -35,10 +36,9 @@ const kube::Pod* VpaView::newest_pod() const {
   return newest;
 }
 
-Oom oom_of(const kube::Pod& pod, const kube::Container& container,
-           const kube::Container& as_killed) {
-  return {id_of(pod), container.name, container.oom_kill.value().finished,
-          kube::amount_in(as_killed.current().requests, Resource::memory)};
+Oom oom_of(const kube::Pod& pod, const kube::Container& container) {
+  const auto& kill = container.oom_kill.value();
+  return {id_of(pod), container.name, kill.finished, kill.size};
 }
 
 }  // namespace plumb::sizing

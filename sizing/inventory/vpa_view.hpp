@@ -6,6 +6,7 @@
 #include "kube/api/checkpoint.hpp"
 #include "kube/api/hpa.hpp"
 #include "kube/api/pod.hpp"
+#include "kube/api/server.hpp"
 #include "kube/api/vpa.hpp"
 #include "sizing/history/samples.hpp"
 #include "sizing/inventory/node_pool.hpp"
@@ -50,6 +51,9 @@ struct VpaView {
   std::shared_ptr<const kube::Recommendation> assumed;
   /// Only for a VPA with rules in proportion to it.
   std::shared_ptr<const ClusterSize> cluster_size;
+  kube::ServerFeatures server;
+  /// Of the target's pod template; for a custom target, of the newest pod's owner.
+  std::uint32_t template_hash = 0;
   bool namespace_is_paused = false;
 
   const kube::ObjectKey& key() const { return vpa->meta.key; }
@@ -74,8 +78,7 @@ using VpaViewPtr = std::shared_ptr<const VpaView>;
 
 inline PodId id_of(const kube::Pod& pod) { return kube::pod_id(pod.meta.key.name.view()); }
 
-/// The kill that `container` shows. `as_killed` is the same container with the size it had then.
-Oom oom_of(const kube::Pod& pod, const kube::Container& container,
-           const kube::Container& as_killed);
+/// The kill that `container` shows.
+Oom oom_of(const kube::Pod& pod, const kube::Container& container);
 
 }  // namespace plumb::sizing

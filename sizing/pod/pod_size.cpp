@@ -8,6 +8,12 @@
 namespace plumb::sizing {
 namespace {
 
+/// The resources whose ratio of limit to request is kept. While the kubelet cannot lower a limit,
+/// the one in force has lost that ratio.
+const kube::Requirements& basis_of(const kube::Container& container) {
+  return container.awaits_lower_memory_limit() ? container.spec : container.current();
+}
+
 /// Works out one resource for all the containers of a pod. Every list is indexed like the pod's.
 class ResourceSizer {
  public:
@@ -39,7 +45,7 @@ class ResourceSizer {
                         const kube::Recommendation& recommendation) {
     const auto& container = pod_.containers[size.index];
     const auto& policy = spec.policy_for(container.name);
-    const auto& fit = fits_.emplace_back(resource_, container.current(), policy, limits_);
+    const auto& fit = fits_.emplace_back(resource_, basis_of(container), policy, limits_);
     if (!spec.sizes(container) || policy.off || !policy.controlled[resource_]) return;
     // The webhook cannot make it give way, so the others must fit around it.
     if (container.is_injected && !range_.is_unbounded()) return;
@@ -84,7 +90,7 @@ class ResourceSizer {
       const auto& container = pod_.containers[index];
       shares[index].fit = &fits_[index];
       if (container.role == kube::ContainerRole::init) continue;
-      shares[index].request = container.current().requests[resource_].value_or(kube::Quantity{});
+      shares[index].request = basis_of(container).requests[resource_].value_or(kube::Quantity{});
       shares[index].limit = fits_[index].current_limit();
     }
     return shares;

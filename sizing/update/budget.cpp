@@ -6,32 +6,6 @@
 #include "kube/api/kinds.hpp"
 
 namespace plumb::sizing {
-namespace {
-
-bool restarts(const kube::Container& container, const kube::Requirements& wanted) {
-  const auto& current = container.current();
-  return std::ranges::any_of(all_resources, [&](Resource resource) {
-    const auto differs = [&](const kube::ResourceList& to, const kube::ResourceList& from) {
-      return to[resource] && to[resource] != from[resource];
-    };
-    return container.restarts_on_resize[resource] &&
-           (differs(wanted.requests, current.requests) || differs(wanted.limits, current.limits));
-  });
-}
-
-bool restart_is_pending(const kube::Pod& pod) {
-  return std::ranges::any_of(pod.containers, [](const kube::Container& container) {
-    return restarts(container, container.spec);
-  });
-}
-
-}  // namespace
-
-bool restarts_a_container(const kube::Pod& pod, std::span<const kube::ContainerChange> changes) {
-  return std::ranges::any_of(changes, [&](const kube::ContainerChange& change) {
-    return restarts(pod.containers[change.index], change.resources);
-  });
-}
 
 Budget::Budget(const PodGroup& group, const kube::VpaSpec& spec, const Ledger& ledger,
                const UpdateRules& rules, Time now)
@@ -57,8 +31,10 @@ bool Budget::is_available(const kube::Pod& pod) const {
   if (!is_resizing(pod)) return true;
   // A resize that is going nowhere must not hold up the rest of the group for ever.
   using enum kube::ResizeState;
-  if (pod.resize == deferred) return !restart_is_pending(pod);
-  if (pod.resize != none && pod.resize != in_progress) return true;
+  const auto answer = ledger_.answer_to_resize(pod, now_);
+  if (answer == deferred) return !restart_is_pending(pod);
+  if (answer == error && !restart_is_pending(pod)) return true;
+  if (answer == infeasible || answer == unknown) return true;
   return now_ - std::max(entry.resizing_since.value_or(Time{}), pod.resize_since) >
          rules_.in_progress_timeout;
 }
@@ -102,10 +78,10 @@ std::optional<Hold> Budget::spend_on(const kube::Pod& pod) {
   return std::nullopt;
 }
 
-std::optional<Hold> Budget::spend_on_eviction(const kube::Pod& pod) {
+std::optional<Hold> Budget::spend_on_eviction(const Action& action) {
   if (group_.spare_failures && leaving_ >= *group_.spare_failures)
-    return holds::JobWouldFail{group_.owner};
-  auto hold = spend_on(pod);
+    return holds::JobWouldFail{group_.owner, action.other_mode_would_help};
+  auto hold = spend_on(*action.pod);
   if (!hold) ++leaving_;
   return hold;
 }

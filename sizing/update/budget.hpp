@@ -4,9 +4,6 @@
 
 namespace plumb::sizing {
 
-/// Whether writing these resources makes the kubelet restart a container.
-bool restarts_a_container(const kube::Pod& pod, std::span<const kube::ContainerChange> changes);
-
 /// How many more pods of one group may be disrupted now.
 ///
 /// It has no passes. A pod uses it from the moment an action is sent until the replacement is
@@ -16,9 +13,11 @@ class Budget {
   Budget(const PodGroup& group, const kube::VpaSpec& spec, const Ledger& ledger,
          const UpdateRules& rules, Time now);
 
+  const PodGroup& group() const { return group_; }
   const kube::ObjectRef& owner() const { return group_.owner; }
 
   std::int64_t size() const { return size_; }
+  std::int64_t available() const { return available_; }
   std::int64_t minimum() const { return required_; }
 
   /// Why the group is left alone altogether, if it is.
@@ -29,7 +28,7 @@ class Budget {
   std::optional<Hold> spend_on(const kube::Pod& pod);
 
   /// The same, if the owner can also afford to lose the pod.
-  std::optional<Hold> spend_on_eviction(const kube::Pod& pod);
+  std::optional<Hold> spend_on_eviction(const Action& action);
 
   /// The oldest pod that uses the budget without being on its way out, or null.
   const kube::Pod* longest_unavailable() const;

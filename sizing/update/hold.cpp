@@ -1,6 +1,7 @@
 #include "sizing/update/hold.hpp"
 
 #include "kube/api/namespace.hpp"
+#include "kube/api/readable.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -14,6 +15,15 @@ std::string pod_phrase(const Name& pod) { return pod.empty() ? "a pod" : "the po
 
 std::string look_at(const Name& pod) {
   return pod.empty() ? "" : "see kubectl describe pod " + pod.str();
+}
+
+/// A remedy names another mode only if that would help.
+std::string or_other_mode(std::string_view remedy, bool would_help) {
+  return fmt::format("{}{}", remedy, would_help ? ", or use mode InPlaceOrRecreate" : "");
+}
+
+std::string kubelet_says(const Name& message) {
+  return message.empty() ? "" : fmt::format(" (the kubelet says: {})", message);
 }
 
 HoldText words_for(const holds::ConfigUnsupported& hold) {
@@ -76,11 +86,52 @@ HoldText words_for(const holds::NodeTooSmall& hold) {
 }
 
 HoldText words_for(const holds::PodUnschedulable& hold) {
+  if (!hold.is_capped) {
+    return {object_named("Pod", hold.pod), fmt::format("the pod {} has found no node", hold.pod),
+            look_at(hold.pod)};
+  }
   return {object_named("Pod", hold.pod),
           fmt::format("the pod {} has found no node: it is capped to the largest one, and so fits "
                       "only if that runs nothing but DaemonSets",
                       hold.pod),
           "add or free such a node, or lower maxAllowed"};
+}
+
+HoldText words_for(const holds::NoNodeHasRoom& hold) {
+  const auto size =
+      fmt::format("{} of cpu and {} of memory", kube::readable(Resource::cpu, hold.size.cpu),
+                  kube::readable(Resource::memory, hold.size.memory));
+  if (!hold.own_node.empty()) {
+    return {object_named("Node", hold.own_node),
+            fmt::format("node {} has no room for a replacement with {}", hold.own_node, size),
+            "free some room there, or lower maxAllowed"};
+  }
+  return {
+      .cause = fmt::format("no node has room for a replacement with {}", size),
+      .remedy = fmt::format("add a node, free some room or lower maxAllowed{}",
+                            hold.on_demand_would_help
+                                ? ", or set --nodes-on-demand=true if Pending pods get new nodes"
+                                : "")};
+}
+
+HoldText words_for(const holds::ReplacementUnschedulable& hold) {
+  return {
+      .cause = fmt::format("a pod at the new size found no node, so evictions wait until {}",
+                           hold.until ? kube::format_time(*hold.until) : "another has found one"),
+      .remedy = "add a node that the new size fits, or lower maxAllowed"};
+}
+
+HoldText words_for(const holds::CannotResizeInPlace& hold) {
+  return {.cause = std::string{hold.why},
+          .remedy = "use mode InPlaceOrRecreate, which evicts instead"};
+}
+
+HoldText words_for(const holds::LimitNotInForce& hold) {
+  return {object_named("Pod", hold.pod),
+          fmt::format("the pod {} is still OOM-killed, and may still have its old memory limit, "
+                      "because no resize has reached it while a container was running",
+                      hold.pod),
+          "delete the pod, so that it is created again at the new size"};
 }
 
 HoldText words_for(const holds::TooFewReplicas& hold) {
@@ -107,25 +158,45 @@ HoldText words_for(const holds::ReplacementUnchanged& hold) {
 HoldText words_for(const holds::DisruptionBudget& hold) {
   if (hold.budget.empty()) {
     return {.cause = "more than one PodDisruptionBudget selects the pod, so none lets it go",
-            .remedy = "keep one of them, or use mode InPlaceOrRecreate"};
+            .remedy = or_other_mode("keep one of them", hold.other_mode_would_help)};
   }
   return {object_named("PodDisruptionBudget", hold.budget),
           fmt::format("the PodDisruptionBudget {} allows no eviction{}", hold.budget,
                       hold.pod_is_unready ? ", even of a pod that is not Ready" : ""),
-          hold.pod_is_unready
-              ? "set unhealthyPodEvictionPolicy: AlwaysAllow on it, or use mode InPlaceOrRecreate"
-              : "loosen it, add a replica, or use mode InPlaceOrRecreate"};
+          or_other_mode(hold.pod_is_unready ? "set unhealthyPodEvictionPolicy: AlwaysAllow on it"
+                                            : "loosen it or add a replica",
+                        hold.other_mode_would_help)};
 }
+
+constexpr std::string_view recreate_remedy = "delete the pod, so that it is created again";
 
 HoldText words_for(const holds::ResizeRefused& hold) {
   return {.cause = fmt::format("the API server refused the resize ({})", hold.explanation),
-          .remedy = "use mode InPlaceOrRecreate, which evicts instead"};
+          .remedy = or_other_mode(recreate_remedy, hold.other_mode_would_help)};
 }
 
+/// Swap and the static CPU and memory managers make every size infeasible.
 HoldText words_for(const holds::ResizeInfeasible& hold) {
+  const bool is_too_large =
+      hold.message.empty() || hold.message.view().find("enough") != std::string_view::npos;
   return {object_named("Node", hold.node),
-          fmt::format("node {} cannot apply the new size", hold.node),
-          "lower maxAllowed, or use mode InPlaceOrRecreate"};
+          fmt::format("node {} cannot apply the new size{}", hold.node, kubelet_says(hold.message)),
+          or_other_mode(is_too_large ? "lower maxAllowed" : recreate_remedy,
+                        hold.other_mode_would_help)};
+}
+
+HoldText words_for(const holds::ResizeFailing& hold) {
+  if (!hold.awaits_lower_limit) {
+    return {object_named("Node", hold.node),
+            fmt::format("node {} has failed to apply a resize, and will try again{}", hold.node,
+                        kubelet_says(hold.message)),
+            "if this lasts, see the kubelet's log"};
+  }
+  return {object_named("Node", hold.node),
+          fmt::format("node {} cannot lower a memory limit yet, since page cache counts too{}",
+                      hold.node, kubelet_says(hold.message)),
+          "wait until the cache shrinks or the container restarts, or keep the limit with "
+          "controlledValues: RequestsOnly"};
 }
 
 HoldText words_for(const holds::RequestFailed& hold) {
@@ -138,8 +209,8 @@ HoldText words_for(const holds::JobWouldFail& hold) {
   return {
       fmt::format("{}", hold.job),
       fmt::format("{} counts an evicted pod as failed, and can afford no more failures", hold.job),
-      "use an in-place mode, raise its backoffLimit, or have its podFailurePolicy ignore "
-      "DisruptionTarget"};
+      or_other_mode("raise its backoffLimit or have its podFailurePolicy ignore DisruptionTarget",
+                    hold.other_mode_would_help)};
 }
 
 HoldText words_for(const holds::OwnerNotReplacing& hold) {

@@ -74,9 +74,37 @@ struct NodeTooSmall {
   NodeShortage shortage;
 };
 
-/// The pod has its size, but a size that leaves no room on a node for anything else.
+/// The pod has its size, and no node takes it.
 struct PodUnschedulable {
   static constexpr std::string_view reason = "PodUnschedulable";
+  Name pod;
+  /// To a size that leaves no room on a node for anything else.
+  bool is_capped = false;
+};
+
+struct NoNodeHasRoom {
+  static constexpr std::string_view reason = "NoNodeHasRoom";
+  PerResource<Amount> size;
+  /// Set for a DaemonSet's pod, which has no other.
+  Name own_node;
+  /// Whether it is held only because no node autoscaler is known.
+  bool on_demand_would_help = false;
+};
+
+struct ReplacementUnschedulable {
+  static constexpr std::string_view reason = "ReplacementUnschedulable";
+  /// Unset while one pod is trying the new size again.
+  std::optional<Time> until;
+};
+
+struct CannotResizeInPlace {
+  static constexpr std::string_view reason = "CannotResizeInPlace";
+  /// Static text.
+  std::string_view why;
+};
+
+struct LimitNotInForce {
+  static constexpr std::string_view reason = "LimitNotInForce";
   Name pod;
 };
 
@@ -90,6 +118,7 @@ struct TooFewReplicas {
 struct JobWouldFail {
   static constexpr std::string_view reason = "JobWouldFail";
   kube::ObjectRef job;
+  bool other_mode_would_help = false;
 };
 
 struct EvictionRequirementsUnmet {
@@ -106,16 +135,30 @@ struct DisruptionBudget {
   /// Empty if several select the pod.
   Name budget;
   bool pod_is_unready = false;
+  bool other_mode_would_help = false;
 };
 
 struct ResizeRefused {
   static constexpr std::string_view reason = "ResizeRefused";
   Name explanation;
+  bool other_mode_would_help = false;
 };
 
 struct ResizeInfeasible {
   static constexpr std::string_view reason = "ResizeInfeasible";
   Name node;
+  /// The kubelet's.
+  Name message;
+  bool other_mode_would_help = false;
+};
+
+/// The kubelet has failed to apply a resize, and goes on trying.
+struct ResizeFailing {
+  static constexpr std::string_view reason = "ResizeFailing";
+  Name node;
+  /// The kubelet's.
+  Name message;
+  bool awaits_lower_limit = false;
 };
 
 struct RequestFailed {
@@ -156,13 +199,15 @@ struct RateLimited {
 /// Those that a person must mend come first, and those that pass by themselves last.
 using Hold =
     std::variant<holds::Paused, holds::ConfigUnsupported, holds::FeatureGateOff,
-                 holds::WebhookUnavailable, holds::EvictionsPaused, holds::MemoryCapReached,
-                 holds::QuotaExceeded, holds::SizeWouldBeRefused, holds::NodeTooSmall,
-                 holds::PodUnschedulable, holds::TooFewReplicas, holds::JobWouldFail,
-                 holds::EvictionRequirementsUnmet, holds::ReplacementUnchanged,
+                 holds::CannotResizeInPlace, holds::WebhookUnavailable, holds::EvictionsPaused,
+                 holds::MemoryCapReached, holds::LimitNotInForce, holds::QuotaExceeded,
+                 holds::SizeWouldBeRefused, holds::NodeTooSmall, holds::PodUnschedulable,
+                 holds::ReplacementUnschedulable, holds::NoNodeHasRoom, holds::TooFewReplicas,
+                 holds::JobWouldFail, holds::EvictionRequirementsUnmet, holds::ReplacementUnchanged,
                  holds::DisruptionBudget, holds::ResizeRefused, holds::ResizeInfeasible,
-                 holds::MemoryInUse, holds::RequestFailed, holds::OwnerNotReplacing,
-                 holds::ToleranceUsed, holds::ResizePending, holds::PodPending, holds::RateLimited>;
+                 holds::ResizeFailing, holds::MemoryInUse, holds::RequestFailed,
+                 holds::OwnerNotReplacing, holds::ToleranceUsed, holds::ResizePending,
+                 holds::PodPending, holds::RateLimited>;
 
 /// For the `problem` in a view of the VPA.
 Hold unusable(const kube::Vpa& vpa, const Name& problem);

@@ -11,6 +11,7 @@ constexpr Duration doubt_lasts = 2min;
 constexpr Duration freeze_lasts = 1h;
 constexpr Duration longest_wait_after_refusal = 1h;
 constexpr Duration longest_wait_after_failure = 5s;
+constexpr Duration kubelet_answers_within = 10s;
 
 bool has_caught_up(const Ledger::Entry& entry, const kube::Pod& pod) {
   using enum Ledger::Entry::Sign;
@@ -29,12 +30,19 @@ void settle(Ledger::Entry& entry, const kube::Pod& pod, Time now) {
       entry.in_doubt_since.reset();
     }
   }
+  if (!entry.acted_on && pod.resize != entry.earlier_answer) entry.earlier_answer_lasts_until = {};
+  if (pod.limit_is_unconfirmed == PerResource<bool>{}) entry.confirmations = 0;
   if (is_resizing(pod)) {
     // The kubelet's condition carries its own time.
     if (!entry.resizing_since && pod.resize == kube::ResizeState::none) entry.resizing_since = now;
   } else if (!entry.acted_on) {
     entry.resizing_since.reset();
   }
+}
+
+bool is_empty(const Ledger::Entry& entry) {
+  return !entry.acted_on && !entry.resizing_since && entry.setback.failures == 0 &&
+         entry.withheld.empty() && entry.confirmations == 0;
 }
 
 void lengthen(Ledger::Setback& setback, const Outcome& outcome, Duration first, Duration longest,
@@ -45,19 +53,6 @@ void lengthen(Ledger::Setback& setback, const Outcome& outcome, Duration first, 
 
 }  // namespace
 
-bool is_resizing(const kube::Pod& pod) {
-  if (pod.resize != kube::ResizeState::none) return true;
-  return std::ranges::any_of(pod.containers, [](const kube::Container& container) {
-    if (!container.applied || container.role == kube::ContainerRole::init) return false;
-    // A cgroup cannot hold less than two millicores, and the kubelet may report what it holds.
-    constexpr PerResource<Amount> least{{2}, {0}};
-    return std::ranges::any_of(all_resources, [&](Resource resource) {
-      return std::max(kube::amount_in(container.spec.requests, resource), least[resource]) !=
-             std::max(kube::amount_in(container.applied->requests, resource), least[resource]);
-    });
-  });
-}
-
 void Ledger::observe(const VpaView& view, Time now) {
   auto earlier = std::exchange(entries_, {});
   view.for_each_pod([&](const kube::Pod& pod) {
@@ -65,8 +60,7 @@ void Ledger::observe(const VpaView& view, Time now) {
     if (!node && !is_resizing(pod)) return;
     auto& entry = node ? entries_.insert(std::move(node)).position->second : entries_[pod.meta.uid];
     settle(entry, pod, now);
-    if (!entry.acted_on && !entry.resizing_since && entry.setback.failures == 0)
-      entries_.erase(pod.meta.uid);
+    if (is_empty(entry)) entries_.erase(pod.meta.uid);
   });
   std::erase_if(sizes_, [&](const auto& size) { return size.second.frozen_until <= now; });
   for (const auto& group : view.groups) freeze_or_thaw(group, now);
@@ -108,6 +102,9 @@ void Ledger::note_sent(const Action& action, Time now) {
   } else {
     entry.sign = Entry::Sign::new_size;
     entry.resizing_since = now;
+    entry.earlier_answer = action.pod->resize;
+    if (action.pod->resize_may_be_stale)
+      entry.earlier_answer_lasts_until = now + kubelet_answers_within;
   }
 }
 
@@ -130,6 +127,9 @@ void Ledger::note_outcome(const Action& action, const Outcome& outcome, const Up
     entry.in_doubt_since.reset();
     entry.setback = {};
     entry.refused.clear();
+    entry.confirmations = action.confirms_limit ? entry.confirmations + 1 : 0;
+    entry.last_confirmation = now;
+    if (!action.confirms_limit) entry.withheld = action.withheld;
     return;
   }
   if (outcome.type == refused) {
@@ -155,6 +155,10 @@ bool Ledger::is_blank(Time now) const {
          std::ranges::all_of(setbacks_, [&](const Setback& one) { return one.until <= now; }) &&
          std::ranges::all_of(sizes_,
                              [&](const auto& one) { return one.second.frozen_until <= now; });
+}
+
+kube::ResizeState Ledger::answer_to_resize(const kube::Pod& pod, Time now) const {
+  return now < entry(pod).earlier_answer_lasts_until ? kube::ResizeState::none : pod.resize;
 }
 
 const Ledger::Entry& Ledger::entry(const kube::Pod& pod) const {

@@ -5,11 +5,9 @@
 
 #include "sizing/inventory/vpa_view.hpp"
 #include "sizing/update/action.hpp"
+#include "sizing/update/resize_changes.hpp"
 
 namespace plumb::sizing {
-
-/// Whether the kubelet has yet to apply, or cannot apply, the resources in the pod's spec.
-bool is_resizing(const kube::Pod& pod);
 
 /// What one VPA's updater has done that the caches do not show yet, and what has gone wrong.
 ///
@@ -35,8 +33,20 @@ class Ledger {
     /// When this updater sent the present resize, or first saw it.
     std::optional<Time> resizing_since;
     /// A size that the API server will not resize this pod to.
-    std::vector<kube::ContainerChange> refused;
+    Changes refused;
+    /// As in `Action`, from the last resize that was accepted.
+    Changes withheld;
+    /// What an older kubelet said before the present resize, and until when it may be left over.
+    kube::ResizeState earlier_answer = kube::ResizeState::none;
+    Time earlier_answer_lasts_until;
+    /// How many resizes have been sent to confirm the present limit, and when the last was.
+    int confirmations = 0;
+    Time last_confirmation;
     Setback setback;
+
+    bool met_memory_in_use() const {
+      return setback.cause && std::holds_alternative<holds::MemoryInUse>(*setback.cause);
+    }
   };
 
   /// Settles what the view now shows, and forgets pods that are gone.
@@ -52,6 +62,9 @@ class Ledger {
 
   /// Empty for a pod without one.
   const Entry& entry(const kube::Pod& pod) const;
+
+  /// What the kubelet says of the resize that the pod's spec now has.
+  kube::ResizeState answer_to_resize(const kube::Pod& pod, Time now) const;
 
   /// Applies to the whole workload, whose pods are likely to fail alike.
   const Setback& setback(Means means) const { return setbacks_[static_cast<std::size_t>(means)]; }

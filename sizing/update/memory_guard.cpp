@@ -3,16 +3,10 @@
 #include <algorithm>
 
 #include "sizing/status.hpp"
+#include "sizing/update/resize_changes.hpp"
 
 namespace plumb::sizing {
 namespace {
-
-bool lowers_limit_of(const kube::Pod& pod, const kube::ContainerChange& change) {
-  const auto& container = pod.containers[change.index];
-  const auto& wanted = change.resources.limits.memory;
-  return wanted && wanted < container.current().limits.memory &&
-         !container.restarts_on_resize.memory;
-}
 
 /// Nothing if nothing is in the way, and the recommendation has yet to rise.
 std::optional<Hold> cap_on(const kube::Container& container, const ContainerSize& size,
@@ -41,19 +35,12 @@ std::optional<Hold> cap_on(const kube::Container& container, const ContainerSize
 
 }  // namespace
 
-bool lowers_a_memory_limit(const Action& action) {
-  return action.means == Means::in_place &&
-         std::ranges::any_of(action.changes, [&](const auto& change) {
-           return lowers_limit_of(*action.pod, change);
-         });
-}
-
 std::optional<Hold> check_memory_limits(const Action& action,
                                         std::span<const kube::ContainerUsage> usage) {
   for (const auto& change : action.changes) {
     const auto& name = action.pod->containers[change.index].name;
     const auto sample = std::ranges::find(usage, name, &kube::ContainerUsage::container);
-    if (sample == usage.end() || !lowers_limit_of(*action.pod, change)) continue;
+    if (sample == usage.end() || !lowers_memory_limit(*action.pod, change)) continue;
     if (sample->used.memory >= kube::amount_in(change.resources.limits, Resource::memory)) {
       return holds::MemoryInUse{name};
     }
@@ -66,7 +53,10 @@ std::optional<Hold> find_memory_cap(const kube::Pod& pod, const PodSize& size, c
   for (const auto& sized : size.containers) {
     const auto& container = pod.containers[sized.index];
     if (!container.oom_kill || now - container.oom_kill->finished >= oom_stays_urgent) continue;
-    if (!sized.wanted.requests.memory) continue;
+    const auto& killed_at = container.oom_kill->size;
+    const bool has_grown_since =
+        !killed_at.is_exact || killed_at.request < kube::memory_size(container.current()).request;
+    if (!sized.wanted.requests.memory || has_grown_since) continue;
     if (auto cap = cap_on(container, sized, vpa)) return cap;
   }
   return std::nullopt;

@@ -7,9 +7,6 @@
 
 namespace plumb::sizing {
 
-/// Whether the action lowers the memory limit of a container that keeps running.
-bool lowers_a_memory_limit(const Action& action);
-
 /// A limit below what the container uses now would get it killed, or leave the resize stuck.
 std::optional<Hold> check_memory_limits(const Action& action,
                                         std::span<const kube::ContainerUsage> usage);

@@ -1,25 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
-#include "sizing/update/ledger.hpp"
-#include "sizing/update/replacements.hpp"
+#include "sizing/update/situation.hpp"
 
 namespace plumb::sizing {
-
-/// What stops updates from outside the VPA.
-struct Clearance {
-  std::optional<Hold> all_held;
-  std::optional<Hold> evictions_held;
-
-  /// The breaker closes behind the canary that it has let through, which must not stop the canary.
-  Clearance with_canary_let_through() const {
-    const bool is_breaker =
-        evictions_held && std::holds_alternative<holds::EvictionsPaused>(*evictions_held);
-    return is_breaker ? Clearance{all_held} : *this;
-  }
-};
 
 struct HeldPod {
   kube::PodPtr pod;
@@ -41,20 +26,6 @@ struct Plan {
 
   /// The hold that a person should hear of first.
   const HeldPod* foremost_hold() const;
-};
-
-/// All that a plan is made from.
-struct Situation {
-  const VpaView& view;
-  const Ledger& ledger;
-  const Replacements& replacements;
-  const Clearance& clearance;
-  const UpdateRules& rules;
-  Time now;
-  /// Asked only if some pod is due. Unset, there are no quotas.
-  std::function<QuotaAccount()> quotas;
-  /// Likewise, for each pod that is due. Unset, no node is known.
-  std::function<std::optional<OwnNode>(const kube::Pod&)> own_node_of;
 };
 
 Plan plan_updates(const Situation& situation);

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "sizing/pod/boost.hpp"
+#include "sizing/pod/previous_size.hpp"
 #include "sizing/status.hpp"
 #include "sizing/update/hold.hpp"
 #include "sizing/update/need.hpp"
@@ -17,11 +18,6 @@ constexpr Duration replacement_may_take = 1h;
 constexpr std::size_t most_superseded = 8;
 constexpr std::string_view strikes_prefix = "failure ";
 
-Duration pause_after(int strikes) {
-  constexpr Duration longest = 24h;
-  return std::min<Duration>(1min * (1 << std::clamp(strikes - 1, 0, 16)), longest);
-}
-
 bool has_same_requests(const kube::Pod& a, const kube::Pod& b) {
   const auto requests = [](const kube::Container& container) {
     return container.current().requests;
@@ -30,6 +26,11 @@ bool has_same_requests(const kube::Pod& a, const kube::Pod& b) {
 }
 
 }  // namespace
+
+Duration pause_after(int failures) {
+  constexpr Duration longest = 24h;
+  return std::min<Duration>(1min * (1 << std::clamp(failures - 1, 0, 16)), longest);
+}
 
 void Replacements::resume(const kube::VpaStatus& status) {
   const auto* const found = find_condition(status, eviction_backoff_condition);
@@ -66,6 +67,11 @@ void Replacements::withdraw(const kube::Pod& pod) {
                 [&](const Expected& one) { return one.evicted->meta.uid == pod.meta.uid; });
 }
 
+const kube::Pod* Replacements::evicted_for(const kube::Pod& replacement) const {
+  const auto found = unscheduled_.find(replacement.meta.uid);
+  return found == unscheduled_.end() ? nullptr : found->second.get();
+}
+
 void Replacements::forget_old(Time now) {
   std::erase_if(expected_,
                 [&](const Expected& one) { return now - one.at > replacement_may_take; });
@@ -82,6 +88,11 @@ Replacements::Finding Replacements::observe(const VpaView& before, const VpaView
     if (superseded_.size() == most_superseded) superseded_.erase(superseded_.begin());
     superseded_.push_back({before.vpa, now});
   }
+  if (auto earlier = std::exchange(unscheduled_, {}); !earlier.empty()) {
+    after.for_each_pod([&](const kube::Pod& pod) {
+      if (pod.is_live() && pod.node.empty()) unscheduled_.insert(earlier.extract(pod.meta.uid));
+    });
+  }
   auto finding = Finding::none;
   if (expected_.empty()) return finding;
 
@@ -93,6 +104,7 @@ Replacements::Finding Replacements::observe(const VpaView& before, const VpaView
       if (expected_.empty() || known.contains(pod->meta.uid)) continue;
       const auto expected = expected_.front();
       expected_.erase(expected_.begin());
+      if (pod->node.empty()) unscheduled_[pod->meta.uid] = expected.evicted;
       finding = std::max(finding, judge(*pod, expected, after, rules, now));
     }
   }
@@ -101,9 +113,11 @@ Replacements::Finding Replacements::observe(const VpaView& before, const VpaView
 
 Replacements::Finding Replacements::judge(const kube::Pod& pod, const Expected& expected,
                                           const VpaView& view, const UpdateRules& rules, Time now) {
-  const auto need_under = [&](const kube::Vpa& vpa) {
+  const auto need_under = [&](const kube::Vpa& stated) {
+    const auto capped = under_previous_size(stated);
+    const auto& vpa = capped ? *capped : stated;
     auto size = size_pod(pod, vpa.spec, vpa.recommendation(), *view.limits);
-    if (is_boosted(pod)) size = without_cpu(std::move(size));
+    if (is_boosted(pod) && view.server.can_resize(pod)) size = without_cpu(std::move(size));
     return size.violation ? Need{.is_outside_bounds = true, .raises = true}
                           : need_of(pod, size, vpa.spec, rules, now);
   };

@@ -1,11 +1,16 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "sizing/inventory/vpa_view.hpp"
 #include "sizing/update/update_rules.hpp"
 
 namespace plumb::sizing {
+
+/// A minute after the first failure in a row, and twice as long after each further one, up to a
+/// day.
+Duration pause_after(int failures);
 
 /// Checks that evictions help, and pauses a workload's evictions for ever longer while they do not.
 class Replacements {
@@ -34,9 +39,15 @@ class Replacements {
   bool is_on_trial() const { return strikes_ > 0; }
   bool is_expecting() const { return !expected_.empty(); }
 
+  /// Whether the replacement of an evicted pod has yet to be created or scheduled.
+  bool awaits_a_node() const { return is_expecting() || !unscheduled_.empty(); }
+
+  /// The pod that this unscheduled one replaces, or null.
+  const kube::Pod* evicted_for(const kube::Pod& replacement) const;
+
   /// Whether there is nothing to wait for.
   bool is_blank(Time now) const {
-    return !is_on_trial() && !is_expecting() && paused_until_ <= now;
+    return !is_on_trial() && !awaits_a_node() && paused_until_ <= now;
   }
 
   /// Records the pause in the VPA's status, if there has been a failure.
@@ -57,6 +68,8 @@ class Replacements {
                 const UpdateRules& rules, Time now);
 
   std::vector<Expected> expected_;
+  /// Evicted pods, by the UID of a replacement that has no node yet.
+  std::map<Name, kube::PodPtr> unscheduled_;
   /// What a webhook whose cache lags may still be applying.
   std::vector<Superseded> superseded_;
   int strikes_ = 0;

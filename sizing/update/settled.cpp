@@ -43,7 +43,7 @@ bool advises_alike(const Advice& a, const Advice& b, const VpaView& view) {
 }  // namespace
 
 bool stays_settled(const VpaView& before, const VpaView& after) {
-  if (before.limits != after.limits ||
+  if (before.limits != after.limits || before.server != after.server ||
       !std::ranges::equal(before.groups, after.groups, has_same_pods)) {
     return false;
   }

@@ -1,9 +1,13 @@
 #pragma once
 
+#include "kube/api/quantity.hpp"
 #include "kube/api/time.hpp"
 #include "sizing/features.hpp"
 
 namespace plumb::sizing {
+
+/// Whether a pod that finds no room gets a new node.
+enum class NodesOnDemand : std::uint8_t { detect, yes, no };
 
 /// When a running pod is given a new size, and how many at a time.
 struct UpdateRules {
@@ -24,6 +28,12 @@ struct UpdateRules {
   /// After these a resize counts as stuck, and the pod may be evicted instead.
   Duration deferred_timeout = 5min;
   Duration in_progress_timeout = 1h;
+
+  NodesOnDemand nodes_on_demand = NodesOnDemand::detect;
+  /// A pod that has found no node for this long gives way to one of the previous size.
+  Duration unschedulable_timeout = 10min;
+  /// As in `AdmissionRules`. A replacement needs room for its boost.
+  kube::Quantity max_cpu_boost;
 
   /// The longest wait before trying again after the API server has said no.
   Duration longest_retry = 1min;

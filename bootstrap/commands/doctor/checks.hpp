@@ -27,6 +27,7 @@ Finding unchecked(std::string_view what, const ApiError& error);
 Finding no_installation();
 
 Findings check_installation(const Survey& survey, Api& api);
+Findings check_version(const Survey& survey, Api& api);
 Findings check_definitions(const Survey& survey, Api& api);
 Findings check_metrics(const Survey& survey, Api& api);
 Findings check_permissions(const Survey& survey, Api& api);
@@ -45,7 +46,8 @@ struct Check {
 };
 
 /// Causes come before their effects.
-inline constexpr std::array<Check, 8> checks{{{"installation", check_installation},
+inline constexpr std::array<Check, 9> checks{{{"installation", check_installation},
+                                              {"version", check_version},
                                               {"crds", check_definitions},
                                               {"metrics", check_metrics},
                                               {"permissions", check_permissions},

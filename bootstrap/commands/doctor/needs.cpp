@@ -1,5 +1,6 @@
 #include "bootstrap/commands/doctor/needs.hpp"
 
+#include "kube/api/config_map.hpp"
 #include "kube/api/keyring.hpp"
 
 namespace plumb::cli::doctor {
@@ -88,6 +89,13 @@ class NeedList {
          {{}, scope_.ns},
          {},
          "a namespace cannot be paused"});
+    if (settings_.looks_for_node_autoscaler()) {
+      add({{"list", "watch"},
+           &kinds::config_map,
+           {Name{kube::autoscaler_status_namespace}, Name{kube::autoscaler_status_name}},
+           {},
+           "the cluster autoscaler is not noticed"});
+    }
     if (updater.needs_webhook_lease && !settings_.webhook)
       add({{"get"}, &kinds::lease, settings_.webhook_lease});
     if (updater.probes_webhook)

@@ -54,6 +54,7 @@ Result<Evidence> gather(Api& api, Console& console, const Subject& subject, cons
       {.ns = ns, .gates = gates, .skipped = {&kube::kinds::node}, .on_object = note_workload});
   if (!snapshot) return fail(snapshot.error());
   if (auto read = read_lone_vpa(api, subject, ns, *snapshot); !read) return fail(read.error());
+  snapshot->inventory.set_server(api.read_features());
   auto view = find_vpa(subject, ns, snapshot->inventory, evidence.workloads);
   if (!view) {
     const auto gap = std::ranges::find_if(snapshot->gaps, &Gap::hides_pods);

@@ -3,6 +3,7 @@
 #include "bootstrap/commands/explain/explanation.hpp"
 #include "bootstrap/commands/frame/human.hpp"
 #include "sizing/pod/boost.hpp"
+#include "sizing/pod/previous_size.hpp"
 #include "sizing/status.hpp"
 #include "sizing/update/plan.hpp"
 
@@ -50,7 +51,9 @@ std::vector<PodStory::Size> sizes_of(const kube::Pod& pod, const sizing::PodSize
 
 std::string motive_of(const sizing::Action& action) {
   if (!action.ended_boosts.empty()) return "its startup boost is over";
+  if (action.confirms_limit) return "its raised limit may not be in force";
   if (action.need.after_oom) return "it was OOM-killed";
+  if (action.pod->node.empty()) return "it has found no node";
   if (action.need.is_outside_bounds) return "a request is outside the bounds";
   return fmt::format("it is {:.0f}% from its size", 100 * action.need.change);
 }
@@ -105,7 +108,9 @@ class PodExplainer {
   }
 
   PodStory story_of(const kube::PodPtr& pod, const sizing::PodGroup& group) {
-    const auto size = sizing::size_pod(*pod, vpa_.spec, vpa_.recommendation(), *view_.limits);
+    const auto capped = pod->node.empty() ? sizing::under_previous_size(vpa_) : std::nullopt;
+    const auto& vpa = capped ? *capped : vpa_;
+    const auto size = sizing::size_pod(*pod, vpa.spec, vpa.recommendation(), *view_.limits);
     const auto action = std::ranges::find(plan_.actions, pod, &sizing::Action::pod);
     const bool is_resized =
         action != plan_.actions.end() && action->means == sizing::Means::in_place;
@@ -158,10 +163,13 @@ class PodExplainer {
     const auto need = sizing::need_of(pod, size, vpa_.spec, rules_, evidence_.now);
     if (!pod.is_live()) {
       story.why = "it is terminating";
+    } else if (pod.unschedulable_since) {
+      story.why = fmt::format("it has found no node for {}",
+                              human(evidence_.now - *pod.unschedulable_since));
     } else if (!view_.controls(group) && !group.controlled_by.empty()) {
       story.why = fmt::format("the VPA {} sizes it", group.controlled_by);
     } else if (view_.controls(group) && rules_.gates.cpu_startup_boost && vpa_.spec.has_boost() &&
-               sizing::is_boosted(pod)) {
+               sizing::is_boosted(pod) && view_.server.can_resize(pod)) {
       story.next = Next::later;
       story.at = sizing::next_boost_expiry(pod, vpa_.spec);
       story.why = story.at ? "its startup boost ends then" : "it is boosted until it is Ready";

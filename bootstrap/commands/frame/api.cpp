@@ -102,6 +102,11 @@ ApiResult<std::string> Api::body_of(const kube::Request& request, const kube::Ki
   return tl::unexpected(error_of(std::move(response), kind, std::move(right)));
 }
 
+kube::ServerFeatures Api::read_features() {
+  return with_replies(kube::ServerFeatures{}, send({.path = std::string{kube::version_path}}).body,
+                      send({.path = std::string{kube::core_resources_path}}).body);
+}
+
 ApiResult<std::string> Api::get(const kube::Kind& kind, const kube::ObjectKey& key,
                                 std::string_view subresource) {
   auto resource = kind.qualified_plural();

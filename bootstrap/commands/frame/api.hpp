@@ -6,6 +6,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "kube/api/kinds.hpp"
+#include "kube/api/server.hpp"
 #include "kube/client/transport.hpp"
 
 namespace plumb::kube {
@@ -70,6 +71,9 @@ class Api {
   /// `query` is already escaped, such as `dryRun=All`.
   ApiResult<std::string> create(const kube::Kind& kind, const Name& ns, std::string body,
                                 std::string_view query = {});
+
+  /// What cannot be read is taken to be as on a recent server.
+  kube::ServerFeatures read_features();
 
   /// Streams every page through `on_item`. Gives a line about each item that could not be read.
   ApiResult<std::vector<Error>> list(const Listing& listing, const OnItem& on_item);

@@ -10,8 +10,9 @@ bool shapes_decisions(const flags::FlagDescription& flag) {
     return std::ranges::count(words, word) > 0;
   };
   if (flag.group == "Updater") {
-    return !is_one_of(flag.name, {"updater-interval", "eviction-rate-limit", "eviction-rate-burst",
-                                  "use-admission-controller-status", "probe-webhook"});
+    return !is_one_of(flag.name,
+                      {"updater-interval", "eviction-rate-limit", "eviction-rate-burst",
+                       "use-admission-controller-status", "probe-webhook", "nodes-on-demand"});
   }
   return is_one_of(flag.group, {"Estimation", "Safeguards"}) ||
          is_one_of(flag.name, {"feature-gates", "native-sidecars"});

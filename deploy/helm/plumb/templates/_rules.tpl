@@ -47,6 +47,13 @@
   resourceNames: [{{ quote . }}]
   {{- end }}
   verbs: [list, watch]
+{{- if eq (toString (dig "nodes-on-demand" "auto" (.Values.flags | default dict))) "auto" }}
+# Its existence in kube-system shows that nodes are added on demand.
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [cluster-autoscaler-status]
+  verbs: [list, watch]
+{{- end }}
 {{- end }}
 {{- if eq (include "plumb.certificates" .) "own" }}
 - apiGroups: [admissionregistration.k8s.io]

@@ -1,0 +1,107 @@
+#include "sizing/inventory/follow_pod.hpp"
+
+#include <algorithm>
+
+namespace plumb::sizing {
+namespace {
+
+using kube::Container;
+using kube::Pod;
+
+/// The pod's own cgroup has a limit only if every container has one.
+bool limits_whole_pod(const Pod& pod, Resource resource) {
+  return std::ranges::all_of(pod.containers, [&](const Container& container) {
+    return container.spec.limits[resource].has_value();
+  });
+}
+
+/// With no earlier version, only the time of the last resize tells what a kill may have met.
+void take_up(Pod& pod) {
+  for (auto& container : pod.containers.edit()) {
+    if (!container.oom_kill) continue;
+    auto& kill = *container.oom_kill;
+    kill.size.is_exact = kill.finished >= pod.resized_at + unconfirmed_limit_is_doubted_for;
+    const bool has_recovered = !container.is_stopped && kill.started < pod.resized_at;
+    if (has_recovered || !limits_whole_pod(pod, Resource::memory)) continue;
+    container.raised_from = kill.size;
+    pod.limit_is_unconfirmed.memory = true;
+  }
+}
+
+/// Whether a new kill met the size from before the container's last increase.
+bool met_earlier_size(const kube::OomKill& kill, const Container& old, const Pod& before) {
+  constexpr Duration restart_takes = 10s;
+  if (!old.raised_from) return false;
+  if (before.limit_is_unconfirmed.memory)
+    return kill.finished < before.resized_at + unconfirmed_limit_is_doubted_for;
+  // The restart after a first kill is under way before the kubelet hears of the resize.
+  return kill.finished < before.resized_at ||
+         (old.is_stopped && kill.started < before.resized_at + restart_takes);
+}
+
+bool has_new_kill(const Container& old, const Container& container) {
+  return container.oom_kill &&
+         (!old.oom_kill || container.oom_kill->finished > old.oom_kill->finished);
+}
+
+/// Whether the kubelet found the container running when it applied the size that it now shows.
+bool was_resized_running(const Container& old, const Container& container, const Pod& before) {
+  using enum kube::ResizeState;
+  if (old.is_stopped) return false;
+  return before.resize == in_progress || before.resize == error ||
+         (!container.is_stopped && !has_new_kill(old, container));
+}
+
+/// `old` and `container` are the same one, in the earlier version and in the new.
+void follow_size(const Container& old, Container& container, const Pod& before) {
+  const bool is_doubted = before.limit_is_unconfirmed.memory;
+  const auto had = kube::memory_size(old.current());
+  const auto has = kube::memory_size(container.current());
+  const bool is_killed = has_new_kill(old, container);
+  if (is_doubted || (!is_killed && container.spec == old.spec))
+    container.raised_from = old.raised_from;
+  if (is_killed) {
+    auto& kill = *container.oom_kill;
+    kill.size = met_earlier_size(kill, old, before) ? *old.raised_from : had;
+    if (container.raised_from) container.raised_from = kill.size;
+  } else {
+    container.oom_kill = old.oom_kill;
+  }
+  if (!container.raised_from && (has.request > had.request || has.limit > had.limit))
+    container.raised_from = had;
+}
+
+bool is_unconfirmed(Resource resource, const Pod& before, const Pod& pod) {
+  bool has_risen = false;
+  for (std::size_t index = 0; index < pod.containers.size(); ++index) {
+    const auto& old = before.containers[index];
+    const auto& container = pod.containers[index];
+    if (container.role == kube::ContainerRole::init) continue;
+    const auto& had = old.current();
+    const auto& has = container.current();
+    const bool has_changed = has.limits[resource] != had.limits[resource] ||
+                             has.requests[resource] != had.requests[resource];
+    const bool is_as_asked = has.limits[resource] == container.spec.limits[resource];
+    if (has_changed && is_as_asked && was_resized_running(old, container, before)) return false;
+    has_risen |= had.limits[resource] && has.limits[resource] > had.limits[resource];
+  }
+  return before.limit_is_unconfirmed[resource] || (has_risen && limits_whole_pod(pod, resource));
+}
+
+}  // namespace
+
+Pod follow_pod(const Pod* before, Pod pod) {
+  if (!before || before->meta.uid != pod.meta.uid ||
+      before->containers.size() != pod.containers.size()) {
+    if (pod.resized_at != Time{}) take_up(pod);
+    return pod;
+  }
+  for (const auto resource : all_resources)
+    pod.limit_is_unconfirmed[resource] = is_unconfirmed(resource, *before, pod);
+  auto& containers = pod.containers.edit();
+  for (std::size_t index = 0; index < containers.size(); ++index)
+    follow_size(before->containers[index], containers[index], *before);
+  return pod;
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,83 @@
+#include "sizing/update/confirm_limit.hpp"
+
+#include <algorithm>
+
+namespace plumb::sizing {
+namespace {
+
+/// They take about a minute. Later ones wait, and go only to a container that runs.
+constexpr int quick_tries = 15;
+constexpr Duration between_later_tries = 5min;
+
+bool is_down_or_killed_since_resize(const kube::Pod& pod, Time now) {
+  return std::ranges::any_of(pod.containers, [&](const kube::Container& container) {
+    const auto& kill = container.oom_kill;
+    return kill && now - kill->finished < oom_stays_urgent &&
+           (container.is_stopped || kill->finished >= pod.resized_at);
+  });
+}
+
+bool kubelet_has_taken_spec(const kube::Pod& pod, Resource resource) {
+  return !is_resizing(pod) && std::ranges::all_of(pod.containers, [&](const auto& container) {
+    return container.role == kube::ContainerRole::init ||
+           container.spec.limits[resource] == container.current().limits[resource];
+  });
+}
+
+/// A running container is best, whichever it is: the kubelet sets the pod's cgroup for all.
+std::optional<std::size_t> container_to_resize(const kube::Pod& pod, Resource resource,
+                                               bool is_failing) {
+  std::optional<std::size_t> victim;
+  for (std::size_t index = 0; index < pod.containers.size(); ++index) {
+    const auto& container = pod.containers[index];
+    if (container.role == kube::ContainerRole::init) continue;
+    if (!container.is_stopped && !container.restarts_on_resize[resource]) return index;
+    if (is_failing && container.oom_kill) victim = index;
+  }
+  return victim;
+}
+
+/// The least change that the API server accepts. A lower memory limit comes last, since the kubelet
+/// may refuse it.
+Changes least_change(const kube::Pod& pod, std::size_t index, Resource resource,
+                     const NamespaceLimits& limits) {
+  struct Step {
+    std::int64_t request;
+    std::int64_t limit;
+  };
+  const auto& spec = pod.containers[index].spec;
+  const auto moved = [&](const kube::ResourceList& list, std::int64_t by) {
+    return kube::quantity_of(resource, {kube::amount_in(list, resource).value + by});
+  };
+  for (const auto [request, limit] : {Step{0, 1}, Step{1, 1}, Step{-1, 0}, Step{-1, -1}}) {
+    Changes changes{{index}};
+    if (request != 0) changes[0].resources.requests[resource] = moved(spec.requests, request);
+    if (limit != 0) changes[0].resources.limits[resource] = moved(spec.limits, limit);
+    if (qos_class(pod, changes) == qos_class(pod) && !find_violation(pod, changes, limits))
+      return changes;
+  }
+  return {};
+}
+
+}  // namespace
+
+std::optional<Action> confirmation_for(const kube::PodPtr& pod, const Situation& situation,
+                                       PlanClock& clock) {
+  const auto& unconfirmed = pod->limit_is_unconfirmed;
+  const auto resource = unconfirmed.memory ? Resource::memory : Resource::cpu;
+  if (!unconfirmed[resource] || !kubelet_has_taken_spec(*pod, resource)) return std::nullopt;
+  const bool is_failing = unconfirmed.memory && is_down_or_killed_since_resize(*pod, situation.now);
+  const auto index = container_to_resize(*pod, resource, is_failing);
+  if (!index) return std::nullopt;
+
+  Action action{.pod = pod, .need = {.after_oom = is_failing}, .confirms_limit = true};
+  const auto& entry = situation.ledger.entry(*pod);
+  const bool may_try =
+      entry.refused.empty() && (entry.confirmations < quick_tries ||
+                                (!pod->containers[*index].is_stopped &&
+                                 clock.has_come(entry.last_confirmation + between_later_tries)));
+  if (may_try) action.changes = least_change(*pod, *index, resource, *situation.view.limits);
+  return is_failing || !action.changes.empty() ? std::optional{std::move(action)} : std::nullopt;
+}
+
+}  // namespace plumb::sizing

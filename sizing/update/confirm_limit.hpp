@@ -1,0 +1,15 @@
+#pragma once
+
+#include "sizing/update/situation.hpp"
+
+namespace plumb::sizing {
+
+/// What to do about a pod whose raised limit may not have reached its cgroup; see `follow_pod`.
+///
+/// It is a resize by one byte or millicore. If a container runs, that makes the kubelet set the
+/// pod's cgroup. If none does, it ends their back-off, and the next one may meet them running. The
+/// action has no changes if a pod is still being killed after all the tries.
+std::optional<Action> confirmation_for(const kube::PodPtr& pod, const Situation& situation,
+                                       PlanClock& clock);
+
+}  // namespace plumb::sizing

@@ -1,0 +1,91 @@
+#include "sizing/update/give_way.hpp"
+
+#include <algorithm>
+
+#include "sizing/pod/previous_size.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+kube::PreviousSize size_had_by(const kube::Pod& pod) {
+  kube::PreviousSize size;
+  for (const auto& container : pod.containers) {
+    if (container.role != kube::ContainerRole::init)
+      size.requests[container.name] = container.current().requests;
+  }
+  return size;
+}
+
+bool exceeds(const kube::Pod& pod, const kube::PreviousSize& size) {
+  return std::ranges::any_of(pod.containers, [&](const kube::Container& container) {
+    const auto had = size.requests.find(container.name);
+    return had != size.requests.end() && std::ranges::any_of(all_resources, [&](Resource resource) {
+             return container.spec.requests[resource] > had->second[resource];
+           });
+  });
+}
+
+/// From the status, else from the pod that it replaces, else from a sibling that has a node.
+std::optional<kube::PreviousSize> smaller_size_for(
+    const kube::Pod& pod, const PodGroup& group, const Replacements& replacements,
+    const std::optional<PreviousSizeRecord>& stored) {
+  if (stored && exceeds(pod, stored->size)) return stored->size;
+  const auto* const evicted = replacements.evicted_for(pod);
+  if (evicted && exceeds(pod, size_had_by(*evicted))) return size_had_by(*evicted);
+  for (const auto& sibling : group.pods) {
+    if (sibling->is_live() && !sibling->node.empty() && exceeds(pod, size_had_by(*sibling)))
+      return size_had_by(*sibling);
+  }
+  return std::nullopt;
+}
+
+struct Waiting {
+  Time since;
+  kube::PreviousSize size;
+};
+
+/// Of the pods that have found no node, and could ask for less.
+std::optional<Waiting> longest_waiting(const VpaView& view, const Replacements& replacements,
+                                       const std::optional<PreviousSizeRecord>& stored) {
+  std::optional<Waiting> longest;
+  for (const auto& group : view.groups) {
+    if (!view.controls(group)) continue;
+    for (const auto& pod : group.pods) {
+      const auto& since = pod->unschedulable_since;
+      if (!pod->is_live() || !since || (longest && longest->since <= *since)) continue;
+      if (auto size = smaller_size_for(*pod, group, replacements, stored))
+        longest = {*since, std::move(*size)};
+    }
+  }
+  return longest;
+}
+
+bool lacks_room(const Plan& plan) {
+  return std::ranges::any_of(plan.held, [](const HeldPod& one) {
+    return std::holds_alternative<holds::NoNodeHasRoom>(one.hold);
+  });
+}
+
+}  // namespace
+
+std::optional<kube::Condition> previous_size_to_state(const VpaView& view, const Plan& plan,
+                                                      const Replacements& replacements,
+                                                      const UpdateRules& rules, Time now) {
+  if (!evicts_pods(view.vpa->spec.mode())) return std::nullopt;
+  const auto stored = previous_size_in(view.vpa->status);
+  auto waiting = longest_waiting(view, replacements, stored);
+  if (stored && stored->is_in_use) {
+    const bool is_paused = now < stored->since + pause_after(stored->size.failures);
+    return as_condition(stored->size, is_paused || waiting || lacks_room(plan));
+  }
+  const auto failures = stored ? stored->size.failures : 0;
+  if (!waiting) {
+    const bool is_being_tried = failures > 0 && (plan.due > 0 || replacements.awaits_a_node());
+    return is_being_tried ? std::optional{as_condition(stored->size, false)} : std::nullopt;
+  }
+  const bool gives_way = now >= waiting->since + rules.unschedulable_timeout;
+  waiting->size.failures = failures + (gives_way ? 1 : 0);
+  return as_condition(waiting->size, gives_way);
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "sizing/update/plan.hpp"
+
+namespace plumb::sizing {
+
+/// The condition `PreviousSizeInUse` as it should be now, if there should be one.
+///
+/// It records the previous size as soon as a larger pod finds no node, and puts it in use once that
+/// has lasted. The plan then evicts that pod. After the evictions' back-off, the new size is tried
+/// again. All of this is in the status, so a new leader carries on.
+std::optional<kube::Condition> previous_size_to_state(const VpaView& view, const Plan& plan,
+                                                      const Replacements& replacements,
+                                                      const UpdateRules& rules, Time now);
+
+}  // namespace plumb::sizing

@@ -1,0 +1,139 @@
+#include "sizing/update/in_place.hpp"
+
+#include <algorithm>
+
+namespace plumb::sizing {
+namespace {
+
+using kube::ResizeState;
+
+bool is_giving_back_cpu(const kube::Pod& pod) {
+  return std::ranges::any_of(pod.containers, [](const kube::Container& container) {
+    return container.spec.requests.cpu < container.current().requests.cpu;
+  });
+}
+
+}  // namespace
+
+ResizeState InPlace::answer_to(const kube::Pod& pod) {
+  clock_.has_come(at_.ledger.entry(pod).earlier_answer_lasts_until);
+  return at_.ledger.answer_to_resize(pod, at_.now);
+}
+
+bool InPlace::is_stuck(const kube::Pod& pod) {
+  const auto answer = answer_to(pod);
+  if (answer == ResizeState::infeasible || answer == ResizeState::unknown) return true;
+  const auto since =
+      std::max(at_.ledger.entry(pod).resizing_since.value_or(Time{}), pod.resize_since);
+  return clock_.has_come(since + (answer == ResizeState::deferred ? at_.rules.deferred_timeout
+                                                                  : at_.rules.in_progress_timeout));
+}
+
+Hold InPlace::resize_pending(const kube::Pod& pod) {
+  const auto answer = answer_to(pod);
+  if (answer == ResizeState::infeasible)
+    return holds::ResizeInfeasible{pod.node, pod.resize_message, !at_.evicts()};
+  if (answer == ResizeState::error)
+    return holds::ResizeFailing{pod.node, pod.resize_message, awaits_lower_memory_limit(pod)};
+  return holds::ResizePending{answer == ResizeState::deferred ? pod.node : Name{}};
+}
+
+std::optional<Hold> InPlace::decide(Action& action, Budget& budget) {
+  const auto& pod = *action.pod;
+  // A sidecar that is killed as it starts keeps the pod Pending, and can be resized there.
+  if (pod.phase == kube::PodPhase::pending && !action.need.after_oom) return holds::PodPending{};
+  if (!at_.view.server.can_resize(pod)) {
+    if (at_.evicts()) return checks_.evict(action, budget);
+    return holds::CannotResizeInPlace{why_not_resizable(at_.view.server)};
+  }
+  if (is_resizing(pod)) return decide_while_resizing(action, budget);
+  const auto& entry = at_.ledger.entry(pod);
+  if (!entry.refused.empty()) return decide_after_refusal(action, budget);
+  if (entry.met_memory_in_use()) {
+    auto rest = keeping_memory_limits(pod, action.changes, true);
+    if (action.need.raises && differs_from_spec(pod, rest))
+      return resize_in_part(action, std::move(rest), budget);
+  }
+  return checks_.resize(action, budget);
+}
+
+std::optional<Hold> InPlace::decide_while_resizing(Action& action, Budget& budget) {
+  const auto& pod = *action.pod;
+  const auto answer = answer_to(pod);
+  const bool lacks_room = answer == ResizeState::infeasible || answer == ResizeState::deferred;
+  if (answer == ResizeState::error && awaits_lower_memory_limit(pod))
+    return decide_while_limit_waits(action, budget);
+  // More than what found no room would only start the wait for an eviction again.
+  const bool could_take_more = !lacks_room || (answer == ResizeState::deferred && !at_.evicts());
+  // The part that was withheld waits until the rest is in force.
+  const auto& withheld = at_.ledger.entry(pod).withheld;
+  const auto asked = with_spec(pod, withheld);
+  if (asks_for_less_than_spec(asked, action.changes) ||
+      (could_take_more && differs_from_spec(asked, action.changes))) {
+    return checks_.resize(action, budget);
+  }
+  // Evicting over the end of a boost would only bring a new boost.
+  const bool ends_boost = at_.vpa().spec.has_boost() && is_giving_back_cpu(pod);
+  const bool only_awaits_limit = !lacks_room && awaits_lower_memory_limit(pod);
+  if (at_.evicts() && action.need.is_any() && !ends_boost && !only_awaits_limit && is_stuck(pod))
+    return checks_.evict(action, budget);
+  return resize_pending(pod);
+}
+
+/// The kubelet applies no part of a resize while the page cache is above a lower limit. That is no
+/// reason to evict a healthy pod: the rest is sent alone, and then the limit again, to wait.
+std::optional<Hold> InPlace::decide_while_limit_waits(Action& action, Budget& budget) {
+  const auto& pod = *action.pod;
+  auto rest = keeping_memory_limits(pod, action.changes);
+  const bool limit_is_wanted = std::ranges::any_of(action.changes, [&](const auto& change) {
+    const auto& limit = change.resources.limits.memory;
+    return limit && limit < pod.containers[change.index].current().limits.memory;
+  });
+  if (!limit_is_wanted) {
+    action.changes = std::move(rest);
+    return checks_.resize(action, budget);
+  }
+  if (differs_from_spec(pod, action.changes)) return checks_.resize(action, budget);
+  if (differs_from_applied(pod, rest)) return resize_in_part(action, std::move(rest), budget);
+  return resize_pending(pod);
+}
+
+/// Kubernetes 1.33 refuses a whole resize for a lower memory limit.
+std::optional<Hold> InPlace::decide_after_refusal(Action& action, Budget& budget) {
+  const auto& pod = *action.pod;
+  if (!lowers_a_memory_limit(pod, at_.ledger.entry(pod).refused))
+    return at_.evicts() ? checks_.evict(action, budget) : checks_.resize(action, budget);
+  if (!lowers_a_memory_limit(pod, action.changes)) return checks_.resize(action, budget);
+  auto rest = keeping_memory_limits(pod, action.changes);
+  // Only a replacement can give a Guaranteed pod less memory there.
+  if (at_.evicts() && asks_for_less(action.changes, rest)) return checks_.evict(action, budget);
+  if (differs_from_spec(pod, rest)) return resize_in_part(action, std::move(rest), budget);
+  return checks_.resize(action, budget);
+}
+
+std::optional<Hold> InPlace::resize_in_part(Action& action, Changes part, Budget& budget) {
+  action.withheld = std::exchange(action.changes, std::move(part));
+  return checks_.resize(action, budget);
+}
+
+std::optional<Hold> InPlace::decide_confirmation(Action& action, Budget& budget) {
+  constexpr int tries_before_eviction = 3;
+  const auto& pod = *action.pod;
+  const bool has_tried =
+      action.changes.empty() || at_.ledger.entry(pod).confirmations >= tries_before_eviction;
+  std::optional<Hold> eviction_hold;
+  if (at_.evicts() && action.need.after_oom && has_tried) {
+    Action eviction{Means::eviction, action.pod, action.need};
+    eviction_hold = checks_.evict(eviction, budget);
+    if (!eviction_hold) {
+      action = std::move(eviction);
+      return std::nullopt;
+    }
+  }
+  if (action.changes.empty())
+    return eviction_hold.value_or(holds::LimitNotInForce{pod.meta.key.name});
+  return restarts_a_container(pod, action.changes) ? checks_.resize(action, budget)
+                                                   : checks_.finish_resize(action);
+}
+
+}  // namespace plumb::sizing

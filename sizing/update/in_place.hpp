@@ -1,0 +1,40 @@
+#pragma once
+
+#include "sizing/update/action_checks.hpp"
+
+namespace plumb::sizing {
+
+/// Chooses between a resize, an eviction and waiting, by what the kubelet and the API server have
+/// made of earlier resizes.
+///
+/// Each decision gives nothing if the action may be taken, with the means and the changes that it
+/// then has.
+class InPlace {
+ public:
+  InPlace(const Situation& situation, PlanClock& clock, ActionChecks& checks)
+      : at_(situation), clock_(clock), checks_(checks) {}
+
+  /// For a scheduled pod, in an in-place mode.
+  std::optional<Hold> decide(Action& action, Budget& budget);
+
+  /// For an action from `confirmation_for`.
+  std::optional<Hold> decide_confirmation(Action& action, Budget& budget);
+
+  /// Whether the pod's resize is going nowhere.
+  bool is_stuck(const kube::Pod& pod);
+
+  Hold resize_pending(const kube::Pod& pod);
+
+ private:
+  kube::ResizeState answer_to(const kube::Pod& pod);
+  std::optional<Hold> decide_while_resizing(Action& action, Budget& budget);
+  std::optional<Hold> decide_while_limit_waits(Action& action, Budget& budget);
+  std::optional<Hold> decide_after_refusal(Action& action, Budget& budget);
+  std::optional<Hold> resize_in_part(Action& action, Changes part, Budget& budget);
+
+  const Situation& at_;
+  PlanClock& clock_;
+  ActionChecks& checks_;
+};
+
+}  // namespace plumb::sizing

@@ -1,0 +1,138 @@
+#include "sizing/update/resize_changes.hpp"
+
+#include <algorithm>
+
+#include "sizing/pod/violation.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+using kube::ContainerChange;
+using kube::ResourceList;
+
+/// A cgroup cannot hold less than two millicores, and the kubelet may report what it holds.
+bool differ_in_force(const ResourceList& a, const ResourceList& b, Resource resource) {
+  constexpr PerResource<Amount> least{{2}, {0}};
+  return std::max(kube::amount_in(a, resource), least[resource]) !=
+         std::max(kube::amount_in(b, resource), least[resource]);
+}
+
+bool restarts(const kube::Container& container, const kube::Requirements& wanted) {
+  const auto& current = container.current();
+  return std::ranges::any_of(all_resources, [&](Resource resource) {
+    const auto differs = [&](const ResourceList& to, const ResourceList& from) {
+      return to[resource] && to[resource] != from[resource];
+    };
+    return container.restarts_on_resize[resource] &&
+           (differs(wanted.requests, current.requests) || differs(wanted.limits, current.limits));
+  });
+}
+
+/// Whether `holds(change, resource)` for some request that the changes write.
+template <class Test>
+bool any_request(const Changes& changes, const Test& holds) {
+  return std::ranges::any_of(changes, [&](const ContainerChange& change) {
+    return std::ranges::any_of(all_resources, [&](Resource resource) {
+      return change.resources.requests[resource] && holds(change, resource);
+    });
+  });
+}
+
+}  // namespace
+
+bool is_resizing(const kube::Pod& pod) {
+  if (pod.resize != kube::ResizeState::none) return true;
+  return std::ranges::any_of(pod.containers, [](const kube::Container& container) {
+    if (!container.applied || container.role == kube::ContainerRole::init) return false;
+    return std::ranges::any_of(all_resources, [&](Resource resource) {
+      return differ_in_force(container.spec.requests, container.applied->requests, resource);
+    });
+  });
+}
+
+bool awaits_lower_memory_limit(const kube::Pod& pod) {
+  return std::ranges::any_of(pod.containers, &kube::Container::awaits_lower_memory_limit);
+}
+
+bool restarts_a_container(const kube::Pod& pod, std::span<const ContainerChange> changes) {
+  return std::ranges::any_of(changes, [&](const ContainerChange& change) {
+    return restarts(pod.containers[change.index], change.resources);
+  });
+}
+
+bool restart_is_pending(const kube::Pod& pod) {
+  return std::ranges::any_of(pod.containers, [](const kube::Container& container) {
+    return restarts(container, container.spec);
+  });
+}
+
+bool asks_for_less(const Changes& changes, const Changes& other) {
+  return any_request(changes, [&](const ContainerChange& change, Resource resource) {
+    const auto found = std::ranges::find(other, change.index, &ContainerChange::index);
+    return found != other.end() &&
+           change.resources.requests[resource] < found->resources.requests[resource];
+  });
+}
+
+bool asks_for_less_than_spec(const kube::Pod& pod, const Changes& changes) {
+  return any_request(changes, [&](const ContainerChange& change, Resource resource) {
+    return change.resources.requests[resource] <
+           pod.containers[change.index].spec.requests[resource];
+  });
+}
+
+bool differs_from_spec(const kube::Pod& pod, const Changes& changes) {
+  return any_request(changes, [&](const ContainerChange& change, Resource resource) {
+    return change.resources.requests[resource] !=
+           pod.containers[change.index].spec.requests[resource];
+  });
+}
+
+bool differs_from_applied(const kube::Pod& pod, const Changes& changes) {
+  return any_request(changes, [&](const ContainerChange& change, Resource resource) {
+    return differ_in_force(change.resources.requests,
+                           pod.containers[change.index].current().requests, resource);
+  });
+}
+
+bool lowers_memory_limit(const kube::Pod& pod, const ContainerChange& change) {
+  const auto& container = pod.containers[change.index];
+  const auto& wanted = change.resources.limits.memory;
+  return wanted && wanted < container.current().limits.memory &&
+         !container.restarts_on_resize.memory;
+}
+
+bool lowers_a_memory_limit(const kube::Pod& pod, const Changes& changes) {
+  return std::ranges::any_of(changes, std::bind_front(lowers_memory_limit, std::cref(pod)));
+}
+
+Changes keeping_memory_limits(const kube::Pod& pod, const Changes& changes, bool with_requests) {
+  with_requests |= qos_class(pod) == QosClass::guaranteed;
+  auto kept = changes;
+  for (std::size_t index = 0; index < pod.containers.size(); ++index) {
+    const auto& container = pod.containers[index];
+    auto change = std::ranges::find(kept, index, &ContainerChange::index);
+    const bool is_written = change != kept.end() && change->resources.limits.memory;
+    const bool would_fall =
+        is_written ? change->resources.limits.memory < container.current().limits.memory
+                   : container.awaits_lower_memory_limit();
+    if (!would_fall) continue;
+    if (change == kept.end()) change = kept.insert(change, {index});
+    change->resources.limits.memory = container.current().limits.memory;
+    if (with_requests) change->resources.requests.memory = container.current().requests.memory;
+  }
+  return kept;
+}
+
+kube::Pod with_spec(kube::Pod pod, const Changes& changes) {
+  for (const auto& [index, resources] : changes) {
+    auto& spec = pod.containers.edit().at(index).spec;
+    for (const auto resource : all_resources) {
+      if (resources.requests[resource]) spec.requests[resource] = resources.requests[resource];
+      if (resources.limits[resource]) spec.limits[resource] = resources.limits[resource];
+    }
+  }
+  return pod;
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,31 @@
+#include "sizing/update/room_account.hpp"
+
+#include <algorithm>
+
+namespace plumb::sizing {
+
+std::optional<Name> RoomAccount::node_for(const kube::Pod* leaving,
+                                          const PerResource<Amount>& size) const {
+  if (const auto own = leaving ? free_.find(leaving->node) : free_.end(); own != free_.end()) {
+    // On a node that seems overcommitted, the pod has still been given its own request.
+    auto room = requests_of(*leaving);
+    for (const auto resource : all_resources)
+      room[resource].value += std::max(own->second[resource], Amount{}).value;
+    if (fits(size, room)) return own->first;
+  }
+  if (leaving && !leaving->pinned_to.empty()) return std::nullopt;
+  const auto other =
+      std::ranges::find_if(free_, [&](const auto& node) { return fits(size, node.second); });
+  return other == free_.end() ? std::nullopt : std::optional{other->first};
+}
+
+void RoomAccount::charge(const kube::Pod* leaving, const PerResource<Amount>& size) {
+  const auto node = node_for(leaving, size);
+  const auto own = leaving ? free_.find(leaving->node) : free_.end();
+  for (const auto resource : all_resources) {
+    if (own != free_.end()) own->second[resource].value += requests_of(*leaving)[resource].value;
+    if (node) free_[*node][resource].value -= size[resource].value;
+  }
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+
+#include "sizing/inventory/node_load.hpp"
+#include "sizing/update/ledger.hpp"
+#include "sizing/update/replacements.hpp"
+
+namespace plumb::sizing {
+
+/// What stops updates from outside the VPA.
+struct Clearance {
+  std::optional<Hold> all_held;
+  std::optional<Hold> evictions_held;
+
+  /// The breaker closes behind the canary that it has let through, which must not stop the canary.
+  Clearance with_canary_let_through() const {
+    const bool is_breaker =
+        evictions_held && std::holds_alternative<holds::EvictionsPaused>(*evictions_held);
+    return is_breaker ? Clearance{all_held} : *this;
+  }
+};
+
+/// All that a plan is made from.
+struct Situation {
+  const VpaView& view;
+  const Ledger& ledger;
+  const Replacements& replacements;
+  const Clearance& clearance;
+  const UpdateRules& rules;
+  Time now;
+  /// Asked only if some pod is due. Unset, there are no quotas.
+  std::function<QuotaAccount()> quotas;
+  /// Likewise, for each pod that is due. Unset, no node is known.
+  std::function<std::optional<OwnNode>(const kube::Pod&)> own_node_of;
+  /// Both are asked only if some pod would be evicted. Unset, no node is known.
+  std::function<std::optional<FreeRoom>(const RoomQuery&)> free_room;
+  std::function<bool()> has_node_autoscaler;
+
+  const kube::Vpa& vpa() const { return *view.vpa; }
+  kube::UpdateMode mode() const { return vpa().spec.mode(); }
+
+  bool resizes() const { return resizes_pods(mode()); }
+  bool evicts() const { return evicts_pods(mode()); }
+};
+
+/// The time of a plan. It remembers the first later time that the plan has asked about.
+class PlanClock {
+ public:
+  explicit PlanClock(Time now) : now_(now) {}
+
+  bool has_come(std::optional<Time> time) {
+    if (time > now_) revisit_at_ = std::min(revisit_at_.value_or(*time), *time);
+    return time && *time <= now_;
+  }
+
+  /// For what changes without a new view.
+  void revisit_in(Duration wait) { has_come(now_ + wait); }
+
+  const std::optional<Time>& revisit_at() const { return revisit_at_; }
+
+ private:
+  Time now_;
+  std::optional<Time> revisit_at_;
+};
+
+}  // namespace plumb::sizing
