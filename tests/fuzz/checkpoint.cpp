@@ -15,7 +15,9 @@ void plumb::fuzz::try_input(std::string_view input) {
   sizing::ContainerHistory history{name, (*stored)->history};
   const auto restored = history.save(now);
   history.add({kube::PodId{42}, name, now, {Amount{500}, Amount{1 << 28}}}, rules);
-  history.memory().add(sizing::Oom{kube::PodId{7}, name, now, {1 << 30}}, rules);
+  const sizing::Oom oom{kube::PodId{7}, name, now, {{1 << 30}}};
+  if (const auto peak = history.memory().bump_for(oom, rules))
+    history.memory().add(oom, *peak, rules);
   const auto peaks = history.memory().histogram(rules);
   require(peaks.percentile(0.5) <= peaks.percentile(0.95), "percentiles rise");
   require(history.confidence(24h) >= 0, "confidence is a number");

@@ -93,6 +93,8 @@ void ApiServer::record(Call call, int status) {
 
 kube::Response ApiServer::apply(const Call& call) {
   if (call.reads_usage()) return {.status = 200, .body = usage()};
+  if (call.is_discovery())
+    return {.status = 200, .body = R"({"minor":"34","resources":[{"name":"pods/resize"}]})"};
   if (call.is_list()) return collections.list(call);
   if (call.address.name.empty()) return create(call);
   const auto stored = store_.find(call.address);

@@ -28,8 +28,11 @@ struct Call {
   bool concerns(const kube::Kind& kind) const { return address.plural == kind.plural; }
   bool reads_usage() const { return address.plural == "podmetrics"; }
   bool is_watch() const { return query.contains("watch"); }
+  /// For the server's version, or for what it serves.
+  bool is_discovery() const { return address.plural.empty(); }
   bool is_list() const {
-    return method == kube::Method::get && address.name.empty() && !is_watch() && !reads_usage();
+    return method == kube::Method::get && !is_discovery() && address.name.empty() && !is_watch() &&
+           !reads_usage();
   }
   bool is_write() const { return method != kube::Method::get && !query.contains("dryRun"); }
   bool is_disruption() const { return subresource == "eviction" || subresource == "resize"; }

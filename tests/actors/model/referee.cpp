@@ -36,6 +36,7 @@ void Referee::budgets_hold(const Workloads::Pod& victim) {
 }
 
 void Referee::no_size_is_reached_twice(const Call& call, const Workloads::Pod& victim) {
+  if (victim.is_unschedulable) return;
   if (!victim.was_disrupted || victim.requests != target_of(store_, victim.workload->name)) return;
   note(fmt::format("{} was disrupted again, though it had reached its target", call.address.name));
 }

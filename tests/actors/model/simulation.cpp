@@ -220,6 +220,11 @@ class Simulation : World {
     verdict_.faults["pods that settled"] = static_cast<int>(settled.size());
     const auto since = time.now();
     run_for(calm_lasts);
+    // Noise can still bring a new peak, and with it a higher target.
+    std::erase_if(settled, [this](const auto& entry) {
+      const auto& pod = entry.second;
+      return !has_settled(pod) && target(pod.workload->name).memory > pod.requests.memory;
+    });
     for (const auto& call : calls(&Call::is_disruption)) {
       if (call.at < since || !settled.contains(call.address.name)) continue;
       verdict_.violations.push_back(call.address.name + " had settled, and was disrupted");

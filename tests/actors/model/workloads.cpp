@@ -38,6 +38,15 @@ Size requests_in(const Stored& pod) {
   return {kube::amount_in(requests, Resource::cpu), kube::amount_in(requests, Resource::memory)};
 }
 
+Document unschedulable(Document pod, Time now) {
+  pod["spec"].erase("nodeName");
+  pod["status"]["conditions"][0] = {{"type", "PodScheduled"},
+                                    {"status", "False"},
+                                    {"reason", "Unschedulable"},
+                                    {"lastTransitionTime", kube::format_time(now)}};
+  return pod;
+}
+
 void apply_requests(Document& status, const Size& requests) {
   status["containerStatuses"][0]["resources"]["requests"] =
       Document::parse(resource_list(requests));
@@ -126,7 +135,13 @@ void Workloads::create_pod(const Pod& pod) {
     if (!store_.find(owner)) return;
     if (pod.workload->resets_requests) admitted["spec"] = asked["spec"];
     auto& created = pods_[address.name] = pod;
-    created.requests = requests_in(*store_.put(address, std::move(admitted)));
+    created.requests = requests_in({.text = admitted.dump()});
+    if (created.requests.cpu > pod.workload->most_cpu_scheduled.value_or(created.requests.cpu)) {
+      created.is_unschedulable = true;
+      store_.put(address, unschedulable(std::move(admitted), time_.now()));
+      return;
+    }
+    store_.put(address, std::move(admitted));
     const auto name = address.name;
     time_.after(pod.workload->start_time / 2, [this, name] { start_pod(name); });
     time_.after(pod.workload->start_time, [this, name] { make_ready(name); });

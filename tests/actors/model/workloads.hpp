@@ -29,6 +29,8 @@ struct Workload {
   /// As if a later webhook set the requests back.
   bool resets_requests = false;
   bool is_cron_job = false;
+  /// A pod that requests more CPU finds no node.
+  std::optional<Amount> most_cpu_scheduled;
 };
 
 /// Stands for the controllers, the scheduler, the kubelets and metrics-server.
@@ -43,6 +45,7 @@ class Workloads {
     bool is_ready = false;
     bool is_resizing = false;
     bool is_deleting = false;
+    bool is_unschedulable = false;
     /// Whether it has its size from an eviction or a resize.
     bool was_disrupted = false;
 

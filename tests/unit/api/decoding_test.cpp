@@ -3,6 +3,7 @@
 #include "kube/api/json.hpp"
 #include "kube/api/limit_range.hpp"
 #include "kube/api/pod.hpp"
+#include "kube/api/server.hpp"
 #include "kube/api/vpa.hpp"
 #include "tests/unit/api/objects.hpp"
 
@@ -74,7 +75,58 @@ TEST(PodDecoding, ReadsReadinessKillsAndAPendingResizeBeforeARunningOne) {
   EXPECT_EQ(pod.resize, ResizeState::deferred);
   const auto kill = pod.containers[0].oom_kill.value();
   EXPECT_EQ(kill.finished - kill.started, 5s);
-  EXPECT_FALSE(kill.is_current_state);
+  EXPECT_FALSE(pod.containers[0].is_stopped);
+}
+
+TEST(PodDecoding, CountsAResizeConditionOnlyForTheSpecThatItAnswers) {
+  const auto with = [](std::string_view observed) {
+    return must(decode(fmt::format(R"({{"metadata":{{"generation":3}},"status":{{"conditions":[
+        {{"type":"PodResizePending","status":"True","reason":"Infeasible","message":"no"{}}}]}}}})",
+                                   observed),
+                       decode_pod));
+  };
+  EXPECT_EQ(with(R"(,"observedGeneration":2)").resize, ResizeState::none);
+  const auto answered = with(R"(,"observedGeneration":3)");
+  EXPECT_EQ(answered.resize, ResizeState::infeasible);
+  EXPECT_EQ(answered.resize_message.view(), "no");
+  EXPECT_FALSE(answered.resize_may_be_stale);
+  EXPECT_EQ(with("").resize, ResizeState::infeasible);
+  EXPECT_TRUE(with("").resize_may_be_stale);
+}
+
+TEST(PodDecoding, DoesNotTakeThePodsLimitForAContainers) {
+  const auto pod = must(decode(R"({"spec":{"resources":{"limits":{"cpu":"1","memory":"1Gi"}},
+      "containers":[{"name":"app","resources":{"limits":{"memory":"50Mi"}}}]},
+      "status":{"containerStatuses":[{"name":"app",
+          "resources":{"limits":{"cpu":"1","memory":"50Mi"}}}]}})",
+                               decode_pod));
+  EXPECT_EQ(spelled(pod.containers[0].current().limits), "/50Mi");
+}
+
+TEST(PodDecoding, ReadsWhenItWasResizedAndSinceWhenNoNodeFits) {
+  const auto with = [](std::string_view reason) {
+    return must(decode(fmt::format(R"({{"metadata":{{"managedFields":[
+        {{"subresource":"resize","time":"2026-01-01T00:00:01Z"}},
+        {{"subresource":"status","time":"2026-01-01T00:00:02Z"}}]}},
+        "status":{{"conditions":[{{"type":"PodScheduled","status":"False","reason":"{}",
+                                   "lastTransitionTime":"2026-01-01T00:00:03Z"}}]}}}})",
+                                   reason),
+                       decode_pod));
+  };
+  EXPECT_EQ(format_time(with("").resized_at), "2026-01-01T00:00:01Z");
+  EXPECT_EQ(format_time(with("Unschedulable").unschedulable_since.value()), "2026-01-01T00:00:03Z");
+  EXPECT_FALSE(with("SchedulingGated").unschedulable_since);
+}
+
+TEST(ServerDecoding, GoesByWhatIsServedAndByTheEmulatedRelease) {
+  const auto old = with_replies({}, R"({"minor":"29+"})", R"({"resources":[{"name":"pods"}]})");
+  EXPECT_EQ(old, (ServerFeatures{Release{29}, false}));
+  EXPECT_EQ(with_replies(old, "connection refused", R"({"kind":"Status"})"), old);
+  const auto* const resizing = R"({"resources":[{"name":"pods/resize"}]})";
+  EXPECT_TRUE(with_replies(old, R"({"minor":"36"})", resizing).resizes_pod_level());
+  const auto emulating = with_replies(old, R"({"minor":"36","emulationMinor":"35"})", resizing);
+  EXPECT_TRUE(emulating.resizes);
+  EXPECT_FALSE(emulating.resizes_pod_level());
 }
 
 TEST(PodDecoding, NamesTheFieldThatIsMalformed) {

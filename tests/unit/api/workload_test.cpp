@@ -73,7 +73,10 @@ TEST(PressureEvictions, NameTheContainersThatUsedTooMuchMemory) {
   EXPECT_EQ(offenders("{}"), "a=1024;d=4096;");
   EXPECT_EQ(offenders(R"({"reason":"Killing"})"), "");
   EXPECT_EQ(offenders(R"({"involvedObject":{"kind":"Node"}})"), "");
-  EXPECT_EQ(offenders(R"({"metadata":{"annotations":{"starved_resource":"memory"}}})"), "");
+  EXPECT_EQ(offenders(R"({"metadata":{"annotations":{"starved_resource":"memory"}}})"),
+            "a=1024;b=2048;d=4096;");
+  EXPECT_EQ(offenders(R"({"metadata":{"annotations":{"starved_resource":"pids"}}})"), "");
+  EXPECT_EQ(offenders(R"({"metadata":{"annotations":{"starved_resource":"memory,memory"}}})"), "");
   EXPECT_EQ(offenders(R"({"metadata":null})"), "");
 }
 

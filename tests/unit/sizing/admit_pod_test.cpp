@@ -32,7 +32,7 @@ class PodAdmission : public testing::Test {
         must(kube::decode(range.dump(), kube::decode_limit_range)))};
     verdict = admit_pod(with_injections(std::get<kube::Pod>(review.subject), &sibling),
                         must(kube::decode(vpa.dump(), kube::decode_vpa)), effective_limits(ranges),
-                        rules, {}, node);
+                        rules, {}, node, server);
     return objects::patched_by(encode_response(review, verdict), pod);
   }
 
@@ -64,6 +64,7 @@ class PodAdmission : public testing::Test {
   json limit_range;
   kube::Pod sibling;
   std::optional<OwnNode> node;
+  kube::ServerFeatures server;
   AdmissionRules rules;
   kube::Verdict verdict;
 };
@@ -118,6 +119,37 @@ TEST_F(PodAdmission, InModeOffBoostsTheOwnRequestIfTheGateIsOn) {
             R"({"requests":{"cpu":"200m"},"limits":{"cpu":"400m"}})"_json);
   EXPECT_EQ(admitted["metadata"]["annotations"]["vpaCpuStartupBoost/app"],
             R"({"requests":{"cpu":"100m"},"limits":{"cpu":"200m"}})");
+}
+
+TEST_F(PodAdmission, GivesNoBoostThatCouldNeverEnd) {
+  recommend(R"({"app":{"cpu":"50m"}})"_json);
+  vpa["spec"] = R"({"startupBoost":{"cpu":{"type":"Factor","factor":2}}})"_json;
+  rules.gates.cpu_startup_boost = true;
+  server.resizes = false;
+  EXPECT_EQ(admit()["spec"]["containers"][0]["resources"]["requests"]["cpu"], "50m");
+  EXPECT_THAT(verdict.warnings, ElementsAre(HasSubstr("Kubernetes 1.33")));
+  server.resizes = true;
+  pod["spec"]["resources"]["limits"]["cpu"] = "1";
+  EXPECT_EQ(admit()["spec"]["containers"][0]["resources"]["requests"]["cpu"], "50m");
+  EXPECT_THAT(verdict.warnings, ElementsAre(HasSubstr("pod-level resources")));
+}
+
+TEST_F(PodAdmission, GivesThePreviousSizeWhileThatIsInUseWhateverMinAllowedSays) {
+  recommend(R"({"app":{"cpu":"2"}})"_json);
+  vpa["spec"] = R"({"resourcePolicy":{"containerPolicies":[
+      {"containerName":"*","minAllowed":{"cpu":"2"}}]}})"_json;
+  const auto cpu_with = [this](std::string_view status, int version) {
+    vpa["status"]["conditions"][0] = {
+        {"type", "PreviousSizeInUse"},
+        {"status", status},
+        {"message",
+         fmt::format(R"(any words: {{"version":{},"requests":{{"app":{{"cpu":"300m"}}}}}})",
+                     version)}};
+    return admit()["spec"]["containers"][0]["resources"]["requests"]["cpu"];
+  };
+  EXPECT_EQ(cpu_with("True", 1), "300m");
+  EXPECT_EQ(cpu_with("False", 1), "2");
+  EXPECT_EQ(cpu_with("True", 2), "2");
 }
 
 TEST_F(PodAdmission, KeepsThePodsOwnResourcesAndWarnsIfTheSizeWouldBeRefused) {

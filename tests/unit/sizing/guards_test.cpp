@@ -3,6 +3,7 @@
 #include "sizing/status.hpp"
 #include "sizing/update/breaker.hpp"
 #include "sizing/update/memory_guard.hpp"
+#include "sizing/update/resize_changes.hpp"
 #include "tests/unit/sizing/history_case.hpp"
 #include "tests/unit/sizing/pod_case.hpp"
 
@@ -69,9 +70,7 @@ TEST_F(Breakers, FindAnotherCanaryIfOneEvictsNothingOrIsNeverHeardOf) {
 
 class MemoryGuards : public testing::Test, public objects::PodCase {
  protected:
-  Action action(Means means = Means::in_place) const {
-    return {means, objects::shared(pod), {}, size().changes()};
-  }
+  Action action() const { return {Means::in_place, objects::shared(pod), {}, size().changes()}; }
 
   bool holds_at(std::int64_t mebibytes, std::string_view container = "c0") const {
     kube::ContainerUsage usage{.container = Name{container}};
@@ -92,7 +91,7 @@ class MemoryGuards : public testing::Test, public objects::PodCase {
 
 TEST_F(MemoryGuards, HoldALimitThatIsNotAboveUse) {
   add("/400Mi /800Mi", "/200Mi");
-  EXPECT_TRUE(lowers_a_memory_limit(action()));
+  EXPECT_TRUE(lowers_a_memory_limit(pod, size().changes()));
   EXPECT_FALSE(holds_at(399));
   EXPECT_TRUE(holds_at(400));
   EXPECT_FALSE(holds_at(700, "another"));
@@ -101,16 +100,16 @@ TEST_F(MemoryGuards, HoldALimitThatIsNotAboveUse) {
 TEST_F(MemoryGuards, IgnoreWhatRestartsOrGrowsOrHasNoLimit) {
   add("/400Mi /800Mi", "/500Mi");
   add("/400Mi", "/200Mi");
-  EXPECT_FALSE(lowers_a_memory_limit(action()));
+  EXPECT_FALSE(lowers_a_memory_limit(pod, size().changes()));
   add("/400Mi /800Mi", "/200Mi");
-  EXPECT_FALSE(lowers_a_memory_limit(action(Means::eviction)));
+  EXPECT_TRUE(lowers_a_memory_limit(pod, size().changes()));
   pod.containers.edit().back().restarts_on_resize.memory = true;
-  EXPECT_FALSE(lowers_a_memory_limit(action()));
+  EXPECT_FALSE(lowers_a_memory_limit(pod, size().changes()));
 }
 
 TEST_F(MemoryGuards, NameTheCapThatKeepsAVictimFromGrowing) {
   using testing::HasSubstr;
-  add("/1Gi /1Gi", "/1Gi").oom_kill = {now - 5s, now};
+  add("/1Gi /1Gi", "/1Gi").oom_kill = {now - 5s, now, {objects::mebibytes(1024)}};
   EXPECT_EQ(cap(), "");
   recommendation[0].uncapped_target = objects::amounts("/2Gi");
   EXPECT_THAT(cap(), HasSubstr("--container-recommendation-max-allowed-memory"));
@@ -123,6 +122,8 @@ TEST_F(MemoryGuards, NameTheCapThatKeepsAVictimFromGrowing) {
   EXPECT_THAT(cap(), HasSubstr("RequestsOnly"));
   now += 24h;
   EXPECT_EQ(cap(), "");
+  pod.containers.edit()[0].oom_kill = {now - 5s, now, {objects::mebibytes(512)}};
+  EXPECT_EQ(cap(), "") << "it has grown since";
 }
 
 }  // namespace

@@ -41,6 +41,7 @@ struct HistoryCase {
   kube::Vpa vpa{.meta = {.key = {Name{"shop"}, Name{"web"}}}};
   std::map<std::string, kube::Pod, std::less<>> pods;
   std::map<Name, kube::CheckpointPtr> stored;
+  std::uint32_t template_hash = 0;
   Time now = new_year;
   std::optional<sizing::VpaHistory> history{rules};
 
@@ -52,7 +53,7 @@ struct HistoryCase {
   }
 
   sizing::VpaHistory::News observe(const std::vector<sizing::Oom>& ooms = {}) {
-    sizing::VpaView view{.vpa = shared(vpa)};
+    sizing::VpaView view{.vpa = shared(vpa), .template_hash = template_hash};
     auto& group = view.groups.emplace_back();
     for (const auto& [name, pod] : pods) group.pods.push_back(shared(pod));
     for (const auto& [name, checkpoint] : stored) view.checkpoints.push_back(checkpoint);
@@ -70,7 +71,7 @@ struct HistoryCase {
   }
 
   sizing::Oom oom(std::string_view pod, Amount memory) const {
-    return {kube::pod_id(pod), Name{"app"}, now, memory};
+    return {kube::pod_id(pod), Name{"app"}, now, {memory}};
   }
 
   /// As the API server would: it keeps the text, and gives it a new version.

@@ -235,13 +235,13 @@ TEST_F(Inventories, FindTheDeletionsThatARelistReveals) {
 
 TEST_F(Inventories, ReportEachOomOnceWithTheRequestThatItHappenedAt) {
   auto victim = deploy();
-  EXPECT_THAT(ooms_after(victim, {{new_year, new_year + 1s, true}}), SizeIs(1));
-  EXPECT_THAT(ooms_after(victim, {{new_year, new_year + 1s, false}}), IsEmpty());
+  EXPECT_THAT(ooms_after(victim, {{new_year, new_year + 1s}}), SizeIs(1));
+  EXPECT_THAT(ooms_after(victim, {{new_year, new_year + 1s}}), IsEmpty());
   victim.containers.edit()[0].spec = objects::requirements("/900Mi");
-  const auto ooms = ooms_after(victim, {{new_year, new_year + 9s, false}});
+  const auto ooms = ooms_after(victim, {{new_year, new_year + 9s}});
   ASSERT_THAT(ooms, SizeIs(1));
   EXPECT_EQ(ooms[0].at, new_year + 9s);
-  EXPECT_EQ(ooms[0].memory, mebibytes(100));
+  EXPECT_EQ(ooms[0].size.request, mebibytes(100));
   EXPECT_THAT(ooms_after(victim, std::nullopt), IsEmpty());
 }
 
@@ -255,7 +255,7 @@ TEST_F(Inventories, KeepAPressureEvictionOfAPodThatThenGoes) {
   remove(kinds::pod, "a");
   const auto ooms = inventory.take_changed().at(key("web"));
   ASSERT_THAT(ooms, SizeIs(1));
-  EXPECT_EQ(ooms[0].memory, mebibytes(700));
+  EXPECT_EQ(ooms[0].size.request, mebibytes(700));
 }
 
 TEST_F(Inventories, KeepUsageWithoutAVpaUnderTheWorkloadThatOneWouldTarget) {

@@ -160,7 +160,7 @@ TEST_F(Plans, MendAVictimThatItsSiblingsWaitFor) {
   vpa.spec.stated_mode = UpdateMode::in_place_or_recreate;
   EXPECT_EQ(decide(), "resize p0");
   pods[0].phase = kube::PodPhase::pending;
-  EXPECT_EQ(decide(), "evict p0");
+  EXPECT_EQ(decide(), "resize p0");
   pods[0].phase = kube::PodPhase::running;
   pods[0].ready_since = now;
   EXPECT_EQ(decide(), "ToleranceUsed") << "it is the only pod that serves";

@@ -39,7 +39,8 @@ TEST_F(ResizePlans, WaitForTheKubeletAndEvictOnlyWhereTheModeAllowsIt) {
                               {ResizeState::in_progress, 59min, "ResizePending", "ResizePending"},
                               {ResizeState::in_progress, 61min, "evict p0", "ResizePending"},
                               {ResizeState::infeasible, 0s, "evict p0", "ResizeInfeasible"},
-                              {ResizeState::error, 0s, "evict p0", "ResizeInfeasible"},
+                              {ResizeState::error, 59min, "ResizeFailing", "ResizeFailing"},
+                              {ResizeState::error, 61min, "evict p0", "ResizeFailing"},
                               {ResizeState::unknown, 0s, "evict p0", "ResizePending"}};
   deploy_alone(UpdateMode::in_place);
   for (const auto& [state, after, or_recreate, in_place] : rows) {

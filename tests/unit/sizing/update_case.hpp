@@ -13,6 +13,8 @@ struct UpdateCase {
   sizing::NamespaceLimits limits{};
   sizing::Clearance clearance{};
   sizing::NodePool nodes;
+  kube::ServerFeatures server;
+  bool has_node_autoscaler = false;
   sizing::Ledger ledger;
   sizing::Replacements replacements;
   kube::Vpa vpa{.meta = {.key = {Name{"shop"}, Name{"web"}}}};
@@ -53,7 +55,8 @@ struct UpdateCase {
   }
 
   sizing::VpaView view() const {
-    sizing::VpaView made{.vpa = shared(vpa), .groups = {group}, .limits = shared(limits)};
+    sizing::VpaView made{
+        .vpa = shared(vpa), .groups = {group}, .limits = shared(limits), .server = server};
     for (const auto& pod : pods) made.groups[0].pods.push_back(shared(pod));
     return made;
   }
@@ -69,7 +72,14 @@ struct UpdateCase {
          .clearance = clearance,
          .rules = rules,
          .now = now,
-         .own_node_of = [this](const kube::Pod& pod) { return nodes.own_node_of(pod); }});
+         .own_node_of = [this](const kube::Pod& pod) { return nodes.own_node_of(pod); },
+         .free_room =
+             [this](const sizing::RoomQuery& query) {
+               sizing::NodeLoad load;
+               for (const auto& pod : pods) load.replace(nullptr, &pod);
+               return load.free_room(query, nodes.nodes());
+             },
+         .has_node_autoscaler = [this] { return has_node_autoscaler; }});
     if (plan.actions.empty()) {
       return plan.held.empty() ? "" : std::string{sizing::reason_of(plan.foremost_hold()->hold)};
     }

@@ -98,7 +98,7 @@ TEST_F(Histories, CountAnOomOfAPodThatIsGoneOrFromBeforeTheWindow) {
 TEST_F(Histories, CountAnOomThatAPodShowsOnceWhoeverLeads) {
   auto& killed = run("web-1");
   killed.spec = objects::requirements("/1000Mi");
-  killed.oom_kill = {now - 1min, now};
+  killed.oom_kill = {now - 1min, now, {mebibytes(1000)}};
   EXPECT_THAT(observe({oom("web-1", mebibytes(1000))}).bumps, SizeIs(1));
   EXPECT_THAT(restart().bumps, SizeIs(1)) << "it had not been saved";
   save();

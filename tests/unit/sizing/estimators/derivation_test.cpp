@@ -52,8 +52,8 @@ TEST_F(Derivations, NameAnOomBumpAndTheFloorAfterIt) {
 
   auto entry = history->recommend().front();
   Derivation steps;
-  raise_memory_target(entry, objects::mebibytes(1), vpa, rules, &steps);
-  raise_memory_target(entry, objects::mebibytes(2048), vpa, rules, &steps);
+  raise_memory_target(entry, {objects::mebibytes(1)}, vpa, rules, &steps);
+  raise_memory_target(entry, {objects::mebibytes(2048)}, vpa, rules, &steps);
   EXPECT_EQ(outline(steps, Resource::memory), "oomFloor 2Gi");
 }
 
