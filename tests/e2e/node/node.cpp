@@ -30,8 +30,8 @@ Suite suite_on(sandbox::NodeKind kind, std::string name) {
               .cluster = {.node_kind = kind, .nodes = {.evicts_under_pressure = true}},
               .replicas = {{Command::run, flags}},
               .clean_up = remove_workloads};
-  // It has one CPU, and that is emulated.
-  if (kind == sandbox::NodeKind::real) suite.most_at_once = 4;
+  // More pods than that leave its one emulated CPU no time to start another.
+  if (kind == sandbox::NodeKind::real) suite.most_at_once = 3;
   return suite;
 }
 

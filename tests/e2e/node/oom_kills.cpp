@@ -127,7 +127,7 @@ void add_oom_kill_cases(Suite& core, Suite& rest) {
         "AContainerInBackOffRecoversIn" + mode,
         [mode](Scenario& it) { container_in_back_off_recovers(it, mode); }, with_resizes);
   }
-  core.add(
+  core.add_alone(
       "FourReplicasThatAreKilledGetOneRaise",
       [](Scenario& it) { running_containers_recover(it, "InPlaceOrRecreate", 4); }, with_resizes);
   rest.add("RaisingTheCapEndsABackOff", raising_the_cap_ends_a_back_off);

@@ -136,8 +136,8 @@ void add_resize_cases(Suite& core, Suite& rest) {
       [](Scenario& it) { page_cache_costs_no_pod(it, "InPlace"); }, with_resizes_of_1_34);
   core.add("AnInfeasibleResizeWaitsForALowerTarget", infeasible_resize_waits_for_a_lower_target,
            with_resizes);
-  rest.add("StaleRefusalsDoNotFreeTheBudget", stale_refusals_do_not_free_the_budget,
-           with_resizes_of_1_34);
+  rest.add_alone("StaleRefusalsDoNotFreeTheBudget", stale_refusals_do_not_free_the_budget,
+                 with_resizes_of_1_34);
   rest.add_alone("AThrottledContainerGetsMoreCpu", throttled_container_gets_more, with_resizes);
 }
 

@@ -81,7 +81,11 @@ void launch(const Scenario& it, const Workload& workload, std::string_view conta
 
 Pods launch_and_await(const Scenario& it, const Workload& workload, std::string_view container) {
   launch(it, workload, container);
-  return it.await_pods(workload, "exists", [](const Pod&) { return true; });
+  wait_until(
+      "the pods are Ready",
+      [&] { return std::ranges::count_if(it.pods(workload), &Pod::is_ready) == workload.replicas; },
+      node_patience);
+  return it.pods(workload);
 }
 
 // No reading shows the cache. But the program has written it by when it follows a second order.

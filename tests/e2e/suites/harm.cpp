@@ -122,7 +122,10 @@ void limit_below_use_is_not_sent(Scenario& it) {
   const auto before = it.deploy(web);
   it.autoscale(web, {"InPlaceOrRecreate", R"("maxAllowed": {"memory": "400Mi"})"});
   await_hold(it, {"MemoryInUse", "first"});
-  it.expect_untouched(web, before);
+  it.await_requests(web, "587m/1Gi");
+  expect(!it.ever_had_pod(
+             [](const Pod& pod) { return pod.containers[0].spec.limits != size_from("/1Gi"); }),
+         "a lower limit was sent");
 
   it.set_usage(web, "cpu=500m,memory=100Mi");
   it.await_requests(web, "587m/400Mi");
@@ -177,6 +180,10 @@ void sidecar_is_sized_only_if_named(const Scenario& it, bool is_named) {
 
 Suite harm_suite() {
   Suite suite{.name = "Harm", .replicas = {{Command::run, {{"eviction-rate-limit", "0"}}}}};
+  suite.prepare = [](Stage& stage) {
+    install_flocks(stage);
+    pretend_nodes_come_on_demand(stage);
+  };
   for (const std::string mode : {"Recreate", "InPlaceOrRecreate"}) {
     suite.add(
         "AFullQuotaHoldsUpdatesAndRefusesNoPodIn" + mode,

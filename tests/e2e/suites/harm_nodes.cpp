@@ -138,7 +138,6 @@ void pending_pod_is_replaced(Scenario& it) {
 void add_node_cap_cases(Suite& suite) {
   suite.cluster.nodes.allocatable.memory = {std::int64_t{8} << 30};
   suite.cluster.nodes.count = 32;
-  suite.prepare = pretend_nodes_come_on_demand;
   suite.add("APodThatWouldFitNoNodeIsCappedAndRuns", pod_is_capped_and_runs);
   suite.add("ASidecarCountsTowardsTheCap", sidecar_counts_towards_the_cap);
   suite.add("SelectorsAndTaintsChooseTheLargestNode", selectors_and_taints_choose_the_node);

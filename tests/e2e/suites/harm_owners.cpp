@@ -64,7 +64,6 @@ void pods_outside_the_scale_are_sized(Scenario& it) {
 }  // namespace
 
 void add_ownership_cases(Suite& suite) {
-  suite.prepare = install_flocks;
   suite.add("OneOfSeveralVpasControlsAndTheOtherSaysSo", one_of_several_vpas_controls);
   suite.add("EachStatefulSetOfAnOperatorFollowsItsOwnVpa", nearest_ancestor_wins);
   suite.add("BlueAndGreenPodsAreSizedThoughScaleSelectsOnlyBlue", pods_outside_the_scale_are_sized);
