@@ -16,8 +16,11 @@ TokenReviewer::TokenReviewer(const Authority& authority)
     : server_(authority.serve(
           [this](const listeners::HttpRequest& request, const listeners::Respond& respond) {
             const auto review = Document::parse(request.body, nullptr, false);
-            if (!field(review, "/spec/token").is_string()) return respond({.status = 400});
-            respond({.content_type = "application/json", .body = answer(review).dump()});
+            if (field(review, "/spec/token").is_string()) {
+              respond({.content_type = "application/json", .body = answer(review).dump()});
+            } else {
+              respond({.status = 400});
+            }
           })) {}
 
 Identity TokenReviewer::issue(const kube::ObjectKey& account) {

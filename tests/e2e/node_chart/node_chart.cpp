@@ -1,7 +1,7 @@
 #include "tests/e2e/node_chart/node_chart.hpp"
 
+#include "tests/e2e/node/steps.hpp"
 #include "tests/e2e/node_chart/real_release.hpp"
-#include "tests/sandbox/load.hpp"
 
 namespace plumb::e2e {
 namespace {
@@ -9,7 +9,8 @@ namespace {
 constexpr std::int64_t limit_per_request = 4;
 
 /// Its limit leaves room for each rise in usage, so no OOM kill prompts the resize.
-const Workload growing{.replicas = 1, .containers = {{"50m/64Mi", "/256Mi"}}};
+const Workload growing{
+    .replicas = 1, .containers = {{"50m/64Mi", "/256Mi"}}, .usage = "memory=50Mi"};
 
 /// Has the process use that much, and waits until the cgroups allow what a request of it would.
 void expect_resize_for(const Scenario& it, const Pod& pod, std::int64_t mebibytes) {
@@ -23,7 +24,7 @@ void expect_resize_for(const Scenario& it, const Pod& pod, std::int64_t mebibyte
   it.set_usage(growing, fmt::format("memory={}Mi", mebibytes));
   wait_until(
       fmt::format("memory.max of the pod and its container is at least {}", least.value),
-      [&] { return allows_it(container) && allows_it({}); }, 3min);
+      [&] { return allows_it(container) && allows_it({}); }, node_patience);
 }
 
 void resizes_go_on_through_failovers(Scenario& it) {
@@ -31,14 +32,8 @@ void resizes_go_on_through_failovers(Scenario& it) {
                            "pod-recommendation-min-memory-mb": 16)"};
   plumb.await_available();
 
-  auto deployment = workload_object(growing);
-  deployment["spec"]["template"] = sandbox::runnable(deployment["spec"]["template"]);
-  it.create(kinds::deployment, deployment);
-  it.set_usage(growing, "memory=50Mi");
-  const auto pod = it.await_pods(growing, "runs", [](const Pod&) { return true; }).front();
-  it.autoscale(growing, {.mode = "InPlaceOrRecreate",
-                         .policy = R"("controlledResources": ["memory"])",
-                         .update_policy = R"("minReplicas": 1)"});
+  const auto pod = launch_and_await(it, growing).front();
+  it.autoscale(growing, sizing_memory("InPlaceOrRecreate"));
   expect_resize_for(it, *pod, 100);
 
   const auto first = plumb.await_leader();

@@ -1,10 +1,11 @@
 #include "tests/e2e/node_chart/real_release.hpp"
 
+#include "tests/e2e/node/steps.hpp"
+
 namespace plumb::e2e {
 namespace {
 
 constexpr std::size_t replicas_of_chart = 3;
-constexpr Duration emulation_patience = 5min;
 
 std::string values_for_real_node(std::string_view flags) {
   // The guest has no kube-proxy, and so no way to the Service `kubernetes`.
@@ -61,7 +62,7 @@ std::size_t RealRelease::route_to_ready_pods() {
 void RealRelease::await_available() {
   wait_until(
       "every pod of the chart is Ready", [&] { return route_to_ready_pods() == replicas_of_chart; },
-      emulation_patience);
+      node_patience);
   // A connection to a pod that has gone would stay open, and never be answered.
   release_.service().drop_connections();
   release_.await_reached();
