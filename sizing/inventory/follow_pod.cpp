@@ -28,15 +28,13 @@ void take_up(Pod& pod) {
   }
 }
 
-/// Whether a new kill met the size from before the container's last increase.
+/// Whether a new kill met the size from before the container's last increase. Even a run that has
+/// been shown at the new size may have been killed by then, and not yet have ended.
 bool met_earlier_size(const kube::OomKill& kill, const Container& old, const Pod& before) {
-  constexpr Duration restart_takes = 10s;
-  if (!old.raised_from) return false;
-  if (before.limit_is_unconfirmed.memory)
-    return kill.finished < before.resized_at + unconfirmed_limit_is_doubted_for;
-  // The restart after a first kill is under way before the kubelet hears of the resize.
-  return kill.finished < before.resized_at ||
-         (old.is_stopped && kill.started < before.resized_at + restart_takes);
+  constexpr Duration resize_and_kill_may_cross_for = 30s;
+  const auto lasts = before.limit_is_unconfirmed.memory ? unconfirmed_limit_is_doubted_for
+                                                        : resize_and_kill_may_cross_for;
+  return old.raised_from && kill.finished < before.resized_at + lasts;
 }
 
 bool has_new_kill(const Container& old, const Container& container) {

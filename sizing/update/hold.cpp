@@ -168,11 +168,10 @@ HoldText words_for(const holds::DisruptionBudget& hold) {
                         hold.other_mode_would_help)};
 }
 
-constexpr std::string_view recreate_remedy = "delete the pod, so that it is created again";
-
 HoldText words_for(const holds::ResizeRefused& hold) {
-  return {.cause = fmt::format("the API server refused the resize ({})", hold.explanation),
-          .remedy = or_other_mode(recreate_remedy, hold.other_mode_would_help)};
+  return {
+      .cause = fmt::format("the API server refused the resize ({})", hold.explanation),
+      .remedy = or_other_mode("remove that cause or delete the pod", hold.other_mode_would_help)};
 }
 
 /// Swap and the static CPU and memory managers make every size infeasible.
@@ -181,8 +180,9 @@ HoldText words_for(const holds::ResizeInfeasible& hold) {
       hold.message.empty() || hold.message.view().find("enough") != std::string_view::npos;
   return {object_named("Node", hold.node),
           fmt::format("node {} cannot apply the new size{}", hold.node, kubelet_says(hold.message)),
-          or_other_mode(is_too_large ? "lower maxAllowed" : recreate_remedy,
-                        hold.other_mode_would_help)};
+          or_other_mode(
+              is_too_large ? "lower maxAllowed" : "delete the pod, so that it is created again",
+              hold.other_mode_would_help)};
 }
 
 HoldText words_for(const holds::ResizeFailing& hold) {

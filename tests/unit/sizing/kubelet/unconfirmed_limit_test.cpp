@@ -26,6 +26,18 @@ TEST_F(RaisedLimits, AreConfirmedByAResizeThatMeetsARunningContainer) {
   restart();
   show_spec();
   EXPECT_EQ(decide(), "");
+  now += 1min;
+  kill();
+  EXPECT_EQ(killed_at(), mebibytes(175));
+}
+
+TEST_F(RaisedLimits, DoNotCountForOneKillThatCrossesTheResize) {
+  deploy_one(UpdateMode::in_place, "/50Mi /50Mi");
+  write_spec("/175Mi /175Mi");
+  show_spec();
+  kill();
+  EXPECT_EQ(killed_at(), mebibytes(50));
+  restart();
   kill();
   EXPECT_EQ(killed_at(), mebibytes(175));
 }
