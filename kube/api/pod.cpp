@@ -63,7 +63,8 @@ void decode_container_statuses(const Json& statuses, std::vector<Container>& con
     container->oom_kill = decode_oom_kill(state, *container);
     if (!container->oom_kill)
       container->oom_kill = decode_oom_kill(status["lastState"], *container);
-    if (pod.phase == PodPhase::succeeded)
+    // A pod that is deleted or evicted also ends as Succeeded, if it obeys SIGTERM.
+    if (pod.phase == PodPhase::succeeded && !pod.meta.deleting)
       pod.succeeded_at = std::max(pod.succeeded_at, state["terminated"]["finishedAt"].time());
   }
 }
@@ -101,6 +102,8 @@ void decode_pod_conditions(const Json& conditions, Pod& pod) {
         pod.unschedulable_since = transition_of(condition);
     } else if (type == "Ready") {
       pod.ready_since = transition_of(condition);
+    } else if (type == "DisruptionTarget") {
+      pod.succeeded_at.reset();
     } else if (type == "PodResizePending") {
       decode_resize_condition(condition, pending_resize(reason()), pod);
     } else if (type == "PodResizeInProgress" && pod.resize == ResizeState::none) {

@@ -44,10 +44,8 @@ void OomRaises::resume(const VpaView& view) {
 void OomRaises::observe(const VpaView& view, Time now) {
   if (streaks_.empty()) return;
   std::optional<Time> last_success;
-  view.for_each_pod([&](const kube::Pod& pod) {
-    // An evicted pod ends as Succeeded if it obeys SIGTERM.
-    if (!pod.meta.deleting) last_success = std::max(last_success, pod.succeeded_at);
-  });
+  view.for_each_pod(
+      [&](const kube::Pod& pod) { last_success = std::max(last_success, pod.succeeded_at); });
   std::erase_if(streaks_, [&](const Streak& one) {
     const auto& streak = one.second;
     return streak.settings != settings_of(view) || last_success >= streak.last_raise ||

@@ -118,6 +118,20 @@ TEST(PodDecoding, ReadsWhenItWasResizedAndSinceWhenNoNodeFits) {
   EXPECT_FALSE(with("SchedulingGated").unschedulable_since);
 }
 
+TEST(PodDecoding, TakesNoPodThatWasToldToStopForASuccess) {
+  const auto succeeded = [](std::string_view change) {
+    auto pod = R"({"spec":{"containers":[{"name":"app"}]},"status":{"phase":"Succeeded",
+        "containerStatuses":[{"name":"app",
+            "state":{"terminated":{"finishedAt":"2026-01-01T00:00:01Z"}}}]}})"_json;
+    pod.merge_patch(nlohmann::json::parse(change));
+    return must(decode(pod.dump(), decode_pod)).succeeded_at.has_value();
+  };
+  EXPECT_TRUE(succeeded("{}"));
+  EXPECT_FALSE(succeeded(R"({"metadata":{"deletionTimestamp":"2026-01-01T00:00:00Z"}})"));
+  EXPECT_FALSE(
+      succeeded(R"({"status":{"conditions":[{"type":"DisruptionTarget","status":"True"}]}})"));
+}
+
 TEST(ServerDecoding, GoesByWhatIsServedAndByTheEmulatedRelease) {
   const auto old = with_replies({}, R"({"minor":"29+"})", R"({"resources":[{"name":"pods"}]})");
   EXPECT_EQ(old, (ServerFeatures{Release{29}, false}));

@@ -81,11 +81,10 @@ TEST_F(RepeatedKills, AreCountedAgainAfterASampleASuccessOrAnEdit) {
   }
 }
 
-TEST_F(RepeatedKills, AreNotExcusedByAHealthySiblingOrTheCleanExitOfAnEvictedPod) {
+TEST_F(RepeatedKills, AreNotExcusedByAHealthySibling) {
   run("web-1");
   EXPECT_EQ(raises_in(10), 5);
   use("web-1", "/10Mi");
-  pods["evicted"] = {.meta = {.deleting = true}, .succeeded_at = now};
   EXPECT_EQ(raises_in(10), 0);
 }
 
