@@ -75,10 +75,10 @@ void pressure_counts_for_both_containers(Scenario& it) {
   const auto notes = await_pod_event(it, "Evicted")["metadata"]["annotations"];
   expect_equal("the offenders", notes["offending_containers"], "first,second");
   expect_equal("the starved resource", notes["starved_resource"], "memory");
-  await_writes(it, *pod, {{"the failure", [](const Pod& version) {
-                             return version.phase == kube::PodPhase::failed &&
-                                    field(Document::parse(version.status), "/reason") == "Evicted";
-                           }}});
+  await_pod(it, "the kubelet has ended the pod", [](const Pod& version) {
+    return version.has_finished() &&
+           pod_condition(version, "DisruptionTarget")["reason"] == "TerminationByKubelet";
+  });
   const std::string usages = notes["offending_containers_usage"];
   for (const std::size_t container : {0U, 1U}) {
     const auto used = bytes_in(kube::split(usages, ",").at(container)).value;

@@ -73,6 +73,10 @@ void second_vpa_counts_the_kill_at_its_size(Scenario& it) {
 }
 
 void raises_stop_after_five(Scenario& it) {
+  // On a slow node a process may be measured before it is killed, and a sample resets the count.
+  auto& metrics = it.cluster().metrics;
+  metrics.set_down(true);
+  const std::shared_ptr<void> outage{nullptr, [&](void*) { metrics.set_down(false); }};
   const auto web = limited_to("20Mi", "memory=500Mi");
   it.autoscale(web, sizing_memory("Recreate", R"("oomMinBumpUp": "1Mi")"));
   launch(it, web);
@@ -95,7 +99,7 @@ void raises_stop_after_five(Scenario& it) {
 }  // namespace
 
 void add_kill_count_cases(Suite& /*core*/, Suite& rest) {
-  rest.add("RaisesStopAfterFiveInARow", raises_stop_after_five);
+  rest.add_alone("RaisesStopAfterFiveInARow", raises_stop_after_five);
   rest.add("ASecondVpaCountsAKillAtTheSizeThatItMet", second_vpa_counts_the_kill_at_its_size,
            with_resizes);
   rest.add_alone("FailoversWithoutCheckpointsCountNoKillAgain", failovers_count_no_kill_again,

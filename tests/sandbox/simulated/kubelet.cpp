@@ -23,7 +23,7 @@ constexpr Duration sound_run = 2min;
 constexpr std::int64_t restarts_for_each_lost_state = 5;
 
 bool is_restarted(const PodState& state, const ContainerState& container) {
-  if (state.has_failed || container.role == ContainerRole::init) return false;
+  if (state.has_stopped || container.role == ContainerRole::init) return false;
   return container.role == ContainerRole::sidecar || state.pod->restarts_containers;
 }
 
@@ -103,18 +103,23 @@ bool has_to_stop(const PodState& state) {
          std::ranges::none_of(state.containers, may_run);
 }
 
+/// A server exits cleanly when it is told to stop. The process of a Job does not.
+Exit exit_on_stop(const PodState& state, const Running& run, Time now) {
+  if (!state.eviction.empty()) return {"ContainerStatusUnknown", 137};
+  if (run.killed && *run.killed <= now) return {"OOMKilled", 137, run.since, *run.killed};
+  const auto& owner = state.pod->controller;
+  if (owner && owner->kind == "Job") return {"Error", 143, run.since, now};
+  return {"Completed", 0, run.since, now};
+}
+
 void stop_pod(PodState& state, Time now) {
   for (auto& container : state.containers) {
-    const auto* const run = container.running();
-    if (!run) continue;
-    Exit exit{"Error", 143, run->since, now};
-    if (run->killed) exit = {"OOMKilled", 137, run->since, now};
-    if (!state.eviction.empty()) exit = {"ContainerStatusUnknown", 137};
-    container.run = Exited{exit, now};
+    if (const auto* const run = container.running())
+      container.run = Exited{exit_on_stop(state, *run, now), now};
   }
   state.resize_pending.reset();
   state.resize_in_progress.reset();
-  state.has_failed = true;
+  state.has_stopped = true;
 }
 
 bool is_at_rest(const PodState& state) {
@@ -146,7 +151,7 @@ Sync sync_pod(PodState& state, const SimulatedNode& node, const Residents& resid
   Sync sync;
   for (auto& container : state.containers) observe_container(state, container, now);
   observe_readiness(state, now);
-  if (!state.has_failed) answer_resize(state, node, residents, now);
+  if (!state.has_stopped) answer_resize(state, node, residents, now);
   if (state.resize_in_progress && !awaits_actuation(state)) {
     state.resize_in_progress.reset();
     sync.events.push_back(
@@ -155,7 +160,7 @@ Sync sync_pod(PodState& state, const SimulatedNode& node, const Residents& resid
   if (auto status = encode_pod_status(state); status != state.written) {
     sync.status = std::move(status);
   }
-  if (state.has_failed) return sync;
+  if (state.has_stopped) return sync;
 
   if (has_to_stop(state)) {
     stop_pod(state, now);

@@ -89,7 +89,7 @@ struct PodState {
   Time readiness_changed;
   /// If not empty, why the node evicts it.
   std::string eviction;
-  bool has_failed = false;
+  bool has_stopped = false;
 
   /// The kubelet does one thing at a time for a pod.
   Time busy_until;

@@ -76,7 +76,12 @@ Document encode_resize_condition(std::string_view type,
 }
 
 std::string_view phase_of(const PodState& state) {
-  if (state.has_failed) return "Failed";
+  const auto has_succeeded = [](const ContainerState& container) {
+    const auto* const exited = std::get_if<Exited>(&container.run);
+    return exited && exited->exit.code == 0;
+  };
+  if (state.has_stopped)
+    return std::ranges::all_of(state.containers, has_succeeded) ? "Succeeded" : "Failed";
   const bool is_pending = std::ranges::any_of(state.containers, [](const ContainerState& one) {
     return std::holds_alternative<Uncreated>(one.run);
   });
@@ -105,7 +110,7 @@ Document encode_pod_status(const PodState& state) {
     status[is_app ? "containerStatuses" : "initContainerStatuses"].push_back(
         encode_container_status(*state.pod, container));
   }
-  if (state.has_failed && !state.eviction.empty()) {
+  if (state.has_stopped && !state.eviction.empty()) {
     status["reason"] = "Evicted";
     status["message"] = state.eviction;
     auto disruption = encode_pod_condition("DisruptionTarget", true, state.readiness_changed);

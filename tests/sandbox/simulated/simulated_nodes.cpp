@@ -85,7 +85,7 @@ std::optional<UsageReading> SimulatedNodes::read_usage(const PodPtr& pod) const 
 std::optional<Cgroup> SimulatedNodes::cgroup(const Pod& pod, const Name& container) const {
   const std::scoped_lock lock{mutex_};
   const auto* const state = state_of(pod);
-  if (!state || state->has_failed) return std::nullopt;
+  if (!state || state->has_stopped) return std::nullopt;
   if (container.empty()) return state->cgroup;
   const auto found = std::ranges::find(state->containers, container, &ContainerState::name);
   if (found == state->containers.end() || !found->is_alive()) return std::nullopt;
@@ -155,7 +155,8 @@ bool SimulatedNodes::run_pod(const PodPtr& pod, const SimulatedNode& node) {
   if (sync.status && !send_for(key, status_patch(*pod, *sync.status))) return false;
   lock.lock();
   if (sync.status) state.written = std::move(*sync.status);
-  return field(state.written, "/phase") == "Failed";
+  const auto phase = field(state.written, "/phase");
+  return phase == "Succeeded" || phase == "Failed";
 }
 
 bool SimulatedNodes::send_for(const kube::ObjectKey& pod, kube::Request request) {
@@ -186,7 +187,7 @@ const PodState* SimulatedNodes::state_of(const Pod& pod) const {
 Residents SimulatedNodes::residents_of(const Name& node) {
   Residents residents;
   for (auto& [key, state] : states_) {
-    if (state.pod->node == node && !state.has_failed) residents.push_back(&state);
+    if (state.pod->node == node && !state.has_stopped) residents.push_back(&state);
   }
   return residents;
 }
