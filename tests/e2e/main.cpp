@@ -1,3 +1,5 @@
+#include <cstdio>
+
 #include <gtest/gtest.h>
 
 #include "tests/e2e/add_ons/add_ons.hpp"
@@ -10,7 +12,7 @@
 #include "tests/e2e/suites/suites.hpp"
 #include "tests/e2e/tracing/tracing.hpp"
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   using namespace plumb::e2e;
   testing::InitGoogleTest(&argc, argv);
   std::vector suites{admission_suite(), updater_suite(),  recommender_suite(), loop_suite(),
@@ -23,4 +25,7 @@ int main(int argc, char** argv) {
   suites.push_back(upstream_suite(PLUMB_UPSTREAM_MANIFESTS));
 #endif
   return run_suites(suites);
+} catch (const std::exception& failure) {
+  std::fprintf(stderr, "e2e_tests: %s\n", failure.what());
+  return 1;
 }

@@ -13,7 +13,7 @@ std::string reported_size(const Pod& pod, const std::string& pointer) {
   return describe(size_in(field(container_status(pod), pointer)));
 }
 
-Scenario::PodTest shows_state(std::string pointer, std::string reason, int restarts) {
+Scenario::PodTest shows_state(const std::string& pointer, const std::string& reason, int restarts) {
   return [=](const Pod& pod) {
     const auto status = container_status(pod);
     return field(status, pointer + "/reason") == reason && status["restartCount"] == restarts;
