@@ -32,9 +32,9 @@ class ServerReaderActor final : public Actor<msg::ServerReader> {
 
   void finish(const kube::Response& version, const kube::Response& resources) {
     const auto server = with_replies(known_, version.body, resources.body);
-    if (std::exchange(known_, server).resizes && !server.resizes) {
-      log::warning("feature_off", {{"effect", "pods are not resized in place, and get no boost"},
-                                   {"cause", why_not_resizable(server)}});
+    if (std::exchange(known_, server) != server) {
+      log::info("api_server_read", {{"version", server.release ? server.release->str() : "unknown"},
+                                    {"resizes_in_place", server.resizes ? "true" : "false"}});
     }
     const bool is_answered = !version.is_transient() && !resources.is_transient();
     // A server that is down holds up the caches too. One that fails only here must not.

@@ -32,9 +32,11 @@ void take_up(Pod& pod) {
 /// been shown at the new size may have been killed by then, and not yet have ended.
 bool met_earlier_size(const kube::OomKill& kill, const Container& old, const Pod& before) {
   constexpr Duration resize_and_kill_may_cross_for = 30s;
-  const auto lasts = before.limit_is_unconfirmed.memory ? unconfirmed_limit_is_doubted_for
-                                                        : resize_and_kill_may_cross_for;
-  return old.raised_from && kill.finished < before.resized_at + lasts;
+  if (!old.raised_from) return false;
+  if (!before.limit_is_unconfirmed.memory)
+    return kill.finished < before.resized_at + resize_and_kill_may_cross_for;
+  const bool is_first = !old.oom_kill || old.oom_kill->finished <= before.resized_at;
+  return is_first || kill.finished < before.resized_at + unconfirmed_limit_is_doubted_for;
 }
 
 bool has_new_kill(const Container& old, const Container& container) {

@@ -163,6 +163,19 @@ class ResourceSizer {
   std::vector<std::size_t> unrecommended_;
 };
 
+/// A resize that confirms a limit moves it by a byte. The kernel counts in pages, so taking that
+/// back would gain nothing, and could be refused or restart the container.
+void keep_memory_within_a_page(const kube::Container& container, ContainerSize& size) {
+  constexpr std::int64_t page = 4096;
+  const auto& had = basis_of(container);
+  auto& wanted = size.wanted;
+  const auto difference =
+      kube::memory_size(wanted).request.value - kube::memory_size(had).request.value;
+  if (!wanted.requests.memory || !had.requests.memory || std::abs(difference) >= page) return;
+  wanted.requests.memory = had.requests.memory;
+  if (wanted.limits.memory && had.limits.memory) wanted.limits.memory = had.limits.memory;
+}
+
 bool is_within_rounding(const kube::Requirements& current, const ContainerSize& size,
                         Resource resource) {
   if (!size.wanted.requests[resource]) return true;
@@ -196,6 +209,10 @@ PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
     return container.wanted.requests == kube::ResourceList{};
   });
   if (size.containers.empty()) return {};
+  for (auto& container : size.containers) {
+    if (pod.resized_at != Time{})
+      keep_memory_within_a_page(pod.containers[container.index], container);
+  }
   if (auto violation = find_violation(pod, size.changes(), limits)) {
     return {.violation = std::move(violation)};
   }

@@ -22,7 +22,7 @@ struct Action {
   std::vector<Name> ended_boosts;
   /// Containers that keep their boosted CPU all the same; see `Unboost`.
   std::vector<Name> stranded;
-  /// For a resize that leaves memory limits as they are: the size to send once it is in force.
+  /// For a resize that leaves out what cannot be applied now: the size to send once it is in force.
   std::vector<kube::ContainerChange> withheld;
   /// The resize changes next to nothing, and is only to make the kubelet set the pod's cgroup.
   bool confirms_limit = false;

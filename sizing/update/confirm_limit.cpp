@@ -17,11 +17,14 @@ bool is_down_or_killed_since_resize(const kube::Pod& pod, Time now) {
   });
 }
 
-bool kubelet_has_taken_spec(const kube::Pod& pod, Resource resource) {
-  return !is_resizing(pod) && std::ranges::all_of(pod.containers, [&](const auto& container) {
-    return container.role == kube::ContainerRole::init ||
-           container.spec.limits[resource] == container.current().limits[resource];
-  });
+bool kubelet_has_taken_spec(const kube::Pod& pod) {
+  const auto shows_limits = [&](const kube::Container& container) {
+    return std::ranges::all_of(all_resources, [&](Resource resource) {
+      return !pod.limit_is_unconfirmed[resource] || container.role == kube::ContainerRole::init ||
+             container.spec.limits[resource] == container.current().limits[resource];
+    });
+  };
+  return !is_resizing(pod) && std::ranges::all_of(pod.containers, shows_limits);
 }
 
 /// A running container is best, whichever it is: the kubelet sets the pod's cgroup for all.
@@ -59,14 +62,11 @@ Changes least_change(const kube::Pod& pod, std::size_t index, Resource resource,
   return {};
 }
 
-}  // namespace
-
-std::optional<Action> confirmation_for(const kube::PodPtr& pod, const Situation& situation,
-                                       PlanClock& clock) {
-  const auto& unconfirmed = pod->limit_is_unconfirmed;
-  const auto resource = unconfirmed.memory ? Resource::memory : Resource::cpu;
-  if (!unconfirmed[resource] || !kubelet_has_taken_spec(*pod, resource)) return std::nullopt;
-  const bool is_failing = unconfirmed.memory && is_down_or_killed_since_resize(*pod, situation.now);
+std::optional<Action> confirmation_of(Resource resource, const kube::PodPtr& pod,
+                                      const Situation& situation, PlanClock& clock) {
+  if (!pod->limit_is_unconfirmed[resource] || !kubelet_has_taken_spec(*pod)) return std::nullopt;
+  const bool is_failing =
+      resource == Resource::memory && is_down_or_killed_since_resize(*pod, situation.now);
   const auto index = container_to_resize(*pod, resource, is_failing);
   if (!index) return std::nullopt;
 
@@ -78,6 +78,14 @@ std::optional<Action> confirmation_for(const kube::PodPtr& pod, const Situation&
                                  clock.has_come(entry.last_confirmation + between_later_tries)));
   if (may_try) action.changes = least_change(*pod, *index, resource, *situation.view.limits);
   return is_failing || !action.changes.empty() ? std::optional{std::move(action)} : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Action> confirmation_for(const kube::PodPtr& pod, const Situation& situation,
+                                       PlanClock& clock) {
+  auto action = confirmation_of(Resource::memory, pod, situation, clock);
+  return action ? action : confirmation_of(Resource::cpu, pod, situation, clock);
 }
 
 }  // namespace plumb::sizing

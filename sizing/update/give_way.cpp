@@ -20,7 +20,7 @@ bool exceeds(const kube::Pod& pod, const kube::PreviousSize& size) {
   return std::ranges::any_of(pod.containers, [&](const kube::Container& container) {
     const auto had = size.requests.find(container.name);
     return had != size.requests.end() && std::ranges::any_of(all_resources, [&](Resource resource) {
-             return container.spec.requests[resource] > had->second[resource];
+             return container.current().requests[resource] > had->second[resource];
            });
   });
 }
@@ -60,6 +60,14 @@ std::optional<Waiting> longest_waiting(const VpaView& view, const Replacements& 
   return longest;
 }
 
+bool all_run_above(const kube::PreviousSize& size, const VpaView& view) {
+  bool all = true;
+  view.for_each_pod([&](const kube::Pod& pod) {
+    all &= !pod.is_live() || (!pod.node.empty() && exceeds(pod, size));
+  });
+  return all;
+}
+
 bool lacks_room(const Plan& plan) {
   return std::ranges::any_of(plan.held, [](const HeldPod& one) {
     return std::holds_alternative<holds::NoNodeHasRoom>(one.hold);
@@ -80,7 +88,11 @@ std::optional<kube::Condition> previous_size_to_state(const VpaView& view, const
   }
   const auto failures = stored ? stored->size.failures : 0;
   if (!waiting) {
-    const bool is_being_tried = failures > 0 && (plan.due > 0 || replacements.awaits_a_node());
+    // A pod at the previous size may not be due again for half a day.
+    constexpr Duration failures_are_kept_for = 48h;
+    const bool is_being_tried =
+        failures > 0 && now < stored->since + failures_are_kept_for &&
+        (replacements.awaits_a_node() || !all_run_above(stored->size, view));
     return is_being_tried ? std::optional{as_condition(stored->size, false)} : std::nullopt;
   }
   const bool gives_way = now >= waiting->since + rules.unschedulable_timeout;

@@ -50,7 +50,7 @@ std::optional<Hold> InPlace::decide(Action& action, Budget& budget) {
   const auto& entry = at_.ledger.entry(pod);
   if (!entry.refused.empty()) return decide_after_refusal(action, budget);
   if (entry.met_memory_in_use()) {
-    auto rest = keeping_memory_limits(pod, action.changes, true);
+    auto rest = without_lower_limits(action);
     if (action.need.raises && differs_from_spec(pod, rest))
       return resize_in_part(action, std::move(rest), budget);
   }
@@ -63,6 +63,12 @@ std::optional<Hold> InPlace::decide_while_resizing(Action& action, Budget& budge
   const bool lacks_room = answer == ResizeState::infeasible || answer == ResizeState::deferred;
   if (answer == ResizeState::error && awaits_lower_memory_limit(pod))
     return decide_while_limit_waits(action, budget);
+  // An OOM victim's memory does not wait for CPU that the node lacks.
+  if (lacks_room && action.need.after_oom) {
+    auto memory = without_more_cpu(pod, action.changes);
+    if (memory != action.changes && differs_from_spec(pod, memory))
+      return resize_in_part(action, std::move(memory), budget);
+  }
   // More than what found no room would only start the wait for an eviction again.
   const bool could_take_more = !lacks_room || (answer == ResizeState::deferred && !at_.evicts());
   // The part that was withheld waits until the rest is in force.
@@ -84,7 +90,7 @@ std::optional<Hold> InPlace::decide_while_resizing(Action& action, Budget& budge
 /// reason to evict a healthy pod: the rest is sent alone, and then the limit again, to wait.
 std::optional<Hold> InPlace::decide_while_limit_waits(Action& action, Budget& budget) {
   const auto& pod = *action.pod;
-  auto rest = keeping_memory_limits(pod, action.changes);
+  auto rest = without_lower_limits(action);
   const bool limit_is_wanted = std::ranges::any_of(action.changes, [&](const auto& change) {
     const auto& limit = change.resources.limits.memory;
     return limit && limit < pod.containers[change.index].current().limits.memory;
@@ -93,6 +99,8 @@ std::optional<Hold> InPlace::decide_while_limit_waits(Action& action, Budget& bu
     action.changes = std::move(rest);
     return checks_.resize(action, budget);
   }
+  if (at_.ledger.entry(pod).met_memory_in_use())
+    return resize_in_part(action, std::move(rest), budget);
   if (differs_from_spec(pod, action.changes)) return checks_.resize(action, budget);
   if (differs_from_applied(pod, rest)) return resize_in_part(action, std::move(rest), budget);
   return resize_pending(pod);
@@ -104,11 +112,21 @@ std::optional<Hold> InPlace::decide_after_refusal(Action& action, Budget& budget
   if (!lowers_a_memory_limit(pod, at_.ledger.entry(pod).refused))
     return at_.evicts() ? checks_.evict(action, budget) : checks_.resize(action, budget);
   if (!lowers_a_memory_limit(pod, action.changes)) return checks_.resize(action, budget);
-  auto rest = keeping_memory_limits(pod, action.changes);
+  auto rest = without_lower_limits(action);
   // Only a replacement can give a Guaranteed pod less memory there.
   if (at_.evicts() && asks_for_less(action.changes, rest)) return checks_.evict(action, budget);
   if (differs_from_spec(pod, rest)) return resize_in_part(action, std::move(rest), budget);
   return checks_.resize(action, budget);
+}
+
+/// A memory request stays too if it would be below usage, or too far from its limit for a
+/// LimitRange.
+Changes InPlace::without_lower_limits(const Action& action) const {
+  const auto& pod = *action.pod;
+  auto rest = keeping_memory_limits(pod, action.changes);
+  if (at_.ledger.entry(pod).met_memory_in_use() || find_violation(pod, rest, *at_.view.limits))
+    return keeping_memory_limits(pod, action.changes, true);
+  return rest;
 }
 
 std::optional<Hold> InPlace::resize_in_part(Action& action, Changes part, Budget& budget) {

@@ -37,9 +37,6 @@ std::int64_t gain(const kube::Container& container, const ContainerSize& size, R
   if (!size.wanted.requests[resource]) return 0;
   const auto difference = amount_in(size.wanted.requests, resource).value -
                           amount_in(container.current().requests, resource).value;
-  // A resize that confirms a limit adds a byte, and the kernel counts in pages.
-  constexpr std::int64_t page = 4096;
-  if (resource == Resource::memory && difference < 0 && difference > -page) return 0;
   return std::abs(difference) <= size.rounding[resource].value ? 0 : difference;
 }
 

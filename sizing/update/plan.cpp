@@ -156,7 +156,11 @@ class Planner {
     if (pod->node.empty() && !need.lowers) report_unscheduled(pod);
     Action action{Means::eviction, pod, need, size.changes()};
     const bool is_due = clock_.has_come(due_from(need, *pod, at_.rules));
-    if (!is_due && !has_unfinished_resize(action)) return std::nullopt;
+    if (!is_due) {
+      if (!has_unfinished_resize(action)) return std::nullopt;
+      action.changes =
+          without_drift(with_spec(*pod, at_.ledger.entry(*pod).withheld), action.changes);
+    }
     const bool gives_way = pod->node.empty() && capped_;
     if (is_due && !gives_way && !meets_requirements(*pod, size, vpa_.spec)) {
       plan_.held.push_back({pod, holds::EvictionRequirementsUnmet{}});
@@ -206,6 +210,9 @@ class Planner {
   }
 
   std::optional<Hold> decide_unboost(Action& action, Budget& budget) {
+    // A lower memory limit may be refused or have to wait, and the boost must end all the same.
+    if (!action.changes.empty())
+      action.changes = keeping_memory_limits(*action.pod, action.changes, true);
     if (auto hold = checks_.setback_of(action)) return hold;
     if (!action.changes.empty()) {
       if (is_resizing(*action.pod)) return in_place_.resize_pending(*action.pod);

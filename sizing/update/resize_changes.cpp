@@ -124,6 +124,31 @@ Changes keeping_memory_limits(const kube::Pod& pod, const Changes& changes, bool
   return kept;
 }
 
+Changes without_drift(const kube::Pod& pod, Changes changes) {
+  const bool raises_memory = std::ranges::any_of(changes, [&](const ContainerChange& change) {
+    return change.resources.requests.memory > pod.containers[change.index].spec.requests.memory;
+  });
+  if (raises_memory || !awaits_lower_memory_limit(pod)) return changes;
+  for (auto& [index, resources] : changes) {
+    const auto& spec = pod.containers[index].spec;
+    for (const auto resource : all_resources) {
+      if (resources.requests[resource]) resources.requests[resource] = spec.requests[resource];
+      if (resources.limits[resource]) resources.limits[resource] = spec.limits[resource];
+    }
+  }
+  return changes;
+}
+
+Changes without_more_cpu(const kube::Pod& pod, Changes changes) {
+  for (auto& [index, resources] : changes) {
+    const auto& current = pod.containers[index].current();
+    if (resources.requests.cpu <= current.requests.cpu) continue;
+    resources.requests.cpu = current.requests.cpu;
+    resources.limits.cpu = current.limits.cpu;
+  }
+  return changes;
+}
+
 kube::Pod with_spec(kube::Pod pod, const Changes& changes) {
   for (const auto& [index, resources] : changes) {
     auto& spec = pod.containers.edit().at(index).spec;

@@ -37,6 +37,13 @@ bool lowers_a_memory_limit(const kube::Pod& pod, const Changes& changes);
 Changes keeping_memory_limits(const kube::Pod& pod, const Changes& changes,
                               bool with_requests = false);
 
+/// For a pod that is not due, but waits for a lower memory limit: the size in its spec, unless the
+/// changes raise its memory. Each move of the target would otherwise cost three resizes.
+Changes without_drift(const kube::Pod& pod, Changes changes);
+
+/// The changes, with the CPU that is in force wherever they would raise it.
+Changes without_more_cpu(const kube::Pod& pod, Changes changes);
+
 /// The pod with `changes` in its spec.
 kube::Pod with_spec(kube::Pod pod, const Changes& changes);
 

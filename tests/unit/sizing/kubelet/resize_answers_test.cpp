@@ -101,6 +101,34 @@ TEST_P(LowerLimits, BelowTheWorkingSetDoNotStopMoreCpu) {
   EXPECT_EQ(send(), "200m/150Mi /150Mi");
 }
 
+TEST_P(LowerLimits, AreTakenBackOnceTheWorkingSetHasPassedThem) {
+  wait_for_the_limit_alone();
+  recommend("400m/60Mi");
+  act({Outcome::Type::postponed, holds::MemoryInUse{}});
+  now += 1s;
+  EXPECT_EQ(send(), "400m/60Mi /150Mi");
+}
+
+TEST_P(LowerLimits, AreNotSentAgainForATargetThatOnlyDrifts) {
+  wait_for_the_limit_alone();
+  recommend("51m/59Mi", "40m/50Mi", "60m/70Mi");
+  EXPECT_EQ(decide(), "ResizeFailing");
+}
+
+TEST_P(LowerLimits, LeaveTheRestWithinALimitRange) {
+  limits.container.max_ratio = objects::amounts("/2");
+  fall_to_60mi();
+  EXPECT_EQ(send(), "50m/150Mi /150Mi");
+}
+
+TEST_P(LowerLimits, AreNoPartOfTheEndOfABoost) {
+  deploy_one(GetParam(), "400m/150Mi /150Mi");
+  vpa.spec.boost = {kube::CpuBoost{.factor = 4}};
+  pods[0].annotations = {{"vpaCpuStartupBoost/app", R"({"requests":{"cpu":"100m"}})"}};
+  recommend("100m/60Mi");
+  EXPECT_EQ(send(), "100m/150Mi /150Mi");
+}
+
 class ResizeAnswers : public testing::Test, public objects::KubeletCase {};
 
 TEST_F(ResizeAnswers, FromAnOlderKubeletAreNotTakenForAnAnswerToTheNextResize) {
@@ -117,6 +145,21 @@ TEST_F(ResizeAnswers, FromAnOlderKubeletAreNotTakenForAnAnswerToTheNextResize) {
   EXPECT_EQ(decide(), "ToleranceUsed");
   now = plan.revisit_at.value();
   EXPECT_EQ(decide(), "resize p3, resize p4, resize p5") << "by now it is the new answer";
+}
+
+TEST_F(ResizeAnswers, OfNoRoomForCpuDoNotKeepMemoryFromAnOomVictim) {
+  deploy_one(UpdateMode::in_place, "50m/50Mi");
+  recommend("200m/50Mi");
+  send();
+  answer(ResizeState::deferred);
+  kill();
+  recommend("200m/175Mi");
+  EXPECT_EQ(send(), "50m/175Mi");
+  EXPECT_EQ(decide(), "ResizePending");
+  answer(ResizeState::deferred);
+  EXPECT_EQ(decide(), "ResizePending");
+  show_spec();
+  EXPECT_EQ(send(), "200m/175Mi");
 }
 
 TEST_F(ResizeAnswers, HaveRemediesThatCanWork) {

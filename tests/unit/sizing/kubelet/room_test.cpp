@@ -1,6 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "sizing/inventory/inventory.hpp"
+#include "sizing/pod/previous_size.hpp"
+#include "sizing/status.hpp"
+#include "sizing/update/give_way.hpp"
 #include "tests/unit/sizing/update_case.hpp"
 
 namespace plumb::sizing {
@@ -9,7 +12,8 @@ namespace {
 using objects::shared;
 
 kube::Node node_with(std::string_view name, std::int64_t millicores) {
-  return {.meta = {.key = {{}, Name{name}}}, .allocatable = {{millicores}, objects::mebibytes(8192)}};
+  return {.meta = {.key = {{}, Name{name}}},
+          .allocatable = {{millicores}, objects::mebibytes(8192)}};
 }
 
 /// Every pod requests 100m on the node `node`, and is due for 200m.
@@ -87,6 +91,23 @@ TEST_F(Room, IsNotNeededWhereNodesAreAddedUnlessThePodHasOnlyOne) {
   add().controller.reset();
   pods[1].containers = {{Name{"other"}, objects::requirements("100m/")}};
   EXPECT_EQ(decide(), "NoNodeHasRoom");
+}
+
+TEST_F(Room, ThatWasLackingIsRememberedUntilThePodsHaveTheNewSize) {
+  deploy_on(1, 100);
+  const auto failed = as_condition({{{Name{"app"}, objects::amounts("100m/100Mi")}}, 1}, false);
+  vpa.status = with_part(vpa.status, {Author::updater, {failed}}, now);
+  now += 12h;
+  const auto stated = [this] {
+    return previous_size_to_state(view(), {}, replacements, rules, now);
+  };
+  EXPECT_EQ(stated(), failed);
+  now += 48h;
+  EXPECT_FALSE(stated());
+  now -= 48h;
+  pods.clear();
+  add("200m/200Mi");
+  EXPECT_FALSE(stated());
 }
 
 TEST(NodeAutoscalers, ShowInNodeLabelsOrAConfigMap) {

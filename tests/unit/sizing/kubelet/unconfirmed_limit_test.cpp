@@ -75,6 +75,9 @@ TEST_F(RaisedLimits, AreConfirmedWithinTheQosClassAndStayWithinTheBounds) {
   restart();
   show_spec();
   EXPECT_EQ(decide(), "") << "a byte is no reason to resize it back";
+  recommend("2/175Mi");
+  decide();
+  EXPECT_FALSE(lowers_a_memory_limit(pod(), plan.actions.at(0).changes));
 }
 
 TEST_F(RaisedLimits, AreConfirmedWithinALimitRange) {
@@ -96,6 +99,17 @@ TEST_F(RaisedLimits, OfCpuAreConfirmedOnceAContainerRuns) {
   EXPECT_EQ(decide(), "");
 }
 
+TEST_F(RaisedLimits, OfCpuDoNotWaitForOneOfMemoryThatWouldRestart) {
+  deploy_one(UpdateMode::in_place, "100m/50Mi 200m/50Mi");
+  pods[0].containers.edit()[0].restarts_on_resize.memory = true;
+  kill();
+  recommend("200m/175Mi");
+  send();
+  show_spec();
+  restart();
+  EXPECT_EQ(send(), "200m/175Mi 401m/175Mi");
+}
+
 TEST_F(RaisedLimits, NeedNoConfirmationIfThePodAsAWholeHasNoLimit) {
   deploy_one(UpdateMode::in_place, "/50Mi /50Mi");
   pods[0].containers.edit().push_back({.name = Name{"unlimited"}});
@@ -115,7 +129,9 @@ TEST_F(RaisedLimits, RestartNoHealthyContainerToBeConfirmed) {
   show_spec();
   restart();
   EXPECT_EQ(decide(), "");
+  now += 1h;
   kill();
+  EXPECT_EQ(killed_at(), mebibytes(50));
   EXPECT_EQ(decide(), "resize p0");
 }
 
