@@ -16,17 +16,6 @@ std::string namespace_for(std::size_t index, std::string_view case_name) {
   return name;
 }
 
-/// Of the program that a sandbox would start, which prints `Kubernetes v1.29.4`.
-int api_server_version() {
-  const sandbox::Scratch scratch;
-  const sandbox::Process server{{.program = sandbox::find_program("kube-apiserver"),
-                                 .arguments = {"--version"},
-                                 .output = scratch / "version"}};
-  server.wait();
-  const auto line = server.output().at(0);
-  return std::stoi(line.substr(line.find('.') + 1));
-}
-
 /// What went wrong, if anything.
 std::string failure_of(const Scenario& scenario, const std::function<void()>& step) {
   try {
@@ -113,7 +102,7 @@ class EndToEnd : public testing::Test {
 }  // namespace
 
 int run_suites(const std::vector<Suite>& suites) {
-  const int version = api_server_version();
+  const int version = sandbox::ControlPlane::minor_version();
   for (const auto& suite : suites) {
     auto cases = suite.cases;
     std::ranges::stable_partition(cases, std::not_fn(&Case::runs_alone));

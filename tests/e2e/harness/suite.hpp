@@ -17,6 +17,8 @@ struct Versions {
   bool has(int version) const { return least <= version && version <= most; }
 };
 
+inline constexpr Versions with_unhealthy_pod_eviction_policy{.least = 27};
+inline constexpr Versions with_native_sidecars{.least = 29};
 inline constexpr Versions with_resizes{.least = 33};
 inline constexpr Versions without_resizes{.most = 32};
 inline constexpr Versions with_pod_level_resources{.least = 34};

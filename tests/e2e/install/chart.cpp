@@ -274,7 +274,7 @@ void cert_manager_can_take_over(Scenario& it) {
 Suite install_suite() {
   Suite suite{.name = "Install", .prepare = install_foreign_kinds};
   suite.add("TheChartsRightsSufficeAndEveryMonitoredMetricIsExported",
-            rights_suffice_for_every_feature);
+            rights_suffice_for_every_feature, with_resizes);
   suite.add("OneNamespaceNeedsNoRightToAnother", one_namespace_needs_no_other);
   suite.add("RecommendationsAloneTouchNoPod", recommendations_alone_touch_no_pod);
   suite.add("TheRoleViewSufficesToExplain", view_suffices_to_explain);

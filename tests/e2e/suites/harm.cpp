@@ -194,7 +194,8 @@ Suite harm_suite() {
   suite.add("ALimitRatioHoldsUpdatesAndRefusesNoPod", limit_ratio_holds_updates);
   suite.add("ACrashLoopBehindABudgetIsResized", crash_loop_is_resized_past_its_budget,
             with_resizes);
-  suite.add("ACrashLoopThatCannotBeEvictedNamesItsBudget", crash_loop_names_its_budget);
+  suite.add("ACrashLoopThatCannotBeEvictedNamesItsBudget", crash_loop_names_its_budget,
+            with_unhealthy_pod_eviction_policy);
   suite.add("AMemoryLimitBelowUseIsNotSent", limit_below_use_is_not_sent, with_resizes);
   suite.add("AnHpaOnTheSameResourceIsReported", hpa_is_reported);
   suite.add("APausedVpaUpdatesNothing", [](Scenario& it) {
@@ -204,10 +205,12 @@ Suite harm_suite() {
     pause_holds_until_it_is_lifted(it, kinds::name_space.path({.name = it.ns()}, ""),
                                    "the namespace");
   });
-  suite.add("ASidecarKeepsItsSize",
-            [](Scenario& it) { sidecar_is_sized_only_if_named(it, false); });
-  suite.add("ASidecarThatAPolicyNamesIsSized",
-            [](Scenario& it) { sidecar_is_sized_only_if_named(it, true); });
+  suite.add(
+      "ASidecarKeepsItsSize", [](Scenario& it) { sidecar_is_sized_only_if_named(it, false); },
+      with_native_sidecars);
+  suite.add(
+      "ASidecarThatAPolicyNamesIsSized",
+      [](Scenario& it) { sidecar_is_sized_only_if_named(it, true); }, with_native_sidecars);
   add_node_cap_cases(suite);
   add_ownership_cases(suite);
   return suite;

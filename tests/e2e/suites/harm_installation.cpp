@@ -86,11 +86,7 @@ void dry_run_writes_nothing(Scenario& it) {
   plumb.process().signal(SIGTERM);
   expect_equal("the exit status", plumb.process().wait(), 0);
   expect(!plumb.requests(&AuditEntry::is_usage_read).empty(), "the audit log shows no read");
-  for (const auto& write : plumb.requests(&AuditEntry::is_write)) {
-    // The sandbox asks this with each new token, to learn how the audit log names it.
-    expect(write.resource == "selfsubjectreviews", "Plumb tried to {} {}", write.verb,
-           write.resource);
-  }
+  expect_equal("writes", plumb.requests(&AuditEntry::is_write).size(), 0);
   expect_equal("complaints", plumb.complaints(), Document::array());
   it.expect_untouched(web, before);
 }
@@ -131,7 +127,8 @@ void single_roles_say_what_they_lack(Scenario& it) {
 
 void add_installation_cases(Suite& suite) {
   suite.add("AFloorMendsOnePodInTwentyAndSurvivesARestart", floor_mends_one_pod_in_twenty);
-  suite.add("FlagsYieldToAnHpaSizeSidecarsAndStateALargerNode", flags_widen_what_is_done);
+  suite.add("FlagsYieldToAnHpaSizeSidecarsAndStateALargerNode", flags_widen_what_is_done,
+            with_native_sidecars);
   suite.add("ADryRunSaysWhatItWouldDoAndWritesNothing", dry_run_writes_nothing, with_resizes);
   suite.add("SingleRolesSayWhatTheyLackAndKeepUpstreamsNumbers", single_roles_say_what_they_lack);
 }

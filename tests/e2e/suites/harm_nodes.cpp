@@ -139,7 +139,7 @@ void add_node_cap_cases(Suite& suite) {
   suite.cluster.nodes.allocatable.memory = {std::int64_t{8} << 30};
   suite.cluster.nodes.count = 32;
   suite.add("APodThatWouldFitNoNodeIsCappedAndRuns", pod_is_capped_and_runs);
-  suite.add("ASidecarCountsTowardsTheCap", sidecar_counts_towards_the_cap);
+  suite.add("ASidecarCountsTowardsTheCap", sidecar_counts_towards_the_cap, with_native_sidecars);
   suite.add("SelectorsAndTaintsChooseTheLargestNode", selectors_and_taints_choose_the_node);
   suite.add("AffinityChoosesTheLargestNode", affinity_chooses_the_node);
   suite.add("DaemonSetsTakeTheirShareOfANode", daemon_sets_take_their_share);
