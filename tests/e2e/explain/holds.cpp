@@ -123,6 +123,7 @@ struct OwnUpdaterRow {
   std::vector<std::string> writable;
   std::string mode;
   std::vector<std::string> words;
+  Versions versions = versions_for(mode);
 };
 
 std::string account_that_writes(const Scenario& it, const std::vector<std::string>& resources) {
