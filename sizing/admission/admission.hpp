@@ -18,9 +18,9 @@ struct AdmissionRules {
 
 /// Sizes and boosts a new pod as the VPA that controls it says. A pod is never denied: if
 /// something is wrong it keeps its own resources, and a warning says why.
-kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& vpa, const NamespaceLimits& limits,
-                        const AdmissionRules& rules, const QuotaAccount& quotas = {},
-                        const std::optional<OwnNode>& node = {},
+kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& stated,
+                        const NamespaceLimits& limits, const AdmissionRules& rules,
+                        const QuotaAccount& quotas = {}, const std::optional<OwnNode>& node = {},
                         const kube::ServerFeatures& server = {});
 
 /// Denies an invalid VPA with all that is wrong with it, and gives a valid one its default mode.

@@ -134,6 +134,7 @@ class Inventory {
   };
 
   /// In each, a null object is one that has been deleted.
+  void set_node(const Name& name, const kube::NodePtr& node);
   void set(Namespace& ns, const Name& name, kube::PodPtr pod);
   void set(Namespace& ns, const Name& name, kube::VpaPtr vpa);
   void set(Namespace& ns, const Name& name, const kube::CheckpointPtr& checkpoint);

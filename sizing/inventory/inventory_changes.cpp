@@ -52,10 +52,7 @@ bool Inventory::Namespace::empty() const {
 void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
   const auto& key = kube::metadata_of(change.object).key;
   if (const auto* const node = std::get_if<kube::NodePtr>(&change.object)) {
-    const auto old = nodes_.nodes().find(key.name);
-    headcount_.replace(old == nodes_.nodes().end() ? nullptr : old->second.get(),
-                       change.deleted ? nullptr : node->get());
-    nodes_.set(key.name, change.deleted ? nullptr : *node);
+    set_node(key.name, change.deleted ? nullptr : *node);
     return;
   }
   if (&kind == &kube::kinds::config_map) {
@@ -65,8 +62,9 @@ void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
   const auto& ns_name = &kind == &kube::kinds::name_space ? key.name : key.ns;
   if (!scope_.covers(ns_name)) {
     if (const auto* const pod = std::get_if<kube::PodPtr>(&change.object)) {
-      headcount_.set_unkept(key, change.deleted ? nullptr : pod->get());
-      load_.set_unkept(key, change.deleted ? nullptr : pod->get());
+      const auto* const present = change.deleted ? nullptr : pod->get();
+      headcount_.set_unkept(key, present);
+      load_.set_unkept(key, present);
     }
     return;
   }
@@ -87,6 +85,12 @@ void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
       },
       change.object);
   if (ns.empty()) namespaces_.erase(ns_name);
+}
+
+void Inventory::set_node(const Name& name, const kube::NodePtr& node) {
+  const auto old = nodes_.nodes().find(name);
+  headcount_.replace(old == nodes_.nodes().end() ? nullptr : old->second.get(), node.get());
+  nodes_.set(name, node);
 }
 
 void Inventory::set_complete(const kube::Kind& kind, bool is_complete) {
