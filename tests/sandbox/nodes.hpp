@@ -42,6 +42,9 @@ class Nodes {
   /// Of a running container, or of the pod itself if `container` is empty. Nothing if there is no
   /// such cgroup now.
   virtual std::optional<Cgroup> cgroup(const Pod& pod, const Name& container) const = 0;
+
+  /// Throws, with its last words, if a program that runs the pods has ended.
+  virtual void expect_running() const {}
 };
 
 }  // namespace plumb::sandbox

@@ -58,7 +58,9 @@ class Performance {
     places_.acquire();
     const std::shared_ptr<void> place{nullptr, [this](void*) { places_.release(); }};
     Scenario scenario{stage_, ns};
-    auto failure = failure_of(scenario, [&] {
+    auto failure = failure_of(scenario, [&] { stage_.cluster.nodes->expect_running(); });
+    if (!failure.empty()) return failure;
+    failure = failure_of(scenario, [&] {
       test.play(scenario);
       for (const auto& replica : stage_.replicas) replica.process().expect_running();
     });

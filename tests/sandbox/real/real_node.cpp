@@ -61,7 +61,7 @@ void RealNode::await_ready() const {
   wait_until(
       "the real node takes pods",
       [&] {
-        guest_.shell("check_kubelet");
+        expect_running();
         const auto node = client_.find(path);
         return node && takes_pods(*node);
       },

@@ -24,6 +24,7 @@ class RealNode final : public Nodes {
   void set_usage(const kube::ObjectKey& app, std::string_view usage) override;
   std::optional<UsageReading> read_usage(const PodPtr& pod) const override;
   std::optional<Cgroup> cgroup(const Pod& pod, const Name& container) const override;
+  void expect_running() const override { guest_.shell("check_kubelet"); }
 
   /// The kubelet's log is its `/var/log/kubelet.log`.
   const Guest& guest() const { return guest_; }
