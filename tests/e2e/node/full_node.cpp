@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "kube/api/scanner.hpp"
 #include "tests/e2e/harness/tenant.hpp"
 #include "tests/e2e/node/node.hpp"
@@ -73,7 +75,9 @@ void pressure_counts_for_both_containers(Scenario& it) {
   it.admin().patch(kinds::pod.path(pod->meta.key), change);
 
   const auto notes = await_pod_event(it, "Evicted")["metadata"]["annotations"];
-  expect_equal("the offenders", notes["offending_containers"], "first,second");
+  const std::string names = notes["offending_containers"];
+  const auto offenders = kube::split(names, ",");
+  expect(offenders.size() == 2, "the offenders are {}", names);
   expect_equal("the starved resource", notes["starved_resource"], "memory");
   await_pod(it, "the kubelet has ended the pod", [](const Pod& version) {
     return version.has_finished() &&
@@ -81,7 +85,9 @@ void pressure_counts_for_both_containers(Scenario& it) {
   });
   const std::string usages = notes["offending_containers_usage"];
   for (const std::size_t container : {0U, 1U}) {
-    const auto used = bytes_in(kube::split(usages, ",").at(container)).value;
+    // The kubelet names them in any order.
+    const auto place = std::ranges::find(offenders, container_names[container]) - offenders.begin();
+    const auto used = bytes_in(kube::split(usages, ",").at(static_cast<std::size_t>(place))).value;
     // Usage alone would give at most 1.15 times as much, and 5% for the bucket.
     wait_until(fmt::format("the eviction counts for the {} container", container_names[container]),
                [&] {
