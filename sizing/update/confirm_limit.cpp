@@ -5,9 +5,20 @@
 namespace plumb::sizing {
 namespace {
 
-/// They take about a minute. Later ones wait, and go only to a container that runs.
-constexpr int quick_tries = 15;
+/// They take about 100 s. Later ones wait, and go only to a container that runs.
+constexpr int quick_tries = 51;
 constexpr Duration between_later_tries = 5min;
+
+/// A kubelet looks at its containers once a second, and a busy pod's next resize waits for that.
+/// Tries that follow each other would so start the container just after a look, and a quick kill
+/// would always come before the next. Hence pairs: one try starts the container in an idle pod,
+/// each time at another moment of the second, and the other is there for the next look.
+Time next_try_while_stopped(const Ledger::Entry& entry) {
+  constexpr Duration until_kubelet_is_idle = 3500ms;
+  const bool pair_is_complete = entry.confirmations % 2 == 1;
+  if (!pair_is_complete) return entry.last_confirmation;
+  return entry.last_confirmation + until_kubelet_is_idle + (entry.confirmations * 309ms) % 1s;
+}
 
 bool is_down_or_killed_since_resize(const kube::Pod& pod, Time now) {
   return std::ranges::any_of(pod.containers, [&](const kube::Container& container) {
@@ -72,10 +83,12 @@ std::optional<Action> confirmation_of(Resource resource, const kube::PodPtr& pod
 
   Action action{.pod = pod, .need = {.after_oom = is_failing}, .confirms_limit = true};
   const auto& entry = situation.ledger.entry(*pod);
+  const bool is_stopped = pod->containers[*index].is_stopped;
+  const bool is_quick = entry.confirmations < quick_tries;
+  if (is_quick && is_stopped && !clock.has_come(next_try_while_stopped(entry))) return std::nullopt;
   const bool may_try =
-      entry.refused.empty() && (entry.confirmations < quick_tries ||
-                                (!pod->containers[*index].is_stopped &&
-                                 clock.has_come(entry.last_confirmation + between_later_tries)));
+      entry.refused.empty() &&
+      (is_quick || (!is_stopped && clock.has_come(entry.last_confirmation + between_later_tries)));
   if (may_try) action.changes = least_change(*pod, *index, resource, *situation.view.limits);
   return is_failing || !action.changes.empty() ? std::optional{std::move(action)} : std::nullopt;
 }

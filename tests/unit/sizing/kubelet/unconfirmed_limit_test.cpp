@@ -1,3 +1,5 @@
+#include <set>
+
 #include "tests/unit/sizing/kubelet/kubelet_case.hpp"
 
 namespace plumb::sizing {
@@ -15,6 +17,14 @@ class RaisedLimits : public testing::Test, public objects::KubeletCase {
     recommend("/175Mi");
     send();
     show_spec();
+  }
+
+  /// Sends a resize, which finds the container killed again, and lets any pause pass.
+  void try_in_vain() {
+    send();
+    kill();
+    show_spec();
+    if (decide().empty()) now = plan.revisit_at.value();
   }
 };
 
@@ -62,6 +72,7 @@ TEST_F(RaisedLimits, AreSentAgainUntilOneMeetsARunningContainer) {
   kill();
   show_spec();
   EXPECT_EQ(killed_at(), mebibytes(50));
+  now += 3s;
   EXPECT_EQ(send(), "/175Mi /183500802");
   restart();
   show_spec();
@@ -139,25 +150,36 @@ TEST_F(RaisedLimits, EndInAnEvictionWhereTheModeAllowsIt) {
   raise_in_back_off(UpdateMode::in_place_or_recreate);
   for (int tries = 0; tries < 3; ++tries) {
     EXPECT_EQ(decide(), "resize p0");
-    send();
-    kill();
-    show_spec();
+    try_in_vain();
   }
   EXPECT_EQ(decide(), "evict p0");
   clearance.evictions_held = holds::WebhookUnavailable{};
   EXPECT_EQ(decide(), "resize p0");
 }
 
+TEST_F(RaisedLimits, AreSentInPairsAndNotInStepWithTheKubelet) {
+  raise_in_back_off(UpdateMode::in_place);
+  std::set<std::int64_t> tenths_of_a_second;
+  for (int pairs = 0; pairs < 20; ++pairs) {
+    const auto last_sent = now;
+    try_in_vain();
+    EXPECT_GE(now - last_sent, 3500ms);
+    tenths_of_a_second.insert((now - last_sent) % 1s / 100ms);
+    send();
+    show_spec();
+    EXPECT_EQ(decide(), "resize p0");
+  }
+  EXPECT_EQ(tenths_of_a_second.size(), 10U);
+}
+
 TEST_F(RaisedLimits, AreGivenUpAndThenBelieved) {
   raise_in_back_off(UpdateMode::in_place);
   int tries = 0;
   for (; decide() == "resize p0" && tries < 100; ++tries) {
-    send();
-    kill();
-    show_spec();
+    try_in_vain();
     EXPECT_EQ(killed_at(), mebibytes(50));
   }
-  EXPECT_EQ(tries, 15);
+  EXPECT_EQ(tries, 51);
   EXPECT_EQ(decide(), "LimitNotInForce");
   now += unconfirmed_limit_is_doubted_for;
   kill();
