@@ -87,10 +87,11 @@ void next_pod_of_a_job_gets_more(Scenario& it) {
   it.autoscale(job, sizing_memory("Initial"));
   launch(it, job);
   const auto victim = await_pod(it, "a pod has failed", &Pod::has_finished);
+  // The pod keeps its phase meanwhile, which is Pending if the kubelet never saw it run.
   await_writes(it, *victim,
-               {{"a kill in a pod that is still Running",
+               {{"a kill in a pod that has not yet failed",
                  [](const Pod& pod) {
-                   return pod.phase == kube::PodPhase::running &&
+                   return !pod.has_finished() &&
                           field(container_status(pod), "/state/terminated/reason") == "OOMKilled";
                  }},
                 {"the failure", &Pod::has_finished}});
