@@ -71,6 +71,7 @@ std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::
   const kube::ObjectKey key{Name{placeholder::ns}, Name{placeholder::workload}};
   const auto history = UsageModel{}.history({}, sandbox::now());
   admin.create("/api/v1/namespaces", {{"metadata", {{"name", placeholder::ns}}}});
+  admin.create(kinds::node.path(), node_with_images());
   const auto pod = run_deployment(admin, key.ns, resources_for(history));
   control_plane.stop_controllers();
 
@@ -78,7 +79,6 @@ std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::
                                   {&kinds::replica_set, {key.ns, pod->controller->name}}};
   for (const auto& owner : originals) claim_replicas(admin, owner, replicas);
   originals.push_back({&kinds::pod, pod->meta.key});
-  admin.create(kinds::node.path(), node_with_images());
   originals.push_back({&kinds::node, {.name = Name{placeholder::node}}});
 
   auto vpa = kube::new_object(kinds::vpa, key);
