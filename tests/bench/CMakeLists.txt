@@ -3,6 +3,10 @@ add_executable(plumb-bench ${sources})
 target_link_libraries(plumb-bench PRIVATE sandbox sizing flags)
 set_target_properties(plumb-bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
+# The benchmark fails if a step of it cannot finish. None of its figures is judged here.
+add_test(NAME e2e.BenchmarkFinishes COMMAND plumb-bench --vpas=20 --minutes=1)
+set_tests_properties(e2e.BenchmarkFinishes PROPERTIES LABELS e2e TIMEOUT 900 RUN_SERIAL ON)
+
 find_package(benchmark REQUIRED)
 plumb_sources(sources micro)
 add_executable(plumb-microbench ${sources})
