@@ -33,7 +33,7 @@ struct ReturnPermit {
 };
 
 using RateLimiter = Interface<
-    // Replaces the VPA's waiting request. OOM victims go first, then namespaces take turns.
+    // Replaces the VPA's waiting request. Turns are in the order of `FairQueue`.
     Takes<RequestPermit>,
     // A holder that ends returns its permit by that.
     Takes<ReturnPermit>, Takes<Wake>>;

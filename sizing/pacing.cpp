@@ -42,17 +42,27 @@ void FairQueue::push(const kube::ObjectKey& vpa, bool is_urgent) {
   siblings.push_back(vpa.name);
 }
 
-kube::ObjectKey FairQueue::pop() {
-  auto& rotation = urgent_.namespaces.empty() ? routine_ : urgent_;
-  auto& siblings = rotation.vpas[rotation.namespaces.front()];
-  kube::ObjectKey next{rotation.namespaces.front(), siblings.front()};
-  rotation.namespaces.pop_front();
+kube::ObjectKey FairQueue::Rotation::serve(const std::deque<Name>::iterator& ns) {
+  auto& siblings = vpas[*ns];
+  kube::ObjectKey next{*ns, siblings.front()};
+  namespaces.erase(ns);
   siblings.pop_front();
   if (siblings.empty()) {
-    rotation.vpas.erase(next.ns);
+    vpas.erase(next.ns);
   } else {
-    rotation.namespaces.push_back(next.ns);
+    namespaces.push_back(next.ns);
   }
+  return next;
+}
+
+kube::ObjectKey FairQueue::pop() {
+  auto& routine = routine_.namespaces;
+  const auto calm = std::ranges::find_if(
+      routine, [this](const Name& ns) { return ns != last_urgent_ && !urgent_.vpas.contains(ns); });
+  const bool is_urgent = !urgent_.namespaces.empty() && (!last_urgent_ || calm == routine.end());
+  auto next = is_urgent ? urgent_.serve(urgent_.namespaces.begin())
+                        : routine_.serve(calm == routine.end() ? routine.begin() : calm);
+  last_urgent_ = is_urgent ? std::optional{next.ns} : std::nullopt;
   waiting_.erase(next);
   return next;
 }

@@ -29,8 +29,9 @@ class TokenBucket {
   Uptime refilled_at_;
 };
 
-/// VPAs that wait for their turn: urgent ones first, and within each class the namespaces in
-/// rotation, so that one large tenant cannot keep the others waiting.
+/// VPAs that wait for their turn, so that no tenant can keep the others waiting. Urgent ones go
+/// first, but every other turn is for the namespaces that have nothing urgent. Within each class
+/// the namespaces are in rotation.
 class FairQueue {
  public:
   /// Does nothing if the VPA is waiting already, unless it has become urgent.
@@ -46,12 +47,17 @@ class FairQueue {
   struct Rotation {
     std::deque<Name> namespaces;
     std::map<Name, std::deque<Name>> vpas;
+
+    /// Takes that namespace's first VPA, and puts the namespace last.
+    kube::ObjectKey serve(const std::deque<Name>::iterator& ns);
   };
 
   Rotation urgent_;
   Rotation routine_;
   /// Whether each is urgent.
   std::map<kube::ObjectKey, bool> waiting_;
+  /// Set if the last turn was an urgent one, to its namespace.
+  std::optional<Name> last_urgent_;
 };
 
 }  // namespace plumb::sizing

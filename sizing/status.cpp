@@ -16,7 +16,7 @@ constexpr auto recommender_conditions = std::to_array<std::string_view>(
      unknown_container_condition, proportional_condition, rule_problem_condition,
      unknown_estimator_condition, oom_raises_condition});
 constexpr std::array updater_conditions{update_held_condition, previous_size_condition,
-                                        eviction_backoff_condition};
+                                        eviction_backoff_condition, resize_backoff_condition};
 
 bool is_written_by(Author author, const Name& type) {
   return author == Author::recommender ? std::ranges::count(recommender_conditions, type.view()) > 0

@@ -18,6 +18,7 @@ inline constexpr std::string_view oom_raises_condition = "OomRaisesLimited";
 inline constexpr std::string_view previous_size_condition = "PreviousSizeInUse";
 inline constexpr std::string_view update_held_condition = "UpdateHeld";
 inline constexpr std::string_view eviction_backoff_condition = "EvictionBackoff";
+inline constexpr std::string_view resize_backoff_condition = "ResizeBackoff";
 
 /// All that one author has to say of a VPA. A condition of the author's that is absent is removed.
 struct StatusPart {

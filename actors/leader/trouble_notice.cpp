@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "actors/runtime/log.hpp"
+#include "sizing/adaptive/choice.hpp"
 #include "sizing/update/hold.hpp"
 
 namespace plumb::actors {
@@ -12,7 +13,7 @@ constexpr std::array troubles{
     sizing::config_unsupported_condition, sizing::unknown_container_condition,
     sizing::outranked_condition,          sizing::hpa_conflict_condition,
     sizing::node_cap_condition,           sizing::rule_problem_condition,
-    sizing::oom_raises_condition};
+    sizing::oom_raises_condition,         sizing::unknown_estimator_condition};
 
 bool is_trouble(const kube::Condition& condition) {
   return std::ranges::count(troubles, condition.type.view()) > 0 && condition.reason != "LeftToHpa";

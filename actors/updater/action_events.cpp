@@ -64,16 +64,20 @@ std::vector<kube::Event> announce_action(const kube::Vpa& vpa, const sizing::Act
     return events;
   }
   const auto changes = describe_changes(action);
+  const auto why = action.why_not_resized.empty()
+                       ? ""
+                       : fmt::format(". It was not resized in place: {}", action.why_not_resized);
   log::info(is_eviction ? "pod_evicted" : "pod_resized",
             {{"vpa", vpa.meta.key}, {"pod", pod.key}, {"change", changes}});
   const auto on_pod = [&](std::string_view reason, std::string_view what) {
-    events.push_back(
-        updater_event(kube::kinds::pod, pod, reason,
-                      fmt::format("{} by the VPA {} ({})", what, vpa.meta.key.name, changes)));
+    events.push_back(updater_event(
+        kube::kinds::pod, pod, reason,
+        fmt::format("{} by the VPA {} ({}){}", what, vpa.meta.key.name, changes, why)));
   };
   const auto on_vpa = [&](std::string_view reason, std::string_view what) {
-    events.push_back(updater_event(kube::kinds::vpa, vpa.meta, reason,
-                                   fmt::format("{} the pod {} ({})", what, pod.key.name, changes)));
+    events.push_back(
+        updater_event(kube::kinds::vpa, vpa.meta, reason,
+                      fmt::format("{} the pod {} ({}){}", what, pod.key.name, changes, why)));
   };
   if (is_eviction) {
     on_pod("EvictedByVPA", "Evicted for a new size");
@@ -108,6 +112,13 @@ kube::Event announce_backoff(const kube::Vpa& vpa, Time until) {
   auto message = sizing::describe(sizing::holds::ReplacementUnchanged{until});
   log::warning("replacement_unchanged", {{"vpa", vpa.meta.key}, {"effect", message}});
   return updater_event(kube::kinds::vpa, vpa.meta, "EvictionBackoff", std::move(message), true);
+}
+
+kube::Event announce_revert(const kube::Vpa& vpa, Time until) {
+  auto message = sizing::describe(sizing::holds::SizeUndone{until});
+  log::warning("size_undone", {{"vpa", vpa.meta.key}, {"effect", message}});
+  return updater_event(kube::kinds::vpa, vpa.meta, sizing::resize_backoff_condition,
+                       std::move(message), true);
 }
 
 }  // namespace plumb::actors

@@ -15,6 +15,7 @@ std::vector<kube::Event> announce_action(const kube::Vpa& vpa, const sizing::Act
 kube::Event announce_hold(const kube::Vpa& vpa, const sizing::Hold& hold);
 kube::Event announce_previous_size(const kube::Vpa& vpa, const sizing::PreviousSizeRecord& record);
 kube::Event announce_backoff(const kube::Vpa& vpa, Time until);
+kube::Event announce_revert(const kube::Vpa& vpa, Time until);
 
 /// `app: cpu 100m -> 587m, memory 50Mi -> 250Mi`
 std::string describe_changes(const sizing::Action& action);

@@ -38,7 +38,7 @@ Outcome failed_outcome(const kube::Pod& pod, const kube::Response& response,
           sizing::holds::RequestFailed{
               without_name_of(pod, describe(response, kube::kinds::pod, rights))},
           response.is_transient() || response.is_conflict(),
-          std::min<Duration>(response.retry_after.value_or(0s), 1min)};
+          std::min<Duration>(response.retry_after.value_or(0s), 1min), lacks_permission(response)};
 }
 
 Outcome eviction_outcome(const sizing::Action& action, const kube::Response& response) {
@@ -104,12 +104,14 @@ Outcome outcome_of(const sizing::Action& action, const kube::Response& response)
   if (!response.ok()) {
     return is_eviction ? eviction_outcome(action, response) : resize_outcome(action, response);
   }
-  if (!is_eviction && shows_same_version(*action.pod, response)) {
+  if (is_eviction) return {};
+  const auto after = kube::parse_as<kube::PodPtr>(kube::kinds::pod, response.body);
+  if (after && (*after)->meta.version == action.pod->meta.version) {
     return {Outcome::Type::refused,
             sizing::holds::ResizeRefused{Name{"it was accepted, but a webhook undid it"},
                                          action.other_mode_would_help}};
   }
-  return {};
+  return {.generation = after ? (*after)->meta.generation : 0};
 }
 
 using OnOutcome = std::function<void(const Outcome&)>;
@@ -154,11 +156,6 @@ std::optional<Outcome> outcome_of_usage(const sizing::Action& action,
 
 kube::Lane lane_for(const sizing::Action& action) {
   return action.need.after_oom ? kube::Lane::urgent : kube::Lane::normal;
-}
-
-bool shows_same_version(const kube::Pod& before, const kube::Response& response) {
-  const auto after = kube::parse_as<kube::PodPtr>(kube::kinds::pod, response.body);
-  return after && (*after)->meta.version == before.meta.version;
 }
 
 void carry_out(const sizing::Action& action, const Caller& call, OnOutcome done) {

@@ -18,7 +18,4 @@ void carry_out(const sizing::Action& action, const Caller& call,
 
 kube::Lane lane_for(const sizing::Action& action);
 
-/// Whether the reply holds the pod as it was `before`.
-bool shows_same_version(const kube::Pod& before, const kube::Response& response);
-
 }  // namespace plumb::actors

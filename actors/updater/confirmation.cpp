@@ -30,6 +30,11 @@ bool shows_same_targets(const kube::Vpa& cached, const kube::Response& response)
                             target);
 }
 
+bool shows_same_version(const kube::Pod& cached, const kube::Response& response) {
+  const auto stored = kube::parse_as<kube::PodPtr>(kube::kinds::pod, response.body);
+  return stored && (*stored)->meta.version == cached.meta.version;
+}
+
 struct Inquiry {
   std::size_t unanswered;
   std::function<void(const std::optional<StalePods>&)> done;

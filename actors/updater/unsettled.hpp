@@ -14,7 +14,8 @@ struct Turn {
   std::uint8_t unanswered = 0;
 };
 
-/// All that a VPA's updater remembers. Most VPAs are settled most of the time, and have none.
+/// What a VPA's updater remembers during updates. Most VPAs are settled most of the time, and have
+/// none.
 struct Unsettled {
   Unsettled(const kube::VpaStatus& stored, Duration interval) : notice(stored, interval) {}
 

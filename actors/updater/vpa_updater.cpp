@@ -34,6 +34,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
         },
         [this](const msg::Recheck&) {
           tally_->note_interval();
+          reverts_.forget_old(now());
           if (unsettled_) unsettled_->replacements.forget_old(now());
           if (unsettled_ || plan_lasts_until_ <= now() + settings().interval) step(true);
         },
@@ -45,6 +46,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     tally_.reset();
     view_.reset();
     unsettled_.reset();
+    reverts_ = {};
     shared_.reset();
   }
 
@@ -71,7 +73,9 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
         std::exchange(view_, fresh->assumed ? as_assumed(*fresh) : std::move(fresh));
     if (!before) {
       state().replacements.resume(vpa().status);
+      reverts_.resume(vpa().status);
     } else if (unsettled_ || status_has_our_part() || !sizing::stays_settled(*before, *view_)) {
+      if (state().replacements.is_expecting()) reverts_.watch_new_pods(*before, *view_, now());
       report_finding(state().replacements.observe(*before, *view_, settings().rules, now()));
       report_previous_size(*before->vpa);
     } else {
@@ -96,9 +100,11 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
 
   sizing::Plan plan(const sizing::Clearance& clearance) {
     state().ledger.observe(*view_, now());
+    if (reverts_.observe(*view_, now()))
+      record(announce_revert(vpa(), reverts_.backoff().paused_until()));
     auto& inventory = *shared_->leader->inventory;
     return sizing::plan_updates(
-        {*view_, state().ledger, state().replacements, clearance, settings().rules, now(),
+        {*view_, state().ledger, state().replacements, reverts_, clearance, settings().rules, now(),
          [&] { return sizing::QuotaAccount{inventory.quotas_in(view_->key().ns)}; },
          [&](const kube::Pod& pod) { return inventory.own_node_of(pod); },
          [&](const sizing::RoomQuery& query) { return inventory.free_room(query); },
@@ -140,7 +146,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     sizing::StatusPart part{.author = sizing::Author::updater};
     const auto& replacements = state().replacements;
     for (const auto& condition :
-         {notice.condition(), replacements.condition(),
+         {notice.condition(), replacements.condition(), reverts_.condition(),
           previous_size_to_state(*view_, planned, replacements, settings().rules, now())}) {
       if (condition) part.conditions.push_back(*condition);
     }
@@ -209,6 +215,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       --turn.unused;
       ++turn.unanswered;
       state().ledger.note_sent(action, now());
+      reverts_.note_sent(action, now());
       if (means == Means::eviction) state().replacements.expect_for(action.pod, now());
       carry_out(action, caller(),
                 [this, action](const auto& outcome) { conclude(action, outcome); });
@@ -220,6 +227,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     const bool is_eviction = action.means == Means::eviction;
     const bool was_accepted = outcome.type == sizing::Outcome::Type::accepted;
     state().ledger.note_outcome(action, outcome, settings().rules, now());
+    reverts_.note_outcome(action, outcome, now());
     tally_->note_outcome(view_->key(), action, was_accepted);
     if (was_accepted) {
       for (auto& event : announce_action(vpa(), action)) record(std::move(event));
@@ -253,6 +261,8 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   /// Null while no pod needs anything and nothing is under way. No plan is made then, unless a
   /// view or the time could change it.
   std::unique_ptr<Unsettled> unsettled_;
+  /// It goes on watching the pods of a VPA that is settled.
+  sizing::Reverts reverts_;
   Time plan_lasts_until_;
   std::optional<VpaUpdateMetrics> tally_;
   bool doubts_pods_ = true;

@@ -33,22 +33,63 @@ std::int64_t pods_wanted_by_job(const Json& spec, const Json& status) {
   return *completions > succeeded ? std::min(parallelism, *completions - succeeded) : 0;
 }
 
-/// What the Job's policy does about an evicted pod, as far as its conditions decide that.
-std::string_view answer_to_disruption(const Json& spec) {
-  for (const auto rule : spec["podFailurePolicy"]["rules"].items()) {
-    for (const auto condition : rule["onPodConditions"].items()) {
-      if (condition["type"].text() == "DisruptionTarget" && condition["status"].text() == "True")
-        return rule["action"].text();
-    }
+/// What a Job does about a failed pod, the mildest first.
+enum class JobAnswer : std::uint8_t { ignore, count, fail };
+
+std::optional<JobAnswer> job_answer_named(std::string_view action) {
+  if (action == "Ignore") return JobAnswer::ignore;
+  if (action == "Count") return JobAnswer::count;
+  if (action == "FailJob" || action == "FailIndex") return JobAnswer::fail;
+  return std::nullopt;
+}
+
+bool matches_exit_code(const Json& requirement, std::int64_t code) {
+  bool is_listed = false;
+  for (const auto value : requirement["values"].items()) is_listed |= value.integer() == code;
+  return requirement["operator"].text() == (is_listed ? "In" : "NotIn");
+}
+
+/// Whether a pod that has ended after an eviction has one of these conditions.
+bool matches_evicted_pod(const Json& patterns) {
+  for (const auto pattern : patterns.items()) {
+    const auto type = pattern["type"].text();
+    const auto status = pattern["status"] ? pattern["status"].text() : "True";
+    const bool is_true =
+        type == "DisruptionTarget" || type == "PodScheduled" || type == "Initialized";
+    const bool is_false =
+        type == "Ready" || type == "ContainersReady" || type == "PodReadyToStartContainers";
+    if ((is_true && status == "True") || (is_false && status == "False")) return true;
   }
-  return "Count";
+  return false;
+}
+
+/// The first rule that matches decides. One about a single container of several may not match,
+/// since that container may exit with 0, so the later rules count as well.
+JobAnswer answer_to_eviction(const Json& spec, std::int64_t exit_code) {
+  const auto containers = spec["template"]["spec"]["containers"].items();
+  auto worst = JobAnswer::ignore;
+  for (const auto rule : spec["podFailurePolicy"]["rules"].items()) {
+    const auto answer = job_answer_named(rule["action"].text());
+    const auto codes = rule["onExitCodes"];
+    const bool matches =
+        codes ? matches_exit_code(codes, exit_code) : matches_evicted_pod(rule["onPodConditions"]);
+    if (!answer || !matches) continue;
+    worst = std::max(worst, *answer);
+    const auto named = codes["containerName"].text();
+    if (named.empty() || (containers.size() == 1 && (*containers.begin())["name"].text() == named))
+      return worst;
+  }
+  return std::max(worst, JobAnswer::count);
 }
 
 /// A limit for each index is taken as one for all, since every failure might fall on the same.
 std::optional<std::int32_t> spare_failures_of_job(const Json& spec, const Json& status) {
-  const auto answer = answer_to_disruption(spec);
-  if (answer == "Ignore") return std::nullopt;
-  if (answer != "Count") return 0;
+  constexpr std::int64_t after_sigterm = 143;
+  constexpr std::int64_t after_sigkill = 137;
+  const auto answer =
+      std::max(answer_to_eviction(spec, after_sigterm), answer_to_eviction(spec, after_sigkill));
+  if (answer == JobAnswer::ignore) return std::nullopt;
+  if (answer == JobAnswer::fail) return 0;
   const auto count = [](const Json& number, std::int64_t usual) {
     return std::clamp<std::int64_t>(number.integer().value_or(usual), 0,
                                     std::numeric_limits<std::int32_t>::max());

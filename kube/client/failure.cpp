@@ -49,6 +49,16 @@ ApiStatus status_of(const Response& response) {
   return status;
 }
 
+/// The API server gives these no code or reason of their own.
+bool Response::is_not_checked_yet() const {
+  constexpr std::array<std::string_view, 4> wordings{
+      "not yet ready to handle request", "status unknown for quota", "unable to get previous usage",
+      "there was an error enforcing limit ranges"};
+  return status == 403 && std::ranges::any_of(wordings, [this](std::string_view words) {
+           return body.find(words) != std::string::npos;
+         });
+}
+
 bool lacks_permission(const Response& response) {
   return response.is_forbidden() &&
          status_of(response).message.find("\" cannot ") != std::string::npos;

@@ -78,12 +78,14 @@ struct Response {
   bool ok() const { return status >= 200 && status < 300; }
   bool is_not_found() const { return status == 404; }
   bool is_conflict() const { return status == 409; }
-  bool is_forbidden() const { return status == 403; }
+  bool is_forbidden() const { return status == 403 && !is_not_checked_yet(); }
+  /// A 403 from an admission plugin that could not judge the request just now.
+  bool is_not_checked_yet() const;
 
   /// Whether the same request might succeed a moment later.
   bool is_transient() const {
     return failure != Failure::none || status == 401 || status == 408 || status == 429 ||
-           status >= 500;
+           status >= 500 || is_not_checked_yet();
   }
 };
 

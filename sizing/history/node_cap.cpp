@@ -10,6 +10,16 @@ namespace {
 
 using kube::amount_in;
 
+/// The most that the container requests in a pod which a node has taken.
+Amount largest_request_on_a_node(const VpaView& view, const Name& name, Resource resource) {
+  Amount largest;
+  view.for_each_pod([&](const kube::Pod& pod) {
+    const auto* const container = pod.is_live() && !pod.node.empty() ? pod.find(name) : nullptr;
+    if (container) largest = std::max(largest, amount_in(container->current().requests, resource));
+  });
+  return largest;
+}
+
 /// One resource of a pod: what its recommendation asks for, and what is fixed beside that.
 class Demand {
  public:
@@ -22,7 +32,9 @@ class Demand {
       if (!entry.target[resource] || (pod && (!container || !spec.sizes(*container)))) continue;
       const auto target = std::min(amount_in(entry.target, resource), largest_estimate);
       const auto least = amount_in(spec.policy_for(entry.container).min_allowed, resource);
-      shares_.push_back({&entry, target, std::min(std::max(least, Amount{1}), target)});
+      const auto held = largest_request_on_a_node(view, entry.container, resource);
+      shares_.push_back(
+          {&entry, target, std::min(std::max(least, Amount{1}), target), std::min(held, target)});
     }
     if (!pod) return;
     fixed_ = pod->overhead[resource];
@@ -38,7 +50,8 @@ class Demand {
   }
 
   /// The part of the targets that fits, up to 1.
-  double fit_in(Amount room) const {
+  double fit_in(Amount free) const {
+    const auto room = room_in(free);
     if (total_at(1) <= room) return 1;
     double fits = 0;
     double too_much = 1;
@@ -50,12 +63,13 @@ class Demand {
   }
 
   /// False if there is no need, or if the pod would not fit even with the least that it may have.
-  bool shrink_to(Amount room) const {
+  bool shrink_to(Amount free) const {
+    const auto room = room_in(free);
     const double factor = fit_in(room);
     if (factor >= 1 || total_at(factor) > room) return false;
     for (const auto& share : shares_) {
       auto& entry = *share.entry;
-      const auto target = share.scaled(share.target, factor);
+      const auto target = share.target_at(factor);
       // The lower bound keeps its distance, or every small move of the target would evict.
       lower(entry.lower_bound,
             std::min(target, share.scaled(amount_in(entry.lower_bound, resource_), factor)));
@@ -70,15 +84,26 @@ class Demand {
     kube::ContainerRecommendation* entry;
     Amount target;
     Amount least;
+    /// The part of the target that a running pod has already.
+    Amount held;
+
+    Amount target_at(double factor) const { return std::max(scaled(target, factor), held); }
 
     Amount scaled(Amount amount, double factor) const {
       return std::max(times(amount, factor), least);
     }
   };
 
+  /// Running pods prove that there is room for what they request, whatever the nodes seem to have.
+  Amount room_in(Amount free) const {
+    Amount held;
+    for (const auto& share : shares_) held = plus(held, share.held);
+    return held > Amount{} ? std::max(free, plus(fixed_, held)) : free;
+  }
+
   Amount total_at(double factor) const {
     auto total = fixed_;
-    for (const auto& share : shares_) total = plus(total, share.scaled(share.target, factor));
+    for (const auto& share : shares_) total = plus(total, share.target_at(factor));
     return total;
   }
 
@@ -91,14 +116,15 @@ class Demand {
   Amount fixed_;
 };
 
-/// A new node will run the same DaemonSets as the others.
+/// A new node will run the DaemonSets that all the others run.
 PerResource<Amount> room_on_stated(const kube::ResourceList& stated,
                                    std::span<const kube::NodeRoom> rooms) {
   PerResource<Amount> free;
   for (const auto resource : all_resources) {
-    std::int64_t taken = 0;
-    for (const auto& room : rooms)
-      taken = std::max(taken, room.allocatable[resource].value - room.free[resource].value);
+    const auto taken_on = [&](const kube::NodeRoom& room) {
+      return room.allocatable[resource].value - room.free[resource].value;
+    };
+    const auto taken = rooms.empty() ? 0 : taken_on(std::ranges::min(rooms, {}, taken_on));
     free[resource] = stated[resource] ? Amount{amount_in(stated, resource).value - taken}
                                       : Amount{std::numeric_limits<std::int64_t>::max()};
   }
@@ -137,6 +163,7 @@ std::optional<NodeCap> cap_to_nodes(kube::Recommendation& recommendation, const 
   for (const auto& room : rooms) consider(room.free);
   if (stated != kube::ResourceList{}) consider(room_on_stated(stated, rooms));
   if (!best) return std::nullopt;
+  for (const auto& room : view.rooms_in_use) consider(room.free);
 
   NodeCap cap;
   for (const auto resource : all_resources) {

@@ -97,12 +97,14 @@ void Safeguards::note_bump(const VpaHistory::Bump& bump, const RecommenderRules&
 
 /// The latest reading of a size of node replaces an earlier one, since DaemonSets come and go.
 void Safeguards::remember(const kube::NodeRoom& room) {
-  const auto alike = std::ranges::find(rooms_, room.allocatable, &kube::NodeRoom::allocatable);
-  if (alike == rooms_.end()) {
-    rooms_.push_back(room);
-  } else if (room.seen >= alike->seen) {
-    *alike = room;
-  }
+  const auto is_alike = [&](const auto& known) { return known.allocatable == room.allocatable; };
+  const auto is_as_new = [&](const auto& known) {
+    return known == room || (is_alike(known) && known.seen > room.seen);
+  };
+  if (std::ranges::any_of(rooms_, is_as_new)) return;
+  std::erase_if(rooms_,
+                [&](const auto& known) { return is_alike(known) && known.seen < room.seen; });
+  rooms_.push_back(room);
 }
 
 void Safeguards::follow_nodes(const VpaView& view, Time now) {

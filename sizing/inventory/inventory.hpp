@@ -11,6 +11,7 @@
 #include "sizing/inventory/owner_tree.hpp"
 #include "sizing/inventory/scope.hpp"
 #include "sizing/inventory/vpa_view.hpp"
+#include "sizing/pod/quota_usage.hpp"
 #include "sizing/proportional/headcount.hpp"
 
 namespace plumb::sizing {
@@ -84,8 +85,10 @@ class Inventory {
 
   Admission admission_for(const Name& ns, const kube::ObjectRef& owner) const;
 
-  /// They change with every pod in the namespace, so they are asked for and are in no view.
-  std::vector<kube::QuotaPtr> quotas_in(const Name& ns) const;
+  /// They change with every pod in the namespace, so they are asked for and are in no view. Each
+  /// shows at least as much in use as the pods in the cache take.
+  std::vector<kube::QuotaPtr> quotas_in(
+      const Name& ns, QuotaUsage::Pods counted = QuotaUsage::Pods::also_terminating) const;
 
   std::optional<OwnNode> own_node_of(const kube::Pod& pod) const { return nodes_.own_node_of(pod); }
 
@@ -122,6 +125,8 @@ class Inventory {
     ByName<std::vector<kube::CheckpointPtr>> checkpoints_by_vpa;
     ByName<kube::LimitRangePtr> limit_ranges;
     ByName<kube::QuotaPtr> quotas;
+    /// Only while there are quotas.
+    QuotaUsage quota_usage;
     ByName<kube::HpaPtr> hpas;
     std::unordered_multimap<kube::ObjectRef, kube::HpaPtr> hpas_by_target;
     ByName<std::shared_ptr<const kube::Recommendation>> assumed;

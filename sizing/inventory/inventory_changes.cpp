@@ -176,6 +176,7 @@ void Inventory::set(Namespace& ns, const Name& name, kube::PodPtr pod) {
   const auto old = replace_in(ns.pods, name, pod);
   headcount_.replace(old.get(), pod.get());
   load_.replace(old.get(), pod.get());
+  if (!ns.quotas.empty()) ns.quota_usage.replace(old.get(), pod.get());
   // Linking first keeps an owner that has only this pod from being dropped in between.
   if (pod) {
     ns.tree.link(pod);
@@ -239,7 +240,11 @@ void Inventory::set(Namespace& ns, const Name& name, const kube::LimitRangePtr& 
 }
 
 void Inventory::set(Namespace& ns, const Name& name, const kube::QuotaPtr& quota) {
+  if (quota && ns.quotas.empty()) {
+    for (const auto& [pod_name, pod] : ns.pods) ns.quota_usage.replace(nullptr, pod.get());
+  }
   replace_in(ns.quotas, name, quota);
+  if (ns.quotas.empty()) ns.quota_usage = {};
 }
 
 void Inventory::set(Namespace& ns, const Name& name, const kube::HpaPtr& hpa) {

@@ -125,6 +125,7 @@ void Inventory::describe_target(const Namespace& ns, VpaView& view) const {
   if (target.vpas.front() != view.vpa) view.elder = target.vpas.front()->meta.key.name;
   if (target.workload) view.selector = target.workload->selector;
   if (target.reading && target.reading->scale) view.selector = target.reading->scale->selector;
+  view.wanted_pods = pods_wanted_by(target);
 
   for (const auto& [owner_ref, owner] : ns.tree.descend(ref)) {
     for (auto [hpa, end] = ns.hpas_by_target.equal_range(owner_ref); hpa != end; ++hpa) {
@@ -153,6 +154,8 @@ void Inventory::describe_surroundings(const Namespace& ns, VpaView& view) const 
   if (pod) {
     view.rooms =
         is_daemon(*pod) ? nodes_.rooms_beside(view.groups.front().pods) : nodes_.rooms_for(*pod);
+    for (const auto& group : view.groups)
+      nodes_.add_rooms_in_use(group.pods, *view.rooms, view.rooms_in_use);
   }
   const auto* owner = ns.tree.find(*view.vpa->spec.target);
   if (!owner->workload && pod && pod->controller) owner = ns.tree.find(*pod->controller);
@@ -163,10 +166,11 @@ std::optional<FreeRoom> Inventory::free_room(const RoomQuery& query) const {
   return load_.free_room(query, nodes_.nodes());
 }
 
-std::vector<kube::QuotaPtr> Inventory::quotas_in(const Name& ns) const {
+std::vector<kube::QuotaPtr> Inventory::quotas_in(const Name& ns, QuotaUsage::Pods counted) const {
   std::vector<kube::QuotaPtr> quotas;
   if (const auto* const found = find(ns)) {
-    for (const auto& [name, quota] : found->quotas) quotas.push_back(quota);
+    for (const auto& [name, quota] : found->quotas)
+      quotas.push_back(found->quota_usage.corrected(quota, counted));
   }
   return quotas;
 }
@@ -177,7 +181,8 @@ Inventory::Admission Inventory::admission_for(const Name& ns_name,
   if (!ns || ns->vpas.empty()) return {};
   if (auto vpa = ns->tree.controller_of(owner, gates_)) {
     if (!scope_.applies(*vpa)) return {};
-    Admission found{std::move(vpa), ns->limits, quotas_in(ns_name)};
+    // A pod that is stuck on a lost node must not cost its replacement the new size.
+    Admission found{std::move(vpa), ns->limits, quotas_in(ns_name, QuotaUsage::Pods::live)};
     if (!ns->quotas.empty()) found.missing_pods = pods_missing_from(ns->tree, owner);
     found.server = server_;
     found.sibling = sibling_under(ns->tree, owner, *found.vpa);

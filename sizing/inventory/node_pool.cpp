@@ -22,17 +22,16 @@ bool is_from_karpenter(const kube::Node& node) {
          node.labels.find("karpenter.sh/provisioner-name");
 }
 
-/// Nodes of one size count as the fullest of them, because a new node looks empty until its
-/// DaemonSet pods arrive.
+bool is_within(const kube::NodeRoom& room, std::span<const kube::NodeRoom> others) {
+  return std::ranges::any_of(others, [&](const kube::NodeRoom& other) {
+    return room.free.cpu <= other.free.cpu && room.free.memory <= other.free.memory;
+  });
+}
+
 void add_room(NodeRooms& rooms, const kube::NodeRoom& room) {
-  if (!has_reported(room.allocatable)) return;
-  const auto alike = std::ranges::find(rooms, room.allocatable, &kube::NodeRoom::allocatable);
-  if (alike == rooms.end()) {
-    rooms.push_back(room);
-    return;
-  }
-  for (const auto resource : all_resources)
-    alike->free[resource] = std::min(alike->free[resource], room.free[resource]);
+  if (!has_reported(room.allocatable) || is_within(room, rooms)) return;
+  rooms.push_back(room);
+  keep_largest(rooms);
 }
 
 }  // namespace
@@ -109,7 +108,6 @@ NodeRooms NodePool::measure(const Name& placement) const {
   for (const auto& [name, node] : nodes_) {
     if (rules.allows(*node)) add_room(rooms, room_on(*node, nullptr));
   }
-  keep_largest(rooms);
   return rooms;
 }
 
@@ -127,8 +125,17 @@ std::shared_ptr<const NodeRooms> NodePool::rooms_beside(
     if (node != nodes_.end() && takes_room(*pod))
       add_room(rooms, room_on(*node->second, pod.get()));
   }
-  keep_largest(rooms);
   return std::make_shared<const NodeRooms>(std::move(rooms));
+}
+
+void NodePool::add_rooms_in_use(std::span<const kube::PodPtr> pods, const NodeRooms& known,
+                                NodeRooms& in_use) const {
+  for (const auto& pod : pods) {
+    const auto node = nodes_.find(pod->node);
+    if (node == nodes_.end() || !pod->is_live()) continue;
+    const auto room = room_on(*node->second, nullptr);
+    if (!is_within(room, known)) add_room(in_use, room);
+  }
 }
 
 std::optional<OwnNode> NodePool::own_node_of(const kube::Pod& pod) const {

@@ -13,7 +13,7 @@ namespace plumb::sizing {
 
 using NodeRooms = std::vector<kube::NodeRoom>;
 
-/// How much room each size of node has for a pod, once DaemonSets have taken theirs.
+/// How much room the nodes have for a pod, once DaemonSets have taken theirs.
 class NodePool {
  public:
   /// A null node has been deleted.
@@ -23,12 +23,17 @@ class NodePool {
   void link(const kube::PodPtr& pod);
   void unlink(const kube::PodPtr& pod);
 
-  /// The sizes of node on which the pod could run, without those that another outdoes in both
+  /// The nodes on which the pod could run, without those that another outdoes in both
   /// resources. Answers are kept until `refresh`, so many workloads cost one look at the nodes.
   std::shared_ptr<const NodeRooms> rooms_for(const kube::Pod& pod) const;
 
   /// The same for a DaemonSet's own pods, on the nodes that they are on.
   std::shared_ptr<const NodeRooms> rooms_beside(std::span<const kube::PodPtr> daemons) const;
+
+  /// Adds the nodes that these pods run on, whatever their taints and labels now say, unless one
+  /// of the `known` has as much room.
+  void add_rooms_in_use(std::span<const kube::PodPtr> pods, const NodeRooms& known,
+                        NodeRooms& in_use) const;
 
   /// Nothing unless the pod is a DaemonSet's, and its node is known.
   std::optional<OwnNode> own_node_of(const kube::Pod& pod) const;

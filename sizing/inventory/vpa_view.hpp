@@ -37,6 +37,8 @@ struct VpaView {
   /// An older VPA with the same target.
   Name elder;
   std::vector<PodGroup> groups;
+  /// How many pods the target means to run, if that is known.
+  std::optional<std::int64_t> wanted_pods;
   std::shared_ptr<const NamespaceLimits> limits;
   /// One for each container.
   std::vector<kube::CheckpointPtr> checkpoints;
@@ -45,6 +47,8 @@ struct VpaView {
   Name outranked_by;
   /// The largest nodes that the pods may use. Null if there are no pods.
   std::shared_ptr<const NodeRooms> rooms;
+  /// Larger nodes that some of the pods run on, although no new pod may.
+  NodeRooms rooms_in_use;
   /// One that scales the same pods on utilisation.
   kube::HpaPtr hpa;
   /// In a dry run, what Plumb would have put in the status.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sizing/pod/container_fit.hpp"
+#include "sizing/pod/exact.hpp"
 #include "sizing/pod/pod_range.hpp"
 
 namespace plumb::sizing {
@@ -176,6 +177,40 @@ void keep_memory_within_a_page(const kube::Container& container, ContainerSize& 
   if (wanted.limits.memory && had.limits.memory) wanted.limits.memory = had.limits.memory;
 }
 
+/// Puts a millicore or a byte between a request and the limit that it would reach. False if they
+/// are equal already, or are not to be written.
+bool keep_apart(const kube::Container& container, ContainerSize& size, Resource resource) {
+  auto& request = size.wanted.requests[resource];
+  auto& limit = size.wanted.limits[resource];
+  if (!request || container.spec.requests[resource] == container.spec.limits[resource])
+    return false;
+  const auto amount = kube::amount_of(resource, *request).value;
+  if (limit) {
+    limit = kube::quantity_of(resource, saturated(WideAmount{amount} + 1), limit->notation());
+  } else {
+    request = kube::quantity_of(resource, {amount - 1}, request->notation());
+    size.lower_bound[resource] = std::min(size.lower_bound[resource], request);
+  }
+  size.notes.add(resource, SizeNote::kept_burstable);
+  return true;
+}
+
+/// The API server refuses a resize that changes the QoS class.
+void keep_burstable(const kube::Pod& pod, const NamespaceLimits& limits, PodSize& size) {
+  if (qos_class(pod, size.changes()) != QosClass::guaranteed ||
+      qos_class(pod) == QosClass::best_effort || pod.pod_level) {
+    return;
+  }
+  for (const auto resource : all_resources) {
+    for (auto& sized : size.containers) {
+      const auto before = sized;
+      if (!keep_apart(pod.containers[sized.index], sized, resource)) continue;
+      if (!find_violation(pod, size.changes(), limits)) return;
+      sized = before;
+    }
+  }
+}
+
 bool is_within_rounding(const kube::Requirements& current, const ContainerSize& size,
                         Resource resource) {
   if (!size.wanted.requests[resource]) return true;
@@ -213,6 +248,7 @@ PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
     if (pod.resized_at != Time{})
       keep_memory_within_a_page(pod.containers[container.index], container);
   }
+  if (resizes_pods(spec.mode())) keep_burstable(pod, limits, size);
   if (auto violation = find_violation(pod, size.changes(), limits)) {
     return {.violation = std::move(violation)};
   }

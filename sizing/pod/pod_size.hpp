@@ -35,11 +35,11 @@ struct PodSize {
   std::vector<kube::ContainerChange> changes() const;
 };
 
-/// The size that a pod should have, from its containers' current resources. The update mode is
-/// not consulted.
+/// The size that a pod should have, from its containers' current resources.
 ///
 /// Each target is capped to its container's LimitRange and policy, and then all are scaled alike
-/// into the pod's LimitRange. Limits keep their ratio to requests.
+/// into the pod's LimitRange. Limits keep their ratio to requests. In the in-place modes a
+/// Burstable pod stays Burstable; the update mode has no other effect.
 PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
                  const kube::Recommendation& recommendation, const NamespaceLimits& limits);
 

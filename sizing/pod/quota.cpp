@@ -5,6 +5,7 @@
 
 #include "kube/api/readable.hpp"
 #include "sizing/pod/exact.hpp"
+#include "sizing/pod/quota_usage.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -17,22 +18,10 @@ const kube::ResourceList& side_of(const kube::Requirements& requirements, Side s
 }
 
 /// A scope that Plumb cannot judge is taken to hold.
-bool is_in_scope(const kube::Quota::Scope& scope, const kube::Pod& pod,
-                 QuotaAccount::Changes changes) {
-  if (scope.name == "Terminating") return pod.has_deadline;
-  if (scope.name == "NotTerminating") return !pod.has_deadline;
-  if (scope.name == "BestEffort") return qos_class(pod, changes) == QosClass::best_effort;
-  if (scope.name == "NotBestEffort") return qos_class(pod, changes) != QosClass::best_effort;
-  if (scope.name != "PriorityClass") return true;
-  const bool matches = scope.classes.empty()
-                           ? !pod.priority_class.empty()
-                           : std::ranges::count(scope.classes, pod.priority_class) > 0;
-  return matches != scope.is_negated;
-}
-
 bool covers(const kube::Quota& quota, const kube::Pod& pod, QuotaAccount::Changes changes) {
-  return std::ranges::all_of(quota.scopes,
-                             [&](const auto& scope) { return is_in_scope(scope, pod, changes); });
+  return std::ranges::all_of(quota.scopes, [&](const auto& scope) {
+    return QuotaClass::of(pod, changes).is_in(scope).value_or(true);
+  });
 }
 
 bool every_container_states(const kube::Pod& pod, QuotaAccount::Changes changes, Resource resource,

@@ -12,7 +12,8 @@ std::string describe(Resource resource, SizeNote note) {
       ": limit NOT set since originalLimit is nil or 0",
       ": limit NOT set since recommendedRequest is nil or 0",
       ": failed to keep limit to request ratio; capping limit to int64",
-      " scaled to fit pod LimitRange"};
+      " scaled to fit pod LimitRange",
+      " request kept below its limit to keep the QoS class"};
   return fmt::format("{}{}", name_of(resource), endings.at(static_cast<std::size_t>(note)));
 }
 

@@ -17,6 +17,7 @@ enum class SizeNote : std::uint8_t {
   no_request_to_scale_by,
   limit_overflowed,
   scaled_to_pod_range,
+  kept_burstable,
 };
 
 class SizeNotes {
@@ -40,6 +41,6 @@ inline constexpr std::array all_size_notes{
     SizeNote::raised_to_min_allowed,  SizeNote::lowered_to_max_allowed,
     SizeNote::lowered_to_own_limit,   SizeNote::no_limit_to_scale,
     SizeNote::no_request_to_scale_by, SizeNote::limit_overflowed,
-    SizeNote::scaled_to_pod_range};
+    SizeNote::scaled_to_pod_range,    SizeNote::kept_burstable};
 
 }  // namespace plumb::sizing

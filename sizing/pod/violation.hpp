@@ -51,6 +51,11 @@ bool fits_pod_range(const kube::Pod& pod, const NamespaceLimits& limits);
 
 enum class QosClass : std::uint8_t { best_effort, burstable, guaranteed };
 
+constexpr std::string_view name_of(QosClass qos) {
+  constexpr std::array<std::string_view, 3> names{"BestEffort", "Burstable", "Guaranteed"};
+  return names[static_cast<std::size_t>(qos)];
+}
+
 /// With `changes` made. The API server refuses a resize that alters it.
 QosClass qos_class(const kube::Pod& pod, std::span<const kube::ContainerChange> changes = {});
 

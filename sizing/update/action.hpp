@@ -28,6 +28,8 @@ struct Action {
   bool confirms_limit = false;
   /// Whether another update mode would use the other means, should this one be refused.
   bool other_mode_would_help = false;
+  /// For an eviction in a mode that prefers a resize: what stands in the way of that.
+  Name why_not_resized;
 };
 
 /// What the API server made of an action.
@@ -49,6 +51,10 @@ struct Outcome {
   bool is_passing = false;
   /// The least wait that the server asked for.
   Duration retry_after{};
+  /// RBAC refused it, as it also does for a moment while roles are replaced or loaded.
+  bool lacks_permission = false;
+  /// Of the pod after a resize that was accepted.
+  std::int64_t generation = 0;
 };
 
 }  // namespace plumb::sizing

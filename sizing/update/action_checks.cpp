@@ -27,6 +27,7 @@ std::optional<Hold> ActionChecks::finish_resize(Action& action) {
 std::optional<Hold> ActionChecks::resize(Action& action, Budget& budget) {
   action.means = Means::in_place;
   action.other_mode_would_help = !at_.evicts();
+  if (auto hold = size_is_undone(action)) return hold;
   if (auto hold = setback_of(action)) return hold;
   if (auto hold = outgrown_node(action)) return hold;
   if (auto excess = quotas().check_resize(*action.pod, action.changes)) return held_by(*excess);
@@ -49,6 +50,7 @@ std::optional<Hold> ActionChecks::evict(Action& action, Budget& budget) {
   if (auto hold = outgrown_node(action)) return hold;
   if (auto hold = lack_of_room(action, budget)) return hold;
   if (auto hold = backing_off(action)) return hold;
+  if (auto hold = size_is_undone(action)) return hold;
   if (!std::exchange(has_charged_earlier_, true)) charge_earlier_replacements(action);
   if (auto excess = quotas().check_replacement(pod, action.changes)) return held_by(*excess);
   if (auto hold = setback_of(action)) return hold;
@@ -113,6 +115,16 @@ std::optional<Hold> ActionChecks::backing_off(const Action& action) {
   const auto until = previous_size_->since + pause_after(previous_size_->size.failures);
   clock_.has_come(until);
   return holds::ReplacementUnschedulable{until};
+}
+
+std::optional<Hold> ActionChecks::size_is_undone(const Action& action) {
+  const auto& backoff = at_.reverts.backoff();
+  if (!backoff.has_failed() || action.pod->node.empty()) return std::nullopt;
+  if (!clock_.has_come(backoff.paused_until())) return holds::SizeUndone{backoff.paused_until()};
+  const auto& trial = at_.reverts.trial();
+  const bool may_try = trial ? trial->pod == action.pod->meta.uid
+                             : passed(Means::in_place) + passed(Means::eviction) == 0;
+  return may_try ? std::nullopt : std::optional<Hold>{holds::SizeUndone{}};
 }
 
 std::optional<Hold> ActionChecks::lack_of_room(const Action& action, const Budget& budget) {

@@ -30,6 +30,7 @@ class ActionChecks {
   std::optional<Hold> outgrown_node(const Action& action);
   std::optional<Hold> below_minimum(const Action& action, const Budget& budget) const;
   std::optional<Hold> backing_off(const Action& action);
+  std::optional<Hold> size_is_undone(const Action& action);
   std::optional<Hold> lack_of_room(const Action& action, const Budget& budget);
   RoomAccount* room_for(const Action& action, const PodGroup& group);
   PerResource<Amount> size_of_replacement(const Action& action) const;

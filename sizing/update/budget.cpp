@@ -7,22 +7,53 @@
 
 namespace plumb::sizing {
 
+std::optional<Hold> Availability::forbids_losing(std::int64_t pods, double tolerance) const {
+  const auto allowed_down =
+      std::max<std::int64_t>(1, static_cast<std::int64_t>(static_cast<double>(size) * tolerance));
+  if (available - pods >= size - allowed_down) return std::nullopt;
+  return holds::ToleranceUsed{owner, size, allowed_down};
+}
+
+std::vector<Budget> Budget::all_in(const VpaView& view, const Ledger& ledger,
+                                   const UpdateRules& rules, Time now) {
+  const auto workload = std::make_shared<Availability>(
+      Availability{view.vpa->spec.target.value_or(kube::ObjectRef{})});
+  std::vector<Budget> budgets;
+  budgets.reserve(view.groups.size());
+  for (const auto& group : view.groups) {
+    Budget budget{group, view.vpa->spec, ledger, rules, now};
+    budget.workload_ = workload;
+    workload->available += budget.available();
+    // A Job that has failed still wants pods.
+    if (!std::ranges::all_of(group.pods, &kube::Pod::has_finished)) workload->size += budget.size();
+    if (view.controls(group)) budgets.push_back(std::move(budget));
+  }
+  // The ReplicaSets of a rollout add up to more than is wanted, or less if one can create no pod.
+  const auto is_replica_set = [](const PodGroup& group) {
+    return kube::builtin_kind(group.owner) == &kube::kinds::replica_set;
+  };
+  if (view.wanted_pods && std::ranges::all_of(view.groups, is_replica_set))
+    workload->size = *view.wanted_pods;
+  return budgets;
+}
+
 Budget::Budget(const PodGroup& group, const kube::VpaSpec& spec, const Ledger& ledger,
                const UpdateRules& rules, Time now)
     : group_(group),
       ledger_(ledger),
       rules_(rules),
       now_(now),
-      required_(spec.min_replicas.value_or(rules.min_replicas)) {
+      required_(spec.min_replicas.value_or(rules.min_replicas)),
+      own_{group.owner} {
   for (const auto& pod : group.pods) {
     live_ += pod->is_live() ? 1 : 0;
-    available_ += is_available(*pod) ? 1 : 0;
+    own_.available += is_available(*pod) ? 1 : 0;
     const auto& entry = ledger.entry(*pod);
     const bool is_evicted =
         entry.acted_on && entry.means == Means::eviction && !entry.in_doubt_since;
     leaving_ += pod->meta.deleting || is_evicted ? 1 : 0;
   }
-  size_ = std::max({group.wanted_pods.value_or(0), ledger.frozen_size(group.owner), live_});
+  own_.size = std::max({group.wanted_pods.value_or(0), ledger.frozen_size(group.owner), live_});
 }
 
 bool Budget::is_available(const kube::Pod& pod) const {
@@ -62,19 +93,18 @@ std::optional<Hold> Budget::unreplaceable() const {
 
 std::optional<Hold> Budget::below_minimum() const {
   if (live_ >= required_) return std::nullopt;
-  if (size_ >= required_) return holds::ToleranceUsed{group_.owner, size_, size_ - required_ + 1};
-  return holds::TooFewReplicas{size_, required_, group_.owner};
+  if (size() >= required_) return holds::ToleranceUsed{owner(), size(), size() - required_ + 1};
+  return holds::TooFewReplicas{size(), required_, owner()};
 }
 
 std::optional<Hold> Budget::spend_on(const kube::Pod& pod) {
-  const auto allowed_down = std::max<std::int64_t>(
-      1, static_cast<std::int64_t>(static_cast<double>(size_) * rules_.tolerance));
+  if (!pod.ready_since) return std::nullopt;
   // A Ready pod that already uses the budget still serves, so it may go only within the budget.
-  const auto left = available_ - (is_available(pod) ? 1 : 0);
-  if (pod.ready_since && left < size_ - allowed_down) {
-    return holds::ToleranceUsed{group_.owner, size_, allowed_down};
-  }
-  available_ = left;
+  const std::int64_t lost = is_available(pod) ? 1 : 0;
+  if (auto hold = own_.forbids_losing(lost, rules_.tolerance)) return hold;
+  if (auto hold = workload_->forbids_losing(lost, rules_.tolerance)) return hold;
+  own_.available -= lost;
+  workload_->available -= lost;
   return std::nullopt;
 }
 

@@ -4,20 +4,33 @@
 
 namespace plumb::sizing {
 
-/// How many more pods of one group may be disrupted now.
+/// How many of an owner's pods are available, and how many should be.
+struct Availability {
+  kube::ObjectRef owner;
+  std::int64_t size = 0;
+  std::int64_t available = 0;
+
+  /// Set if that would leave too few.
+  std::optional<Hold> forbids_losing(std::int64_t pods, double tolerance) const;
+};
+
+/// How many more pods of one group may be disrupted now. The tolerance holds for the group, and
+/// for the whole workload, which has several groups during a rollout.
 ///
 /// It has no passes. A pod uses it from the moment an action is sent until the replacement is
 /// Ready or the resize is in force, and so does a pod that is down for any other reason.
 class Budget {
  public:
-  Budget(const PodGroup& group, const kube::VpaSpec& spec, const Ledger& ledger,
-         const UpdateRules& rules, Time now);
+  /// One for each group that the VPA controls.
+  static std::vector<Budget> all_in(const VpaView& view, const Ledger& ledger,
+                                    const UpdateRules& rules, Time now);
 
   const PodGroup& group() const { return group_; }
   const kube::ObjectRef& owner() const { return group_.owner; }
+  const kube::ObjectRef& workload() const { return workload_->owner; }
 
-  std::int64_t size() const { return size_; }
-  std::int64_t available() const { return available_; }
+  std::int64_t size() const { return own_.size; }
+  std::int64_t available() const { return own_.available; }
   std::int64_t minimum() const { return required_; }
 
   /// Why the group is left alone altogether, if it is.
@@ -34,6 +47,9 @@ class Budget {
   const kube::Pod* longest_unavailable() const;
 
  private:
+  Budget(const PodGroup& group, const kube::VpaSpec& spec, const Ledger& ledger,
+         const UpdateRules& rules, Time now);
+
   bool is_available(const kube::Pod& pod) const;
 
   const PodGroup& group_;
@@ -42,8 +58,9 @@ class Budget {
   Time now_;
   std::int64_t required_;
   std::int64_t live_ = 0;
-  std::int64_t available_ = 0;
-  std::int64_t size_ = 0;
+  Availability own_;
+  /// Shared by the budgets of one plan.
+  std::shared_ptr<Availability> workload_;
   /// Pods on their way out, which the owner may not have counted as failed yet.
   std::int64_t leaving_ = 0;
 };

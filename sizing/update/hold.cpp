@@ -46,6 +46,14 @@ HoldText words_for(const holds::MemoryCapReached& hold) {
           std::string{hold.remedy}};
 }
 
+HoldText words_for(const holds::InjectedContainer& hold) {
+  return {object_named("container", hold.container),
+          fmt::format("container {} was OOM-killed, but is not sized, because a webhook injects it "
+                      "after the VPA's webhook has run",
+                      hold.container),
+          "raise its memory in the injector's settings, or have the VPA's webhook run after it"};
+}
+
 HoldText words_for(const holds::EvictionsPaused& hold) {
   return {.cause = fmt::format("replacements in three namespaces came back without the new size, "
                                "so all evictions wait for {}",
@@ -155,6 +163,15 @@ HoldText words_for(const holds::ReplacementUnchanged& hold) {
               "resets resources"};
 }
 
+HoldText words_for(const holds::SizeUndone& hold) {
+  return {.cause = fmt::format(
+              "something else resizes the pods and undoes their new size, so updates wait until {}",
+              hold.until ? kube::format_time(*hold.until) : "one pod has kept it"),
+          .remedy =
+              "stop the controller that does so, which kubectl get pod -o yaml "
+              "--show-managed-fields names, or use mode Off"};
+}
+
 HoldText words_for(const holds::DisruptionBudget& hold) {
   if (hold.budget.empty()) {
     return {.cause = "more than one PodDisruptionBudget selects the pod, so none lets it go",
@@ -170,7 +187,8 @@ HoldText words_for(const holds::DisruptionBudget& hold) {
 
 HoldText words_for(const holds::ResizeRefused& hold) {
   return {
-      .cause = fmt::format("the API server refused the resize ({})", hold.explanation),
+      .cause = fmt::format("the API server {} the resize ({})",
+                           hold.is_foreseen ? "would refuse" : "refused", hold.explanation),
       .remedy = or_other_mode("remove that cause or delete the pod", hold.other_mode_would_help)};
 }
 
@@ -208,8 +226,10 @@ HoldText words_for(const holds::RequestFailed& hold) {
 HoldText words_for(const holds::JobWouldFail& hold) {
   return {
       fmt::format("{}", hold.job),
-      fmt::format("{} counts an evicted pod as failed, and can afford no more failures", hold.job),
-      or_other_mode("raise its backoffLimit or have its podFailurePolicy ignore DisruptionTarget",
+      fmt::format("one more eviction could fail {}, by its backoffLimit or its podFailurePolicy",
+                  hold.job),
+      or_other_mode("have the first rule of its podFailurePolicy ignore DisruptionTarget, or raise "
+                    "its backoffLimit if no rule fails it",
                     hold.other_mode_would_help)};
 }
 

@@ -35,6 +35,12 @@ struct MemoryCapReached {
   std::string_view remedy;
 };
 
+/// The container is OOM-killed, and a replacement would have it as it is.
+struct InjectedContainer {
+  static constexpr std::string_view reason = "InjectedContainer";
+  Name container;
+};
+
 struct EvictionsPaused {
   static constexpr std::string_view reason = "EvictionsPaused";
   Time until;
@@ -130,6 +136,12 @@ struct ReplacementUnchanged {
   Time until;
 };
 
+struct SizeUndone {
+  static constexpr std::string_view reason = "SizeUndone";
+  /// Unset while one pod is trying the new size again.
+  std::optional<Time> until;
+};
+
 struct DisruptionBudget {
   static constexpr std::string_view reason = "PodDisruptionBudget";
   /// Empty if several select the pod.
@@ -142,6 +154,8 @@ struct ResizeRefused {
   static constexpr std::string_view reason = "ResizeRefused";
   Name explanation;
   bool other_mode_would_help = false;
+  /// The resize has not been sent.
+  bool is_foreseen = false;
 };
 
 struct ResizeInfeasible {
@@ -200,14 +214,14 @@ struct RateLimited {
 using Hold =
     std::variant<holds::Paused, holds::ConfigUnsupported, holds::FeatureGateOff,
                  holds::CannotResizeInPlace, holds::WebhookUnavailable, holds::EvictionsPaused,
-                 holds::MemoryCapReached, holds::LimitNotInForce, holds::QuotaExceeded,
-                 holds::SizeWouldBeRefused, holds::NodeTooSmall, holds::PodUnschedulable,
-                 holds::ReplacementUnschedulable, holds::NoNodeHasRoom, holds::TooFewReplicas,
-                 holds::JobWouldFail, holds::EvictionRequirementsUnmet, holds::ReplacementUnchanged,
-                 holds::DisruptionBudget, holds::ResizeRefused, holds::ResizeInfeasible,
-                 holds::ResizeFailing, holds::MemoryInUse, holds::RequestFailed,
-                 holds::OwnerNotReplacing, holds::ToleranceUsed, holds::ResizePending,
-                 holds::PodPending, holds::RateLimited>;
+                 holds::MemoryCapReached, holds::InjectedContainer, holds::LimitNotInForce,
+                 holds::QuotaExceeded, holds::SizeWouldBeRefused, holds::NodeTooSmall,
+                 holds::PodUnschedulable, holds::ReplacementUnschedulable, holds::NoNodeHasRoom,
+                 holds::TooFewReplicas, holds::JobWouldFail, holds::EvictionRequirementsUnmet,
+                 holds::ReplacementUnchanged, holds::SizeUndone, holds::DisruptionBudget,
+                 holds::ResizeRefused, holds::ResizeInfeasible, holds::ResizeFailing,
+                 holds::MemoryInUse, holds::RequestFailed, holds::OwnerNotReplacing,
+                 holds::ToleranceUsed, holds::ResizePending, holds::PodPending, holds::RateLimited>;
 
 /// For the `problem` in a view of the VPA.
 Hold unusable(const kube::Vpa& vpa, const Name& problem);

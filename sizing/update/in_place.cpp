@@ -38,14 +38,31 @@ Hold InPlace::resize_pending(const kube::Pod& pod) {
   return holds::ResizePending{answer == ResizeState::deferred ? pod.node : Name{}};
 }
 
+std::optional<Hold> InPlace::foresee_refusal(const Action& action) const {
+  if (!at_.view.server.can_resize(*action.pod))
+    return holds::CannotResizeInPlace{why_not_resizable(at_.view.server)};
+  // The API server goes by the spec alone.
+  auto stated = *action.pod;
+  for (auto& container : stated.containers.edit()) container.applied.reset();
+  const auto from = qos_class(stated);
+  const auto to = qos_class(stated, action.changes);
+  if (from == to) return std::nullopt;
+  return holds::ResizeRefused{Name{fmt::format("the pod's QOS class may not change from {} to {}",
+                                               name_of(from), name_of(to))},
+                              !at_.evicts(), true};
+}
+
+std::optional<Hold> InPlace::evict_instead(Action& action, Budget& budget, const Hold& why) {
+  action.why_not_resized = Name{text_of(why).cause};
+  return checks_.evict(action, budget);
+}
+
 std::optional<Hold> InPlace::decide(Action& action, Budget& budget) {
   const auto& pod = *action.pod;
   // A sidecar that is killed as it starts keeps the pod Pending, and can be resized there.
   if (pod.phase == kube::PodPhase::pending && !action.need.after_oom) return holds::PodPending{};
-  if (!at_.view.server.can_resize(pod)) {
-    if (at_.evicts()) return checks_.evict(action, budget);
-    return holds::CannotResizeInPlace{why_not_resizable(at_.view.server)};
-  }
+  if (auto refusal = foresee_refusal(action))
+    return at_.evicts() && action.need.is_any() ? evict_instead(action, budget, *refusal) : refusal;
   if (is_resizing(pod)) return decide_while_resizing(action, budget);
   const auto& entry = at_.ledger.entry(pod);
   if (!entry.refused.empty()) return decide_after_refusal(action, budget);
@@ -82,7 +99,7 @@ std::optional<Hold> InPlace::decide_while_resizing(Action& action, Budget& budge
   const bool ends_boost = at_.vpa().spec.has_boost() && is_giving_back_cpu(pod);
   const bool only_awaits_limit = !lacks_room && awaits_lower_memory_limit(pod);
   if (at_.evicts() && action.need.is_any() && !ends_boost && !only_awaits_limit && is_stuck(pod))
-    return checks_.evict(action, budget);
+    return evict_instead(action, budget, resize_pending(pod));
   return resize_pending(pod);
 }
 
@@ -109,12 +126,16 @@ std::optional<Hold> InPlace::decide_while_limit_waits(Action& action, Budget& bu
 /// Kubernetes 1.33 refuses a whole resize for a lower memory limit.
 std::optional<Hold> InPlace::decide_after_refusal(Action& action, Budget& budget) {
   const auto& pod = *action.pod;
-  if (!lowers_a_memory_limit(pod, at_.ledger.entry(pod).refused))
-    return at_.evicts() ? checks_.evict(action, budget) : checks_.resize(action, budget);
+  const auto& entry = at_.ledger.entry(pod);
+  const auto evict = [&] {
+    return evict_instead(action, budget, entry.refusal.value_or(holds::ResizeRefused{}));
+  };
+  if (!lowers_a_memory_limit(pod, entry.refused))
+    return at_.evicts() ? evict() : checks_.resize(action, budget);
   if (!lowers_a_memory_limit(pod, action.changes)) return checks_.resize(action, budget);
   auto rest = without_lower_limits(action);
   // Only a replacement can give a Guaranteed pod less memory there.
-  if (at_.evicts() && asks_for_less(action.changes, rest)) return checks_.evict(action, budget);
+  if (at_.evicts() && asks_for_less(action.changes, rest)) return evict();
   if (differs_from_spec(pod, rest)) return resize_in_part(action, std::move(rest), budget);
   return checks_.resize(action, budget);
 }
@@ -142,7 +163,7 @@ std::optional<Hold> InPlace::decide_confirmation(Action& action, Budget& budget)
   std::optional<Hold> eviction_hold;
   if (at_.evicts() && action.need.after_oom && has_tried) {
     Action eviction{Means::eviction, action.pod, action.need};
-    eviction_hold = checks_.evict(eviction, budget);
+    eviction_hold = evict_instead(eviction, budget, holds::LimitNotInForce{pod.meta.key.name});
     if (!eviction_hold) {
       action = std::move(eviction);
       return std::nullopt;

@@ -30,6 +30,8 @@ class InPlace {
   std::optional<Hold> decide_while_resizing(Action& action, Budget& budget);
   std::optional<Hold> decide_while_limit_waits(Action& action, Budget& budget);
   std::optional<Hold> decide_after_refusal(Action& action, Budget& budget);
+  std::optional<Hold> foresee_refusal(const Action& action) const;
+  std::optional<Hold> evict_instead(Action& action, Budget& budget, const Hold& why);
   Changes without_lower_limits(const Action& action) const;
   std::optional<Hold> resize_in_part(Action& action, Changes part, Budget& budget);
 

@@ -12,6 +12,7 @@ constexpr Duration freeze_lasts = 1h;
 constexpr Duration longest_wait_after_refusal = 1h;
 constexpr Duration longest_wait_after_failure = 5s;
 constexpr Duration kubelet_answers_within = 10s;
+constexpr Duration rights_may_lapse_for = 1min;
 
 bool has_caught_up(const Ledger::Entry& entry, const kube::Pod& pod) {
   using enum Ledger::Entry::Sign;
@@ -108,9 +109,26 @@ void Ledger::note_sent(const Action& action, Time now) {
   }
 }
 
-void Ledger::note_outcome(const Action& action, const Outcome& outcome, const UpdateRules& rules,
+Outcome Ledger::with_patience(const Action& action, Outcome outcome, Time now) {
+  if (action.means == Means::eviction) {
+    if (!outcome.lacks_permission) return outcome;
+    // More is missing than the right to resize, and all of it may come back at once.
+    resizes_forbidden_since_.reset();
+    for (auto& [uid, entry] : entries_) entry.refused.clear();
+  } else if (!outcome.lacks_permission) {
+    resizes_forbidden_since_.reset();
+  } else {
+    if (!resizes_forbidden_since_) resizes_forbidden_since_ = now;
+    if (now - *resizes_forbidden_since_ < rights_may_lapse_for)
+      outcome.type = Outcome::Type::postponed;
+  }
+  return outcome;
+}
+
+void Ledger::note_outcome(const Action& action, const Outcome& answer, const UpdateRules& rules,
                           Time now) {
   using enum Outcome::Type;
+  const auto outcome = with_patience(action, answer, now);
   const auto longest = outcome.is_passing ? longest_wait_after_failure : rules.longest_retry;
   auto& shared = setbacks_[static_cast<std::size_t>(action.means)];
   if (outcome.type == accepted) {
@@ -134,6 +152,7 @@ void Ledger::note_outcome(const Action& action, const Outcome& outcome, const Up
   }
   if (outcome.type == refused) {
     entry.refused = action.changes;
+    entry.refusal = outcome.cause;
     lengthen(entry.setback, outcome, 1min, longest_wait_after_refusal, now);
   } else {
     lengthen(entry.setback, outcome, 500ms, longest, now);

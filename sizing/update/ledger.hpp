@@ -34,6 +34,8 @@ class Ledger {
     std::optional<Time> resizing_since;
     /// A size that the API server will not resize this pod to.
     Changes refused;
+    /// Why not. The setback may since have another cause.
+    std::optional<Hold> refusal;
     /// As in `Action`, from the last resize that was accepted.
     Changes withheld;
     /// What an older kubelet said before the present resize, and until when it may be left over.
@@ -53,7 +55,7 @@ class Ledger {
   void observe(const VpaView& view, Time now);
 
   void note_sent(const Action& action, Time now);
-  void note_outcome(const Action& action, const Outcome& outcome, const UpdateRules& rules,
+  void note_outcome(const Action& action, const Outcome& answer, const UpdateRules& rules,
                     Time now);
 
   /// The API server has a later version of this pod than the cache has. Until the cache catches up
@@ -81,12 +83,15 @@ class Ledger {
     Time frozen_until;
   };
 
+  /// The outcome, with a missing right to resize taken as final only once it has lasted.
+  Outcome with_patience(const Action& action, Outcome outcome, Time now);
   void freeze(const kube::ObjectRef& owner, Time now);
   void freeze_or_thaw(const PodGroup& group, Time now);
 
   /// By the pod's UID.
   std::unordered_map<Name, Entry> entries_;
   std::array<Setback, 2> setbacks_;
+  std::optional<Time> resizes_forbidden_since_;
   /// Of the groups whose owner states none.
   std::map<kube::ObjectRef, GroupSize> sizes_;
 };

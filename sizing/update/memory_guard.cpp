@@ -8,6 +8,13 @@
 namespace plumb::sizing {
 namespace {
 
+bool is_short_of_memory(const kube::Container& container, const kube::Vpa& vpa) {
+  const auto& policy = vpa.spec.policy_for(container.name);
+  const auto* const entry = kube::find(vpa.recommendation(), container.name);
+  return vpa.spec.sizes(container) && !policy.off && policy.controlled.memory && entry &&
+         entry->target.memory > container.spec.requests.memory;
+}
+
 /// Nothing if nothing is in the way, and the recommendation has yet to rise.
 std::optional<Hold> cap_on(const kube::Container& container, const ContainerSize& size,
                            const kube::Vpa& vpa) {
@@ -58,6 +65,17 @@ std::optional<Hold> find_memory_cap(const kube::Pod& pod, const PodSize& size, c
         !killed_at.is_exact || killed_at.request < kube::memory_size(container.current()).request;
     if (!sized.wanted.requests.memory || has_grown_since) continue;
     if (auto cap = cap_on(container, sized, vpa)) return cap;
+  }
+  return std::nullopt;
+}
+
+std::optional<Hold> find_injected_victim(const kube::Pod& pod, const kube::Vpa& vpa, Time now) {
+  for (const auto& container : pod.containers) {
+    const auto& kill = container.oom_kill;
+    if (container.is_injected && kill && now - kill->finished < oom_stays_urgent &&
+        is_short_of_memory(container, vpa)) {
+      return holds::InjectedContainer{container.name};
+    }
   }
   return std::nullopt;
 }

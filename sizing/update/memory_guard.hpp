@@ -15,4 +15,7 @@ std::optional<Hold> check_memory_limits(const Action& action,
 std::optional<Hold> find_memory_cap(const kube::Pod& pod, const PodSize& size, const kube::Vpa& vpa,
                                     Time now);
 
+/// Set if a container has just been OOM-killed and needs more memory, but no webhook can size it.
+std::optional<Hold> find_injected_victim(const kube::Pod& pod, const kube::Vpa& vpa, Time now);
+
 }  // namespace plumb::sizing

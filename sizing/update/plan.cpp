@@ -25,16 +25,6 @@ bool fails_to_start(const kube::Pod& pod) {
   return !pod.ready_since && (pod.node.empty() || pod.was_oom_killed());
 }
 
-std::vector<Budget> budgets_in(const Situation& at) {
-  std::vector<Budget> budgets;
-  budgets.reserve(at.view.groups.size());
-  for (const auto& group : at.view.groups) {
-    if (at.view.controls(group))
-      budgets.emplace_back(group, at.vpa().spec, at.ledger, at.rules, at.now);
-  }
-  return budgets;
-}
-
 std::int64_t total_size(const std::vector<Budget>& budgets) {
   std::int64_t size = 0;
   for (const auto& budget : budgets) size += budget.size();
@@ -63,6 +53,7 @@ class Planner {
       }
     }
     name_stuck_pods();
+    clock_.has_come(at_.reverts.end_of_trial());
     plan_.revisit_at = clock_.revisit_at();
     return std::move(plan_);
   }
@@ -77,7 +68,13 @@ class Planner {
   void name_stuck_pods() {
     if (plan_.held.empty()) return;
     std::map<kube::ObjectRef, const kube::Pod*> unavailable;
-    for (const auto& budget : budgets_) unavailable[budget.owner()] = budget.longest_unavailable();
+    for (const auto& budget : budgets_) {
+      const auto* const longest = budget.longest_unavailable();
+      if (!longest) continue;
+      unavailable[budget.owner()] = longest;
+      auto& of_all = unavailable[budget.workload()];
+      if (!of_all || stuck_from(*longest) < stuck_from(*of_all)) of_all = longest;
+    }
     for (auto& [pod, hold] : plan_.held) {
       if (auto* const used = std::get_if<holds::ToleranceUsed>(&hold))
         used->stuck = if_stuck(unavailable[used->owner]);
@@ -150,9 +147,7 @@ class Planner {
       return std::nullopt;
     }
     const auto need = need_of(*pod, size, vpa_.spec, at_.rules, at_.now);
-    if (auto cap = need.after_oom ? std::nullopt : find_memory_cap(*pod, size, vpa_, at_.now)) {
-      plan_.held.push_back({pod, std::move(*cap)});
-    }
+    if (!need.after_oom) report_unmended_kill(pod, size);
     if (pod->node.empty() && !need.lowers) report_unscheduled(pod);
     Action action{Means::eviction, pod, need, size.changes()};
     const bool is_due = clock_.has_come(due_from(need, *pod, at_.rules));
@@ -178,6 +173,12 @@ class Planner {
       return asks_for_less_than_spec(pod, action.changes);
     return pod.resize == ResizeState::error ||
            (!at_.ledger.entry(pod).withheld.empty() && lowers_a_memory_limit(pod, action.changes));
+  }
+
+  void report_unmended_kill(const kube::PodPtr& pod, const PodSize& size) {
+    auto hold = find_memory_cap(*pod, size, vpa_, at_.now);
+    if (!hold) hold = find_injected_victim(*pod, vpa_, at_.now);
+    if (hold) plan_.held.push_back({pod, std::move(*hold)});
   }
 
   void report_unscheduled(const kube::PodPtr& pod) {
@@ -235,7 +236,7 @@ class Planner {
   /// Set while new pods get the previous size.
   std::optional<kube::Vpa> capped_ = under_previous_size(vpa_);
   PlanClock clock_{at_.now};
-  std::vector<Budget> budgets_ = budgets_in(at_);
+  std::vector<Budget> budgets_ = Budget::all_in(at_.view, at_.ledger, at_.rules, at_.now);
   ActionChecks checks_{at_, clock_, total_size(budgets_)};
   InPlace in_place_{at_, clock_, checks_};
   std::vector<Candidate> candidates_;

@@ -16,7 +16,6 @@ constexpr Duration webhook_may_lag = 30s;
 constexpr Duration pause_for_lagging_webhook = 10s;
 constexpr Duration replacement_may_take = 1h;
 constexpr std::size_t most_superseded = 8;
-constexpr std::string_view strikes_prefix = "failure ";
 
 bool has_same_requests(const kube::Pod& a, const kube::Pod& b) {
   const auto requests = [](const kube::Container& container) {
@@ -27,19 +26,8 @@ bool has_same_requests(const kube::Pod& a, const kube::Pod& b) {
 
 }  // namespace
 
-Duration pause_after(int failures) {
-  constexpr Duration longest = 24h;
-  return std::min<Duration>(1min * (1 << std::clamp(failures - 1, 0, 16)), longest);
-}
-
 void Replacements::resume(const kube::VpaStatus& status) {
-  const auto* const found = find_condition(status, eviction_backoff_condition);
-  if (!found || !found->since) return;
-  kube::Scanner message{found->message.view()};
-  message.skip(strikes_prefix);
-  strikes_ = kube::parse_integer<std::uint16_t>(message.take_while(kube::is_digit)).value_or(1);
-  last_strike_ = *found->since;
-  paused_until_ = last_strike_ + pause_after(strikes_);
+  backoff_.resume(status, eviction_backoff_condition);
 }
 
 std::optional<Time> Replacements::last_failure_in(const kube::VpaStatus& status) {
@@ -48,13 +36,8 @@ std::optional<Time> Replacements::last_failure_in(const kube::VpaStatus& status)
 }
 
 std::optional<kube::Condition> Replacements::condition() const {
-  if (strikes_ == 0) return std::nullopt;
-  auto record = sizing::condition(
-      eviction_backoff_condition, true, holds::ReplacementUnchanged::reason,
-      fmt::format("{}{} in a row: a replacement lacked the new size, so evictions pause for {}",
-                  strikes_prefix, strikes_, kube::format_duration(pause_after(strikes_))));
-  record.since = std::chrono::floor<std::chrono::seconds>(last_strike_);
-  return record;
+  return backoff_.condition(eviction_backoff_condition, holds::ReplacementUnchanged::reason,
+                            "a replacement lacked the new size, so evictions pause");
 }
 
 void Replacements::expect_for(const kube::PodPtr& evicted, Time now) {
@@ -77,8 +60,7 @@ void Replacements::forget_old(Time now) {
                 [&](const Expected& one) { return now - one.at > replacement_may_take; });
   const auto horizon = (expected_.empty() ? now : expected_.front().at) - webhook_may_lag;
   std::erase_if(superseded_, [&](const Superseded& one) { return one.at < horizon; });
-  // A day after the pause has ended, the workload starts with a clean record.
-  if (strikes_ > 0 && now - paused_until_ > 24h) strikes_ = 0;
+  backoff_.forget_old(now);
 }
 
 Replacements::Finding Replacements::observe(const VpaView& before, const VpaView& after,
@@ -128,21 +110,14 @@ Replacements::Finding Replacements::judge(const kube::Pod& pod, const Expected& 
     return !older.vpa->recommendation().empty() && !need_under(*older.vpa).is_any();
   });
   if (!need.is_any() || (has_moved && (is_near || has_older_size))) {
-    if (expected.at >= last_strike_) {
-      strikes_ = 0;
-      paused_until_ = {};
-    }
+    backoff_.note_success(expected.at);
     return Finding::sized;
   }
   if (has_older_size) {
-    paused_until_ = std::max(paused_until_, now + pause_for_lagging_webhook);
+    backoff_.pause_until(now + pause_for_lagging_webhook);
     return Finding::none;
   }
-  // Pods that were evicted together fail together, which counts once.
-  if (strikes_ > 0 && expected.at <= last_strike_) return Finding::none;
-  last_strike_ = now;
-  paused_until_ = now + pause_after(++strikes_);
-  return Finding::unchanged;
+  return backoff_.note_failure(expected.at, now) ? Finding::unchanged : Finding::none;
 }
 
 }  // namespace plumb::sizing

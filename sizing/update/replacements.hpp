@@ -4,13 +4,10 @@
 #include <vector>
 
 #include "sizing/inventory/vpa_view.hpp"
+#include "sizing/update/update_backoff.hpp"
 #include "sizing/update/update_rules.hpp"
 
 namespace plumb::sizing {
-
-/// A minute after the first failure in a row, and twice as long after each further one, up to a
-/// day.
-Duration pause_after(int failures);
 
 /// Checks that evictions help, and pauses a workload's evictions for ever longer while they do not.
 class Replacements {
@@ -33,10 +30,10 @@ class Replacements {
   /// Lets go of what is too old to matter.
   void forget_old(Time now);
 
-  Time paused_until() const { return paused_until_; }
+  Time paused_until() const { return backoff_.paused_until(); }
 
   /// After a failure one pod goes first, and the others wait for its replacement.
-  bool is_on_trial() const { return strikes_ > 0; }
+  bool is_on_trial() const { return backoff_.has_failed(); }
   bool is_expecting() const { return !expected_.empty(); }
 
   /// Whether the replacement of an evicted pod has yet to be created or scheduled.
@@ -47,7 +44,7 @@ class Replacements {
 
   /// Whether there is nothing to wait for.
   bool is_blank(Time now) const {
-    return !is_on_trial() && !awaits_a_node() && paused_until_ <= now;
+    return !is_on_trial() && !awaits_a_node() && paused_until() <= now;
   }
 
   /// Records the pause in the VPA's status, if there has been a failure.
@@ -72,9 +69,7 @@ class Replacements {
   std::map<Name, kube::PodPtr> unscheduled_;
   /// What a webhook whose cache lags may still be applying.
   std::vector<Superseded> superseded_;
-  int strikes_ = 0;
-  Time last_strike_;
-  Time paused_until_;
+  UpdateBackoff backoff_;
 };
 
 }  // namespace plumb::sizing

@@ -5,6 +5,7 @@
 #include "sizing/inventory/node_load.hpp"
 #include "sizing/update/ledger.hpp"
 #include "sizing/update/replacements.hpp"
+#include "sizing/update/reverts.hpp"
 
 namespace plumb::sizing {
 
@@ -26,6 +27,7 @@ struct Situation {
   const VpaView& view;
   const Ledger& ledger;
   const Replacements& replacements;
+  const Reverts& reverts;
   const Clearance& clearance;
   const UpdateRules& rules;
   Time now;

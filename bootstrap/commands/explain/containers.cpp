@@ -99,7 +99,12 @@ std::vector<kube::Condition> explain_containers(const Evidence& evidence,
   for (const auto& bump : news.bumps) safeguards.note_bump(bump, rules, evidence.now);
   sizing::Derivation steps;
   auto recommendation = history.recommend(&steps);
-  auto conditions = safeguards.apply(recommendation, view, rules, &steps);
+  // The controller also sees the nodes that the pods run on, which no checkpoint has.
+  auto seen_rules = rules;
+  const auto& status = view.vpa->status;
+  if (sizing::has_part_by(status, sizing::Author::recommender))
+    seen_rules.caps_to_nodes &= sizing::is_capped_by_nodes(status);
+  auto conditions = safeguards.apply(recommendation, view, seen_rules, &steps);
 
   for (const auto& name : containers_in(view, history.containers())) {
     ContainerStory story{.name = name};

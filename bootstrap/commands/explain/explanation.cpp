@@ -89,6 +89,7 @@ Explanation explain(Evidence evidence, const actors::Settings& settings) {
   const auto conditions = explain_containers(evidence, settings.recommender->rules, explanation);
   explain_pods(evidence, settings.updater->rules, explanation);
   remark_on_conditions(evidence, conditions, explanation.remarks);
+  remark_on_unsized(evidence, explanation.remarks);
   remark_on_target(evidence, explanation.remarks);
   remark_on_recommender(*explanation.vpa, explanation.remarks);
   return explanation;

@@ -109,6 +109,8 @@ std::vector<kube::Condition> explain_containers(const Evidence& evidence,
                                                 Explanation& explanation);
 void explain_pods(const Evidence& evidence, const sizing::UpdateRules& rules,
                   Explanation& explanation);
+/// Says why, of each container and resource that a new pod would have as its template does.
+void remark_on_unsized(const Evidence& evidence, std::vector<Remark>& remarks);
 
 /// The hold in the status, else one that the last event tells of, since an updater may lack the
 /// right to write a status.

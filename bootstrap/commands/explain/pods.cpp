@@ -87,9 +87,12 @@ class PodExplainer {
     ledger.observe(view_, evidence_.now);
     sizing::Replacements replacements;
     replacements.resume(vpa_.status);
-    return sizing::plan_updates({view_, ledger, replacements, {}, rules_, evidence_.now, [this] {
-                                   return sizing::QuotaAccount{evidence_.quotas};
-                                 }});
+    sizing::Reverts reverts;
+    reverts.resume(vpa_.status);
+    return sizing::plan_updates(
+        {view_, ledger, replacements, reverts, {}, rules_, evidence_.now, [this] {
+           return sizing::QuotaAccount{evidence_.quotas};
+         }});
   }
 
   /// Only the leader knows of a webhook that is out of reach, a refusal or the rate limit. So a
@@ -129,6 +132,8 @@ class PodExplainer {
     } else if (action != plan_.actions.end()) {
       story.next = action->means == sizing::Means::eviction ? Next::eviction : Next::resize;
       story.why = motive_of(*action);
+      if (!action->why_not_resized.empty())
+        story.why += fmt::format(", and {}", action->why_not_resized);
     } else if (story.next != Next::held) {
       explain_rest(*pod, group, size, story);
     }

@@ -77,21 +77,22 @@ Workload& Workloads::deploy(const Workload& workload) {
 void Workloads::create_vpa(const Workload& workload) {
   const auto target =
       reference_to(workload.is_cron_job ? kinds::cron_job : kinds::deployment, workload.name);
-  store_.put(address_of(kinds::vpa, workload.name),
+  store_.put(address_of(kinds::vpa, workload.name, workload.ns),
              Document::parse(fmt::format(
                  R"({{"spec":{{"targetRef":{{{}}},"updatePolicy":{{"updateMode":"{}"}}}}}})",
                  target, workload.mode)));
 }
 
 void Workloads::create_deployment(const Workload& workload) {
-  store_.put(address_of(kinds::deployment, workload.name), controller_for(workload));
+  store_.put(address_of(kinds::deployment, workload.name, workload.ns), controller_for(workload));
 }
 
 void Workloads::roll_out(Workload& workload) {
   const auto name = fmt::format("{}-{}", workload.name, ++last_suffix_);
   create_deployment(workload);
-  delete_owner(kinds::replica_set, std::exchange(replica_sets_[workload.name], name));
-  store_.put(address_of(kinds::replica_set, name),
+  delete_owner(address_of(kinds::replica_set, std::exchange(replica_sets_[workload.name], name),
+                          workload.ns));
+  store_.put(address_of(kinds::replica_set, name, workload.ns),
              owned_by(kinds::deployment, workload.name, controller_for(workload)));
   for (int replica = 0; replica < workload.replicas; ++replica) {
     create_pod({&workload, name, replica});
@@ -99,23 +100,24 @@ void Workloads::roll_out(Workload& workload) {
 }
 
 void Workloads::tear_down(const Workload& workload) {
-  store_.erase(address_of(kinds::deployment, workload.name));
-  delete_owner(kinds::replica_set, std::exchange(replica_sets_[workload.name], ""));
+  store_.erase(address_of(kinds::deployment, workload.name, workload.ns));
+  delete_owner(
+      address_of(kinds::replica_set, std::exchange(replica_sets_[workload.name], ""), workload.ns));
 }
 
 void Workloads::run_job(Workload& cron_job, Duration lasting) {
   const auto name = fmt::format("{}-{}", cron_job.name, ++last_suffix_);
   store_.put(address_of(kinds::job, name), owned_by(kinds::cron_job, cron_job.name, {}));
   create_pod({&cron_job, name});
-  time_.after(lasting, [this, name] { delete_owner(kinds::job, name); });
+  time_.after(lasting, [this, name] { delete_owner(address_of(kinds::job, name)); });
 }
 
-void Workloads::delete_owner(const kube::Kind& kind, const std::string& name) {
-  if (name.empty()) return;
-  store_.erase(address_of(kind, name));
+void Workloads::delete_owner(const Address& owner) {
+  if (owner.name.empty()) return;
+  store_.erase(owner);
   std::vector<std::string> owned;
   for (const auto& [pod_name, pod] : pods_) {
-    if (pod.owner == name) owned.push_back(pod_name);
+    if (pod.owner == owner.name) owned.push_back(pod_name);
   }
   for (const auto& pod : owned) delete_pod(pod);
 }
@@ -123,14 +125,15 @@ void Workloads::delete_owner(const kube::Kind& kind, const std::string& name) {
 void Workloads::create_pod(const Pod& pod) {
   const auto& workload = *pod.workload;
   const auto& owner_kind = workload.is_cron_job ? kinds::job : kinds::replica_set;
-  const auto address = address_of(kinds::pod, fmt::format("{}-{}", pod.owner, ++last_suffix_));
+  const auto address =
+      address_of(kinds::pod, fmt::format("{}-{}", pod.owner, ++last_suffix_), workload.ns);
   const auto asked =
       owned_by(owner_kind, pod.owner,
                Document::parse(fmt::format(
                    R"({{"metadata":{{"labels":{{"app":"{}"}}}},"spec":{{"nodeName":"node",)"
                    R"("containers":[{{"name":"app","resources":{{"requests":{}}}}}]}}}})",
                    workload.name, resource_list(workload.requests))));
-  const auto owner = address_of(owner_kind, pod.owner);
+  const auto owner = address_of(owner_kind, pod.owner, workload.ns);
   server_.admit(kinds::pod, address, asked, [=, this](Document admitted) {
     if (!store_.find(owner)) return;
     if (pod.workload->resets_requests) admitted["spec"] = asked["spec"];
@@ -167,8 +170,8 @@ void Workloads::make_ready(const std::string& name) {
 }
 
 void Workloads::delete_pod(const std::string& name) {
-  pods_.erase(name);
-  store_.erase(address_of(kinds::pod, name));
+  if (const auto gone = pods_.extract(name))
+    store_.erase(address_of(kinds::pod, name, gone.mapped().workload->ns));
 }
 
 void Workloads::oom_kill(const std::string& pod) {
@@ -180,7 +183,8 @@ void Workloads::oom_kill(const std::string& pod) {
 }
 
 void Workloads::edit_status(const std::string& pod, const std::function<void(Document&)>& edit) {
-  const auto stored = store_.find(address_of(kinds::pod, pod));
+  if (!pods_.contains(pod)) return;
+  const auto stored = store_.find(address_of(kinds::pod, pod, pods_.at(pod).workload->ns));
   if (!stored) return;
   auto document = stored->document;
   edit(document["status"]);
@@ -216,10 +220,10 @@ std::string Workloads::list_usage() const {
   std::vector<std::string> items;
   for (const auto& [name, pod] : pods_) {
     if (!pod.is_ready) continue;
-    items.push_back(
-        fmt::format(R"({{"metadata":{{"namespace":"shop","name":"{}"}},"timestamp":"{}",)"
-                    R"("containers":[{{"name":"app","usage":{}}}]}})",
-                    name, timestamp, resource_list(pod.workload->usage(pod.replica, scraped))));
+    items.push_back(fmt::format(R"({{"metadata":{{"namespace":"{}","name":"{}"}},"timestamp":"{}",)"
+                                R"("containers":[{{"name":"app","usage":{}}}]}})",
+                                pod.workload->ns, name, timestamp,
+                                resource_list(pod.workload->usage(pod.replica, scraped))));
   }
   return fmt::format(R"({{"items":[{}]}})", fmt::join(items, ","));
 }

@@ -31,6 +31,8 @@ struct Workload {
   bool is_cron_job = false;
   /// A pod that requests more CPU finds no node.
   std::optional<Amount> most_cpu_scheduled;
+  /// Names must differ even across namespaces. A CronJob is always in the default one.
+  std::string ns = "shop";
 };
 
 /// Stands for the controllers, the scheduler, the kubelets and metrics-server.
@@ -79,7 +81,7 @@ class Workloads {
   void start_pod(const std::string& name);
   void make_ready(const std::string& name);
   void delete_pod(const std::string& name);
-  void delete_owner(const kube::Kind& kind, const std::string& name);
+  void delete_owner(const Address& owner);
   void on_pod_changed(const Revision& revision);
   void edit_status(const std::string& pod, const std::function<void(Document& status)>& edit);
   std::string list_usage() const;

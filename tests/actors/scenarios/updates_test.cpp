@@ -121,6 +121,84 @@ TEST_P(EitherMeans, ANewLeaderWhoseVpaCacheLagsDoesNotTakeBackWhatTheOldOneGave)
   EXPECT_THAT(disruptions(), IsEmpty());
 }
 
+TEST_P(EitherMeans, ANamespaceFullOfOomKillsLeavesAnotherItsShareOfTheRate) {
+  settings.updater->actions_per_second = 0.5;
+  settings.updater->burst = 10;
+  const auto& web = running({.replicas = 23});
+  const auto& leaky = running({.name = "leaky", .replicas = 24, .mode = GetParam(), .ns = "loud"});
+  const auto run_with_kills = [&](Duration span) {
+    for (const auto end = time.now() + span; time.now() < end; run_for(10s)) {
+      for (const auto& pod : workloads.pods_of(leaky)) {
+        if (workloads.pods().at(pod).is_ready) workloads.oom_kill(pod);
+      }
+    }
+  };
+  start_warm();
+  run_with_kills(90s);
+  forget_calls();
+  store.merge(address_of(kinds::vpa, "web"),
+              fmt::format(R"({{"spec":{{"updatePolicy":{{"updateMode":"{}"}}}}}})", GetParam()));
+  run_with_kills(110s);
+  EXPECT_TRUE(workloads.runs_at(web, target()));
+  EXPECT_GE(disruptions().size(), 2 * 23) << "the victims get the other half";
+}
+
+TEST_P(EitherMeans, AWorkloadWhoseOperatorPutsItsSizeBackBacksOffAcrossAFailover) {
+  const auto& web = running({.mode = GetParam()});
+  const auto run_with_operator = [&](Duration span) {
+    for (const auto end = time.now() + span; time.now() < end; run_for(1s)) {
+      for (const auto& pod : workloads.pods_of(web)) {
+        if (!workloads.pods().at(pod).is_available()) continue;
+        store.merge(address_of(kinds::pod, pod), R"({"spec":{"containers":[{"name":"app",
+            "resources":{"requests":{"cpu":"100m","memory":"104857600"}}}]}})");
+      }
+    }
+  };
+  auto& first = start_warm();
+  start_warm();
+  run_with_operator(10min);
+  first.kill();
+  run_with_operator(30min);
+  EXPECT_THAT(minutes_between_disruptions(), testing::ElementsAre(0, 1, 2, 4, 8, 16));
+  EXPECT_THAT(condition_message(store, "web", "ResizeBackoff"), testing::HasSubstr("failure 6"));
+  EXPECT_THAT(condition_message(store, "web", "UpdateHeld"), testing::HasSubstr("undoes"));
+  EXPECT_TRUE(settles(web, 40min));
+  EXPECT_EQ(condition_message(store, "web", "ResizeBackoff"), "");
+}
+
+class PassingRefusals : public Updates, public testing::WithParamInterface<const char*> {};
+
+INSTANTIATE_TEST_SUITE_P(
+    , PassingRefusals,
+    testing::Values("not yet ready to handle request", "status unknown for quota: team",
+                    "unable to UPDATE pods at this time because there was an error enforcing "
+                    "limit ranges",
+                    R"(User \"plumb\" cannot patch resource)"));
+
+TEST_P(PassingRefusals, OfAResizeLeadToNoEviction) {
+  const auto& web = running({.mode = "InPlaceOrRecreate"});
+  const auto is_resize = [](const Call& call) { return call.subresource == "resize"; };
+  refuse(is_resize,
+         {.status = 403, .body = fmt::format(R"({{"message":"forbidden: {}"}})", GetParam())});
+  start();
+  ASSERT_TRUE(run_until([&] { return !calls(is_resize).empty(); }, 3min));
+  run_for(20s);
+  server.intercept = {};
+  EXPECT_TRUE(settles(web, 1min));
+  EXPECT_THAT(disruptions(), testing::Each(testing::Field(&Call::subresource, "resize")));
+}
+
+TEST_F(Updates, AnUnknownEstimatorIsToldInOneEvent) {
+  running();
+  store.merge(address_of(kinds::vpa, "web"),
+              R"({"metadata":{"annotations":{"plumb.vpa/estimator":"psychic"}}})");
+  start();
+  run_for(10min);
+  const auto events = store.list(address_of(kinds::event));
+  ASSERT_THAT(events, SizeIs(1));
+  EXPECT_EQ(events.front()->document["reason"], "UnknownEstimator");
+}
+
 TEST_F(Updates, OneOomKillIsMendedOnceThoughTheTargetCreepsUp) {
   auto& web = running({.mode = "InPlaceOrRecreate"});
   start();

@@ -44,6 +44,39 @@ TEST(Workloads, SayHowManyEvictionsAJobSurvives) {
   EXPECT_FALSE(must(parse_as<WorkloadPtr>(kinds::deployment, "{}"))->spare_failures);
 }
 
+TEST(Workloads, GoByTheFirstRuleOfAJobThatAnEvictedPodMatches) {
+  const auto on_codes = [](std::string_view action, std::string_view op, std::string_view values,
+                           std::string_view container = "") {
+    return fmt::format(R"({{"action":"{}","onExitCodes":{{"operator":"{}","values":[{}]{}}}}})",
+                       action, op, values,
+                       container.empty() ? "" : fmt::format(R"(,"containerName":"{}")", container));
+  };
+  const std::string ignore =
+      R"({"action":"Ignore","onPodConditions":[{"type":"DisruptionTarget"}]})";
+  const auto fail = on_codes("FailJob", "NotIn", "40,41,42");
+  const std::vector<std::pair<std::vector<std::string>, std::optional<std::int32_t>>> cases{
+      {{fail}, 0},
+      {{fail, ignore}, 0},
+      {{ignore, fail}, std::nullopt},
+      {{on_codes("FailJob", "In", "42")}, 6},
+      {{on_codes("FailJob", "NotIn", "137,143"), ignore}, std::nullopt},
+      {{on_codes("FailIndex", "In", "137"), ignore}, 0},
+      {{on_codes("Count", "In", "137,143"), fail}, 6},
+      {{on_codes("Ignore", "In", "143")}, 6},
+      {{on_codes("Ignore", "In", "137,143", "main"), fail}, std::nullopt},
+      {{on_codes("Ignore", "In", "137,143", "setup"), fail}, 0},
+      {{on_codes("Retry", "In", "137,143"), ignore}, std::nullopt},
+      {{R"({"action":"FailJob","onPodConditions":[{"type":"Ready","status":"False"}]})", ignore},
+       0},
+      {{R"({"action":"FailJob","onPodConditions":[{"type":"ConfigIssue"}]})"}, 6}};
+  for (const auto& [rules, spare] : cases) {
+    const auto text = fmt::format(R"({{"spec":{{"podFailurePolicy":{{"rules":[{}]}},
+        "template":{{"spec":{{"containers":[{{"name":"main"}}]}}}}}}}})",
+                                  fmt::join(rules, ","));
+    EXPECT_EQ(must(parse_as<WorkloadPtr>(kinds::job, text))->spare_failures, spare) << text;
+  }
+}
+
 TEST(Workloads, HaveTheSelectorOfTheirKind) {
   const std::vector<std::tuple<const Kind*, std::string_view, std::string_view>> cases{
       {&kinds::deployment, R"({"spec":{"selector":{"matchLabels":{"a":"b"}}}})", "a=b"},

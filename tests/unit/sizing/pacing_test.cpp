@@ -52,5 +52,18 @@ TEST(FairQueues, ServeTheUrgentFirstAndNamespacesInRotationAndEachVpaOnce) {
   EXPECT_THAT(served, testing::ElementsAre("lone/a", "big/a", "small/a", "big/b", "big/c"));
 }
 
+TEST(FairQueues, KeepEveryOtherTurnForNamespacesWithNothingUrgent) {
+  FairQueue queue;
+  queue.push({Name{"loud"}, Name{"routine"}}, false);
+  for (const auto* ns : {"calm", "quiet"}) queue.push({Name{ns}, Name{"a"}}, false);
+  std::vector<std::string> served;
+  while (served.size() < 6) {
+    queue.push({Name{"loud"}, Name{"killed"}}, true);
+    served.push_back(fmt::format("{}", queue.pop()));
+  }
+  EXPECT_THAT(served, testing::ElementsAre("loud/killed", "calm/a", "loud/killed", "quiet/a",
+                                           "loud/killed", "loud/killed"));
+}
+
 }  // namespace
 }  // namespace plumb::sizing

@@ -61,9 +61,8 @@ TEST_F(NodePools, OfferEachSizeThatNoOtherOutdoes) {
   EXPECT_FALSE(pool.refresh(10));
 }
 
-TEST_F(NodePools, TakeOffWhatDaemonSetsRequestOnTheFullestNodeOfASize) {
+TEST_F(NodePools, TakeOffWhatDaemonSetsRequest) {
   add_node("old", "4/8Gi");
-  add_node("new", "4/8Gi");
   run("ReplicaSet", "old", "2/2Gi");
   const auto agent = run("DaemonSet", "old", "1/1Gi");
   EXPECT_THAT(free(), testing::ElementsAre(room_of("3/7Gi")));

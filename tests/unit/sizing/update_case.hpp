@@ -17,10 +17,14 @@ struct UpdateCase {
   bool has_node_autoscaler = false;
   sizing::Ledger ledger;
   sizing::Replacements replacements;
+  sizing::Reverts reverts;
   kube::Vpa vpa{.meta = {.key = {Name{"shop"}, Name{"web"}}}};
   sizing::PodGroup group{.owner = {Name{"apps"}, Name{"ReplicaSet"}, Name{"web-1"}},
                          .controlled_by = Name{"web"}};
   std::deque<kube::Pod> pods;
+  /// The target's other groups, and how many pods it wants in all.
+  std::vector<sizing::PodGroup> other_groups;
+  std::optional<std::int64_t> wanted_in_all;
   int pods_made = 0;
   Time now = new_year;
   sizing::Plan plan;
@@ -58,6 +62,8 @@ struct UpdateCase {
     sizing::VpaView made{
         .vpa = shared(vpa), .groups = {group}, .limits = shared(limits), .server = server};
     for (const auto& pod : pods) made.groups[0].pods.push_back(shared(pod));
+    made.groups.insert(made.groups.end(), other_groups.begin(), other_groups.end());
+    made.wanted_pods = wanted_in_all;
     return made;
   }
 
@@ -65,10 +71,12 @@ struct UpdateCase {
   std::string decide() {
     const auto seen = view();
     ledger.observe(seen, now);
+    reverts.observe(seen, now);
     plan = sizing::plan_updates(
         {.view = seen,
          .ledger = ledger,
          .replacements = replacements,
+         .reverts = reverts,
          .clearance = clearance,
          .rules = rules,
          .now = now,
@@ -97,6 +105,8 @@ struct UpdateCase {
     for (const auto& action : plan.actions) {
       ledger.note_sent(action, now);
       ledger.note_outcome(action, outcome, rules, now);
+      reverts.note_sent(action, now);
+      reverts.note_outcome(action, outcome, now);
     }
     return decision;
   }

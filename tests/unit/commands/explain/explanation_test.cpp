@@ -66,6 +66,40 @@ TEST(Explain, SaysOfEveryPodWhatHappensNext) {
   }
 }
 
+TEST(Explain, SaysWhyAnythingIsNotSizedOrNotResized) {
+  using enum kube::ContainerRole;
+  const auto with = [](const kube::Container& container) {
+    return [=](UpdateCase& it) { it.pods[0].containers.edit().push_back(container); };
+  };
+  const std::vector<std::pair<std::function<void(UpdateCase&)>, std::string>> cases{
+      {with({.name = Name{"x"}, .role = init}), "container x is not sized: init containers"},
+      {with({.name = Name{"x"}, .role = sidecar}), "x is not sized: no container policy names"},
+      {with({.name = Name{"x"}, .is_injected = true}), "x is not sized: a webhook injects it"},
+      {with({.name = Name{"x"}}), "x is not sized: it has no recommendation yet"},
+      {[](auto& it) { it.vpa.spec.policies = {{.container = Name{"*"}, .off = true}}; },
+       "app is not sized: its container policy"},
+      {[](auto& it) { it.vpa.spec.policies = {{.container = Name{"*"}, .controlled = {true}}}; },
+       "the memory of container app is not sized: controlledResources"},
+      {[](auto& it) { it.recommend("/1Gi"); }, "the cpu of container app is not sized"},
+      {[](auto& it) {
+         it.vpa.spec.stated_mode = UpdateMode::initial;
+         it.pods[1].pod_level = objects::shared(objects::requirements("150m"));
+       },
+       "a new pod would not be sized: the cpu request"},
+      {[](auto& it) {
+         it.vpa.spec.stated_mode = UpdateMode::in_place_or_recreate;
+         it.pods[0].containers = {kube::Container{Name{"app"}}};
+       },
+       "evict: a request is outside the bounds, and the API server would refuse the resize"}};
+  for (const auto& [arrange, words] : cases) {
+    UpdateCase it;
+    it.deploy(2);
+    EXPECT_THAT(explained(it.view(), it.now), testing::Not(HasSubstr("NotSized")));
+    arrange(it);
+    EXPECT_THAT(explained(it.view(), it.now), HasSubstr(words));
+  }
+}
+
 TEST(Explain, PromisesAnInjectedContainerANewSizeOnlyInAResize) {
   UpdateCase it;
   it.deploy(2);
