@@ -2,8 +2,8 @@
 
 #include "actors/admission/children.hpp"
 #include "actors/cluster/cluster_index.hpp"
+#include "actors/cluster/custom_owner_reader.hpp"
 #include "actors/cluster/gateway.hpp"
-#include "actors/cluster/scale_reader.hpp"
 #include "actors/cluster/server_reader.hpp"
 #include "actors/cluster/watcher.hpp"
 #include "actors/election/elector.hpp"
@@ -95,19 +95,13 @@ class ActorReplica final : public Replica {
 
   void start_caches() {
     const auto watches = watches_for(settings_);
-    std::vector<const kube::Kind*> awaited;
-    for (const auto& watch : watches) {
-      if (!watch.source.watch_only) awaited.push_back(watch.source.kind);
-    }
-    msg::ScaleReader scales;
-    if (settings_.recommender || settings_.updater) {
-      const auto interval =
-          settings_.updater ? settings_.updater->interval : settings_.recommender->interval;
-      scales = keep(spawn_scale_reader(context_, interval));
-    }
-    index_ = keep(spawn_cluster_index(context_, inventory_, std::move(awaited), scales));
+    Duration interval = 1min;
+    if (settings_.recommender) interval = settings_.recommender->interval;
+    if (settings_.updater) interval = settings_.updater->interval;
+    index_ = keep(spawn_cluster_index(context_, inventory_, watches,
+                                      keep(spawn_custom_owner_reader(context_, interval))));
     keep(spawn_server_reader(context_, index_));
-    for (const auto& watch : watches) keep(spawn_watcher(context_, watch, index_));
+    for (const auto& watch : watches) keep(spawn_watcher(context_, watch, index_, index_));
   }
 
   void start_election(const Surroundings& surroundings) {
@@ -134,7 +128,7 @@ class ActorReplica final : public Replica {
     keep(spawn_watcher(context_,
                        {{&kube::kinds::lease, lease.ns, "metadata.name=" + lease.name.str(), true},
                         "a standby learns of a released Lease only at its next poll"},
-                       elector_));
+                       elector_, index_));
   }
 
   void start_webhook(const Surroundings& surroundings) {

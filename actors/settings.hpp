@@ -31,6 +31,8 @@ struct CheckpointSettings {
   Duration time_per_interval = 1min;
   std::int64_t least_per_interval = 10;
   Duration sweep_interval = 10min;
+  /// For those that say which workload they are about, so that a new VPA can inherit them.
+  Duration orphans_kept_for{};
 };
 
 struct PrometheusSettings {

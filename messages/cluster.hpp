@@ -46,7 +46,7 @@ struct ObjectsChanged {
 struct Listed {
   const kube::Kind* kind = nullptr;
   std::vector<kube::ObjectKey> keys;
-  /// Then there are no keys, however many objects there may be.
+  /// Then there are no keys, however many objects there may be. It is only ever the first list.
   bool is_forbidden = false;
 };
 
@@ -118,17 +118,24 @@ struct AssumeRecommendation {
   kube::Recommendation recommendation;
 };
 
-struct ScaleRead {
-  sizing::OwnerKey target;
-  sizing::ScaleReading reading;
+struct AwaitRequiredLists {};
+
+struct WatchState {
+  const kube::Kind* kind = nullptr;
+  bool is_current = false;
+};
+
+struct OwnerRead {
+  sizing::OwnerKey owner;
+  kube::CustomOwner reading;
 };
 
 struct ServerRead {
   kube::ServerFeatures server;
 };
 
-struct StillTargeted {
-  bool is_targeted = false;
+struct StillNeeded {
+  sizing::OwnerNeed need = sizing::OwnerNeed::nothing;
 };
 
 /// Owns the inventory. Nothing leaves it before every kind has been listed once.
@@ -137,7 +144,12 @@ using ClusterIndex = Cache::extend<
     Takes<Subscribe>,
     // Answers once the caches are whole.
     Answers<AwaitSync, Done>,
-    // Sorts samples by VPA. Subscribers hear of pending changes before the answer is sent.
+    // Answers once every kind that Plumb cannot do without has been listed.
+    Answers<AwaitRequiredLists, Done>,
+    // While a kind's watch is failing, its objects are kept, and no pod is disrupted.
+    Takes<WatchState>,
+    // Checks samples and sorts them by VPA. Subscribers hear of pending changes before the answer
+    // is sent.
     Answers<Attribute, Attributed>,
     // The workloads under which the usage of a VPA's pods was kept while it did not exist.
     Answers<FindRoots, Roots>,
@@ -147,19 +159,20 @@ using ClusterIndex = Cache::extend<
     Takes<AssumeRecommendation>,
     // What the API server can do. The caches are not whole before the first.
     Takes<ServerRead>,
-    // Stores what a custom controller's `scale` said.
-    Answers<ScaleRead, StillTargeted>, Takes<Wake>>;
+    // Stores what could be read of a custom owner.
+    Answers<OwnerRead, StillNeeded>, Takes<Wake>>;
 
 /// Asks the API server what it can do: at the start, and now and then in case of an upgrade.
 using ServerReader = Interface<Takes<Wake>>;
 
-struct TrackScale {
-  sizing::OwnerKey target;
+struct TrackOwner {
+  sizing::OwnerKey owner;
+  sizing::OwnerNeed need = sizing::OwnerNeed::scale;
   ClusterIndex index;
 };
 
-using ScaleReader = Interface<
-    // Reads its `scale` now and then, until the index says that no VPA aims at it any more.
-    Takes<TrackScale>, Takes<Wake>>;
+using CustomOwnerReader = Interface<
+    // Reads it at once, and now and then until the index says that nothing is needed of it.
+    Takes<TrackOwner>, Takes<Wake>>;
 
 }  // namespace plumb::msg

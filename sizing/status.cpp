@@ -11,10 +11,11 @@ namespace plumb::sizing {
 namespace {
 
 constexpr auto recommender_conditions = std::to_array<std::string_view>(
-    {"RecommendationProvided", "NoPodsMatched", config_unsupported_condition, "ConfigDeprecated",
-     applied_by_condition, node_cap_condition, hpa_conflict_condition, outranked_condition,
-     unknown_container_condition, proportional_condition, rule_problem_condition,
-     unknown_estimator_condition, oom_raises_condition});
+    {"RecommendationProvided", unreadable_checkpoint_condition, "NoPodsMatched",
+     config_unsupported_condition, "ConfigDeprecated", applied_by_condition, node_cap_condition,
+     hpa_conflict_condition, outranked_condition, unknown_container_condition,
+     proportional_condition, rule_problem_condition, unknown_estimator_condition,
+     oom_raises_condition});
 constexpr std::array updater_conditions{update_held_condition, previous_size_condition,
                                         eviction_backoff_condition, resize_backoff_condition};
 

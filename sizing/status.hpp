@@ -15,6 +15,7 @@ inline constexpr std::string_view unknown_container_condition = "UnknownContaine
 inline constexpr std::string_view proportional_condition = "SizedByCluster";
 inline constexpr std::string_view rule_problem_condition = "ProportionalRuleUnusable";
 inline constexpr std::string_view oom_raises_condition = "OomRaisesLimited";
+inline constexpr std::string_view unreadable_checkpoint_condition = "CheckpointUnreadable";
 inline constexpr std::string_view previous_size_condition = "PreviousSizeInUse";
 inline constexpr std::string_view update_held_condition = "UpdateHeld";
 inline constexpr std::string_view eviction_backoff_condition = "EvictionBackoff";

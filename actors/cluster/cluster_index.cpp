@@ -1,6 +1,7 @@
 #include "actors/cluster/cluster_index.hpp"
 
 #include "actors/tracing/changes.hpp"
+#include "sizing/inventory/input_checks.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -8,12 +9,14 @@ namespace {
 class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
  public:
   ClusterIndexActor(caf::actor_config& config, const Context& context,
-                    std::shared_ptr<SharedInventory> inventory,
-                    std::vector<const kube::Kind*> awaited, msg::ScaleReader scales)
+                    std::shared_ptr<SharedInventory> inventory, std::vector<Watch> watches,
+                    msg::CustomOwnerReader owners)
       : Actor(config, "cluster_index", context),
         inventory_(std::move(inventory)),
-        awaited_(std::move(awaited)),
-        scales_(std::move(scales)) {}
+        awaited_(std::move(watches)),
+        owners_(std::move(owners)) {
+    std::erase_if(awaited_, [](const Watch& watch) { return watch.source.watch_only; });
+  }
 
  private:
   Behavior make_behavior() override {
@@ -31,7 +34,16 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
           answer_if_synced();
           return promise;
         },
-        [this](const msg::Attribute& read) {
+        [this](msg::AwaitRequiredLists) {
+          auto promise = make_response_promise<msg::Done>();
+          awaiting_required_.push_back(promise);
+          answer_if_synced();
+          return promise;
+        },
+        [this](const msg::WatchState& state) { set_watch_state(state); },
+        [this](msg::Attribute& read) {
+          checks_.check(read.usage, inventory(), now());
+          report_faults();
           inventory_->write([](auto& inventory) { inventory.refresh_node_rooms(); });
           publish();
           return msg::Attributed{inventory().attribute(read.usage, read.with_unclaimed)};
@@ -47,11 +59,10 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
           edit([&](auto& inventory) { inventory.set_server(read.server); });
           if (std::exchange(awaits_server_, false)) sync_if_whole();
         },
-        [this](msg::ScaleRead& read) {
-          edit([&](auto& inventory) {
-            inventory.set_reading(read.target, std::move(read.reading));
-          });
-          return msg::StillTargeted{inventory().is_targeted(read.target)};
+        [this](msg::OwnerRead& read) {
+          edit(
+              [&](auto& inventory) { inventory.set_reading(read.owner, std::move(read.reading)); });
+          return msg::StillNeeded{inventory().need_of(read.owner)};
         },
         on_wake([this] { publish(); }),
     };
@@ -60,7 +71,8 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   void release() override {
     subscribers_.clear();
     awaiting_sync_.clear();
-    scales_ = nullptr;
+    awaiting_required_.clear();
+    owners_ = nullptr;
   }
 
   const sizing::Inventory& inventory() const { return inventory_->read(); }
@@ -73,7 +85,8 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   }
 
   void apply(const msg::ObjectsChanged& news) {
-    for (const auto& change : news.changes) {
+    for (const auto& reported : news.changes) {
+      const auto change = checks_.check(reported, inventory(), now());
       if (probe().is_on() && inventory_->is_synced()) {
         sizing::Inventory::Changed touched;
         edit([&](auto& inventory) { touched = inventory.apply_and_tell(*news.kind, change); });
@@ -82,12 +95,35 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
         edit([&](auto& inventory) { inventory.apply(*news.kind, change); });
       }
     }
+    report_faults();
+  }
+
+  void report_faults() {
+    for (const auto& [fault, tally] : checks_.take_faults()) {
+      metrics()(metric::rejected_inputs,
+                {{"input", std::string{fault.input}}, {"reason", std::string{fault.reason}}})
+          .Increment(static_cast<double>(tally.count));
+      rejections_.warn(uptime(), "input_rejected",
+                       {{"input", fault.input},
+                        {"pod", tally.pod},
+                        {"error", tally.detail},
+                        {"count", tally.count}});
+    }
+  }
+
+  void set_watch_state(const msg::WatchState& state) {
+    // No decision to disrupt a pod reads a checkpoint.
+    if (state.kind == &kube::kinds::checkpoint) return;
+    std::erase(failing_watches_, state.kind);
+    if (!state.is_current) failing_watches_.push_back(state.kind);
+    inventory_->set_failing_watch(failing_watches_.empty() ? nullptr : failing_watches_.front());
   }
 
   void finish_list(const msg::Listed& listed) {
     edit([&](auto& inventory) { inventory.set_complete(*listed.kind, !listed.is_forbidden); });
     apply({listed.kind, inventory().missing_from(*listed.kind, listed.keys)});
-    if (std::erase(awaited_, listed.kind) > 0) sync_if_whole();
+    const auto is_listed = [&](const Watch& watch) { return watch.source.kind == listed.kind; };
+    if (std::erase_if(awaited_, is_listed) > 0) sync_if_whole();
   }
 
   void sync_if_whole() {
@@ -95,8 +131,8 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
       inventory_->mark_synced();
       log::info("caches_synced");
       publish();
-      answer_if_synced();
     }
+    answer_if_synced();
     report_readiness();
   }
 
@@ -104,11 +140,14 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
     Result<> readiness;
     if (awaits_server_) readiness = fail("waiting for the API server's version");
     if (!awaited_.empty())
-      readiness = fail("waiting for the list of {}", awaited_.front()->qualified_plural());
+      readiness =
+          fail("waiting for the list of {}", awaited_.front().source.kind->qualified_plural());
     runtime().health.set_readiness("caches", readiness);
   }
 
   void answer_if_synced() {
+    if (!std::ranges::all_of(awaited_, &Watch::is_optional)) return;
+    for (auto& promise : std::exchange(awaiting_required_, {})) promise.deliver(msg::Done{});
     if (!inventory_->is_synced()) return;
     for (auto& promise : std::exchange(awaiting_sync_, {})) promise.deliver(msg::Done{});
   }
@@ -127,13 +166,15 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
 
   void publish() {
     if (!inventory_->is_synced()) return;
+    for (const auto& owner :
+         inventory_->write([](auto& inventory) { return inventory.take_new_custom_owners(); })) {
+      if (const auto need = inventory().need_of(owner); need != sizing::OwnerNeed::nothing)
+        send(owners_, msg::TrackOwner{owner, need, handle()});
+    }
     auto changed = inventory_->write([](auto& inventory) { return inventory.take_changed(); });
     msg::VpasChanged news;
     std::size_t pods = 0;
     for (auto& [key, ooms] : changed) {
-      if (const auto target = scales_ ? inventory().custom_target_of(key) : std::nullopt) {
-        send(scales_, msg::TrackScale{*target, handle()});
-      }
       auto cause = probe().unqueue(key);
       if (subscribers_.empty()) continue;
       const auto& change = news.changes.emplace_back(
@@ -148,11 +189,15 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   }
 
   std::shared_ptr<SharedInventory> inventory_;
-  std::vector<const kube::Kind*> awaited_;
+  std::vector<Watch> awaited_;
   bool awaits_server_ = true;
-  msg::ScaleReader scales_;
+  std::vector<const kube::Kind*> failing_watches_;
+  msg::CustomOwnerReader owners_;
+  sizing::InputChecks checks_;
+  log::Complaints rejections_;
   std::vector<msg::VpaSubscriber> subscribers_;
   std::vector<caf::typed_response_promise<msg::Done>> awaiting_sync_;
+  std::vector<caf::typed_response_promise<msg::Done>> awaiting_required_;
   Uptime next_publication_;
 };
 
@@ -160,10 +205,9 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
 
 msg::ClusterIndex spawn_cluster_index(const Context& context,
                                       std::shared_ptr<SharedInventory> inventory,
-                                      std::vector<const kube::Kind*> awaited,
-                                      msg::ScaleReader scales) {
-  return context.system.spawn<ClusterIndexActor>(context, std::move(inventory), std::move(awaited),
-                                                 std::move(scales));
+                                      std::vector<Watch> watches, msg::CustomOwnerReader owners) {
+  return context.system.spawn<ClusterIndexActor>(context, std::move(inventory), std::move(watches),
+                                                 std::move(owners));
 }
 
 }  // namespace plumb::actors

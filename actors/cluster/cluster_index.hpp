@@ -1,15 +1,13 @@
 #pragma once
 
 #include "actors/cluster/shared_inventory.hpp"
-#include "actors/runtime/actor.hpp"
+#include "actors/cluster/watcher.hpp"
 
 namespace plumb::actors {
 
-/// It is synced once each of `awaited` has been listed and the server has been read. `scales` may
-/// be null.
+/// The caches are whole once each of `watches` that lists has done so.
 msg::ClusterIndex spawn_cluster_index(const Context& context,
                                       std::shared_ptr<SharedInventory> inventory,
-                                      std::vector<const kube::Kind*> awaited,
-                                      msg::ScaleReader scales);
+                                      std::vector<Watch> watches, msg::CustomOwnerReader owners);
 
 }  // namespace plumb::actors

@@ -25,6 +25,10 @@ class SharedInventory {
   void mark_synced() { is_synced_ = true; }
   bool is_synced() const { return is_synced_; }
 
+  /// A kind whose objects may be out of date. Null if every watch works.
+  const kube::Kind* failing_watch() const { return failing_watch_; }
+  void set_failing_watch(const kube::Kind* kind) { failing_watch_ = kind; }
+
   /// Hands out immutable objects, so the pod is sized outside the lock.
   sizing::Inventory::Admission admission_for(const Name& ns, const kube::ObjectRef& owner) {
     const std::scoped_lock lock{mutex_};
@@ -56,6 +60,7 @@ class SharedInventory {
   std::mutex mutex_;
   sizing::Inventory inventory_;
   std::atomic<bool> is_synced_ = false;
+  std::atomic<const kube::Kind*> failing_watch_ = nullptr;
 };
 
 }  // namespace plumb::actors

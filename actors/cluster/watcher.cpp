@@ -7,10 +7,26 @@ namespace {
 
 class WatcherActor final : public Actor<msg::Watcher> {
  public:
-  WatcherActor(caf::actor_config& config, const Context& context, Watch watch, msg::Cache cache)
-      : Actor(config, "watcher", context), watch_(std::move(watch)), cache_(std::move(cache)) {}
+  WatcherActor(caf::actor_config& config, const Context& context, Watch watch, msg::Cache cache,
+               msg::ClusterIndex index)
+      : Actor(config, "watcher", context),
+        watch_(std::move(watch)),
+        cache_(std::move(cache)),
+        index_(std::move(index)) {}
 
  private:
+  /// Nothing says that a watch has caught up. One that has stayed open for this long has.
+  static constexpr Duration catching_up_takes = 1s;
+
+  enum class Knowledge : std::uint8_t {
+    none,
+    /// It may have been because all of Plumb's RBAC was missing, so it is asked for once more.
+    forbidden_once,
+    turned_off,
+    current,
+    outdated,
+  };
+
   Behavior make_behavior() override {
     probe().label(kind().plural);
     protocol_.emplace(watch_.source, [self = handle()](kube::Batch batch) {
@@ -19,18 +35,34 @@ class WatcherActor final : public Actor<msg::Watcher> {
     send_next();
     return {
         [this](msg::Decoded& decoded) { pass_on(std::move(decoded.batch)); },
-        on_wake([this] { send_next(); }),
+        on_wake([this] {
+          if (is_due(caught_up_at_)) set_knowledge(Knowledge::current);
+          if (is_due(retry_at_)) send_next();
+        }),
     };
   }
 
   void release() override {
     protocol_.reset();
     cache_ = nullptr;
+    index_ = nullptr;
   }
 
   const kube::Kind& kind() const { return *watch_.source.kind; }
 
+  void set_knowledge(Knowledge knowledge) {
+    caught_up_at_ = Uptime::max();
+    const bool is_outdated = knowledge == Knowledge::outdated;
+    if ((std::exchange(knowledge_, knowledge) == Knowledge::outdated) != is_outdated)
+      send(index_, msg::WatchState{&kind(), !is_outdated});
+  }
+
   void send_next() {
+    retry_at_ = Uptime::max();
+    if (knowledge_ == Knowledge::outdated && protocol_->is_watching()) {
+      caught_up_at_ = uptime() + catching_up_takes;
+      wake_at(caught_up_at_);
+    }
     // Random, so that the watches of all kinds and replicas do not end together.
     const auto watch_for = std::chrono::floor<std::chrono::seconds>(runtime().between(5min, 10min));
     call(protocol_->next_request(watch_for),
@@ -50,35 +82,57 @@ class WatcherActor final : public Actor<msg::Watcher> {
   void finish(const kube::Response& response, Duration took) {
     const bool was_watching = protocol_->is_watching();
     auto progress = protocol_->finish(response, took);
-    if (progress.listed) send(cache_, msg::Listed{&kind(), std::move(*progress.listed)});
+    if (progress.listed) {
+      send(cache_, msg::Listed{&kind(), std::move(*progress.listed)});
+      set_knowledge(Knowledge::current);
+    }
     // A list that works says nothing of the watch after it, which may be failing in a loop.
     if (was_watching && (!progress.setback || took > 2 * Backoff::longest)) {
       backoff_.reset();
       failures_.clear();
     }
-    if (progress.setback) {
-      wake_at(uptime() + wait_after(*progress.setback));
-    } else {
+    if (!progress.setback) {
       send_next();
+    } else if (knowledge_ >= Knowledge::current) {
+      set_knowledge(Knowledge::outdated);
+      retry_in(wait_after(*progress.setback));
+    } else if (watch_.is_optional() && progress.setback->is_forbidden()) {
+      do_without(*progress.setback);
+    } else {
+      retry_in(wait_after(*progress.setback));
     }
   }
 
-  Duration wait_after(const kube::Response& setback) {
-    const auto cause =
-        describe(setback, kind(), watch_.source.watch_only ? "watch" : "list and watch");
-    if (setback.is_forbidden() && !watch_.loss_if_forbidden.empty()) {
-      if (!std::exchange(is_turned_off_, true)) {
-        log::warning("feature_off", {{"effect", watch_.loss_if_forbidden}, {"cause", cause}});
-        send(cache_, msg::Listed{.kind = &kind(), .is_forbidden = true});
-      }
-      return 1min;
+  void retry_in(Duration wait) {
+    retry_at_ = uptime() + wait;
+    wake_at(retry_at_);
+  }
+
+  std::string cause_of(const kube::Response& setback) const {
+    return describe(setback, kind(), watch_.source.watch_only ? "watch" : "list and watch");
+  }
+
+  void do_without(const kube::Response& refusal) {
+    if (knowledge_ == Knowledge::none) {
+      knowledge_ = Knowledge::forbidden_once;
+      ask<msg::Done>(index_, msg::AwaitRequiredLists{}, [this](auto) { send_next(); });
+      return;
     }
+    if (std::exchange(knowledge_, Knowledge::turned_off) != Knowledge::turned_off) {
+      log::warning("feature_off",
+                   {{"effect", watch_.loss_if_forbidden}, {"cause", cause_of(refusal)}});
+      send(cache_, msg::Listed{.kind = &kind(), .is_forbidden = true});
+    }
+    retry_in(1min);
+  }
+
+  Duration wait_after(const kube::Response& setback) {
     constexpr int expired = 410;
     if (setback.status == expired) {
       log::detail("watch_expired", {{"resource", kind().qualified_plural()}});
     } else {
       failures_.warn(uptime(), "watch_failed",
-                     {{"resource", kind().qualified_plural()}, {"error", cause}});
+                     {{"resource", kind().qualified_plural()}, {"error", cause_of(setback)}});
     }
     const auto wait = backoff_.next(runtime(), setback.retry_after);
     // The server has just answered, so the list that it asks for need not wait out an old outage.
@@ -87,17 +141,22 @@ class WatcherActor final : public Actor<msg::Watcher> {
 
   Watch watch_;
   msg::Cache cache_;
+  msg::ClusterIndex index_;
   std::optional<kube::ListWatch> protocol_;
   Backoff backoff_;
   log::Complaints failures_;
   log::Complaints unreadable_;
-  bool is_turned_off_ = false;
+  Knowledge knowledge_ = Knowledge::none;
+  Uptime retry_at_ = Uptime::max();
+  Uptime caught_up_at_ = Uptime::max();
 };
 
 }  // namespace
 
-msg::Watcher spawn_watcher(const Context& context, Watch watch, msg::Cache cache) {
-  return context.system.spawn<WatcherActor>(context, std::move(watch), std::move(cache));
+msg::Watcher spawn_watcher(const Context& context, Watch watch, msg::Cache cache,
+                           msg::ClusterIndex index) {
+  return context.system.spawn<WatcherActor>(context, std::move(watch), std::move(cache),
+                                            std::move(index));
 }
 
 }  // namespace plumb::actors

@@ -25,12 +25,16 @@ class ElectorActor final : public Actor<msg::Elector> {
   /// on releasing the Lease.
   static constexpr Duration parting_patience = 2s;
 
+  /// In a row, as when replicas race for a released Lease.
+  static constexpr std::int64_t usual_conflicts = 3;
+
   /// They only ever follow each other in this order.
   enum class Stage : std::uint8_t { warming_up, campaigning, winding_down, releasing, retired };
 
   struct Leading {
     std::shared_ptr<kube::Fence> fence;
     msg::Term term;
+    Uptime since;
   };
 
   Behavior make_behavior() override {
@@ -123,6 +127,7 @@ class ElectorActor final : public Actor<msg::Elector> {
         back_off(response);
         return;
       }
+      if (take == &Campaign::observe) conflicts_ = 0;
       std::invoke(take, *campaign_, lease, uptime());
       next_poll_ =
           uptime() + runtime().between(settings().retry_period, 2 * settings().retry_period);
@@ -135,9 +140,11 @@ class ElectorActor final : public Actor<msg::Elector> {
              [this, replaces, on_written = std::move(on_written)](const kube::Response& response) {
                if (const auto lease = lease_in(response)) {
                  failures_.clear();
+                 conflicts_ = 0;
                  on_written(lease);
                } else if (response.is_conflict() || (replaces && response.is_not_found())) {
                  next_write_ = uptime() + 100ms;
+                 if (++conflicts_ > usual_conflicts) back_off(response);
                  read(&Campaign::correct);
                } else {
                  back_off(response);
@@ -175,7 +182,7 @@ class ElectorActor final : public Actor<msg::Elector> {
 
   void begin_term(Uptime deadline) {
     const auto fence = std::make_shared<kube::Fence>(deadline);
-    leading_ = Leading{fence, start_term_(fence)};
+    leading_ = Leading{fence, start_term_(fence), uptime()};
     monitor(leading_->term);
     if (is_dry_run_) {
       log::info("dry_run_started");
@@ -210,8 +217,13 @@ class ElectorActor final : public Actor<msg::Elector> {
   void on_term_failed(const caf::down_msg& down) {
     if (!leading_ || down.source != leading_->term.address()) return;
     metrics()(metric::actor_restarts, {{"actor", "term"}}).Increment();
+    constexpr Duration longest_pause = 1min;
+    if (uptime() - leading_->since > 10 * longest_pause) term_pause_ = {};
+    term_pause_ = std::clamp<Duration>(2 * term_pause_, 1s, longest_pause);
+    log::warning("term_failed", {{"next_try_after", kube::format_duration(term_pause_)}});
     end_term("one of its actors failed");
-    next_write_ = uptime() + 1s;
+    // The Lease is not renewed meanwhile, so after a few failures another replica takes over.
+    next_write_ = uptime() + term_pause_;
     step();
   }
 
@@ -268,6 +280,8 @@ class ElectorActor final : public Actor<msg::Elector> {
   Uptime next_write_;
   Uptime next_poll_;
   Uptime release_by_;
+  std::int64_t conflicts_ = 0;
+  Duration term_pause_{};
   std::function<void()> on_retired_;
 
   log::Complaints failures_;

@@ -19,12 +19,13 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
  public:
   StatusWriterActor(caf::actor_config& config, const Context& context, std::size_t writes_in_flight)
       : Actor(config, "status_writer", context),
-        window_(writes_in_flight),
+        queue_(runtime(), writes_in_flight),
         lag_(metrics()(metric::status_lag)),
         written_(metrics()(metric::status_writes, {{"result", "written"}})) {}
 
  private:
   using Priority = WriteQueue::Priority;
+  using Write = WriteQueue::Item;
 
   struct Pending {
     /// The latest version known.
@@ -36,11 +37,6 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
     bool is_updaters_alone() const { return !parts[0]; }
   };
 
-  struct Write {
-    WriteQueue::Item item;
-    Priority priority;
-  };
-
   Behavior make_behavior() override {
     return {
         [this](msg::ProposeStatus& proposal) { accept(std::move(proposal)); },
@@ -50,7 +46,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
 
   void release() override {
     pending_ = {};
-    queue_ = {};
+    queue_.clear();
     lag_.Set(0);
   }
 
@@ -81,12 +77,10 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
     const auto oldest = queue_.oldest(Priority::normal);
     lag_.Set(oldest ? to_seconds(uptime() - *oldest) : 0);
     for (const auto priority : WriteQueue::priorities) {
-      const auto window = pause_.window(window_);
-      if (priority != Priority::urgent && !is_due(pause_.ends())) return;
-      while (queue_.in_flight(priority) < window && queue_.has_waiting(priority)) {
-        write({*queue_.start(priority), priority});
-      }
+      while (queue_.may_start(priority)) write(queue_.start(priority));
     }
+    while (const auto retry = queue_.start_retry()) write(*retry);
+    wake_at(queue_.resumes_at());
   }
 
   static kube::Lane lane_of(Priority priority) {
@@ -95,15 +89,15 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
   }
 
   void write(const Write& job) {
-    const tracing::Because because{probe().unqueue(job.item.vpa)};
-    const auto& pending = pending_.at(job.item.vpa);
+    const tracing::Because because{probe().unqueue(job.vpa)};
+    const auto& pending = pending_.at(job.vpa);
     const auto status = wanted(pending);
     if (sizing::compare(pending.vpa->status, status) == sizing::StatusChange::none) {
       finish(job);
       return;
     }
     call({.method = kube::Method::patch,
-          .path = kube::kinds::vpa.path(job.item.vpa, "status"),
+          .path = kube::kinds::vpa.path(job.vpa, "status"),
           .body = encode_status_patch(*pending.vpa, status),
           .content_type = kube::media::merge_patch,
           .lane = lane_of(job.priority)},
@@ -115,8 +109,9 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
 
   void on_written(const Write& job, const kube::Response& response) {
     constexpr int most_conflicts = 5;
-    auto& pending = pending_.at(job.item.vpa);
+    auto& pending = pending_.at(job.vpa);
     if (response.ok()) {
+      queue_.note_success(job);
       note_success(*pending.vpa);
       // The reply is needed only as the base of a further write.
       if (finish(job)) take_version(pending, response);
@@ -128,7 +123,6 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
   }
 
   void note_success(const kube::Vpa& before) {
-    pause_.note_success();
     written_.Increment();
     const auto& part = pending_.at(before.meta.key).parts[0];
     if (part && !part->recommendation->empty() && before.recommendation().empty()) {
@@ -156,9 +150,9 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
 
   void reload(const Write& job) {
     metrics()(metric::status_writes, {{"result", "conflict"}}).Increment();
-    call({.path = kube::kinds::vpa.path(job.item.vpa), .lane = lane_of(job.priority)},
+    call({.path = kube::kinds::vpa.path(job.vpa), .lane = lane_of(job.priority)},
          [this, job](const kube::Response& response) {
-           auto& pending = pending_.at(job.item.vpa);
+           auto& pending = pending_.at(job.vpa);
            const auto seen = pending.vpa;
            if (!response.ok()) {
              on_failure(job, response);
@@ -175,36 +169,35 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
   void on_failure(const Write& job, const kube::Response& response) {
     metrics()(metric::status_writes, {{"result", "failed"}}).Increment();
     const auto cause = describe(response, kube::kinds::vpa, "patch (on the status subresource)");
-    if (response.is_forbidden() && pending_.at(job.item.vpa).is_updaters_alone()) {
+    if (response.is_forbidden() && pending_.at(job.vpa).is_updaters_alone()) {
       if (updater_silent_until_ == Uptime{}) {
         log::warning("feature_off", {{"effect", "holds are reported by events, not in the status"},
                                      {"cause", cause}});
       }
       updater_silent_until_ = uptime() + 10min;
     } else if (!response.is_not_found() && response.failure != kube::Failure::fenced) {
-      failures_.warn(uptime(), "status_write_failed", {{"vpa", job.item.vpa}, {"error", cause}});
+      failures_.warn(uptime(), "status_write_failed", {{"vpa", job.vpa}, {"error", cause}});
     }
     if (response.is_transient()) {
-      pause_.note_failure(runtime(), response.retry_after);
-      queue_.push(job.item.vpa, std::max(job.priority, Priority::normal), job.item.since);
+      pending_.at(job.vpa).conflicts = 0;
+      queue_.retry_later(job, response);
+    } else {
+      finish(job);
     }
-    finish(job);
   }
 
   /// Says whether there is more to write for this VPA.
   bool finish(const Write& job) {
-    if (!queue_.finish(job.item.vpa)) {
-      pending_.erase(job.item.vpa);
+    if (!queue_.finish(job)) {
+      pending_.erase(job.vpa);
       return false;
     }
-    pending_.at(job.item.vpa).conflicts = 0;
+    pending_.at(job.vpa).conflicts = 0;
     return true;
   }
 
-  std::size_t window_;
   std::unordered_map<kube::ObjectKey, Pending> pending_;
   WriteQueue queue_;
-  WritePause pause_;
   Uptime updater_silent_until_;
   log::Complaints failures_;
   prometheus::Gauge& lag_;

@@ -45,8 +45,7 @@ class VpaSupervisor : public Actor<Handle> {
     for (auto& [key, view, ooms, cause] : news.changes) {
       const bool is_wanted = view && wants(*view->vpa);
       const auto known = wards_.find(key);
-      if (known != wards_.end() &&
-          (!is_wanted || known->second.view->vpa->meta.uid != view->vpa->meta.uid)) {
+      if (known != wards_.end() && (!is_wanted || !is_same(*known->second.view->vpa, *view->vpa))) {
         dismiss(known);
       }
       if (!is_wanted) continue;
@@ -75,6 +74,11 @@ class VpaSupervisor : public Actor<Handle> {
 
  private:
   static constexpr Duration longest_pause = 1min;
+
+  /// What a child knows is about one workload.
+  static bool is_same(const kube::Vpa& a, const kube::Vpa& b) {
+    return a.meta.uid == b.meta.uid && a.spec.target == b.spec.target;
+  }
 
   void start(Ward& ward, std::vector<sizing::Oom> ooms) {
     tracing::Probe::expect_ward(ward.view->key());

@@ -28,6 +28,8 @@ kube::Request CheckpointExchange::next_request() const {
   const auto& kind = kube::kinds::checkpoint;
   const auto& stored = write_.stored;
   if (rejection_) return {kube::Method::get, kind.path(key())};
+  if (write_.needs_copy)
+    return {kube::Method::post, kind.path(vpa_.ns), encode_checkpoint(copy_without_vpa(*stored))};
   if (!write_.history)
     return {kube::Method::remove, kind.path(key()), encode_deletion(stored->meta)};
   const kube::Checkpoint checkpoint{{.key = key()}, vpa_.name, container(), *write_.history};
@@ -38,6 +40,11 @@ kube::Request CheckpointExchange::next_request() const {
 
 std::optional<CheckpointExchange::Ending> CheckpointExchange::finish(
     const kube::Response& response) {
+  if (std::exchange(write_.needs_copy, false)) {
+    // A copy of that name has the same history.
+    if (response.ok() || response.is_conflict()) return std::nullopt;
+    return ending_in(response);
+  }
   auto rejection = std::exchange(rejection_, std::nullopt);
   return rejection ? finish_read(response, std::move(*rejection)) : finish_write(response);
 }
@@ -56,14 +63,14 @@ std::optional<CheckpointExchange::Ending> CheckpointExchange::finish_write(
 std::optional<CheckpointExchange::Ending> CheckpointExchange::finish_read(
     const kube::Response& response, kube::Response rejection) {
   const auto found = checkpoint_in(response);
-  if (response.is_not_found()) return Ending{Result::overtaken, nullptr};
+  if (response.is_not_found()) return Ending{Result::overtaken, nullptr, std::move(rejection)};
   if (!found) return ending_in(response);
 
   if (found->vpa == vpa_.name && found->container == container()) {
     const bool is_news = !write_.stored || found->meta.version != write_.stored->meta.version;
     return Ending{is_news ? Result::overtaken : Result::refused, found, std::move(rejection)};
   }
-  if (write_.stored) return Ending{Result::overtaken, nullptr};
+  if (write_.stored) return Ending{Result::overtaken, nullptr, std::move(rejection)};
   if (!std::exchange(is_usual_name_taken_, true)) return std::nullopt;
   return Ending{Result::refused, nullptr, std::move(rejection)};
 }

@@ -26,7 +26,7 @@ class CheckpointExchange {
     Result result = Result::done;
     /// What the server has now, if that was learnt; null if it has none.
     std::optional<kube::CheckpointPtr> stored;
-    /// Why it was refused or has failed.
+    /// Why it is not done.
     kube::Response cause;
   };
 

@@ -1,4 +1,4 @@
-#include <set>
+#include <map>
 
 #include "actors/recommender/children.hpp"
 #include "kube/api/deletion.hpp"
@@ -9,13 +9,15 @@ namespace {
 
 /// Looks twice in each sweep interval, and deletes what it has found orphaned both times. So a VPA
 /// that is deleted and made again, or restored after its checkpoints, keeps its history.
+/// What another VPA could inherit is kept for longer.
 class CheckpointSweeperActor final : public Actor<msg::CheckpointSweeper> {
  public:
   CheckpointSweeperActor(caf::actor_config& config, const Context& context, msg::ClusterIndex index,
-                         Duration interval)
+                         const CheckpointSettings& settings)
       : Actor(config, "checkpoint_sweeper", context),
         index_(std::move(index)),
-        interval_(interval) {}
+        interval_(settings.sweep_interval),
+        retention_(settings.orphans_kept_for) {}
 
  private:
   Behavior make_behavior() override {
@@ -33,14 +35,33 @@ class CheckpointSweeperActor final : public Actor<msg::CheckpointSweeper> {
     ask<msg::Orphans>(index_, msg::FindOrphans{},
                       [this](const std::optional<msg::Orphans>& orphans) {
                         if (!orphans) return;
-                        const auto seen_before = std::exchange(suspects_, {});
+                        const auto seen_before = std::exchange(orphaned_since_, {});
                         for (const auto& checkpoint : orphans->checkpoints) {
-                          suspects_.insert(checkpoint->meta.uid);
-                          if (seen_before.contains(checkpoint->meta.uid))
+                          const auto seen = seen_before.find(checkpoint->meta.uid);
+                          const bool is_new = seen == seen_before.end();
+                          orphaned_since_[checkpoint->meta.uid] =
+                              is_new ? first_seen_as(*checkpoint) : seen->second;
+                          if (!is_new && has_expired(*checkpoint, seen->second))
                             doomed_.push_back(checkpoint);
                         }
+                        has_looked_ = true;
                         sweep_next();
                       });
+  }
+
+  /// A new leader does not know since when a checkpoint has been orphaned. So that short terms do
+  /// not keep it for ever, one that has long been unchanged is taken to have had its time.
+  Uptime first_seen_as(const kube::Checkpoint& checkpoint) const {
+    constexpr Duration long_unchanged = 24h * 30;
+    const auto changed =
+        std::max(checkpoint.meta.created, checkpoint.history.saved_at.value_or(Time{}));
+    const bool has_had_its_time = !has_looked_ && now() - changed > long_unchanged + retention_;
+    return has_had_its_time ? began_ - retention_ : began_;
+  }
+
+  bool has_expired(const kube::Checkpoint& checkpoint, Uptime orphaned_since) const {
+    const bool may_be_inherited = checkpoint.history.target || !checkpoint.defect.empty();
+    return !may_be_inherited || began_ - orphaned_since >= retention_;
   }
 
   void sweep_next() {
@@ -87,9 +108,11 @@ class CheckpointSweeperActor final : public Actor<msg::CheckpointSweeper> {
 
   msg::ClusterIndex index_;
   Duration interval_;
+  Duration retention_;
   Uptime began_;
-  /// UIDs.
-  std::set<Name> suspects_;
+  bool has_looked_ = false;
+  /// By UID.
+  std::map<Name, Uptime> orphaned_since_;
   std::vector<kube::CheckpointPtr> doomed_;
   log::Complaints failures_;
 };
@@ -98,8 +121,7 @@ class CheckpointSweeperActor final : public Actor<msg::CheckpointSweeper> {
 
 msg::CheckpointSweeper spawn_checkpoint_sweeper(const LeaderContext& leader) {
   const auto& settings = std::get<CheckpointSettings>(leader.settings.recommender->storage);
-  return leader.base.system.spawn<CheckpointSweeperActor>(leader.base, leader.index,
-                                                          settings.sweep_interval);
+  return leader.base.system.spawn<CheckpointSweeperActor>(leader.base, leader.index, settings);
 }
 
 }  // namespace plumb::actors

@@ -13,6 +13,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
       : Actor(config, "checkpoint_writer", context),
         pace_(*settings->recommender),
         window_(static_cast<std::size_t>(settings->writes_in_flight)),
+        queue_(runtime(), window_),
         oldest_(metrics()(metric::oldest_unsaved)),
         written_(metrics()(metric::checkpoint_writes, {{"result", "written"}})) {}
 
@@ -24,9 +25,11 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   /// The saving of one VPA, whose containers are written one after the other, from the back.
   struct Save {
     WriteQueue::Item item;
-    Priority priority;
     msg::VpaRecommender holder;
     std::vector<CheckpointExchange> exchanges;
+    /// Why it must be tried again after a pause.
+    std::optional<kube::Response> failure;
+    bool was_overtaken = false;
   };
   using SavePtr = std::shared_ptr<Save>;
 
@@ -44,7 +47,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
           auto promise = make_response_promise<msg::Done>();
           flushed_ = promise;
           // There will be no later chance, so an old failure is not waited out.
-          pause_ = {};
+          queue_.end_pauses();
           pump();
           return promise;
         },
@@ -54,7 +57,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
 
   void release() override {
     holders_ = {};
-    queue_ = {};
+    queue_.clear();
     benched_ = {};
     flushed_.reset();
     oldest_.Set(0);
@@ -85,28 +88,28 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
         std::min(queue_.oldest(Priority::routine).value_or(uptime()), benched_.oldest);
     oldest_.Set(to_seconds(uptime() - oldest));
     for (const auto priority : WriteQueue::priorities) {
-      while (queue_.has_waiting(priority) && may_start(priority)) begin(priority);
+      while (queue_.may_start(priority) && may_start(priority)) begin(queue_.start(priority));
     }
+    while (const auto retry = queue_.start_retry()) begin(*retry);
+    wake_at(queue_.resumes_at());
     if (flushed_ && flushed_->pending() && queue_.empty()) flushed_->deliver(msg::Done{});
   }
 
   bool may_start(Priority priority) {
     // OOM kills have a window of their own, since other writes may be waiting for the rate limit.
-    if (priority == Priority::urgent) return queue_.in_flight(priority) < window_;
-    const auto window = pause_.window(window_);
-    if (!is_due(pause_.ends()) || queue_.in_flight() >= window) return false;
+    if (priority == Priority::urgent) return true;
+    if (queue_.in_flight() >= window_) return false;
     if (priority == Priority::normal || flushed_ || pace_.take(uptime())) return true;
     wake_at(pace_.next_chance());
     return false;
   }
 
-  void begin(Priority priority) {
-    const auto item = queue_.start(priority).value();
-    if (priority == Priority::routine && benched_.unsaved_since.contains(item.vpa)) {
-      queue_.finish(item.vpa);
+  void begin(const WriteQueue::Item& item) {
+    if (item.priority == Priority::routine && benched_.unsaved_since.contains(item.vpa)) {
+      queue_.finish(item);
       return;
     }
-    const auto save = std::make_shared<Save>(Save{item, priority, holders_.at(item.vpa)});
+    const auto save = std::make_shared<Save>(Save{item, holders_.at(item.vpa)});
     ask<msg::Writes>(save->holder, msg::TakeWrites{},
                      [this, save](std::optional<msg::Writes> taken) {
                        auto writes = std::move(taken).value_or(msg::Writes{}).writes;
@@ -117,19 +120,29 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
                      });
   }
 
+  void conclude(const Save& save) {
+    const auto& item = save.item;
+    if (save.failure) {
+      queue_.retry_later(item, *save.failure);
+    } else if (save.was_overtaken) {
+      queue_.repeat_at_once(item);
+    } else if (!queue_.finish(item) && !benched_.unsaved_since.contains(item.vpa)) {
+      holders_.erase(item.vpa);
+    }
+    pump();
+  }
+
   void proceed(const SavePtr& save) {
     if (save->exchanges.empty()) {
-      const auto& vpa = save->item.vpa;
-      if (!queue_.finish(vpa) && !benched_.unsaved_since.contains(vpa)) holders_.erase(vpa);
-      pump();
+      conclude(*save);
       return;
     }
     auto request = save->exchanges.back().next_request();
-    const bool is_urgent = flushed_ || save->priority == Priority::urgent;
+    const bool is_urgent = flushed_ || save->item.priority == Priority::urgent;
     request.lane = is_urgent ? kube::Lane::urgent : kube::Lane::background;
     call(std::move(request), [this, save](const kube::Response& response) {
       if (const auto ending = save->exchanges.back().finish(response)) {
-        report(save->exchanges.back(), *ending);
+        report(*save, *ending);
         follow_up(*save, *ending);
         save->exchanges.pop_back();
       }
@@ -137,7 +150,8 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
     });
   }
 
-  void report(const CheckpointExchange& exchange, const CheckpointExchange::Ending& ending) {
+  void report(const Save& save, const CheckpointExchange::Ending& ending) {
+    const auto& exchange = save.exchanges.back();
     if (ending.result == Result::done) {
       written_.Increment();
       if (exchange.deletes()) log::info("checkpoint_expired", {{"checkpoint", exchange.key()}});
@@ -146,7 +160,9 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
     const bool is_conflict = ending.result == Result::overtaken;
     metrics()(metric::checkpoint_writes, {{"result", is_conflict ? "conflict" : "failed"}})
         .Increment();
-    if (is_conflict || ending.cause.failure == kube::Failure::fenced) return;
+    // One conflict is usual after a change of leader.
+    if ((is_conflict && save.item.failures == 0) || ending.cause.failure == kube::Failure::fenced)
+      return;
     failures_.warn(
         uptime(), "checkpoint_write_failed",
         {{"checkpoint", exchange.key()},
@@ -155,26 +171,25 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
 
   /// The VPA's actor only notes that its history is still unsaved. When to try again is decided
   /// here.
-  void follow_up(const Save& save, const CheckpointExchange::Ending& ending) {
-    const auto& [vpa, since] = save.item;
+  void follow_up(Save& save, const CheckpointExchange::Ending& ending) {
+    const auto& item = save.item;
     const auto unsaved = ending.result == Result::done ? SaveUrgency::none : SaveUrgency::routine;
     send(save.holder,
          msg::CheckpointOutcome{save.exchanges.back().container(), ending.stored, unsaved});
     switch (ending.result) {
       case Result::done:
-        pause_.note_success();
+        queue_.note_success(item);
         break;
       case Result::overtaken:
-        queue_.push(vpa, save.priority, since);
+        save.was_overtaken = true;
+        if (item.failures > 0) save.failure = ending.cause;
         break;
       case Result::refused:
-        benched_.unsaved_since.try_emplace(vpa, since);
-        benched_.oldest = std::min(benched_.oldest, since);
+        benched_.unsaved_since.try_emplace(item.vpa, item.since);
+        benched_.oldest = std::min(benched_.oldest, item.since);
         break;
       case Result::failed:
-        pause_.note_failure(runtime(), ending.cause.retry_after);
-        // Even an OOM kill waits out the pause once its write has failed.
-        queue_.push(vpa, std::max(save.priority, Priority::normal), since);
+        save.failure = ending.cause;
         break;
     }
   }
@@ -186,7 +201,6 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   /// Of every VPA that is queued or benched.
   std::unordered_map<kube::ObjectKey, msg::VpaRecommender> holders_;
   std::optional<caf::typed_response_promise<msg::Done>> flushed_;
-  WritePause pause_;
   log::Complaints failures_;
   prometheus::Gauge& oldest_;
   prometheus::Counter& written_;

@@ -1,6 +1,5 @@
-#include <deque>
-
 #include "actors/recommender/children.hpp"
+#include "actors/recommender/pod_queries.hpp"
 #include "kube/client/failure.hpp"
 #include "kube/client/usage_requests.hpp"
 
@@ -15,20 +14,11 @@ class MetricsFetcherActor final : public Actor<msg::MetricsFetcher> {
         only_namespace_(settings->scope.only_namespace) {}
 
  private:
-  static constexpr std::size_t pods_in_flight = 8;
-
-  struct PodQuery {
-    kube::ObjectKey pod;
-    Name selector;
-  };
-
   /// One interval's read.
   struct Read {
     caf::typed_response_promise<msg::Usage> promise;
     Uptime deadline;
     std::vector<kube::ContainerUsage> usage;
-    std::deque<PodQuery> unasked;
-    std::size_t in_flight = 0;
     bool has_failed = false;
   };
 
@@ -38,7 +28,9 @@ class MetricsFetcherActor final : public Actor<msg::MetricsFetcher> {
           auto promise = make_response_promise<msg::Usage>();
           read_ = Read{promise, uptime() + settings_.interval};
           if (settings_.external_metrics) {
-            begin_external(request.vpas);
+            read_->deadline = uptime() + time_limit();
+            queries_.begin(request.vpas);
+            ask_next_pods();
           } else {
             read_all_pods();
           }
@@ -49,6 +41,8 @@ class MetricsFetcherActor final : public Actor<msg::MetricsFetcher> {
   }
 
   void release() override { read_.reset(); }
+
+  Duration time_limit() const { return std::max<Duration>(settings_.interval, 10s); }
 
   void count_read(bool has_failed) {
     metrics()(metric::usage_reads,
@@ -69,7 +63,7 @@ class MetricsFetcherActor final : public Actor<msg::MetricsFetcher> {
     const auto reader = std::make_shared<kube::PodMetricsReader>();
     call({.path = kube::kinds::pod_metrics.path(only_namespace_),
           .lane = kube::Lane::urgent,
-          .timeout = std::clamp<Duration>(settings_.interval, 10s, 1min),
+          .timeout = std::min<Duration>(time_limit(), 1min),
           .sink = reader},
          [this, reader](const kube::Response& response) { on_pod_metrics(*reader, response); });
   }
@@ -94,30 +88,21 @@ class MetricsFetcherActor final : public Actor<msg::MetricsFetcher> {
     }
   }
 
-  void begin_external(const std::vector<sizing::VpaViewPtr>& vpas) {
-    std::map<kube::ObjectKey, Name> selectors;
-    for (const auto& view : vpas) {
-      view->for_each_pod([&](const kube::Pod& pod) {
-        if (pod.phase == kube::PodPhase::running) selectors.emplace(pod.meta.key, view->selector);
-      });
-    }
-    for (const auto& [pod, selector] : selectors) read_->unasked.push_back({pod, selector});
-    ask_next_pods();
-  }
-
   void ask_next_pods() {
-    while (read_->in_flight < pods_in_flight && !read_->unasked.empty()) {
-      ++read_->in_flight;
-      ask_for(read_->unasked.front(), Resource::cpu, {});
-      read_->unasked.pop_front();
+    while (const auto query = uptime() < read_->deadline ? queries_.next() : std::nullopt)
+      ask_for(*query, Resource::cpu, {});
+    if (queries_.has_in_flight()) return;
+    if (const auto unasked = queries_.unasked()) {
+      read_->has_failed = true;
+      incomplete_.warn(uptime(), "usage_read_incomplete", {{"pods_left_out", unasked}});
     }
-    if (read_->in_flight > 0) return;
     count_read(read_->has_failed);
     answer();
   }
 
   /// Asks for one resource of a pod and then for the next. A failure costs that pod alone.
-  void ask_for(const PodQuery& query, Resource resource, std::vector<kube::ContainerUsage> so_far) {
+  void ask_for(const PodQueries::Query& query, Resource resource,
+               std::vector<kube::ContainerUsage> so_far) {
     const auto& names = *settings_.external_metrics;
     if (names[resource].empty()) resource = Resource::memory;
     const bool is_last = resource == Resource::memory || names.memory.empty();
@@ -134,12 +119,12 @@ class MetricsFetcherActor final : public Actor<msg::MetricsFetcher> {
              failures_.warn(uptime(), "usage_read_failed",
                             {{"pod", query.pod}, {"error", read.error().message}});
            }
-           if (!is_last) {
+           if (!is_last && response.failure != kube::Failure::timed_out) {
              ask_for(query, Resource::memory, std::move(so_far));
              return;
            }
            std::ranges::move(so_far, std::back_inserter(read_->usage));
-           --read_->in_flight;
+           queries_.finish(query);
            ask_next_pods();
          });
   }
@@ -147,7 +132,9 @@ class MetricsFetcherActor final : public Actor<msg::MetricsFetcher> {
   const RecommenderSettings& settings_;
   Name only_namespace_;
   std::optional<Read> read_;
+  PodQueries queries_;
   Backoff backoff_;
+  log::Complaints incomplete_;
   log::Complaints failures_;
   log::Complaints unreadable_;
 };

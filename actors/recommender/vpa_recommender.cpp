@@ -83,6 +83,9 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   }
 
   void take_samples(std::span<const sizing::Sample> samples) {
+    // These have been checked against the clock, which is therefore not far behind.
+    if (!samples.empty() && history_->remove_future_times(now()))
+      log::warning("history_was_in_future", {{"vpa", view().key()}});
     for (const auto& sample : samples) {
       if (history_->add(sample)) shared_->metrics->note_sample(vpa(), sample);
     }
@@ -95,14 +98,17 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   void report_rejected(const kube::CheckpointPtr& checkpoint) {
     if (!checkpoint) return;
     metrics()(metric::rejected_checkpoints).Increment();
-    log::warning("checkpoint_rejected",
-                 {{"checkpoint", checkpoint->meta.key}, {"error", checkpoint->defect}});
+    const auto& name = checkpoint->meta.key.name;
+    const auto message =
+        checkpoint->defect.empty()
+            ? fmt::format("The annotation {} of the checkpoint {} is damaged, and will be replaced",
+                          kube::open_windows_annotation, name)
+            : fmt::format("The checkpoint {} cannot be read, and is left as it is: {}", name,
+                          checkpoint->defect);
+    log::warning("checkpoint_rejected", {{"checkpoint", checkpoint->meta.key}, {"error", message}});
     send(shared_->leader->events,
          msg::Record{{&kube::kinds::vpa, view().key(), vpa().meta.uid, "vpa-recommender",
-                      "CheckpointRejected",
-                      fmt::format("The checkpoint {} cannot be read and will be replaced: {}",
-                                  checkpoint->meta.key.name, checkpoint->defect),
-                      true}});
+                      "CheckpointRejected", message, true}});
   }
 
   void publish(Cause cause) {
@@ -124,8 +130,9 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     auto part = recommender_part(view(), std::move(recommendation),
                                  scope.is_self_contained ? scope.recommender : Name{});
     part.conditions.insert(part.conditions.end(), conditions.begin(), conditions.end());
-    if (auto limited = history_->raises().condition())
-      part.conditions.push_back(std::move(*limited));
+    for (const auto& condition : {history_->raises().condition(), history_->condition()}) {
+      if (condition) part.conditions.push_back(*condition);
+    }
     propose(std::move(part), cause);
     if (const auto urgency = history_->urgency(); shared_->checkpoints && urgency > announced_) {
       announced_ = urgency;

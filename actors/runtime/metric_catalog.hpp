@@ -72,6 +72,7 @@ inline constexpr Histogram memory_targets{"vpa_quality_mem_recommendations_bytes
 inline constexpr Histogram target_changes{"vpa_quality_relative_recommendation_changes", "Relative change of a target in one interval", buckets::relative};
 inline constexpr Counter samples{"plumb_samples_total", "Container samples taken into a VPA's history"};
 inline constexpr Counter ooms{"plumb_oom_kills_total", "OOM kills taken into a VPA's history"};
+inline constexpr Counter rejected_inputs{"plumb_inputs_rejected_total", "Samples, OOM kills and times in a pod's status that cannot be true"};
 inline constexpr Gauge usage_read_at{"plumb_usage_read_timestamp_seconds", "When usage was last read"};
 inline constexpr Gauge status_lag{"plumb_recommendation_lag_seconds", "How long the oldest unwritten target or condition has waited"};
 inline constexpr Counter status_writes{"plumb_status_writes_total", "Writes of a VPA's status"};

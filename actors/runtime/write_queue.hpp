@@ -3,15 +3,20 @@
 #include <array>
 #include <list>
 #include <optional>
+#include <set>
 #include <unordered_map>
 
 #include "actors/runtime/runtime.hpp"
 #include "kube/api/metadata.hpp"
+#include "kube/client/request.hpp"
 
 namespace plumb::actors {
 
 /// VPAs that have something to write, by priority and then by age. A VPA is in it once however
 /// often it is pushed, so a slow server makes the queue merge instead of grow.
+///
+/// A VPA whose write has failed waits in a line of its own, so that it delays no other. Everything
+/// waits only when the server says that the trouble is its own.
 class WriteQueue {
  public:
   enum class Priority : std::uint8_t { urgent, normal, routine };
@@ -21,59 +26,83 @@ class WriteQueue {
   struct Item {
     kube::ObjectKey vpa;
     Uptime since;
+    Priority priority = Priority::normal;
+    /// Of this VPA's writes, in a row.
+    std::int64_t failures = 0;
+    bool is_retry = false;
   };
 
-  /// A VPA that is being written waits until `finish`.
+  /// `window` is how many writes of one line may be in flight.
+  WriteQueue(Runtime& runtime, std::size_t window) : runtime_(&runtime), window_(window) {}
+
+  /// A VPA that is being written waits until that has ended.
   void push(const kube::ObjectKey& vpa, Priority priority, Uptime since);
 
+  bool may_start(Priority priority) const;
   /// The oldest of that priority, which is being written from now on.
-  std::optional<Item> start(Priority priority);
+  Item start(Priority priority);
+  /// The one that has failed least often, if its turn has come.
+  std::optional<Item> start_retry();
+  /// When a pause ends that is holding a write back.
+  Uptime resumes_at() const;
 
-  /// Says whether the VPA has been pushed again meanwhile.
-  bool finish(const kube::ObjectKey& vpa);
+  /// Each write ends with one of these three. This one says whether the VPA has been pushed again.
+  bool finish(const Item& item);
+  void repeat_at_once(const Item& item);
+  void retry_later(const Item& item, const kube::Response& failure);
 
-  bool has_waiting(Priority priority) const { return !waiting_[index(priority)].empty(); }
-  std::size_t in_flight(Priority priority) const { return in_flight_[index(priority)]; }
+  /// The server has stored a write.
+  void note_success(const Item& item);
+  void end_pauses() { server_pause_ = retry_pause_ = {}; }
+
   std::size_t in_flight() const { return in_flight_[0] + in_flight_[1] + in_flight_[2]; }
   bool empty() const { return states_.empty(); }
+  void clear() { *this = {*runtime_, window_}; }
 
-  /// Of those that wait with at least that priority.
+  /// Of those that wait with at least that priority, or for a retry.
   std::optional<Uptime> oldest(Priority least) const;
 
  private:
+  /// After a failure, one write at a time finds out whether the trouble is over.
+  struct Pause {
+    Backoff backoff;
+    Uptime ends;
+
+    /// Writes that fail together count once.
+    void extend(Runtime& runtime, const kube::Response& failure);
+  };
+
+  enum class Stage : std::uint8_t { waiting, writing, failed };
+
   struct State {
+    Stage stage = Stage::waiting;
+    /// Unset while it is being written and has not been pushed again.
     std::optional<Priority> waits_as;
-    std::optional<Priority> writes_as;
     Uptime since;
-    /// Valid if it waits and is not being written.
-    std::list<Item>::iterator place;
+    std::int64_t failures = 0;
+    /// Valid while it is `waiting`.
+    std::list<kube::ObjectKey>::iterator place;
   };
 
   static std::size_t index(Priority priority) { return static_cast<std::size_t>(priority); }
+  Uptime uptime() const { return runtime_->clock.uptime(); }
+  bool lets_through(const Pause& pause, std::size_t in_flight) const;
   void enqueue(const kube::ObjectKey& vpa, State& state);
+  Item begin_write(const kube::ObjectKey& vpa, bool is_retry);
+  State& end_write(const Item& item);
+  State& end_unwritten(const Item& item, Priority priority);
 
+  Runtime* runtime_;
+  std::size_t window_;
   std::unordered_map<kube::ObjectKey, State> states_;
-  std::array<std::list<Item>, priorities.size()> waiting_;
+  std::array<std::list<kube::ObjectKey>, priorities.size()> waiting_;
   std::array<std::size_t, priorities.size()> in_flight_{};
-};
-
-/// How a writer treats a failing server: it pauses, and then one write at a time finds out whether
-/// the server has recovered.
-class WritePause {
- public:
-  Uptime ends() const { return ends_; }
-  std::size_t window(std::size_t usual) const { return backoff_.has_failed() ? 1 : usual; }
-
-  void note_success() { backoff_.reset(); }
-  /// Writes that fail together count once.
-  void note_failure(Runtime& runtime, std::optional<Duration> retry_after) {
-    const auto now = runtime.clock.uptime();
-    if (now >= ends_) ends_ = now + backoff_.next(runtime, retry_after);
-  }
-
- private:
-  Backoff backoff_;
-  Uptime ends_;
+  /// By failures and then by age.
+  std::set<std::tuple<std::int64_t, Uptime, kube::ObjectKey>> failed_;
+  std::multiset<Uptime> failed_ages_;
+  std::size_t retries_in_flight_ = 0;
+  Pause server_pause_;
+  Pause retry_pause_;
 };
 
 }  // namespace plumb::actors

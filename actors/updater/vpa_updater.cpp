@@ -98,17 +98,22 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       record(announce_previous_size(vpa(), *stated));
   }
 
-  sizing::Plan plan(const sizing::Clearance& clearance) {
+  sizing::Plan plan(sizing::Clearance clearance) {
     state().ledger.observe(*view_, now());
     if (reverts_.observe(*view_, now()))
       record(announce_revert(vpa(), reverts_.backoff().paused_until()));
     auto& inventory = *shared_->leader->inventory;
-    return sizing::plan_updates(
+    const auto* const unwatched = inventory.failing_watch();
+    if (unwatched)
+      clearance.all_held = sizing::holds::WatchFailing{Name{unwatched->qualified_plural()}};
+    auto planned = sizing::plan_updates(
         {*view_, state().ledger, state().replacements, reverts_, clearance, settings().rules, now(),
          [&] { return sizing::QuotaAccount{inventory.quotas_in(view_->key().ns)}; },
          [&](const kube::Pod& pod) { return inventory.own_node_of(pod); },
          [&](const sizing::RoomQuery& query) { return inventory.free_room(query); },
          [&] { return inventory.has_node_autoscaler(); }});
+    if (unwatched && !planned.held.empty()) wake_at(uptime() + 2s);
+    return planned;
   }
 
   /// Decides from the present state, whatever has happened.

@@ -21,7 +21,7 @@ using FlagGroupPtr = std::unique_ptr<FlagGroup>;
 
 FlagGroupPtr declare_common_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_recommender_flags(flags::FlagSet& flags, const Command& command);
-FlagGroupPtr declare_history_flags(flags::FlagSet& flags);
+FlagGroupPtr declare_history_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_updater_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_webhook_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_election_flags(flags::FlagSet& flags, const Command& command);

@@ -7,7 +7,7 @@ namespace {
 
 class HistoryFlags final : public FlagGroup {
  public:
-  explicit HistoryFlags(flags::FlagSet& flags) {
+  HistoryFlags(flags::FlagSet& flags, const Command& command) {
     flags.group("History");
     flags.add("storage", storage_,
               "Where history comes from: checkpoint, which is also saved to, or prometheus");
@@ -22,8 +22,14 @@ class HistoryFlags final : public FlagGroup {
         .at_least(0);
     flags
         .add("checkpoints-gc-interval", checkpoints_.sweep_interval,
-             "The checkpoints of a deleted VPA go within this time")
+             "The checkpoints of a deleted VPA go within this time after --checkpoints-retention")
         .at_least(10ms)
+        .at_most(longest_flag_duration);
+    if (command.is_all_in_one()) checkpoints_.orphans_kept_for = 24h;
+    flags
+        .add("checkpoints-retention", checkpoints_.orphans_kept_for,
+             "How long a workload's checkpoints are kept for a new VPA, once no VPA writes them")
+        .at_least(0s)
         .at_most(longest_flag_duration);
     flags
         .add("shutdown-save-timeout", shutdown_save_time_,
@@ -151,8 +157,8 @@ class HistoryFlags final : public FlagGroup {
 
 }  // namespace
 
-FlagGroupPtr declare_history_flags(flags::FlagSet& flags) {
-  return std::make_unique<HistoryFlags>(flags);
+FlagGroupPtr declare_history_flags(flags::FlagSet& flags, const Command& command) {
+  return std::make_unique<HistoryFlags>(flags, command);
 }
 
 }  // namespace plumb

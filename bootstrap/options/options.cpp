@@ -10,7 +10,7 @@ std::vector<FlagGroupPtr> declare_flags(flags::FlagSet& flags, const Command& co
   groups.push_back(declare_common_flags(flags, command));
   if (command.recommends) {
     groups.push_back(declare_recommender_flags(flags, command));
-    groups.push_back(declare_history_flags(flags));
+    groups.push_back(declare_history_flags(flags, command));
   }
   if (command.updates) groups.push_back(declare_updater_flags(flags, command));
   if (command.admits) groups.push_back(declare_webhook_flags(flags, command));

@@ -140,6 +140,7 @@ class RecommenderFlags final : public FlagGroup {
   void declare_safeguards(flags::FlagSet& flags, const Command& command) {
     auto& rules = settings_.rules;
     rules.caps_to_nodes = command.is_all_in_one();
+    rules.history.young_pods_only_raise = command.is_all_in_one();
     if (command.is_all_in_one()) rules.oom_floor_lasts = 24h * 8;
     flags.group("Safeguards");
     flags

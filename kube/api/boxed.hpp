@@ -21,6 +21,7 @@ class Boxed {
   explicit operator bool() const { return value_ != nullptr; }
   T* operator->() { return value_.get(); }
   const T* operator->() const { return value_.get(); }
+  T& operator*() { return *value_; }
   const T& operator*() const { return *value_; }
 
   bool operator==(const Boxed& other) const {

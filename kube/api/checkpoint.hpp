@@ -55,7 +55,10 @@ struct PeakWindow {
   bool is_open = false;
   /// Of the one at `last_oom`.
   OomCause oom_cause = OomCause::kill;
+  /// When the pod started, while it is too young to lower a target. Otherwise the epoch.
+  Time young_since;
 
+  bool is_young() const { return young_since != Time{}; }
   Amount peak() const { return std::max(usage_peak, oom_peak); }
 
   bool operator==(const PeakWindow&) const = default;
@@ -135,6 +138,12 @@ struct SavedHistory {
   Boxed<OomStreak> oom_streak;
   /// Only under the adaptive estimator, and absent too if another program wrote last.
   Boxed<AdaptiveState> adaptive;
+  /// The end of the last gap that was so long that confidence starts again; otherwise the epoch.
+  /// It travels in the annotation of the open windows, and so does `target`.
+  Time resumed;
+  /// The workload whose usage this is. Absent if another program, or an earlier release, wrote
+  /// last.
+  std::optional<ObjectRef> target;
 
   bool operator==(const SavedHistory&) const = default;
 };
@@ -144,9 +153,16 @@ struct Checkpoint {
   Name vpa;
   Name container;
   SavedHistory history;
-  /// Why the history could not be read. It is then empty.
+  /// Why the history could not be read, or only in part. Such a checkpoint is never written to.
   Name defect;
   bool has_annotations = false;
+  /// No release could read its open windows, so the next save replaces them.
+  bool has_damaged_annotation = false;
+
+  /// One that does not say whose history it has is taken to have that of its VPA's target.
+  bool is_about(const std::optional<ObjectRef>& target) const {
+    return !history.target || history.target == target;
+  }
 };
 
 using CheckpointPtr = std::shared_ptr<const Checkpoint>;
@@ -157,6 +173,9 @@ Checkpoint decode_checkpoint(const Json& object);
 /// `VPA-CONTAINER`, as upstream has it. A name that would be invalid, or that another VPA and
 /// container have taken, is shortened and made unique by a hash.
 ObjectKey checkpoint_key(const ObjectKey& vpa, const Name& container, bool is_taken);
+
+/// A copy that belongs to no VPA, under a name that only this version of `checkpoint` gives.
+Checkpoint copy_without_vpa(const Checkpoint& checkpoint);
 
 /// The whole object, to create it.
 std::string encode_checkpoint(const Checkpoint& checkpoint);

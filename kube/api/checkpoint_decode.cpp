@@ -39,7 +39,11 @@ Time decode_unix_time(const Json& json) {
   return Time{std::chrono::seconds{decode_up_to(json, 7'000'000'000)}};
 }
 
-Amount decode_peak(const Json& json) { return {decode_up_to(json, 1'000'000'000'000'000)}; }
+/// A virtual node may claim to have any amount.
+Amount decode_peak(const Json& json) {
+  constexpr std::int64_t largest = 1'000'000'000'000'000;
+  return {std::min(decode_up_to(json, std::numeric_limits<std::int64_t>::max()), largest)};
+}
 
 /// The first `N` cells of a row, of which it must have `least`. Later ones are left for later
 /// releases.
@@ -60,7 +64,8 @@ OomCause decode_cause(const Json& cell) {
 }
 
 PeakWindow decode_named_window(const Json& row) {
-  const auto [pod, end, last_sample, last_oom, usage_peak, oom_peak, cause] = cells_of<7>(row, 6);
+  const auto [pod, end, last_sample, last_oom, usage_peak, oom_peak, cause, young_since] =
+      cells_of<8>(row, 6);
   const auto id = parse_integer<std::uint64_t>(pod.text(), 16);
   if (!id) row.reject("a pod is not hexadecimal");
   return {PodId{*id},
@@ -70,12 +75,13 @@ PeakWindow decode_named_window(const Json& row) {
           decode_peak(usage_peak),
           decode_peak(oom_peak),
           usage_peak.exists(),
-          decode_cause(cause)};
+          decode_cause(cause),
+          decode_unix_time(young_since)};
 }
 
 std::optional<OpenWindows> decode_open_windows(const Json& json, const SavedHistory& history) {
   // Upstream keeps the annotation when it writes the status, having counted those days its own way.
-  if (json["version"].integer() != 1 || json["lastUpdateTime"].time() != history.saved_at ||
+  if (json["lastUpdateTime"].time() != history.saved_at ||
       json["totalSamplesCount"].integer() != history.sample_count) {
     return std::nullopt;
   }
@@ -114,26 +120,57 @@ Boxed<OomStreak> decode_oom_streak(const Json& row) {
                          static_cast<std::uint32_t>(settings.integer().value_or(0))}};
 }
 
-SavedHistory decode_history(const Json& status, std::string_view annotation) {
+SavedHistory decode_history(const Json& status) {
+  if (status.fields().size() == 0) return {};
   if (const auto version = status["version"].text(); version != "v3") {
     throw DecodeError{fmt::format("its version is {:?}, not \"v3\"", version)};
   }
-  SavedHistory history{
-      .saved_at = status["lastUpdateTime"].time(),
-      .first_sample = status["firstSampleStart"].time(),
-      .last_sample = status["lastSampleStart"].time(),
-      .sample_count = decode_up_to(status["totalSamplesCount"], std::int64_t{1} << 60),
-      .histograms = {decode_histogram(status["cpuHistogram"]),
-                     decode_histogram(status["memoryHistogram"])}};
-  if (annotation.empty()) return history;
-  // A damaged annotation costs what it holds, not the days that are closed.
-  static_cast<void>(read_json(annotation, [&](const Json& json) {
-    history.open_windows = decode_open_windows(json, history);
-    if (!history.open_windows) return;
-    history.safeguards = decode_safeguards(json);
-    history.oom_streak = decode_oom_streak(json["oomRaises"]);
-  }));
-  return history;
+  return {.saved_at = status["lastUpdateTime"].time(),
+          .first_sample = status["firstSampleStart"].time(),
+          .last_sample = status["lastSampleStart"].time(),
+          .sample_count = decode_up_to(status["totalSamplesCount"], std::int64_t{1} << 60),
+          .histograms = {decode_histogram(status["cpuHistogram"]),
+                         decode_histogram(status["memoryHistogram"])}};
+}
+
+void decode_annotation(const Json& json, SavedHistory& history) {
+  history.open_windows = decode_open_windows(json, history);
+  if (!history.open_windows) return;
+  if (const auto target = json["target"]) {
+    const auto [group, kind, name] = cells_of<3>(target);
+    history.target = {group.name(), kind.name(), name.name()};
+  }
+  history.resumed = decode_unix_time(json["resumed"]);
+  history.safeguards = decode_safeguards(json);
+  history.oom_streak = decode_oom_streak(json["oomRaises"]);
+}
+
+/// Whether the annotation is in the format of this release. If not, that is the checkpoint's
+/// defect.
+bool has_known_version(const Json& json, std::string_view annotation, Checkpoint& checkpoint) {
+  const auto version = json["version"].integer();
+  if (!version) json.reject("it has no version");
+  if (version == 1) return true;
+  checkpoint.defect =
+      Name{fmt::format("its annotation {} has the version {}, not 1", annotation, *version)};
+  return false;
+}
+
+/// An annotation that cannot be read costs what it holds, not the days that are closed.
+void decode_annotations(const Json& annotations, Checkpoint& checkpoint) {
+  auto& history = checkpoint.history;
+  if (const auto text = annotations[open_windows_annotation].text(); !text.empty()) {
+    checkpoint.has_damaged_annotation = !read_json(text, [&](const Json& json) {
+      if (has_known_version(json, open_windows_annotation, checkpoint))
+        decode_annotation(json, history);
+    });
+  }
+  if (const auto text = annotations[adaptive_annotation].text(); !text.empty()) {
+    history.adaptive = decode_adaptive(text, history);
+    if (history.adaptive) return;
+    static_cast<void>(read_json(
+        text, [&](const Json& json) { has_known_version(json, adaptive_annotation, checkpoint); }));
+  }
 }
 
 }  // namespace
@@ -145,10 +182,8 @@ Checkpoint decode_checkpoint(const Json& object) {
                         .container = object["spec"]["containerName"].name(),
                         .has_annotations = annotations.exists()};
   try {
-    checkpoint.history =
-        decode_history(object["status"], annotations[open_windows_annotation].text());
-    checkpoint.history.adaptive =
-        decode_adaptive(annotations[adaptive_annotation].text(), checkpoint.history);
+    checkpoint.history = decode_history(object["status"]);
+    decode_annotations(annotations, checkpoint);
   } catch (const DecodeError& error) {
     checkpoint.defect = Name{error.what()};
   }

@@ -66,10 +66,18 @@ std::string encode_open_windows(const SavedHistory& history) {
          window.is_open ? nlohmann::json(window.usage_peak.value) : nlohmann::json(),
          window.oom_peak.value}));
     append_cause(window.oom_cause, json["named"].back());
+    constexpr std::size_t young_since_cell = 7;
+    if (window.is_young())
+      json["named"].back()[young_since_cell] = unix_seconds(window.young_since);
   }
   for (const auto& [end, peak, count] : windows.pooled) {
     json["pooled"].push_back(nlohmann::json::array({unix_seconds(end), peak.value, count}));
   }
+  if (const auto& target = history.target) {
+    json["target"] =
+        nlohmann::json::array({target->group.view(), target->kind.view(), target->name.view()});
+  }
+  if (history.resumed != Time{}) json["resumed"] = unix_seconds(history.resumed);
   encode_safeguards(history.safeguards, json);
   if (const auto& streak = history.oom_streak) {
     json["oomRaises"] = nlohmann::json::array(
@@ -86,6 +94,20 @@ ObjectKey checkpoint_key(const ObjectKey& vpa, const Name& container, bool is_ta
   if (!is_taken && usual.size() <= longest_name) return {vpa.ns, Name{usual}};
   const auto hash = stable_hash(fmt::format("{}/{}", vpa.name, container));
   return {vpa.ns, name_with_suffix(usual, fmt::format("-{:016x}", hash))};
+}
+
+Checkpoint copy_without_vpa(const Checkpoint& checkpoint) {
+  const auto& meta = checkpoint.meta;
+  const auto hash = stable_hash(fmt::format("{}/{}", meta.uid, meta.version));
+  Checkpoint copy{.meta = {.key = {meta.key.ns, name_with_suffix(meta.key.name.view(),
+                                                                 fmt::format("-{:016x}", hash))}},
+                  .container = checkpoint.container,
+                  .history = checkpoint.history};
+  // The target is written with the open windows.
+  auto& history = copy.history;
+  if (!history.open_windows)
+    history.open_windows = {.ooms_counted_until = history.saved_at.value_or(Time{})};
+  return copy;
 }
 
 std::string encode_checkpoint(const Checkpoint& checkpoint) {

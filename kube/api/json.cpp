@@ -1,8 +1,12 @@
 #include "kube/api/json.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <memory>
 #include <vector>
+
+#include "kube/api/json_rewrite.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -80,7 +84,11 @@ bool Json::flag() const { return exists_ && as<bool>("true or false"); }
 
 std::optional<std::int64_t> Json::integer() const {
   if (!exists_) return std::nullopt;
-  return as<std::int64_t>("an integer");
+  if (element_.is_int64()) return as<std::int64_t>("an integer");
+  // JSON does not tell 10000 from 1e4.
+  const auto real = as<double>("an integer");
+  if (real != std::trunc(real) || std::abs(real) >= 0x1p63) reject("expected an integer");
+  return static_cast<std::int64_t>(real);
 }
 
 std::optional<double> Json::number() const {
@@ -149,10 +157,17 @@ std::optional<ObjectRef> Json::controller() const {
   return std::nullopt;
 }
 
-Result<> read_json(std::string_view text, const std::function<void(const Json&)>& read) {
+Result<> read_json(std::string_view text, const std::function<void(const Json&)>& read,
+                   TooDeep too_deep) {
   const BorrowedParser parser;
   dom::element root;
-  const auto error = parser->parse(text.data(), text.size()).get(root);
+  auto error = parser->parse(text.data(), text.size()).get(root);
+  const bool cuts = too_deep == TooDeep::read_as_null;
+  if (error == simdjson::NUMBER_ERROR || (error == simdjson::DEPTH_ERROR && cuts)) {
+    const auto deepest = cuts ? deepest_json - 1 : std::numeric_limits<std::size_t>::max();
+    const auto rewritten = within_parser_limits(text, deepest);
+    error = parser->parse(rewritten.data(), rewritten.size()).get(root);
+  }
   if (error == simdjson::DEPTH_ERROR) return fail("JSON is nested over {} deep", deepest_json);
   if (error != simdjson::SUCCESS) return fail("not JSON: {}", simdjson::error_message(error));
   try {

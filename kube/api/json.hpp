@@ -104,18 +104,26 @@ class Json::Children {
   std::size_t size_ = 0;
 };
 
-/// Documents nested deeper than this are refused.
 inline constexpr std::size_t deepest_json = 256;
+
+/// What becomes of a document that is nested deeper than that.
+enum class TooDeep : std::uint8_t {
+  refuse,
+  /// For an object that the API server has stored. No field that Plumb reads lies that deep.
+  read_as_null,
+};
 
 /// Parses `text` and hands its root to `read`. Bad syntax and `DecodeError` become the result.
 /// Calls may nest, as when an annotation holds JSON of its own.
-Result<> read_json(std::string_view text, const std::function<void(const Json&)>& read);
+Result<> read_json(std::string_view text, const std::function<void(const Json&)>& read,
+                   TooDeep too_deep = TooDeep::refuse);
 
 /// `decode(text, decode_pod)` gives a `Result<Pod>`.
 template <class Decoder, class T = std::invoke_result_t<Decoder, const Json&>>
-Result<T> decode(std::string_view text, const Decoder& decoder) {
+Result<T> decode(std::string_view text, const Decoder& decoder,
+                 TooDeep too_deep = TooDeep::refuse) {
   std::optional<T> value;
-  auto outcome = read_json(text, [&](const Json& root) { value.emplace(decoder(root)); });
+  auto outcome = read_json(text, [&](const Json& root) { value.emplace(decoder(root)); }, too_deep);
   if (!outcome) return fail(std::move(outcome.error()));
   return std::move(*value);
 }

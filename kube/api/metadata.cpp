@@ -10,7 +10,8 @@ ObjectRef ObjectRef::from(std::string_view api_version, std::string_view kind,
                           std::string_view name) {
   const auto slash = api_version.find('/');
   auto group = slash == std::string_view::npos ? "" : api_version.substr(0, slash);
-  if (group.empty() || group == "extensions" || group == "apps" || group == "batch") {
+  // A custom kind's group has a dot, and Kubernetes keeps k8s.io for itself.
+  if (group.find('.') == std::string_view::npos || group.ends_with(".k8s.io")) {
     for (const auto* builtin : kinds::workloads) {
       if (builtin->name == kind) group = builtin->group;
     }

@@ -25,8 +25,8 @@ struct ObjectRef {
   Name kind;
   Name name;
 
-  /// Ignores the version. A built-in workload kind under the core or a retired group, such as a
-  /// Deployment in `v1` or `extensions/v1beta1`, gets its real group.
+  /// Ignores the version. A built-in workload kind under a retired or misspelt group, such as a
+  /// Deployment in `extensions/v1beta1` or `app/v1`, gets its real group.
   static ObjectRef from(std::string_view api_version, std::string_view kind, std::string_view name);
 
   auto operator<=>(const ObjectRef&) const = default;

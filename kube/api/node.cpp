@@ -45,11 +45,13 @@ Taint decode_taint(const Json& json) {
 
 Node decode_node(const Json& object) {
   const auto allocatable = object["status"]["allocatable"].resource_list();
+  const auto capacity = object["status"]["capacity"].resource_list();
   Node node{.meta = object["metadata"].metadata(),
             .labels = object["metadata"]["labels"].string_map(),
             .allocatable = {amount_in(allocatable, Resource::cpu),
                             amount_in(allocatable, Resource::memory)},
-            .cpu_capacity = amount_in(object["status"]["capacity"].resource_list(), Resource::cpu)};
+            .cpu_capacity = amount_in(capacity, Resource::cpu),
+            .memory_capacity = amount_in(capacity, Resource::memory)};
   for (const auto taint : object["spec"]["taints"].items()) {
     if (taint["effect"].text() != "PreferNoSchedule") node.taints.push_back(decode_taint(taint));
   }

@@ -26,6 +26,7 @@ struct Node {
   std::vector<Taint> taints;
   PerResource<Amount> allocatable;
   Amount cpu_capacity;
+  Amount memory_capacity;
 };
 
 using NodePtr = std::shared_ptr<const Node>;

@@ -49,7 +49,8 @@ Object placeholder(const Kind& kind, const ObjectKey& key) {
 }
 
 Result<Object> parse_object(const Kind& kind, std::string_view text) {
-  return decode(text, [&](const Json& json) { return decode_object(kind, json); });
+  return decode(
+      text, [&](const Json& json) { return decode_object(kind, json); }, TooDeep::read_as_null);
 }
 
 }  // namespace plumb::kube

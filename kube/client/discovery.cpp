@@ -25,21 +25,28 @@ std::string group_version_path(const Name& group, std::string_view version) {
   return fmt::format("{}/{}", group_path(group), url_escape(version));
 }
 
-Result<std::string> parse_plural(std::string_view body, const Name& kind) {
+Result<std::optional<ServedKind>> parse_served_kind(std::string_view body, std::string_view version,
+                                                    const Name& kind) {
   return decode(body, [&](const Json& list) {
+    std::optional<ServedKind> served;
     for (const auto resource : list["resources"].items()) {
       const auto plural = resource["name"].text();
       const bool is_subresource = plural.find('/') != std::string_view::npos;
-      if (kind == resource["kind"].text() && !is_subresource) return std::string{plural};
+      if (!served && kind == resource["kind"].text() && !is_subresource)
+        served = {std::string{version}, std::string{plural}};
     }
-    return std::string{};
+    for (const auto resource : list["resources"].items()) {
+      if (served && resource["name"].text() == served->plural + "/scale") served->has_scale = true;
+    }
+    return served;
   });
 }
 
-std::string scale_path(const Name& ns, const ObjectRef& ref, const ServedKind& served) {
+std::string custom_object_path(const Name& ns, const ObjectRef& ref, const ServedKind& served,
+                               std::string_view subresource) {
   const auto group = url_escape(ref.group.view());
   const auto version = url_escape(served.version);
-  return Kind{group, version, served.plural, ref.kind.view()}.path({ns, ref.name}, "scale");
+  return Kind{group, version, served.plural, ref.kind.view()}.path({ns, ref.name}, subresource);
 }
 
 Result<Scale> parse_scale(std::string_view body) { return decode(body, decode_scale); }

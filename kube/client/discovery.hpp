@@ -13,6 +13,7 @@ namespace plumb::kube {
 struct ServedKind {
   std::string version;
   std::string plural;
+  bool has_scale = false;
 };
 
 /// Lists the versions of a group.
@@ -24,10 +25,12 @@ Result<std::vector<std::string>> parse_group_versions(std::string_view body);
 /// Lists the resources in one version of a group.
 std::string group_version_path(const Name& group, std::string_view version);
 
-/// The plural of `kind`; empty if this version lacks it.
-Result<std::string> parse_plural(std::string_view body, const Name& kind);
+/// Nothing if this version lacks the kind.
+Result<std::optional<ServedKind>> parse_served_kind(std::string_view body, std::string_view version,
+                                                    const Name& kind);
 
-std::string scale_path(const Name& ns, const ObjectRef& ref, const ServedKind& served);
+std::string custom_object_path(const Name& ns, const ObjectRef& ref, const ServedKind& served,
+                               std::string_view subresource = {});
 
 Result<Scale> parse_scale(std::string_view body);
 

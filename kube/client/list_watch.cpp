@@ -54,33 +54,39 @@ class ListWatch::Reader final : public BodySink {
 
  private:
   Result<> on_item(std::string_view text) {
-    const auto read = read_json(text, [this](const Json& object) {
-      keys.push_back(key_of(object));
-      take(object, false);
-    });
+    const auto read = read_json(
+        text,
+        [this](const Json& object) {
+          keys.push_back(key_of(object));
+          take(object, false);
+        },
+        TooDeep::read_as_null);
     if (!read) batch_.unreadable.push_back(read.error());
     return {};
   }
 
   Result<> on_event(std::string_view text) {
-    return read_json(text, [this](const Json& event) {
-      const auto type = event["type"].text();
-      const auto object = event["object"];
-      if (type == "ERROR") {
-        error = {.status = static_cast<int>(object["code"].integer().value_or(500)),
-                 .body = object.dump()};
-        if (const auto wait = object["details"]["retryAfterSeconds"].seconds()) {
-          error->retry_after = *wait;
-        }
-        return;
-      }
-      if (type == "ADDED" || type == "MODIFIED" || type == "DELETED") {
-        take(object, type == "DELETED");
-      } else if (type != "BOOKMARK") {
-        event.reject(fmt::format("a watch event has the unknown type {:?}", type));
-      }
-      last_version = object["metadata"]["resourceVersion"].text();
-    });
+    return read_json(
+        text,
+        [this](const Json& event) {
+          const auto type = event["type"].text();
+          const auto object = event["object"];
+          if (type == "ERROR") {
+            error = {.status = static_cast<int>(object["code"].integer().value_or(500)),
+                     .body = object.dump()};
+            if (const auto wait = object["details"]["retryAfterSeconds"].seconds()) {
+              error->retry_after = *wait;
+            }
+            return;
+          }
+          if (type == "ADDED" || type == "MODIFIED" || type == "DELETED") {
+            take(object, type == "DELETED");
+          } else if (type != "BOOKMARK") {
+            event.reject(fmt::format("a watch event has the unknown type {:?}", type));
+          }
+          last_version = object["metadata"]["resourceVersion"].text();
+        },
+        TooDeep::read_as_null);
   }
 
   static ObjectKey key_of(const Json& object) {

@@ -1,5 +1,7 @@
 #include "sizing/history/container_history.hpp"
 
+#include "sizing/history/future_times.hpp"
+
 namespace plumb::sizing {
 
 ContainerHistory::ContainerHistory(Name name, const kube::SavedHistory& saved)
@@ -8,6 +10,7 @@ ContainerHistory::ContainerHistory(Name name, const kube::SavedHistory& saved)
       memory_(saved),
       first_sample_(saved.first_sample),
       last_sample_(saved.last_sample),
+      resumed_(saved.resumed),
       sample_count_(saved.sample_count) {
   if (saved.adaptive) adaptive_ = Boxed{AdaptiveEstimator{*saved.adaptive}};
 }
@@ -28,10 +31,7 @@ bool ContainerHistory::add(const Sample& sample, const HistoryRules& rules) {
   if (!sample.used.cpu && !sample.used.memory) return false;
   if (!memory_.add(sample, rules)) return false;
   if (adaptive_) adaptive_->add(sample);
-  constexpr int half_lives_to_fade = 8;
-  const auto half_life = std::max(rules.half_life.cpu, rules.half_life.memory);
-  if (last_sample_ && (sample.at - *last_sample_) / half_life >= half_lives_to_fade)
-    resumed_ = sample.at;
+  if (last_sample_) note_gap(*last_sample_, sample.at, rules);
   if (sample.used.cpu) {
     add_cpu(*sample.used.cpu, sample.at, rules);
   } else {
@@ -41,9 +41,13 @@ bool ContainerHistory::add(const Sample& sample, const HistoryRules& rules) {
 }
 
 void ContainerHistory::add_cpu(Amount used, Time at, const HistoryRules& rules) {
-  constexpr double cpu_sample_weight = 0.1;
   cpu_.add(used, cpu_sample_weight, at, rules.half_life.cpu);
   note_samples(at, at, 1);
+}
+
+void ContainerHistory::note_gap(Time from, Time to, const HistoryRules& rules) {
+  const auto half_life = std::max(rules.half_life.cpu, rules.half_life.memory);
+  if ((to - from) / half_life >= half_lives_to_fade) resumed_ = std::max(resumed_, to);
 }
 
 void ContainerHistory::note_samples(Time first, Time last, std::int64_t count) {
@@ -55,9 +59,29 @@ void ContainerHistory::note_samples(Time first, Time last, std::int64_t count) {
 void ContainerHistory::merge(const ContainerHistory& other, const HistoryRules& rules) {
   cpu_.merge(other.cpu_, rules.half_life.cpu);
   memory_.merge(other.memory_, rules);
-  if (other.first_sample_ && other.last_sample_) {
-    note_samples(*other.first_sample_, *other.last_sample_, other.sample_count_);
+  resumed_ = std::max(resumed_, other.resumed_);
+  if (!other.first_sample_ || !other.last_sample_) return;
+  if (first_sample_ && last_sample_) {
+    note_gap(*last_sample_, *other.first_sample_, rules);
+    note_gap(*other.last_sample_, *first_sample_, rules);
   }
+  note_samples(*other.first_sample_, *other.last_sample_, other.sample_count_);
+}
+
+bool ContainerHistory::remove_future_times(const HistoryRules& rules, Time now) {
+  const auto has_future_kill = [&](const kube::PeakWindow& window) {
+    return is_in_future(window.last_oom, now);
+  };
+  if (!is_in_future(last_sample_.value_or(now), now) &&
+      std::ranges::none_of(memory_.windows(), has_future_kill)) {
+    return false;
+  }
+  auto saved = save(now);
+  sizing::remove_future_times(saved, rules, now);
+  const auto containers_in_pod = containers_in_pod_;
+  *this = ContainerHistory{name_, saved};
+  containers_in_pod_ = containers_in_pod;
+  return true;
 }
 
 bool ContainerHistory::has_data(const HistoryRules& rules) const {
@@ -81,7 +105,8 @@ kube::SavedHistory ContainerHistory::save(Time now) const {
           .sample_count = sample_count_,
           .histograms = {cpu_.save(), memory_.closed().save()},
           .open_windows = memory_.open_windows(),
-          .adaptive = adaptive_ ? Boxed{adaptive_->state()} : Boxed<kube::AdaptiveState>{}};
+          .adaptive = adaptive_ ? Boxed{adaptive_->state()} : Boxed<kube::AdaptiveState>{},
+          .resumed = resumed_};
 }
 
 }  // namespace plumb::sizing

@@ -5,6 +5,11 @@
 
 namespace plumb::sizing {
 
+inline constexpr double cpu_sample_weight = 0.1;
+
+/// After a gap this long, one sample outweighs all before it.
+inline constexpr int half_lives_to_fade = 8;
+
 /// What the containers of one name have used, over all the pods that a workload has had.
 class ContainerHistory {
  public:
@@ -21,6 +26,9 @@ class ContainerHistory {
 
   /// Adds history that shares no sample with this one.
   void merge(const ContainerHistory& other, const HistoryRules& rules);
+
+  /// Mends it if a sample or a kill in it is dated after `now`, and says whether one was.
+  bool remove_future_times(const HistoryRules& rules, Time now);
 
   MemoryPeaks& memory() { return memory_; }
   const MemoryPeaks& memory() const { return memory_; }
@@ -44,9 +52,14 @@ class ContainerHistory {
   /// How many `interval`s of history there are, taking a sample each `period` as complete.
   double confidence(Duration interval, Duration period = 1min) const;
 
+  /// How many sized containers its latest pod had. Zero if no pod has been seen with it.
+  std::int32_t containers_in_pod() const { return containers_in_pod_; }
+  void set_containers_in_pod(std::int32_t count) { containers_in_pod_ = count; }
+
   kube::SavedHistory save(Time now) const;
 
  private:
+  void note_gap(Time from, Time to, const HistoryRules& rules);
   void note_samples(Time first, Time last, std::int64_t count);
 
   Name name_;
@@ -55,9 +68,10 @@ class ContainerHistory {
   Boxed<AdaptiveEstimator> adaptive_;
   std::optional<Time> first_sample_;
   std::optional<Time> last_sample_;
-  /// The end of a gap so long that one sample outweighed all before it. It is not saved.
+  /// The end of a gap so long that one sample outweighed all before it.
   Time resumed_;
   std::int64_t sample_count_ = 0;
+  std::int32_t containers_in_pod_ = 0;
 };
 
 }  // namespace plumb::sizing

@@ -26,6 +26,29 @@ void add_to_group(PooledWindows& group, const PooledWindows& more) {
   group.end += (more.end - group.end) / group.count * more.count;
 }
 
+/// Samples from before the pod's start, as when the past is played back, show that it is older.
+void note_age(PeakWindow& window, Time pod_started, Time at, const HistoryRules& rules) {
+  if (window.end == Time{}) window.young_since = std::min(pod_started, at);
+  if (at - window.young_since >= rules.pods_are_young_for()) window.young_since = {};
+}
+
+/// A pod that has gone early might have used more later. So a peak below the established one
+/// counts only for the time in which it was seen.
+double weight_on_leaving(const PeakWindow& window, Amount established, const HistoryRules& rules) {
+  const auto bucket_end =
+      bucket_start(Resource::memory, bucket_of(Resource::memory, window.peak()) + 1);
+  if (!window.is_young() || !rules.young_pods_only_raise || rules.pods_run_to_completion ||
+      bucket_end >= established) {
+    return 1;
+  }
+  const auto seen_for = std::max<Duration>(window.last_sample - window.young_since, 1min);
+  return std::min(1.0, to_seconds(seen_for) / to_seconds(rules.pods_are_young_for()));
+}
+
+bool is_lower(const Histogram& a, const Histogram& b, const HistoryRules& rules) {
+  return a.percentile(rules.memory_percentile) < b.percentile(rules.memory_percentile);
+}
+
 }  // namespace
 
 MemoryPeaks::MemoryPeaks(const kube::SavedHistory& saved)
@@ -51,7 +74,7 @@ PeakWindow& MemoryPeaks::window_of(PodId pod) {
 
 /// Which pod had which window is not known, so each takes the lowest that fits what it uses now.
 void MemoryPeaks::resume_from_pool(PeakWindow& window, Amount seen) {
-  if (pool_.empty()) return;
+  if (pool_.empty() || window.is_young()) return;
   auto group = std::ranges::lower_bound(pool_, seen, {}, &PooledWindows::peak);
   if (group == pool_.end()) --group;
   window.end = group->end;
@@ -74,9 +97,9 @@ void MemoryPeaks::record(PeakWindow& window, Time at, Amount amount, Amount Peak
   closed_.advance_to(window.end, rules.half_life.memory);
 }
 
-void MemoryPeaks::close(PeakWindow& window, const HistoryRules& rules) {
+void MemoryPeaks::close(PeakWindow& window, const HistoryRules& rules, double weight) {
   if (!std::exchange(window.is_open, false)) return;
-  closed_.add(window.peak(), 1, window.end, rules.half_life.memory);
+  closed_.add(window.peak(), weight, window.end, rules.half_life.memory);
   window.usage_peak = window.oom_peak = {};
 }
 
@@ -84,6 +107,7 @@ bool MemoryPeaks::add(const Sample& sample, const HistoryRules& rules) {
   auto& window = window_of(sample.pod);
   if (sample.at <= window.last_sample) return false;
   window.last_sample = sample.at;
+  note_age(window, sample.pod_started, sample.at, rules);
   if (sample.used.memory) {
     const auto used = std::min(*sample.used.memory, largest_estimate);
     record(window, sample.at, used, &PeakWindow::usage_peak, rules);
@@ -113,15 +137,19 @@ void MemoryPeaks::add(const Oom& oom, Amount peak, const HistoryRules& rules) {
   auto& window = window_of(oom.pod);
   window.last_oom = oom.at;
   window.oom_cause = oom.cause;
+  note_age(window, oom.pod_started, oom.at, rules);
   record(window, oom.at, peak, &PeakWindow::oom_peak, rules);
 }
 
 bool MemoryPeaks::retain(const std::function<bool(const PeakWindow&)>& is_present,
                          const HistoryRules& rules) {
+  if (std::ranges::all_of(windows_, is_present)) return false;
+  const auto established = without_young_pods(rules).percentile(rules.memory_percentile);
   for (auto& window : windows_) {
-    if (!is_present(window)) close(window, rules);
+    if (!is_present(window)) close(window, rules, weight_on_leaving(window, established, rules));
   }
-  return std::erase_if(windows_, std::not_fn(is_present)) > 0;
+  std::erase_if(windows_, std::not_fn(is_present));
+  return true;
 }
 
 void MemoryPeaks::raise(const PeakWindow& theirs, const HistoryRules& rules) {
@@ -129,6 +157,7 @@ void MemoryPeaks::raise(const PeakWindow& theirs, const HistoryRules& rules) {
   if (theirs.last_oom > ours.last_oom) ours.oom_cause = theirs.oom_cause;
   ours.last_oom = std::max(ours.last_oom, theirs.last_oom);
   if (!theirs.is_open) return;
+  if (ours.end == Time{}) ours.young_since = theirs.young_since;
   if (ours.end == Time{}) resume_from_pool(ours, theirs.peak());
   if (ours.end == Time{}) ours.end = theirs.end;
   const auto at = std::min(std::max(theirs.last_sample, theirs.last_oom), theirs.end - 1ns);
@@ -157,13 +186,35 @@ void MemoryPeaks::merge(const MemoryPeaks& other, const HistoryRules& rules) {
   }
 }
 
-Histogram MemoryPeaks::histogram(const HistoryRules& rules) const {
-  auto all = closed_;
+Histogram MemoryPeaks::without_young_pods(const HistoryRules& rules) const {
+  auto established = closed_;
   for (const auto& window : windows_) {
-    if (window.is_open) all.add(window.peak(), 1, window.end, rules.half_life.memory);
+    if (window.is_open && !window.is_young())
+      established.add(window.peak(), 1, window.end, rules.half_life.memory);
   }
-  add_pool(all, pool_, rules.half_life.memory);
-  return all;
+  add_pool(established, pool_, rules.half_life.memory);
+  return established;
+}
+
+Histogram MemoryPeaks::with_young_pods(Histogram established, const HistoryRules& rules) const {
+  for (const auto& window : windows_) {
+    if (window.is_open && window.is_young())
+      established.add(window.peak(), 1, window.end, rules.half_life.memory);
+  }
+  return established;
+}
+
+Histogram MemoryPeaks::histogram(const HistoryRules& rules) const {
+  auto established = without_young_pods(rules);
+  if (std::ranges::none_of(windows_, &PeakWindow::is_young)) return established;
+  auto all = with_young_pods(established, rules);
+  return rules.young_pods_only_raise && is_lower(all, established, rules) ? established : all;
+}
+
+bool MemoryPeaks::leaves_out_young_pods(const HistoryRules& rules) const {
+  const auto established = without_young_pods(rules);
+  return rules.young_pods_only_raise &&
+         is_lower(with_young_pods(established, rules), established, rules);
 }
 
 kube::OpenWindows MemoryPeaks::open_windows() const {
@@ -179,7 +230,8 @@ kube::OpenWindows MemoryPeaks::open_windows() const {
     for (; saved.named.size() > most_named_windows; saved.named.pop_back()) {
       const auto& window = saved.named.back();
       saved.ooms_counted_until = std::max(saved.ooms_counted_until, window.last_oom);
-      if (!window.is_open) continue;
+      // In the pool it would pass for an old pod's. The pod's next sample brings it back.
+      if (!window.is_open || window.is_young()) continue;
       add_to_group(groups[bucket_of(Resource::memory, window.peak())],
                    {window.end, window.peak(), 1});
     }

@@ -41,8 +41,10 @@ class MemoryPeaks {
   void raise_to(const MemoryPeaks& other, const std::function<bool(PodId)>& is_present,
                 const HistoryRules& rules);
 
-  /// Every peak, open windows included.
+  /// Every peak, open windows included. Those of young pods are left out if they would lower the
+  /// target.
   Histogram histogram(const HistoryRules& rules) const;
+  bool leaves_out_young_pods(const HistoryRules& rules) const;
 
   const Histogram& closed() const { return closed_; }
   const std::vector<kube::PeakWindow>& windows() const { return windows_; }
@@ -50,10 +52,12 @@ class MemoryPeaks {
 
  private:
   kube::PeakWindow& window_of(PodId pod);
+  Histogram without_young_pods(const HistoryRules& rules) const;
+  Histogram with_young_pods(Histogram established, const HistoryRules& rules) const;
   void resume_from_pool(kube::PeakWindow& window, Amount seen);
   void record(kube::PeakWindow& window, Time at, Amount amount, Amount kube::PeakWindow::* peak,
               const HistoryRules& rules);
-  void close(kube::PeakWindow& window, const HistoryRules& rules);
+  void close(kube::PeakWindow& window, const HistoryRules& rules, double weight = 1);
   void close_pool(const HistoryRules& rules);
   void raise(const kube::PeakWindow& theirs, const HistoryRules& rules);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sizing/history/future_times.hpp"
 #include "sizing/status.hpp"
 
 namespace plumb::sizing {
@@ -43,6 +44,10 @@ void OomRaises::resume(const VpaView& view) {
 
 void OomRaises::observe(const VpaView& view, Time now) {
   if (streaks_.empty()) return;
+  for (auto& [container, streak] : streaks_) {
+    if (is_in_future(streak.last_raise, now))
+      streak.last_raise = std::chrono::floor<std::chrono::seconds>(now);
+  }
   std::optional<Time> last_success;
   view.for_each_pod(
       [&](const kube::Pod& pod) { last_success = std::max(last_success, pod.succeeded_at); });

@@ -53,9 +53,23 @@ void note_bumps(const MemoryPeaks& peaks, const Trail& trail) {
   }
 }
 
-std::ptrdiff_t count_sized(const WorkloadHistory& history, const kube::Vpa& vpa) {
-  return std::ranges::count_if(history, [&](const ContainerHistory& container) {
-    return !vpa.spec.policy_for(container.name()).off;
+void note_young_pods(const MemoryPeaks& peaks, const HistoryRules& rules, const Trail& trail) {
+  if (!peaks.leaves_out_young_pods(rules)) return;
+  trail.add("youngPods",
+            fmt::format("pods that have run for less than {} are left out, because they would "
+                        "lower the target",
+                        kube::format_duration(rules.pods_are_young_for())));
+}
+
+/// How many containers share the pod's minimum with `own`. With no pod to tell, one that fell
+/// silent earlier is taken to have been removed or renamed.
+std::ptrdiff_t count_sized(const ContainerHistory& own, const WorkloadHistory& history,
+                           const kube::Vpa& vpa) {
+  if (own.containers_in_pod() > 0) return own.containers_in_pod();
+  const auto last = own.last_sample().value_or(Time{});
+  return std::ranges::count_if(history, [&](const ContainerHistory& other) {
+    return !vpa.spec.policy_for(other.name()).off &&
+           last - other.last_sample().value_or(last) < 5min;
   });
 }
 
@@ -125,7 +139,8 @@ std::optional<kube::ContainerRecommendation> recommend_container(const Container
   const auto& policy = vpa.spec.policy_for(name);
   if (policy.off) return std::nullopt;
   const auto* const published = kube::find(vpa.recommendation(), name);
-  const auto memory = history.memory().histogram(rules.history_for(vpa.spec, name));
+  const auto history_rules = rules.history_for(vpa.spec, name);
+  const auto memory = history.memory().histogram(history_rules);
   const PerResource<const Histogram*> usage{&history.cpu(), &memory};
   if (usage.cpu->empty() && usage.memory->empty() && !published) return std::nullopt;
 
@@ -134,7 +149,10 @@ std::optional<kube::ContainerRecommendation> recommend_container(const Container
     const auto finisher = finisher_for(resource, name, containers, vpa, rules);
     if (!finisher) continue;
     const Trail trail{derivation, name, resource};
-    if (trail && resource == Resource::memory) note_bumps(history.memory(), trail);
+    if (trail && resource == Resource::memory) {
+      note_bumps(history.memory(), trail);
+      note_young_pods(history.memory(), history_rules, trail);
+    }
     if (!usage[resource]->empty()) {
       finisher->fill(entry, estimate(history, *usage[resource], *finisher, vpa, trail), trail);
     } else if (published) {
@@ -148,10 +166,10 @@ std::optional<kube::ContainerRecommendation> recommend_container(const Container
 
 kube::Recommendation recommend(const WorkloadHistory& history, const kube::Vpa& vpa,
                                const RecommenderRules& rules, Derivation* derivation) {
-  const auto containers = count_sized(history, vpa);
   kube::Recommendation recommendation;
-  recommendation.reserve(static_cast<std::size_t>(containers));
+  recommendation.reserve(static_cast<std::size_t>(std::ranges::distance(history)));
   for (const auto& container : history) {
+    const auto containers = count_sized(container, history, vpa);
     if (auto entry = recommend_container(container, containers, vpa, rules, derivation)) {
       recommendation.push_back(std::move(*entry));
     }
@@ -165,7 +183,7 @@ bool is_warm(const ContainerHistory& history, const RecommenderRules& rules) {
 
 bool settle_adaptive(ContainerHistory& container, const WorkloadHistory& all, const kube::Vpa& vpa,
                      const RecommenderRules& rules) {
-  const auto finisher = [&, containers = count_sized(all, vpa)](Resource resource) {
+  const auto finisher = [&, containers = count_sized(container, all, vpa)](Resource resource) {
     return finisher_for(resource, container.name(), containers, vpa, rules);
   };
   return container.adaptive()->settle({finisher(Resource::cpu), finisher(Resource::memory)},

@@ -13,6 +13,14 @@ struct HistoryRules {
   std::int64_t windows_kept = 8;
   double oom_bump_ratio = 1.2;
   double oom_min_bump_bytes = 100.0 * 1024 * 1024;
+  /// Whether the memory of a pod that has run for less than half a window may not lower the target.
+  bool young_pods_only_raise = false;
+  /// As a Job's do. The peak of such a pod is complete once it has ended, however soon.
+  bool pods_run_to_completion = false;
+  /// The one that the memory target follows.
+  double memory_percentile = 0.9;
+
+  Duration pods_are_young_for() const { return young_pods_only_raise ? memory_window / 2 : 0s; }
 };
 
 enum class Estimator : std::uint8_t { histogram, adaptive };

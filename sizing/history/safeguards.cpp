@@ -135,7 +135,8 @@ void Safeguards::observe(const VpaView& view, const RecommenderRules& rules, Tim
   for (const auto& checkpoint : view.checkpoints) {
     const auto& floor = checkpoint->history.safeguards.oom_floor;
     if (floor && rules.oom_floor_lasts > 0s && !has_expired(*floor))
-      raise_floor(checkpoint->container, *floor);
+      raise_floor(checkpoint->container,
+                  {floor->memory, std::min(floor->since, now), floor->cause});
   }
   if (rules.caps_to_nodes) follow_nodes(view, now);
   if (!Proportion::concerns(*view.vpa)) {

@@ -12,6 +12,8 @@ struct Sample {
   Name container;
   Time at;
   PerResource<std::optional<Amount>> used;
+  /// The epoch if it is not known, and the pod then counts as old.
+  Time pod_started;
 };
 
 /// A container was killed, or its pod evicted, for the memory it used.
@@ -22,6 +24,8 @@ struct Oom {
   /// For an eviction, the `request` is what the container was using.
   kube::MemorySize size;
   kube::OomCause cause = kube::OomCause::kill;
+  /// As in `Sample`.
+  Time pod_started;
 };
 
 /// For a sentence such as `the OOM kill at 12:00`.

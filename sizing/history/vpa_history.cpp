@@ -1,6 +1,7 @@
 #include "sizing/history/vpa_history.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "sizing/adaptive/choice.hpp"
 #include "sizing/history/amounts.hpp"
@@ -9,8 +10,6 @@
 namespace plumb::sizing {
 namespace {
 
-constexpr Duration longest_cache_lag = 15min;
-
 /// The highest peak that gives a memory target of at most `request`.
 Amount highest_peak_within(Amount request, const RecommenderRules& rules) {
   // A target is the end of a bucket plus the margin, rounded down.
@@ -18,18 +17,18 @@ Amount highest_peak_within(Amount request, const RecommenderRules& rules) {
   return times(bucket_start(Resource::memory, bucket), 0.999);
 }
 
-class PodIds {
- public:
-  explicit PodIds(const VpaView& view) {
-    view.for_each_pod([&](const kube::Pod& pod) { ids_.push_back(id_of(pod)); });
-    std::ranges::sort(ids_);
-  }
+/// What a pod's minimum is shared among.
+std::int32_t count_sized(const kube::Pod& pod, const kube::VpaSpec& spec) {
+  return static_cast<std::int32_t>(std::ranges::count_if(pod.containers, [&](const auto& one) {
+    return spec.sizes(one) && !spec.policy_for(one.name).off;
+  }));
+}
 
-  bool operator()(PodId pod) const { return std::ranges::binary_search(ids_, pod); }
-
- private:
-  std::vector<PodId> ids_;
-};
+/// Two readers may both have taken the samples at the seam, which is no reason to lose the rest.
+bool is_mostly_after(const ContainerHistory& history, Time time) {
+  if (!history.first_sample() || !history.last_sample()) return false;
+  return 10 * (time - *history.first_sample()) < *history.last_sample() - time;
+}
 
 }  // namespace
 
@@ -67,50 +66,14 @@ VpaHistory::News VpaHistory::observe(VpaViewPtr view, std::span<const Oom> ooms,
     first_observed_ = now;
     raises_.resume(*view_);
   }
+  last_observed_ = now;
   raises_.observe(*view_, now);
   estimator_ = estimator_for(*view_->vpa, rules_);
   News news;
-  for (const auto& checkpoint : view_->checkpoints) {
-    // The cache may still show a checkpoint that has been deleted since.
-    if (previous && std::ranges::count(previous->checkpoints, checkpoint) > 0) continue;
-    if (absorb(checkpoint) && !checkpoint->defect.empty()) news.rejected.push_back(checkpoint);
-  }
+  follow_checkpoints(previous.get(), news);
   for (const auto& oom : ooms) count(oom, now, news);
   follow_pods(now, news);
   return news;
-}
-
-bool VpaHistory::absorb(const kube::CheckpointPtr& checkpoint) {
-  const auto& name = checkpoint->container;
-  auto& storage = storage_of(name);
-  const auto known = storage.stored;
-  const bool same_object = known && known->meta.uid == checkpoint->meta.uid;
-  if (same_object && checkpoint->meta.generation < known->meta.generation) return false;
-  storage.stored = checkpoint;
-  if (same_object && checkpoint->meta.version == known->meta.version) return false;
-
-  const bool is_newer = !same_object || checkpoint->meta.generation > known->meta.generation;
-  const auto& saved = checkpoint->history;
-  const bool is_ours =
-      std::ranges::count(storage.unconfirmed, Stamp{saved.saved_at, saved.sample_count}) > 0;
-  if (is_newer) storage.unconfirmed.clear();
-  if (!checkpoint->defect.empty()) return is_newer;
-
-  // Two histories that began alike cannot be added up. The longer line of checkpoints is kept, and
-  // the other's open peaks are laid over it.
-  auto& history = containers_[name];
-  ContainerHistory other{name, saved};
-  const bool adopt =
-      is_newer && !is_ours && (!known || saved.sample_count >= known->history.sample_count);
-  if (adopt) {
-    std::swap(history, other);
-    storage.memory_target = memory_target_of(history);
-  }
-  history.memory().raise_to(other.memory(), PodIds{*view_}, rules_for(name));
-  if (auto& adaptive = history_of(name).adaptive()) {
-    adaptive->catch_up(history.memory(), rules_for(name).memory_window);
-  }
-  return is_newer;
 }
 
 /// A kill that may not raise the memory, or that met an unknown size, keeps the size that there is.
@@ -132,10 +95,15 @@ void VpaHistory::follow_pods(Time now, News& news) {
   if (!view_->has_started_pods()) {
     for (const auto& entry : view_->vpa->recommendation()) containers_[entry.container];
   }
+  // During a rollout the newest pod that has a container speaks for it.
+  std::map<Name, std::pair<Time, std::int32_t>> newest;
   view_->for_each_pod([&](const kube::Pod& pod) {
+    const std::pair own{pod.meta.created, count_sized(pod, view_->vpa->spec)};
     for (const auto& container : pod.containers) {
       if (!view_->vpa->spec.sizes(container)) continue;
-      containers_[container.name];
+      auto& latest = newest[container.name];
+      latest = std::max(latest, own);
+      containers_[container.name].set_containers_in_pod(latest.second);
       // A kill from before this replica led is still news, unless its window is long over.
       if (container.oom_kill &&
           now - container.oom_kill->finished < rules_for(container.name).memory_window) {
@@ -164,12 +132,21 @@ bool VpaHistory::add(const Sample& sample) {
   return true;
 }
 
+bool VpaHistory::remove_future_times(Time now) {
+  bool has_removed = false;
+  for (auto& history : containers_) {
+    if (!history.remove_future_times(rules_for(history.name()), now)) continue;
+    mark(history.name(), SaveUrgency::routine);
+    has_removed = true;
+  }
+  return has_removed;
+}
+
 void VpaHistory::inherit(const WorkloadHistory& earlier) {
   for (const auto& history : earlier) {
     const auto& name = history.name();
-    const auto& stored = storage_of(name).stored;
-    const auto saved_until = stored ? stored->history.last_sample : std::nullopt;
-    if (saved_until && saved_until >= history.first_sample()) continue;
+    const auto saved_until = storage_of(name).saved_until;
+    if (saved_until && !is_mostly_after(history, *saved_until)) continue;
     auto& ours = containers_[name];
     // An adaptive estimator that has barely begun does better to start again from the sum.
     if (!is_warm(ours, rules_)) ours.adaptive() = {};
@@ -212,80 +189,11 @@ kube::Recommendation VpaHistory::recommend(Derivation* derivation) {
     }
   }
   auto recommendation = sizing::recommend(containers_, *view_->vpa, rules_, derivation);
-  for (auto& entry : recommendation) keep_unconfirmed_memory(entry, derivation);
+  for (auto& entry : recommendation) {
+    keep_unconfirmed_memory(entry, derivation);
+    keep_higher_if_unreadable(entry, derivation);
+  }
   return recommendation;
-}
-
-/// An earlier leader saved every peak that raised the target. If the status has a higher one than
-/// its checkpoint gives, the cache may be behind. A save finds out, since it would conflict.
-void VpaHistory::keep_unconfirmed_memory(kube::ContainerRecommendation& entry,
-                                         Derivation* derivation) {
-  auto& storage = storage_of(entry.container);
-  const bool was_saved_by_plumb = storage.stored && storage.stored->history.open_windows;
-  if (!was_saved_by_plumb || storage.freshness == Freshness::confirmed) return;
-  // Saves may be forbidden, which must not hold the target up for ever.
-  if (containers_.last_sample() > first_observed_ + longest_cache_lag) return;
-
-  const auto& stated = view_->vpa->recommendation();
-  const auto old =
-      std::ranges::find(stated, entry.container, &kube::ContainerRecommendation::container);
-  if (old == stated.end() || !entry.target.memory ||
-      old->uncapped_target.memory <= entry.uncapped_target.memory)
-    return;
-  if (std::exchange(storage.freshness, Freshness::being_checked) == Freshness::unknown) {
-    mark(entry.container, SaveUrgency::raised_target);
-  }
-  entry.target.memory = old->target.memory;
-  entry.lower_bound.memory = old->lower_bound.memory;
-  entry.upper_bound.memory = old->upper_bound.memory;
-  entry.uncapped_target.memory = old->uncapped_target.memory;
-  if (const Trail trail{derivation, entry.container, Resource::memory}) {
-    trail.add("kept",
-              "the status has a higher target, which is kept until the checkpoint is known to be "
-              "the latest",
-              kube::amount_in(entry.target, Resource::memory));
-  }
-}
-
-SaveUrgency VpaHistory::urgency() const {
-  auto most = SaveUrgency::none;
-  for (const auto& storage : storage_) most = std::max(most, storage.urgency);
-  return most;
-}
-
-std::vector<CheckpointWrite> VpaHistory::take_writes(Time now) {
-  constexpr std::size_t most_unconfirmed = 64;
-  std::vector<CheckpointWrite> writes;
-  for (auto& storage : storage_) {
-    if (std::exchange(storage.urgency, SaveUrgency::none) == SaveUrgency::none) continue;
-    const auto* const history = containers_.find(storage.container);
-    if (!history) {
-      if (storage.stored) writes.push_back({storage.container, std::nullopt, storage.stored});
-      continue;
-    }
-    auto saved = history->save(now);
-    saved.oom_streak = raises_.save(storage.container);
-    if (storage.unconfirmed.size() == most_unconfirmed) {
-      storage.unconfirmed.erase(storage.unconfirmed.begin());
-    }
-    storage.unconfirmed.push_back({saved.saved_at, saved.sample_count});
-    writes.push_back({storage.container, std::move(saved), storage.stored});
-  }
-  std::erase_if(storage_, [&](const Storage& storage) {
-    return !storage.stored && !containers_.find(storage.container);
-  });
-  return writes;
-}
-
-void VpaHistory::save_failed(const Name& container, SaveUrgency urgency) {
-  mark(container, urgency);
-}
-
-kube::CheckpointPtr VpaHistory::note_stored(const Name& container,
-                                            const kube::CheckpointPtr& checkpoint) {
-  storage_of(container).freshness = Freshness::confirmed;
-  if (!checkpoint) storage_of(container).stored = nullptr;
-  return checkpoint && absorb(checkpoint) && !checkpoint->defect.empty() ? checkpoint : nullptr;
 }
 
 }  // namespace plumb::sizing

@@ -20,9 +20,11 @@ struct CheckpointWrite {
   std::optional<kube::SavedHistory> history;
   /// The version that the write is based on; null to create.
   kube::CheckpointPtr stored;
+  /// `stored` has the history of an earlier target, which must be copied first.
+  bool needs_copy = false;
 };
 
-/// One VPA's usage history, kept in step with its pods and with its checkpoints.
+/// The usage history of one VPA and one target, kept in step with its pods and its checkpoints.
 class VpaHistory {
  public:
   /// The memory that an OOM kill was taken to call for.
@@ -33,7 +35,7 @@ class VpaHistory {
 
   struct News {
     std::vector<Bump> bumps;
-    /// Checkpoints that cannot be read, and will be replaced.
+    /// Checkpoints that cannot be read, or only in part.
     std::vector<kube::CheckpointPtr> rejected;
   };
 
@@ -45,6 +47,9 @@ class VpaHistory {
 
   /// False if the sample is a repeat.
   bool add(const Sample& sample);
+
+  /// Call it when a sample has agreed with the clock. Says whether any history was dated later.
+  bool remove_future_times(Time now);
 
   /// Adds usage that was gathered elsewhere, unless a checkpoint covers the same time.
   void inherit(const WorkloadHistory& earlier);
@@ -66,6 +71,9 @@ class VpaHistory {
   /// back if it has been rejected.
   kube::CheckpointPtr note_stored(const Name& container, const kube::CheckpointPtr& checkpoint);
 
+  /// `CheckpointUnreadable`, while some container's history is not being saved for that reason.
+  std::optional<kube::Condition> condition() const;
+
   const VpaView& view() const { return *view_; }
   const WorkloadHistory& containers() const { return containers_; }
   const OomRaises& raises() const { return raises_; }
@@ -86,10 +94,14 @@ class VpaHistory {
     Name container;
     kube::CheckpointPtr stored;
     std::vector<Stamp> unconfirmed;
+    /// The last sample of the checkpoints that have been taken in.
+    std::optional<Time> saved_until;
     /// The memory target when it was last worked out.
     Amount memory_target;
     SaveUrgency urgency = SaveUrgency::none;
     Freshness freshness = Freshness::unknown;
+
+    bool is_unreadable() const { return stored && !stored->defect.empty(); }
   };
 
   Storage& storage_of(const Name& container);
@@ -99,15 +111,20 @@ class VpaHistory {
   HistoryRules rules_for(const Name& container) const;
   Amount memory_target_of(const ContainerHistory& history) const;
 
-  /// True if it is newer than the one known.
-  bool absorb(const kube::CheckpointPtr& checkpoint);
   void count(const Oom& oom, Time now, News& news);
   void follow_pods(Time now, News& news);
+
+  void follow_checkpoints(const VpaView* previous, News& news);
+  /// True if it is newer than the one known. Only the cache can be behind.
+  bool absorb(const kube::CheckpointPtr& checkpoint, bool is_from_cache);
+  void load(const kube::Checkpoint& checkpoint, bool replaces_ours);
   void keep_unconfirmed_memory(kube::ContainerRecommendation& entry, Derivation* derivation);
+  void keep_higher_if_unreadable(kube::ContainerRecommendation& entry, Derivation* derivation);
 
   const RecommenderRules& rules_;
   VpaViewPtr view_;
   Time first_observed_;
+  Time last_observed_;
   WorkloadHistory containers_;
   std::vector<Storage> storage_;
   OomRaises raises_;

@@ -7,6 +7,8 @@
 
 #include "kube/api/object.hpp"
 #include "kube/api/usage.hpp"
+#include "sizing/inventory/changed_targets.hpp"
+#include "sizing/inventory/checkpoint_index.hpp"
 #include "sizing/inventory/node_load.hpp"
 #include "sizing/inventory/owner_tree.hpp"
 #include "sizing/inventory/scope.hpp"
@@ -23,6 +25,9 @@ struct OwnerKey {
 
   auto operator<=>(const OwnerKey&) const = default;
 };
+
+/// How much must be read of a custom owner.
+enum class OwnerNeed : std::uint8_t { nothing, scale, scale_and_controller };
 
 /// One read of the metrics, sorted by whom it concerns.
 struct AttributedUsage {
@@ -68,7 +73,7 @@ class Inventory {
   void set_complete(const kube::Kind& kind, bool is_complete);
 
   void set_server(const kube::ServerFeatures& server);
-  void set_reading(const OwnerKey& target, ScaleReading reading);
+  void set_reading(const OwnerKey& owner, kube::CustomOwner reading);
 
   /// For a dry run: what the VPA's view should carry beside its real status.
   void assume(const kube::ObjectKey& vpa, kube::Recommendation recommendation);
@@ -98,9 +103,13 @@ class Inventory {
   /// Whether Karpenter or the cluster autoscaler is at work.
   bool has_node_autoscaler() const { return autoscaler_status_ || nodes_.has_karpenter_nodes(); }
 
-  /// The VPA's target, if that is a custom controller.
-  std::optional<OwnerKey> custom_target_of(const kube::ObjectKey& vpa) const;
-  bool is_targeted(const OwnerKey& owner) const;
+  /// Null if there is none. Each is valid until the next change.
+  const kube::Pod* find_pod(const kube::ObjectKey& key) const;
+  const kube::Node* find_node(const Name& name) const;
+
+  /// The custom owners that should be read from now on, for as long as `need_of` says so.
+  std::vector<OwnerKey> take_new_custom_owners();
+  OwnerNeed need_of(const OwnerKey& custom_owner) const;
 
   /// The workloads at or below the VPA's target under which unclaimed usage is kept.
   std::vector<OwnerKey> roots_of(const kube::ObjectKey& vpa) const;
@@ -121,8 +130,8 @@ class Inventory {
     Name name;
     ByName<kube::PodPtr> pods;
     ByName<kube::VpaPtr> vpas;
-    ByName<kube::CheckpointPtr> checkpoints;
-    ByName<std::vector<kube::CheckpointPtr>> checkpoints_by_vpa;
+    ChangedTargets changed_targets;
+    CheckpointIndex checkpoints;
     ByName<kube::LimitRangePtr> limit_ranges;
     ByName<kube::QuotaPtr> quotas;
     /// Only while there are quotas.
@@ -148,6 +157,8 @@ class Inventory {
   void set(Namespace& ns, const Name& name, const kube::HpaPtr& hpa);
   void set(Namespace& ns, const Name& name, const kube::NamespacePtr& object);
   void set(Namespace& ns, const kube::ObjectRef& ref, const kube::WorkloadPtr& workload);
+  void replace_vpa(Namespace& ns, const Name& name, const kube::VpaPtr& vpa);
+  void collect_custom_owners(Namespace& ns);
   void note(const Namespace& ns, const kube::PressureEviction& eviction);
 
   void touch_matches(const Namespace& ns, const kube::Pod& pod, std::span<const Oom> ooms = {});
@@ -170,6 +181,7 @@ class Inventory {
   kube::ServerFeatures server_;
   Headcount headcount_;
   Changed changed_;
+  std::vector<OwnerKey> new_custom_owners_;
 };
 
 }  // namespace plumb::sizing

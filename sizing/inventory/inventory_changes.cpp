@@ -36,6 +36,12 @@ std::vector<Oom> new_ooms(const kube::Pod* before, const kube::Pod& after) {
   return ooms;
 }
 
+/// A recommender that has seen the present spec has not left another target's figures in the
+/// status.
+bool has_unseen_spec(const kube::Vpa& vpa) {
+  return vpa.status.observed_generation && vpa.status.observed_generation < vpa.meta.generation;
+}
+
 bool differs_for_sizing(const kube::Workload& a, const kube::Workload& b) {
   return a.controller != b.controller || a.wanted_pods != b.wanted_pods ||
          a.selector != b.selector || a.spare_failures != b.spare_failures ||
@@ -45,7 +51,7 @@ bool differs_for_sizing(const kube::Workload& a, const kube::Workload& b) {
 }  // namespace
 
 bool Inventory::Namespace::empty() const {
-  return pods.empty() && vpas.empty() && checkpoints.empty() && limit_ranges.empty() &&
+  return pods.empty() && vpas.empty() && checkpoints.all().empty() && limit_ranges.empty() &&
          quotas.empty() && hpas.empty() && !paused && tree.owners().empty();
 }
 
@@ -84,7 +90,17 @@ void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
         }
       },
       change.object);
+  collect_custom_owners(ns);
   if (ns.empty()) namespaces_.erase(ns_name);
+}
+
+void Inventory::collect_custom_owners(Namespace& ns) {
+  for (const auto& ref : ns.tree.take_new_custom_owners())
+    new_custom_owners_.push_back({ns.name, ref});
+}
+
+std::vector<OwnerKey> Inventory::take_new_custom_owners() {
+  return std::exchange(new_custom_owners_, {});
 }
 
 void Inventory::set_node(const Name& name, const kube::NodePtr& node) {
@@ -137,7 +153,7 @@ std::vector<kube::Change> Inventory::missing_from(const kube::Kind& kind,
     check_all(kube::kinds::hpa, ns.hpas);
     check_all(kube::kinds::pod, ns.pods);
     check_all(kube::kinds::vpa, ns.vpas);
-    check_all(kube::kinds::checkpoint, ns.checkpoints);
+    check_all(kube::kinds::checkpoint, ns.checkpoints.all());
     check_all(kube::kinds::limit_range, ns.limit_ranges);
     for (const auto& [ref, owner] : ns.tree.owners()) {
       if (owner.workload && owner.workload->kind == &kind) check(owner.workload);
@@ -198,6 +214,20 @@ void Inventory::set(Namespace& ns, const Name& name, kube::VpaPtr vpa) {
     opted_in.spec.sizes_all_sidecars = true;
     vpa = std::make_shared<const kube::Vpa>(std::move(opted_in));
   }
+  const auto old = find_vpa({ns.name, name});
+  const bool is_same_object = old && vpa && old->meta.uid == vpa->meta.uid;
+  const bool leaves_target = old && (!vpa || old->spec.target != vpa->spec.target);
+  if (leaves_target) ns.checkpoints.keep_target_of(*old);
+  if (!is_same_object) ns.changed_targets.erase(name);
+  if (vpa &&
+      (is_same_object ? leaves_target
+                      : has_unseen_spec(*vpa) && ns.checkpoints.shows_earlier_target(*vpa))) {
+    ns.changed_targets.add(*vpa);
+  }
+  replace_vpa(ns, name, vpa ? ns.changed_targets.without_earlier_recommendation(vpa) : nullptr);
+}
+
+void Inventory::replace_vpa(Namespace& ns, const Name& name, const kube::VpaPtr& vpa) {
   const auto old = replace_in(ns.vpas, name, vpa);
   changed_[{ns.name, name}];
   headcount_.follow({ns.name, name}, vpa.get());
@@ -213,20 +243,18 @@ void Inventory::set(Namespace& ns, const Name& name, kube::VpaPtr vpa) {
 }
 
 void Inventory::set(Namespace& ns, const Name& name, const kube::CheckpointPtr& checkpoint) {
-  if (is_repeat(ns.checkpoints, checkpoint)) return;
-  const auto touch = [&](const Name& vpa) {
-    if (ns.vpas.contains(vpa)) changed_[{ns.name, vpa}];
-  };
-  if (const auto old = replace_in(ns.checkpoints, name, checkpoint)) {
-    auto& siblings = ns.checkpoints_by_vpa[old->vpa];
-    std::erase(siblings, old);
-    if (siblings.empty()) ns.checkpoints_by_vpa.erase(old->vpa);
-    touch(old->vpa);
+  if (is_repeat(ns.checkpoints.all(), checkpoint)) return;
+  for (const auto& version : {ns.checkpoints.set(name, checkpoint), checkpoint}) {
+    if (version && ns.vpas.contains(version->vpa)) changed_[{ns.name, version->vpa}];
   }
-  if (checkpoint) {
-    ns.checkpoints_by_vpa[checkpoint->vpa].push_back(checkpoint);
-    touch(checkpoint->vpa);
+  // The target may have been changed before this replica started.
+  const auto vpa = checkpoint ? find_vpa({ns.name, checkpoint->vpa}) : nullptr;
+  if (!vpa || !vpa->status.recommendation || !has_unseen_spec(*vpa) ||
+      checkpoint->is_about(vpa->spec.target)) {
+    return;
   }
+  ns.changed_targets.add(*vpa);
+  replace_vpa(ns, checkpoint->vpa, ns.changed_targets.without_earlier_recommendation(vpa));
 }
 
 void Inventory::set(Namespace& ns, const Name& name, const kube::LimitRangePtr& range) {
@@ -303,17 +331,31 @@ void Inventory::note(const Namespace& ns, const kube::PressureEviction& eviction
   std::vector<Oom> ooms;
   for (const auto& [name, memory] : eviction.offenders) {
     if (!pod.find(name)) continue;
-    ooms.push_back(
-        {id_of(pod), name, eviction.meta.created, {memory}, kube::OomCause::node_pressure});
+    ooms.push_back({id_of(pod),
+                    name,
+                    eviction.meta.created,
+                    {memory},
+                    kube::OomCause::node_pressure,
+                    start_of(pod)});
   }
   if (!ooms.empty()) touch_matches(ns, pod, ooms);
 }
 
-void Inventory::set_reading(const OwnerKey& target, ScaleReading reading) {
-  const auto found = namespaces_.find(target.ns);
+void Inventory::set_reading(const OwnerKey& owner, kube::CustomOwner reading) {
+  const auto found = namespaces_.find(owner.ns);
   if (found == namespaces_.end()) return;
   auto& ns = found->second;
-  if (ns.tree.set_reading(target.ref, std::move(reading))) touch_above(ns, target.ref);
+  const auto* const known = ns.tree.find(owner.ref);
+  if (!known || (known->reading && *known->reading == reading)) return;
+  const auto links = [](const kube::CustomOwner& one) {
+    return std::tie(one.controller, one.unread_because);
+  };
+  // A link concerns the VPAs below it too, and one that cannot be read concerns any custom target.
+  const kube::CustomOwner unread;
+  if (links(known->reading ? *known->reading : unread) != links(reading)) touch_all(ns);
+  ns.tree.set_reading(owner.ref, std::move(reading));
+  touch_above(ns, owner.ref);
+  collect_custom_owners(ns);
 }
 
 }  // namespace plumb::sizing

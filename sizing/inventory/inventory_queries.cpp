@@ -1,22 +1,9 @@
 // What the inventory can be asked.
 
-#include <tuple>
-
 #include "sizing/inventory/inventory.hpp"
 
 namespace plumb::sizing {
 namespace {
-
-/// Upstream's names can collide and Plumb then picks another, so a container may have two.
-std::vector<kube::CheckpointPtr> latest_of_each(std::vector<kube::CheckpointPtr> checkpoints) {
-  std::ranges::sort(checkpoints, std::greater{}, [](const kube::CheckpointPtr& one) {
-    return std::tie(one->container, one->history.saved_at, one->meta.key.name);
-  });
-  const auto older = std::ranges::unique(checkpoints, {}, &kube::Checkpoint::container);
-  checkpoints.erase(older.begin(), older.end());
-  std::erase_if(checkpoints, [](const auto& one) { return one->container.empty(); });
-  return checkpoints;
-}
 
 std::optional<std::int64_t> pods_wanted_by(const OwnerTree::Owner& owner) {
   if (owner.workload) return owner.workload->wanted_pods;
@@ -52,17 +39,40 @@ std::vector<kube::PodPtr> pods_matching(const kube::Selector& selector,
   return matching;
 }
 
-std::string problem_with(const OwnerKey& key, const OwnerTree::Owner& target, bool selects) {
-  const auto& [ns, ref] = key;
-  if (kube::builtin_kind(ref)) {
-    return target.workload ? "" : fmt::format("{} {}/{} does not exist", ref.kind, ns, ref.name);
+/// Of a custom owner that may be the missing link between the target and its pods. Where the target
+/// selects pods, it must be one of theirs.
+std::string unreadable_link(const OwnerTree& tree, const VpaView& view) {
+  std::set<kube::ObjectRef> tops;
+  view.for_each_pod([&](const kube::Pod& pod) {
+    if (pod.controller)
+      tree.climb(*pod.controller, [&](const auto& ref, const auto&) { tops.insert(ref); });
+  });
+  for (const auto& ref : view.groups.empty() ? tree.custom_owners() : tops) {
+    const auto& owner = *tree.find(ref);
+    if (owner.owns_nothing() || !owner.reading || owner.reading->unread_because.empty()) continue;
+    return fmt::format("the owner of {} cannot be read: {}", ref, owner.reading->unread_because);
   }
-  if (!target.owns_nothing() || selects || !target.reading) return "";
-  if (!target.reading->scale) {
-    return fmt::format("{} owns no pods, and its scale cannot be read: {}", ref,
-                       target.reading->failure);
-  }
-  return fmt::format("{} owns no pods, and its scale has no usable selector", ref);
+  return "";
+}
+
+std::string problem_with(const OwnerTree& tree, const VpaView& view, bool acts) {
+  const auto& ref = *view.vpa->spec.target;
+  const auto& target = *tree.find(ref);
+  const auto missing = [&] {
+    return fmt::format("{} {}/{} does not exist", ref.kind, view.key().ns, ref.name);
+  };
+  if (kube::builtin_kind(ref)) return target.workload ? "" : missing();
+  if (!target.owns_nothing() || !target.reading) return "";
+  const auto& reading = *target.reading;
+  if (reading.is_missing) return missing();
+  // Its selector is enough for a recommendation.
+  if (tree.selects(ref) && !acts) return "";
+  if (const auto link = unreadable_link(tree, view); !link.empty())
+    return fmt::format("{} is not known to own any pod, and {}", ref, link);
+  if (tree.selects(ref) && view.pod_count() > 0)
+    return fmt::format("{} selects pods that it does not own, so they are not sized", ref);
+  if (reading.scale || reading.is_read) return "";
+  return fmt::format("{} owns no pods just now, and {}", ref, reading.without_scale);
 }
 
 void add_unclaimed_roots(const Name& ns, const OwnerTree& tree, const Scope& scope,
@@ -103,10 +113,7 @@ VpaViewPtr Inventory::view(const kube::ObjectKey& vpa) const {
   view.limits = ns.limits;
   view.server = server_;
   view.cluster_size = headcount_.size_for(vpa);
-  if (const auto stored = ns.checkpoints_by_vpa.find(vpa.name);
-      stored != ns.checkpoints_by_vpa.end()) {
-    view.checkpoints = latest_of_each(stored->second);
-  }
+  ns.checkpoints.describe(view);
   if (view.vpa->spec.target) {
     describe_target(ns, view);
     describe_surroundings(ns, view);
@@ -141,7 +148,7 @@ void Inventory::describe_target(const Namespace& ns, VpaView& view) const {
   }
   const auto* const selector = ns.tree.selects(ref);
   if (selector) view.groups.push_back({.owner = ref, .pods = pods_matching(*selector, ns.pods)});
-  if (const auto problem = problem_with({ns.name, ref}, target, selector); !problem.empty()) {
+  if (const auto problem = problem_with(ns.tree, view, acts(*view.vpa, gates_)); !problem.empty()) {
     view.problem = Name{"Cannot read targetRef. Reason: " + problem};
   }
 }
@@ -196,16 +203,30 @@ Inventory::Admission Inventory::admission_for(const Name& ns_name,
   return {.unknown_owner = *unknown};
 }
 
-std::optional<OwnerKey> Inventory::custom_target_of(const kube::ObjectKey& vpa) const {
-  const auto found = find_vpa(vpa);
-  if (!found || !found->spec.target || kube::builtin_kind(*found->spec.target)) return std::nullopt;
-  return OwnerKey{vpa.ns, *found->spec.target};
+const kube::Pod* Inventory::find_pod(const kube::ObjectKey& key) const {
+  const auto* const ns = find(key.ns);
+  if (!ns) return nullptr;
+  const auto found = ns->pods.find(key.name);
+  return found == ns->pods.end() ? nullptr : found->second.get();
 }
 
-bool Inventory::is_targeted(const OwnerKey& owner) const {
-  const auto* const ns = find(owner.ns);
-  const auto* const found = ns ? ns->tree.find(owner.ref) : nullptr;
-  return found && !found->vpas.empty();
+const kube::Node* Inventory::find_node(const Name& name) const {
+  const auto found = nodes_.nodes().find(name);
+  return found == nodes_.nodes().end() ? nullptr : found->second.get();
+}
+
+OwnerNeed Inventory::need_of(const OwnerKey& custom_owner) const {
+  const auto* const ns = find(custom_owner.ns);
+  const auto* const owner = ns ? ns->tree.find(custom_owner.ref) : nullptr;
+  if (!owner || !ns->tree.has_custom_target()) return OwnerNeed::nothing;
+  if (owner->vpas.empty() || owner->parent()) return OwnerNeed::scale_and_controller;
+  // Most targets are the top of their chain, and RBAC rarely allows more than their scale.
+  const auto lacks_pods = [&](const kube::ObjectRef& ref) {
+    return ref != custom_owner.ref && ns->tree.find(ref)->owns_nothing();
+  };
+  const bool may_be_a_link =
+      !owner->owns_nothing() && std::ranges::any_of(ns->tree.custom_owners(), lacks_pods);
+  return may_be_a_link ? OwnerNeed::scale_and_controller : OwnerNeed::scale;
 }
 
 std::vector<OwnerKey> Inventory::roots_of(const kube::ObjectKey& vpa) const {
@@ -231,7 +252,8 @@ void Inventory::attribute_pod(std::span<const kube::ContainerUsage> usage, bool 
     if (samples.size() < 16) samples.reserve(samples.size() + usage.size());
     for (const auto& [key, name, at, used] : usage) {
       const auto* const container = pod.find(name);
-      if (container && is_wanted(*container)) samples.push_back({id, name, at, used});
+      if (container && is_wanted(*container))
+        samples.push_back({id, name, at, used, start_of(pod)});
     }
   };
 
@@ -265,9 +287,8 @@ AttributedUsage Inventory::attribute(std::span<const kube::ContainerUsage> usage
 std::vector<kube::CheckpointPtr> Inventory::orphaned_checkpoints() const {
   std::vector<kube::CheckpointPtr> orphans;
   for (const auto& [ns_name, ns] : namespaces_) {
-    for (const auto& [vpa, checkpoints] : ns.checkpoints_by_vpa) {
-      if (!ns.vpas.contains(vpa))
-        orphans.insert(orphans.end(), checkpoints.begin(), checkpoints.end());
+    for (const auto& [name, checkpoint] : ns.checkpoints.all()) {
+      if (!ns.vpas.contains(checkpoint->vpa)) orphans.push_back(checkpoint);
     }
   }
   return orphans;

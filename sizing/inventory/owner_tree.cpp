@@ -37,38 +37,46 @@ void OwnerTree::link(const kube::VpaPtr& vpa) {
   std::ranges::sort(vpas, {}, [](const kube::VpaPtr& one) {
     return std::tie(one->meta.created, one->meta.key.name);
   });
+  if (!kube::builtin_kind(*vpa->spec.target) && custom_targets_++ == 0) new_custom_ = custom_;
   tidy(*vpa->spec.target);
 }
 
 void OwnerTree::unlink(const kube::VpaPtr& vpa) {
   if (!vpa->spec.target) return;
   std::erase(owners_[*vpa->spec.target].vpas, vpa);
+  if (!kube::builtin_kind(*vpa->spec.target)) --custom_targets_;
   tidy(*vpa->spec.target);
 }
 
 void OwnerTree::set_workload(const kube::ObjectRef& ref, kube::WorkloadPtr workload) {
   const auto new_parent = workload ? workload->controller : std::nullopt;
   const auto old = std::exchange(owners_[ref].workload, std::move(workload));
-  const auto old_parent = old ? old->controller : std::nullopt;
-  if (old_parent && old_parent != new_parent) {
-    std::erase(owners_[*old_parent].children, ref);
-    tidy(*old_parent);
-  }
-  if (new_parent && old_parent != new_parent) {
-    owners_[*new_parent].children.push_back(ref);
-    tidy(*new_parent);
-  }
+  move(ref, old ? old->controller : std::nullopt, new_parent);
   tidy(ref);
 }
 
-bool OwnerTree::set_reading(const kube::ObjectRef& ref, ScaleReading reading) {
+void OwnerTree::set_reading(const kube::ObjectRef& ref, kube::CustomOwner reading) {
   const auto found = owners_.find(ref);
-  if (found == owners_.end()) return false;
+  if (found == owners_.end()) return;
   auto& known = found->second.reading;
-  if (known && *known == reading) return false;
-  known = std::make_unique<const ScaleReading>(std::move(reading));
+  const auto new_parent = reading.controller;
+  const auto old =
+      std::exchange(known, std::make_unique<const kube::CustomOwner>(std::move(reading)));
+  move(ref, old ? old->controller : std::nullopt, new_parent);
   tidy(ref);
-  return true;
+}
+
+void OwnerTree::move(const kube::ObjectRef& ref, const std::optional<kube::ObjectRef>& from,
+                     const std::optional<kube::ObjectRef>& to) {
+  if (from == to) return;
+  if (to) {
+    owners_[*to].children.push_back(ref);
+    tidy(*to);
+  }
+  if (from) {
+    std::erase(owners_[*from].children, ref);
+    tidy(*from);
+  }
 }
 
 void OwnerTree::tidy(const kube::ObjectRef& ref) {
@@ -77,10 +85,18 @@ void OwnerTree::tidy(const kube::ObjectRef& ref) {
   auto& owner = found->second;
   if (!owner.pods.empty() || !owner.wants_pods()) owner.late_pod.reset();
   selecting_.erase(ref);
-  if (!owner.owns_nothing() || owner.workload) return;
-  if (owner.vpas.empty()) {
-    owners_.erase(found);
-  } else if (owner.reading && owner.reading->scale) {
+  if (owner.workload) return;
+  if (owner.owns_nothing() && owner.vpas.empty()) {
+    const auto gone = owners_.extract(found);
+    const auto& reading = gone.mapped().reading;
+    custom_.erase(gone.key());
+    new_custom_.erase(gone.key());
+    move(gone.key(), reading ? reading->controller : std::nullopt, std::nullopt);
+    return;
+  }
+  if (!kube::builtin_kind(ref) && custom_.insert(ref).second && has_custom_target())
+    new_custom_.insert(ref);
+  if (owner.owns_nothing() && owner.reading && owner.reading->scale) {
     auto selector = kube::Selector::parse(owner.reading->scale->selector.view());
     if (selector && !selector->empty()) selecting_.emplace(ref, std::move(*selector));
   }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
+#include "kube/api/custom_owner.hpp"
 #include "kube/api/pod.hpp"
 #include "kube/api/selector.hpp"
 #include "kube/api/vpa.hpp"
@@ -19,16 +21,6 @@ struct std::hash<plumb::kube::ObjectRef> {
 
 namespace plumb::sizing {
 
-/// What a custom controller's `scale` said.
-struct ScaleReading {
-  /// The last good answer; a passing failure does not erase it.
-  std::optional<kube::Scale> scale;
-  /// Why there is none.
-  Name failure;
-
-  bool operator==(const ScaleReading&) const = default;
-};
-
 /// Who owns whom in one namespace, and which VPAs aim at each owner.
 ///
 /// This is the one answer to "which VPAs match this pod?" and "which of them controls it?".
@@ -38,7 +30,8 @@ class OwnerTree {
   struct Owner {
     /// Null for a custom kind, and for a built-in one that is not in the cache.
     kube::WorkloadPtr workload;
-    std::unique_ptr<const ScaleReading> reading;
+    /// Only for a custom kind, once it has been read.
+    std::unique_ptr<const kube::CustomOwner> reading;
     std::vector<kube::ObjectRef> children;
     std::vector<kube::PodPtr> pods;
     /// While it wants pods and has none: the last that it had.
@@ -50,7 +43,8 @@ class OwnerTree {
     bool wants_pods() const { return workload && workload->wanted_pods > 0; }
     bool owns_nothing() const { return children.empty() && pods.empty(); }
     const kube::ObjectRef* parent() const {
-      return workload && workload->controller ? &*workload->controller : nullptr;
+      if (workload && workload->controller) return &*workload->controller;
+      return reading && reading->controller ? &*reading->controller : nullptr;
     }
   };
 
@@ -63,8 +57,8 @@ class OwnerTree {
   void unlink(const kube::VpaPtr& vpa);
   /// Null removes the workload.
   void set_workload(const kube::ObjectRef& ref, kube::WorkloadPtr workload);
-  /// False if nothing changed, or nothing refers to the controller any more.
-  bool set_reading(const kube::ObjectRef& ref, ScaleReading reading);
+  /// Ignored if nothing refers to the owner any more.
+  void set_reading(const kube::ObjectRef& ref, kube::CustomOwner reading);
 
   const Owner* find(const kube::ObjectRef& ref) const;
   const std::unordered_map<kube::ObjectRef, Owner>& owners() const { return owners_; }
@@ -99,22 +93,34 @@ class OwnerTree {
   }
 
   /// The selector by which a custom target that owns nothing finds its pods; otherwise null. Its
-  /// pods' owners are then custom too, and nobody may read who owns those. Such a target gets a
+  /// pods' owners are then custom too, and Plumb may not read who owns those. Such a target gets a
   /// recommendation but controls no pod.
   const kube::Selector* selects(const kube::ObjectRef& target) const;
 
   /// The VPA that sizes the pods of `owner`: the oldest that acts, on the nearest ancestor.
   kube::VpaPtr controller_of(const kube::ObjectRef& owner, const FeatureGates& gates) const;
 
+  /// The owners of a custom kind that own something or are a target, whether or not they exist.
+  const std::set<kube::ObjectRef>& custom_owners() const { return custom_; }
+  bool has_custom_target() const { return custom_targets_ > 0; }
+
+  /// Those that have become custom owners since the last call, or whose controller may matter now.
+  std::set<kube::ObjectRef> take_new_custom_owners() { return std::exchange(new_custom_, {}); }
+
   /// The highest built-in ancestor, or `owner` itself. Usage without a VPA is kept under it.
   kube::ObjectRef root_of(const kube::ObjectRef& owner) const;
 
  private:
-  /// Drops an owner that nothing refers to, and keeps `selecting_` true.
+  void move(const kube::ObjectRef& ref, const std::optional<kube::ObjectRef>& from,
+            const std::optional<kube::ObjectRef>& to);
+  /// Drops an owner that nothing refers to, and keeps `selecting_` and `custom_` true.
   void tidy(const kube::ObjectRef& ref);
 
   std::unordered_map<kube::ObjectRef, Owner> owners_;
   std::unordered_map<kube::ObjectRef, kube::Selector> selecting_;
+  std::set<kube::ObjectRef> custom_;
+  std::set<kube::ObjectRef> new_custom_;
+  std::int64_t custom_targets_ = 0;
 };
 
 /// Whether the VPA changes pods at all. One that only recommends never takes a pod from another.

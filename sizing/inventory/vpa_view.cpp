@@ -36,9 +36,17 @@ const kube::Pod* VpaView::newest_pod() const {
   return newest;
 }
 
+PodIds::PodIds(const VpaView& view) {
+  view.for_each_pod([&](const kube::Pod& pod) { ids_.push_back(id_of(pod)); });
+  std::ranges::sort(ids_);
+}
+
+bool PodIds::operator()(PodId pod) const { return std::ranges::binary_search(ids_, pod); }
+
 Oom oom_of(const kube::Pod& pod, const kube::Container& container) {
   const auto& kill = container.oom_kill.value();
-  return {id_of(pod), container.name, kill.finished, kill.size};
+  return {id_of(pod), container.name,       kill.finished,
+          kill.size,  kube::OomCause::kill, start_of(pod)};
 }
 
 }  // namespace plumb::sizing

@@ -40,8 +40,10 @@ struct VpaView {
   /// How many pods the target means to run, if that is known.
   std::optional<std::int64_t> wanted_pods;
   std::shared_ptr<const NamespaceLimits> limits;
-  /// One for each container.
+  /// The target's history, one for each container. Where the VPA has none, it may be another's.
   std::vector<kube::CheckpointPtr> checkpoints;
+  /// The VPA's own checkpoints that still have the history of an earlier target.
+  std::vector<kube::CheckpointPtr> earlier_checkpoints;
 
   /// Another VPA that sizes pods which this one would.
   Name outranked_by;
@@ -81,6 +83,21 @@ struct VpaView {
 using VpaViewPtr = std::shared_ptr<const VpaView>;
 
 inline PodId id_of(const kube::Pod& pod) { return kube::pod_id(pod.meta.key.name.view()); }
+
+/// How far a view may be behind the API server before Plumb stops allowing for that.
+inline constexpr Duration longest_cache_lag = 15min;
+
+/// Tells whether the view has a pod.
+class PodIds {
+ public:
+  explicit PodIds(const VpaView& view);
+  bool operator()(PodId pod) const;
+
+ private:
+  std::vector<PodId> ids_;
+};
+
+inline Time start_of(const kube::Pod& pod) { return pod.started.value_or(pod.meta.created); }
 
 /// The kill that `container` shows.
 Oom oom_of(const kube::Pod& pod, const kube::Container& container);

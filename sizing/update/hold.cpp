@@ -263,6 +263,12 @@ HoldText words_for(const holds::PodPending& hold) {
           hold.stuck.pod.empty() ? "wait for it" : look_at(hold.stuck.pod)};
 }
 
+HoldText words_for(const holds::WatchFailing& hold) {
+  return {
+      .cause = fmt::format("Plumb cannot watch {} just now, so it changes no pod", hold.resource),
+      .remedy = "if that lasts, look for watch_failed in Plumb's log, and check its RBAC"};
+}
+
 HoldText words_for(const holds::RateLimited&) {
   return {.cause = "waiting for its turn", .remedy = "raise --eviction-rate-limit to go faster"};
 }

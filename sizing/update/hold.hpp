@@ -180,6 +180,13 @@ struct RequestFailed {
   Name explanation;
 };
 
+/// What Plumb knows of that kind may be out of date.
+struct WatchFailing {
+  static constexpr std::string_view reason = "WatchFailing";
+  /// As RBAC names it.
+  Name resource;
+};
+
 struct OwnerNotReplacing {
   static constexpr std::string_view reason = "OwnerNotReplacing";
   kube::ObjectRef owner;
@@ -221,7 +228,8 @@ using Hold =
                  holds::ReplacementUnchanged, holds::SizeUndone, holds::DisruptionBudget,
                  holds::ResizeRefused, holds::ResizeInfeasible, holds::ResizeFailing,
                  holds::MemoryInUse, holds::RequestFailed, holds::OwnerNotReplacing,
-                 holds::ToleranceUsed, holds::ResizePending, holds::PodPending, holds::RateLimited>;
+                 holds::WatchFailing, holds::ToleranceUsed, holds::ResizePending, holds::PodPending,
+                 holds::RateLimited>;
 
 /// For the `problem` in a view of the VPA.
 Hold unusable(const kube::Vpa& vpa, const Name& problem);

@@ -7,6 +7,7 @@
 #include "tests/e2e/explain/explain.hpp"
 #include "tests/e2e/harm/cases.hpp"
 #include "tests/e2e/install/install.hpp"
+#include "tests/e2e/isolation/isolation.hpp"
 #include "tests/e2e/node/node.hpp"
 #include "tests/e2e/node_chart/node_chart.hpp"
 #include "tests/e2e/suites/suites.hpp"
@@ -20,6 +21,7 @@ int main(int argc, char** argv) try {
                      restraint_suite(), failover_suite(), explain_suite(),     inspection_suite(),
                      tracing_suite(),   add_ons_suite(),  install_suite(),     estimators_suite()};
   for (const auto& suite : node_suites()) suites.push_back(suite);
+  suites.push_back(isolation_suite());
   suites.push_back(node_chart_suite());
 #ifdef PLUMB_UPSTREAM_MANIFESTS
   suites.push_back(upstream_suite(PLUMB_UPSTREAM_MANIFESTS));

@@ -107,7 +107,7 @@ listeners::HttpResponse resource_answer(const MetricsQuery& query, const Reading
     items.push_back(fmt::format(R"({{"kind":"PodMetrics","apiVersion":"metrics.k8s.io/v1beta1",)"
                                 R"("metadata":{{"name":"{}","namespace":"{}"}},)"
                                 R"("timestamp":"{}","window":"{}","containers":[{}]}})",
-                                name, ns, kube::format_time(reading.at),
+                                name, ns, kube::format_time(reading.at + pod->clock_ahead),
                                 kube::format_duration(reading.window),
                                 fmt::join(container_metrics(reading), ",")));
   }
@@ -129,7 +129,7 @@ listeners::HttpResponse external_answer(const MetricsQuery& query, const Reading
       const Document item{
           {"metricName", query.resource},
           {"metricLabels", {{"pod", pod->meta.key.name.view()}, {"container", name.view()}}},
-          {"timestamp", kube::format_time(reading.at)},
+          {"timestamp", kube::format_time(reading.at + pod->clock_ahead)},
           {"value", value->str()}};
       items.push_back(item.dump());
     }

@@ -56,6 +56,7 @@ Pod decode_sandbox_pod(const kube::Json& object) {
   pod.ready_after = read_annotation(annotations[ready_after_annotation], kube::parse_duration, pod);
   pod.killed_after =
       read_annotation(annotations[killed_after_annotation], kube::parse_duration, pod);
+  pod.clock_ahead = read_annotation(annotations[clock_ahead_annotation], kube::parse_duration, pod);
   pod.status = object["status"].dump();
   pod.restarts_containers = spec["restartPolicy"].text() != "Never";
   pod.released = metadata["deletionGracePeriodSeconds"].integer() == 0;

@@ -23,6 +23,9 @@ inline constexpr std::string_view ready_after_annotation = "sandbox.plumb.vpa/re
 /// so long.
 inline constexpr std::string_view killed_after_annotation = "sandbox.plumb.vpa/killed-after";
 
+/// `120h`: how far ahead the clock is that dates the pod's usage.
+inline constexpr std::string_view clock_ahead_annotation = "sandbox.plumb.vpa/clock-ahead";
+
 struct Usage {
   /// CPU, and the working set.
   kube::ResourceList measured;
@@ -45,6 +48,7 @@ struct Pod : kube::Pod {
   std::map<Name, Behaviour> behaviours;
   Duration ready_after{};
   Duration killed_after{};
+  Duration clock_ahead{};
   /// What is wrong with the annotations above, if anything.
   std::string complaint;
   /// The whole status, as JSON.

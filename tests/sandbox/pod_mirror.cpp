@@ -12,8 +12,9 @@ class PodMirror::Stream : public kube::BodySink {
   Result<> consume(std::string_view chunk) override {
     unread_ += chunk;
     for (auto end = unread_.find('\n'); end != std::string::npos; end = unread_.find('\n')) {
-      auto read = kube::read_json(std::string_view{unread_}.substr(0, end),
-                                  [&](const kube::Json& event) { mirror_.take_event(event); });
+      auto read = kube::read_json(
+          std::string_view{unread_}.substr(0, end),
+          [&](const kube::Json& event) { mirror_.take_event(event); }, kube::TooDeep::read_as_null);
       if (!read) return read;
       unread_.erase(0, end + 1);
     }

@@ -1,12 +1,11 @@
 #include "bootstrap/commands/frame/snapshot.hpp"
 
-#include <set>
-
 #include <nlohmann/json.hpp>
 
 #include "kube/api/json.hpp"
-#include "kube/client/discovery.hpp"
+#include "kube/client/custom_owner_read.hpp"
 #include "kube/client/failure.hpp"
+#include "sizing/inventory/input_checks.hpp"
 
 namespace plumb::cli {
 namespace {
@@ -51,7 +50,7 @@ class SnapshotTaker {
       if (read.error().is_fatal() || seen_ > seen_before) return fail("{}", read.error().message);
       taken_.gaps.push_back(Gap::of(*kind, read.error(), loss));
     }
-    read_custom_targets();
+    read_custom_owners();
     taken_.inventory.refresh_node_rooms();
     taken_.inventory.take_changed();
     console_.end_progress();
@@ -63,7 +62,7 @@ class SnapshotTaker {
     ++seen_;
     const auto object = kube::decode_object(kind, json);
     if (request_.on_object) request_.on_object(kind, object, json);
-    taken_.inventory.apply(kind, {object});
+    taken_.inventory.apply(kind, checks_.check({object}, taken_.inventory, began_));
   }
 
   void note_unreadable(const Error& error) {
@@ -95,53 +94,35 @@ class SnapshotTaker {
     return {};
   }
 
-  void read_custom_targets() {
-    std::set<sizing::OwnerKey> targets;
-    for (const auto& vpa : taken_.inventory.vpa_keys()) {
-      if (const auto target = taken_.inventory.custom_target_of(vpa)) targets.insert(*target);
-    }
+  /// Each one's controller may be another.
+  void read_custom_owners() {
     std::size_t count = 0;
-    for (const auto& target : targets) {
-      console_.progress("Reading the scale of custom targets", ++count);
-      const auto scale = read_scale(target);
-      taken_.inventory.set_reading(
-          target, scale ? sizing::ScaleReading{*scale}
-                        : sizing::ScaleReading{.failure = Name{scale.error().message}});
+    auto& inventory = taken_.inventory;
+    for (auto owners = inventory.take_new_custom_owners(); !owners.empty();
+         owners = inventory.take_new_custom_owners()) {
+      for (const auto& owner : owners) {
+        console_.progress("Reading custom owners", ++count);
+        const auto need = inventory.need_of(owner);
+        if (need != sizing::OwnerNeed::nothing) inventory.set_reading(owner, read(owner, need));
+      }
     }
   }
 
-  Result<kube::Scale> read_scale(const sizing::OwnerKey& target) {
-    const auto& [ns, ref] = target;
-    auto served = served_.find({ref.group, ref.kind});
-    if (served == served_.end()) {
-      served = served_.emplace(std::pair{ref.group, ref.kind}, discover(ref)).first;
+  kube::CustomOwner read(const sizing::OwnerKey& owner, sizing::OwnerNeed need) {
+    kube::CustomOwnerRead read{
+        owner.ns, owner.ref, need == sizing::OwnerNeed::scale_and_controller, {}, served_};
+    while (auto request = read.next_request()) read.finish(api_.send(std::move(*request)));
+    for (const auto& [resource, response] : read.failures()) {
+      // Few may read a custom object itself. Where that matters, the VPA's problem says so.
+      if (!resource.ends_with("/scale") || !kube::lacks_permission(response)) continue;
+      const auto refusal = ApiError::for_want_of({"get", resource, owner.ns}, response);
+      if (std::ranges::count(taken_.gaps, refusal.message, &Gap::problem) > 0) continue;
+      taken_.gaps.push_back(
+          {.problem = refusal.message,
+           .loss = fmt::format("the replicas of each {} are unknown", owner.ref.kind),
+           .missing = refusal.missing});
     }
-    if (!served->second) return fail(served->second.error());
-    const auto response = api_.send({.path = kube::scale_path(ns, ref, *served->second)});
-    if (response.ok()) return kube::parse_scale(response.body);
-    if (!kube::lacks_permission(response)) return fail("{}", kube::describe(response));
-
-    const auto refusal = ApiError::for_want_of(
-        {"get", fmt::format("{}.{}/scale", served->second->plural, ref.group), ns}, response);
-    if (std::ranges::count(taken_.gaps, refusal.message, &Gap::problem) == 0) {
-      taken_.gaps.push_back({.problem = refusal.message,
-                             .loss = fmt::format("the replicas of each {} are unknown", ref.kind),
-                             .missing = refusal.missing});
-    }
-    return fail("{}", refusal.message);
-  }
-
-  Result<kube::ServedKind> discover(const kube::ObjectRef& ref) {
-    const auto group = api_.send({.path = kube::group_path(ref.group)});
-    if (group.is_not_found()) return fail("the API group {} is not served", ref.group);
-    if (!group.ok()) return fail("{}", kube::describe(group));
-    for (const auto& version :
-         kube::parse_group_versions(group.body).value_or(std::vector<std::string>{})) {
-      const auto resources = api_.send({.path = kube::group_version_path(ref.group, version)});
-      auto plural = kube::parse_plural(resources.body, ref.kind).value_or("");
-      if (!plural.empty()) return kube::ServedKind{version, std::move(plural)};
-    }
-    return fail("the API server knows no kind {}", ref.kind);
+    return read.owner();
   }
 
   Api& api_;
@@ -149,8 +130,9 @@ class SnapshotTaker {
   const SnapshotRequest& request_;
   Snapshot taken_;
   std::size_t seen_ = 0;
-  /// By group and kind.
-  std::map<std::pair<Name, Name>, Result<kube::ServedKind>> served_;
+  sizing::InputChecks checks_;
+  Time began_ = std::chrono::system_clock::now();
+  kube::CustomOwnerRead::ServedKinds served_;
 };
 
 }  // namespace

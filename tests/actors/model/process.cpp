@@ -130,6 +130,12 @@ bool Process::run_one_actor() {
   }
   if (runnable == 0) return false;
   std::swap(jobs.front(), jobs[time_.below(runnable)]);
+  if (!failing_.empty()) {
+    auto& actor = dynamic_cast<caf::scheduled_actor&>(*jobs.front());
+    if (actor.name() == failing_)
+      caf::anon_send(caf::actor_cast<caf::actor>(&actor),
+                     caf::exit_msg{actor.address(), caf::sec::runtime_error});
+  }
   return actors_->scheduler.try_run_once();
 }
 

@@ -51,6 +51,8 @@ class Process {
 
   /// Actors of this name get no more turns, until another name is given.
   void jam(std::string actor);
+  /// From now on, actors of this name fail at their first turn.
+  void make_fail(std::string actor) { failing_ = std::move(actor); }
 
  private:
   struct Actors;
@@ -69,6 +71,7 @@ class Process {
   Time next_run_ = Time::max();
   std::optional<Time> frozen_since_;
   std::string jammed_;
+  std::string failing_;
   bool has_failed_ = false;
 };
 

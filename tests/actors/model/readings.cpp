@@ -47,8 +47,12 @@ Saved saved_in(const StoredPtr& checkpoint) {
   const auto half_lives =
       to_seconds(weights.reference.value_or(Timeline::origin) - Timeline::origin) /
       to_seconds(rules.half_life.memory);
-  return {history.sample_count, history.first_sample, history.last_sample, peaks.percentile(1),
-          weights.total_weight * std::exp2(half_lives)};
+  return {history.sample_count,
+          history.first_sample,
+          history.last_sample,
+          peaks.percentile(1),
+          weights.total_weight * std::exp2(half_lives),
+          history.target};
 }
 
 }  // namespace plumb::model

@@ -27,6 +27,7 @@ struct Saved {
   Amount highest_peak;
   /// Of all memory peaks. One whose window ends at the origin weighs 1.
   double peak_weight = 0;
+  std::optional<kube::ObjectRef> target;
 };
 
 Saved saved_in(const StoredPtr& checkpoint);

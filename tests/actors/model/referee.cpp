@@ -1,5 +1,7 @@
 #include "tests/actors/model/referee.hpp"
 
+#include "kube/api/pause.hpp"
+
 namespace plumb::model {
 
 Referee::Referee(const Timeline& time, Store& store, const ApiServer& server,
@@ -16,6 +18,9 @@ void Referee::judge(const Call& call, const Revision& revision) {
   if (!call.is_disruption()) return;
   ++disruptions_;
   const auto& victim = workloads_.pods().at(call.address.name);
+  const auto ns = store_.find(address_of(kube::kinds::name_space, call.address.ns, ""));
+  if (ns && ns->text.find(kube::paused_annotation) != std::string::npos)
+    note(call.address.name + " was disrupted in a paused namespace");
   budgets_hold(victim);
   no_size_is_reached_twice(call, victim);
 }
@@ -51,6 +56,14 @@ void Referee::history_never_shrinks(const Revision& revision) {
   constexpr double rounding = 0.999;
   const auto before = saved_in(revision.before);
   const auto after = saved_in(revision.after);
+  if (before.target && before.target != after.target) {
+    const auto is_copy = [&](const StoredPtr& other) {
+      return saved_in(other).target == before.target && saved_in(other).samples >= before.samples;
+    };
+    if (std::ranges::none_of(store_.list(address_of(kube::kinds::checkpoint)), is_copy))
+      note(name + " was given to another workload, and no copy was kept");
+    return;
+  }
   const bool covers_less = after.samples < before.samples ||
                            after.last_sample < before.last_sample ||
                            (before.first_sample && after.first_sample > before.first_sample);

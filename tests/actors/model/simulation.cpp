@@ -19,6 +19,8 @@ class Simulation : World {
     settings.recommender->interval = settings.updater->interval = 15s;
     server.collections.largest_page = 5;
     for (const auto* mode : {"Recreate", "InPlaceOrRecreate"}) deploy(mode);
+    if (seed % 3 == 0) add_other_tenants();
+    server.intercept = std::bind_front(&Simulation::intercept, this);
     run_for(30s);
     for (auto& replica : replicas_) replica = &start_replica();
   }
@@ -32,6 +34,7 @@ class Simulation : World {
     run_for(settling_takes);
     expect_recovery();
     expect_settled_pods_left_alone();
+    if (has_other_tenants_) expect_service_on_time();
     return conclude();
   }
 
@@ -55,6 +58,34 @@ class Simulation : World {
                                          .mode = mode,
                                          .usage = usage,
                                          .start_time = time.between(1s, 15s)});
+  }
+
+  /// One has paused its namespace. The other's pods are killed all the time, and half of its
+  /// objects are too large to be stored.
+  void add_other_tenants() {
+    has_other_tenants_ = true;
+    store.put(address_of(kube::kinds::name_space, "paused", ""),
+              Document::parse(R"({"metadata":{"annotations":{"plumb.vpa/paused":"true"}}})"));
+    workloads.deploy({.name = "kept", .mode = "Recreate", .ns = "paused"});
+    for (const auto* name : {"large-1", "large-2", "killed-1", "killed-2"}) {
+      const auto& workload =
+          workloads.deploy({.name = name, .mode = "InPlaceOrRecreate", .ns = "noisy"});
+      time.every(10s, [this, &workload] {
+        for (const auto& pod : workloads.pods_of(workload)) {
+          if (workloads.pods().at(pod).is_ready) workloads.oom_kill(pod);
+        }
+      });
+    }
+  }
+
+  std::optional<kube::Response> intercept(const Call& call) {
+    if (call.is_write() && call.address.name.starts_with("large-")) return refusal(500);
+    // The Lease has a Role of its own.
+    if (lacks_rbac_ && !call.concerns(kube::kinds::lease)) return refusal(403);
+    if (!is_refusing_ || time.chance(0.5)) return std::nullopt;
+    auto response = refusal(time.chance(0.5) ? 429 : 500);
+    if (response.status == 429) response.retry_after = 1s;
+    return response;
   }
 
   Process& start_replica() {
@@ -95,6 +126,8 @@ class Simulation : World {
         {"refusals", &Simulation::refuse},
         {"stalls", &Simulation::stall},
         {"server restart", &Simulation::restart_server},
+        {"loss of RBAC", &Simulation::revoke_rbac},
+        {"restore of etcd", &Simulation::restore_checkpoints},
     });
     auto* victim = time.chance(0.6) ? leader() : nullptr;
     if (!victim) victim = replicas_[time.below(replicas_.size())];
@@ -159,13 +192,22 @@ class Simulation : World {
   }
 
   void refuse(Process&) {
-    server.intercept = [this](const Call&) -> std::optional<kube::Response> {
-      if (time.chance(0.5)) return std::nullopt;
-      auto response = refusal(time.chance(0.5) ? 429 : 500);
-      if (response.status == 429) response.retry_after = 1s;
-      return response;
-    };
-    until_later([this] { server.intercept = nullptr; });
+    is_refusing_ = true;
+    until_later([this] { is_refusing_ = false; });
+  }
+
+  void revoke_rbac(Process&) {
+    lacks_rbac_ = true;
+    server.collections.break_watches();
+    until_later([this] { lacks_rbac_ = false; });
+  }
+
+  void restore_checkpoints(Process&) {
+    const auto checkpoints = address_of(kube::kinds::checkpoint, "", "");
+    until_later([this, checkpoints, snapshot = store.list(checkpoints)] {
+      store.restore(checkpoints, snapshot);
+      server.go_down(time.between(0s, 5s));
+    });
   }
 
   void stall(Process&) {
@@ -216,7 +258,9 @@ class Simulation : World {
 
   void expect_settled_pods_left_alone() {
     auto settled = workloads.pods();
-    std::erase_if(settled, [this](const auto& pod) { return !has_settled(pod.second); });
+    std::erase_if(settled, [this](const auto& pod) {
+      return pod.second.workload->ns != Workload{}.ns || !has_settled(pod.second);
+    });
     verdict_.faults["pods that settled"] = static_cast<int>(settled.size());
     const auto since = time.now();
     run_for(calm_lasts);
@@ -229,6 +273,18 @@ class Simulation : World {
       if (call.at < since || !settled.contains(call.address.name)) continue;
       verdict_.violations.push_back(call.address.name + " had settled, and was disrupted");
     }
+  }
+
+  /// Usage is scraped and read every 15 s.
+  void expect_service_on_time() {
+    auto& [workload, level] = tenants_.back();
+    const auto before = target(workload->name).memory;
+    level.memory.value = before.value * 2;
+    const auto is_raised = [&, &name = workload->name] {
+      return target(name).memory > before && saved(name + "-app").highest_peak > before;
+    };
+    if (!run_until(is_raised, 32s))
+      verdict_.violations.push_back(workload->name + " was served late");
   }
 
   Verdict conclude() {
@@ -244,7 +300,7 @@ class Simulation : World {
       faults["terms lost by a live replica"] +=
           process.is_alive() && process.metrics()(metric::leader_transitions).Value() > 1 ? 1 : 0;
     }
-    for (const int status : {0, 409, 410, 429, 500, 504}) {
+    for (const int status : {0, 403, 409, 410, 429, 500, 504}) {
       faults[fmt::format("answers with status {}", status)] =
           static_cast<int>(std::ranges::count(server.audit, status, &Audited::status));
     }
@@ -258,6 +314,9 @@ class Simulation : World {
   Defect defect_;
   std::deque<Tenant> tenants_;
   std::array<Process*, 3> replicas_{};
+  bool has_other_tenants_ = false;
+  bool is_refusing_ = false;
+  bool lacks_rbac_ = false;
   Verdict verdict_;
 };
 

@@ -11,6 +11,18 @@ bool starts_generation(const Stored& before, const Document& after) {
          (after.contains(field) && after[field] != before.document[field]);
 }
 
+/// Go prints a real number below 1e21 without an exponent.
+std::string as_go_prints(std::string json) {
+  constexpr std::string_view field = R"("totalWeight":)";
+  for (auto at = json.find(field); at != std::string::npos; at = json.find(field, at)) {
+    at += field.size();
+    std::size_t length = 0;
+    const double value = std::stod(json.substr(at), &length);
+    if (value >= 1e15 && value < 1e21) json.replace(at, length, fmt::format("{:.0f}", value));
+  }
+  return json;
+}
+
 }  // namespace
 
 StoredPtr Store::find(const Address& address) const {
@@ -63,13 +75,20 @@ void Store::erase(const Address& address) {
 
 void Store::compact() { revisions_.clear(); }
 
+void Store::restore(const Address& collection, const std::vector<StoredPtr>& snapshot) {
+  for (const auto& object : list(collection)) objects_.erase(object->address);
+  for (const auto& object : snapshot) objects_[object->address] = object;
+  version_ += 1000;
+  compact();
+}
+
 void Store::listen(std::function<void(const Revision&)> listener) {
   listeners_.push_back(std::move(listener));
 }
 
 StoredPtr Store::seal(const Address& address, Document document) {
   document["metadata"]["resourceVersion"] = std::to_string(++version_);
-  auto text = document.dump();
+  auto text = as_go_prints(document.dump());
   return std::make_shared<const Stored>(
       Stored{address, std::move(document), std::move(text), version_});
 }

@@ -63,6 +63,9 @@ class Store {
   void merge(const Address& address, std::string_view patch);
   void erase(const Address& address);
 
+  /// As when etcd is restored with its revision raised: nobody is told, and watches expire.
+  void restore(const Address& collection, const std::vector<StoredPtr>& snapshot);
+
   void compact();
   std::uint64_t version() const { return version_; }
   std::uint64_t compacted_version() const { return version_ - revisions_.size(); }

@@ -94,13 +94,48 @@ TEST_F(Checkpoints, ANameThatAnotherVpaHasTakenIsLeftToIt) {
   EXPECT_GE(saved_in(all.back()).samples, 8);
 }
 
-TEST_F(Checkpoints, OneThatCannotBeReadIsReportedAndReplaced) {
+TEST_F(Checkpoints, OneThatCannotBeReadIsReportedAndLeftAloneUntilItIsDeleted) {
   running();
-  plant("web-app", "web", "v9");
-  auto& process = start_warm();
+  plant("web-app", "web", "v4");
+  auto& process = start();
+  EXPECT_EQ(saved_during(10min), 0);
   EXPECT_EQ(process.metrics()(metric::rejected_checkpoints).Value(), 1);
   EXPECT_THAT(writes_to(kinds::event), SizeIs(1));
-  EXPECT_EQ(saved().samples, 2);
+  EXPECT_THAT(condition_message(store, "web", "CheckpointUnreadable"), testing::HasSubstr("v4"));
+  store.erase(address_of(kinds::checkpoint, "web-app"));
+  run_for(30s);
+  EXPECT_GE(saved().samples, 20);
+  EXPECT_EQ(condition_message(store, "web", "CheckpointUnreadable"), "");
+}
+
+TEST_F(Checkpoints, SavesResumeWithAllTheHistoryAfterEtcdIsRestored) {
+  running();
+  start();
+  run_for(2min);
+  const auto snapshot = store.list(address_of(kinds::checkpoint));
+  run_for(5min);
+  const auto before = saved().samples;
+  store.restore(address_of(kinds::checkpoint), snapshot);
+  server.go_down(1s);
+  EXPECT_EQ(saved_during(90s), 1);
+  EXPECT_GT(saved().samples, before);
+  EXPECT_LT(calls([](const Call& call) { return call.address.name == "web-app"; }).size(), 6);
+}
+
+TEST_F(Checkpoints, OneThatAlwaysConflictsIsTriedWithPauses) {
+  start_with_fleet(5);
+  const auto is_contested = [](const Call& call) {
+    return call.is_write() && call.address.name == "app-0-app";
+  };
+  int edits = 0;
+  server.intercept = [&](const Call& call) {
+    if (is_contested(call))
+      store.merge(call.address,
+                  fmt::format(R"({{"metadata":{{"labels":{{"a":"{}"}}}}}})", ++edits));
+    return std::nullopt;
+  };
+  EXPECT_EQ(saved_during(1min), 4);
+  EXPECT_THAT(edits, testing::AllOf(testing::Gt(5), testing::Lt(30)));
 }
 
 TEST_F(Checkpoints, OneThatIsDeletedIsWrittenAgainWithAllItsHistory) {

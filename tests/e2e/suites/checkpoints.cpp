@@ -100,9 +100,8 @@ void malformed_checkpoint_affects_only_itself(Scenario& it) {
   await_complaint(it.stage().replicas.front(), {it.ns().str(), "web-first"});
   it.await_target(steady_target, "sound");
   it.await_target("1168m/628694953");
-  wait_until("the checkpoint is replaced", [&] {
-    return field(saved_status(it), "/cpuHistogram/bucketWeights") == members(R"("36": 10000)");
-  });
+  it.await_condition("CheckpointUnreadable", {"web-first", "expected an integer"});
+  expect_equal("the checkpoint", saved_status(it), malformed["status"]);
 }
 
 }  // namespace

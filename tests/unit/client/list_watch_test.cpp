@@ -60,6 +60,18 @@ TEST_F(ListAndWatch, PagesThroughAListAndThenWatchesFromItsVersion) {
   EXPECT_GT(follower.next_request(300s).timeout, 300s);
 }
 
+TEST_F(ListAndWatch, ReadsAnObjectHoweverDeepItsUnusedFieldsAre) {
+  std::string deep = "{}";
+  for (int depth = 0; depth < 300; ++depth) deep = fmt::format(R"({{"f:\"[":{}}})", deep);
+  const auto object = fmt::format(
+      R"({{"metadata":{{"managedFields":[{{"fieldsV1":{}}}],"name":"a","resourceVersion":"11"}}}})",
+      deep);
+  EXPECT_THAT(answer(page(object)).listed.value(), SizeIs(1));
+  EXPECT_FALSE(answer(event("MODIFIED", object) + event("ADDED", pod("b", "12"))).setback);
+  EXPECT_EQ(seen, "+a+a+b");
+  EXPECT_THAT(next_path(), HasSubstr("resourceVersion=12"));
+}
+
 TEST_F(ListAndWatch, AsksTheServersCacheOnlyOnce) {
   answer("", {.failure = Failure::unsent});
   EXPECT_THAT(next_path(), HasSubstr("resourceVersion=0"));

@@ -55,13 +55,14 @@ TEST(Discovery, FindsAKindInItsOwnGroupWithThePreferredVersionFirst) {
               testing::ElementsAre("v2", "v1"));
   constexpr std::string_view resources = R"({"resources":[
     {"name":"shards/status","kind":"Shard"},{"name":"shards","kind":"Shard"}]})";
-  EXPECT_EQ(must(parse_plural(resources, Name{"Shard"})), "shards");
-  EXPECT_EQ(must(parse_plural(resources, Name{"Other"})), "");
-  EXPECT_FALSE(parse_plural("<html>", Name{"Shard"}));
+  EXPECT_EQ(must(parse_served_kind(resources, "v1", Name{"Shard"})).value().plural, "shards");
+  EXPECT_FALSE(must(parse_served_kind(resources, "v1", Name{"Other"})));
+  EXPECT_FALSE(parse_served_kind("<html>", "v1", Name{"Shard"}));
 }
 
 TEST(Discovery, ReadsAScaleAtAPathThatNoNameCanLeave) {
-  EXPECT_EQ(scale_path(Name{"shop"}, {Name{"a.io"}, Name{"Shard"}, Name{"../x"}}, {"v1", "shards"}),
+  EXPECT_EQ(custom_object_path(Name{"shop"}, {Name{"a.io"}, Name{"Shard"}, Name{"../x"}},
+                               {"v1", "shards"}, "scale"),
             "/apis/a.io/v1/namespaces/shop/shards/..%2Fx/scale");
   EXPECT_EQ(must(parse_scale(R"({"spec":{"replicas":3},"status":{"selector":"a=b"}})")),
             (Scale{3, Name{"a=b"}}));

@@ -63,11 +63,22 @@ struct HistoryCase {
   /// `usage` is `CPU/MEMORY`, where either may be missing.
   bool use(std::string_view pod, std::string_view usage, std::string_view container = "app") {
     sizing::Sample sample{kube::pod_id(pod), Name{container}, now};
+    if (const auto known = pods.find(pod); known != pods.end())
+      sample.pod_started = sizing::start_of(known->second);
     const auto list = amounts(usage);
     for (const auto resource : all_resources) {
       if (list[resource]) sample.used[resource] = kube::amount_in(list, resource);
     }
     return history->add(sample);
+  }
+
+  /// Every pod's container `app` uses that much, with a sample every ten minutes.
+  void live(Duration span, std::string_view usage) {
+    rules.sample_stands_for = 10min;
+    for (const auto end = now + span; now < end; now += 10min) {
+      for (const auto& [name, pod] : pods) use(name, usage);
+    }
+    observe();
   }
 
   sizing::Oom oom(std::string_view pod, Amount memory) const {

@@ -1,113 +1,11 @@
-#include "sizing/inventory/inventory.hpp"
-
-#include <set>
-
-#include <gmock/gmock.h>
-
-#include "tests/unit/sizing/history_case.hpp"
+#include "tests/unit/sizing/inventory_case.hpp"
 
 namespace plumb::sizing {
 namespace {
 
-namespace kinds = kube::kinds;
 using objects::mebibytes;
-using objects::new_year;
-using objects::shared;
 using testing::IsEmpty;
 using testing::SizeIs;
-
-/// From `KIND/NAME`. A kind that is not built in is in the group `example.com`.
-kube::ObjectRef reference_to(std::string_view text) {
-  const auto parts = kube::split(text, "/");
-  const auto* const kind = std::ranges::find(kinds::workloads, parts.at(0), &kube::Kind::name);
-  const auto group = kind == kinds::workloads.end() ? "example.com" : (*kind)->group;
-  return {Name{group}, Name{parts.at(0)}, Name{parts.at(1)}};
-}
-
-class Inventories : public testing::Test {
- protected:
-  kube::ObjectKey key(std::string_view name) const { return {shop, Name{name}}; }
-
-  /// Each object is younger than the one before.
-  kube::Metadata meta(std::string_view name) {
-    ++version;
-    return {key(name), Name{name}, std::to_string(version), version, new_year + 1s * version};
-  }
-
-  template <class T>
-  void put(const kube::Kind& kind, T object) {
-    inventory.apply(kind, {shared(std::move(object))});
-  }
-
-  void remove(const kube::Kind& kind, std::string_view name) {
-    inventory.apply(kind, {kube::placeholder(kind, key(name)), true});
-  }
-
-  void workload(std::string_view text, std::string_view owner = "", std::int64_t replicas = 2) {
-    const auto ref = reference_to(text);
-    kube::Workload made{
-        .meta = meta(ref.name.view()), .kind = kube::builtin_kind(ref), .wanted_pods = replicas};
-    if (!owner.empty()) made.controller = reference_to(owner);
-    put(*made.kind, made);
-  }
-
-  kube::Pod pod(std::string_view name, std::string_view owner) {
-    kube::Pod made{.meta = meta(name),
-                   .controller = reference_to(owner),
-                   .labels = {{"app", "web"}},
-                   .containers = {{.name = app, .spec = objects::requirements("/100Mi")}}};
-    put(kinds::pod, made);
-    return made;
-  }
-
-  void vpa(std::string_view name, std::string_view target,
-           kube::UpdateMode mode = kube::UpdateMode::recreate) {
-    put(kinds::vpa, kube::Vpa{.meta = meta(name),
-                              .spec = {.target = reference_to(target), .stated_mode = mode}});
-  }
-
-  kube::Pod deploy() {
-    workload("Deployment/web");
-    workload("ReplicaSet/web-1", "Deployment/web");
-    vpa("web", "Deployment/web");
-    auto made = pod("a", "ReplicaSet/web-1");
-    inventory.take_changed();
-    return made;
-  }
-
-  /// `OWNER:PODS>CONTROLLER` for each group.
-  std::string groups(std::string_view name) const {
-    std::vector<std::string> each;
-    const auto view = inventory.view(key(name));
-    for (const auto& group : view->groups) {
-      each.push_back(
-          fmt::format("{}:{}>{}", group.owner.name, group.pods.size(), group.controlled_by));
-    }
-    return fmt::to_string(fmt::join(each, " "));
-  }
-
-  std::string problem(std::string_view name) const {
-    return inventory.view(key(name))->problem.str();
-  }
-
-  std::string changed() {
-    std::set<Name> names;
-    for (const auto& [touched, ooms] : inventory.take_changed()) names.insert(touched.name);
-    return fmt::format("{}", fmt::join(names, " "));
-  }
-
-  std::vector<Oom> ooms_after(kube::Pod& victim, std::optional<kube::OomKill> kill) {
-    victim.meta.version = std::to_string(++version);
-    victim.containers.edit()[0].oom_kill = kill;
-    put(kinds::pod, victim);
-    return inventory.take_changed()[key("web")];
-  }
-
-  const Name shop{"shop"};
-  const Name app{"app"};
-  std::int64_t version = 0;
-  Inventory inventory{{}, {}};
-};
 
 TEST_F(Inventories, MatchPodsByOwnerChainInWhateverOrderObjectsArrive) {
   const std::array<std::function<void()>, 4> steps{
@@ -182,8 +80,14 @@ TEST_F(Inventories, SayWhyATargetCannotBeUsed) {
   EXPECT_THAT(problem("aimless"), testing::HasSubstr("targetRef not defined"));
   vpa("custom", "Rollout/web");
   EXPECT_EQ(problem("custom"), "");
-  inventory.set_reading({shop, reference_to("Rollout/web")}, {.failure = Name{"HTTP 403"}});
-  EXPECT_THAT(problem("custom"), testing::EndsWith("its scale cannot be read: HTTP 403"));
+  inventory.set_reading({shop, reference_to("Rollout/web")},
+                        {.without_scale = Name{"it has no scale subresource"}});
+  EXPECT_THAT(problem("custom"),
+              testing::EndsWith("no pods just now, and it has no scale subresource"));
+  inventory.set_reading({shop, reference_to("Rollout/web")}, {.is_read = true});
+  EXPECT_EQ(problem("custom"), "");
+  inventory.set_reading({shop, reference_to("Rollout/web")}, {.is_missing = true});
+  EXPECT_THAT(problem("custom"), testing::EndsWith("Rollout shop/web does not exist"));
   EXPECT_EQ(inventory.view(key("absent")), nullptr);
 }
 
@@ -193,7 +97,8 @@ TEST_F(Inventories, TellACustomKindFromTheBuiltInOneOfTheSameName) {
   workload("StatefulSet/db");
   pod("a", "StatefulSet/db");
   EXPECT_EQ(groups("db"), "");
-  EXPECT_EQ(inventory.custom_target_of(key("db")), (OwnerKey{shop, custom}));
+  EXPECT_THAT(inventory.take_new_custom_owners(), testing::ElementsAre(OwnerKey{shop, custom}));
+  EXPECT_EQ(inventory.need_of({shop, custom}), OwnerNeed::scale);
 }
 
 TEST_F(Inventories, UseACustomTargetsSelectorOnlyWhileItOwnsNothing) {
@@ -209,6 +114,25 @@ TEST_F(Inventories, UseACustomTargetsSelectorOnlyWhileItOwnsNothing) {
   pod("b", "Rollout/web");
   EXPECT_EQ(groups("web"), "web:1>web");
   EXPECT_EQ(inventory.view(key("web"))->groups.at(0).wanted_pods, 3);
+}
+
+TEST_F(Inventories, FollowAChainOfCustomOwnersOrSayWhichLinkCannotBeRead) {
+  const OwnerKey shard{shop, reference_to("Shard/one")};
+  pod("a", "Shard/one");
+  EXPECT_THAT(inventory.take_new_custom_owners(), IsEmpty());
+  vpa("db", "Cluster/db");
+  EXPECT_THAT(inventory.take_new_custom_owners(), testing::Contains(shard));
+  EXPECT_EQ(inventory.need_of(shard), OwnerNeed::scale_and_controller);
+  inventory.set_reading({shop, reference_to("Cluster/db")}, {kube::Scale{1, Name{"app=web"}}});
+  inventory.set_reading(shard, {.unread_because = Name{"RBAC"}});
+  EXPECT_THAT(problem("db"), testing::EndsWith("the owner of Shard/one cannot be read: RBAC"));
+
+  changed();
+  inventory.set_reading(shard, {.is_read = true, .controller = reference_to("Cluster/db")});
+  EXPECT_EQ(changed(), "db");
+  EXPECT_EQ(groups("db"), "one:1>db");
+  EXPECT_EQ(problem("db"), "");
+  EXPECT_NE(inventory.admission_for(shop, shard.ref).vpa, nullptr);
 }
 
 TEST_F(Inventories, NameAnOwnerThatIsTooNewForTheCache) {
@@ -285,6 +209,47 @@ TEST_F(Inventories, AttachTheLatestCheckpointByItsSpecAndFindOrphans) {
   EXPECT_EQ(inventory.orphaned_checkpoints()[0]->vpa, "gone");
 }
 
+TEST_F(Inventories, GiveACheckpointToTheWorkloadThatItIsAbout) {
+  deploy();
+  put(kinds::checkpoint, kube::Checkpoint{meta("web-app"), Name{"web"}, app});
+  vpa("web", "Deployment/other");
+  EXPECT_THAT(inventory.view(key("web"))->checkpoints, IsEmpty());
+  EXPECT_THAT(inventory.view(key("web"))->earlier_checkpoints, SizeIs(1));
+  remove(kinds::vpa, "web");
+  vpa("renamed", "Deployment/web");
+  EXPECT_THAT(inventory.view(key("renamed"))->checkpoints, SizeIs(1));
+}
+
+TEST_F(Inventories, HideTheRecommendationForAnEarlierTargetUntilItIsReplaced) {
+  const auto store = [&](std::string_view target, std::int64_t generation,
+                         std::optional<std::int64_t> seen, std::string_view advice) {
+    kube::Vpa made{.meta = meta("web"),
+                   .spec = {.target = reference_to(target)},
+                   .status = {.recommendation = {{{app, objects::amounts(advice)}}},
+                              .observed_generation = seen}};
+    made.meta.generation = generation;
+    put(kinds::vpa, made);
+    const auto admitted = inventory.admission_for(shop, reference_to(target)).vpa;
+    EXPECT_EQ(admitted, inventory.view(key("web"))->vpa);
+    return !admitted->recommendation().empty();
+  };
+  EXPECT_TRUE(store("Job/a", 2, 1, "1/"));
+  EXPECT_FALSE(store("Job/b", 3, 2, "1/"));
+  EXPECT_FALSE(store("Job/b", 3, 2, "2/"));
+  EXPECT_TRUE(store("Job/b", 3, 3, "2/"));
+  EXPECT_FALSE(store("Job/c", 4, std::nullopt, "2/"));
+  EXPECT_TRUE(store("Job/c", 4, std::nullopt, "3/"));
+
+  // After a restart only the checkpoint shows it, whichever is listed first.
+  remove(kinds::vpa, "web");
+  EXPECT_TRUE(store("Job/d", 5, 4, "3/"));
+  put(kinds::checkpoint,
+      kube::Checkpoint{meta("web-app"), Name{"web"}, app, {.target = reference_to("Job/c")}});
+  EXPECT_THAT(inventory.view(key("web"))->vpa->recommendation(), IsEmpty());
+  remove(kinds::vpa, "web");
+  EXPECT_FALSE(store("Job/d", 5, 4, "3/"));
+}
+
 TEST_F(Inventories, IgnoreNamespacesOutOfScope) {
   for (const auto& scope :
        {Scope{.only_namespace = Name{"other"}}, Scope{.ignored_namespaces = {shop}}}) {
@@ -305,6 +270,10 @@ TEST_F(Inventories, LeaveNothingBehindOnceEverythingIsDeleted) {
     workload("ReplicaSet/canary", "Rollout/web");
     vpa("custom", "Rollout/web");
     inventory.set_reading({shop, reference_to("Rollout/web")}, {kube::Scale{3, Name{"app=web"}}});
+    pod("sharded", "Shard/one");
+    inventory.set_reading({shop, reference_to("Shard/one")},
+                          {.controller = reference_to("Cluster/db")});
+    inventory.take_new_custom_owners();
     put(kinds::checkpoint, kube::Checkpoint{meta("web-app"), Name{"web"}, app});
     for (const auto* kind : order) {
       for (const auto& change : inventory.missing_from(*kind, {})) inventory.apply(*kind, change);

@@ -118,7 +118,7 @@ TEST_F(Histories, OutliveTheirPodsAndTarget) {
   EXPECT_THAT(container().memory().open_windows().named, IsEmpty());
 }
 
-TEST_F(Histories, LoseTheirConfidenceOverAGapThatLeavesThemNoWeight) {
+TEST_F(Histories, LoseTheirConfidenceOverAGapThatLeavesThemNoWeightWhoeverLeads) {
   const auto upper_bound_after = [this](Duration gap) {
     for (int minute = 0; minute < 3 * 24 * 60; ++minute) {
       use("web-0", "500m/4Gi");
@@ -126,6 +126,8 @@ TEST_F(Histories, LoseTheirConfidenceOverAGapThatLeavesThemNoWeight) {
     }
     now += gap;
     use("web-0", "500m/300Mi");
+    save();
+    restart();
     return amount_in(history->recommend().at(0).upper_bound, Resource::memory);
   };
   EXPECT_LT(upper_bound_after(24h), mebibytes(8192));
@@ -139,7 +141,7 @@ TEST_F(Histories, ForgetARemovedContainerAndItsCheckpointByTheNewestSample) {
   restart();
   now += 24h * 8;
   history->expire();
-  EXPECT_EQ(targets(), "app 12m/125Mi; old 12m/125Mi");
+  EXPECT_EQ(targets(), "app 25m/250Mi; old 12m/125Mi");
   use("web-0", "1m/1Mi");
   history->expire();
   EXPECT_EQ(targets(), "app 25m/250Mi");
@@ -157,12 +159,48 @@ TEST_F(Histories, KeepAContainerThatAPodHasHoweverOldItsSamples) {
   EXPECT_EQ(targets(), "app 12m/125Mi; quiet 12m/125Mi");
 }
 
-TEST_F(Histories, ReportARejectedCheckpointOnceAndThenReplaceIt) {
-  const auto bad = store(R"({"spec":{"containerName":"app"},"status":{"version":"v2"}})");
-  EXPECT_THAT(observe().rejected, testing::ElementsAre(bad));
-  EXPECT_THAT(observe().rejected, IsEmpty());
+TEST_F(Histories, GiveARenamedContainerThePodsWholeMinimumEvenWithoutPods) {
+  use("web-0", "1m/1Mi");
+  now += 10min;
+  run("web-1", "renamed");
+  observe();
+  use("web-1", "1m/1Mi", "renamed");
+  EXPECT_EQ(targets(), "app 25m/250Mi; renamed 25m/250Mi");
+  pods.clear();
+  save();
+  restart();
+  EXPECT_THAT(targets(), testing::EndsWith("renamed 25m/250Mi"));
+}
+
+TEST_F(Histories, NeitherWriteToACheckpointThatTheyCannotReadNorLowerATargetBesideIt) {
+  vpa.status.recommendation = {
+      {.container = Name{"app"}, .target = amounts("1/4Gi"), .uncapped_target = amounts("1/4Gi")}};
+  for (const auto* content :
+       {R"("status":{"version":"v4"})", R"("status":{"version":"v3","totalSamplesCount":"many"})",
+        R"("metadata":{"annotations":{"plumb.vpa/open-windows":"{\"version\":2}"}})",
+        R"("metadata":{"annotations":{"plumb.vpa/adaptive":"{\"version\":2}"}})"}) {
+    SCOPED_TRACE(content);
+    const auto bad = store(
+        fmt::format(R"({{"spec":{{"vpaObjectName":"web","containerName":"app"}},{}}})", content));
+    EXPECT_THAT(restart().rejected, testing::ElementsAre(bad));
+    EXPECT_THAT(observe().rejected, IsEmpty());
+    use("web-0", "2/100Mi");
+    EXPECT_EQ(targets(), "app 2406m/4Gi");
+    EXPECT_THAT(history->take_writes(now), IsEmpty());
+    EXPECT_TRUE(history->condition());
+  }
+  stored.clear();
+  observe();
+  EXPECT_FALSE(history->condition());
+  EXPECT_EQ(history->take_writes(now).at(0).stored, nullptr);
+}
+
+TEST_F(Histories, ReportADamagedAnnotationAndReplaceIt) {
+  const auto damaged = store(R"({"metadata":{"annotations":{"plumb.vpa/open-windows":"{"}},
+                                 "spec":{"vpaObjectName":"web","containerName":"app"}})");
+  EXPECT_THAT(observe().rejected, testing::ElementsAre(damaged));
   use("web-0", "500m/");
-  EXPECT_EQ(history->take_writes(now).at(0).stored, bad);
+  EXPECT_EQ(history->take_writes(now).at(0).stored, damaged);
 }
 
 TEST_F(Histories, AdoptACheckpointThatAppearsLateAndKeepTheirOwnPeaks) {

@@ -4,6 +4,6 @@
 
 namespace plumb::actors {
 
-msg::ScaleReader spawn_scale_reader(const Context& context, Duration interval);
+msg::CustomOwnerReader spawn_custom_owner_reader(const Context& context, Duration interval);
 
 }  // namespace plumb::actors

@@ -1,0 +1,84 @@
+#include "sizing/inventory/checkpoint_index.hpp"
+
+#include <tuple>
+
+namespace plumb::sizing {
+namespace {
+
+template <class Key>
+using Index = std::unordered_multimap<Key, kube::CheckpointPtr>;
+
+template <class Key>
+std::vector<kube::CheckpointPtr> all_under(const Index<Key>& index, const Key& key) {
+  std::vector<kube::CheckpointPtr> found;
+  for (auto [at, end] = index.equal_range(key); at != end; ++at) found.push_back(at->second);
+  return found;
+}
+
+template <class Key>
+void erase_under(Index<Key>& index, const Key& key, const kube::CheckpointPtr& checkpoint) {
+  const auto [first, last] = index.equal_range(key);
+  index.erase(std::find_if(first, last, [&](const auto& one) { return one.second == checkpoint; }));
+}
+
+/// Upstream's names can collide and Plumb then picks another, so a container may have two.
+std::vector<kube::CheckpointPtr> latest_of_each(std::vector<kube::CheckpointPtr> checkpoints) {
+  std::ranges::sort(checkpoints, std::greater{}, [](const kube::CheckpointPtr& one) {
+    return std::tie(one->container, one->history.saved_at, one->meta.key.name);
+  });
+  const auto older = std::ranges::unique(checkpoints, {}, &kube::Checkpoint::container);
+  checkpoints.erase(older.begin(), older.end());
+  std::erase_if(checkpoints, [](const auto& one) { return one->container.empty(); });
+  return checkpoints;
+}
+
+}  // namespace
+
+kube::CheckpointPtr CheckpointIndex::set(const Name& name, const kube::CheckpointPtr& checkpoint) {
+  kube::CheckpointPtr old;
+  if (const auto known = by_name_.extract(name)) {
+    old = known.mapped();
+    erase_under(by_vpa_, old->vpa, old);
+    if (old->history.target) erase_under(by_target_, *old->history.target, old);
+  }
+  if (checkpoint) {
+    by_name_.emplace(name, checkpoint);
+    by_vpa_.emplace(checkpoint->vpa, checkpoint);
+    if (checkpoint->history.target) by_target_.emplace(*checkpoint->history.target, checkpoint);
+  }
+  return old;
+}
+
+void CheckpointIndex::keep_target_of(const kube::Vpa& vpa) {
+  for (const auto& checkpoint : all_under(by_vpa_, vpa.meta.key.name)) {
+    if (checkpoint->history.target || !checkpoint->defect.empty()) continue;
+    auto with_target = *checkpoint;
+    with_target.history.target = vpa.spec.target;
+    set(checkpoint->meta.key.name,
+        std::make_shared<const kube::Checkpoint>(std::move(with_target)));
+  }
+}
+
+bool CheckpointIndex::shows_earlier_target(const kube::Vpa& vpa) const {
+  const auto [first, last] = by_vpa_.equal_range(vpa.meta.key.name);
+  return std::any_of(first, last,
+                     [&](const auto& one) { return !one.second->is_about(vpa.spec.target); });
+}
+
+void CheckpointIndex::describe(VpaView& view) const {
+  const auto& target = view.vpa->spec.target;
+  for (auto& own : latest_of_each(all_under(by_vpa_, view.key().name))) {
+    // One that cannot be read stays in sight, whatever it is about.
+    const bool is_earlier = !own->is_about(target) && own->defect.empty();
+    (is_earlier ? view.earlier_checkpoints : view.checkpoints).push_back(std::move(own));
+  }
+  if (!target) return;
+  auto others = all_under(by_target_, *target);
+  std::erase_if(others, [&](const kube::CheckpointPtr& other) {
+    return !other->defect.empty() ||
+           std::ranges::count(view.checkpoints, other->container, &kube::Checkpoint::container) > 0;
+  });
+  std::ranges::move(latest_of_each(std::move(others)), std::back_inserter(view.checkpoints));
+}
+
+}  // namespace plumb::sizing
