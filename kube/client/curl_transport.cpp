@@ -115,7 +115,7 @@ class CurlTransport final : public Transport {
   }
 
   void start(TransferPtr transfer, const CredentialPtr& credential) {
-    if (const auto prepared = transfer->prepare(route_, credential); !prepared) {
+    if (const auto prepared = transfer->prepare(route_, credential, roots_); !prepared) {
       transfer->complete(transfer->interrupted(prepared.error().message));
       return;
     }
@@ -146,7 +146,12 @@ class CurlTransport final : public Transport {
       if (response.failure != Failure::none && response.failure != Failure::fenced) {
         line.retired = true;
       }
-      transfer->complete(std::move(response));
+      if (transfer->goes_again(response, route_)) {
+        waiting_.push_back(std::move(transfer));
+        wake();
+      } else {
+        transfer->complete(std::move(response));
+      }
     }
   }
 
@@ -184,9 +189,10 @@ class CurlTransport final : public Transport {
   std::vector<TransferPtr> inbox_;
 
   // The rest is the thread's alone.
+  SystemRoots roots_;
   Credentials credentials_;
   CredentialPtr in_use_;
-  /// For a credential.
+  /// For a credential, or to go again.
   std::vector<TransferPtr> waiting_;
   std::list<Line> lines_;
   std::vector<pollfd> polled_;

@@ -67,7 +67,7 @@ struct Endpoint {
   /// `https://host:port` or `http://host:port`, perhaps with a path that precedes every request's.
   std::string server;
   TlsSettings tls;
-  /// An `http`, `https` or `socks5` URL. If empty, `HTTPS_PROXY` and `NO_PROXY` apply.
+  /// An `http`, `https` or `socks5` URL. If empty, the environment decides.
   std::string proxy;
   /// Sent to an `http://` server too.
   Login login;
@@ -75,6 +75,8 @@ struct Endpoint {
   /// Further `Name: value` lines for every request. They may be secrets.
   std::vector<std::string> headers;
   bool compression = true;
+  /// Only for a server whose every request is safe to repeat.
+  bool follows_redirects = false;
   std::string default_namespace = "default";
 };
 

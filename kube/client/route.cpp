@@ -4,9 +4,11 @@
 #include <memory>
 
 #include <curl/curl.h>
+#include <strings.h>
 
 #include "kube/api/kinds.hpp"
 #include "kube/api/scanner.hpp"
+#include "kube/client/proxy_rules.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -32,13 +34,39 @@ class Url {
     return get(CURLUPART_HOST) + (port.empty() ? "" : ":" + port);
   }
 
+  Destination destination() const {
+    return {get(CURLUPART_SCHEME) == "https", get(CURLUPART_HOST),
+            get(CURLUPART_PORT, CURLU_DEFAULT_PORT)};
+  }
+
  private:
   std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url_{curl_url(), curl_url_cleanup};
 };
 
-bool is_loopback(std::string_view host) {
-  const bool is_ipv4 = host.find_first_not_of("0123456789.") == std::string_view::npos;
-  return host == "localhost" || host == "[::1]" || (is_ipv4 && host.starts_with("127."));
+Result<> route_through_proxy(const std::string& proxy, Route& route) {
+  if (proxy.empty()) return {};
+  Url url;
+  if (const auto parsed = url.set(CURLUPART_URL, proxy); !parsed) {
+    return fail("the proxy is not a URL: {}", parsed.error().message);
+  }
+  const auto scheme = url.get(CURLUPART_SCHEME);
+  if (scheme == "http" || scheme == "https") {
+    // Given no port, libcurl would dial 1080.
+    url.set(CURLUPART_PORT, url.get(CURLUPART_PORT, CURLU_DEFAULT_PORT));
+  } else if (scheme == "socks5" || scheme == "socks5h") {
+    // The proxy resolves the server's name, as it does for kubectl.
+    url.set(CURLUPART_SCHEME, "socks5h");
+  } else {
+    return fail("the proxy's URL is not http, https or socks5");
+  }
+  route.proxy = url.get(CURLUPART_URL);
+  return {};
+}
+
+Result<> route_by_environment(const Destination& destination, Route& route) {
+  const auto choice = proxy_from_environment(destination);
+  const auto routed = route_through_proxy(choice.url, route);
+  return routed ? routed : fail("{}: {}", choice.variable, routed.error().message);
 }
 
 Result<> route_to_server(const Endpoint& endpoint, Route& route) {
@@ -52,7 +80,9 @@ Result<> route_to_server(const Endpoint& endpoint, Route& route) {
   route.secure = scheme == "https";
   route.username = url.get(CURLUPART_USER, CURLU_URLDECODE);
   route.password = url.get(CURLUPART_PASSWORD, CURLU_URLDECODE);
-  if (is_loopback(url.get(CURLUPART_HOST))) route.proxy = "";
+  auto proxied = endpoint.proxy.empty() ? route_by_environment(url.destination(), route)
+                                        : route_through_proxy(endpoint.proxy, route);
+  if (!proxied) return proxied;
 
   if (const auto& name = endpoint.tls.server_name; route.secure && !name.empty()) {
     route.connect_to = fmt::format("::{}:", url.get(CURLUPART_HOST));
@@ -65,26 +95,6 @@ Result<> route_to_server(const Endpoint& endpoint, Route& route) {
   auto prefix = url.get(CURLUPART_PATH);
   prefix.erase(prefix.find_last_not_of('/') + 1);
   route.base_url = fmt::format("{}://{}{}", scheme, url.host_and_port(), prefix);
-  return {};
-}
-
-Result<> route_through_proxy(const std::string& proxy, Route& route) {
-  if (proxy.empty()) return {};
-  Url url;
-  if (const auto parsed = url.set(CURLUPART_URL, proxy); !parsed) {
-    return fail("the proxy is not a URL: {}", parsed.error().message);
-  }
-  const auto scheme = url.get(CURLUPART_SCHEME);
-  if (scheme == "http" || scheme == "https") {
-    // Given no port, libcurl would dial 1080.
-    url.set(CURLUPART_PORT, url.get(CURLUPART_PORT, CURLU_DEFAULT_PORT));
-  } else if (scheme == "socks5") {
-    // The proxy resolves the server's name, as it does for kubectl.
-    url.set(CURLUPART_SCHEME, "socks5h");
-  } else {
-    return fail("the proxy's URL is not http, https or socks5");
-  }
-  route.proxy = url.get(CURLUPART_URL);
   return {};
 }
 
@@ -108,6 +118,11 @@ Result<> route_as(const Impersonation& as, Route& route) {
   return fail("a name to impersonate has a control character");
 }
 
+bool may_share_credentials(const Destination& from, const Destination& to) {
+  return strcasecmp(from.host.c_str(), to.host.c_str()) == 0 &&
+         (from.secure == to.secure ? from.port == to.port : to.secure);
+}
+
 }  // namespace
 
 Result<Route> plan_route(const Endpoint& endpoint) {
@@ -115,11 +130,30 @@ Result<Route> plan_route(const Endpoint& endpoint) {
     return fail("a header has a control character");
   Route route{.headers = endpoint.headers,
               .verify = !endpoint.tls.skip_verification,
-              .compression = endpoint.compression};
+              .compression = endpoint.compression,
+              .follows_redirects = endpoint.follows_redirects};
   return route_to_server(endpoint, route)
-      .and_then([&] { return route_through_proxy(endpoint.proxy, route); })
       .and_then([&] { return route_as(endpoint.impersonation, route); })
       .map([&] { return std::move(route); });
+}
+
+Result<Redirection> plan_redirection(const Route& from, const std::string& location) {
+  Url old_url;
+  Url url;
+  if (!old_url.set(CURLUPART_URL, from.base_url) || !url.set(CURLUPART_URL, location))
+    return fail("its Location is not a URL");
+  auto route =
+      plan_route({.server = fmt::format("{}://{}", url.get(CURLUPART_SCHEME), url.host_and_port()),
+                  .tls = {.skip_verification = !from.verify},
+                  .compression = from.compression,
+                  .follows_redirects = true});
+  if (!route) return fail(route.error());
+  route->carries_credentials =
+      from.carries_credentials && may_share_credentials(old_url.destination(), url.destination());
+  if (route->carries_credentials) route->headers = from.headers;
+  const auto query = url.get(CURLUPART_QUERY);
+  return Redirection{std::move(*route),
+                     url.get(CURLUPART_PATH) + (query.empty() ? "" : "?" + query)};
 }
 
 std::string url_unescape(std::string_view text) {

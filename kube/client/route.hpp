@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,12 +15,14 @@ struct Route {
   std::string base_url;
   /// For `CURLOPT_CONNECT_TO`, if another host is to be dialled.
   std::string connect_to;
-  /// Empty for none. If unset, the environment decides.
-  std::optional<std::string> proxy;
+  /// Empty for none.
+  std::string proxy;
   std::vector<std::string> headers;
   bool secure = true;
   bool verify = true;
   bool compression = true;
+  bool follows_redirects = false;
+  bool carries_credentials = true;
   /// Those written into the server's URL.
   std::string username;
   std::string password;
@@ -29,6 +30,16 @@ struct Route {
 
 /// Errors never quote a URL, since it may hold a password.
 Result<Route> plan_route(const Endpoint& endpoint);
+
+struct Redirection {
+  Route route;
+  /// With its query.
+  std::string path;
+};
+
+/// Where a request goes on to, if `from` sends it to the absolute URL `location`. Credentials and
+/// headers go along only to the same host: on the same port, or from HTTP to HTTPS.
+Result<Redirection> plan_redirection(const Route& from, const std::string& location);
 
 /// Undoes percent-encoding. A plus sign stays one.
 std::string url_unescape(std::string_view text);

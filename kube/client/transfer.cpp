@@ -16,6 +16,8 @@ constexpr long keep_alive_idle_seconds = 15;
 constexpr long keep_alive_interval_seconds = 5;
 constexpr unsigned unacknowledged_milliseconds = 30'000;
 constexpr long list_buffer_bytes = 128L * 1024;
+constexpr int most_refusals = 10;
+constexpr int most_redirects = 10;
 
 /// The kernel gives up on a peer that has acknowledged neither data nor probes for this long.
 int limit_unacknowledged_time(void*, curl_socket_t socket, curlsocktype) {
@@ -45,19 +47,23 @@ Transfer::Transfer(Request request, Transport::Completion done, const Clock& clo
   deadline_ = now + std::min(request_.timeout, Uptime::max() - now);
 }
 
-Result<> Transfer::prepare(const Route& route, CredentialPtr credential) {
+Result<> Transfer::prepare(const Route& usual, CredentialPtr credential, SystemRoots& roots) {
+  const auto& route = redirected_ ? *redirected_ : usual;
   // Anything else would be read as more of the host's name.
   if (!request_.path.starts_with('/') || !fits_in_header(request_.path)) {
     return fail("the request's path is malformed");
   }
-  credential_ = std::move(credential);
   handle_.reset(curl_easy_init());
+  credential_ = std::move(credential);
+  headers_.reset();
+  set(CURLOPT_PRIVATE, this);
   set(CURLOPT_ERRORBUFFER, error_.data());
   set(CURLOPT_PREREQFUNCTION, on_connected);
   set(CURLOPT_PREREQDATA, this);
   set(CURLOPT_WRITEFUNCTION, on_body);
   set(CURLOPT_WRITEDATA, this);
   set_connection(route);
+  if (auto trusted = set_trust(route, roots); !trusted) return trusted;
   if (route.secure) set_tls(route);
   set_message(route);
   if (setup_ != CURLE_OK) return fail("cannot make the request: {}", curl_easy_strerror(setup_));
@@ -83,32 +89,43 @@ void Transfer::set_connection(const Route& route) {
   set(CURLOPT_TCP_KEEPIDLE, keep_alive_idle_seconds);
   set(CURLOPT_TCP_KEEPINTVL, keep_alive_interval_seconds);
   set(CURLOPT_SOCKOPTFUNCTION, limit_unacknowledged_time);
-  if (route.proxy) {
-    set(CURLOPT_PROXY, route.proxy->c_str());
-    set(CURLOPT_NOPROXY, "");
-  }
+  // Even if empty, these keep libcurl from reading the environment by its own rules.
+  set(CURLOPT_PROXY, route.proxy.c_str());
+  set(CURLOPT_NOPROXY, "");
   if (!route.connect_to.empty()) {
     connect_to_.reset(curl_slist_append(nullptr, route.connect_to.c_str()));
     set(CURLOPT_CONNECT_TO, connect_to_.get());
   }
 }
 
+/// An HTTPS proxy is trusted in the same way as the server.
+Result<> Transfer::set_trust(const Route& route, SystemRoots& roots) {
+  if (!route.secure && !route.proxy.starts_with("https:")) return {};
+  for (const auto option :
+       {CURLOPT_CAINFO, CURLOPT_CAPATH, CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH}) {
+    set(option, nullptr);
+  }
+  if (!route.verify) {
+    for (const auto option : {CURLOPT_SSL_VERIFYPEER, CURLOPT_SSL_VERIFYHOST,
+                              CURLOPT_PROXY_SSL_VERIFYPEER, CURLOPT_PROXY_SSL_VERIFYHOST}) {
+      set(option, 0L);
+    }
+    return {};
+  }
+  const auto& own = credential_->tls.authority;
+  if (own.empty() && !roots.pem()) return fail(roots.pem().error());
+  const auto& authority = own.empty() ? *roots.pem() : own;
+  set_pem(CURLOPT_CAINFO_BLOB, authority);
+  set_pem(CURLOPT_PROXY_CAINFO_BLOB, authority);
+  return {};
+}
+
 void Transfer::set_tls(const Route& route) {
   set(CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
   // Requests that start together wait for one handshake, to share its HTTP/2 connection.
   set(CURLOPT_PIPEWAIT, 1L);
-  if (!route.verify) {
-    set(CURLOPT_SSL_VERIFYPEER, 0L);
-    set(CURLOPT_SSL_VERIFYHOST, 0L);
-  }
   const auto& tls = credential_->tls;
-  if (!tls.authority.empty()) {
-    set(CURLOPT_CAINFO, nullptr);
-    set(CURLOPT_CAPATH, nullptr);
-    set_pem(CURLOPT_CAINFO_BLOB, tls.authority);
-    set_pem(CURLOPT_PROXY_CAINFO_BLOB, tls.authority);
-  }
-  if (!tls.certificate.empty()) {
+  if (!tls.certificate.empty() && route.carries_credentials) {
     set_pem(CURLOPT_SSLCERT_BLOB, tls.certificate);
     set_pem(CURLOPT_SSLKEY_BLOB, tls.key);
   }
@@ -127,7 +144,7 @@ void Transfer::set_message(const Route& route) {
 
   for (const auto& line : route.headers) add_header(line);
   add_header(fmt::format("Accept: {}", request_.accept));
-  if (const auto& value = credential_->authorization; !value.empty()) {
+  if (const auto& value = credential_->authorization; !value.empty() && route.carries_credentials) {
     add_header("Authorization: " + value);
   }
   const bool may_be_bare = request_.method == Method::get || request_.method == Method::remove;
@@ -151,6 +168,7 @@ int Transfer::on_connected(void* self, char*, char*, int, int local_port) {
     transfer.verdict_ = transfer.interrupted("the connection closed before a reply");
   }
   transfer.local_port_ = local_port;
+  transfer.was_refused_ = false;
   return transfer.verdict_ ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
@@ -202,6 +220,53 @@ Response Transfer::outcome(CURLcode code) {
   Response response{.status = status(), .body = std::move(body_)};
   if (!response.ok()) response.retry_after = retry_after_of(handle());
   return response;
+}
+
+Transfer& Transfer::of(CURL* handle) {
+  Transfer* transfer = nullptr;
+  curl_easy_getinfo(handle, CURLINFO_PRIVATE, &transfer);
+  return *transfer;
+}
+
+void Transfer::note_refusal() {
+  // A server that has begun to answer has acted, whatever it says afterwards.
+  if (status() != 0) return;
+  local_port_.reset();
+  was_refused_ = true;
+  ++refusals_;
+}
+
+bool Transfer::goes_again(Response& response, const Route& usual) {
+  const auto& route = redirected_ ? *redirected_ : usual;
+  const char* location = nullptr;
+  if (route.follows_redirects && response.status / 100 == 3)
+    curl_easy_getinfo(handle(), CURLINFO_REDIRECT_URL, &location);
+  if (location) {
+    if (const auto redirected = redirect(route, location); !redirected) {
+      response.body = "the redirect was not followed: " + redirected.error().message;
+      return false;
+    }
+  } else if (!was_refused_ || response.failure != Failure::unsent) {
+    return false;
+  } else if (refusals_ >= most_refusals) {
+    response.body = fmt::format("the server refused the HTTP/2 stream {} times", refusals_);
+    return false;
+  }
+  local_port_.reset();
+  was_refused_ = false;
+  trust();
+  body_.clear();
+  verdict_.reset();
+  return true;
+}
+
+/// The method and the body stay, since a query that lost its body would mean nothing.
+Result<> Transfer::redirect(const Route& from, const std::string& location) {
+  if (++redirects_ > most_redirects) return fail("{} came before it", most_redirects);
+  return plan_redirection(from, location).map([this](Redirection next) {
+    redirected_ = std::move(next.route);
+    request_.path = std::move(next.path);
+  });
 }
 
 Response Transfer::interrupted(std::string why) const {

@@ -9,6 +9,7 @@
 
 #include "kube/client/credentials.hpp"
 #include "kube/client/route.hpp"
+#include "kube/client/system_roots.hpp"
 #include "kube/client/transport.hpp"
 
 namespace plumb::kube {
@@ -21,7 +22,16 @@ class Transfer {
   Transfer& operator=(const Transfer&) = delete;
 
   /// Makes the handle that a multi handle can run.
-  Result<> prepare(const Route& route, CredentialPtr credential);
+  Result<> prepare(const Route& usual, CredentialPtr credential, SystemRoots& roots);
+
+  static Transfer& of(CURL* handle);
+
+  /// The server has refused the request's HTTP/2 stream, so the request counts as never sent.
+  void note_refusal();
+
+  /// True if, after `response`, it is to be prepared and run again: because it was refused, or to
+  /// follow a redirect. If a redirect cannot be followed, `response` becomes that failure.
+  bool goes_again(Response& response, const Route& usual);
 
   CURL* handle() const { return handle_.get(); }
   Lane lane() const { return request_.lane; }
@@ -55,6 +65,7 @@ class Transfer {
   void set(CURLoption option, Value value);
   void set_pem(CURLoption option, const std::string& pem);
   void set_connection(const Route& route);
+  Result<> set_trust(const Route& route, SystemRoots& roots);
   void set_tls(const Route& route);
   void set_message(const Route& route);
 
@@ -62,6 +73,7 @@ class Transfer {
   static std::size_t on_body(char* data, std::size_t, std::size_t size, void* self);
   Result<> take(std::string_view chunk);
   int status() const;
+  Result<> redirect(const Route& from, const std::string& location);
 
   Request request_;
   Transport::Completion done_;
@@ -69,6 +81,12 @@ class Transfer {
   Uptime deadline_;
   Uptime doubted_until_ = Uptime::max();
   std::optional<int> local_port_;
+  /// Its latest attempt was refused.
+  bool was_refused_ = false;
+  int refusals_ = 0;
+  int redirects_ = 0;
+  /// Where a redirect has led.
+  std::optional<Route> redirected_;
 
   std::string body_;
   /// Set if one of our callbacks made libcurl give up.

@@ -6,7 +6,8 @@
 
 namespace plumb::kube {
 
-/// Carries requests to one server. It neither queues nor repeats them. Safe between threads.
+/// Carries requests to one server. It does not queue them, and repeats a write only if the server
+/// has said that it did not act on it. Safe between threads.
 class Transport {
  public:
   using Completion = std::function<void(Response)>;

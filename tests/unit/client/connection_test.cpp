@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 #include <openssl/ssl.h>
 
+#include "kube/client/proxy_rules.hpp"
 #include "kube/client/route.hpp"
 #include "tests/unit/client/transport_fixture.hpp"
 
@@ -45,13 +46,15 @@ class Variable {
  public:
   // NOLINTBEGIN(concurrency-mt-unsafe)
   Variable(const char* name, const std::string& value) : name_(name) {
+    if (const char* const before = getenv(name)) before_ = before;
     setenv(name, value.c_str(), 1);
   }
-  ~Variable() { unsetenv(name_); }
+  ~Variable() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
   // NOLINTEND(concurrency-mt-unsafe)
 
  private:
   const char* name_;
+  std::optional<std::string> before_;
 };
 
 TEST_F(Connections, RefuseAServerOfAnotherAuthority) {
@@ -146,9 +149,9 @@ TEST_F(Connections, TunnelThroughTheConfiguredProxyWhateverTheEnvironmentSays) {
 
 TEST_F(Connections, UseTheEnvironmentsProxyExceptForLoopbackAndExemptHosts) {
   const ScriptedServer proxy{[this](Wire& client) { tunnel(client); }};
-  const Variable use{"https_proxy", proxy.url()};
+  const Variable use{"HTTPS_PROXY", proxy.url()};
   const auto proxied_after_request = [&](const std::string& host, const std::string& exempt) {
-    const Variable exemption{"no_proxy", exempt};
+    const Variable exemption{"NO_PROXY", exempt};
     endpoint.server = fmt::format("https://{}:{}", host, server->port());
     EXPECT_TRUE(get().ok());
     transport.reset();
@@ -156,7 +159,133 @@ TEST_F(Connections, UseTheEnvironmentsProxyExceptForLoopbackAndExemptHosts) {
   };
   EXPECT_EQ(proxied_after_request("127.0.0.1", "other.localhost"), 0);
   EXPECT_EQ(proxied_after_request("api.localhost", "api.localhost"), 0);
+  EXPECT_EQ(proxied_after_request("api.localhost", "*.localhost"), 0);
+  EXPECT_EQ(proxied_after_request("api.localhost", fmt::format("api.localhost:{}", server->port())),
+            0);
   EXPECT_EQ(proxied_after_request("api.localhost", "other.localhost"), 1);
+}
+
+TEST(Routes, TakeTheProxyOfTheirOwnSchemeFromTheEnvironment) {
+  const auto proxy_for = [](const std::string& url) {
+    return must(kube::plan_route({.server = url})).proxy;
+  };
+  const std::array<Variable, 7> environment{{{"NO_PROXY", "other.localhost"},
+                                             {"no_proxy", "*"},
+                                             {"ALL_PROXY", "http://localhost:1"},
+                                             {"HTTP_PROXY", "localhost:2"},
+                                             {"http_proxy", "localhost:3"},
+                                             {"HTTPS_PROXY", ""},
+                                             {"https_proxy", ""}}};
+  EXPECT_EQ(proxy_for("http://api.localhost"), "http://localhost:2/");
+  EXPECT_EQ(proxy_for("https://api.localhost"), "");
+  const Variable bad{"https_proxy", "ftp://ann:s3cret@localhost"};
+  EXPECT_EQ(error_of(kube::plan_route({.server = "https://api.localhost"})),
+            "HTTPS_PROXY: the proxy's URL is not http, https or socks5");
+}
+
+TEST(NoProxy, IsReadAsGoReadsIt) {
+  const std::vector<std::tuple<std::string, std::string, bool>> cases{
+      {"", "LocalHost", true},
+      {"", "127.8.9.1", true},
+      {"", "[::1]", true},
+      {"", "[::ffff:127.0.0.1]", true},
+      {" , :443,.", "a.test", false},
+      {"b.test, *", "a.test", true},
+      {"A.Test", "a.test", true},
+      {"a.test", "b.a.test", true},
+      {"a.test", "ba.test", false},
+      {".a.test", "a.test", false},
+      {"*.a.test", "a.test", false},
+      {"*.a.test", "c.b.a.test", true},
+      {"*a.test", "ba.test", false},
+      {"a.test:443", "a.test", true},
+      {"*.a.test:80", "b.a.test", false},
+      {"192.0.2.1:443", "192.0.2.1", true},
+      {"192.0.2.1:80", "192.0.2.1", false},
+      {"2.1", "192.0.2.1", false},
+      {"192.0.2.0/25", "192.0.2.127", true},
+      {"192.0.2.0/25", "192.0.2.128", false},
+      {"192.0.2.0/33", "192.0.2.0", false},
+      {"0.0.0.0/0", "[2001:db8::1]", false},
+      {"2001:db8::/32", "[2001:db8::1]", true},
+      {"2001:DB8:0::1", "[2001:db8::1]", true},
+      {"[2001:db8::1]:443", "[2001:db8::1]", true},
+      {"[2001:db8::1]:80", "[2001:db8::1]", false}};
+  for (const auto& [no_proxy, host, is_direct] : cases)
+    EXPECT_EQ(kube::bypasses_proxy({true, host, "443"}, no_proxy), is_direct)
+        << no_proxy << " " << host;
+}
+
+TEST_F(Connections, TrustTheAuthoritiesThatTheEnvironmentNamesUnlessOneIsConfigured) {
+  const auto answer_with = [this](const std::string& file, const std::string& folders) {
+    const Variable bundle{"SSL_CERT_FILE", folder.path(file)};
+    const Variable search{"SSL_CERT_DIR", folder.path("absent") + ":" + folder.path(folders)};
+    auto response = get();
+    transport.reset();
+    return response;
+  };
+  folder.write("good/any name",
+               "-----BEGIN CERTIFICATE-----\ndamaged\n-----END CERTIFICATE-----\n" +
+                   pki.authority.certificate);
+  endpoint.tls.authority = {.file = folder.write("other/ca", Pki{}.authority.certificate)};
+  EXPECT_EQ(answer_with("good/any name", "good").failure, Failure::unsent);
+  endpoint.tls = {};
+  EXPECT_TRUE(answer_with("good/any name", "other").ok());
+  EXPECT_TRUE(answer_with("other/ca", "good").ok());
+  EXPECT_EQ(answer_with("other/ca", "other").failure, Failure::unsent);
+  EXPECT_THAT(answer_with("absent", "absent").body, HasSubstr("absent (SSL_CERT_FILE)"));
+}
+
+class Redirects : public TransportFixture {
+ protected:
+  /// Posts to a server that redirects `/` to `location`, and gives anything else its own request.
+  kube::Response post_redirected_to(const std::string& location, int status = 302) {
+    const ScriptedServer first{[&](Wire& client) {
+      const auto request = client.read_through("query=up");
+      client.send(
+          request.starts_with("POST / ")
+              ? fmt::format("HTTP/1.1 {} Moved\r\nLocation: {}\r\nConnection: close\r\n\r\nmoved",
+                            status, location)
+              : "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n" + request);
+    }};
+    endpoint.server = first.url();
+    endpoint.login.token = "t0ken";
+    endpoint.follows_redirects = true;
+    transport.reset();
+    return send({.method = kube::Method::post, .path = "/", .body = "query=up"}).get();
+  }
+};
+
+TEST_F(Redirects, KeepTheQueryAndTakeCredentialsToTheSameHostOnly) {
+  for (const int status : {301, 302, 303, 307, 308}) {
+    EXPECT_THAT(post_redirected_to("/prefix/a%20b?c=d%26e", status).body,
+                AllOf(StartsWith("POST /prefix/a%20b?c=d%26e "), HasSubstr("Bearer t0ken")));
+  }
+  const auto credential_at = [this](std::string_view host) {
+    const auto response =
+        post_redirected_to(fmt::format("https://{}:{}/whoami", host, server->port()));
+    EXPECT_TRUE(response.ok()) << response.body;
+    return response.body;
+  };
+  EXPECT_EQ(credential_at("127.0.0.1"), "Bearer t0ken");
+  EXPECT_EQ(credential_at("localhost"), "");
+}
+
+TEST_F(Redirects, LoseCredentialsForGoodOnAnotherPortOrWithoutTls) {
+  const auto start =
+      must(kube::plan_route({.server = "https://localhost", .headers = {"Key: s3cret"}}));
+  for (const auto* location :
+       {"https://localhost:444/", "http://localhost:443/", "https://a.localhost/"}) {
+    const auto away = must(kube::plan_redirection(start, location)).route;
+    EXPECT_FALSE(away.carries_credentials) << location;
+    EXPECT_THAT(away.headers, ElementsAre());
+    EXPECT_FALSE(must(kube::plan_redirection(away, location)).route.carries_credentials);
+  }
+}
+
+TEST_F(Redirects, EndIfTheyLoopOrLeaveHttp) {
+  EXPECT_EQ(post_redirected_to("/").body, "the redirect was not followed: 10 came before it");
+  EXPECT_THAT(post_redirected_to("ftp://localhost/").body, HasSubstr("not https or http"));
 }
 
 TEST(Routes, GiveAProxyItsUsualPortAndLetSocksResolveNames) {
@@ -164,8 +293,7 @@ TEST(Routes, GiveAProxyItsUsualPortAndLetSocksResolveNames) {
     return must(kube::plan_route({.server = "https://localhost", .proxy = url})).proxy;
   };
   EXPECT_EQ(proxy_for("http://localhost"), "http://localhost:80/");
-  EXPECT_THAT(proxy_for("socks5://localhost:1080").value_or(""),
-              StartsWith("socks5h://localhost:1080"));
+  EXPECT_THAT(proxy_for("socks5://localhost:1080"), StartsWith("socks5h://localhost:1080"));
 }
 
 TEST(Endpoints, ThatCannotWorkAreRefusedWithoutQuotingASecret) {
