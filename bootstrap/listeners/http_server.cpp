@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <list>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -20,6 +19,7 @@
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
 
+#include "bootstrap/listeners/client_table.hpp"
 #include "bootstrap/listeners/tls_identity.hpp"
 
 namespace plumb::listeners {
@@ -42,6 +42,8 @@ constexpr asio::use_awaitable_t<Executor> or_throw;
 constexpr auto or_error = asio::as_tuple(or_throw);
 
 constexpr std::uint32_t largest_header = 64 * 1024;
+/// Each field takes many times its length in memory.
+constexpr std::ptrdiff_t most_header_fields = 100;
 constexpr std::size_t read_size = std::size_t{16} * 1024;
 constexpr Duration linger = 1s;
 
@@ -89,14 +91,16 @@ struct Service {
   HttpHandler handler;
   std::shared_ptr<Doorway> doorway = std::make_shared<Doorway>();
   std::atomic<bool> draining = false;
+  ClientTable clients{options.limits.connections, options.limits.buffered_bytes};
 };
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Socket socket, const Service& service)
+  Connection(Socket socket, Service& service)
       : service_(service),
         limits_(service.options.limits),
         socket_(std::move(socket)),
+        entry_(service.clients, now(), [this] { close(); }),
         watchdog_(socket_.get_executor(), Uptime::max()),
         answered_(socket_.get_executor(), Uptime::max()) {}
 
@@ -112,13 +116,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
     // Closing over unread input would reset the connection, and could destroy the answer.
     socket_.shutdown(Socket::shutdown_send);
-    idle_since_ = Uptime::min();
+    entry_.awaited_since(Uptime::min());
     allow(std::min(linger, limits_.transfer));
     while (true) co_await socket_.async_read_some(input_.prepare(read_size), or_throw);
   }
-
-  /// `Uptime::max()` while a request is under way.
-  Uptime idle_since() const { return idle_since_; }
 
   void close() {
     error_code ignored;
@@ -127,22 +128,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
  private:
+  static Uptime now() { return Timer::clock_type::now(); }
+
   /// One request and its answer. True if another may follow.
   Task<bool> exchange() {
     if (input_.size() == 0) co_await read_more();
-    idle_since_ = Uptime::max();
-    allow(limits_.transfer);
-
-    Parser parser;
-    parser.header_limit(largest_header);
-    parser.body_limit(limits_.body_bytes);
-    Framing framing;
-    if (const auto error = co_await read_request(parser)) {
-      answer_ = refusal_for(error);
-    } else {
-      framing = {parser.keep_alive(), parser.get().method() != http::verb::head};
-      ask_handler(request_of(parser.release()));
-    }
+    auto framing = co_await take_request();
     if (!answer_) {
       allow(limits_.idle);
       co_await answered_.async_wait(or_error);
@@ -153,22 +144,43 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const auto text = serialize(*answer_, framing);
     answer_.reset();
     ++exchanges_;
-    allow(limits_.transfer);
+    await_client(limits_.transfer, text.size() + input_.capacity());
     co_await write(text);
-    idle_since_ = Timer::clock_type::now();
-    allow(limits_.idle);
+    if (!framing.keep_alive) input_.clear();
+    if (input_.capacity() > read_size) input_.shrink_to_fit();
+    await_client(limits_.idle, 0);
     co_return framing.keep_alive;
+  }
+
+  /// Reads a request, and refuses it or hands it to the handler.
+  Task<Framing> take_request() {
+    await_client(limits_.transfer, 0);
+    Parser parser;
+    parser.header_limit(largest_header);
+    parser.body_limit(limits_.body_bytes);
+    const auto error = co_await read_request(parser);
+    entry_.is_being_served();
+    entry_.holds(0, now());
+    if (error) {
+      answer_ = refusal_for(error);
+      co_return Framing{};
+    }
+    const Framing framing{parser.keep_alive(), parser.get().method() != http::verb::head};
+    ask_handler(request_of(parser.release()));
+    co_return framing;
   }
 
   Task<error_code> read_request(Parser& parser) {
     bool invited = false;
+    auto received = input_.size();
     auto error = feed(parser);
     for (; error == http::error::need_more; error = feed(parser)) {
       if (parser.is_header_done() && !std::exchange(invited, true) &&
           boost::beast::iequals(parser.get()[http::field::expect], "100-continue")) {
         co_await write("HTTP/1.1 100 Continue\r\n\r\n");
       }
-      co_await read_more();
+      entry_.holds(received - input_.size() + input_.capacity(), now());
+      received += co_await read_more();
     }
     co_return error;
   }
@@ -177,18 +189,24 @@ class Connection : public std::enable_shared_from_this<Connection> {
     error_code error;
     while (!error && !parser.is_done()) {
       if (input_.size() == 0) return http::error::need_more;
+      const bool had_header = parser.is_header_done();
       input_.consume(parser.put(input_.data(), error));
+      if (!had_header &&
+          std::distance(parser.get().begin(), parser.get().end()) > most_header_fields)
+        return http::error::header_limit;
     }
     // Beast sets no limit on the lines that frame a chunked body.
     const bool endless = error == http::error::need_more && input_.size() > largest_header;
     return endless ? http::error::header_limit : error;
   }
 
-  Task<> read_more() {
+  Task<std::size_t> read_more() {
     const auto space = input_.prepare(read_size);
     auto reading =
         tls_ ? tls_->async_read_some(space, or_throw) : socket_.async_read_some(space, or_throw);
-    input_.commit(co_await std::move(reading));
+    const auto count = co_await std::move(reading);
+    input_.commit(count);
+    co_return count;
   }
 
   Task<std::size_t> write(std::string_view text) {
@@ -215,9 +233,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
     answered_.cancel();
   }
 
+  void await_client(Duration time, std::size_t buffered_bytes) {
+    allow(time);
+    entry_.awaited_since(now());
+    entry_.holds(buffered_bytes, now());
+  }
+
   /// Moving the deadline later leaves the timer alone, so most requests never touch it.
   void allow(Duration time) {
-    deadline_ = Timer::clock_type::now() + time;
+    deadline_ = now() + time;
     if (deadline_ < watchdog_.expiry()) arm_watchdog();
   }
 
@@ -226,7 +250,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     watchdog_.async_wait(std::function{[self = weak_from_this()](const error_code& cancelled) {
       const auto connection = self.lock();
       if (cancelled || !connection) return;
-      if (connection->deadline_ > Timer::clock_type::now()) {
+      if (connection->deadline_ > now()) {
         connection->arm_watchdog();
       } else {
         connection->close();
@@ -237,10 +261,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   const Service& service_;
   const HttpLimits& limits_;
   Socket socket_;
+  ClientTable::Entry entry_;
   std::optional<asio::ssl::stream<Socket&>> tls_;
   boost::beast::flat_buffer input_;
 
-  Uptime idle_since_ = Timer::clock_type::now();
   Uptime deadline_;
   Timer watchdog_;
 
@@ -302,33 +326,18 @@ class BeastServer final : public HttpServer {
         // Most likely there is no descriptor to spare, and trying at once would spin.
         pause.expires_after(100ms);
         co_await pause.async_wait(or_error);
-      } else if (make_room()) {
+      } else if (!service_.clients.is_full() || service_.clients.close_longest_awaited()) {
         const auto connection = std::make_shared<Connection>(std::move(socket), service_);
-        connections_.push_back(connection);
         asio::co_spawn(io_.get_executor(), connection->serve(),
                        [connection](const std::exception_ptr&) { connection->close(); });
       }
     }
   }
 
-  /// At the limit the longest idle connection gives way, so that holding some open shuts nobody
-  /// out. False if all are busy.
-  bool make_room() {
-    connections_.remove_if([](const auto& connection) { return connection.expired(); });
-    if (connections_.size() < service_.options.limits.connections) return true;
-    const auto idle_since = [](const auto& connection) { return connection.lock()->idle_since(); };
-    const auto idlest = std::ranges::min_element(connections_, {}, idle_since);
-    if (idlest == connections_.end() || idle_since(*idlest) == Uptime::max()) return false;
-    idlest->lock()->close();
-    connections_.erase(idlest);
-    return true;
-  }
-
   Service service_;
   asio::io_context io_{1};
   Acceptor acceptor_{io_.get_executor()};
   std::uint16_t port_ = 0;
-  std::list<std::weak_ptr<Connection>> connections_;
   std::thread thread_;
 };
 

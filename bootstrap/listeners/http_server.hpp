@@ -48,7 +48,12 @@ using HttpHandler = std::function<void(HttpRequest, Respond)>;
 
 struct HttpLimits {
   std::size_t body_bytes = std::size_t{8} << 20;
-  std::size_t connections = 1024;
+  /// Each takes about 100 KiB with TLS. At the limit, the client that has kept the server waiting
+  /// the longest is closed.
+  std::size_t connections = 256;
+  /// For all unfinished requests and answers together. At the limit, the client that has held the
+  /// most for the longest is closed.
+  std::size_t buffered_bytes = std::size_t{20} << 20;
   /// For a handshake, for reading one request once it has begun, and for writing one answer.
   Duration transfer = 10s;
   /// Between requests. Longer than the API server keeps an idle connection.

@@ -66,6 +66,13 @@ void tune_allocator() {
   // NOLINTEND(concurrency-mt-unsafe)
 }
 
+void raise_descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 void measure_process(actors::Metrics& metrics) {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);

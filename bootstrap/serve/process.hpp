@@ -18,6 +18,10 @@ std::size_t worker_threads();
 /// Call before any thread starts.
 void tune_allocator();
 
+/// As Go programs do. Under the usual limit of 1,024, the listeners' clients could take every file
+/// descriptor.
+void raise_descriptor_limit();
+
 /// Brings the `process_*` series up to date.
 void measure_process(actors::Metrics& metrics);
 

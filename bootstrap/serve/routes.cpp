@@ -21,15 +21,38 @@ bool is_json(std::string_view content_type) {
   return strcasecmp(media_type.c_str(), "application/json") == 0;
 }
 
+/// Probes share a thread with scrapes, so a flood of scrapes must not keep it rendering. Once that
+/// has taken a quarter of a second, the same text serves for the rest of the second.
+class MetricsPage {
+ public:
+  explicit MetricsPage(Uptime second_ends = {}) : second_ends_(second_ends) {}
+
+  std::string text(actors::Runtime& runtime) {
+    const auto began = runtime.clock.uptime();
+    if (began >= second_ends_) *this = MetricsPage{began + 1s};
+    if (!reused_.empty()) return reused_;
+    measure_process(runtime.metrics);
+    runtime.tracer.collect();
+    auto fresh = runtime.metrics.render();
+    spent_ += runtime.clock.uptime() - began;
+    if (spent_ >= 250ms) reused_ = fresh;
+    return fresh;
+  }
+
+ private:
+  Uptime second_ends_;
+  Duration spent_{};
+  std::string reused_;
+};
+
 }  // namespace
 
 listeners::HttpHandler operations_routes(actors::Runtime& runtime, bool health_check_is_readiness) {
-  return [&runtime, health_check_is_readiness](const HttpRequest& request, const Respond& respond) {
+  return [&runtime, health_check_is_readiness, page = MetricsPage{}](
+             const HttpRequest& request, const Respond& respond) mutable {
     const auto path = request.target.substr(0, request.target.find('?'));
     if (path == "/metrics") {
-      measure_process(runtime.metrics);
-      runtime.tracer.collect();
-      respond({200, "text/plain; version=0.0.4; charset=utf-8", runtime.metrics.render()});
+      respond({200, "text/plain; version=0.0.4; charset=utf-8", page.text(runtime)});
     } else if (path == "/healthz") {
       respond(probe_answer(runtime.health.check_alive(), 500));
     } else if (path == "/readyz") {

@@ -171,6 +171,7 @@ class Program {
 Error serve(const Options& options, const Host& host) {
   log::set_verbosity(options.verbosity);
   tune_allocator();
+  raise_descriptor_limit();
   Program program{options};
   if (auto started = program.start(host); !started) return started.error();
   const auto outcome = program.run_until_stopped();

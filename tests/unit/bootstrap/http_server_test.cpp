@@ -3,7 +3,9 @@
 #include <future>
 
 #include <gmock/gmock.h>
+#include <poll.h>
 
+#include "bootstrap/listeners/client_table.hpp"
 #include "tests/unit/client/files.hpp"
 #include "tests/unit/client/wire.hpp"
 
@@ -87,6 +89,8 @@ TEST_F(HttpServing, RefusesWhatIsNotHttpOrIsTooLarge) {
       {post + "Content-Length: 300000\r\n\r\n" + std::string(300'000, 'x'), "413"},
       {chunked + "3\r\nabc\r\n3\r\nabc\r\n", "413"},
       {post + "X: " + std::string(100'000, 'x'), "431"},
+      {fmt::format("{}{}\r\n", post, fmt::join(std::vector<std::string>(101, "X: y\r\n"), "")),
+       "431"},
       {chunked + "1;" + std::string(100'000, 'x'), "431"}};
   for (const auto& [request, status] : cases) {
     EXPECT_THAT(last_words(request), StartsWith("HTTP/1.1 " + status)) << request.substr(0, 80);
@@ -163,6 +167,54 @@ TEST_F(HttpServing, AtItsLimitClosesTheLongestIdleConnection) {
   EXPECT_THAT(ask(newest), StartsWith("HTTP/1.1 200"));
   EXPECT_EQ(oldest.read_all(), "");
   EXPECT_THAT(ask(newer), StartsWith("HTTP/1.1 200"));
+}
+
+TEST_F(HttpServing, AtItsLimitClosesAClientThatHasLeftItsRequestUnfinished) {
+  limits.connections = 1;
+  limits.transfer = 1h;
+  auto halting = dial();
+  halting.send("POST / HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 2\r\n\r\n");
+  halting.read_head();
+  auto prompt = dial();
+  ASSERT_THAT(ask(prompt), StartsWith("HTTP/1.1 200"));
+  EXPECT_EQ(halting.read_all(), "");
+}
+
+TEST_F(HttpServing, ClosesAnUnfinishedBodyToBufferAnother) {
+  limits.buffered_bytes = 1'000'000;
+  limits.transfer = 1h;
+  const std::string head = "POST / HTTP/1.1\r\nContent-Length: 700001\r\n\r\n";
+  std::array<Wire, 2> clients{dial(), dial()};
+  std::array<pollfd, 2> closed{};
+  for (std::size_t index = 0; index < clients.size(); ++index) {
+    clients[index].send(head + std::string(700'000, 'x'));
+    closed[index] = {.fd = clients[index].socket(), .events = POLLIN};
+  }
+  ASSERT_EQ(poll(closed.data(), closed.size(), 60'000), 1);
+  auto& survivor = clients[closed[0].revents == 0 ? 0 : 1];
+  survivor.send("x");
+  EXPECT_THAT(survivor.read_head(), StartsWith("HTTP/1.1 200"));
+}
+
+TEST(ClientTables, CloseWhoeverHasHeldTheMostForTheLongest) {
+  listeners::ClientTable table{9, 100};
+  std::string closed;
+  const Uptime now{1h};
+  const auto client = [&](char name, Duration age) {
+    return listeners::ClientTable::Entry{table, now - age, [&closed, name] { closed += name; }};
+  };
+  auto idle = client('i', 1min);
+  auto stalled = client('s', 5s);
+  auto small = client('m', 6s);
+  auto fresh = client('f', 0s);
+  stalled.holds(30, now);
+  small.holds(1, now);
+  fresh.holds(69, now);
+  EXPECT_EQ(closed, "");
+  fresh.holds(70, now);
+  EXPECT_EQ(closed, "s");
+  fresh.holds(500, now);
+  EXPECT_EQ(closed, "sm");
 }
 
 TEST_F(HttpServing, AtItsLimitNeverCutsARequestShort) {
