@@ -16,6 +16,11 @@ class HistoryLoaderActor final : public Actor<msg::HistoryLoader> {
   /// VPAs that already have a recommendation keep it for this long while Prometheus is down.
   static constexpr Duration patience = 10min;
 
+  struct Setback {
+    std::string error;
+    bool may_pass = false;
+  };
+
   Behavior make_behavior() override {
     send_query();
     return {
@@ -53,24 +58,49 @@ class HistoryLoaderActor final : public Actor<msg::HistoryLoader> {
       send_query();
       return;
     }
-    const auto outcome = response.ok() ? queries_->check_answer() : fail("{}", describe(response));
-    if (!outcome) {
-      const bool will_retry =
-          response.is_transient() && response.status != 401 && uptime() < give_up_at_;
+    if (const auto setback = judge(response)) {
+      const bool will_retry = setback->may_pass && uptime() < give_up_at_;
       failures_.warn(uptime(), will_retry ? "history_query_failed" : "history_query_abandoned",
-                     {{"query", queries_->query()}, {"error", outcome.error().message}});
+                     {{"query", queries_->query()}, {"error", setback->error}});
       if (will_retry) {
         wake_at(uptime() + backoff_.next(runtime(), response.retry_after));
         return;
       }
+      last_error_ = setback->error;
+      // Each slice could take the whole timeout.
+      if (response.failure != kube::Failure::none) queries_->skip_later_slices();
+    } else {
+      backoff_.reset();
     }
     if (queries_->advance()) {
       send_query();
-      return;
+    } else {
+      finish();
     }
+  }
+
+  std::optional<Setback> judge(const kube::Response& response) {
+    if (!response.ok())
+      return Setback{describe(response), response.is_transient() && response.status != 401};
+    const auto remarks = queries_->check_answer();
+    if (!remarks) return Setback{remarks.error().message};
+    if (!remarks->advice.empty()) {
+      advice_.warn(uptime(), "history_query_warning",
+                   {{"query", queries_->query()}, {"warning", remarks->advice}});
+    }
+    if (remarks->partial.empty()) return std::nullopt;
+    return Setback{"the answer is partial: " + remarks->partial, true};
+  }
+
+  void finish() {
     is_loaded_ = true;
-    log::info("history_loaded", {{"series", queries_->series_used()},
-                                 {"series_without_labels", queries_->series_skipped()}});
+    if (last_error_.empty()) {
+      log::info("history_loaded", {{"series", queries_->series_used()},
+                                   {"series_without_labels", queries_->series_skipped()}});
+    } else {
+      log::warning("history_incomplete",
+                   {{"series", queries_->series_used()}, {"error", last_error_}});
+    }
     answer_if_loaded();
   }
 
@@ -89,6 +119,9 @@ class HistoryLoaderActor final : public Actor<msg::HistoryLoader> {
   std::vector<msg::HandOver> waiting_;
   Backoff backoff_;
   log::Complaints failures_;
+  log::Complaints advice_;
+  /// Of a query that was given up.
+  std::string last_error_;
 };
 
 }  // namespace

@@ -51,8 +51,18 @@ class HistoryQueries::SeriesReader final : public kube::BodySink {
     const auto pod =
         pod_of(series, prometheus_.container_namespace_label, prometheus_.container_pod_label);
     const auto container = series.labels.find(settings_.recommender->container_label);
-    return pod && container &&
-           gathered_->past.add(*pod, Name{*container}, *resource_, series.points);
+    if (!pod || !container) return false;
+    // A span that was added counts as read, so it must not cover a gap that a later answer fills.
+    const auto are_apart = [this](const kube::Point& one, const kube::Point& next) {
+      return next.at - one.at > prometheus_.resolution * 3 / 2;
+    };
+    for (auto first = series.points.begin(); first != series.points.end();) {
+      auto last = std::adjacent_find(first, series.points.end(), are_apart);
+      if (last != series.points.end()) ++last;
+      if (!gathered_->past.add(*pod, Name{*container}, *resource_, {first, last})) return false;
+      first = last;
+    }
+    return true;
   }
 
   const Settings& settings_;
@@ -65,7 +75,8 @@ class HistoryQueries::SeriesReader final : public kube::BodySink {
 HistoryQueries::HistoryQueries(const Settings& settings, Time end)
     : settings_(settings),
       prometheus_(std::get<PrometheusSettings>(settings.recommender->storage)),
-      end_(std::chrono::floor<std::chrono::seconds>(end)),
+      whole_{std::chrono::floor<std::chrono::seconds>(end) - prometheus_.history_length,
+             std::chrono::floor<std::chrono::seconds>(end), prometheus_.resolution},
       gathered_(std::make_shared<Gathered>(
           Gathered{sizing::PastUsage{settings.recommender->rules.history}})) {}
 
@@ -88,12 +99,9 @@ std::string HistoryQueries::query() const {
 }
 
 kube::Request HistoryQueries::request(kube::Method method) {
-  const auto seconds = [](Time time) { return time.time_since_epoch() / 1s; };
-  auto form = "query=" + kube::url_escape(query());
-  form += resource_
-              ? fmt::format("&start={}&end={}&step={}", seconds(end_ - prometheus_.history_length),
-                            seconds(end_), to_seconds(prometheus_.resolution))
-              : fmt::format("&time={}", seconds(end_));
+  auto form = fmt::format("query={}&{}", kube::url_escape(query()),
+                          resource_ ? unread_.head(points_per_slice).parameters()
+                                    : fmt::format("time={}", whole_.last.time_since_epoch() / 1s));
   reader_ = std::make_shared<SeriesReader>(*this);
   kube::Request request{.method = method,
                         .path = resource_ ? "/api/v1/query_range" : "/api/v1/query",
@@ -108,12 +116,17 @@ kube::Request HistoryQueries::request(kube::Method method) {
   return request;
 }
 
-Result<> HistoryQueries::check_answer() const {
+Result<kube::QueryRemarks> HistoryQueries::check_answer() const {
   return kube::check_query_status(reader_->envelope());
 }
 
 bool HistoryQueries::advance() {
   reader_.reset();
+  if (const auto rest = unread_.tail(points_per_slice); resource_ && rest) {
+    unread_ = *rest;
+    return true;
+  }
+  unread_ = whole_;
   if (resource_ == Resource::memory) {
     gathered_->past.finish();
     return false;

@@ -6,8 +6,9 @@
 
 namespace plumb::actors {
 
-/// The three queries that fetch history from Prometheus: pod labels, CPU and memory. Each series is
-/// folded in as it arrives, so no answer is ever held whole, and a query may safely be repeated.
+/// The queries that fetch history from Prometheus: pod labels, then CPU and memory for one slice of
+/// time after another. Each series is folded in as it arrives, so no answer is ever held whole, and
+/// a query may safely be repeated.
 class HistoryQueries {
  public:
   /// `settings` must outlive it. History ends at `end`.
@@ -16,11 +17,14 @@ class HistoryQueries {
   std::string query() const;
   kube::Request request(kube::Method method);
 
-  /// After a 2xx response: whether the body was a whole result.
-  Result<> check_answer() const;
+  /// After a 2xx response: whether the body was a result.
+  Result<kube::QueryRemarks> check_answer() const;
 
   /// Moves on to the next query. False if there is none, and then `past` is complete.
   bool advance();
+
+  /// Makes `advance` skip the later slices of this resource.
+  void skip_later_slices() { unread_ = unread_.head(points_per_slice); }
 
   const sizing::PastUsage& past() const { return gathered_->past; }
   std::size_t series_used() const { return gathered_->used; }
@@ -28,6 +32,9 @@ class HistoryQueries {
 
  private:
   class SeriesReader;
+
+  /// Far below what a range may have, since Prometheus also limits the samples of all series.
+  static constexpr std::int64_t points_per_slice = 1440;
 
   /// Written on the transport's thread while a request is under way, and read only between them.
   struct Gathered {
@@ -38,7 +45,9 @@ class HistoryQueries {
 
   const Settings& settings_;
   const PrometheusSettings& prometheus_;
-  Time end_;
+  kube::QueryRange whole_;
+  /// Of this resource, with the slice being read.
+  kube::QueryRange unread_ = whole_;
   /// Unset during the query for labels.
   std::optional<Resource> resource_;
   std::shared_ptr<Gathered> gathered_;

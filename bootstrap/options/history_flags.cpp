@@ -59,6 +59,10 @@ class HistoryFlags final : public FlagGroup {
         return fail("--{}: {:?} is not the name of a Prometheus label", flag, *label);
       }
     }
+    if (constexpr std::int64_t most_points = 1'000'000;
+        prometheus_.history_length / prometheus_.resolution > most_points) {
+      return fail("--history-length must be at most {} times --history-resolution", most_points);
+    }
     options.settings.recommender->storage = prometheus_;
     options.prometheus = endpoint_;
     return choose_login(host, options.prometheus->login, options.notices);
@@ -152,7 +156,7 @@ class HistoryFlags final : public FlagGroup {
   actors::CheckpointSettings checkpoints_;
   Duration shutdown_save_time_ = actors::Settings{}.shutdown_save_time;
   actors::PrometheusSettings prometheus_;
-  kube::Endpoint endpoint_{.server = "http://prometheus.monitoring.svc"};
+  kube::Endpoint endpoint_{.server = "http://prometheus.monitoring.svc", .follows_redirects = true};
 };
 
 }  // namespace

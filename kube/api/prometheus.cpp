@@ -36,10 +36,26 @@ Result<Series> parse_series(std::string_view text) {
   });
 }
 
-Result<> check_query_status(std::string_view envelope) {
-  return read_json(envelope, [](const Json& answer) {
+Result<QueryRemarks> check_query_status(std::string_view envelope) {
+  return decode(envelope, [](const Json& answer) {
+    constexpr std::size_t longest_remark = 500;
     if (answer["status"].text() != "success") answer.reject("the answer is not a query's result");
+    QueryRemarks remarks;
+    for (const auto warning : answer["warnings"].items()) {
+      const auto text = warning.text();
+      auto& remark = text.starts_with("PromQL ") ? remarks.advice : remarks.partial;
+      if (remark.empty()) remark = fmt::format("{:?}", text.substr(0, longest_remark));
+    }
+    // VictoriaMetrics says so in this way.
+    if (remarks.partial.empty() && answer["isPartial"].flag())
+      remarks.partial = "isPartial is true";
+    return remarks;
   });
+}
+
+std::string QueryRange::parameters() const {
+  return fmt::format("start={:.3f}&end={:.3f}&step={}", to_seconds(first.time_since_epoch()),
+                     to_seconds(last.time_since_epoch()), to_seconds(step));
 }
 
 Result<Duration> parse_prometheus_duration(std::string_view text) {

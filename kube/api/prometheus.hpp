@@ -20,8 +20,37 @@ struct Series {
 
 Result<Series> parse_series(std::string_view text);
 
+/// What an answer says besides its series. Both are empty for a plain success.
+struct QueryRemarks {
+  /// Why series or points may be missing, as when a store behind the server is down.
+  std::string partial;
+  /// What PromQL has to say of the query itself. Asking again would not change it.
+  std::string advice;
+};
+
 /// Fails unless this, the rest of the answer, says that the query succeeded.
-Result<> check_query_status(std::string_view envelope);
+Result<QueryRemarks> check_query_status(std::string_view envelope);
+
+/// The times of a range query: `first`, and each step after it up to `last`.
+struct QueryRange {
+  Time first;
+  Time last;
+  Duration step;
+
+  /// Its beginning, of at most `points`. Prometheus refuses a range of more than 11,000.
+  QueryRange head(std::int64_t points) const {
+    return {first, first + std::min((last - first) / step, points - 1) * step, step};
+  }
+
+  /// What follows `head(points)`, if anything does.
+  std::optional<QueryRange> tail(std::int64_t points) const {
+    const auto next = head(points).last + step;
+    return next <= last ? std::optional{QueryRange{next, last, step}} : std::nullopt;
+  }
+
+  /// `start=...&end=...&step=...`
+  std::string parameters() const;
+};
 
 /// Reads Prometheus' syntax: `8d`, `1h30m`, `2w`.
 Result<Duration> parse_prometheus_duration(std::string_view text);

@@ -1,6 +1,7 @@
 #include "bootstrap/commands/replay/prometheus_source.hpp"
 
 #include <map>
+#include <set>
 
 #include "bootstrap/commands/frame/api.hpp"
 #include "kube/api/prometheus.hpp"
@@ -34,10 +35,12 @@ class SliceSink final : public kube::BodySink {
 
   Result<> consume(std::string_view chunk) override { return splitter_.feed(chunk); }
 
-  Result<PointsByWorkload> take() {
-    if (auto whole = kube::check_query_status(splitter_.envelope()); !whole) {
-      return fail(whole.error());
-    }
+  /// Scores from a part of the usage would pass for those of the whole, so that is an error.
+  Result<PointsByWorkload> take(std::set<std::string>& advice) {
+    const auto remarks = kube::check_query_status(splitter_.envelope());
+    if (!remarks) return fail(remarks.error());
+    if (!remarks->partial.empty()) return fail("the answer is partial: {}", remarks->partial);
+    if (!remarks->advice.empty()) advice.insert(remarks->advice);
     return std::move(points_);
   }
 
@@ -76,17 +79,15 @@ std::vector<std::string> naming_labels(const Options& options) {
 }
 
 Result<PointsByWorkload> fetch_slice(Api& server, const Options& options, std::string_view query,
-                                     Time first, Time last) {
+                                     const kube::QueryRange& range, std::set<std::string>& advice) {
   const auto& prometheus = prometheus_in(options);
-  const auto seconds = [](Time time) { return to_seconds(time.time_since_epoch()); };
   const auto sink = std::make_shared<SliceSink>(naming_labels(options));
-  const auto response = server.send(
-      {.path = fmt::format("/api/v1/query_range?query={}&start={:.3f}&end={:.3f}&step={}",
-                           kube::url_escape(query), seconds(first), seconds(last),
-                           to_seconds(prometheus.resolution)),
-       .timeout = prometheus.query_timeout,
-       .sink = sink});
-  auto points = response.ok() ? sink->take() : fail("{}", kube::describe(response));
+  const auto response =
+      server.send({.path = fmt::format("/api/v1/query_range?query={}&{}", kube::url_escape(query),
+                                       range.parameters()),
+                   .timeout = prometheus.query_timeout,
+                   .sink = sink});
+  auto points = response.ok() ? sink->take(advice) : fail("{}", kube::describe(response));
   if (!points) return fail("Prometheus did not answer {}: {}", query, points.error().message);
   return points;
 }
@@ -174,17 +175,20 @@ Result<> PrometheusSource::read(const Invocation& call, const OnReading& on_read
   const auto step = prometheus_in(options).resolution;
   // Whole steps, so that the same question has the same answer a moment later.
   const Time end{kube::system_clock().now().time_since_epoch() / step * step};
-  for (auto first = end - prometheus_in(options).history_length / step * step; first <= end;) {
-    const auto last = first + std::min((end - first) / step, points_per_slice - 1) * step;
+  const kube::QueryRange whole{end - prometheus_in(options).history_length / step * step, end,
+                               step};
+  std::set<std::string> advice;
+  for (std::optional rest = whole; rest; rest = rest->tail(points_per_slice)) {
     PerResource<PointsByWorkload> slice;
     for (const auto resource : all_resources) {
-      auto points = fetch_slice(server, options, queries[resource], first, last);
+      auto points =
+          fetch_slice(server, options, queries[resource], rest->head(points_per_slice), advice);
       if (!points) return fail(points.error());
       slice[resource] = std::move(*points);
     }
     if (auto joined = join_slice(slice, note); !joined) return joined;
-    first = last + step;
   }
+  for (const auto& text : advice) call.console.complain("Prometheus warns: " + text);
   if (has_readings) return {};
   return fail(
       "Prometheus has no series for both {} and {}; check --prometheus-cadvisor-job-name, "

@@ -32,6 +32,26 @@ TEST(PrometheusSeries, AreRefusedWithTheReason) {
   EXPECT_FALSE(check_query_status(R"({"status":"success","data":{"result":[)"));
 }
 
+TEST(PrometheusAnswers, SayWhetherTheyArePartial) {
+  const auto remarks = [](std::string_view members) {
+    return must(check_query_status(fmt::format(R"({{"status":"success",{}}})", members)));
+  };
+  EXPECT_THAT(remarks(R"("isPartial":false,"infos":["a"],"warnings":[])"),
+              testing::FieldsAre("", ""));
+  EXPECT_EQ(remarks(R"("isPartial":true)").partial, "isPartial is true");
+  EXPECT_THAT(remarks(R"("warnings":["PromQL info: not a counter","store\ndown"])"),
+              testing::FieldsAre(R"("store\ndown")", R"("PromQL info: not a counter")"));
+}
+
+TEST(QueryRanges, AreCutWithoutAGapOrAnOverlap) {
+  std::vector<std::string> slices;
+  for (std::optional rest = QueryRange{Time{1s}, Time{4200ms}, 500ms}; rest; rest = rest->tail(3))
+    slices.push_back(rest->head(3).parameters());
+  EXPECT_THAT(slices, testing::ElementsAre("start=1.000&end=2.000&step=0.5",
+                                           "start=2.500&end=3.500&step=0.5",
+                                           "start=4.000&end=4.000&step=0.5"));
+}
+
 TEST(PrometheusDurations, TakeEachUnitOnceFromTheLongestDown) {
   EXPECT_EQ(must(parse_prometheus_duration("8d")), 192h);
   EXPECT_EQ(must(parse_prometheus_duration("1y2w3d4h5m6s7ms")), 24h * 382 + 4h + 5min + 6007ms);

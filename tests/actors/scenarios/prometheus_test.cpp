@@ -1,0 +1,82 @@
+#include "tests/actors/scenarios/cluster.hpp"
+
+namespace plumb::model {
+namespace {
+
+/// The workload is idle now. Prometheus has eight days in which it used 2 cores.
+class HistoryFromPrometheus : public Cluster {
+ protected:
+  HistoryFromPrometheus() {
+    only_recommend();
+    settings.election.reset();
+    settings.recommender->storage =
+        actors::PrometheusSettings{.resolution_text = "1m", .resolution = 1min};
+    running({.usage = Workload::steady({{1}, mebibytes(1)})});
+    server.intercept = [this](const Call& call) -> std::optional<kube::Response> {
+      if (!call.address.plural.starts_with("query")) return std::nullopt;
+      return answer(Call::parse("", {.path = "/api?" + call.body}));
+    };
+  }
+
+  kube::Response answer(const Call& form) {
+    if (!form.query.contains("step")) {
+      return matrix(R"("pod_label_app":"web")", fmt::format(R"([{},"1"])", form.parameter("time")));
+    }
+    const auto first = form.number("start");
+    const auto last = form.number("end");
+    const auto step = form.number("step");
+    if ((last - first) / step > 11'000) return refusal(400);
+    const bool is_cpu = form.parameter("query").starts_with("rate(");
+    const bool is_partial = is_cpu && partial_answers-- > 0;
+    std::vector<std::string> points;
+    for (auto at = first; at <= last; at += step) {
+      if (is_partial && at != first && at != last) continue;
+      points.push_back(fmt::format(R"([{},"{}"])", at, is_cpu ? 2 : 1'000'000'000));
+      cpu_points += is_cpu && !is_partial ? 1 : 0;
+    }
+    return matrix(R"("name":"app")", fmt::to_string(fmt::join(points, ",")),
+                  is_partial ? R"("a store is down")" : "");
+  }
+
+  static kube::Response matrix(std::string_view label, std::string_view points,
+                               std::string_view warnings = "") {
+    return {.status = 200,
+            .body = fmt::format(
+                R"({{"status":"success","data":{{"result":[{{"metric":{{"namespace":"{0}",)"
+                R"("kubernetes_namespace":"{0}","pod_name":"gone","kubernetes_pod_name":"gone",)"
+                R"({1}}},"values":[{2}]}}]}},"warnings":[{3}]}})",
+                address_of(kinds::vpa, "web").ns, label, points, warnings)};
+  }
+
+  int partial_answers = 0;
+  int cpu_points = 0;
+};
+
+TEST_F(HistoryFromPrometheus, MayHaveMorePointsThanOneRangeCan) {
+  start();
+  run_for(5s);
+  EXPECT_EQ(cpu_points, 8 * 1440 + 1);
+  EXPECT_GT(target().cpu, Amount{2000});
+}
+
+TEST_F(HistoryFromPrometheus, IsAskedForAgainWhileItIsPartial) {
+  // One slice, of which the partial answers have the two ends.
+  std::get<actors::PrometheusSettings>(settings.recommender->storage).history_length = 23h;
+  partial_answers = 3;
+  start();
+  run_for(1h);
+  EXPECT_EQ(cpu_points, 23 * 60 + 1);
+  EXPECT_GT(target().cpu, Amount{2000});
+}
+
+TEST_F(HistoryFromPrometheus, ThatStaysPartialHoldsRecommendationsForTenMinutes) {
+  partial_answers = 1'000'000;
+  start();
+  run_for(9min);
+  EXPECT_EQ(target().cpu, Amount{});
+  run_for(3min);
+  EXPECT_GT(target().cpu, Amount{});
+}
+
+}  // namespace
+}  // namespace plumb::model
