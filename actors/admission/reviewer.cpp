@@ -81,17 +81,26 @@ void Reviewer::admit_pod(const std::shared_ptr<Case>& pending,
                  std::bind_front(&Reviewer::admit_pod, shared_from_this(), pending));
     return;
   }
-  conclude(*pending, Subject::pod,
-           found.vpa ? size_within_quotas(pending->review, found) : kube::Verdict{});
+  conclude(*pending, Subject::pod, found.vpa ? size(pending->review, found) : kube::Verdict{});
 }
 
-kube::Verdict Reviewer::size_within_quotas(const kube::Review& review,
+kube::Verdict Reviewer::size(const kube::Review& review,
+                             const sizing::Inventory::Admission& found) {
+  const sizing::WebhookCall call{review, runtime_.clock.now()};
+  auto verdict = size_within_quotas(call, review.dry_run, found);
+  if (auto* const patch = std::get_if<kube::PodPatch>(&verdict.action))
+    *patch = call.finish(std::move(*patch));
+  return verdict;
+}
+
+kube::Verdict Reviewer::size_within_quotas(const sizing::WebhookCall& call, bool is_dry_run,
                                            const sizing::Inventory::Admission& found) {
-  const auto pod =
-      sizing::with_injections(std::get<kube::Pod>(review.subject), found.sibling.get());
+  const auto pod = sizing::with_injections(call.pod(), found.sibling.get());
+  const auto sparing = call.sparing_overruled(*found.vpa);
+  const auto& vpa = sparing ? *sparing : *found.vpa;
   const auto node = inventory_->own_node_of(pod);
   if (found.quotas.empty())
-    return sizing::admit_pod(pod, *found.vpa, *found.limits, rules_, {}, node, found.server);
+    return sizing::admit_pod(pod, vpa, *found.limits, rules_, {}, node, found.server);
 
   const auto now = runtime_.clock.uptime();
   const std::scoped_lock lock{mutex_};
@@ -99,11 +108,11 @@ kube::Verdict Reviewer::size_within_quotas(const kube::Review& review,
     return now - one.second.since > sizing::RecentAdmissions::good_for;
   });
   auto& recent = recent_.try_emplace(pod.meta.key.ns, Burst{now}).first->second.admissions;
+  recent.forget(call.first_review());
   const auto account = recent.account_for(pod, {found.quotas, sees_pods_ ? found.missing_pods : 0});
-  auto verdict =
-      sizing::admit_pod(pod, *found.vpa, *found.limits, rules_, account, node, found.server);
+  auto verdict = sizing::admit_pod(pod, vpa, *found.limits, rules_, account, node, found.server);
   const auto* const patch = std::get_if<kube::PodPatch>(&verdict.action);
-  if (patch && !review.dry_run) recent.note_admitted(pod, patch->changes);
+  if (patch && !is_dry_run) recent.note_admitted(pod, patch->changes, call.first_review());
   return verdict;
 }
 
@@ -120,7 +129,7 @@ void Reviewer::conclude(const Case& finished, Subject subject, const kube::Verdi
   for (std::size_t step = 0; step < took.size(); ++step)
     steps_[step]->Observe(to_seconds(took[step]));
   latency(subject, verdict.outcome).Observe(to_seconds(took.back()));
-  if (subject == Subject::pod) {
+  if (subject == Subject::pod && !sizing::is_reinvocation(finished.review, clock.now())) {
     pods_[std::holds_alternative<kube::PodPatch>(verdict.action) ? 1 : 0]->Increment();
   }
 

@@ -8,6 +8,7 @@
 #include "actors/runtime/runtime.hpp"
 #include "kube/api/review.hpp"
 #include "sizing/admission/admission.hpp"
+#include "sizing/admission/reinvocation.hpp"
 #include "sizing/pod/recent_admissions.hpp"
 
 namespace plumb::actors {
@@ -42,7 +43,8 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
   };
 
   void admit_pod(const std::shared_ptr<Case>& pending, const std::optional<kube::ObjectRef>& owner);
-  kube::Verdict size_within_quotas(const kube::Review& review,
+  kube::Verdict size(const kube::Review& review, const sizing::Inventory::Admission& found);
+  kube::Verdict size_within_quotas(const sizing::WebhookCall& call, bool is_dry_run,
                                    const sizing::Inventory::Admission& found);
   void conclude(const Case& finished, Subject subject, const kube::Verdict& verdict);
   prometheus::Histogram& latency(Subject subject, kube::Verdict::Outcome outcome);

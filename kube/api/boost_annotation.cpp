@@ -21,10 +21,13 @@ std::string saved_fields(const ResourceList& list) {
 
 }  // namespace
 
+std::string encode_requirements(const Requirements& resources) {
+  return fmt::format(R"({{"requests":{{{}}},"limits":{{{}}}}})", saved_fields(resources.requests),
+                     saved_fields(resources.limits));
+}
+
 Annotation boost_annotation(const Name& container, const Requirements& saved) {
-  return {boost_key(container),
-          fmt::format(R"({{"requests":{{{}}},"limits":{{{}}}}})", saved_fields(saved.requests),
-                      saved_fields(saved.limits))};
+  return {boost_key(container), encode_requirements(saved)};
 }
 
 std::optional<Requirements> saved_resources(const Pod& pod, const Name& container) {

@@ -4,6 +4,9 @@
 
 namespace plumb::kube {
 
+/// As a container's `resources`, with both lists even if they are empty.
+std::string encode_requirements(const Requirements& resources);
+
 /// Marks a container as boosted, and saves the resources that it had before.
 Annotation boost_annotation(const Name& container, const Requirements& saved);
 

@@ -12,6 +12,7 @@ class PatchWriter {
  public:
   void add(std::string_view path, std::string_view json) { write("add", path, json); }
   void test(std::string_view path, std::string_view json) { write("test", path, json); }
+  void remove(std::string_view path) { write("remove", path, {}); }
 
   std::string finish() && { return std::move(text_ += ']'); }
 
@@ -19,8 +20,8 @@ class PatchWriter {
   /// `path` must need no escaping in a JSON string.
   void write(std::string_view op, std::string_view path, std::string_view json) {
     if (text_.size() > 1) text_ += ',';
-    fmt::format_to(std::back_inserter(text_), R"({{"op":"{}","path":"{}","value":{}}})", op, path,
-                   json);
+    fmt::format_to(std::back_inserter(text_), R"({{"op":"{}","path":"{}"{}{}}})", op, path,
+                   json.empty() ? "" : R"(,"value":)", json);
   }
 
   std::string text_ = "[";
@@ -67,12 +68,41 @@ void write_changes(PatchWriter& patch, const Pod& pod, std::span<const Container
   }
 }
 
+void write_removals(PatchWriter& patch, const Pod& pod, std::span<const ContainerChange> removals) {
+  for (const auto& [index, resources] : removals) {
+    const auto path = resources_path(pod, index);
+    for (const auto resource : all_resources) {
+      if (resources.requests[resource])
+        patch.remove(fmt::format("{}/requests/{}", path, name_of(resource)));
+      if (resources.limits[resource])
+        patch.remove(fmt::format("{}/limits/{}", path, name_of(resource)));
+    }
+  }
+}
+
 }  // namespace
+
+Pod after_changes(Pod pod, std::span<const ContainerChange> changes) {
+  for (const auto& [index, resources] : changes) {
+    auto& spec = pod.containers.edit().at(index).spec;
+    for (const auto resource : all_resources) {
+      if (resources.requests[resource]) spec.requests[resource] = resources.requests[resource];
+      if (resources.limits[resource]) spec.limits[resource] = resources.limits[resource];
+    }
+  }
+  return pod;
+}
 
 std::string encode_admission_patch(const Pod& pod, const PodPatch& patch) {
   PatchWriter writer;
   if (!pod.has_annotations && !patch.annotations.empty()) writer.add("/metadata/annotations", "{}");
   write_changes(writer, pod, patch.changes);
+  write_removals(writer, pod, patch.removals);
+  for (const auto& key : patch.removed_annotations) {
+    // Removing what is absent would get the pod refused.
+    writer.add(annotation_path(key), R"("")");
+    writer.remove(annotation_path(key));
+  }
   for (const auto& [key, value] : patch.annotations) {
     writer.add(annotation_path(key), to_text(value));
   }

@@ -8,6 +8,9 @@
 
 namespace plumb::kube {
 
+/// A pod with more containers, init containers included, is never sized.
+inline constexpr std::size_t most_containers = 128;
+
 /// The requests and limits to write to one container. Those that it leaves out stay as they are.
 struct ContainerChange {
   /// In `Pod::containers`.
@@ -28,7 +31,14 @@ struct Annotation {
 struct PodPatch {
   std::vector<ContainerChange> changes;
   std::vector<Annotation> annotations;
+  /// What an earlier call has added, and is to go again. The pod must have each value that is set.
+  std::vector<ContainerChange> removals;
+  /// Their keys. The pod need not have them.
+  std::vector<std::string> removed_annotations;
 };
+
+/// The pod with those values in its containers' specs.
+Pod after_changes(Pod pod, std::span<const ContainerChange> changes);
 
 /// A JSON Patch. It creates an enclosing object only where the pod lacks one that is needed.
 std::string encode_admission_patch(const Pod& pod, const PodPatch& patch);

@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "kube/api/pod_patch.hpp"
+#include "kube/api/admission_record.hpp"
 #include "kube/api/vpa_draft.hpp"
 
 namespace plumb::kube {
@@ -35,9 +35,12 @@ struct Review {
   bool dry_run = false;
   /// A pod has its namespace filled in.
   std::variant<OtherObject, Pod, VpaChange, UndecodableObject> subject;
+  /// Of a pod that has one. It may be a copy from another pod.
+  std::optional<AdmissionRecord> record;
 };
 
-/// Fails only if `body` is not a review. A bad object inside one is an `UndecodableObject`.
+/// Fails only if `body` is not a review, or is too large to parse. A bad object inside one, or one
+/// past a limit, is an `UndecodableObject`.
 Result<Review> decode_review(std::string_view body);
 
 /// One thing that is wrong with an object.

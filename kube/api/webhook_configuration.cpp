@@ -44,6 +44,8 @@ std::string encode_webhook_configuration(const WebhookConfiguration& configurati
   webhook["name"] = "vpa.k8s.io";
   webhook["admissionReviewVersions"].push_back("v1");
   webhook["sideEffects"] = "None";
+  // Webhooks run in order of name, so this is how Plumb sees what a later one injects.
+  webhook["reinvocationPolicy"] = "IfNeeded";
   webhook["failurePolicy"] = configuration.fails_closed ? "Fail" : "Ignore";
   webhook["timeoutSeconds"] = configuration.timeout.count();
   webhook["namespaceSelector"] = encode_namespace_selector(configuration);

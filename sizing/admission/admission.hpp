@@ -10,6 +10,9 @@
 
 namespace plumb::sizing {
 
+/// Says, for people, what the webhook has changed.
+inline constexpr std::string_view updates_annotation_key = "vpaUpdates";
+
 struct AdmissionRules {
   FeatureGates gates;
   /// The most CPU that a boost may bring a request to. Zero is no bound.

@@ -53,7 +53,8 @@ kube::Annotation updates_annotation(const kube::Vpa& vpa,
     append_item(parts, "; ",
                 fmt::format("container {}: {}", change.index, list_updates(change, notes)));
   }
-  return {"vpaUpdates", fmt::format("Pod resources updated by {}: {}", vpa.meta.key.name, parts)};
+  return {std::string{updates_annotation_key},
+          fmt::format("Pod resources updated by {}: {}", vpa.meta.key.name, parts)};
 }
 
 kube::Annotation observed_annotation(const kube::Pod& pod) {
@@ -120,7 +121,7 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& stated,
 kube::Verdict admit_undecodable(const kube::UndecodableObject& object) {
   if (object.type == kube::UndecodableObject::Type::pod) {
     return {.outcome = kube::Verdict::Outcome::error,
-            .warnings = {"the VPA webhook could not read this pod: " + object.error.message}};
+            .warnings = {"the VPA webhook left this pod as it is: " + object.error.message}};
   }
   const kube::FieldError error{
       .type = kube::FieldError::Type::internal, .field = ".", .detail = object.error.message};

@@ -13,6 +13,8 @@ using Fault = kube::FieldError::Type;
 
 /// The API server shows no more than 4096 characters of them.
 constexpr std::size_t most_warnings = 16;
+constexpr std::size_t most_errors = 100;
+constexpr std::size_t longest_word_shown = 253;
 
 bool has_overrides(const VpaDraft::Policy& policy) {
   const auto& set = policy.overrides;
@@ -32,7 +34,9 @@ FeatureGates gates_for(const kube::VpaChange& change, FeatureGates gates) {
 
 std::string printed(std::int64_t number) { return fmt::to_string(number); }
 std::string printed(std::chrono::seconds span) { return fmt::to_string(span.count()); }
-std::string printed(std::string_view word) { return fmt::format("{:?}", word); }
+std::string printed(std::string_view word) {
+  return fmt::format("{:?}", word.substr(0, longest_word_shown));
+}
 std::string printed(const Quantity& quantity) { return printed(quantity.str()); }
 
 /// Collects all that is wrong with a VPA, in the order that upstream reports it.
@@ -41,13 +45,19 @@ class VpaCheck {
   VpaCheck(const kube::VpaChange& change, const FeatureGates& gates)
       : gates_(gates_for(change, gates)), is_new_(!change.old) {
     const auto& draft = change.draft;
+    if (change.old) {
+      for (const auto& policy : change.old->policies)
+        controlled_before_.insert(policy.controlled_resources.begin(),
+                                  policy.controlled_resources.end());
+    }
     check_update_policy(draft);
     std::set<std::string_view> containers;
     for (std::size_t index = 0; const auto& policy : draft.policies) {
       const auto path = fmt::format("spec.resourcePolicy.containerPolicies[{}]", index++);
       check_policy(path, policy);
       if (!containers.insert(policy.container).second) {
-        warn(path, fmt::format("only one policy for container {:?} has effect", policy.container));
+        warn(path,
+             fmt::format("only one policy for container {} has effect", printed(policy.container)));
       }
     }
     check_boost("spec.startupBoost", draft.boost);
@@ -63,6 +73,7 @@ class VpaCheck {
 
  private:
   void reject(Fault fault, std::string field, std::string value, std::string detail) {
+    if (errors.size() == most_errors) return;
     errors.push_back({fault, std::move(field), std::move(value), std::move(detail)});
   }
 
@@ -101,7 +112,7 @@ class VpaCheck {
 
   void check_resource_name(std::string_view field, std::string_view name) {
     if (!resource_named(name)) {
-      warn(field, fmt::format("{:?} has no effect; only cpu and memory are sized", name));
+      warn(field, fmt::format("{} has no effect; only cpu and memory are sized", printed(name)));
     }
   }
 
@@ -151,6 +162,19 @@ class VpaCheck {
     check_amount(field, *resource, bound.value);
   }
 
+  /// A name that is stored already must not lock the VPA against other edits.
+  void check_controlled(const std::string& path, const std::vector<std::string>& names) {
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      const auto& name = names[index];
+      if (resource_named(name) || controlled_before_.contains(name)) {
+        check_resource_name(path, name);
+      } else {
+        reject(Fault::unsupported, fmt::format("{}[{}]", path, index), printed(name),
+               R"(supported values: "cpu", "memory")");
+      }
+    }
+  }
+
   void check_policy(const std::string& path, const VpaDraft::Policy& policy) {
     if (policy.container.empty()) reject(Fault::required, path + ".containerName", "", "");
     if (policy.mode && policy.mode != "Auto" && policy.mode != "Off") {
@@ -163,9 +187,7 @@ class VpaCheck {
       if (const auto resource = resource_named(min.resource)) minima[*resource] = min.value;
     }
     for (const auto& max : policy.max_allowed) check_bound(path + ".maxAllowed", max, minima);
-    for (const auto& name : policy.controlled_resources) {
-      check_resource_name(path + ".controlledResources", name);
-    }
+    check_controlled(path + ".controlledResources", policy.controlled_resources);
     if (policy.mode == "Off" && policy.controlled_values == "RequestsAndLimits") {
       reject(Fault::forbidden, path + ".controlledValues", "", "has no meaning in mode Off");
     }
@@ -220,6 +242,7 @@ class VpaCheck {
 
   FeatureGates gates_;
   bool is_new_;
+  std::set<std::string_view> controlled_before_;
 };
 
 }  // namespace

@@ -11,8 +11,6 @@
 namespace plumb::sizing {
 namespace {
 
-using Changes = std::vector<kube::ContainerChange>;
-
 Result<Amount> boosted_cpu(const kube::CpuBoost& boost, Amount base) {
   if (boost.type == kube::CpuBoost::Type::quantity) {
     if (!boost.quantity) return fail("a startup boost of type Quantity has no quantity");
@@ -27,35 +25,31 @@ Result<Amount> boosted_cpu(const kube::CpuBoost& boost, Amount base) {
 /// Raises the CPU of one container on top of the changes that a new pod already gets.
 class Booster {
  public:
-  Booster(const kube::Pod& pod, std::size_t index, const kube::ContainerPolicy& policy,
-          const NamespaceLimits& limits, Changes changes)
-      : pod_(pod),
+  /// `sized` is `pod` with those changes made, so that a try takes one pass over the containers.
+  Booster(const kube::Pod& pod, const kube::Pod& sized, const kube::ContainerChange& change,
+          const kube::ContainerPolicy& policy, const NamespaceLimits& limits)
+      : sized_(sized),
         limits_(limits),
-        own_(kube::saved_resources(pod, pod.containers[index].name)
-                 .value_or(pod.containers[index].spec)),
+        own_(kube::saved_resources(pod, pod.containers[change.index].name)
+                 .value_or(pod.containers[change.index].spec)),
         fit_(Resource::cpu, own_, policy, {}),
-        changes_(std::move(changes)),
-        qos_(qos_class(pod, changes_)) {
-    auto at = std::ranges::lower_bound(changes_, index, {}, &kube::ContainerChange::index);
-    if (at == changes_.end() || at->index != index) at = changes_.insert(at, {index});
-    boosted_ = &at->resources;
-    base_ = kube::amount_in(boosted_->requests, Resource::cpu);
+        change_(change),
+        qos_(qos_class(sized)),
+        base_(kube::amount_in(change.resources.requests, Resource::cpu)) {
     if (base_.value <= 0) base_ = std::max(fit_.current_request(), Amount{});
   }
-  Booster(const Booster&) = delete;
-  Booster& operator=(const Booster&) = delete;
 
-  /// From before any boost, since the API server may call a webhook twice for one pod.
+  /// From before any boost, which another VPA webhook may have given.
   const kube::Requirements& own() const { return own_; }
 
   Amount base() const { return base_; }
 
-  /// The changes with as much of `wanted` as is allowed. Nothing if that is no more than the base.
-  std::optional<Changes> raise_towards(Amount wanted) {
+  /// The change with as much of `wanted` as is allowed. Nothing if that is no more than the base.
+  std::optional<kube::ContainerChange> raise_towards(Amount wanted) {
     const auto limit = fit_.current_limit();
     if (!fit_.limit_follows() && limit.value > 0 && wanted > limit) wanted = {limit.value - 1};
     if (wanted <= base_) return std::nullopt;
-    if (try_cpu(wanted)) return changes_;
+    if (try_cpu(wanted)) return change_;
     auto allowed = base_;
     for (auto refused = wanted; refused.value - allowed.value > 1;) {
       const Amount middle{std::midpoint(allowed.value, refused.value)};
@@ -63,31 +57,31 @@ class Booster {
     }
     if (allowed == base_) return std::nullopt;
     set_cpu(allowed);
-    return changes_;
+    return change_;
   }
 
  private:
   void set_cpu(Amount cpu) {
     SizeNotes unused;
-    boosted_->requests.cpu = kube::quantity_of(Resource::cpu, cpu);
-    if (const auto limit = fit_.limit_for(*boosted_->requests.cpu, unused)) {
-      boosted_->limits.cpu = limit;
-    }
+    auto& boosted = change_.resources;
+    boosted.requests.cpu = kube::quantity_of(Resource::cpu, cpu);
+    if (const auto limit = fit_.limit_for(*boosted.requests.cpu, unused))
+      boosted.limits.cpu = limit;
   }
 
   /// A boost ends with a resize, which may not change the QoS class.
   bool try_cpu(Amount cpu) {
     set_cpu(cpu);
-    return qos_class(pod_, changes_) == qos_ && !find_violation(pod_, changes_, limits_);
+    const std::span changes{&change_, 1};
+    return qos_class(sized_, changes) == qos_ && !find_violation(sized_, changes, limits_);
   }
 
-  const kube::Pod& pod_;
+  const kube::Pod& sized_;
   const NamespaceLimits& limits_;
   kube::Requirements own_;
   ContainerFit fit_;
-  Changes changes_;
+  kube::ContainerChange change_;
   QosClass qos_;
-  kube::Requirements* boosted_ = nullptr;
   Amount base_;
 };
 
@@ -96,6 +90,7 @@ class Booster {
 Result<kube::PodPatch> add_boosts(kube::PodPatch patch, const kube::Pod& pod,
                                   const kube::VpaSpec& spec, const NamespaceLimits& limits,
                                   const kube::Quantity& max_cpu) {
+  auto sized = kube::after_changes(pod, patch.changes);
   for (std::size_t index = 0; index < pod.containers.size(); ++index) {
     const auto& container = pod.containers[index];
     const auto& policy = spec.policy_for(container.name);
@@ -103,12 +98,16 @@ Result<kube::PodPatch> add_boosts(kube::PodPatch patch, const kube::Pod& pod,
     if (!spec.sizes(container) || container.is_injected || policy.off) continue;
     if (!setting || !setting->cpu) continue;
 
-    Booster booster{pod, index, policy, limits, patch.changes};
+    const auto at =
+        std::ranges::lower_bound(patch.changes, index, {}, &kube::ContainerChange::index);
+    const bool is_changed = at != patch.changes.end() && at->index == index;
+    Booster booster{pod, sized, is_changed ? *at : kube::ContainerChange{index}, policy, limits};
     auto wanted = boosted_cpu(*setting->cpu, booster.base());
     if (!wanted) return fail("container {}: {}", container.name, wanted.error().message);
     if (!max_cpu.is_zero()) wanted = std::min(*wanted, amount_within(Resource::cpu, max_cpu));
-    if (auto changes = booster.raise_towards(*wanted)) {
-      patch.changes = std::move(*changes);
+    if (const auto change = booster.raise_towards(*wanted)) {
+      *(is_changed ? at : patch.changes.emplace(at)) = *change;
+      sized = kube::after_changes(std::move(sized), std::span{&*change, 1});
       patch.annotations.push_back(kube::boost_annotation(container.name, booster.own()));
     }
   }

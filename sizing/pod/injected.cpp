@@ -3,7 +3,7 @@
 namespace plumb::sizing {
 
 kube::Pod with_injections(kube::Pod pod, const kube::Pod* sibling) {
-  if (!sibling) return pod;
+  if (!sibling || sibling->containers.size() > kube::most_containers) return pod;
   // A pod that is older than its VPA has no record, but may have been made from the same template.
   constexpr std::string_view revision = "controller-revision-hash";
   const bool goes_by_template = sibling->controller == pod.controller &&

@@ -4,7 +4,8 @@
 
 #include "sizing/pod/violation.hpp"
 
-// Containers that a later webhook adds. Plumb's cannot size them, but LimitRanges, quotas and the
+// Containers that another webhook adds after the last call of Plumb's, as under a registration
+// without `reinvocationPolicy: IfNeeded`. Plumb's cannot size them, but LimitRanges, quotas and the
 // scheduler count them.
 namespace plumb::sizing {
 

@@ -234,7 +234,7 @@ std::vector<kube::ContainerChange> PodSize::changes() const {
 
 PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
                  const kube::Recommendation& recommendation, const NamespaceLimits& limits) {
-  if (recommendation.empty()) return {};
+  if (recommendation.empty() || pod.containers.size() > kube::most_containers) return {};
   PodSize size{std::vector<ContainerSize>(pod.containers.size())};
   for (std::size_t index = 0; auto& container : size.containers) container.index = index++;
   for (const auto resource : all_resources) {

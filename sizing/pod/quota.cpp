@@ -58,7 +58,8 @@ std::string_view remedy_for(const QuotaExcess& excess) {
 }
 
 void QuotaAccount::Line::promise(Amount amount, std::int64_t times) {
-  promised = std::min(saturated(promised.value + WideAmount{amount.value} * times), everything);
+  promised = std::clamp(saturated(promised.value + WideAmount{amount.value} * times), Amount{},
+                        everything);
 }
 
 std::optional<Amount> QuotaAccount::Line::cost(const kube::Pod& pod, Changes changes) const {

@@ -14,11 +14,20 @@ QuotaAccount RecentAdmissions::account_for(const kube::Pod& pod, const Place& pl
   return account;
 }
 
-void RecentAdmissions::note_admitted(const kube::Pod& pod, QuotaAccount::Changes changes) {
+void RecentAdmissions::note_admitted(const kube::Pod& pod, QuotaAccount::Changes changes,
+                                     const std::string& review) {
   // The API server will refuse it, and its owner will ask again.
   if (!account_.has_room_for(pod, changes)) return;
   account_.charge_new(pod, changes);
   --missing_by_owner_[pod.controller];
+  admitted_.insert_or_assign(review, kube::after_changes(pod, changes));
+}
+
+void RecentAdmissions::forget(const std::string& review) {
+  const auto admitted = admitted_.extract(review);
+  if (!admitted) return;
+  account_.charge_new(admitted.mapped(), {}, -1);
+  ++missing_by_owner_[admitted.mapped().controller];
 }
 
 }  // namespace plumb::sizing

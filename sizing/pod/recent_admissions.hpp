@@ -23,11 +23,17 @@ class RecentAdmissions {
   /// that is sized within them takes no other's place.
   QuotaAccount account_for(const kube::Pod& pod, const Place& place);
 
-  /// Follows `account_for`, unless the review is a dry run.
-  void note_admitted(const kube::Pod& pod, QuotaAccount::Changes changes);
+  /// Follows `account_for`, unless the review is a dry run. `review` is the pod's first.
+  void note_admitted(const kube::Pod& pod, QuotaAccount::Changes changes,
+                     const std::string& review = {});
+
+  /// Takes back what was noted for `review`, whose pod is to be admitted anew.
+  void forget(const std::string& review);
 
  private:
   QuotaAccount account_;
+  /// By their first review, with their changes made.
+  std::map<std::string, kube::Pod> admitted_;
   std::map<std::optional<kube::ObjectRef>, std::int64_t> missing_by_owner_;
 };
 

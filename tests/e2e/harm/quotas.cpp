@@ -33,7 +33,7 @@ void scale_up_loses_no_pod(Scenario& it) {
   expect_equal("pods at the new size", std::ranges::count_if(pods, is_sized), 1);
 }
 
-/// It gives each pod a sidecar of 200m, once Plumb's webhook has answered.
+/// It gives each pod a sidecar of 200m, between the two calls of Plumb's webhook.
 std::unique_ptr<listeners::HttpServer> add_injector(const Scenario& it) {
   auto injector = add_later_webhook(it, R"([{"op": "add", "path": "/spec/containers/-", "value":
       {"name": "agent", "image": "simulated", "resources": {"limits": {"cpu": "200m"}}}}])");
@@ -54,8 +54,9 @@ void injected_sidecar_fits_the_pod_range(const Scenario& it, Workload web) {
   it.deploy(web);
   it.autoscale(web, {.update_policy = R"("minReplicas": 1)", .recommender = "nobody"},
                {{"3"}, {"3", "agent"}});
-  it.await_pods(web, "has all that the sidecar leaves",
-                [](const Pod& pod) { return requests_of(pod) == size_from("800m"); });
+  it.await_pods(web, "shares the range with its sidecar", [](const Pod& pod) {
+    return requests_of(pod) == size_from("500m") && requests_of(pod, 1) == size_from("500m");
+  });
   it.await_control_loop();
   expect_equal("evictions", it.evictions().size(), web.replicas);
 }

@@ -151,17 +151,18 @@ void disruption_budget_is_obeyed(Scenario& it) {
   it.await_requests(web, "25m");
 }
 
-void injected_sidecar_is_no_reason_to_evict(Scenario& it) {
+void injected_sidecar_is_sized(Scenario& it) {
   const auto webhook = add_later_webhook(it, R"([{"op": "add", "path": "/spec/containers/-",
       "value": {"name": "sidecar", "image": "simulated", "resources": {"requests": {"cpu": "1"}}}}])");
   const Workload web;
-  it.autoscale(web, {}, {{"100m"}, {"5", "sidecar"}});
+  it.autoscale(web, {}, {{"100m"}, {"300m", "sidecar"}});
   it.await_webhook_cache();
   const auto before = it.deploy(web);
   for (const auto& pod : before) {
     expect_equal("containers", pod->containers.size(), 2);
-    expect(pod->annotations.find(kube::observed_containers_annotation) == "first",
-           "the webhook should have observed the first container alone");
+    expect_equal("the sidecar", describe(requests_of(*pod, 1)), "300m/");
+    expect(pod->annotations.find(kube::observed_containers_annotation) == "first, sidecar",
+           "the webhook should have observed both containers");
   }
   it.await_control_update();
   it.expect_untouched(web, before);
@@ -200,7 +201,7 @@ Suite updater_suite() {
   suite.add("AnEvictionIsToldInEventsAndMetrics", eviction_is_told_in_events_and_metrics);
   suite.add("ASizeThatFitsNoNodeCostsOnePodUntilItFalls", unschedulable_size_costs_one_pod);
   suite.add("APodDisruptionBudgetIsObeyed", disruption_budget_is_obeyed);
-  suite.add("AnInjectedSidecarIsNoReasonToEvict", injected_sidecar_is_no_reason_to_evict);
+  suite.add("ASidecarOfALaterWebhookIsSizedAndNoReasonToEvict", injected_sidecar_is_sized);
   suite.add("FutileEvictionsAreNotRepeated", futile_evictions_are_not_repeated);
   add_in_place_cases(suite);
   add_target_cases(suite);

@@ -65,6 +65,38 @@ TEST_F(Reviews, ABadObjectStillGivesAReviewThatCanBeAnswered) {
             "recommenders: expected a list");
 }
 
+TEST_F(Reviews, AnObjectPastALimitIsNotRead) {
+  const auto many = [](std::size_t count) { return json(std::vector(count, json::object())); };
+  const auto why_not = [](json object, const char* path, const json& value) {
+    object[json::json_pointer{path}] = value;
+    const auto subject = decoded(object).subject;
+    const auto* const refused = std::get_if<UndecodableObject>(&subject);
+    return refused ? refused->error.message : "";
+  };
+  EXPECT_EQ(why_not(pod, "/spec/containers", many(128)), "");
+  EXPECT_EQ(why_not(pod, "/spec", {{"containers", many(128)}, {"initContainers", many(1)}}),
+            "it has 129 containers, and the limit is 128");
+  EXPECT_EQ(why_not(pod, "/status/containerStatuses", many(50'000)),
+            "it has more than 100000 JSON values");
+  EXPECT_THAT(why_not(pod, "/metadata/annotations/a", std::string(300'000, ',')),
+              HasSubstr("annotations are larger"));
+  EXPECT_EQ(why_not(pod, "/spec/hostname", "\"" + std::string(600'000, ',')), "");
+  EXPECT_EQ(why_not(vpa, "/spec/resourcePolicy/containerPolicies", many(1025)),
+            "containerPolicies: must have at most 1024 items");
+  EXPECT_EQ(error_of(decode_review(std::string(500'001, '['))),
+            "the review has more than 250000 JSON values");
+}
+
+TEST_F(Reviews, OneThatIsTooLargeToParseIsStillAnswered) {
+  const auto review = must(decode_review(
+      R"({"request":{"uid":"u","requestKind":{},"resource":{"version":"v1","resource":"pods"},)"
+      R"("object":)" +
+      std::string(500'000, '[')));
+  EXPECT_EQ(review.uid, "u");
+  EXPECT_EQ(std::get<UndecodableObject>(review.subject).error.message,
+            "it has more than 250000 JSON values");
+}
+
 TEST_F(Reviews, WhatIsNotAReviewIsRefused) {
   EXPECT_THAT(error_of(decode_review("")), HasSubstr("not JSON"));
   EXPECT_THAT(error_of(decode_review("{}")), HasSubstr("has no request"));

@@ -141,11 +141,28 @@ TEST_F(VpaAdmission, ANegativeValueIsDeniedInANewVpaAndWarnedOfInAnOldOne) {
 TEST_F(VpaAdmission, WhatHasNoEffectIsWarnedOf) {
   EXPECT_EQ(denial(R"({"resourcePolicy":{"containerPolicies":[
       {"containerName":"a","minAllowed":{"cpus":1}},
-      {"containerName":"a","controlledResources":["Memory"]}]}})"),
+      {"containerName":"a","controlledResources":["Memory"]}]}})",
+                   with_policy(R"("controlledResources":["Memory"])")),
             "");
   EXPECT_THAT(verdict.warnings, ElementsAre(HasSubstr(R"("cpus" has no effect)"),
                                             HasSubstr(R"("Memory" has no effect)"),
                                             HasSubstr(R"(only one policy for container "a")")));
+}
+
+TEST_F(VpaAdmission, AnUnknownControlledResourceIsDeniedUnlessItIsStoredAlready) {
+  const auto spec = with_policy(R"("controlledResources":["cpu","storage"])");
+  const auto* const why =
+      R"(C.controlledResources[1]: Unsupported value: "storage": supported values: "cpu", "memory")";
+  EXPECT_EQ(denial(spec), why);
+  EXPECT_EQ(denial(spec, with_policy(R"("controlledResources":["gpu"])")), why);
+  EXPECT_EQ(denial(spec, spec), "");
+}
+
+TEST_F(VpaAdmission, ADenialStaysShort) {
+  const json policy{{"controlledResources", std::vector(500, std::string(2000, 'x'))}};
+  const json spec{{"resourcePolicy", {{"containerPolicies", json::array({policy})}}}};
+  EXPECT_LT(denial(spec.dump()).size(), 50'000);
+  EXPECT_EQ(std::get<kube::Denial>(verdict.action).errors.size(), 100);
 }
 
 TEST_F(VpaAdmission, AllErrorsAreCollectedAndModeAutoIsWarnedOfEvenThen) {

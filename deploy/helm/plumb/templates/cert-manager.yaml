@@ -12,6 +12,7 @@ webhooks:
   - name: vpa.k8s.io
     admissionReviewVersions: [v1]
     sideEffects: None
+    reinvocationPolicy: IfNeeded
     failurePolicy: Ignore
     timeoutSeconds: {{ .Values.webhook.timeoutSeconds }}
     clientConfig:
