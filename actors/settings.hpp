@@ -106,8 +106,12 @@ struct Settings {
   std::optional<UpdaterSettings> updater;
   std::optional<WebhookSettings> webhook;
 
+  Name own_namespace{"kube-system"};
   /// Where webhooks tell updaters that they are at work.
   kube::ObjectKey webhook_lease{Name{"kube-system"}, Name{"vpa-admission-controller"}};
+  Duration webhook_lease_renewal = 10s;
+  /// How long after its renewal an updater believes that Lease.
+  Duration webhook_lease_timeout = 1min;
   std::string host_name;
   /// For each of the status and checkpoint writers.
   std::int64_t writes_in_flight = 10;

@@ -119,7 +119,7 @@ rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [plumb, vpa-admission-controller]
+    resourceNames: [plumb, "vpa-admission-controller"]
     verbs: [get, watch, update]
   # Plumb creates it by a server-side apply, which RBAC can confine to a name.
   - apiGroups: [""]

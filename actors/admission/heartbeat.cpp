@@ -10,7 +10,8 @@ class HeartbeatActor final : public Actor<msg::Heartbeat> {
       : Actor(config, "heartbeat", context), settings_(*settings) {}
 
  private:
-  static constexpr std::chrono::seconds period = 10s;
+  Duration period() const { return settings_.webhook_lease_renewal; }
+  Duration patience() const { return std::clamp<Duration>(period() / 2, 1s, 5s); }
 
   Behavior make_behavior() override {
     return {
@@ -27,7 +28,7 @@ class HeartbeatActor final : public Actor<msg::Heartbeat> {
     next_beat_ = Uptime::max();
     call({.path = kube::kinds::lease.path(settings_.webhook_lease),
           .lane = kube::Lane::lease,
-          .timeout = period / 2},
+          .timeout = patience()},
          [this](const kube::Response& response) {
            const auto lease = kube::parse_as<kube::LeasePtr>(kube::kinds::lease, response.body);
            if (response.ok() && lease) {
@@ -42,12 +43,14 @@ class HeartbeatActor final : public Actor<msg::Heartbeat> {
 
   void renew(const kube::Lease* stored) {
     const auto& key = settings_.webhook_lease;
-    const kube::LeaseSpec spec{.holder = settings_.host_name, .duration = period, .renewed = now()};
+    const kube::LeaseSpec spec{.holder = settings_.host_name,
+                               .duration = std::chrono::ceil<std::chrono::seconds>(period()),
+                               .renewed = now()};
     call({.method = stored ? kube::Method::put : kube::Method::post,
           .path = stored ? kube::kinds::lease.path(key) : kube::kinds::lease.path(key.ns),
           .body = encode_lease(key, spec, stored),
           .lane = kube::Lane::lease,
-          .timeout = period / 2},
+          .timeout = patience()},
          [this](const kube::Response& response) { finish(response); });
   }
 
@@ -55,7 +58,7 @@ class HeartbeatActor final : public Actor<msg::Heartbeat> {
     // A conflict means that another replica has just renewed it.
     if (response.ok() || response.is_conflict()) {
       backoff_.reset();
-      next_beat_ = uptime() + period;
+      next_beat_ = uptime() + period();
     } else {
       failures_.warn(uptime(), "webhook_lease_failed",
                      {{"lease", settings_.webhook_lease},

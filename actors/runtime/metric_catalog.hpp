@@ -92,6 +92,7 @@ inline constexpr Gauge vpas_with_resizable{"vpa_updater_vpas_with_in_place_updat
 inline constexpr Gauge vpas_with_resized{"vpa_updater_vpas_with_in_place_updated_pods_total", "VPAs with a resize in the last interval"};
 inline constexpr Counter resizes{"vpa_updater_in_place_updated_pods_total", "Resizes and ends of boosts"};
 inline constexpr Counter failed_resizes{"vpa_updater_failed_in_place_update_attempts_total", "Resizes that the API server did not accept"};
+inline constexpr Counter infeasible_skips{"vpa_updater_in_place_infeasible_skip_pods_total", "Pods held for an infeasible resize, added at each interval"};
 inline constexpr Histogram updater_steps{"vpa_updater_execution_latency_seconds", "Time taken by each step of the updater", buckets::step};
 inline constexpr Gauge held_pods{"plumb_held_pods", "Pods that need a new size and are held, by their VPA's foremost reason"};
 inline constexpr Gauge updates_paused{"plumb_updates_paused", "1 while evictions are stopped for want of a working webhook, in some namespace or in all"};

@@ -15,7 +15,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
       : Actor(config, "eviction_gate", context),
         listener_(std::move(listener)),
         breaker_(std::clamp<Duration>(5 * settings->updater->interval, 5s, 1h)),
-        first_namespace_(settings->scope.only_namespace.empty() ? settings->webhook_lease.ns
+        first_namespace_(settings->scope.only_namespace.empty() ? settings->own_namespace
                                                                 : settings->scope.only_namespace),
         may_probe_(settings->updater->probes_webhook) {
     if (settings->webhook && settings->webhook->registration)

@@ -46,6 +46,10 @@ void VpaUpdateMetrics::replace(const Tally& fresh) {
 }
 
 void VpaUpdateMetrics::note_plan(const kube::Vpa& vpa, const sizing::Plan& plan) {
+  vpa_ = vpa.meta.key;
+  infeasible_ = static_cast<std::uint32_t>(std::ranges::count_if(plan.held, [](const auto& one) {
+    return std::holds_alternative<sizing::holds::ResizeInfeasible>(one.hold);
+  }));
   const auto* const foremost = plan.foremost_hold();
   replace({vpa.spec.mode(), tally_.has_evicted || is_active_[0],
            tally_.has_resized || is_active_[1], static_cast<std::uint32_t>(plan.controlled),
@@ -54,6 +58,7 @@ void VpaUpdateMetrics::note_plan(const kube::Vpa& vpa, const sizing::Plan& plan)
 }
 
 void VpaUpdateMetrics::note_interval() {
+  if (infeasible_ > 0) add_to_own(&metric::infeasible_skips, labels_of(vpa_), infeasible_);
   auto fresh = tally_;
   fresh.has_evicted = is_active_[0];
   fresh.has_resized = is_active_[1];
@@ -63,9 +68,7 @@ void VpaUpdateMetrics::note_interval() {
 
 void VpaUpdateMetrics::note_outcome(const kube::ObjectKey& vpa, const sizing::Action& action,
                                     bool was_accepted) {
-  Metrics::Labels labels{{"vpa_size_log2", std::to_string(size_class(tally_.controlled))},
-                         {"vpa_name", vpa.name.str()},
-                         {"vpa_namespace", vpa.ns.str()}};
+  auto labels = labels_of(vpa);
   const metric::Counter* counter = was_accepted ? &metric::resizes : &metric::failed_resizes;
   const char* reason = action.ended_boosts.empty() ? "InPlaceUpdateError" : "UnboostError";
   if (action.means == sizing::Means::eviction) {
@@ -78,7 +81,18 @@ void VpaUpdateMetrics::note_outcome(const kube::ObjectKey& vpa, const sizing::Ac
   } else {
     labels["reason"] = reason;
   }
-  metrics_(*counter, labels).Increment();
+  add_to_own(counter, std::move(labels));
+}
+
+Metrics::Labels VpaUpdateMetrics::labels_of(const kube::ObjectKey& vpa) const {
+  return {{"vpa_size_log2", std::to_string(size_class(tally_.controlled))},
+          {"vpa_name", vpa.name.str()},
+          {"vpa_namespace", vpa.ns.str()}};
+}
+
+void VpaUpdateMetrics::add_to_own(const metric::Counter* counter, Metrics::Labels labels,
+                                  std::uint32_t amount) {
+  metrics_(*counter, labels).Increment(amount);
   if (std::ranges::count(own_series_, std::pair{counter, labels}) == 0) {
     own_series_.emplace_back(counter, std::move(labels));
   }

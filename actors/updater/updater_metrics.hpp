@@ -37,9 +37,13 @@ class VpaUpdateMetrics {
 
   void replace(const Tally& fresh);
   void count(const Tally& tally, double sign);
+  Metrics::Labels labels_of(const kube::ObjectKey& vpa) const;
+  void add_to_own(const metric::Counter* counter, Metrics::Labels labels, std::uint32_t amount = 1);
 
   Metrics& metrics_;
   Tally tally_;
+  kube::ObjectKey vpa_;
+  std::uint32_t infeasible_ = 0;
   /// Whether each means has been used since the interval began.
   std::array<bool, 2> is_active_{};
   std::vector<std::pair<const metric::Counter*, Metrics::Labels>> own_series_;

@@ -17,8 +17,6 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
  private:
   using Trouble = std::optional<sizing::holds::WebhookUnavailable>;
 
-  static constexpr Duration lease_lasts = 60s;
-
   Behavior make_behavior() override {
     // What a dry run stands for would serve a webhook of its own.
     if (settings_.updater->needs_webhook_lease && !settings_.is_dry_run) {
@@ -40,7 +38,9 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
                .Observe(to_seconds(uptime() - began));
            const auto trouble = judge(response);
            report(trouble);
-           const auto period = std::min<Duration>(settings_.updater->interval, 10s);
+           const auto period =
+               std::min(settings_.updater->interval,
+                        std::clamp<Duration>(settings_.webhook_lease_timeout / 6, 100ms, 10s));
            if (!trouble) backoff_.reset();
            wake_at(uptime() + (trouble ? std::min(period, backoff_.next(runtime())) : period));
          });
@@ -51,8 +51,8 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
     const auto& key = settings_.webhook_lease;
     const auto lease = kube::parse_as<kube::LeasePtr>(kube::kinds::lease, response.body);
     if (response.ok() && lease) {
-      valid_until_ =
-          std::max((*lease)->meta.created, (*lease)->spec.renewed.value_or(Time{})) + lease_lasts;
+      valid_until_ = std::max((*lease)->meta.created, (*lease)->spec.renewed.value_or(Time{})) +
+                     settings_.webhook_lease_timeout;
     } else if (!response.is_transient()) {
       valid_until_ = {};
     }
@@ -61,8 +61,9 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
       return Trouble{{Name{evidence}, Name{fmt::format("Lease/{}", key.name)}, remedy}};
     };
     if (response.ok() || response.is_not_found()) {
-      return trouble(fmt::format("no webhook has renewed the Lease {} in the last minute", key),
-                     "start the admission controller, with the same $NAMESPACE");
+      return trouble(fmt::format("no webhook has renewed the Lease {} in the last {}", key,
+                                 kube::format_duration(settings_.webhook_lease_timeout)),
+                     "start the admission controller, with the same $NAMESPACE and status Lease");
     }
     return trouble(
         fmt::format("the Lease {} cannot be read ({})", key,

@@ -82,7 +82,7 @@ class CommonFlags final : public FlagGroup {
     settings.gates = {is_on("CPUStartupBoost"), is_on("InPlace"), is_on("PerVPAConfig"),
                       native_sidecars_};
     settings.is_dry_run = is_dry_run_;
-    settings.webhook_lease.ns = own_namespace(host);
+    settings.own_namespace = own_namespace(host);
     settings.host_name = host.name;
     settings.allows_fault_injection = allows_faults_;
     return {};

@@ -56,8 +56,7 @@ class ElectionFlags final : public FlagGroup {
       name_ = fmt::format("{}-{}", name_, settings.scope.recommender);
     }
     if (name_.empty()) return fail("--leader-elect-resource-name must not be empty");
-    election_.lease = {namespace_.empty() ? settings.webhook_lease.ns : Name{namespace_},
-                       Name{name_}};
+    election_.lease = {namespace_.empty() ? settings.own_namespace : Name{namespace_}, Name{name_}};
     election_.identity = fmt::format("{}_{}", host.name, host.uuid);
     settings.election = election_;
     return {};

@@ -24,6 +24,7 @@ FlagGroupPtr declare_recommender_flags(flags::FlagSet& flags, const Command& com
 FlagGroupPtr declare_history_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_updater_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_webhook_flags(flags::FlagSet& flags, const Command& command);
+FlagGroupPtr declare_status_lease_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_election_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_tracing_flags(flags::FlagSet& flags);
 void declare_ignored_flags(flags::FlagSet& flags);

@@ -14,6 +14,7 @@ std::vector<FlagGroupPtr> declare_flags(flags::FlagSet& flags, const Command& co
   }
   if (command.updates) groups.push_back(declare_updater_flags(flags, command));
   if (command.admits) groups.push_back(declare_webhook_flags(flags, command));
+  groups.push_back(declare_status_lease_flags(flags, command));
   if (!command.lease.empty()) groups.push_back(declare_election_flags(flags, command));
   groups.push_back(declare_tracing_flags(flags));
   declare_ignored_flags(flags);

@@ -60,7 +60,7 @@ class UpdaterFlags final : public FlagGroup {
     span("unschedulable-timeout", rules.unschedulable_timeout,
          "Go back to the previous size if a pod at the new one finds no node for this long");
     flags.add("use-admission-controller-status", settings_.needs_webhook_lease,
-              "Evict nothing unless a webhook has renewed its Lease in the last minute");
+              "Evict nothing unless a webhook has renewed its Lease recently");
     flags.add(
         "probe-webhook", settings_.probes_webhook,
         "Evict nothing unless a dry run has just gone through the API server and the webhook");

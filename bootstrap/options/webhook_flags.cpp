@@ -137,7 +137,7 @@ class WebhookFlags final : public FlagGroup {
 
     if (settings_.reloads_certificate)
       options.notices.emplace_back("--reload-cert has no effect without certificate files");
-    const auto& ns = options.settings.webhook_lease.ns;
+    const auto& ns = options.settings.own_namespace;
     settings_.own_certificates = actors::OwnCertificateSettings{
         .secret = {ns, secret_.empty()
                            ? name_for_installation("plumb-certificates", options.settings.scope)
@@ -151,7 +151,7 @@ class WebhookFlags final : public FlagGroup {
     const auto& scope = options.settings.scope;
     kube::WebhookConfiguration made{
         .name = name_.empty() ? name_for_installation("vpa-webhook-config", scope) : Name{name_},
-        .address = kube::ObjectKey{options.settings.webhook_lease.ns, Name{service_}},
+        .address = kube::ObjectKey{options.settings.own_namespace, Name{service_}},
         .service_port = static_cast<std::uint16_t>(service_port_),
         .timeout = std::chrono::seconds{timeout_seconds_},
         .fails_closed = fails_closed_,

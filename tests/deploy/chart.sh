@@ -25,6 +25,7 @@ whole=$(render "${everything[@]}")
 [[ $whole == "$(render "${everything[@]}")" ]] || fail "the chart renders differently each time"
 lacks "$whole" helm.sh/hook
 has "$whole" 'job="plumb", namespace="plumb"'
+has "$whole" 'reinvocationPolicy: IfNeeded'
 has "$whole" 'dnsPolicy: ClusterFirstWithHostNet'
 has "$whole" '--debug-address=127.0.0.1:'
 
@@ -41,6 +42,10 @@ following=$(render --set flags.storage=prometheus,flags.use-external-metrics=tru
   --set aggregateToView=false)
 has "$following" external.metrics.k8s.io
 lacks "$following" verticalpodautoscalercheckpoints
+
+moved=$(render --set flags.status-lease-name=beat,flags.admission-controller-status-lease-namespace=other)
+has "$moved" $'name: plumb-lease\n  namespace: "other"'
+has "$moved" 'resourceNames: ["beat"]'
 
 has "$(< deploy/plumb.yaml)" 'aggregate-to-view: "true"'
 lacks "$(render --set aggregateToView=false)" aggregate-to-view

@@ -7,9 +7,6 @@
 namespace plumb::cli::doctor {
 namespace {
 
-/// How long an updater believes a webhook's Lease.
-constexpr Duration webhook_lease_lasts = 1min;
-
 /// Nothing if there is no such Lease.
 ApiResult<std::optional<SeenLease>> read_lease(Api& api, const kube::ObjectKey& key) {
   const auto body = api.get(kube::kinds::lease, key);
@@ -62,7 +59,10 @@ Finding judge_heartbeat(const Component& component, Time now, Api& api) {
   const auto seen = read_lease(api, key);
   if (!seen) return unchecked("the webhook's Lease was not checked", seen.error());
   const auto state = state_of(key, *seen, now);
-  if (*seen && now < (*seen)->renewed() + webhook_lease_lasts)
+  const auto& settings = component.settings();
+  const auto lasts = std::max(settings.webhook_lease_timeout,
+                              settings.updater ? 0s : 2 * settings.webhook_lease_renewal);
+  if (*seen && now < (*seen)->renewed() + lasts)
     return {Verdict::passed, "a webhook is at work: " + state};
   return {Verdict::failed, "no webhook says that it is at work, so nothing is evicted: " + state,
           fmt::format("Run the webhook with a valid certificate and NAMESPACE={}, and read {}",

@@ -292,6 +292,27 @@ TEST_F(Updates, NothingIsEvictedUntilAWebhookIsAtWork) {
   EXPECT_TRUE(settles(web, 1min));
 }
 
+TEST_F(Updates, TheWebhooksLeaseIsRenewedAndBelievedForAsLongAsTheFlagsSay) {
+  settings.webhook_lease = {Name{"other"}, Name{"beat"}};
+  settings.webhook_lease_renewal = 2s;
+  settings.webhook_lease_timeout = 6s;
+  const auto is_renewal = [](const Call& call) {
+    return call.is_write() && call.address.ns == "other" && call.address.name == "beat";
+  };
+  start_warm();
+  run_for(1min);
+  EXPECT_NEAR(static_cast<double>(calls(is_renewal).size()), 30, 1);
+  refuse(is_renewal, refusal(500));
+  run_for(8s);
+  const auto& web = running({.mode = "Recreate"});
+  run_for(3min);
+  EXPECT_THAT(condition_message(store, "web", "UpdateHeld"),
+              testing::HasSubstr("other/beat in the last 6s"));
+  EXPECT_THAT(disruptions(), IsEmpty());
+  server.intercept = nullptr;
+  EXPECT_TRUE(settles(web, 3min));
+}
+
 TEST_F(Updates, APodWhoseOwnerIsTooNewForTheCacheIsSized) {
   auto& web = running({.mode = "Initial"});
   start_warm().link().weather.watch_lag["replicasets"] = 1min;

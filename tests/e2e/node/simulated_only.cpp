@@ -17,6 +17,10 @@ void swap_gets_a_remedy_that_can_work(Scenario& it) {
   launch_and_await(it, web);
   it.autoscale(web, following_advice("InPlace"), {{"10m/80Mi"}});
   await_hold(it, {"ResizeInfeasible", "swap", "InPlaceOrRecreate"});
+  wait_until("the held pods are counted", [&] {
+    return it.stage().replicas.front().metric("vpa_updater_in_place_infeasible_skip_pods_total",
+                                              it.ns().str()) > 0;
+  });
   expect(it.vpa()["status"].dump().find("maxAllowed") == std::string::npos,
          "no smaller size would help");
 

@@ -46,6 +46,38 @@ TEST(WebhookFlags, TheSingleRoleRegistersAsUpstreamDoes) {
   EXPECT_EQ(webhook_of({}).registration->timeout, 5s);
 }
 
+TEST(WebhookFlags, EveryRegistrationAsksToBeCalledAgain) {
+  for (const auto& command : {commands.front(), commands.back()}) {
+    EXPECT_THAT(encode_webhook_configuration(*webhook_of({}, command).registration, ""),
+                testing::HasSubstr(R"("reinvocationPolicy":"IfNeeded")"));
+  }
+}
+
+TEST(StatusLeaseFlags, MoveTheLeaseAndNothingElse) {
+  for (const std::string prefix : {"--status-lease", "--admission-controller-status-lease"}) {
+    const std::vector words{prefix + "-name=beat", prefix + "-namespace=other"};
+    const auto& single = commands[prefix == "--status-lease" ? 3 : 2];
+    EXPECT_EQ(fmt::to_string(parse_in_vpa_namespace(words, single).value()->settings.webhook_lease),
+              "other/beat");
+    const auto settings = parse_in_vpa_namespace(words).value()->settings;
+    EXPECT_EQ(fmt::to_string(settings.webhook_lease), "other/beat");
+    EXPECT_EQ(settings.election->lease.ns, "vpa");
+    EXPECT_EQ(settings.webhook->own_certificates->host, "vpa-webhook.vpa.svc");
+  }
+}
+
+TEST(StatusLeaseFlags, ThatCannotWorkAreRefused) {
+  const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+      {{"--status-lease-name=a", "--admission-controller-status-lease-name=b"}, "differ"},
+      {{"--status-lease-name="}, "must not be empty"},
+      {{"--status-lease-update-interval=0s"}, "--status-lease-update-interval"},
+      {{"--admission-controller-status-lease-timeout=10s"}, "must be longer than"}};
+  for (const auto& [words, why] : cases) {
+    const auto parsed = parse_in_vpa_namespace(words);
+    EXPECT_THAT(parsed ? "" : parsed.error().message, testing::HasSubstr(why));
+  }
+}
+
 TEST(WebhookFlags, AListOfNamespacesNarrowsTheScopeAndTheRegistration) {
   const auto settings = parse_in_vpa_namespace({"--vpa-object-namespaces=a, b,"}).value()->settings;
   EXPECT_TRUE(settings.scope.covers(Name{"b"}));

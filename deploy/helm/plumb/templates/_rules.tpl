@@ -69,7 +69,7 @@
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  resourceNames: [{{ $name }}{{ if eq .Values.mode "full" }}, vpa-admission-controller{{ end }}]
+  resourceNames: [{{ $name }}{{ if eq .Values.mode "full" }}, {{ include "plumb.statusLease" (list . "name" "vpa-admission-controller") | quote }}{{ end }}]
   verbs: [get, watch, update]
 {{- if eq (include "plumb.certificates" .) "own" }}
 # Plumb creates it by a server-side apply, which RBAC can confine to a name.
@@ -78,6 +78,22 @@
   resourceNames: [{{ $name }}-certificates]
   verbs: [get, watch, create, patch]
 {{- end }}
+{{- end -}}
+
+{{/* The name or the namespace of the webhook's Lease. Takes the chart's context, which of the two, and its default. */}}
+{{- define "plumb.statusLease" -}}
+{{- $flags := (first .).Values.flags | default dict -}}
+{{- $flag := printf "status-lease-%s" (index . 1) -}}
+{{- coalesce (get $flags $flag) (get $flags (printf "admission-controller-%s" $flag)) (last .) -}}
+{{- end -}}
+
+{{/* The rights to that Lease, if it is in another namespace than Plumb. */}}
+{{- define "plumb.statusLeaseRules" -}}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [{{ include "plumb.statusLease" (list . "name" "vpa-admission-controller") | quote }}]
+  verbs: [get, update]
 {{- end -}}
 
 {{/* A role and its binding. Takes `rules`, and what plumb.metadata takes. */}}

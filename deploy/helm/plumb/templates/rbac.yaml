@@ -10,6 +10,11 @@ metadata:
 ---
 {{ include "plumb.grant" (dict "chart" . "suffix" "-own" "rules" (include "plumb.ownRules" .) "clusterWide" false) }}
 {{- end }}
+{{- $leaseNamespace := include "plumb.statusLease" (list . "namespace" .Release.Namespace) }}
+{{- if and (eq .Values.mode "full") (ne $leaseNamespace .Release.Namespace) }}
+---
+{{ include "plumb.grant" (dict "chart" . "suffix" "-lease" "rules" (include "plumb.statusLeaseRules" .) "clusterWide" false "namespace" $leaseNamespace) }}
+{{- end }}
 {{- if .Values.aggregateToView }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
