@@ -67,7 +67,10 @@ Outcome resize_outcome(const sizing::Action& action, const kube::Response& respo
   if (response.is_not_found() && !status_of(response).name.empty()) {
     outcome.type = Outcome::Type::unknown;
   } else if (!outcome.is_passing) {
-    outcome.type = Outcome::Type::refused;
+    // A full quota may have room later, and has none for a replacement either.
+    const bool lacks_quota =
+        status_of(response).message.find("exceeded quota") != std::string::npos;
+    outcome.type = lacks_quota ? Outcome::Type::postponed : Outcome::Type::refused;
     outcome.cause = sizing::holds::ResizeRefused{
         without_name_of(pod, describe(response, kube::kinds::pod, rights)),
         action.other_mode_would_help};

@@ -51,10 +51,12 @@ void Reverts::note_outcome(const Action& action, const Outcome& outcome, Time no
 void Reverts::watch_new_pods(const VpaView& before, const VpaView& after, Time now) {
   std::unordered_set<Name> known;
   before.for_each_pod([&](const kube::Pod& pod) { known.insert(pod.meta.uid); });
-  after.for_each_pod([&](const kube::Pod& pod) {
-    if (!known.contains(pod.meta.uid))
-      given_[pod.meta.uid] = {spec_of(pod), now, pod.meta.generation, true};
-  });
+  for (const auto& group : after.groups) {
+    for (const auto& pod : group.pods) {
+      if (after.controls(group) && !known.contains(pod->meta.uid))
+        given_[pod->meta.uid] = {spec_of(*pod), now, pod->meta.generation, true};
+    }
+  }
 }
 
 bool Reverts::observe(const VpaView& view, Time now) {

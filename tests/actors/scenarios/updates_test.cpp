@@ -171,6 +171,7 @@ class PassingRefusals : public Updates, public testing::WithParamInterface<const
 INSTANTIATE_TEST_SUITE_P(
     , PassingRefusals,
     testing::Values("not yet ready to handle request", "status unknown for quota: team",
+                    "exceeded quota: team",
                     "unable to UPDATE pods at this time because there was an error enforcing "
                     "limit ranges",
                     R"(User \"plumb\" cannot patch resource)"));
