@@ -8,7 +8,8 @@ find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tl-expected REQUIRED)
-find_package(yaml-cpp REQUIRED)
 
-# CAF 0.17 installs no CMake package.
+# These install no CMake package.
 find_library(CAF_CORE_LIBRARY caf_core REQUIRED)
+find_library(CCTZ_LIBRARY cctz REQUIRED)
+find_library(YAML_LIBRARY yaml REQUIRED)

@@ -1,145 +1,277 @@
 #include "kube/api/yaml.hpp"
 
 #include <algorithm>
-#include <vector>
+#include <istream>
 
 #include <nlohmann/json.hpp>
-#include <yaml-cpp/depthguard.h>
-#include <yaml-cpp/yaml.h>
+#include <yaml.h>
 
-#include "kube/api/scanner.hpp"
+#include "kube/api/base64.hpp"
+#include "kube/api/json.hpp"
+#include "kube/api/unicode.hpp"
+#include "kube/api/yaml_builder.hpp"
 
 namespace plumb::kube {
 namespace {
 
-tl::unexpected<Error> too_deep() { return fail("nested over {} deep", deepest_yaml); }
+using Collection = YamlBuilder::Collection;
 
-/// yaml-cpp holds every token of an unclosed bracket in memory before it looks at the depth.
-bool has_deep_brackets(std::string_view text) {
-  std::size_t depth = 0;
-  for (const char c : text) {
-    if ((c == '[' || c == '{') && ++depth > deepest_yaml) return true;
-    if ((c == ']' || c == '}') && depth > 0) --depth;
-  }
-  return false;
+std::size_t lines_in(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count(text, '\n'));
 }
 
-nlohmann::json typed_scalar(const YAML::Node& node) {
-  const auto& text = node.Scalar();
-  const bool is_plain = node.Tag() == "?";
-  if (!is_plain || text.empty()) return text;
-  if (bool flag = false; YAML::convert<bool>::decode(node, flag)) return flag;
+/// Strings are left to Kubernetes to interpret, so only JSON's spellings of numbers count.
+std::string typed_scalar(std::string_view text) {
+  const auto is_among = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::find(words, text) != words.end();
+  };
+  if (is_among({"", "~", "null", "Null", "NULL"})) return "null";
+  if (is_among({"y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "true", "True", "TRUE"}))
+    return "true";
+  if (is_among({"n", "N", "no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE"}))
+    return "false";
   if (is_digit(text.back()) && (is_digit(text.front()) || text.front() == '-')) {
-    if (auto number = nlohmann::json::parse(text, nullptr, false); number.is_number())
-      return number;
+    if (const auto number = nlohmann::json::parse(text, nullptr, false); number.is_number())
+      return number.dump();
   }
-  return text;
+  return json_string(text);
 }
 
-class YamlConversion {
+/// libyaml, of which kubectl's parser is a port.
+class YamlEvents {
  public:
-  YamlConversion(std::size_t budget, const YamlOptions& options)
-      : budget_(budget), options_(options) {}
+  YamlEvents(std::string_view text, std::size_t first_line) : text_(text), first_line_(first_line) {
+    if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc{};
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()),
+                                 text.size());
+  }
+  YamlEvents(const YamlEvents&) = delete;
+  YamlEvents& operator=(const YamlEvents&) = delete;
+  ~YamlEvents() {
+    yaml_event_delete(&event_);
+    yaml_parser_delete(&parser_);
+  }
 
-  Result<nlohmann::json> run(const YAML::Node& document) {
-    nlohmann::json root;
-    steps_.push_back({document, &root, 0});
-    while (!steps_.empty()) {
-      const Step step = steps_.back();
-      steps_.pop_back();
-      if (step.depth > deepest_yaml) return too_deep();
-      if (step.merges && !step.node.IsMap()) return fail("a merge key needs a mapping");
-      convert(step);
-      if (spent_ > budget_) return fail("its aliases expand too far");
-      if (repeated_) return fail("{:?} is given twice", repeated_->substr(0, 64));
+  /// False if there is no further document. Throws `DecodeError`.
+  bool read_document(YamlBuilder& builder) {
+    for (advance(); event_.type != YAML_DOCUMENT_END_EVENT; advance()) {
+      if (event_.type == YAML_STREAM_END_EVENT) return false;
+      try {
+        hand_over(builder);
+      } catch (const DecodeError& error) {
+        throw DecodeError{
+            fmt::format("{}, at line {}", error.what(), first_line_ + event_.start_mark.line)};
+      }
     }
-    return root;
+    return true;
   }
 
  private:
-  struct Step {
-    YAML::Node node;
-    nlohmann::json* into;
-    std::size_t depth;
-    bool merges = false;
-  };
+  static std::string name_in(const yaml_char_t* name) {
+    return name ? reinterpret_cast<const char*>(name) : "";
+  }
 
-  void convert(const Step& step) {
-    if (step.node.IsMap()) {
-      convert_mapping(step);
-    } else if (step.node.IsSequence()) {
-      *step.into = nlohmann::json::array_t(step.node.size());
-      auto slot = step.into->begin();
-      for (const auto& item : step.node) steps_.push_back({item, &*slot++, step.depth + 1});
-      spent_ += step.node.size();
-    } else if (step.node.IsScalar()) {
-      *step.into = typed_scalar(step.node);
-      spent_ += step.node.Scalar().size();
+  void advance() {
+    yaml_event_delete(&event_);
+    if (yaml_parser_parse(&parser_, &event_) != 0) return;
+    if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc{};
+    const auto place =
+        parser_.error == YAML_READER_ERROR
+            ? fmt::to_string(first_line_ + lines_in(text_.substr(0, parser_.problem_offset)))
+            : fmt::format("{}, column {}", first_line_ + parser_.problem_mark.line,
+                          parser_.problem_mark.column + 1);
+    throw DecodeError{fmt::format("not valid YAML at line {}: {}", place, parser_.problem)};
+  }
+
+  void hand_over(YamlBuilder& builder) const {
+    const auto& data = event_.data;
+    switch (event_.type) {
+      case YAML_MAPPING_START_EVENT:
+        builder.open(Collection::mapping, name_in(data.mapping_start.anchor));
+        break;
+      case YAML_SEQUENCE_START_EVENT:
+        builder.open(Collection::sequence, name_in(data.sequence_start.anchor));
+        break;
+      case YAML_MAPPING_END_EVENT:
+      case YAML_SEQUENCE_END_EVENT:
+        builder.close();
+        break;
+      case YAML_ALIAS_EVENT:
+        builder.alias(name_in(data.alias.anchor));
+        break;
+      case YAML_SCALAR_EVENT:
+        hand_over_scalar(builder);
+        break;
+      default:
+        break;
     }
   }
 
-  /// A key that is already there stays, so the mapping's own keys win over those merged in later.
-  void convert_mapping(const Step& step) {
-    if (!step.merges) *step.into = nlohmann::json::object();
-    for (const auto& entry : step.node) {
-      const auto& key = entry.first.Scalar();
-      spent_ += key.size() + 1;
-      if (key == "<<") {
-        merge(entry.second, step);
-      } else if (const auto [slot, is_new] = step.into->emplace(key, nullptr); is_new) {
-        steps_.push_back({entry.second, &*slot, step.depth + 1});
-      } else if (options_.refuses_repeated_keys && !step.merges) {
-        repeated_ = key;
-      }
+  void hand_over_scalar(YamlBuilder& builder) const {
+    const auto& scalar = event_.data.scalar;
+    const std::string_view text{reinterpret_cast<const char*>(scalar.value), scalar.length};
+    const auto tag = name_in(scalar.tag);
+    const auto anchor = name_in(scalar.anchor);
+    const bool is_plain = tag.empty() && scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    const bool is_typed = is_plain || tag == YAML_INT_TAG || tag == YAML_FLOAT_TAG ||
+                          tag == YAML_BOOL_TAG || tag == YAML_NULL_TAG;
+    if (builder.expects_key() && text == "<<" && (is_plain || tag == "tag:yaml.org,2002:merge")) {
+      builder.merge_key();
+    } else if (tag == "tag:yaml.org,2002:binary") {
+      const auto bytes = decode_base64(text);
+      if (!bytes) throw DecodeError{"a !!binary value is not base64"};
+      builder.scalar(json_string(*bytes), anchor);
+    } else {
+      builder.scalar(is_typed && !builder.expects_key() ? typed_scalar(text) : json_string(text),
+                     anchor);
     }
   }
 
-  void merge(const YAML::Node& sources, const Step& step) {
-    if (!sources.IsSequence()) {
-      steps_.push_back({sources, step.into, step.depth + 1, true});
-      return;
-    }
-    spent_ += sources.size();
-    for (auto index = sources.size(); index-- > 0;) {
-      steps_.push_back({sources[index], step.into, step.depth + 1, true});
-    }
-  }
-
-  std::vector<Step> steps_;
-  std::size_t budget_;
-  YamlOptions options_;
-  std::size_t spent_ = 0;
-  std::optional<std::string> repeated_;
+  std::string_view text_;
+  std::size_t first_line_;
+  yaml_parser_t parser_{};
+  yaml_event_t event_{};
 };
 
-bool begins_document(std::string_view line) {
-  return line.starts_with("---") && (line.size() == 3 || trim(line.substr(3, 1)).empty());
+/// YAML lacks some of JSON's escapes, and has no values that simply follow one another.
+class JsonEvents final : public nlohmann::json::json_sax_t, private std::streambuf {
+ public:
+  explicit JsonEvents(YamlBuilder& builder) : builder_(builder) {}
+
+  /// The length of the JSON object with which `text` starts; 0 if there is none.
+  std::size_t read_object(std::string_view text) {
+    const auto first = text.find_first_not_of(" \t\r\n");
+    if (first == std::string_view::npos || text[first] != '{') return 0;
+    auto* const start = const_cast<char*>(text.data());
+    setg(start, start, start + text.size());
+    std::istream stream{this};
+    const bool is_json =
+        nlohmann::json::sax_parse(stream, this, nlohmann::json::input_format_t::json, false);
+    return is_json ? static_cast<std::size_t>(gptr() - start) : 0;
+  }
+
+  bool null() override { return add("null"); }
+  bool boolean(bool value) override { return add(fmt::to_string(value)); }
+  bool number_integer(number_integer_t value) override { return add(fmt::to_string(value)); }
+  bool number_unsigned(number_unsigned_t value) override { return add(fmt::to_string(value)); }
+  bool number_float(number_float_t value, const string_t&) override {
+    return add(nlohmann::json(value).dump());
+  }
+  bool string(string_t& text) override { return add(json_string(text)); }
+  bool key(string_t& text) override { return string(text); }
+  bool binary(binary_t&) override { return false; }
+  bool start_object(std::size_t) override { return open(Collection::mapping); }
+  bool start_array(std::size_t) override { return open(Collection::sequence); }
+  bool end_object() override { return end_array(); }
+  bool end_array() override {
+    builder_.close();
+    return true;
+  }
+  bool parse_error(std::size_t, const std::string&, const nlohmann::json::exception&) override {
+    return false;
+  }
+
+ private:
+  bool add(std::string json) {
+    builder_.scalar(std::move(json));
+    return true;
+  }
+  bool open(Collection collection) {
+    builder_.open(collection);
+    return true;
+  }
+
+  YamlBuilder& builder_;
+};
+
+class DocumentReader {
+ public:
+  /// It returns whether to go on.
+  using Use = std::function<bool(const YamlDocument&)>;
+
+  DocumentReader(const YamlOptions& options, Use use) : options_(options), use_(std::move(use)) {}
+
+  /// `text` has no `---` but perhaps at its start, unless only its first document is wanted.
+  void read(std::string_view text, std::size_t line) try {
+    line_ = line;
+    for (;;) {
+      const auto body = text.substr(text.starts_with("---") ? 3 : 0);
+      YamlBuilder builder{options_, 0};
+      const auto length = JsonEvents{builder}.read_object(body);
+      if (length == 0) break;
+      line_ += lines_in(body.substr(0, body.find('{')));
+      const auto object = trim(body.substr(0, length));
+      if (!use_({object, line_, builder.take()})) return;
+      line_ += lines_in(object);
+      text = body.substr(length);
+    }
+    if (!trim(text).empty()) read_yaml(text);
+  } catch (const DecodeError& error) {
+    use_({text, line_, fail("{}", error.what())});
+  }
+
+ private:
+  void read_yaml(std::string_view text) {
+    // libyaml compares each directive with all before it.
+    constexpr std::size_t most_directives = 100;
+    if (split(text, "%TAG").size() > most_directives)
+      throw DecodeError{fmt::format("it has {} %TAG directives or more", most_directives)};
+    YamlEvents events{text, line_};
+    // The documents of a stream share one allowance, or many small ones would add up.
+    constexpr std::size_t for_one_document = std::size_t{1} << 20;
+    for (auto own = 2 * text.size();;) {
+      const auto borrowed = std::min(shared_allowance_, for_one_document);
+      shared_allowance_ -= borrowed;
+      YamlBuilder builder{options_, own + borrowed};
+      const bool has_document = events.read_document(builder);
+      const auto unused = own + borrowed - builder.copied();
+      shared_allowance_ += std::min(unused, borrowed);
+      own = unused - std::min(unused, borrowed);
+      if (!has_document || !use_({text, line_, builder.take()})) return;
+    }
+  }
+
+  YamlOptions options_;
+  Use use_;
+  std::size_t line_ = 1;
+  std::size_t shared_allowance_ = std::size_t{8} << 20;
+};
+
+/// Where the second document starts, or else the end.
+std::size_t next_document(std::string_view text) {
+  constexpr std::string_view mark = "\n---";
+  for (auto at = text.find(mark); at != std::string_view::npos; at = text.find(mark, at + 1)) {
+    if (trim(text.substr(at + mark.size(), 1)).empty()) return at + 1;
+  }
+  return text.size();
 }
 
 }  // namespace
 
-Result<std::string> yaml_to_json(const std::string& text, const YamlOptions& options) try {
-  if (has_deep_brackets(text)) return too_deep();
-  constexpr std::size_t allowance_for_aliases = std::size_t{256} * 1024;
-  const auto json =
-      YamlConversion{2 * text.size() + allowance_for_aliases, options}.run(YAML::Load(text));
-  if (!json) return fail(json.error());
-  return json->dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-} catch (const YAML::DeepRecursion&) {
-  return too_deep();
-} catch (const YAML::Exception& error) {
-  return fail("not valid YAML at line {}, column {}", error.mark.line + options.first_line,
-              error.mark.column + 1);
+Result<std::string> yaml_to_json(const std::string& text, const YamlOptions& options) {
+  Result<std::string> first = "null";
+  const auto keep = [&](const YamlDocument& document) {
+    first = document.json;
+    return false;
+  };
+  DocumentReader{options, keep}.read(valid_utf8(text), 1);
+  return first;
 }
 
-std::vector<YamlDocument> split_yaml(std::string_view text) {
-  std::vector<YamlDocument> documents(1);
-  for (int number = 1; const auto line : split(text, "\n")) {
-    if (begins_document(line)) documents.push_back({.first_line = number});
-    documents.back().text.append(line).push_back('\n');
-    ++number;
+void for_each_document(std::string_view text, const YamlOptions& options,
+                       const std::function<void(const YamlDocument&)>& use) {
+  DocumentReader reader{options, [&](const YamlDocument& document) {
+                          use(document);
+                          return true;
+                        }};
+  const auto valid = valid_utf8(text);
+  std::size_t line = 1;
+  for (std::string_view rest = valid; !rest.empty();) {
+    const auto part = rest.substr(0, next_document(rest));
+    reader.read(part, line);
+    line += lines_in(part);
+    rest.remove_prefix(part.size());
   }
-  return documents;
 }
 
 }  // namespace plumb::kube

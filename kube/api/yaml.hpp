@@ -1,31 +1,33 @@
 #pragma once
 
+#include <functional>
 #include <string>
-#include <vector>
 
 #include "kube/api/result.hpp"
 
+// YAML and JSON as kubectl reads them, in time and memory that are linear in the text. Deep
+// nesting, and aliases that blow a document up, are refused. An error never quotes a value.
 namespace plumb::kube {
 
-inline constexpr std::size_t deepest_yaml = 64;
-
 struct YamlOptions {
-  /// Otherwise the first one counts. The error quotes the key.
+  /// The error quotes the key. Otherwise the last one counts, even if a merge key brings it.
   bool refuses_repeated_keys = false;
-  /// For the positions in errors.
-  int first_line = 1;
+  std::size_t deepest = 64;
 };
 
-/// The first document of `text`, with its aliases and merge keys resolved. Deep nesting, and
-/// aliases that blow it up, are refused. An error gives a position and never quotes a value.
+/// The first document of `text`, with its aliases and merge keys resolved.
 Result<std::string> yaml_to_json(const std::string& text, const YamlOptions& options = {});
 
 struct YamlDocument {
-  std::string text;
-  int first_line = 1;
+  /// As it was written.
+  std::string_view text;
+  std::size_t first_line = 1;
+  Result<std::string> json;
 };
 
-/// Cuts a stream at its `---` lines, so that one bad document need not spoil the others.
-std::vector<YamlDocument> split_yaml(std::string_view text);
+/// Each document between `---` lines, and each of JSON objects that follow one another. A bad one
+/// spoils nothing after the next `---`.
+void for_each_document(std::string_view text, const YamlOptions& options,
+                       const std::function<void(const YamlDocument&)>& use);
 
 }  // namespace plumb::kube

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 
+#include "kube/api/unicode.hpp"
 #include "kube/client/descriptor.hpp"
 
 namespace plumb::kube {
@@ -21,9 +22,7 @@ Result<std::string> read_file(const std::string& path, std::size_t limit) {
     text.append(block.data(), static_cast<std::size_t>(count));
     if (text.size() > limit) return fail("{} is larger than {} KiB", path, limit / 1024);
   }
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  return text;
+  return TextDecoder{}.decode(text);
 }
 
 }  // namespace plumb::kube

@@ -9,7 +9,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(tl-expected REQUIRED)
-find_package(yaml-cpp REQUIRED)
+find_library(YAML_LIBRARY yaml REQUIRED)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -20,7 +20,7 @@ add_compile_options(-O1 -gline-tables-only -ffp-contract=off -D_GLIBCXX_ASSERTIO
                     -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 include_directories(${root})
-link_libraries(fmt::fmt tl::expected simdjson::simdjson nlohmann_json::nlohmann_json yaml-cpp)
+link_libraries(fmt::fmt tl::expected simdjson::simdjson nlohmann_json::nlohmann_json ${YAML_LIBRARY})
 
 # fuzzed_library(NAME GLOB...), with each GLOB relative to the repository.
 function(fuzzed_library name)
