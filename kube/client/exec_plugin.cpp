@@ -7,6 +7,7 @@
 
 #include "kube/api/base64.hpp"
 #include "kube/api/json.hpp"
+#include "kube/api/yaml.hpp"
 #include "kube/client/route.hpp"
 #include "kube/client/subprocess.hpp"
 
@@ -73,8 +74,10 @@ Result<ExecCredential> ask_plugin(const Endpoint& endpoint, const std::string& a
 
   const auto output = run_subprocess(subprocess, stop);
   if (!output) return fail(output.error());
-  auto credential = decode(*output, [&](const Json& printed) {
-    return decode_exec_credential(printed, plugin.api_version);
+  auto credential = yaml_to_json(*output).and_then([&](const std::string& json) {
+    return decode(json, [&](const Json& printed) {
+      return decode_exec_credential(printed, plugin.api_version);
+    });
   });
   if (!credential) return fail("printed no usable credential: {}", credential.error().message);
   return credential;

@@ -71,7 +71,8 @@ std::string paths_of(const KubeconfigFiles& files) {
 
 /// Hands `use` the cluster, user or context of that name, from the first file that has one.
 Result<> with_entry(const KubeconfigFiles& files, const std::string& kind, const std::string& name,
-                    const std::function<void(const Json&, const fs::path&)>& use) {
+                    const std::function<void(const Json&, const fs::path&)>& use,
+                    bool is_needed = true) {
   for (const auto& file : files) {
     bool found = false;
     const auto read = read_json(file.json, [&](const Json& root) {
@@ -85,6 +86,7 @@ Result<> with_entry(const KubeconfigFiles& files, const std::string& kind, const
       return fail("kubeconfig {}: {} '{}': {}", file.path, kind, name, read.error().message);
     if (found) return {};
   }
+  if (!is_needed) return {};
   return fail("kubeconfig {}: there is no {} '{}'", paths_of(files), kind, name);
 }
 
@@ -108,8 +110,11 @@ Result<Endpoint> endpoint_of_context(const KubeconfigFiles& files, const std::st
   };
   return with_entry(files, "context", context, use_context)
       .and_then([&] { return with_entry(files, "cluster", cluster, use_cluster); })
-      .and_then(
-          [&] { return user.empty() ? Result<>{} : with_entry(files, "user", user, use_user); })
+      .and_then([&] {
+        // A plain HTTP server is sent no credentials.
+        const bool is_needed = !user.empty() && !endpoint.server.starts_with("http://");
+        return with_entry(files, "user", user, use_user, is_needed);
+      })
       .map([&] { return std::move(endpoint); });
 }
 

@@ -25,7 +25,7 @@ struct Surroundings {
   static Surroundings of_this_process();
 };
 
-inline constexpr std::size_t largest_kubeconfig = std::size_t{4} << 20;
+inline constexpr std::size_t largest_kubeconfig = std::size_t{16} << 20;
 
 /// The chosen kubeconfig's cluster, else the one that this pod runs in. Certificates, keys and
 /// tokens are checked here; an exec plugin is not yet run.

@@ -73,16 +73,59 @@ Impersonation decode_impersonation(const Json& user) {
   return as;
 }
 
+/// Nothing if it does not say. The API server checks the rest.
+std::optional<Time> expiry_of_id_token(std::string_view token) {
+  const auto parts = split(token, ".");
+  if (parts.size() != 3) throw DecodeError{"auth-provider: the id-token is not a JWT"};
+  std::string payload{parts[1]};
+  std::ranges::replace(payload, '-', '+');
+  std::ranges::replace(payload, '_', '/');
+  payload.append((4 - payload.size() % 4) % 4, '=');
+  const auto seconds = decode(decode_base64(payload).value_or(""), [](const Json& claims) {
+                         return claims["exp"].number();
+                       }).value_or(std::nullopt);
+  constexpr double year_2200 = 7.25e9;
+  if (!seconds) return std::nullopt;
+  return Time{from_seconds(std::clamp(*seconds, 0.0, year_2200))};
+}
+
+/// `oidc` is the one provider that kubectl still has. Renewing its token may use up the refresh
+/// token, so that is left to the program that also writes the kubeconfig.
+std::string token_of_provider(const Json& provider) {
+  const auto name = provider["name"].text();
+  if (name != "oidc") {
+    provider.reject(fmt::format(
+        "{:?} is not in kubectl any more; use an exec plugin, such as gke-gcloud-auth-plugin or "
+        "kubelogin",
+        name));
+  }
+  constexpr std::string_view remedy = "run `kubectl version` to renew it, or log in again";
+  const auto token = trim(provider["config"]["id-token"].text());
+  if (token.empty()) provider.reject(fmt::format("there is no id-token; {}", remedy));
+  if (const auto expiry = expiry_of_id_token(token); expiry && *expiry < system_clock().now())
+    provider.reject(fmt::format("the id-token expired at {}; {}", format_time(*expiry), remedy));
+  return std::string{token};
+}
+
+/// As kubectl takes it: no query counts, and a bare `host:port` such as `kubectl proxy`'s is
+/// plain HTTP. With settings for TLS it can only be meant as HTTPS.
+std::string server_url(std::string_view server, const TlsSettings& tls) {
+  server = server.substr(0, server.find_first_of("?#"));
+  if (server.find("://") != std::string_view::npos) return std::string{server};
+  const bool is_secure = !tls.authority.empty() || tls.skip_verification ||
+                         !tls.server_name.empty() || server.ends_with("443");
+  return fmt::format("{}://{}", is_secure ? "https" : "http", server);
+}
+
 }  // namespace
 
 std::string apply_cluster(const Json& cluster, const std::filesystem::path& folder,
                           Endpoint& endpoint) {
-  endpoint.server = cluster["server"].str();
-  if (endpoint.server.empty()) throw DecodeError{"has no server"};
-  if (endpoint.server.find("://") == std::string::npos) endpoint.server.insert(0, "https://");
+  if (cluster["server"].text().empty()) throw DecodeError{"has no server"};
   endpoint.tls = {.authority = decode_pem_source(cluster, "certificate-authority", folder),
                   .server_name = cluster["tls-server-name"].str(),
                   .skip_verification = cluster["insecure-skip-tls-verify"].flag()};
+  endpoint.server = server_url(cluster["server"].text(), endpoint.tls);
   endpoint.proxy = cluster["proxy-url"].str();
   endpoint.compression = !cluster["disable-compression"].flag();
   if (!value_or_reject(plan_route(endpoint)).secure) endpoint.tls = {};
@@ -101,17 +144,19 @@ void apply_user(const Json& user, const std::filesystem::path& folder, Endpoint&
   // Credentials are never sent in the clear.
   if (!value_or_reject(plan_route(endpoint)).secure) return;
 
-  if (const auto provider = user["auth-provider"]) {
-    provider.reject("is obsolete; use the provider's exec plugin instead");
-  }
   endpoint.tls.client_certificate = decode_pem_source(user, "client-certificate", folder);
-  endpoint.tls.client_key = decode_pem_source(user, "client-key", folder);
+  if (!endpoint.tls.client_certificate.empty())
+    endpoint.tls.client_key = decode_pem_source(user, "client-key", folder);
   endpoint.login = {.token = user["token"].str(),
                     .token_file = path_in(folder, user["tokenFile"]),
                     .username = user["username"].str(),
                     .password = user["password"].str()};
   if (const auto exec = user["exec"]) apply_exec(exec, folder, endpoint.login.exec.emplace());
-  value_or_reject(load_credential(endpoint));
+  const auto credential = value_or_reject(load_credential(endpoint));
+  if (const auto provider = user["auth-provider"]) {
+    if (endpoint.login.exec) provider.reject("cannot be combined with exec");
+    if (credential.authorization.empty()) endpoint.login.token = token_of_provider(provider);
+  }
 }
 
 }  // namespace plumb::kube

@@ -182,7 +182,7 @@ TEST_F(ExecPlugins, ThatMisbehaveAreNamedWithoutQuotingTheirOutput) {
        "is not installed. Get it here."},
       {{.command = "sleep", .arguments = {"600"}, .timeout = 50ms}, "did not finish within 50ms"},
       {{.command = "yes"}, "printed over 1024 KiB"},
-      {{.command = "echo", .arguments = {"s3cret"}}, "not JSON"},
+      {{.command = "echo", .arguments = {"s3cret"}}, "expected an object"},
       {printing("v1beta1", R"({"token":"s3cret"})"), "apiVersion is not"},
       {printing("v1", "{}"), "neither a token nor a certificate"},
       {printing("v1", R"({"token":"s3cret\nX: y"})"), "control character"},

@@ -120,12 +120,44 @@ TEST_F(Kubeconfigs, MayBeJsonComeFromWindowsOrUseAnchors) {
         "\xEF\xBB\xBF"
         "current-context: x\r\ncontexts:\r\n- name: x\r\n  context:\r\n    cluster: c\r\n"
         "clusters:\r\n- name: c\r\n  cluster:\r\n    server: https://localhost\r\n",
-        "base: &base {cluster: wrong}\nhere: &here {server: localhost}\ncurrent-context: x\n"
+        "base: &base {cluster: wrong}\nhere: &here {server: https://localhost}\ncurrent-context: "
+        "x\n"
         "contexts: [{name: x, context: {<<: *base, cluster: c}}]\n"
         "clusters: [{name: c, cluster: {<<: [*here]}}]"}) {
     const auto endpoint = must(load(text));
     EXPECT_EQ(endpoint.server, "https://localhost") << text;
     EXPECT_EQ(endpoint.default_namespace, "default");
+  }
+}
+
+TEST_F(Kubeconfigs, GiveTheIdTokenOfTheOidcProviderUnlessThereIsAToken) {
+  // It expires in 2100, and its claims need both of base64url's own characters.
+  const std::string token = "e30.eyJleHAiOjQxMDI0NDQ4MDAsInMiOiI_Pz8-Pj4ifQ.c2ln";
+  const auto provider = "auth-provider: {name: oidc, config: {id-token: " + token + "}}";
+  EXPECT_EQ(must(load(config_with(tls_server, provider))).login.token, token);
+  EXPECT_EQ(must(load(config_with(tls_server, provider + ", token: own"))).login.token, "own");
+}
+
+TEST_F(Kubeconfigs, AreReadAsKubectlReadsThem) {
+  const auto plain = config_with(tls_server, "token: t");
+  std::string utf16 = "\xff\xfe";
+  for (const char c : plain) utf16 += {c, '\0'};
+  const auto json = R"({"current-context": "y", "current-context": "x", "note": "\ud83d\ude00",
+      "contexts": [{"name": "x", "context": {"cluster": "c"}}],
+      "clusters": [{"name": "c", "cluster": {"server": "https:\/\/localhost"}}]})";
+  for (const auto& [text, server] : std::vector<std::pair<std::string, std::string>>{
+           {utf16, "https://localhost"},
+           {json, "https://localhost"},
+           {"current-context: old\n" + plain, "https://localhost"},
+           {"# " + std::string(100, '[') + "\n" + plain, "https://localhost"},
+           {config_with(tls_server, "token: t, client-key: absent"), "https://localhost"},
+           {config_with("server: 'https://localhost/k8s?a=b'", ""), "https://localhost/k8s"},
+           {config_with("server: 'localhost:8001'", ""), "http://localhost:8001"},
+           {config_with("server: 'localhost:6443'", ""), "https://localhost:6443"},
+           {config_with("server: localhost, insecure-skip-tls-verify: true", ""),
+            "https://localhost"},
+           {config_with("server: 'http://localhost'", "") + "users: []", "http://localhost"}}) {
+    EXPECT_EQ(must(load(text)).server, server) << text;
   }
 }
 
@@ -220,7 +252,11 @@ TEST_F(Kubeconfigs, ThatAreWrongGetOneLineThatNamesTheEntryAndNoSecret) {
       {user("token: s3cret, username: ann"), "user 'u': a token cannot be combined"},
       {user("token: [s3cret]"), "user 'u': token: expected a string"},
       {user("as-groups: [dev]"), "needs a user to impersonate"},
-      {user("auth-provider: {config: {id-token: s3cret}}"), "auth-provider: is obsolete"},
+      {user("auth-provider: {name: gcp, config: {access-token: s3cret}}"), "use an exec plugin"},
+      {user("auth-provider: {name: oidc, config: {id-token: s3cret}}"), "is not a JWT"},
+      {user("auth-provider: {name: oidc, config: {refresh-token: s3cret}}"), "no id-token; run"},
+      {user("auth-provider: {name: oidc, config: {id-token: a.eyJleHAiOjYwfQ.s3cret}}"),
+       "expired at 1970-01-01T00:01:00Z; run `kubectl version`"},
       {user("exec: {command: a, " + v1 + "alpha1}"), "exec: apiVersion must be"},
       {user("exec: {command: a, " + v1 + "}"), "interactiveMode must be"},
       {user("exec: {" + v1 + "}"), "exec: has no command"}};
@@ -237,10 +273,10 @@ TEST_F(Kubeconfigs, PastTheLimitsOfSizeAndNestingAreRefused) {
   for (int i = 1; i < 50; ++i) doubling += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", i, i - 1);
 
   EXPECT_THAT(error_of(load(std::string(kube::largest_kubeconfig + 1, '#'))),
-              HasSubstr("larger than 4096 KiB"));
+              HasSubstr("larger than 16384 KiB"));
   EXPECT_THAT(error_of(load(std::string(1'000'000, '['))), HasSubstr("nested over 64 deep"));
   EXPECT_THAT(error_of(load(blocks + "x")), HasSubstr("nested over 64 deep"));
-  EXPECT_THAT(error_of(load("&loop [*loop]")), HasSubstr("nested over 64 deep"));
+  EXPECT_THAT(error_of(load("&loop [*loop]")), HasSubstr("an alias has no anchor"));
   EXPECT_THAT(error_of(load(doubling)), HasSubstr("aliases expand too far"));
 }
 
