@@ -55,12 +55,15 @@ class NannyConverter {
   }
 
   void read_configuration(const std::string& text) {
-    const auto read = kube::yaml_to_json(text, {.refuses_repeated_keys = true})
-                          .and_then([this](const std::string& json) {
-                            return kube::read_json(json, [this](const kube::Json& root) {
-                              for (const auto field : root.fields()) read_setting(field);
-                            });
-                          });
+    const auto read =
+        kube::yaml_to_json(text, {.refuses_repeated_keys = true})
+            .and_then([this](const std::string& json) {
+              return kube::read_json(json, [this](const kube::Json& root) {
+                for (const auto field : root.fields()) read_setting(field);
+                if (!has_settings_ && !root["kind"] && root.fields().size() > 0)
+                  root.reject("it has none of baseCPU, cpuPerNode, baseMemory and memoryPerNode");
+              });
+            });
     if (!read) throw Unconvertible("NannyConfiguration: {}", read.error().message);
   }
 
@@ -77,6 +80,7 @@ class NannyConverter {
         made_.note("{:?} is no field of a NannyConfiguration, and is left out.", key);
       return;
     }
+    has_settings_ = true;
     const auto json = field.dump();
     if (!field || json == R"("")" || json == R"("MISSING")") return;
     if (!json.starts_with('"')) {
@@ -175,6 +179,7 @@ class NannyConverter {
 
   const Installation& given_;
   PerResource<NannyAmounts> amounts_;
+  bool has_settings_ = false;
   Conversion made_;
 };
 
@@ -184,6 +189,7 @@ const OldTool& addon_resizer() {
   static const OldTool tool{
       .name = "addon-resizer",
       .marks = {"addon-resizer", "pod_nanny"},
+      .telling_flags = {"-deployment", "-extra-memory"},
       .namespace_variable = "MY_POD_NAMESPACE",
       .configuration_flag = "config-dir",
       .configuration_file = "NannyConfiguration",

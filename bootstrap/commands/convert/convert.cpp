@@ -115,7 +115,7 @@ class ConvertTask final : public Task {
     const auto given = gather(**tool, call.arguments.subspan(1));
     if (!given) return call.misused(given.error().message);
     const auto manifests = read_files();
-    auto errors = manifests.errors;
+    auto errors = manifests.errors();
     std::vector<Conversion> converted;
     for (auto& result : convert_all(**tool, manifests, *given)) {
       if (result) {
@@ -162,7 +162,7 @@ class ConvertTask final : public Task {
       if (const auto text = kube::read_file(is_stdin ? "/dev/stdin" : file, largest_manifest)) {
         manifests.add(is_stdin ? "standard input" : file, *text);
       } else {
-        manifests.errors.push_back(text.error());
+        manifests.add_error(text.error());
       }
     }
     return manifests;

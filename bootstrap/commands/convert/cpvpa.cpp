@@ -151,6 +151,7 @@ const OldTool& cpvpa() {
   static const OldTool tool{
       .name = "cpvpa",
       .marks = {"cpvpa", "cluster-proportional-vertical-autoscaler"},
+      .telling_flags = {"-target", "-default-config"},
       .namespace_variable = "MY_NAMESPACE",
       .configuration_flag = "config-file",
       .sizing_flags = {{"target"}, {"default-config"}, {"config-file"}, {"dry-run", true}},

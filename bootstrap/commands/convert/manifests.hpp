@@ -2,56 +2,100 @@
 
 #include <map>
 #include <string>
+#include <variant>
 #include <vector>
 
+#include "bootstrap/commands/frame/container_spec.hpp"
 #include "kube/api/metadata.hpp"
 #include "kube/api/resources.hpp"
 
 namespace plumb::cli::convert {
 
-using TextByName = std::map<std::string, std::string, std::less<>>;
+struct ManifestVariable {
+  /// Known only in a running pod.
+  struct Unknown {};
+  /// A `fieldRef` to the pod's namespace.
+  struct OwnNamespace {};
+
+  std::string name;
+  /// Text may refer to earlier variables.
+  std::variant<Unknown, OwnNamespace, std::string, DataEntry> value;
+};
+
+/// An entry of `envFrom`.
+struct ManifestVariables {
+  DataKind kind;
+  Name object;
+  std::string prefix;
+};
 
 struct ManifestContainer {
   std::string name;
   std::string image;
-  /// Its command and its arguments, with the variables that the manifest defines filled in.
+  /// Its command and its arguments, as they are written.
   std::vector<std::string> words;
-  TextByName environment;
+  std::vector<ManifestVariables> variable_sources;
+  std::vector<ManifestVariable> variables;
   kube::Requirements resources;
-  /// The ConfigMap behind each path at which one is mounted.
-  TextByName mounted;
+  std::vector<VolumeMount> mounts;
+  /// Its `workingDir`.
+  std::string folder;
 };
 
 struct ManifestWorkload {
   std::string kind;
   kube::ObjectKey key;
   std::optional<kube::ObjectRef> controller;
+  /// Init containers too.
   std::vector<ManifestContainer> containers;
+  PodVolumes volumes;
 };
 
-struct ManifestConfigMap {
+/// A ConfigMap or a Secret.
+struct ManifestData {
   kube::ObjectKey key;
-  TextByName data;
+  TextByName entries;
 };
 
 /// What the files that a person has handed over hold.
-struct Manifests {
-  /// Reads YAML or JSON: several documents, Lists, and configuration that is no object.
+class Manifests {
+ public:
+  static constexpr std::size_t most_containers = 1000;
+  static constexpr std::size_t most_errors = 100;
+
+  /// Reads what kubectl reads, and configuration that is no object.
   void add(std::string_view file, std::string_view text);
+  void add_error(Error error);
 
-  /// Null unless they have it.
+  /// Both give null unless they have it. An object that names no namespace may be applied to
+  /// any. Of one that is given twice the last counts, as it would once both were applied.
   const ManifestWorkload* workload(std::string_view kind, const kube::ObjectKey& key) const;
+  const ManifestData* data(DataKind kind, const kube::ObjectKey& key) const;
 
-  std::vector<ManifestWorkload> workloads;
-  std::vector<ManifestConfigMap> config_maps;
-  std::vector<std::string> configurations;
+  /// In how many namespaces an object of this name is, up to 2.
+  std::size_t namesakes(DataKind kind, const Name& name) const;
+
+  const std::vector<ManifestWorkload>& workloads() const { return workloads_; }
+  std::vector<const ManifestData*> config_maps() const;
+  /// The first two, though only one can be used.
+  const std::vector<std::string>& configurations() const { return configurations_; }
   /// One for each document that could not be read.
-  std::vector<Error> errors;
-};
+  const std::vector<Error>& errors() const { return errors_; }
 
-/// An object that names no namespace may be applied to any.
-inline bool may_be(const kube::ObjectKey& key, const Name& ns, std::string_view name) {
-  return key.name == name && (key.ns == ns || key.ns.empty() || ns.empty());
-}
+ private:
+  /// By kind, name and namespace.
+  template <class T>
+  using Index = std::map<std::tuple<std::string, Name, Name>, T>;
+
+  void read_document(const kube::Json& document, std::string_view text, const std::string& place);
+  void read_object(const kube::Json& object, std::string_view kind);
+  void read_list(const kube::Json& list, const std::string& place);
+
+  std::vector<ManifestWorkload> workloads_;
+  Index<std::size_t> workload_places_;
+  Index<ManifestData> data_;
+  std::vector<std::string> configurations_;
+  std::vector<Error> errors_;
+};
 
 }  // namespace plumb::cli::convert

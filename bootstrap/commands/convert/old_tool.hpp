@@ -21,6 +21,8 @@ struct Installation {
   TextByName flags;
   std::string image;
   std::optional<std::string> configuration;
+  /// Why it has none, if its flags name one.
+  std::string remark;
 
   bool has(std::string_view flag) const { return flags.contains(flag); }
 
@@ -60,6 +62,8 @@ struct OldTool {
   std::string_view name;
   /// One of these is in the name of its image or of its program.
   std::vector<std::string_view> marks;
+  /// No other program has all of these in its command line.
+  std::vector<std::string_view> telling_flags;
   std::string_view namespace_variable;
   /// The flag that says where the configuration is, and the file if that names only a folder.
   std::string_view configuration_flag;

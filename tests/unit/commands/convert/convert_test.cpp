@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "bootstrap/commands/frame/container_spec.hpp"
 #include "bootstrap/commands/frame/dispatch.hpp"
 #include "kube/api/object.hpp"
 #include "kube/client/read_file.hpp"
@@ -34,6 +35,27 @@ spec: {{template: {{spec: {{containers: [
 )",
                      kind, metadata, flags);
 }
+
+/// Its flags give 1 core, and `more` is added to its container.
+std::string mounting_host(std::string_view more, std::string_view volume) {
+  return fmt::format(R"(---
+kind: Deployment
+metadata: {{name: host, namespace: shop}}
+spec: {{template: {{spec: {{volumes: [{{name: v, {}}}], containers: [{{name: nanny, {},
+  command: [/pod_nanny, --deployment=web, --cpu=1, --config-dir=/etc/config]}}]}}}}}}
+)",
+                     volume, more);
+}
+
+const std::string usual_mount = "volumeMounts: [{name: v, mountPath: /etc/config}]";
+
+const std::string sizes = R"(---
+kind: ConfigMap
+metadata: {name: sizes}
+data: {NannyConfiguration: 'baseCPU: "2"', big: 'baseCPU: "3"', CPU: "5", NS: bank}
+---
+{kind: Secret, metadata: {name: sizes}, data: {NannyConfiguration: YmFzZUNQVTogIjQi}}
+)";
 
 class Converting : public testing::Test {
  protected:
@@ -275,6 +297,120 @@ spec: {{containers: [{{name: a, command: [/cpvpa, {},
   EXPECT_EQ(convert("cpvpa FILE", first + copy("--target=deployment/web, --dry-run")),
             Exit::failure);
   EXPECT_THAT(err, HasSubstr("only one has --dry-run"));
+}
+
+TEST_F(Converting, ReadsEveryObjectThatKubectlReads) {
+  const std::string map =
+      R"({"kind": "ConfigMap", "metadata": {"name": "m"}, "data": {"NannyConfiguration": "baseCPU: '2'"}})";
+  const std::string spec = R"({"volumes": [{"name": "v", "configMap": {"name": "m"}}],
+      "containers": [{"name": "n", "volumeMounts": [{"name": "v", "mountPath": "/c"}],
+                      "command": ["/pod_nanny", "--deployment=web", "--cpu=1", "--config-dir=/c"]}]})";
+  const auto pod = R"({"kind": "Pod", "metadata": {"name": "p"}, "spec": )" + spec + "}";
+  const auto both = map + "\n---\n" + pod;
+  std::string utf16 = "\xfe\xff";
+  for (const char c : both) utf16 += {'\0', c};
+  for (const std::string& text : std::vector<std::string>{
+           pod + map, pod + "\n" + map + "\n", "---\n" + map + "\n" + pod + "\n# end\n---\n", utf16,
+           map + "\n\xEF\xBB\xBF--- # caf\xe9\n" + pod, config_map("m", "9") + "---\n" + both,
+           R"({"kind": "List", "items": [{"kind": "List", "items": [)" + map + "]}, " + pod + "]}",
+           map + R"({"kind": "PodList", "items": [{"spec": )" + spec + "}]}",
+           map + "\n---\nkind: CronJob\nspec: {jobTemplate: {spec: {template: {spec: " + spec +
+               "}}}}",
+           map + "\n---\nkind: Rollout\nspec: {template: {spec: " + spec + "}}",
+           map + "\n---\nkind: Job\nkind: Pod\nx: &a " + spec +
+               "\nspec: {volumes: [], <<: [*a, {containers: []}]}",
+           both + "\n---\nkind: Note\nspec: {template: '" + std::string(300, '{') + "'}"}) {
+    ASSERT_EQ(convert("addon-resizer -ojson FILE", text), Exit::success) << err << text;
+    EXPECT_EQ(amounts({}), "2/") << text;
+  }
+}
+
+TEST_F(Converting, FindsTheConfigurationAsTheKubeletWouldMountIt) {
+  const std::string plain = "configMap: {name: sizes}";
+  const std::string renamed = "{name: sizes, items: [{key: big, path: NannyConfiguration}]}";
+  const std::string file = "volumeMounts: [{name: v, mountPath: /etc/config/NannyConfiguration, ";
+  for (const auto& [more, volume, wanted] :
+       std::vector<std::tuple<std::string, std::string, std::string>>{
+           {usual_mount, plain, "2/"},
+           {usual_mount, "configMap: " + renamed, "3/"},
+           {usual_mount, "configMap: {name: sizes, items: [{key: big, path: other}]}", "1/"},
+           {usual_mount, "secret: {secretName: sizes}", "4/"},
+           {usual_mount, "projected: {sources: [{downwardAPI: {}}, {configMap: " + renamed + "}]}",
+            "3/"},
+           {file + "subPath: big}]", plain, "3/"},
+           {file + "subPathExpr: $(SIZE)}], env: [{name: SIZE, value: big}]", plain, "3/"},
+           {"volumeMounts: [{name: v, mountPath: /etc/}]",
+            "configMap: {name: sizes, items: [{key: big, path: ./config/NannyConfiguration}]}",
+            "3/"}}) {
+    ASSERT_EQ(convert("addon-resizer -ojson FILE", sizes + mounting_host(more, volume)),
+              Exit::success)
+        << err;
+    EXPECT_EQ(amounts({}), wanted) << more << volume;
+  }
+}
+
+TEST_F(Converting, FillsInVariablesAsTheKubeletWould) {
+  for (const std::string_view environment :
+       {"env: [{name: A, value: '5'}, {name: CPU, value: $(A)}]",
+        "env: [{name: CPU, valueFrom: {configMapKeyRef: {name: sizes, key: CPU}}}]",
+        "envFrom: [{configMapRef: {name: sizes}}]",
+        "envFrom: [{prefix: X, configMapRef: {name: sizes}}], env: [{name: CPU, value: "
+        "$(XCPU)}]"}) {
+    const auto pod = fmt::format(
+        "---\nkind: Pod\nspec: {{initContainers: [{{name: a, image: copied, {}, "
+        "args: [--deployment=web, --cpu=$(CPU), --extra-memory=0]}}]}}",
+        environment);
+    ASSERT_EQ(convert("addon-resizer -ojson FILE", sizes + pod), Exit::success) << err;
+    EXPECT_EQ(amounts({}), "5/") << environment;
+  }
+  EXPECT_EQ(with_variables("$$(A) $(A) $(B) $x $(", {{"A", "1"}}), "$(A) 1 $(B) $x $(");
+}
+
+TEST_F(Converting, NeverTakesWhatItCannotReadToBeAbsent) {
+  const std::string plain = "configMap: {name: sizes}";
+  for (const auto& [text, error] : std::vector<std::pair<std::string, std::string>>{
+           {mounting_host(usual_mount, "hostPath: {path: /a}"), "comes from the hostPath volume v"},
+           {mounting_host("volumeMounts: [{name: w, mountPath: /etc}]", plain),
+            "not under volumes"},
+           {"kind: ConfigMap\ndata: [\n" + mounting_host(usual_mount, plain),
+            "the ConfigMap sizes may be in the input that could not be read"},
+           {mounting_host("env: [{name: MY_POD_NAMESPACE, valueFrom: {secretKeyRef: {name: a}}}]",
+                          plain),
+            "--namespace depends on $(MY_POD_NAMESPACE)"},
+           {nanny_host("Deployment", "name: a", "--cpu=1, --config-dir=$(DIR)"),
+            "--config-dir depends on $(DIR)"},
+           {"replicas: 2\n" + sizes + mounting_host(usual_mount, plain), "it has none of baseCPU"},
+           {R"({"kind": "List", "items": [{"spec": {}}]})", "item 1: the object has no kind"},
+           {R"({"kind": "Service"} {"kind": )", "not valid YAML"},
+           {"kind: Pod\nmetadata: {name: {{ .Name }}}", "a template that was not rendered"}}) {
+    EXPECT_EQ(convert("addon-resizer FILE", text), Exit::failure) << text;
+    EXPECT_THAT(err, HasSubstr(error));
+    EXPECT_EQ(out, "");
+  }
+}
+
+TEST_F(Converting, RefusesInputPastItsLimitsAndReadsTheRest) {
+  std::string aliases = "kind: Bomb\na0: &a0 [x, x]\n";
+  std::string variables = "env: [{name: V0, value: xxxxxxxx}";
+  for (int i = 1; i < 200; ++i) {
+    aliases += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", i, i - 1);
+    variables += fmt::format(", {{name: V{0}, value: $(V{1})$(V{1})}}", i, i - 1);
+  }
+  const auto good = nanny_host("Deployment", "name: good", "--cpu=7");
+  for (const auto& [text, error] : std::vector<std::pair<std::string, std::string>>{
+           {aliases, "its aliases expand too far"},
+           {std::string(100'000, '['), "nested over 256 deep"},
+           {mounting_host(variables + "]", "emptyDir: {}"), "come to over 16 MiB"}}) {
+    EXPECT_EQ(convert("addon-resizer -ojson FILE", good + "---\n" + text), Exit::failure);
+    EXPECT_THAT(err, HasSubstr(error));
+    EXPECT_EQ(amounts({}), "7/");
+  }
+  // Each is within what one document may copy, and all together are not.
+  std::string stream;
+  for (int i = 0; i < 100; ++i) stream += "---\n" + aliases.substr(0, aliases.find("a15:"));
+  EXPECT_EQ(convert("addon-resizer -ojson FILE", stream + good), Exit::failure);
+  EXPECT_THAT(err, HasSubstr("its aliases expand too far"));
+  EXPECT_EQ(amounts({}), "7/");
 }
 
 TEST_F(Converting, ADryRunStaysOne) {
