@@ -21,9 +21,9 @@ std::vector<Validity> validities_in(std::string_view pem) {
 }
 
 /// Without the issuers that follow it. Nothing else of the Secret is decoded.
-std::string serving_certificate_in(const kube::Json& secret, std::string_view file) {
+std::string serving_certificate_in(const kube::Json& secret, std::string_view key) {
   const auto data = secret["data"];
-  const auto named = data[file.substr(file.rfind('/') + 1)];
+  const auto named = data[key];
   const auto chain = kube::decode_base64((named ? named : data["tls.crt"]).text()).value_or("");
   return chain.substr(0, chain.find("-----BEGIN", chain.find("-----END")));
 }
@@ -43,7 +43,7 @@ Finding judge_serving_certificate(const Component& component, Time now, Api& api
   }
   if (!stored) return unchecked("the serving certificate was not read", stored.error());
   const auto pem = kube::decode(*stored, [&](const kube::Json& secret) {
-    return serving_certificate_in(secret, component.options.webhook->files.certificate);
+    return serving_certificate_in(secret, component.certificate_key);
   });
   return judge_certificates(fmt::format("the serving certificate in the Secret {}", key),
                             pem.value_or(""), now, remedy);

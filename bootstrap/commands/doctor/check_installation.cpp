@@ -21,9 +21,13 @@ Finding judge_deployment(const Component& component) {
                         component.ns(), component.deployment)};
   }
   if (component.ready_replicas >= component.wanted_replicas) return {Verdict::passed, ready};
-  return {
-      component.ready_replicas == 0 ? Verdict::failed : Verdict::warning, ready,
-      fmt::format("See kubectl -n {} describe pods, and {}", component.ns(), component.log_hint())};
+  auto remedy =
+      fmt::format("See kubectl -n {} describe pods, and {}", component.ns(), component.log_hint());
+  if (component.runs_entry_point) {
+    remedy += fmt::format(". It has no command, so its image must be built with --target {}",
+                          component.command->name);
+  }
+  return {component.ready_replicas == 0 ? Verdict::failed : Verdict::warning, ready, remedy};
 }
 
 Finding judge_component(const Component& component) {

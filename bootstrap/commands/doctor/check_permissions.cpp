@@ -55,10 +55,15 @@ Finding judge_refusal(const kube::ObjectKey& account, const Need& refused) {
           fmt::format("If you want that, grant it in {}", role)};
 }
 
-Findings judge_account(const Component& component, Api& api) {
+Findings judge_account(const Component& component, bool is_guessed, Api& api) {
   const auto& account = component.account;
   if (const auto stored = api.get(service_account, account);
       !stored && stored.error().response.is_not_found()) {
+    if (is_guessed) {
+      return {{Verdict::skipped,
+               fmt::format("the ServiceAccount of {} is not known", component.str()),
+               "Name it with --service-account"}};
+    }
     return {{Verdict::failed, fmt::format("the ServiceAccount {} does not exist", account),
              "Create it, or name the right one with --service-account"}};
   }
@@ -88,8 +93,11 @@ Findings judge_account(const Component& component, Api& api) {
 Findings check_permissions(const Survey& survey, Api& api) {
   if (survey.components.empty()) return {no_installation()};
   Findings findings;
-  for (const auto& component : survey.components)
-    std::ranges::move(judge_account(component, api), std::back_inserter(findings));
+  for (const auto& component : survey.components) {
+    const bool is_guessed =
+        component.source == Component::Source::leases && survey.hints.account.empty();
+    std::ranges::move(judge_account(component, is_guessed, api), std::back_inserter(findings));
+  }
   return findings;
 }
 

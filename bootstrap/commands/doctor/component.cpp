@@ -1,13 +1,10 @@
 #include "bootstrap/commands/doctor/component.hpp"
 
-#include <map>
-
+#include "bootstrap/commands/frame/container_spec.hpp"
 #include "kube/api/json.hpp"
 
 namespace plumb::cli::doctor {
 namespace {
-
-using Variables = std::map<std::string, std::string, std::less<>>;
 
 std::string_view last_segment(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
@@ -17,39 +14,62 @@ std::string_view image_name(std::string_view image) {
   return name.substr(0, name.find_first_of(":@"));
 }
 
-/// As the kubelet does: a `$(NAME)` that is not defined stays as it is.
-std::string expanded(std::string_view text, const Variables& variables) {
-  std::string result;
-  for (auto open = text.find("$("); open != std::string_view::npos; open = text.find("$(")) {
-    const auto close = text.find(')', open);
-    if (close == std::string_view::npos) break;
-    const auto found = variables.find(text.substr(open + 2, close - open - 2));
-    result += text.substr(0, found == variables.end() ? close + 1 : open);
-    if (found != variables.end()) result += found->second;
-    text.remove_prefix(close + 1);
-  }
-  return result.append(text);
+/// Whether `word` is in `text`, with no letter or digit on either side.
+bool has_word(std::string_view text, std::string_view word) {
+  const auto spaced = [](std::string_view part) {
+    auto padded = fmt::format(" {} ", part);
+    std::ranges::replace_if(padded, std::not_fn(kube::is_alphanumeric), ' ');
+    return padded;
+  };
+  return spaced(text).find(spaced(word)) != std::string::npos;
 }
 
-Variables variables_of(const kube::Json& container, const Name& ns) {
-  Variables variables;
+TextByName variables_of(const kube::Json& container, const Name& ns) {
+  TextByName variables;
   for (const auto variable : container["env"].items()) {
     if (variable["valueFrom"]["fieldRef"]["fieldPath"].text() == "metadata.namespace") {
       variables[variable["name"].str()] = ns.str();
     } else if (!variable["valueFrom"]) {
-      variables[variable["name"].str()] = variable["value"].str();
+      auto value = with_variables(variable["value"].text(), variables);
+      variables[variable["name"].str()] = std::move(value);
     }
   }
   return variables;
 }
 
-const Command* role_named(std::string_view name) {
-  if (name.starts_with("vpa-")) name.remove_prefix(4);
-  return command_named(name);
+/// The single role that a name such as `vpa-updater` or `plumb:1-recommender` mentions.
+const Command* role_in(std::string_view name) {
+  const Command* found = nullptr;
+  for (const auto& command : commands) {
+    if (command.is_all_in_one() || !has_word(name, command.name)) continue;
+    if (std::exchange(found, &command)) return nullptr;
+  }
+  return found;
 }
 
-/// The role is in the first argument, or in the name of the program or of upstream's image.
-const Command* take_command(const kube::Json& container, std::vector<std::string>& words) {
+/// The role that upstream's manifests and the charts give a Deployment, whatever its image.
+const Command* role_of_deployment(const kube::Json& deployment) {
+  const auto metadata = deployment["metadata"];
+  const auto label = [&](std::string_view name) { return metadata["labels"][name].text(); };
+  const auto names = fmt::format("{} {} {}", metadata["name"].text(), label("app"),
+                                 label("app.kubernetes.io/name"));
+  if (!has_word(names, "vpa") && !has_word(names, "vertical-pod-autoscaler")) return nullptr;
+  const auto* const labelled = role_in(label("app.kubernetes.io/component"));
+  return labelled ? labelled : role_in(names);
+}
+
+/// The last part of its name and its tag, with the folder if the name is only a role's.
+std::string_view telling_part(std::string_view image) {
+  image = image.substr(0, image.find('@'));
+  const auto name = last_segment(image);
+  if (name.size() == image.size() || !command_named(image_name(name))) return name;
+  return image.substr(image.rfind('/', image.size() - name.size() - 2) + 1);
+}
+
+/// The role is the first argument or the program's name. Without a `command` it is the image's
+/// entry point, which only the names of the image and of the Deployment hint at.
+const Command* take_command(const kube::Json& container, const Command* role_by_deployment,
+                            std::vector<std::string>& words) {
   std::string program;
   if (container["command"].items().size() > 0) {
     program = last_segment(words.front());
@@ -59,11 +79,14 @@ const Command* take_command(const kube::Json& container, std::vector<std::string
     words.erase(words.begin());
     return stated;
   }
-  const auto image = image_name(container["image"].text());
-  // That is what Plumb's image runs unless it is told otherwise.
-  if (program.empty() && words.empty() && image == "plumb") return command_named("run");
-  const auto* const role = role_named(program);
-  return role ? role : role_named(image);
+  if (!words.empty() && !words.front().starts_with('-')) return nullptr;
+  if (!program.empty()) return role_in(program);
+  const auto image = telling_part(container["image"].text());
+  if (const auto* const role = role_in(image)) return role;
+  if (role_by_deployment) return role_by_deployment;
+  if (const auto* const role = role_in(container["name"].text())) return role;
+  // That is what Plumb's usual image runs unless it is told otherwise.
+  return words.empty() && image_name(image) == "plumb" ? command_named("run") : nullptr;
 }
 
 Result<Options> read_flags(const Command& command, std::span<const std::string> flags,
@@ -78,39 +101,40 @@ Result<Options> read_flags(const Command& command, std::span<const std::string> 
   return std::move(**options);
 }
 
-/// The deepest mount that holds the file hides the others.
-Name secret_mounted_at(std::string_view file, const kube::Json& container, const kube::Json& pod) {
-  std::string deepest;
-  std::string_view volume_name;
-  for (const auto mount : container["volumeMounts"].items()) {
-    auto folder = mount["mountPath"].str();
-    if (!folder.ends_with('/')) folder += '/';
-    if (folder.size() <= deepest.size() || !fmt::format("{}/", file).starts_with(folder)) continue;
-    deepest = std::move(folder);
-    volume_name = mount["name"].text();
-  }
-  for (const auto volume : pod["volumes"].items()) {
-    if (volume["name"].text() == volume_name) return volume["secret"]["secretName"].name();
-  }
-  return {};
+void find_certificate(Component& component, const kube::Json& container, const kube::Json& pod,
+                      const TextByName& variables) {
+  const auto& webhook = component.options.webhook;
+  if (!webhook) return;
+  const auto origin = origin_of(webhook->files.certificate, decode_mounts(container),
+                                decode_volumes(pod), variables);
+  const auto entry = std::ranges::find(origin.entries, DataKind::secret, &DataEntry::kind);
+  if (entry == origin.entries.end()) return;
+  component.certificate_secret = entry->object;
+  component.certificate_key = entry->key;
+  // In its pod it finds those files, and so makes no certificates.
+  component.options.settings.webhook->own_certificates.reset();
 }
 
-std::optional<Component> component_in(const kube::Json& container, const kube::Json& deployment) {
-  const auto image = image_name(container["image"].text());
-  const bool is_upstream = image.starts_with("vpa-") && role_named(image);
+std::optional<Component> component_in(const kube::Json& container, const kube::Json& deployment,
+                                      bool is_first) {
+  const auto image = telling_part(container["image"].text());
+  // Sidecars follow the container that the Deployment is for.
+  const auto* const role_by_deployment = is_first ? role_of_deployment(deployment) : nullptr;
+  const bool has_upstreams_name = image.starts_with("vpa-") && role_in(image_name(image));
   const bool is_plumb =
-      fmt::format("-{}-", image).find("-plumb-") != std::string::npos ||
-      deployment["metadata"]["labels"]["app.kubernetes.io/name"].text() == "plumb";
-  if (!is_upstream && !is_plumb) return std::nullopt;
+      has_word(image, "plumb") ||
+      (!has_upstreams_name &&
+       deployment["metadata"]["labels"]["app.kubernetes.io/name"].text() == "plumb");
+  if (!is_plumb && !has_upstreams_name && !role_by_deployment) return std::nullopt;
 
   const auto ns = deployment["metadata"]["namespace"].name();
   auto variables = variables_of(container, ns);
   std::vector<std::string> words;
   for (const auto* const part : {"command", "args"}) {
     for (const auto word : container[part].items())
-      words.push_back(expanded(word.text(), variables));
+      words.push_back(with_variables(word.text(), variables));
   }
-  const auto* const command = take_command(container, words);
+  const auto* const command = take_command(container, role_by_deployment, words);
   if (!command) return std::nullopt;
 
   // Only `plumb run` asks its pod for the namespace.
@@ -119,19 +143,15 @@ std::optional<Component> component_in(const kube::Json& container, const kube::J
   auto component = component_of(*command, words, stated.empty() ? unstated : stated);
   const auto pod = deployment["spec"]["template"]["spec"];
   const auto account = pod["serviceAccountName"].name();
-  component.is_plumb = !is_upstream;
+  component.is_plumb = is_plumb;
+  component.runs_entry_point = container["command"].items().size() == 0 &&
+                               !command->is_all_in_one() &&
+                               container["args"].items().size() == words.size();
   component.account = {ns, account.empty() ? Name{"default"} : account};
   component.deployment = deployment["metadata"]["name"].name();
   component.wanted_replicas = deployment["spec"]["replicas"].integer().value_or(1);
   component.ready_replicas = deployment["status"]["readyReplicas"].integer().value_or(0);
-  if (const auto& webhook = component.options.webhook) {
-    const auto mounted = secret_mounted_at(webhook->files.certificate, container, pod);
-    if (!mounted.empty()) {
-      component.certificate_secret = mounted;
-      // In its pod it finds those files, and so makes no certificates.
-      component.options.settings.webhook->own_certificates.reset();
-    }
-  }
+  find_certificate(component, container, pod, variables);
   return component;
 }
 
@@ -169,8 +189,9 @@ Component component_of(const Command& command, std::span<const std::string> flag
 
 std::vector<Component> components_in(const kube::Json& deployment) {
   std::vector<Component> found;
+  bool is_first = true;
   for (const auto container : deployment["spec"]["template"]["spec"]["containers"].items()) {
-    if (auto component = component_in(container, deployment))
+    if (auto component = component_in(container, deployment, std::exchange(is_first, false)))
       found.push_back(std::move(*component));
   }
   return found;

@@ -28,9 +28,13 @@ struct Component {
   std::string unread_flags;
   /// The Secret that holds the serving certificate, if that is known.
   Name certificate_secret;
+  /// Its key there, if a volume says.
+  std::string certificate_key;
 
   /// The rest is known from a Deployment only.
   Name deployment;
+  /// Nothing but its image says which role it runs.
+  bool runs_entry_point = false;
   std::int64_t wanted_replicas = 0;
   std::int64_t ready_replicas = 0;
 
@@ -50,7 +54,8 @@ const Command* command_named(std::string_view name);
 /// has for the command.
 Component component_of(const Command& command, std::span<const std::string> flags, const Name& ns);
 
-/// One for each container that is Plumb's or upstream's. Throws `DecodeError`.
+/// One for each container that is Plumb's or upstream's, judged by names alone. Throws
+/// `DecodeError`.
 std::vector<Component> components_in(const kube::Json& deployment);
 
 }  // namespace plumb::cli::doctor

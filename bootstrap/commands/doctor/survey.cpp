@@ -51,12 +51,12 @@ class Surveyor {
   Result<Survey> run() && {
     if (auto reached = read_clock(); !reached) return fail(reached.error());
     read_leases();
-    read_deployments();
     survey_.registrations =
         gather<Registration>({&kube::kinds::webhook_configuration}, add_registrations);
     survey_.vpas = gather<SeenVpa>({&kube::kinds::vpa}, [](const kube::Json& item, auto& found) {
       found.push_back({kube::decode_vpa(item), writer_of(item, "f:status", "f:recommendation")});
     });
+    read_deployments();
     if (survey_.hints.command) {
       take_command_line();
     } else if (survey_.components.empty()) {
@@ -111,6 +111,31 @@ class Surveyor {
     }
   }
 
+  /// An image may have any name, upstream's included. The API server records who writes.
+  bool acts_as_plumb(const Component& one, std::span<const Component> all) {
+    const auto& settings = one.settings();
+    if (one.wanted_replicas == 0) return false;
+    if (!settings.election && !settings.webhook) return writes_as_plumb(one, all);
+    const auto body = api_.get(
+        kube::kinds::lease, settings.election ? settings.election->lease : settings.webhook_lease);
+    const auto seen = kube::decode(body.value_or(""), decode_seen_lease);
+    // The holder starts with the name of a pod, which keeps 58 characters of its owner's.
+    constexpr std::size_t kept = 58;
+    return seen && seen->renewer.is_plumb() &&
+           seen->lease.spec.holder.starts_with((one.deployment.str() + '-').substr(0, kept));
+  }
+
+  /// For a recommender without a Lease. It must be the only one that can have written.
+  bool writes_as_plumb(const Component& one, std::span<const Component> all) const {
+    const auto recommends = [](const Component& any) {
+      return any.settings().recommender && any.wanted_replicas > 0;
+    };
+    if (!recommends(one) || std::ranges::count_if(all, recommends) > 1) return false;
+    if (lease_of_plumb("plumb") || !survey_.vpas || survey_.vpas->empty()) return false;
+    const auto written = [](const SeenVpa& vpa) { return vpa.recommender.at; };
+    return std::ranges::max_element(*survey_.vpas, {}, written)->recommender.is_plumb();
+  }
+
   void read_deployments() {
     const auto list_in = [this](const Name& ns) {
       return gather<Component>({&kube::kinds::deployment, ns},
@@ -124,6 +149,7 @@ class Surveyor {
       found = list_in(survey_.hints.usual_namespace);
     }
     if (!found) return;
+    for (auto& one : *found) one.is_plumb = one.is_plumb || acts_as_plumb(one, *found);
     const auto is_in_stated = [this](const Component& one) {
       return one.is_plumb && one.ns() == survey_.hints.stated_namespace;
     };

@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
@@ -5,6 +7,7 @@
 #include "bootstrap/listeners/certificates.hpp"
 #include "kube/api/json.hpp"
 #include "tests/unit/api/objects.hpp"
+#include "tests/unit/commands/frame/scripted_api.hpp"
 
 namespace plumb::cli::doctor {
 namespace {
@@ -24,6 +27,11 @@ TEST(Components, AContainerIsKnownByItsImageAndItsCommandLine) {
       {R"("image": "plumb", "command": ["/plumb", "updater"])", "plumb updater"},
       {R"("image": "plumb", "command": ["/recommender"], "args": ["--v=4"])", "plumb recommender"},
       {R"("image": "k8s/vpa-admission-controller:1.7.1")", "upstream's admission-controller"},
+      {R"("image": "team/plumb-recommender:1", "args": ["--v=4"])", "plumb recommender"},
+      {R"("image": "team/plumb:0.1.0-updater")", "plumb updater"},
+      {R"("image": "team/plumb/admission-controller:1")", "plumb admission-controller"},
+      {R"("image": "team/vpa-updater:plumb-0.1.0")", "plumb updater"},
+      {R"("image": "plumb:x", "name": "updater", "args": ["--v=4"])", "plumb updater"},
       {R"("image": "plumb", "args": ["report"])", ""},
       {R"("image": "team/patched-plumb-arm64", "args": ["run"])", "plumb run"},
       {R"("image": "rstudio/plumber", "args": ["run"])", ""},
@@ -69,9 +77,70 @@ TEST(Components, TheCertificateIsInTheDeepestMountThatHoldsIt) {
     auto& mounts = deployment["spec"]["template"]["spec"]["containers"][0]["volumeMounts"];
     mounts[0]["mountPath"] = first;
     mounts[1]["mountPath"] = second;
+    if (first.ends_with(".crt")) mounts[0]["subPath"] = "tls.crt";
     const auto found = objects::must(kube::decode(deployment.dump(), components_in));
     EXPECT_EQ(found.at(0).certificate_secret.view(), expected) << first << " and " << second;
   }
+}
+
+/// As upstream's chart makes it, which is without a `command`.
+nlohmann::json chart_deployment(const std::string& role, std::string_view image) {
+  auto deployment = R"({"metadata": {"namespace": "vpa",
+      "labels": {"app.kubernetes.io/name": "vertical-pod-autoscaler"}},
+    "spec": {"template": {"spec": {"serviceAccountName": "from-the-chart",
+      "containers": [{"name": "vpa", "args": ["--v=4"], "env": [{"name": "NAMESPACE", "value": "vpa"}],
+                      "volumeMounts": [{"name": "tls", "mountPath": "/etc/tls-certs"}]}],
+      "volumes": [{"name": "tls", "secret": {"secretName": "vpa-tls-certs",
+                   "items": [{"key": "cert", "path": "serverCert.pem"}]}}]}}}})"_json;
+  deployment["metadata"]["name"] = "release-" + role;
+  deployment["metadata"]["labels"]["app.kubernetes.io/component"] = role;
+  deployment["spec"]["template"]["spec"]["containers"][0]["image"] = image;
+  return deployment;
+}
+
+TEST(Components, AreKnownByTheLabelsOfAChartAfterItsImageIsSwapped) {
+  for (const std::string role : {"recommender", "updater", "admission-controller"}) {
+    const auto text = chart_deployment(role, "team/plumb:0.1.0").dump();
+    const auto found = objects::must(kube::decode(text, components_in)).at(0);
+    EXPECT_TRUE(found.is_plumb);
+    EXPECT_EQ(found.command->name, role);
+    EXPECT_EQ(found.account.name, "from-the-chart");
+    EXPECT_EQ(found.certificate_key, role == "admission-controller" ? "cert" : "");
+  }
+}
+
+TEST(Components, AreKnownByTheirLeaseIfTheImageHasAnyOtherName) {
+  for (const auto& [manager, holder, count] :
+       std::vector<std::tuple<std::string, std::string, std::size_t>>{
+           {"plumb", "release-admission-controller-5d9c7b-x7k2p", 1},
+           {"admission-controller", "release-admission-controller-5d9c7b-x7k2p", 0},
+           {"plumb", "laptop", 0}}) {
+    auto lease =
+        R"({"metadata": {"managedFields": [{"fieldsV1": {"f:spec": {"f:renewTime": {}}}}]}})"_json;
+    lease["metadata"]["managedFields"][0]["manager"] = manager;
+    lease["spec"]["holderIdentity"] = holder;
+    nlohmann::json list;
+    list["items"].push_back(chart_deployment("admission-controller", "team/autoscaler:2"));
+    auto api = scripted_api(
+        {{"/apis/apps/v1/deployments?limit=500", {.status = 200, .body = list.dump()}},
+         {"/apis/coordination.k8s.io/v1/namespaces/vpa/leases/vpa-admission-controller",
+          {.status = 200, .body = lease.dump()}}});
+    std::ostringstream out;
+    Console console{out, out};
+    const auto survey = objects::must(take_survey(api, console, {}));
+    EXPECT_EQ(survey.components.size(), count) << manager << " " << holder;
+    EXPECT_EQ(survey.others.size(), 1 - count);
+  }
+}
+
+TEST(Permissions, AnAccountThatWasOnlyGuessedIsNoFailure) {
+  Survey survey{.components = {component_of(*command_named("updater"), {}, Name{"vpa"})}};
+  survey.components[0].source = Component::Source::leases;
+  auto api =
+      scripted_api({{"/api/v1/namespaces/vpa/serviceaccounts/vpa-updater", {.status = 404}}});
+  EXPECT_EQ(check_permissions(survey, api).at(0).verdict, Verdict::skipped);
+  survey.hints.account = Name{"vpa-updater"};
+  EXPECT_EQ(check_permissions(survey, api).at(0).verdict, Verdict::failed);
 }
 
 TEST(Certificates, TheLongestLivedValidOneOfABundleIsJudged) {
