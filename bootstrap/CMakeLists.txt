@@ -10,7 +10,7 @@ find_package(ZLIB REQUIRED)
 
 plumb_sources(sources commands spans)
 add_library(commands ${sources})
-target_link_libraries(commands PUBLIC options kube_client sizing listeners ZLIB::ZLIB)
+target_link_libraries(commands PUBLIC options kube_client sizing listeners ZLIB::ZLIB ${CCTZ_LIBRARY})
 plumb_embed(commands commands/completion/plumb.bash commands/completion/plumb.fish
             commands/completion/plumb.zsh)
 file(GLOB report_page CONFIGURE_DEPENDS commands/report/page/*)

@@ -5,11 +5,11 @@
 #include "bootstrap/commands/frame/controller_flags.hpp"
 #include "bootstrap/commands/frame/human.hpp"
 #include "bootstrap/commands/frame/kubectl_flags.hpp"
+#include "bootstrap/commands/replay/file_source.hpp"
 #include "bootstrap/commands/replay/plot_page.hpp"
 #include "bootstrap/commands/replay/prometheus_source.hpp"
 #include "bootstrap/commands/replay/request_log.hpp"
 #include "bootstrap/commands/replay/score_sheet.hpp"
-#include "bootstrap/commands/replay/usage_table.hpp"
 
 namespace plumb::cli {
 namespace {
@@ -40,16 +40,20 @@ class ReplayTask final : public Task {
     add_output_flag(flags, output_, {"text", "json", "csv", "html"});
     flags.add("warm-up", warm_up_, "A workload is scored from this long after its first sample")
         .at_least(0s);
+    files_.emplace(flags);
     prometheus_.emplace(flags);
   }
 
   Result<Exit> run(const Invocation& call) override {
     const auto settings = controller_.settings(call.host);
     if (!settings) return call.misused(settings.error().message);
-    if (call.arguments.empty() && !call.flags.was_set("prometheus-address")) {
+    auto paths = files_->paths(call);
+    if (!paths) return call.misused(paths.error().message);
+    paths_ = std::move(*paths);
+    if (paths_.empty() && !call.flags.was_set("prometheus-address")) {
       return call.misused("name a file, - for standard input, or give --prometheus-address");
     }
-    if (const auto flag = prometheus_->flag_given(call.flags); flag && !call.arguments.empty()) {
+    if (const auto flag = prometheus_->flag_given(call.flags); flag && !paths_.empty()) {
       return call.misused(fmt::format("--{} is for Prometheus, and cannot go with a file", *flag));
     }
     mention_idle_flags(call);
@@ -76,10 +80,9 @@ class ReplayTask final : public Task {
       if (samples++ % 1024 == 0) call.console.progress("Replaying samples", samples);
       return {};
     };
-    auto read = call.arguments.empty() ? prometheus_->read(call, play)
-                                       : read_usage_file(call.arguments[0], play);
+    auto read = paths_.empty() ? prometheus_->read(call, play) : files_->read(call, play);
     if (!read) return read;
-    if (samples == 0) return fail("{} has a header and no samples", source_of(call));
+    if (samples == 0) return fail("{} has a header and no samples", source());
 
     if (log) {
       log->flush();
@@ -89,7 +92,7 @@ class ReplayTask final : public Task {
           "history or a shorter --warm-up",
           human(warm_up_));
     } else if (page) {
-      page->write(replay, source_of(call), call.console.raw());
+      page->write(replay, source(), call.console.raw());
     } else if (output_ == "json") {
       print_scores_as_json(replay, call.console);
     } else {
@@ -99,13 +102,18 @@ class ReplayTask final : public Task {
   }
 
   /// Neither an address, which may hold a password, nor a folder belongs on a page to be shared.
-  static std::string source_of(const Invocation& call) {
-    if (call.arguments.empty()) return "history from Prometheus";
-    const auto& path = call.arguments[0];
-    return path == "-" ? "standard input" : path.substr(path.rfind('/') + 1);
+  std::string source() const {
+    if (paths_.empty()) return "history from Prometheus";
+    std::vector<std::string> names;
+    names.reserve(paths_.size());
+    for (const auto& path : paths_)
+      names.push_back(path == "-" ? "standard input" : path.substr(path.rfind('/') + 1));
+    return fmt::to_string(fmt::join(names, " and "));
   }
 
   ControllerFlags controller_;
+  std::optional<FileSource> files_;
+  std::vector<std::string> paths_;
   std::optional<PrometheusSource> prometheus_;
   std::string output_;
   Duration warm_up_ = sizing::ReplayRules{}.warm_up;
@@ -119,8 +127,8 @@ Tool replay_tool() {
       .summary = "Score the estimators on past usage",
       .description =
           "Runs usage history through the controller's own estimators and update rule, and shows "
-          "what each would have reserved, missed and resized. FILE is a CSV, gzipped or not, with "
-          "the columns workload, timestamp, cpu_cores and memory_bytes; - is standard input. It "
+          "what each would have reserved, missed and resized. FILE is a CSV or a log of `kubectl "
+          "top`, gzipped or not, with a name, a time, CPU and memory; - is standard input. It "
           "takes the flags of `plumb run` for estimation and for when to update. With --estimator "
           "only that one is replayed.",
       .arguments = {"[FILE]", 0, 1},
@@ -128,6 +136,9 @@ Tool replay_tool() {
                    {"See what a wider margin would have done",
                     "replay usage.csv --recommendation-margin-fraction=0.3"},
                    {"Plot usage against requests", "replay usage.csv -o html > replay.html"},
+                   {"Replay two panels that were downloaded from Grafana",
+                    "replay --cpu-file=cpu.csv --memory-file=memory.csv --cpu-unit=cores "
+                    "--time-zone=Europe/Berlin"},
                    {"Replay two weeks from Prometheus",
                     "replay --prometheus-address=http://localhost:9090 --history-length=2w"}},
       .make = make_task<ReplayTask>};

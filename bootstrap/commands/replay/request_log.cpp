@@ -2,49 +2,44 @@
 
 #include <ostream>
 
+#include "bootstrap/commands/frame/csv.hpp"
 #include "sizing/adaptive/choice.hpp"
 
 namespace plumb::cli {
 namespace {
 
-/// A spreadsheet would run a cell that begins like a formula.
-std::string workload_cell(std::string_view name) {
-  auto text = printable(name);
-  if (text.find_first_of("=+-@") == 0) text.insert(0, "'");
-  if (text.find_first_of(",;\"") == std::string::npos) return text;
-  return fmt::format("\"{}\"", fmt::join(kube::split(text, "\""), "\"\""));
-}
-
-void append_amounts(std::string& row, const PerResource<Amount>& amounts) {
-  fmt::format_to(std::back_inserter(row), ",{}.{:03},{}", amounts.cpu.value / 1000,
-                 amounts.cpu.value % 1000, amounts.memory.value);
+void append_amounts(std::vector<std::string>& cells, const PerResource<Amount>& amounts) {
+  cells.push_back(fmt::format("{}.{:03}", amounts.cpu.value / 1000, amounts.cpu.value % 1000));
+  cells.push_back(fmt::to_string(amounts.memory.value));
 }
 
 }  // namespace
 
 RequestLog::RequestLog(std::span<const sizing::Estimator> estimators, Console& console)
-    : console_(console), pending_("workload,timestamp,cpu_cores,memory_bytes,scored") {
+    : console_(console) {
+  std::vector<std::string> cells{"workload", "timestamp", "cpu_cores", "memory_bytes", "scored"};
   for (const auto estimator : estimators) {
-    pending_ += fmt::format(",{0}_cpu_cores,{0}_memory_bytes", name_of(estimator));
+    cells.push_back(fmt::format("{}_cpu_cores", name_of(estimator)));
+    cells.push_back(fmt::format("{}_memory_bytes", name_of(estimator)));
   }
-  pending_ += '\n';
+  pending_ = csv_row(cells);
 }
 
 void RequestLog::add(std::string_view workload, const sizing::Reading& reading,
                      const sizing::Replay::Moment& moment) {
   const auto milliseconds = reading.at.time_since_epoch() / 1ms;
-  pending_ += fmt::format("{},{}", workload_cell(workload), milliseconds / 1000);
-  if (milliseconds % 1000 != 0) pending_ += fmt::format(".{:03}", milliseconds % 1000);
-  append_amounts(pending_, reading.used);
-  pending_ += moment.is_scored ? ",1" : ",0";
+  std::vector<std::string> cells{std::string{workload}, fmt::to_string(milliseconds / 1000)};
+  if (milliseconds % 1000 != 0) cells.back() += fmt::format(".{:03}", milliseconds % 1000);
+  append_amounts(cells, reading.used);
+  cells.emplace_back(moment.is_scored ? "1" : "0");
   for (const auto& requests : moment.requests) {
     if (requests == PerResource<Amount>{}) {
-      pending_ += ",,";
+      cells.resize(cells.size() + all_resources.size());
     } else {
-      append_amounts(pending_, requests);
+      append_amounts(cells, requests);
     }
   }
-  pending_ += '\n';
+  pending_ += csv_row(cells);
   if (pending_.size() > std::size_t{1} << 20U) flush();
 }
 

@@ -1,50 +1,82 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "bootstrap/commands/replay/source.hpp"
+#include "bootstrap/commands/replay/usage_columns.hpp"
+#include "bootstrap/commands/replay/usage_times.hpp"
 
 namespace plumb::cli {
 
-/// Reads a CSV of usage from chunks of any size. An error names the line.
+/// What a person has said of a file.
+struct TableChoices {
+  ColumnChoices columns;
+  TimeSpelling times;
+  /// For a file that has none.
+  std::vector<std::string> header;
+};
+
+/// Reads a CSV of usage, or a log of `kubectl top`, from chunks of any size. An error names the
+/// line. If the file has only one resource, the other is zero in its readings.
 class UsageTable {
  public:
-  static constexpr std::size_t longest_line = std::size_t{64} << 10U;
-  /// Titles and notes may come before the header.
-  static constexpr std::size_t most_lines_before_header = 20;
+  static constexpr std::size_t longest_line = std::size_t{1} << 20U;
+  /// Titles and notes may come before the header, and a quoted cell may have line breaks.
+  static constexpr std::size_t most_lines_of_text = 20;
 
-  explicit UsageTable(OnReading on_reading) : on_reading_(std::move(on_reading)) {}
+  UsageTable(const TableChoices& choices, OnReading on_reading)
+      : choices_(choices), on_reading_(std::move(on_reading)), times_(choices.times) {}
 
   Result<> feed(std::string_view chunk);
   Result<> finish();
 
+  /// The rows that were left out for lack of a value.
+  std::size_t gaps() const { return gaps_; }
+
  private:
-  /// Where the workload, the time, CPU and memory are.
-  using Columns = std::array<std::size_t, 4>;
+  /// Those of one workload, which must follow one another.
+  struct Pods {
+    std::string present;
+    std::set<std::string> earlier;
+  };
 
-  Result<> end_line();
-  Result<> split(std::string_view line, char separator);
+  Result<> end_line(bool is_last);
+  Result<> read_line(std::string_view line);
   Result<> seek_header(std::string_view line);
-  bool cells_are_header() const;
-  Result<> take_header(char separator);
-  Result<> read_row(std::string_view line);
-  Result<sizing::Reading> reading_in_cells() const;
-  static Error lack_of_header();
+  /// False if the line is not meant as one.
+  Result<bool> take_header(std::string_view line);
+  void name_leading_time(char separator);
+  Result<> take_columns(std::vector<std::string> headings, char separator);
+  bool take_aside(std::string_view line);
+  Result<> fit_cells();
+  Result<Time> time_of_row();
+  Result<std::string> name_of_row();
+  Result<> read_row();
+  Error lack_of_header() const;
 
+  TableChoices choices_;
   OnReading on_reading_;
+  TimeReader times_;
   std::string line_;
   std::size_t line_number_ = 1;
+  std::size_t lines_joined_ = 0;
   bool follows_return_ = false;
   std::vector<std::string> cells_;
 
-  std::optional<Columns> columns_;
-  std::size_t width_ = 0;
+  std::optional<UsageColumns> columns_;
   char separator_ = ',';
   std::size_t lines_skipped_ = 0;
+  /// Why the line that came nearest to a header is none.
+  std::optional<Error> near_header_;
+  /// From the last line that had a time of its own, outside any column.
+  std::optional<Result<Time>> time_above_;
+  /// The readings of the present row, with their workloads.
+  std::vector<std::pair<std::string, sizing::Reading>> readings_;
+  std::map<std::string, Pods> pods_;
+  std::size_t gaps_ = 0;
 };
-
-/// Reads a file, gzipped or not, or standard input if `path` is `-`.
-Result<> read_usage_file(const std::string& path, const OnReading& on_reading);
 
 }  // namespace plumb::cli

@@ -1,3 +1,5 @@
+#include "bootstrap/commands/frame/csv.hpp"
+
 #include <ostream>
 
 #include "bootstrap/commands/report/formats.hpp"
@@ -41,7 +43,7 @@ void add_figures(Cells& cells, const sizing::ResourceStanding& standing) {
 
 void add_container(Cells& cells, const sizing::WorkloadStanding& workload,
                    const sizing::ContainerStanding& container) {
-  cells.push_back(csv_text(container.name.view()));
+  cells.push_back(container.name.str());
   cells.push_back(std::to_string(container.pods));
   for (const auto resource : all_resources) add_figures(cells, container.resources[resource]);
   int score = 0;
@@ -57,26 +59,11 @@ void add_container(Cells& cells, const sizing::WorkloadStanding& workload,
 
 }  // namespace
 
-std::string csv_text(std::string_view text) {
-  const auto is_among = [](char c, std::string_view set) {
-    return set.find(c) != std::string_view::npos;
-  };
-  std::string cell;
-  // Where `;` is the separator, a spreadsheet ignores these quotes and begins a cell after it.
-  bool may_begin_cell = true;
-  for (const char c : printable(text)) {
-    if (may_begin_cell && is_among(c, "=+-@")) cell += '\'';
-    may_begin_cell = is_among(c, ";,") || (may_begin_cell && is_among(c, " \""));
-    cell.append(c == '"' ? 2 : 1, c);
-  }
-  return cell.find_first_of("\",;") == std::string::npos ? cell : fmt::format("\"{}\"", cell);
-}
-
 void write_csv(const Report& report, std::ostream& out) {
   const auto headings = csv_headings();
   const auto write_row = [&](Cells cells) {
     cells.resize(headings.size());
-    out << fmt::format("{}\n", fmt::join(cells, ","));
+    out << csv_row(cells);
   };
   write_row(headings);
   const auto risk_ranks = report.risk_ranks();
@@ -85,12 +72,12 @@ void write_csv(const Report& report, std::ostream& out) {
     const auto risk_rank = risk_ranks[waste_rank++];
     const auto subject = subject_of(workload);
     const auto& key = workload.vpa->meta.key;
-    const Cells common{csv_text(key.ns.view()),
-                       csv_text(subject.kind.view()),
-                       csv_text(subject.name.view()),
-                       csv_text(key.name.view()),
+    const Cells common{key.ns.str(),
+                       subject.kind.str(),
+                       subject.name.str(),
+                       key.name.str(),
                        std::string{name_of(workload.vpa->spec.mode())},
-                       csv_text(workload.note),
+                       std::string{workload.note},
                        std::to_string(waste_rank),
                        risk_rank ? std::to_string(*risk_rank) : ""};
     if (workload.containers.empty()) write_row(common);

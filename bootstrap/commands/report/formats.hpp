@@ -29,9 +29,6 @@ nlohmann::ordered_json document_of(const Report& report, Histograms histograms);
 /// A row for each container.
 void write_csv(const Report& report, std::ostream& out);
 
-/// Quoted as RFC 4180 has it, and never a formula to a spreadsheet.
-std::string csv_text(std::string_view text);
-
 void write_page(const Report& report, std::ostream& out);
 
 }  // namespace plumb::cli::report

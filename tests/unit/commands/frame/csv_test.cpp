@@ -1,11 +1,11 @@
+#include "bootstrap/commands/frame/csv.hpp"
+
 #include <gtest/gtest.h>
 
-#include "bootstrap/commands/report/formats.hpp"
-
-namespace plumb::cli::report {
+namespace plumb::cli {
 namespace {
 
-TEST(ReportCsv, TextIsNeverAFormulaWhicheverTheSeparator) {
+TEST(Csv, TextIsNeverAFormulaWhicheverTheSeparator) {
   const std::vector<std::pair<std::string, std::string>> rows{
       {"web-1", "web-1"},
       {"=1+1", "'=1+1"},
@@ -16,9 +16,10 @@ TEST(ReportCsv, TextIsNeverAFormulaWhicheverTheSeparator) {
       {"a;=1", R"("a;'=1")"},
       {R"(a,"=1")", R"("a,""'=1""")"},
   };
-  for (const auto& [text, cell] : rows) EXPECT_EQ(csv_text(text), cell);
-  EXPECT_EQ(csv_text("\t=1\r\n=2\x1b").find_first_of("\t\r\n\x1b"), std::string::npos);
+  for (const auto& [text, cell] : rows) EXPECT_EQ(csv_row({&text, 1}), cell + "\n");
+  const std::vector<std::string> cells{"", "\t=1\r\n=2\x1b", "1.5"};
+  EXPECT_EQ(csv_row(cells), R"(,\t=1\r\n=2\x1b,1.5)" + std::string{"\n"});
 }
 
 }  // namespace
-}  // namespace plumb::cli::report
+}  // namespace plumb::cli

@@ -10,6 +10,7 @@
 
 #include "bootstrap/commands/frame/dispatch.hpp"
 #include "bootstrap/commands/replay/sketch.hpp"
+#include "tests/unit/client/files.hpp"
 
 namespace plumb::cli {
 namespace {
@@ -108,6 +109,51 @@ TEST_F(ReplayCommand, KeepsNamesAsTextInPagesAndTables) {
   EXPECT_THAT(page, testing::HasSubstr("<h2>&#60;script&#62;&#38;</h2>"));
   EXPECT_EQ(kube::split(page, "class=\"request adaptive\"").size(), 5);
   EXPECT_THAT(run({path, "-ocsv"}), testing::HasSubstr("\n\"'=1+1,\"\"x\"\"\",1767225600,"));
+}
+
+TEST_F(ReplayCommand, GuardsAFormulaAfterASemicolonAsAReportDoes) {
+  write(trace({"a;=1+1"}));
+  EXPECT_THAT(run({path, "-ocsv"}), testing::HasSubstr("\n\"a;'=1+1\",1767225600,"));
+}
+
+TEST_F(ReplayCommand, JoinsAFileOfCpuWithOneOfMemory) {
+  const loopback::Folder folder;
+  const auto joined = [&](const std::string& cpu, const std::string& memory,
+                          Exit expected = Exit::success) {
+    return run(
+        {"-ocsv", "--cpu-unit=cores", "--time-zone=UTC", "--cpu-file=" + folder.write("c", cpu),
+         "--memory-file=" + folder.write("m", memory)},
+        expected);
+  };
+  std::string for_excel = "\xff\xfe";
+  for (const char c : std::string_view{"Time\tdb\tweb\r\n2026-01-01 00:00:00\t1 GiB\t500 MiB"})
+    for_excel += {c, '\0'};
+  const std::string panel = "\"Time\",\"web\",\"db\"\n2026-01-01 00:00:00,0.250,\n";
+  for (const auto& cpu : {panel, std::string{"Series;Time;Value\nweb;1767225600000;0.25"}}) {
+    EXPECT_THAT(joined(cpu, for_excel),
+                testing::EndsWith("\nweb,1767225600,0.250,524288000,0,,,,\n"));
+    EXPECT_EQ(complaints, "plumb: left out 1 sample without both CPU and memory\n");
+  }
+
+  const auto series = [](std::string_view metric, std::string_view value) {
+    return fmt::format(R"([{{"metric": {{{}"pod": "web"}}, "values": [[1767225600, "{}"]]}}])",
+                       metric, value);
+  };
+  const auto answer = R"({"status": "success", "data": {"result": )" +
+                      series(R"("__name__": "container_memory_working_set_bytes", )", "4096") +
+                      "}}";
+  EXPECT_THAT(joined(series("", "0.5"), answer),
+              testing::HasSubstr(R"("{pod=""web""}",1767225600,0.500,4096,)"));
+
+  for (const auto& [cpu, message] : std::vector<std::pair<std::string, std::string>>{
+           {panel, "no name and time in common"},
+           {"Time,web,web\n1,1,2", "two series are named \"web\""},
+           {series(R"("__name__": "container_cpu_usage_seconds_total", )", "9"), "is a counter"}}) {
+    joined(cpu, answer, Exit::failure);
+    EXPECT_THAT(complaints, testing::HasSubstr(message));
+  }
+  run({"--cpu-file=a"}, Exit::bad_usage);
+  run({"--prometheus-address=http://localhost:1", "--cpu-unit=cores"}, Exit::bad_usage);
 }
 
 TEST_F(ReplayCommand, SaysWhyThereIsNothingToScore) {
