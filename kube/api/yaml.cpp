@@ -219,7 +219,7 @@ class DocumentReader {
     YamlEvents events{text, line_};
     // The documents of a stream share one allowance, or many small ones would add up.
     constexpr std::size_t for_one_document = std::size_t{1} << 20;
-    for (auto own = 2 * text.size();;) {
+    for (auto own = text.size();;) {
       const auto borrowed = std::min(shared_allowance_, for_one_document);
       shared_allowance_ -= borrowed;
       YamlBuilder builder{options_, own + borrowed};

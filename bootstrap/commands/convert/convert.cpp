@@ -71,6 +71,12 @@ void print_yaml(std::span<const Conversion> all, Console& console) {
         console.line({{fmt::format("{} {}", std::exchange(lead, "#  "), line), Style::dim}});
     }
     console.raw() << manifest_of(conversion);
+    // Nobody reads the comments of what is piped to kubectl.
+    if (conversion.is_incomplete) {
+      console.complain(
+          fmt::format("{}: its ConfigMap is not among the files, and may override these amounts",
+                      conversion.target.name));
+    }
   }
 }
 

@@ -106,9 +106,11 @@ Installation InstallationFinder::from_flags() const {
   Installation found{.flags = given_};
   if (manifests_.configurations().empty()) read_unmounted(found);
   if (!found.configuration) found.configuration = given_configuration();
-  if (!found.configuration && !found.get<std::string>(tool_.config_map_flag).empty())
+  if (!found.configuration && !found.get<std::string>(tool_.config_map_flag).empty()) {
     found.remark =
         fmt::format("{} Add its ConfigMap, which may override them.", absent_configuration);
+    found.is_incomplete = true;
+  }
   return found;
 }
 
@@ -154,7 +156,6 @@ void InstallationFinder::read_mounted(Installation& found, const FileOrigin& ori
   charge(origin.entries.size() * bytes_for_an_entry);
   found.remark = fmt::format("No volume has {}, so only its flags were converted.",
                              configuration_path(found.flags));
-  bool lacks_object = false;
   for (const auto& entry : std::views::reverse(origin.entries)) {
     const auto* const data = data_named(entry.kind, {ns, entry.object});
     const auto object = fmt::format("the {} {}", name_of(entry.kind), entry.object);
@@ -163,12 +164,14 @@ void InstallationFinder::read_mounted(Installation& found, const FileOrigin& ori
     if (!data) {
       found.remark =
           fmt::format("{} Add {}, which may override them.", absent_configuration, object);
-      lacks_object = true;
+      found.is_incomplete = true;
     } else if (const auto text = data->entries.find(entry.key); text != data->entries.end()) {
+      if (found.is_incomplete)
+        throw Unconvertible("a later source of its projected volume is not among the files");
       found.configuration = within_limit(text->second);
       found.remark.clear();
       return;
-    } else if (!lacks_object) {
+    } else if (!found.is_incomplete) {
       found.remark =
           fmt::format("Only its flags were converted, since {} has no key {}.", object, entry.key);
     }

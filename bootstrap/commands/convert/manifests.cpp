@@ -68,7 +68,7 @@ Json pod_in(const Json& object, std::string_view kind) {
   return {};
 }
 
-ManifestWorkload read_workload(const Json& pod, ManifestWorkload workload) {
+ManifestWorkload read_workload(const Json& pod, ManifestWorkload workload, std::size_t& settings) {
   const auto spec = pod["spec"];
   workload.volumes = decode_volumes(spec);
   for (const auto* const list : {"containers", "initContainers"}) {
@@ -76,6 +76,12 @@ ManifestWorkload read_workload(const Json& pod, ManifestWorkload workload) {
       if (container["name"].text().empty()) container.reject("one has no name");
       if (workload.containers.size() == Manifests::most_containers)
         container.reject(fmt::format("there are over {}", Manifests::most_containers));
+      for (const auto* const part : {"command", "args", "env", "envFrom", "volumeMounts"})
+        settings += container[part].items().size();
+      if (settings > Manifests::most_settings) {
+        throw kube::DecodeError{fmt::format(
+            "the files have over {} arguments, variables and mounts", Manifests::most_settings)};
+      }
       workload.containers.push_back(read_container(container, pod));
     }
   }
@@ -191,7 +197,8 @@ void Manifests::read_object(const Json& object, std::string_view kind) {
           read_entries(object, kind == "Secret" ? DataKind::secret : DataKind::config_map);
       data_[{std::string{kind}, key.name, key.ns}] = {key, std::move(entries)};
     } else if (const auto pod = pod_in(object, kind)) {
-      workloads_.push_back(read_workload(pod, {std::string{kind}, key, metadata.controller()}));
+      workloads_.push_back(
+          read_workload(pod, {std::string{kind}, key, metadata.controller()}, settings_));
       workload_places_[{std::string{kind}, key.name, key.ns}] = workloads_.size() - 1;
     }
   } catch (const kube::DecodeError& error) {

@@ -61,6 +61,8 @@ struct ManifestData {
 class Manifests {
  public:
   static constexpr std::size_t most_containers = 1000;
+  /// Arguments, variables and mounts, in all.
+  static constexpr std::size_t most_settings = 1'000'000;
   static constexpr std::size_t most_errors = 100;
 
   /// Reads what kubectl reads, and configuration that is no object.
@@ -96,6 +98,7 @@ class Manifests {
   Index<ManifestData> data_;
   std::vector<std::string> configurations_;
   std::vector<Error> errors_;
+  std::size_t settings_ = 0;
 };
 
 }  // namespace plumb::cli::convert

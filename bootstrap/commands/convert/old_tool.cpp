@@ -56,6 +56,7 @@ void join(Conversion& first, const Conversion& second) {
   }
   put_in_order(rules);
   first.rules = std::move(rules);
+  first.is_incomplete = first.is_incomplete || second.is_incomplete;
   std::ranges::copy(second.keep_limits, std::back_inserter(first.keep_limits));
   std::ranges::copy(second.notes, std::back_inserter(first.notes));
 }
@@ -138,6 +139,7 @@ class Converter {
       throw Unconvertible("--namespace: {:?} is not a name", ns.view());
     if (conversion.notes.size() > most_notes)
       throw Unconvertible("over {} of its settings do not carry over", most_notes);
+    conversion.is_incomplete = found.is_incomplete;
     if (!found.remark.empty()) conversion.notes.push_back(found.remark);
     if (conversion.rules.empty()) {
       throw Unconvertible("it sets neither cpu nor memory{}{}",

@@ -23,6 +23,8 @@ struct Installation {
   std::optional<std::string> configuration;
   /// Why it has none, if its flags name one.
   std::string remark;
+  /// It may have one that was not given.
+  bool is_incomplete = false;
 
   bool has(std::string_view flag) const { return flags.contains(flag); }
 
@@ -44,6 +46,8 @@ struct Conversion {
   /// The containers whose limits the old tool left alone.
   std::vector<Name> keep_limits;
   bool is_dry_run = false;
+  /// A configuration that was not given may override the amounts.
+  bool is_incomplete = false;
   /// What does not carry over.
   std::vector<std::string> notes;
 

@@ -39,7 +39,8 @@ Result<> read_saved_answer(std::string_view text, const ColumnChoices& choices,
   return kube::read_json(text, [&](const kube::Json& answer) {
     if (answer.is_object() && answer["status"].text() != "success")
       answer.reject("it is not the answer to a query of Prometheus that succeeded");
-    if (answer.is_object() && answer["isPartial"].flag()) answer.reject("the answer is partial");
+    if (answer.is_object() && (answer["isPartial"].flag() || answer["warnings"].items().size() > 0))
+      answer.reject("the answer may be partial, since it has warnings or isPartial");
     for (const auto item : (answer.is_object() ? answer["data"]["result"] : answer).items()) {
       if (const auto read = read_saved_series(item, choices, on_reading); !read)
         answer.reject(read.error().message);

@@ -56,7 +56,10 @@ bool has_one_group(std::string_view number, std::string_view mark) {
 bool is_ambiguous(std::string_view number, UsageUnit unit, const UsageSpelling& spelling) {
   number = without_plus(number);
   if (unit.size <= 1) return has_one_group(number, ",") || has_one_group(number, ".");
-  return !spelling.has_decimal_comma && has_one_group(number, ",");
+  if (!spelling.has_decimal_comma) return has_one_group(number, ",");
+  constexpr double gigabyte = 1e9;
+  return spelling.resource == Resource::memory && unit.size < gigabyte &&
+         has_one_group(number, ".");
 }
 
 std::string in_small_letters(std::string_view text) {
@@ -141,7 +144,8 @@ Result<Amount> amount_in_cell(std::string_view cell, const UsageSpelling& spelli
   if (!unit) return read_quantity(fmt::format("{}{}", digits, suffix), resource);
   if (is_ambiguous(digits, *unit, spelling)) {
     return fail("could be thousands or a fraction; write {}",
-                unit->size <= 1 ? "a whole number without separators" : "a decimal point");
+                unit->size <= 1 || spelling.has_decimal_comma ? "a whole number without separators"
+                                                              : "a decimal point");
   }
   return usage_of(*number, *unit);
 }

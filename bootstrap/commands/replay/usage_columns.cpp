@@ -33,6 +33,8 @@ std::string letters_of(std::string_view heading) {
 
 /// `pod` for `pod_name` and `k8s.pod.name`, and `time` for `Time (UTC)`.
 std::string gist_of(std::string_view heading) {
+  // That is the metric, which differs by resource.
+  if (heading == "__name__") return {};
   auto letters = letters_of(heading);
   for (const std::string_view prefix : {"kubernetes", "k8s", "exported"}) {
     if (letters.starts_with(prefix)) letters.erase(0, prefix.size());

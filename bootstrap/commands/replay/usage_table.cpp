@@ -151,6 +151,7 @@ Result<> UsageTable::read_line(std::string_view line) {
   const auto row = split == Split::whole ? fit_cells().and_then([&] { return read_row(); })
                                          : fail("text follows a closing quote");
   if (row) {
+    has_rows_ = true;
     for (const auto& [workload, reading] : readings_) {
       if (auto taken = on_reading_(workload, reading); !taken) return taken;
     }
@@ -167,6 +168,12 @@ Result<> UsageTable::read_line(std::string_view line) {
                            std::ranges::none_of(cells_[values.front().at], kube::is_digit) &&
                            std::ranges::any_of(cells_, is_known);
     return is_header ? Result<>{} : row;
+  }
+  if (!has_rows_ && columns_->time.empty() && cells_.size() != columns_->headings.size()) {
+    // A title such as "Pod CPU and memory" has passed for the header.
+    near_header_ = {fmt::format("line {}: {}", line_number_, row.error().message)};
+    columns_.reset();
+    return seek_header(line);
   }
   const auto header = take_header(line);
   if (!header) return std::ranges::any_of(line, kube::is_digit) ? row : fail(header.error());

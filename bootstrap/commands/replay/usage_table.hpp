@@ -68,6 +68,7 @@ class UsageTable {
 
   std::optional<UsageColumns> columns_;
   char separator_ = ',';
+  bool has_rows_ = false;
   std::size_t lines_skipped_ = 0;
   /// Why the line that came nearest to a header is none.
   std::optional<Error> near_header_;

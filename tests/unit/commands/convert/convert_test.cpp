@@ -220,6 +220,7 @@ spec:
   EXPECT_THAT(out, testing::AllOf(HasSubstr("namespace: own"), HasSubstr("{base: 1, perNode"),
                                   HasSubstr("configuration was not among the files"),
                                   testing::Not(HasSubstr("only,"))));
+  EXPECT_THAT(err, HasSubstr("its ConfigMap is not among the files"));
 }
 
 TEST_F(Converting, ReadsAListAndLetsTheFileReplaceAContainersDefaults) {

@@ -33,6 +33,7 @@ TEST(UsageTables, ReadAlikeHoweverTheyWereSaved) {
   for (const std::string& text : std::vector<std::string>{
            usual_header + "web,1767225600,1.25,524288000\n",
            usual_header + "web,1767225600000,1250m,500Mi",
+           "Pod CPU and memory\nExported by hand\n" + usual_header + "web,1767225600,1.25,500Mi",
            usual_header + "web,2026-01-01T00:00:00Z,1.2500,5.24288E+08,,\n\n,,,\n",
            usual_header + "web,2026-01-01 02:00:00+02:00,\"1,25\",\"524,288,000\"\n",
            usual_header + usual_header + " \"web\" , 1767225600.0 , 1.25 , 524288000.0\n",
@@ -152,6 +153,7 @@ TEST(UsageTables, NameTheLineAndTheCauseOfWhatCannotBeRead) {
            {row("web,1,1,\"1,234 MiB\""), "could be thousands"},
            {"time,pod,cpu,memory\n1,web,250,1Gi", "cpu: \"250\" has no unit; give --cpu-unit"},
            {"time,NAME,CPU(cores),MEMORY(bytes)\n1,web,1m,500", "give --memory-unit"},
+           {"time;pod;cpu;memory_mib\n1;web;1m;1.234", "could be thousands"},
            {"time,who,cpu,memory", "choose with --name-columns"},
            {"time,ts,pod,cpu,memory", "choose with --time-column"},
            {"NAME CPU(cores) MEMORY(bytes)\nweb 1m 1Mi", "line 2: it has no time"},
