@@ -55,15 +55,16 @@ class NannyConverter {
   }
 
   void read_configuration(const std::string& text) {
-    const auto read =
-        kube::yaml_to_json(text, {.refuses_repeated_keys = true})
-            .and_then([this](const std::string& json) {
-              return kube::read_json(json, [this](const kube::Json& root) {
-                for (const auto field : root.fields()) read_setting(field);
-                if (!has_settings_ && !root["kind"] && root.fields().size() > 0)
-                  root.reject("it has none of baseCPU, cpuPerNode, baseMemory and memoryPerNode");
-              });
-            });
+    const auto read = kube::yaml_to_json(text, {.refuses_repeated_keys = true})
+                          .and_then([this](const std::string& json) {
+                            return kube::read_json(json, [this](const kube::Json& root) {
+                              for (const auto field : root.fields()) read_setting(field);
+                              if (!has_settings_ && !root["kind"] && root.fields().size() > 0)
+                                root.reject(
+                                    "a document without a kind is taken for it, and has none of "
+                                    "baseCPU, cpuPerNode, baseMemory and memoryPerNode");
+                            });
+                          });
     if (!read) throw Unconvertible("NannyConfiguration: {}", read.error().message);
   }
 

@@ -149,6 +149,7 @@ std::optional<Component> component_in(const kube::Json& container, const kube::J
                                container["args"].items().size() == words.size();
   component.account = {ns, account.empty() ? Name{"default"} : account};
   component.deployment = deployment["metadata"]["name"].name();
+  component.uses_host_network = pod["hostNetwork"].flag();
   component.wanted_replicas = deployment["spec"]["replicas"].integer().value_or(1);
   component.ready_replicas = deployment["status"]["readyReplicas"].integer().value_or(0);
   find_certificate(component, container, pod, variables);

@@ -35,6 +35,7 @@ struct Component {
   Name deployment;
   /// Nothing but its image says which role it runs.
   bool runs_entry_point = false;
+  bool uses_host_network = false;
   std::int64_t wanted_replicas = 0;
   std::int64_t ready_replicas = 0;
 

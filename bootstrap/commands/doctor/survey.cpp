@@ -119,10 +119,15 @@ class Surveyor {
     const auto body = api_.get(
         kube::kinds::lease, settings.election ? settings.election->lease : settings.webhook_lease);
     const auto seen = kube::decode(body.value_or(""), decode_seen_lease);
-    // The holder starts with the name of a pod, which keeps 58 characters of its owner's.
+    if (!seen || !seen->renewer.is_plumb()) return false;
+    // The holder starts with the host name. That is the node's, or else the pod's name, which
+    // keeps 58 characters of its owner's.
+    if (one.uses_host_network)
+      return std::ranges::none_of(all, [&](const Component& other) {
+        return other.is_plumb && (other.command == one.command || other.command->is_all_in_one());
+      });
     constexpr std::size_t kept = 58;
-    return seen && seen->renewer.is_plumb() &&
-           seen->lease.spec.holder.starts_with((one.deployment.str() + '-').substr(0, kept));
+    return seen->lease.spec.holder.starts_with((one.deployment.str() + '-').substr(0, kept));
   }
 
   /// For a recommender without a Lease. It must be the only one that can have written.

@@ -137,7 +137,7 @@ class ColumnFinder {
 
   Places usage_places(Resource resource) const {
     const std::string_view usual = resource == Resource::cpu ? "cpucores" : "memorybytes";
-    const auto exact = where([&](const auto& heading) { return letters_of(heading) == usual; });
+    auto exact = where([&](const auto& heading) { return letters_of(heading) == usual; });
     if (!exact.empty()) return exact;
     return where([&](const auto& heading) { return rest_of_usage_heading(heading, resource); });
   }

@@ -71,8 +71,10 @@ Result<> UsageTable::end_line(bool is_last) {
     ++lines_joined_;
     return {};
   }
-  if (const auto taken = columns_ ? read_line(line) : seek_header(line); !taken)
-    return fail("line {}: {}", line_number_, taken.error().message);
+  const bool had_header = columns_.has_value();
+  auto taken = had_header ? read_line(line) : seek_header(line);
+  if (!had_header && columns_ && !choices_.header.empty()) taken = read_line(line);
+  if (!taken) return fail("line {}: {}", line_number_, taken.error().message);
   if (!columns_ && lines_skipped_ > most_lines_of_text) return fail(lack_of_header());
   line_.clear();
   line_number_ += 1 + std::exchange(lines_joined_, 0);
@@ -85,7 +87,7 @@ Result<> UsageTable::seek_header(std::string_view line) {
   }
   if (take_aside(line)) return {};
   const auto taken = take_header(line);
-  if (taken && *taken) return choices_.header.empty() ? Result<>{} : read_line(line);
+  if (taken && *taken) return {};
   if (!taken) near_header_ = {fmt::format("line {}: {}", line_number_, taken.error().message)};
   ++lines_skipped_;
   return {};

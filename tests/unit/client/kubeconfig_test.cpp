@@ -142,7 +142,8 @@ TEST_F(Kubeconfigs, AreReadAsKubectlReadsThem) {
   const auto plain = config_with(tls_server, "token: t");
   std::string utf16 = "\xff\xfe";
   for (const char c : plain) utf16 += {c, '\0'};
-  const auto json = R"({"current-context": "y", "current-context": "x", "note": "\ud83d\ude00",
+  const std::string json =
+      R"({"current-context": "y", "current-context": "x", "note": "\ud83d\ude00",
       "contexts": [{"name": "x", "context": {"cluster": "c"}}],
       "clusters": [{"name": "c", "cluster": {"server": "https:\/\/localhost"}}]})";
   for (const auto& [text, server] : std::vector<std::pair<std::string, std::string>>{

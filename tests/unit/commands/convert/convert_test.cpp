@@ -310,17 +310,21 @@ TEST_F(Converting, ReadsEveryObjectThatKubectlReads) {
   const auto both = map + "\n---\n" + pod;
   std::string utf16 = "\xfe\xff";
   for (const char c : both) utf16 += {'\0', c};
-  for (const std::string& text : std::vector<std::string>{
-           pod + map, pod + "\n" + map + "\n", "---\n" + map + "\n" + pod + "\n# end\n---\n", utf16,
-           map + "\n\xEF\xBB\xBF--- # caf\xe9\n" + pod, config_map("m", "9") + "---\n" + both,
-           R"({"kind": "List", "items": [{"kind": "List", "items": [)" + map + "]}, " + pod + "]}",
-           map + R"({"kind": "PodList", "items": [{"spec": )" + spec + "}]}",
-           map + "\n---\nkind: CronJob\nspec: {jobTemplate: {spec: {template: {spec: " + spec +
-               "}}}}",
-           map + "\n---\nkind: Rollout\nspec: {template: {spec: " + spec + "}}",
-           map + "\n---\nkind: Job\nkind: Pod\nx: &a " + spec +
-               "\nspec: {volumes: [], <<: [*a, {containers: []}]}",
-           both + "\n---\nkind: Note\nspec: {template: '" + std::string(300, '{') + "'}"}) {
+  const std::vector<std::string> texts{
+      pod + map,
+      pod + "\n" + map + "\n",
+      "---\n" + map + "\n" + pod + "\n# end\n---\n",
+      utf16,
+      map + "\n\xEF\xBB\xBF--- # caf\xe9\n" + pod,
+      config_map("m", "9") + "---\n" + both,
+      R"({"kind": "List", "items": [{"kind": "List", "items": [)" + map + "]}, " + pod + "]}",
+      map + R"({"kind": "PodList", "items": [{"spec": )" + spec + "}]}",
+      map + "\n---\nkind: CronJob\nspec: {jobTemplate: {spec: {template: {spec: " + spec + "}}}}",
+      map + "\n---\nkind: Rollout\nspec: {template: {spec: " + spec + "}}",
+      map + "\n---\nkind: Job\nkind: Pod\nx: &a " + spec +
+          "\nspec: {volumes: [], <<: [*a, {containers: []}]}",
+      both + "\n---\nkind: Note\nspec: {template: '" + std::string(300, '{') + "'}"};
+  for (const auto& text : texts) {
     ASSERT_EQ(convert("addon-resizer -ojson FILE", text), Exit::success) << err << text;
     EXPECT_EQ(amounts({}), "2/") << text;
   }
@@ -380,7 +384,7 @@ TEST_F(Converting, NeverTakesWhatItCannotReadToBeAbsent) {
             "--namespace depends on $(MY_POD_NAMESPACE)"},
            {nanny_host("Deployment", "name: a", "--cpu=1, --config-dir=$(DIR)"),
             "--config-dir depends on $(DIR)"},
-           {"replicas: 2\n" + sizes + mounting_host(usual_mount, plain), "it has none of baseCPU"},
+           {"replicas: 2\n" + sizes + mounting_host(usual_mount, plain), "has none of baseCPU"},
            {R"({"kind": "List", "items": [{"spec": {}}]})", "item 1: the object has no kind"},
            {R"({"kind": "Service"} {"kind": )", "not valid YAML"},
            {"kind: Pod\nmetadata: {name: {{ .Name }}}", "a template that was not rendered"}}) {
@@ -402,7 +406,8 @@ TEST_F(Converting, RefusesInputPastItsLimitsAndReadsTheRest) {
            {aliases, "its aliases expand too far"},
            {std::string(100'000, '['), "nested over 256 deep"},
            {mounting_host(variables + "]", "emptyDir: {}"), "come to over 16 MiB"}}) {
-    EXPECT_EQ(convert("addon-resizer -ojson FILE", good + "---\n" + text), Exit::failure);
+    EXPECT_EQ(convert("addon-resizer -ojson FILE", fmt::format("{}---\n{}", good, text)),
+              Exit::failure);
     EXPECT_THAT(err, HasSubstr(error));
     EXPECT_EQ(amounts({}), "7/");
   }

@@ -114,13 +114,15 @@ TEST(Components, AreKnownByTheirLeaseIfTheImageHasAnyOtherName) {
        std::vector<std::tuple<std::string, std::string, std::size_t>>{
            {"plumb", "release-admission-controller-5d9c7b-x7k2p", 1},
            {"admission-controller", "release-admission-controller-5d9c7b-x7k2p", 0},
-           {"plumb", "laptop", 0}}) {
+           {"plumb", "laptop", 0},
+           {"plumb", "node", 1}}) {
     auto lease =
         R"({"metadata": {"managedFields": [{"fieldsV1": {"f:spec": {"f:renewTime": {}}}}]}})"_json;
     lease["metadata"]["managedFields"][0]["manager"] = manager;
     lease["spec"]["holderIdentity"] = holder;
     nlohmann::json list;
     list["items"].push_back(chart_deployment("admission-controller", "team/autoscaler:2"));
+    list["items"][0]["spec"]["template"]["spec"]["hostNetwork"] = holder == "node";
     auto api = scripted_api(
         {{"/apis/apps/v1/deployments?limit=500", {.status = 200, .body = list.dump()}},
          {"/apis/coordination.k8s.io/v1/namespaces/vpa/leases/vpa-admission-controller",

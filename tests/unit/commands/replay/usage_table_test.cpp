@@ -74,20 +74,21 @@ TEST(UsageTables, KeepWorkloadsApartByEveryColumnThatNamesThem) {
 TEST(UsageTables, ReadWhatGrafanaAndLoggersOfKubectlTopWrite) {
   const std::string top = "NAME   CPU(cores)   MEMORY(bytes)   \n";
   const std::string row = "web    250m         500Mi           \n";
-  for (const std::string& text : std::vector<std::string>{
-           "time,pod,cpu,memory\n2026-01-01T01:00:00+0100,web,250m,500 MiB",
-           "sep=,\n\"Time\",\"pod\",\"CPU Usage\",\"Memory Usage\"\n" +
-               std::string{"2026-01-01 00:00:00 +0000 UTC,web,0.25 cores,524.288 MB"},
-           "date,time,pod,cpu_millicores,memory_mib,cpu_limit\n2026-01-01,00:00Z,web,250,500,"
-           "\"a\nb\"",
-           "ts,pod,cpu,container_memory_working_set_bytes\n1767225600000000000,web,250000000n,"
-           "524288000",
-           "Pod CPU memory\nThu Jan  1 00:00:00 UTC 2026\n" + top + row,
-           "=== Thu 01 Jan 2026 12:00:00 AM UTC ===\n" + top + "-----\n" + row,
-           top + "Timestamp: 1767225600\n" + top + row,
-           "2026-01-01 00:00:00Z " + top + "2026-01-01 00:00:00Z " + row,
-           top + "Thu Jan  1 03:00:00 +03 2026 " + row,
-           "1767225600,NAME,CPU(cores),MEMORY(bytes),\n1767225600,web,250m,512000Ki,"}) {
+  const std::vector<std::string> texts{
+      "time,pod,cpu,memory\n2026-01-01T01:00:00+0100,web,250m,500 MiB",
+      "sep=,\n\"Time\",\"pod\",\"CPU Usage\",\"Memory Usage\"\n" +
+          std::string{"2026-01-01 00:00:00 +0000 UTC,web,0.25 cores,524.288 MB"},
+      "date,time,pod,cpu_millicores,memory_mib,cpu_limit\n" +
+          std::string{"2026-01-01,00:00Z,web,250,500,\"a\nb\""},
+      "ts,pod,cpu,container_memory_working_set_bytes\n" +
+          std::string{"1767225600000000000,web,250000000n,524288000"},
+      "Pod CPU memory\nThu Jan  1 00:00:00 UTC 2026\n" + top + row,
+      "=== Thu 01 Jan 2026 12:00:00 AM UTC ===\n" + top + "-----\n" + row,
+      top + "Timestamp: 1767225600\n" + top + row,
+      "2026-01-01 00:00:00Z " + top + "2026-01-01 00:00:00Z " + row,
+      top + "Thu Jan  1 03:00:00 +03 2026 " + row,
+      "1767225600,NAME,CPU(cores),MEMORY(bytes),\n1767225600,web,250m,512000Ki,"};
+  for (const auto& text : texts) {
     EXPECT_EQ(readings_in(text), "web 1767225600000 250 524288000;") << text;
   }
   EXPECT_EQ(
