@@ -10,12 +10,16 @@ namespace {
 
 using kube::amount_in;
 
-/// The most that the container requests in a pod which a node has taken.
+/// The most that the container requests in a pod which a node has taken. Without a request its
+/// limit counts, since that would become equal to the target.
 Amount largest_request_on_a_node(const VpaView& view, const Name& name, Resource resource) {
   Amount largest;
   view.for_each_pod([&](const kube::Pod& pod) {
     const auto* const container = pod.is_live() && !pod.node.empty() ? pod.find(name) : nullptr;
-    if (container) largest = std::max(largest, amount_in(container->current().requests, resource));
+    if (!container) return;
+    const auto& [requests, limits] = container->current();
+    const auto request = amount_in(requests, resource);
+    largest = std::max(largest, request > Amount{} ? request : amount_in(limits, resource));
   });
   return largest;
 }
@@ -32,9 +36,9 @@ class Demand {
       if (!entry.target[resource] || (pod && (!container || !spec.sizes(*container)))) continue;
       const auto target = std::min(amount_in(entry.target, resource), largest_estimate);
       const auto least = amount_in(spec.policy_for(entry.container).min_allowed, resource);
-      const auto held = largest_request_on_a_node(view, entry.container, resource);
-      shares_.push_back(
-          {&entry, target, std::min(std::max(least, Amount{1}), target), std::min(held, target)});
+      const auto running = largest_request_on_a_node(view, entry.container, resource);
+      shares_.push_back({&entry, target, std::min(std::max(least, Amount{1}), target),
+                         std::min(running, target)});
     }
     if (!pod) return;
     fixed_ = pod->overhead[resource];
@@ -85,9 +89,9 @@ class Demand {
     Amount target;
     Amount least;
     /// The part of the target that a running pod has already.
-    Amount held;
+    Amount running;
 
-    Amount target_at(double factor) const { return std::max(scaled(target, factor), held); }
+    Amount target_at(double factor) const { return std::max(scaled(target, factor), running); }
 
     Amount scaled(Amount amount, double factor) const {
       return std::max(times(amount, factor), least);
@@ -96,9 +100,9 @@ class Demand {
 
   /// Running pods prove that there is room for what they request, whatever the nodes seem to have.
   Amount room_in(Amount free) const {
-    Amount held;
-    for (const auto& share : shares_) held = plus(held, share.held);
-    return held > Amount{} ? std::max(free, plus(fixed_, held)) : free;
+    Amount running;
+    for (const auto& share : shares_) running = plus(running, share.running);
+    return running > Amount{} ? std::max(free, plus(fixed_, running)) : free;
   }
 
   Amount total_at(double factor) const {

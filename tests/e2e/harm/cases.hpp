@@ -9,6 +9,7 @@ namespace plumb::e2e {
 Suite notices_suite();
 void add_quota_cases(Suite& suite);
 void add_expiry_cases(Suite& suite);
+void add_needless_disruption_cases(Suite& suite);
 
 /// For a suite with `plumb updater`, which may not write statuses.
 void add_lone_updater_cases(Suite& suite);

@@ -142,6 +142,7 @@ Suite notices_suite() {
   suite.add("ACappedPodThatFindsNoNodeIsNamed", capped_pod_without_a_node_is_named);
   add_quota_cases(suite);
   add_expiry_cases(suite);
+  add_needless_disruption_cases(suite);
   return suite;
 }
 

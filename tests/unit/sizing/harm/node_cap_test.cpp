@@ -105,6 +105,13 @@ TEST_F(CappedPods, KeepWhatTheyRunWithWhateverTheNodesSeemToHave) {
   EXPECT_EQ(capped({"1500m/5Gi"}), "1500m/5Gi");
 }
 
+TEST_F(CappedPods, KeepALimitThatHasNoRequest) {
+  add_node("only", "16/64Gi");
+  run("only", {"1/63Gi"}, true);
+  run("only", {"1/0 /8Gi"});
+  EXPECT_EQ(capped({"1/7Gi"}), "1/7Gi");
+}
+
 TEST_F(CappedPods, DoNotTakeFromOneContainerWhatAnotherWants) {
   add_node("only", "4/8Gi");
   run("only", {"1/3Gi", "1/3Gi"});
