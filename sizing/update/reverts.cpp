@@ -14,6 +14,7 @@ constexpr Duration shortest_trial = 1min;
 
 Changes spec_of(const kube::Pod& pod) {
   Changes all;
+  all.reserve(pod.containers.size());
   for (std::size_t index = 0; index < pod.containers.size(); ++index)
     all.push_back({index, pod.containers[index].spec});
   return all;

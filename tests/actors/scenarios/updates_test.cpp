@@ -166,27 +166,25 @@ TEST_P(EitherMeans, AWorkloadWhoseOperatorPutsItsSizeBackBacksOffAcrossAFailover
   EXPECT_EQ(condition_message(store, "web", "ResizeBackoff"), "");
 }
 
-class PassingRefusals : public Updates, public testing::WithParamInterface<const char*> {};
-
-INSTANTIATE_TEST_SUITE_P(
-    , PassingRefusals,
-    testing::Values("not yet ready to handle request", "status unknown for quota: team",
-                    "exceeded quota: team",
-                    "unable to UPDATE pods at this time because there was an error enforcing "
-                    "limit ranges",
-                    R"(User \"plumb\" cannot patch resource)"));
-
-TEST_P(PassingRefusals, OfAResizeLeadToNoEviction) {
-  const auto& web = running({.mode = "InPlaceOrRecreate"});
+TEST_F(Updates, APassingRefusalOfAResizeLeadsToNoEviction) {
   const auto is_resize = [](const Call& call) { return call.subresource == "resize"; };
-  refuse(is_resize,
-         {.status = 403, .body = fmt::format(R"({{"message":"forbidden: {}"}})", GetParam())});
   start();
-  ASSERT_TRUE(run_until([&] { return !calls(is_resize).empty(); }, 3min));
-  run_for(20s);
-  server.intercept = {};
-  EXPECT_TRUE(settles(web, 1min));
-  EXPECT_THAT(disruptions(), testing::Each(testing::Field(&Call::subresource, "resize")));
+  for (int row = 0;
+       const auto* const words :
+       {"not yet ready to handle request", "status unknown for quota: team", "exceeded quota: team",
+        "unable to UPDATE pods at this time because there was an error enforcing limit ranges",
+        R"(User \"plumb\" cannot patch resource)"}) {
+    SCOPED_TRACE(words);
+    forget_calls();
+    refuse(is_resize,
+           {.status = 403, .body = fmt::format(R"({{"message":"forbidden: {}"}})", words)});
+    const auto& web = running({.name = fmt::format("web-{}", ++row), .mode = "InPlaceOrRecreate"});
+    ASSERT_TRUE(run_until([&] { return !calls(is_resize).empty(); }, 3min));
+    run_for(20s);
+    server.intercept = {};
+    EXPECT_TRUE(settles(web, 1min));
+    EXPECT_THAT(disruptions(), testing::Each(testing::Field(&Call::subresource, "resize")));
+  }
 }
 
 TEST_F(Updates, AnUnknownEstimatorIsToldInOneEvent) {
