@@ -70,12 +70,18 @@ TEST_F(HistoryFromPrometheus, IsAskedForAgainWhileItIsPartial) {
 }
 
 TEST_F(HistoryFromPrometheus, ThatStaysPartialHoldsRecommendationsForTenMinutes) {
+  auto& first = start();
+  run_for(5s);
+  first.kill();
+  const auto before = target();
   partial_answers = 1'000'000;
   start();
   run_for(9min);
-  EXPECT_EQ(target().cpu, Amount{});
+  EXPECT_EQ(target().cpu, before.cpu);
   run_for(3min);
-  EXPECT_GT(target().cpu, Amount{});
+  const int asked = partial_answers;
+  run_for(10min);
+  EXPECT_EQ(partial_answers, asked) << "it should have given up";
 }
 
 }  // namespace

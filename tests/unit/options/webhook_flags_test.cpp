@@ -57,10 +57,11 @@ TEST(StatusLeaseFlags, MoveTheLeaseAndNothingElse) {
   for (const std::string prefix : {"--status-lease", "--admission-controller-status-lease"}) {
     const std::vector words{prefix + "-name=beat", prefix + "-namespace=other"};
     const auto& single = commands[prefix == "--status-lease" ? 3 : 2];
-    EXPECT_EQ(fmt::to_string(parse_in_vpa_namespace(words, single).value()->settings.webhook_lease),
-              "other/beat");
+    EXPECT_EQ(
+        fmt::format("{}", parse_in_vpa_namespace(words, single).value()->settings.webhook_lease),
+        "other/beat");
     const auto settings = parse_in_vpa_namespace(words).value()->settings;
-    EXPECT_EQ(fmt::to_string(settings.webhook_lease), "other/beat");
+    EXPECT_EQ(fmt::format("{}", settings.webhook_lease), "other/beat");
     EXPECT_EQ(settings.election->lease.ns, "vpa");
     EXPECT_EQ(settings.webhook->own_certificates->host, "vpa-webhook.vpa.svc");
   }

@@ -80,10 +80,9 @@ TEST_F(Reinvocation, SharesAPodsLimitRangeAsTheUpdaterDoes) {
 
 TEST_F(Reinvocation, TakesTheFirstSizeBackIfTheSidecarLeavesNoRoomForIt) {
   boost();
-  bound_by_quota("1");
-  vpa["status"]["recommendation"]["containerRecommendations"][1]["target"]["cpu"] = "900m";
   const auto once = admit(pod);
   ASSERT_EQ(cpu_of(once, 0), "999m 1427m");
+  bound_by_quota("700m");
   const auto twice = admit(injected(once));
   EXPECT_EQ(twice["spec"], injected(pod)["spec"]);
   EXPECT_EQ(twice, admit(injected(pod)));
