@@ -1,5 +1,6 @@
 #include "actors/updater/children.hpp"
 #include "kube/client/failure.hpp"
+#include "sizing/history/future_times.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -46,13 +47,22 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
          });
   }
 
+  /// A time in the future would outlast its webhook, so then only a change of it shows life.
+  void note_renewal(Time renewed) {
+    const auto earlier = std::exchange(last_renewal_, renewed);
+    if (!sizing::is_in_future(renewed, now())) {
+      valid_until_ = renewed + settings_.webhook_lease_timeout;
+    } else if (earlier && earlier != renewed) {
+      valid_until_ = now() + settings_.webhook_lease_timeout;
+    }
+  }
+
   /// Nothing if a webhook is at work.
   Trouble judge(const kube::Response& response) {
     const auto& key = settings_.webhook_lease;
     const auto lease = kube::parse_as<kube::LeasePtr>(kube::kinds::lease, response.body);
     if (response.ok() && lease) {
-      valid_until_ = std::max((*lease)->meta.created, (*lease)->spec.renewed.value_or(Time{})) +
-                     settings_.webhook_lease_timeout;
+      note_renewal(std::max((*lease)->meta.created, (*lease)->spec.renewed.value_or(Time{})));
     } else if (!response.is_transient()) {
       valid_until_ = {};
     }
@@ -86,6 +96,7 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
   const Settings& settings_;
   msg::HoldListener listener_;
   Time valid_until_;
+  std::optional<Time> last_renewal_;
   Uptime quiet_until_;
   /// The evidence, which is empty while all is well.
   std::optional<Name> reported_;

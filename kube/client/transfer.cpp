@@ -216,7 +216,9 @@ std::optional<Response> Transfer::overdue(Uptime now) const {
 
 Response Transfer::outcome(CURLcode code) {
   if (verdict_) return std::move(*verdict_);
-  if (code != CURLE_OK) return interrupted(error_[0] ? error_.data() : curl_easy_strerror(code));
+  // The API server closes the connection on a 401, which can cut the body short.
+  if (code != CURLE_OK && status() != 401)
+    return interrupted(error_[0] ? error_.data() : curl_easy_strerror(code));
   Response response{.status = status(), .body = std::move(body_)};
   if (!response.ok()) response.retry_after = retry_after_of(handle());
   return response;

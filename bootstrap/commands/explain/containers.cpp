@@ -35,7 +35,7 @@ std::string absence_of_history(const ContainerStory& story, const kube::Containe
   }
   if (story.checkpoint) {
     const auto& defect = story.checkpoint->defect;
-    return defect.empty() ? "" : fmt::format("its checkpoint is damaged: {}", defect);
+    return defect.empty() ? "" : fmt::format("its checkpoint cannot be read: {}", defect);
   }
   return story.stated.container.empty()
              ? "no usage has been saved; if that lasts, check that kubectl top pod works"
@@ -128,6 +128,7 @@ std::vector<kube::Condition> explain_containers(const Evidence& evidence,
   }
   remark_on_differences(explanation);
 
+  if (auto unreadable = history.condition()) conditions.push_back(std::move(*unreadable));
   const auto part = sizing::recommender_part(view, std::move(recommendation), {});
   conditions.insert(conditions.begin(), part.conditions.begin(), part.conditions.end());
   return conditions;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "bootstrap/commands/explain/explanation.hpp"
+#include "kube/api/pod_patch.hpp"
 #include "sizing/pod/injected.hpp"
 #include "sizing/pod/pod_size.hpp"
 #include "sizing/pod/quota.hpp"
@@ -64,6 +65,11 @@ void remark_on_unsized(const Evidence& evidence, std::vector<Remark>& remarks) {
   std::set<std::string> reasons;
   view.for_each_pod([&](const kube::Pod& pod) {
     if (pod.has_finished()) return;
+    if (pod.containers.size() > kube::most_containers) {
+      reasons.insert(
+          fmt::format("a pod with more than {} containers is not sized", kube::most_containers));
+      return;
+    }
     for (const auto& container : pod.containers) add_reasons(container, *view.vpa, reasons);
   });
   // In the modes that update pods, a hold says this.

@@ -53,6 +53,23 @@ TEST_F(Isolation, NoPodIsDisruptedWhileAWatchFails) {
   }
 }
 
+TEST_F(Isolation, AWebhooksLeaseFromTheFutureCountsOnlyWhileItChanges) {
+  settings.webhook.reset();
+  settings.updater->probes_webhook = false;
+  const auto renew = [&] {
+    store.put(address_of(kinds::lease, settings.webhook_lease.name.str(), "kube-system"),
+              {{"spec", {{"renewTime", kube::format_micro_time(time.now() + 24h * 5)}}}});
+  };
+  renew();
+  running({.mode = "Recreate"});
+  start();
+  run_for(5min);
+  EXPECT_EQ(referee.disruptions(), 0);
+  renew();
+  run_for(15s);
+  EXPECT_GT(referee.disruptions(), 0);
+}
+
 TEST_F(Isolation, ObjectsThatCannotBeStoredDelayNoOther) {
   only_recommend();
   run_fleet(50);

@@ -1,3 +1,4 @@
+#include "kube/api/base64.hpp"
 #include "tests/e2e/isolation/isolation.hpp"
 
 namespace plumb::e2e {
@@ -103,12 +104,31 @@ void history_follows_the_workload(Scenario& it) {
   }
 }
 
+/// As after a restore with the revision raised: etcd has the old value under a new revision.
+void saves_resume_after_a_restore(Scenario& it) {
+  autoscale_from(it, settled_trio(), week_of_history());
+  await_more_samples(it);
+  const sandbox::Client etcd{
+      {.server = "http://" + it.cluster().control_plane.etcd_port().address()}};
+  const auto key = kube::encode_base64(fmt::format(
+      "/registry/{}/{}/{}/web-first", kinds::checkpoint.group, kinds::checkpoint.plural, it.ns()));
+  const auto snapshot = etcd.create("/v3/kv/range", {{"key", key}}).at("kvs").at(0).at("value");
+  await_more_samples(it, 15);
+  const auto before = samples_in(it);
+  etcd.create("/v3/kv/put", {{"key", key}, {"value", snapshot}});
+  wait_until("all the history is saved again", [&] { return samples_in(it) > before + 6; });
+  const auto conflicts =
+      std::ranges::count(it.attempts(kinds::checkpoint.plural), 409, &AuditEntry::status);
+  expect(conflicts <= 2, "{} saves were refused", conflicts);
+}
+
 }  // namespace
 
 void add_kept_history_cases(Suite& suite) {
   suite.add("AWeightOfTwentyDigitsIsReadAndSavedAgain", weight_of_twenty_digits_is_read);
   suite.add("SamplesThatCannotBeTrueAreDroppedAndCounted", impossible_samples_are_dropped);
   suite.add("HistoryFromTheFutureRecovers", history_from_the_future_recovers);
+  suite.add("SavesResumeAfterEtcdIsRestored", saves_resume_after_a_restore);
   suite.add("ASurgeOfYoungPodsLowersNoTarget", surge_lowers_nothing);
   suite.add("HistoryFollowsTheWorkloadAndNotTheVpasName", history_follows_the_workload);
 }
