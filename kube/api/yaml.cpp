@@ -75,11 +75,15 @@ class YamlEvents {
     yaml_event_delete(&event_);
     if (yaml_parser_parse(&parser_, &event_) != 0) return;
     if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc{};
-    const auto place =
-        parser_.error == YAML_READER_ERROR
-            ? fmt::to_string(first_line_ + lines_in(text_.substr(0, parser_.problem_offset)))
-            : fmt::format("{}, column {}", first_line_ + parser_.problem_mark.line,
-                          parser_.problem_mark.column + 1);
+    // libyaml puts the end of the text on a line of its own.
+    const bool has_column =
+        parser_.error != YAML_READER_ERROR && parser_.problem_mark.line <= lines_in(text_);
+    const auto before =
+        parser_.error == YAML_READER_ERROR ? text_.substr(0, parser_.problem_offset) : text_;
+    const auto place = has_column
+                           ? fmt::format("{}, column {}", first_line_ + parser_.problem_mark.line,
+                                         parser_.problem_mark.column + 1)
+                           : fmt::to_string(first_line_ + lines_in(before));
     throw DecodeError{fmt::format("not valid YAML at line {}: {}", place, parser_.problem)};
   }
 
