@@ -15,8 +15,8 @@ class WatcherActor final : public Actor<msg::Watcher> {
         index_(std::move(index)) {}
 
  private:
-  /// Nothing says that a watch has caught up. One that has stayed open for this long has.
-  static constexpr Duration catching_up_takes = 1s;
+  /// Nothing in a watch says that it has caught up. A short one that the server ends well has.
+  static constexpr std::chrono::seconds catching_up_takes = 2s;
 
   enum class Knowledge : std::uint8_t {
     none,
@@ -35,10 +35,7 @@ class WatcherActor final : public Actor<msg::Watcher> {
     send_next();
     return {
         [this](msg::Decoded& decoded) { pass_on(std::move(decoded.batch)); },
-        on_wake([this] {
-          if (is_due(caught_up_at_)) set_knowledge(Knowledge::current);
-          if (is_due(retry_at_)) send_next();
-        }),
+        on_wake([this] { send_next(); }),
     };
   }
 
@@ -51,21 +48,15 @@ class WatcherActor final : public Actor<msg::Watcher> {
   const kube::Kind& kind() const { return *watch_.source.kind; }
 
   void set_knowledge(Knowledge knowledge) {
-    caught_up_at_ = Uptime::max();
     const bool is_outdated = knowledge == Knowledge::outdated;
     if ((std::exchange(knowledge_, knowledge) == Knowledge::outdated) != is_outdated)
       send(index_, msg::WatchState{&kind(), !is_outdated});
   }
 
   void send_next() {
-    retry_at_ = Uptime::max();
-    if (knowledge_ == Knowledge::outdated && protocol_->is_watching()) {
-      caught_up_at_ = uptime() + catching_up_takes;
-      wake_at(caught_up_at_);
-    }
     // Random, so that the watches of all kinds and replicas do not end together.
     const auto watch_for = std::chrono::floor<std::chrono::seconds>(runtime().between(5min, 10min));
-    call(protocol_->next_request(watch_for),
+    call(protocol_->next_request(knowledge_ == Knowledge::outdated ? catching_up_takes : watch_for),
          [this, began = uptime()](const kube::Response& response) {
            finish(response, uptime() - began);
          });
@@ -92,6 +83,7 @@ class WatcherActor final : public Actor<msg::Watcher> {
       failures_.clear();
     }
     if (!progress.setback) {
+      if (was_watching && knowledge_ == Knowledge::outdated) set_knowledge(Knowledge::current);
       send_next();
     } else if (knowledge_ >= Knowledge::current) {
       set_knowledge(Knowledge::outdated);
@@ -103,10 +95,7 @@ class WatcherActor final : public Actor<msg::Watcher> {
     }
   }
 
-  void retry_in(Duration wait) {
-    retry_at_ = uptime() + wait;
-    wake_at(retry_at_);
-  }
+  void retry_in(Duration wait) { wake_at(uptime() + wait); }
 
   std::string cause_of(const kube::Response& setback) const {
     return describe(setback, kind(), watch_.source.watch_only ? "watch" : "list and watch");
@@ -147,8 +136,6 @@ class WatcherActor final : public Actor<msg::Watcher> {
   log::Complaints failures_;
   log::Complaints unreadable_;
   Knowledge knowledge_ = Knowledge::none;
-  Uptime retry_at_ = Uptime::max();
-  Uptime caught_up_at_ = Uptime::max();
 };
 
 }  // namespace

@@ -16,8 +16,10 @@ void WriteQueue::Pause::extend(Runtime& runtime, const kube::Response& failure) 
   if (now >= ends) ends = now + backoff.next(runtime, failure.retry_after);
 }
 
-bool WriteQueue::lets_through(const Pause& pause, std::size_t in_flight) const {
-  return uptime() >= pause.ends && (!pause.backoff.has_failed() || in_flight == 0);
+/// After a failure, one write at a time finds out whether the server has recovered.
+bool WriteQueue::server_takes_more() const {
+  return uptime() >= server_pause_.ends &&
+         (!server_pause_.backoff.has_failed() || in_flight() + retries_in_flight_ == 0);
 }
 
 void WriteQueue::enqueue(const kube::ObjectKey& vpa, State& state) {
@@ -42,8 +44,7 @@ void WriteQueue::push(const kube::ObjectKey& vpa, Priority priority, Uptime sinc
 bool WriteQueue::may_start(Priority priority) const {
   if (waiting_[index(priority)].empty()) return false;
   if (priority == Priority::urgent) return in_flight_[index(priority)] < window_;
-  return lets_through(server_pause_, in_flight() + retries_in_flight_) &&
-         in_flight_[index(priority)] < window_;
+  return server_takes_more() && in_flight_[index(priority)] < window_;
 }
 
 WriteQueue::Item WriteQueue::begin_write(const kube::ObjectKey& vpa, bool is_retry) {
@@ -62,11 +63,12 @@ WriteQueue::Item WriteQueue::start(Priority priority) {
 }
 
 std::optional<WriteQueue::Item> WriteQueue::start_retry() {
-  if (failed_.empty() || retries_in_flight_ >= window_ ||
-      !lets_through(server_pause_, in_flight() + retries_in_flight_) ||
-      !lets_through(retry_pause_, retries_in_flight_)) {
+  if (failed_.empty() || retries_in_flight_ >= window_ || !server_takes_more() ||
+      uptime() < retry_pause_.ends) {
     return std::nullopt;
   }
+  // Counted from the start, so that a retry which hangs holds up no other.
+  if (retry_pause_.backoff.has_failed()) retry_pause_.extend(*runtime_, {});
   const auto [failures, since, vpa] = failed_.extract(failed_.begin()).value();
   failed_ages_.erase(failed_ages_.find(since));
   return begin_write(vpa, true);
@@ -118,7 +120,7 @@ void WriteQueue::retry_later(const Item& item, const kube::Response& failure) {
 
 void WriteQueue::note_success(const Item& item) {
   server_pause_.backoff.reset();
-  if (item.is_retry) retry_pause_.backoff.reset();
+  if (item.is_retry) retry_pause_ = {};
 }
 
 std::optional<Uptime> WriteQueue::oldest(Priority least) const {

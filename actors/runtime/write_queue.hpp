@@ -63,7 +63,6 @@ class WriteQueue {
   std::optional<Uptime> oldest(Priority least) const;
 
  private:
-  /// After a failure, one write at a time finds out whether the trouble is over.
   struct Pause {
     Backoff backoff;
     Uptime ends;
@@ -86,7 +85,7 @@ class WriteQueue {
 
   static std::size_t index(Priority priority) { return static_cast<std::size_t>(priority); }
   Uptime uptime() const { return runtime_->clock.uptime(); }
-  bool lets_through(const Pause& pause, std::size_t in_flight) const;
+  bool server_takes_more() const;
   void enqueue(const kube::ObjectKey& vpa, State& state);
   Item begin_write(const kube::ObjectKey& vpa, bool is_retry);
   State& end_write(const Item& item);

@@ -144,6 +144,8 @@ struct SavedHistory {
   /// The workload whose usage this is. Absent if another program, or an earlier release, wrote
   /// last.
   std::optional<ObjectRef> target;
+  /// By which the weights have grown. Zero if that is not known. It travels as `target` does.
+  PerResource<Duration> half_life;
 
   bool operator==(const SavedHistory&) const = default;
 };
@@ -153,7 +155,7 @@ struct Checkpoint {
   Name vpa;
   Name container;
   SavedHistory history;
-  /// Why the history could not be read, or only in part. Such a checkpoint is never written to.
+  /// Why the history could not be read. It is then empty, and the checkpoint is never written to.
   Name defect;
   bool has_annotations = false;
   /// No release could read its open windows, so the next save replaces them.

@@ -140,6 +140,11 @@ void decode_annotation(const Json& json, SavedHistory& history) {
     const auto [group, kind, name] = cells_of<3>(target);
     history.target = {group.name(), kind.name(), name.name()};
   }
+  if (const auto half_lives = json["halfLives"]) {
+    const auto [cpu, memory] = cells_of<2>(half_lives);
+    constexpr auto longest = Duration::max() / 1ms;
+    history.half_life = {1ms * decode_up_to(cpu, longest), 1ms * decode_up_to(memory, longest)};
+  }
   history.resumed = decode_unix_time(json["resumed"]);
   history.safeguards = decode_safeguards(json);
   history.oom_streak = decode_oom_streak(json["oomRaises"]);
@@ -187,6 +192,8 @@ Checkpoint decode_checkpoint(const Json& object) {
   } catch (const DecodeError& error) {
     checkpoint.defect = Name{error.what()};
   }
+  // Without its annotations, it is not even known which workload the rest is about.
+  if (!checkpoint.defect.empty()) checkpoint.history = {};
   return checkpoint;
 }
 

@@ -77,6 +77,8 @@ std::string encode_open_windows(const SavedHistory& history) {
     json["target"] =
         nlohmann::json::array({target->group.view(), target->kind.view(), target->name.view()});
   }
+  if (const auto& half_life = history.half_life; half_life.cpu > 0s)
+    json["halfLives"] = nlohmann::json::array({half_life.cpu / 1ms, half_life.memory / 1ms});
   if (history.resumed != Time{}) json["resumed"] = unix_seconds(history.resumed);
   encode_safeguards(history.safeguards, json);
   if (const auto& streak = history.oom_streak) {

@@ -114,8 +114,8 @@ std::optional<Quantity> Json::quantity() const {
   if (!exists_) return std::nullopt;
   if (element_.is_int64()) return Quantity::from_units(*integer());
   const auto parsed = element_.is_number()
-                          ? Quantity::parse(fmt::to_string(*number()))
-                          : Quantity::parse(trim(as<std::string_view>("a quantity")));
+                          ? Quantity::parse_capped(fmt::to_string(*number()))
+                          : Quantity::parse_capped(trim(as<std::string_view>("a quantity")));
   if (!parsed) reject(parsed.error().message);
   return *parsed;
 }

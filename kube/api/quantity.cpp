@@ -79,7 +79,7 @@ std::size_t factor_out(Int128& value, int base, std::size_t most) {
 
 }  // namespace
 
-Result<Quantity> Quantity::parse(std::string_view text) {
+Result<Quantity> Quantity::parse(std::string_view text, bool caps) {
   if (text.size() > longest_quantity) {
     return fail("a quantity is longer than {} characters", longest_quantity);
   }
@@ -93,7 +93,7 @@ Result<Quantity> Quantity::parse(std::string_view text) {
 
   for (auto i = suffix->power_of_1024; i > 0; --i) multiply_by_1024(digits);
   auto nanos = scale_digits(digits, suffix->power_of_ten + 9 - std::ssize(fraction));
-  if (suffix->notation == Notation::binary) {
+  if (suffix->notation == Notation::binary || (caps && !nanos)) {
     constexpr Int128 cap = int64_max * nanos_per_unit;
     nanos = std::min(nanos.value_or(cap), cap);
   }

@@ -18,7 +18,10 @@ class Quantity {
  public:
   Quantity() = default;
 
-  static Result<Quantity> parse(std::string_view text);
+  static Result<Quantity> parse(std::string_view text) { return parse(text, false); }
+  /// For an object that the API server has accepted, which one huge amount must not make
+  /// unreadable.
+  static Result<Quantity> parse_capped(std::string_view text) { return parse(text, true); }
   static Quantity from_units(std::int64_t units, Notation notation = Notation::decimal);
   static Quantity from_milli(std::int64_t milli, Notation notation = Notation::decimal);
 
@@ -41,6 +44,8 @@ class Quantity {
   }
 
  private:
+  static Result<Quantity> parse(std::string_view text, bool caps);
+
   Quantity(Int128 nanos, Notation notation) : packed_(nanos * 4 + static_cast<int>(notation)) {}
 
   // A pod holds sixteen of these, so the notation shares the value's word and the word is not

@@ -32,6 +32,11 @@ void note_age(PeakWindow& window, Time pod_started, Time at, const HistoryRules&
   if (at - window.young_since >= rules.pods_are_young_for()) window.young_since = {};
 }
 
+/// Of a young pod, at its last sample. No sample stands for less than one scrape.
+Duration age_of(const PeakWindow& window) {
+  return std::max<Duration>(window.last_sample - window.young_since, 15s);
+}
+
 /// A pod that has gone early might have used more later. So a peak below the established one
 /// counts only for the time in which it was seen.
 double weight_on_leaving(const PeakWindow& window, Amount established, const HistoryRules& rules) {
@@ -41,8 +46,7 @@ double weight_on_leaving(const PeakWindow& window, Amount established, const His
       bucket_end >= established) {
     return 1;
   }
-  const auto seen_for = std::max<Duration>(window.last_sample - window.young_since, 1min);
-  return std::min(1.0, to_seconds(seen_for) / to_seconds(rules.pods_are_young_for()));
+  return std::min(1.0, to_seconds(age_of(window)) / to_seconds(rules.pods_are_young_for()));
 }
 
 bool is_lower(const Histogram& a, const Histogram& b, const HistoryRules& rules) {
@@ -94,7 +98,8 @@ void MemoryPeaks::record(PeakWindow& window, Time at, Amount amount, Amount Peak
   if (window.is_open && amount <= window.peak()) return;
   window.*peak = amount;
   window.is_open = true;
-  closed_.advance_to(window.end, rules.half_life.memory);
+  // After a long gap this leaves nothing of the established peaks.
+  if (!window.is_young()) closed_.advance_to(window.end, rules.half_life.memory);
 }
 
 void MemoryPeaks::close(PeakWindow& window, const HistoryRules& rules, double weight) {
@@ -144,7 +149,7 @@ void MemoryPeaks::add(const Oom& oom, Amount peak, const HistoryRules& rules) {
 bool MemoryPeaks::retain(const std::function<bool(const PeakWindow&)>& is_present,
                          const HistoryRules& rules) {
   if (std::ranges::all_of(windows_, is_present)) return false;
-  const auto established = without_young_pods(rules).percentile(rules.memory_percentile);
+  const auto established = histogram(rules).percentile(rules.memory_percentile);
   for (auto& window : windows_) {
     if (!is_present(window)) close(window, rules, weight_on_leaving(window, established, rules));
   }
@@ -186,35 +191,34 @@ void MemoryPeaks::merge(const MemoryPeaks& other, const HistoryRules& rules) {
   }
 }
 
-Histogram MemoryPeaks::without_young_pods(const HistoryRules& rules) const {
-  auto established = closed_;
+/// Young pods are added from the oldest on. Those that are not a quarter as old as the ones before
+/// may not lower the target that these give.
+MemoryPeaks::Weighed MemoryPeaks::weigh(const HistoryRules& rules) const {
+  auto all = closed_;
+  std::vector<const PeakWindow*> young;
   for (const auto& window : windows_) {
-    if (window.is_open && !window.is_young())
-      established.add(window.peak(), 1, window.end, rules.half_life.memory);
+    if (!window.is_open) continue;
+    if (window.is_young() && rules.young_pods_only_raise) {
+      young.push_back(&window);
+    } else {
+      all.add(window.peak(), 1, window.end, rules.half_life.memory);
+    }
   }
-  add_pool(established, pool_, rules.half_life.memory);
-  return established;
-}
+  add_pool(all, pool_, rules.half_life.memory);
+  if (young.empty()) return {std::move(all)};
 
-Histogram MemoryPeaks::with_young_pods(Histogram established, const HistoryRules& rules) const {
-  for (const auto& window : windows_) {
-    if (window.is_open && window.is_young())
-      established.add(window.peak(), 1, window.end, rules.half_life.memory);
+  std::ranges::stable_sort(young, std::greater{}, [](const auto* one) { return age_of(*one); });
+  auto highest = all;
+  auto oldest_in_group = age_of(*young.front());
+  for (const auto* const window : young) {
+    if (4 * age_of(*window) <= oldest_in_group) {
+      if (!is_lower(all, highest, rules)) highest = all;
+      oldest_in_group = age_of(*window);
+    }
+    all.add(window->peak(), 1, window->end, rules.half_life.memory);
   }
-  return established;
-}
-
-Histogram MemoryPeaks::histogram(const HistoryRules& rules) const {
-  auto established = without_young_pods(rules);
-  if (std::ranges::none_of(windows_, &PeakWindow::is_young)) return established;
-  auto all = with_young_pods(established, rules);
-  return rules.young_pods_only_raise && is_lower(all, established, rules) ? established : all;
-}
-
-bool MemoryPeaks::leaves_out_young_pods(const HistoryRules& rules) const {
-  const auto established = without_young_pods(rules);
-  return rules.young_pods_only_raise &&
-         is_lower(with_young_pods(established, rules), established, rules);
+  if (is_lower(all, highest, rules)) return {std::move(highest), true};
+  return {std::move(all)};
 }
 
 kube::OpenWindows MemoryPeaks::open_windows() const {

@@ -43,17 +43,21 @@ class MemoryPeaks {
 
   /// Every peak, open windows included. Those of young pods are left out if they would lower the
   /// target.
-  Histogram histogram(const HistoryRules& rules) const;
-  bool leaves_out_young_pods(const HistoryRules& rules) const;
+  Histogram histogram(const HistoryRules& rules) const { return weigh(rules).peaks; }
+  bool leaves_out_young_pods(const HistoryRules& rules) const { return weigh(rules).is_partial; }
 
   const Histogram& closed() const { return closed_; }
   const std::vector<kube::PeakWindow>& windows() const { return windows_; }
   kube::OpenWindows open_windows() const;
 
  private:
+  struct Weighed {
+    Histogram peaks;
+    bool is_partial = false;
+  };
+
+  Weighed weigh(const HistoryRules& rules) const;
   kube::PeakWindow& window_of(PodId pod);
-  Histogram without_young_pods(const HistoryRules& rules) const;
-  Histogram with_young_pods(Histogram established, const HistoryRules& rules) const;
   void resume_from_pool(kube::PeakWindow& window, Amount seen);
   void record(kube::PeakWindow& window, Time at, Amount amount, Amount kube::PeakWindow::* peak,
               const HistoryRules& rules);

@@ -53,6 +53,7 @@ void PastUsage::add_cpu(PastPod& pod, PastContainer& container,
       return span.first <= point.at && point.at <= span.second;
     };
     if (std::ranges::any_of(container.counted, covers)) continue;
+    if (from_units(Resource::cpu, point.value) > largest_machine.cpu) continue;
     history.add_cpu(from_units(Resource::cpu, point.value), point.at, rules_);
   }
   container.counted.emplace_back(points.front().at, points.back().at);
@@ -60,7 +61,10 @@ void PastUsage::add_cpu(PastPod& pod, PastContainer& container,
 
 void PastUsage::add_memory(PastContainer& container, std::span<const kube::Point> points) const {
   if (!container.first_window_start) container.first_window_start = points.front().at;
+  container.first_point = std::min(container.first_point, points.front().at);
+  container.last_point = std::max(container.last_point, points.back().at);
   for (const auto& point : points) {
+    if (from_units(Resource::memory, point.value) > largest_machine.memory) continue;
     const auto since = point.at - *container.first_window_start;
     const std::int64_t window =
         since / rules_.memory_window - (since % rules_.memory_window < 0s ? 1 : 0);
@@ -76,11 +80,15 @@ void PastUsage::finish() {
   for (const auto& [key, pod] : std::exchange(pods_, {})) {
     for (const auto& container : pod.containers) {
       auto& memory = (*pod.history)[container.name].memory();
+      Sample sample{.pod = kube::pod_id(key.name.view()), .pod_started = container.first_point};
       for (const auto& [window, peak] : container.peaks) {
-        const auto start = *container.first_window_start + window * rules_.memory_window;
-        memory.add(Sample{kube::pod_id(key.name.view()), container.name, start, {{}, peak}},
-                   rules_);
+        sample.at = *container.first_window_start + window * rules_.memory_window;
+        sample.used.memory = peak;
+        memory.add(sample, rules_);
       }
+      // It tells how old the pod grew.
+      if (!container.peaks.empty())
+        memory.add({.pod = sample.pod, .at = container.last_point}, rules_);
     }
   }
 }

@@ -36,6 +36,9 @@ class PastUsage {
     /// The spans of time whose CPU points have been counted.
     std::vector<std::pair<Time, Time>> counted;
     std::optional<Time> first_window_start;
+    /// Of memory.
+    Time first_point = Time::max();
+    Time last_point;
     /// The highest point of each window, by the window's number.
     std::vector<std::pair<std::int64_t, Amount>> peaks;
   };

@@ -56,8 +56,8 @@ void note_bumps(const MemoryPeaks& peaks, const Trail& trail) {
 void note_young_pods(const MemoryPeaks& peaks, const HistoryRules& rules, const Trail& trail) {
   if (!peaks.leaves_out_young_pods(rules)) return;
   trail.add("youngPods",
-            fmt::format("pods that have run for less than {} are left out, because they would "
-                        "lower the target",
+            fmt::format("the youngest pods are left out, because they would lower the target and "
+                        "have run for less than {}",
                         kube::format_duration(rules.pods_are_young_for())));
 }
 

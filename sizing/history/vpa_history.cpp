@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "kube/api/pod_patch.hpp"
 #include "sizing/adaptive/choice.hpp"
 #include "sizing/history/amounts.hpp"
 #include "sizing/history/recommend.hpp"
@@ -98,6 +99,7 @@ void VpaHistory::follow_pods(Time now, News& news) {
   // During a rollout the newest pod that has a container speaks for it.
   std::map<Name, std::pair<Time, std::int32_t>> newest;
   view_->for_each_pod([&](const kube::Pod& pod) {
+    if (pod.containers.size() > kube::most_containers) return;
     const std::pair own{pod.meta.created, count_sized(pod, view_->vpa->spec)};
     for (const auto& container : pod.containers) {
       if (!view_->vpa->spec.sizes(container)) continue;

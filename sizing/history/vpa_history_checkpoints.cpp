@@ -1,6 +1,7 @@
 // How a VPA's history is kept in step with its checkpoints.
 
 #include <algorithm>
+#include <cmath>
 
 #include "sizing/history/finish.hpp"
 #include "sizing/history/future_times.hpp"
@@ -12,6 +13,22 @@ namespace {
 
 bool is_rejected(const kube::Checkpoint& checkpoint) {
   return !checkpoint.defect.empty() || checkpoint.has_damaged_annotation;
+}
+
+/// Weights have grown by the old half-life since their reference time. Restated as of the last
+/// sample, they mean the same under any half-life.
+void convert_half_lives(kube::SavedHistory& saved, const HistoryRules& rules) {
+  for (const auto resource : all_resources) {
+    auto& histogram = saved.histograms[resource];
+    const auto old = saved.half_life[resource];
+    if (old == 0s || old / 1ms == rules.half_life[resource] / 1ms || !histogram.reference ||
+        !saved.last_sample) {
+      continue;
+    }
+    const auto since = *saved.last_sample - *std::exchange(histogram.reference, saved.last_sample);
+    // A reference time may lie a window ahead, which can be very many short half-lives.
+    histogram.total_weight *= std::exp2(std::min(-to_seconds(since) / to_seconds(old), 2.0));
+  }
 }
 
 /// The status's entry for the container, if it has the higher target.
@@ -78,7 +95,7 @@ bool VpaHistory::absorb(const kube::CheckpointPtr& checkpoint, bool is_from_cach
   if (is_newer) storage.unconfirmed.clear();
   if (!checkpoint->is_about(target)) {
     mark(name, SaveUrgency::routine);
-  } else if (checkpoint->defect.empty() || saved.sample_count > 0) {
+  } else if (checkpoint->defect.empty()) {
     const bool is_longer =
         !known || !known->is_about(target) || saved.sample_count >= known->history.sample_count;
     load(*checkpoint, is_newer && !is_ours && is_longer);
@@ -92,6 +109,7 @@ void VpaHistory::load(const kube::Checkpoint& checkpoint, bool replaces_ours) {
   const auto& name = checkpoint.container;
   const auto rules = rules_for(name);
   auto saved = checkpoint.history;
+  convert_half_lives(saved, rules);
   // This replica's clock may be the one that is wrong, so the writer's must agree.
   sizing::remove_future_times(saved, rules,
                               std::max(last_observed_, saved.saved_at.value_or(Time{})));
@@ -180,6 +198,7 @@ std::vector<CheckpointWrite> VpaHistory::take_writes(Time now) {
     }
     auto saved = history->save(now);
     saved.target = target;
+    saved.half_life = rules_.history.half_life;
     saved.oom_streak = raises_.save(storage.container);
     if (storage.unconfirmed.size() == most_unconfirmed) {
       storage.unconfirmed.erase(storage.unconfirmed.begin());

@@ -32,6 +32,12 @@ std::vector<kube::CheckpointPtr> latest_of_each(std::vector<kube::CheckpointPtr>
   return checkpoints;
 }
 
+/// As when another VPA has gone on with the history while the VPA of `own` did not exist.
+bool has_overtaken(const kube::Checkpoint& other, const kube::Checkpoint& own) {
+  return own.defect.empty() && other.history.sample_count > own.history.sample_count &&
+         other.history.last_sample > own.history.last_sample;
+}
+
 }  // namespace
 
 kube::CheckpointPtr CheckpointIndex::set(const Name& name, const kube::CheckpointPtr& checkpoint) {
@@ -68,17 +74,19 @@ bool CheckpointIndex::shows_earlier_target(const kube::Vpa& vpa) const {
 void CheckpointIndex::describe(VpaView& view) const {
   const auto& target = view.vpa->spec.target;
   for (auto& own : latest_of_each(all_under(by_vpa_, view.key().name))) {
-    // One that cannot be read stays in sight, whatever it is about.
-    const bool is_earlier = !own->is_about(target) && own->defect.empty();
-    (is_earlier ? view.earlier_checkpoints : view.checkpoints).push_back(std::move(own));
+    auto& list = own->is_about(target) ? view.checkpoints : view.earlier_checkpoints;
+    list.push_back(std::move(own));
   }
   if (!target) return;
-  auto others = all_under(by_target_, *target);
-  std::erase_if(others, [&](const kube::CheckpointPtr& other) {
-    return !other->defect.empty() ||
-           std::ranges::count(view.checkpoints, other->container, &kube::Checkpoint::container) > 0;
-  });
-  std::ranges::move(latest_of_each(std::move(others)), std::back_inserter(view.checkpoints));
+  for (auto& other : latest_of_each(all_under(by_target_, *target))) {
+    const auto own =
+        std::ranges::find(view.checkpoints, other->container, &kube::Checkpoint::container);
+    if (own == view.checkpoints.end()) {
+      view.checkpoints.push_back(std::move(other));
+    } else if (has_overtaken(*other, **own)) {
+      view.earlier_checkpoints.push_back(std::exchange(*own, std::move(other)));
+    }
+  }
 }
 
 }  // namespace plumb::sizing

@@ -1,6 +1,7 @@
 #include "sizing/inventory/input_checks.hpp"
 
 #include "kube/api/readable.hpp"
+#include "sizing/history/amounts.hpp"
 #include "sizing/history/future_times.hpp"
 
 namespace plumb::sizing {
@@ -11,10 +12,10 @@ enum class Excess : std::uint8_t { none, over_limit, over_node };
 /// A sample may straddle a resize, so the larger limit counts, and twice that.
 Excess excess_of(Resource resource, Amount used, const kube::Pod& pod, const Name& container_name,
                  const Inventory& inventory) {
-  if (const auto* const node = inventory.find_node(pod.node)) {
-    const auto capacity = resource == Resource::cpu ? node->cpu_capacity : node->memory_capacity;
-    if (capacity > Amount{} && used > capacity) return Excess::over_node;
-  }
+  const auto* const node = inventory.find_node(pod.node);
+  Amount capacity;
+  if (node) capacity = resource == Resource::cpu ? node->cpu_capacity : node->memory_capacity;
+  if (used > (capacity > Amount{} ? capacity : largest_machine[resource])) return Excess::over_node;
   const auto* const container = pod.find(container_name);
   if (!container) return Excess::none;
   auto asked = kube::amount_in(container->spec.limits, resource);

@@ -347,12 +347,13 @@ void Inventory::set_reading(const OwnerKey& owner, kube::CustomOwner reading) {
   auto& ns = found->second;
   const auto* const known = ns.tree.find(owner.ref);
   if (!known || (known->reading && *known->reading == reading)) return;
-  const auto links = [](const kube::CustomOwner& one) {
-    return std::tie(one.controller, one.unread_because);
-  };
-  // A link concerns the VPAs below it too, and one that cannot be read concerns any custom target.
-  const kube::CustomOwner unread;
-  if (links(known->reading ? *known->reading : unread) != links(reading)) touch_all(ns);
+  // Its link may take pods from the VPAs above it or give them some, and one that cannot be read
+  // concerns the targets that lack pods.
+  touch_above(ns, owner.ref);
+  if (!reading.unread_because.empty() ||
+      (known->reading && !known->reading->unread_because.empty())) {
+    for (const auto& target : ns.tree.idle_custom_targets()) touch_above(ns, target);
+  }
   ns.tree.set_reading(owner.ref, std::move(reading));
   touch_above(ns, owner.ref);
   collect_custom_owners(ns);

@@ -1,5 +1,6 @@
 // What the inventory can be asked.
 
+#include "kube/api/pod_patch.hpp"
 #include "sizing/inventory/inventory.hpp"
 
 namespace plumb::sizing {
@@ -39,8 +40,14 @@ std::vector<kube::PodPtr> pods_matching(const kube::Selector& selector,
   return matching;
 }
 
+/// `strimzi.io` for `kafka.strimzi.io`.
+std::string_view domain_of(const kube::ObjectRef& ref) {
+  const auto group = ref.group.view();
+  return group.substr(group.rfind('.', group.rfind('.') - 1) + 1);
+}
+
 /// Of a custom owner that may be the missing link between the target and its pods. Where the target
-/// selects pods, it must be one of theirs.
+/// selects pods, it must be one of theirs, and otherwise of a kind from the same makers.
 std::string unreadable_link(const OwnerTree& tree, const VpaView& view) {
   std::set<kube::ObjectRef> tops;
   view.for_each_pod([&](const kube::Pod& pod) {
@@ -48,6 +55,7 @@ std::string unreadable_link(const OwnerTree& tree, const VpaView& view) {
       tree.climb(*pod.controller, [&](const auto& ref, const auto&) { tops.insert(ref); });
   });
   for (const auto& ref : view.groups.empty() ? tree.custom_owners() : tops) {
+    if (view.groups.empty() && domain_of(ref) != domain_of(*view.vpa->spec.target)) continue;
     const auto& owner = *tree.find(ref);
     if (owner.owns_nothing() || !owner.reading || owner.reading->unread_because.empty()) continue;
     return fmt::format("the owner of {} cannot be read: {}", ref, owner.reading->unread_because);
@@ -221,11 +229,7 @@ OwnerNeed Inventory::need_of(const OwnerKey& custom_owner) const {
   if (!owner || !ns->tree.has_custom_target()) return OwnerNeed::nothing;
   if (owner->vpas.empty() || owner->parent()) return OwnerNeed::scale_and_controller;
   // Most targets are the top of their chain, and RBAC rarely allows more than their scale.
-  const auto lacks_pods = [&](const kube::ObjectRef& ref) {
-    return ref != custom_owner.ref && ns->tree.find(ref)->owns_nothing();
-  };
-  const bool may_be_a_link =
-      !owner->owns_nothing() && std::ranges::any_of(ns->tree.custom_owners(), lacks_pods);
+  const bool may_be_a_link = !owner->owns_nothing() && !ns->tree.idle_custom_targets().empty();
   return may_be_a_link ? OwnerNeed::scale_and_controller : OwnerNeed::scale;
 }
 
@@ -247,6 +251,7 @@ void Inventory::attribute_pod(std::span<const kube::ContainerUsage> usage, bool 
   const auto found = ns->pods.find(usage.front().pod.name);
   if (found == ns->pods.end()) return;
   const auto& pod = *found->second;
+  if (pod.containers.size() > kube::most_containers) return;
   const auto add_to = [&, id = id_of(pod)](std::vector<Sample>& samples, const auto& is_wanted) {
     // Most workloads are small, and doubling would leave a quarter of the room unused.
     if (samples.size() < 16) samples.reserve(samples.size() + usage.size());

@@ -44,8 +44,10 @@ void OwnerTree::link(const kube::VpaPtr& vpa) {
 void OwnerTree::unlink(const kube::VpaPtr& vpa) {
   if (!vpa->spec.target) return;
   std::erase(owners_[*vpa->spec.target].vpas, vpa);
-  if (!kube::builtin_kind(*vpa->spec.target)) --custom_targets_;
+  const bool was_last = !kube::builtin_kind(*vpa->spec.target) && --custom_targets_ == 0;
   tidy(*vpa->spec.target);
+  // Nothing keeps them up to date any more.
+  for (const auto& ref : was_last ? custom_ : std::set<kube::ObjectRef>{}) set_reading(ref, {});
 }
 
 void OwnerTree::set_workload(const kube::ObjectRef& ref, kube::WorkloadPtr workload) {
@@ -85,8 +87,11 @@ void OwnerTree::tidy(const kube::ObjectRef& ref) {
   auto& owner = found->second;
   if (!owner.pods.empty() || !owner.wants_pods()) owner.late_pod.reset();
   selecting_.erase(ref);
+  idle_custom_targets_.erase(ref);
   if (owner.workload) return;
-  if (owner.owns_nothing() && owner.vpas.empty()) {
+  // Its next pod must find the VPA at once, so a link stays until the owner is read to be gone.
+  const bool is_link = owner.parent() && has_custom_target();
+  if (owner.owns_nothing() && owner.vpas.empty() && !is_link) {
     const auto gone = owners_.extract(found);
     const auto& reading = gone.mapped().reading;
     custom_.erase(gone.key());
@@ -94,9 +99,11 @@ void OwnerTree::tidy(const kube::ObjectRef& ref) {
     move(gone.key(), reading ? reading->controller : std::nullopt, std::nullopt);
     return;
   }
-  if (!kube::builtin_kind(ref) && custom_.insert(ref).second && has_custom_target())
-    new_custom_.insert(ref);
-  if (owner.owns_nothing() && owner.reading && owner.reading->scale) {
+  if (kube::builtin_kind(ref)) return;
+  if (custom_.insert(ref).second && has_custom_target()) new_custom_.insert(ref);
+  if (!owner.owns_nothing() || owner.vpas.empty()) return;
+  idle_custom_targets_.insert(ref);
+  if (owner.reading && owner.reading->scale) {
     auto selector = kube::Selector::parse(owner.reading->scale->selector.view());
     if (selector && !selector->empty()) selecting_.emplace(ref, std::move(*selector));
   }

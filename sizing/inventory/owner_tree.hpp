@@ -102,6 +102,8 @@ class OwnerTree {
 
   /// The owners of a custom kind that own something or are a target, whether or not they exist.
   const std::set<kube::ObjectRef>& custom_owners() const { return custom_; }
+  /// Those of them that a VPA aims at, and that own nothing.
+  const std::set<kube::ObjectRef>& idle_custom_targets() const { return idle_custom_targets_; }
   bool has_custom_target() const { return custom_targets_ > 0; }
 
   /// Those that have become custom owners since the last call, or whose controller may matter now.
@@ -120,6 +122,7 @@ class OwnerTree {
   std::unordered_map<kube::ObjectRef, kube::Selector> selecting_;
   std::set<kube::ObjectRef> custom_;
   std::set<kube::ObjectRef> new_custom_;
+  std::set<kube::ObjectRef> idle_custom_targets_;
   std::int64_t custom_targets_ = 0;
 };
 

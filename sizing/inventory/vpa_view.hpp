@@ -40,9 +40,10 @@ struct VpaView {
   /// How many pods the target means to run, if that is known.
   std::optional<std::int64_t> wanted_pods;
   std::shared_ptr<const NamespaceLimits> limits;
-  /// The target's history, one for each container. Where the VPA has none, it may be another's.
+  /// The target's history, one for each container. It may be another VPA's, if that has more.
   std::vector<kube::CheckpointPtr> checkpoints;
-  /// The VPA's own checkpoints that still have the history of an earlier target.
+  /// The VPA's own checkpoints that still have an earlier target's history, or an earlier part of
+  /// this one's.
   std::vector<kube::CheckpointPtr> earlier_checkpoints;
 
   /// Another VPA that sizes pods which this one would.

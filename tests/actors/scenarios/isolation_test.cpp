@@ -53,6 +53,18 @@ TEST_F(Isolation, NoPodIsDisruptedWhileAWatchFails) {
   }
 }
 
+TEST_F(Isolation, AWatchThatFailsSlowlyIsNotTakenToWork) {
+  start_warm();
+  server.intercept = [](const Call& call) {
+    return call.concerns(kinds::name_space) ? std::optional{refusal(403)} : std::nullopt;
+  };
+  server.collections.break_watches();
+  processes.front().link().weather.reply_delay = 4s;
+  paused_workload();
+  run_for(10min);
+  EXPECT_EQ(referee.disruptions(), 0);
+}
+
 TEST_F(Isolation, AWebhooksLeaseFromTheFutureCountsOnlyWhileItChanges) {
   settings.webhook.reset();
   settings.updater->probes_webhook = false;
@@ -91,6 +103,30 @@ TEST_F(Isolation, ObjectsThatCannotBeStoredDelayNoOther) {
   server.intercept = nullptr;
   run_for(10s);
   EXPECT_EQ(target("app-49").cpu, settled_cpu);
+}
+
+TEST_F(Isolation, AWriteThatHangsDelaysNoOtherVpasRetry) {
+  only_recommend();
+  settings.election.reset();
+  running({.name = "slow"});
+  server.stall = [](const Call& call) {
+    return call.is_write() && call.address.name == "slow" ? 1h : 0s;
+  };
+  start();
+  for (int round = 0; round < 5; ++round) {
+    run_for(47s);
+    const auto name = fmt::format("web-{}", round);
+    bool has_failed = false;
+    server.intercept = [&](const Call& call) {
+      const bool fails = call.subresource == "status" && call.address.name == name &&
+                         !std::exchange(has_failed, true);
+      return fails ? std::optional{refusal(500)} : std::nullopt;
+    };
+    workloads.create_vpa({.name = name});
+    EXPECT_TRUE(
+        run_until([&] { return !condition_message(store, name, "NoPodsMatched").empty(); }, 6s));
+    server.intercept = nullptr;
+  }
 }
 
 TEST_F(Isolation, AnExternalMetricThatHangsCostsOnlyItsOwnNamespace) {

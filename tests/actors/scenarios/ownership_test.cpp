@@ -80,6 +80,20 @@ TEST_F(HistoryOwnership, AVpaOfAnotherNameInheritsForADayWhoeverLeads) {
   EXPECT_EQ(checkpoints(), 1);
 }
 
+TEST_F(HistoryOwnership, ARenameThatIsTakenBackLosesNothing) {
+  store.erase(address_of(kinds::vpa, "web"));
+  aim("renamed", web);
+  web.usage = Workload::steady({{500}, mebibytes(3000)});
+  run_for(5min);
+  web.usage = Workload::steady({{10}, mebibytes(10)});
+  const auto raised = target("renamed");
+  store.erase(address_of(kinds::vpa, "renamed"));
+  aim("web", web);
+  run_for(2min);
+  EXPECT_EQ(target(), raised);
+  EXPECT_GT(saved().samples, saved("renamed-app").samples);
+}
+
 TEST_F(HistoryOwnership, ASecondVpaCountsNothingTwice) {
   aim("second", web);
   run_for(5min);

@@ -40,6 +40,15 @@ TEST(JsonNumbers, AreIntegersIfTheyAreWholeAndFit) {
     EXPECT_THAT(error_of(integer(text)), testing::StartsWith("not JSON")) << text;
 }
 
+TEST(StoredQuotas, AreReadHoweverLargeOneOfTheirAmountsIs) {
+  const auto quota =
+      must(parse_as<QuotaPtr>(kinds::quota,
+                              R"({"spec":{"hard":{"requests.cpu":"1","limits.memory":"1e40"}},
+          "status":{"hard":{"requests.cpu":"1","limits.memory":"1e40"}}})"));
+  EXPECT_EQ(amount_in(quota->hard.requests, Resource::cpu), Amount{1000});
+  EXPECT_EQ(amount_in(quota->hard.limits, Resource::memory), Amount{INT64_MAX});
+}
+
 TEST(Targets, OfABuiltInKindAreFoundUnderAnyGroupThatNoCustomKindCanHave) {
   for (const auto* version : {"app/v1", "apps", "v1", "extensions/v1beta1", "apps.k8s.io/v1"})
     EXPECT_EQ(builtin_kind(ObjectRef::from(version, "Deployment", "web")), &kinds::deployment);

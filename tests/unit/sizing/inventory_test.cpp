@@ -132,7 +132,19 @@ TEST_F(Inventories, FollowAChainOfCustomOwnersOrSayWhichLinkCannotBeRead) {
   EXPECT_EQ(changed(), "db");
   EXPECT_EQ(groups("db"), "one:1>db");
   EXPECT_EQ(problem("db"), "");
+  remove(kinds::pod, "a");
   EXPECT_NE(inventory.admission_for(shop, shard.ref).vpa, nullptr);
+  inventory.set_reading(shard, {.is_missing = true});
+  EXPECT_EQ(inventory.need_of(shard), OwnerNeed::nothing);
+}
+
+TEST_F(Inventories, BlameNoUnrelatedOwnerForATargetWithoutPods) {
+  const kube::ObjectRef workflow{Name{"argoproj.io"}, Name{"Workflow"}, Name{"build"}};
+  vpa("db", "Cluster/db");
+  put(kinds::pod, kube::Pod{.meta = meta("a"), .controller = workflow});
+  inventory.set_reading({shop, workflow}, {.unread_because = Name{"RBAC"}});
+  inventory.set_reading({shop, reference_to("Cluster/db")}, {.is_read = true});
+  EXPECT_EQ(problem("db"), "");
 }
 
 TEST_F(Inventories, NameAnOwnerThatIsTooNewForTheCache) {

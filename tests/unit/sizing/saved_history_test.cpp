@@ -79,6 +79,23 @@ TEST(SavedHistories, RestoredAtRandomPointsEqualAnUndisturbedRun) {
   }
 }
 
+TEST(SavedHistories, KeepTheirWeightWhenTheHalfLifeChanges) {
+  for (const auto half_life : {12h, 48h}) {
+    HistoryCase life;
+    life.run("a");
+    life.observe();
+    life.live(24h * 55, "1/2Gi");
+    const auto before = life.targets();
+    life.save();
+    life.rules.history.half_life = {half_life, half_life};
+    life.restart();
+    life.live(20min, "10m/10Mi");
+    EXPECT_EQ(life.targets(), before);
+    life.live(24h * 2, "2/4Gi");
+    EXPECT_THAT(life.targets(), testing::StartsWith("app 2406m/"));
+  }
+}
+
 /// 5,000 pods that started over a day, with a peak in every bucket and the longest OOM figures.
 class Crowd : public testing::Test, public HistoryCase {
  protected:
@@ -179,8 +196,6 @@ TEST(SavedHistories, LoseOnlyTheirOpenWindowsIfUpstreamWroteLastOrTheAnnotationI
       {annotation, "{"},
       {annotation, R"({"version":1,"lastUpdateTime":"2026-01-01T12:00:00Z",
                        "totalSamplesCount":720,"pooled":[[7617312000,1,1]]})"},
-      {annotation, R"({"version":2,"lastUpdateTime":"2026-01-01T12:00:00Z",
-                       "totalSamplesCount":720})"},
       {annotation, R"({"version":1,"lastUpdateTime":"2026-01-01T12:00:00Z",
                        "totalSamplesCount":720,"pooled":[[1,-1,1]]})"}};
   for (const auto& [path, value] : edits) {

@@ -71,6 +71,13 @@ TEST_F(CheckedInput, HasNoAmountAboveTheNodeOrTwiceTheLargerLimit) {
   EXPECT_EQ(passes("1/3Gi"), "cpu/");
 }
 
+TEST_F(CheckedInput, HasNoAmountAboveAnyMachinesIfTheNodeIsNotKnown) {
+  running.node = Name{"unknown"};
+  limit("", "");
+  EXPECT_EQ(passes("400/8Ti"), "cpu/memory");
+  EXPECT_EQ(passes("1M/1Pi"), "/");
+}
+
 TEST_F(CheckedInput, BelievesCpuAboveTheLimitOnlyOnceItLasts) {
   limit("100m/", "100m/");
   EXPECT_EQ(passes("1/1", new_year - 3min), "/memory");

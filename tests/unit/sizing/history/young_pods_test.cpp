@@ -65,6 +65,23 @@ TEST_F(YoungPods, RaiseATargetAtOnceAndForGood) {
   EXPECT_EQ(memory(), raised);
 }
 
+TEST_F(YoungPods, KeepWhatTheyHaveRaisedAgainstFarYoungerOnes) {
+  start("release", 3);
+  live(1h, "/4Gi");
+  const auto raised = memory();
+  start("surge", 200, "/100Mi");
+  EXPECT_EQ(memory(), raised);
+}
+
+TEST_F(YoungPods, LowerNoTargetAfterALongGapWhetherOrNotPlumbRestarts) {
+  remove_all();
+  save();
+  now += 24h * 35;
+  restart();
+  start("back", 3, "/100Mi");
+  EXPECT_EQ(memory(), established);
+}
+
 TEST_F(YoungPods, CountFullyAfterHalfADay) {
   start("surge", 200);
   live(11h, "/100Mi");
