@@ -43,6 +43,11 @@ Saved saved_in(const StoredPtr& checkpoint) {
           ->history;
   const sizing::HistoryRules rules;
   const auto peaks = sizing::MemoryPeaks{history}.histogram(rules);
+  std::set<kube::PodId> young_pods;
+  const auto open = history.open_windows.value_or(kube::OpenWindows{});
+  for (const auto& window : open.named) {
+    if (window.is_young()) young_pods.insert(window.pod);
+  }
   const auto weights = peaks.save();
   const auto half_lives =
       to_seconds(weights.reference.value_or(Timeline::origin) - Timeline::origin) /
@@ -52,7 +57,8 @@ Saved saved_in(const StoredPtr& checkpoint) {
           history.last_sample,
           peaks.percentile(1),
           weights.total_weight * std::exp2(half_lives),
-          history.target};
+          history.target,
+          young_pods};
 }
 
 }  // namespace plumb::model

@@ -2,6 +2,9 @@
 
 // What an onlooker can read from the stored objects.
 
+#include <set>
+
+#include "kube/api/checkpoint.hpp"
 #include "kube/api/vpa.hpp"
 #include "tests/actors/model/workloads.hpp"
 
@@ -28,6 +31,7 @@ struct Saved {
   /// Of all memory peaks. One whose window ends at the origin weighs 1.
   double peak_weight = 0;
   std::optional<kube::ObjectRef> target;
+  std::set<kube::PodId> young_pods;
 };
 
 Saved saved_in(const StoredPtr& checkpoint);

@@ -69,8 +69,10 @@ void Referee::history_never_shrinks(const Revision& revision) {
                            (before.first_sample && after.first_sample > before.first_sample);
   if (covers_less)
     note(fmt::format("{} shrank from {} samples to {}", name, before.samples, after.samples));
+  // The low peak of a young pod counts for less once the pod is gone.
+  const bool must_weigh_as_much = std::ranges::includes(after.young_pods, before.young_pods);
   if (after.highest_peak < before.highest_peak ||
-      after.peak_weight < before.peak_weight * rounding) {
+      (must_weigh_as_much && after.peak_weight < before.peak_weight * rounding)) {
     note(fmt::format(
         "{} lost a peak: the highest went from {} to {}, and their weight from {} to {}", name,
         before.highest_peak.value, after.highest_peak.value, before.peak_weight,

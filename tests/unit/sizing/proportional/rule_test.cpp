@@ -70,7 +70,7 @@ TEST(ProportionalRules, AreRefusedWithTheFieldAtFault) {
       {memory("base: 1, perNode: "), "app.memory.perNode: has no value"},
       {memory("base: 1, perNode: -1Mi"), "app.memory.perNode: must not be negative"},
       {memory("base: 1, perPod: 8Ei"), "app.memory.perPod: must be at most 64Ti"},
-      {memory("base: 1e99"), "app.memory.base: the quantity"},
+      {memory("base: 1e99"), "app.memory.base: must be at most 64Ti"},
       {memory("base: 1, perCore: {amount: 1, every: 0}"),
        "app.memory.perCore.every: must be from 1"},
       {memory("base: 1, ladder: {factor: 1}"), "app.memory.ladder.factor: must be from 1.01"},
