@@ -51,6 +51,7 @@ bool matches_exit_code(const Json& requirement, std::int64_t code) {
 
 /// Whether a pod that has ended after an eviction has one of these conditions.
 bool matches_evicted_pod(const Json& patterns) {
+  bool matches = false;
   for (const auto pattern : patterns.items()) {
     const auto type = pattern["type"].text();
     const auto status = pattern["status"] ? pattern["status"].text() : "True";
@@ -58,9 +59,9 @@ bool matches_evicted_pod(const Json& patterns) {
         type == "DisruptionTarget" || type == "PodScheduled" || type == "Initialized";
     const bool is_false =
         type == "Ready" || type == "ContainersReady" || type == "PodReadyToStartContainers";
-    if ((is_true && status == "True") || (is_false && status == "False")) return true;
+    matches |= (is_true && status == "True") || (is_false && status == "False");
   }
-  return false;
+  return matches;
 }
 
 /// The first rule that matches decides. One about a single container of several may not match,

@@ -82,23 +82,32 @@ void OwnerTree::move(const kube::ObjectRef& ref, const std::optional<kube::Objec
 }
 
 void OwnerTree::tidy(const kube::ObjectRef& ref) {
+  for (std::optional next = ref; next;) next = tidy_one(*next);
+}
+
+std::optional<kube::ObjectRef> OwnerTree::tidy_one(const kube::ObjectRef& ref) {
   const auto found = owners_.find(ref);
-  if (found == owners_.end()) return;
+  if (found == owners_.end()) return std::nullopt;
   auto& owner = found->second;
   if (!owner.pods.empty() || !owner.wants_pods()) owner.late_pod.reset();
   selecting_.erase(ref);
   idle_custom_targets_.erase(ref);
-  if (owner.workload) return;
+  if (owner.workload) return std::nullopt;
   // Its next pod must find the VPA at once, so a link stays until the owner is read to be gone.
   const bool is_link = owner.parent() && has_custom_target();
-  if (owner.owns_nothing() && owner.vpas.empty() && !is_link) {
-    const auto gone = owners_.extract(found);
-    const auto& reading = gone.mapped().reading;
-    custom_.erase(gone.key());
-    new_custom_.erase(gone.key());
-    move(gone.key(), reading ? reading->controller : std::nullopt, std::nullopt);
-    return;
+  if (!owner.owns_nothing() || !owner.vpas.empty() || is_link) {
+    index_if_custom(ref, owner);
+    return std::nullopt;
   }
+  auto parent = owner.reading ? owner.reading->controller : std::nullopt;
+  owners_.erase(found);
+  custom_.erase(ref);
+  new_custom_.erase(ref);
+  if (parent) std::erase(owners_[*parent].children, ref);
+  return parent;
+}
+
+void OwnerTree::index_if_custom(const kube::ObjectRef& ref, const Owner& owner) {
   if (kube::builtin_kind(ref)) return;
   if (custom_.insert(ref).second && has_custom_target()) new_custom_.insert(ref);
   if (!owner.owns_nothing() || owner.vpas.empty()) return;

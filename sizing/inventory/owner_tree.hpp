@@ -117,6 +117,9 @@ class OwnerTree {
             const std::optional<kube::ObjectRef>& to);
   /// Drops an owner that nothing refers to, and keeps `selecting_` and `custom_` true.
   void tidy(const kube::ObjectRef& ref);
+  /// Gives the parent of an owner that it has dropped.
+  std::optional<kube::ObjectRef> tidy_one(const kube::ObjectRef& ref);
+  void index_if_custom(const kube::ObjectRef& ref, const Owner& owner);
 
   std::unordered_map<kube::ObjectRef, Owner> owners_;
   std::unordered_map<kube::ObjectRef, kube::Selector> selecting_;

@@ -111,7 +111,7 @@ class SnapshotTaker {
   kube::CustomOwner read(const sizing::OwnerKey& owner, sizing::OwnerNeed need) {
     kube::CustomOwnerRead read{
         owner.ns, owner.ref, need == sizing::OwnerNeed::scale_and_controller, {}, served_};
-    while (auto request = read.next_request()) read.finish(api_.send(std::move(*request)));
+    while (const auto request = read.next_request()) read.finish(api_.send(*request));
     for (const auto& [resource, response] : read.failures()) {
       // Few may read a custom object itself. Where that matters, the VPA's problem says so.
       if (!resource.ends_with("/scale") || !kube::lacks_permission(response)) continue;

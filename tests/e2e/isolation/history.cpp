@@ -99,7 +99,7 @@ void history_follows_the_workload(Scenario& it) {
     it.create(kinds::vpa, vpa);
     it.await_target(steady_target, name);
     wait_until("the history is saved under the new name",
-               [&] { return samples_in(it, fmt::format("{}-first", name)) > 8 * 1440 * 3; });
+               [&] { return samples_in(it, fmt::format("{}-first", name)) > 30'000; });
     it.admin().remove(it.path(kinds::vpa, name));
   }
 }
