@@ -32,6 +32,8 @@ std::vector<Watch> watches_for(const Settings& settings) {
                        "an annotation on a namespace does not pause updates"});
   }
   if (!settings.recommender) return watches;
+  if (settings.updater)
+    watch(kinds::disruption_budget, "resizes that restart a container go one at a time");
   if (std::holds_alternative<CheckpointSettings>(settings.recommender->storage))
     watch(kinds::checkpoint);
   watch(kinds::hpa, "conflicts with HorizontalPodAutoscalers are not found");
@@ -115,9 +117,10 @@ class ActorReplica final : public Replica {
                                  .index = index_,
                                  .prometheus = prometheus,
                                  .inventory = inventory_};
-    auto start_term = [unfenced](kube::FencePtr fence) {
+    auto start_term = [unfenced](kube::FencePtr fence, std::optional<Uptime> earlier_term_ended) {
       auto leader = unfenced;
       leader.base.api.fence = std::move(fence);
+      leader.earlier_term_ended = earlier_term_ended;
       return spawn_term(std::move(leader));
     };
     elector_ = keep(spawn_elector(context_, settings_.election, index_, surroundings.api,

@@ -62,6 +62,8 @@ struct MayEvict {
 
 struct EvictionsGranted {
   std::size_t evictions = 0;
+  /// Somebody else has registered the webhook, so each pod's labels need a dry run of their own.
+  bool doubts_selector = false;
 };
 
 struct ReplacementJudged {

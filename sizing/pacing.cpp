@@ -13,6 +13,11 @@ std::size_t TokenBucket::take(std::size_t wanted, Uptime now) {
   return taken;
 }
 
+void TokenBucket::empty_at(Uptime time) {
+  tokens_ = 0;
+  refilled_at_ = time;
+}
+
 void TokenBucket::give_back(std::size_t unused) {
   tokens_ = std::min(burst_, tokens_ + static_cast<double>(unused));
 }

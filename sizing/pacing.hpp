@@ -16,6 +16,8 @@ class TokenBucket {
 
   /// Takes as many as there are, up to `wanted`, and says how many.
   std::size_t take(std::size_t wanted, Uptime now);
+  /// As if all had been taken at that time.
+  void empty_at(Uptime time);
   void give_back(std::size_t unused);
   void set_rate(double per_second) { per_second_ = per_second; }
 

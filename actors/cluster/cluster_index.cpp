@@ -114,6 +114,11 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   void set_watch_state(const msg::WatchState& state) {
     // No decision to disrupt a pod reads a checkpoint.
     if (state.kind == &kube::kinds::checkpoint) return;
+    // The API server can be asked about these instead.
+    if (state.kind == &kube::kinds::disruption_budget) {
+      edit([&](auto& inventory) { inventory.set_complete(*state.kind, state.is_current); });
+      return;
+    }
     std::erase(failing_watches_, state.kind);
     if (!state.is_current) failing_watches_.push_back(state.kind);
     inventory_->set_failing_watch(failing_watches_.empty() ? nullptr : failing_watches_.front());

@@ -51,6 +51,16 @@ class SharedInventory {
     return inventory_.free_room(query);
   }
 
+  std::optional<std::vector<kube::DisruptionBudgetPtr>> budgets_over(const kube::Pod& pod) {
+    const std::scoped_lock lock{mutex_};
+    return inventory_.budgets_over(pod);
+  }
+
+  std::vector<kube::PodPtr> pods_under(const kube::DisruptionBudget& budget) {
+    const std::scoped_lock lock{mutex_};
+    return inventory_.pods_under(budget);
+  }
+
   bool has_node_autoscaler() {
     const std::scoped_lock lock{mutex_};
     return inventory_.has_node_autoscaler();

@@ -27,6 +27,7 @@ void Campaign::correct(kube::LeasePtr lease, Uptime now) {
   if (lease && (!lease_ || lease->spec != lease_->spec)) changed_at_ = now;
   // Deleting the Lease does not stop its holder, who must still be waited out.
   if (!lease) vacant_from_ = lease_ ? claimable_at() : vacant_from_.value_or(now);
+  has_seen_holder_ |= lease && !lease->spec.holder.empty();
   lease_ = std::move(lease);
 }
 
@@ -54,7 +55,17 @@ Campaign::Claim Campaign::claim(Time now, Uptime uptime) const {
       .renewed = now};
   if (lease_) spec.transitions = lease_->spec.transitions + (is_ours() ? 0 : 1);
   return {write(spec), uptime,
-          !is_ours() || second_of_renewal(spec) != second_of_renewal(lease_->spec)};
+          !is_ours() || second_of_renewal(spec) != second_of_renewal(lease_->spec),
+          end_of_earlier_term(now, uptime)};
+}
+
+std::optional<Uptime> Campaign::end_of_earlier_term(Time now, Uptime uptime) const {
+  if (!lease_ || is_ours()) return has_seen_holder_ ? std::optional{uptime} : std::nullopt;
+  if (!lease_->spec.holder.empty()) return std::min(uptime, changed_at_ + settings_.renew_deadline);
+  if (has_seen_holder_) return changed_at_;
+  // It was released before this replica started, and only the releaser's clock says when.
+  const auto released = std::clamp(lease_->spec.renewed.value_or(now), now - 24h, now);
+  return std::min(changed_at_, uptime - (now - released));
 }
 
 kube::Request Campaign::release(Time now) const {

@@ -8,7 +8,7 @@ namespace plumb::actors {
 
 /// One candidate's knowledge of the Lease, and the rules of the election. It does no I/O.
 ///
-/// Times in the Lease are never compared with ours. A record lasts for its stated duration from
+/// No time in the Lease decides who leads. A record lasts for its stated duration from
 /// when we saw it change, and every write names the version that it replaces, so stale knowledge
 /// can delay a takeover but never cause one.
 class Campaign {
@@ -19,6 +19,8 @@ class Campaign {
     Uptime sent_at;
     /// Upstream compares records at whole seconds, so it may not notice every renewal.
     bool is_visible = false;
+    /// The latest that an earlier leader can have acted. Nothing if there was none.
+    std::optional<Uptime> earlier_term_ended;
   };
 
   explicit Campaign(ElectionSettings settings) : settings_(std::move(settings)) {}
@@ -46,6 +48,7 @@ class Campaign {
   const ElectionSettings& settings() const { return settings_; }
 
  private:
+  std::optional<Uptime> end_of_earlier_term(Time now, Uptime uptime) const;
   kube::Request write(const kube::LeaseSpec& spec) const;
 
   ElectionSettings settings_;
@@ -54,6 +57,7 @@ class Campaign {
   /// While there is no Lease.
   std::optional<Uptime> vacant_from_;
   Uptime visibly_renewed_at_;
+  bool has_seen_holder_ = false;
 };
 
 }  // namespace plumb::actors

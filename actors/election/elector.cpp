@@ -86,7 +86,8 @@ class ElectorActor final : public Actor<msg::Elector> {
     } else if (campaign_) {
       step_campaign();
     } else if (stage_ == Stage::campaigning && !leading_ && is_due(next_write_)) {
-      begin_term(Uptime::max());
+      const bool has_led = term_pause_ > Duration{};
+      begin_term(Uptime::max(), has_led ? std::optional{uptime()} : std::nullopt);
     }
     // Last, so that it leaves no timer behind when there is an earlier one.
     wake_at(uptime() + 30s);
@@ -173,16 +174,16 @@ class ElectorActor final : public Actor<msg::Elector> {
       if (leading_) {
         leading_->fence->extend_to(deadline);
       } else if (stage_ == Stage::campaigning && uptime() < deadline) {
-        begin_term(deadline);
+        begin_term(deadline, claim.earlier_term_ended);
       }
     });
   }
 
   // Terms
 
-  void begin_term(Uptime deadline) {
+  void begin_term(Uptime deadline, std::optional<Uptime> earlier_term_ended) {
     const auto fence = std::make_shared<kube::Fence>(deadline);
-    leading_ = Leading{fence, start_term_(fence), uptime()};
+    leading_ = Leading{fence, start_term_(fence, earlier_term_ended), uptime()};
     monitor(leading_->term);
     if (is_dry_run_) {
       log::info("dry_run_started");

@@ -7,8 +7,9 @@
 
 namespace plumb::actors {
 
-/// Starts all that only a leader does, behind that fence.
-using StartTerm = std::function<msg::Term(kube::FencePtr)>;
+/// Starts all that only a leader does, behind that fence. The time is as in `LeaderContext`.
+using StartTerm =
+    std::function<msg::Term(kube::FencePtr, std::optional<Uptime> earlier_term_ended)>;
 
 /// It campaigns once `index` is synced. Without `settings` it leads from then on, with no Lease.
 /// A dry run has its term like any other, but does not call itself the leader.

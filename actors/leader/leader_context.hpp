@@ -17,6 +17,8 @@ struct LeaderContext {
   /// Null unless history comes from Prometheus.
   msg::Gateway prometheus;
   std::shared_ptr<SharedInventory> inventory;
+  /// The latest that an earlier leader can have acted. Nothing if there was none.
+  std::optional<Uptime> earlier_term_ended;
 };
 
 using LeaderContextPtr = std::shared_ptr<const LeaderContext>;

@@ -6,6 +6,7 @@
 #include "actors/runtime/log.hpp"
 #include "kube/api/deletion.hpp"
 #include "kube/api/object.hpp"
+#include "kube/api/webhook_probe.hpp"
 #include "kube/client/failure.hpp"
 #include "kube/client/usage_requests.hpp"
 #include "sizing/update/memory_guard.hpp"
@@ -43,14 +44,15 @@ Outcome failed_outcome(const kube::Pod& pod, const kube::Response& response,
 
 Outcome eviction_outcome(const sizing::Action& action, const kube::Response& response) {
   const auto& pod = *action.pod;
+  const bool is_eviction = action.means == sizing::Means::eviction;
   const auto status = status_of(response);
   const auto* const budget = status.cause("DisruptionBudget");
   auto outcome = failed_outcome(pod, response, "create (on the eviction subresource)");
   if (budget || status.message.find("more than one PodDisruptionBudget") != std::string::npos) {
     outcome.type = Outcome::Type::postponed;
-    outcome.cause =
-        sizing::holds::DisruptionBudget{budget ? budget_named_in(budget->message) : Name{},
-                                        !pod.ready_since, action.other_mode_would_help};
+    outcome.cause = sizing::holds::DisruptionBudget{
+        budget ? budget_named_in(budget->message) : Name{}, !pod.ready_since,
+        is_eviction && action.other_mode_would_help, !is_eviction};
     outcome.is_passing = false;
   } else if (response.is_not_found() || response.is_conflict()) {
     // The pod is gone or has been replaced, though the cache still shows it as available.
@@ -155,26 +157,85 @@ std::optional<Outcome> outcome_of_usage(const sizing::Action& action,
   return Outcome{Outcome::Type::postponed, std::move(hold)};
 }
 
+/// Without the right to evict, no PodDisruptionBudget can be asked.
+std::optional<Outcome> outcome_of_dry_run(const sizing::Action& restart,
+                                          const kube::Response& response) {
+  if (response.ok() || lacks_permission(response)) return std::nullopt;
+  auto outcome = eviction_outcome(restart, response);
+  outcome.type = Outcome::Type::postponed;
+  return outcome;
+}
+
+/// The gate has just seen the webhook at work, so only an unchanged probe is news.
+std::optional<Outcome> outcome_of_probe(const sizing::Action& eviction,
+                                        const kube::Response& response) {
+  if (!response.ok() || kube::probe_was_mutated(response.body)) return std::nullopt;
+  return Outcome{Outcome::Type::postponed,
+                 sizing::holds::WebhookSkipped{false, eviction.other_mode_would_help}};
+}
+
+/// A request whose answer may stop an action.
+struct Precheck {
+  kube::Request request;
+  std::optional<Outcome> (*judge)(const sizing::Action&, const kube::Response&);
+};
+
+std::vector<Precheck> prechecks_of(const sizing::Action& action, bool doubts_selector) {
+  const auto& pod = *action.pod;
+  const auto dry_run = [&](const std::string& path, std::string body) {
+    return kube::Request{.method = kube::Method::post,
+                         .path = path + "?dryRun=All",
+                         .body = std::move(body),
+                         .lane = lane_for(action),
+                         .timeout = 10s};
+  };
+  std::vector<Precheck> checks;
+  if (action.means == sizing::Means::eviction) {
+    const auto& ns = pod.meta.key.ns;
+    if (doubts_selector) {
+      checks.push_back({dry_run(kube::kinds::vpa.path(ns), kube::encode_probe(ns, pod.labels)),
+                        outcome_of_probe});
+    }
+    return checks;
+  }
+  if (sizing::lowers_a_memory_limit(pod, action.changes)) {
+    checks.push_back(
+        {{.path = kube::kinds::pod_metrics.path(pod.meta.key), .timeout = 10s}, outcome_of_usage});
+  }
+  if (action.asks_budget_first) {
+    checks.push_back(
+        {dry_run(kube::kinds::pod.path(pod.meta.key, "eviction"), encode_eviction(pod.meta)),
+         outcome_of_dry_run});
+  }
+  return checks;
+}
+
+void send_after(std::vector<Precheck> checks, const sizing::Action& action, const Caller& call,
+                const OnOutcome& done) {
+  if (checks.empty()) {
+    send_action(action, call, done);
+    return;
+  }
+  auto next = std::move(checks.front());
+  checks.erase(checks.begin());
+  call(std::move(next.request), [=, judge = next.judge](const kube::Response& response) {
+    if (const auto outcome = judge(action, response)) {
+      done(*outcome);
+    } else {
+      send_after(checks, action, call, done);
+    }
+  });
+}
+
 }  // namespace
 
 kube::Lane lane_for(const sizing::Action& action) {
   return action.need.after_oom ? kube::Lane::urgent : kube::Lane::normal;
 }
 
-void carry_out(const sizing::Action& action, const Caller& call, OnOutcome done) {
-  if (action.means == sizing::Means::eviction ||
-      !sizing::lowers_a_memory_limit(*action.pod, action.changes)) {
-    send_action(action, call, done);
-    return;
-  }
-  call({.path = kube::kinds::pod_metrics.path(action.pod->meta.key), .timeout = 10s},
-       [action, call, done = std::move(done)](const kube::Response& response) {
-         if (const auto outcome = outcome_of_usage(action, response)) {
-           done(*outcome);
-         } else {
-           send_action(action, call, done);
-         }
-       });
+void carry_out(const sizing::Action& action, bool doubts_selector, const Caller& call,
+               const OnOutcome& done) {
+  send_after(prechecks_of(action, doubts_selector), action, call, done);
 }
 
 }  // namespace plumb::actors

@@ -12,9 +12,10 @@ namespace plumb::actors {
 /// Sends a request as the actor, which the continuation then runs as.
 using Caller = std::function<void(kube::Request, std::function<void(kube::Response)>)>;
 
-/// Takes the requests that the action needs, one after the other.
-void carry_out(const sizing::Action& action, const Caller& call,
-               std::function<void(const sizing::Outcome&)> done);
+/// Takes the requests that the action needs, one after the other. `doubts_selector` is as in
+/// `EvictionsGranted`.
+void carry_out(const sizing::Action& action, bool doubts_selector, const Caller& call,
+               const std::function<void(const sizing::Outcome&)>& done);
 
 kube::Lane lane_for(const sizing::Action& action);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/leader/leader_context.hpp"
+#include "actors/updater/recent_disruptions.hpp"
 #include "messages/updater.hpp"
 
 namespace plumb::actors {
@@ -11,6 +12,7 @@ struct UpdaterContext {
   msg::RateLimiter evictions;
   msg::RateLimiter resizes;
   msg::EvictionGate gate;
+  std::unique_ptr<RecentDisruptions> disruptions = std::make_unique<RecentDisruptions>();
 
   const msg::RateLimiter& limiter(sizing::Means means) const {
     return means == sizing::Means::eviction ? evictions : resizes;

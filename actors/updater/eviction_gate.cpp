@@ -97,7 +97,8 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
     const auto& [vpa, wanted] = asker.request;
     const auto granted = unproven_.contains(vpa.ns) ? 0 : breaker_.admit(vpa, wanted, now());
     follow_breaker();
-    asker.promise.deliver(msg::EvictionsGranted{granted});
+    asker.promise.deliver(msg::EvictionsGranted{
+        granted, may_probe_ && uptime() >= forbidden_until_ && registration_.empty()});
   }
 
   /// `then` gets what is wrong, or nothing if the webhook works or no probe can tell.

@@ -7,10 +7,14 @@ namespace {
 class RateLimiterActor final : public Actor<msg::RateLimiter> {
  public:
   RateLimiterActor(caf::actor_config& config, const Context& context,
-                   const UpdaterSettings* settings, sizing::Means means)
+                   const UpdaterSettings* settings, sizing::Means means,
+                   std::optional<Uptime> earlier_term_ended)
       : Actor(config, "rate_limiter", context),
         means_(means),
-        tokens_(settings->actions_per_second, static_cast<double>(settings->burst)) {}
+        tokens_(settings->actions_per_second, static_cast<double>(settings->burst)) {
+    // The leader before may have used the whole burst.
+    if (earlier_term_ended) tokens_.empty_at(*earlier_term_ended);
+  }
 
  private:
   /// Even with no rate limit few actions are under way, so that none waits long enough to go stale.
@@ -72,7 +76,8 @@ class RateLimiterActor final : public Actor<msg::RateLimiter> {
 }  // namespace
 
 msg::RateLimiter spawn_rate_limiter(const LeaderContext& leader, sizing::Means means) {
-  return leader.base.system.spawn<RateLimiterActor>(leader.base, &*leader.settings.updater, means);
+  return leader.base.system.spawn<RateLimiterActor>(leader.base, &*leader.settings.updater, means,
+                                                    leader.earlier_term_ended);
 }
 
 }  // namespace plumb::actors

@@ -111,7 +111,10 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
          [&] { return sizing::QuotaAccount{inventory.quotas_in(view_->key().ns)}; },
          [&](const kube::Pod& pod) { return inventory.own_node_of(pod); },
          [&](const sizing::RoomQuery& query) { return inventory.free_room(query); },
-         [&] { return inventory.has_node_autoscaler(); }});
+         [&] { return inventory.has_node_autoscaler(); },
+         [&](const kube::Pod& pod) { return inventory.budgets_over(pod); },
+         [&](const kube::DisruptionBudget& budget) { return inventory.pods_under(budget); },
+         [&, at = now()](const kube::Pod& pod) { return shared_->disruptions->has(pod, at); }});
     if (unwatched && !planned.held.empty()) wake_at(uptime() + 2s);
     return planned;
   }
@@ -188,6 +191,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     }
     ask<msg::EvictionsGranted>(shared_->gate, msg::MayEvict{view_->key(), permit.actions},
                                [this](std::optional<msg::EvictionsGranted> granted) {
+                                 doubts_selector_ = granted && granted->doubts_selector;
                                  use_permit(Means::eviction, granted ? granted->evictions : 0,
                                             {.targets = true, .pods = doubts_pods_});
                                });
@@ -200,6 +204,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       end_turn_if_done(means);
       return;
     }
+    const auto turn = shared_->disruptions->take_turn();
     const auto planned = plan(clearance_->with_canary_let_through());
     const auto doubts = doubts_about(planned, means, open);
     if (!doubts.targets && !doubts.pods) {
@@ -221,8 +226,9 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       ++turn.unanswered;
       state().ledger.note_sent(action, now());
       reverts_.note_sent(action, now());
+      shared_->disruptions->note_sent(action, now());
       if (means == Means::eviction) state().replacements.expect_for(action.pod, now());
-      carry_out(action, caller(),
+      carry_out(action, doubts_selector_, caller(),
                 [this, action](const auto& outcome) { conclude(action, outcome); });
     }
     end_turn_if_done(means);
@@ -233,6 +239,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     const bool was_accepted = outcome.type == sizing::Outcome::Type::accepted;
     state().ledger.note_outcome(action, outcome, settings().rules, now());
     reverts_.note_outcome(action, outcome, now());
+    shared_->disruptions->note_outcome(action, outcome);
     tally_->note_outcome(view_->key(), action, was_accepted);
     if (was_accepted) {
       for (auto& event : announce_action(vpa(), action)) record(std::move(event));
@@ -271,6 +278,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   Time plan_lasts_until_;
   std::optional<VpaUpdateMetrics> tally_;
   bool doubts_pods_ = true;
+  bool doubts_selector_ = false;
 };
 
 }  // namespace

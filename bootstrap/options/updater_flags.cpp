@@ -10,6 +10,7 @@ class UpdaterFlags final : public FlagGroup {
       settings_.actions_per_second = 0.5;
       settings_.burst = 10;
       settings_.resizes_need_webhook_lease = false;
+      settings_.rules.minimum_holds_all_resizes = false;
       settings_.rules.quick_oom_threshold = longest_flag_duration;
     }
     settings_.probes_webhook = true;
@@ -25,7 +26,7 @@ class UpdaterFlags final : public FlagGroup {
         .at_most(longest_flag_duration);
     flags
         .add("min-replicas", rules.min_replicas,
-             "Leave smaller groups of pods alone, unless their VPA says otherwise")
+             "Disrupt no pod of a smaller group, unless its VPA says otherwise")
         .at_least(0);
     flags
         .add("eviction-tolerance", rules.tolerance,

@@ -42,6 +42,8 @@ inline constexpr Kind config_map{"", "v1", "configmaps", "ConfigMap"};
 inline constexpr Kind name_space{"", "v1", "namespaces", "Namespace"};
 inline constexpr Kind hpa{"autoscaling", "v2", "horizontalpodautoscalers",
                           "HorizontalPodAutoscaler"};
+inline constexpr Kind disruption_budget{"policy", "v1", "poddisruptionbudgets",
+                                        "PodDisruptionBudget"};
 inline constexpr Kind lease{"coordination.k8s.io", "v1", "leases", "Lease"};
 inline constexpr Kind pod_metrics{"metrics.k8s.io", "v1beta1", "pods", "PodMetrics"};
 /// Each metric is a resource of its own.

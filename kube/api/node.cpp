@@ -61,9 +61,9 @@ Node decode_node(const Json& object) {
   return node;
 }
 
-Name placement_text(const Json& pod_spec) {
-  const auto required =
-      pod_spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
+Name placement_text(const Json& pod_spec, bool is_pinned) {
+  const auto affinity = is_pinned ? Json{} : pod_spec["affinity"];
+  const auto required = affinity["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
   return Name{fmt::format(R"({{"labels":{},"terms":{},"tolerations":{}}})",
                           pod_spec["nodeSelector"].dump(), required["nodeSelectorTerms"].dump(),
                           pod_spec["tolerations"].dump())};

@@ -35,7 +35,8 @@ using NodePtr = std::shared_ptr<const Node>;
 Node decode_node(const Json& object);
 
 /// The parts of a pod's spec that choose its nodes, as one text. Pods that choose alike share it.
-Name placement_text(const Json& pod_spec);
+/// It leaves out the node affinity of a pod that `is_pinned`, which only names the pod's node.
+Name placement_text(const Json& pod_spec, bool is_pinned = false);
 
 /// Which nodes a pod may be scheduled to, leaving aside what runs on them.
 class Placement {

@@ -34,6 +34,7 @@ Object decode_object(const Kind& kind, const Json& json) {
   if (&kind == &kinds::node) return share(decode_node(json));
   if (&kind == &kinds::name_space) return share(decode_namespace(json));
   if (&kind == &kinds::hpa) return share(decode_hpa(json));
+  if (&kind == &kinds::disruption_budget) return share(decode_disruption_budget(json));
   if (&kind == &kinds::config_map) return share(ConfigMap{json["metadata"].metadata()});
   return share(decode_workload(kind, json));
 }

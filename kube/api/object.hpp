@@ -4,6 +4,7 @@
 
 #include "kube/api/checkpoint.hpp"
 #include "kube/api/config_map.hpp"
+#include "kube/api/disruption_budget.hpp"
 #include "kube/api/event.hpp"
 #include "kube/api/hpa.hpp"
 #include "kube/api/lease.hpp"
@@ -18,9 +19,9 @@
 namespace plumb::kube {
 
 /// Any object that Plumb watches.
-using Object =
-    std::variant<PodPtr, VpaPtr, CheckpointPtr, WorkloadPtr, LimitRangePtr, LeasePtr,
-                 PressureEvictionPtr, QuotaPtr, NodePtr, NamespacePtr, HpaPtr, ConfigMapPtr>;
+using Object = std::variant<PodPtr, VpaPtr, CheckpointPtr, WorkloadPtr, LimitRangePtr, LeasePtr,
+                            PressureEvictionPtr, QuotaPtr, NodePtr, NamespacePtr, HpaPtr,
+                            ConfigMapPtr, DisruptionBudgetPtr>;
 
 const Metadata& metadata_of(const Object& object);
 

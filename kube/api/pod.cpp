@@ -100,6 +100,8 @@ void decode_pod_conditions(const Json& conditions, Pod& pod) {
     if (condition["status"].text() != "True") {
       if (type == "PodScheduled" && reason() == "Unschedulable" && pod.node.empty())
         pod.unschedulable_since = transition_of(condition);
+      if (type == "Ready" && condition["lastTransitionTime"])
+        pod.down_since = transition_of(condition);
     } else if (type == "Ready") {
       pod.ready_since = transition_of(condition);
     } else if (type == "DisruptionTarget") {
@@ -150,11 +152,9 @@ Name decode_pinned_node(const Json& affinity) {
 void decode_scheduling(const Json& spec, Pod& pod) {
   const auto overhead = spec["overhead"].resource_list();
   pod.overhead = {amount_in(overhead, Resource::cpu), amount_in(overhead, Resource::memory)};
-  if (pod.controller && pod.controller->kind == "DaemonSet") {
-    pod.pinned_to = decode_pinned_node(spec["affinity"]);
-  } else {
-    pod.placement = placement_text(spec);
-  }
+  const bool is_pinned = pod.controller && pod.controller->kind == "DaemonSet";
+  if (is_pinned) pod.pinned_to = decode_pinned_node(spec["affinity"]);
+  pod.placement = placement_text(spec, is_pinned);
   pod.priority_class = spec["priorityClassName"].name();
   pod.other_claims = other_claims_text(spec);
   pod.has_deadline = spec["activeDeadlineSeconds"].exists();
@@ -213,7 +213,9 @@ Pod decode_pod(const Json& object) {
   if (const auto observed = pod.annotations.find(observed_containers_annotation))
     mark_injected(*observed, containers);
   pod.containers = std::move(containers);
+  pod.down_since = pod.meta.created;
   decode_pod_conditions(status["conditions"], pod);
+  pod.down_since = metadata["deletionTimestamp"].time().value_or(pod.down_since);
   return pod;
 }
 

@@ -103,8 +103,9 @@ struct Pod {
   std::shared_ptr<const Requirements> pod_level;
   PerResource<Amount> overhead;
   Name node;
-  /// See `placement_text`. Empty for a DaemonSet's pod, which is made for the node `pinned_to`.
+  /// See `placement_text`.
   Name placement;
+  /// The node that a DaemonSet has made it for.
   Name pinned_to;
   Name priority_class;
   /// See `other_claims_text`.
@@ -112,6 +113,8 @@ struct Pod {
   std::optional<Time> started;
   /// Set while the pod is Ready.
   std::optional<Time> ready_since;
+  /// Of a pod that is not Ready: since when. Of one that is terminating: when it is to be gone.
+  Time down_since;
   /// Set while the scheduler says that no node fits.
   std::optional<Time> unschedulable_since;
   /// Set once all its containers have ended well.

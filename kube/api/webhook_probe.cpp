@@ -5,10 +5,11 @@
 
 namespace plumb::kube {
 
-std::string encode_probe(const Name& ns) {
+std::string encode_probe(const Name& ns, const StringMap& labels) {
   auto probe = new_object(kinds::vpa, {ns, {}});
   probe["metadata"].erase("name");
   probe["metadata"]["generateName"] = "plumb-probe-";
+  for (const auto& [key, value] : labels) probe["metadata"]["labels"][key.str()] = value.view();
   probe["spec"]["targetRef"] = {
       {"apiVersion", "apps/v1"}, {"kind", "Deployment"}, {"name", "plumb-probe"}};
   return to_text(probe);

@@ -2,13 +2,14 @@
 
 #include <string>
 
-#include "kube/api/name.hpp"
+#include "kube/api/metadata.hpp"
 
 namespace plumb::kube {
 
 /// A VPA with no update mode. Created as a dry run, it shows whether the API server reaches a
-/// webhook in that namespace: only a webhook gives it one.
-std::string encode_probe(const Name& ns);
+/// webhook in that namespace: only a webhook gives it one. With a pod's `labels`, it also shows
+/// whether an `objectSelector` lets that pod through.
+std::string encode_probe(const Name& ns, const StringMap& labels = {});
 
 bool probe_was_mutated(std::string_view created);
 

@@ -105,6 +105,7 @@ std::optional<std::int32_t> spare_failures_of_job(const Json& spec, const Json& 
 
 std::optional<std::int64_t> pods_wanted_by(const Kind& kind, const Json& object) {
   if (&kind == &kinds::cron_job) return std::nullopt;
+  if (object["metadata"]["deletionTimestamp"]) return 0;
   if (&kind == &kinds::job) return pods_wanted_by_job(object["spec"], object["status"]);
   if (&kind == &kinds::daemon_set) {
     return object["status"]["desiredNumberScheduled"].integer().value_or(0);
@@ -127,7 +128,8 @@ Workload decode_workload(const Kind& kind, const Json& object) {
                                 ? spare_failures_of_job(object["spec"], object["status"])
                                 : std::nullopt,
           .template_hash =
-              static_cast<std::uint32_t>(stable_hash(pod_template(kind, object["spec"]).dump()))};
+              static_cast<std::uint32_t>(stable_hash(pod_template(kind, object["spec"]).dump())),
+          .pod_policy = decode_pod_policy(kind, object)};
 }
 
 Scale decode_scale(const Json& object) {

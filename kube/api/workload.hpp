@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "kube/api/kinds.hpp"
+#include "kube/api/pod_policy.hpp"
 
 namespace plumb::kube {
 
@@ -21,6 +22,7 @@ struct Workload {
   std::optional<std::int32_t> spare_failures;
   /// Changes when the pod template does.
   std::uint32_t template_hash = 0;
+  PodPolicy pod_policy;
 
   ObjectRef ref() const { return {Name{kind->group}, Name{kind->name}, meta.key.name}; }
 };

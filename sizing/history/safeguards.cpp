@@ -109,7 +109,9 @@ void Safeguards::remember(const kube::NodeRoom& room) {
 
 void Safeguards::follow_nodes(const VpaView& view, Time now) {
   if (const auto* const pod = view.newest_pod()) {
-    const auto placement = static_cast<std::uint32_t>(stable_hash(pod->placement.view()));
+    // A DaemonSet has the rooms of the nodes that its pods are on, whatever they tolerate.
+    const auto chosen_by = is_daemon(*pod) ? "" : pod->placement.view();
+    const auto placement = static_cast<std::uint32_t>(stable_hash(chosen_by));
     if (std::exchange(placement_, placement) != placement) rooms_.clear();
   }
   for (const auto& checkpoint : view.checkpoints) {

@@ -69,7 +69,7 @@ class Inventory {
                                          std::span<const kube::ObjectKey> listed) const;
 
   /// Whether all objects of the kind have been applied. If not, they do not give the cluster's
-  /// size.
+  /// size, and no pod is known to have no PodDisruptionBudget.
   void set_complete(const kube::Kind& kind, bool is_complete);
 
   void set_server(const kube::ServerFeatures& server);
@@ -94,6 +94,11 @@ class Inventory {
   /// shows at least as much in use as the pods in the cache take.
   std::vector<kube::QuotaPtr> quotas_in(
       const Name& ns, QuotaUsage::Pods counted = QuotaUsage::Pods::also_terminating) const;
+
+  /// The PodDisruptionBudgets that select the pod; nothing if they are not known. They too change
+  /// with every pod, and are in no view.
+  std::optional<std::vector<kube::DisruptionBudgetPtr>> budgets_over(const kube::Pod& pod) const;
+  std::vector<kube::PodPtr> pods_under(const kube::DisruptionBudget& budget) const;
 
   std::optional<OwnNode> own_node_of(const kube::Pod& pod) const { return nodes_.own_node_of(pod); }
 
@@ -136,6 +141,7 @@ class Inventory {
     ByName<kube::QuotaPtr> quotas;
     /// Only while there are quotas.
     QuotaUsage quota_usage;
+    ByName<kube::DisruptionBudgetPtr> budgets;
     ByName<kube::HpaPtr> hpas;
     std::unordered_multimap<kube::ObjectRef, kube::HpaPtr> hpas_by_target;
     ByName<std::shared_ptr<const kube::Recommendation>> assumed;
@@ -154,6 +160,7 @@ class Inventory {
   void set(Namespace& ns, const Name& name, const kube::CheckpointPtr& checkpoint);
   void set(Namespace& ns, const Name& name, const kube::LimitRangePtr& range);
   static void set(Namespace& ns, const Name& name, const kube::QuotaPtr& quota);
+  static void set(Namespace& ns, const Name& name, const kube::DisruptionBudgetPtr& budget);
   void set(Namespace& ns, const Name& name, const kube::HpaPtr& hpa);
   void set(Namespace& ns, const Name& name, const kube::NamespacePtr& object);
   void set(Namespace& ns, const kube::ObjectRef& ref, const kube::WorkloadPtr& workload);
@@ -179,6 +186,7 @@ class Inventory {
   NodeLoad load_;
   kube::ConfigMapPtr autoscaler_status_;
   kube::ServerFeatures server_;
+  bool knows_budgets_ = false;
   Headcount headcount_;
   Changed changed_;
   std::vector<OwnerKey> new_custom_owners_;

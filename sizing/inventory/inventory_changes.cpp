@@ -45,14 +45,14 @@ bool has_unseen_spec(const kube::Vpa& vpa) {
 bool differs_for_sizing(const kube::Workload& a, const kube::Workload& b) {
   return a.controller != b.controller || a.wanted_pods != b.wanted_pods ||
          a.selector != b.selector || a.spare_failures != b.spare_failures ||
-         a.template_hash != b.template_hash;
+         a.template_hash != b.template_hash || a.pod_policy != b.pod_policy;
 }
 
 }  // namespace
 
 bool Inventory::Namespace::empty() const {
   return pods.empty() && vpas.empty() && checkpoints.all().empty() && limit_ranges.empty() &&
-         quotas.empty() && hpas.empty() && !paused && tree.owners().empty();
+         quotas.empty() && budgets.empty() && hpas.empty() && !paused && tree.owners().empty();
 }
 
 void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
@@ -110,6 +110,7 @@ void Inventory::set_node(const Name& name, const kube::NodePtr& node) {
 }
 
 void Inventory::set_complete(const kube::Kind& kind, bool is_complete) {
+  if (&kind == &kube::kinds::disruption_budget) knows_budgets_ = is_complete;
   const bool is_confined = &kind == &kube::kinds::pod && !scope_.only_namespace.empty();
   headcount_.set_complete(kind, is_complete && !is_confined);
 }
@@ -150,6 +151,7 @@ std::vector<kube::Change> Inventory::missing_from(const kube::Kind& kind,
   for (const auto& [name, ns] : namespaces_) {
     if (ns.paused && &kind == &kube::kinds::name_space) check(ns.paused);
     check_all(kube::kinds::quota, ns.quotas);
+    check_all(kube::kinds::disruption_budget, ns.budgets);
     check_all(kube::kinds::hpa, ns.hpas);
     check_all(kube::kinds::pod, ns.pods);
     check_all(kube::kinds::vpa, ns.vpas);
@@ -273,6 +275,10 @@ void Inventory::set(Namespace& ns, const Name& name, const kube::QuotaPtr& quota
   }
   replace_in(ns.quotas, name, quota);
   if (ns.quotas.empty()) ns.quota_usage = {};
+}
+
+void Inventory::set(Namespace& ns, const Name& name, const kube::DisruptionBudgetPtr& budget) {
+  replace_in(ns.budgets, name, budget);
 }
 
 void Inventory::set(Namespace& ns, const Name& name, const kube::HpaPtr& hpa) {

@@ -152,7 +152,7 @@ void Inventory::describe_target(const Namespace& ns, VpaView& view) const {
       view.outranked_by = controller->meta.key.name;
     view.groups.push_back({owner_ref, pods_wanted_by(*owner),
                            controller ? controller->meta.key.name : Name{}, owner->pods,
-                           owner->workload ? owner->workload->spare_failures : std::nullopt});
+                           owner->workload});
   }
   const auto* const selector = ns.tree.selects(ref);
   if (selector) view.groups.push_back({.owner = ref, .pods = pods_matching(*selector, ns.pods)});
@@ -188,6 +188,23 @@ std::vector<kube::QuotaPtr> Inventory::quotas_in(const Name& ns, QuotaUsage::Pod
       quotas.push_back(found->quota_usage.corrected(quota, counted));
   }
   return quotas;
+}
+
+std::optional<std::vector<kube::DisruptionBudgetPtr>> Inventory::budgets_over(
+    const kube::Pod& pod) const {
+  if (!knows_budgets_) return std::nullopt;
+  std::vector<kube::DisruptionBudgetPtr> budgets;
+  if (const auto* const ns = find(pod.meta.key.ns)) {
+    for (const auto& [name, budget] : ns->budgets) {
+      if (budget->selector.matches(pod.labels)) budgets.push_back(budget);
+    }
+  }
+  return budgets;
+}
+
+std::vector<kube::PodPtr> Inventory::pods_under(const kube::DisruptionBudget& budget) const {
+  const auto* const ns = find(budget.meta.key.ns);
+  return ns ? pods_matching(budget.selector, ns->pods) : std::vector<kube::PodPtr>{};
 }
 
 Inventory::Admission Inventory::admission_for(const Name& ns_name,

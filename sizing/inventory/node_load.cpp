@@ -56,7 +56,7 @@ std::optional<FreeRoom> NodeLoad::free_room(
   FreeRoom rooms;
   for (const auto& pod : query.pods) {
     const auto node = nodes.find(pod->node);
-    if (node != nodes.end() && (is_pinned || placement.allows(*node->second)))
+    if (node != nodes.end() && placement.allows(*node->second))
       rooms.try_emplace(pod->node, free_on(*node->second));
   }
   const auto enough = rooms.size() + (is_pinned ? 0 : query.pods.size());

@@ -5,6 +5,16 @@
 
 namespace plumb::sizing {
 
+const kube::PodPolicy& PodGroup::pod_policy() const {
+  static const kube::PodPolicy unknown;
+  return workload ? workload->pod_policy : unknown;
+}
+
+std::optional<Time> PodGroup::available_from(const kube::Pod& pod) const {
+  if (!pod.ready_since) return std::nullopt;
+  return *pod.ready_since + pod_policy().min_ready;
+}
+
 std::size_t VpaView::pod_count() const {
   std::size_t count = 0;
   for (const auto& group : groups) count += group.pods.size();

@@ -8,6 +8,7 @@
 #include "kube/api/pod.hpp"
 #include "kube/api/server.hpp"
 #include "kube/api/vpa.hpp"
+#include "kube/api/workload.hpp"
 #include "sizing/history/samples.hpp"
 #include "sizing/inventory/node_pool.hpp"
 #include "sizing/pod/limits.hpp"
@@ -23,8 +24,13 @@ struct PodGroup {
   /// The VPA that sizes these pods, which may be another one; empty if none does.
   Name controlled_by;
   std::vector<kube::PodPtr> pods;
-  /// As in `Workload`.
-  std::optional<std::int32_t> spare_failures;
+  /// Null for a custom owner, and for one that is gone.
+  kube::WorkloadPtr workload;
+
+  const kube::PodPolicy& pod_policy() const;
+
+  /// From when the owner counts the pod as available. Nothing while it is not Ready.
+  std::optional<Time> available_from(const kube::Pod& pod) const;
 };
 
 /// Everything about one VPA at one moment, as the caches have it. It may lag the cluster.

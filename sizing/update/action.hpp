@@ -5,6 +5,7 @@
 #include "kube/api/pod_patch.hpp"
 #include "sizing/update/hold.hpp"
 #include "sizing/update/need.hpp"
+#include "sizing/update/resize_changes.hpp"
 
 namespace plumb::sizing {
 
@@ -30,6 +31,11 @@ struct Action {
   bool other_mode_would_help = false;
   /// For an eviction in a mode that prefers a resize: what stands in the way of that.
   Name why_not_resized;
+  /// For a restart: a dry run of an eviction must first show that no PodDisruptionBudget forbids
+  /// it.
+  bool asks_budget_first = false;
+
+  bool disrupts() const { return means == Means::eviction || restarts_a_container(*pod, changes); }
 };
 
 /// What the API server made of an action.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sizing/pod/boost.hpp"
+#include "kube/api/webhook_configuration.hpp"
 #include "sizing/pod/injected.hpp"
 
 namespace plumb::sizing {
@@ -10,7 +10,7 @@ namespace plumb::sizing {
 ActionChecks::ActionChecks(const Situation& situation, PlanClock& clock, std::int64_t workload_size)
     : at_(situation),
       clock_(clock),
-      workload_size_(workload_size),
+      disruptions_(situation, clock, workload_size),
       previous_size_(previous_size_in(situation.vpa().status)) {}
 
 std::optional<Hold> ActionChecks::pass(const Action& action) {
@@ -31,33 +31,57 @@ std::optional<Hold> ActionChecks::resize(Action& action, Budget& budget) {
   if (auto hold = setback_of(action)) return hold;
   if (auto hold = outgrown_node(action)) return hold;
   if (auto excess = quotas().check_resize(*action.pod, action.changes)) return held_by(*excess);
-  if (!at_.rules.resizes_skip_budget || restarts_a_container(*action.pod, action.changes)) {
-    if (auto hold = below_minimum(action, budget)) return hold;
-    if (auto hold = budget.spend_on(*action.pod)) return hold;
+  if (at_.rules.minimum_holds_all_resizes && !at_.rules.resizes_skip_budget && !action.disrupts() &&
+      !is_down_after_oom(action)) {
+    if (auto hold = budget.below_minimum()) return hold;
   }
+  if (auto hold = spend_on_resize(action, budget)) return hold;
   quotas().charge_growth(*action.pod, action.changes);
   return pass(action);
+}
+
+std::optional<Hold> ActionChecks::end_boost(Action& action, Budget& budget) {
+  if (auto hold = spend_on_resize(action, budget)) return hold;
+  return pass(action);
+}
+
+/// A resize that restarts nothing disrupts nothing. The tolerance only keeps a size that is too
+/// small from reaching all the available pods at once.
+std::optional<Hold> ActionChecks::spend_on_resize(Action& action, Budget& budget) {
+  const auto& pod = *action.pod;
+  if (action.disrupts()) {
+    auto hold = disruptions_.hold_on(action, budget);
+    if (!hold) disruptions_.charge(action, budget);
+    return hold;
+  }
+  if (at_.rules.resizes_skip_budget) return std::nullopt;
+  const bool may_wait = !action.need.after_oom && budget.is_ready_for_min_ready_seconds(pod);
+  auto hold = may_wait ? budget.forbids_losing(pod) : std::nullopt;
+  if (!hold) budget.charge(action);
+  return hold;
 }
 
 std::optional<Hold> ActionChecks::evict(Action& action, Budget& budget) {
   const auto& pod = *action.pod;
   action.means = Means::eviction;
   action.other_mode_would_help = !at_.resizes() && at_.view.server.can_resize(pod);
+  if (pod.labels.find(kube::skip_webhook_label))
+    return holds::WebhookSkipped{true, action.other_mode_would_help};
   if (at_.clearance.evictions_held) return at_.clearance.evictions_held;
-  if (auto hold = below_minimum(action, budget); hold && !pod.node.empty()) return hold;
   if (auto violation = drop_injected(pod, action.changes, *at_.view.limits))
     return holds::SizeWouldBeRefused{*violation};
   if (auto hold = outgrown_node(action)) return hold;
-  if (auto hold = lack_of_room(action, budget)) return hold;
+  // A hold that will pass by itself must not hide one that a person has to mend.
+  auto harm = disruptions_.hold_on(action, budget);
+  if (harm && !passes_by_itself(*harm)) return harm;
   if (auto hold = backing_off(action)) return hold;
   if (auto hold = size_is_undone(action)) return hold;
   if (!std::exchange(has_charged_earlier_, true)) charge_earlier_replacements(action);
   if (auto excess = quotas().check_replacement(pod, action.changes)) return held_by(*excess);
   if (auto hold = setback_of(action)) return hold;
-  if (auto hold = budget.spend_on_eviction(action)) return hold;
+  if (harm) return harm;
+  disruptions_.charge(action, budget);
   quotas().charge_new(pod, action.changes);
-  if (auto* const room = pod.node.empty() ? nullptr : room_for(action, budget.group()))
-    room->charge(&pod, size_of_replacement(action));
   return pass(action);
 }
 
@@ -68,13 +92,6 @@ std::optional<Hold> ActionChecks::outgrown_node(const Action& action) {
   // No view announces that another DaemonSet has made room.
   clock_.revisit_in(1min);
   return holds::NodeTooSmall{*shortage};
-}
-
-/// A StatefulSet or a rollout waits for its first pod, so a victim that is down may be the very
-/// reason why its group is small.
-std::optional<Hold> ActionChecks::below_minimum(const Action& action, const Budget& budget) const {
-  const bool is_down = action.need.after_oom && !action.pod->ready_since;
-  return is_down && workload_size_ >= budget.minimum() ? std::nullopt : budget.below_minimum();
 }
 
 std::optional<Hold> ActionChecks::setback_of(const Action& action) {
@@ -127,62 +144,6 @@ std::optional<Hold> ActionChecks::size_is_undone(const Action& action) {
   return may_try ? std::nullopt : std::optional<Hold>{holds::SizeUndone{}};
 }
 
-std::optional<Hold> ActionChecks::lack_of_room(const Action& action, const Budget& budget) {
-  const auto& pod = *action.pod;
-  if (pod.node.empty() || !at_.free_room) return std::nullopt;
-  // A new node is of no use to a DaemonSet. Nor is the last available pod staked on one again.
-  const bool has_failed = previous_size_ && previous_size_->size.failures > 0;
-  const bool could_use_new_node = pod.pinned_to.empty() && (!has_failed || budget.available() > 1);
-  const auto on_demand = at_.rules.nodes_on_demand;
-  if (could_use_new_node && (on_demand == NodesOnDemand::yes ||
-                             (on_demand == NodesOnDemand::detect && at_.has_node_autoscaler()))) {
-    return std::nullopt;
-  }
-  const auto size = size_of_replacement(action);
-  const auto* const room = room_for(action, budget.group());
-  if (!room || room->has_room(&pod, size)) return std::nullopt;
-  // No view announces that a node has room.
-  clock_.revisit_in(15s);
-  return holds::NoNodeHasRoom{size, pod.pinned_to, could_use_new_node};
-}
-
-/// The pods that are on their way take their room first.
-RoomAccount* ActionChecks::room_for(const Action& action, const PodGroup& group) {
-  if (!at_.free_room) return nullptr;
-  const auto [entry, is_new] = rooms_.try_emplace(group.owner);
-  auto& room = entry->second;
-  if (!is_new) return room ? &*room : nullptr;
-  const auto size = size_of_replacement(action);
-  auto free = at_.free_room({*action.pod, size, group.pods});
-  if (!free) return nullptr;
-  room.emplace(std::move(*free));
-  auto missing = group.wanted_pods.value_or(0);
-  for (const auto& pod : group.pods) {
-    if (!pod->is_live()) continue;
-    --missing;
-    if (is_leaving(*pod) && pod != action.pod) room->charge(pod.get(), size);
-    if (pod->node.empty() && pod->pinned_to.empty()) room->charge(nullptr, requests_of(*pod));
-  }
-  for (; action.pod->pinned_to.empty() && missing > 0 && room->has_room(nullptr, size); --missing)
-    room->charge(nullptr, size);
-  return &*room;
-}
-
-PerResource<Amount> ActionChecks::size_of_replacement(const Action& action) const {
-  const auto& pod = *action.pod;
-  kube::PodPatch patch{action.changes};
-  if (at_.rules.gates.cpu_startup_boost && at_.view.server.can_resize(pod) && !is_boosted(pod)) {
-    patch = add_boosts(patch, pod, at_.vpa().spec, *at_.view.limits, at_.rules.max_cpu_boost)
-                .value_or(patch);
-  }
-  return requests_of(pod, patch.changes);
-}
-
-bool ActionChecks::is_leaving(const kube::Pod& pod) const {
-  const auto& entry = at_.ledger.entry(pod);
-  return (entry.acted_on || entry.awaits_reply) && entry.means == Means::eviction;
-}
-
 /// A quota does not show the pods that are still to come, nor surely the newest pods.
 void ActionChecks::charge_earlier_replacements(const Action& like) {
   constexpr Duration quota_may_lag = 3s;
@@ -191,7 +152,7 @@ void ActionChecks::charge_earlier_replacements(const Action& like) {
     if (!at_.view.controls(group)) continue;
     auto missing = group.wanted_pods.value_or(std::ssize(group.pods));
     for (const auto& pod : group.pods) {
-      if (!pod->is_live() || is_leaving(*pod)) continue;
+      if (!pod->is_live() || at_.ledger.is_being_evicted(*pod)) continue;
       --missing;
       if (at_.now - pod->meta.created < quota_may_lag) ++uncounted;
     }

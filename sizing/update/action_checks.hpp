@@ -1,15 +1,11 @@
 #pragma once
 
-#include <map>
-
 #include "sizing/pod/previous_size.hpp"
-#include "sizing/update/budget.hpp"
-#include "sizing/update/room_account.hpp"
-#include "sizing/update/situation.hpp"
+#include "sizing/update/disruption.hpp"
 
 namespace plumb::sizing {
 
-/// What an action must get past: back-offs, the budget, quotas and the room on nodes. One that
+/// What an action must get past: back-offs, quotas, and `Disruptions` if it is one. One that
 /// passes is charged, so that all the actions of a plan fit together.
 ///
 /// Each check gives nothing if the action may be taken, by the means that it then names.
@@ -19,6 +15,11 @@ class ActionChecks {
 
   std::optional<Hold> resize(Action& action, Budget& budget);
   std::optional<Hold> evict(Action& action, Budget& budget);
+  std::optional<Hold> end_boost(Action& action, Budget& budget);
+
+  bool has_room_elsewhere(const Action& eviction, const Budget& budget) {
+    return disruptions_.has_room_elsewhere(eviction, budget);
+  }
 
   /// For a resize that gives no pod more than it has been given already.
   std::optional<Hold> finish_resize(Action& action);
@@ -28,13 +29,9 @@ class ActionChecks {
 
  private:
   std::optional<Hold> outgrown_node(const Action& action);
-  std::optional<Hold> below_minimum(const Action& action, const Budget& budget) const;
+  std::optional<Hold> spend_on_resize(Action& action, Budget& budget);
   std::optional<Hold> backing_off(const Action& action);
   std::optional<Hold> size_is_undone(const Action& action);
-  std::optional<Hold> lack_of_room(const Action& action, const Budget& budget);
-  RoomAccount* room_for(const Action& action, const PodGroup& group);
-  PerResource<Amount> size_of_replacement(const Action& action) const;
-  bool is_leaving(const kube::Pod& pod) const;
 
   void charge_earlier_replacements(const Action& like);
   QuotaAccount& quotas();
@@ -44,13 +41,11 @@ class ActionChecks {
 
   const Situation& at_;
   PlanClock& clock_;
-  std::int64_t workload_size_;
+  Disruptions disruptions_;
   std::optional<PreviousSizeRecord> previous_size_;
   std::array<std::size_t, 2> passed_{};
   std::optional<QuotaAccount> quotas_;
   bool has_charged_earlier_ = false;
-  /// By owner. Nothing if no node is known.
-  std::map<kube::ObjectRef, std::optional<RoomAccount>> rooms_;
 };
 
 }  // namespace plumb::sizing

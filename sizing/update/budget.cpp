@@ -56,9 +56,14 @@ Budget::Budget(const PodGroup& group, const kube::VpaSpec& spec, const Ledger& l
   own_.size = std::max({group.wanted_pods.value_or(0), ledger.frozen_size(group.owner), live_});
 }
 
+bool Budget::is_ready_for_min_ready_seconds(const kube::Pod& pod) const {
+  const auto from = group_.available_from(pod);
+  return from && (group_.pod_policy().min_ready == 0s || *from <= now_);
+}
+
 bool Budget::is_available(const kube::Pod& pod) const {
   const auto& entry = ledger_.entry(pod);
-  if (!pod.is_live() || !pod.ready_since || entry.acted_on) return false;
+  if (!pod.is_live() || !is_ready_for_min_ready_seconds(pod) || entry.acted_on) return false;
   if (!is_resizing(pod)) return true;
   // A resize that is going nowhere must not hold up the rest of the group for ever.
   using enum kube::ResizeState;
@@ -97,23 +102,25 @@ std::optional<Hold> Budget::below_minimum() const {
   return holds::TooFewReplicas{size(), required_, owner()};
 }
 
-std::optional<Hold> Budget::spend_on(const kube::Pod& pod) {
-  if (!pod.ready_since) return std::nullopt;
-  // A Ready pod that already uses the budget still serves, so it may go only within the budget.
+/// One that already uses the budget still serves, so it may go only within the budget.
+std::optional<Hold> Budget::forbids_losing(const kube::Pod& pod) const {
   const std::int64_t lost = is_available(pod) ? 1 : 0;
   if (auto hold = own_.forbids_losing(lost, rules_.tolerance)) return hold;
-  if (auto hold = workload_->forbids_losing(lost, rules_.tolerance)) return hold;
-  own_.available -= lost;
-  workload_->available -= lost;
-  return std::nullopt;
+  return workload_->forbids_losing(lost, rules_.tolerance);
 }
 
-std::optional<Hold> Budget::spend_on_eviction(const Action& action) {
-  if (group_.spare_failures && leaving_ >= *group_.spare_failures)
-    return holds::JobWouldFail{group_.owner, action.other_mode_would_help};
-  auto hold = spend_on(*action.pod);
-  if (!hold) ++leaving_;
-  return hold;
+std::optional<Hold> Budget::would_fail_job(const Action& eviction) const {
+  const auto spare = group_.workload ? group_.workload->spare_failures : std::nullopt;
+  // The last retry is kept for a failure of the Job's own.
+  if (!spare || leaving_ + 1 < *spare) return std::nullopt;
+  return holds::JobWouldFail{group_.owner, eviction.other_mode_would_help};
+}
+
+void Budget::charge(const Action& action) {
+  const std::int64_t lost = is_available(*action.pod) ? 1 : 0;
+  own_.available -= lost;
+  workload_->available -= lost;
+  leaving_ += action.means == Means::eviction ? 1 : 0;
 }
 
 }  // namespace plumb::sizing

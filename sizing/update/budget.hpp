@@ -18,7 +18,7 @@ struct Availability {
 /// for the whole workload, which has several groups during a rollout.
 ///
 /// It has no passes. A pod uses it from the moment an action is sent until the replacement is
-/// Ready or the resize is in force, and so does a pod that is down for any other reason.
+/// available or the resize is in force, and so does a pod that is down for any other reason.
 class Budget {
  public:
   /// One for each group that the VPA controls.
@@ -37,11 +37,16 @@ class Budget {
   std::optional<Hold> unreplaceable() const;
   std::optional<Hold> below_minimum() const;
 
-  /// Takes the pod out of service if the group can spare it. One that is not serving costs nothing.
-  std::optional<Hold> spend_on(const kube::Pod& pod);
+  /// As the owner counts it, and not in the middle of an update.
+  bool is_available(const kube::Pod& pod) const;
+  bool is_ready_for_min_ready_seconds(const kube::Pod& pod) const;
 
-  /// The same, if the owner can also afford to lose the pod.
-  std::optional<Hold> spend_on_eviction(const Action& action);
+  /// For a Ready pod: set if the tolerance cannot spare it.
+  std::optional<Hold> forbids_losing(const kube::Pod& pod) const;
+  std::optional<Hold> would_fail_job(const Action& eviction) const;
+
+  /// Takes the pod out of service.
+  void charge(const Action& action);
 
   /// The oldest pod that uses the budget without being on its way out, or null.
   const kube::Pod* longest_unavailable() const;
@@ -49,8 +54,6 @@ class Budget {
  private:
   Budget(const PodGroup& group, const kube::VpaSpec& spec, const Ledger& ledger,
          const UpdateRules& rules, Time now);
-
-  bool is_available(const kube::Pod& pod) const;
 
   const PodGroup& group_;
   const Ledger& ledger_;

@@ -2,6 +2,7 @@
 
 #include "kube/api/namespace.hpp"
 #include "kube/api/readable.hpp"
+#include "kube/api/webhook_configuration.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -20,6 +21,11 @@ std::string look_at(const Name& pod) {
 /// A remedy names another mode only if that would help.
 std::string or_other_mode(std::string_view remedy, bool would_help) {
   return fmt::format("{}{}", remedy, would_help ? ", or use mode InPlaceOrRecreate" : "");
+}
+
+/// Less memory is no remedy for a pod that is OOM-killed.
+std::string or_lower_cap(std::string_view remedy, bool is_oom_victim) {
+  return fmt::format("{}{}", remedy, is_oom_victim ? "" : ", or lower maxAllowed");
 }
 
 std::string kubelet_says(const Name& message) {
@@ -83,6 +89,21 @@ HoldText words_for(const holds::WebhookUnavailable& hold) {
           std::string{hold.remedy}};
 }
 
+HoldText words_for(const holds::WebhookSkipped& hold) {
+  if (!hold.has_skip_label) {
+    return {
+        .cause =
+            "a replacement would not be sized, because the webhook is not called for an "
+            "object with the pod's labels",
+        .remedy = or_other_mode("change the webhook's objectSelector or the pod template's labels",
+                                hold.other_mode_would_help)};
+  }
+  return {.cause = fmt::format("a replacement would not be sized, because the pod has the label {}",
+                               kube::skip_webhook_label),
+          .remedy = or_other_mode("remove that label from the pod and its template",
+                                  hold.other_mode_would_help)};
+}
+
 HoldText words_for(const holds::SizeWouldBeRefused& hold) {
   return {object_named("container", hold.violation.container), describe(hold.violation),
           "widen that bound, or keep the VPA's resourcePolicy within it"};
@@ -112,14 +133,66 @@ HoldText words_for(const holds::NoNodeHasRoom& hold) {
   if (!hold.own_node.empty()) {
     return {object_named("Node", hold.own_node),
             fmt::format("node {} has no room for a replacement with {}", hold.own_node, size),
-            "free some room there, or lower maxAllowed"};
+            or_lower_cap("free some room there", hold.is_oom_victim)};
   }
+  return {.cause = fmt::format("no node has room for a replacement with {}", size),
+          .remedy = fmt::format(
+              "add a node{}{}",
+              hold.is_oom_victim ? " or free some room" : ", free some room or lower maxAllowed",
+              hold.on_demand_would_help
+                  ? ", or set --nodes-on-demand=true if Pending pods get new nodes"
+                  : "")};
+}
+
+HoldText words_for(const holds::NodeUnschedulable& hold) {
+  if (hold.node.empty()) {
+    return {
+        fmt::format("{}", hold.daemon_set),
+        fmt::format("{} has pods on nodes where it would not create them again", hold.daemon_set),
+        "remove the NoSchedule taints there, tolerate them, or delete those pods"};
+  }
+  return {object_named("Node", hold.node),
+          fmt::format("node {} would not take the pod again because of a cordon, a taint or its "
+                      "labels, and {}",
+                      hold.node,
+                      hold.is_only_node ? "the pod may not be able to run on another"
+                                        : "no other node that would take it has room"),
+          fmt::format("uncordon the node, or remove or tolerate the taint{}",
+                      hold.is_only_node ? "" : ", or add a node")};
+}
+
+HoldText words_for(const holds::RevisionDiffers& hold) {
   return {
-      .cause = fmt::format("no node has room for a replacement with {}", size),
-      .remedy = fmt::format("add a node, free some room or lower maxAllowed{}",
-                            hold.on_demand_would_help
-                                ? ", or set --nodes-on-demand=true if Pending pods get new nodes"
-                                : "")};
+      fmt::format("{}", hold.owner),
+      fmt::format("{} would create the pod {} again with another revision", hold.owner, hold.pod),
+      or_other_mode("finish or undo the rollout", hold.other_mode_would_help)};
+}
+
+HoldText words_for(const holds::RolloutInProgress& hold) {
+  return {fmt::format("{}", hold.workload), fmt::format("{} is being rolled out", hold.workload),
+          "wait until the rollout ends, or has made no progress for 10 minutes"};
+}
+
+HoldText words_for(const holds::StatefulSetOrder& hold) {
+  const auto rule =
+      fmt::format("{} creates a pod only while those before it are available", hold.owner);
+  if (hold.stuck.pod.empty()) {
+    return {fmt::format("{}", hold.owner),
+            rule + ", and one of its pods is missing or not available",
+            "wait for it, or see kubectl describe statefulset " + hold.owner.name.str()};
+  }
+  return {object_named("Pod", hold.stuck.pod),
+          fmt::format("{}, and the pod {} {}", rule, hold.stuck.pod, hold.stuck.state),
+          look_at(hold.stuck.pod)};
+}
+
+HoldText words_for(const holds::PodNotReady& hold) {
+  return {
+      object_named("Pod", hold.pod),
+      fmt::format("the pod {} is not Ready, and such pods are {}", hold.pod,
+                  hold.awaits_another ? "disrupted one at a time"
+                                      : "given 10 minutes to recover before they are disrupted"),
+      "wait, or delete the pod to have it created again at the new size"};
 }
 
 HoldText words_for(const holds::ReplacementUnschedulable& hold) {
@@ -177,6 +250,13 @@ HoldText words_for(const holds::DisruptionBudget& hold) {
     return {.cause = "more than one PodDisruptionBudget selects the pod, so none lets it go",
             .remedy = or_other_mode("keep one of them", hold.other_mode_would_help)};
   }
+  if (hold.is_about_restart) {
+    return {object_named("PodDisruptionBudget", hold.budget),
+            fmt::format("the resize restarts a container, and the PodDisruptionBudget {} allows no "
+                        "disruption",
+                        hold.budget),
+            "loosen it, add a replica, or set the container's resizePolicy to NotRequired"};
+  }
   return {object_named("PodDisruptionBudget", hold.budget),
           fmt::format("the PodDisruptionBudget {} allows no eviction{}", hold.budget,
                       hold.pod_is_unready ? ", even of a pod that is not Ready" : ""),
@@ -226,7 +306,8 @@ HoldText words_for(const holds::RequestFailed& hold) {
 HoldText words_for(const holds::JobWouldFail& hold) {
   return {
       fmt::format("{}", hold.job),
-      fmt::format("one more eviction could fail {}, by its backoffLimit or its podFailurePolicy",
+      fmt::format("one more eviction could fail {} or take its last retry, by its backoffLimit or "
+                  "its podFailurePolicy",
                   hold.job),
       or_other_mode("have the first rule of its podFailurePolicy ignore DisruptionTarget, or raise "
                     "its backoffLimit if no rule fails it",
@@ -244,7 +325,7 @@ HoldText words_for(const holds::ToleranceUsed& hold) {
                                  hold.allowed_down, hold.size, hold.owner);
   if (hold.stuck.pod.empty()) {
     return {fmt::format("{}", hold.owner), bound,
-            "wait for pods to become Ready, or raise --eviction-tolerance"};
+            "wait for pods to become available, or raise --eviction-tolerance"};
   }
   return {object_named("Pod", hold.stuck.pod),
           fmt::format("{}, and the pod {} {}", bound, hold.stuck.pod, hold.stuck.state),
@@ -252,10 +333,11 @@ HoldText words_for(const holds::ToleranceUsed& hold) {
 }
 
 HoldText words_for(const holds::ResizePending& hold) {
-  return {object_named("Node", hold.node),
-          hold.node.empty() ? "the kubelet has yet to apply a resize"
-                            : fmt::format("node {} has no room for a resize just now", hold.node),
-          hold.node.empty() ? "wait for it" : "free some room there, or lower maxAllowed"};
+  return {
+      object_named("Node", hold.node),
+      hold.node.empty() ? "the kubelet has yet to apply a resize"
+                        : fmt::format("node {} has no room for a resize just now", hold.node),
+      hold.node.empty() ? "wait for it" : or_lower_cap("free some room there", hold.is_oom_victim)};
 }
 
 HoldText words_for(const holds::PodPending& hold) {

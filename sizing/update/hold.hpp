@@ -70,6 +70,14 @@ struct WebhookUnavailable {
   std::string_view remedy;
 };
 
+/// The webhook works, but would not be called for this pod's replacement.
+struct WebhookSkipped {
+  static constexpr std::string_view reason = "WebhookSkipped";
+  /// Otherwise a dry run has shown it.
+  bool has_skip_label = false;
+  bool other_mode_would_help = false;
+};
+
 struct SizeWouldBeRefused {
   static constexpr std::string_view reason = "SizeWouldBeRefused";
   Violation violation;
@@ -95,6 +103,24 @@ struct NoNodeHasRoom {
   Name own_node;
   /// Whether it is held only because no node autoscaler is known.
   bool on_demand_would_help = false;
+  bool is_oom_victim = false;
+};
+
+/// The pod's node would take no new pod like it.
+struct NodeUnschedulable {
+  static constexpr std::string_view reason = "NodeUnschedulable";
+  /// Empty if the nodes are not known, and only `daemon_set` says that there is such a one.
+  Name node;
+  kube::ObjectRef daemon_set;
+  /// Otherwise the others are cordoned, tainted or full too.
+  bool is_only_node = false;
+};
+
+struct RevisionDiffers {
+  static constexpr std::string_view reason = "RevisionDiffers";
+  kube::ObjectRef owner;
+  Name pod;
+  bool other_mode_would_help = false;
 };
 
 struct ReplacementUnschedulable {
@@ -148,6 +174,8 @@ struct DisruptionBudget {
   Name budget;
   bool pod_is_unready = false;
   bool other_mode_would_help = false;
+  /// Otherwise it is about an eviction.
+  bool is_about_restart = false;
 };
 
 struct ResizeRefused {
@@ -192,6 +220,24 @@ struct OwnerNotReplacing {
   kube::ObjectRef owner;
 };
 
+struct RolloutInProgress {
+  static constexpr std::string_view reason = "RolloutInProgress";
+  kube::ObjectRef workload;
+};
+
+struct StatefulSetOrder {
+  static constexpr std::string_view reason = "StatefulSetOrder";
+  kube::ObjectRef owner;
+  StuckPod stuck;
+};
+
+struct PodNotReady {
+  static constexpr std::string_view reason = "PodNotReady";
+  Name pod;
+  /// It has waited long enough, but another pod has yet to recover from its disruption.
+  bool awaits_another = false;
+};
+
 struct ToleranceUsed {
   static constexpr std::string_view reason = "ToleranceUsed";
   kube::ObjectRef owner;
@@ -204,6 +250,7 @@ struct ResizePending {
   static constexpr std::string_view reason = "ResizePending";
   /// Set if it has deferred the resize.
   Name node;
+  bool is_oom_victim = false;
 };
 
 struct PodPending {
@@ -218,18 +265,18 @@ struct RateLimited {
 }  // namespace holds
 
 /// Those that a person must mend come first, and those that pass by themselves last.
-using Hold =
-    std::variant<holds::Paused, holds::ConfigUnsupported, holds::FeatureGateOff,
-                 holds::CannotResizeInPlace, holds::WebhookUnavailable, holds::EvictionsPaused,
-                 holds::MemoryCapReached, holds::InjectedContainer, holds::LimitNotInForce,
-                 holds::QuotaExceeded, holds::SizeWouldBeRefused, holds::NodeTooSmall,
-                 holds::PodUnschedulable, holds::ReplacementUnschedulable, holds::NoNodeHasRoom,
-                 holds::TooFewReplicas, holds::JobWouldFail, holds::EvictionRequirementsUnmet,
-                 holds::ReplacementUnchanged, holds::SizeUndone, holds::DisruptionBudget,
-                 holds::ResizeRefused, holds::ResizeInfeasible, holds::ResizeFailing,
-                 holds::MemoryInUse, holds::RequestFailed, holds::OwnerNotReplacing,
-                 holds::WatchFailing, holds::ToleranceUsed, holds::ResizePending, holds::PodPending,
-                 holds::RateLimited>;
+using Hold = std::variant<
+    holds::Paused, holds::ConfigUnsupported, holds::FeatureGateOff, holds::CannotResizeInPlace,
+    holds::WebhookUnavailable, holds::WebhookSkipped, holds::EvictionsPaused,
+    holds::MemoryCapReached, holds::InjectedContainer, holds::LimitNotInForce, holds::QuotaExceeded,
+    holds::SizeWouldBeRefused, holds::NodeTooSmall, holds::PodUnschedulable,
+    holds::ReplacementUnschedulable, holds::NoNodeHasRoom, holds::NodeUnschedulable,
+    holds::RevisionDiffers, holds::TooFewReplicas, holds::JobWouldFail,
+    holds::EvictionRequirementsUnmet, holds::ReplacementUnchanged, holds::SizeUndone,
+    holds::DisruptionBudget, holds::ResizeRefused, holds::ResizeInfeasible, holds::ResizeFailing,
+    holds::MemoryInUse, holds::RequestFailed, holds::OwnerNotReplacing, holds::WatchFailing,
+    holds::RolloutInProgress, holds::StatefulSetOrder, holds::ToleranceUsed, holds::PodNotReady,
+    holds::ResizePending, holds::PodPending, holds::RateLimited>;
 
 /// For the `problem` in a view of the VPA.
 Hold unusable(const kube::Vpa& vpa, const Name& problem);

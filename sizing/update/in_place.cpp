@@ -29,13 +29,13 @@ bool InPlace::is_stuck(const kube::Pod& pod) {
                                                                   : at_.rules.in_progress_timeout));
 }
 
-Hold InPlace::resize_pending(const kube::Pod& pod) {
+Hold InPlace::resize_pending(const kube::Pod& pod, bool is_oom_victim) {
   const auto answer = answer_to(pod);
   if (answer == ResizeState::infeasible)
     return holds::ResizeInfeasible{pod.node, pod.resize_message, !at_.evicts()};
   if (answer == ResizeState::error)
     return holds::ResizeFailing{pod.node, pod.resize_message, awaits_lower_memory_limit(pod)};
-  return holds::ResizePending{answer == ResizeState::deferred ? pod.node : Name{}};
+  return holds::ResizePending{answer == ResizeState::deferred ? pod.node : Name{}, is_oom_victim};
 }
 
 std::optional<Hold> InPlace::foresee_refusal(const Action& action) const {
@@ -98,9 +98,14 @@ std::optional<Hold> InPlace::decide_while_resizing(Action& action, Budget& budge
   // Evicting over the end of a boost would only bring a new boost.
   const bool ends_boost = at_.vpa().spec.has_boost() && is_giving_back_cpu(pod);
   const bool only_awaits_limit = !lacks_room && awaits_lower_memory_limit(pod);
-  if (at_.evicts() && action.need.is_any() && !ends_boost && !only_awaits_limit && is_stuck(pod))
-    return evict_instead(action, budget, resize_pending(pod));
-  return resize_pending(pod);
+  const bool is_victim = action.need.after_oom;
+  if (!at_.evicts() || !action.need.is_any() || ends_boost || only_awaits_limit)
+    return resize_pending(pod, is_victim);
+  // It would be killed again and again while it waits.
+  const bool cannot_wait =
+      is_victim && answer == ResizeState::deferred && checks_.has_room_elsewhere(action, budget);
+  if (cannot_wait || is_stuck(pod)) return evict_instead(action, budget, resize_pending(pod));
+  return resize_pending(pod, is_victim);
 }
 
 /// The kubelet applies no part of a resize while the page cache is above a lower limit. That is no

@@ -23,7 +23,7 @@ class InPlace {
   /// Whether the pod's resize is going nowhere.
   bool is_stuck(const kube::Pod& pod);
 
-  Hold resize_pending(const kube::Pod& pod);
+  Hold resize_pending(const kube::Pod& pod, bool is_oom_victim = false);
 
  private:
   kube::ResizeState answer_to(const kube::Pod& pod);

@@ -5,8 +5,6 @@
 namespace plumb::sizing {
 namespace {
 
-/// Well beyond any request's deadline: what has not happened by then never will.
-constexpr Duration doubt_lasts = 2min;
 /// A group that has not regained its size by then has really shrunk.
 constexpr Duration freeze_lasts = 1h;
 constexpr Duration longest_wait_after_refusal = 1h;
@@ -18,9 +16,7 @@ bool has_caught_up(const Ledger::Entry& entry, const kube::Pod& pod) {
   using enum Ledger::Entry::Sign;
   if (entry.sign == deletion) return !pod.is_live();
   if (entry.sign == any) return pod.meta.version != entry.acted_on->meta.version;
-  return pod.meta.generation > entry.acted_on->meta.generation ||
-         !std::ranges::equal(pod.containers, entry.acted_on->containers, {}, &kube::Container::spec,
-                             &kube::Container::spec);
+  return was_resized_since(*entry.acted_on, pod);
 }
 
 void settle(Ledger::Entry& entry, const kube::Pod& pod, Time now) {
@@ -95,6 +91,7 @@ void Ledger::note_sent(const Action& action, Time now) {
   entry.acted_on = action.pod;
   entry.means = action.means;
   entry.awaits_reply = true;
+  entry.disrupts = action.disrupts();
   if (action.means == Means::eviction) {
     entry.sign = Entry::Sign::deletion;
     if (action.pod->controller) freeze(*action.pod->controller, now);
@@ -137,6 +134,9 @@ void Ledger::note_outcome(const Action& action, const Outcome& answer, const Upd
     lengthen(shared, outcome, 500ms, longest, now);
   }
 
+  if (action.means == Means::eviction && (outcome.type == accepted || outcome.type == unknown))
+    last_eviction_ = now;
+
   const auto found = entries_.find(action.pod->meta.uid);
   if (found == entries_.end()) return;
   auto& entry = found->second;
@@ -167,6 +167,12 @@ void Ledger::note_stale(const kube::PodPtr& cached) {
   if (entry.acted_on) return;
   entry.acted_on = cached;
   entry.sign = Entry::Sign::any;
+  entry.disrupts = true;
+}
+
+bool Ledger::is_being_evicted(const kube::Pod& pod) const {
+  const auto& known = entry(pod);
+  return (known.acted_on || known.awaits_reply) && known.means == Means::eviction;
 }
 
 bool Ledger::is_blank(Time now) const {

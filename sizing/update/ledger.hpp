@@ -9,6 +9,9 @@
 
 namespace plumb::sizing {
 
+/// Well beyond any request's deadline: what has not happened by then never will.
+inline constexpr Duration doubt_lasts = 2min;
+
 /// What one VPA's updater has done that the caches do not show yet, and what has gone wrong.
 ///
 /// Everything else is read from the pods themselves, which is why a new leader can carry on with
@@ -28,6 +31,8 @@ class Ledger {
     /// Which change of the pod shows that the cache has caught up.
     enum class Sign : std::uint8_t { deletion, new_size, any } sign = Sign::any;
     bool awaits_reply = false;
+    /// As `Action::disrupts`.
+    bool disrupts = false;
     /// Set while the action may or may not have happened.
     std::optional<Time> in_doubt_since;
     /// When this updater sent the present resize, or first saw it.
@@ -65,6 +70,11 @@ class Ledger {
   /// Empty for a pod without one.
   const Entry& entry(const kube::Pod& pod) const;
 
+  /// Although the cache may not show it yet.
+  bool is_being_evicted(const kube::Pod& pod) const;
+  /// When an eviction was last accepted, or may have been. The epoch if there was none.
+  Time last_eviction() const { return last_eviction_; }
+
   /// What the kubelet says of the resize that the pod's spec now has.
   kube::ResizeState answer_to_resize(const kube::Pod& pod, Time now) const;
 
@@ -92,6 +102,7 @@ class Ledger {
   std::unordered_map<Name, Entry> entries_;
   std::array<Setback, 2> setbacks_;
   std::optional<Time> resizes_forbidden_since_;
+  Time last_eviction_;
   /// Of the groups whose owner states none.
   std::map<kube::ObjectRef, GroupSize> sizes_;
 };

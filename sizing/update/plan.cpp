@@ -53,6 +53,7 @@ class Planner {
       }
     }
     name_stuck_pods();
+    if (!plan_.held.empty()) revisit_when_pods_become_available();
     clock_.has_come(at_.reverts.end_of_trial());
     plan_.revisit_at = clock_.revisit_at();
     return std::move(plan_);
@@ -61,8 +62,12 @@ class Planner {
  private:
   bool updates_pods() const { return at_.resizes() || at_.evicts(); }
 
-  StuckPod if_stuck(const kube::Pod* pod) {
-    return pod && clock_.has_come(stuck_from(*pod)) ? as_stuck(*pod) : StuckPod{};
+  /// No view announces that `minReadySeconds` have passed.
+  void revisit_when_pods_become_available() {
+    for (const auto& group : at_.view.groups) {
+      if (group.pod_policy().min_ready == 0s) continue;
+      for (const auto& pod : group.pods) clock_.has_come(group.available_from(*pod));
+    }
   }
 
   void name_stuck_pods() {
@@ -77,9 +82,9 @@ class Planner {
     }
     for (auto& [pod, hold] : plan_.held) {
       if (auto* const used = std::get_if<holds::ToleranceUsed>(&hold))
-        used->stuck = if_stuck(unavailable[used->owner]);
+        used->stuck = if_stuck(unavailable[used->owner], clock_);
       if (auto* const pending = std::get_if<holds::PodPending>(&hold))
-        pending->stuck = if_stuck(pod.get());
+        pending->stuck = if_stuck(pod.get(), clock_);
     }
   }
 
@@ -199,7 +204,7 @@ class Planner {
     if (at_.view.namespace_is_paused) return holds::Paused{vpa_.meta.key.ns};
     if (!at_.view.problem.empty()) return unusable(vpa_, at_.view.problem);
     if (at_.clearance.all_held) return at_.clearance.all_held;
-    if (auto hold = budget.unreplaceable()) return hold;
+    if (auto hold = budget.unreplaceable(); hold && !action.need.after_oom) return hold;
     if (!action.ended_boosts.empty()) return decide_unboost(action, budget);
     if (at_.mode() == kube::UpdateMode::in_place && !at_.rules.gates.in_place)
       return holds::FeatureGateOff{};
@@ -215,11 +220,9 @@ class Planner {
     if (!action.changes.empty())
       action.changes = keeping_memory_limits(*action.pod, action.changes, true);
     if (auto hold = checks_.setback_of(action)) return hold;
-    if (!action.changes.empty()) {
-      if (is_resizing(*action.pod)) return in_place_.resize_pending(*action.pod);
-      if (auto hold = budget.spend_on(*action.pod)) return hold;
-    }
-    return checks_.finish_resize(action);
+    if (action.changes.empty()) return checks_.finish_resize(action);
+    if (is_resizing(*action.pod)) return in_place_.resize_pending(*action.pod);
+    return checks_.end_boost(action, budget);
   }
 
   /// It may be waiting for room that it no longer needs. It serves nobody, so no minimum applies.

@@ -50,6 +50,12 @@ bool is_resizing(const kube::Pod& pod) {
   });
 }
 
+bool was_resized_since(const kube::Pod& before, const kube::Pod& pod) {
+  return pod.meta.generation > before.meta.generation ||
+         !std::ranges::equal(pod.containers, before.containers, {}, &kube::Container::spec,
+                             &kube::Container::spec);
+}
+
 bool awaits_lower_memory_limit(const kube::Pod& pod) {
   return std::ranges::any_of(pod.containers, &kube::Container::awaits_lower_memory_limit);
 }

@@ -13,6 +13,9 @@ using Changes = std::vector<kube::ContainerChange>;
 /// Whether the kubelet has yet to apply, or cannot apply, the requests in the pod's spec.
 bool is_resizing(const kube::Pod& pod);
 
+/// Whether the later version of a pod has other resources in its spec.
+bool was_resized_since(const kube::Pod& before, const kube::Pod& pod);
+
 bool awaits_lower_memory_limit(const kube::Pod& pod);
 
 /// Whether writing these resources makes the kubelet restart a container.

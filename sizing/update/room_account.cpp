@@ -4,6 +4,13 @@
 
 namespace plumb::sizing {
 
+void RoomAccount::allow_one_per_node(std::span<const kube::PodPtr> pods) {
+  occupied_.emplace();
+  for (const auto& pod : pods) {
+    if (pod->is_live()) occupied_->insert(pod->node);
+  }
+}
+
 std::optional<Name> RoomAccount::node_for(const kube::Pod* leaving,
                                           const PerResource<Amount>& size) const {
   if (const auto own = leaving ? free_.find(leaving->node) : free_.end(); own != free_.end()) {
@@ -13,9 +20,16 @@ std::optional<Name> RoomAccount::node_for(const kube::Pod* leaving,
       room[resource].value += std::max(own->second[resource], Amount{}).value;
     if (fits(size, room)) return own->first;
   }
+  return other_node_for(leaving, size);
+}
+
+std::optional<Name> RoomAccount::other_node_for(const kube::Pod* leaving,
+                                                const PerResource<Amount>& size) const {
   if (leaving && !leaving->pinned_to.empty()) return std::nullopt;
-  const auto other =
-      std::ranges::find_if(free_, [&](const auto& node) { return fits(size, node.second); });
+  const auto other = std::ranges::find_if(free_, [&](const auto& node) {
+    return fits(size, node.second) && !(leaving && node.first == leaving->node) &&
+           !(occupied_ && occupied_->contains(node.first));
+  });
   return other == free_.end() ? std::nullopt : std::optional{other->first};
 }
 
@@ -26,6 +40,9 @@ void RoomAccount::charge(const kube::Pod* leaving, const PerResource<Amount>& si
     if (own != free_.end()) own->second[resource].value += requests_of(*leaving)[resource].value;
     if (node) free_[*node][resource].value -= size[resource].value;
   }
+  if (!occupied_) return;
+  if (leaving) occupied_->erase(leaving->node);
+  if (node) occupied_->insert(*node);
 }
 
 }  // namespace plumb::sizing

@@ -2,8 +2,10 @@
 
 #include <functional>
 
+#include "kube/api/disruption_budget.hpp"
 #include "sizing/inventory/node_load.hpp"
 #include "sizing/update/ledger.hpp"
+#include "sizing/update/plan_clock.hpp"
 #include "sizing/update/replacements.hpp"
 #include "sizing/update/reverts.hpp"
 
@@ -38,32 +40,19 @@ struct Situation {
   /// Both are asked only if some pod would be evicted. Unset, no node is known.
   std::function<std::optional<FreeRoom>(const RoomQuery&)> free_room;
   std::function<bool()> has_node_autoscaler;
+  /// Both are as in `Inventory`, and are asked only if a Ready pod would be disrupted. Unset, there
+  /// are no PodDisruptionBudgets.
+  std::function<std::optional<std::vector<kube::DisruptionBudgetPtr>>(const kube::Pod&)>
+      budgets_over;
+  std::function<std::vector<kube::PodPtr>(const kube::DisruptionBudget&)> pods_under;
+  /// By any VPA's updater, although this version of the pod does not show it. Unset, none is.
+  std::function<bool(const kube::Pod&)> is_being_disrupted;
 
   const kube::Vpa& vpa() const { return *view.vpa; }
   kube::UpdateMode mode() const { return vpa().spec.mode(); }
 
   bool resizes() const { return resizes_pods(mode()); }
   bool evicts() const { return evicts_pods(mode()); }
-};
-
-/// The time of a plan. It remembers the first later time that the plan has asked about.
-class PlanClock {
- public:
-  explicit PlanClock(Time now) : now_(now) {}
-
-  bool has_come(std::optional<Time> time) {
-    if (time > now_) revisit_at_ = std::min(revisit_at_.value_or(*time), *time);
-    return time && *time <= now_;
-  }
-
-  /// For what changes without a new view.
-  void revisit_in(Duration wait) { has_come(now_ + wait); }
-
-  const std::optional<Time>& revisit_at() const { return revisit_at_; }
-
- private:
-  Time now_;
-  std::optional<Time> revisit_at_;
 };
 
 }  // namespace plumb::sizing

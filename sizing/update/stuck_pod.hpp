@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kube/api/pod.hpp"
+#include "sizing/update/plan_clock.hpp"
 
 namespace plumb::sizing {
 
@@ -19,6 +20,7 @@ struct StuckPod {
 /// From when a pod that is unavailable counts as stuck.
 Time stuck_from(const kube::Pod& pod);
 
-StuckPod as_stuck(const kube::Pod& pod);
+/// Empty if the pod is null, or is not stuck yet.
+StuckPod if_stuck(const kube::Pod* pod, PlanClock& clock);
 
 }  // namespace plumb::sizing

@@ -24,6 +24,8 @@ struct UpdateRules {
   double tolerance = 0.5;
   /// Resizes that restart nothing ignore both of those.
   bool resizes_skip_budget = false;
+  /// Otherwise the minimum holds only evictions, and resizes that restart a container.
+  bool minimum_holds_all_resizes = true;
 
   /// After these a resize counts as stuck, and the pod may be evicted instead.
   Duration deferred_timeout = 5min;

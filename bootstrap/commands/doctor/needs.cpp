@@ -23,6 +23,8 @@ class NeedList {
       watch(kinds::limit_range);
       watch(kinds::quota, "new sizes are not checked against ResourceQuotas");
     }
+    if (settings_.recommender && settings_.updater)
+      watch(kinds::disruption_budget, "resizes that restart a container go one at a time");
     if (settings_.recommender) add_recommending(*settings_.recommender);
     if (settings_.updater) add_updating(*settings_.updater);
     if (settings_.webhook) add_admitting(*settings_.webhook);

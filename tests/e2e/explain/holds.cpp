@@ -103,7 +103,7 @@ void owner_that_wants_no_pods_is_named(Scenario& it) {
 void job_without_spare_failures_is_named(Scenario& it) {
   const Workload web{.kind = &kinds::job, .replicas = 4};
   auto job = workload_object(web);
-  job["spec"]["backoffLimit"] = 1;
+  job["spec"]["backoffLimit"] = 2;
   it.create(kinds::job, job);
   it.await_pods(web, "exists", [](const Pod&) { return true; });
   it.autoscale(web, advised(), {{"200m"}});

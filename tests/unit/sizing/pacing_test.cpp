@@ -17,6 +17,13 @@ TEST(TokenBuckets, StartFullAndNeverHoldMoreThanTheBurst) {
   EXPECT_EQ(bucket.take(9, some_uptime + 1h), 3);
 }
 
+TEST(TokenBuckets, FillFromWhenTheyWereEmptied) {
+  TokenBucket bucket{0.5, 10};
+  bucket.empty_at(Uptime{100s});
+  EXPECT_EQ(bucket.take(10, Uptime{101s}), 0);
+  EXPECT_EQ(bucket.take(10, Uptime{106s}), 3);
+}
+
 TEST(TokenBuckets, HaveNoLimitWithoutAPositiveRate) {
   for (const double rate : {0.0, -1.0}) {
     TokenBucket bucket{rate, 1};

@@ -186,9 +186,9 @@ TEST_F(Plans, SpareADaemonWhoseNodeCannotHoldTheNewSize) {
   EXPECT_EQ(decide(), "NodeTooSmall");
 }
 
-TEST_F(Plans, EvictNoMorePodsThanAJobMayLose) {
+TEST_F(Plans, LeaveAJobItsLastRetry) {
   deploy(10);
-  group.spare_failures = 2;
+  own_by(kube::kinds::job, R"({"spec": {"backoffLimit": 3}})");
   EXPECT_EQ(act(), "evict p0, evict p1");
   EXPECT_EQ(decide(), "JobWouldFail");
   vpa.spec.stated_mode = UpdateMode::in_place_or_recreate;

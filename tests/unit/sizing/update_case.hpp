@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "kube/api/object.hpp"
 #include "sizing/update/plan.hpp"
 #include "tests/unit/sizing/history_case.hpp"
 
@@ -15,6 +16,8 @@ struct UpdateCase {
   sizing::NodePool nodes;
   kube::ServerFeatures server;
   bool has_node_autoscaler = false;
+  /// Each selects all the pods. Nothing if they cannot be read.
+  std::optional<std::vector<kube::DisruptionBudgetPtr>> budgets{std::in_place};
   sizing::Ledger ledger;
   sizing::Replacements replacements;
   sizing::Reverts reverts;
@@ -35,6 +38,12 @@ struct UpdateCase {
     vpa.status.recommendation = {{Name{"app"}, amounts(target),
                                   amounts(lower.empty() ? target : lower),
                                   amounts(upper.empty() ? target : upper)}};
+  }
+
+  /// Gives the pods an owner of that kind, from its JSON.
+  void own_by(const kube::Kind& kind, std::string_view json) {
+    group.workload = must(kube::parse_as<kube::WorkloadPtr>(kind, json));
+    group.owner = {Name{kind.group}, Name{kind.name}, group.owner.name};
   }
 
   /// A Ready pod that has just started.
@@ -87,7 +96,9 @@ struct UpdateCase {
                for (const auto& pod : pods) load.replace(nullptr, &pod);
                return load.free_room(query, nodes.nodes());
              },
-         .has_node_autoscaler = [this] { return has_node_autoscaler; }});
+         .has_node_autoscaler = [this] { return has_node_autoscaler; },
+         .budgets_over = [this](const kube::Pod&) { return budgets; },
+         .pods_under = [&](const kube::DisruptionBudget&) { return seen.groups[0].pods; }});
     if (plan.actions.empty()) {
       return plan.held.empty() ? "" : std::string{sizing::reason_of(plan.foremost_hold()->hold)};
     }

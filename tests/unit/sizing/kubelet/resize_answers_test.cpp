@@ -172,7 +172,7 @@ TEST_F(ResizeAnswers, HaveRemediesThatCanWork) {
   EXPECT_THAT(held().cause, HasSubstr("swap"));
   EXPECT_THAT(held().remedy, Not(HasSubstr("maxAllowed")));
 
-  group.spare_failures = 0;
+  own_by(kube::kinds::job, R"({"spec": {"backoffLimit": 0}})");
   vpa.spec.stated_mode = UpdateMode::in_place_or_recreate;
   EXPECT_THAT(held().remedy, testing::AllOf(HasSubstr("backoffLimit"), Not(HasSubstr("mode"))));
   vpa.spec.stated_mode = UpdateMode::recreate;

@@ -1,0 +1,86 @@
+#include "sizing/update/disruption.hpp"
+
+#include <algorithm>
+
+namespace plumb::sizing {
+namespace {
+
+/// It serves nobody, and the workload may be waiting for it.
+bool is_beyond_harm(const Action& action) {
+  return action.pod->node.empty() || is_down_after_oom(action);
+}
+
+}  // namespace
+
+std::optional<Hold> Disruptions::hold_on(Action& action, const Budget& budget) {
+  if (auto hold = below_minimum(action, budget)) return hold;
+  if (action.means == Means::eviction) {
+    if (auto hold = not_made_again(action, budget)) return hold;
+    if (auto hold = room_.hold_on(action, budget)) return hold;
+  }
+  if (auto hold = owner_of(budget).order.hold_on(action, clock_)) return hold;
+  return is_beyond_harm(action) ? std::nullopt : too_few_available(action, budget);
+}
+
+void Disruptions::charge(const Action& action, Budget& budget) {
+  if (action.means == Means::eviction) room_.charge(action, budget.group());
+  owner_of(budget).order.charge(action);
+  unready_.charge();
+  pdbs_.charge(action);
+  budget.charge(action);
+}
+
+Disruptions::Owner& Disruptions::owner_of(const Budget& budget) {
+  const auto known = owners_.find(budget.owner());
+  if (known != owners_.end()) return known->second;
+  return owners_.emplace(budget.owner(), Owner{{at_.view, budget.group()}, {budget, at_.ledger}})
+      .first->second;
+}
+
+/// A StatefulSet or a rollout waits for its first pod, so a victim that is down may be the very
+/// reason why its group is small.
+std::optional<Hold> Disruptions::below_minimum(const Action& action, const Budget& budget) const {
+  if (action.pod->node.empty()) return std::nullopt;
+  if (is_down_after_oom(action) &&
+      (action.means == Means::in_place || workload_size_ >= budget.minimum())) {
+    return std::nullopt;
+  }
+  // A starved first pod keeps its StatefulSet small in the same way.
+  if (!action.pod->ready_since && budget.size() >= budget.minimum()) return std::nullopt;
+  return budget.below_minimum();
+}
+
+std::optional<Hold> Disruptions::not_made_again(const Action& eviction, const Budget& budget) {
+  const auto& pod = *eviction.pod;
+  const auto& group = budget.group();
+  const auto& policy = group.pod_policy();
+  if (auto hold = budget.unreplaceable()) return hold;
+  if (policy.ordinals) {
+    const auto place = ordinal_of(pod) - policy.ordinals->first;
+    if (place < 0 || place >= group.wanted_pods) return holds::OwnerNotReplacing{group.owner};
+  }
+  if (auto hold = budget.would_fail_job(eviction)) return hold;
+  if (policy.is_unobserved) return holds::RolloutInProgress{budget.workload()};
+  if (owner_of(budget).revisions.would_keep(pod)) return std::nullopt;
+  // A rolling update begins by deleting a pod.
+  const bool is_rolling =
+      rollout_of(budget) || !std::ranges::all_of(group.pods, &kube::Pod::is_live);
+  if (is_rolling && !is_beyond_harm(eviction)) return holds::RolloutInProgress{budget.workload()};
+  return holds::RevisionDiffers{group.owner, pod.meta.key.name, eviction.other_mode_would_help};
+}
+
+std::optional<Hold> Disruptions::rollout_of(const Budget& budget) {
+  constexpr Duration rollout_may_pause_for = 10min;
+  const auto& progress = owner_of(budget).revisions.last_progress();
+  if (!progress || clock_.has_come(*progress + rollout_may_pause_for)) return std::nullopt;
+  return holds::RolloutInProgress{budget.workload()};
+}
+
+std::optional<Hold> Disruptions::too_few_available(Action& action, const Budget& budget) {
+  if (auto hold = rollout_of(budget)) return hold;
+  if (!action.pod->ready_since) return unready_.hold_on(*action.pod, clock_);
+  if (auto hold = budget.forbids_losing(*action.pod)) return hold;
+  return pdbs_.hold_on(action, clock_);
+}
+
+}  // namespace plumb::sizing

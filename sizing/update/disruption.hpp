@@ -1,0 +1,52 @@
+#pragma once
+
+#include "sizing/update/ordered_ready.hpp"
+#include "sizing/update/pdb_account.hpp"
+#include "sizing/update/revisions.hpp"
+#include "sizing/update/room_check.hpp"
+#include "sizing/update/unready_pods.hpp"
+
+namespace plumb::sizing {
+
+/// The one question before an eviction, or a resize that restarts a container. If this pod goes,
+/// will its owner make the same pod again, will a node take it, and is the workload still as
+/// available as its owner and its PodDisruptionBudget demand?
+///
+/// No answer waits for the very pod that it holds.
+class Disruptions {
+ public:
+  Disruptions(const Situation& situation, PlanClock& clock, std::int64_t workload_size)
+      : at_(situation), clock_(clock), workload_size_(workload_size) {}
+
+  /// Nothing if the answer is yes. It charges nothing.
+  std::optional<Hold> hold_on(Action& action, const Budget& budget);
+
+  /// Counts the disruption against the rest of the plan.
+  void charge(const Action& action, Budget& budget);
+
+  bool has_room_elsewhere(const Action& eviction, const Budget& budget) {
+    return room_.has_room_elsewhere(eviction, budget);
+  }
+
+ private:
+  struct Owner {
+    Revisions revisions;
+    OrderedReady order;
+  };
+
+  Owner& owner_of(const Budget& budget);
+  std::optional<Hold> below_minimum(const Action& action, const Budget& budget) const;
+  std::optional<Hold> not_made_again(const Action& eviction, const Budget& budget);
+  std::optional<Hold> rollout_of(const Budget& budget);
+  std::optional<Hold> too_few_available(Action& action, const Budget& budget);
+
+  const Situation& at_;
+  PlanClock& clock_;
+  std::int64_t workload_size_;
+  std::map<kube::ObjectRef, Owner> owners_;
+  RoomCheck room_{at_, clock_};
+  UnreadyPods unready_{at_};
+  PdbAccount pdbs_{at_};
+};
+
+}  // namespace plumb::sizing

@@ -1,0 +1,57 @@
+#include "sizing/update/ordered_ready.hpp"
+
+#include <map>
+
+#include "sizing/update/revisions.hpp"
+
+namespace plumb::sizing {
+
+OrderedReady::OrderedReady(const Budget& budget, const Ledger& ledger) : owner_(budget.owner()) {
+  const auto& group = budget.group();
+  const auto& ordinals = group.pod_policy().ordinals;
+  applies_ = ordinals && ordinals->is_ordered_ready;
+  if (!applies_) return;
+  std::map<std::int64_t, const kube::Pod*> pods;
+  for (const auto& pod : group.pods) pods[ordinal_of(*pod)] = pod.get();
+  const auto at = [&](std::int64_t ordinal) {
+    const auto found = pods.find(ordinal);
+    return Gap{ordinal, found == pods.end() ? nullptr : found->second};
+  };
+  // Each search ends at a missing pod, so neither takes longer for a huge `replicas`.
+  const auto end = ordinals->first + group.wanted_pods.value_or(0);
+  for (auto ordinal = ordinals->first; ordinal < end && !first_unavailable_; ++ordinal) {
+    const auto gap = at(ordinal);
+    if (!gap.pod || !budget.is_available(*gap.pod)) first_unavailable_ = gap;
+  }
+  for (auto ordinal = end - 1; ordinal >= ordinals->first && !last_absent_; --ordinal) {
+    const auto gap = at(ordinal);
+    if (!gap.pod || !gap.pod->is_live() || ledger.is_being_evicted(*gap.pod)) last_absent_ = gap;
+  }
+}
+
+std::optional<Hold> OrderedReady::hold_on(const Action& action, PlanClock& clock) const {
+  const auto& pod = *action.pod;
+  const auto ordinal = ordinal_of(pod);
+  if (action.means == Means::eviction && first_unavailable_ &&
+      first_unavailable_->ordinal < ordinal) {
+    return held_by(*first_unavailable_, clock);
+  }
+  // The absent pod may be waiting for this one, if this one is failing.
+  if (last_absent_ && last_absent_->ordinal > ordinal && pod.ready_since && !action.need.after_oom)
+    return held_by(*last_absent_, clock);
+  return std::nullopt;
+}
+
+Hold OrderedReady::held_by(const Gap& gap, PlanClock& clock) const {
+  return holds::StatefulSetOrder{owner_, if_stuck(gap.pod, clock)};
+}
+
+void OrderedReady::charge(const Action& action) {
+  if (!applies_) return;
+  const Gap gap{ordinal_of(*action.pod)};
+  if (!first_unavailable_ || gap.ordinal < first_unavailable_->ordinal) first_unavailable_ = gap;
+  if (action.means == Means::eviction && (!last_absent_ || gap.ordinal > last_absent_->ordinal))
+    last_absent_ = gap;
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,91 @@
+#include "sizing/update/pdb_account.hpp"
+
+#include <algorithm>
+
+namespace plumb::sizing {
+namespace {
+
+bool is_about_to_restart(const kube::Pod& pod) {
+  return pod.resize != kube::ResizeState::infeasible && restart_is_pending(pod);
+}
+
+}  // namespace
+
+bool PdbAccount::is_healthy(const kube::Pod& pod) const {
+  const auto& entry = at_.ledger.entry(pod);
+  return pod.is_live() && pod.ready_since && !is_about_to_restart(pod) &&
+         !(entry.acted_on && entry.disrupts) &&
+         !(at_.is_being_disrupted && at_.is_being_disrupted(pod));
+}
+
+PdbAccount::Balance& PdbAccount::balance_of(const kube::DisruptionBudget& budget) {
+  const auto [entry, is_new] = balances_.try_emplace(budget.meta.key.name);
+  auto& balance = entry->second;
+  if (!is_new) return balance;
+  balance.allowed = budget.disruptions_allowed;
+  for (const auto& pod : at_.pods_under(budget)) {
+    if (is_healthy(*pod) && std::ranges::count(budget.disrupted_pods, pod->meta.key.name) == 0)
+      balance.healthy.insert(pod->meta.uid);
+  }
+  return balance;
+}
+
+std::optional<Hold> PdbAccount::hold_on(Action& action, PlanClock& clock) {
+  if (!at_.budgets_over) return std::nullopt;
+  const auto budgets = at_.budgets_over(*action.pod);
+  if (!budgets) return hold_without_budgets(action, clock);
+  if (budgets->empty()) return std::nullopt;
+  const bool is_eviction = action.means == Means::eviction;
+  const auto held_by = [&](const Name& budget) {
+    // No view announces a change of a budget, or of another workload under it.
+    clock.revisit_in(2s);
+    return holds::DisruptionBudget{
+        .budget = budget,
+        .other_mode_would_help = is_eviction && action.other_mode_would_help,
+        .is_about_restart = !is_eviction};
+  };
+  if (budgets->size() > 1) return is_eviction ? std::nullopt : std::optional<Hold>{held_by({})};
+
+  const auto& budget = *budgets->front();
+  const auto& [healthy, allowed] = balance_of(budget);
+  const std::int64_t lost = healthy.contains(action.pod->meta.uid) ? 1 : 0;
+  const bool leaves_enough = std::ssize(healthy) - lost >= budget.desired_healthy;
+  // The API server refuses an eviction that the status forbids.
+  const bool may_go = is_eviction ? leaves_enough || budget.disruptions_allowed == 0
+                                  : leaves_enough && allowed >= lost;
+  return may_go ? std::nullopt : std::optional<Hold>{held_by(budget.meta.key.name)};
+}
+
+/// A dry run of an eviction asks the budget, but takes nothing from it. So only one restart is
+/// under way at a time, and nothing else until the budget's status has had time to show it.
+std::optional<Hold> PdbAccount::hold_without_budgets(Action& action, PlanClock& clock) {
+  constexpr Duration status_may_lag = 3s;
+  if (!restart_unseen_until_) {
+    Time until;
+    at_.view.for_each_pod([&](const kube::Pod& pod) {
+      const auto& entry = at_.ledger.entry(pod);
+      const bool was_sent = entry.acted_on && entry.disrupts && entry.means == Means::in_place;
+      if (!pod.is_live()) return;
+      if (pod.ready_since && (was_sent || is_about_to_restart(pod))) until = Time::max();
+      if (!pod.ready_since && pod.resized_at != Time{} && pod.down_since <= at_.now)
+        until = std::max(until, pod.down_since + status_may_lag);
+    });
+    restart_unseen_until_ = until;
+  }
+  const bool is_eviction = action.means == Means::eviction;
+  action.asks_budget_first = !is_eviction;
+  if (!is_healthy(*action.pod)) return std::nullopt;
+  const bool is_alone = !has_passed_restart_ && (is_eviction || !has_passed_eviction_) &&
+                        restart_unseen_until_ != Time::max() &&
+                        clock.has_come(restart_unseen_until_);
+  return is_alone ? std::nullopt : std::optional<Hold>{holds::ResizePending{}};
+}
+
+void PdbAccount::charge(const Action& action) {
+  if (!action.pod->ready_since) return;
+  (action.means == Means::eviction ? has_passed_eviction_ : has_passed_restart_) = true;
+  for (auto& [name, balance] : balances_)
+    balance.allowed -= static_cast<std::int64_t>(balance.healthy.erase(action.pod->meta.uid));
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <unordered_set>
+
+#include "sizing/update/situation.hpp"
+
+namespace plumb::sizing {
+
+/// What PodDisruptionBudgets allow, less what one plan has taken.
+///
+/// The API server asks them only about evictions, and counts a pod as healthy until its restart has
+/// made it unready. So restarts are judged here, and so are evictions that it would allow wrongly.
+class PdbAccount {
+ public:
+  explicit PdbAccount(const Situation& situation) : at_(situation) {}
+
+  /// For a Ready pod. It sets `asks_budget_first` where only the API server can tell.
+  std::optional<Hold> hold_on(Action& action, PlanClock& clock);
+  void charge(const Action& action);
+
+ private:
+  struct Balance {
+    /// By UID.
+    std::unordered_set<Name> healthy;
+    /// By the status, which may lag.
+    std::int64_t allowed = 0;
+  };
+
+  Balance& balance_of(const kube::DisruptionBudget& budget);
+  bool is_healthy(const kube::Pod& pod) const;
+  std::optional<Hold> hold_without_budgets(Action& action, PlanClock& clock);
+
+  const Situation& at_;
+  /// By the budget's name.
+  std::map<Name, Balance> balances_;
+  /// While the budgets are unknown: until when their status may miss a restart.
+  std::optional<Time> restart_unseen_until_;
+  bool has_passed_restart_ = false;
+  bool has_passed_eviction_ = false;
+};
+
+}  // namespace plumb::sizing

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+
+#include "sizing/update/budget.hpp"
+#include "sizing/update/room_account.hpp"
+#include "sizing/update/situation.hpp"
+
+namespace plumb::sizing {
+
+/// Whether a node will take the replacement of a pod, after those of one plan have had their room.
+class RoomCheck {
+ public:
+  RoomCheck(const Situation& situation, PlanClock& clock);
+
+  std::optional<Hold> hold_on(const Action& eviction, const Budget& budget);
+  void charge(const Action& eviction, const PodGroup& group);
+
+  /// Whether a node other than its own is known to take it, or will be added.
+  bool has_room_elsewhere(const Action& eviction, const Budget& budget);
+
+ private:
+  bool could_use_new_node(const kube::Pod& pod, const Budget& budget) const;
+  bool gets_new_node(const kube::Pod& pod, const Budget& budget) const;
+  /// Null if no node is known.
+  RoomAccount* room_for(const Action& eviction, const PodGroup& group);
+  PerResource<Amount> size_of_replacement(const Action& eviction) const;
+
+  const Situation& at_;
+  PlanClock& clock_;
+  /// A replacement has found no node lately.
+  bool has_failed_;
+  /// By owner.
+  std::map<kube::ObjectRef, std::optional<RoomAccount>> rooms_;
+};
+
+}  // namespace plumb::sizing

@@ -1,0 +1,65 @@
+#include "sizing/update/unready_pods.hpp"
+
+#include <algorithm>
+
+namespace plumb::sizing {
+namespace {
+
+constexpr Duration recovery_takes = 10min;
+
+/// The epoch if no resize can have restarted it.
+Time restarted_by_resize_at(const kube::Pod& pod) {
+  const bool may_restart = std::ranges::any_of(pod.containers, [](const kube::Container& one) {
+    return one.restarts_on_resize != PerResource<bool>{};
+  });
+  return may_restart ? pod.resized_at : Time{};
+}
+
+}  // namespace
+
+bool is_down_after_oom(const Action& action) {
+  // A probe takes a while to fail, and a kubelet to report the kill.
+  constexpr Duration readiness_may_lag = 1min;
+  const auto& pod = *action.pod;
+  return action.need.after_oom && !pod.ready_since &&
+         std::ranges::any_of(pod.containers, [&](const kube::Container& container) {
+           const auto& kill = container.oom_kill;
+           return kill &&
+                  (container.is_stopped || kill->finished + readiness_may_lag >= pod.down_since);
+         });
+}
+
+std::optional<Hold> UnreadyPods::hold_on(const kube::Pod& pod, PlanClock& clock) {
+  if (!clock.has_come(std::max(pod.down_since, restarted_by_resize_at(pod)) + recovery_takes))
+    return holds::PodNotReady{pod.meta.key.name};
+  // An action in doubt is repeated, and is itself the one that the others wait for.
+  if (at_.ledger.entry(pod).in_doubt_since) return std::nullopt;
+  if (has_passed_one_ || !clock.has_come(last_open_disruption() + recovery_takes))
+    return holds::PodNotReady{pod.meta.key.name, true};
+  return std::nullopt;
+}
+
+Time UnreadyPods::last_open_disruption() {
+  if (last_open_disruption_) return *last_open_disruption_;
+  Time last;
+  for (const auto& group : at_.view.groups) {
+    // Between an evicted pod and its replacement the cache shows neither.
+    if (std::ranges::count_if(group.pods, &kube::Pod::is_live) < group.wanted_pods)
+      last = std::max(last, at_.ledger.last_eviction());
+    for (const auto& pod : group.pods) {
+      if (pod->has_finished()) continue;
+      const auto& entry = at_.ledger.entry(*pod);
+      if (pod->meta.deleting) {
+        last = std::max(last, pod->down_since);
+      } else if (entry.acted_on && entry.disrupts) {
+        last = std::max(last, at_.now);
+      } else if (!pod->ready_since || restart_is_pending(*pod)) {
+        const auto began = pod->ready_since ? Time{} : std::min(pod->meta.created, pod->down_since);
+        last = std::max({last, began, restarted_by_resize_at(*pod)});
+      }
+    }
+  }
+  return last_open_disruption_.emplace(last);
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "sizing/update/situation.hpp"
+
+namespace plumb::sizing {
+
+/// Whether the pod is not Ready because of the OOM kill that the action would mend.
+bool is_down_after_oom(const Action& action);
+
+/// When a pod that is not Ready, and is no OOM victim, may be disrupted. It may be part of a quorum
+/// that is about to return, or it may be starved. So such pods go late, and one at a time.
+class UnreadyPods {
+ public:
+  explicit UnreadyPods(const Situation& situation) : at_(situation) {}
+
+  std::optional<Hold> hold_on(const kube::Pod& pod, PlanClock& clock);
+  void charge() { has_passed_one_ = true; }
+
+ private:
+  /// When the latest disruption that is not over began.
+  Time last_open_disruption();
+
+  const Situation& at_;
+  std::optional<Time> last_open_disruption_;
+  bool has_passed_one_ = false;
+};
+
+}  // namespace plumb::sizing
