@@ -31,7 +31,10 @@ std::vector<Watch> watches_for(const Settings& settings) {
     watches.push_back({{&kinds::name_space, {}, ns.empty() ? "" : "metadata.name=" + ns.str()},
                        "an annotation on a namespace does not pause updates"});
   }
-  if (!settings.recommender) return watches;
+  if (!settings.recommender) {
+    if (settings.updater) watches.push_back({{&kinds::node}, "cordons and taints are not noticed"});
+    return watches;
+  }
   if (settings.updater)
     watch(kinds::disruption_budget, "resizes that restart a container go one at a time");
   if (std::holds_alternative<CheckpointSettings>(settings.recommender->storage))

@@ -122,7 +122,7 @@ struct Settings {
   /// Whether the annotation `plumb.vpa/inject-fault` makes a VPA's actors throw.
   bool allows_fault_injection = false;
 
-  /// Only a replica that also recommends watches the nodes.
+  /// Upstream's updater may not read ConfigMaps.
   bool looks_for_node_autoscaler() const {
     return recommender && updater &&
            updater->rules.nodes_on_demand == sizing::NodesOnDemand::detect;

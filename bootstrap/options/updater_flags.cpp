@@ -12,6 +12,8 @@ class UpdaterFlags final : public FlagGroup {
       settings_.resizes_need_webhook_lease = false;
       settings_.rules.minimum_holds_all_resizes = false;
       settings_.rules.quick_oom_threshold = longest_flag_duration;
+    } else {
+      settings_.rules.nodes_on_demand = sizing::NodesOnDemand::unknown;
     }
     settings_.probes_webhook = true;
     auto& rules = settings_.rules;

@@ -64,7 +64,8 @@ std::optional<Hold> Disruptions::not_made_again(const Action& eviction, const Bu
   if (owner_of(budget).revisions.would_keep(pod)) return std::nullopt;
   // A rolling update begins by deleting a pod.
   const bool is_rolling =
-      rollout_of(budget) || !std::ranges::all_of(group.pods, &kube::Pod::is_live);
+      rollout_of(budget) ||
+      std::ranges::any_of(group.pods, [](const auto& one) { return one->meta.deleting; });
   if (is_rolling && !is_beyond_harm(eviction)) return holds::RolloutInProgress{budget.workload()};
   return holds::RevisionDiffers{group.owner, pod.meta.key.name, eviction.other_mode_would_help};
 }

@@ -183,7 +183,7 @@ HoldText words_for(const holds::StatefulSetOrder& hold) {
   }
   return {object_named("Pod", hold.stuck.pod),
           fmt::format("{}, and the pod {} {}", rule, hold.stuck.pod, hold.stuck.state),
-          look_at(hold.stuck.pod)};
+          or_other_mode(look_at(hold.stuck.pod), hold.other_mode_would_help)};
 }
 
 HoldText words_for(const holds::PodNotReady& hold) {

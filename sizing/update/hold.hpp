@@ -229,6 +229,7 @@ struct StatefulSetOrder {
   static constexpr std::string_view reason = "StatefulSetOrder";
   kube::ObjectRef owner;
   StuckPod stuck;
+  bool other_mode_would_help = false;
 };
 
 struct PodNotReady {

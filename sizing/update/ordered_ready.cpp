@@ -32,18 +32,18 @@ OrderedReady::OrderedReady(const Budget& budget, const Ledger& ledger) : owner_(
 std::optional<Hold> OrderedReady::hold_on(const Action& action, PlanClock& clock) const {
   const auto& pod = *action.pod;
   const auto ordinal = ordinal_of(pod);
-  if (action.means == Means::eviction && first_unavailable_ &&
-      first_unavailable_->ordinal < ordinal) {
-    return held_by(*first_unavailable_, clock);
+  const bool is_eviction = action.means == Means::eviction;
+  const auto held_by = [&](const Gap& gap) {
+    return holds::StatefulSetOrder{owner_, if_stuck(gap.pod, clock),
+                                   is_eviction && action.other_mode_would_help};
+  };
+  if (is_eviction && first_unavailable_ && first_unavailable_->ordinal < ordinal) {
+    return held_by(*first_unavailable_);
   }
   // The absent pod may be waiting for this one, if this one is failing.
   if (last_absent_ && last_absent_->ordinal > ordinal && pod.ready_since && !action.need.after_oom)
-    return held_by(*last_absent_, clock);
+    return held_by(*last_absent_);
   return std::nullopt;
-}
-
-Hold OrderedReady::held_by(const Gap& gap, PlanClock& clock) const {
-  return holds::StatefulSetOrder{owner_, if_stuck(gap.pod, clock)};
 }
 
 void OrderedReady::charge(const Action& action) {

@@ -21,8 +21,6 @@ class OrderedReady {
     const kube::Pod* pod = nullptr;
   };
 
-  Hold held_by(const Gap& gap, PlanClock& clock) const;
-
   kube::ObjectRef owner_;
   bool applies_ = false;
   std::optional<Gap> first_unavailable_;

@@ -42,6 +42,8 @@ std::optional<Hold> RoomCheck::hold_on(const Action& eviction, const Budget& bud
   const auto size = size_of_replacement(eviction);
   const bool is_tied = !pod.pinned_to.empty() || policy.may_need_same_node;
   const bool is_welcome = room->accepts_pods_on(pod.node);
+  if (is_welcome && pod.pinned_to.empty() && at_.rules.nodes_on_demand == NodesOnDemand::unknown)
+    return std::nullopt;
   if ((is_welcome || !is_tied) && (needs_no_room || room->has_room(&pod, size)))
     return std::nullopt;
   // No view announces that a node has changed.

@@ -7,7 +7,14 @@
 namespace plumb::sizing {
 
 /// Whether a pod that finds no room gets a new node.
-enum class NodesOnDemand : std::uint8_t { detect, yes, no };
+enum class NodesOnDemand : std::uint8_t {
+  detect,
+  yes,
+  no,
+  /// Upstream's updater may not read the cluster autoscaler's status. Full nodes then hold no pod,
+  /// but cordons and taints do.
+  unknown,
+};
 
 /// When a running pod is given a new size, and how many at a time.
 struct UpdateRules {

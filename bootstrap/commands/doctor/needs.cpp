@@ -81,6 +81,8 @@ class NeedList {
 
   void add_updating(const actors::UpdaterSettings& updater) {
     add({{"get"}, &kinds::pod, scope_});
+    if (!settings_.recommender)
+      add({{"list", "watch"}, &kinds::node, {}, {}, "cordons and taints are not noticed"});
     add({{"create"}, &kinds::pod, scope_, "eviction"});
     add({{"patch"}, &kinds::pod, scope_, "resize"});
     if (settings_.gates.cpu_startup_boost) add({{"patch"}, &kinds::pod, scope_});

@@ -149,6 +149,12 @@ class PodExplainer {
     auto [object, cause, remedy] = sizing::text_of(hold);
     Obstacle found{std::string{sizing::reason_of(hold)}, std::move(object), std::move(cause),
                    std::move(remedy)};
+    // This plan knows no nodes, and the leader can name the one.
+    if (reported_ && reported_->reason == found.reason &&
+        std::holds_alternative<sizing::holds::NodeUnschedulable>(hold)) {
+      found.cause = reported_->cause;
+      found.remedy = reported_->remedy;
+    }
     auto& obstacles = explanation_.obstacles;
     const auto known = std::ranges::find_if(obstacles, [&](const Obstacle& one) {
       return one.reason == found.reason && one.cause == found.cause;

@@ -27,6 +27,24 @@ TEST(Placements, FollowTheNodeSelector) {
   EXPECT_FALSE(may_run_on(R"("nodeSelector": {"zone": "a", "gpu": "yes"})"));
 }
 
+TEST(Placements, OfADaemonSetsPodsAreAlikeOnEveryNode) {
+  const auto placement_on = [](std::string_view node) {
+    const auto text = fmt::format(
+        R"({{"metadata": {{"ownerReferences": [
+              {{"apiVersion": "apps/v1", "kind": "DaemonSet", "name": "logs", "controller": true}}]}},
+            "spec": {{"tolerations": [{{"key": "gpu", "operator": "Exists"}}],
+              "affinity": {{"nodeAffinity": {{"requiredDuringSchedulingIgnoredDuringExecution": {{
+                "nodeSelectorTerms": [{{"matchFields": [
+                  {{"key": "metadata.name", "operator": "In", "values": ["{}"]}}]}}]}}}}}}}}}})",
+        node);
+    return objects::must(parse_as<PodPtr>(kinds::pod, text))->placement;
+  };
+  EXPECT_EQ(placement_on("a"), placement_on("b"));
+  const Placement placement{placement_on("a")};
+  EXPECT_TRUE(placement.allows({.taints = {{Name{"gpu"}, {}, Name{"NoSchedule"}}}}));
+  EXPECT_FALSE(placement.allows({.taints = {{Name{"repair"}, {}, Name{"NoSchedule"}}}}));
+}
+
 TEST(Placements, NeedOneTermOfTheAffinityToHoldInFull) {
   const auto on = [](std::string_view key, std::string_view op, std::string_view values = "") {
     return fmt::format(R"({{"key": "{}", "operator": "{}", "values": [{}]}})", key, op, values);

@@ -169,7 +169,10 @@ TEST_F(Plans, MendAVictimThatItsSiblingsWaitFor) {
 TEST_F(Plans, SpareADaemonWhoseNodeCannotHoldTheNewSize) {
   group.owner.kind = Name{"DaemonSet"};
   deploy(2);
-  for (auto& pod : pods) pod.node = pod.pinned_to = pod.meta.key.name;
+  for (auto& pod : pods) {
+    pod.node = pod.pinned_to = pod.meta.key.name;
+    pod.placement = Name{"{}"};
+  }
   for (const auto& [name, memory] : {std::pair{"p0", 199}, {"p1", 200}}) {
     nodes.set(Name{name},
               objects::shared(kube::Node{.meta = {.key = {.name = Name{name}}},
@@ -234,11 +237,11 @@ TEST_F(Plans, UseTheBudgetUntilTheReplacementIsReadyWhoeverLeads) {
   EXPECT_EQ(decide(), "evict p1");
 }
 
-TEST_F(Plans, LetOnlyUnreadyPodsGoWhenTheGroupIsShort) {
+TEST_F(Plans, LetOnlyOneLongUnreadyPodGoWhenTheGroupIsShort) {
   group.owner.kind = Name{"DaemonSet"};
   deploy(4);
   pods[1].ready_since = pods[3].ready_since = std::nullopt;
-  EXPECT_EQ(decide(), "evict p1, evict p3");
+  EXPECT_EQ(decide(), "evict p1");
 }
 
 TEST_F(Plans, DoNotLetAJobsShrinkingCountRefillItsBudget) {

@@ -58,6 +58,16 @@ TEST_F(Scheduling, SomeNodeMustNotBeCordoned) {
   EXPECT_EQ(plan.revisit_at, now + 15s);
 }
 
+TEST_F(Scheduling, AnUpdaterThatCannotKnowOfNewNodesGoesByCordonsAlone) {
+  rules.nodes_on_demand = NodesOnDemand::unknown;
+  spread(kinds::replica_set);
+  set_node(0, 100);
+  set_node(1, 100);
+  EXPECT_EQ(verdict_on(pods[0]), "evict");
+  set_node(0, 100, cordon);
+  EXPECT_EQ(verdict_on(pods[0]), "NodeUnschedulable");
+}
+
 TEST_F(Scheduling, APodThatMayNeedItsNodeStaysWhileThatIsCordoned) {
   has_node_autoscaler = true;
   for (
