@@ -1,4 +1,5 @@
 #include "actors/admission/children.hpp"
+#include "actors/admission/kept_object.hpp"
 #include "kube/client/failure.hpp"
 
 namespace plumb::actors {
@@ -12,11 +13,13 @@ class RegistrarActor final : public Actor<msg::Registrar> {
         settings_(*settings),
         certificate_(*certificate),
         index_(std::move(index)),
-        heartbeat_(std::move(heartbeat)) {}
+        heartbeat_(std::move(heartbeat)),
+        registration_(kube::kinds::webhook_configuration,
+                      {{}, settings->registration ? settings->registration->name : Name{}}) {}
 
  private:
   static constexpr Duration file_poll_period = 5s;
-  static constexpr Duration registration_check_period = 30s;
+  static constexpr Duration registration_check_period = 25s;
 
   Behavior make_behavior() override {
     ask<msg::Done>(index_, msg::AwaitSync{}, [this](std::optional<msg::Done> synced) {
@@ -69,36 +72,47 @@ class RegistrarActor final : public Actor<msg::Registrar> {
     return !authority_.empty();
   }
 
-  std::string path() const {
-    return kube::kinds::webhook_configuration.path({{}, settings_.registration->name}, "");
-  }
-
   void check() {
     next_check_ = Uptime::max();
-    call({.path = path()}, [this](const kube::Response& response) {
-      // A replica that never rereads its files must not undo what a newer one has registered.
-      const bool keeps_bundle = settings_.reloads_certificate;
-      if (response.is_not_found()) {
-        is_registered_ = false;
-        write(kube::Method::post);
-      } else if (response.ok() &&
-                 (!is_registered_ ||
-                  (keeps_bundle &&
-                   kube::parse_trusted_bundle(response.body).value_or("") != authority_))) {
-        write(kube::Method::patch);
+    call(registration_.read(), [this](const kube::Response& response) {
+      if (response.ok()) {
+        registration_.note_found(response.body);
+        mend(response);
+      } else if (response.is_not_found()) {
+        create();
       } else {
         finish(response);
       }
     });
   }
 
+  void check_at(Uptime due) {
+    next_check_ = due;
+    step();
+  }
+
+  void create() {
+    is_registered_ = false;
+    if (const auto due = registration_.note_missing(uptime()); uptime() < due) {
+      check_at(due);
+      return;
+    }
+    call(registration_.create(), [this](const kube::Response& response) {
+      response.ok() ? check_at(uptime()) : finish(response);
+    });
+  }
+
+  void mend(const kube::Response& found) {
+    // A replica that never rereads its files must not undo what a newer one has registered.
+    const bool is_stale = settings_.reloads_certificate &&
+                          kube::parse_trusted_bundle(found.body).value_or("") != authority_;
+    is_registered_ && !is_stale ? finish(found) : write();
+  }
+
   /// The registration is changed in place, so there is never a moment without it.
-  void write(kube::Method method) {
-    const bool creates = method == kube::Method::post;
-    call({.method = method,
-          .path = creates ? kube::kinds::webhook_configuration.path() : path(),
-          .body = encode_webhook_configuration(*settings_.registration, authority_),
-          .content_type = creates ? kube::media::json : kube::media::merge_patch},
+  void write() {
+    call(registration_.patch(encode_webhook_configuration(*settings_.registration, authority_,
+                                                          registration_.version())),
          [this](const kube::Response& response) {
            if (response.ok()) {
              is_registered_ = true;
@@ -116,15 +130,15 @@ class RegistrarActor final : public Actor<msg::Registrar> {
                      {{"error", describe(response, kube::kinds::webhook_configuration,
                                          "get, create and patch")}});
     }
-    next_check_ = uptime() + (response.ok() ? registration_check_period
-                                            : backoff_.next(runtime(), response.retry_after));
-    step();
+    check_at(uptime() + (response.ok() ? registration_check_period
+                                       : backoff_.next(runtime(), response.retry_after)));
   }
 
   const WebhookSettings& settings_;
   ServingCertificate& certificate_;
   msg::ClusterIndex index_;
   msg::Heartbeat heartbeat_;
+  KeptObject registration_;
   std::string authority_;
   bool is_synced_ = false;
   bool is_registered_ = false;

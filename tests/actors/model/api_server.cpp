@@ -98,6 +98,7 @@ kube::Response ApiServer::apply(const Call& call) {
   if (call.is_list()) return collections.list(call);
   if (call.address.name.empty()) return create(call);
   const auto stored = store_.find(call.address);
+  if (!stored && call.content_type == "application/apply-patch+yaml") return create(call);
   if (!stored) return refusal(404, call.address.name);
   if (call.method == kube::Method::get) return {.status = 200, .body = stored->text};
   if (call.method == kube::Method::remove) return remove(call, *stored);
