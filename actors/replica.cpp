@@ -146,12 +146,12 @@ class ActorReplica final : public Replica {
     } else {
       keep(spawn_registrar(context_, webhook, *surroundings.certificate, index_, heartbeat));
     }
-    auto find_parent = [finder = keep(spawn_owner_finder(context_))](sizing::OwnerKey owner,
-                                                                     Reviewer::OnParent found) {
-      caf::anon_send(finder, msg::FindParent{std::move(owner), std::move(found)});
+    auto find_owner = [finder = keep(spawn_owner_finder(context_))](
+                          sizing::OwnerKey owner, Name uid, Reviewer::OnOwner then) {
+      caf::anon_send(finder, msg::FindOwner{std::move(owner), std::move(uid), std::move(then)});
     };
     reviewer_ = std::make_shared<Reviewer>(context_.runtime, settings_.webhook->rules, inventory_,
-                                           std::move(find_parent),
+                                           std::move(find_owner),
                                            settings_.recommender || settings_.updater);
   }
 

@@ -8,15 +8,17 @@
 
 namespace plumb::msg {
 
-struct FindParent {
+struct FindOwner {
   sizing::OwnerKey owner;
-  /// Called on an actor's thread, with nothing if there is no parent or no answer in time.
-  std::function<void(const std::optional<kube::ObjectRef>&)> found;
+  /// The UID that it must have. If empty, any will do for a built-in kind.
+  Name uid;
+  /// Called on an actor's thread. It is not found either if there is no answer in time.
+  std::function<void(bool is_found, const std::optional<kube::ObjectRef>& parent)> then;
 };
 
 using OwnerFinder = Interface<
-    // Asks the API server about a workload that is too new for the cache. Takes a second at most.
-    Takes<FindParent>>;
+    // Asks the API server about an owner that is too new for the cache. Takes a second at most.
+    Takes<FindOwner>>;
 
 struct SetServing {
   bool is_serving = false;

@@ -1,4 +1,5 @@
 #include "actors/admission/children.hpp"
+#include "kube/client/custom_owner_read.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -9,50 +10,95 @@ class OwnerFinderActor final : public Actor<msg::OwnerFinder> {
       : Actor(config, "owner_finder", context) {}
 
  private:
+  using Wanted = std::pair<sizing::OwnerKey, Name>;
+
   static constexpr Duration patience = 1s;
-  static constexpr std::size_t most_in_flight = 32;
+  /// Anyone can send a review, so searches that find nothing must not use up the rate limit. Each
+  /// runs up a debt that time pays off, and one that succeeds is forgiven.
+  static constexpr Duration price = 200ms;
+  static constexpr Duration most_debt = 32 * price;
 
   Behavior make_behavior() override {
-    return {[this](msg::FindParent& find) { begin(std::move(find)); }};
+    return {[this](msg::FindOwner& find) { begin(std::move(find)); }};
   }
 
   void release() override {
-    while (!waiting_.empty()) finish(waiting_.begin()->first, std::nullopt);
+    while (!waiting_.empty()) finish(waiting_.begin()->first, false);
   }
 
-  void begin(msg::FindParent find) {
-    const auto owner = find.owner;
-    if (!waiting_.contains(owner) && waiting_.size() >= most_in_flight) {
-      find.found(std::nullopt);
+  void begin(msg::FindOwner find) {
+    const Wanted wanted{find.owner, find.uid};
+    if (!waiting_.contains(wanted) && paid_off_at_ + price > uptime() + most_debt) {
+      find.then(false, std::nullopt);
       return;
     }
     // A new ReplicaSet makes many pods at once, and one answer serves them all.
-    auto& askers = waiting_[owner];
-    askers.push_back(std::move(find.found));
+    auto& askers = waiting_[wanted];
+    askers.push_back(std::move(find.then));
     if (askers.size() > 1) return;
-    const auto* const kind = kube::builtin_kind(owner.ref);
+    paid_off_at_ = std::max(paid_off_at_, uptime()) + price;
+    const auto& [ns, ref] = wanted.first;
+    if (const auto* const kind = kube::builtin_kind(ref)) {
+      read_workload(wanted, *kind);
+    } else {
+      read_custom(
+          wanted, uptime() + patience,
+          std::make_shared<kube::CustomOwnerRead>(ns, ref, false, kube::CustomOwner{}, served_));
+    }
+  }
+
+  void read_workload(const Wanted& wanted, const kube::Kind& kind) {
+    const auto& [ns, ref] = wanted.first;
+    call_within(patience, {.path = kind.path({ns, ref.name}, "")},
+                [this, wanted, &kind](const kube::Response& response) {
+                  const auto& uid = wanted.second;
+                  const auto read = kube::parse_as<kube::WorkloadPtr>(kind, response.body);
+                  if (response.ok() && read && (uid.empty() || uid == (*read)->meta.uid)) {
+                    finish(wanted, true, (*read)->controller);
+                  } else {
+                    finish(wanted, false);
+                  }
+                });
+  }
+
+  void read_custom(const Wanted& wanted, Uptime deadline,
+                   const std::shared_ptr<kube::CustomOwnerRead>& read) {
+    auto request = read->next_request();
+    const auto left = deadline - uptime();
+    if (!request || left <= 0s) {
+      finish(wanted, read->owner().has_uid(wanted.second));
+      return;
+    }
+    call_within(left, std::move(*request),
+                [this, wanted, deadline, read](const kube::Response& response) {
+                  read->finish(response);
+                  read_custom(wanted, deadline, read);
+                });
+  }
+
+  /// The time in the gateway's queue counts too.
+  void call_within(Duration limit, kube::Request request, OnResponse then) {
+    request.lane = kube::Lane::urgent;
+    request.timeout = limit;
     ask<msg::Reply>(
-        context().api.gateway,
-        msg::Call{{.path = kind->path({owner.ns, owner.ref.name}, ""),
-                   .lane = kube::Lane::urgent,
-                   .timeout = patience}},
-        [this, owner, kind](const std::optional<msg::Reply>& reply) {
-          kube::WorkloadPtr workload;
-          if (reply && reply->response.ok()) {
-            workload =
-                kube::parse_as<kube::WorkloadPtr>(*kind, reply->response.body).value_or(nullptr);
-          }
-          finish(owner, workload ? workload->controller : std::nullopt);
+        context().api.gateway, msg::Call{std::move(request)},
+        [then = std::move(then)](std::optional<msg::Reply> reply) {
+          then(reply ? std::move(reply->response)
+                     : kube::Response{.failure = kube::Failure::timed_out});
         },
-        patience);
+        limit);
   }
 
-  void finish(const sizing::OwnerKey& owner, const std::optional<kube::ObjectRef>& parent) {
-    const auto askers = waiting_.extract(owner);
-    for (const auto& found : askers.mapped()) found(parent);
+  void finish(const Wanted& wanted, bool is_found,
+              const std::optional<kube::ObjectRef>& parent = {}) {
+    if (is_found) paid_off_at_ -= price;
+    const auto askers = waiting_.extract(wanted);
+    for (const auto& then : askers.mapped()) then(is_found, parent);
   }
 
-  std::map<sizing::OwnerKey, std::vector<decltype(msg::FindParent::found)>> waiting_;
+  std::map<Wanted, std::vector<decltype(msg::FindOwner::then)>> waiting_;
+  kube::CustomOwnerRead::ServedKinds served_;
+  Uptime paid_off_at_;
 };
 
 }  // namespace

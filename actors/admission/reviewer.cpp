@@ -7,12 +7,11 @@ namespace plumb::actors {
 using Outcome = kube::Verdict::Outcome;
 
 Reviewer::Reviewer(Runtime& runtime, const sizing::AdmissionRules& rules,
-                   std::shared_ptr<SharedInventory> inventory, FindParent find_parent,
-                   bool sees_pods)
+                   std::shared_ptr<SharedInventory> inventory, FindOwner find_owner, bool sees_pods)
     : runtime_(runtime),
       rules_(rules),
       inventory_(std::move(inventory)),
-      find_parent_(std::move(find_parent)),
+      find_owner_(std::move(find_owner)),
       sees_pods_(sees_pods) {
   auto& metrics = runtime.metrics;
   auto* latency = latencies_.begin();
@@ -47,8 +46,8 @@ void Reviewer::review(std::string_view body, Answer answer) {
   const auto pending = std::make_shared<Case>(
       Case{std::move(*decoded), std::move(answer), began, runtime_.clock.uptime()});
   const auto& subject = pending->review.subject;
-  if (const auto* const pod = std::get_if<kube::Pod>(&subject)) {
-    admit_pod(pending, pod->controller);
+  if (std::holds_alternative<kube::Pod>(subject)) {
+    check_owner(pending);
   } else if (const auto* const change = std::get_if<kube::VpaChange>(&subject)) {
     // A dry run may be an updater's probe, which must not pass while pods would go unsized.
     const bool is_ours = inventory_->read().scope().covers(pending->review.key.ns) &&
@@ -64,21 +63,67 @@ void Reviewer::review(std::string_view body, Answer answer) {
   }
 }
 
-void Reviewer::admit_pod(const std::shared_ptr<Case>& pending,
-                         const std::optional<kube::ObjectRef>& owner) {
-  constexpr int most_owners_asked_for = 2;
-  const auto& pod = std::get<kube::Pod>(pending->review.subject);
+void Reviewer::check_owner(const std::shared_ptr<Case>& pending) {
   if (!inventory_->is_synced()) {
     conclude(
         *pending, Subject::pod,
         {.outcome = Outcome::error, .warnings = {"Plumb is starting, so the pod keeps its size"}});
     return;
   }
+  const auto& pod = pending->pod();
   const auto& ns = pod.meta.key.ns;
-  const auto found = owner ? inventory_->admission_for(ns, *owner) : sizing::Inventory::Admission{};
+  if (!pod.controller || pod.controller->name.empty() || pod.controller_uid.empty() || ns.empty() ||
+      !inventory_->read().scope().covers(ns)) {
+    conclude(*pending, Subject::pod, {});
+    return;
+  }
+  const auto owner = pending->owner();
+  if (inventory_->has_owner(owner, pod.controller_uid)) {
+    admit_pod(pending, owner.ref);
+    return;
+  }
+  // A built-in owner is asked for even without a VPA, or the wait would show that there is one. The
+  // cache knows few custom owners, so that would cost a request for each of their pods.
+  if (!kube::builtin_kind(owner.ref) && !inventory_->admission_for(ns, owner.ref).vpa) {
+    conclude(*pending, Subject::pod, {});
+    return;
+  }
+  ++pending->owners_asked_for;
+  find_owner_(owner, pod.controller_uid,
+              std::bind_front(&Reviewer::admit_if_found, shared_from_this(), pending));
+}
+
+void Reviewer::admit_if_found(const std::shared_ptr<Case>& pending, bool is_found,
+                              const std::optional<kube::ObjectRef>& parent) {
+  const auto owner = pending->owner();
+  // The cache may have caught up meanwhile.
+  if (is_found || inventory_->has_owner(owner, pending->pod().controller_uid)) {
+    const bool is_linked = !is_found || inventory_->admission_for(owner.ns, owner.ref).vpa;
+    admit_pod(pending, is_linked ? owner.ref : parent);
+    return;
+  }
+  conclude(*pending, Subject::pod, {});
+  if (!inventory_->admission_for(owner.ns, owner.ref).vpa) return;
+  const std::scoped_lock lock{mutex_};
+  unconfirmed_owners_.warn(
+      runtime_.clock.uptime(), "pod_not_sized",
+      {{"object", pending->review.key},
+       {"error", fmt::format("its owner {} was not found with the UID that the review states. If "
+                             "the pod is real, check that RBAC lets Plumb get that kind",
+                             owner.ref)}});
+}
+
+void Reviewer::admit_pod(const std::shared_ptr<Case>& pending,
+                         const std::optional<kube::ObjectRef>& ancestor) {
+  constexpr int most_owners_asked_for = 2;
+  const auto& ns = pending->review.key.ns;
+  const auto found =
+      ancestor ? inventory_->admission_for(ns, *ancestor) : sizing::Inventory::Admission{};
   if (found.unknown_owner && pending->owners_asked_for++ < most_owners_asked_for) {
-    find_parent_({ns, *found.unknown_owner},
-                 std::bind_front(&Reviewer::admit_pod, shared_from_this(), pending));
+    find_owner_({ns, *found.unknown_owner}, {},
+                [self = shared_from_this(), pending](bool, const auto& parent) {
+                  self->admit_pod(pending, parent);
+                });
     return;
   }
   conclude(*pending, Subject::pod, found.vpa ? size(pending->review, found) : kube::Verdict{});

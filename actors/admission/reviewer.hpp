@@ -15,16 +15,20 @@ namespace plumb::actors {
 
 /// Answers admission reviews from memory, on the caller's thread. Only a pod whose owner is too new
 /// for the cache waits for anything. Safe between threads.
+///
+/// Anyone may send a review. One that does not state the real UID of its pod's owner gets the
+/// answer for a pod without a VPA, and is not remembered.
 class Reviewer : public std::enable_shared_from_this<Reviewer> {
  public:
-  using OnParent = std::function<void(const std::optional<kube::ObjectRef>&)>;
-  using FindParent = std::function<void(sizing::OwnerKey, OnParent)>;
+  /// See `msg::FindOwner`.
+  using OnOwner = std::function<void(bool is_found, const std::optional<kube::ObjectRef>& parent)>;
+  using FindOwner = std::function<void(sizing::OwnerKey, Name uid, OnOwner)>;
   /// Gets the body of the answer, or an error if what came was no review.
   using Answer = std::function<void(Result<std::string>)>;
 
   /// Unless the inventory `sees_pods`, no quota is kept for the later pods of a scale-up.
   Reviewer(Runtime& runtime, const sizing::AdmissionRules& rules,
-           std::shared_ptr<SharedInventory> inventory, FindParent find_parent, bool sees_pods);
+           std::shared_ptr<SharedInventory> inventory, FindOwner find_owner, bool sees_pods);
 
   void review(std::string_view body, Answer answer);
 
@@ -40,9 +44,16 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
     Uptime began;
     Uptime decoded;
     int owners_asked_for = 0;
+
+    const kube::Pod& pod() const { return std::get<kube::Pod>(review.subject); }
+    sizing::OwnerKey owner() const { return {review.key.ns, *pod().controller}; }
   };
 
-  void admit_pod(const std::shared_ptr<Case>& pending, const std::optional<kube::ObjectRef>& owner);
+  void check_owner(const std::shared_ptr<Case>& pending);
+  void admit_if_found(const std::shared_ptr<Case>& pending, bool is_found,
+                      const std::optional<kube::ObjectRef>& parent);
+  void admit_pod(const std::shared_ptr<Case>& pending,
+                 const std::optional<kube::ObjectRef>& ancestor);
   kube::Verdict size(const kube::Review& review, const sizing::Inventory::Admission& found);
   kube::Verdict size_within_quotas(const sizing::WebhookCall& call, bool is_dry_run,
                                    const sizing::Inventory::Admission& found);
@@ -52,7 +63,7 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
   Runtime& runtime_;
   sizing::AdmissionRules rules_;
   std::shared_ptr<SharedInventory> inventory_;
-  FindParent find_parent_;
+  FindOwner find_owner_;
   bool sees_pods_;
 
   /// By subject, then by outcome.
@@ -71,6 +82,7 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
   /// By namespace.
   std::unordered_map<Name, Burst> recent_;
   log::Complaints complaints_;
+  log::Complaints unconfirmed_owners_;
 };
 
 }  // namespace plumb::actors

@@ -29,6 +29,11 @@ class SharedInventory {
   const kube::Kind* failing_watch() const { return failing_watch_; }
   void set_failing_watch(const kube::Kind* kind) { failing_watch_ = kind; }
 
+  bool has_owner(const sizing::OwnerKey& key, const Name& uid) {
+    const std::scoped_lock lock{mutex_};
+    return inventory_.has_owner(key, uid);
+  }
+
   /// Hands out immutable objects, so the pod is sized outside the lock.
   sizing::Inventory::Admission admission_for(const Name& ns, const kube::ObjectRef& owner) {
     const std::scoped_lock lock{mutex_};

@@ -16,6 +16,13 @@ struct CustomOwner {
   Name unread_because;
   /// The API server has said that there is no such object.
   bool is_missing = false;
+  /// Set if the object itself has been read.
+  Name uid;
+
+  /// No owner has an empty UID.
+  bool has_uid(const Name& stated) const {
+    return !stated.empty() && (stated == uid || (scale && stated == scale->uid));
+  }
 
   bool operator==(const CustomOwner&) const = default;
 };

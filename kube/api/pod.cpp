@@ -149,6 +149,13 @@ Name decode_pinned_node(const Json& affinity) {
   return {};
 }
 
+Name decode_controller_uid(const Json& metadata) {
+  for (const auto reference : metadata["ownerReferences"].items()) {
+    if (reference["controller"].flag()) return reference["uid"].name();
+  }
+  return {};
+}
+
 void decode_scheduling(const Json& spec, Pod& pod) {
   const auto overhead = spec["overhead"].resource_list();
   pod.overhead = {amount_in(overhead, Resource::cpu), amount_in(overhead, Resource::memory)};
@@ -184,6 +191,7 @@ Pod decode_pod(const Json& object) {
   const auto status = object["status"];
   Pod pod{.meta = metadata.metadata(),
           .controller = metadata.controller(),
+          .controller_uid = decode_controller_uid(metadata),
           .labels = metadata["labels"].string_map(),
           .annotations = metadata["annotations"].string_map(
               {observed_containers_annotation, boost_annotation_prefix}),

@@ -94,6 +94,7 @@ enum class ResizeState : std::uint8_t { none, in_progress, deferred, infeasible,
 struct Pod {
   Metadata meta;
   std::optional<ObjectRef> controller;
+  Name controller_uid;
   StringMap labels;
   /// Only those that Plumb reads.
   StringMap annotations;

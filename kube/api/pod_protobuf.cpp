@@ -38,7 +38,7 @@ using enum Wired;
 using enum Count;
 
 constexpr auto owner = std::to_array<WireField>(
-    {{5, "apiVersion"}, {1, "kind"}, {3, "name"}, {6, "controller", flag}});
+    {{5, "apiVersion"}, {1, "kind"}, {3, "name"}, {4, "uid"}, {6, "controller", flag}});
 constexpr auto manager = std::to_array<WireField>({{4, "time", time}, {8, "subresource"}});
 constexpr auto metadata = std::to_array<WireField>({{1, "name"},
                                                     {3, "namespace"},

@@ -116,10 +116,7 @@ std::optional<std::int64_t> pods_wanted_by(const Kind& kind, const Json& object)
 }  // namespace
 
 Workload decode_workload(const Kind& kind, const Json& object) {
-  auto meta = object["metadata"].metadata();
-  // Workloads are known by name, and are never written.
-  meta.uid = {};
-  return {.meta = std::move(meta),
+  return {.meta = object["metadata"].metadata(),
           .kind = &kind,
           .controller = object["metadata"].controller(),
           .selector = selector_text(kind, object["spec"]),
@@ -133,7 +130,8 @@ Workload decode_workload(const Kind& kind, const Json& object) {
 }
 
 Scale decode_scale(const Json& object) {
-  return {object["spec"]["replicas"].integer().value_or(0), object["status"]["selector"].name()};
+  return {object["spec"]["replicas"].integer().value_or(0), object["status"]["selector"].name(),
+          object["metadata"]["uid"].name()};
 }
 
 }  // namespace plumb::kube

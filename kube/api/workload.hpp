@@ -33,6 +33,8 @@ using WorkloadPtr = std::shared_ptr<const Workload>;
 struct Scale {
   std::int64_t replicas = 0;
   Name selector;
+  /// That of the controller itself.
+  Name uid;
 
   bool operator==(const Scale&) const = default;
 };

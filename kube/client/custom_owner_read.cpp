@@ -119,13 +119,17 @@ void CustomOwnerRead::finish_object(const Response& response) {
       owner_.unread_because = std::move(cause);
     return;
   }
-  const auto controller = decode(
-      response.body, [](const Json& object) { return object["metadata"].controller(); },
+  const auto read = read_json(
+      response.body,
+      [this](const Json& object) {
+        owner_.controller = object["metadata"].controller();
+        owner_.uid = object["metadata"]["uid"].name();
+      },
       TooDeep::read_as_null);
   owner_.is_missing = false;
-  owner_.is_read = controller.has_value();
-  owner_.controller = controller.value_or(std::nullopt);
-  owner_.unread_because = controller ? Name{} : Name{controller.error().message};
+  owner_.is_read = read.has_value();
+  if (!read) owner_.controller.reset();
+  owner_.unread_because = read ? Name{} : Name{read.error().message};
 }
 
 }  // namespace plumb::kube

@@ -88,6 +88,10 @@ class Inventory {
   /// Null if there is no such VPA.
   VpaViewPtr view(const kube::ObjectKey& vpa) const;
 
+  /// Whether the owner is known to have that UID. One whose kind is not built in may be
+  /// unreadable, so the word of its pods counts too.
+  bool has_owner(const OwnerKey& key, const Name& uid) const;
+
   Admission admission_for(const Name& ns, const kube::ObjectRef& owner) const;
 
   /// They change with every pod in the namespace, so they are asked for and are in no view. Each

@@ -45,7 +45,8 @@ bool has_unseen_spec(const kube::Vpa& vpa) {
 bool differs_for_sizing(const kube::Workload& a, const kube::Workload& b) {
   return a.controller != b.controller || a.wanted_pods != b.wanted_pods ||
          a.selector != b.selector || a.spare_failures != b.spare_failures ||
-         a.template_hash != b.template_hash || a.pod_policy != b.pod_policy;
+         a.template_hash != b.template_hash || a.pod_policy != b.pod_policy ||
+         a.meta.uid != b.meta.uid;
 }
 
 }  // namespace

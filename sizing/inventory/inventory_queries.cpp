@@ -207,6 +207,14 @@ std::vector<kube::PodPtr> Inventory::pods_under(const kube::DisruptionBudget& bu
   return ns ? pods_matching(budget.selector, ns->pods) : std::vector<kube::PodPtr>{};
 }
 
+bool Inventory::has_owner(const OwnerKey& key, const Name& uid) const {
+  const auto* const ns = find(key.ns);
+  const auto* const owner = ns && !uid.empty() ? ns->tree.find(key.ref) : nullptr;
+  if (!owner) return false;
+  if (kube::builtin_kind(key.ref)) return owner->workload && owner->workload->meta.uid == uid;
+  return owner->uid_in_pods == uid || (owner->reading && owner->reading->has_uid(uid));
+}
+
 Inventory::Admission Inventory::admission_for(const Name& ns_name,
                                               const kube::ObjectRef& owner) const {
   const auto* const ns = find(ns_name);

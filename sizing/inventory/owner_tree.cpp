@@ -18,7 +18,9 @@ bool acts(const kube::Vpa& vpa, const FeatureGates& gates) {
 
 void OwnerTree::link(const kube::PodPtr& pod) {
   if (!pod->controller || is_node(*pod->controller)) return;
-  owners_[*pod->controller].pods.push_back(pod);
+  auto& owner = owners_[*pod->controller];
+  owner.pods.push_back(pod);
+  if (pod->is_live()) owner.uid_in_pods = pod->controller_uid;
   tidy(*pod->controller);
 }
 

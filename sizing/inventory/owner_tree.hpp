@@ -36,6 +36,8 @@ class OwnerTree {
     std::vector<kube::PodPtr> pods;
     /// While it wants pods and has none: the last that it had.
     kube::PodPtr late_pod;
+    /// As the last of its live pods stated it.
+    Name uid_in_pods;
     /// The oldest first.
     std::vector<kube::VpaPtr> vpas;
 

@@ -30,6 +30,18 @@ std::string review_of(const kube::Kind& kind, const Address& address, const Docu
       kind.name, kind.group, kind.version, kind.plural, address.ns, object.dump());
 }
 
+/// A controller names itself by its UID too.
+Document with_owner_uid(const Store& store, const Address& address, Document object) {
+  if (!object["metadata"].contains("ownerReferences")) return object;
+  auto& reference = object["metadata"]["ownerReferences"][0];
+  for (const auto* kind : kube::kinds::workloads) {
+    if (reference.value("kind", "") != kind->name) continue;
+    if (const auto owner = store.find(address_of(*kind, reference.value("name", ""), address.ns)))
+      reference.emplace("uid", owner->document["metadata"]["uid"]);
+  }
+  return object;
+}
+
 Document with_verdict(const Document& object, const std::string& review) {
   if (review.empty()) return object;
   const auto patch = Document::parse(review)["response"].value("patch", "");
@@ -149,7 +161,7 @@ void ApiServer::admit(const kube::Kind& kind, const Address& address, const Docu
   const auto decide = [=](const std::string& review) {
     if (!std::exchange(*is_decided, true)) admitted(with_verdict(object, review));
   };
-  webhook(review_of(kind, address, object),
+  webhook(review_of(kind, address, with_owner_uid(store_, address, object)),
           [this, decide](const std::string& review) { time_.after(1ms, [=] { decide(review); }); });
   time_.after(webhook_timeout, [decide] { decide(""); });
 }

@@ -50,6 +50,25 @@ void chain_is_followed_where_rbac_allows(Scenario& it) {
       steady_target);
 }
 
+void unreadable_owner_is_known_by_its_pods(Scenario& it) {
+  const Workload birds{.kind = &aviary, .usage = steady_usage};
+  auto owner = it.create(aviary, kube::new_object(aviary, {.name = Name{birds.name}}));
+  it.autoscale(birds, {.mode = "Initial"});
+  const auto first = it.create(kinds::pod, pod_object(birds, owner));
+  it.await_target(steady_target);
+  it.admin().remove(it.path(kinds::pod, first["metadata"]["name"].get<std::string>()));
+  wait_until("its only pod is gone", [&] { return it.history().back().empty(); });
+  it.await_webhook_cache();
+  const auto requests_of_new_pod = [&] {
+    const auto pod =
+        it.admin().create(kinds::pod.path(it.ns()) + "?dryRun=All", pod_object(birds, owner));
+    return describe(size_in(field(pod, "/spec/containers/0/resources/requests")));
+  };
+  expect_equal("a new pod's requests", requests_of_new_pod(), steady_target);
+  owner["metadata"]["uid"] = "made-up";
+  expect_equal("those under a made-up UID", requests_of_new_pod(), Sizes{}.requests);
+}
+
 void missing_is_told_from_idle(Scenario& it) {
   let_plumb_get_custom_kinds(it);
   const Workload birds{.kind = &aviary};
@@ -70,6 +89,7 @@ void add_custom_owner_cases(Suite& suite) {
     cluster.control_plane.apply({cluster.scratch.write("aviaries.yaml", aviary_definition)});
   };
   suite.add("AChainOfCustomOwnersIsFollowedWhereRbacAllows", chain_is_followed_where_rbac_allows);
+  suite.add("AnUnreadableOwnerIsKnownByItsPods", unreadable_owner_is_known_by_its_pods);
   suite.add("AMissingCustomTargetIsToldFromAnIdleOne", missing_is_told_from_idle);
 }
 

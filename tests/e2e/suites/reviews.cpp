@@ -1,3 +1,4 @@
+#include "kube/api/encode.hpp"
 #include "tests/e2e/suites/suites.hpp"
 
 namespace plumb::e2e {
@@ -36,15 +37,44 @@ struct NonReviewRow {
   int status = 400;
 };
 
+sandbox::Client webhook_client(const Scenario& it) {
+  return sandbox::Client{
+      {.server = "https://" + it.stage().replicas.front().webhook_port().address(),
+       .tls = {.authority = {.text = it.cluster().webhook_authority.certificate()}}}};
+}
+
+void made_up_uid_learns_nothing(Scenario& it, const kube::Kind& kind) {
+  const Workload web{.kind = &kind, .replicas = 0};
+  auto object =
+      &kind == &flock ? kube::new_object(flock, {.name = Name{web.name}}) : workload_object(web);
+  object["spec"]["replicas"] = 0;
+  const auto first = it.create(kind, object);
+  it.autoscale(web, {}, {{"250m/200Mi"}});
+  it.await_webhook_cache();
+  const auto reply_for = [&](const Document& owner, std::string_view ns) {
+    auto review = members(R"("request": {"uid": "1", "requestKind": {}, "operation": "CREATE",
+                                         "resource": {"version": "v1", "resource": "pods"}})");
+    review["request"]["namespace"] = ns;
+    review["request"]["object"] = pod_object(web, owner);
+    return webhook_client(it).create("/", review)["response"];
+  };
+  auto made_up = first;
+  made_up["metadata"]["uid"] = "made-up";
+  expect(reply_for(first, it.ns().view()).contains("patch"), "the real owner's pod is not sized");
+  expect_equal("the reply", reply_for(made_up, it.ns().view()), reply_for(made_up, "empty"));
+
+  it.admin().remove(it.path(kind));
+  const auto pod = it.create(kinds::pod, pod_object(web, it.create(kind, object)));
+  expect_equal("the request under an owner that was made again",
+               field(pod, "/spec/containers/0/resources/requests/cpu"), "250m");
+}
+
 void webhook_refuses(Scenario& it, const NonReviewRow& row) {
   const auto& replica = it.stage().replicas.front();
-  const sandbox::Client client{
-      {.server = "https://" + replica.webhook_port().address(),
-       .tls = {.authority = {.text = it.cluster().webhook_authority.certificate()}}}};
-  const auto response = client.send({.method = kube::Method::post,
-                                     .path = "/",
-                                     .body = row.body,
-                                     .content_type = row.content_type});
+  const auto response = webhook_client(it).send({.method = kube::Method::post,
+                                                 .path = "/",
+                                                 .body = row.body,
+                                                 .content_type = row.content_type});
   expect(response.status == row.status, "expected {}, got {}: {}", row.status, response.status,
          response.body);
   await_webhook(it.cluster(), replica);
@@ -87,6 +117,11 @@ void add_review_cases(Suite& suite) {
         .content_type = "text/plain",
         .status = 415}},
       webhook_refuses);
+  suite.prepare = install_flocks;
+  for (const auto* kind : {&kinds::deployment, &flock}) {
+    suite.add(fmt::format("AMadeUpUidOfA{}LearnsNothing", kind->name),
+              [kind](Scenario& it) { made_up_uid_learns_nothing(it, *kind); });
+  }
   suite.add("PatchedPodsAreCounted", reviews_are_counted);
 }
 
