@@ -88,7 +88,7 @@ struct OwnCertificateSettings {
 
 struct WebhookSettings {
   sizing::AdmissionRules rules;
-  bool reloads_certificate = false;
+  bool reloads_certificate = true;
   /// Absent if somebody else registers the webhook.
   std::optional<kube::WebhookConfiguration> registration;
   /// Absent if the certificate comes from files. It goes with a `registration`.

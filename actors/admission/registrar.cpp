@@ -5,6 +5,10 @@
 namespace plumb::actors {
 namespace {
 
+Error expired_at(Time expiry) {
+  return {fmt::format("the serving certificate expired at {}", kube::format_time(expiry))};
+}
+
 class RegistrarActor final : public Actor<msg::Registrar> {
  public:
   RegistrarActor(caf::actor_config& config, const Context& context, const WebhookSettings* settings,
@@ -39,11 +43,21 @@ class RegistrarActor final : public Actor<msg::Registrar> {
     wake_at(uptime() + file_poll_period);
     if (settings_.reloads_certificate) reload_certificate();
     const bool is_valid = report_expiry(runtime(), certificate_.expires(), expired_);
+    report_liveness(is_valid);
     const bool is_serving = is_synced_ && is_valid && (is_registered_ || !settings_.registration);
     if (is_serving != std::exchange(was_serving_, is_serving)) {
       send(heartbeat_, msg::SetServing{is_serving});
     }
     if (is_synced_ && settings_.registration && read_authority() && is_due(next_check_)) check();
+  }
+
+  /// A restart reads files that this process cannot see, such as those mounted with `subPath`. If
+  /// they were no better, further restarts would only stop the other roles.
+  void report_liveness(bool is_valid) {
+    has_been_valid_ |= is_valid;
+    Result<> liveness;
+    if (has_been_valid_ && !is_valid) liveness = fail(expired_at(certificate_.expires()));
+    runtime().health.set_liveness(std::move(liveness));
   }
 
   void reload_certificate() {
@@ -61,7 +75,6 @@ class RegistrarActor final : public Actor<msg::Registrar> {
 
   /// False while there is none, since a webhook that cannot be verified is worse than no webhook.
   bool read_authority() {
-    if (!authority_.empty() && !settings_.reloads_certificate) return true;
     const auto read = certificate_.authority();
     if (!read) {
       unreadable_.warn(uptime(), "authority_unreadable", {{"error", read.error().message}});
@@ -143,6 +156,7 @@ class RegistrarActor final : public Actor<msg::Registrar> {
   bool is_synced_ = false;
   bool is_registered_ = false;
   bool was_serving_ = false;
+  bool has_been_valid_ = false;
   /// The end of time while a check is under way.
   Uptime next_check_;
   Backoff backoff_;
@@ -159,9 +173,9 @@ bool report_expiry(Runtime& runtime, Time expiry, log::Complaints& complaints) {
     runtime.health.set_readiness("certificate", {});
     return true;
   }
-  const auto when = kube::format_time(expiry);
-  complaints.warn(runtime.clock.uptime(), "certificate_expired", {{"at", when}});
-  runtime.health.set_readiness("certificate", fail("the serving certificate expired at {}", when));
+  complaints.warn(runtime.clock.uptime(), "certificate_expired",
+                  {{"at", kube::format_time(expiry)}});
+  runtime.health.set_readiness("certificate", fail(expired_at(expiry)));
   return false;
 }
 

@@ -21,7 +21,12 @@ Result<> Health::check_alive() {
     const auto pulse = watched.lock();
     if (auto alive = pulse ? pulse->check() : Result<>{}; !alive) return alive;
   }
-  return {};
+  return liveness_;
+}
+
+void Health::set_liveness(Result<> liveness) {
+  const std::scoped_lock lock{mutex_};
+  liveness_ = std::move(liveness);
 }
 
 void Health::set_readiness(std::string_view part, Result<> readiness) {

@@ -35,7 +35,11 @@ class Health {
   /// `part` names static text.
   std::shared_ptr<Pulse> expect_pulse(std::string_view part, Duration patience);
 
-  /// Fails if some part is stuck. A part that only cannot reach the API server is not.
+  /// An error is a fault that a restart may mend.
+  void set_liveness(Result<> liveness);
+
+  /// Fails with that, or if some part is stuck. A part that only cannot reach the API server is
+  /// not.
   Result<> check_alive();
 
   /// An error says what the part is waiting for.
@@ -46,6 +50,7 @@ class Health {
   const kube::Clock& clock_;
   std::mutex mutex_;
   std::vector<std::weak_ptr<const Pulse>> pulses_;
+  Result<> liveness_;
   std::map<std::string_view, Error> unready_;
 };
 

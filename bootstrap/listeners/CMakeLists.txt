@@ -1,4 +1,4 @@
 plumb_sources(sources .)
 add_library(listeners ${sources})
 target_link_libraries(listeners PUBLIC kube_api OpenSSL::SSL Threads::Threads
-                                PRIVATE Boost::headers)
+                                PRIVATE Boost::headers kube_client)

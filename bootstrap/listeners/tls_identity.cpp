@@ -113,12 +113,13 @@ Result<> TlsIdentity::show(const PemPair& pair) {
   return {};
 }
 
-Result<bool> TlsIdentity::reload() {
+Result<bool> TlsIdentity::reload(const std::function<Result<>(SSL_CTX&)>& check) {
   const std::scoped_lock one_at_a_time{reloading_};
   const auto fingerprint = fingerprint_of(files_);
   if (context() && fingerprint == fingerprint_) return false;
   auto fresh = make_context(files_, policy_);
   if (!fresh) return fail(fresh.error());
+  if (const auto fit = check ? check(**fresh) : Result<>{}; !fit) return fail(fit.error());
   fingerprint_ = fingerprint;
   const std::scoped_lock lock{publishing_};
   context_ = std::move(*fresh);

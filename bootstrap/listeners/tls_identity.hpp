@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -41,8 +42,9 @@ class TlsIdentity {
   Result<> show(const PemPair& pair);
 
   /// True if the files have changed; handshakes from now on get the new pair. On failure the old
-  /// pair stays. Cheap when nothing has changed, so it may be polled.
-  Result<bool> reload();
+  /// pair stays, and so it does if `check` fails for the new one. Cheap when nothing has changed,
+  /// so it may be polled.
+  Result<bool> reload(const std::function<Result<>(SSL_CTX&)>& check = {});
 
   /// Only of one that has a pair.
   Time expires() const;

@@ -135,7 +135,7 @@ class WebhookFlags final : public FlagGroup {
         std::filesystem::exists(listener_.files.certificate, unreadable) || unreadable;
     if (names_files || !registers_ || (finds_files && !asks_for_own)) return {};
 
-    if (settings_.reloads_certificate)
+    if (is_set("reload-cert"))
       options.notices.emplace_back("--reload-cert has no effect without certificate files");
     const auto& ns = options.settings.own_namespace;
     settings_.own_certificates = actors::OwnCertificateSettings{

@@ -5,12 +5,12 @@
 
 #include "actors/replica.hpp"
 #include "actors/runtime/actor_system.hpp"
+#include "bootstrap/listeners/authority_file.hpp"
 #include "bootstrap/serve/openssl_mint.hpp"
 #include "bootstrap/serve/process.hpp"
 #include "bootstrap/serve/routes.hpp"
 #include "bootstrap/serve/trace_outlets.hpp"
 #include "kube/client/curl_transport.hpp"
-#include "kube/client/read_file.hpp"
 #include "kube/client/read_only_transport.hpp"
 
 namespace plumb {
@@ -18,26 +18,28 @@ namespace {
 
 class CertificateFiles final : public actors::ServingCertificate {
  public:
-  CertificateFiles(std::shared_ptr<listeners::TlsIdentity> identity, std::string authority_file)
-      : identity_(std::move(identity)), authority_file_(std::move(authority_file)) {}
+  /// The CA's file is read only by a replica that registers the webhook.
+  CertificateFiles(std::shared_ptr<listeners::TlsIdentity> identity,
+                   const std::optional<std::string>& authority_file)
+      : identity_(std::move(identity)) {
+    if (authority_file) authority_.emplace(*authority_file, *identity_);
+  }
 
-  Result<bool> reload() override { return identity_->reload(); }
+  Result<bool> reload() override {
+    return authority_ ? authority_->reload(*identity_) : identity_->reload();
+  }
   Time expires() const override { return identity_->expires(); }
 
   Result<std::string> authority() const override {
-    auto pem = kube::read_file(authority_file_);
-    if (!pem) return fail("--client-ca-file: {}", pem.error().message);
-    if (pem->find("-----BEGIN CERTIFICATE-----") == std::string::npos) {
-      return fail("--client-ca-file: {} holds no PEM certificate", authority_file_);
-    }
-    return pem;
+    const auto& bundle = authority_.value().bundle();
+    return bundle ? bundle : fail("--client-ca-file: {}", bundle.error().message);
   }
 
   const std::shared_ptr<listeners::TlsIdentity>& identity() const { return identity_; }
 
  private:
   std::shared_ptr<listeners::TlsIdentity> identity_;
-  std::string authority_file_;
+  std::optional<listeners::AuthorityFile> authority_;
 };
 
 /// Moves a result's value into `slot`, or says which flag its error is about.
@@ -102,8 +104,11 @@ class Program {
     auto identity = listeners::TlsIdentity::load(options_.webhook->files, options_.webhook->policy);
     if (!identity)
       return fail("--tls-cert-file and --tls-private-key: {}", identity.error().message);
+    if (!options_.settings.webhook->registration) {
+      certificate_.emplace(std::move(*identity), std::nullopt);
+      return {};
+    }
     certificate_.emplace(std::move(*identity), options_.webhook->authority_file);
-    if (!options_.settings.webhook->registration) return {};
     return certificate_->authority().map([](const std::string&) {});
   }
 

@@ -216,7 +216,8 @@ void describe_replica(const Scenario& it) {
 void names_each_fault(Scenario& it) {
   clear_installation(it);
   describe_replica(it);
-  start_afresh(it, {});
+  // It would otherwise mend the registration.
+  start_afresh(it, {.flags = {{"reload-cert", "false"}}});
   it.autoscale({}, {});
   Saboteur saboteur{it};
   for (const auto& faults :

@@ -46,6 +46,15 @@ TEST(WebhookFlags, TheSingleRoleRegistersAsUpstreamDoes) {
   EXPECT_EQ(webhook_of({}).registration->timeout, 5s);
 }
 
+TEST(WebhookFlags, CertificateFilesAreReloadedUnlessThatIsTurnedOff) {
+  for (const auto& command : {commands.front(), commands.back()}) {
+    EXPECT_TRUE(webhook_of({"--tls-cert-file=a"}, command).reloads_certificate);
+    EXPECT_TRUE(webhook_of({"--tls-cert-file=a", "--reload-cert"}, command).reloads_certificate);
+    EXPECT_FALSE(webhook_of({"--reload-cert=false"}, command).reloads_certificate);
+    EXPECT_THAT(parse_in_vpa_namespace({}, command).value()->notices, testing::IsEmpty());
+  }
+}
+
 TEST(WebhookFlags, EveryRegistrationAsksToBeCalledAgain) {
   for (const auto& command : {commands.front(), commands.back()}) {
     EXPECT_THAT(encode_webhook_configuration(*webhook_of({}, command).registration, ""),
