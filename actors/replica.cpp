@@ -139,12 +139,14 @@ class ActorReplica final : public Replica {
 
   void start_webhook(const Surroundings& surroundings) {
     const auto& webhook = *settings_.webhook;
-    const auto heartbeat = keep(spawn_heartbeat(context_, settings_));
+    if (elector_ && webhook.yields_to_other_installations())
+      caf::anon_send(elector_, msg::StandAside{true});
+    const RegistrarPeers peers{index_, keep(spawn_heartbeat(context_, settings_)),
+                               keep(spawn_registration_guard(context_, settings_, elector_))};
     if (webhook.own_certificates) {
-      keeper_ =
-          keep(spawn_certificate_keeper(context_, webhook, *surroundings.mint, index_, heartbeat));
+      keeper_ = keep(spawn_certificate_keeper(context_, webhook, *surroundings.mint, peers));
     } else {
-      keep(spawn_registrar(context_, webhook, *surroundings.certificate, index_, heartbeat));
+      keep(spawn_registrar(context_, webhook, *surroundings.certificate, peers));
     }
     auto find_owner = [finder = keep(spawn_owner_finder(context_))](
                           sizing::OwnerKey owner, Name uid, Reviewer::OnOwner then) {

@@ -93,6 +93,11 @@ struct WebhookSettings {
   std::optional<kube::WebhookConfiguration> registration;
   /// Absent if the certificate comes from files. It goes with a `registration`.
   std::optional<OwnCertificateSettings> own_certificates;
+
+  /// A single role takes the place of the container that it was swapped for.
+  bool yields_to_other_installations() const {
+    return registration && !registration->installation.empty();
+  }
 };
 
 /// All that one replica is asked to do. A role that is absent is not run.

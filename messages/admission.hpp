@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "kube/api/webhook_configuration.hpp"
 #include "messages/cluster.hpp"
 
 namespace plumb::msg {
@@ -28,6 +29,28 @@ struct SetServing {
 using Heartbeat = Interface<
     // The Lease is renewed only while this is true.
     Takes<SetServing>, Takes<Wake>>;
+
+struct MayRegister {
+  /// What the configuration has now.
+  std::optional<kube::StoredWebhook> stored;
+  /// Whether its bundle has this installation's CA.
+  bool trusts_us = false;
+};
+
+struct Permission {
+  /// Set for a refusal.
+  std::optional<Uptime> ask_again_at;
+};
+
+struct CannotRegister {};
+
+/// Keeps `plumb run` out of the way of another installation that serves the same configuration.
+using RegistrationGuard = Interface<
+    // Until it has given permission, and after each refusal, the replica neither leads nor is
+    // Ready.
+    Answers<MayRegister, Permission>,
+    // RBAC does not let the replica find out, which must not keep it from its other roles.
+    Takes<CannotRegister>>;
 
 /// Reloads the certificate, and keeps the webhook registered.
 using Registrar = Interface<Takes<Wake>>;

@@ -14,10 +14,16 @@ struct Resign {
   std::function<void()> done;
 };
 
+struct StandAside {
+  bool is_on = false;
+};
+
 /// Starts a term on gaining the Lease and ends it on losing it. It hears of the Lease as a sink.
 using Elector = Cache::extend<
     // Winds the term down, releases the Lease if that is safe, calls back, and campaigns no more.
-    Takes<Resign>, Takes<Wake>>;
+    Takes<Resign>,
+    // While this is on, it has no term and does not campaign.
+    Takes<StandAside>, Takes<Wake>>;
 
 struct WindDown {};
 

@@ -12,13 +12,12 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
  public:
   CertificateKeeperActor(caf::actor_config& config, const Context& context,
                          const WebhookSettings* settings, CertificateMint* mint,
-                         msg::ClusterIndex index, msg::Heartbeat heartbeat)
+                         RegistrarPeers peers)
       : Actor(config, "certificate_keeper", context),
         wanted_(*settings->registration),
         lifetime_(settings->own_certificates->lifetime),
         mint_(*mint),
-        index_(std::move(index)),
-        heartbeat_(std::move(heartbeat)),
+        peers_(std::move(peers)),
         registration_(kube::kinds::webhook_configuration, {{}, wanted_.name}),
         secret_(kube::kinds::secret, settings->own_certificates->secret) {}
 
@@ -29,13 +28,19 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
 
   /// The registration, as it was read.
   struct Registered {
-    std::string bundle;
+    std::optional<kube::StoredWebhook> webhook;
     std::string shape;
+
+    std::string bundle() const { return webhook ? webhook->bundle : ""; }
+    bool trusts(const std::optional<kube::ServingPair>& pair) const {
+      return pair && !pair->authority.empty() &&
+             bundle().find(pair->authority) != std::string::npos;
+    }
   };
 
   Behavior make_behavior() override {
     runtime().health.set_readiness("certificate", fail("the webhook has no certificate yet"));
-    ask<msg::Done>(index_, msg::AwaitSync{}, [this](std::optional<msg::Done> synced) {
+    ask<msg::Done>(peers_.index, msg::AwaitSync{}, [this](std::optional<msg::Done> synced) {
       if (synced) finish_round(uptime());
     });
     return {
@@ -45,10 +50,7 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
     };
   }
 
-  void release() override {
-    index_ = nullptr;
-    heartbeat_ = nullptr;
-  }
+  void release() override { peers_ = {}; }
 
   void look_by(Uptime due) {
     next_round_ = std::min(next_round_, due);
@@ -60,9 +62,9 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
     const auto period = std::min<Duration>(sizing::rotation_overlap(lifetime_) / 2, 30s);
     look_by(std::min(next, uptime() + period));
     if (!shown_) return;
-    const bool is_serving = report_expiry(runtime(), shown_->expires, expired_);
+    const bool is_serving = report_expiry(runtime(), shown_->expires, expired_) && !is_refused_;
     if (is_serving != std::exchange(was_serving_, is_serving))
-      send(heartbeat_, msg::SetServing{is_serving});
+      send(peers_.heartbeat, msg::SetServing{is_serving});
   }
 
   void begin_round() {
@@ -72,10 +74,10 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
     watch(registration_);
     watch(secret_);
     read(registration_, [this](const std::string& configuration) {
-      const Registered registered{kube::parse_trusted_bundle(configuration).value_or(""),
+      const Registered registered{kube::parse_stored_webhook(configuration),
                                   kube::parse_webhook_shape(configuration).value_or("")};
       read(secret_, [this, registered](const std::string& secret) {
-        decide(registered, kube::parse_keyring(secret).value_or(kube::Keyring{}));
+        ask_guard(registered, kube::parse_keyring(secret).value_or(kube::Keyring{}));
       });
     });
   }
@@ -125,6 +127,7 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
   }
 
   void give_up(const KeptObject& object, const kube::Response& response) {
+    if (!response.is_transient()) send(peers_.guard, msg::CannotRegister{});
     give_up(object, describe(response, object.kind(), "get, create and patch"),
             response.retry_after);
   }
@@ -137,6 +140,21 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
     finish_round(uptime() + backoff_.next(runtime(), retry_after));
   }
 
+  void ask_guard(const Registered& registered, const kube::Keyring& stored) {
+    const bool trusts_us = registered.trusts(stored.current) || registered.trusts(shown_);
+    ask<msg::Permission>(peers_.guard, msg::MayRegister{registered.webhook, trusts_us},
+                         [this, registered, stored](std::optional<msg::Permission> permission) {
+                           if (!permission) return;
+                           is_refused_ = permission->ask_again_at.has_value();
+                           if (is_refused_) {
+                             registration_.note_foreign();
+                             finish_round(*permission->ask_again_at);
+                           } else {
+                             decide(registered, stored);
+                           }
+                         });
+  }
+
   void decide(const Registered& registered, kube::Keyring stored) {
     drop_if_unusable(stored.current);
     drop_if_unusable(stored.next);
@@ -145,10 +163,9 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
       return;
     }
     if (std::exchange(known_, stored) != stored) trusted_since_.reset();
-    if (registered.bundle.find(stored.current->authority) != std::string::npos)
-      show(*stored.current);
+    if (registered.trusts(stored.current)) show(*stored.current);
 
-    if (registered.bundle != stored.bundle()) {
+    if (registered.bundle() != stored.bundle()) {
       trusted_since_.reset();
       register_webhook();
       return;
@@ -174,7 +191,7 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
       return;
     }
     next_restoring_ = uptime() + (known_.current ? between_overrulings : Duration{1s});
-    store(sizing::restore_keyring(stored, known_, registered.bundle, now(), issuer()));
+    store(sizing::restore_keyring(stored, known_, registered.bundle(), now(), issuer()));
   }
 
   sizing::IssuePair issuer() const {
@@ -229,8 +246,7 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
   const kube::WebhookConfiguration& wanted_;
   Duration lifetime_;
   CertificateMint& mint_;
-  msg::ClusterIndex index_;
-  msg::Heartbeat heartbeat_;
+  RegistrarPeers peers_;
   KeptObject registration_;
   KeptObject secret_;
 
@@ -247,6 +263,7 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
   bool is_busy_ = true;
   Uptime next_round_ = Uptime::max();
   bool is_stopping_ = false;
+  bool is_refused_ = false;
   bool was_serving_ = false;
   bool has_said_forbidden_ = false;
   Backoff backoff_;
@@ -259,10 +276,8 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
 
 msg::CertificateKeeper spawn_certificate_keeper(const Context& context,
                                                 const WebhookSettings& settings,
-                                                CertificateMint& mint, msg::ClusterIndex index,
-                                                msg::Heartbeat heartbeat) {
-  return context.system.spawn<CertificateKeeperActor>(context, &settings, &mint, std::move(index),
-                                                      std::move(heartbeat));
+                                                CertificateMint& mint, RegistrarPeers peers) {
+  return context.system.spawn<CertificateKeeperActor>(context, &settings, &mint, std::move(peers));
 }
 
 }  // namespace plumb::actors

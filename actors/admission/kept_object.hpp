@@ -19,6 +19,8 @@ class KeptObject {
 
   kube::Request read() const;
   void note_found(std::string_view object);
+  /// What was found is another installation's, so its labels and annotations are not to be kept.
+  void note_foreign() { shell_ = {shell_.version}; }
   /// As it was last found.
   const kube::ResourceVersion& version() const { return shell_.version; }
 

@@ -12,12 +12,11 @@ Error expired_at(Time expiry) {
 class RegistrarActor final : public Actor<msg::Registrar> {
  public:
   RegistrarActor(caf::actor_config& config, const Context& context, const WebhookSettings* settings,
-                 ServingCertificate* certificate, msg::ClusterIndex index, msg::Heartbeat heartbeat)
+                 ServingCertificate* certificate, RegistrarPeers peers)
       : Actor(config, "registrar", context),
         settings_(*settings),
         certificate_(*certificate),
-        index_(std::move(index)),
-        heartbeat_(std::move(heartbeat)),
+        peers_(std::move(peers)),
         registration_(kube::kinds::webhook_configuration,
                       {{}, settings->registration ? settings->registration->name : Name{}}) {}
 
@@ -26,7 +25,7 @@ class RegistrarActor final : public Actor<msg::Registrar> {
   static constexpr Duration registration_check_period = 25s;
 
   Behavior make_behavior() override {
-    ask<msg::Done>(index_, msg::AwaitSync{}, [this](std::optional<msg::Done> synced) {
+    ask<msg::Done>(peers_.index, msg::AwaitSync{}, [this](std::optional<msg::Done> synced) {
       is_synced_ = synced.has_value();
       step();
     });
@@ -34,10 +33,7 @@ class RegistrarActor final : public Actor<msg::Registrar> {
     return {on_wake([this] { step(); })};
   }
 
-  void release() override {
-    index_ = nullptr;
-    heartbeat_ = nullptr;
-  }
+  void release() override { peers_ = {}; }
 
   void step() {
     wake_at(uptime() + file_poll_period);
@@ -46,7 +42,7 @@ class RegistrarActor final : public Actor<msg::Registrar> {
     report_liveness(is_valid);
     const bool is_serving = is_synced_ && is_valid && (is_registered_ || !settings_.registration);
     if (is_serving != std::exchange(was_serving_, is_serving)) {
-      send(heartbeat_, msg::SetServing{is_serving});
+      send(peers_.heartbeat, msg::SetServing{is_serving});
     }
     if (is_synced_ && settings_.registration && read_authority() && is_due(next_check_)) check();
   }
@@ -90,7 +86,7 @@ class RegistrarActor final : public Actor<msg::Registrar> {
     call(registration_.read(), [this](const kube::Response& response) {
       if (response.ok()) {
         registration_.note_found(response.body);
-        mend(response);
+        ask_guard(response);
       } else if (response.is_not_found()) {
         create();
       } else {
@@ -115,11 +111,32 @@ class RegistrarActor final : public Actor<msg::Registrar> {
     });
   }
 
-  void mend(const kube::Response& found) {
+  void ask_guard(const kube::Response& found) {
+    const auto stored = kube::parse_stored_webhook(found.body);
+    const bool trusts_us = stored && stored->bundle.find(authority_) != std::string::npos;
+    ask<msg::Permission>(peers_.guard, msg::MayRegister{stored, trusts_us},
+                         [this, found, stored](std::optional<msg::Permission> permission) {
+                           if (!permission) return;
+                           if (permission->ask_again_at) {
+                             is_registered_ = false;
+                             registration_.note_foreign();
+                             check_at(*permission->ask_again_at);
+                           } else if (!is_registered_ || needs_mending(stored)) {
+                             write();
+                           } else {
+                             finish(found);
+                           }
+                         });
+  }
+
+  bool needs_mending(const std::optional<kube::StoredWebhook>& stored) const {
     // A replica that never rereads its files must not undo what a newer one has registered.
-    const bool is_stale = settings_.reloads_certificate &&
-                          kube::parse_trusted_bundle(found.body).value_or("") != authority_;
-    is_registered_ && !is_stale ? finish(found) : write();
+    if (!settings_.reloads_certificate) return false;
+    if (!stored) return true;
+    // Only the guard can tell that one with another address is not in use.
+    if (stored->address != settings_.registration->address)
+      return settings_.yields_to_other_installations();
+    return stored->bundle != authority_;
   }
 
   /// The registration is changed in place, so there is never a moment without it.
@@ -139,6 +156,7 @@ class RegistrarActor final : public Actor<msg::Registrar> {
     if (response.ok()) {
       backoff_.reset();
     } else if (!response.is_conflict()) {
+      if (!response.is_transient()) send(peers_.guard, msg::CannotRegister{});
       failures_.warn(uptime(), "webhook_registration_failed",
                      {{"error", describe(response, kube::kinds::webhook_configuration,
                                          "get, create and patch")}});
@@ -149,8 +167,7 @@ class RegistrarActor final : public Actor<msg::Registrar> {
 
   const WebhookSettings& settings_;
   ServingCertificate& certificate_;
-  msg::ClusterIndex index_;
-  msg::Heartbeat heartbeat_;
+  RegistrarPeers peers_;
   KeptObject registration_;
   std::string authority_;
   bool is_synced_ = false;
@@ -180,10 +197,8 @@ bool report_expiry(Runtime& runtime, Time expiry, log::Complaints& complaints) {
 }
 
 msg::Registrar spawn_registrar(const Context& context, const WebhookSettings& settings,
-                               ServingCertificate& certificate, msg::ClusterIndex index,
-                               msg::Heartbeat heartbeat) {
-  return context.system.spawn<RegistrarActor>(context, &settings, &certificate, std::move(index),
-                                              std::move(heartbeat));
+                               ServingCertificate& certificate, RegistrarPeers peers) {
+  return context.system.spawn<RegistrarActor>(context, &settings, &certificate, std::move(peers));
 }
 
 }  // namespace plumb::actors

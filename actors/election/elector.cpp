@@ -58,6 +58,11 @@ class ElectorActor final : public Actor<msg::Elector> {
         },
         [](const msg::Listed&) {},
         [this](msg::Resign& request) { resign(std::move(request.done)); },
+        [this](const msg::StandAside& news) {
+          stands_aside_ = news.is_on;
+          if (stands_aside_) end_term("another VPA installation is at work");
+          step();
+        },
         on_wake([this] { step(); }),
     };
   }
@@ -70,6 +75,8 @@ class ElectorActor final : public Actor<msg::Elector> {
   }
 
   const ElectionSettings& settings() const { return campaign_->settings(); }
+
+  bool wants_to_lead() const { return stage_ == Stage::campaigning && !stands_aside_; }
 
   void enter(Stage stage) {
     stage_ = std::max(stage_, stage);
@@ -85,7 +92,7 @@ class ElectorActor final : public Actor<msg::Elector> {
       step_release();
     } else if (campaign_) {
       step_campaign();
-    } else if (stage_ == Stage::campaigning && !leading_ && is_due(next_write_)) {
+    } else if (wants_to_lead() && !leading_ && is_due(next_write_)) {
       const bool has_led = term_pause_ > Duration{};
       begin_term(Uptime::max(), has_led ? std::optional{uptime()} : std::nullopt);
     }
@@ -95,7 +102,7 @@ class ElectorActor final : public Actor<msg::Elector> {
 
   void step_campaign() {
     if (awaits_reply_) return;
-    const bool wants_lease = stage_ == Stage::campaigning || leading_;
+    const bool wants_lease = wants_to_lead() || leading_;
     if (wants_lease && is_due(campaign_->claimable_at())) {
       if (is_due(next_write_)) claim();
     } else if (stage_ <= Stage::campaigning && is_due(next_poll_)) {
@@ -173,7 +180,7 @@ class ElectorActor final : public Actor<msg::Elector> {
       end_term_if_lost();
       if (leading_) {
         leading_->fence->extend_to(deadline);
-      } else if (stage_ == Stage::campaigning && uptime() < deadline) {
+      } else if (wants_to_lead() && uptime() < deadline) {
         begin_term(deadline, claim.earlier_term_ended);
       }
     });
@@ -275,6 +282,7 @@ class ElectorActor final : public Actor<msg::Elector> {
   StartTerm start_term_;
 
   Stage stage_ = Stage::warming_up;
+  bool stands_aside_ = false;
   std::optional<Leading> leading_;
   /// One request about the Lease is under way at a time.
   bool awaits_reply_ = false;

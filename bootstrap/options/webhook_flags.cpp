@@ -158,7 +158,8 @@ class WebhookFlags final : public FlagGroup {
         .only_namespace = scope.only_namespace,
         .listed_namespaces = scope.listed_namespaces,
         .ignored_namespaces = scope.ignored_namespaces,
-        .honours_skip_label = is_all_in_one_};
+        .honours_skip_label = is_all_in_one_,
+        .installation = is_all_in_one_ ? options.settings.own_namespace : Name{}};
     if (by_url_)
       made.address = url_port_.empty() ? url_host_ : fmt::format("{}:{}", url_host_, url_port_);
     if (auto labels = parse_webhook_labels(labels_)) {

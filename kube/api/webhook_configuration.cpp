@@ -7,10 +7,12 @@
 namespace plumb::kube {
 namespace {
 
+constexpr std::string_view namespace_name_label = "kubernetes.io/metadata.name";
+
 nlohmann::json encode_namespace_selector(const WebhookConfiguration& configuration) {
   auto covered = configuration.listed_namespaces;
   if (!configuration.only_namespace.empty()) covered = {configuration.only_namespace};
-  nlohmann::json term{{"key", "kubernetes.io/metadata.name"},
+  nlohmann::json term{{"key", namespace_name_label},
                       {"operator", covered.empty() ? "NotIn" : "In"}};
   for (const auto& ns : covered.empty() ? configuration.ignored_namespaces : covered)
     term["values"].push_back(ns.view());
@@ -30,6 +32,22 @@ nlohmann::json encode_webhook_rule(const Kind& kind, std::string_view version,
   return rule;
 }
 
+StoredWebhook decode_stored_webhook(const Json& metadata, const Json& webhook) {
+  const auto client = webhook["clientConfig"];
+  StoredWebhook stored{.address = client["url"].str(),
+                       .bundle = decode_base64(client["caBundle"].text()).value_or(""),
+                       .installation = metadata["annotations"][installation_annotation].name()};
+  if (const auto service = client["service"])
+    stored.address = ObjectKey{service["namespace"].name(), service["name"].name()};
+  for (const auto term : webhook["namespaceSelector"]["matchExpressions"].items()) {
+    if (term["key"].text() != namespace_name_label || term["operator"].text() != "In") continue;
+    for (const auto value : term["values"].items()) stored.listed_namespace = value.name();
+  }
+  for (const auto term : webhook["objectSelector"]["matchExpressions"].items())
+    stored.honours_skip_label |= term["key"].text() == skip_webhook_label;
+  return stored;
+}
+
 }  // namespace
 
 std::string encode_webhook_configuration(const WebhookConfiguration& configuration,
@@ -40,6 +58,8 @@ std::string encode_webhook_configuration(const WebhookConfiguration& configurati
   for (const auto& [key, value] : configuration.labels) {
     object["metadata"]["labels"][key.str()] = value.view();
   }
+  auto& installation = object["metadata"]["annotations"][std::string{installation_annotation}];
+  if (!configuration.installation.empty()) installation = configuration.installation.view();
   auto& webhook = object["webhooks"].emplace_back();
   webhook["name"] = "vpa.k8s.io";
   webhook["admissionReviewVersions"].push_back("v1");
@@ -67,12 +87,13 @@ std::string encode_webhook_configuration(const WebhookConfiguration& configurati
   return to_text(object);
 }
 
-Result<std::string> parse_trusted_bundle(std::string_view configuration) {
-  const auto encoded = decode(configuration, [](const Json& json) {
+std::optional<StoredWebhook> parse_stored_webhook(std::string_view configuration) {
+  const auto stored = decode(configuration, [](const Json& json) -> std::optional<StoredWebhook> {
     const auto webhooks = json["webhooks"].items();
-    return webhooks.size() == 0 ? "" : (*webhooks.begin())["clientConfig"]["caBundle"].str();
+    if (webhooks.size() == 0) return std::nullopt;
+    return decode_stored_webhook(json["metadata"], *webhooks.begin());
   });
-  return encoded.and_then(decode_base64);
+  return stored.value_or(std::nullopt);
 }
 
 Result<std::string> parse_webhook_shape(std::string_view configuration) {

@@ -11,6 +11,9 @@ namespace plumb::kube {
 /// The API server sends `plumb run` no object with this label, which Plumb's own pods have.
 inline constexpr std::string_view skip_webhook_label = "plumb.vpa/skip-webhook";
 
+/// On a configuration that `plumb run` wrote: the `installation` that serves it.
+inline constexpr std::string_view installation_annotation = "plumb.vpa/installation";
+
 /// How the API server finds the webhook, and what it sends there.
 struct WebhookConfiguration {
   /// A Service, or a URL.
@@ -29,7 +32,23 @@ struct WebhookConfiguration {
   std::vector<Name> listed_namespaces;
   std::vector<Name> ignored_namespaces;
   bool honours_skip_label = false;
+  /// The same for all replicas of one `plumb run`. Empty for any other program.
+  Name installation;
 };
+
+/// What a stored configuration says of whoever serves it.
+struct StoredWebhook {
+  WebhookConfiguration::Address address;
+  /// PEM.
+  std::string bundle;
+  /// If its selector lists namespaces by name, one of them.
+  Name listed_namespace;
+  bool honours_skip_label = false;
+  Name installation;
+};
+
+/// Of its first webhook. Nothing if it has none.
+std::optional<StoredWebhook> parse_stored_webhook(std::string_view configuration);
 
 /// The whole object. It also serves as a merge patch, which replaces the list of webhooks, and
 /// with a `version` applies to that alone.
@@ -37,10 +56,7 @@ std::string encode_webhook_configuration(const WebhookConfiguration& configurati
                                          std::string_view ca_bundle,
                                          const ResourceVersion& version = {});
 
-/// The PEM that the stored configuration's first webhook trusts.
-Result<std::string> parse_trusted_bundle(std::string_view configuration);
-
-/// All else that it says of its webhooks, as a text to compare with another.
+/// All that it says of its webhooks but their bundles, as a text to compare with another.
 Result<std::string> parse_webhook_shape(std::string_view configuration);
 
 }  // namespace plumb::kube

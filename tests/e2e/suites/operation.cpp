@@ -115,7 +115,7 @@ void updater_waits_for_the_webhook(Scenario& it) {
 
 void certificates_are_reloaded(Scenario& it) {
   auto& cluster = it.cluster();
-  const auto& replica = it.start({Command::admission_controller, {{"reload-cert", "true"}}});
+  const auto& replica = it.start({Command::admission_controller});
   await_webhook(cluster, replica);
 
   cluster.webhook_authority = sandbox::Authority{cluster.scratch, "webhook"};
@@ -139,6 +139,31 @@ void certificates_are_reloaded(Scenario& it) {
   });
 }
 
+void another_installation_is_left_alone(Scenario& it) {
+  auto& cluster = it.cluster();
+  sandbox::Relay its_service;
+  const auto& other = it.start({Command::admission_controller,
+                                {{"webhook-port", std::to_string(its_service.port().number())},
+                                 {"status-lease-update-interval", "1s"}}});
+  its_service.add_backend(other.webhook_port().number());
+  wait_until("it has registered", [&] { return !other.events("webhook_registered").empty(); });
+  const auto path = kinds::webhook_configuration.path({.name = Name{"vpa-webhook-config"}});
+  const auto theirs = it.admin().get(path);
+
+  const auto& plumb = it.start({});
+  wait_until("Plumb has read the configuration", [&] {
+    return plumb.events("webhook_registered").size() + plumb.events("another_installation").size();
+  });
+  expect_equal("the configuration", it.admin().get(path), theirs);
+  await_complaint(plumb, {"vpa-webhook-config", "Stop its updater"});
+  expect_equal("/readyz", plumb.get("/readyz").status, 503);
+  expect_equal("claims to lead", plumb.events("leading_started").size(), 0);
+
+  other.process().signal(SIGKILL);
+  await_leadership(it, plumb);
+  await_webhook(cluster, plumb);
+}
+
 }  // namespace
 
 Suite operation_suite() {
@@ -152,6 +177,7 @@ Suite operation_suite() {
   suite.add("NothingIsEvictedUntilTheWebhookHasItsLease", updater_waits_for_the_webhook,
             with_resizes);
   suite.add("NewCertificatesAreServedAndRegistered", certificates_are_reloaded);
+  suite.add("AnotherInstallationIsLeftAloneUntilItStops", another_installation_is_left_alone);
   suite.add("ARestartOfTheControlPlaneIsSurvived", control_plane_restart_is_survived);
   return suite;
 }

@@ -139,8 +139,10 @@ TEST(WebhookConfigurations, PointAtAServiceOrAUrlAndCarryTheirBundle) {
   EXPECT_EQ(webhook()["failurePolicy"], "Fail");
   EXPECT_EQ(webhook()["namespaceSelector"]["matchExpressions"],
             R"([{"key":"kubernetes.io/metadata.name","operator":"In","values":["shop"]}])"_json);
-  EXPECT_EQ(must(parse_trusted_bundle(encode_webhook_configuration(configuration, "PEM"))), "PEM");
-  EXPECT_EQ(must(parse_trusted_bundle("{}")), "");
+  const auto stored = parse_stored_webhook(encode_webhook_configuration(configuration, "PEM"));
+  EXPECT_EQ(stored.value().bundle, "PEM");
+  EXPECT_EQ(stored.value().listed_namespace, "shop");
+  EXPECT_FALSE(parse_stored_webhook("{}"));
 }
 
 }  // namespace
