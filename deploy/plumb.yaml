@@ -168,6 +168,32 @@ spec:
       app.kubernetes.io/name: plumb
       app.kubernetes.io/instance: "plumb"
 ---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: plumb
+  namespace: "plumb"
+  labels:
+    app.kubernetes.io/instance: plumb
+    app.kubernetes.io/name: plumb
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: plumb
+      app.kubernetes.io/instance: "plumb"
+  policyTypes: [Ingress]
+  ingress:
+    # No selector can name the API server.
+    - ports: [{protocol: TCP, port: 8000}]
+    # The kubelet's probes need no rule: a pod's own node can always reach it.
+    - ports: [{protocol: TCP, port: 8942}]
+      from:
+        - namespaceSelector:
+            matchExpressions:
+              - key: kubernetes.io/metadata.name
+                operator: In
+                values: ["plumb"]
+---
 apiVersion: v1
 kind: Secret
 metadata:

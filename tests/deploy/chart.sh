@@ -50,6 +50,28 @@ has "$moved" 'resourceNames: ["beat"]'
 has "$(< deploy/plumb.yaml)" 'aggregate-to-view: "true"'
 lacks "$(render --set aggregateToView=false)" aggregate-to-view
 
+policy() { render --show-only templates/network-policy.yaml "$@"; }
+has "$(policy)" 'policyTypes: [Ingress]'
+has "$(policy)" $'- ports: [{protocol: TCP, port: 8000}]\n    #'
+has "$(policy)" $'- ports: [{protocol: TCP, port: 8942}]\n      from:'
+has "$(policy)" 'values: ["plumb"]'
+has "$(policy --set networkPolicy=null)" 'values: ["plumb"]'
+has "$(policy --set metrics.serviceMonitor.enabled=true)" 'values: ["plumb","monitoring"]'
+has "$(policy --set-string 'networkPolicy.metricsNamespaces={123,plumb}' \
+  --set metrics.serviceMonitor.enabled=true)" 'values: ["plumb","123"]'
+lacks "$(policy --set debug.enabled=true)" 8945
+for mode in recommend dry-run; do lacks "$(policy --set mode=$mode)" 8000; done
+lacks "$(render --set networkPolicy.enabled=false)" NetworkPolicy
+
+on_host=$(render --set hostNetwork=true)
+has "$on_host" --address=127.0.0.1:8942
+has "$on_host" '{path: /readyz, port: metrics, host: 127.0.0.1}'
+has "$on_host" '{path: /healthz, port: metrics, host: 127.0.0.1}'
+for opening in 'metricsNamespaces={a}' enabled=false; do
+  lacks "$(render --set "hostNetwork=true,networkPolicy.$opening")" 127.0.0.1
+done
+
+refuses metricsNamespaces --set 'networkPolicy.metricsNamespaces={a/b}'
 refuses replicaCount --set replicaCount=2
 refuses mode --set mode=off
 refuses port --set webhook.port=443

@@ -58,6 +58,14 @@ metrics:
   # A ConfigMap for Grafana's sidecar.
   dashboard: {enabled: false, labels: {grafana_dashboard: "1"}}
 
+# The metrics name every namespace's VPAs, so a NetworkPolicy keeps other pods from them. It leaves
+# the webhook open, and does not limit egress.
+networkPolicy:
+  enabled: true
+  # The namespaces whose pods may scrape, besides Plumb's own: name that of your Prometheus. If empty,
+  # `monitoring` with a ServiceMonitor, and else none.
+  metricsNamespaces: []
+
 # Serves the actor tree and traces on the pod's loopback, for `kubectl port-forward`.
 debug:
   enabled: false

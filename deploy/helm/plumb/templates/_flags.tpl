@@ -10,7 +10,7 @@
 {{- if ne (len $ports) (len (uniq $ports)) }}
 {{- fail "metrics.port, webhook.port and debug.port must differ" }}
 {{- end }}
-address: ":{{ .metrics.port }}"
+address: "{{ include "plumb.metricsHost" $ }}:{{ .metrics.port }}"
 {{- if .debug.enabled }}
 debug-address: "127.0.0.1:{{ .debug.port }}"
 {{- end }}

@@ -27,3 +27,22 @@ labels:
 {{- define "plumb.replicas" -}}
 {{- ternary (min 1 .Values.replicas) (int64 .Values.replicas) (eq .Values.mode "dry-run") -}}
 {{- end -}}
+
+{{/* Not empty if there is a NetworkPolicy. `helm upgrade --reuse-values` may leave its values out. */}}
+{{- define "plumb.hasNetworkPolicy" -}}
+{{- if dig "enabled" true (.Values.networkPolicy | default dict) }}true{{ end -}}
+{{- end -}}
+
+{{/* The namespaces that may scrape, besides Plumb's own, separated by commas. */}}
+{{- define "plumb.scrapers" -}}
+{{- $chosen := get (.Values.networkPolicy | default dict) "metricsNamespaces" -}}
+{{- $chosen | default (ternary (list "monitoring") list (eq .Values.metrics.serviceMonitor.enabled true)) | join "," -}}
+{{- end -}}
+
+{{/*
+Where metrics and probes are served. Empty for every interface. Most CNIs apply no NetworkPolicy to
+the host's network, so there the port stays on loopback until somebody is to scrape it.
+*/}}
+{{- define "plumb.metricsHost" -}}
+{{- if and .Values.hostNetwork (include "plumb.hasNetworkPolicy" .) (not (include "plumb.scrapers" .)) }}127.0.0.1{{ end -}}
+{{- end -}}

@@ -82,11 +82,11 @@ spec:
             - {name: webhook, containerPort: {{ .Values.webhook.port }}}
             {{- end }}
           readinessProbe:
-            httpGet: {path: /readyz, port: metrics}
+            httpGet: {path: /readyz, port: metrics{{ with include "plumb.metricsHost" . }}, host: {{ . }}{{ end }}}
             periodSeconds: 2
             timeoutSeconds: 2
           livenessProbe:
-            httpGet: {path: /healthz, port: metrics}
+            httpGet: {path: /healthz, port: metrics{{ with include "plumb.metricsHost" . }}, host: {{ . }}{{ end }}}
             periodSeconds: 10
             timeoutSeconds: 5
             failureThreshold: 6
