@@ -27,20 +27,18 @@ rules:
     resources: [daemonsets, deployments, replicasets, statefulsets]
     verbs: [get, list, watch]
   - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get, list, watch]}
-  - {apiGroups: ["*"], resources: ["*/scale"], verbs: [get]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
   - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [get, list]}
   # A kubelet reports in an event that it evicted a pod for want of memory.
   - {apiGroups: [""], resources: [events], verbs: [watch]}
-  - apiGroups: [autoscaling.k8s.io]
-    resources: [verticalpodautoscalercheckpoints]
-    verbs: [get, list, watch, create, patch, delete]
+  - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [limitranges, resourcequotas], verbs: [list, watch]}
+  - {apiGroups: ["*"], resources: ["*/scale"], verbs: [get]}
+  - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [create, patch, delete]}
   - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers/status], verbs: [patch]}
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
-  # A resized pod is also annotated.
-  - {apiGroups: [""], resources: [pods, pods/resize], verbs: [patch]}
+  - {apiGroups: [""], resources: [pods/resize], verbs: [patch]}
   # Only ever as a dry run, to prove that the API server reaches the webhook.
   - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [create]}
 ---

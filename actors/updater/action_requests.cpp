@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "actors/runtime/log.hpp"
+#include "kube/api/access_review.hpp"
 #include "kube/api/deletion.hpp"
 #include "kube/api/object.hpp"
 #include "kube/api/webhook_probe.hpp"
@@ -121,6 +122,30 @@ Outcome outcome_of(const sizing::Action& action, const kube::Response& response)
 
 using OnOutcome = std::function<void(const Outcome&)>;
 
+/// Only the end of a boost needs the right to patch pods. Any other resize is marked for people to
+/// see, as upstream does, if that right happens to be there.
+void annotate_resized_pod(const sizing::Action& action, const Caller& call,
+                          const std::function<void()>& done) {
+  // If this fails, a boost's annotation is still there, and the next plan removes it.
+  const auto annotate = [=] {
+    call(annotation_request_for(action), [done](const kube::Response&) { done(); });
+  };
+  if (!action.ended_boosts.empty()) {
+    annotate();
+    return;
+  }
+  call({.method = kube::Method::post,
+        .path = kube::kinds::own_access_review.path(),
+        .body = kube::encode_own_access_review({"patch", &kube::kinds::pod, action.pod->meta.key})},
+       [=](const kube::Response& review) {
+         if (kube::access_is_allowed(review.body)) {
+           annotate();
+         } else {
+           done();
+         }
+       });
+}
+
 void send_action(const sizing::Action& action, const Caller& call, const OnOutcome& done) {
   const bool only_annotates = action.means == sizing::Means::in_place && action.changes.empty();
   call(only_annotates ? annotation_request_for(action) : request_for(action),
@@ -131,8 +156,7 @@ void send_action(const sizing::Action& action, const Caller& call, const OnOutco
            done(outcome);
            return;
          }
-         // If this fails, a boost's annotation is still there, and the next plan removes it.
-         call(annotation_request_for(action), [=](const kube::Response&) { done(outcome); });
+         annotate_resized_pod(action, call, [=] { done(outcome); });
        });
 }
 

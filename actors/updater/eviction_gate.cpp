@@ -8,6 +8,13 @@
 namespace plumb::actors {
 namespace {
 
+/// Where Plumb works in some namespaces only, it may probe no other.
+Name namespace_to_probe_first(const Settings& settings) {
+  const auto& scope = settings.scope;
+  if (!scope.listed_namespaces.empty()) return scope.listed_namespaces.front();
+  return scope.only_namespace.empty() ? settings.own_namespace : scope.only_namespace;
+}
+
 class EvictionGateActor final : public Actor<msg::EvictionGate> {
  public:
   EvictionGateActor(caf::actor_config& config, const Context& context, const Settings* settings,
@@ -15,8 +22,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
       : Actor(config, "eviction_gate", context),
         listener_(std::move(listener)),
         breaker_(std::clamp<Duration>(5 * settings->updater->interval, 5s, 1h)),
-        first_namespace_(settings->scope.only_namespace.empty() ? settings->own_namespace
-                                                                : settings->scope.only_namespace),
+        first_namespace_(namespace_to_probe_first(*settings)),
         may_probe_(settings->updater->probes_webhook) {
     if (settings->webhook && settings->webhook->registration)
       registration_ = settings->webhook->registration->name;

@@ -11,10 +11,8 @@ rules:
   - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
   - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [get, list]}
   # A kubelet reports in an event that it evicted a pod for want of memory.
-  - {apiGroups: [""], resources: [events], verbs: [list, watch, create, patch]}
-  - apiGroups: [autoscaling.k8s.io]
-    resources: [verticalpodautoscalers/status]
-    verbs: [get, patch]
+  - {apiGroups: [""], resources: [events], verbs: [watch, create, patch]}
+  - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers/status], verbs: [patch]}
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalercheckpoints]
     verbs: [get, list, watch, create, patch, delete]

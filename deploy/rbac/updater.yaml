@@ -7,15 +7,10 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: plumb-updater}
 rules:
-  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [""], resources: [pods/resize], verbs: [patch]}
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}
-  # Nothing is evicted unless this Lease shows that the webhook is there to size the replacement.
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
-    resourceNames: [vpa-admission-controller]
-    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -35,6 +30,11 @@ rules:
     resources: [leases]
     resourceNames: [vpa-updater]
     verbs: [get, watch, update]
+  # Nothing is evicted unless this Lease shows that the webhook is there to size the replacement.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [vpa-admission-controller]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

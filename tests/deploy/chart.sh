@@ -43,6 +43,20 @@ following=$(render --set flags.storage=prometheus,flags.use-external-metrics=tru
 has "$following" external.metrics.k8s.io
 lacks "$following" verticalpodautoscalercheckpoints
 
+# with_gates GATES
+with_gates() { render --set-json "flags={\"feature-gates\": \"$1\"}"; }
+readonly patches_pods='resources: [pods], verbs: [patch]'
+for gates in CPUStartupBoost=true 'InPlace=true, CPUStartupBoost = 1' AllAlpha=True; do
+  has "$(with_gates "$gates")" "$patches_pods"
+done
+for gates in '' InPlace=true CPUStartupBoost=false,AllAlpha=true AllBeta=true; do
+  lacks "$(with_gates "$gates")" "$patches_pods"
+done
+readonly probes='resources: [verticalpodautoscalers], verbs: [create]'
+lacks "$(render --set flags.probe-webhook=false)" "$probes"
+lacks "$(render --set flags.use-admission-controller-status=false)" "$probes"
+has "$(render --set flags.use-admission-controller-status=false,flags.probe-webhook=true)" "$probes"
+
 moved=$(render --set flags.status-lease-name=beat,flags.admission-controller-status-lease-namespace=other)
 has "$moved" $'name: plumb-lease\n  namespace: "other"'
 has "$moved" 'resourceNames: ["beat"]'

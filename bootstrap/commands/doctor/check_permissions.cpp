@@ -1,40 +1,20 @@
 #include "bootstrap/commands/doctor/checks.hpp"
 #include "bootstrap/commands/doctor/needs.hpp"
-#include "kube/api/encode.hpp"
-#include "kube/api/json.hpp"
+#include "kube/api/access_review.hpp"
 
 namespace plumb::cli::doctor {
 namespace {
 
-constexpr kube::Kind access_review{"authorization.k8s.io", "v1", "subjectaccessreviews",
-                                   "SubjectAccessReview"};
 constexpr kube::Kind service_account{"", "v1", "serviceaccounts", "ServiceAccount"};
-
-std::string encode_access_review(const kube::ObjectKey& account, const Need& need,
-                                 std::string_view verb) {
-  nlohmann::json review;
-  auto& spec = review["spec"];
-  spec["user"] = fmt::format("system:serviceaccount:{}:{}", account.ns, account.name);
-  spec["groups"] = std::vector<std::string>{"system:authenticated", "system:serviceaccounts",
-                                            fmt::format("system:serviceaccounts:{}", account.ns)};
-  auto& attributes = spec["resourceAttributes"];
-  attributes["verb"] = verb;
-  attributes["group"] = need.kind->group;
-  attributes["resource"] = need.kind->plural;
-  attributes["subresource"] = need.subresource;
-  attributes["namespace"] = need.object.ns.view();
-  attributes["name"] = need.object.name.view();
-  return kube::to_text(review);
-}
 
 /// The need, with only the verbs that are refused.
 ApiResult<Need> refused_part(Api& api, const kube::ObjectKey& account, Need need) {
   for (const auto verb : std::exchange(need.verbs, {})) {
-    const auto answer = api.create(access_review, {}, encode_access_review(account, need, verb));
+    const kube::Access access{verb, need.kind, need.object, need.subresource};
+    const auto answer =
+        api.create(kube::kinds::access_review, {}, encode_access_review(access, account));
     if (!answer) return tl::unexpected(answer.error());
-    const auto allowed = kube::decode(
-        *answer, [](const kube::Json& review) { return review["status"]["allowed"].flag(); });
-    if (!allowed.value_or(false)) need.verbs.push_back(verb);
+    if (!kube::access_is_allowed(*answer)) need.verbs.push_back(verb);
   }
   return need;
 }
@@ -47,9 +27,9 @@ Finding judge_refusal(const kube::ObjectKey& account, const Need& refused) {
   const auto message = fmt::format("the ServiceAccount {} may not {}", account, right.str());
   const auto role = ns.empty() ? "a ClusterRole" : fmt::format("a Role in {}", ns);
   if (refused.loss.empty()) {
-    return {
-        Verdict::failed, message,
-        fmt::format("Grant that in {} bound to it, or apply the chart or deploy/rbac again", role)};
+    return {Verdict::failed, message,
+            fmt::format("Grant that in {} bound to it, or apply the chart or {} again", role,
+                        refused.manifest)};
   }
   return {Verdict::warning, fmt::format("{}, so {}", message, refused.loss),
           fmt::format("If you want that, grant it in {}", role)};

@@ -39,6 +39,15 @@ class NeedList {
     add({{"list", "watch"}, &kind, scope_, {}, loss});
   }
 
+  /// Watches span the cluster even for a list of namespaces. Nothing else has to.
+  void add_where_it_works(Need need) {
+    const auto& listed = settings_.scope.listed_namespaces;
+    for (const auto& ns : listed.empty() ? std::vector{scope_.ns} : listed) {
+      need.object.ns = ns;
+      add(need);
+    }
+  }
+
   /// RBAC cannot narrow `create` to a name.
   void own(const kube::Kind& kind, const kube::ObjectKey& key, std::string_view write) {
     add({{"create"}, &kind, {key.ns}});
@@ -54,13 +63,13 @@ class NeedList {
   void add_leading() {
     watch(kinds::pod);
     add({{"get"}, &kinds::vpa, scope_});
-    add({{"get"}, &any_kind, scope_, "scale", "custom kinds cannot be targets"});
-    add({{"create", "patch"}, &kinds::event, scope_, {}, "no events are recorded"});
-    add({{"patch"},
-         &kinds::vpa,
-         scope_,
-         "status",
-         settings_.recommender ? "" : "holds are not shown in a VPA's status"});
+    add_where_it_works({{"get"}, &any_kind, {}, "scale", "custom kinds cannot be targets"});
+    add_where_it_works({{"create", "patch"}, &kinds::event, {}, {}, "no events are recorded"});
+    add_where_it_works({{"patch"},
+                        &kinds::vpa,
+                        {},
+                        "status",
+                        settings_.recommender ? "" : "holds are not shown in a VPA's status"});
     if (!settings_.election) return;
     const auto& lease = settings_.election->lease;
     own(kinds::lease, lease, "update");
@@ -68,11 +77,15 @@ class NeedList {
   }
 
   void add_recommending(const actors::RecommenderSettings& recommender) {
-    add({{"list"},
-         recommender.external_metrics ? &kinds::external_metrics : &kinds::pod_metrics,
-         scope_});
-    if (std::holds_alternative<actors::CheckpointSettings>(recommender.storage))
-      add({{"list", "watch", "create", "patch", "delete"}, &kinds::checkpoint, scope_});
+    if (recommender.external_metrics) {
+      add_where_it_works({{"list"}, &kinds::external_metrics});
+    } else {
+      add({{"list"}, &kinds::pod_metrics, scope_});
+    }
+    if (std::holds_alternative<actors::CheckpointSettings>(recommender.storage)) {
+      watch(kinds::checkpoint);
+      add_where_it_works({{"create", "patch", "delete"}, &kinds::checkpoint});
+    }
     watch(kinds::hpa, "conflicts with HorizontalPodAutoscalers are not found");
     add({{"watch"}, &kinds::event, scope_, {}, "evictions for want of memory are not counted"});
     if (recommender.rules.caps_to_nodes)
@@ -83,9 +96,13 @@ class NeedList {
     add({{"get"}, &kinds::pod, scope_});
     if (!settings_.recommender)
       add({{"list", "watch"}, &kinds::node, {}, {}, "cordons and taints are not noticed"});
-    add({{"create"}, &kinds::pod, scope_, "eviction"});
-    add({{"patch"}, &kinds::pod, scope_, "resize"});
-    if (settings_.gates.cpu_startup_boost) add({{"patch"}, &kinds::pod, scope_});
+    add_where_it_works({{"create"}, &kinds::pod, {}, "eviction"});
+    add_where_it_works({{"patch"}, &kinds::pod, {}, "resize"});
+    if (settings_.gates.cpu_startup_boost) {
+      add_where_it_works({.verbs = {"patch"},
+                          .kind = &kinds::pod,
+                          .manifest = "deploy/rbac/optional/startup-boost.yaml"});
+    }
     add({{"get"}, &kinds::pod_metrics, scope_, {}, "lower memory limits are not checked"});
     // Selected by its name, a namespace is still asked for across the cluster.
     add({{"list", "watch"},
@@ -102,8 +119,10 @@ class NeedList {
     }
     if (updater.needs_webhook_lease && !settings_.webhook)
       add({{"get"}, &kinds::lease, settings_.webhook_lease});
-    if (updater.probes_webhook)
-      add({{"create"}, &kinds::vpa, scope_, {}, "the webhook is not probed before an eviction"});
+    if (updater.probes_webhook) {
+      add_where_it_works(
+          {{"create"}, &kinds::vpa, {}, {}, "the webhook is not probed before an eviction"});
+    }
   }
 
   void add_admitting(const actors::WebhookSettings& webhook) {

@@ -14,6 +14,8 @@ struct Need {
   std::string_view subresource;
   /// What a replica does without if it lacks the right. Empty if it cannot work then.
   std::string_view loss;
+  /// What grants it without the chart.
+  std::string_view manifest = "deploy/rbac";
 
   /// `pods/eviction`, `leases.coordination.k8s.io`
   std::string resource() const;

@@ -13,7 +13,8 @@ image:
 mode: full
 
 # Set at most one of these three. With none, Plumb works in every namespace.
-# The namespaces to work in, such as those taken over from upstream so far.
+# The namespaces to work in, such as those taken over from upstream so far. Each must exist: it gets
+# a Role, and Plumb may change nothing in the others.
 namespaces: []
 # The namespaces to leave alone.
 ignoredNamespaces: []
@@ -21,7 +22,7 @@ ignoredNamespaces: []
 onlyNamespace: ""
 
 # Further flags, by name: {feature-gates: InPlace=true, eviction-rate-limit: 2}.
-# The rights follow `storage` and `use-external-metrics`.
+# The rights follow them: `feature-gates: CPUStartupBoost=true`, for one, adds `patch pods`.
 flags: {}
 # Further variables, as in a container's `env`.
 env: []

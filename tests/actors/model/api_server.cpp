@@ -108,6 +108,8 @@ kube::Response ApiServer::apply(const Call& call) {
   if (call.is_discovery())
     return {.status = 200, .body = R"({"minor":"34","resources":[{"name":"pods/resize"}]})"};
   if (call.is_list()) return collections.list(call);
+  if (call.address.plural == "selfsubjectaccessreviews")
+    return {.status = 201, .body = R"({"status":{"allowed":true}})"};
   if (call.address.name.empty()) return create(call);
   const auto stored = store_.find(call.address);
   if (!stored && call.content_type == "application/apply-patch+yaml") return create(call);

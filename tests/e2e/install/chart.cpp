@@ -119,8 +119,8 @@ void rights_suffice_for_every_feature(Scenario& it) {
 
   provoke_every_feature(it);
   await_requests_for(
-      release, {"create pods/eviction", "patch pods/resize", "patch pods", "get flocks/scale",
-                "create events", "create verticalpodautoscalers", "update leases", "patch secrets",
+      release, {"create pods/eviction", "patch pods/resize", "get flocks/scale", "create events",
+                "create verticalpodautoscalers", "update leases", "patch secrets",
                 "create verticalpodautoscalercheckpoints", "patch verticalpodautoscalercheckpoints",
                 "delete verticalpodautoscalercheckpoints", "list nodes", "list resourcequotas"});
   await_monitored_metrics(release.pods().front());
@@ -138,6 +138,53 @@ void rights_suffice_for_every_feature(Scenario& it) {
                                            "resource": "mutatingwebhookconfigurations")"}}) {
     expect(!release.may(right), "the chart grants {}", right);
   }
+}
+
+void expect_writes_only_where_listed(const Scenario& it, const Release& release) {
+  const auto in = [](const Name& ns, std::string_view right) {
+    return fmt::format(R"("namespace": "{}", {})", ns, right);
+  };
+  expect(!release.may(in(it.ns(), R"("verb": "patch", "resource": "pods")")),
+         "the chart lets Plumb change images");
+  for (const std::string_view right :
+       {R"("verb": "create", "resource": "pods", "subresource": "eviction")",
+        R"("verb": "patch", "resource": "pods", "subresource": "resize")",
+        R"("verb": "create", "resource": "events")",
+        R"("verb": "create", "group": "autoscaling.k8s.io", "resource": "verticalpodautoscalers")",
+        R"("verb": "patch", "group": "autoscaling.k8s.io", "resource": "verticalpodautoscalers",
+           "subresource": "status")",
+        R"("verb": "delete", "group": "autoscaling.k8s.io",
+           "resource": "verticalpodautoscalercheckpoints")"}) {
+    expect(release.may(in(it.ns(), right)), "the chart does not grant {}", right);
+    expect(!release.may(in(Name{"kube-system"}, right)), "the chart grants {} in kube-system",
+           right);
+  }
+}
+
+void only_boosts_bring_the_right_to_patch_pods(Scenario& it) {
+  Release release{it, ""};
+  expect_writes_only_where_listed(it, release);
+  release.upgrade(R"("flags": {"feature-gates": "CPUStartupBoost=true"})");
+  release.start();
+  release.await_reached();
+
+  const Workload boosted{.name = "boosted", .replicas = 1};
+  it.autoscale(boosted, {.mode = "Off",
+                         .spec = R"("startupBoost": {"cpu": {"type": "Factor", "factor": 3}})"});
+  const Workload resized{.name = "resized"};
+  it.deploy(resized);
+  it.autoscale(resized, {.mode = "InPlaceOrRecreate", .recommender = "nobody"}, {{steady_target}});
+  it.await_requests(resized, steady_target);
+  it.deploy(boosted);
+  for (const auto& workload : {resized, boosted}) {
+    const auto path = kinds::pod.path(it.pods(workload).front()->meta.key);
+    wait_until("the pod is marked as resized, and not as boosted", [&] {
+      const auto annotations = field(it.admin().get(path), "/metadata/annotations");
+      return annotations.contains("vpaInPlaceUpdated") &&
+             !annotations.contains("vpaCpuStartupBoost/first");
+    });
+  }
+  release.expect_enough_rights();
 }
 
 void one_namespace_needs_no_other(Scenario& it) {
@@ -171,8 +218,11 @@ void recommendations_alone_touch_no_pod(Scenario& it) {
   release.expect_enough_rights();
   it.expect_untouched(steady_pair, before);
   expect(!it.admin().find(release.registration_path()), "there is a webhook configuration");
-  expect(!release.may(R"("verb": "create", "resource": "pods", "subresource": "eviction")"),
-         "the chart lets Plumb evict");
+  expect(
+      !release.may(fmt::format(R"("verb": "create", "resource": "pods", "subresource": "eviction",
+                         "namespace": "{}")",
+                               it.ns())),
+      "the chart lets Plumb evict");
 }
 
 void view_suffices_to_explain(Scenario& it) {
@@ -275,6 +325,8 @@ Suite install_suite() {
   Suite suite{.name = "Install", .prepare = install_foreign_kinds};
   suite.add("TheChartsRightsSufficeAndEveryMonitoredMetricIsExported",
             rights_suffice_for_every_feature, with_resizes);
+  suite.add("WritesStayInTheListedNamespacesAndOnlyBoostsPatchPods",
+            only_boosts_bring_the_right_to_patch_pods, with_resizes);
   suite.add("OneNamespaceNeedsNoRightToAnother", one_namespace_needs_no_other);
   suite.add("RecommendationsAloneTouchNoPod", recommendations_alone_touch_no_pod);
   suite.add("TheRoleViewSufficesToExplain", view_suffices_to_explain);

@@ -70,3 +70,17 @@ tls-private-key: /etc/plumb/tls/tls.key
 - {{ printf "--%s=%s" $name (ternary $value (toJson $value) (kindIs "string" $value)) | quote }}
 {{- end }}
 {{- end -}}
+
+{{/* Not empty if Plumb reads that value of a flag as true. */}}
+{{- define "plumb.isTrue" -}}
+{{- if has (toString .) (list "1" "t" "T" "true" "TRUE" "True") }}true{{ end -}}
+{{- end -}}
+
+{{/* Not empty if the gate CPUStartupBoost is on. Its own name wins over AllAlpha. */}}
+{{- define "plumb.boostsCpu" -}}
+{{- $gates := dict -}}
+{{- range get (.Values.flags | default dict) "feature-gates" | toString | nospace | splitList "," -}}
+{{- $_ := set $gates (splitList "=" . | first) (splitList "=" . | last) -}}
+{{- end -}}
+{{- include "plumb.isTrue" (dig "CPUStartupBoost" (get $gates "AllAlpha") $gates) -}}
+{{- end -}}

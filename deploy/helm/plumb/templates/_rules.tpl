@@ -1,39 +1,49 @@
-{{/* The rights in each namespace that Plumb works in. */}}
-{{- define "plumb.workloadRules" -}}
+{{/* What Plumb lists and watches. That is across the cluster, unless `onlyNamespace` is set. */}}
+{{- define "plumb.watchRules" -}}
 {{- $flags := .Values.flags | default dict -}}
-{{- $checkpoints := ne (toString $flags.storage) "prometheus" -}}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [pods, replicationcontrollers], verbs: [get, list, watch]}
 - apiGroups: [apps]
   resources: [daemonsets, deployments, replicasets, statefulsets]
   verbs: [get, list, watch]
 - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get, list, watch]}
-- {apiGroups: ["*"], resources: ["*/scale"], verbs: [get]}
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
 - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [get, list]}
-{{- if eq (toString (get $flags "use-external-metrics")) "true" }}
-- {apiGroups: [external.metrics.k8s.io], resources: ["*"], verbs: [list]}
-{{- end }}
 # A kubelet reports in an event that it evicted a pod for want of memory.
 - {apiGroups: [""], resources: [events], verbs: [watch]}
-{{- if $checkpoints }}
-- apiGroups: [autoscaling.k8s.io]
-  resources: [verticalpodautoscalercheckpoints]
-  verbs: [get, list, watch{{ if ne .Values.mode "dry-run" }}, create, patch, delete{{ end }}]
+{{- if ne (toString $flags.storage) "prometheus" }}
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [get, list, watch]}
 {{- end }}
 {{- if ne .Values.mode "recommend" }}
 - {apiGroups: [""], resources: [limitranges, resourcequotas], verbs: [list, watch]}
 {{- end }}
+{{- end -}}
+
+{{/* The other rights, which Plumb needs only in the namespaces that it works in. */}}
+{{- define "plumb.workRules" -}}
+{{- $flags := .Values.flags | default dict -}}
+- {apiGroups: ["*"], resources: ["*/scale"], verbs: [get]}
+{{- if include "plumb.isTrue" (get $flags "use-external-metrics") }}
+- {apiGroups: [external.metrics.k8s.io], resources: ["*"], verbs: [list]}
+{{- end }}
 {{- if ne .Values.mode "dry-run" }}
+{{- if ne (toString $flags.storage) "prometheus" }}
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [create, patch, delete]}
+{{- end }}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers/status], verbs: [patch]}
 - {apiGroups: [""], resources: [events], verbs: [create, patch]}
 {{- end }}
 {{- if eq .Values.mode "full" }}
 - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
-# A resized pod is also annotated.
-- {apiGroups: [""], resources: [pods, pods/resize], verbs: [patch]}
+- {apiGroups: [""], resources: [pods/resize], verbs: [patch]}
+{{- if include "plumb.boostsCpu" . }}
+# To end a startup boost, Plumb removes an annotation from the pod.
+- {apiGroups: [""], resources: [pods], verbs: [patch]}
+{{- end }}
+{{- if include "plumb.isTrue" (dig "probe-webhook" (dig "use-admission-controller-status" true $flags) $flags) }}
 # Only ever as a dry run, to prove that the API server reaches the webhook.
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [create]}
+{{- end }}
 {{- end }}
 {{- end -}}
 

@@ -3,7 +3,13 @@ kind: ServiceAccount
 metadata:
   {{- include "plumb.metadata" (dict "chart" .) | nindent 2 }}
 ---
-{{ include "plumb.grant" (dict "chart" . "suffix" "-workloads" "rules" (include "plumb.workloadRules" .) "clusterWide" (empty .Values.onlyNamespace) "namespace" .Values.onlyNamespace) }}
+{{- $work := include "plumb.workRules" . }}
+{{- $rules := list (include "plumb.watchRules" .) (ternary $work "" (empty .Values.namespaces)) | compact | join "\n" }}
+{{ include "plumb.grant" (dict "chart" . "suffix" "-workloads" "rules" $rules "clusterWide" (empty .Values.onlyNamespace) "namespace" .Values.onlyNamespace) }}
+{{- range .Values.namespaces }}
+---
+{{ include "plumb.grant" (dict "chart" $ "suffix" "-workloads" "rules" $work "clusterWide" false "namespace" .) }}
+{{- end }}
 ---
 {{ include "plumb.grant" (dict "chart" . "suffix" "-cluster" "rules" (include "plumb.clusterRules" .) "clusterWide" true) }}
 {{- if ne .Values.mode "dry-run" }}

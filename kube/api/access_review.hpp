@@ -1,0 +1,33 @@
+#pragma once
+
+#include "kube/api/kinds.hpp"
+
+namespace plumb::kube {
+
+namespace kinds {
+inline constexpr Kind access_review{"authorization.k8s.io", "v1", "subjectaccessreviews",
+                                    "SubjectAccessReview"};
+/// Anyone may create one.
+inline constexpr Kind own_access_review{"authorization.k8s.io", "v1", "selfsubjectaccessreviews",
+                                        "SelfSubjectAccessReview"};
+}  // namespace kinds
+
+/// A request that RBAC may allow.
+struct Access {
+  std::string_view verb;
+  const Kind* kind = nullptr;
+  /// An empty namespace is the whole cluster, and an empty name is any object.
+  ObjectKey object;
+  std::string_view subresource;
+};
+
+/// Asks whether that ServiceAccount has it.
+std::string encode_access_review(const Access& access, const ObjectKey& account);
+
+/// Asks whether the sender has it.
+std::string encode_own_access_review(const Access& access);
+
+/// False for anything but a review that says so.
+bool access_is_allowed(std::string_view answer);
+
+}  // namespace plumb::kube
