@@ -102,13 +102,13 @@ class FlagSet::Respelling {
       const std::string_view word = next_word();
       Result<> taken;
       if (word == "--") {
-        while (!rest_.empty()) parsed.positionals.push_back(next_word());
+        while (!rest_.empty()) keep_positional(next_word(), parsed);
       } else if (word.starts_with("--")) {
         taken = take_long(word);
       } else if (word.starts_with('-') && word != "-") {
         taken = take_letters(word);
       } else {
-        parsed.positionals.emplace_back(word);
+        keep_positional(word, parsed);
       }
       if (!taken) return fail(taken.error());
     }
@@ -118,6 +118,11 @@ class FlagSet::Respelling {
 
  private:
   const std::string& next_word() { return std::exchange(rest_, rest_.subspan(1)).front(); }
+
+  void keep_positional(std::string_view word, Parsed& parsed) const {
+    parsed.positionals.emplace_back(word);
+    parsed.preceding_flags.push_back(last_flag_);
+  }
 
   Result<> take_long(std::string_view word) {
     const auto equals = word.find('=');
@@ -148,6 +153,7 @@ class FlagSet::Respelling {
   }
 
   Result<> emit(const AnyFlag& flag, std::string_view value) {
+    last_flag_ = &flag;
     plain_.push_back("--" + flag.description_.name);
     plain_.emplace_back(value);
     return {};
@@ -161,23 +167,15 @@ class FlagSet::Respelling {
   /// Its value may be a secret, and is left out.
   Result<> unknown(std::string_view word) const {
     const auto spelled = word.substr(0, word.find('='));
-    const auto name =
-        with_dashes(spelled.substr(std::min(spelled.find_first_not_of('-'), spelled.size())));
-    std::string advice = "see --help";
-    auto least = std::min<std::size_t>(name.size() / 2, 5);
-    for (const auto& flag : set_.flags_) {
-      if (const auto distance = edit_distance(name, flag->description_.name); distance < least) {
-        least = distance;
-        advice = fmt::format("did you mean --{}?", flag->description_.name);
-      }
-    }
     const auto quoted = fmt::format("{:?}", spelled);
-    return fail("unknown flag {}; {}", quoted.substr(1, quoted.size() - 2), advice);
+    return fail("unknown flag {}; {}", quoted.substr(1, quoted.size() - 2),
+                set_.suggest(spelled).value_or("see --help"));
   }
 
   const FlagSet& set_;
   std::span<const std::string> rest_;
   std::vector<std::string> plain_;
+  const AnyFlag* last_flag_ = nullptr;
   bool wants_help_ = false;
 };
 
@@ -232,6 +230,18 @@ bool FlagSet::was_set(std::string_view name) const {
   return flag && flag->given_.has_value();
 }
 
+FlagSet::StrayWord FlagSet::stray_word(const Parsed& parsed, std::size_t position) const {
+  const std::string_view word = parsed.positionals.at(position);
+  const auto* const before = parsed.preceding_flags.at(position);
+  if (before && before->secret_) return {"the word after --" + before->description_.name};
+  if (before && before->is_boolean() && FlagValue<bool>::parse(word).has_value()) {
+    return {fmt::format("{:?}", word),
+            fmt::format("did you mean --{}={}?", before->description_.name, word)};
+  }
+  const auto spelled = word.substr(0, word.find('=', 1));
+  return {fmt::format("{:?}", spelled), suggest(spelled)};
+}
+
 std::string FlagSet::help() const {
   CLI::App app;
   app.set_help_flag();
@@ -278,6 +288,20 @@ const AnyFlag* FlagSet::find(std::string_view name) const {
   const auto found = std::ranges::find(
       flags_, with_dashes(name), [](const auto& flag) -> auto& { return flag->description_.name; });
   return found == flags_.end() ? nullptr : found->get();
+}
+
+std::optional<std::string> FlagSet::suggest(std::string_view spelled) const {
+  const auto name =
+      with_dashes(spelled.substr(std::min(spelled.find_first_not_of('-'), spelled.size())));
+  std::optional<std::string> suggestion;
+  auto least = std::clamp<std::size_t>(name.size() / 2, 1, 5);
+  for (const auto& flag : flags_) {
+    if (const auto distance = edit_distance(name, flag->description_.name); distance < least) {
+      least = distance;
+      suggestion = fmt::format("did you mean --{}?", flag->description_.name);
+    }
+  }
+  return suggestion;
 }
 
 }  // namespace plumb::flags

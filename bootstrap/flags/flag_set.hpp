@@ -122,8 +122,18 @@ class FlagSet {
     /// `--help` or `-h` was met, and nothing after it was read.
     bool help = false;
     std::vector<std::string> positionals;
+    /// For each of those, the last flag before it. Null if there is none.
+    std::vector<const AnyFlag*> preceding_flags;
     /// A line for each ignored flag that was set to other than its default.
     std::vector<std::string> notices;
+  };
+
+  /// How an error speaks of a positional word that the command has no use for.
+  struct StrayWord {
+    /// In quotes. A word that may be part of a secret is only described.
+    std::string shown;
+    /// Such as `did you mean --dry-run?`
+    std::optional<std::string> suggestion;
   };
 
   /// The heading of the flags that are added from now on.
@@ -150,6 +160,8 @@ class FlagSet {
 
   bool was_set(std::string_view name) const;
 
+  StrayWord stray_word(const Parsed& parsed, std::size_t position) const;
+
   /// The flags under their headings, without a usage line.
   std::string help() const;
 
@@ -162,6 +174,8 @@ class FlagSet {
                             std::string_view default_text, std::string_view help) const;
   AnyFlag& keep(std::unique_ptr<AnyFlag> flag);
   const AnyFlag* find(std::string_view name) const;
+  /// The flag that was likely meant, whatever the number of dashes.
+  std::optional<std::string> suggest(std::string_view spelled) const;
 
   std::string group_ = "Flags";
   std::vector<std::unique_ptr<AnyFlag>> flags_;

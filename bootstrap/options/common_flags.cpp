@@ -1,4 +1,5 @@
 #include "bootstrap/options/flag_groups.hpp"
+#include "kube/api/namespace_name.hpp"
 #include "kube/client/read_file.hpp"
 
 namespace plumb {
@@ -12,6 +13,20 @@ std::vector<Name> namespaces_in(std::string_view list) {
     if (!kube::trim(ns).empty()) names.emplace_back(kube::trim(ns));
   }
   return names;
+}
+
+/// A pattern such as `kube-*`, or a list with spaces for commas, would match no namespace.
+void check_namespaces(const sizing::Scope& scope, std::vector<Mistake>& mistakes) {
+  for (const auto& [flag, names] :
+       {std::pair{"vpa-object-namespace", std::vector{scope.only_namespace}},
+        {"vpa-object-namespaces", scope.listed_namespaces},
+        {"ignored-vpa-object-namespaces", scope.ignored_namespaces}}) {
+    for (const auto& ns : names) {
+      if (ns.empty() || kube::is_namespace_name(ns.view())) continue;
+      mistakes.push_back({fmt::format("--{}: {:?} is not a namespace's name", flag, ns.view()),
+                          "it matches none"});
+    }
+  }
 }
 
 class CommonFlags final : public FlagGroup {
@@ -79,6 +94,7 @@ class CommonFlags final : public FlagGroup {
     settings.scope.only_namespace = Name{only_namespace_};
     settings.scope.listed_namespaces = listed;
     settings.scope.ignored_namespaces = namespaces_in(ignored_namespaces_);
+    check_namespaces(settings.scope, options.mistakes);
     settings.gates = {is_on("CPUStartupBoost"), is_on("InPlace"), is_on("PerVPAConfig"),
                       native_sidecars_};
     settings.is_dry_run = is_dry_run_;

@@ -44,8 +44,10 @@ class HistoryFlags final : public FlagGroup {
     options.settings.shutdown_save_time = shutdown_save_time_;
     if (storage_ != "prometheus") {
       if (!storage_.empty() && storage_ != "checkpoint") {
-        options.notices.push_back(
-            fmt::format("--storage={:?} is taken to mean checkpoint", storage_));
+        options.mistakes.push_back(
+            {fmt::format(R"(--storage: must be one of "checkpoint", "prometheus", not {:?})",
+                         storage_),
+             "it is taken to mean checkpoint"});
       }
       options.settings.recommender->storage = checkpoints_;
       return {};
@@ -65,7 +67,7 @@ class HistoryFlags final : public FlagGroup {
     }
     options.settings.recommender->storage = prometheus_;
     options.prometheus = endpoint_;
-    return choose_login(host, options.prometheus->login, options.notices);
+    return choose_login(host, options);
   }
 
  private:
@@ -126,12 +128,12 @@ class HistoryFlags final : public FlagGroup {
 
   /// The token file wins, then the token, then the flags for basic authentication, then the
   /// environment.
-  static Result<> choose_login(const Host& host, kube::Login& login,
-                               std::vector<std::string>& notices) {
+  static Result<> choose_login(const Host& host, Options& options) {
+    auto& login = options.prometheus->login;
     const std::array given{!login.token_file.empty(), !login.token.empty(),
                            !login.username.empty()};
     if (std::ranges::count(given, true) > 1) {
-      notices.emplace_back(
+      options.notices.emplace_back(
           "of --prometheus-bearer-token-file, --prometheus-bearer-token and --username only the "
           "first that is set is used");
     }
@@ -143,7 +145,8 @@ class HistoryFlags final : public FlagGroup {
       login = {.token = login.token};
     } else if (login.username.empty() || login.password.empty()) {
       if (!login.username.empty() || !login.password.empty()) {
-        notices.emplace_back("--username and --password have no effect unless both are set");
+        options.mistakes.push_back(
+            {"--username and --password must be set together", "the one that is set is ignored"});
       }
       login = {.username = environment_variable(host, "PROMETHEUS_USERNAME"),
                .password = environment_variable(host, "PROMETHEUS_PASSWORD")};

@@ -54,14 +54,18 @@ Result<std::optional<Options>> parse_options(const Command& command,
   if (parsed->help) return std::nullopt;
 
   Options options{.notices = std::move(parsed->notices)};
-  // Upstream ignores these too, so refusing them would stop a container that ran before.
-  if (!parsed->positionals.empty()) {
-    options.notices.push_back(fmt::format(
-        "{} word(s) that belong to no flag are ignored; a boolean takes its value as --flag=false",
-        parsed->positionals.size()));
+  for (std::size_t at = 0; at < parsed->positionals.size(); ++at) {
+    const auto [shown, suggestion] = flags.stray_word(*parsed, at);
+    options.mistakes.push_back(
+        {fmt::format("{} belongs to no flag{}", shown, suggestion ? "; " + *suggestion : ""),
+         "it is ignored"});
   }
   for (const auto& group : groups) {
     if (auto applied = group->apply(flags, host, options); !applied) return fail(applied.error());
+  }
+  for (const auto& [problem, outcome] : options.mistakes) {
+    if (command.is_all_in_one()) return fail("{}", problem);
+    options.notices.push_back(fmt::format("{} ({})", problem, outcome));
   }
   if (options.settings.is_dry_run) {
     options.settings.election.reset();

@@ -23,6 +23,14 @@ struct WebhookListenerOptions {
   Duration drain_time;
 };
 
+/// A command line that cannot mean what it says. `plumb run` refuses it. A single role goes on as
+/// upstream does, so that a swap of the image stops no container that ran before.
+struct Mistake {
+  std::string problem;
+  /// What a single role makes of it, as in `it is ignored`.
+  std::string outcome;
+};
+
 /// A command's flags, checked and turned into what the program needs.
 struct Options {
   actors::Settings settings;
@@ -34,6 +42,8 @@ struct Options {
   std::int64_t verbosity = 0;
   /// Flags that were accepted but have no effect, a line each.
   std::vector<std::string> notices;
+  /// Each is among the notices too.
+  std::vector<Mistake> mistakes;
 };
 
 /// What the process knows of itself.

@@ -37,7 +37,7 @@ class RecommenderFlags final : public FlagGroup {
     declare_safeguards(flags, command);
   }
 
-  Result<> apply(const flags::FlagSet&, const Host&, Options& options) override {
+  Result<> apply(const flags::FlagSet& flags, const Host&, Options& options) override {
     if (name_.empty()) return fail("--recommender-name must not be empty");
     const bool names_a_metric = !external_.cpu.empty() || !external_.memory.empty();
     if (uses_external_ && !names_a_metric) {
@@ -47,9 +47,14 @@ class RecommenderFlags final : public FlagGroup {
     }
     if (uses_external_) {
       settings_.external_metrics = external_;
-    } else if (names_a_metric) {
+    } else if (names_a_metric && flags.was_set("use-external-metrics")) {
       options.notices.emplace_back(
-          "the external metrics are not read without --use-external-metrics");
+          "the external metrics are not read with --use-external-metrics=false");
+    } else if (names_a_metric) {
+      options.mistakes.push_back(
+          {"--external-metrics-cpu-metric and --external-metrics-memory-metric need "
+           "--use-external-metrics",
+           "they are ignored"});
     }
     // As upstream has it, a step of zero rounds nothing.
     for (const auto resource : all_resources) {

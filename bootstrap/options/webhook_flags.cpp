@@ -98,8 +98,9 @@ class WebhookFlags final : public FlagGroup {
     for (const auto cipher : kube::split(ciphers_, ","))
       listener_.policy.ciphers.emplace_back(kube::trim(cipher));
     for (const auto& cipher : listener_.policy.ignored_ciphers()) {
-      options.notices.push_back(fmt::format(
-          "--tls-ciphers: {:?} is unknown, insecure or not of TLS 1.2, and is left out", cipher));
+      options.mistakes.push_back(
+          {fmt::format("--tls-ciphers: {:?} is unknown, insecure or not of TLS 1.2", cipher),
+           "it is left out"});
     }
     settings_.rules = {options.settings.gates, max_boost_.value_or(kube::Quantity{})};
     if (auto& updater = options.settings.updater)
@@ -165,7 +166,8 @@ class WebhookFlags final : public FlagGroup {
     if (auto labels = parse_webhook_labels(labels_)) {
       made.labels = std::move(*labels);
     } else {
-      options.notices.push_back("--webhook-labels is left out: " + labels.error().message);
+      options.mistakes.push_back(
+          {"--webhook-labels: " + labels.error().message, "no label is set"});
     }
     return made;
   }

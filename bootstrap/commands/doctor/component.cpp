@@ -91,9 +91,10 @@ const Command* take_command(const kube::Json& container, const Command* role_by_
 
 Result<Options> read_flags(const Command& command, std::span<const std::string> flags,
                            const Name& ns) {
-  std::vector<std::string> words{flags.begin(), std::ranges::find(flags, "--")};
+  std::vector<std::string> words{flags.begin(), flags.end()};
   // The one flag whose file is read while parsing. It is not a file of this machine.
-  if (command.recommends) words.emplace_back("--prometheus-bearer-token-file=");
+  if (command.recommends)
+    words.emplace(std::ranges::find(words, "--"), "--prometheus-bearer-token-file=");
   const Host host{.surroundings = {.environment = {{"NAMESPACE", ns.str()}}}};
   auto options = parse_options(command, words, host);
   if (!options) return fail(options.error());

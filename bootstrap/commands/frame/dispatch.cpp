@@ -35,6 +35,10 @@ class Dispatcher {
       console_.show_usage(overview());
       return Exit::bad_usage;
     }
+    if (words.front() == "version" && words.size() > 1)
+      return complain("version takes no flag and no other word", Exit::bad_usage);
+    if (words.front() == "help" && words.size() > 2)
+      return complain("help takes one command at most", Exit::bad_usage);
     const auto flags_end = std::ranges::find(words, "--");
     if (words.front() == "version" ||
         std::find(words.begin(), flags_end, "--version") != flags_end) {
@@ -94,8 +98,9 @@ class Dispatcher {
                       Exit::bad_usage);
     }
     if (given.size() > tool.arguments.most) {
-      return complain(fmt::format("{0} has no use for {1:?}; see {2} {0} --help", tool.name,
-                                  given[tool.arguments.most], program_),
+      const auto [shown, suggestion] = flags.stray_word(*parsed, tool.arguments.most);
+      const auto advice = suggestion.value_or(fmt::format("see {} {} --help", program_, tool.name));
+      return complain(fmt::format("{} has no use for {}; {}", tool.name, shown, advice),
                       Exit::bad_usage);
     }
     for (const auto& notice : parsed->notices) console_.complain(notice);

@@ -1,5 +1,6 @@
 #include "bootstrap/commands/frame/kubectl_flags.hpp"
 
+#include "kube/api/namespace_name.hpp"
 #include "kube/client/curl_transport.hpp"
 
 namespace plumb::cli {
@@ -18,7 +19,7 @@ ClusterFlags::ClusterFlags(flags::FlagSet& flags, Namespaces namespaces,
 
 Result<> ClusterFlags::check() const {
   if (all_namespaces_ && !namespace_.empty()) return fail("-n and -A exclude each other");
-  if (namespace_.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos)
+  if (!namespace_.empty() && !kube::is_namespace_name(namespace_))
     return fail("{:?} is not a namespace's name", namespace_);
   return {};
 }

@@ -85,6 +85,36 @@ TEST(Options, AFlagWithoutMeaningIsNoticedOnlyIfItIsChanged) {
   EXPECT_THAT(options_of("updater", {"--profiling"}).notices, ElementsAre(HasSubstr("profiling")));
 }
 
+TEST(Options, RunRefusesTheMistakesThatASingleRoleOnlyNotices) {
+  const std::vector<std::tuple<std::string, Words, std::string>> cases{
+      {"updater",
+       {"probe-webhook"},
+       R"("probe-webhook" belongs to no flag; did you mean --probe-webhook?)"},
+      {"updater", {"min_replicas=1"}, "did you mean --min-replicas?"},
+      {"updater", {"\u2013probe-webhook"}, "did you mean --probe-webhook?"},
+      {"updater", {"--", "--probe-webhook"}, "did you mean --probe-webhook?"},
+      {"updater", {"--probe-webhook", "false"}, "did you mean --probe-webhook=false?"},
+      {"updater", {"--ignored-vpa-object-namespaces=a", "kube-system"}, R"("kube-system" belongs)"},
+      {"updater", {""}, R"("" belongs to no flag)"},
+      {"updater", {"--ignored-vpa-object-namespaces=a,kube-*"}, R"("kube-*" is not a namespace)"},
+      {"updater", {"--ignored-vpa-object-namespaces", "-dry-run"}, "is not a namespace"},
+      {"updater", {"--vpa-object-namespaces=a b"}, R"("a b" is not a namespace)"},
+      {"updater", {"--vpa-object-namespace=a,b"}, R"("a,b" is not a namespace)"},
+      {"recommender", {"--storage=Prometheus"}, R"("prometheus", not "Prometheus")"},
+      {"recommender", {"--external-metrics-cpu-metric=cpu"}, "need --use-external-metrics"},
+      {"recommender", {"--storage=prometheus", "--username=ann"}, "must be set together"},
+      {"recommender", {"--password=", "s3cret"}, "the word after --password belongs to no flag"},
+      {"recommender", {"password=s3cret"}, "did you mean --password?"},
+      {"admission-controller", {"--tls-ciphers=RC4"}, R"(--tls-ciphers: "RC4")"},
+      {"admission-controller", {"--webhook-labels=a=b"}, R"("a=b" is not key:value)"}};
+  for (const auto& [role, words, problem] : cases) {
+    const auto says_so = testing::AllOf(HasSubstr(problem), Not(HasSubstr("s3cret")));
+    const auto refused = try_options("run", words);
+    EXPECT_THAT(refused ? "" : refused.error().message, says_so);
+    EXPECT_THAT(options_of(role, words).notices, ElementsAre(says_so));
+  }
+}
+
 TEST(Options, TheFirstPrometheusCredentialWinsAndNoneIsShown) {
   const auto options =
       options_of("recommender", {"--storage=prometheus", "--prometheus-bearer-token=s3cret",
