@@ -133,7 +133,9 @@ class ConvertTask final : public Task {
     }
     (output_ == "json" ? print_json : print_yaml)(converted, call.console);
     for (const auto& error : errors) call.console.complain(error.message);
-    return errors.empty() ? Exit::success : Exit::failure;
+    const bool is_complete =
+        errors.empty() && std::ranges::none_of(converted, &Conversion::is_incomplete);
+    return is_complete ? Exit::success : Exit::failure;
   }
 
  private:

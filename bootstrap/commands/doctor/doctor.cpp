@@ -27,10 +27,14 @@ const VerdictLook& look_of(Verdict verdict) {
 /// Prints each finding as it is made, or gathers them as JSON.
 class Diagnosis {
  public:
-  Diagnosis(Console& console, bool is_json) : console_(console), is_json_(is_json) {}
+  Diagnosis(Console& console, bool is_json, const Survey& survey)
+      : console_(console),
+        is_json_(is_json),
+        is_of_a_namespace_(!survey.hints.stated_namespace.empty() && survey.components.empty()) {}
 
   void add(std::string_view check, const Finding& finding) {
     ++counts_.at(static_cast<std::size_t>(finding.verdict));
+    if (finding.missing && (!is_of_a_namespace_ || check == "webhook")) is_complete_ = false;
     if (is_json_) {
       record(check, finding);
     } else {
@@ -41,15 +45,18 @@ class Diagnosis {
   Exit conclude() {
     const bool is_healthy = counts_.back() == 0;
     if (is_json_) {
-      console_.json({{"healthy", is_healthy}, {"findings", recorded_}});
+      console_.json({{"healthy", is_healthy}, {"complete", is_complete_}, {"findings", recorded_}});
     } else {
       const auto [passed, skipped, warnings, failed] = counts_;
       console_.line();
       console_.line({{fmt::format("{} passed, {} failed, {} with a warning, {} skipped", passed,
                                   failed, warnings, skipped),
                       is_healthy ? Style::bold : Style::bad}});
+      if (!is_complete_)
+        console_.line({{"Incomplete", Style::bad},
+                       ": you lack a right for some checks, so a fault may be missed."});
     }
-    return is_healthy ? Exit::success : Exit::failure;
+    return is_healthy && is_complete_ ? Exit::success : Exit::failure;
   }
 
  private:
@@ -75,6 +82,9 @@ class Diagnosis {
 
   Console& console_;
   bool is_json_;
+  /// A tenant asks whether Plumb works in their namespace, and may never see the installation.
+  bool is_of_a_namespace_;
+  bool is_complete_ = true;
   /// By verdict.
   std::array<int, verdict_looks.size()> counts_{};
   nlohmann::ordered_json recorded_ = nlohmann::ordered_json::array();
@@ -103,7 +113,7 @@ class DoctorTask final : public Task {
     const auto survey = take_survey(cluster->api, call.console, hints);
     if (!survey) return fail(survey.error());
 
-    Diagnosis diagnosis{call.console, format_ == "json"};
+    Diagnosis diagnosis{call.console, format_ == "json", *survey};
     for (const auto& check : checks) {
       call.console.progress(fmt::format("Checking: {}", check.name));
       for (const auto& finding : check.run(*survey, cluster->api))
@@ -138,7 +148,7 @@ Tool doctor_tool() {
           .description =
               "It finds Plumb by its Deployment, or else by its Leases, and changes nothing. A "
               "check that you lack a right for is skipped, and the right is named. The exit status "
-              "is 1 if any check fails.",
+              "is 1 if any check fails, or is skipped for want of a right.",
           .arguments = {"[-- COMMAND [FLAG...]]", 0, Tool::Arguments::unlimited},
           .examples = {{"Check whatever is installed", "doctor"},
                        {"Only the installation in one namespace", "doctor -n plumb -o json"},

@@ -135,6 +135,7 @@ nlohmann::ordered_json as_json(const Explanation& explanation) {
           {"holds", array_of(explanation.obstacles, hold_entry)},
           {"notes", array_of(explanation.remarks, note_entry)},
           {"events", array_of(explanation.events, event_entry)},
+          {"complete", is_complete_despite(explanation.gaps)},
           {"gaps", json_of(explanation.gaps)}};
 }
 

@@ -39,12 +39,14 @@ class ExplainTask final : public Task {
                                     settings->gates, kube::system_clock().now());
     if (!evidence) return fail(evidence.error());
     const auto explanation = explain::explain(std::move(*evidence), *settings);
+    const bool is_complete = is_complete_despite(explanation.gaps);
     if (output_ == "json") {
       call.console.json(explain::as_json(explanation));
     } else {
       explain::print_text(explanation, call.console);
+      if (!is_complete) print_incompleteness(call.console);
     }
-    return Exit::success;
+    return is_complete ? Exit::success : Exit::failure;
   }
 
  private:

@@ -1,5 +1,8 @@
 #include "bootstrap/commands/frame/snapshot.hpp"
 
+#include <map>
+#include <set>
+
 #include <nlohmann/json.hpp>
 
 #include "kube/api/json.hpp"
@@ -34,6 +37,14 @@ std::vector<WantedKind> kinds_of_inventory() {
   return wanted;
 }
 
+/// A VPA's target, or the controller of a pod or a workload.
+std::optional<kube::ObjectRef> owner_named_by(const kube::Object& object) {
+  if (const auto* const vpa = std::get_if<kube::VpaPtr>(&object)) return (*vpa)->spec.target;
+  if (const auto* const pod = std::get_if<kube::PodPtr>(&object)) return (*pod)->controller;
+  const auto* const workload = std::get_if<kube::WorkloadPtr>(&object);
+  return workload ? (*workload)->controller : std::nullopt;
+}
+
 class SnapshotTaker {
  public:
   SnapshotTaker(Api& api, Console& console, const SnapshotRequest& request)
@@ -53,6 +64,8 @@ class SnapshotTaker {
     read_custom_owners();
     taken_.inventory.refresh_node_rooms();
     taken_.inventory.take_changed();
+    mark_dispensable_gaps();
+    note_hidden_custom_pods();
     console_.end_progress();
     return std::move(taken_);
   }
@@ -61,8 +74,34 @@ class SnapshotTaker {
   void keep(const kube::Kind& kind, const kube::Json& json) {
     ++seen_;
     const auto object = kube::decode_object(kind, json);
+    if (const auto owner = owner_named_by(object)) {
+      const auto* const builtin = kube::builtin_kind(*owner);
+      kinds_in_use_.insert(builtin);
+      if (!builtin && &kind == &kinds::vpa) custom_vpas_.push_back(kube::metadata_of(object).key);
+    }
     if (request_.on_object) request_.on_object(kind, object, json);
     taken_.inventory.apply(kind, checks_.check({object}, taken_.inventory, began_));
+  }
+
+  void mark_dispensable_gaps() {
+    for (auto& gap : taken_.gaps) {
+      if (gap.kind == &kinds::node || gap.kind == &kinds::name_space) gap.is_dispensable = true;
+      if (gap.is_in_workloads()) gap.is_dispensable = !kinds_in_use_.contains(gap.kind);
+    }
+  }
+
+  /// The pods that a custom target owns directly are found without reading it.
+  void note_hidden_custom_pods() {
+    const auto has_no_pods = [this](const kube::ObjectKey& vpa) {
+      const auto view = taken_.inventory.view(vpa);
+      return view && view->groups.empty();
+    };
+    const auto vpa = std::ranges::find_if(custom_vpas_, [&](const kube::ObjectKey& key) {
+      return custom_gaps_.contains(key.ns) && has_no_pods(key);
+    });
+    if (vpa == custom_vpas_.end()) return;
+    auto& gap = taken_.gaps.emplace_back(custom_gaps_.at(vpa->ns));
+    gap.loss = fmt::format("the pods of the VPA {} are not found", *vpa);
   }
 
   void note_unreadable(const Error& error) {
@@ -113,14 +152,18 @@ class SnapshotTaker {
         owner.ns, owner.ref, need == sizing::OwnerNeed::scale_and_controller, {}, served_};
     while (const auto request = read.next_request()) read.finish(api_.send(*request));
     for (const auto& [resource, response] : read.failures()) {
-      // Few may read a custom object itself. Where that matters, the VPA's problem says so.
-      if (!resource.ends_with("/scale") || !kube::lacks_permission(response)) continue;
-      const auto refusal = ApiError::for_want_of({"get", resource, owner.ns}, response);
-      if (std::ranges::count(taken_.gaps, refusal.message, &Gap::problem) > 0) continue;
-      taken_.gaps.push_back(
-          {.problem = refusal.message,
-           .loss = fmt::format("the replicas of each {} are unknown", owner.ref.kind),
-           .missing = refusal.missing});
+      Gap gap{.problem = fmt::format("cannot get {}: {}", resource, kube::describe(response))};
+      if (kube::lacks_permission(response)) {
+        const auto refusal = ApiError::for_want_of({"get", resource, owner.ns}, response);
+        gap = {.problem = refusal.message, .missing = refusal.missing};
+      }
+      if (gap.missing || response.is_transient()) custom_gaps_.try_emplace(owner.ns, gap);
+      // Few may read a custom object itself, so that is mentioned only where it hides pods.
+      if (!resource.ends_with("/scale") || !gap.missing) continue;
+      if (std::ranges::count(taken_.gaps, gap.problem, &Gap::problem) > 0) continue;
+      gap.loss = fmt::format("the replicas of each {} are unknown", owner.ref.kind);
+      gap.is_dispensable = true;
+      taken_.gaps.push_back(std::move(gap));
     }
     return read.owner();
   }
@@ -130,6 +173,12 @@ class SnapshotTaker {
   const SnapshotRequest& request_;
   Snapshot taken_;
   std::size_t seen_ = 0;
+  /// Those that some object names as its target or its controller.
+  std::set<const kube::Kind*> kinds_in_use_;
+  /// Those whose target is not of a built-in kind.
+  std::vector<kube::ObjectKey> custom_vpas_;
+  /// The first custom owner in each namespace that could not be read.
+  std::map<Name, Gap> custom_gaps_;
   sizing::InputChecks checks_;
   Time began_ = std::chrono::system_clock::now();
   kube::CustomOwnerRead::ServedKinds served_;
@@ -142,6 +191,16 @@ Gap Gap::of(const kube::Kind& kind, const ApiError& error, std::string_view loss
 }
 
 bool Gap::is_in_workloads() const { return std::ranges::count(kinds::workloads, kind) > 0; }
+
+bool is_complete_despite(std::span<const Gap> gaps) {
+  return std::ranges::all_of(gaps, &Gap::is_dispensable);
+}
+
+void print_incompleteness(Console& console) {
+  console.line();
+  console.line(
+      {{"Incomplete", Style::bad}, ": not everything could be read, so the above may be wrong."});
+}
 
 std::vector<std::string> sentences_on(std::span<const Gap> gaps) {
   std::vector<std::string> sentences;

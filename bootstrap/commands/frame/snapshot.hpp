@@ -14,6 +14,9 @@ struct Gap {
   /// What the output lacks for it.
   std::string loss;
   std::optional<Right> missing;
+  /// The output is complete without it: nothing that was read depends on it, or it is an extra that
+  /// a namespace's viewers may never read.
+  bool is_dispensable = false;
 
   static Gap of(const kube::Kind& kind, const ApiError& error, std::string_view loss);
 
@@ -23,6 +26,12 @@ struct Gap {
   /// A VPA may then seem to have no pods, or no target.
   bool hides_pods() const { return kind == &kube::kinds::pod || is_in_workloads(); }
 };
+
+/// If not, a command must say so in its output, and fail.
+bool is_complete_despite(std::span<const Gap> gaps);
+
+/// The last line of such output, if it is text.
+void print_incompleteness(Console& console);
 
 /// A sentence for each gap, but one for all the kinds of workload that are forbidden.
 std::vector<std::string> sentences_on(std::span<const Gap> gaps);

@@ -23,6 +23,12 @@ Cells csv_headings() {
   return cells;
 }
 
+/// CSV has no place for a remark on the whole, and any row may be filtered out.
+std::string note_cell(const sizing::WorkloadStanding& workload, bool report_is_complete) {
+  if (report_is_complete) return std::string{workload.note};
+  return fmt::format("Incomplete report{}{}", workload.note.empty() ? "" : ". ", workload.note);
+}
+
 void add_figures(Cells& cells, const sizing::ResourceStanding& standing) {
   const auto add = [&](const std::optional<Amount>& amount) {
     cells.push_back(amount ? std::to_string(amount->value) : "");
@@ -67,6 +73,7 @@ void write_csv(const Report& report, std::ostream& out) {
   };
   write_row(headings);
   const auto risk_ranks = report.risk_ranks();
+  const bool is_complete = report.is_complete();
   std::size_t waste_rank = 0;
   for (const auto& workload : report.standings.workloads) {
     const auto risk_rank = risk_ranks[waste_rank++];
@@ -77,7 +84,7 @@ void write_csv(const Report& report, std::ostream& out) {
                        subject.name.str(),
                        key.name.str(),
                        std::string{name_of(workload.vpa->spec.mode())},
-                       std::string{workload.note},
+                       note_cell(workload, is_complete),
                        std::to_string(waste_rank),
                        risk_rank ? std::to_string(*risk_rank) : ""};
     if (workload.containers.empty()) write_row(common);

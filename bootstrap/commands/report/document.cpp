@@ -116,6 +116,7 @@ Document document_of(const Report& report, Histograms histograms) {
   Document document;
   document["time"] = kube::format_time(report.time);
   if (!report.ns.empty()) document["namespace"] = report.ns.view();
+  document["complete"] = report.is_complete();
   document["gaps"] = json_of(report.gaps);
   add_totals(document["total"], report.standings.total);
   auto& namespaces = document["namespaces"] = Document::array();

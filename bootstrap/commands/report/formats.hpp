@@ -12,6 +12,8 @@ struct Report {
   sizing::Standings standings;
   std::vector<Gap> gaps;
 
+  bool is_complete() const { return is_complete_despite(gaps); }
+
   /// For each workload, its place by risk from 1, if it is at risk.
   std::vector<std::optional<std::size_t>> risk_ranks() const;
 };

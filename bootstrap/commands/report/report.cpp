@@ -11,7 +11,8 @@ namespace {
 
 /// Else a VPA whose pods are hidden from the caller would be said to have none, or no target.
 void note_hidden_pods(Report& report) {
-  if (std::ranges::none_of(report.gaps, &Gap::hides_pods)) return;
+  const auto hides_some = [](const Gap& gap) { return gap.hides_pods() && !gap.is_dispensable; };
+  if (std::ranges::none_of(report.gaps, hides_some)) return;
   for (auto& workload : report.standings.workloads) {
     if (workload.pods == 0) workload.note = "No pods among what could be read";
   }
@@ -58,7 +59,7 @@ class ReportTask final : public Task {
 
     write(*report, call.console);
     for (const auto& sentence : sentences_on(report->gaps)) call.console.complain(sentence);
-    return Exit::success;
+    return report->is_complete() ? Exit::success : Exit::failure;
   }
 
  private:
@@ -72,6 +73,7 @@ class ReportTask final : public Task {
     } else {
       const auto all = report.standings.workloads.size();
       print_tables(report, top_ == 0 ? all : static_cast<std::size_t>(top_), console);
+      if (!report.is_complete()) print_incompleteness(console);
     }
   }
 
@@ -102,7 +104,7 @@ Tool report_tool() {
           .description =
               "Waste is what pods request above their VPA's target. Risk is usage near a limit or "
               "above a request, and OOM kills. Only workloads with a VPA are known; one in the "
-              "mode Off changes nothing.",
+              "mode Off changes nothing. The exit status is 1 if the report is incomplete.",
           .examples = {{"The worst of one namespace", "report -n shop"},
                        {"A page to sort, search and send", "report -A -o html > report.html"},
                        {"A row for each container", "report -A -o csv > report.csv"}},

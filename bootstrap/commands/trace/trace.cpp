@@ -48,6 +48,8 @@ class TraceViewer {
     return outcome;
   }
 
+  bool has_missed_spans() const { return has_missed_spans_; }
+
   Result<> follow() {
     const auto state = replica_.switch_on(target_, lease);
     if (!state) return fail(state.error());
@@ -117,6 +119,7 @@ class TraceViewer {
       auto page = replica_.spans(target_, next_span_.value_or(0));
       if (!page) return fail(page.error());
       if (next_span_ && page->missed > 0) {
+        has_missed_spans_ = true;
         console_.complain(fmt::format("{} left the buffer unread, so traces may have gaps",
                                       counted(page->missed, "span")));
       }
@@ -158,6 +161,7 @@ class TraceViewer {
   const TraceChoices& choices_;
   Console& console_;
   TraceGatherer gatherer_;
+  bool has_missed_spans_ = false;
   std::optional<PerfettoFile> file_;
   std::optional<std::uint64_t> next_span_;
   std::int64_t shown_ = 0;
@@ -188,7 +192,9 @@ class TraceTask final : public Task {
     if (!replica) return call.misused("--address: " + replica.error().message);
     if (shows_actors_) return show_actors(*replica, *target, call.console);
     TraceViewer viewer{*replica, *target, choices_, call.console};
-    return (is_recent_ ? viewer.show_recent() : viewer.follow()).map([] { return Exit::success; });
+    return (is_recent_ ? viewer.show_recent() : viewer.follow()).map([&] {
+      return viewer.has_missed_spans() ? Exit::failure : Exit::success;
+    });
   }
 
  private:

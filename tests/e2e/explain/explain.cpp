@@ -60,13 +60,16 @@ void works_as_a_kubectl_plugin(Scenario& it) {
 void missing_rights_are_named(Scenario& it) {
   autoscale_lone_pod(it);
   const Tenant tenant{it, {"verticalpodautoscalers"}};
-  const auto said = tenant.explain();
+  const auto as_json = tenant.plumb({"explain", "web", "-o", "json"});
+  expect_said(as_json, 1, {R"("complete": false)"});
+  const auto said = Document::parse(as_json.text);
   expect_equal("the target", field(said, "/containers/0/status/target/cpu"), "587m");
   expect_equal("the hold", field(said, "/holds/0/reason"), "TooFewReplicas");
   expect_equal("notes", said["notes"], Document::array());
   expect_equal("the first right", field(said, "/gaps/0/missingRight"),
                {{"verb", "list"}, {"resource", "pods"}, {"namespace", it.ns().view()}});
-  expect_said(tenant.plumb({"explain", "web"}), 0, {"you lack the right to list pods"});
+  expect_said(tenant.plumb({"explain", "web"}), 1,
+              {"you lack the right to list pods", "Incomplete: "});
   expect_said(tenant.plumb({"explain", "web", "-n", "default"}), 1,
               {"you lack the right to get verticalpodautoscalers.autoscaling.k8s.io in the "
                "namespace default"});

@@ -16,7 +16,8 @@ Document await_findings(const Scenario& it, std::vector<std::string> words,
     const auto printed =
         kubeconfig.empty() ? inspect_as_admin(it, words) : inspect(it, kubeconfig, words);
     expect_equal("complaints", printed.err, "");
-    findings = Document::parse(printed.out).at("findings");
+    const auto diagnosis = Document::parse(printed.out);
+    findings = diagnosis.at("findings");
     bool has_failed = false;
     for (const auto& finding : findings) {
       has_failed = has_failed || finding["verdict"] == "failed";
@@ -24,7 +25,8 @@ Document await_findings(const Scenario& it, std::vector<std::string> words,
                  finding["verdict"] == "skipped",
              "there is no remedy in {}", finding.dump());
     }
-    expect_equal("the exit status", printed.status, has_failed ? 1 : 0);
+    expect_equal("the exit status", printed.status,
+                 has_failed || diagnosis.at("complete") == false ? 1 : 0);
     return test(findings);
   };
   try {
@@ -64,6 +66,10 @@ void finds_plumb_run(Scenario& it) {
   await_finding(it, {"certificates", "skipped", {"list mutatingwebhook"}}, {surveyor, "--", "run"});
   await_finding(it, {"rivals", "skipped", {"their Leases"}}, {surveyor, "--", "run"});
 
+  const auto partial = inspect_as_admin(it, {"doctor", surveyor});
+  expect_words("the text", partial.out, {"0 failed", "Incomplete: "});
+  expect_equal("the status after skipped checks", partial.status, 1);
+
   const auto text = inspect_as_admin(it, {"doctor"}).out;
   expect_words("the text", text, {"passed   webhook", "0 failed"});
   expect(text.find('\x1b') == std::string::npos, "there is colour in a file");
@@ -81,6 +87,7 @@ void finds_plumb_run(Scenario& it) {
   for (const auto& finding :
        await_finding(it, {"webhook", "passed", {it.ns().str()}}, at_home, author))
     expect(finding["verdict"] != "failed", "a tenant is told {}", finding.dump());
+  expect_equal("a tenant's status", inspect(it, author, {"doctor", "-n", it.ns().str()}).status, 0);
   expect_equal("VPAs left by the probe", it.admin().get(kinds::vpa.path())["items"].size(), 0);
 }
 

@@ -69,7 +69,7 @@ void shows_a_tenant_what_it_can(Scenario& it) {
       it,
       confined_user(it, {"list"}, {"verticalpodautoscalers", "pods", "deployments", "replicasets"}),
       {"report", "-n", ns});
-  expect_equal("the status without checkpoints", without_history.status, 0);
+  expect_equal("the status without checkpoints", without_history.status, 1);
   expect_words("the report", without_history.out,
                {"2.8 of 5.2", "memory request below the lower bound"});
   expect_words("the complaint", without_history.err, {"list verticalpodautoscalercheckpoints"});
@@ -79,6 +79,29 @@ void shows_a_tenant_what_it_can(Scenario& it) {
   expect(without_pods.out.find("does not exist") == std::string::npos,
          "a hidden workload is said not to exist:\n{}", without_pods.out);
   expect_words("the complaint", without_pods.err, {"list pods in the namespace " + ns});
+}
+
+void says_when_it_is_incomplete(Scenario& it) {
+  deploy_shop(it);
+  std::vector<std::string> readable{"verticalpodautoscalers", "verticalpodautoscalercheckpoints",
+                                    "pods", "deployments"};
+  const auto without_replica_sets = confined_user(it, {"list"}, readable);
+  // There is no other kind of workload here.
+  readable.emplace_back("replicasets");
+  const auto with_enough = confined_user(it, {"list"}, readable);
+  for (const auto& [format, mark] : {std::pair{"text", "Incomplete: "},
+                                     {"json", R"("complete": false)"},
+                                     {"csv", ",Incomplete report"},
+                                     {"html", R"("complete":false)"}}) {
+    const std::vector<std::string> words{"report", "-n", it.ns().str(), "-o", format};
+    const auto partial = inspect(it, without_replica_sets, words);
+    expect_equal("the status without ReplicaSets", partial.status, 1);
+    expect_words("the report", partial.out, {mark});
+    expect_words("the complaint", partial.err, {"replicasets.apps"});
+    const auto whole = inspect(it, with_enough, words);
+    expect(whole.status == 0 && whole.out.find(mark) == std::string::npos,
+           "a whole report is said to be incomplete: {}", whole.err);
+  }
 }
 
 Document names_in_sight(Browser& browser) {
@@ -189,6 +212,7 @@ void page_works_in_a_browser(Scenario& it) {
 void add_report_cases(Suite& suite) {
   suite.add("ReportRanksByWasteAndRiskInEveryFormat", ranks_in_every_format);
   suite.add("ReportShowsATenantWhatItCanAndNamesTheRightsItLacks", shows_a_tenant_what_it_can);
+  suite.add("AnIncompleteReportSaysSoInEveryFormatAndFails", says_when_it_is_incomplete);
   suite.add("ReportPageSortsSearchesAndDrawsInChromium", page_works_in_a_browser);
 }
 

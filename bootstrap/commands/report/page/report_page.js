@@ -170,7 +170,8 @@ function showTotals() {
 const scope = report.namespace ? `Namespace ${report.namespace}` : 'All namespaces';
 document.title = `Plumb report: ${scope}`;
 byId('scope').textContent = `${scope} · ${report.time.replace('T', ' ').replace('Z', ' UTC')}`;
-byId('gaps').append(...report.gaps.map((gap) => element('li', '', `Incomplete: ${gap.problem}, so ${gap.loss}.`)));
+const gapLabel = report.complete ? 'Not read' : 'Incomplete';
+byId('gaps').append(...report.gaps.map((gap) => element('li', '', `${gapLabel}: ${gap.problem}, so ${gap.loss}.`)));
 for (const name of report.namespaces.map((one) => one.name).sort()) byId('namespace').add(new Option(name));
 
 byId('views').addEventListener('change', changeView);

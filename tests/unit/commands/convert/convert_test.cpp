@@ -216,7 +216,9 @@ spec:
   EXPECT_EQ(out, wanted);
   EXPECT_THAT(err, HasSubstr("not valid YAML at line 2"));
 
-  convert("addon-resizer FILE -n own --mode=floor --cpu=1", text.substr(text.find("---")));
+  EXPECT_EQ(
+      convert("addon-resizer FILE -n own --mode=floor --cpu=1", text.substr(text.find("---"))),
+      Exit::failure);
   EXPECT_THAT(out, testing::AllOf(HasSubstr("namespace: own"), HasSubstr("{base: 1, perNode"),
                                   HasSubstr("configuration was not among the files"),
                                   testing::Not(HasSubstr("only,"))));

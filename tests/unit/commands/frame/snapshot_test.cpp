@@ -59,6 +59,45 @@ TEST(Snapshot, ForbiddenKindsOfWorkloadShareASentence) {
           "pods are not found"));
 }
 
+TEST(Snapshot, IsIncompleteOnlyWithoutSomethingThatItsObjectsDependOn) {
+  const auto is_complete_without = [](const std::string& path) {
+    const auto snapshot = snapshot_of_shop({{vpas_of_shop, {.status = 200, .body = R"({"items":[
+             {"metadata":{"namespace":"shop","name":"web"},
+              "spec":{"targetRef":{"apiVersion":"apps/v1","kind":"Deployment","name":"web"}}}]})"}},
+                                            {path, refusal_by_rbac()}});
+    EXPECT_EQ(snapshot.value().gaps.size(), 1) << path;
+    return is_complete_despite(snapshot->gaps);
+  };
+  for (const auto* const path : {"/api/v1/nodes?limit=500", "/api/v1/namespaces/shop",
+                                 "/apis/batch/v1/namespaces/shop/jobs?limit=500"})
+    EXPECT_TRUE(is_complete_without(path)) << path;
+  for (const auto* const path : {"/api/v1/namespaces/shop/pods?limit=500",
+                                 "/api/v1/namespaces/shop/resourcequotas?limit=500",
+                                 "/apis/apps/v1/namespaces/shop/deployments?limit=500"})
+    EXPECT_FALSE(is_complete_without(path)) << path;
+}
+
+TEST(Snapshot, IsIncompleteIfAnUnreadScaleMayHideACustomTargetsPods) {
+  ScriptedTransport::Script script{
+      {vpas_of_shop, {.status = 200, .body = R"({"items":[
+           {"metadata":{"namespace":"shop","name":"birds"},
+            "spec":{"targetRef":{"apiVersion":"zoo.io/v1","kind":"Flock","name":"birds"}}}]})"}},
+      {"/apis/zoo.io/v1", {.status = 200, .body = R"({"resources":[
+           {"name":"flocks","kind":"Flock","namespaced":true},{"name":"flocks/scale","kind":"Scale"}]})"}},
+      {"/apis/zoo.io/v1/namespaces/shop/flocks/birds/scale", refusal_by_rbac()}};
+  const auto hidden = snapshot_of_shop(script).value().gaps;
+  ASSERT_FALSE(is_complete_despite(hidden));
+  EXPECT_THAT(hidden.back().str(),
+              testing::EndsWith("the pods of the VPA shop/birds are not found"));
+
+  script["/api/v1/namespaces/shop/pods?limit=500"] = {.status = 200, .body = R"({"items":[
+      {"metadata":{"namespace":"shop","name":"one","ownerReferences":[
+          {"apiVersion":"zoo.io/v1","kind":"Flock","name":"birds","controller":true}]}}]})"};
+  const auto owned = snapshot_of_shop(script).value().gaps;
+  EXPECT_EQ(owned.size(), 1);
+  EXPECT_TRUE(is_complete_despite(owned));
+}
+
 TEST(Snapshot, FailsIfALaterPageOfAListIsRefused) {
   const std::string pods = "/api/v1/namespaces/shop/pods?limit=500";
   const auto snapshot = snapshot_of_shop({
