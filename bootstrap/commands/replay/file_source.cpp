@@ -1,6 +1,5 @@
 #include "bootstrap/commands/replay/file_source.hpp"
 
-#include "bootstrap/commands/frame/human.hpp"
 #include "bootstrap/commands/replay/resource_files.hpp"
 #include "bootstrap/commands/replay/text_rows.hpp"
 
@@ -69,16 +68,9 @@ Result<std::vector<std::string>> FileSource::paths(const Invocation& call) const
   return std::vector<std::string>{call.arguments.begin(), call.arguments.end()};
 }
 
-Result<> FileSource::read(const Invocation& call, const OnReading& on_reading) const {
-  const auto left_out = call.arguments.empty()
-                            ? read_resource_files(paths_, choices_, on_reading)
-                            : read_usage_file(call.arguments[0], choices_, on_reading);
-  if (!left_out) return fail(left_out.error());
-  if (*left_out > 0) {
-    call.console.complain(
-        fmt::format("left out {} without both CPU and memory", counted(*left_out, "sample")));
-  }
-  return {};
+Result<std::size_t> FileSource::read(const Invocation& call, const OnReading& on_reading) const {
+  return call.arguments.empty() ? read_resource_files(paths_, choices_, on_reading)
+                                : read_usage_file(call.arguments[0], choices_, on_reading);
 }
 
 }  // namespace plumb::cli

@@ -16,7 +16,8 @@ class FileSource {
   /// mistake on the command line.
   Result<std::vector<std::string>> paths(const Invocation& call) const;
 
-  Result<> read(const Invocation& call, const OnReading& on_reading) const;
+  /// Gives the number of samples that were left out for want of CPU or of memory.
+  Result<std::size_t> read(const Invocation& call, const OnReading& on_reading) const;
 
  private:
   std::vector<std::string> flag_names_;

@@ -153,7 +153,8 @@ std::string PrometheusSource::query_for(Resource resource, const Options& option
                      resource == Resource::cpu ? "rate" : "max_over_time", series);
 }
 
-Result<> PrometheusSource::read(const Invocation& call, const OnReading& on_reading) const {
+Result<std::size_t> PrometheusSource::read(const Invocation& call,
+                                           const OnReading& on_reading) const {
   if (!namespace_.empty() && !(queries_.cpu.empty() && queries_.memory.empty())) {
     return fail("--namespace does not apply to your own query; put the namespace in it");
   }
@@ -167,9 +168,10 @@ Result<> PrometheusSource::read(const Invocation& call, const OnReading& on_read
 
   const PerResource<std::string> queries{query_for(Resource::cpu, options),
                                          query_for(Resource::memory, options)};
-  bool has_readings = false;
+  std::size_t points_read = 0;
+  std::size_t readings = 0;
   const auto note = [&](std::string_view workload, const sizing::Reading& reading) {
-    has_readings = true;
+    ++readings;
     return on_reading(workload, reading);
   };
   const auto step = prometheus_in(options).resolution;
@@ -184,12 +186,13 @@ Result<> PrometheusSource::read(const Invocation& call, const OnReading& on_read
       auto points =
           fetch_slice(server, options, queries[resource], rest->head(points_per_slice), advice);
       if (!points) return fail(points.error());
+      for (const auto& [name, series] : *points) points_read += series.size();
       slice[resource] = std::move(*points);
     }
-    if (auto joined = join_slice(slice, note); !joined) return joined;
+    if (auto joined = join_slice(slice, note); !joined) return fail(joined.error());
   }
   for (const auto& text : advice) call.console.complain("Prometheus warns: " + text);
-  if (has_readings) return {};
+  if (readings > 0) return points_read - readings * all_resources.size();
   return fail(
       "Prometheus has no series for both {} and {}; check --prometheus-cadvisor-job-name, "
       "--container-pod-name-label and --container-name-label",

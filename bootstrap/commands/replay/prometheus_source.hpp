@@ -17,7 +17,8 @@ class PrometheusSource {
 
   /// Each series that both queries give is a workload, named by its labels' values. It asks for a
   /// slice of time after another, so neither Prometheus nor this process holds the whole.
-  Result<> read(const Invocation& call, const OnReading& on_reading) const;
+  /// Gives the number of samples that were left out for want of CPU or of memory.
+  Result<std::size_t> read(const Invocation& call, const OnReading& on_reading) const;
 
  private:
   std::string query_for(Resource resource, const Options& options) const;

@@ -80,8 +80,12 @@ class ReplayTask final : public Task {
       if (samples++ % 1024 == 0) call.console.progress("Replaying samples", samples);
       return {};
     };
-    auto read = paths_.empty() ? prometheus_->read(call, play) : files_->read(call, play);
-    if (!read) return read;
+    const auto left_out = paths_.empty() ? prometheus_->read(call, play) : files_->read(call, play);
+    if (!left_out) return fail(left_out.error());
+    if (*left_out > 0) {
+      call.console.complain(
+          fmt::format("left out {} without both CPU and memory", counted(*left_out, "sample")));
+    }
     if (samples == 0) return fail("{} has a header and no samples", source());
 
     if (log) {

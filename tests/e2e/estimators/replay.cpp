@@ -53,6 +53,10 @@ void replay_reads_prometheus(Scenario& it) {
   expect(rows.find("other/") == std::string::npos, "another namespace was read");
   expect_in(replay({"-ocsv", "--cpu-query=vector(2)", "--memory-query=vector(1e9)"}, 0),
             ",2.000,1000000000,1,");
+  expect_in(replay({"--cpu-query=container_cpu_usage_seconds_total * 0",
+                    R"(--memory-query=container_memory_working_set_bytes{namespace="shop"})"},
+                   0),
+            "left out 481 samples without both CPU and memory");
   expect_in(replay({"--container-pod-name-label=pod"}, 1), "has no series");
   expect_in(replay({"--cpu-query=sum("}, 1), "parse error");
 }
