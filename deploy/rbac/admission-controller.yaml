@@ -7,13 +7,11 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: plumb-webhook-registration}
 rules:
-  - apiGroups: [admissionregistration.k8s.io]
-    resources: [mutatingwebhookconfigurations]
-    verbs: [create]
+  # Plumb creates it by a server-side apply, which RBAC can confine to a name.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
     resourceNames: [vpa-webhook-config]
-    verbs: [get, watch, patch]
+    verbs: [get, watch, create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

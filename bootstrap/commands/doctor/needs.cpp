@@ -49,14 +49,18 @@ class NeedList {
   }
 
   /// RBAC cannot narrow `create` to a name.
-  void own(const kube::Kind& kind, const kube::ObjectKey& key, std::string_view write) {
-    add({{"create"}, &kind, {key.ns}});
-    add({{"get", write}, &kind, key});
+  void renew(const kube::ObjectKey& lease) {
+    add({{"create"}, &kinds::lease, {lease.ns}});
+    add({{"get", "update"}, &kinds::lease, lease});
   }
 
   /// Creating by a server-side apply names the object.
-  void keep(const kube::Kind& kind, const kube::ObjectKey& key) {
+  void apply(const kube::Kind& kind, const kube::ObjectKey& key) {
     add({{"get", "create", "patch"}, &kind, key});
+  }
+
+  void keep(const kube::Kind& kind, const kube::ObjectKey& key) {
+    apply(kind, key);
     add({{"watch"}, &kind, key, {}, "a change to it is mended later"});
   }
 
@@ -72,7 +76,7 @@ class NeedList {
                         settings_.recommender ? "" : "holds are not shown in a VPA's status"});
     if (!settings_.election) return;
     const auto& lease = settings_.election->lease;
-    own(kinds::lease, lease, "update");
+    renew(lease);
     add({{"watch"}, &kinds::lease, lease, {}, "a standby takes over later"});
   }
 
@@ -128,14 +132,14 @@ class NeedList {
   void add_admitting(const actors::WebhookSettings& webhook) {
     for (const auto* kind : {&kinds::replica_set, &kinds::job})
       add({{"get"}, kind, scope_, {}, "the first pods of a new owner may not be sized"});
-    own(kinds::lease, settings_.webhook_lease, "update");
+    renew(settings_.webhook_lease);
     if (!webhook.registration) return;
     const kube::ObjectKey registration{{}, webhook.registration->name};
     if (webhook.own_certificates) {
       keep(kinds::webhook_configuration, registration);
       keep(kinds::secret, webhook.own_certificates->secret);
     } else {
-      own(kinds::webhook_configuration, registration, "patch");
+      apply(kinds::webhook_configuration, registration);
     }
   }
 
