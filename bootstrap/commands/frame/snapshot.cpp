@@ -152,7 +152,7 @@ class SnapshotTaker {
         owner.ns, owner.ref, need == sizing::OwnerNeed::scale_and_controller, {}, served_};
     while (const auto request = read.next_request()) read.finish(api_.send(*request));
     for (const auto& [resource, response] : read.failures()) {
-      Gap gap{.problem = fmt::format("cannot get {}: {}", resource, kube::describe(response))};
+      Gap gap{.problem = fmt::format("cannot get {}: {}", owner.ref, kube::describe(response))};
       if (kube::lacks_permission(response)) {
         const auto refusal = ApiError::for_want_of({"get", resource, owner.ns}, response);
         gap = {.problem = refusal.message, .missing = refusal.missing};

@@ -82,6 +82,7 @@ TEST(Snapshot, IsIncompleteIfAnUnreadScaleMayHideACustomTargetsPods) {
       {vpas_of_shop, {.status = 200, .body = R"({"items":[
            {"metadata":{"namespace":"shop","name":"birds"},
             "spec":{"targetRef":{"apiVersion":"zoo.io/v1","kind":"Flock","name":"birds"}}}]})"}},
+      {"/apis/zoo.io", {.status = 200, .body = R"({"versions":[{"version":"v1"}]})"}},
       {"/apis/zoo.io/v1", {.status = 200, .body = R"({"resources":[
            {"name":"flocks","kind":"Flock","namespaced":true},{"name":"flocks/scale","kind":"Scale"}]})"}},
       {"/apis/zoo.io/v1/namespaces/shop/flocks/birds/scale", refusal_by_rbac()}};
