@@ -12,7 +12,8 @@
 namespace plumb::sandbox {
 
 struct SandboxOptions {
-  std::vector<Path> manifests{source_path("deploy/crds"), source_path("deploy/rbac")};
+  std::vector<Path> manifests{source_path("deploy/crds"), source_path("deploy/rbac"),
+                              source_path("deploy/rbac/optional")};
   NodeKind node_kind = NodeKind::simulated;
   /// Of simulated nodes.
   NodeOptions nodes;
