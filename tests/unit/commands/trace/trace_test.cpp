@@ -1,12 +1,16 @@
+#include "bootstrap/commands/trace/trace.hpp"
+
 #include <sstream>
 
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "bootstrap/commands/frame/dispatch.hpp"
 #include "bootstrap/commands/trace/perfetto.hpp"
 #include "bootstrap/commands/trace/trees.hpp"
 #include "bootstrap/spans/otlp.hpp"
 #include "bootstrap/spans/wire.hpp"
+#include "tests/unit/client/wire.hpp"
 
 namespace plumb::cli {
 namespace {
@@ -102,6 +106,25 @@ TEST(TraceOutput, SpansThatACollectorRejectsAreCounted) {
   EXPECT_EQ(tracing::rejected_spans_in(R"({"partialSuccess":{"rejectedSpans":4}})"), 4);
   EXPECT_EQ(tracing::rejected_spans_in("{}"), 0);
   EXPECT_EQ(tracing::rejected_spans_in(""), 0);
+}
+
+TEST(TraceCommand, FailsIfSpansLeaveTheBufferWhileItReads) {
+  for (const std::uint64_t missed : {0U, 3U}) {
+    const loopback::ScriptedServer replica{[missed](loopback::Wire& client) {
+      const bool is_first = client.read_head().find("from=0 ") != std::string::npos;
+      const tracing::SpanPage page{
+          .next = 9, .missed = is_first ? 5 : missed, .has_more = is_first};
+      client.send("HTTP/1.0 200 OK\r\n\r\n" + tracing::encode(page));
+    }};
+    std::ostringstream out;
+    Console console{out, out};
+    const auto url = replica.url();
+    const std::vector<std::string> words{"plumb",    "trace",     "-A",
+                                         "--recent", "--address", url.substr(url.rfind('/') + 1)};
+    EXPECT_EQ(dispatch(words, {"1", {trace_tool()}, {}}, {}, console),
+              missed > 0 ? Exit::failure : Exit::success)
+        << out.str();
+  }
 }
 
 TEST(TraceGatherer, HandsOutATraceOnceItIsQuietAndKeepsTheLaterPartsOfAMatch) {
