@@ -39,6 +39,7 @@ rules:
     resourceNames: [cluster-autoscaler-status]
     verbs: [list, watch]
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   # Only ever as a dry run, to prove that the API server reaches the webhook.
   - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [create]}
   - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers/status], verbs: [patch]}

@@ -16,6 +16,7 @@
 {{- end }}
 {{- if ne .Values.mode "recommend" }}
 - {apiGroups: [""], resources: [limitranges, resourcequotas], verbs: [list, watch]}
+- {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
 {{- end }}
 {{- end -}}
 
