@@ -78,10 +78,11 @@ std::optional<Hold> Disruptions::rollout_of(const Budget& budget) {
 }
 
 std::optional<Hold> Disruptions::too_few_available(Action& action, const Budget& budget) {
+  const auto& pod = *action.pod;
+  // This comes first because it names the pod that a stuck rollout waits for.
+  if (auto hold = pod.ready_since ? budget.forbids_losing(pod) : std::nullopt) return hold;
   if (auto hold = rollout_of(budget)) return hold;
-  if (!action.pod->ready_since) return unready_.hold_on(*action.pod, clock_);
-  if (auto hold = budget.forbids_losing(*action.pod)) return hold;
-  return pdbs_.hold_on(action, clock_);
+  return pod.ready_since ? pdbs_.hold_on(action, clock_) : unready_.hold_on(pod, clock_);
 }
 
 }  // namespace plumb::sizing

@@ -276,7 +276,7 @@ using Hold = std::variant<
     holds::EvictionRequirementsUnmet, holds::ReplacementUnchanged, holds::SizeUndone,
     holds::DisruptionBudget, holds::ResizeRefused, holds::ResizeInfeasible, holds::ResizeFailing,
     holds::MemoryInUse, holds::RequestFailed, holds::OwnerNotReplacing, holds::WatchFailing,
-    holds::RolloutInProgress, holds::StatefulSetOrder, holds::ToleranceUsed, holds::PodNotReady,
+    holds::StatefulSetOrder, holds::ToleranceUsed, holds::RolloutInProgress, holds::PodNotReady,
     holds::ResizePending, holds::PodPending, holds::RateLimited>;
 
 /// For the `problem` in a view of the VPA.

@@ -17,12 +17,12 @@ bool has_live_pods(const PodGroup& group) {
   return std::ranges::any_of(group.pods, &kube::Pod::is_live);
 }
 
-/// The Jobs of a CronJob and the StatefulSets of an operator are no revisions of each other.
+/// The Jobs of a CronJob are no revisions of each other, nor need an operator's ReplicaSets be.
 bool is_revision_of_its_owner(const PodGroup& group) {
   const auto* const workload = group.workload.get();
-  return workload && workload->controller &&
-         (workload->kind == &kube::kinds::replica_set ||
-          workload->kind == &kube::kinds::replication_controller);
+  return workload && workload->kind == &kube::kinds::replica_set && workload->controller &&
+         (!workload->pod_policy.revision.empty() ||
+          kube::builtin_kind(*workload->controller) == &kube::kinds::deployment);
 }
 
 /// A rollback gives an old ReplicaSet the highest number.

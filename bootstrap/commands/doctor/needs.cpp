@@ -130,8 +130,10 @@ class NeedList {
   }
 
   void add_admitting(const actors::WebhookSettings& webhook) {
-    for (const auto* kind : {&kinds::replica_set, &kinds::job})
-      add({{"get"}, kind, scope_, {}, "the first pods of a new owner may not be sized"});
+    for (const auto* kind : kinds::workloads) {
+      if (kind != &kinds::deployment && kind != &kinds::cron_job)
+        add({{"get"}, kind, scope_, {}, "the first pods of a new owner may not be sized"});
+    }
     renew(settings_.webhook_lease);
     if (!webhook.registration) return;
     const kube::ObjectKey registration{{}, webhook.registration->name};

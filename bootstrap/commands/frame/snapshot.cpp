@@ -85,7 +85,9 @@ class SnapshotTaker {
 
   void mark_dispensable_gaps() {
     for (auto& gap : taken_.gaps) {
-      if (gap.kind == &kinds::node || gap.kind == &kinds::name_space) gap.is_dispensable = true;
+      // What these mean for a VPA is in its conditions too.
+      if (gap.kind == &kinds::node || gap.kind == &kinds::name_space || gap.kind == &kinds::hpa)
+        gap.is_dispensable = true;
       if (gap.is_in_workloads()) gap.is_dispensable = !kinds_in_use_.contains(gap.kind);
     }
   }

@@ -42,7 +42,6 @@ webhook-service-port: {{ .webhook.port }}
 webhook-timeout-seconds: {{ .webhook.timeoutSeconds }}
 {{- else if $certificates }}
 register-webhook: false
-reload-cert: true
 tls-cert-file: /etc/plumb/tls/tls.crt
 tls-private-key: /etc/plumb/tls/tls.key
 {{- end }}

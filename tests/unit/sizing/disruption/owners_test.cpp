@@ -123,6 +123,7 @@ TEST_F(Rollouts, DoNotHoldAVictimThatTheyMayBeWaitingFor) {
   add_sibling(1, now);
   pods[0].meta.created = now;
   oom_kill(pods[0]);
+  rules.tolerance = 1;
   EXPECT_EQ(decide(), "evict web-0");
   EXPECT_EQ(verdict_on(pods[1]), "RolloutInProgress");
 }
