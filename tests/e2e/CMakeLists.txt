@@ -4,7 +4,7 @@ target_link_libraries(e2e_tests PRIVATE sandbox GTest::gtest)
 plumb_unity(e2e_tests)
 
 set(suites Admission Updater Recommender Loop Operation Harm Notices Oom Restraint Failover Explain
-           Inspection Tracing AddOns Install Estimators SimulatedNode Isolation)
+           Inspection Tracing AddOns Install Estimators SimulatedNode Isolation Disruption)
 
 set(PLUMB_UPSTREAM_MANIFESTS ${PROJECT_SOURCE_DIR}/../shared/upstream
     CACHE PATH "A folder with upstream's own CRDs and RBAC, to test on those as well")

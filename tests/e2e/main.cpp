@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/e2e/add_ons/add_ons.hpp"
+#include "tests/e2e/disruption/disruption.hpp"
 #include "tests/e2e/estimators/estimators.hpp"
 #include "tests/e2e/explain/explain.hpp"
 #include "tests/e2e/harm/cases.hpp"
@@ -22,6 +23,7 @@ int main(int argc, char** argv) try {
                      tracing_suite(),   add_ons_suite(),  install_suite(),     estimators_suite()};
   for (const auto& suite : node_suites()) suites.push_back(suite);
   suites.push_back(isolation_suite());
+  suites.push_back(disruption_suite());
   suites.push_back(node_chart_suite());
 #ifdef PLUMB_UPSTREAM_MANIFESTS
   suites.push_back(upstream_suite(PLUMB_UPSTREAM_MANIFESTS));
