@@ -103,7 +103,7 @@ void decode_pod_conditions(const Json& conditions, Pod& pod) {
       if (type == "Ready" && condition["lastTransitionTime"])
         pod.down_since = transition_of(condition);
     } else if (type == "Ready") {
-      pod.ready_since = transition_of(condition);
+      pod.ready_since = pod.down_since = transition_of(condition);
     } else if (type == "DisruptionTarget") {
       pod.succeeded_at.reset();
     } else if (type == "PodResizePending") {

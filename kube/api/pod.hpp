@@ -114,7 +114,8 @@ struct Pod {
   std::optional<Time> started;
   /// Set while the pod is Ready.
   std::optional<Time> ready_since;
-  /// Of a pod that is not Ready: since when. Of one that is terminating: when it is to be gone.
+  /// Of a pod that is not Ready: since when. `follow_pod` overlooks short spells of being Ready. Of
+  /// one that is terminating: when it is to be gone.
   Time down_since;
   /// Set while the scheduler says that no node fits.
   std::optional<Time> unschedulable_since;

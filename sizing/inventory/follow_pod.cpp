@@ -88,6 +88,15 @@ bool is_unconfirmed(Resource resource, const Pod& before, const Pod& pod) {
   return before.limit_is_unconfirmed[resource] || (has_risen && limits_whole_pod(pod, resource));
 }
 
+/// A pod that crashes or fails its probe again and again is Ready for moments in between.
+Time start_of_trouble(const Pod& before, const Pod& pod) {
+  constexpr Duration recovery_shows_after = 2min;
+  const bool had_recovered = before.ready_since && pod.ready_since != before.ready_since &&
+                             pod.down_since - *before.ready_since >= recovery_shows_after;
+  return had_recovered || pod.meta.deleting ? pod.down_since
+                                            : std::min(before.down_since, pod.down_since);
+}
+
 }  // namespace
 
 Pod follow_pod(const Pod* before, Pod pod) {
@@ -96,6 +105,7 @@ Pod follow_pod(const Pod* before, Pod pod) {
     if (pod.resized_at != Time{}) take_up(pod);
     return pod;
   }
+  pod.down_since = start_of_trouble(*before, pod);
   for (const auto resource : all_resources)
     pod.limit_is_unconfirmed[resource] = is_unconfirmed(resource, *before, pod);
   auto& containers = pod.containers.edit();

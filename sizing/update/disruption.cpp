@@ -33,7 +33,8 @@ void Disruptions::charge(const Action& action, Budget& budget) {
 Disruptions::Owner& Disruptions::owner_of(const Budget& budget) {
   const auto known = owners_.find(budget.owner());
   if (known != owners_.end()) return known->second;
-  return owners_.emplace(budget.owner(), Owner{{at_.view, budget.group()}, {budget, at_.ledger}})
+  return owners_
+      .emplace(budget.owner(), Owner{{at_.view, budget.group()}, {budget, at_.ledger, clock_}})
       .first->second;
 }
 
@@ -41,10 +42,10 @@ Disruptions::Owner& Disruptions::owner_of(const Budget& budget) {
 /// reason why its group is small.
 std::optional<Hold> Disruptions::below_minimum(const Action& action, const Budget& budget) const {
   if (action.pod->node.empty()) return std::nullopt;
-  if (is_down_after_oom(action) &&
-      (action.means == Means::in_place || workload_size_ >= budget.minimum())) {
+  const bool is_or_replaces_resize =
+      action.means == Means::in_place || (at_.resizes() && !at_.rules.minimum_holds_all_resizes);
+  if (is_down_after_oom(action) && (is_or_replaces_resize || workload_size_ >= budget.minimum()))
     return std::nullopt;
-  }
   // A starved first pod keeps its StatefulSet small in the same way.
   if (!action.pod->ready_since && budget.size() >= budget.minimum()) return std::nullopt;
   return budget.below_minimum();

@@ -165,7 +165,8 @@ HoldText words_for(const holds::RevisionDiffers& hold) {
   return {
       fmt::format("{}", hold.owner),
       fmt::format("{} would create the pod {} again with another revision", hold.owner, hold.pod),
-      or_other_mode("finish or undo the rollout", hold.other_mode_would_help)};
+      or_other_mode("finish or undo the rollout, or delete the pod if it is to have that revision",
+                    hold.other_mode_would_help)};
 }
 
 HoldText words_for(const holds::RolloutInProgress& hold) {

@@ -6,27 +6,31 @@
 
 namespace plumb::sizing {
 
-OrderedReady::OrderedReady(const Budget& budget, const Ledger& ledger) : owner_(budget.owner()) {
+OrderedReady::OrderedReady(const Budget& budget, const Ledger& ledger, PlanClock& clock)
+    : owner_(budget.owner()) {
   const auto& group = budget.group();
   const auto& ordinals = group.pod_policy().ordinals;
   applies_ = ordinals && ordinals->is_ordered_ready;
   if (!applies_) return;
   std::map<std::int64_t, const kube::Pod*> pods;
   for (const auto& pod : group.pods) pods[ordinal_of(*pod)] = pod.get();
-  const auto at = [&](std::int64_t ordinal) {
-    const auto found = pods.find(ordinal);
-    return Gap{ordinal, found == pods.end() ? nullptr : found->second};
-  };
   // Each search ends at a missing pod, so neither takes longer for a huge `replicas`.
   const auto end = ordinals->first + group.wanted_pods.value_or(0);
   for (auto ordinal = ordinals->first; ordinal < end && !first_unavailable_; ++ordinal) {
-    const auto gap = at(ordinal);
-    if (!gap.pod || !budget.is_available(*gap.pod)) first_unavailable_ = gap;
+    const auto* const pod = pods.contains(ordinal) ? pods.at(ordinal) : nullptr;
+    if (!pod || !budget.is_available(*pod)) first_unavailable_ = {ordinal, pod};
   }
-  for (auto ordinal = end - 1; ordinal >= ordinals->first && !last_absent_; --ordinal) {
-    const auto gap = at(ordinal);
-    if (!gap.pod || !gap.pod->is_live() || ledger.is_being_evicted(*gap.pod)) last_absent_ = gap;
+  for (const auto& [ordinal, pod] : pods) {
+    const bool is_leaving = pod->meta.deleting ? !clock.has_come(pod->down_since + recovery_takes)
+                                               : ledger.is_being_evicted(*pod);
+    if (is_leaving && ordinal < end) last_absent_ = {ordinal, pod};
   }
+  // One that stays missing may be waiting for the room that smaller pods would leave.
+  auto missing = end - 1;
+  while (missing >= ordinals->first && pods.contains(missing)) --missing;
+  const bool is_later = missing >= (last_absent_ ? last_absent_->ordinal : ordinals->first);
+  if (is_later && !clock.has_come(ledger.last_eviction() + recovery_takes))
+    last_absent_ = {missing};
 }
 
 std::optional<Hold> OrderedReady::hold_on(const Action& action, PlanClock& clock) const {

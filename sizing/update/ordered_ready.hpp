@@ -9,7 +9,7 @@ namespace plumb::sizing {
 /// keeps a disruption from leaving it unable to create one. It holds no other owner's pods.
 class OrderedReady {
  public:
-  OrderedReady(const Budget& budget, const Ledger& ledger);
+  OrderedReady(const Budget& budget, const Ledger& ledger, PlanClock& clock);
 
   std::optional<Hold> hold_on(const Action& action, PlanClock& clock) const;
   void charge(const Action& action);
@@ -24,7 +24,7 @@ class OrderedReady {
   kube::ObjectRef owner_;
   bool applies_ = false;
   std::optional<Gap> first_unavailable_;
-  /// The last ordinal whose pod is still to be created.
+  /// The last ordinal whose pod has just been disrupted, and is still to be created again.
   std::optional<Gap> last_absent_;
 };
 

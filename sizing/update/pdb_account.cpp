@@ -9,6 +9,13 @@ bool is_about_to_restart(const kube::Pod& pod) {
   return pod.resize != kube::ResizeState::infeasible && restart_is_pending(pod);
 }
 
+/// A resize that is going nowhere must not hold up the others for ever.
+Time restart_is_awaited_until(const kube::Pod& pod, const UpdateRules& rules) {
+  if (pod.resize == kube::ResizeState::none) return Time::max();
+  return pod.resize_since + (pod.resize == kube::ResizeState::deferred ? rules.deferred_timeout
+                                                                       : rules.in_progress_timeout);
+}
+
 }  // namespace
 
 bool PdbAccount::is_healthy(const kube::Pod& pod) const {
@@ -66,9 +73,13 @@ std::optional<Hold> PdbAccount::hold_without_budgets(Action& action, PlanClock& 
       const auto& entry = at_.ledger.entry(pod);
       const bool was_sent = entry.acted_on && entry.disrupts && entry.means == Means::in_place;
       if (!pod.is_live()) return;
-      if (pod.ready_since && (was_sent || is_about_to_restart(pod))) until = Time::max();
+      if (pod.ready_since && was_sent) until = Time::max();
+      if (pod.ready_since && is_about_to_restart(pod)) {
+        until = std::max(until, restart_is_awaited_until(pod, at_.rules));
+        if (pod.resize == kube::ResizeState::deferred) deferring_node_ = pod.node;
+      }
       if (!pod.ready_since && pod.resized_at != Time{} && pod.down_since <= at_.now)
-        until = std::max(until, pod.down_since + status_may_lag);
+        until = std::max(until, std::max(pod.down_since, pod.resized_at) + status_may_lag);
     });
     restart_unseen_until_ = until;
   }
@@ -78,7 +89,7 @@ std::optional<Hold> PdbAccount::hold_without_budgets(Action& action, PlanClock& 
   const bool is_alone = !has_passed_restart_ && (is_eviction || !has_passed_eviction_) &&
                         restart_unseen_until_ != Time::max() &&
                         clock.has_come(restart_unseen_until_);
-  return is_alone ? std::nullopt : std::optional<Hold>{holds::ResizePending{}};
+  return is_alone ? std::nullopt : std::optional<Hold>{holds::ResizePending{deferring_node_}};
 }
 
 void PdbAccount::charge(const Action& action) {

@@ -36,6 +36,8 @@ class PdbAccount {
   std::map<Name, Balance> balances_;
   /// While the budgets are unknown: until when their status may miss a restart.
   std::optional<Time> restart_unseen_until_;
+  /// Set if it has deferred such a restart.
+  Name deferring_node_;
   bool has_passed_restart_ = false;
   bool has_passed_eviction_ = false;
 };

@@ -33,6 +33,11 @@ std::optional<Name> RoomAccount::other_node_for(const kube::Pod* leaving,
   return other == free_.end() ? std::nullopt : std::optional{other->first};
 }
 
+bool RoomAccount::would_make_way(const kube::Pod& leaving, const PerResource<Amount>& size) const {
+  return node_for(&leaving, size) == leaving.node &&
+         (occupied_ || !fits(size, free_.at(leaving.node)));
+}
+
 void RoomAccount::charge(const kube::Pod* leaving, const PerResource<Amount>& size) {
   const auto node = node_for(leaving, size);
   const auto own = leaving ? free_.find(leaving->node) : free_.end();

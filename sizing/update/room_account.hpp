@@ -27,6 +27,9 @@ class RoomAccount {
     return other_node_for(&leaving, size).has_value();
   }
 
+  /// Whether a pod of that size, which has found no node, could take the place of `leaving`.
+  bool would_make_way(const kube::Pod& leaving, const PerResource<Amount>& size) const;
+
   /// Gives that room away, if there is any.
   void charge(const kube::Pod* leaving, const PerResource<Amount>& size);
 

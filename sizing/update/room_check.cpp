@@ -2,6 +2,7 @@
 
 #include "sizing/pod/boost.hpp"
 #include "sizing/pod/previous_size.hpp"
+#include "sizing/update/unready_pods.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -42,6 +43,8 @@ std::optional<Hold> RoomCheck::hold_on(const Action& eviction, const Budget& bud
   const auto size = size_of_replacement(eviction);
   const bool is_tied = !pod.pinned_to.empty() || policy.may_need_same_node;
   const bool is_welcome = room->accepts_pods_on(pod.node);
+  if (const auto* const rival = is_welcome && !needs_no_room ? rival_for(pod, *room) : nullptr)
+    return holds::PodUnschedulable{rival->meta.key.name};
   if (is_welcome && pod.pinned_to.empty() && at_.rules.nodes_on_demand == NodesOnDemand::unknown)
     return std::nullopt;
   if ((is_welcome || !is_tied) && (needs_no_room || room->has_room(&pod, size)))
@@ -53,7 +56,22 @@ std::optional<Hold> RoomCheck::hold_on(const Action& eviction, const Budget& bud
                               eviction.need.after_oom};
 }
 
+/// A pod of another revision that waits for a node, and would get this pod's before its
+/// replacement.
+const kube::Pod* RoomCheck::rival_for(const kube::Pod& pod, const RoomAccount& room) const {
+  for (const auto& group : at_.view.groups) {
+    if (group.owner == pod.controller) continue;
+    for (const auto& other : group.pods) {
+      if (other->is_live() && other->unschedulable_since &&
+          room.would_make_way(pod, requests_of(*other)))
+        return other.get();
+    }
+  }
+  return nullptr;
+}
+
 bool RoomCheck::has_room_elsewhere(const Action& eviction, const Budget& budget) {
+  if (budget.group().pod_policy().may_need_same_node && !is_down_after_oom(eviction)) return false;
   if (gets_new_node(*eviction.pod, budget)) return true;
   const auto* const room = room_for(eviction, budget.group());
   if (!room) return false;

@@ -16,12 +16,14 @@ class RoomCheck {
   std::optional<Hold> hold_on(const Action& eviction, const Budget& budget);
   void charge(const Action& eviction, const PodGroup& group);
 
-  /// Whether a node other than its own is known to take it, or will be added.
+  /// Whether a node other than its own is known to take it, or will be added. A pod that may be
+  /// tied to its node is staked on that only while it is down.
   bool has_room_elsewhere(const Action& eviction, const Budget& budget);
 
  private:
   bool could_use_new_node(const kube::Pod& pod, const Budget& budget) const;
   bool gets_new_node(const kube::Pod& pod, const Budget& budget) const;
+  const kube::Pod* rival_for(const kube::Pod& pod, const RoomAccount& room) const;
   /// Null if no node is known.
   RoomAccount* room_for(const Action& eviction, const PodGroup& group);
   PerResource<Amount> size_of_replacement(const Action& eviction) const;

@@ -8,6 +8,9 @@ namespace plumb::sizing {
 /// A pod that is unscheduled for less than this may just be waiting for the scheduler.
 inline constexpr Duration scheduling_takes = 10s;
 
+/// How long one pod's trouble keeps others waiting, where they might be its cause.
+inline constexpr Duration recovery_takes = 10min;
+
 /// A pod that has been unavailable for longer than an update takes. Only such a pod is named in a
 /// status, which would otherwise change with each pod of a rollout.
 struct StuckPod {

@@ -5,8 +5,6 @@
 namespace plumb::sizing {
 namespace {
 
-constexpr Duration recovery_takes = 10min;
-
 /// The epoch if no resize can have restarted it.
 Time restarted_by_resize_at(const kube::Pod& pod) {
   const bool may_restart = std::ranges::any_of(pod.containers, [](const kube::Container& one) {
@@ -56,6 +54,7 @@ Time UnreadyPods::last_open_disruption() {
       } else if (!pod->ready_since || restart_is_pending(*pod)) {
         const auto began = pod->ready_since ? Time{} : std::min(pod->meta.created, pod->down_since);
         last = std::max({last, began, restarted_by_resize_at(*pod)});
+        if (restart_is_pending(*pod)) last = std::max(last, entry.resizing_since.value_or(Time{}));
       }
     }
   }

@@ -1,3 +1,4 @@
+#include "sizing/inventory/follow_pod.hpp"
 #include "tests/unit/sizing/disruption/disruption_case.hpp"
 
 namespace plumb::sizing {
@@ -66,6 +67,26 @@ TEST_F(NotReady, PodsAreResizedAtOnceUnlessThatRestartsThem) {
   begin_resize(pods[0], kube::ResizeState::none);
   finish_resize(pods[0]);
   pods[0].resized_at = now;
+  EXPECT_EQ(decide(), "PodNotReady");
+}
+
+TEST_F(NotReady, APodThatIsReadyOnlyForMomentsHasNotRecovered) {
+  run(kinds::replica_set, 2);
+  replace(pods[1]);
+  const auto spend = [this](Duration spell, bool is_ready) {
+    auto next = pods[0];
+    fail_probe(next);
+    if (is_ready) next.ready_since = now;
+    pods[0] = follow_pod(&pods.front(), next);
+    now += spell;
+  };
+  spend(0s, true);
+  spend(6min, false);
+  spend(5s, true);
+  spend(5min, false);
+  EXPECT_EQ(decide(), "evict web-0");
+  spend(2min, true);
+  spend(5min, false);
   EXPECT_EQ(decide(), "PodNotReady");
 }
 

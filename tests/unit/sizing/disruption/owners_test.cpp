@@ -23,10 +23,16 @@ TEST_F(OrderedSets, LoseNoPodWhileAnEarlierOneIsUnavailable) {
 
 TEST_F(OrderedSets, LoseNoPodThatALaterOneWouldWaitFor) {
   run(kinds::stateful_set, 4);
+  pods[3].containers = {{Name{"app"}, objects::requirements("10m/10Mi")}};
+  EXPECT_EQ(act(), "evict web-3");
   pods[3].meta.deleting = true;
+  pods[3].down_since = now;
   EXPECT_EQ(decide(), "StatefulSetOrder");
   pods.pop_back();
   EXPECT_EQ(decide(), "StatefulSetOrder");
+  now += 10min;
+  EXPECT_EQ(decide(), "evict web-0") << "the missing pod may be waiting for room";
+  now -= 10min;
   oom_kill(pods[0]);
   EXPECT_EQ(decide(), "evict web-0");
 }

@@ -81,6 +81,15 @@ TEST_F(Restarts, GoOneAtATimeAfterADryRunIfBudgetsCannotBeRead) {
   EXPECT_EQ(decide(), "resize web-1");
 }
 
+TEST_F(Restarts, ThatAreDeferredHoldTheOthersOnlyForAWhileIfBudgetsCannotBeRead) {
+  budgets.reset();
+  vpa.spec.stated_mode = kube::UpdateMode::in_place;
+  begin_resize(pods[0], kube::ResizeState::deferred);
+  EXPECT_EQ(verdict_on(pods[1]), "ResizePending");
+  now += 5min;
+  EXPECT_EQ(verdict_on(pods[1]), "resize");
+}
+
 TEST(DisruptionBudgets, AreUnknownUntilListedAndThenMatchByLabels) {
   Inventory inventory{{}, {}};
   const kube::Pod pod{.meta = {.key = {Name{"shop"}, Name{"a"}}}, .labels = {{"app", "web"}}};

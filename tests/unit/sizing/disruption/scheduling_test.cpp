@@ -116,5 +116,31 @@ TEST_F(Scheduling, AVictimWhoseResizeIsDeferredMovesAtOnceIfAnotherNodeHasRoom) 
   EXPECT_EQ(decide(), "ResizePending");
 }
 
+TEST_F(Scheduling, TheOnlyReplicaWithAVolumeMovesOnlyWhileItIsDown) {
+  spread(kinds::replica_set, R"({"volumes": [{"persistentVolumeClaim": {"claimName": "data"}}]})");
+  vpa.spec.stated_mode = kube::UpdateMode::in_place_or_recreate;
+  recommend("100m/200Mi");
+  pods.pop_back();
+  group.wanted_pods = 1;
+  begin_resize(pods[0], kube::ResizeState::deferred);
+  oom_kill(pods[0]);
+  EXPECT_EQ(decide(), "evict web-0");
+  pods[0].ready_since = now;
+  EXPECT_EQ(decide(), "ResizePending");
+}
+
+TEST_F(Scheduling, APodKeepsItsNodeFromAPendingPodOfAnotherRevision) {
+  spread(kinds::replica_set);
+  auto pending = pods[0];
+  replace(pending);
+  pending.node = {};
+  pending.unschedulable_since = now;
+  other_groups = {{.owner = {.name = Name{"web-2"}}, .pods = {objects::shared(pending)}}};
+  rules.tolerance = 1;
+  EXPECT_EQ(verdict_on(pods[0]), "evict") << "it is not for want of room that the other waits";
+  set_node(0, 200);
+  EXPECT_EQ(verdict_on(pods[0]), "PodUnschedulable");
+}
+
 }  // namespace
 }  // namespace plumb::sizing
