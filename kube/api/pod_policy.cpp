@@ -87,7 +87,7 @@ PodPolicy decode_pod_policy(const Kind& kind, const Json& object) {
   } else if (&kind == &kinds::daemon_set) {
     const auto updated = count_in(status["updatedNumberScheduled"]);
     policy.is_fully_updated = updated > 0 && updated >= count_in(status["currentNumberScheduled"]);
-    policy.has_misscheduled_pods = count_in(status["numberMisscheduled"]) > 0;
+    policy.misscheduled_pods = count_in(status["numberMisscheduled"]);
   } else {
     return policy;
   }

@@ -26,12 +26,12 @@ struct PodPolicy {
   /// or a ReplicaSet's number among its siblings. Empty if it states none.
   Name revision;
   Boxed<Ordinals> ordinals;
+  /// A DaemonSet's pods on nodes for which it would create none.
+  std::int64_t misscheduled_pods = 0;
   /// Its controller has yet to work out the revision of the present spec.
   bool is_unobserved = false;
   /// A DaemonSet says that every pod has its template.
   bool is_fully_updated = false;
-  /// A DaemonSet has pods on nodes for which it would create none.
-  bool has_misscheduled_pods = false;
   /// By a host port, or by required anti-affinity to themselves.
   bool pods_exclude_each_other = false;
   /// A persistent volume or a rule about other pods may leave a pod no node but its own.

@@ -53,7 +53,9 @@ Budget::Budget(const PodGroup& group, const kube::VpaSpec& spec, const Ledger& l
         entry.acted_on && entry.means == Means::eviction && !entry.in_doubt_since;
     leaving_ += pod->meta.deleting || is_evicted ? 1 : 0;
   }
-  own_.size = std::max({group.wanted_pods.value_or(0), ledger.frozen_size(group.owner), live_});
+  // Pods on tainted nodes count as available, so they must count in the size too.
+  const auto wanted = group.wanted_pods.value_or(0) + group.pod_policy().misscheduled_pods;
+  own_.size = std::max({wanted, ledger.frozen_size(group.owner), live_});
 }
 
 bool Budget::is_ready_for_min_ready_seconds(const kube::Pod& pod) const {

@@ -52,13 +52,16 @@ void lengthen(Ledger::Setback& setback, const Outcome& outcome, Duration first, 
 
 void Ledger::observe(const VpaView& view, Time now) {
   auto earlier = std::exchange(entries_, {});
+  std::int64_t restarts = 0;
   view.for_each_pod([&](const kube::Pod& pod) {
     auto node = earlier.extract(pod.meta.uid);
     if (!node && !is_resizing(pod)) return;
     auto& entry = node ? entries_.insert(std::move(node)).position->second : entries_[pod.meta.uid];
     settle(entry, pod, now);
+    restarts += entry.has_sent_restart() || restart_is_pending(pod) ? 1 : 0;
     if (is_empty(entry)) entries_.erase(pod.meta.uid);
   });
+  if (restarts < std::exchange(restarts_under_way_, restarts)) last_restart_ = now;
   std::erase_if(sizes_, [&](const auto& size) { return size.second.frozen_until <= now; });
   for (const auto& group : view.groups) freeze_or_thaw(group, now);
 }
@@ -92,6 +95,7 @@ void Ledger::note_sent(const Action& action, Time now) {
   entry.means = action.means;
   entry.awaits_reply = true;
   entry.disrupts = action.disrupts();
+  restarts_under_way_ += entry.has_sent_restart() ? 1 : 0;
   if (action.means == Means::eviction) {
     entry.sign = Entry::Sign::deletion;
     if (action.pod->controller) freeze(*action.pod->controller, now);

@@ -51,6 +51,8 @@ class Ledger {
     Time last_confirmation;
     Setback setback;
 
+    bool has_sent_restart() const { return acted_on && disrupts && means == Means::in_place; }
+
     bool met_memory_in_use() const {
       return setback.cause && std::holds_alternative<holds::MemoryInUse>(*setback.cause);
     }
@@ -74,6 +76,8 @@ class Ledger {
   bool is_being_evicted(const kube::Pod& pod) const;
   /// When an eviction was last accepted, or may have been. The epoch if there was none.
   Time last_eviction() const { return last_eviction_; }
+  /// When this updater last saw a resize end that restarts a container, by its own clock.
+  Time last_restart() const { return last_restart_; }
 
   /// What the kubelet says of the resize that the pod's spec now has.
   kube::ResizeState answer_to_resize(const kube::Pod& pod, Time now) const;
@@ -103,6 +107,8 @@ class Ledger {
   std::array<Setback, 2> setbacks_;
   std::optional<Time> resizes_forbidden_since_;
   Time last_eviction_;
+  Time last_restart_;
+  std::int64_t restarts_under_way_ = 0;
   /// Of the groups whose owner states none.
   std::map<kube::ObjectRef, GroupSize> sizes_;
 };

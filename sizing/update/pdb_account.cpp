@@ -68,18 +68,13 @@ std::optional<Hold> PdbAccount::hold_on(Action& action, PlanClock& clock) {
 std::optional<Hold> PdbAccount::hold_without_budgets(Action& action, PlanClock& clock) {
   constexpr Duration status_may_lag = 3s;
   if (!restart_unseen_until_) {
-    Time until;
+    Time until = at_.ledger.last_restart() + status_may_lag;
     at_.view.for_each_pod([&](const kube::Pod& pod) {
-      const auto& entry = at_.ledger.entry(pod);
-      const bool was_sent = entry.acted_on && entry.disrupts && entry.means == Means::in_place;
-      if (!pod.is_live()) return;
-      if (pod.ready_since && was_sent) until = Time::max();
-      if (pod.ready_since && is_about_to_restart(pod)) {
-        until = std::max(until, restart_is_awaited_until(pod, at_.rules));
-        if (pod.resize == kube::ResizeState::deferred) deferring_node_ = pod.node;
-      }
-      if (!pod.ready_since && pod.resized_at != Time{} && pod.down_since <= at_.now)
-        until = std::max(until, std::max(pod.down_since, pod.resized_at) + status_may_lag);
+      if (!pod.is_live() || !pod.ready_since) return;
+      if (at_.ledger.entry(pod).has_sent_restart()) until = Time::max();
+      if (!is_about_to_restart(pod)) return;
+      until = std::max(until, restart_is_awaited_until(pod, at_.rules));
+      if (pod.resize == kube::ResizeState::deferred) deferring_node_ = pod.node;
     });
     restart_unseen_until_ = until;
   }

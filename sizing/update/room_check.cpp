@@ -37,7 +37,7 @@ std::optional<Hold> RoomCheck::hold_on(const Action& eviction, const Budget& bud
   if (needs_no_room && !policy.may_need_same_node) return std::nullopt;
   const auto* const room = room_for(eviction, budget.group());
   if (!room) {
-    if (!policy.has_misscheduled_pods) return std::nullopt;
+    if (policy.misscheduled_pods == 0) return std::nullopt;
     return holds::NodeUnschedulable{.daemon_set = budget.owner()};
   }
   const auto size = size_of_replacement(eviction);

@@ -23,6 +23,17 @@ TEST_F(Available, IsWhatTheOwnerCountsAfterMinReadySeconds) {
   EXPECT_EQ(decide(), "evict web-3, evict web-4, evict web-5");
 }
 
+TEST_F(Available, IsNotOverstatedByADaemonSetsPodOnATaintedNode) {
+  run(kinds::daemon_set, 5, R"({"status": {"numberMisscheduled": 1}})");
+  nodes.set(Name{"node"},
+            objects::shared(kube::Node{.meta = {.key = {.name = Name{"node"}}},
+                                       .allocatable = {{9000}, objects::mebibytes(9000)}}));
+  group.wanted_pods = 4;
+  EXPECT_EQ(act(), "evict web-0, evict web-1");
+  pods.erase(pods.begin(), pods.begin() + 2);
+  EXPECT_EQ(decide(), "ToleranceUsed");
+}
+
 TEST_F(Available, IsNotAwaitedByAResizeThatRestartsNothing) {
   run(kinds::replica_set, 2, R"({"spec": {"minReadySeconds": 7200}})", UpdateMode::in_place);
   EXPECT_EQ(decide(), "resize web-0, resize web-1");

@@ -74,7 +74,6 @@ TEST_F(Restarts, GoOneAtATimeAfterADryRunIfBudgetsCannotBeRead) {
   begin_resize(pods[0], kube::ResizeState::in_progress);
   EXPECT_EQ(decide(), "ResizePending");
   finish_resize(pods[0]);
-  pods[0].resized_at = now;
   fail_probe(pods[0]);
   EXPECT_EQ(decide(), "ResizePending") << "the budget's status may not show it yet";
   now = plan.revisit_at.value();
