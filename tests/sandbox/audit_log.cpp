@@ -22,7 +22,8 @@ std::optional<AuditEntry> decode_audit_entry(const kube::Json& event) {
       .resource = object["resource"].str(),
       .ns = object["namespace"].str(),
       .name = object["name"].str(),
-      .status = static_cast<int>(event["responseStatus"]["code"].integer().value_or(0))};
+      .status = static_cast<int>(event["responseStatus"]["code"].integer().value_or(0)),
+      .is_dry_run = event["requestURI"].text().find("dryRun=") != std::string_view::npos};
   if (const auto subresource = object["subresource"]) entry.resource += "/" + subresource.str();
   return entry;
 }

@@ -23,6 +23,7 @@ struct AuditEntry {
   std::string ns;
   std::string name;
   int status = 0;
+  bool is_dry_run = false;
 
   bool succeeded() const { return status >= 200 && status < 300; }
   bool is_write() const { return verb != "get" && verb != "list" && verb != "watch"; }

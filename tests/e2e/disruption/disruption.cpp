@@ -7,6 +7,8 @@ Suite disruption_suite() {
   const sandbox::Flags flags{{"eviction-rate-limit", "0"},
                              {"ignored-vpa-object-namespaces", lone_updaters_namespace}};
   Suite suite{.name = "Disruption", .replicas = {{Command::run, flags}}};
+  // On a starved machine pods go slowly enough to pass, whatever Plumb does.
+  suite.most_at_once = 12;
   add_availability_cases(suite);
   add_release_cases(suite);
   add_replacement_cases(suite);

@@ -46,7 +46,7 @@ void handovers_bring_no_fresh_burst(Scenario& it) {
 }  // namespace
 
 void add_handover_cases(Suite& suite) {
-  // It ends the suite's own replica, so it comes last.
+  // It ends the suite's own replica.
   suite.add_alone("FiveHandoversBringNoFreshBurst", handovers_bring_no_fresh_burst);
 }
 

@@ -1,6 +1,5 @@
 #include "tests/e2e/disruption/disruption.hpp"
 #include "tests/e2e/disruption/steps.hpp"
-#include "tests/e2e/harness/tenant.hpp"
 
 // Lone pods and OOM victims, which a hold would only harm.
 namespace plumb::e2e {
@@ -90,7 +89,7 @@ void deferred_victim_moves_once_its_budget_allows(Scenario& it) {
   const auto victim = defer_a_victim(it, web, pods);
   wait_until(
       "an eviction is tried", [&] { return !it.attempts("pods/eviction").empty(); }, at_once);
-  await_hold(it, {"PodDisruptionBudget", "guardian"});
+  it.await_condition("UpdateHeld", {"PodDisruptionBudget", "guardian"});
   allow_unavailable(it, web, 1);
   expect_moved_at_once(it, web, *victim);
 }

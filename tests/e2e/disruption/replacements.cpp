@@ -22,9 +22,7 @@ void daemon_on_a_tainted_node_is_kept(Scenario& it) {
   it.admin().patch(tainted, after);
   // A DaemonSet's pods tolerate this.
   set_cordon(it, node_path_of(*pods[1]), true);
-  wait_until("the DaemonSet has seen the taint", [&] {
-    return field(it.admin().get(it.path(kinds::daemon_set)), "/status/numberMisscheduled") == 1;
-  });
+  it.await_webhook_cache();
   advise_growth(it, agents);
   expect_held(it, {"NodeUnschedulable"}, 3);
   it.await_pods(agents, "has the new size, unless its node is tainted", [&](const Pod& pod) {
@@ -35,17 +33,29 @@ void daemon_on_a_tainted_node_is_kept(Scenario& it) {
   it.await_requests(agents, advised_size);
 }
 
-void cordons_hold_evictions(Scenario& it) {
+/// `await_held` returns once Plumb has said why it evicts nothing.
+void cordons_hold_evictions(const Scenario& it, const std::function<void()>& await_held) {
   const std::array nodes{add_pool_node(it, "8Gi"), add_pool_node(it, "8Gi")};
   const Workload web{.replicas = 4, .spec = in_own_pool(it)};
   it.deploy(web);
   for (const auto& node : nodes) set_cordon(it, node, true);
   it.await_webhook_cache();
   advise_growth(it, web);
-  expect_held(it, {"NodeUnschedulable"});
+  await_held();
 
   set_cordon(it, nodes[0], false);
   it.await_requests(web, advised_size);
+}
+
+void cordons_hold_plumb_run(Scenario& it) {
+  cordons_hold_evictions(it, [&] { expect_held(it, {"NodeUnschedulable"}); });
+}
+
+void cordons_hold_a_lone_updater(Scenario& it) {
+  it.stage().replicas.clear();
+  start_afresh(it, {Command::admission_controller});
+  it.start({Command::updater});
+  cordons_hold_evictions(it, [&] { expect_held_by_event(it, "NodeUnschedulable"); });
 }
 
 void label_template(const Scenario& it, const Document& skips_webhook) {
@@ -80,9 +90,11 @@ void pods_that_skip_the_webhook_are_kept(Scenario& it) {
 
 void add_replacement_cases(Suite& suite) {
   suite.add("ADaemonOnATaintedNodeIsKept", daemon_on_a_tainted_node_is_kept);
-  suite.add("NothingIsEvictedWhileEveryNodeIsCordoned", cordons_hold_evictions);
+  suite.add("NothingIsEvictedWhileEveryNodeIsCordoned", cordons_hold_plumb_run);
   // If it fails, it pauses the evictions of every other case.
   suite.add_alone("PodsThatSkipTheWebhookAreKept", pods_that_skip_the_webhook_are_kept);
+  // It ends the suite's own replica.
+  suite.add_alone("ALoneUpdaterEvictsNothingWhileEveryNodeIsCordoned", cordons_hold_a_lone_updater);
 }
 
 }  // namespace plumb::e2e

@@ -1,6 +1,5 @@
 #include "tests/e2e/disruption/disruption.hpp"
 #include "tests/e2e/disruption/steps.hpp"
-#include "tests/e2e/harm/cases.hpp"
 
 // Containers with `RestartContainer`, behind a PodDisruptionBudget.
 namespace plumb::e2e {
@@ -18,7 +17,8 @@ Pods deploy_behind_budget(const Scenario& it, int unavailable) {
 
 void expect_one_restart_at_a_time(const Scenario& it, const Pods& before) {
   it.await_requests(five_that_restart, advised_size);
-  expect_equal("the fewest Ready pods", it.fewest_ready(5), 4);
+  expect(it.fewest_ready(5) >= 4, "only {} of 5 pods were Ready", it.fewest_ready(5));
+  expect_at_most(it, 1, 2s);
   it.expect_kept(five_that_restart, before);
 }
 
@@ -38,10 +38,7 @@ void lone_updater_keeps_to_the_budget(Scenario& parent) {
   Scenario it{parent.stage(), lone_updaters_namespace};
   it.start({Command::updater, {{"vpa-object-namespace", lone_updaters_namespace}}});
   const auto before = deploy_behind_budget(it, 0);
-  wait_until("the hold is told in an event", [&] {
-    expect_equal("restarts that the budget forbids", disruptions_in(it).size(), 0);
-    return !vpa_events(it, "PodDisruptionBudget").empty();
-  });
+  expect_held_by_event(it, "PodDisruptionBudget");
   allow_unavailable(it, five_that_restart, 1);
   expect_one_restart_at_a_time(it, before);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tests/e2e/harm/cases.hpp"
 #include "tests/e2e/harness/tenant.hpp"
 
 namespace plumb::e2e {
@@ -88,6 +89,14 @@ void expect_held(const Scenario& it, const std::vector<std::string>& reasons, st
   });
   await_hold(it, {reason});
   expect_no_more();
+}
+
+void expect_held_by_event(const Scenario& it, std::string_view reason) {
+  wait_until(fmt::format("the VPA has the event {}", reason), [&] {
+    const bool is_told = !vpa_events(it, reason).empty();
+    expect_equal("evictions and resizes", disruptions_in(it).size(), 0);
+    return is_told;
+  });
 }
 
 void expect_at_most(const Scenario& it, std::size_t most, Duration span) {

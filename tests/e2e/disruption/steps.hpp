@@ -37,6 +37,9 @@ std::vector<AuditEntry> disruptions_in(const Scenario& it);
 void expect_held(const Scenario& it, const std::vector<std::string>& reasons,
                  std::size_t unheld = 0);
 
+/// The same for `plumb updater`, which may not write statuses.
+void expect_held_by_event(const Scenario& it, std::string_view reason);
+
 /// No span of that length has more than `most` evictions and resizes.
 void expect_at_most(const Scenario& it, std::size_t most, Duration span);
 

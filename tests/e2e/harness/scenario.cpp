@@ -223,8 +223,9 @@ std::ptrdiff_t Scenario::fewest_ready(std::ptrdiff_t all) const {
 }
 
 std::vector<AuditEntry> Scenario::attempts(std::string_view resource) const {
-  return cluster().control_plane.audit().entries(
-      [&](const AuditEntry& entry) { return ns_ == entry.ns && entry.resource == resource; });
+  return cluster().control_plane.audit().entries([&](const AuditEntry& entry) {
+    return ns_ == entry.ns && entry.resource == resource && !entry.is_dry_run;
+  });
 }
 
 std::vector<AuditEntry> Scenario::evictions() const {

@@ -119,7 +119,8 @@ class Scenario {
   /// The least number of pods that were Ready, from when `all` first were.
   std::ptrdiff_t fewest_ready(std::ptrdiff_t all) const;
 
-  /// What Plumb has asked about `resource`, such as `pods/eviction`, in this namespace.
+  /// What Plumb has asked about `resource`, such as `pods/eviction`, in this namespace. Dry runs
+  /// are left out.
   std::vector<AuditEntry> attempts(std::string_view resource) const;
   std::vector<AuditEntry> evictions() const;
   void await_eviction() const;
