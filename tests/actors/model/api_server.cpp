@@ -79,7 +79,7 @@ void ApiServer::serve(const Call& call, const ConnectionPtr& connection) {
     answer(call, connection, std::move(*intercepted));
   } else if (call.is_watch()) {
     record(call, collections.watch(call, connection) ? 200 : 410);
-  } else if (call.concerns(kube::kinds::vpa) && call.parameter("dryRun") == "All") {
+  } else if (call.concerns(kube::kinds::vpa) && call.is_dry_run()) {
     admit(kube::kinds::vpa, call.address, Document::parse(call.body),
           [=, this](const Document& vpa) {
             answer(call, connection, {.status = 201, .body = vpa.dump()});
@@ -130,6 +130,10 @@ kube::Response ApiServer::create(const Call& call) {
 kube::Response ApiServer::update(const Call& call, const Stored& stored) try {
   auto document = patched(call, stored.document);
   if (!meets(stored, document["metadata"])) return refusal(409, call.address.name);
+  if (call.subresource == "resize") {
+    document["metadata"]["managedFields"][0] = {{"subresource", "resize"},
+                                                {"time", kube::format_time(time_.now())}};
+  }
   return {.status = 200, .body = store_.put(call.address, std::move(document))->text};
 } catch (const Document::exception&) {
   return refusal(422, call.address.name);
@@ -139,6 +143,8 @@ kube::Response ApiServer::evict(const Call& call, const Stored& pod) {
   if (!meets(pod, Document::parse(call.body)["deleteOptions"]["preconditions"])) {
     return refusal(409, call.address.name);
   }
+  if (auto refused = charge_budget(call)) return *refused;
+  if (call.is_dry_run()) return {.status = 201, .body = "{}"};
   auto document = pod.document;
   document["metadata"].emplace("deletionTimestamp", kube::format_time(time_.now()));
   store_.put(call.address, std::move(document));

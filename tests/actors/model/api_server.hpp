@@ -36,6 +36,8 @@ class ApiServer {
   std::function<Duration(const Call&)> stall;
   /// Reaches some replica's webhook, or never answers.
   std::function<void(const std::string& review, const OnVerdict&)> webhook;
+  /// Takes an eviction out of the pod's PodDisruptionBudget, or gives the refusal.
+  std::function<std::optional<kube::Response>(const Call&)> charge_budget;
   /// The list of the metrics API.
   std::function<std::string()> usage;
   std::function<void(const Audited&)> on_audit;

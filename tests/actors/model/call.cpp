@@ -20,6 +20,11 @@ std::string url_unescape(std::string_view text) {
 
 }  // namespace
 
+std::uint64_t Outlook::version_of(const kube::Kind& kind) const {
+  const auto found = versions.find(kind.plural);
+  return found == versions.end() ? 0 : found->second;
+}
+
 Call Call::parse(std::string sender, const kube::Request& request) {
   Call call{.sender = std::move(sender),
             .method = request.method,

@@ -8,6 +8,17 @@
 
 namespace plumb::model {
 
+/// What a replica could know when it sent a request.
+struct Outlook {
+  Time sent;
+  /// The same moment by its own clock.
+  Time clock;
+  /// By plural, the latest version that its lists and watches had brought it.
+  std::map<std::string, std::uint64_t, std::less<>> versions;
+
+  std::uint64_t version_of(const kube::Kind& kind) const;
+};
+
 /// A request as the server reads it.
 struct Call {
   std::string sender;
@@ -18,6 +29,8 @@ struct Call {
   std::map<std::string, std::string> query;
   std::string body;
   std::string_view content_type;
+  /// Only of a disruption, for the referee.
+  Outlook outlook;
 
   static Call parse(std::string sender, const kube::Request& request);
 
@@ -34,8 +47,11 @@ struct Call {
     return method == kube::Method::get && !is_discovery() && address.name.empty() && !is_watch() &&
            !reads_usage();
   }
-  bool is_write() const { return method != kube::Method::get && !query.contains("dryRun"); }
-  bool is_disruption() const { return subresource == "eviction" || subresource == "resize"; }
+  bool is_dry_run() const { return query.contains("dryRun"); }
+  bool is_write() const { return method != kube::Method::get && !is_dry_run(); }
+  bool is_disruption() const {
+    return is_write() && (subresource == "eviction" || subresource == "resize");
+  }
 
   /// Every replica may write Leases and register the webhook.
   bool is_leaders_write() const {

@@ -20,7 +20,10 @@ class Link::Exchange final : public Connection, public std::enable_shared_from_t
         deadline_(link.clock_.uptime() + request.timeout),
         fence_(link.ignores_fences ? nullptr : request.fence),
         sink_(std::move(request.sink)),
-        done_(std::move(done)) {}
+        done_(std::move(done)) {
+    if (call_.is_disruption())
+      call_.outlook = {link.time_.now(), link.clock_.now(), link.versions_};
+  }
 
   bool is_open() const override { return done_ != nullptr; }
   void stream(std::string chunk) override { queue({.body = std::move(chunk)}, false); }
@@ -89,6 +92,7 @@ class Link::Exchange final : public Connection, public std::enable_shared_from_t
     while (!pieces_.empty() && pieces_.front().arrives <= link_.time_.now()) {
       auto piece = std::move(pieces_.front());
       pieces_.pop_front();
+      note_version(piece.response.body);
       const bool streams = sink_ && (!piece.is_last || piece.response.ok());
       const auto consumed =
           streams ? sink_->consume(std::exchange(piece.response.body, {})) : Result<>{};
@@ -98,6 +102,16 @@ class Link::Exchange final : public Connection, public std::enable_shared_from_t
         end(std::move(piece.response));
       }
     }
+  }
+
+  /// Of an event of a watch, or of the last page of a list.
+  void note_version(std::string_view body) {
+    const bool ends_list = call_.is_list() && body.find(R"("continue":"")") != std::string::npos;
+    if (!call_.address.ns.empty() || !(call_.is_watch() || ends_list)) return;
+    constexpr std::string_view field = R"("resourceVersion":")";
+    if (const auto at = body.find(field); at != std::string::npos)
+      link_.arriving_[call_.address.plural] =
+          std::stoull(std::string{body.substr(at + field.size(), 20)});
   }
 
   void end(kube::Response response) {
@@ -130,6 +144,9 @@ void Link::send(kube::Request request, Completion done) {
 }
 
 void Link::poll() {
+  if (std::exchange(polled_, time_.now()) != time_.now()) {
+    for (const auto& [plural, version] : std::exchange(arriving_, {})) versions_[plural] = version;
+  }
   auto next = Time::max();
   for (const auto& exchange : open_) next = std::min(next, exchange->advance());
   open_.remove_if([](const auto& exchange) { return !exchange->is_open(); });

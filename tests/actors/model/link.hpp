@@ -84,6 +84,10 @@ class Link final : public kube::Transport {
   std::function<void(Time)> wake_;
   std::list<std::shared_ptr<Exchange>> open_;
   bool is_closed_ = false;
+  /// As in `Outlook`. What arrives at one moment counts from the next, by when every actor has it.
+  decltype(Outlook::versions) versions_;
+  decltype(Outlook::versions) arriving_;
+  Time polled_;
 };
 
 }  // namespace plumb::model

@@ -5,23 +5,30 @@
 namespace plumb::model {
 
 Referee::Referee(const Timeline& time, Store& store, const ApiServer& server,
-                 const Workloads& workloads)
-    : time_(time), store_(store), workloads_(workloads) {
+                 const Workloads& workloads, const actors::Settings& settings)
+    : time_(time),
+      store_(store),
+      workloads_(workloads),
+      disruption_referee_(time, workloads, settings) {
   store.listen([this, &server](const Revision& revision) {
-    if (const auto* const call = server.applying()) judge(*call, revision);
+    if (const auto* const call = server.applying()) {
+      judge(*call, revision);
+    } else {
+      disruption_referee_.witness(revision);
+    }
   });
 }
 
 void Referee::judge(const Call& call, const Revision& revision) {
   if (call.is_leaders_write()) only_the_holder_writes(call);
   if (call.concerns(kube::kinds::checkpoint) && revision.before) history_never_shrinks(revision);
-  if (!call.is_disruption()) return;
+  if (!call.is_disruption() || revision.after->address != call.address) return;
   ++disruptions_;
   const auto& victim = workloads_.pods().at(call.address.name);
   const auto ns = store_.find(address_of(kube::kinds::name_space, call.address.ns, ""));
   if (ns && ns->text.find(kube::paused_annotation) != std::string::npos)
     note(call.address.name + " was disrupted in a paused namespace");
-  budgets_hold(victim);
+  for (const auto& fault : disruption_referee_.judge(call, victim)) note(fault);
   no_size_is_reached_twice(call, victim);
 }
 
@@ -33,15 +40,10 @@ void Referee::only_the_holder_writes(const Call& call) {
                    call.address.plural, call.address.name, holder));
 }
 
-void Referee::budgets_hold(const Workloads::Pod& victim) {
-  const auto& workload = *victim.workload;
-  const int down = workload.replicas - workloads_.available(workload) + 1;
-  if (!victim.is_available() || down <= std::max(1, workload.replicas / 2)) return;
-  note(fmt::format("{} of the {} pods of {} are down", down, workload.replicas, workload.name));
-}
-
-void Referee::no_size_is_reached_twice(const Call& call, const Workloads::Pod& victim) {
+void Referee::no_size_is_reached_twice(const Call& call, const Pod& victim) {
   if (victim.is_unschedulable) return;
+  // A new `minAllowed` counts before the status shows it.
+  if (victim.requests.cpu < victim.workload->least_cpu) return;
   if (!victim.was_disrupted || victim.requests != target_of(store_, victim.workload->name)) return;
   note(fmt::format("{} was disrupted again, though it had reached its target", call.address.name));
 }

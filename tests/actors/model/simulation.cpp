@@ -1,6 +1,7 @@
 #include "tests/actors/model/simulation.hpp"
 
 #include "kube/api/object.hpp"
+#include "tests/actors/model/operator.hpp"
 
 namespace plumb::model {
 namespace {
@@ -20,6 +21,11 @@ class Simulation : World {
     server.collections.largest_page = 5;
     for (const auto* mode : {"Recreate", "InPlaceOrRecreate"}) deploy(mode);
     if (seed % 3 == 0) add_other_tenants();
+    if (seed % 3 == 1) {
+      // So low that it is reached.
+      settings.updater->actions_per_second = 0.2;
+      settings.updater->burst = 2;
+    }
     server.intercept = std::bind_front(&Simulation::intercept, this);
     run_for(30s);
     for (auto& replica : replicas_) replica = &start_replica();
@@ -29,10 +35,13 @@ class Simulation : World {
     while (time.elapsed() < storm_lasts) {
       run_for(time.between(0s, 12s));
       if (time.chance(0.4)) stir();
+      if (time.chance(0.4)) operator_.act();
       strike();
     }
+    operator_.apply_remedies();
     run_for(settling_takes);
     expect_recovery();
+    operator_.expect_every_pod_sized(5min, verdict_);
     expect_settled_pods_left_alone();
     if (has_other_tenants_) expect_service_on_time();
     return conclude();
@@ -177,9 +186,12 @@ class Simulation : World {
   }
 
   void lag_a_watch(Process& victim) {
-    constexpr std::array kinds{&kube::kinds::pod, &kube::kinds::vpa, &kube::kinds::checkpoint,
-                               &kube::kinds::lease, &kube::kinds::replica_set};
-    const std::string plural{kinds[time.below(kinds.size())]->plural};
+    constexpr std::array kinds{
+        &kube::kinds::pod,        &kube::kinds::vpa,         &kube::kinds::checkpoint,
+        &kube::kinds::lease,      &kube::kinds::replica_set, &kube::kinds::stateful_set,
+        &kube::kinds::daemon_set, &kube::kinds::node,        &kube::kinds::disruption_budget};
+    const auto* const kind = time.chance(0.3) ? &kube::kinds::pod : kinds[time.below(kinds.size())];
+    const std::string plural{kind->plural};
     auto& lags = victim.link().weather.watch_lag;
     lags[plural] = time.between(1s, 25s);
     until_later([&lags, plural] { lags.erase(plural); });
@@ -248,7 +260,7 @@ class Simulation : World {
   }
 
   /// Others may still be brought to their targets, as the bounds of a young history narrow.
-  bool has_settled(const Workloads::Pod& pod) const {
+  bool has_settled(const Pod& pod) const {
     const auto wanted = target(pod.workload->name);
     return std::ranges::all_of(all_resources, [&](Resource resource) {
       return std::abs(pod.requests[resource].value - wanted[resource].value) <
@@ -313,6 +325,7 @@ class Simulation : World {
   std::uint64_t seed_;
   Defect defect_;
   std::deque<Tenant> tenants_;
+  Operator operator_{*this, "operated", 30s};
   std::array<Process*, 3> replicas_{};
   bool has_other_tenants_ = false;
   bool is_refusing_ = false;

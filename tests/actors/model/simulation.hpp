@@ -19,4 +19,8 @@ struct Verdict {
 /// faults end, and the fleet must reach its targets and be left alone.
 Verdict simulate(std::uint64_t seed, Defect defect = Defect::none);
 
+/// Runs one replica, without faults, through an hour of what an `Operator` does to each of several
+/// workloads. That is long enough for the holds that last 10 minutes to end.
+Verdict simulate_operations(std::uint64_t seed);
+
 }  // namespace plumb::model

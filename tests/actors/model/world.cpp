@@ -14,6 +14,7 @@ actors::Settings all_roles() {
   settings.recommender->storage = actors::CheckpointSettings{.orphans_kept_for = 24h};
   settings.updater.emplace().probes_webhook = true;
   settings.updater->resizes_need_webhook_lease = false;
+  settings.updater->rules.minimum_holds_all_resizes = false;
   settings.webhook.emplace().registration = kube::WebhookConfiguration{
       .name = Name{"plumb"}, .address = kube::ObjectKey{Name{"kube-system"}, Name{"plumb"}}};
   return settings;
@@ -24,7 +25,7 @@ actors::Settings all_roles() {
 World::World(std::uint64_t seed)
     : settings(all_roles()),
       time(seed),
-      referee(time, store, server, workloads),
+      referee(time, store, server, workloads, settings),
       // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets the environment.
       is_tracing_(std::getenv("PLUMB_TRACE") != nullptr) {
   log::set_verbosity(is_tracing_ ? 2 : -1);

@@ -116,7 +116,7 @@ TEST_F(ApiTrouble, WorkResumesWithinTenSecondsOfARestartedServer) {
   workloads.deploy({.name = "new"});
   store.compact();
   run_for(5min);
-  const auto watches = 16;
+  const auto watches = 17;
   EXPECT_LT(server.audit.size(), (5min / 2500ms) * 2 * watches);
   forget_calls();
   run_for(10s);

@@ -15,11 +15,26 @@ std::uint64_t number_in(const char* variable, std::uint64_t otherwise) {
   return text ? std::stoull(text) : otherwise;
 }
 
-void expect_no_violation(std::uint64_t seed, const Verdict& verdict) {
+void expect_no_violation(std::uint64_t seed, const Verdict& verdict, std::string_view filter) {
   EXPECT_TRUE(verdict.violations.empty()) << fmt::format(
       "seed {0}: {1}\nTo watch it: PLUMB_SEED={0} PLUMB_TRACE=1 build/actor_tests "
-      "--gtest_filter='*ASeed*'",
-      seed, fmt::join(verdict.violations, "; "));
+      "--gtest_filter='{2}'",
+      seed, fmt::join(verdict.violations, "; "), filter);
+}
+
+/// Also expects that every kind of fault occurs.
+void run_seeds(std::uint64_t first, std::uint64_t count, std::string_view filter,
+               const std::function<Verdict(std::uint64_t)>& run) {
+  std::map<std::string, int> faults;
+  for (auto seed = first; seed < first + count; ++seed) {
+    const auto verdict = run(seed);
+    expect_no_violation(seed, verdict, filter);
+    for (const auto& [fault, times] : verdict.faults) faults[fault] += times;
+  }
+  for (const auto& [fault, times] : faults) {
+    testing::Test::RecordProperty(fault, times);
+    EXPECT_GE(times, 20) << fault;
+  }
 }
 
 /// The parameter is the first seed.
@@ -31,22 +46,23 @@ INSTANTIATE_TEST_SUITE_P(, SimulatedFaults,
                          testing::PrintToStringParamName());
 
 TEST_P(SimulatedFaults, AllOccurAndBreakNoInvariant) {
-  std::map<std::string, int> faults;
-  for (auto seed = GetParam(); seed < GetParam() + seeds_per_test; ++seed) {
-    const auto verdict = simulate(seed);
-    expect_no_violation(seed, verdict);
-    for (const auto& [fault, count] : verdict.faults) faults[fault] += count;
-  }
-  for (const auto& [fault, count] : faults) {
-    RecordProperty(fault, count);
-    EXPECT_GE(count, 20) << fault;
-  }
+  run_seeds(GetParam(), seeds_per_test, "*ASeed*",
+            [](std::uint64_t seed) { return simulate(seed); });
+}
+
+TEST(SimulatedOperations, TakeNoWorkloadDownAndEndWithEveryPodSized) {
+  run_seeds(0, number_in("PLUMB_SEEDS", 300) / 10, "*OneHour*", simulate_operations);
+}
+
+TEST(SimulatedOperations, OneHourBreaksNoInvariant) {
+  const auto seed = number_in("PLUMB_SEED", 0);
+  expect_no_violation(seed, simulate_operations(seed), "*OneHour*");
 }
 
 TEST(TheSimulation, RepeatsASeedExactly) {
   const auto seed = number_in("PLUMB_SEED", 0);
   const auto verdict = simulate(seed);
-  expect_no_violation(seed, verdict);
+  expect_no_violation(seed, verdict, "*ASeed*");
   unsetenv("PLUMB_TRACE");  // NOLINT(concurrency-mt-unsafe): there is one thread.
   EXPECT_EQ(simulate(seed).fingerprint, verdict.fingerprint);
   EXPECT_NE(simulate(seed + 1).fingerprint, verdict.fingerprint);

@@ -94,7 +94,7 @@ TEST_F(LongRun, AWeekOfRolloutsAndJobsLeavesNothingBehind) {
   settings.updater->needs_webhook_lease = settings.updater->probes_webhook = false;
   settings.recommender->interval = settings.updater->interval = 5min;
   auto& web = running({.replicas = 4, .mode = "InPlaceOrRecreate"});
-  auto& report = running({.name = "report", .replicas = 1, .is_cron_job = true});
+  auto& report = running({.name = "report", .replicas = 1, .kind = &kinds::cron_job});
   auto& unclaimed = running({.name = "unclaimed"});
   store.erase(address_of(kinds::vpa, "unclaimed"));
   time.every(1min, [&] { workloads.run_job(report, 50s); });
