@@ -8,16 +8,18 @@ constexpr Duration patience = 10min;
 /// The times in objects are cut to this.
 constexpr Duration time_resolution = 1s;
 
+bool is_deleting(const Stored& pod) {
+  return pod.document["metadata"].contains("deletionTimestamp");
+}
+
 bool says_ready(const Stored& pod) {
   static const Document::json_pointer first_condition{"/status/conditions/0/status"};
-  return pod.document.value(first_condition, "") == "True" &&
-         !pod.document["metadata"].contains("deletionTimestamp");
+  return pod.document.value(first_condition, "") == "True" && !is_deleting(pod);
 }
 
 /// Nobody can tell a probe that fails this soon after a kill from one that fails because of it.
 bool is_down_after_kill(const Pod& pod) {
-  return !pod.is_ready && pod.killed &&
-         pod.readiness_changed <= *pod.killed + 1min + time_resolution;
+  return !pod.is_ready && pod.killed && pod.trouble_began <= *pod.killed + 1min + time_resolution;
 }
 
 /// A resize that restarts nothing uses the tolerance too, unless the pod is an OOM victim or is not
@@ -54,7 +56,10 @@ void DisruptionReferee::witness(const Revision& revision) {
   // No cache lags for so long, and long runs must not grow.
   std::erase_if(history.losses,
                 [this](const Loss& loss) { return time_.now() - loss.at > patience; });
-  if (is_ready && !was_ready) history.starved_pod_went.reset();
+  // The pod that went has recovered, or somebody else has taken over and deleted one.
+  const bool is_being_deleted =
+      revision.before && is_deleting(object) && !is_deleting(*revision.before);
+  if ((is_ready && !was_ready) || is_being_deleted) history.starved_pod_went.reset();
   // The end of a container that a resize restarts is Plumb's doing.
   const bool is_restart =
       was_ready && !revision.is_deletion &&
@@ -121,9 +126,9 @@ auto DisruptionReferee::judge_budget(const Call& call, const Pod& victim) -> Fau
 
 auto DisruptionReferee::judge_unready(const Call& call, const Pod& victim) -> Fault {
   const auto now = latest_time(call, time_.now()) + time_resolution;
-  if (now - victim.readiness_changed < patience) {
+  if (now - victim.trouble_began < patience) {
     return fmt::format("when it had been unready for only {:.0f}s",
-                       to_seconds(time_.now() - victim.readiness_changed));
+                       to_seconds(time_.now() - victim.trouble_began));
   }
   const auto last = std::exchange(histories_[victim.workload->name].starved_pod_went, time_.now());
   return last && now - *last < patience ? "together with another unready pod" : "";

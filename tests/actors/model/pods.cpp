@@ -80,7 +80,7 @@ void Pods::create(Pod pod, const kube::Kind& owner_kind, const Document& labels)
 
 void Pods::store_new(Pod pod, Document admitted) {
   pod.requests = requests_in(admitted.dump());
-  pod.created = pod.readiness_changed = time_.now();
+  pod.created = pod.readiness_changed = pod.trouble_began = time_.now();
   pod.was_disrupted = evicted_.erase({pod.owner, pod.replica}) > 0;
   pod.run = ++last_number_;
   const auto node = nodes_.find_for(*pod.workload, pod.replica);
@@ -143,6 +143,7 @@ void Pods::become_ready_after(Pod& pod, Duration wait) {
 
 void Pods::set_readiness(Pod& pod, bool is_ready, Document& status) {
   if (std::exchange(pod.is_ready, is_ready) == is_ready) return;
+  if (!is_ready && time_.now() - pod.readiness_changed >= 2min) pod.trouble_began = time_.now();
   pod.readiness_changed = time_.now();
   status["conditions"][0] = condition("Ready", is_ready, time_.now());
 }

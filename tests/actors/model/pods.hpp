@@ -22,6 +22,8 @@ struct Pod {
   Time deleted;
   /// When it last became Ready, or ceased to be. At first, when it was created.
   Time readiness_changed;
+  /// When it last ceased to be Ready after two minutes or more. At first, when it was created.
+  Time trouble_began;
   /// Its latest OOM kill.
   std::optional<Time> killed;
   bool is_ready = false;
