@@ -130,7 +130,7 @@ kube::Response ApiServer::create(const Call& call) {
 kube::Response ApiServer::update(const Call& call, const Stored& stored) try {
   auto document = patched(call, stored.document);
   if (!meets(stored, document["metadata"])) return refusal(409, call.address.name);
-  if (call.subresource == "resize") {
+  if (call.subresource == "resize" && document["spec"] != stored.document["spec"]) {
     document["metadata"]["managedFields"][0] = {{"subresource", "resize"},
                                                 {"time", kube::format_time(time_.now())}};
   }

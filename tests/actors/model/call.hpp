@@ -15,6 +15,8 @@ struct Outlook {
   Time clock;
   /// By plural, the latest version that its lists and watches had brought it.
   std::map<std::string, std::uint64_t, std::less<>> versions;
+  /// It had just had a slow answer, so it may have decided on this request long before.
+  bool was_kept_waiting = false;
 
   std::uint64_t version_of(const kube::Kind& kind) const;
 };

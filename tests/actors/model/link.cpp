@@ -22,7 +22,8 @@ class Link::Exchange final : public Connection, public std::enable_shared_from_t
         sink_(std::move(request.sink)),
         done_(std::move(done)) {
     if (call_.is_disruption())
-      call_.outlook = {link.time_.now(), link.clock_.now(), link.versions_};
+      call_.outlook = {link.time_.now(), link.clock_.now(), link.versions_,
+                       began_ - link.slow_answer_came_ < slow_answer};
   }
 
   bool is_open() const override { return done_ != nullptr; }
@@ -57,6 +58,8 @@ class Link::Exchange final : public Connection, public std::enable_shared_from_t
   }
 
  private:
+  static constexpr Duration slow_answer = 1s;
+
   struct Piece {
     Time arrives;
     kube::Response response;
@@ -115,12 +118,15 @@ class Link::Exchange final : public Connection, public std::enable_shared_from_t
   }
 
   void end(kube::Response response) {
+    const auto now = link_.time_.now();
+    if (!call_.is_watch() && now - began_ > slow_answer) link_.slow_answer_came_ = now;
     done_(std::move(response));
     drop();
   }
 
   Link& link_;
   Call call_;
+  Time began_ = link_.time_.now();
   Uptime deadline_;
   kube::FencePtr fence_;
   std::shared_ptr<kube::BodySink> sink_;

@@ -88,6 +88,7 @@ class Link final : public kube::Transport {
   decltype(Outlook::versions) versions_;
   decltype(Outlook::versions) arriving_;
   Time polled_;
+  Time slow_answer_came_;
 };
 
 }  // namespace plumb::model
