@@ -96,9 +96,12 @@ auto DisruptionReferee::judge_tolerance(const Call& call, const Pod& victim, boo
     -> Fault {
   const auto& workload = *victim.workload;
   if (victim.is_resizing || (!stops_it && may_grow_at_once(victim, call))) return {};
-  // The size of a DaemonSet follows its nodes.
+  // The size of a DaemonSet follows its nodes, and its status follows that a moment later.
+  auto& changed = histories_[workload.name].changed;
+  const bool may_be_unreported = changed["nodes"] > changed["daemonsets"];
   if (workload.kind == &kube::kinds::daemon_set &&
-      (missed_owners(call, workload) || missed(call, workload, kube::kinds::node))) {
+      (may_be_unreported || missed_owners(call, workload) ||
+       missed(call, workload, kube::kinds::node))) {
     return {};
   }
   const auto now = latest_time(call, time_.now());
