@@ -94,6 +94,29 @@ TEST_F(Disruptions, AVictimThatIsDownWaitsForNeitherTheToleranceNorARelease) {
   EXPECT_EQ(evictions_within(5s), 3);
 }
 
+TEST_F(Disruptions, ADaemonOnATaintedNodeDoesNotWidenTheTolerance) {
+  const auto& web = watched({.replicas = 5, .kind = &kinds::daemon_set, .own_nodes = 5});
+  workloads.nodes().set(web, 0, Nodes::State::tainted);
+  run_for(1s);
+  allow_evictions();
+  EXPECT_EQ(evictions_within(4s), 2);
+  run_for(1min);
+  EXPECT_EQ(sized_pods(web), 4);
+}
+
+/// The parameter is how far Plumb's clock is ahead of the cluster's.
+class UnreadableBudgets : public Disruptions, public testing::WithParamInterface<int> {};
+
+INSTANTIATE_TEST_SUITE_P(, UnreadableBudgets, testing::Values(-5, 0, 5));
+
+TEST_P(UnreadableBudgets, AreObeyedByRestartsWhateverTheClock) {
+  refuse([](const Call& call) { return call.concerns(kinds::disruption_budget); }, refusal(403));
+  const auto& web = running(
+      {.replicas = 5, .mode = "InPlaceOrRecreate", .restarts_on_resize = true, .min_available = 4});
+  start({.clock_skew = std::chrono::seconds{GetParam()}});
+  EXPECT_TRUE(run_until([&] { return sized_pods(web) == 5; }, 10min));
+}
+
 TEST_F(Disruptions, FiveHandoversBringNoFreshBurst) {
   settings.updater->actions_per_second = 0.5;
   settings.updater->burst = 10;
