@@ -117,7 +117,10 @@ auto DisruptionReferee::judge_tolerance(const Call& call, const Pod& victim, boo
 // The API server judges an eviction by a status that lags.
 auto DisruptionReferee::judge_budget(const Call& call, const Pod& victim) -> Fault {
   const auto& workload = *victim.workload;
-  if (!workload.min_available || missed(call, workload, kube::kinds::disruption_budget)) return {};
+  const auto& kind = kube::kinds::disruption_budget;
+  // A sender that has never listed the budgets can only ask the API server, which is up to date.
+  const bool is_out_of_date = call.outlook.version_of(kind) > 0 && missed(call, workload, kind);
+  if (!workload.min_available || is_out_of_date) return {};
   const auto left = std::ranges::count_if(workloads_.kubelets().of(workload), &Pod::serves) - 1;
   if (left + missed_losses(call, workload, time_.now() - controllers_take) >=
       *workload.min_available) {
