@@ -177,6 +177,13 @@ void MemoryPeaks::raise_to(const MemoryPeaks& other, const std::function<bool(Po
   for (const auto& theirs : other.windows_) {
     if (is_present(theirs.pod)) raise(theirs, rules);
   }
+  // The window of a pod that has gone may be in our histogram already, unless it is above all
+  // there.
+  const auto highest = histogram(rules).percentile(1);
+  for (const auto& theirs : other.windows_) {
+    if (!is_present(theirs.pod) && theirs.is_open && theirs.peak() >= highest)
+      closed_.add(theirs.peak(), 1, theirs.end, rules.half_life.memory);
+  }
 }
 
 void MemoryPeaks::merge(const MemoryPeaks& other, const HistoryRules& rules) {

@@ -78,8 +78,10 @@ TEST_F(DirectReviews, WaitForTheApiServerWhetherOrNotThereIsAVpa) {
 
 TEST_F(DirectReviews, SizeThePodOfARecreatedOwnerAtOnceAndThenFromTheCache) {
   replica.jam("cluster_index");
-  store.erase(address_of(kinds::deployment, "web"));
-  workloads.create_deployment(web);
+  const auto address = address_of(kinds::deployment, "web");
+  const Document same_spec{{"spec", store.find(address)->document["spec"]}};
+  store.erase(address);
+  store.put(address, same_spec);
   EXPECT_TRUE(sizes_pod_of(kinds::deployment, "web"));
   // The cache then learns of it from a list, which shows no deletion.
   replica.jam("");
