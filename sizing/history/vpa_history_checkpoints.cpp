@@ -98,10 +98,10 @@ bool VpaHistory::absorb(const kube::CheckpointPtr& checkpoint, bool is_from_cach
   } else if (checkpoint->defect.empty()) {
     const bool is_longer =
         !known || !known->is_about(target) || saved.sample_count >= known->history.sample_count;
-    // A cache from before a restore can have a higher generation, and yet less history.
-    const bool is_longer_since_restore = same_object &&
-                                         checkpoint->meta.generation < known->meta.generation &&
-                                         saved.sample_count > containers_[name].sample_count();
+    // A cache from before a restore can have as high a generation, and yet less history.
+    const bool is_longer_since_restore =
+        same_object && saved.sample_count >
+                           std::max(known->history.sample_count, containers_[name].sample_count());
     load(*checkpoint, (is_newer || is_longer_since_restore) && !is_ours && is_longer);
   }
   return is_newer;
