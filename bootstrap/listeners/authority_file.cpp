@@ -17,7 +17,7 @@ Result<> check_trust(SSL_CTX& server, const std::string& bundle) {
     X509_STORE_add_cert(roots.get(), root.get());
   X509_STORE_set_flags(roots.get(), X509_V_FLAG_PARTIAL_CHAIN);
   STACK_OF(X509)* intermediates = nullptr;
-  SSL_CTX_get0_chain_certs(&server, &intermediates);
+  SSL_CTX_get0_chain_certs(&server, static_cast<void*>(&intermediates));
   const bool is_trusted = X509_STORE_CTX_init(check.get(), roots.get(),
                                               SSL_CTX_get0_certificate(&server), intermediates) &&
                           X509_verify_cert(check.get()) == 1;

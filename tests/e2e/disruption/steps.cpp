@@ -10,7 +10,8 @@ namespace {
 
 void set_readiness(const Scenario& it, const Pod& pod, bool is_ready) {
   Document change;
-  change["metadata"]["annotations"][sandbox::ready_after_annotation] = is_ready ? "0s" : "1h";
+  // It is counted from the container's start, so a restart still makes the pod unready for a while.
+  change["metadata"]["annotations"][sandbox::ready_after_annotation] = is_ready ? "3s" : "1h";
   it.admin().patch(kinds::pod.path(pod.meta.key), change);
   wait_until(fmt::format("{} is {}Ready", pod.meta.key, is_ready ? "" : "not "), [&] {
     const auto seen = it.cluster().pods.find(pod.meta.key);
@@ -53,11 +54,11 @@ void change_mode(const Scenario& it, const std::string& mode) {
 }
 
 void allow_unavailable(const Scenario& it, const Workload& workload, int pods) {
-  const auto path = it.path(disruption_budget, "guardian");
+  const auto path = it.path(kinds::disruption_budget, "guardian");
   Document budget{{"metadata", {{"name", "guardian"}}}, {"spec", {{"maxUnavailable", pods}}}};
   budget["spec"]["selector"]["matchLabels"]["app"] = workload.name;
-  const auto stored =
-      it.admin().find(path) ? it.admin().patch(path, budget) : it.create(disruption_budget, budget);
+  const auto stored = it.admin().find(path) ? it.admin().patch(path, budget)
+                                            : it.create(kinds::disruption_budget, budget);
   wait_until("the budget has counted the pods", [&] {
     const auto status = it.admin().get(path)["status"];
     return field(status, "/observedGeneration") == stored["metadata"]["generation"] &&

@@ -50,7 +50,7 @@ void resize_is_told_on_the_vpa(Scenario& it) {
 void hold_stands_through_retries(Scenario& it) {
   const Workload web{.replicas = 1, .usage = steady_usage};
   it.deploy(web);
-  it.create(disruption_budget, members(R"("metadata": {"name": "guardian"},
+  it.create(kinds::disruption_budget, members(R"("metadata": {"name": "guardian"},
       "spec": {"minAvailable": 1, "selector": {"matchLabels": {"app": "web"}}})"));
   it.autoscale(web, {.update_policy = R"("minReplicas": 1)"});
   it.await_condition("UpdateHeld", {"the PodDisruptionBudget guardian allows no eviction"});

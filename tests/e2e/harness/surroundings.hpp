@@ -5,9 +5,6 @@
 // What else a cluster may have in it besides workloads and their VPAs.
 namespace plumb::e2e {
 
-inline constexpr kube::Kind disruption_budget{"policy", "v1", "poddisruptionbudgets",
-                                              "PodDisruptionBudget"};
-
 /// A custom kind with a `scale`, for which a test plays the controller.
 inline constexpr kube::Kind flock{"test.plumb.vpa", "v1", "flocks", "Flock"};
 void install_flocks(Stage& stage);

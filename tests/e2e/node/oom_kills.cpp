@@ -69,6 +69,16 @@ void container_in_back_off_recovers(const Scenario& it, const std::string& mode)
   if (mode == "InPlace") it.expect_kept(web, before);
 }
 
+void only_replica_recovers_by_default(Scenario& it) {
+  const auto web = limited_to("50Mi", needed_usage);
+  launch(it, web, restart_on_resize);
+  await_back_off(it);
+  auto autoscaler = sizing_memory("InPlaceOrRecreate");
+  autoscaler.update_policy = {};
+  it.autoscale(web, autoscaler);
+  await_recovery(it, web);
+}
+
 void raising_the_cap_ends_a_back_off(Scenario& it) {
   const auto web = limited_to("50Mi", needed_usage);
   it.autoscale(web, sizing_memory("InPlaceOrRecreate", R"("maxAllowed": {"memory": "50Mi"})"));
@@ -131,6 +141,8 @@ void add_oom_kill_cases(Suite& core, Suite& rest) {
   core.add_alone(
       "FourReplicasThatAreKilledGetOneRaise",
       [](Scenario& it) { running_containers_recover(it, "InPlaceOrRecreate", 4); }, with_resizes);
+  rest.add("TheOnlyReplicaRecoversWithoutMinReplicas", only_replica_recovers_by_default,
+           with_resizes);
   rest.add("RaisingTheCapEndsABackOff", raising_the_cap_ends_a_back_off);
   rest.add("ARunningContainerThatIsKilledIsReplaced",
            [](Scenario& it) { running_containers_recover(it, "Recreate", 1); });

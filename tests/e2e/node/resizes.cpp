@@ -1,15 +1,12 @@
 #include <algorithm>
 
+#include "tests/e2e/disruption/steps.hpp"
 #include "tests/e2e/harness/tenant.hpp"
 #include "tests/e2e/node/node.hpp"
 #include "tests/e2e/node/steps.hpp"
 
 namespace plumb::e2e {
 namespace {
-
-constexpr std::string_view restart_on_resize = R"("resizePolicy": [
-    {"resourceName": "cpu", "restartPolicy": "RestartContainer"},
-    {"resourceName": "memory", "restartPolicy": "RestartContainer"}])";
 
 Workload idle_workload(int replicas = 1) {
   return {.replicas = replicas, .containers = {{"10m/50Mi", "200m/50Mi"}}};
@@ -38,6 +35,30 @@ void resize_restarts_the_container(Scenario& it) {
                                                    "Completed";
                                       }}});
   it.expect_kept(web, before);
+}
+
+/// A real kubelet may restart a container without ever showing its pod as not Ready.
+void restarts_follow_each_other(Scenario& it) {
+  const auto web = idle_workload(4);
+  const auto before = launch_and_await(it, web, restart_on_resize);
+  allow_unavailable(it, web, 0);
+  it.autoscale(web, following_advice("InPlaceOrRecreate"), {{"20m/80Mi"}});
+  await_hold(it, {"PodDisruptionBudget", "guardian"});
+  expect_equal("attempts to resize", it.attempts("pods/resize").size(), 0);
+
+  allow_unavailable(it, web, 1);
+  await_limits(it, web, "400m/80Mi");
+  it.expect_kept(web, before);
+  const auto is_restarting = [](const Pod& pod) {
+    const auto& first = pod.containers[0];
+    return first.spec.requests == size_from("20m/80Mi") &&
+           (!pod.is_ready() || first.current().requests != first.spec.requests);
+  };
+  for (const auto& pods : it.history()) {
+    const auto restarting =
+        std::ranges::count_if(pods, [&](const auto& pod) { return is_restarting(*pod); });
+    expect(restarting <= 1, "{} pods were restarting at once", restarting);
+  }
 }
 
 void throttled_container_gets_more(Scenario& it) {
@@ -136,6 +157,7 @@ void add_resize_cases(Suite& core, Suite& rest) {
       [](Scenario& it) { page_cache_costs_no_pod(it, "InPlace"); }, with_resizes_of_1_34);
   core.add("AnInfeasibleResizeWaitsForALowerTarget", infeasible_resize_waits_for_a_lower_target,
            with_resizes);
+  rest.add_alone("RestartsUnderABudgetFollowEachOther", restarts_follow_each_other, with_resizes);
   rest.add_alone("StaleRefusalsDoNotFreeTheBudget", stale_refusals_do_not_free_the_budget,
                  with_resizes_of_1_34);
   rest.add_alone("AThrottledContainerGetsMoreCpu", throttled_container_gets_more, with_resizes);

@@ -24,6 +24,11 @@ Autoscaler following_advice(std::string mode);
 Amount bytes_in(std::string_view memory);
 Amount memory_target(const Scenario& it, std::string_view vpa = "web");
 
+/// For `launch`.
+inline constexpr std::string_view restart_on_resize = R"("resizePolicy": [
+    {"resourceName": "cpu", "restartPolicy": "RestartContainer"},
+    {"resourceName": "memory", "restartPolicy": "RestartContainer"}])";
+
 /// Creates the workload with the load program. `container` is further JSON members of its first.
 void launch(const Scenario& it, const Workload& workload, std::string_view container = {});
 /// Also waits until its pods are Ready, and returns them.

@@ -84,12 +84,12 @@ Workload deploy_crash_loop(const Scenario& it, const std::string& mode) {
                .containers = {{"100m/1Gi", "/1Gi"}},
                .usage = "memory=1100Mi",
                .ready_after = "1h"};
-  it.create(disruption_budget, members(R"("metadata": {"name": "guardian"},
+  it.create(kinds::disruption_budget, members(R"("metadata": {"name": "guardian"},
       "spec": {"minAvailable": 2, "selector": {"matchLabels": {"app": "web"}}})"));
   it.create(kinds::deployment, workload_object(web));
   wait_until("the budget has counted the pods", [&] {
-    return field(it.admin().get(it.path(disruption_budget, "guardian")), "/status/expectedPods") ==
-           2;
+    return field(it.admin().get(it.path(kinds::disruption_budget, "guardian")),
+                 "/status/expectedPods") == 2;
   });
   it.autoscale(web, {mode});
   return web;
@@ -112,7 +112,7 @@ void crash_loop_names_its_budget(Scenario& it) {
   const auto web = deploy_crash_loop(it, "Recreate");
   await_hold(it, {"guardian", "unhealthyPodEvictionPolicy"});
   expect_equal("evictions", it.evictions().size(), 0);
-  it.admin().patch(it.path(disruption_budget, "guardian"),
+  it.admin().patch(it.path(kinds::disruption_budget, "guardian"),
                    members(R"("spec": {"unhealthyPodEvictionPolicy": "AlwaysAllow"})"));
   await_room_to_run(it, web);
 }

@@ -137,17 +137,17 @@ void unschedulable_size_costs_one_pod(Scenario& it) {
 void disruption_budget_is_obeyed(Scenario& it) {
   const Workload web{.replicas = 10, .containers = {{"10m"}}};
   it.deploy(web);
-  it.create(disruption_budget, members(R"("metadata": {"name": "web"},
+  it.create(kinds::disruption_budget, members(R"("metadata": {"name": "web"},
       "spec": {"maxUnavailable": 0, "selector": {"matchLabels": {"app": "web"}}})"));
   wait_until("the budget has counted the pods", [&] {
-    return field(it.admin().get(it.path(disruption_budget)), "/status/currentHealthy") == 10;
+    return field(it.admin().get(it.path(kinds::disruption_budget)), "/status/currentHealthy") == 10;
   });
   it.autoscale(web, {}, {{"25m"}});
   wait_until("an eviction is tried", [&] { return !it.attempts("pods/eviction").empty(); });
   it.await_control_update();
   expect_equal("the fewest Ready pods", it.fewest_ready(10), 10);
 
-  it.admin().patch(it.path(disruption_budget), members(R"("spec": {"maxUnavailable": 7})"));
+  it.admin().patch(it.path(kinds::disruption_budget), members(R"("spec": {"maxUnavailable": 7})"));
   it.await_requests(web, "25m");
 }
 
