@@ -1,5 +1,6 @@
 #include "actors/admission/children.hpp"
 #include "kube/client/custom_owner_read.hpp"
+#include "sizing/pacing.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -13,10 +14,6 @@ class OwnerFinderActor final : public Actor<msg::OwnerFinder> {
   using Wanted = std::pair<sizing::OwnerKey, Name>;
 
   static constexpr Duration patience = 1s;
-  /// Anyone can send a review, so searches that find nothing must not use up the rate limit. Each
-  /// runs up a debt that time pays off, and one that succeeds is forgiven.
-  static constexpr Duration price = 200ms;
-  static constexpr Duration most_debt = 32 * price;
 
   Behavior make_behavior() override {
     return {[this](msg::FindOwner& find) { begin(std::move(find)); }};
@@ -28,7 +25,7 @@ class OwnerFinderActor final : public Actor<msg::OwnerFinder> {
 
   void begin(msg::FindOwner find) {
     const Wanted wanted{find.owner, find.uid};
-    if (!waiting_.contains(wanted) && paid_off_at_ + price > uptime() + most_debt) {
+    if (!waiting_.contains(wanted) && searches_.take(1, uptime()) == 0) {
       find.then(false, std::nullopt);
       return;
     }
@@ -36,7 +33,6 @@ class OwnerFinderActor final : public Actor<msg::OwnerFinder> {
     auto& askers = waiting_[wanted];
     askers.push_back(std::move(find.then));
     if (askers.size() > 1) return;
-    paid_off_at_ = std::max(paid_off_at_, uptime()) + price;
     const auto& [ns, ref] = wanted.first;
     if (const auto* const kind = kube::builtin_kind(ref)) {
       read_workload(wanted, *kind);
@@ -91,14 +87,15 @@ class OwnerFinderActor final : public Actor<msg::OwnerFinder> {
 
   void finish(const Wanted& wanted, bool is_found,
               const std::optional<kube::ObjectRef>& parent = {}) {
-    if (is_found) paid_off_at_ -= price;
+    if (is_found) searches_.give_back(1);
     const auto askers = waiting_.extract(wanted);
     for (const auto& then : askers.mapped()) then(is_found, parent);
   }
 
   std::map<Wanted, std::vector<decltype(msg::FindOwner::then)>> waiting_;
   kube::CustomOwnerRead::ServedKinds served_;
-  Uptime paid_off_at_;
+  /// Anyone can send a review, so searches that find nothing must not use up the API rate limit.
+  sizing::TokenBucket searches_{5, 32};
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "actors/admission/children.hpp"
 #include "kube/api/webhook_probe.hpp"
+#include "kube/client/dry_run_requests.hpp"
 #include "kube/client/failure.hpp"
 #include "sizing/admission/registration_owner.hpp"
 
@@ -89,11 +90,7 @@ class RegistrationGuardActor final : public Actor<msg::RegistrationGuard> {
     } else if (!look.namespaces_to_probe.empty()) {
       const auto ns = look.namespaces_to_probe.extract(look.namespaces_to_probe.begin()).value();
       // The API server may wait 30 s for a webhook that is gone.
-      call({.method = kube::Method::post,
-            .path = kube::kinds::vpa.path(ns) + "?dryRun=All",
-            .body = kube::encode_probe(ns),
-            .lane = kube::Lane::urgent,
-            .timeout = 35s},
+      call(kube::probe_request(ns, kube::Lane::urgent, 35s),
            [this, look](const kube::Response& response) { judge_probe(look, response); });
     } else {
       conclude(look);

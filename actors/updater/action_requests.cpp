@@ -8,6 +8,7 @@
 #include "kube/api/deletion.hpp"
 #include "kube/api/object.hpp"
 #include "kube/api/webhook_probe.hpp"
+#include "kube/client/dry_run_requests.hpp"
 #include "kube/client/failure.hpp"
 #include "kube/client/usage_requests.hpp"
 #include "sizing/update/memory_guard.hpp"
@@ -206,30 +207,23 @@ struct Precheck {
 
 std::vector<Precheck> prechecks_of(const sizing::Action& action, bool doubts_selector) {
   const auto& pod = *action.pod;
-  const auto dry_run = [&](const std::string& path, std::string body) {
-    return kube::Request{.method = kube::Method::post,
-                         .path = path + "?dryRun=All",
-                         .body = std::move(body),
-                         .lane = lane_for(action),
-                         .timeout = 10s};
-  };
+  constexpr Duration timeout = 10s;
   std::vector<Precheck> checks;
   if (action.means == sizing::Means::eviction) {
-    const auto& ns = pod.meta.key.ns;
     if (doubts_selector) {
-      checks.push_back({dry_run(kube::kinds::vpa.path(ns), kube::encode_probe(ns, pod.labels)),
+      checks.push_back({kube::probe_request(pod.meta.key.ns, lane_for(action), timeout, pod.labels),
                         outcome_of_probe});
     }
     return checks;
   }
   if (sizing::lowers_a_memory_limit(pod, action.changes)) {
-    checks.push_back(
-        {{.path = kube::kinds::pod_metrics.path(pod.meta.key), .timeout = 10s}, outcome_of_usage});
+    checks.push_back({{.path = kube::kinds::pod_metrics.path(pod.meta.key), .timeout = timeout},
+                      outcome_of_usage});
   }
   if (action.asks_budget_first) {
-    checks.push_back(
-        {dry_run(kube::kinds::pod.path(pod.meta.key, "eviction"), encode_eviction(pod.meta)),
-         outcome_of_dry_run});
+    checks.push_back({kube::dry_run_request(kube::kinds::pod.path(pod.meta.key, "eviction"),
+                                            encode_eviction(pod.meta), lane_for(action), timeout),
+                      outcome_of_dry_run});
   }
   return checks;
 }

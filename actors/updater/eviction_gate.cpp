@@ -2,6 +2,7 @@
 
 #include "actors/updater/children.hpp"
 #include "kube/api/webhook_probe.hpp"
+#include "kube/client/dry_run_requests.hpp"
 #include "kube/client/failure.hpp"
 #include "sizing/update/breaker.hpp"
 
@@ -109,11 +110,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
 
   /// `then` gets what is wrong, or nothing if the webhook works or no probe can tell.
   void send_probe(const Name& ns, std::function<void(const Name&)> then) {
-    call({.method = kube::Method::post,
-          .path = kube::kinds::vpa.path(ns) + "?dryRun=All",
-          .body = kube::encode_probe(ns),
-          .lane = kube::Lane::urgent,
-          .timeout = 8s},
+    call(kube::probe_request(ns, kube::Lane::urgent, 8s),
          [this, then = std::move(then)](const kube::Response& response) { then(judge(response)); });
   }
 

@@ -174,15 +174,20 @@ void MemoryPeaks::raise(const PeakWindow& theirs, const HistoryRules& rules) {
 
 void MemoryPeaks::raise_to(const MemoryPeaks& other, const std::function<bool(PodId)>& is_present,
                            const HistoryRules& rules) {
+  std::vector<const PeakWindow*> of_absent_pods;
   for (const auto& theirs : other.windows_) {
-    if (is_present(theirs.pod)) raise(theirs, rules);
+    if (is_present(theirs.pod)) {
+      raise(theirs, rules);
+    } else if (theirs.is_open) {
+      of_absent_pods.push_back(&theirs);
+    }
   }
-  // The window of a pod that has gone may be in our histogram already, unless it is above all
-  // there.
+  if (of_absent_pods.empty()) return;
+  // Such a window may be in our histogram already, unless it is above all there.
   const auto highest = histogram(rules).percentile(1);
-  for (const auto& theirs : other.windows_) {
-    if (!is_present(theirs.pod) && theirs.is_open && theirs.peak() >= highest)
-      closed_.add(theirs.peak(), 1, theirs.end, rules.half_life.memory);
+  for (const auto* const theirs : of_absent_pods) {
+    if (theirs->peak() >= highest)
+      closed_.add(theirs->peak(), 1, theirs->end, rules.half_life.memory);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "bootstrap/commands/doctor/checks.hpp"
 #include "kube/api/json.hpp"
 #include "kube/api/webhook_probe.hpp"
+#include "kube/client/dry_run_requests.hpp"
 #include "kube/client/failure.hpp"
 
 namespace plumb::cli::doctor {
@@ -62,10 +63,7 @@ class WebhookProber {
 
  private:
   Finding probe(const Name& ns) const {
-    const auto response = api_.send({.method = kube::Method::post,
-                                     .path = kube::kinds::vpa.path(ns) + "?dryRun=All",
-                                     .body = kube::encode_probe(ns),
-                                     .timeout = probe_timeout});
+    const auto response = api_.send(kube::probe_request(ns, kube::Lane::normal, probe_timeout));
     if (response.ok() && kube::probe_was_mutated(response.body)) {
       if (const auto* const other = other_webhook_in(ns)) {
         return {Verdict::skipped,
