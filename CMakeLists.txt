@@ -3,14 +3,16 @@ project(plumb VERSION 0.1.0 LANGUAGES CXX)
 
 include(cmake/toolchain.cmake)
 include(cmake/libraries.cmake)
+include(cmake/targets.cmake)
 include(cmake/embed.cmake)
 
 # Each folder uses only those above it.
-add_subdirectory(kube/api)
-add_subdirectory(kube/client)
+add_subdirectory(kube)
 add_subdirectory(sizing)
+add_subdirectory(config)
 add_subdirectory(messages)
 add_subdirectory(actors)
+add_subdirectory(cli)
 add_subdirectory(bootstrap)
 
 include(cmake/package.cmake)

@@ -6,7 +6,7 @@
 #include "actors/admission/reviewer.hpp"
 #include "actors/admission/serving_certificate.hpp"
 #include "actors/runtime/runtime.hpp"
-#include "actors/settings.hpp"
+#include "config/settings.hpp"
 #include "kube/client/transport.hpp"
 
 namespace caf {

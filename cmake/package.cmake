@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 
 set(data ${CMAKE_INSTALL_DATADIR})
-set(completion ${PROJECT_SOURCE_DIR}/bootstrap/commands/completion)
+set(completion ${PROJECT_SOURCE_DIR}/cli/completion)
 
 install(TARGETS plumb)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)

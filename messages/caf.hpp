@@ -12,7 +12,7 @@
 #include <caf/typed_event_based_actor.hpp>
 #include <caf/typed_response_promise.hpp>
 
-#include "kube/api/time.hpp"
+#include "kube/base/time.hpp"
 
 namespace plumb::msg {
 

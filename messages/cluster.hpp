@@ -7,7 +7,7 @@
 
 #include "kube/client/list_watch.hpp"
 #include "messages/caf.hpp"
-#include "messages/cause.hpp"
+#include "messages/spans/cause.hpp"
 #include "sizing/inventory/inventory.hpp"
 
 namespace plumb::msg {

@@ -6,7 +6,7 @@
 
 #include "kube/api/event.hpp"
 #include "messages/cluster.hpp"
-#include "sizing/status.hpp"
+#include "sizing/status/status.hpp"
 
 namespace plumb::msg {
 

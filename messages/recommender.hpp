@@ -6,7 +6,7 @@
 //              └─ checkpoint writer, checkpoint sweeper
 
 #include "messages/leadership.hpp"
-#include "sizing/history/vpa_history.hpp"
+#include "sizing/recommender/vpa_history.hpp"
 
 namespace plumb::msg {
 
@@ -16,17 +16,17 @@ struct Inherit {
   bool is_awaited = false;
 };
 
-using Heir = Interface<
+using HistoryReceiver = Interface<
     // Adds usage from before the VPA's actor existed.
     Takes<Inherit>>;
 
 struct HandOver {
   sizing::VpaViewPtr view;
-  Heir heir;
+  HistoryReceiver receiver;
 };
 
 using HistorySource = Interface<
-    // Sends the heir what is known of its pods' past.
+    // Sends the receiver what is known of its pods' past.
     Takes<HandOver>>;
 
 struct AddSamples {
@@ -49,7 +49,7 @@ struct CheckpointOutcome {
 };
 
 /// One VPA's history and recommendation.
-using VpaRecommender = VpaObserver::extend_with<Heir, HistorySource>::extend<
+using VpaRecommender = VpaObserver::extend_with<HistoryReceiver, HistorySource>::extend<
     // One read's samples. It comes every interval, even if there are none.
     Takes<AddSamples>,
     // What is unsaved at this moment. An outcome must follow for each write.
@@ -81,7 +81,7 @@ struct UnclaimedUsage {
 };
 
 /// Keeps the usage of workloads that have no VPA yet.
-using Nursery = HistorySource::extend<
+using UnclaimedHistory = HistorySource::extend<
     // One read's samples. A workload that is absent is gone, or has a VPA now.
     Takes<UnclaimedUsage>>;
 

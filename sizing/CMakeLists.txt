@@ -1,5 +1,2 @@
-plumb_sources(sources .)
-add_library(sizing ${sources})
+plumb_library(sizing .)
 target_link_libraries(sizing PUBLIC kube_api)
-target_precompile_headers(sizing PRIVATE ${PLUMB_COMMON_HEADERS})
-plumb_unity(sizing)

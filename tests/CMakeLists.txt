@@ -6,12 +6,19 @@ include(GoogleTest)
 add_compile_options(-O0)
 add_compile_definitions(PLUMB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+# Holds the precompiled headers of all test code.
+file(CONFIGURE OUTPUT test_headers.cpp CONTENT "")
+add_library(test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/test_headers.cpp)
+target_link_libraries(test_headers PRIVATE kube_api)
+target_precompile_headers(test_headers PRIVATE ${PLUMB_COMMON_HEADERS} <gmock/gmock.h>)
+
 # plumb_test(NAME FOLDER LIBRARY...) makes one GoogleTest program of the sources in FOLDER.
 function(plumb_test name folder)
   plumb_sources(sources ${folder})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock_main rapidcheck)
   plumb_unity(${name})
+  target_precompile_headers(${name} REUSE_FROM test_headers)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST
                        PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()

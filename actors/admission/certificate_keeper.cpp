@@ -1,7 +1,7 @@
 #include "actors/admission/children.hpp"
 #include "actors/admission/kept_object.hpp"
 #include "kube/client/failure.hpp"
-#include "sizing/admission/rotation.hpp"
+#include "kube/tls/rotation.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -59,7 +59,7 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
 
   void finish_round(Uptime next = Uptime::max()) {
     is_busy_ = false;
-    const auto period = std::min<Duration>(sizing::rotation_overlap(lifetime_) / 2, 30s);
+    const auto period = std::min<Duration>(kube::rotation_overlap(lifetime_) / 2, 30s);
     look_by(std::min(next, uptime() + period));
     if (!shown_) return;
     const bool is_serving = report_expiry(runtime(), shown_->expires, expired_) && !is_refused_;
@@ -173,7 +173,7 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
     if (!trusted_since_) trusted_since_ = uptime();
     const bool is_misshapen = registered.shape != shape_;
     const auto rotated =
-        sizing::rotate_keyring(stored, uptime() - *trusted_since_, lifetime_, now(), issuer());
+        kube::rotate_keyring(stored, uptime() - *trusted_since_, lifetime_, now(), issuer());
     if (is_misshapen && uptime() >= next_reshaping_) {
       if (shape_) next_reshaping_ = uptime() + between_overrulings;
       register_webhook();
@@ -191,10 +191,10 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
       return;
     }
     next_restoring_ = uptime() + (known_.current ? between_overrulings : Duration{1s});
-    store(sizing::restore_keyring(stored, known_, registered.bundle(), now(), issuer()));
+    store(kube::restore_keyring(stored, known_, registered.bundle(), now(), issuer()));
   }
 
-  sizing::IssuePair issuer() const {
+  kube::IssuePair issuer() const {
     return [this] { return mint_.issue(now(), lifetime_); };
   }
 
@@ -267,9 +267,9 @@ class CertificateKeeperActor final : public Actor<msg::CertificateKeeper> {
   bool was_serving_ = false;
   bool has_said_forbidden_ = false;
   Backoff backoff_;
-  log::Complaints failures_;
-  log::Complaints unusable_;
-  log::Complaints expired_;
+  log::ThrottledWarnings failures_;
+  log::ThrottledWarnings unusable_;
+  log::ThrottledWarnings expired_;
 };
 
 }  // namespace

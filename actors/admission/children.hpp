@@ -2,7 +2,7 @@
 
 #include "actors/admission/serving_certificate.hpp"
 #include "actors/runtime/actor.hpp"
-#include "actors/settings.hpp"
+#include "config/settings.hpp"
 #include "messages/admission.hpp"
 #include "messages/leadership.hpp"
 
@@ -31,6 +31,6 @@ msg::CertificateKeeper spawn_certificate_keeper(const Context& context,
                                                 CertificateMint& mint, RegistrarPeers peers);
 
 /// Tells the metrics and the readiness probe when the serving certificate expires. False if it has.
-bool report_expiry(Runtime& runtime, Time expiry, log::Complaints& complaints);
+bool report_expiry(Runtime& runtime, Time expiry, log::ThrottledWarnings& complaints);
 
 }  // namespace plumb::actors

@@ -72,7 +72,7 @@ class HeartbeatActor final : public Actor<msg::Heartbeat> {
   bool is_serving_ = false;
   Uptime next_beat_;
   Backoff backoff_;
-  log::Complaints failures_;
+  log::ThrottledWarnings failures_;
 };
 
 }  // namespace

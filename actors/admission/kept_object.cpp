@@ -4,9 +4,9 @@ namespace plumb::actors {
 namespace {
 
 /// Whoever is told reads the object afresh, so the events need not be parsed.
-class NewsBell final : public kube::BodySink {
+class ChangeNotifier final : public kube::BodySink {
  public:
-  explicit NewsBell(std::function<void()> ring) : ring_(std::move(ring)) {}
+  explicit ChangeNotifier(std::function<void()> ring) : ring_(std::move(ring)) {}
 
   Result<> consume(std::string_view) override {
     ring_();
@@ -24,7 +24,7 @@ kube::Request KeptObject::read() const {
 }
 
 void KeptObject::note_found(std::string_view object) {
-  shell_ = kube::parse_shell(object).value_or(shell_);
+  shell_ = kube::parse_partial_object(object).value_or(shell_);
   create_at_.reset();
 }
 
@@ -34,7 +34,7 @@ Uptime KeptObject::note_missing(Uptime now) {
 }
 
 kube::Request KeptObject::create() const {
-  auto request = patch(encode_shell(kind_, key_, shell_));
+  auto request = patch(encode_partial_object(kind_, key_, shell_));
   request.content_type = "application/apply-patch+yaml";
   return request;
 }
@@ -59,7 +59,7 @@ std::optional<kube::Request> KeptObject::begin_watch(Uptime now, std::function<v
                           kube::url_escape("metadata.name=" + key_.name.str())),
       .lane = kube::Lane::watch,
       .timeout = lasts + 30s,
-      .sink = std::make_shared<NewsBell>(std::move(on_news))};
+      .sink = std::make_shared<ChangeNotifier>(std::move(on_news))};
 }
 
 }  // namespace plumb::actors

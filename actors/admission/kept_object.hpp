@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "kube/api/shell.hpp"
+#include "kube/api/partial_object.hpp"
 #include "kube/client/request.hpp"
 
 namespace plumb::actors {
@@ -39,7 +39,7 @@ class KeptObject {
  private:
   const kube::Kind& kind_;
   kube::ObjectKey key_;
-  kube::Shell shell_;
+  kube::PartialObject shell_;
   std::optional<Uptime> create_at_;
   bool is_watched_ = false;
   Uptime next_watch_;

@@ -1,6 +1,6 @@
 #include "actors/admission/children.hpp"
+#include "kube/base/token_bucket.hpp"
 #include "kube/client/custom_owner_read.hpp"
-#include "sizing/pacing.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -95,7 +95,7 @@ class OwnerFinderActor final : public Actor<msg::OwnerFinder> {
   std::map<Wanted, std::vector<decltype(msg::FindOwner::then)>> waiting_;
   kube::CustomOwnerRead::ServedKinds served_;
   /// Anyone can send a review, so searches that find nothing must not use up the API rate limit.
-  sizing::TokenBucket searches_{5, 32};
+  kube::TokenBucket searches_{5, 32};
 };
 
 }  // namespace

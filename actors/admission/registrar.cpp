@@ -177,14 +177,14 @@ class RegistrarActor final : public Actor<msg::Registrar> {
   /// The end of time while a check is under way.
   Uptime next_check_;
   Backoff backoff_;
-  log::Complaints failures_;
-  log::Complaints unreadable_;
-  log::Complaints expired_;
+  log::ThrottledWarnings failures_;
+  log::ThrottledWarnings unreadable_;
+  log::ThrottledWarnings expired_;
 };
 
 }  // namespace
 
-bool report_expiry(Runtime& runtime, Time expiry, log::Complaints& complaints) {
+bool report_expiry(Runtime& runtime, Time expiry, log::ThrottledWarnings& complaints) {
   runtime.metrics(metric::certificate_expiry).Set(to_seconds(expiry.time_since_epoch()));
   if (runtime.clock.now() < expiry) {
     runtime.health.set_readiness("certificate", {});

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "actors/admission/children.hpp"
-#include "kube/api/webhook_probe.hpp"
+#include "kube/api/dry_run_pod.hpp"
 #include "kube/client/dry_run_requests.hpp"
 #include "kube/client/failure.hpp"
 #include "sizing/admission/registration_owner.hpp"
@@ -112,7 +112,7 @@ class RegistrationGuardActor final : public Actor<msg::RegistrationGuard> {
   }
 
   void judge_probe(Look look, const kube::Response& response) {
-    if (response.ok() && kube::probe_was_mutated(response.body)) {
+    if (response.ok() && kube::dry_run_pod_was_mutated(response.body)) {
       refuse_for_life(look, "a VPA webhook answers a dry run");
       return;
     }
@@ -193,7 +193,7 @@ class RegistrationGuardActor final : public Actor<msg::RegistrationGuard> {
   bool is_aside_;
   bool has_refused_ = false;
   std::optional<Uptime> silent_since_;
-  log::Complaints refusals_;
+  log::ThrottledWarnings refusals_;
 };
 
 }  // namespace

@@ -181,9 +181,9 @@ void Reviewer::conclude(const Case& finished, Subject subject, const kube::Verdi
   const auto* const denial = std::get_if<kube::Denial>(&verdict.action);
   if (!denial && (verdict.outcome != Outcome::error || verdict.warnings.empty())) return;
   const std::scoped_lock lock{mutex_};
-  complaints_.warn(ended, denial ? "vpa_denied" : "pod_not_sized",
-                   {{"object", finished.review.key},
-                    {"error", denial ? describe(*denial) : verdict.warnings.front()}});
+  warnings_.warn(ended, denial ? "vpa_denied" : "pod_not_sized",
+                 {{"object", finished.review.key},
+                  {"error", denial ? describe(*denial) : verdict.warnings.front()}});
 }
 
 }  // namespace plumb::actors

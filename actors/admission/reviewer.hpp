@@ -4,8 +4,8 @@
 #include <mutex>
 
 #include "actors/cluster/shared_inventory.hpp"
-#include "actors/runtime/log.hpp"
 #include "actors/runtime/runtime.hpp"
+#include "actors/telemetry/log.hpp"
 #include "kube/api/review.hpp"
 #include "sizing/admission/admission.hpp"
 #include "sizing/admission/reinvocation.hpp"
@@ -81,8 +81,8 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
   std::mutex mutex_;
   /// By namespace.
   std::unordered_map<Name, Burst> recent_;
-  log::Complaints complaints_;
-  log::Complaints unconfirmed_owners_;
+  log::ThrottledWarnings warnings_;
+  log::ThrottledWarnings unconfirmed_owners_;
 };
 
 }  // namespace plumb::actors

@@ -87,10 +87,10 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   void apply(const msg::ObjectsChanged& news) {
     for (const auto& reported : news.changes) {
       const auto change = checks_.check(reported, inventory(), now());
-      if (probe().is_on() && inventory_->is_synced()) {
+      if (instrumentation().is_on() && inventory_->is_synced()) {
         sizing::Inventory::Changed touched;
         edit([&](auto& inventory) { touched = inventory.apply_and_tell(*news.kind, change); });
-        tracing::trace_change(probe(), runtime().tracer, *news.kind, change, touched);
+        tracing::trace_change(instrumentation(), runtime().tracer, *news.kind, change, touched);
       } else {
         edit([&](auto& inventory) { inventory.apply(*news.kind, change); });
       }
@@ -180,7 +180,7 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
     msg::VpasChanged news;
     std::size_t pods = 0;
     for (auto& [key, ooms] : changed) {
-      auto cause = probe().unqueue(key);
+      auto cause = instrumentation().unqueue(key);
       if (subscribers_.empty()) continue;
       const auto& change = news.changes.emplace_back(
           msg::VpaChange{key, inventory().view(key), std::move(ooms), std::move(cause)});
@@ -199,7 +199,7 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   std::vector<const kube::Kind*> failing_watches_;
   msg::CustomOwnerReader owners_;
   sizing::InputChecks checks_;
-  log::Complaints rejections_;
+  log::ThrottledWarnings rejections_;
   std::vector<msg::VpaSubscriber> subscribers_;
   std::vector<caf::typed_response_promise<msg::Done>> awaiting_sync_;
   std::vector<caf::typed_response_promise<msg::Done>> awaiting_required_;

@@ -110,7 +110,7 @@ class CustomOwnerReaderActor final : public Actor<msg::CustomOwnerReader> {
   std::set<std::pair<Uptime, sizing::OwnerKey>> schedule_;
   kube::CustomOwnerRead::ServedKinds served_;
   std::size_t in_flight_ = 0;
-  log::Complaints failures_;
+  log::ThrottledWarnings failures_;
 };
 
 }  // namespace

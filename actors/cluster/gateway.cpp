@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "sizing/pacing.hpp"
+#include "kube/base/token_bucket.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -174,7 +174,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
   }
 
   kube::Transport& transport_;
-  sizing::TokenBucket tokens_;
+  kube::TokenBucket tokens_;
   std::array<std::deque<Waiting>, 3> lanes_;
   std::map<std::uint64_t, InFlight> in_flight_;
   std::uint64_t last_id_ = 0;

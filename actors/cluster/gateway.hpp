@@ -1,7 +1,7 @@
 #pragma once
 
 #include "actors/runtime/actor.hpp"
-#include "actors/settings.hpp"
+#include "config/settings.hpp"
 #include "kube/client/transport.hpp"
 
 namespace plumb::actors {

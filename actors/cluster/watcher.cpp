@@ -28,7 +28,7 @@ class WatcherActor final : public Actor<msg::Watcher> {
   };
 
   Behavior make_behavior() override {
-    probe().label(kind().plural);
+    instrumentation().label(kind().plural);
     protocol_.emplace(watch_.source, [self = handle()](kube::Batch batch) {
       caf::anon_send(self, msg::Decoded{std::move(batch)});
     });
@@ -133,8 +133,8 @@ class WatcherActor final : public Actor<msg::Watcher> {
   msg::ClusterIndex index_;
   std::optional<kube::ListWatch> protocol_;
   Backoff backoff_;
-  log::Complaints failures_;
-  log::Complaints unreadable_;
+  log::ThrottledWarnings failures_;
+  log::ThrottledWarnings unreadable_;
   Knowledge knowledge_ = Knowledge::none;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/settings.hpp"
+#include "config/settings.hpp"
 #include "kube/api/lease.hpp"
 #include "kube/client/request.hpp"
 

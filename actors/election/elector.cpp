@@ -293,7 +293,7 @@ class ElectorActor final : public Actor<msg::Elector> {
   Duration term_pause_{};
   std::function<void()> on_retired_;
 
-  log::Complaints failures_;
+  log::ThrottledWarnings failures_;
   std::shared_ptr<Health::Pulse> pulse_;
   bool is_dry_run_;
   prometheus::Gauge& leader_;

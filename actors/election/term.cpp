@@ -1,6 +1,6 @@
 #include "actors/election/term.hpp"
 
-#include "actors/dry_run/dry_run.hpp"
+#include "actors/leader/dry_run_writers.hpp"
 #include "actors/leader/event_recorder.hpp"
 #include "actors/leader/status_writer.hpp"
 #include "actors/recommender/recommender.hpp"

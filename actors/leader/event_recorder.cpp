@@ -2,8 +2,8 @@
 
 #include <deque>
 
+#include "kube/base/token_bucket.hpp"
 #include "kube/client/failure.hpp"
-#include "sizing/pacing.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -20,9 +20,9 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
 
   /// What has been said of one object lately.
   struct Subject {
-    sizing::TokenBucket allowance{1.0 / 300, 25};
+    kube::TokenBucket allowance{1.0 / 300, 25};
     /// So that the evictions of a large workload cannot crowd out the news of a hold.
-    sizing::TokenBucket allowance_for_warnings{1.0 / 300, 10};
+    kube::TokenBucket allowance_for_warnings{1.0 / 300, 10};
     Uptime last_active;
     /// The last event stored, which an identical one is counted into.
     std::string last_message;
@@ -124,7 +124,7 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
   int tries_ = 0;
   Backoff backoff_;
   Uptime not_before_;
-  log::Complaints failures_;
+  log::ThrottledWarnings failures_;
 };
 
 }  // namespace

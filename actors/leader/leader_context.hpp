@@ -2,7 +2,7 @@
 
 #include "actors/cluster/shared_inventory.hpp"
 #include "actors/runtime/actor.hpp"
-#include "actors/settings.hpp"
+#include "config/settings.hpp"
 #include "messages/leadership.hpp"
 
 namespace plumb::actors {

@@ -89,7 +89,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
   }
 
   void write(const Write& job) {
-    const tracing::Because because{probe().unqueue(job.vpa)};
+    const tracing::Because because{instrumentation().unqueue(job.vpa)};
     const auto& pending = pending_.at(job.vpa);
     const auto status = wanted(pending);
     if (sizing::compare(pending.vpa->status, status) == sizing::StatusChange::none) {
@@ -199,7 +199,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
   std::unordered_map<kube::ObjectKey, Pending> pending_;
   WriteQueue queue_;
   Uptime updater_silent_until_;
-  log::Complaints failures_;
+  log::ThrottledWarnings failures_;
   prometheus::Gauge& lag_;
   prometheus::Counter& written_;
 };

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "actors/runtime/log.hpp"
-#include "sizing/adaptive/choice.hpp"
+#include "actors/telemetry/log.hpp"
+#include "sizing/settings/estimator_choice.hpp"
 #include "sizing/update/hold.hpp"
 
 namespace plumb::actors {

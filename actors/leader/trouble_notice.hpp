@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "kube/api/event.hpp"
-#include "sizing/status.hpp"
+#include "sizing/status/status.hpp"
 
 namespace plumb::actors {
 

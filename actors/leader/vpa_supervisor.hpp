@@ -18,7 +18,7 @@ class VpaSupervisor : public Actor<Handle> {
   }
 
  protected:
-  struct Ward {
+  struct Child {
     /// Null while it waits to be started again.
     Child actor;
     sizing::VpaViewPtr view;
@@ -29,46 +29,47 @@ class VpaSupervisor : public Actor<Handle> {
   virtual bool wants(const kube::Vpa& vpa) const = 0;
   virtual Child spawn_child(const sizing::VpaView& view) = 0;
   /// The child has been sent its first view.
-  virtual void on_started(const Ward&) {}
+  virtual void on_started(const Child&) {}
 
   void release() override {
-    for (const auto& [key, ward] : std::exchange(wards_, {})) stop(ward.actor);
+    for (const auto& [key, child] : std::exchange(children_, {})) stop(child.actor);
     keys_ = {};
     leader_.reset();
   }
 
   const LeaderContextPtr& leader() const { return leader_; }
-  const std::unordered_map<kube::ObjectKey, Ward>& wards() const { return wards_; }
+  const std::unordered_map<kube::ObjectKey, Child>& children() const { return children_; }
 
   void follow(msg::VpasChanged& news) {
-    std::vector<const Ward*> started;
+    std::vector<const Child*> started;
     for (auto& [key, view, ooms, cause] : news.changes) {
       const bool is_wanted = view && wants(*view->vpa);
-      const auto known = wards_.find(key);
-      if (known != wards_.end() && (!is_wanted || !is_same(*known->second.view->vpa, *view->vpa))) {
+      const auto known = children_.find(key);
+      if (known != children_.end() &&
+          (!is_wanted || !is_same(*known->second.view->vpa, *view->vpa))) {
         dismiss(known);
       }
       if (!is_wanted) continue;
-      const tracing::Because because{cause.origin ? this->probe().share(key, cause)
+      const tracing::Because because{cause.origin ? this->instrumentation().share(key, cause)
                                                   : tracing::current_cause()};
-      const auto [ward, is_new] = wards_.try_emplace(key);
-      ward->second.view = std::move(view);
+      const auto [child, is_new] = children_.try_emplace(key);
+      child->second.view = std::move(view);
       if (is_new) {
-        start(ward->second, std::move(ooms));
-        started.push_back(&ward->second);
-      } else if (ward->second.actor) {
-        this->send(ward->second.actor, msg::Observe{ward->second.view, std::move(ooms)});
+        start(child->second, std::move(ooms));
+        started.push_back(&child->second);
+      } else if (child->second.actor) {
+        this->send(child->second.actor, msg::Observe{child->second.view, std::move(ooms)});
       }
     }
-    for (const auto* const ward : started) on_started(*ward);
+    for (const auto* const child : started) on_started(*child);
   }
 
   void restart_due() {
     while (!restarts_.empty() && this->is_due(restarts_.begin()->first)) {
-      const auto ward = wards_.find(restarts_.extract(restarts_.begin()).mapped());
-      if (ward == wards_.end() || ward->second.actor) continue;
-      start(ward->second, {});
-      on_started(ward->second);
+      const auto child = children_.find(restarts_.extract(restarts_.begin()).mapped());
+      if (child == children_.end() || child->second.actor) continue;
+      start(child->second, {});
+      on_started(child->second);
     }
   }
 
@@ -80,30 +81,30 @@ class VpaSupervisor : public Actor<Handle> {
     return a.meta.uid == b.meta.uid && a.spec.target == b.spec.target;
   }
 
-  void start(Ward& ward, std::vector<sizing::Oom> ooms) {
-    tracing::Probe::expect_ward(ward.view->key());
-    ward.actor = spawn_child(*ward.view);
-    ward.started_at = this->uptime();
-    keys_.emplace(ward.actor.id(), ward.view->key());
-    this->monitor(ward.actor);
-    this->send(ward.actor, msg::Observe{ward.view, std::move(ooms)});
+  void start(Child& child, std::vector<sizing::Oom> ooms) {
+    tracing::Instrumentation::expect_child_for(child.view->key());
+    child.actor = spawn_child(*child.view);
+    child.started_at = this->uptime();
+    keys_.emplace(child.actor.id(), child.view->key());
+    this->monitor(child.actor);
+    this->send(child.actor, msg::Observe{child.view, std::move(ooms)});
   }
 
-  void dismiss(typename std::unordered_map<kube::ObjectKey, Ward>::iterator ward) {
-    if (ward->second.actor) keys_.erase(ward->second.actor.id());
-    stop(ward->second.actor);
-    this->probe().forget_ward(ward->first);
-    wards_.erase(ward);
+  void dismiss(typename std::unordered_map<kube::ObjectKey, Child>::iterator child) {
+    if (child->second.actor) keys_.erase(child->second.actor.id());
+    stop(child->second.actor);
+    this->instrumentation().forget_child(child->first);
+    children_.erase(child);
   }
 
   void on_down(caf::actor_id child) {
     const auto key = keys_.extract(child);
     if (!key) return;
-    auto& ward = wards_.at(key.mapped());
-    ward.actor = nullptr;
-    if (this->uptime() - ward.started_at > 10 * longest_pause) ward.failures = 0;
+    auto& child = children_.at(key.mapped());
+    child.actor = nullptr;
+    if (this->uptime() - child.started_at > 10 * longest_pause) child.failures = 0;
     const auto pause =
-        std::min<Duration>(500ms * (1 << std::min(ward.failures++, 8)), longest_pause);
+        std::min<Duration>(500ms * (1 << std::min(child.failures++, 8)), longest_pause);
     restarts_.emplace(this->uptime() + pause, key.mapped());
     this->wake_at(this->uptime() + pause);
     this->metrics()(metric::actor_restarts, {{"actor", fmt::format("vpa_{}", this->name())}})
@@ -114,7 +115,7 @@ class VpaSupervisor : public Actor<Handle> {
   }
 
   LeaderContextPtr leader_;
-  std::unordered_map<kube::ObjectKey, Ward> wards_;
+  std::unordered_map<kube::ObjectKey, Child> children_;
   std::unordered_map<caf::actor_id, kube::ObjectKey> keys_;
   std::multimap<Uptime, kube::ObjectKey> restarts_;
 };

@@ -114,7 +114,7 @@ class CheckpointSweeperActor final : public Actor<msg::CheckpointSweeper> {
   /// By UID.
   std::map<Name, Uptime> orphaned_since_;
   std::vector<kube::CheckpointPtr> doomed_;
-  log::Complaints failures_;
+  log::ThrottledWarnings failures_;
 };
 
 }  // namespace

@@ -34,7 +34,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   using SavePtr = std::shared_ptr<Save>;
 
   /// VPAs whose writes the server has refused. They wait for the next interval.
-  struct Benched {
+  struct RefusedWrites {
     std::unordered_map<kube::ObjectKey, Uptime> unsaved_since;
     Uptime oldest = Uptime::max();
   };
@@ -58,7 +58,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   void release() override {
     holders_ = {};
     queue_.clear();
-    benched_ = {};
+    refused_ = {};
     flushed_.reset();
     oldest_.Set(0);
   }
@@ -77,15 +77,15 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   void begin_interval(std::size_t vpas) {
     metrics()(metric::recommender_steps, {{"step", "MaintainCheckpoints"}})
         .Observe(to_seconds(pace_.begin_interval(vpas)));
-    for (const auto& [vpa, since] : benched_.unsaved_since)
+    for (const auto& [vpa, since] : refused_.unsaved_since)
       queue_.push(vpa, Priority::routine, since);
-    benched_ = {};
+    refused_ = {};
     pump();
   }
 
   void pump() {
     const auto oldest =
-        std::min(queue_.oldest(Priority::routine).value_or(uptime()), benched_.oldest);
+        std::min(queue_.oldest(Priority::routine).value_or(uptime()), refused_.oldest);
     oldest_.Set(to_seconds(uptime() - oldest));
     for (const auto priority : WriteQueue::priorities) {
       while (queue_.may_start(priority) && may_start(priority)) begin(queue_.start(priority));
@@ -105,7 +105,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   }
 
   void begin(const WriteQueue::Item& item) {
-    if (item.priority == Priority::routine && benched_.unsaved_since.contains(item.vpa)) {
+    if (item.priority == Priority::routine && refused_.unsaved_since.contains(item.vpa)) {
       queue_.finish(item);
       return;
     }
@@ -126,7 +126,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
       queue_.retry_later(item, *save.failure);
     } else if (save.was_overtaken) {
       queue_.repeat_at_once(item);
-    } else if (!queue_.finish(item) && !benched_.unsaved_since.contains(item.vpa)) {
+    } else if (!queue_.finish(item) && !refused_.unsaved_since.contains(item.vpa)) {
       holders_.erase(item.vpa);
     }
     pump();
@@ -185,8 +185,8 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
         if (item.failures > 0) save.failure = ending.cause;
         break;
       case Result::refused:
-        benched_.unsaved_since.try_emplace(item.vpa, item.since);
-        benched_.oldest = std::min(benched_.oldest, item.since);
+        refused_.unsaved_since.try_emplace(item.vpa, item.since);
+        refused_.oldest = std::min(refused_.oldest, item.since);
         break;
       case Result::failed:
         save.failure = ending.cause;
@@ -197,11 +197,11 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   SavePace pace_;
   std::size_t window_;
   WriteQueue queue_;
-  Benched benched_;
-  /// Of every VPA that is queued or benched.
+  RefusedWrites refused_;
+  /// Of every VPA that is queued or whose write was refused.
   std::unordered_map<kube::ObjectKey, msg::VpaRecommender> holders_;
   std::optional<caf::typed_response_promise<msg::Done>> flushed_;
-  log::Complaints failures_;
+  log::ThrottledWarnings failures_;
   prometheus::Gauge& oldest_;
   prometheus::Counter& written_;
 };

@@ -16,7 +16,7 @@ struct RecommenderContext {
 
 msg::VpaRecommender spawn_vpa_recommender(std::shared_ptr<const RecommenderContext> shared);
 msg::MetricsFetcher spawn_metrics_fetcher(const LeaderContext& leader);
-msg::Nursery spawn_nursery(const LeaderContext& leader);
+msg::UnclaimedHistory spawn_unclaimed_history(const LeaderContext& leader);
 msg::HistoryLoader spawn_history_loader(const LeaderContext& leader);
 msg::CheckpointWriter spawn_checkpoint_writer(const LeaderContext& leader);
 msg::CheckpointSweeper spawn_checkpoint_sweeper(const LeaderContext& leader);

@@ -106,9 +106,9 @@ class HistoryLoaderActor final : public Actor<msg::HistoryLoader> {
 
   void answer_if_loaded() {
     if (!is_loaded_) return;
-    for (const auto& [view, heir] : std::exchange(waiting_, {})) {
+    for (const auto& [view, receiver] : std::exchange(waiting_, {})) {
       const auto selector = kube::Selector::parse(view->selector.view()).value_or(kube::Selector{});
-      send(heir, msg::Inherit{queries_->past().matching(view->key().ns, selector), true});
+      send(receiver, msg::Inherit{queries_->past().matching(view->key().ns, selector), true});
     }
   }
 
@@ -118,8 +118,8 @@ class HistoryLoaderActor final : public Actor<msg::HistoryLoader> {
   bool is_loaded_ = false;
   std::vector<msg::HandOver> waiting_;
   Backoff backoff_;
-  log::Complaints failures_;
-  log::Complaints advice_;
+  log::ThrottledWarnings failures_;
+  log::ThrottledWarnings advice_;
   /// Of a query that was given up.
   std::string last_error_;
 };

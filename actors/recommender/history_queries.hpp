@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/settings.hpp"
+#include "config/settings.hpp"
 #include "kube/client/request.hpp"
 #include "sizing/history/past_usage.hpp"
 

@@ -134,9 +134,9 @@ class MetricsFetcherActor final : public Actor<msg::MetricsFetcher> {
   std::optional<Read> read_;
   PodQueries queries_;
   Backoff backoff_;
-  log::Complaints incomplete_;
-  log::Complaints failures_;
-  log::Complaints unreadable_;
+  log::ThrottledWarnings incomplete_;
+  log::ThrottledWarnings failures_;
+  log::ThrottledWarnings unreadable_;
 };
 
 }  // namespace

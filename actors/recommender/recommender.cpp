@@ -43,7 +43,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
     RecommenderContext shared{.leader = leader(),
                               .metrics = std::make_shared<RecommenderMetrics>(metrics())};
     fetcher_ = adopt(spawn_metrics_fetcher(*leader()));
-    if (!settings_.memory_saver) nursery_ = adopt(spawn_nursery(*leader()));
+    if (!settings_.memory_saver) unclaimed_history_ = adopt(spawn_unclaimed_history(*leader()));
     if (std::holds_alternative<PrometheusSettings>(settings_.storage)) {
       loader_ = adopt(spawn_history_loader(*leader()));
     } else if (!leader()->settings.is_dry_run) {
@@ -58,7 +58,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
     shared_.reset();
     pulse_.reset();
     fetcher_ = nullptr;
-    nursery_ = nullptr;
+    unclaimed_history_ = nullptr;
     loader_ = nullptr;
   }
 
@@ -70,13 +70,14 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
     return spawn_vpa_recommender(shared_);
   }
 
-  void on_started(const Ward& ward) override {
-    const msg::HandOver hand_over{ward.view, ward.actor};
-    // Prometheus has told the elder the same past, which must not be counted twice.
-    const auto elder =
-        loader_ ? wards().end() : wards().find({ward.view->key().ns, ward.view->elder});
-    if (elder != wards().end() && elder->second.actor) send(elder->second.actor, hand_over);
-    if (nursery_) send(nursery_, hand_over);
+  void on_started(const Child& child) override {
+    const msg::HandOver hand_over{child.view, child.actor};
+    // The older VPA has already imported the same history, which must not be counted twice.
+    const auto older_vpa =
+        loader_ ? children().end() : children().find({child.view->key().ns, child.view->older_vpa});
+    if (older_vpa != children().end() && older_vpa->second.actor)
+      send(older_vpa->second.actor, hand_over);
+    if (unclaimed_history_) send(unclaimed_history_, hand_over);
     if (loader_) send(loader_, hand_over);
   }
 
@@ -87,11 +88,11 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
     // Reads keep their rhythm, unless one is so late that the next would follow at once.
     next_read_ = std::max(*next_read_ + settings_.interval, began + settings_.interval / 2);
     shared_->metrics->note_step("LoadVPAs", std::exchange(following_took_, {}));
-    if (shared_->checkpoints) send(shared_->checkpoints, msg::IntervalBegan{wards().size()});
+    if (shared_->checkpoints) send(shared_->checkpoints, msg::IntervalBegan{children().size()});
 
     msg::ReadUsage read;
     if (settings_.external_metrics) {
-      for (const auto& [key, ward] : wards()) read.vpas.push_back(ward.view);
+      for (const auto& [key, child] : children()) read.vpas.push_back(child.view);
     }
     ask<msg::Usage>(fetcher_, std::move(read), [this, began](std::optional<msg::Usage> usage) {
       if (usage) attribute(std::move(usage->containers), began);
@@ -101,7 +102,8 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
   void attribute(std::vector<kube::ContainerUsage> usage, Uptime began) {
     const auto read_at = uptime();
     shared_->metrics->note_step("LoadMetrics", read_at - began);
-    ask<msg::Attributed>(leader()->index, msg::Attribute{std::move(usage), nursery_ != nullptr},
+    ask<msg::Attributed>(leader()->index,
+                         msg::Attribute{std::move(usage), unclaimed_history_ != nullptr},
                          [this, began, read_at](std::optional<msg::Attributed> attributed) {
                            shared_->metrics->note_step("LoadPods", uptime() - read_at);
                            if (attributed) distribute(std::move(attributed->usage), began);
@@ -117,19 +119,20 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
       metrics->note_step("total", clock.uptime() - began);
       pulse->beat();
     });
-    for (const auto& [key, ward] : wards()) {
-      if (!ward.actor) continue;
+    for (const auto& [key, child] : children()) {
+      if (!child.actor) continue;
       msg::AddSamples message{.round = round};
       if (auto samples = usage.by_vpa.extract(key)) message.samples = std::move(samples.mapped());
-      send(ward.actor, std::move(message));
+      send(child.actor, std::move(message));
     }
-    if (nursery_) send(nursery_, msg::UnclaimedUsage{std::move(usage.unclaimed)});
+    if (unclaimed_history_)
+      send(unclaimed_history_, msg::UnclaimedUsage{std::move(usage.unclaimed)});
   }
 
   const RecommenderSettings& settings_;
   std::shared_ptr<const RecommenderContext> shared_;
   msg::MetricsFetcher fetcher_;
-  msg::Nursery nursery_;
+  msg::UnclaimedHistory unclaimed_history_;
   msg::HistoryLoader loader_;
   std::shared_ptr<Health::Pulse> pulse_;
   /// Unset until the VPAs are known.

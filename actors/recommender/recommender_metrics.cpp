@@ -1,6 +1,6 @@
 #include "actors/recommender/recommender_metrics.hpp"
 
-#include "sizing/history/amounts.hpp"
+#include "sizing/base/amounts.hpp"
 
 namespace plumb::actors {
 namespace {

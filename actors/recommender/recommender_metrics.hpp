@@ -2,8 +2,8 @@
 
 #include <atomic>
 
-#include "actors/runtime/metrics.hpp"
-#include "sizing/history/vpa_history.hpp"
+#include "actors/telemetry/metrics.hpp"
+#include "sizing/recommender/vpa_history.hpp"
 
 namespace plumb::actors {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "actors/settings.hpp"
-#include "sizing/pacing.hpp"
+#include "config/settings.hpp"
+#include "kube/base/token_bucket.hpp"
 
 namespace plumb::actors {
 
@@ -25,7 +25,7 @@ class SavePace {
 
   CheckpointSettings settings_;
   Duration interval_;
-  sizing::TokenBucket tokens_;
+  kube::TokenBucket tokens_;
   Duration between_batches_{};
   std::int64_t taken_ = 0;
   Uptime first_taken_at_;

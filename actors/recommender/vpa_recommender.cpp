@@ -1,7 +1,7 @@
 #include "actors/leader/status_author.hpp"
 #include "actors/leader/trouble_notice.hpp"
 #include "actors/recommender/children.hpp"
-#include "sizing/history/safeguards.hpp"
+#include "sizing/recommender/safeguards.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -27,7 +27,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
           publish(Cause::change);
         },
         [this](const msg::HandOver& hand_over) {
-          send(hand_over.heir, msg::Inherit{history_->containers()});
+          send(hand_over.receiver, msg::Inherit{history_->containers()});
         },
         [this](const msg::AddSamples& read) { take_samples(read.samples); },
         [this](msg::TakeWrites) {

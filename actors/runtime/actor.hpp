@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "actors/runtime/log.hpp"
 #include "actors/runtime/runtime.hpp"
-#include "actors/tracing/probe.hpp"
+#include "actors/telemetry/log.hpp"
+#include "actors/tracing/instrumentation.hpp"
 #include "messages/cluster.hpp"
 
 namespace plumb::actors {
@@ -45,30 +45,30 @@ class Actor : public Handle::base {
   /// `name` is static text, and says what kind of actor this is.
   Actor(caf::actor_config& config, const char* name, Context context)
       : Handle::base(config),
-        probe_(context.runtime.tracer, name, this->id()),
+        instrumentation_(context.runtime.tracer, name, this->id()),
         context_(std::move(context)) {
     this->set_exception_handler([](caf::scheduled_actor* self, std::exception_ptr& thrown) {
       return report_exception(self->name(), thrown);
     });
   }
 
-  const char* name() const final { return probe_.kind(); }
+  const char* name() const final { return instrumentation_.kind(); }
 
   void initialize() final {
-    probe_.start([this] { Handle::base::initialize(); });
+    instrumentation_.start([this] { Handle::base::initialize(); });
   }
 
   using Handle::base::enqueue;
   void enqueue(caf::mailbox_element_ptr mail, caf::execution_unit* unit) final {
-    Handle::base::enqueue(probe_.receive(std::move(mail)), unit);
+    Handle::base::enqueue(instrumentation_.receive(std::move(mail)), unit);
   }
 
   caf::invoke_message_result consume(caf::mailbox_element& mail) final {
-    return probe_.consume(*this, mail);
+    return instrumentation_.consume(*this, mail);
   }
 
   void on_exit() final {
-    probe_.end(this->fail_state());
+    instrumentation_.end(this->fail_state());
     release();
     for (const auto& child : std::exchange(children_, {})) stop(child);
     context_.api = {};
@@ -84,14 +84,14 @@ class Actor : public Handle::base {
   Metrics& metrics() const { return context_.runtime.metrics; }
   Time now() const { return context_.runtime.clock.now(); }
   Uptime uptime() const { return context_.runtime.clock.uptime(); }
-  tracing::Probe& probe() { return probe_; }
+  tracing::Instrumentation& instrumentation() { return instrumentation_; }
   Handle handle() { return Handle{this}; }
 
   /// Rings no later than `due`. It may ring early or needlessly, so the handler looks at the time.
   void wake_at(Uptime due) {
     if (due >= alarm_) return;
     alarm_ = due;
-    probe_.note_alarm(due);
+    instrumentation_.note_alarm(due);
     const auto wait = due - uptime();
     if (wait <= 0s) {
       this->send(handle(), msg::Wake{due});
@@ -156,7 +156,7 @@ class Actor : public Handle::base {
   }
 
  private:
-  tracing::Probe probe_;
+  tracing::Instrumentation instrumentation_;
   Context context_;
   Uptime alarm_ = Uptime::max();
   std::vector<caf::actor> children_;

@@ -3,18 +3,13 @@
 #include <algorithm>
 #include <atomic>
 
-#include "actors/runtime/health.hpp"
-#include "actors/runtime/metrics.hpp"
+#include "actors/telemetry/health.hpp"
+#include "actors/telemetry/metrics.hpp"
 #include "actors/tracing/tracer.hpp"
+#include "kube/base/scramble.hpp"
 #include "kube/client/clock.hpp"
 
 namespace plumb::actors {
-
-/// SplitMix64's way from a counter to random bits. No two counts give the same.
-constexpr std::uint64_t scramble(std::uint64_t bits) {
-  bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9;
-  return (bits ^ (bits >> 27U)) * 0x94d049bb133111eb;
-}
 
 /// What the actors of one replica share: time, chance, and ways to be observed. It must outlive
 /// the actor system. Safe between threads.
@@ -25,7 +20,7 @@ class Runtime {
 
   /// A random duration from `least` up to `most`.
   Duration between(Duration least, Duration most) {
-    const auto bits = scramble(state_ += 0x9e3779b97f4a7c15);
+    const auto bits = kube::scramble(state_ += 0x9e3779b97f4a7c15);
     return least + Duration{bits % static_cast<std::uint64_t>((most - least).count() + 1)};
   }
 

@@ -2,8 +2,8 @@
 
 namespace plumb::tracing {
 
-void trace_change(Probe& index, Tracer& tracer, const kube::Kind& kind, const kube::Change& change,
-                  const sizing::Inventory::Changed& touched) {
+void trace_change(Instrumentation& index, Tracer& tracer, const kube::Kind& kind,
+                  const kube::Change& change, const sizing::Inventory::Changed& touched) {
   if (touched.empty()) return;
   const auto& key = kube::metadata_of(change.object).key;
   const auto write = tracer.echoes.take(kind.path(key), tracer.clock.uptime());

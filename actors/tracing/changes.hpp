@@ -1,13 +1,13 @@
 #pragma once
 
-#include "actors/tracing/probe.hpp"
+#include "actors/tracing/instrumentation.hpp"
 #include "sizing/inventory/inventory.hpp"
 
 namespace plumb::tracing {
 
 /// For the cluster index: the change begins a trace for each VPA that it has touched, or continues
 /// that of the write which made it. The causes are queued until the views are published.
-void trace_change(Probe& index, Tracer& tracer, const kube::Kind& kind, const kube::Change& change,
-                  const sizing::Inventory::Changed& touched);
+void trace_change(Instrumentation& index, Tracer& tracer, const kube::Kind& kind,
+                  const kube::Change& change, const sizing::Inventory::Changed& touched);
 
 }  // namespace plumb::tracing

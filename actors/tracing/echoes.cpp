@@ -1,6 +1,6 @@
 #include "actors/tracing/echoes.hpp"
 
-#include "kube/api/scanner.hpp"
+#include "kube/base/scanner.hpp"
 
 namespace plumb::tracing {
 namespace {

@@ -3,7 +3,7 @@
 #include <deque>
 #include <mutex>
 
-#include "messages/cause.hpp"
+#include "messages/spans/cause.hpp"
 
 namespace plumb::tracing {
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "actors/tracing/span.hpp"
+#include "messages/spans/span.hpp"
 
 namespace plumb::tracing {
 
@@ -11,8 +11,6 @@ namespace plumb::tracing {
 /// switched on. Safe between threads.
 class Selection {
  public:
-  static constexpr std::size_t most_targets = 64;
-
   struct Entry {
     Target target;
     Uptime until;

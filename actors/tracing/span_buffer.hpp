@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "actors/tracing/span.hpp"
+#include "messages/spans/span.hpp"
 
 namespace plumb::tracing {
 

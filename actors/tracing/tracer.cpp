@@ -1,6 +1,6 @@
 #include "actors/tracing/tracer.hpp"
 
-#include "actors/runtime/runtime.hpp"
+#include "kube/base/scramble.hpp"
 
 namespace plumb::tracing {
 namespace {
@@ -23,7 +23,7 @@ ActorKind& Tracer::kind(const char* name) {
   return kinds_.try_emplace(name, *this, name, metrics_).first->second;
 }
 
-SpanId Tracer::next_id() { return SpanId{actors::scramble(++last_id_)}; }
+SpanId Tracer::next_id() { return SpanId{kube::scramble(++last_id_)}; }
 
 void Tracer::collect() {
   const std::scoped_lock lock{mutex_};

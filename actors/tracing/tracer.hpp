@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "actors/runtime/metrics.hpp"
+#include "actors/telemetry/metrics.hpp"
+#include "actors/tracing/actor_registry.hpp"
 #include "actors/tracing/echoes.hpp"
-#include "actors/tracing/roster.hpp"
 #include "actors/tracing/selection.hpp"
 #include "actors/tracing/span_buffer.hpp"
 #include "kube/client/clock.hpp"
@@ -36,7 +36,7 @@ class Tracer {
   Tracer(const kube::Clock& time_source, actors::Metrics& metrics, std::uint64_t seed)
       : clock(time_source), metrics_(metrics), last_id_(seed << 32U) {}
 
-  /// Call before the first actor starts. Without it there is no roster and nothing can be traced,
+  /// Call before the first actor starts. Without it there is no registry and nothing can be traced,
   /// and actors take no memory for either.
   void enable() { is_enabled_ = true; }
   bool is_enabled() const { return is_enabled_; }
@@ -52,7 +52,7 @@ class Tracer {
   const kube::Clock& clock;
   Selection selection;
   SpanBuffer spans;
-  Roster roster;
+  ActorRegistry registry;
   Echoes echoes;
 
  private:

@@ -1,8 +1,8 @@
 #include "actors/updater/action_events.hpp"
 
-#include "actors/runtime/log.hpp"
-#include "kube/api/readable.hpp"
-#include "sizing/status.hpp"
+#include "actors/telemetry/log.hpp"
+#include "kube/base/readable.hpp"
+#include "sizing/status/status.hpp"
 #include "sizing/update/replacements.hpp"
 
 namespace plumb::actors {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <mutex>
 
-#include "actors/runtime/log.hpp"
+#include "actors/telemetry/log.hpp"
 #include "kube/api/access_review.hpp"
 #include "kube/api/deletion.hpp"
+#include "kube/api/dry_run_pod.hpp"
 #include "kube/api/object.hpp"
-#include "kube/api/webhook_probe.hpp"
 #include "kube/client/dry_run_requests.hpp"
 #include "kube/client/failure.hpp"
 #include "kube/client/usage_requests.hpp"
@@ -194,7 +194,7 @@ std::optional<Outcome> outcome_of_dry_run(const sizing::Action& restart,
 /// The gate has just seen the webhook at work, so only an unchanged probe is news.
 std::optional<Outcome> outcome_of_probe(const sizing::Action& eviction,
                                         const kube::Response& response) {
-  if (!response.ok() || kube::probe_was_mutated(response.body)) return std::nullopt;
+  if (!response.ok() || kube::dry_run_pod_was_mutated(response.body)) return std::nullopt;
   return Outcome{Outcome::Type::postponed,
                  sizing::holds::WebhookSkipped{false, eviction.other_mode_would_help}};
 }

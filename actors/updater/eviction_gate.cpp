@@ -1,7 +1,7 @@
 #include <map>
 
 #include "actors/updater/children.hpp"
-#include "kube/api/webhook_probe.hpp"
+#include "kube/api/dry_run_pod.hpp"
 #include "kube/client/dry_run_requests.hpp"
 #include "kube/client/failure.hpp"
 #include "sizing/update/breaker.hpp"
@@ -24,7 +24,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
         listener_(std::move(listener)),
         breaker_(std::clamp<Duration>(5 * settings->updater->interval, 5s, 1h)),
         first_namespace_(namespace_to_probe_first(*settings)),
-        may_probe_(settings->updater->probes_webhook) {
+        may_probe_(settings->updater->checks_webhook) {
     if (settings->webhook && settings->webhook->registration)
       registration_ = settings->webhook->registration->name;
   }
@@ -116,7 +116,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
 
   Name judge(const kube::Response& response) {
     if (response.ok()) {
-      if (kube::probe_was_mutated(response.body)) return {};
+      if (kube::dry_run_pod_was_mutated(response.body)) return {};
       return Name{"the API server does not reach the webhook in this namespace"};
     }
     if (response.is_transient())
@@ -179,7 +179,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
   bool is_retrying_ = false;
   Uptime next_retry_;
   Backoff backoff_;
-  log::Complaints failures_;
+  log::ThrottledWarnings failures_;
 };
 
 }  // namespace

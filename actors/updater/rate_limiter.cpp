@@ -1,5 +1,6 @@
 #include "actors/updater/children.hpp"
-#include "sizing/pacing.hpp"
+#include "actors/updater/fair_queue.hpp"
+#include "kube/base/token_bucket.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -22,7 +23,7 @@ class RateLimiterActor final : public Actor<msg::RateLimiter> {
   static constexpr std::size_t most_actions_per_permit = 8;
 
   Behavior make_behavior() override {
-    probe().label(means_ == sizing::Means::eviction ? "evictions" : "resizes");
+    instrumentation().label(means_ == sizing::Means::eviction ? "evictions" : "resizes");
     set_down_handler([this](const caf::down_msg& down) {
       std::erase_if(granted_,
                     [&](const auto& permit) { return permit.second.address() == down.source; });
@@ -67,8 +68,8 @@ class RateLimiterActor final : public Actor<msg::RateLimiter> {
   }
 
   sizing::Means means_;
-  sizing::TokenBucket tokens_;
-  sizing::FairQueue queue_;
+  kube::TokenBucket tokens_;
+  FairQueue queue_;
   std::unordered_map<kube::ObjectKey, msg::RequestPermit> requests_;
   std::unordered_multimap<kube::ObjectKey, msg::PermitHolder> granted_;
 };

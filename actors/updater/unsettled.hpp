@@ -1,7 +1,7 @@
 #pragma once
 
 #include "actors/leader/status_author.hpp"
-#include "actors/runtime/log.hpp"
+#include "actors/telemetry/log.hpp"
 #include "sizing/update/hold_notice.hpp"
 #include "sizing/update/plan.hpp"
 
@@ -42,7 +42,7 @@ struct Unsettled {
   bool has_spoken = false;
   /// In a dry run, the pods that the last plan began with.
   std::vector<Name> announced;
-  log::Complaints failures;
+  log::ThrottledWarnings failures;
 };
 
 }  // namespace plumb::actors

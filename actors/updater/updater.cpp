@@ -93,9 +93,9 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
         sizing::Clearance{settings_.resizes_need_webhook_lease ? lease_hold_ : std::nullopt,
                           lease_hold_ ? lease_hold_ : breaker_hold_});
     paused_.Set(is_paused() ? 1 : 0);
-    for (const auto& [key, ward] : wards()) {
-      if (ward.actor && (news.ns.empty() || news.ns == key.ns))
-        send(ward.actor, msg::SetClearance{clearance_in(key.ns)});
+    for (const auto& [key, child] : children()) {
+      if (child.actor && (news.ns.empty() || news.ns == key.ns))
+        send(child.actor, msg::SetClearance{clearance_in(key.ns)});
     }
   }
 
@@ -110,8 +110,8 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
       }
       pulse->beat();
     });
-    for (const auto& [key, ward] : wards()) {
-      if (ward.actor) send(ward.actor, msg::Recheck{round});
+    for (const auto& [key, child] : children()) {
+      if (child.actor) send(child.actor, msg::Recheck{round});
     }
   }
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "actors/runtime/metrics.hpp"
+#include "actors/telemetry/metrics.hpp"
 #include "sizing/update/plan.hpp"
 
 namespace plumb::actors {

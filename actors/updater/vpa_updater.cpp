@@ -1,7 +1,7 @@
-#include "actors/dry_run/dry_run.hpp"
 #include "actors/updater/action_events.hpp"
 #include "actors/updater/children.hpp"
 #include "actors/updater/confirmation.hpp"
+#include "actors/updater/dry_run_actions.hpp"
 #include "actors/updater/unsettled.hpp"
 #include "actors/updater/updater_metrics.hpp"
 #include "sizing/update/give_way.hpp"

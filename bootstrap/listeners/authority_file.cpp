@@ -2,8 +2,8 @@
 
 #include <openssl/ssl.h>
 
-#include "kube/client/pem.hpp"
 #include "kube/client/read_file.hpp"
+#include "kube/tls/pem.hpp"
 
 namespace plumb::listeners {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <list>
 
-#include "kube/api/time.hpp"
+#include "kube/base/time.hpp"
 
 namespace plumb::listeners {
 

@@ -48,7 +48,7 @@ constexpr std::size_t read_size = std::size_t{16} * 1024;
 constexpr Duration linger = 1s;
 
 /// The way onto the server's thread. A `Respond` holds it, and may outlive the server.
-struct Doorway {
+struct ExecutorHandle {
   std::mutex mutex;
   std::optional<Executor> executor;
 };
@@ -89,7 +89,7 @@ HttpRequest request_of(http::request<http::string_body> message) {
 struct Service {
   HttpServerOptions options;
   HttpHandler handler;
-  std::shared_ptr<Doorway> doorway = std::make_shared<Doorway>();
+  std::shared_ptr<ExecutorHandle> executor_handle = std::make_shared<ExecutorHandle>();
   std::atomic<bool> draining = false;
   ClientTable clients{options.limits.connections, options.limits.buffered_bytes};
 };
@@ -215,14 +215,17 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void ask_handler(HttpRequest request) try {
-    service_.handler(std::move(request), [doorway = service_.doorway, self = weak_from_this(),
-                                          number = exchanges_](HttpResponse response) {
-      const std::scoped_lock lock{doorway->mutex};
-      if (!doorway->executor) return;
-      asio::dispatch(*doorway->executor, [self, number, answer = std::move(response)]() mutable {
-        if (const auto connection = self.lock()) connection->take_answer(number, std::move(answer));
-      });
-    });
+    service_.handler(std::move(request),
+                     [executor_handle = service_.executor_handle, self = weak_from_this(),
+                      number = exchanges_](HttpResponse response) {
+                       const std::scoped_lock lock{executor_handle->mutex};
+                       if (!executor_handle->executor) return;
+                       asio::dispatch(*executor_handle->executor,
+                                      [self, number, answer = std::move(response)]() mutable {
+                                        if (const auto connection = self.lock())
+                                          connection->take_answer(number, std::move(answer));
+                                      });
+                     });
   } catch (...) {
     take_answer(exchanges_, {.status = 500, .body = "internal error\n"});
   }
@@ -279,15 +282,15 @@ class BeastServer final : public HttpServer {
   BeastServer(HttpServerOptions options, HttpHandler handler)
       : service_{std::move(options), std::move(handler)} {
     listen(service_.options.address);
-    service_.doorway->executor = io_.get_executor();
+    service_.executor_handle->executor = io_.get_executor();
     asio::co_spawn(io_.get_executor(), accept(), asio::detached);
     thread_ = std::thread{[this] { io_.run(); }};
   }
 
   ~BeastServer() override {
     {
-      const std::scoped_lock lock{service_.doorway->mutex};
-      service_.doorway->executor.reset();
+      const std::scoped_lock lock{service_.executor_handle->mutex};
+      service_.executor_handle->executor.reset();
     }
     io_.stop();
     thread_.join();

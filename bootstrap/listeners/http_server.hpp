@@ -5,22 +5,13 @@
 #include <memory>
 #include <string>
 
-#include "kube/api/result.hpp"
-#include "kube/api/time.hpp"
+#include "config/listen_address.hpp"
+#include "kube/base/result.hpp"
+#include "kube/base/time.hpp"
 
 namespace plumb::listeners {
 
 class TlsIdentity;
-
-struct ListenAddress {
-  /// Empty for all interfaces.
-  std::string host;
-  /// 0 for any free port.
-  std::uint16_t port = 0;
-
-  /// Reads `:8942`, `127.0.0.1:8942`, `localhost:8942` or `[::1]:8942`.
-  static Result<ListenAddress> parse(std::string_view text);
-};
 
 struct HttpRequest {
   std::string method;

@@ -6,33 +6,19 @@
 
 #include <openssl/ssl.h>
 
-#include "kube/client/pem.hpp"
+#include "kube/tls/pem.hpp"
 
 namespace plumb::listeners {
 namespace {
 
-/// Those that Go counts as secure, best first.
-constexpr std::array<std::string_view, 10> secure_ciphers{
-    "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256",       "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256",
-    "TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384",       "TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384",
-    "TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256", "TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256",
-    "TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA",          "TLS_ECDHE_RSA_WITH_AES_128_CBC_SHA",
-    "TLS_ECDHE_ECDSA_WITH_AES_256_CBC_SHA",          "TLS_ECDHE_RSA_WITH_AES_256_CBC_SHA"};
-
-bool is_secure_cipher(const std::string& name) {
-  return std::ranges::find(secure_ciphers, name) != secure_ciphers.end();
-}
-
-std::string openssl_cipher_list(const TlsPolicy& policy) {
-  auto names = policy.ciphers;
-  std::erase_if(names, std::not_fn(is_secure_cipher));
-  if (names.empty()) names.assign(secure_ciphers.begin(), secure_ciphers.end());
+std::string openssl_cipher_list(const kube::TlsPolicy& policy) {
+  auto names = policy.offered_ciphers();
   for (auto& name : names) name = OPENSSL_cipher_name(name.c_str());
   return fmt::to_string(fmt::join(names, ":"));
 }
 
 /// Parsing a pair takes milliseconds; this takes microseconds.
-std::size_t fingerprint_of(const TlsFiles& files) {
+std::size_t fingerprint_of(const kube::TlsFiles& files) {
   constexpr std::size_t largest = std::size_t{1} << 20;
   std::string content;
   std::array<char, 4096> block{};
@@ -45,10 +31,11 @@ std::size_t fingerprint_of(const TlsFiles& files) {
   return std::hash<std::string>{}(content);
 }
 
-Result<std::shared_ptr<SSL_CTX>> make_blank_context(const TlsPolicy& policy) {
+Result<std::shared_ptr<SSL_CTX>> make_blank_context(const kube::TlsPolicy& policy) {
   std::shared_ptr<SSL_CTX> owner{SSL_CTX_new(TLS_server_method()), SSL_CTX_free};
   auto* context = owner.get();
-  const long version = policy.min_version == TlsVersion::tls1_3 ? TLS1_3_VERSION : TLS1_2_VERSION;
+  const long version =
+      policy.min_version == kube::TlsVersion::tls1_3 ? TLS1_3_VERSION : TLS1_2_VERSION;
   if (!context || !SSL_CTX_set_min_proto_version(context, version) ||
       !SSL_CTX_set_cipher_list(context, openssl_cipher_list(policy).c_str())) {
     return fail("cannot set up TLS: {}", kube::take_openssl_error());
@@ -60,7 +47,8 @@ Result<std::shared_ptr<SSL_CTX>> make_blank_context(const TlsPolicy& policy) {
   return owner;
 }
 
-Result<std::shared_ptr<SSL_CTX>> make_context(const TlsFiles& files, const TlsPolicy& policy) {
+Result<std::shared_ptr<SSL_CTX>> make_context(const kube::TlsFiles& files,
+                                              const kube::TlsPolicy& policy) {
   auto owner = make_blank_context(policy);
   if (!owner) return owner;
   auto* context = owner->get();
@@ -78,28 +66,23 @@ Result<std::shared_ptr<SSL_CTX>> make_context(const TlsFiles& files, const TlsPo
 
 }  // namespace
 
-std::vector<std::string> TlsPolicy::ignored_ciphers() const {
-  auto names = ciphers;
-  std::erase_if(names, is_secure_cipher);
-  return names;
-}
-
-TlsIdentity::TlsIdentity(TlsFiles files, TlsPolicy policy)
+TlsIdentity::TlsIdentity(kube::TlsFiles files, kube::TlsPolicy policy)
     : files_(std::move(files)), policy_(std::move(policy)) {}
 
-Result<std::shared_ptr<TlsIdentity>> TlsIdentity::load(TlsFiles files, TlsPolicy policy) {
+Result<std::shared_ptr<TlsIdentity>> TlsIdentity::load(kube::TlsFiles files,
+                                                       kube::TlsPolicy policy) {
   std::shared_ptr<TlsIdentity> identity{new TlsIdentity{std::move(files), std::move(policy)}};
   if (const auto loaded = identity->reload(); !loaded) return fail(loaded.error());
   return identity;
 }
 
-std::shared_ptr<TlsIdentity> TlsIdentity::blank(TlsPolicy policy) {
+std::shared_ptr<TlsIdentity> TlsIdentity::blank(kube::TlsPolicy policy) {
   std::shared_ptr<TlsIdentity> identity{new TlsIdentity{{}, std::move(policy)}};
   identity->context_ = {SSL_CTX_new(TLS_server_method()), SSL_CTX_free};
   return identity;
 }
 
-Result<> TlsIdentity::show(const PemPair& pair) {
+Result<> TlsIdentity::show(const kube::PemPair& pair) {
   auto fresh = make_blank_context(policy_);
   if (!fresh) return fail(fresh.error());
   const auto certificate = kube::read_certificate(pair.certificate);

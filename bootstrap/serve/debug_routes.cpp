@@ -1,8 +1,8 @@
 #include "bootstrap/serve/debug_routes.hpp"
 
-#include "actors/runtime/log.hpp"
-#include "bootstrap/spans/wire.hpp"
+#include "actors/telemetry/log.hpp"
 #include "kube/client/route.hpp"
+#include "messages/spans/wire.hpp"
 
 namespace plumb {
 namespace {
@@ -80,7 +80,7 @@ std::string switch_tracing_off(actors::Runtime& runtime, const DebugQuery& query
 }
 
 std::string actor_tree(actors::Runtime& runtime, const DebugQuery& query) {
-  return tracing::encode(runtime.tracer.roster.tree(query.target.value_or(tracing::Target{})));
+  return tracing::encode(runtime.tracer.registry.tree(query.target.value_or(tracing::Target{})));
 }
 
 std::string recent_spans(actors::Runtime& runtime, const DebugQuery& query) {

@@ -4,11 +4,11 @@ namespace plumb {
 
 Result<kube::ServingPair> OpensslMint::issue(Time now, Duration lifetime) const {
   // The clock of an API server or of another replica may be behind.
-  const listeners::Validity validity{now - 24h,
-                                     std::chrono::floor<std::chrono::seconds>(now + lifetime)};
-  const auto authority = listeners::make_authority("plumb " + kube::format_time(now), validity);
+  const kube::Validity validity{now - 24h,
+                                std::chrono::floor<std::chrono::seconds>(now + lifetime)};
+  const auto authority = kube::make_authority("plumb " + kube::format_time(now), validity);
   if (!authority) return fail(authority.error());
-  auto server = listeners::issue_certificate(
+  auto server = kube::issue_certificate(
       *authority, {.common_name = "plumb webhook", .hosts = {host_}, .validity = validity});
   if (!server) return fail(server.error());
   return kube::ServingPair{authority->certificate, std::move(server->certificate),
@@ -16,7 +16,7 @@ Result<kube::ServingPair> OpensslMint::issue(Time now, Duration lifetime) const 
 }
 
 Result<Time> OpensslMint::verify(const kube::ServingPair& pair, Time now) const {
-  return listeners::verify_server({pair.certificate, pair.key}, pair.authority, host_, now);
+  return kube::verify_server({pair.certificate, pair.key}, pair.authority, host_, now);
 }
 
 Result<> OpensslMint::show(const kube::ServingPair& pair) {

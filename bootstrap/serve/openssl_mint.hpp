@@ -10,7 +10,7 @@ namespace plumb {
 
 class OpensslMint final : public actors::CertificateMint {
  public:
-  OpensslMint(std::string host, listeners::TlsPolicy policy)
+  OpensslMint(std::string host, kube::TlsPolicy policy)
       : host_(std::move(host)), identity_(listeners::TlsIdentity::blank(std::move(policy))) {}
 
   Result<kube::ServingPair> issue(Time now, Duration lifetime) const override;

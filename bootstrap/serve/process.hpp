@@ -3,8 +3,8 @@
 #include <csignal>
 #include <optional>
 
-#include "actors/runtime/metrics.hpp"
-#include "bootstrap/options/options.hpp"
+#include "actors/telemetry/metrics.hpp"
+#include "config/options.hpp"
 
 // What Plumb asks of the operating system.
 namespace plumb {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bootstrap/options/options.hpp"
+#include "config/options.hpp"
 
 namespace plumb {
 

@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <future>
 
-#include "bootstrap/spans/otlp.hpp"
+#include "messages/spans/otlp.hpp"
 
 namespace plumb {
 

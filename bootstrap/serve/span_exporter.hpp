@@ -2,9 +2,9 @@
 
 #include <thread>
 
-#include "actors/runtime/log.hpp"
 #include "actors/runtime/runtime.hpp"
-#include "bootstrap/options/tracing_options.hpp"
+#include "actors/telemetry/log.hpp"
+#include "config/tracing_options.hpp"
 #include "kube/client/transport.hpp"
 
 namespace plumb {
@@ -26,7 +26,7 @@ class SpanExporter {
   CollectorOptions options_;
   std::unique_ptr<kube::Transport> transport_;
   std::uint64_t next_span_ = 0;
-  log::Complaints failures_;
+  log::ThrottledWarnings failures_;
   prometheus::Counter& exported_;
   prometheus::Counter& overrun_;
   prometheus::Counter& failed_;

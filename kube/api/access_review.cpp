@@ -1,7 +1,7 @@
 #include "kube/api/access_review.hpp"
 
 #include "kube/api/encode.hpp"
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {

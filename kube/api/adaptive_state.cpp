@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "kube/api/base64.hpp"
 #include "kube/api/checkpoint.hpp"
-#include "kube/api/json.hpp"
+#include "kube/base/base64.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {

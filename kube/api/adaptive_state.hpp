@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "kube/api/boxed.hpp"
-#include "kube/api/resources.hpp"
-#include "kube/api/time.hpp"
+#include "kube/base/boxed.hpp"
+#include "kube/base/resources.hpp"
+#include "kube/base/time.hpp"
 
 namespace plumb::kube {
 

@@ -2,7 +2,7 @@
 
 #include "kube/api/boost_annotation.hpp"
 #include "kube/api/encode.hpp"
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 

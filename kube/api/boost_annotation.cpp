@@ -1,6 +1,6 @@
 #include "kube/api/boost_annotation.hpp"
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {

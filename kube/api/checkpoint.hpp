@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "kube/api/adaptive_state.hpp"
-#include "kube/api/boxed.hpp"
 #include "kube/api/metadata.hpp"
-#include "kube/api/resources.hpp"
+#include "kube/base/boxed.hpp"
+#include "kube/base/resources.hpp"
 
 namespace plumb::kube {
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "kube/api/checkpoint.hpp"
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -182,7 +182,7 @@ void decode_annotations(const Json& annotations, Checkpoint& checkpoint) {
 
 Checkpoint decode_checkpoint(const Json& object) {
   const auto annotations = object["metadata"]["annotations"];
-  Checkpoint checkpoint{.meta = object["metadata"].metadata(),
+  Checkpoint checkpoint{.meta = decode_metadata(object["metadata"]),
                         .vpa = object["spec"]["vpaObjectName"].name(),
                         .container = object["spec"]["containerName"].name(),
                         .has_annotations = annotations.exists()};

@@ -1,12 +1,12 @@
 #include "kube/api/disruption_budget.hpp"
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 
 DisruptionBudget decode_disruption_budget(const Json& object) {
   const auto status = object["status"];
-  DisruptionBudget budget{.meta = object["metadata"].metadata(),
+  DisruptionBudget budget{.meta = decode_metadata(object["metadata"]),
                           .selector = decode_selector(object["spec"]["selector"]),
                           .desired_healthy = status["desiredHealthy"].integer().value_or(0)};
   if (status["observedGeneration"].integer().value_or(0) >= budget.meta.generation)

@@ -1,7 +1,7 @@
 #include "kube/api/event.hpp"
 
 #include "kube/api/encode.hpp"
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 
@@ -33,7 +33,7 @@ std::string encode_event_repeat(std::int64_t count, Time at) {
 
 PressureEviction decode_pressure_eviction(const Json& event) {
   const auto involved = event["involvedObject"];
-  PressureEviction eviction{.meta = event["metadata"].metadata(),
+  PressureEviction eviction{.meta = decode_metadata(event["metadata"]),
                             .pod = {involved["namespace"].name(), involved["name"].name()},
                             .pod_uid = involved["uid"].name()};
   if (event["reason"].text() != "Evicted" || involved["kind"].text() != "Pod") return eviction;

@@ -1,13 +1,13 @@
 #include "kube/api/hpa.hpp"
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 
 Hpa decode_hpa(const Json& object) {
   const auto target = object["spec"]["scaleTargetRef"];
   Hpa hpa{
-      object["metadata"].metadata(),
+      decode_metadata(object["metadata"]),
       ObjectRef::from(target["apiVersion"].text(), target["kind"].text(), target["name"].text())};
   for (const auto metric : object["spec"]["metrics"].items()) {
     const auto source = metric["resource"] ? metric["resource"] : metric["containerResource"];

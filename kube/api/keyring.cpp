@@ -1,8 +1,8 @@
 #include "kube/api/keyring.hpp"
 
-#include "kube/api/base64.hpp"
 #include "kube/api/encode.hpp"
-#include "kube/api/json.hpp"
+#include "kube/base/base64.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {

@@ -1,6 +1,6 @@
 #include "kube/api/kinds.hpp"
 
-#include "kube/api/scanner.hpp"
+#include "kube/base/scanner.hpp"
 
 namespace plumb::kube {
 

@@ -1,13 +1,13 @@
 #include "kube/api/lease.hpp"
 
 #include "kube/api/encode.hpp"
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 
 Lease decode_lease(const Json& object) {
   const auto spec = object["spec"];
-  return {.meta = object["metadata"].metadata(),
+  return {.meta = decode_metadata(object["metadata"]),
           .spec = {.holder = spec["holderIdentity"].str(),
                    .duration = spec["leaseDurationSeconds"].seconds().value_or(0s),
                    .acquired = spec["acquireTime"].time(),

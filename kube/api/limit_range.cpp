@@ -1,11 +1,11 @@
 #include "kube/api/limit_range.hpp"
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 
 LimitRange decode_limit_range(const Json& object) {
-  LimitRange range{.meta = object["metadata"].metadata()};
+  LimitRange range{.meta = decode_metadata(object["metadata"])};
   for (const auto item : object["spec"]["limits"].items()) {
     const auto type = item["type"].text();
     if (type != "Container" && type != "Pod") continue;

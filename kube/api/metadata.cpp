@@ -1,8 +1,7 @@
 #include "kube/api/metadata.hpp"
 
-#include <algorithm>
-
 #include "kube/api/kinds.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 
@@ -19,18 +18,19 @@ ObjectRef ObjectRef::from(std::string_view api_version, std::string_view kind,
   return {Name{group}, Name{kind}, Name{name}};
 }
 
-StringMap::StringMap(std::vector<Entry> entries) {
-  std::ranges::sort(entries);
-  entries.shrink_to_fit();
-  entries_ = std::move(entries);
+Metadata decode_metadata(const Json& metadata) {
+  return {.key = {metadata["namespace"].name(), metadata["name"].name()},
+          .uid = metadata["uid"].name(),
+          .version = metadata["resourceVersion"].str(),
+          .generation = metadata["generation"].integer().value_or(0),
+          .created = metadata["creationTimestamp"].time().value_or(Time{}),
+          .deleting = metadata["deletionTimestamp"].exists()};
 }
 
-StringMap::StringMap(std::initializer_list<std::pair<std::string_view, std::string_view>> entries)
-    : StringMap(std::vector<Entry>(entries.begin(), entries.end())) {}
-
-std::optional<std::string_view> StringMap::find(std::string_view key) const {
-  for (const auto& [name, value] : entries_) {
-    if (name == key) return value.view();
+std::optional<ObjectRef> decode_controller(const Json& metadata) {
+  for (const auto owner : metadata["ownerReferences"].items()) {
+    if (!owner["controller"].flag()) continue;
+    return ObjectRef::from(owner["apiVersion"].text(), owner["kind"].text(), owner["name"].text());
   }
   return std::nullopt;
 }

@@ -5,11 +5,13 @@
 #include <utility>
 #include <vector>
 
-#include "kube/api/name.hpp"
-#include "kube/api/shared_list.hpp"
-#include "kube/api/time.hpp"
+#include "kube/base/name.hpp"
+#include "kube/base/string_map.hpp"
+#include "kube/base/time.hpp"
 
 namespace plumb::kube {
+
+class Json;
 
 /// Where an object of a known kind is found.
 struct ObjectKey {
@@ -32,33 +34,6 @@ struct ObjectRef {
   auto operator<=>(const ObjectRef&) const = default;
 };
 
-/// Labels or annotations.
-class StringMap {
- public:
-  using Entry = std::pair<Name, Name>;
-
-  StringMap() = default;
-  explicit StringMap(std::vector<Entry> entries);
-  StringMap(std::initializer_list<std::pair<std::string_view, std::string_view>> entries);
-
-  /// Valid for as long as the map.
-  std::optional<std::string_view> find(std::string_view key) const;
-
-  auto begin() const { return entries_.begin(); }
-  auto end() const { return entries_.end(); }
-  bool empty() const { return entries_.empty(); }
-
-  void share_if_equal(const StringMap& other) { entries_.share_if_equal(other.entries_); }
-
-  bool operator==(const StringMap&) const = default;
-  std::strong_ordering operator<=>(const StringMap& other) const {
-    return std::lexicographical_compare_three_way(begin(), end(), other.begin(), other.end());
-  }
-
- private:
-  SharedList<Entry> entries_;
-};
-
 /// Opaque: it can be handed back or tested for equality, never ordered.
 using ResourceVersion = std::string;
 
@@ -72,6 +47,10 @@ struct Metadata {
 
   bool operator==(const Metadata&) const = default;
 };
+
+/// Both read an object's `metadata`.
+Metadata decode_metadata(const Json& metadata);
+std::optional<ObjectRef> decode_controller(const Json& metadata);
 
 }  // namespace plumb::kube
 

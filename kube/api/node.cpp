@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -46,7 +46,7 @@ Taint decode_taint(const Json& json) {
 Node decode_node(const Json& object) {
   const auto allocatable = object["status"]["allocatable"].resource_list();
   const auto capacity = object["status"]["capacity"].resource_list();
-  Node node{.meta = object["metadata"].metadata(),
+  Node node{.meta = decode_metadata(object["metadata"]),
             .labels = object["metadata"]["labels"].string_map(),
             .allocatable = {amount_in(allocatable, Resource::cpu),
                             amount_in(allocatable, Resource::memory)},

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "kube/api/metadata.hpp"
-#include "kube/api/resources.hpp"
 #include "kube/api/selector.hpp"
+#include "kube/base/resources.hpp"
 
 namespace plumb::kube {
 

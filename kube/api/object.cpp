@@ -1,7 +1,7 @@
 #include "kube/api/object.hpp"
 
-#include "kube/api/json.hpp"
 #include "kube/api/pause.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -14,7 +14,7 @@ Object share(T value) {
 Namespace decode_namespace(const Json& object) {
   const auto metadata = object["metadata"];
   const auto annotations = metadata["annotations"].string_map({paused_annotation});
-  return {metadata.metadata(), means_paused(annotations.find(paused_annotation))};
+  return {decode_metadata(metadata), means_paused(annotations.find(paused_annotation))};
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ Object decode_object(const Kind& kind, const Json& json) {
   if (&kind == &kinds::name_space) return share(decode_namespace(json));
   if (&kind == &kinds::hpa) return share(decode_hpa(json));
   if (&kind == &kinds::disruption_budget) return share(decode_disruption_budget(json));
-  if (&kind == &kinds::config_map) return share(ConfigMap{json["metadata"].metadata()});
+  if (&kind == &kinds::config_map) return share(ConfigMap{decode_metadata(json["metadata"])});
   return share(decode_workload(kind, json));
 }
 

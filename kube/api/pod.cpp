@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "kube/api/json.hpp"
 #include "kube/api/node.hpp"
 #include "kube/api/quota.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -189,8 +189,8 @@ Pod decode_pod(const Json& object) {
   const auto metadata = object["metadata"];
   const auto spec = object["spec"];
   const auto status = object["status"];
-  Pod pod{.meta = metadata.metadata(),
-          .controller = metadata.controller(),
+  Pod pod{.meta = decode_metadata(metadata),
+          .controller = decode_controller(metadata),
           .controller_uid = decode_controller_uid(metadata),
           .labels = metadata["labels"].string_map(),
           .annotations = metadata["annotations"].string_map(

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "kube/api/metadata.hpp"
-#include "kube/api/resources.hpp"
+#include "kube/base/resources.hpp"
 
 namespace plumb::kube {
 

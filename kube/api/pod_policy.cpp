@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kube/api/json.hpp"
 #include "kube/api/selector.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kube/api/boxed.hpp"
 #include "kube/api/kinds.hpp"
+#include "kube/base/boxed.hpp"
 
 namespace plumb::kube {
 

@@ -7,7 +7,7 @@
 #include <protozero/pbf_reader.hpp>
 
 #include "kube/api/encode.hpp"
-#include "kube/api/time.hpp"
+#include "kube/base/time.hpp"
 
 namespace plumb::kube {
 namespace {

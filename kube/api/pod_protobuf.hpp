@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "kube/api/result.hpp"
+#include "kube/base/result.hpp"
 
 namespace plumb::kube {
 

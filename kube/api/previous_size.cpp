@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kube/api/encode.hpp"
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 

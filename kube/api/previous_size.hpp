@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "kube/api/name.hpp"
-#include "kube/api/resources.hpp"
+#include "kube/base/name.hpp"
+#include "kube/base/resources.hpp"
 
 namespace plumb::kube {
 

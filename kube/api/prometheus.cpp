@@ -3,7 +3,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -45,7 +45,7 @@ void add_other_claims(const Json& container, std::set<std::string>& lines) {
 
 Quota decode_quota(const Json& object) {
   // The API server enforces the bounds in the status, which may lag those in the spec.
-  Quota quota{.meta = object["metadata"].metadata(),
+  Quota quota{.meta = decode_metadata(object["metadata"]),
               .hard = decode_quota_amounts(object["status"]["hard"]),
               .used = decode_quota_amounts(object["status"]["used"]),
               .overdrafts = decode_overdrafts(object["status"])};

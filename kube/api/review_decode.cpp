@@ -1,6 +1,6 @@
-#include "kube/api/json.hpp"
 #include "kube/api/kinds.hpp"
 #include "kube/api/review.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {

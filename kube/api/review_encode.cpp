@@ -1,8 +1,8 @@
 #include <array>
 
-#include "kube/api/base64.hpp"
 #include "kube/api/encode.hpp"
 #include "kube/api/review.hpp"
+#include "kube/base/base64.hpp"
 
 namespace plumb::kube {
 namespace {

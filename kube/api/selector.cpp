@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kube/api/json.hpp"
-#include "kube/api/scanner.hpp"
+#include "kube/base/json.hpp"
+#include "kube/base/scanner.hpp"
 
 namespace plumb::kube {
 namespace {

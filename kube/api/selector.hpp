@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kube/api/metadata.hpp"
-#include "kube/api/result.hpp"
+#include "kube/base/result.hpp"
 
 namespace plumb::kube {
 

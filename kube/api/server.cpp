@@ -1,7 +1,7 @@
 #include "kube/api/server.hpp"
 
-#include "kube/api/json.hpp"
-#include "kube/api/scanner.hpp"
+#include "kube/base/json.hpp"
+#include "kube/base/scanner.hpp"
 
 namespace plumb::kube {
 namespace {

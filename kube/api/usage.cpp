@@ -4,7 +4,7 @@
 
 #include <boost/container/small_vector.hpp>
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "kube/api/metadata.hpp"
-#include "kube/api/resources.hpp"
+#include "kube/base/resources.hpp"
 
 namespace plumb::kube {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kube/api/json.hpp"
 #include "kube/api/pod.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -154,7 +154,7 @@ const Recommendation& Vpa::recommendation() const {
 
 Vpa decode_vpa(const Json& object) {
   const auto metadata = object["metadata"];
-  Vpa vpa{.meta = metadata.metadata(),
+  Vpa vpa{.meta = decode_metadata(metadata),
           .annotations =
               metadata["annotations"].string_map({post_processor_prefix, annotation_prefix})};
   try {

@@ -1,6 +1,6 @@
 #include "kube/api/vpa_draft.hpp"
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "kube/api/json.hpp"
 #include "kube/api/selector.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -116,9 +116,9 @@ std::optional<std::int64_t> pods_wanted_by(const Kind& kind, const Json& object)
 }  // namespace
 
 Workload decode_workload(const Kind& kind, const Json& object) {
-  return {.meta = object["metadata"].metadata(),
+  return {.meta = decode_metadata(object["metadata"]),
           .kind = &kind,
-          .controller = object["metadata"].controller(),
+          .controller = decode_controller(object["metadata"]),
           .selector = selector_text(kind, object["spec"]),
           .wanted_pods = pods_wanted_by(kind, object),
           .spare_failures = &kind == &kinds::job

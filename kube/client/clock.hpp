@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kube/api/time.hpp"
+#include "kube/base/time.hpp"
 
 namespace plumb::kube {
 

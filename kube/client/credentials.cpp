@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kube/api/base64.hpp"
-#include "kube/api/scanner.hpp"
+#include "kube/base/base64.hpp"
+#include "kube/base/scanner.hpp"
 #include "kube/client/read_file.hpp"
 #include "kube/client/route.hpp"
 

@@ -1,6 +1,6 @@
 #include "kube/client/custom_owner_read.hpp"
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 #include "kube/client/failure.hpp"
 
 namespace plumb::kube {
@@ -122,7 +122,7 @@ void CustomOwnerRead::finish_object(const Response& response) {
   const auto read = read_json(
       response.body,
       [this](const Json& object) {
-        owner_.controller = object["metadata"].controller();
+        owner_.controller = decode_controller(object["metadata"]);
         owner_.uid = object["metadata"]["uid"].name();
       },
       TooDeep::read_as_null);

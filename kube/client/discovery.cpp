@@ -1,6 +1,6 @@
 #include "kube/client/discovery.hpp"
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 

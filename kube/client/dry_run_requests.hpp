@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kube/api/dry_run_pod.hpp"
 #include "kube/api/kinds.hpp"
-#include "kube/api/webhook_probe.hpp"
 #include "kube/client/request.hpp"
 
 namespace plumb::kube {
@@ -16,10 +16,10 @@ inline Request dry_run_request(const std::string& path, std::string body, Lane l
           .timeout = timeout};
 }
 
-/// See `encode_probe`.
+/// See `encode_dry_run_pod`.
 inline Request probe_request(const Name& ns, Lane lane, Duration timeout,
                              const StringMap& labels = {}) {
-  return dry_run_request(kinds::vpa.path(ns), encode_probe(ns, labels), lane, timeout);
+  return dry_run_request(kinds::vpa.path(ns), encode_dry_run_pod(ns, labels), lane, timeout);
 }
 
 }  // namespace plumb::kube

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kube/api/time.hpp"
+#include "kube/base/time.hpp"
 
 namespace plumb::kube {
 

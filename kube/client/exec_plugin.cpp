@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
-#include "kube/api/base64.hpp"
-#include "kube/api/json.hpp"
-#include "kube/api/yaml.hpp"
+#include "kube/base/base64.hpp"
+#include "kube/base/json.hpp"
+#include "kube/base/yaml.hpp"
 #include "kube/client/route.hpp"
 #include "kube/client/subprocess.hpp"
 

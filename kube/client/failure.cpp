@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 namespace {

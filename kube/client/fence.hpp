@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-#include "kube/api/time.hpp"
+#include "kube/base/time.hpp"
 
 namespace plumb::kube {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "kube/api/yaml.hpp"
+#include "kube/base/yaml.hpp"
 #include "kube/client/credentials.hpp"
 #include "kube/client/kubeconfig_entries.hpp"
 #include "kube/client/read_file.hpp"

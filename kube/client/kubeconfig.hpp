@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "kube/api/result.hpp"
+#include "kube/base/result.hpp"
 #include "kube/client/endpoint.hpp"
 
 namespace plumb::kube {

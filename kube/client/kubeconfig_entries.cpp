@@ -1,6 +1,6 @@
 #include "kube/client/kubeconfig_entries.hpp"
 
-#include "kube/api/base64.hpp"
+#include "kube/base/base64.hpp"
 #include "kube/client/credentials.hpp"
 #include "kube/client/route.hpp"
 

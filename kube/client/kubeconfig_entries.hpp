@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 #include "kube/client/endpoint.hpp"
 
 namespace plumb::kube {

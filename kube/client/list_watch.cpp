@@ -1,7 +1,7 @@
 #include "kube/client/list_watch.hpp"
 
-#include "kube/api/json.hpp"
 #include "kube/api/pod_protobuf.hpp"
+#include "kube/base/json.hpp"
 #include "kube/client/failure.hpp"
 #include "kube/client/protobuf_splitter.hpp"
 

@@ -9,7 +9,7 @@
 
 #include <arpa/inet.h>
 
-#include "kube/api/scanner.hpp"
+#include "kube/base/scanner.hpp"
 
 namespace plumb::kube {
 namespace {

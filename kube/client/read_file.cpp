@@ -5,7 +5,7 @@
 
 #include <fcntl.h>
 
-#include "kube/api/unicode.hpp"
+#include "kube/base/unicode.hpp"
 #include "kube/client/descriptor.hpp"
 
 namespace plumb::kube {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "kube/api/result.hpp"
+#include "kube/base/result.hpp"
 
 namespace plumb::kube {
 

@@ -7,7 +7,7 @@
 #include <strings.h>
 
 #include "kube/api/kinds.hpp"
-#include "kube/api/scanner.hpp"
+#include "kube/base/scanner.hpp"
 #include "kube/client/proxy_rules.hpp"
 
 namespace plumb::kube {

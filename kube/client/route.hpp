@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kube/api/result.hpp"
+#include "kube/base/result.hpp"
 #include "kube/client/endpoint.hpp"
 
 namespace plumb::kube {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "kube/api/result.hpp"
-#include "kube/api/time.hpp"
+#include "kube/base/result.hpp"
+#include "kube/base/time.hpp"
 
 namespace plumb::kube {
 

@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <set>
 
-#include "kube/api/scanner.hpp"
-#include "kube/client/pem.hpp"
+#include "kube/base/scanner.hpp"
 #include "kube/client/read_file.hpp"
+#include "kube/tls/pem.hpp"
 
 namespace plumb::kube {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "kube/api/result.hpp"
+#include "kube/base/result.hpp"
 
 namespace plumb::kube {
 

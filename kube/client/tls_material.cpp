@@ -1,8 +1,8 @@
 #include "kube/client/tls_material.hpp"
 
-#include "kube/api/scanner.hpp"
-#include "kube/client/pem.hpp"
+#include "kube/base/scanner.hpp"
 #include "kube/client/read_file.hpp"
+#include "kube/tls/pem.hpp"
 
 namespace plumb::kube {
 namespace {

@@ -5,7 +5,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
-#include "kube/api/scanner.hpp"
+#include "kube/base/scanner.hpp"
 #include "kube/client/curl_transport.hpp"
 
 namespace plumb::kube {

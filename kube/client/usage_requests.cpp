@@ -2,9 +2,9 @@
 
 #include <cctype>
 
-#include "kube/api/json.hpp"
 #include "kube/api/kinds.hpp"
 #include "kube/api/selector.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::kube {
 
@@ -15,7 +15,7 @@ PodMetricsReader::PodMetricsReader()
             decode_pod_metrics(item, usage_);
           } catch (const DecodeError& fault) {
             throw DecodeError{
-                fmt::format("pod {}: {}", item["metadata"].metadata().key, fault.what())};
+                fmt::format("pod {}: {}", decode_metadata(item["metadata"]).key, fault.what())};
           }
         });
         if (!read && !first_unreadable_) first_unreadable_ = read.error();

@@ -3,10 +3,10 @@
 #include "kube/api/review.hpp"
 #include "kube/api/server.hpp"
 #include "kube/api/vpa.hpp"
-#include "sizing/features.hpp"
-#include "sizing/pod/limits.hpp"
-#include "sizing/pod/own_node.hpp"
+#include "sizing/limits/namespace_limits.hpp"
+#include "sizing/limits/own_node.hpp"
 #include "sizing/pod/quota.hpp"
+#include "sizing/settings/feature_gates.hpp"
 
 namespace plumb::sizing {
 

@@ -2,7 +2,7 @@
 #include <set>
 
 #include "sizing/admission/admission.hpp"
-#include "sizing/proportional/rule_text.hpp"
+#include "sizing/settings/proportional_rule_text.hpp"
 
 namespace plumb::sizing {
 namespace {

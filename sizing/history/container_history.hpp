@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sizing/adaptive/adaptive_estimator.hpp"
+#include "sizing/estimators/adaptive/adaptive_estimator.hpp"
 #include "sizing/history/memory_peaks.hpp"
 
 namespace plumb::sizing {

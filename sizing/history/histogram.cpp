@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "sizing/history/amounts.hpp"
+#include "sizing/base/amounts.hpp"
 
 namespace plumb::sizing {
 namespace {

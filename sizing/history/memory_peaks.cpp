@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "sizing/history/amounts.hpp"
+#include "sizing/base/amounts.hpp"
 
 namespace plumb::sizing {
 namespace {

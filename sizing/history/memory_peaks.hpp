@@ -3,9 +3,9 @@
 #include <functional>
 #include <vector>
 
+#include "sizing/base/samples.hpp"
 #include "sizing/history/histogram.hpp"
-#include "sizing/history/rules.hpp"
-#include "sizing/history/samples.hpp"
+#include "sizing/settings/recommender_rules.hpp"
 
 namespace plumb::sizing {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sizing/history/amounts.hpp"
+#include "sizing/base/amounts.hpp"
 
 namespace plumb::sizing {
 namespace {

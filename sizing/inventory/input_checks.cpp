@@ -1,8 +1,8 @@
 #include "sizing/inventory/input_checks.hpp"
 
-#include "kube/api/readable.hpp"
-#include "sizing/history/amounts.hpp"
-#include "sizing/history/future_times.hpp"
+#include "kube/base/readable.hpp"
+#include "sizing/base/amounts.hpp"
+#include "sizing/base/clock_tolerance.hpp"
 
 namespace plumb::sizing {
 namespace {

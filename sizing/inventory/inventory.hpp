@@ -9,12 +9,12 @@
 #include "kube/api/usage.hpp"
 #include "sizing/inventory/changed_targets.hpp"
 #include "sizing/inventory/checkpoint_index.hpp"
+#include "sizing/inventory/cluster_counter.hpp"
 #include "sizing/inventory/node_load.hpp"
 #include "sizing/inventory/owner_tree.hpp"
 #include "sizing/inventory/scope.hpp"
 #include "sizing/inventory/vpa_view.hpp"
-#include "sizing/pod/quota_usage.hpp"
-#include "sizing/proportional/headcount.hpp"
+#include "sizing/limits/quota_usage.hpp"
 
 namespace plumb::sizing {
 
@@ -191,7 +191,7 @@ class Inventory {
   kube::ConfigMapPtr autoscaler_status_;
   kube::ServerFeatures server_;
   bool knows_budgets_ = false;
-  Headcount headcount_;
+  ClusterCounter cluster_counter_;
   Changed changed_;
   std::vector<OwnerKey> new_custom_owners_;
 };

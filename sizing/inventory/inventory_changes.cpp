@@ -70,7 +70,7 @@ void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
   if (!scope_.covers(ns_name)) {
     if (const auto* const pod = std::get_if<kube::PodPtr>(&change.object)) {
       const auto* const present = change.deleted ? nullptr : pod->get();
-      headcount_.set_unkept(key, present);
+      cluster_counter_.set_unkept(key, present);
       load_.set_unkept(key, present);
     }
     return;
@@ -106,14 +106,14 @@ std::vector<OwnerKey> Inventory::take_new_custom_owners() {
 
 void Inventory::set_node(const Name& name, const kube::NodePtr& node) {
   const auto old = nodes_.nodes().find(name);
-  headcount_.replace(old == nodes_.nodes().end() ? nullptr : old->second.get(), node.get());
+  cluster_counter_.replace(old == nodes_.nodes().end() ? nullptr : old->second.get(), node.get());
   nodes_.set(name, node);
 }
 
 void Inventory::set_complete(const kube::Kind& kind, bool is_complete) {
   if (&kind == &kube::kinds::disruption_budget) knows_budgets_ = is_complete;
   const bool is_confined = &kind == &kube::kinds::pod && !scope_.only_namespace.empty();
-  headcount_.set_complete(kind, is_complete && !is_confined);
+  cluster_counter_.set_complete(kind, is_complete && !is_confined);
 }
 
 void Inventory::set_server(const kube::ServerFeatures& server) {
@@ -122,7 +122,7 @@ void Inventory::set_server(const kube::ServerFeatures& server) {
 }
 
 Inventory::Changed Inventory::take_changed() {
-  for (const auto& vpa : headcount_.take_affected()) changed_[vpa];
+  for (const auto& vpa : cluster_counter_.take_affected()) changed_[vpa];
   return std::exchange(changed_, {});
 }
 
@@ -148,7 +148,7 @@ std::vector<kube::Change> Inventory::missing_from(const kube::Kind& kind,
   };
   check_all(kube::kinds::node, nodes_.nodes());
   if (autoscaler_status_ && &kind == &kube::kinds::config_map) check(autoscaler_status_);
-  if (&kind == &kube::kinds::pod) std::ranges::for_each(headcount_.unkept_pods(), check);
+  if (&kind == &kube::kinds::pod) std::ranges::for_each(cluster_counter_.unkept_pods(), check);
   for (const auto& [name, ns] : namespaces_) {
     if (ns.paused && &kind == &kube::kinds::name_space) check(ns.paused);
     check_all(kube::kinds::quota, ns.quotas);
@@ -193,7 +193,7 @@ void Inventory::set(Namespace& ns, const Name& name, kube::PodPtr pod) {
     pod = kube::sharing_with(sibling, std::move(followed));
   }
   const auto old = replace_in(ns.pods, name, pod);
-  headcount_.replace(old.get(), pod.get());
+  cluster_counter_.replace(old.get(), pod.get());
   load_.replace(old.get(), pod.get());
   if (!ns.quotas.empty()) ns.quota_usage.replace(old.get(), pod.get());
   // Linking first keeps an owner that has only this pod from being dropped in between.
@@ -233,7 +233,7 @@ void Inventory::set(Namespace& ns, const Name& name, kube::VpaPtr vpa) {
 void Inventory::replace_vpa(Namespace& ns, const Name& name, const kube::VpaPtr& vpa) {
   const auto old = replace_in(ns.vpas, name, vpa);
   changed_[{ns.name, name}];
-  headcount_.follow({ns.name, name}, vpa.get());
+  cluster_counter_.follow({ns.name, name}, vpa.get());
   const bool may_change_control = !old || !vpa || old->meta.uid != vpa->meta.uid ||
                                   old->meta.generation != vpa->meta.generation;
   for (const auto& version : {old, vpa}) {

@@ -120,7 +120,7 @@ VpaViewPtr Inventory::view(const kube::ObjectKey& vpa) const {
   const auto& ns = *find(vpa.ns);
   view.limits = ns.limits;
   view.server = server_;
-  view.cluster_size = headcount_.size_for(vpa);
+  view.cluster_size = cluster_counter_.size_for(vpa);
   ns.checkpoints.describe(view);
   if (view.vpa->spec.target) {
     describe_target(ns, view);
@@ -137,7 +137,7 @@ VpaViewPtr Inventory::view(const kube::ObjectKey& vpa) const {
 void Inventory::describe_target(const Namespace& ns, VpaView& view) const {
   const auto& ref = *view.vpa->spec.target;
   const auto& target = *ns.tree.find(ref);
-  if (target.vpas.front() != view.vpa) view.elder = target.vpas.front()->meta.key.name;
+  if (target.vpas.front() != view.vpa) view.older_vpa = target.vpas.front()->meta.key.name;
   if (target.workload) view.selector = target.workload->selector;
   if (target.reading && target.reading->scale) view.selector = target.reading->scale->selector;
   view.wanted_pods = pods_wanted_by(target);

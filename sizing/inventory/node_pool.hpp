@@ -7,7 +7,7 @@
 #include "kube/api/checkpoint.hpp"
 #include "kube/api/node.hpp"
 #include "kube/api/pod.hpp"
-#include "sizing/pod/own_node.hpp"
+#include "sizing/limits/own_node.hpp"
 
 namespace plumb::sizing {
 

@@ -10,7 +10,7 @@
 #include "kube/api/selector.hpp"
 #include "kube/api/vpa.hpp"
 #include "kube/api/workload.hpp"
-#include "sizing/features.hpp"
+#include "sizing/settings/feature_gates.hpp"
 
 template <>
 struct std::hash<plumb::kube::ObjectRef> {

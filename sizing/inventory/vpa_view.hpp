@@ -9,10 +9,10 @@
 #include "kube/api/server.hpp"
 #include "kube/api/vpa.hpp"
 #include "kube/api/workload.hpp"
-#include "sizing/history/samples.hpp"
+#include "sizing/base/cluster_size.hpp"
+#include "sizing/base/samples.hpp"
 #include "sizing/inventory/node_pool.hpp"
-#include "sizing/pod/limits.hpp"
-#include "sizing/proportional/cluster_size.hpp"
+#include "sizing/limits/namespace_limits.hpp"
 
 namespace plumb::sizing {
 
@@ -41,7 +41,7 @@ struct VpaView {
   /// The target's selector, in the text form.
   Name selector;
   /// An older VPA with the same target.
-  Name elder;
+  Name older_vpa;
   std::vector<PodGroup> groups;
   /// How many pods the target means to run, if that is known.
   std::optional<std::int64_t> wanted_pods;

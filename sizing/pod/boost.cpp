@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "kube/api/boost_annotation.hpp"
+#include "sizing/base/exact.hpp"
 #include "sizing/pod/container_fit.hpp"
-#include "sizing/pod/exact.hpp"
 #include "sizing/pod/pod_size.hpp"
 
 namespace plumb::sizing {

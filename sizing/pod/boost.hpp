@@ -4,7 +4,7 @@
 
 #include "kube/api/pod_patch.hpp"
 #include "kube/api/vpa.hpp"
-#include "sizing/pod/limits.hpp"
+#include "sizing/limits/namespace_limits.hpp"
 
 namespace plumb::sizing {
 

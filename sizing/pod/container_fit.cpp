@@ -1,6 +1,6 @@
 #include "sizing/pod/container_fit.hpp"
 
-#include "sizing/pod/exact.hpp"
+#include "sizing/base/exact.hpp"
 
 namespace plumb::sizing {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kube/api/vpa.hpp"
-#include "sizing/pod/limits.hpp"
+#include "sizing/limits/namespace_limits.hpp"
 #include "sizing/pod/size_notes.hpp"
 
 namespace plumb::sizing {

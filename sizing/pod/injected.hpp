@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sizing/pod/violation.hpp"
+#include "sizing/limits/violation.hpp"
 
 // Containers that another webhook adds after the last call of Plumb's, as under a registration
 // without `reinvocationPolicy: IfNeeded`. Plumb's cannot size them, but LimitRanges, quotas and the

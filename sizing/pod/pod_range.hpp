@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "kube/api/pod.hpp"
+#include "sizing/base/exact.hpp"
+#include "sizing/limits/violation.hpp"
 #include "sizing/pod/container_fit.hpp"
-#include "sizing/pod/exact.hpp"
-#include "sizing/pod/violation.hpp"
 
 namespace plumb::sizing {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "sizing/base/exact.hpp"
 #include "sizing/pod/container_fit.hpp"
-#include "sizing/pod/exact.hpp"
 #include "sizing/pod/pod_range.hpp"
 
 namespace plumb::sizing {

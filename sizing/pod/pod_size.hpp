@@ -4,9 +4,9 @@
 
 #include "kube/api/pod_patch.hpp"
 #include "kube/api/vpa.hpp"
-#include "sizing/pod/limits.hpp"
+#include "sizing/limits/namespace_limits.hpp"
+#include "sizing/limits/violation.hpp"
 #include "sizing/pod/size_notes.hpp"
-#include "sizing/pod/violation.hpp"
 
 namespace plumb::sizing {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sizing/status.hpp"
+#include "sizing/base/conditions.hpp"
 
 namespace plumb::sizing {
 

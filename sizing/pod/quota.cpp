@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "kube/api/readable.hpp"
-#include "sizing/pod/exact.hpp"
-#include "sizing/pod/quota_usage.hpp"
+#include "kube/base/readable.hpp"
+#include "sizing/base/exact.hpp"
+#include "sizing/limits/quota_usage.hpp"
 
 namespace plumb::sizing {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "kube/api/quota.hpp"
-#include "sizing/pod/violation.hpp"
+#include "sizing/limits/violation.hpp"
 
 namespace plumb::sizing {
 

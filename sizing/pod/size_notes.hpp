@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "kube/api/resources.hpp"
+#include "kube/base/resources.hpp"
 
 namespace plumb::sizing {
 

@@ -1,8 +1,8 @@
 #include "sizing/update/hold.hpp"
 
 #include "kube/api/namespace.hpp"
-#include "kube/api/readable.hpp"
 #include "kube/api/webhook_configuration.hpp"
+#include "kube/base/readable.hpp"
 
 namespace plumb::sizing {
 namespace {

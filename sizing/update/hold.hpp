@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "kube/api/vpa.hpp"
-#include "sizing/pod/own_node.hpp"
+#include "sizing/limits/own_node.hpp"
 #include "sizing/pod/quota.hpp"
 #include "sizing/update/stuck_pod.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sizing/status.hpp"
+#include "sizing/status/status.hpp"
 
 namespace plumb::sizing {
 

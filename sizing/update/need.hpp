@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sizing/pod/pod_size.hpp"
-#include "sizing/update/update_rules.hpp"
+#include "sizing/settings/update_rules.hpp"
 
 namespace plumb::sizing {
 

@@ -6,7 +6,7 @@
 #include "kube/api/namespace.hpp"
 #include "kube/api/pause.hpp"
 #include "sizing/pod/boost.hpp"
-#include "sizing/status.hpp"
+#include "sizing/status/status.hpp"
 #include "sizing/update/confirm_limit.hpp"
 #include "sizing/update/in_place.hpp"
 #include "sizing/update/memory_guard.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "kube/api/time.hpp"
+#include "kube/base/time.hpp"
 
 namespace plumb::sizing {
 

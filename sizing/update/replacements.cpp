@@ -5,7 +5,7 @@
 
 #include "sizing/pod/boost.hpp"
 #include "sizing/pod/previous_size.hpp"
-#include "sizing/status.hpp"
+#include "sizing/status/status.hpp"
 #include "sizing/update/hold.hpp"
 #include "sizing/update/need.hpp"
 

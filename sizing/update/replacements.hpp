@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "sizing/inventory/vpa_view.hpp"
+#include "sizing/settings/update_rules.hpp"
 #include "sizing/update/update_backoff.hpp"
-#include "sizing/update/update_rules.hpp"
 
 namespace plumb::sizing {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sizing/pod/violation.hpp"
+#include "sizing/limits/violation.hpp"
 
 namespace plumb::sizing {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "sizing/status.hpp"
+#include "sizing/status/status.hpp"
 
 namespace plumb::sizing {
 namespace {

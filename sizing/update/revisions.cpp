@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "kube/api/scanner.hpp"
+#include "kube/base/scanner.hpp"
 
 namespace plumb::sizing {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kube/api/scanner.hpp"
-#include "sizing/status.hpp"
+#include "kube/base/scanner.hpp"
+#include "sizing/status/status.hpp"
 
 namespace plumb::sizing {
 namespace {

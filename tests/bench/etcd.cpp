@@ -1,6 +1,6 @@
 #include "tests/bench/etcd.hpp"
 
-#include "kube/api/base64.hpp"
+#include "kube/base/base64.hpp"
 #include "tests/sandbox/wait.hpp"
 
 namespace plumb::bench {

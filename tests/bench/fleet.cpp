@@ -1,6 +1,6 @@
 #include "tests/bench/fleet.hpp"
 
-#include "kube/api/scanner.hpp"
+#include "kube/base/scanner.hpp"
 #include "tests/bench/etcd.hpp"
 #include "tests/bench/original.hpp"
 

@@ -1,7 +1,7 @@
 #include <csignal>
 
-#include "bootstrap/flags/flag_set.hpp"
 #include "bootstrap/listeners/http_server.hpp"
+#include "config/flags/flag_set.hpp"
 #include "tests/bench/trial.hpp"
 
 namespace plumb::bench {

@@ -4,7 +4,7 @@
 
 #include <net/if.h>
 
-#include "kube/api/scanner.hpp"
+#include "kube/base/scanner.hpp"
 #include "tests/sandbox/wait.hpp"
 
 namespace plumb::bench {

@@ -33,7 +33,7 @@ class Program {
   const sandbox::Port& webhook_port() const { return webhook_port_; }
 
   /// From the listener at `--address`.
-  const sandbox::Client& probe() const { return probe_; }
+  const sandbox::Client& instrumentation() const { return probe_; }
 
   /// User and system time, of all its threads.
   Duration cpu_time() const;

@@ -4,7 +4,7 @@
 
 #include <sys/socket.h>
 
-#include "kube/api/scanner.hpp"
+#include "kube/base/scanner.hpp"
 #include "tests/bench/cluster.hpp"
 #include "tests/bench/wire.hpp"
 #include "tests/sandbox/wait.hpp"

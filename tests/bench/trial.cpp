@@ -3,7 +3,7 @@
 #include <csignal>
 #include <set>
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 #include "tests/bench/busy_echo.hpp"
 #include "tests/bench/wire.hpp"
 #include "tests/sandbox/replica.hpp"
@@ -113,7 +113,7 @@ std::int64_t Trial::count_recommendations() const {
 
 void Trial::measure_start_up() {
   await("the webhook is healthy",
-        [&] { return programs_.back().probe().send({.path = "/health-check"}).ok(); });
+        [&] { return programs_.back().instrumentation().send({.path = "/health-check"}).ok(); });
   if (shape_.vpas == 0) return;
   std::optional<Time> finished;
   await("every VPA has a status", [&] {
@@ -140,7 +140,7 @@ void Trial::measure_steady_state(Duration span) {
   constexpr std::string_view messages_metric = "plumb_actor_messages_total";
   constexpr std::string_view spans_metric = "plumb_trace_spans_exported_total";
   const auto count = [&](std::string_view metric) {
-    return sandbox::read_metric(programs_.front().probe(), metric);
+    return sandbox::read_metric(programs_.front().instrumentation(), metric);
   };
   const auto messages_before = count(messages_metric);
   const auto spans_before = count(spans_metric);
@@ -185,7 +185,7 @@ void Trial::measure_tracing(const sandbox::Port& debug, Duration span) {
 }
 
 void Trial::measure_thoroughness() {
-  const auto& probe = programs_.front().probe();
+  const auto& probe = programs_.front().instrumentation();
   const auto served =
       static_cast<double>(shape_.vpas * shape_.pods_per_vpa * std::ssize(container_names));
   auto& taken = figures_[Figure::samples_taken];
@@ -293,7 +293,7 @@ void Trial::measure_takeover(const Program::Role& standby_role) {
   const Program standby{rig_, standby_role};
   await("the standby is ready", [&] {
     standby.process().expect_running();
-    return standby.probe().send({.path = "/readyz"}).ok();
+    return standby.instrumentation().send({.path = "/readyz"}).ok();
   });
   auto since = now();
   const auto its = [&](const sandbox::AuditLog::Filter& wanted) {

@@ -6,7 +6,7 @@
 #include <openssl/ssl.h>
 
 #include "kube/client/descriptor.hpp"
-#include "kube/client/openssl.hpp"
+#include "kube/tls/openssl.hpp"
 
 namespace plumb::bench {
 

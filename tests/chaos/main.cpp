@@ -1,7 +1,7 @@
 #include <filesystem>
 #include <random>
 
-#include "bootstrap/flags/flag_set.hpp"
+#include "config/flags/flag_set.hpp"
 #include "tests/chaos/chaos.hpp"
 #include "tests/sandbox/wait.hpp"
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Each shell completes with the script that the program prints for it.
 source "$(dirname "$0")/common.sh"
-PATH=$scratch:$PWD/bootstrap/commands/completion:$PATH
+PATH=$scratch:$PWD/cli/completion:$PATH
 ln -s "$PLUMB_BUILD/plumb" "$scratch/kubectl-plumb"
 for shell in bash fish zsh; do plumb completion $shell > "$scratch/$shell"; done
 

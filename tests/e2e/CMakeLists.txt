@@ -2,6 +2,7 @@ plumb_sources(sources .)
 add_executable(e2e_tests ${sources})
 target_link_libraries(e2e_tests PRIVATE sandbox GTest::gtest)
 plumb_unity(e2e_tests)
+target_precompile_headers(e2e_tests REUSE_FROM test_headers)
 
 set(suites Admission Updater Recommender Loop Operation Harm Notices Oom Restraint Failover Explain
            Inspection Tracing AddOns Install Estimators SimulatedNode Isolation Disruption)

@@ -1,5 +1,5 @@
 #include "kube/api/prometheus.hpp"
-#include "kube/api/time.hpp"
+#include "kube/base/time.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 void plumb::fuzz::try_input(std::string_view input) {

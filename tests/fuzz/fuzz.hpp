@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "kube/api/result.hpp"
+#include "kube/base/result.hpp"
 
 namespace plumb::fuzz {
 

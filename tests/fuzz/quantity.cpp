@@ -1,4 +1,4 @@
-#include "kube/api/quantity.hpp"
+#include "kube/base/quantity.hpp"
 
 #include "tests/fuzz/fuzz.hpp"
 

@@ -1,4 +1,4 @@
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 #include "sizing/admission/admission.hpp"
 #include "tests/fuzz/fuzz.hpp"
 

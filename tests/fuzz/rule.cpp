@@ -1,5 +1,5 @@
-#include "sizing/history/amounts.hpp"
-#include "sizing/proportional/rule_text.hpp"
+#include "sizing/base/amounts.hpp"
+#include "sizing/settings/proportional_rule_text.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 void plumb::fuzz::try_input(std::string_view input) {

@@ -1,5 +1,5 @@
 plumb_sources(sources .)
-add_executable(plumb-load ${sources} ${PROJECT_SOURCE_DIR}/kube/api/quantity.cpp)
+add_executable(plumb-load ${sources} ${PROJECT_SOURCE_DIR}/kube/base/quantity.cpp)
 target_link_libraries(plumb-load PRIVATE fmt::fmt-header-only tl::expected)
 set_target_properties(plumb-load PROPERTIES UNITY_BUILD ON)
 

@@ -14,7 +14,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "kube/api/time.hpp"
+#include "kube/base/time.hpp"
 #include "kube/client/descriptor.hpp"
 #include "tests/load/usage.hpp"
 

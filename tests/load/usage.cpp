@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "kube/api/quantity.hpp"
+#include "kube/base/quantity.hpp"
 #include "tests/load/paths.hpp"
 #include "tests/sandbox/pod.hpp"
 

@@ -5,3 +5,4 @@ target_compile_definitions(sandbox PUBLIC PLUMB_PROGRAM="${CMAKE_RUNTIME_OUTPUT_
                                    PRIVATE PLUMB_LOAD_PROGRAM="$<TARGET_FILE:plumb-load>")
 add_dependencies(sandbox plumb-load)
 plumb_unity(sandbox)
+target_precompile_headers(sandbox REUSE_FROM test_headers)

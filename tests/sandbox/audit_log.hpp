@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kube/api/time.hpp"
+#include "kube/base/time.hpp"
 #include "tests/sandbox/files.hpp"
 
 namespace plumb::sandbox {

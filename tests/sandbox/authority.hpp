@@ -3,9 +3,9 @@
 #include <memory>
 #include <string>
 
-#include "bootstrap/listeners/certificates.hpp"
 #include "bootstrap/listeners/http_server.hpp"
 #include "bootstrap/listeners/tls_identity.hpp"
+#include "kube/tls/certificates.hpp"
 #include "tests/sandbox/files.hpp"
 
 namespace plumb::sandbox {
@@ -19,20 +19,20 @@ class Authority {
 
   const std::string& certificate() const { return pair_.certificate; }
   const Path& certificate_file() const { return certificate_file_; }
-  const listeners::TlsFiles& serving() const { return serving_; }
+  const kube::TlsFiles& serving() const { return serving_; }
 
   /// For loopback and `further_hosts`.
-  listeners::PemPair issue_server(const std::string& name,
-                                  std::vector<std::string> further_hosts = {}) const;
-  listeners::PemPair issue_client(const std::string& user, const std::string& group) const;
+  kube::PemPair issue_server(const std::string& name,
+                             std::vector<std::string> further_hosts = {}) const;
+  kube::PemPair issue_client(const std::string& user, const std::string& group) const;
 
   /// An HTTPS server on a free port of loopback.
   std::unique_ptr<listeners::HttpServer> serve(listeners::HttpHandler handler) const;
 
  private:
-  listeners::PemPair pair_;
+  kube::PemPair pair_;
   Path certificate_file_;
-  listeners::TlsFiles serving_;
+  kube::TlsFiles serving_;
 };
 
 }  // namespace plumb::sandbox

@@ -75,7 +75,7 @@ class ControlPlane {
   Authority authority_;
   /// Signs the certificate with which the API server calls an aggregated one.
   Authority proxy_authority_;
-  listeners::PemPair admin_pair_;
+  kube::PemPair admin_pair_;
   mutable TokenReviewer tokens_;
   Port etcd_port_;
   Port etcd_peer_port_;

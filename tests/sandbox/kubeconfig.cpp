@@ -1,10 +1,10 @@
 #include "tests/sandbox/kubeconfig.hpp"
 
-#include "kube/api/base64.hpp"
+#include "kube/base/base64.hpp"
 
 namespace plumb::sandbox {
 
-Document certificate_user(const listeners::PemPair& pair) {
+Document certificate_user(const kube::PemPair& pair) {
   return {{"client-certificate-data", kube::encode_base64(pair.certificate)},
           {"client-key-data", kube::encode_base64(pair.key)}};
 }

@@ -9,7 +9,7 @@
 namespace plumb::sandbox {
 
 /// A kubeconfig's `user` who logs in with this pair.
-Document certificate_user(const listeners::PemPair& pair);
+Document certificate_user(const kube::PemPair& pair);
 
 /// For the HTTPS server at `address`, whose certificate is from `authority`. It names no file.
 std::string kubeconfig_text(std::string_view address, const Authority& authority,

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kube/api/scanner.hpp"
 #include "kube/api/selector.hpp"
+#include "kube/base/scanner.hpp"
 #include "tests/sandbox/wait.hpp"
 
 namespace plumb::sandbox {

@@ -1,7 +1,7 @@
 #include "tests/sandbox/pod.hpp"
 
-#include "kube/api/json.hpp"
-#include "kube/api/scanner.hpp"
+#include "kube/base/json.hpp"
+#include "kube/base/scanner.hpp"
 
 namespace plumb::sandbox {
 namespace {

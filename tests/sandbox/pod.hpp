@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "kube/api/pod.hpp"
-#include "kube/api/result.hpp"
+#include "kube/base/result.hpp"
 
 namespace plumb::sandbox {
 

@@ -1,6 +1,6 @@
 #include "tests/sandbox/pod_mirror.hpp"
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 namespace plumb::sandbox {
 

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "kube/api/scanner.hpp"
+#include "kube/base/scanner.hpp"
 #include "kube/client/descriptor.hpp"
 #include "kube/client/kubeconfig.hpp"
 #include "tests/sandbox/wait.hpp"

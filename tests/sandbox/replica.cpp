@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "kube/api/scanner.hpp"
+#include "kube/base/scanner.hpp"
 
 namespace plumb::sandbox {
 namespace {

@@ -1,6 +1,6 @@
 #include "tests/actors/model/api_server.hpp"
 
-#include "kube/api/base64.hpp"
+#include "kube/base/base64.hpp"
 
 namespace plumb::model {
 namespace {

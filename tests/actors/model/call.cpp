@@ -1,6 +1,6 @@
 #include "tests/actors/model/call.hpp"
 
-#include "kube/api/scanner.hpp"
+#include "kube/base/scanner.hpp"
 
 namespace plumb::model {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/settings.hpp"
+#include "config/settings.hpp"
 #include "tests/actors/model/workloads.hpp"
 
 namespace plumb::model {
@@ -13,8 +13,7 @@ namespace plumb::model {
 /// excuses nothing that Plumb did itself, under whichever leader.
 class DisruptionReferee {
  public:
-  DisruptionReferee(const Timeline& time, const Workloads& workloads,
-                    const actors::Settings& settings)
+  DisruptionReferee(const Timeline& time, const Workloads& workloads, const Settings& settings)
       : time_(time), workloads_(workloads), settings_(settings) {}
 
   /// A write by anybody but Plumb.
@@ -58,7 +57,7 @@ class DisruptionReferee {
 
   const Timeline& time_;
   const Workloads& workloads_;
-  const actors::Settings& settings_;
+  const Settings& settings_;
   /// By workload.
   std::map<std::string, History> histories_;
   /// The version at which each pod was created, or its readiness last changed.

@@ -26,8 +26,7 @@ struct Process::Actors {
   std::unique_ptr<actors::Replica> replica;
 };
 
-Process::Process(Timeline& time, ApiServer& server, actors::Settings settings,
-                 const Machine& machine)
+Process::Process(Timeline& time, ApiServer& server, Settings settings, const Machine& machine)
     : time_(time),
       settings_(std::move(settings)),
       machine_(machine),
@@ -36,9 +35,8 @@ Process::Process(Timeline& time, ApiServer& server, actors::Settings settings,
       link_(time, server, clock_, name(), [this](Time due) { wake_at(due); }),
       actors_(std::make_unique<Actors>()) {
   if (machine.can_be_traced) runtime_.tracer.enable();
-  const bool reads_prometheus =
-      settings_.recommender &&
-      std::holds_alternative<actors::PrometheusSettings>(settings_.recommender->storage);
+  const bool reads_prometheus = settings_.recommender && std::holds_alternative<PrometheusSettings>(
+                                                             settings_.recommender->storage);
   actors_->replica = actors::Replica::start(actors_->system, settings_,
                                             {.runtime = runtime_,
                                              .api = link_,

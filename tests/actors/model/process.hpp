@@ -18,7 +18,7 @@ struct Machine {
 /// turns in a seeded order. The object outlives the run, so that its metrics can still be read.
 class Process {
  public:
-  Process(Timeline& time, ApiServer& server, actors::Settings settings, const Machine& machine);
+  Process(Timeline& time, ApiServer& server, Settings settings, const Machine& machine);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
@@ -62,7 +62,7 @@ class Process {
   bool run_one_actor();
 
   Timeline& time_;
-  actors::Settings settings_;
+  Settings settings_;
   Machine machine_;
   LocalClock clock_;
   actors::Runtime runtime_;

@@ -5,7 +5,7 @@
 namespace plumb::model {
 
 Referee::Referee(const Timeline& time, Store& store, const ApiServer& server,
-                 const Workloads& workloads, const actors::Settings& settings)
+                 const Workloads& workloads, const Settings& settings)
     : time_(time),
       store_(store),
       workloads_(workloads),

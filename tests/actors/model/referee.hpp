@@ -9,7 +9,7 @@ namespace plumb::model {
 class Referee {
  public:
   Referee(const Timeline& time, Store& store, const ApiServer& server, const Workloads& workloads,
-          const actors::Settings& settings);
+          const Settings& settings);
 
   const std::vector<std::string>& violations() const { return violations_; }
   int disruptions() const { return disruptions_; }

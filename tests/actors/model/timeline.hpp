@@ -4,7 +4,7 @@
 #include <map>
 #include <random>
 
-#include "kube/api/time.hpp"
+#include "kube/base/time.hpp"
 
 namespace plumb::model {
 

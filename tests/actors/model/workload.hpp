@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kube/api/resources.hpp"
+#include "kube/base/resources.hpp"
 #include "tests/actors/model/store.hpp"
 
 namespace plumb::model {

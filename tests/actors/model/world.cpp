@@ -5,14 +5,14 @@
 namespace plumb::model {
 namespace {
 
-actors::Settings all_roles() {
-  actors::Settings settings;
-  settings.election = actors::ElectionSettings{{Name{lease_address.ns}, Name{lease_address.name}}};
+Settings all_roles() {
+  Settings settings;
+  settings.election = ElectionSettings{{Name{lease_address.ns}, Name{lease_address.name}}};
   settings.recommender.emplace().rules = {.history = {.young_pods_only_raise = true},
                                           .oom_floor_lasts = 24h * 8,
                                           .caps_to_nodes = true};
-  settings.recommender->storage = actors::CheckpointSettings{.orphans_kept_for = 24h};
-  settings.updater.emplace().probes_webhook = true;
+  settings.recommender->storage = CheckpointSettings{.orphans_kept_for = 24h};
+  settings.updater.emplace().checks_webhook = true;
   settings.updater->resizes_need_webhook_lease = false;
   settings.updater->rules.minimum_holds_all_resizes = false;
   settings.webhook.emplace().registration = kube::WebhookConfiguration{

@@ -38,7 +38,7 @@ class World {
   void trace(std::string_view what) const;
 
   /// Those of `plumb run`, but with no limit on the rate of evictions.
-  actors::Settings settings;
+  Settings settings;
   Timeline time;
   Store store{time};
   ApiServer server{time, store};

@@ -9,9 +9,7 @@ class Checkpoints : public Cluster {
  protected:
   Checkpoints() { only_recommend(); }
 
-  actors::CheckpointSettings& pace() {
-    return std::get<actors::CheckpointSettings>(settings.recommender->storage);
-  }
+  CheckpointSettings& pace() { return std::get<CheckpointSettings>(settings.recommender->storage); }
 
   /// Runs until the first saves, which are all urgent, are over.
   Process& start_with_fleet(int size) {

@@ -67,7 +67,7 @@ TEST_F(Isolation, AWatchThatFailsSlowlyIsNotTakenToWork) {
 
 TEST_F(Isolation, AWebhooksLeaseFromTheFutureCountsOnlyWhileItChanges) {
   settings.webhook.reset();
-  settings.updater->probes_webhook = false;
+  settings.updater->checks_webhook = false;
   const auto renew = [&] {
     store.put(address_of(kinds::lease, settings.webhook_lease.name.str(), "kube-system"),
               {{"spec", {{"renewTime", kube::format_micro_time(time.now() + 24h * 5)}}}});

@@ -91,7 +91,7 @@ struct Footprint {
 TEST_F(LongRun, AWeekOfRolloutsAndJobsLeavesNothingBehind) {
   settings.election.reset();
   settings.webhook.reset();
-  settings.updater->needs_webhook_lease = settings.updater->probes_webhook = false;
+  settings.updater->needs_webhook_lease = settings.updater->checks_webhook = false;
   settings.recommender->interval = settings.updater->interval = 5min;
   auto& web = running({.replicas = 4, .mode = "InPlaceOrRecreate"});
   auto& report = running({.name = "report", .replicas = 1, .kind = &kinds::cron_job});

@@ -1,4 +1,4 @@
-// What an actor's probe adds to each message, beside an actor that has none.
+// What an actor's instrumentation adds to each message, beside an actor that has none.
 
 #include <benchmark/benchmark.h>
 

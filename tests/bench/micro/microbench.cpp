@@ -1,10 +1,10 @@
 #include <benchmark/benchmark.h>
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 #include "kube/client/read_file.hpp"
 #include "kube/client/usage_requests.hpp"
 #include "sizing/admission/admission.hpp"
-#include "sizing/history/recommend.hpp"
+#include "sizing/recommender/recommend.hpp"
 #include "tests/bench/usage_model.hpp"
 
 namespace plumb::bench {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kube/api/vpa.hpp"
-#include "kube/api/yaml.hpp"
+#include "kube/base/yaml.hpp"
 #include "kube/client/read_file.hpp"
 #include "tests/e2e/harness/tenant.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kube/api/resources.hpp"
+#include "kube/base/resources.hpp"
 #include "tests/sandbox/client.hpp"
 
 namespace plumb::e2e {

@@ -1,7 +1,7 @@
 #include "tests/e2e/harness/surroundings.hpp"
 
-#include "kube/api/base64.hpp"
 #include "kube/api/encode.hpp"
+#include "kube/base/base64.hpp"
 
 namespace plumb::e2e {
 namespace {

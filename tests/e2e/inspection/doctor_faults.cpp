@@ -2,8 +2,8 @@
 
 #include <ranges>
 
-#include "kube/api/base64.hpp"
 #include "kube/api/webhook_configuration.hpp"
+#include "kube/base/base64.hpp"
 #include "tests/e2e/inspection/doctor.hpp"
 
 namespace plumb::e2e {
@@ -73,7 +73,7 @@ constexpr auto updater_binding =
 std::string certificate_ending_in(Duration span) {
   const auto until = sandbox::now() + span;
   return kube::encode_base64(
-      sandbox::must(listeners::make_authority("test", {until - 365 * 24h, until})).certificate);
+      sandbox::must(kube::make_authority("test", {until - 365 * 24h, until})).certificate);
 }
 
 std::function<void(Saboteur&)> setting(const std::string& path, const std::string& pointer,

@@ -1,10 +1,10 @@
 #include <set>
 
-#include "bootstrap/listeners/certificates.hpp"
-#include "kube/api/base64.hpp"
 #include "kube/api/encode.hpp"
-#include "kube/api/scanner.hpp"
+#include "kube/base/base64.hpp"
+#include "kube/base/scanner.hpp"
 #include "kube/client/read_file.hpp"
+#include "kube/tls/certificates.hpp"
 #include "tests/e2e/harness/surroundings.hpp"
 #include "tests/e2e/harness/tenant.hpp"
 #include "tests/e2e/install/install.hpp"
@@ -261,9 +261,9 @@ Release::Adapt play_cert_manager(const Scenario& it, const Release& release) {
   const Document pod = release.pod_template()["spec"];
   expect_equal("the mounted Secret", field(pod, "/volumes/0/secret/secretName"),
                wanted["secretName"]);
-  const listeners::Validity validity{sandbox::now() - 1h, sandbox::now() + 24h};
-  const auto authority = sandbox::must(listeners::make_authority("managed", validity));
-  const auto pair = sandbox::must(listeners::issue_certificate(
+  const kube::Validity validity{sandbox::now() - 1h, sandbox::now() + 24h};
+  const auto authority = sandbox::must(kube::make_authority("managed", validity));
+  const auto pair = sandbox::must(kube::issue_certificate(
       authority, {.common_name = "managed",
                   .hosts = wanted["dnsNames"].get<std::vector<std::string>>(),
                   .validity = validity}));

@@ -2,9 +2,9 @@
 
 #include <csignal>
 
-#include "kube/api/base64.hpp"
+#include "kube/api/dry_run_pod.hpp"
 #include "kube/api/keyring.hpp"
-#include "kube/api/webhook_probe.hpp"
+#include "kube/base/base64.hpp"
 
 namespace plumb::e2e {
 namespace {
@@ -150,8 +150,8 @@ std::string Release::bundle() const {
 bool Release::is_reached() const {
   const auto created = it_.admin().send({.method = kube::Method::post,
                                          .path = kinds::vpa.path(it_.ns()) + "?dryRun=All",
-                                         .body = kube::encode_probe(it_.ns())});
-  return kube::probe_was_mutated(created.body);
+                                         .body = kube::encode_dry_run_pod(it_.ns())});
+  return kube::dry_run_pod_was_mutated(created.body);
 }
 
 void Release::await_reached() const {

@@ -1,4 +1,4 @@
-#include "kube/api/base64.hpp"
+#include "kube/base/base64.hpp"
 #include "tests/e2e/isolation/isolation.hpp"
 
 namespace plumb::e2e {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "kube/api/scanner.hpp"
+#include "kube/base/scanner.hpp"
 #include "tests/e2e/harness/tenant.hpp"
 #include "tests/e2e/node/node.hpp"
 #include "tests/e2e/node/steps.hpp"

@@ -1,5 +1,5 @@
-#include "kube/api/json.hpp"
 #include "kube/api/pod_protobuf.hpp"
+#include "kube/base/json.hpp"
 #include "kube/client/protobuf_splitter.hpp"
 #include "tests/e2e/suites/suites.hpp"
 

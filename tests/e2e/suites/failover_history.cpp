@@ -1,7 +1,7 @@
 #include <csignal>
 
 #include "kube/api/checkpoint.hpp"
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 #include "tests/e2e/suites/failover_drill.hpp"
 
 namespace plumb::e2e {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "kube/api/base64.hpp"
+#include "kube/base/base64.hpp"
 #include "tests/e2e/harm/cases.hpp"
 #include "tests/e2e/suites/suites.hpp"
 

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "kube/api/base64.hpp"
+#include "kube/base/base64.hpp"
 #include "tests/e2e/suites/suites.hpp"
 
 namespace plumb::e2e {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <condition_variable>
 
-#include "kube/api/scanner.hpp"
+#include "kube/base/scanner.hpp"
 
 namespace plumb::sandbox {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kube/api/scanner.hpp"
+#include "kube/base/scanner.hpp"
 #include "tests/load/paths.hpp"
 #include "tests/sandbox/real/guest_root.hpp"
 #include "tests/sandbox/wait.hpp"

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "kube/api/json.hpp"
 #include "kube/api/limit_range.hpp"
 #include "kube/api/pod.hpp"
 #include "kube/api/server.hpp"
 #include "kube/api/vpa.hpp"
+#include "kube/base/json.hpp"
 #include "tests/unit/api/objects.hpp"
 
 namespace plumb::kube {

@@ -1,4 +1,4 @@
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 
 #include <gmock/gmock.h>
 

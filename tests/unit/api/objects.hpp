@@ -7,8 +7,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "kube/api/base64.hpp"
-#include "kube/api/resources.hpp"
+#include "kube/base/base64.hpp"
+#include "kube/base/resources.hpp"
 #include "tests/unit/results.hpp"
 
 namespace plumb::kube {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "kube/api/boost_annotation.hpp"
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 #include "tests/unit/api/objects.hpp"
 
 namespace plumb::kube {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "kube/api/dry_run_pod.hpp"
 #include "kube/api/object.hpp"
-#include "kube/api/webhook_probe.hpp"
 #include "tests/unit/api/objects.hpp"
 
 namespace plumb::kube {
@@ -115,12 +115,12 @@ TEST(HpaObjects, CountOnlyMetricsThatDependOnRequests) {
 }
 
 TEST(WebhookProbes, PassOnlyIfTheyComeBackWithAMode) {
-  auto probe = nlohmann::json::parse(encode_probe(Name{"shop"}));
+  auto probe = nlohmann::json::parse(encode_dry_run_pod(Name{"shop"}));
   probe["metadata"]["name"] = "plumb-probe-abcde";
-  EXPECT_FALSE(probe_was_mutated(probe.dump()));
-  EXPECT_FALSE(probe_was_mutated("<html>"));
+  EXPECT_FALSE(dry_run_pod_was_mutated(probe.dump()));
+  EXPECT_FALSE(dry_run_pod_was_mutated("<html>"));
   probe["spec"]["updatePolicy"]["updateMode"] = "Recreate";
-  EXPECT_TRUE(probe_was_mutated(probe.dump()));
+  EXPECT_TRUE(dry_run_pod_was_mutated(probe.dump()));
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
-#include "kube/api/name.hpp"
-#include "kube/api/time.hpp"
+#include "kube/base/name.hpp"
+#include "kube/base/time.hpp"
 #include "tests/unit/api/objects.hpp"
 
 namespace plumb::kube {

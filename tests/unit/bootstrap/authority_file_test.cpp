@@ -10,7 +10,7 @@ namespace {
 class RenewedFiles : public ::testing::Test {
  protected:
   /// As the kubelet updates a Secret volume: the files are links into a folder that is swapped.
-  listeners::TlsFiles mount(const std::string& version, const Pki& pki) const {
+  kube::TlsFiles mount(const std::string& version, const Pki& pki) const {
     namespace fs = std::filesystem;
     folder.write(version + "/ca.crt", pki.authority.certificate);
     folder.write(version + "/tls.crt", pki.serving.certificate);
@@ -23,7 +23,7 @@ class RenewedFiles : public ::testing::Test {
     return {folder.path("tls.crt"), folder.path("tls.key")};
   }
 
-  void write_pair(const listeners::PemPair& pair) const {
+  void write_pair(const kube::PemPair& pair) const {
     folder.write("tls.crt", pair.certificate);
     folder.write("tls.key", pair.key);
   }

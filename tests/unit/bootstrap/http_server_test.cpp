@@ -12,8 +12,8 @@
 namespace plumb::loopback {
 namespace {
 
+using ListenAddress;
 using listeners::HttpServer;
-using listeners::ListenAddress;
 using listeners::Respond;
 using ::testing::AllOf;
 using ::testing::EndsWith;

@@ -5,7 +5,7 @@
 #include <openssl/x509v3.h>
 
 #include "bootstrap/listeners/http_server.hpp"
-#include "kube/client/openssl.hpp"
+#include "kube/tls/openssl.hpp"
 #include "tests/unit/client/files.hpp"
 #include "tests/unit/client/wire.hpp"
 
@@ -55,12 +55,12 @@ class TlsServing : public ::testing::Test {
  protected:
   TlsServing() { install(pki.serving_for({"first.localhost"})); }
 
-  void install(const listeners::PemPair& pair) {
+  void install(const kube::PemPair& pair) {
     folder.write("tls.crt", pair.certificate);
     folder.write("tls.key", pair.key);
   }
 
-  void start(const listeners::TlsPolicy& policy = {}, const listeners::HttpLimits& limits = {}) {
+  void start(const kube::TlsPolicy& policy = {}, const listeners::HttpLimits& limits = {}) {
     identity = must(TlsIdentity::load(files, policy));
     server = must(listeners::HttpServer::start(
         {{"127.0.0.1"}, identity, limits}, [](const auto&, const auto& respond) { respond({}); }));
@@ -72,7 +72,7 @@ class TlsServing : public ::testing::Test {
 
   Folder folder;
   Pki pki;
-  listeners::TlsFiles files{folder.path("tls.crt"), folder.path("tls.key")};
+  kube::TlsFiles files{folder.path("tls.crt"), folder.path("tls.key")};
   std::shared_ptr<TlsIdentity> identity;
   std::unique_ptr<listeners::HttpServer> server;
 };
@@ -82,7 +82,7 @@ TEST_F(TlsServing, GivesNewHandshakesTheReloadedPairWhileOldConnectionsCarryOn) 
   const auto early = client();
   EXPECT_FALSE(must(identity->reload()));
 
-  const listeners::Validity longer{around_now().from, around_now().until + 48h};
+  const kube::Validity longer{around_now().from, around_now().until + 48h};
   install(pki.serving_for({"second.localhost"}, longer));
   EXPECT_TRUE(must(identity->reload()));
   EXPECT_EQ(identity->expires(), longer.until);
@@ -115,14 +115,14 @@ TEST_F(TlsServing, NamesTheFileThatItCannotUse) {
 TEST_F(TlsServing, HoldsToItsMinimumVersion) {
   start();
   EXPECT_TRUE(client("first.localhost", TLS1_2_VERSION).is_served());
-  start({.min_version = listeners::TlsVersion::tls1_3});
+  start({.min_version = kube::TlsVersion::tls1_3});
   EXPECT_FALSE(client("first.localhost", TLS1_2_VERSION).is_served());
   EXPECT_TRUE(client().is_served());
 }
 
 TEST_F(TlsServing, OffersTheChosenCiphersAndTellsWhichItIgnores) {
   const std::string chacha = "TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256";
-  const listeners::TlsPolicy policy{.ciphers = {"ALL", chacha, "TLS_RSA_WITH_RC4_128_SHA"}};
+  const kube::TlsPolicy policy{.ciphers = {"ALL", chacha, "TLS_RSA_WITH_RC4_128_SHA"}};
   EXPECT_THAT(policy.ignored_ciphers(), ElementsAre("ALL", "TLS_RSA_WITH_RC4_128_SHA"));
   start(policy);
   EXPECT_EQ(client("first.localhost", TLS1_2_VERSION).cipher(), chacha);
@@ -139,17 +139,17 @@ TEST_F(TlsServing, DropsAStalledHandshake) {
 }
 
 TEST_F(TlsServing, IsNotTrustedWithAClientsCertificate) {
-  install(must(listeners::issue_certificate(
+  install(must(kube::issue_certificate(
       pki.authority,
-      {listeners::CertificateUse::client, "ann", {}, {"first.localhost"}, around_now()})));
+      {kube::CertificateUse::client, "ann", {}, {"first.localhost"}, around_now()})));
   start();
   EXPECT_FALSE(client().is_served());
 }
 
 TEST(Certificates, CarryAClientsNameAndGroupsAsText) {
-  const auto pair = must(listeners::issue_certificate(
+  const auto pair = must(kube::issue_certificate(
       Pki{}.authority,
-      {listeners::CertificateUse::client, "ann", {"dev", "ops"}, {"a,DNS:b"}, around_now()}));
+      {kube::CertificateUse::client, "ann", {"dev", "ops"}, {"a,DNS:b"}, around_now()}));
   const Owned<BIO, BIO_free> text{BIO_new_mem_buf(pair.certificate.c_str(), -1)};
   const Owned<X509, X509_free> certificate{
       PEM_read_bio_X509(text.get(), nullptr, nullptr, nullptr)};
@@ -161,10 +161,9 @@ TEST(Certificates, CarryAClientsNameAndGroupsAsText) {
 
 TEST(Certificates, AreNotIssuedByABrokenAuthorityOrToAnOverlongName) {
   const Pki pki;
-  EXPECT_THAT(
-      error_of(listeners::issue_certificate({pki.authority.certificate, pki.client.key}, {})),
-      HasSubstr("the authority is not a certificate with its key"));
-  EXPECT_THAT(error_of(listeners::make_authority(std::string(65, 'a'), around_now())),
+  EXPECT_THAT(error_of(kube::issue_certificate({pki.authority.certificate, pki.client.key}, {})),
+              HasSubstr("the authority is not a certificate with its key"));
+  EXPECT_THAT(error_of(kube::make_authority(std::string(65, 'a'), around_now())),
               HasSubstr("too long"));
 }
 

@@ -6,7 +6,7 @@
 namespace plumb::loopback {
 namespace {
 
-using listeners::verify_server;
+using kube::verify_server;
 
 TEST(ServerVerification, AcceptsOnlyWhatAClientWouldAndSaysWhyNot) {
   const Pki pki;

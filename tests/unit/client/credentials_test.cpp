@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "kube/api/base64.hpp"
+#include "kube/base/base64.hpp"
 #include "kube/client/read_file.hpp"
 #include "tests/unit/client/transport_fixture.hpp"
 

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <string>
 
-#include "bootstrap/listeners/certificates.hpp"
+#include "kube/tls/certificates.hpp"
 #include "tests/unit/results.hpp"
 
 namespace plumb::loopback {
@@ -44,22 +44,22 @@ class Folder {
   std::string path_;
 };
 
-inline listeners::Validity around_now() {
+inline kube::Validity around_now() {
   const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
   return {now - 1h, now + 24h};
 }
 
 /// An authority of its own, and a pair of each kind from it.
 struct Pki {
-  listeners::PemPair authority = must(listeners::make_authority("test authority", around_now()));
-  listeners::PemPair serving = serving_for({"127.0.0.1", "::1", "localhost", "api.localhost"});
-  listeners::PemPair client = must(listeners::issue_certificate(
+  kube::PemPair authority = must(kube::make_authority("test authority", around_now()));
+  kube::PemPair serving = serving_for({"127.0.0.1", "::1", "localhost", "api.localhost"});
+  kube::PemPair client = must(kube::issue_certificate(
       authority,
-      {.use = listeners::CertificateUse::client, .common_name = "ann", .validity = around_now()}));
+      {.use = kube::CertificateUse::client, .common_name = "ann", .validity = around_now()}));
 
-  listeners::PemPair serving_for(std::vector<std::string> hosts,
-                                 listeners::Validity validity = around_now()) const {
-    return must(listeners::issue_certificate(
+  kube::PemPair serving_for(std::vector<std::string> hosts,
+                            kube::Validity validity = around_now()) const {
+    return must(kube::issue_certificate(
         authority, {.common_name = "server", .hosts = std::move(hosts), .validity = validity}));
   }
 };

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "kube/api/base64.hpp"
+#include "kube/base/base64.hpp"
 #include "tests/unit/client/files.hpp"
 
 namespace plumb::loopback {

@@ -2,7 +2,7 @@
 
 #include <openssl/ssl.h>
 
-#include "kube/client/openssl.hpp"
+#include "kube/tls/openssl.hpp"
 #include "tests/unit/client/transport_fixture.hpp"
 
 namespace plumb::loopback {

@@ -39,7 +39,7 @@ class TransportFixture : public ::testing::Test {
  protected:
   TransportFixture() { serve(pki.serving); }
 
-  void serve(const listeners::PemPair& pair, const std::string& host = "127.0.0.1") {
+  void serve(const kube::PemPair& pair, const std::string& host = "127.0.0.1") {
     identity = must(listeners::TlsIdentity::load(
         {folder.write("tls.crt", pair.certificate), folder.write("tls.key", pair.key)}));
     server = must(listeners::HttpServer::start({.address = {host}, .tls = identity},

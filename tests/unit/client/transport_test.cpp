@@ -1,4 +1,4 @@
-#include "kube/api/base64.hpp"
+#include "kube/base/base64.hpp"
 #include "tests/unit/client/transport_fixture.hpp"
 
 namespace plumb::loopback {

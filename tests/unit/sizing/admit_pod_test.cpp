@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "kube/api/json.hpp"
+#include "kube/base/json.hpp"
 #include "sizing/admission/admission.hpp"
 #include "sizing/pod/injected.hpp"
 #include "tests/unit/api/objects.hpp"

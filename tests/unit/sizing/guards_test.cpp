@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "sizing/status.hpp"
+#include "sizing/status/status.hpp"
 #include "sizing/update/breaker.hpp"
 #include "sizing/update/memory_guard.hpp"
 #include "sizing/update/resize_changes.hpp"

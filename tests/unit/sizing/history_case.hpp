@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kube/api/object.hpp"
-#include "sizing/history/vpa_history.hpp"
+#include "sizing/recommender/vpa_history.hpp"
 #include "tests/unit/api/objects.hpp"
 
 namespace plumb {

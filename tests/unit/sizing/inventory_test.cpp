@@ -50,7 +50,7 @@ TEST_F(Inventories, GiveControlToTheOldestVpaThatActsOnTheNearestOwner) {
   };
   EXPECT_EQ(groups("web"), "web-1:1>initial");
   EXPECT_EQ(admitted_by(), "initial");
-  EXPECT_EQ(inventory.view(key("web"))->elder, "advice");
+  EXPECT_EQ(inventory.view(key("web"))->older_vpa, "advice");
   remove(kinds::vpa, "initial");
   EXPECT_EQ(changed(), "advice initial web");
   EXPECT_EQ(groups("web"), "web-1:1>web");

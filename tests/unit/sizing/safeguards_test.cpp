@@ -1,10 +1,10 @@
-#include "sizing/history/safeguards.hpp"
+#include "sizing/recommender/safeguards.hpp"
 
 #include <random>
 
 #include <gmock/gmock.h>
 
-#include "sizing/history/node_cap.hpp"
+#include "sizing/recommender/node_cap.hpp"
 #include "tests/unit/sizing/history_case.hpp"
 #include "tests/unit/sizing/pod_case.hpp"
 

@@ -1,4 +1,4 @@
-#include "sizing/status.hpp"
+#include "sizing/status/status.hpp"
 
 #include <gmock/gmock.h>
 

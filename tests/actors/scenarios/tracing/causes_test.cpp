@@ -224,7 +224,7 @@ class ActorTree : public Causes {
  protected:
   std::vector<std::string> lines(std::string_view foremost = "all") const {
     std::vector<std::string> all;
-    for (const auto& row : replica->tracer().roster.tree(*tracing::Target::parse(foremost))) {
+    for (const auto& row : replica->tracer().registry.tree(*tracing::Target::parse(foremost))) {
       all.push_back(fmt::format("{} {} {} running={} mailbox={} restarts={}", row.level, row.kind,
                                 row.vpa.name, row.running, row.mailbox, row.restarts));
     }
@@ -342,7 +342,7 @@ TEST(Selection, AViewerCannotCutAnotherShortAndTargetsAreLimited) {
   ASSERT_TRUE(selection.add({web.ns}, Uptime{1s}));
   EXPECT_TRUE(selection.covers(web, Uptime{59s}));
   EXPECT_FALSE(selection.covers({}, Uptime{59s}));
-  for (std::size_t more = 1; more < tracing::Selection::most_targets; ++more)
+  for (std::size_t more = 1; more < tracing::most_targets; ++more)
     ASSERT_TRUE(selection.add({Name{std::to_string(more)}}, Uptime{1min}));
   EXPECT_FALSE(selection.add({}, Uptime{1min}));
   EXPECT_THAT(selection.entries(Uptime{1min}), IsEmpty());

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "kube/api/nearest.hpp"
 #include "kube/api/object.hpp"
-#include "kube/api/readable.hpp"
+#include "kube/base/nearest.hpp"
+#include "kube/base/readable.hpp"
 #include "tests/unit/api/objects.hpp"
 
 namespace plumb::kube {

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "sizing/adaptive/choice.hpp"
-#include "sizing/status.hpp"
+#include "sizing/settings/estimator_choice.hpp"
+#include "sizing/status/status.hpp"
 #include "tests/unit/sizing/history_case.hpp"
 
 namespace plumb::sizing {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "sizing/history/recommend.hpp"
+#include "sizing/recommender/recommend.hpp"
 #include "tests/unit/sizing/history_case.hpp"
 
 namespace plumb::sizing {

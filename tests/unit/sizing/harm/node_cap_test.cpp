@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "sizing/history/safeguards.hpp"
 #include "sizing/inventory/inventory.hpp"
+#include "sizing/recommender/safeguards.hpp"
 #include "tests/unit/sizing/history_case.hpp"
 
 namespace plumb::sizing {
@@ -88,11 +88,11 @@ TEST_F(CappedPods, FindTheNodeThatSuitsThemAmongThoseOfOneSize) {
 TEST_F(CappedPods, GoByANodeThatTakesNoNewPodsForAsLongAsTheyRunOnIt) {
   add_node("small", "4/4Gi");
   add_node("large", "4/16Gi", true);
-  const auto elder = run("large", {"100m/100Mi"});
+  const auto older_vpa = run("large", {"100m/100Mi"});
   run("small", {"100m/100Mi"});
   EXPECT_EQ(capped({"1/7Gi"}), "1/7Gi");
   EXPECT_EQ(capped({"1/20Gi"}), "1/16Gi");
-  inventory.apply(kube::kinds::pod, {elder, true});
+  inventory.apply(kube::kinds::pod, {older_vpa, true});
   EXPECT_EQ(capped({"1/7Gi"}), "1/4Gi");
 }
 

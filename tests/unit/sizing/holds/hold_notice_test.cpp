@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "sizing/status.hpp"
+#include "sizing/status/status.hpp"
 #include "tests/unit/sizing/update_case.hpp"
 
 namespace plumb::sizing {

@@ -2,7 +2,7 @@
 
 #include "sizing/inventory/inventory.hpp"
 #include "sizing/pod/previous_size.hpp"
-#include "sizing/status.hpp"
+#include "sizing/status/status.hpp"
 #include "sizing/update/give_way.hpp"
 #include "tests/unit/sizing/update_case.hpp"
 

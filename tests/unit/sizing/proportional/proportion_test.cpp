@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "sizing/history/safeguards.hpp"
-#include "sizing/status.hpp"
+#include "sizing/recommender/safeguards.hpp"
+#include "sizing/status/status.hpp"
 #include "tests/unit/sizing/history_case.hpp"
 
 namespace plumb::sizing {

@@ -1,0 +1,103 @@
+#include "actors/tracing/actor_registry.hpp"
+
+#include <span>
+
+namespace plumb::tracing {
+namespace {
+
+struct Branch {
+  ActorId id = ActorId::none;
+  ActorRow row;
+};
+
+/// Leaves the actors that serve all VPAs as they are, and follows them with the most telling
+/// others.
+void fold(std::vector<Branch>& siblings, const Target& foremost) {
+  const auto children =
+      std::ranges::stable_partition(siblings, [](auto& one) { return one.row.vpa.name.empty(); });
+  const auto listed = std::min(children.size(), ActorRegistry::most_listed);
+  const auto rest = children.begin() + static_cast<std::ptrdiff_t>(listed);
+  std::ranges::partial_sort(children, rest, {}, [&](const Branch& one) {
+    const auto& row = one.row;
+    return std::tuple{!foremost.covers(row.vpa), -row.restarts, -row.mailbox, row.vpa.ns.view(),
+                      row.vpa.name.view()};
+  });
+  if (children.size() - listed < 2) return;
+  ActorRow others{.kind = rest->row.kind};
+  for (const auto& one : std::span{rest, children.end()}) {
+    others.running += one.row.running;
+    others.mailbox += one.row.mailbox;
+    others.restarts += one.row.restarts;
+  }
+  siblings.erase(rest, siblings.end());
+  siblings.push_back({.row = std::move(others)});
+}
+
+std::vector<ActorRow> flatten(std::map<ActorId, std::vector<Branch>> children,
+                              const Target& foremost) {
+  std::vector<Branch> pending;
+  const auto descend = [&](ActorId parent, std::int64_t level) {
+    auto family = children.extract(parent);
+    if (!family) return;
+    fold(family.mapped(), foremost);
+    for (auto& child : family.mapped()) child.row.level = level;
+    pending.insert(pending.end(), family.mapped().rbegin(), family.mapped().rend());
+  };
+  std::vector<ActorRow> rows;
+  for (descend(ActorId::none, 0); !pending.empty();) {
+    const auto id = pending.back().id;
+    rows.push_back(std::move(pending.back().row));
+    pending.pop_back();
+    descend(id, rows.back().level + 1);
+  }
+  return rows;
+}
+
+}  // namespace
+
+void ActorRegistry::enter(ActorId actor, Post post, const std::atomic<std::int64_t>& mailbox) {
+  const std::scoped_lock lock{mutex_};
+  members_.emplace(actor, Member{std::move(post), &mailbox});
+}
+
+void ActorRegistry::label(ActorId actor, Name text) {
+  const std::scoped_lock lock{mutex_};
+  members_.at(actor).label = std::move(text);
+}
+
+void ActorRegistry::leave(ActorId actor, bool has_failed) {
+  const std::scoped_lock lock{mutex_};
+  const auto member = members_.extract(actor);
+  if (!member) return;
+  auto own = failures_.lower_bound({actor});
+  while (own != failures_.end() && own->first.parent == actor) own = failures_.erase(own);
+  const auto& post = member.mapped().post;
+  if (has_failed && members_.contains(post.parent)) ++failures_[post];
+}
+
+void ActorRegistry::forget(ActorId parent, const kube::ObjectKey& vpa) {
+  const std::scoped_lock lock{mutex_};
+  const auto found = failures_.lower_bound({parent, vpa});
+  if (found != failures_.end() && found->first.parent == parent && found->first.vpa == vpa)
+    failures_.erase(found);
+}
+
+std::vector<ActorRow> ActorRegistry::tree(const Target& foremost) const {
+  std::map<ActorId, std::vector<Branch>> children;
+  {
+    const std::scoped_lock lock{mutex_};
+    auto vacant = failures_;
+    for (const auto& [id, member] : members_) {
+      const auto& [parent, vpa, kind] = member.post;
+      const auto failed = vacant.extract(member.post);
+      children[members_.contains(parent) ? parent : ActorId::none].push_back(
+          {id,
+           {0, kind, vpa, 1, member.mailbox->load(), failed ? failed.mapped() : 0, member.label}});
+    }
+    for (const auto& [post, count] : vacant)
+      children[post.parent].push_back({.row = {0, post.kind, post.vpa, 0, 0, count}});
+  }
+  return flatten(std::move(children), foremost);
+}
+
+}  // namespace plumb::tracing

@@ -1,0 +1,34 @@
+#include "actors/updater/dry_run_actions.hpp"
+
+#include "actors/telemetry/log.hpp"
+#include "actors/updater/action_events.hpp"
+
+namespace plumb::actors {
+
+sizing::VpaViewPtr as_assumed(sizing::VpaView view) {
+  auto vpa = *view.vpa;
+  vpa.status.recommendation = *view.assumed;
+  view.vpa = std::make_shared<const kube::Vpa>(std::move(vpa));
+  return std::make_shared<const sizing::VpaView>(std::move(view));
+}
+
+std::vector<Name> announce_dry_run(const kube::Vpa& vpa, const sizing::Plan& plan,
+                                   const std::vector<Name>& announced, Metrics& metrics) {
+  std::vector<Name> pods;
+  // Another updater's evictions make a pod wait and come up again, which is no news.
+  for (const auto& held : plan.held) {
+    if (std::ranges::count(announced, held.pod->meta.uid) > 0) pods.push_back(held.pod->meta.uid);
+  }
+  for (const auto& action : plan.actions) {
+    pods.push_back(action.pod->meta.uid);
+    if (std::ranges::count(announced, pods.back()) > 0) continue;
+    const bool evicts = action.means == sizing::Means::eviction;
+    metrics(metric::dry_run_actions, {{"action", evicts ? "evict" : "resize"}}).Increment();
+    log::info(evicts ? "would_evict" : "would_resize", {{"vpa", vpa.meta.key},
+                                                        {"pod", action.pod->meta.key},
+                                                        {"change", describe_changes(action)}});
+  }
+  return pods;
+}
+
+}  // namespace plumb::actors

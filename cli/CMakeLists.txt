@@ -1,0 +1,7 @@
+find_package(ZLIB REQUIRED)
+
+plumb_library(cli .)
+target_link_libraries(cli PUBLIC spans PRIVATE ZLIB::ZLIB ${CCTZ_LIBRARY})
+
+file(GLOB embedded CONFIGURE_DEPENDS completion/plumb.* report/page/* replay/*.css)
+plumb_embed(cli ${embedded})

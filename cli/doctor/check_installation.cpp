@@ -1,0 +1,147 @@
+// That Plumb is there, and has the APIs that it stands on.
+
+#include <set>
+
+#include "cli/doctor/checks.hpp"
+#include "kube/base/json.hpp"
+#include "kube/client/failure.hpp"
+
+namespace plumb::cli::doctor {
+namespace {
+
+constexpr std::string_view how_to_state =
+    "give its namespace and command line, as in doctor -n NAMESPACE -- run FLAGS";
+
+Finding judge_deployment(const Component& component) {
+  const auto ready = fmt::format("{}: {} of {} replicas ready", component.str(),
+                                 component.ready_replicas, component.wanted_replicas);
+  if (component.wanted_replicas == 0) {
+    return {Verdict::failed, component.str() + " is scaled to zero",
+            fmt::format("Scale it up, or delete it: kubectl -n {} scale deployment/{} --replicas=2",
+                        component.ns(), component.deployment)};
+  }
+  if (component.ready_replicas >= component.wanted_replicas) return {Verdict::passed, ready};
+  auto remedy =
+      fmt::format("See kubectl -n {} describe pods, and {}", component.ns(), component.log_hint());
+  if (component.runs_entry_point) {
+    remedy += fmt::format(". It has no command, so its image must be built with --target {}",
+                          component.command->name);
+  }
+  return {component.ready_replicas == 0 ? Verdict::failed : Verdict::warning, ready, remedy};
+}
+
+Finding judge_component(const Component& component) {
+  if (component.source == Component::Source::deployment) return judge_deployment(component);
+  const bool is_stated = component.source == Component::Source::command_line;
+  return {Verdict::passed,
+          fmt::format(
+              "{}, {}", component.str(),
+              is_stated ? "as stated" : "known by its Lease; its flags are taken as the defaults")};
+}
+
+/// `-n` may also name where an installation runs, which it need not serve.
+bool is_left_out(const Name& ns, const std::vector<Component>& components) {
+  return !ns.empty() && !components.empty() &&
+         std::ranges::none_of(components, [&](const Component& one) {
+           return one.ns() == ns || one.settings().scope.covers(ns);
+         });
+}
+
+/// Discovery is open to everyone, where the definitions themselves are not.
+kube::Response discover(Api& api, const kube::Kind& kind) {
+  return api.send({.path = "/apis/" + kind.api_version(), .timeout = 15s});
+}
+
+Finding judge_metrics(const kube::Kind& kind, const Name& ns, Api& api) {
+  const bool is_external = &kind == &kube::kinds::external_metrics;
+  const auto* const server = is_external ? "a metrics adapter" : "metrics-server";
+  auto response = discover(api, kind);
+  if (response.is_not_found()) {
+    return {Verdict::failed, fmt::format("the API {} is not installed", kind.api_version()),
+            fmt::format("Install {}", server)};
+  }
+  if (response.ok() && !is_external) {
+    auto usage = api.send({.path = kind.path(ns), .timeout = 15s});
+    if (!usage.is_forbidden()) response = std::move(usage);
+  }
+  if (response.ok()) return {Verdict::passed, fmt::format("{} answers", kind.api_version())};
+  return {Verdict::failed,
+          fmt::format("{} does not answer: {}", kind.api_version(), kube::describe(response)),
+          fmt::format("See that {} runs and that the API server reaches it: kubectl describe "
+                      "apiservice {}.{}",
+                      server, kind.version, kind.group)};
+}
+
+}  // namespace
+
+Finding unchecked(std::string_view what, const ApiError& error) {
+  const auto message = fmt::format("{}: {}", what, error.message);
+  if (error.missing)
+    return {.verdict = Verdict::skipped, .message = message, .missing = error.missing};
+  return {Verdict::failed, message, "See that the API server is well, and run this again"};
+}
+
+Finding no_installation() { return {Verdict::skipped, "no installation is known"}; }
+
+Findings check_installation(const Survey& survey, Api&) {
+  Findings findings;
+  for (const auto& component : survey.components) {
+    findings.push_back(judge_component(component));
+    if (component.unread_flags.empty()) continue;
+    findings.push_back({Verdict::warning,
+                        fmt::format("the flags of {} are taken as the defaults, because: {}",
+                                    component.str(), component.unread_flags),
+                        "Mend the flag, or use the same version of plumb as is installed"});
+  }
+  if (is_left_out(survey.hints.stated_namespace, survey.components)) {
+    findings.push_back(
+        {Verdict::warning,
+         fmt::format("Plumb leaves the namespace {} out", survey.hints.stated_namespace),
+         "If its VPAs should be served, add it to the installation's namespaces, or stop ignoring "
+         "it"});
+  }
+  if (!findings.empty()) return findings;
+  if (!survey.deployments_unread && survey.leases) {
+    return {{Verdict::failed, "no Deployment runs Plumb, and no Lease shows it at work",
+             fmt::format("Install Plumb. If it runs in another way, {}", how_to_state)}};
+  }
+  auto hidden = survey.deployments_unread
+                    ? unchecked("Plumb was not found", *survey.deployments_unread)
+                    : unchecked("no Deployment runs Plumb, and its Leases were not looked for",
+                                survey.leases.error());
+  if (hidden.missing) hidden.remedy = fmt::format("Get that right, or {}", how_to_state);
+  return {hidden};
+}
+
+Findings check_definitions(const Survey&, Api& api) {
+  const auto response = discover(api, kube::kinds::vpa);
+  if (!response.ok() && !response.is_not_found())
+    return {unchecked("the CRDs were not checked", {{kube::describe(response)}})};
+  std::vector<std::string> absent{"verticalpodautoscalers", "verticalpodautoscalers/status",
+                                  "verticalpodautoscalercheckpoints"};
+  // A body that cannot be read serves nothing.
+  std::ignore = kube::read_json(response.body, [&](const kube::Json& json) {
+    for (const auto served : json["resources"].items()) std::erase(absent, served["name"].text());
+  });
+  const auto api_version = kube::kinds::vpa.api_version();
+  if (absent.empty()) return {{Verdict::passed, api_version + " serves VPAs and checkpoints"}};
+  return {{Verdict::failed, fmt::format("{} lacks {}", api_version, fmt::join(absent, ", ")),
+           "Install or upgrade the CRDs: kubectl apply --server-side -f deploy/crds"}};
+}
+
+Findings check_metrics(const Survey& survey, Api& api) {
+  std::set<const kube::Kind*> sources;
+  for (const auto& component : survey.components) {
+    if (const auto& recommender = component.settings().recommender) {
+      sources.insert(recommender->external_metrics ? &kube::kinds::external_metrics
+                                                   : &kube::kinds::pod_metrics);
+    }
+  }
+  if (sources.empty()) sources.insert(&kube::kinds::pod_metrics);
+  Findings findings;
+  for (const auto* const kind : sources)
+    findings.push_back(judge_metrics(*kind, survey.hints.usual_namespace, api));
+  return findings;
+}
+
+}  // namespace plumb::cli::doctor

@@ -1,0 +1,159 @@
+#include "cli/doctor/checks.hpp"
+#include "kube/api/dry_run_pod.hpp"
+#include "kube/base/json.hpp"
+#include "kube/client/dry_run_requests.hpp"
+#include "kube/client/failure.hpp"
+
+namespace plumb::cli::doctor {
+namespace {
+
+constexpr kube::Kind endpoint_slice{"discovery.k8s.io", "v1", "endpointslices", "EndpointSlice"};
+
+/// The API server gives a webhook 30 s at most.
+constexpr Duration probe_timeout = 35s;
+constexpr std::size_t most_probes = 5;
+
+bool is_known_to_lack_endpoints(const kube::ObjectKey& service, Api& api) {
+  bool has_ready = false;
+  const auto listed = api.list(
+      {&endpoint_slice, service.ns, "", "kubernetes.io/service-name=" + service.name.str()},
+      [&](const kube::Json& slice) {
+        for (const auto endpoint : slice["endpoints"].items()) {
+          const auto ready = endpoint["conditions"]["ready"];
+          has_ready = has_ready || !ready || ready.flag();
+        }
+      });
+  return listed && !has_ready;
+}
+
+class WebhookCheck {
+ public:
+  WebhookCheck(const Survey& survey, const Component& component, Api& api)
+      : survey_(survey),
+        component_(component),
+        registration_(survey.registration_of(component)),
+        api_(api) {}
+
+  Finding judge() const {
+    const auto register_again = fmt::format(
+        "Plumb registers it unless --register-webhook is false; read {}", component_.log_hint());
+    if (survey_.registrations && !registration_) {
+      return {Verdict::failed, "no MutatingWebhookConfiguration has the webhook", register_again};
+    }
+    if (registration_ && !registration_->is_sent_pods) {
+      return {Verdict::failed,
+              fmt::format("the webhook configuration {} has no rule for pods", registration_->name),
+              "Delete the configuration. " + register_again};
+    }
+    auto namespaces = survey_.namespaces_in(component_.settings().scope);
+    if (registration_)
+      std::erase_if(namespaces, [this](const Name& ns) { return !registration_->covers(ns); });
+    namespaces.resize(std::min(namespaces.size(), most_probes));
+
+    std::optional<Finding> first_skipped;
+    for (const auto& ns : namespaces) {
+      auto finding = probe(ns);
+      if (finding.verdict != Verdict::skipped) return finding;
+      if (!first_skipped) first_skipped = std::move(finding);
+    }
+    return first_skipped.value_or(Finding{
+        Verdict::skipped, "the webhook was not probed: no namespace that it covers is known",
+        "Name one with -n"});
+  }
+
+ private:
+  Finding probe(const Name& ns) const {
+    const auto response = api_.send(kube::probe_request(ns, kube::Lane::normal, probe_timeout));
+    if (response.ok() && kube::dry_run_pod_was_mutated(response.body)) {
+      if (const auto* const other = other_webhook_in(ns)) {
+        return {Verdict::skipped,
+                fmt::format(
+                    "a dry run in the namespace {} was changed, but perhaps by the webhook of {}",
+                    ns, other->name)};
+      }
+      return {
+          Verdict::passed,
+          fmt::format("the API server reaches it: a dry run in the namespace {} was changed", ns)};
+    }
+    if (kube::lacks_permission(response)) {
+      const Right right{"create", kube::kinds::vpa.qualified_plural(), ns};
+      return unchecked("the webhook was not probed with a dry run",
+                       ApiError::for_want_of(right, response));
+    }
+    const auto cause = response.ok() ? "it came back unchanged" : kube::describe(response);
+    if (!response.ok() && !response.is_transient()) {
+      return {Verdict::skipped,
+              fmt::format("a dry run in the namespace {} was refused: {}", ns, cause)};
+    }
+    return {
+        Verdict::failed,
+        fmt::format("a dry run in the namespace {} did not get through the webhook, so new pods "
+                    "are not sized: {}",
+                    ns, cause),
+        remedy()};
+  }
+
+  const Registration* other_webhook_in(const Name& ns) const {
+    if (!registration_) return nullptr;
+    const auto found = std::ranges::find_if(*survey_.registrations, [&](const Registration& one) {
+      return &one != registration_ && one.covers(ns);
+    });
+    return found == survey_.registrations->end() ? nullptr : &*found;
+  }
+
+  std::string remedy() const {
+    if (registration_ && !registration_->service.name.empty() &&
+        is_known_to_lack_endpoints(registration_->service, api_)) {
+      return fmt::format(
+          "The Service {} has no ready endpoint. See that it exists, that its selector matches "
+          "Plumb's pods, and that they are Ready",
+          registration_->service);
+    }
+    return fmt::format(
+        "{1}Let the API server reach port {0} of Plumb's pods. On EKS with a custom CNI, run them "
+        "with hostNetwork: true. On a private GKE cluster, open port {0} in the firewall from the "
+        "control plane to the nodes. Else look for a NetworkPolicy, or for a serving certificate "
+        "that the configuration's CA has not signed; the API server logs the cause as \"failed "
+        "calling webhook\"",
+        component_.options.webhook->address.port,
+        survey_.components.empty()
+            ? "Ask first whether Plumb is meant to size pods in this namespace. "
+            : "");
+  }
+
+  const Survey& survey_;
+  const Component& component_;
+  const Registration* registration_;
+  Api& api_;
+};
+
+/// For an updater beside upstream's webhook, and for an installation that the caller cannot see.
+std::optional<Component> assumed_webhook(const Survey& survey) {
+  const auto found = std::ranges::find_if(survey.components, [](const Component& one) {
+    const auto& settings = one.settings();
+    return settings.updater && settings.updater->needs_webhook_lease && !settings.is_dry_run;
+  });
+  const bool is_needed = found != survey.components.end();
+  if (!is_needed && !survey.components.empty()) return std::nullopt;
+  auto assumed = component_of(*command_named("admission-controller"), {},
+                              is_needed ? found->settings().webhook_lease.ns : Name{"kube-system"});
+  assumed.source = Component::Source::leases;
+  if (is_needed) assumed.options.settings.scope = found->settings().scope;
+  return assumed;
+}
+
+}  // namespace
+
+Findings check_webhook(const Survey& survey, Api& api) {
+  Findings findings;
+  for (const auto& component : survey.components) {
+    if (component.settings().webhook)
+      findings.push_back(WebhookCheck{survey, component, api}.judge());
+  }
+  if (!findings.empty()) return findings;
+  if (const auto assumed = assumed_webhook(survey))
+    return {WebhookCheck{survey, *assumed, api}.judge()};
+  return {{Verdict::passed, "none is needed, since this installation replaces no pods"}};
+}
+
+}  // namespace plumb::cli::doctor

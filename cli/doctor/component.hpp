@@ -1,0 +1,62 @@
+#pragma once
+
+#include <span>
+
+#include "config/options.hpp"
+
+namespace plumb::kube {
+class Json;
+}
+
+namespace plumb::cli::doctor {
+
+/// The replicas of one command of a vertical autoscaler, which is Plumb or upstream.
+struct Component {
+  enum class Source : std::uint8_t {
+    deployment,
+    command_line,
+    /// Only its Leases are known, so its flags and its account are taken to be the defaults.
+    leases,
+  };
+
+  Source source = Source::deployment;
+  bool is_plumb = true;
+  const Command* command = nullptr;
+  kube::ObjectKey account;
+  Options options;
+  /// Why its flags could not be read. It then has the defaults.
+  std::string unread_flags;
+  /// The Secret that holds the serving certificate, if that is known.
+  Name certificate_secret;
+  /// Its key there, if a volume says.
+  std::string certificate_key;
+
+  /// The rest is known from a Deployment only.
+  Name deployment;
+  /// Nothing but its image says which role it runs.
+  bool runs_entry_point = false;
+  bool uses_host_network = false;
+  std::int64_t wanted_replicas = 0;
+  std::int64_t ready_replicas = 0;
+
+  const Name& ns() const { return account.ns; }
+  const Settings& settings() const { return options.settings; }
+
+  /// `plumb run in the Deployment kube-system/plumb`
+  std::string str() const;
+  /// Where to read on, as the end of a remedy.
+  std::string log_hint() const;
+};
+
+/// Null if there is no such command.
+const Command* command_named(std::string_view name);
+
+/// Reads `flags` as the controller would in that namespace, with the account that `deploy/rbac`
+/// has for the command.
+Component component_of(const Command& command, std::span<const std::string> flags, const Name& ns);
+
+/// One for each container that is Plumb's or upstream's, judged by names alone. Throws
+/// `DecodeError`.
+std::vector<Component> components_in(const kube::Json& deployment);
+
+}  // namespace plumb::cli::doctor

@@ -1,0 +1,142 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/explain/explanation.hpp"
+#include "kube/api/encode.hpp"
+#include "sizing/history/histogram.hpp"
+
+namespace plumb::cli::explain {
+namespace {
+
+using Document = nlohmann::ordered_json;
+
+template <class Range, class Convert>
+Document array_of(const Range& range, const Convert& convert) {
+  auto array = Document::array();
+  for (const auto& item : range) array.push_back(convert(item));
+  return array;
+}
+
+Document text_or_null(std::string_view text) { return text.empty() ? Document() : Document(text); }
+
+Document quantities_in(const kube::ResourceList& list) {
+  auto object = Document::object();
+  for (const auto resource : all_resources) {
+    if (list[resource]) object[name_of(resource)] = list[resource]->str();
+  }
+  return object;
+}
+
+Document figures_of(const kube::ContainerRecommendation& entry) {
+  if (entry.container.empty()) return nullptr;
+  return {{"target", quantities_in(entry.target)},
+          {"lowerBound", quantities_in(entry.lower_bound)},
+          {"upperBound", quantities_in(entry.upper_bound)},
+          {"uncappedTarget", quantities_in(entry.uncapped_target)}};
+}
+
+Document usage_of(const ContainerStory& story, Resource resource) {
+  double total = 0;
+  for (const auto& bucket : story.usage[resource]) total += bucket.weight;
+  const auto start = [&](std::size_t bucket) {
+    bucket = std::min(bucket, kube::histogram_buckets - 1);
+    return kube::quantity_of(resource, sizing::bucket_start(resource, bucket)).str();
+  };
+  return array_of(story.usage[resource], [&](const kube::SavedHistogram::Bucket& bucket) {
+    return Document{{"from", start(bucket.index)},
+                    {"to", start(bucket.index + 1)},
+                    {"share", bucket.weight / total}};
+  });
+}
+
+Document history_in(const ContainerStory& story) {
+  if (!story.absence.empty()) return {{"absent", story.absence}};
+  const auto& saved = story.checkpoint->history;
+  return {{"checkpoint", story.checkpoint->meta.key.name.view()},
+          {"savedAt", kube::time_or_null(saved.saved_at)},
+          {"samples", saved.sample_count},
+          {"firstSample", kube::time_or_null(saved.first_sample)},
+          {"lastSample", kube::time_or_null(saved.last_sample)},
+          {"cpu", usage_of(story, Resource::cpu)},
+          {"memory", usage_of(story, Resource::memory)}};
+}
+
+Document step_entry(const sizing::DerivationStep& step) {
+  return {{"resource", name_of(step.resource)},
+          {"kind", step.kind},
+          {"detail", step.detail},
+          {"target",
+           text_or_null(step.target ? kube::quantity_of(step.resource, *step.target).str() : "")}};
+}
+
+Document container_entry(const ContainerStory& story) {
+  return {{"name", story.name.view()},
+          {"status", figures_of(story.stated)},
+          {"workedOut", figures_of(story.worked_out)},
+          {"steps", array_of(story.steps, step_entry)},
+          {"history", history_in(story)}};
+}
+
+Document size_entry(const PodStory::Size& size) {
+  const auto both = [](const kube::Requirements& resources) {
+    return Document{{"requests", quantities_in(resources.requests)},
+                    {"limits", quantities_in(resources.limits)}};
+  };
+  auto notes = Document::array();
+  for (const auto resource : all_resources) {
+    for (const auto note : sizing::all_size_notes) {
+      if (size.notes.has(resource, note)) notes.push_back(sizing::describe(resource, note));
+    }
+  }
+  return {{"name", size.container.view()},
+          {"current", both(size.current)},
+          {"wanted", both(size.wanted)},
+          {"notes", notes}};
+}
+
+Document pod_entry(const PodStory& pod) {
+  constexpr std::array<std::string_view, 5> names{"held", "evict", "resize", "later", "nothing"};
+  return {{"name", pod.name.view()},
+          {"next", names.at(static_cast<std::size_t>(pod.next))},
+          {"why", pod.why},
+          {"at", kube::time_or_null(pod.at)},
+          {"containers", array_of(pod.sizes, size_entry)}};
+}
+
+Document hold_entry(const Obstacle& obstacle) {
+  constexpr std::array<std::string_view, 3> sources{"plan", "status", "event"};
+  return {{"reason", obstacle.reason},
+          {"object", text_or_null(obstacle.object)},
+          {"cause", obstacle.cause},
+          {"remedy", obstacle.remedy},
+          {"source", sources.at(static_cast<std::size_t>(obstacle.source))},
+          {"reportedAt", kube::time_or_null(obstacle.reported_at)},
+          {"pods", array_of(obstacle.pods, std::mem_fn(&Name::view))}};
+}
+
+Document note_entry(const Remark& remark) { return {{"kind", remark.kind}, {"text", remark.text}}; }
+
+Document event_entry(const Occurrence& event) {
+  return {{"at", kube::format_time(event.at)},
+          {"type", event.is_warning ? "Warning" : "Normal"},
+          {"reason", event.reason},
+          {"message", event.message}};
+}
+
+}  // namespace
+
+nlohmann::ordered_json as_json(const Explanation& explanation) {
+  const auto& vpa = *explanation.vpa;
+  return {{"namespace", vpa.meta.key.ns.view()},
+          {"name", vpa.meta.key.name.view()},
+          {"target", text_or_null(vpa.spec.target ? fmt::format("{}", *vpa.spec.target) : "")},
+          {"mode", name_of(vpa.spec.mode())},
+          {"containers", array_of(explanation.containers, container_entry)},
+          {"pods", array_of(explanation.pods, pod_entry)},
+          {"holds", array_of(explanation.obstacles, hold_entry)},
+          {"notes", array_of(explanation.remarks, note_entry)},
+          {"events", array_of(explanation.events, event_entry)},
+          {"complete", is_complete_despite(explanation.gaps)},
+          {"gaps", json_of(explanation.gaps)}};
+}
+
+}  // namespace plumb::cli::explain

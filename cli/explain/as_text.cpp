@@ -1,0 +1,218 @@
+#include <set>
+
+#include "cli/common/human.hpp"
+#include "cli/common/table.hpp"
+#include "cli/explain/chart.hpp"
+#include "cli/explain/explanation.hpp"
+#include "kube/base/readable.hpp"
+
+namespace plumb::cli::explain {
+namespace {
+
+Span change_of(const kube::ResourceList& from, const kube::ResourceList& to, Resource resource) {
+  if (from[resource] == to[resource]) return figure(from, resource);
+  return {fmt::format("{} → {}", figure(from, resource), figure(to, resource)), Style::accent};
+}
+
+/// A label on the left and an amount on the right of one column.
+std::string step_lead(std::string_view label, std::string_view amount) {
+  constexpr std::size_t width = 22;
+  return fmt::format("    {} {:>{}}  ", label, amount, width - std::min(label.size(), width - 1));
+}
+
+class TextPrinter {
+ public:
+  TextPrinter(const Explanation& explanation, Console& console)
+      : it_(explanation), console_(console) {}
+
+  void print() {
+    const auto& spec = it_.vpa->spec;
+    console_.line({{fmt::format("VPA {}", it_.vpa->meta.key), Style::bold},
+                   fmt::format(" targets {} in mode {}",
+                               spec.target ? fmt::format("{}", *spec.target) : "nothing",
+                               name_of(spec.mode()))});
+    for (const auto& container : it_.containers) print_container(container);
+    print_pods();
+    for (const auto& obstacle : it_.obstacles) print_obstacle(obstacle);
+    print_notes();
+    print_events();
+  }
+
+ private:
+  std::string ago(Time time) const { return human(it_.now - time) + " ago"; }
+
+  void heading(const Line& line) {
+    console_.line();
+    console_.line(line);
+  }
+
+  void hang(Line lead, std::string_view text) { print_hanging(console_, std::move(lead), text); }
+
+  std::string history_of(const ContainerStory& story) const {
+    if (!story.absence.empty()) return story.absence;
+    const auto& saved = story.checkpoint->history;
+    auto text =
+        counted(static_cast<std::size_t>(std::max<std::int64_t>(saved.sample_count, 0)), "sample");
+    if (saved.first_sample && saved.last_sample) {
+      text += fmt::format(" over {}, the last {}", human(*saved.last_sample - *saved.first_sample),
+                          ago(*saved.last_sample));
+    }
+    return text;
+  }
+
+  void print_container(const ContainerStory& story) {
+    console_.line();
+    hang({{"Container " + story.name.str(), Style::bold}, ": "}, history_of(story));
+    for (const auto resource : all_resources) {
+      const auto& stated = story.stated;
+      const bool has_steps =
+          std::ranges::count(story.steps, resource, &sizing::DerivationStep::resource) > 0;
+      if (!stated.target[resource] && !has_steps) continue;
+      console_.line({{fmt::format("  {:<8}", name_of(resource)), Style::bold},
+                     "target ",
+                     {figure(stated.target, resource), Style::good},
+                     fmt::format(", bounds {} to {}", figure(stated.lower_bound, resource),
+                                 figure(stated.upper_bound, resource))});
+      if (!story.usage[resource].empty()) print_chart(story, resource);
+      print_steps(story, resource);
+    }
+  }
+
+  void print_chart(const ContainerStory& story, Resource resource) {
+    constexpr std::string_view legend = "R request, T target";
+    constexpr std::size_t room_for_end = 8;
+    const auto margin = step_lead("", "").size();
+    const auto room = std::max(console_.screen().columns, margin + 2 * room_for_end) - margin;
+    const auto width = std::min(Chart::usual_width, room - room_for_end);
+    const auto chart = draw_chart(resource, story.usage[resource], story.requests[resource],
+                                  story.stated.target[resource], width);
+    console_.line({step_lead("usage", human(resource, chart.from)),
+                   {chart.bars, Style::accent},
+                   "  " + human(resource, chart.to)});
+    if (width + 2 + legend.size() <= room) {
+      console_.line({step_lead("", ""), chart.marks, "  ", {legend, Style::dim}});
+    } else {
+      console_.line({{step_lead(legend, ""), Style::dim}, chart.marks});
+    }
+  }
+
+  void print_steps(const ContainerStory& story, Resource resource) {
+    for (const auto& step : story.steps) {
+      if (step.resource != resource) continue;
+      const auto target = step.target ? kube::readable(resource, *step.target) : "";
+      hang({step_lead(step.kind, target)}, step.detail);
+    }
+  }
+
+  Span next_for(const PodStory& pod) const {
+    switch (pod.next) {
+      case PodStory::Next::held:
+        return {"held: " + pod.why, Style::warning};
+      case PodStory::Next::eviction:
+        return {"evict: " + pod.why, Style::accent};
+      case PodStory::Next::resize:
+        return {"resize in place: " + pod.why, Style::accent};
+      case PodStory::Next::later:
+        return fmt::format("{}: {}", pod.at ? "in " + human(*pod.at - it_.now) : "later", pod.why);
+      case PodStory::Next::nothing:
+        break;
+    }
+    return "nothing: " + pod.why;
+  }
+
+  void print_pods() {
+    constexpr std::size_t most_shown = 20;
+    if (it_.pods.empty()) return;
+    const auto shown = std::span{it_.pods}.first(std::min(it_.pods.size(), most_shown));
+    Table table{{{"POD"}, {"CONTAINER"}, {"CPU"}, {"MEMORY"}, {"NEXT"}}};
+    for (const auto& pod : shown) add_rows(pod, table);
+    console_.line();
+    table.print(console_);
+    if (shown.size() < it_.pods.size()) {
+      console_.print("and {} more; -o json has them all", it_.pods.size() - shown.size());
+    }
+    for (const auto& note : size_notes()) console_.line({{note, Style::dim}});
+  }
+
+  void add_rows(const PodStory& pod, Table& table) const {
+    for (const auto& size : pod.sizes) {
+      const bool is_first = &size == &pod.sizes.front();
+      const auto row = [&](std::string_view name, Span what, auto list, Span next) {
+        table.add(
+            {name, std::move(what), change_of(size.current.*list, size.wanted.*list, Resource::cpu),
+             change_of(size.current.*list, size.wanted.*list, Resource::memory), std::move(next)});
+      };
+      row(is_first ? pod.name.view() : "", size.container, &kube::Requirements::requests,
+          is_first ? next_for(pod) : "");
+      if (size.current.limits != size.wanted.limits) {
+        row("", {"  limits", Style::dim}, &kube::Requirements::limits, "");
+      }
+    }
+  }
+
+  /// What kept a pod's wanted size from being the target.
+  std::set<std::string> size_notes() const {
+    std::set<std::string> notes;
+    const auto add = [&](const PodStory::Size& size, sizing::SizeNote note) {
+      for (const auto resource : all_resources) {
+        if (!size.notes.has(resource, note)) continue;
+        notes.insert(fmt::format("{}: {}", size.container, sizing::describe(resource, note)));
+      }
+    };
+    for (const auto& pod : it_.pods) {
+      for (const auto& size : pod.sizes) {
+        for (const auto note : sizing::all_size_notes) {
+          if (note != sizing::SizeNote::no_limit_to_scale) add(size, note);
+        }
+      }
+    }
+    return notes;
+  }
+
+  std::string source_of(const Obstacle& obstacle) const {
+    if (obstacle.source == Obstacle::Source::plan) return "worked out here, and not in the status";
+    if (obstacle.source == Obstacle::Source::event)
+      return "in an event " + ago(*obstacle.reported_at);
+    return obstacle.reported_at ? "in the status for " + human(it_.now - *obstacle.reported_at)
+                                : "in the status";
+  }
+
+  void print_obstacle(const Obstacle& obstacle) {
+    console_.line();
+    const auto pods = obstacle.pods.empty() ? "" : counted(obstacle.pods.size(), "pod") + ", ";
+    print_hanging(console_, {{"Held: " + obstacle.reason, Style::warning}, " "},
+                  {fmt::format("({}{})", pods, source_of(obstacle)), Style::dim});
+    hang({"  Cause:  "}, obstacle.cause);
+    if (!obstacle.remedy.empty()) hang({{"  Remedy: ", Style::bold}}, obstacle.remedy);
+  }
+
+  void print_notes() {
+    if (it_.remarks.empty() && it_.gaps.empty()) return;
+    heading({{"Notes", Style::bold}});
+    for (const auto& [kind, text] : it_.remarks) hang({"  ", {kind, Style::warning}, ": "}, text);
+    for (const auto& sentence : sentences_on(it_.gaps))
+      hang({"  ", {"NotRead", Style::warning}, ": "}, sentence);
+  }
+
+  void print_events() {
+    if (it_.events.empty()) return;
+    heading({{"Events", Style::bold}});
+    for (const auto& event : it_.events) {
+      hang({fmt::format("  {:>9}  ", ago(event.at)),
+            {event.reason, event.is_warning ? Style::warning : Style::plain},
+            ": "},
+           event.message);
+    }
+  }
+
+  const Explanation& it_;
+  Console& console_;
+};
+
+}  // namespace
+
+void print_text(const Explanation& explanation, Console& console) {
+  TextPrinter{explanation, console}.print();
+}
+
+}  // namespace plumb::cli::explain

@@ -1,0 +1,78 @@
+#include "cli/explain/explain.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "cli/common/controller_flags.hpp"
+#include "cli/common/kubectl_flags.hpp"
+#include "cli/explain/gather.hpp"
+#include "kube/client/clock.hpp"
+
+namespace plumb::cli {
+namespace {
+
+/// The webhook refuses a VPA that uses what a closed gate guards, so such a VPA shows it open.
+void open_gates(Settings& settings) {
+  settings.gates.cpu_startup_boost = settings.gates.in_place = settings.gates.per_vpa_config = true;
+  settings.updater->rules.gates = settings.gates;
+  settings.recommender->rules.per_vpa_config = true;
+}
+
+class ExplainTask final : public Task {
+ public:
+  explicit ExplainTask(flags::FlagSet& flags)
+      : cluster_(flags, ClusterFlags::Namespaces::one), controller_(flags) {
+    add_output_flag(flags, output_);
+  }
+
+  Result<Exit> run(const Invocation& call) override {
+    if (const auto checked = cluster_.check(); !checked)
+      return call.misused(checked.error().message);
+    const auto subject = explain::Subject::parse(call.arguments);
+    if (!subject) return call.misused(subject.error().message);
+    auto settings = controller_.settings(call.host);
+    if (!settings) return call.misused(settings.error().message);
+    if (!call.flags.was_set("feature-gates")) open_gates(*settings);
+
+    auto cluster = cluster_.connect(call.host.surroundings, call.console);
+    if (!cluster) return fail(cluster.error());
+    auto evidence = explain::gather(cluster->api, call.console, *subject, cluster->ns,
+                                    settings->gates, kube::system_clock().now());
+    if (!evidence) return fail(evidence.error());
+    const auto explanation = explain::explain(std::move(*evidence), *settings);
+    const bool is_complete = is_complete_despite(explanation.gaps);
+    if (output_ == "json") {
+      call.console.json(explain::as_json(explanation));
+    } else {
+      explain::print_text(explanation, call.console);
+      if (!is_complete) print_incompleteness(call.console);
+    }
+    return is_complete ? Exit::success : Exit::failure;
+  }
+
+ private:
+  ClusterFlags cluster_;
+  ControllerFlags controller_;
+  std::string output_;
+};
+
+}  // namespace
+
+Subcommand explain_command() {
+  return {
+      .name = "explain",
+      .summary = "Show how a recommendation came about, and what happens next to each pod",
+      .description =
+          "NAME is a VPA, and KIND/NAME a workload or a pod. It needs only the right to read in "
+          "that namespace. It assumes the defaults of plumb run, and says so if the status differs "
+          "from what those give. It also takes that command's flags for estimation, safeguards "
+          "and updates.",
+      .arguments = {"NAME | KIND/NAME", 1, 2},
+      .examples = {{"A VPA in the context's namespace", "explain hamster"},
+                   {"Why is this pod not evicted?", "explain pod/web-5d9c7b-x7k2p -n shop"},
+                   {"For a controller that runs with other flags",
+                    "explain deployment/web --recommendation-margin-fraction=0.3 --min-replicas=1"},
+                   {"The holds alone", "explain web -o json | jq .holds"}},
+      .make = make_task<ExplainTask>};
+}
+
+}  // namespace plumb::cli

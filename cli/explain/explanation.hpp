@@ -1,0 +1,126 @@
+#pragma once
+
+#include "cli/common/snapshot.hpp"
+#include "config/settings.hpp"
+#include "kube/base/readable.hpp"
+#include "sizing/base/derivation.hpp"
+#include "sizing/pod/size_notes.hpp"
+
+// What there is to say about one VPA. The controller's own functions work it out, and the two
+// formats only print it.
+namespace plumb::cli::explain {
+
+/// An event about the VPA.
+struct Occurrence {
+  Time at;
+  std::string reason;
+  std::string message;
+  bool is_warning = false;
+};
+
+/// All that an explanation is made from.
+struct Evidence {
+  sizing::VpaViewPtr view;
+  std::vector<kube::QuotaPtr> quotas;
+  /// The oldest first.
+  std::vector<Occurrence> events;
+  /// Those of the namespace, for a target that is mistyped.
+  std::vector<kube::ObjectRef> workloads;
+  std::vector<Gap> gaps;
+  Time now;
+  /// Empty unless the question was about one pod.
+  Name asked_pod;
+};
+
+/// Something about the VPA as a whole that its owner should know.
+struct Remark {
+  /// One word, which is the type of the condition if there is one.
+  std::string kind;
+  std::string text;
+};
+
+struct ContainerStory {
+  Name name;
+  kube::CheckpointPtr checkpoint;
+  /// Why there is no history to show. Empty if there is.
+  std::string absence;
+  PerResource<std::vector<kube::SavedHistogram::Bucket>> usage;
+  sizing::Derivation steps;
+  /// What the steps come to, and what the status says. Only the status moves pods.
+  kube::ContainerRecommendation worked_out;
+  kube::ContainerRecommendation stated;
+  /// Of the newest pod.
+  kube::ResourceList requests;
+};
+
+/// A hold, with all the pods that it keeps from their size.
+struct Obstacle {
+  /// Where it was learnt: from a plan made here, or from the controller.
+  enum class Source : std::uint8_t { plan, status, event };
+
+  std::string reason;
+  std::string object;
+  std::string cause;
+  std::string remedy;
+  Source source = Source::plan;
+  /// When the controller said so.
+  std::optional<Time> reported_at;
+  std::vector<Name> pods;
+};
+
+struct PodStory {
+  /// The most pressing first.
+  enum class Next : std::uint8_t { held, eviction, resize, later, nothing };
+
+  struct Size {
+    Name container;
+    kube::Requirements current;
+    /// What would not be written is as in `current`.
+    kube::Requirements wanted;
+    sizing::SizeNotes notes;
+  };
+
+  Name name;
+  std::vector<Size> sizes;
+  Next next = Next::nothing;
+  /// For a pod that is held, the obstacle's reason.
+  std::string why;
+  /// With `Next::later`, if the time is known.
+  std::optional<Time> at;
+};
+
+struct Explanation {
+  kube::VpaPtr vpa;
+  std::vector<Remark> remarks;
+  std::vector<ContainerStory> containers;
+  std::vector<PodStory> pods;
+  std::vector<Obstacle> obstacles;
+  /// The last few, the oldest first.
+  std::vector<Occurrence> events;
+  std::vector<Gap> gaps;
+  Time now;
+};
+
+Explanation explain(Evidence evidence, const Settings& settings);
+
+/// Its parts. The first gives the conditions that the recommender would write.
+std::vector<kube::Condition> explain_containers(const Evidence& evidence,
+                                                const sizing::RecommenderRules& rules,
+                                                Explanation& explanation);
+void explain_pods(const Evidence& evidence, const sizing::UpdateRules& rules,
+                  Explanation& explanation);
+/// Says why, of each container and resource that a new pod would have as its template does.
+void remark_on_unsized(const Evidence& evidence, std::vector<Remark>& remarks);
+
+/// The hold in the status, else one that the last event tells of, since an updater may lack the
+/// right to write a status.
+std::optional<Obstacle> reported_hold(const Evidence& evidence);
+
+inline std::string figure(const kube::ResourceList& list, Resource resource) {
+  return list[resource] ? kube::readable(resource, *list[resource]) : "none";
+}
+
+void print_text(const Explanation& explanation, Console& console);
+nlohmann::ordered_json as_json(const Explanation& explanation);
+
+}  // namespace plumb::cli::explain

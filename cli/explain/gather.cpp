@@ -1,0 +1,71 @@
+#include "cli/explain/gather.hpp"
+
+#include "kube/base/json.hpp"
+
+namespace plumb::cli::explain {
+namespace {
+
+/// A Role may allow one VPA by name, and no list of them.
+Result<> read_lone_vpa(Api& api, const Subject& subject, const Name& ns, Snapshot& snapshot) {
+  const auto* const gap = snapshot.gap_in(kube::kinds::vpa);
+  if (!gap) return {};
+  if (!gap->missing || !subject.kind.empty()) return fail("{}", gap->problem);
+  const auto body = api.get(kube::kinds::vpa, {ns, Name{subject.name}});
+  if (!body) return fail("{}", body.error().message);
+  return kube::parse_object(kube::kinds::vpa, *body).map([&](kube::Object vpa) {
+    snapshot.inventory.apply(kube::kinds::vpa, {std::move(vpa)});
+    std::ranges::find(snapshot.gaps, &kube::kinds::vpa, &Gap::kind)->loss =
+        "another VPA for the same pods is not noticed";
+  });
+}
+
+void read_events(Api& api, Evidence& evidence) {
+  const auto& vpa = evidence.view->vpa->meta;
+  // A name orders the events of one second, since it ends in the nanosecond.
+  std::map<std::pair<Time, std::string>, Occurrence> in_order;
+  const auto listed = api.list(
+      {&kube::kinds::event, vpa.key.ns, fmt::format("involvedObject.uid={}", vpa.uid)},
+      [&](const kube::Json& event) {
+        const auto meta = kube::decode_metadata(event["metadata"]);
+        const auto at = event["lastTimestamp"].time().value_or(meta.created);
+        in_order[{at, meta.key.name.str()}] = {at, event["reason"].str(), event["message"].str(),
+                                               event["type"].text() == "Warning"};
+      });
+  if (!listed) {
+    evidence.gaps.push_back(Gap::of(kube::kinds::event, listed.error(),
+                                    "a hold that is not in the status may be missed"));
+  }
+  for (auto& [order, event] : in_order) evidence.events.push_back(std::move(event));
+}
+
+}  // namespace
+
+Result<Evidence> gather(Api& api, Console& console, const Subject& subject, const Name& ns,
+                        const sizing::FeatureGates& gates, Time now) {
+  Evidence evidence{.now = now};
+  if (subject.kind == kube::kinds::pod.name) evidence.asked_pod = Name{subject.name};
+  const auto note_workload = [&](const kube::Kind&, const kube::Object& object, const kube::Json&) {
+    const auto* const workload = std::get_if<kube::WorkloadPtr>(&object);
+    if (workload && !(*workload)->controller) evidence.workloads.push_back((*workload)->ref());
+  };
+  // The room on nodes depends on other namespaces' pods. The checkpoints have the controller's.
+  auto snapshot = take_snapshot(
+      api, console,
+      {.ns = ns, .gates = gates, .skipped = {&kube::kinds::node}, .on_object = note_workload});
+  if (!snapshot) return fail(snapshot.error());
+  if (auto read = read_lone_vpa(api, subject, ns, *snapshot); !read) return fail(read.error());
+  snapshot->inventory.set_server(api.read_features());
+  auto view = find_vpa(subject, ns, snapshot->inventory, evidence.workloads);
+  if (!view) {
+    const auto gap = std::ranges::find_if(snapshot->gaps, &Gap::hides_pods);
+    if (subject.kind.empty() || gap == snapshot->gaps.end()) return fail(view.error());
+    return fail("{} ({})", view.error().message, gap->problem);
+  }
+  evidence.view = std::move(*view);
+  evidence.quotas = snapshot->inventory.quotas_in(ns);
+  evidence.gaps = std::move(snapshot->gaps);
+  read_events(api, evidence);
+  return evidence;
+}
+
+}  // namespace plumb::cli::explain

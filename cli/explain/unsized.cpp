@@ -1,0 +1,83 @@
+// Which containers and resources are left as they are, and why.
+
+#include <set>
+
+#include "cli/explain/explanation.hpp"
+#include "kube/api/pod_patch.hpp"
+#include "sizing/pod/injected.hpp"
+#include "sizing/pod/pod_size.hpp"
+#include "sizing/pod/quota.hpp"
+
+namespace plumb::cli::explain {
+namespace {
+
+/// Empty if some of it is sized.
+std::string_view why_container_is_unsized(const kube::Container& container, const kube::Vpa& vpa) {
+  if (container.role == kube::ContainerRole::init) return "init containers never are";
+  if (vpa.spec.policy_for(container.name).off) return "its container policy has the mode Off";
+  const bool is_recommended = kube::find(vpa.recommendation(), container.name) != nullptr;
+  // The controller may have been started with --native-sidecars.
+  if (!vpa.spec.sizes(container) && !is_recommended)
+    return "no container policy names this native sidecar";
+  if (container.is_injected) return "a webhook injects it after the VPA's webhook has run";
+  return is_recommended || vpa.recommendation().empty() ? "" : "it has no recommendation yet";
+}
+
+std::string_view why_resource_is_unsized(const Name& container, Resource resource,
+                                         const kube::Vpa& vpa) {
+  if (!vpa.spec.policy_for(container).controlled[resource])
+    return "controlledResources leaves it out";
+  const auto* const entry = kube::find(vpa.recommendation(), container);
+  return entry && !entry->target[resource] ? "the recommendation has no target for it" : "";
+}
+
+void add_reasons(const kube::Container& container, const kube::Vpa& vpa,
+                 std::set<std::string>& reasons) {
+  if (const auto why = why_container_is_unsized(container, vpa); !why.empty()) {
+    reasons.insert(fmt::format("container {} is not sized: {}", container.name, why));
+    return;
+  }
+  for (const auto resource : all_resources) {
+    const auto why = why_resource_is_unsized(container.name, resource, vpa);
+    if (why.empty()) continue;
+    reasons.insert(fmt::format("the {} of container {} is not sized: {}", name_of(resource),
+                               container.name, why));
+  }
+}
+
+/// Empty if the webhook would size one more pod like this.
+std::string why_new_pod_is_unsized(const kube::Pod& pod, const Evidence& evidence) {
+  const auto& vpa = *evidence.view->vpa;
+  const auto& limits = *evidence.view->limits;
+  const auto size = sizing::size_pod(pod, vpa.spec, vpa.recommendation(), limits);
+  auto changes = size.changes();
+  const auto violation =
+      size.violation ? size.violation : sizing::drop_injected(pod, changes, limits);
+  if (violation) return describe(*violation);
+  const auto excess = sizing::QuotaAccount{evidence.quotas}.check_new(pod, changes);
+  return excess ? describe(*excess) : "";
+}
+
+}  // namespace
+
+void remark_on_unsized(const Evidence& evidence, std::vector<Remark>& remarks) {
+  const auto& view = *evidence.view;
+  std::set<std::string> reasons;
+  view.for_each_pod([&](const kube::Pod& pod) {
+    if (pod.has_finished()) return;
+    if (pod.containers.size() > kube::most_containers) {
+      reasons.insert(
+          fmt::format("a pod with more than {} containers is not sized", kube::most_containers));
+      return;
+    }
+    for (const auto& container : pod.containers) add_reasons(container, *view.vpa, reasons);
+  });
+  // In the modes that update pods, a hold says this.
+  if (view.vpa->spec.mode() == kube::UpdateMode::initial && view.newest_pod()) {
+    const auto why = why_new_pod_is_unsized(*view.newest_pod(), evidence);
+    if (!why.empty()) reasons.insert("a new pod would not be sized: " + why);
+  }
+  for (const auto& reason : reasons) remarks.push_back({"NotSized", reason});
+}
+
+}  // namespace plumb::cli::explain

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <iosfwd>
+
+#include "cli/replay/sketch.hpp"
+
+namespace plumb::cli {
+
+/// A page of the scores, and of usage against requests over time. It has no script and loads
+/// nothing.
+class PlotPage {
+ public:
+  /// Later workloads are scored, but not plotted.
+  static constexpr std::size_t most_plots = 200;
+
+  void add(std::string_view workload, const sizing::Reading& reading,
+           const sizing::Replay::Moment& moment);
+
+  void write(const sizing::Replay& replay, std::string_view source, std::ostream& out) const;
+
+ private:
+  std::vector<Sketch> sketches_;
+};
+
+}  // namespace plumb::cli

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <list>
+#include <map>
+
+#include "cli/replay/replayed_pod.hpp"
+
+namespace plumb::sizing {
+
+struct ReplayRules {
+  RecommenderRules recommender;
+  UpdateRules updates;
+  std::vector<Estimator> estimators;
+  /// A workload's samples are scored from this long after its first.
+  Duration warm_up = 48h;
+};
+
+/// Runs the usage of many workloads through each estimator. It keeps no samples, so its memory
+/// depends on the number of workloads alone.
+class Replay {
+ public:
+  static constexpr std::size_t most_workloads = 100'000;
+
+  /// What was in force when a reading was taken.
+  struct Moment {
+    /// Workloads are numbered in the order in which they first come.
+    std::size_t workload = 0;
+    bool is_scored = false;
+    /// For each estimator; zero at a workload's first reading. Valid until the next `add`.
+    std::span<const PerResource<Amount>> requests;
+  };
+
+  explicit Replay(ReplayRules rules);
+  Replay(const Replay&) = delete;
+  Replay& operator=(const Replay&) = delete;
+
+  /// Workloads may come in any order, but each one's readings must come in the order of time.
+  /// Gives nothing for an exact repeat of its last.
+  Result<std::optional<Moment>> add(std::string_view workload, const Reading& reading);
+
+  /// For each estimator.
+  std::vector<Scores> scores() const;
+  std::vector<Scores> scores_of(std::string_view workload) const;
+
+  const ReplayRules& rules() const { return rules_; }
+  std::size_t workloads() const { return workloads_.size(); }
+
+ private:
+  /// The commonest time between readings, roughly taken so that jitter does not split the vote.
+  class Cadence {
+   public:
+    void add(Duration gap);
+    Duration usual() const { return usual_; }
+
+   private:
+    std::map<Duration, std::int64_t> votes_;
+    Duration usual_ = 1min;
+    std::int64_t most_votes_ = 0;
+  };
+
+  struct Trial {
+    Trial(const RecommenderRules& rules, const UpdateRules& updates, Time start)
+        : pod(rules, updates, start) {}
+
+    ReplayedPod pod;
+    Tally tally;
+  };
+
+  struct Workload {
+    std::size_t number = 0;
+    Time first;
+    Reading last;
+    Cadence cadence;
+    std::list<Trial> trials;
+  };
+
+  Workload& start(std::string_view name, const Reading& reading);
+  Moment play(Workload& workload, const Reading& reading);
+
+  ReplayRules rules_;
+  PerResource<Amount> floor_;
+  std::map<std::string, Workload, std::less<>> workloads_;
+  std::vector<PerResource<Amount>> in_force_;
+};
+
+}  // namespace plumb::sizing

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <span>
+
+#include "kube/base/resources.hpp"
+#include "kube/base/time.hpp"
+
+// docs/replay.md defines the scores. Lower is better for all of them.
+namespace plumb::sizing {
+
+/// What one workload used at one time.
+struct Reading {
+  Time at;
+  PerResource<Amount> used;
+
+  bool operator==(const Reading&) const = default;
+};
+
+/// Sums over the scored samples of one workload under one estimator.
+struct Tally {
+  PerResource<double> requested;
+  /// Each reading is raised to the floor, since no request may be lower.
+  PerResource<double> needed;
+  double cpu_demand = 0;
+  double cpu_unmet = 0;
+  std::int64_t samples = 0;
+  std::int64_t overrun_samples = 0;
+  std::int64_t days = 0;
+  std::int64_t overrun_days = 0;
+  std::int64_t resizes = 0;
+  /// The usual time between the samples.
+  Duration interval{};
+
+  std::int64_t last_day = -1;
+  std::int64_t last_overrun_day = -1;
+
+  /// `day` counts from the workload's first sample.
+  void add(const Reading& reading, std::int64_t day, const PerResource<Amount>& request,
+           const PerResource<Amount>& floor);
+};
+
+struct Scores {
+  /// Every workload counts the same in these.
+  PerResource<double> reserved;
+  double cpu_shortfall_percent = 0;
+  double overrun_days_percent = 0;
+  double resizes_per_week = 0;
+
+  /// The guards, against starving large workloads and giving up on a day already lost.
+  PerResource<double> fleet_reserved;
+  double fleet_cpu_shortfall_percent = 0;
+  double overrun_samples_percent = 0;
+
+  /// How many were scored.
+  std::int64_t workloads = 0;
+  std::int64_t samples = 0;
+};
+
+/// Workloads without a scored sample are left out. With none at all, every score is zero.
+Scores score(std::span<const Tally> tallies);
+
+}  // namespace plumb::sizing

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "cli/common/console.hpp"
+#include "cli/replay/replay.hpp"
+
+namespace plumb::cli {
+
+/// One score, as every format names it.
+struct ScoreLine {
+  std::string_view key;
+  std::string_view label;
+  double value = 0;
+  std::string_view unit;
+  int decimals = 0;
+  bool is_guard = false;
+
+  std::string text() const { return fmt::format("{:.{}f}{}", value, decimals, unit); }
+};
+
+/// The five scores, then the four guards.
+using ScoreLines = std::array<ScoreLine, 9>;
+ScoreLines lines_of(const sizing::Scores& scores);
+
+/// `0.84`, or a dash if there is nothing to compare with.
+std::string ratio_text(double value, double base);
+
+/// `120 workloads, 867,000 samples scored ...`
+std::string describe_extent(const sizing::Replay& replay, const sizing::Scores& scores);
+
+void print_scores(const sizing::Replay& replay, Console& console);
+void print_scores_as_json(const sizing::Replay& replay, Console& console);
+
+}  // namespace plumb::cli

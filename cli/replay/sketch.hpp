@@ -1,0 +1,50 @@
+#pragma once
+
+#include "cli/replay/replay.hpp"
+#include "sizing/settings/estimator_choice.hpp"
+
+namespace plumb::cli {
+
+/// One workload's usage and requests in as much detail as a plot can show. When the columns run
+/// out, each two become one.
+class Sketch {
+ public:
+  static constexpr std::size_t most_columns = 480;
+
+  struct Totals {
+    double peak = 0;
+    double used = 0;
+    /// For each estimator.
+    std::array<double, sizing::all_estimators.size()> requested{};
+  };
+
+  struct Column {
+    std::int64_t readings = 0;
+    PerResource<Totals> totals;
+
+    void merge(const Column& other);
+  };
+
+  Sketch(std::string_view workload, Time first) : workload_(workload), first_(first) {}
+
+  void add(const sizing::Reading& reading, const sizing::Replay::Moment& moment);
+
+  const std::string& workload() const { return workload_; }
+  Time first() const { return first_; }
+  Duration column_width() const { return width_; }
+  const std::vector<Column>& columns() const { return columns_; }
+
+ private:
+  void halve();
+  void put(Duration age, const Column& reading);
+
+  std::string workload_;
+  Time first_;
+  std::int64_t readings_ = 0;
+  /// Starts as the shorter of the first two intervals, since one may be a gap. Any narrower, and
+  /// columns would be left empty.
+  Duration width_{};
+  std::vector<Column> columns_;
+};
+
+}  // namespace plumb::cli

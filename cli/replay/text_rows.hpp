@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "kube/base/result.hpp"
+
+// From a file to its cells.
+namespace plumb::cli {
+
+/// Hands over a file, gzipped or not, in chunks of UTF-8, and then an empty one. `-` is standard
+/// input. An error names the file.
+Result<> read_text(const std::string& path,
+                   const std::function<Result<>(std::string_view chunk)>& take);
+
+/// Stands for any run of spaces and tabs, as between kubectl's columns.
+inline constexpr char blanks = ' ';
+
+enum class Split : std::uint8_t { whole, open_quote, text_after_quote };
+
+/// The cells, unquoted and trimmed.
+Split split_cells(std::string_view line, char separator, std::vector<std::string>& cells);
+
+}  // namespace plumb::cli

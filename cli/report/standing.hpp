@@ -1,0 +1,107 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/report/usage_shape.hpp"
+#include "sizing/inventory/vpa_view.hpp"
+
+// How well each workload's requests fit what it uses, and which fit worst.
+namespace plumb::sizing {
+
+/// Sums over containers. They are kept apart, since one container cannot use what another wastes.
+struct Balance {
+  Amount requested;
+  /// What is requested above the target.
+  Amount waste;
+  /// What is lacking to reach the target.
+  Amount shortfall;
+
+  void add(const Balance& more);
+};
+
+/// One number to rank waste by. A core counts as 4 GiB, as on a general-purpose node.
+double waste_in_cores(const PerResource<Balance>& balance);
+
+/// One resource of the containers of one name.
+struct ResourceStanding {
+  /// The least among the pods, as is the limit: that pod is the first in trouble.
+  Amount request;
+  std::optional<Amount> limit;
+  std::optional<Amount> target;
+  std::optional<Amount> lower_bound;
+  std::optional<UsageShape> usage;
+  Balance balance;
+  /// The pod as a whole has a request, on which its containers draw.
+  bool is_pooled = false;
+};
+
+struct ContainerStanding {
+  Name name;
+  std::int64_t pods = 0;
+  PerResource<ResourceStanding> resources;
+  std::optional<Time> last_oom;
+};
+
+struct Risk {
+  enum class Kind : std::uint8_t {
+    oom_killed,
+    near_limit,
+    above_request,
+    no_request,
+    /// Stands in for `above_request` where there is no history to read.
+    below_lower_bound,
+  };
+
+  Kind kind = Kind::oom_killed;
+  Resource resource = Resource::memory;
+  Name container;
+  /// How much of the usage it concerns, for the kinds that are read from usage.
+  double share = 0;
+
+  /// From 1 to 100. Running out of memory ends a container, where CPU only slows it.
+  int score() const;
+  std::string_view reason() const;
+  std::string message() const;
+};
+
+std::optional<Risk> risk_from_kill(const Name& container, std::optional<Time> killed, Time now);
+std::vector<Risk> risks_of(const ContainerStanding& container, Time now);
+
+struct WorkloadStanding {
+  kube::VpaPtr vpa;
+  std::int64_t pods = 0;
+  std::vector<ContainerStanding> containers;
+  PerResource<Balance> balance;
+  /// The gravest first.
+  std::vector<Risk> risks;
+  /// Why figures are missing, if any are.
+  std::string note;
+
+  int risk_score() const { return risks.empty() ? 0 : risks.front().score(); }
+};
+
+struct StandingTotals {
+  std::int64_t workloads = 0;
+  std::int64_t at_risk = 0;
+  std::int64_t pods = 0;
+  PerResource<Balance> balance;
+
+  void add(const WorkloadStanding& workload);
+};
+
+struct Standings {
+  /// Both by falling waste.
+  std::vector<WorkloadStanding> workloads;
+  std::vector<std::pair<Name, StandingTotals>> namespaces;
+  /// The positions in `workloads` of those at risk, the gravest first.
+  std::vector<std::size_t> by_risk;
+  StandingTotals total;
+};
+
+/// A pod that several VPAs match counts once: under the one that controls it, else under the oldest
+/// with a recommendation.
+Standings rank_workloads(std::vector<VpaViewPtr> views, Time now);
+
+}  // namespace plumb::sizing

@@ -1,0 +1,54 @@
+#include "cli/trace/debug_client.hpp"
+
+#include "config/listen_address.hpp"
+#include "kube/client/curl_transport.hpp"
+#include "kube/client/failure.hpp"
+
+namespace plumb::cli {
+
+Result<DebugClient> DebugClient::at(std::string_view address) {
+  const auto parsed = ListenAddress::parse(address);
+  if (!parsed) return fail(parsed.error());
+  auto whole = fmt::format("{}{}", parsed->host.empty() ? "localhost" : "", address);
+  auto transport = kube::connect({.server = "http://" + whole}, kube::system_clock());
+  if (!transport) return fail(transport.error());
+  return DebugClient{Api{std::move(*transport)}, std::move(whole)};
+}
+
+template <class Answer>
+Result<Answer> DebugClient::ask(kube::Method method, std::string path,
+                                Result<Answer> (*parse)(std::string_view)) {
+  const auto response = api_.send({.method = method, .path = std::move(path), .timeout = 10s});
+  if (response.failure != kube::Failure::none) {
+    return fail(
+        "no answer from {}: {}; Plumb must run with --debug-address, and kubectl port-forward "
+        "must lead there",
+        address_, response.body);
+  }
+  if (!response.ok() && !response.is_not_found())
+    return fail("{} refuses: {}", address_, kube::describe(response));
+  auto answer = parse(response.body);
+  if (!answer) return fail("{} is not the --debug-address of this release of Plumb", address_);
+  return answer;
+}
+
+Result<tracing::TracingState> DebugClient::switch_on(const tracing::Target& target,
+                                                     Duration lasting) {
+  return ask(kube::Method::put,
+             fmt::format("/tracing?target={}&for={}", kube::url_escape(target.str()),
+                         kube::format_duration(lasting)),
+             tracing::parse_tracing_state);
+}
+
+Result<tracing::SpanPage> DebugClient::spans(const tracing::Target& target, std::uint64_t first) {
+  return ask(kube::Method::get,
+             fmt::format("/spans?target={}&from={}", kube::url_escape(target.str()), first),
+             tracing::parse_span_page);
+}
+
+Result<std::vector<tracing::ActorRow>> DebugClient::actors(const tracing::Target& foremost) {
+  return ask(kube::Method::get, "/actors?target=" + kube::url_escape(foremost.str()),
+             tracing::parse_actor_tree);
+}
+
+}  // namespace plumb::cli

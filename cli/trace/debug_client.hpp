@@ -1,0 +1,29 @@
+#pragma once
+
+#include "cli/common/api.hpp"
+#include "messages/spans/wire.hpp"
+
+namespace plumb::cli {
+
+/// A replica's debug listener. Each call waits for its answer.
+class DebugClient {
+ public:
+  /// `HOST:PORT`, or `:PORT` on this machine. Nothing is dialled yet.
+  static Result<DebugClient> at(std::string_view address);
+
+  Result<tracing::TracingState> switch_on(const tracing::Target& target, Duration lasting);
+  Result<tracing::SpanPage> spans(const tracing::Target& target, std::uint64_t first);
+  Result<std::vector<tracing::ActorRow>> actors(const tracing::Target& foremost);
+
+ private:
+  DebugClient(Api api, std::string address) : api_(std::move(api)), address_(std::move(address)) {}
+
+  template <class Answer>
+  Result<Answer> ask(kube::Method method, std::string path,
+                     Result<Answer> (*parse)(std::string_view));
+
+  Api api_;
+  std::string address_;
+};
+
+}  // namespace plumb::cli

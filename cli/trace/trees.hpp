@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "cli/common/console.hpp"
+#include "cli/trace/gatherer.hpp"
+
+namespace plumb::cli {
+
+/// A message stands under its cause. Only a fork indents, so that a long chain stays readable.
+void print_trace(Console& console, const Trace& trace);
+
+void print_actors(Console& console, std::span<const tracing::ActorRow> tree);
+
+}  // namespace plumb::cli

@@ -1,0 +1,183 @@
+#include "config/flag_groups.hpp"
+#include "kube/base/namespace_name.hpp"
+#include "kube/client/read_file.hpp"
+
+namespace plumb {
+namespace {
+
+using flags::FlagValue;
+
+std::vector<Name> namespaces_in(std::string_view list) {
+  std::vector<Name> names;
+  for (const auto ns : kube::split(list, ",")) {
+    if (!kube::trim(ns).empty()) names.emplace_back(kube::trim(ns));
+  }
+  return names;
+}
+
+/// A pattern such as `kube-*`, or a list with spaces for commas, would match no namespace.
+void check_namespaces(const sizing::Scope& scope, std::vector<Mistake>& mistakes) {
+  for (const auto& [flag, names] :
+       {std::pair{"vpa-object-namespace", std::vector{scope.only_namespace}},
+        {"vpa-object-namespaces", scope.listed_namespaces},
+        {"ignored-vpa-object-namespaces", scope.ignored_namespaces}}) {
+    for (const auto& ns : names) {
+      if (ns.empty() || kube::is_namespace_name(ns.view())) continue;
+      mistakes.push_back({fmt::format("--{}: {:?} is not a namespace's name", flag, ns.view()),
+                          "it matches none"});
+    }
+  }
+}
+
+class CommonFlags final : public FlagGroup {
+ public:
+  CommonFlags(flags::FlagSet& flags, const Command& command)
+      : is_all_in_one_(command.is_all_in_one()), address_(command.address) {
+    flags.group("Cluster");
+    flags.add("kubeconfig", kubeconfig_,
+              "Path of a kubeconfig. If empty, the pod's service account is used, unless "
+              "KUBECONFIG is set");
+    flags.add("kube-api-qps", api_.requests_per_second,
+              "Requests a second to the API server, not counting Leases and watches. Below 0 is no "
+              "limit");
+    flags.add("kube-api-burst", api_.burst, "Requests that may exceed that rate at once")
+        .at_least(1);
+    flags.add("vpa-object-namespace", only_namespace_, "The only namespace to work in");
+    flags.add("vpa-object-namespaces", listed_namespaces_,
+              "The only namespaces to work in, separated by commas. It still takes the rights to "
+              "read all");
+    flags.add("ignored-vpa-object-namespaces", ignored_namespaces_,
+              "Namespaces to leave alone, separated by commas");
+    flags.add_custom("feature-gates", "GATE=BOOL,...", "",
+                     "Such as InPlace=true. The gates are CPUStartupBoost, InPlace, PerVPAConfig, "
+                     "AllAlpha and AllBeta",
+                     [this](std::string_view text) { return read_gates(text); });
+
+    flags.add("native-sidecars", native_sidecars_,
+              "Size native sidecars even if no container policy names them");
+
+    flags.group("Operation");
+    if (is_all_in_one_) {
+      flags.add("dry-run", is_dry_run_,
+                "Write nothing, hold no Lease and serve no webhook. Log what would be done, and "
+                "where targets differ from the status");
+    }
+    flags.add("address", address_, "Where to serve metrics and probes");
+    flags.add("v", verbosity_, "Verbosity of the log: 2 adds each VPA's news, and 6 every request")
+        .at_least(0);
+    if (command.lease.empty()) return;
+    flags.add("allow-fault-injection", allows_faults_,
+              "For drills: the annotation plumb.vpa/inject-fault makes a VPA's actor fail");
+  }
+
+  Result<> apply(const flags::FlagSet& flags, const Host& host, Options& options) override {
+    const auto listed = namespaces_in(listed_namespaces_);
+    if (listed.empty() && flags.was_set("vpa-object-namespaces"))
+      return fail("--vpa-object-namespaces names no namespace; leave it out to work in all");
+    const std::array unset{only_namespace_.empty(), listed.empty(), ignored_namespaces_.empty()};
+    if (std::ranges::count(unset, false) > 1) {
+      return fail(
+          "--vpa-object-namespace, --vpa-object-namespaces and --ignored-vpa-object-namespaces "
+          "exclude each other");
+    }
+    if (api_.requests_per_second == 0)
+      return fail("--kube-api-qps must not be 0; below 0 is no limit");
+    const auto address = ListenAddress::parse(address_);
+    if (!address) return fail("--address: {}", address.error().message);
+
+    options.address = *address;
+    options.verbosity = verbosity_;
+    options.cluster = {.kubeconfig = kubeconfig_,
+                       .search = !environment_variable(host, "KUBECONFIG").empty()};
+    auto& settings = options.settings;
+    settings.api = api_;
+    settings.scope.only_namespace = Name{only_namespace_};
+    settings.scope.listed_namespaces = listed;
+    settings.scope.ignored_namespaces = namespaces_in(ignored_namespaces_);
+    check_namespaces(settings.scope, options.mistakes);
+    settings.gates = {is_on("CPUStartupBoost"), is_on("InPlace"), is_on("PerVPAConfig"),
+                      native_sidecars_};
+    settings.is_dry_run = is_dry_run_;
+    settings.own_namespace = own_namespace(host);
+    settings.host_name = host.name;
+    settings.allows_fault_injection = allows_faults_;
+    return {};
+  }
+
+ private:
+  Result<> read_gates(std::string_view text) {
+    constexpr std::array<std::string_view, 5> known{"CPUStartupBoost", "InPlace", "PerVPAConfig",
+                                                    "AllAlpha", "AllBeta"};
+    for (const auto item : kube::split(text, ",")) {
+      if (kube::trim(item).empty()) continue;
+      const auto sides = kube::split(item, "=");
+      const auto name = kube::trim(sides.front());
+      if (std::ranges::count(known, name) == 0) {
+        return fail("{:?} is not one of {}", name, fmt::join(known, ", "));
+      }
+      const auto value =
+          sides.size() == 2 ? FlagValue<bool>::parse(kube::trim(sides[1])) : std::nullopt;
+      if (!value) return fail("{} needs =true or =false", name);
+      gates_[std::string{name}] = *value;
+    }
+    return {};
+  }
+
+  /// All gates are alpha.
+  bool is_on(const std::string& gate) const {
+    const auto found = gates_.find(gates_.contains(gate) ? gate : "AllAlpha");
+    return found != gates_.end() && found->second;
+  }
+
+  /// A single role must agree with upstream's other containers, which never look at their pod.
+  Name own_namespace(const Host& host) const {
+    auto ns = environment_variable(host, "NAMESPACE");
+    if (ns.empty() && is_all_in_one_) {
+      ns = kube::read_file(host.surroundings.service_account_folder + "/namespace").value_or("");
+    }
+    return Name{kube::trim(ns).empty() ? "kube-system" : kube::trim(ns)};
+  }
+
+  bool is_all_in_one_;
+  std::string kubeconfig_;
+  ApiSettings api_;
+  std::string only_namespace_;
+  std::string listed_namespaces_;
+  std::string ignored_namespaces_;
+  std::map<std::string, bool> gates_;
+  std::string address_;
+  std::int64_t verbosity_ = 4;
+  bool allows_faults_ = false;
+  bool native_sidecars_ = false;
+  bool is_dry_run_ = false;
+};
+
+}  // namespace
+
+FlagGroupPtr declare_common_flags(flags::FlagSet& flags, const Command& command) {
+  return std::make_unique<CommonFlags>(flags, command);
+}
+
+void declare_ignored_flags(flags::FlagSet& flags) {
+  constexpr std::string_view one_log = "the log is one JSON object a line on stderr";
+  flags.group("Accepted for upstream's sake, with no effect");
+  flags.add_ignored("profiling", "false", true, "there is no Go runtime to profile; use perf");
+  for (const auto* name : {"logtostderr", "legacy-stderr-threshold-behavior"}) {
+    flags.add_ignored(name, "true", true, one_log);
+  }
+  for (const auto* name :
+       {"alsologtostderr", "add-dir-header", "one-output", "skip-headers", "skip-log-headers"}) {
+    flags.add_ignored(name, "false", true, one_log);
+  }
+  for (const auto& [name, usual] : {std::pair{"stderrthreshold", "info"},
+                                    {"alsologtostderrthreshold", "info"},
+                                    {"vmodule", ""},
+                                    {"log-backtrace-at", ":0"},
+                                    {"log-dir", ""},
+                                    {"log-file", ""},
+                                    {"log-file-max-size", "1800"}}) {
+    flags.add_ignored(name, usual, false, one_log);
+  }
+}
+
+}  // namespace plumb

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "config/flags/flag_set.hpp"
+#include "config/options.hpp"
+
+namespace plumb {
+
+/// The flags of one concern, with the variables that they set.
+class FlagGroup {
+ public:
+  virtual ~FlagGroup() = default;
+
+  /// After parsing: checks the flags against each other and stores what they mean. Groups are
+  /// applied in the order in which they were declared.
+  virtual Result<> apply(const flags::FlagSet& flags, const Host& host, Options& options) = 0;
+};
+
+using FlagGroupPtr = std::unique_ptr<FlagGroup>;
+
+FlagGroupPtr declare_common_flags(flags::FlagSet& flags, const Command& command);
+FlagGroupPtr declare_recommender_flags(flags::FlagSet& flags, const Command& command);
+FlagGroupPtr declare_history_flags(flags::FlagSet& flags, const Command& command);
+FlagGroupPtr declare_updater_flags(flags::FlagSet& flags, const Command& command);
+FlagGroupPtr declare_webhook_flags(flags::FlagSet& flags, const Command& command);
+FlagGroupPtr declare_status_lease_flags(flags::FlagSet& flags, const Command& command);
+FlagGroupPtr declare_election_flags(flags::FlagSet& flags, const Command& command);
+FlagGroupPtr declare_tracing_flags(flags::FlagSet& flags);
+void declare_ignored_flags(flags::FlagSet& flags);
+
+/// The longest that any interval, threshold or half-life may be. Sums of them then cannot overflow.
+inline constexpr Duration longest_flag_duration = 24h * 365;
+
+/// Empty if it is not set.
+std::string environment_variable(const Host& host, const std::string& name);
+
+}  // namespace plumb

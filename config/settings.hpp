@@ -1,0 +1,137 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "kube/api/webhook_configuration.hpp"
+#include "sizing/admission/admission.hpp"
+#include "sizing/inventory/scope.hpp"
+#include "sizing/settings/recommender_rules.hpp"
+#include "sizing/settings/update_rules.hpp"
+
+namespace plumb {
+
+struct ApiSettings {
+  /// Zero or less is no limit.
+  double requests_per_second = 50;
+  double burst = 100;
+};
+
+struct ElectionSettings {
+  kube::ObjectKey lease;
+  std::string identity;
+  Duration lease_duration = 15s;
+  /// How long after its last renewal a leader may still write.
+  Duration renew_deadline = 10s;
+  Duration retry_period = 2s;
+};
+
+struct CheckpointSettings {
+  /// Routine saves stop after this long in each interval, once `least_per_interval` are done.
+  Duration time_per_interval = 1min;
+  std::int64_t least_per_interval = 10;
+  Duration sweep_interval = 10min;
+  /// For those that say which workload they are about, so that a new VPA can inherit them.
+  Duration orphans_kept_for{};
+};
+
+struct PrometheusSettings {
+  Duration history_length = 24h * 8;
+  /// As the user wrote it, for the query, and as a duration.
+  std::string resolution_text = "1h";
+  Duration resolution = 1h;
+  Duration query_timeout = 5min;
+  std::string cadvisor_job = "kubernetes-cadvisor";
+  PerResource<std::string> metric{"container_cpu_usage_seconds_total",
+                                  "container_memory_working_set_bytes"};
+  std::string container_namespace_label = "namespace";
+  std::string container_pod_label = "pod_name";
+  std::string pod_labels_query = R"(up{job="kubernetes-pods"})";
+  std::string pod_namespace_label = "kubernetes_namespace";
+  std::string pod_name_label = "kubernetes_pod_name";
+  std::string pod_label_prefix = "pod_label_";
+};
+
+struct RecommenderSettings {
+  sizing::RecommenderRules rules;
+  Duration interval = 1min;
+  /// Keeps no usage of workloads without a VPA.
+  bool memory_saver = false;
+  /// Where history comes from at the start.
+  std::variant<CheckpointSettings, PrometheusSettings> storage;
+  /// If set, usage is read from these external metrics. An empty name is not read.
+  std::optional<PerResource<std::string>> external_metrics;
+  /// Names the container in Prometheus and in external metrics.
+  std::string container_label = "name";
+};
+
+struct UpdaterSettings {
+  sizing::UpdateRules rules;
+  Duration interval = 1min;
+  /// Zero or less is no limit.
+  double actions_per_second = -1;
+  std::int64_t burst = 1;
+  /// Whether updates wait for the webhook's Lease to be fresh.
+  bool needs_webhook_lease = true;
+  /// Upstream's updater waits with those too, though a resize needs no webhook.
+  bool resizes_need_webhook_lease = true;
+  /// Whether a dry run must go through the webhook before each eviction.
+  bool checks_webhook = false;
+};
+
+struct OwnCertificateSettings {
+  kube::ObjectKey secret;
+  /// The name or address under which the API server calls the webhook.
+  std::string host;
+  Duration lifetime = 24h * 365;
+};
+
+struct WebhookSettings {
+  sizing::AdmissionRules rules;
+  bool reloads_certificate = true;
+  /// Absent if somebody else registers the webhook.
+  std::optional<kube::WebhookConfiguration> registration;
+  /// Absent if the certificate comes from files. It goes with a `registration`.
+  std::optional<OwnCertificateSettings> own_certificates;
+
+  /// A single role takes the place of the container that it was swapped for.
+  bool yields_to_other_installations() const {
+    return registration && !registration->installation.empty();
+  }
+};
+
+/// All that one replica is asked to do. A role that is absent is not run.
+struct Settings {
+  ApiSettings api;
+  sizing::Scope scope;
+  sizing::FeatureGates gates;
+  /// Without it, the replica always leads.
+  std::optional<ElectionSettings> election;
+  std::optional<RecommenderSettings> recommender;
+  std::optional<UpdaterSettings> updater;
+  std::optional<WebhookSettings> webhook;
+
+  Name own_namespace{"kube-system"};
+  /// Where webhooks tell updaters that they are at work.
+  kube::ObjectKey webhook_lease{Name{"kube-system"}, Name{"vpa-admission-controller"}};
+  Duration webhook_lease_renewal = 10s;
+  /// How long after its renewal an updater believes that Lease.
+  Duration webhook_lease_timeout = 1min;
+  std::string host_name;
+  /// For each of the status and checkpoint writers.
+  std::int64_t writes_in_flight = 10;
+  /// The longest that a resigning leader spends on saving history.
+  Duration shutdown_save_time = 3s;
+  /// Works out everything and writes nothing.
+  bool is_dry_run = false;
+  /// Whether the annotation `plumb.vpa/inject-fault` makes a VPA's actors throw.
+  bool allows_fault_injection = false;
+
+  /// Upstream's updater may not read ConfigMaps.
+  bool looks_for_node_autoscaler() const {
+    return recommender && updater &&
+           updater->rules.nodes_on_demand == sizing::NodesOnDemand::detect;
+  }
+};
+
+}  // namespace plumb

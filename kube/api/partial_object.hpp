@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "kube/api/kinds.hpp"
+#include "kube/base/result.hpp"
+
+namespace plumb::kube {
+
+/// An object without its content. Helm and Argo CD know their own by its labels and annotations.
+struct PartialObject {
+  ResourceVersion version;
+  StringMap labels;
+  StringMap annotations;
+};
+
+Result<PartialObject> parse_partial_object(std::string_view object);
+
+/// For a server-side apply, which makes the object if it is missing and else leaves its content.
+std::string encode_partial_object(const Kind& kind, const ObjectKey& key,
+                                  const PartialObject& shell);
+
+}  // namespace plumb::kube

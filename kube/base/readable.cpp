@@ -1,0 +1,20 @@
+#include "kube/base/readable.hpp"
+
+#include <algorithm>
+
+namespace plumb::kube {
+
+std::string readable(Resource resource, const Quantity& quantity) {
+  auto exact = quantity.str();
+  if (resource == Resource::cpu || std::ranges::count_if(exact, is_digit) <= 4) return exact;
+  auto scaled = static_cast<double>(quantity.units());
+  std::string_view unit;
+  for (const auto* const larger : {"Ki", "Mi", "Gi", "Ti", "Pi", "Ei"}) {
+    if (scaled < 1024) break;
+    scaled /= 1024;
+    unit = larger;
+  }
+  return unit.empty() ? exact : fmt::format("{:.4g}{}", scaled, unit);
+}
+
+}  // namespace plumb::kube

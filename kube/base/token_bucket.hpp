@@ -1,0 +1,31 @@
+#pragma once
+
+#include "kube/base/time.hpp"
+
+namespace plumb::kube {
+
+/// Lets things happen at a steady rate after a first burst.
+class TokenBucket {
+ public:
+  /// A rate of zero or less is no limit.
+  TokenBucket(double per_second, double burst)
+      : per_second_(per_second), burst_(burst), tokens_(burst) {}
+
+  /// Takes as many as there are, up to `wanted`, and says how many.
+  std::size_t take(std::size_t wanted, Uptime now);
+  /// As if all had been taken at that time.
+  void empty_at(Uptime time);
+  void give_back(std::size_t unused);
+  void set_rate(double per_second) { per_second_ = per_second; }
+
+  /// When `take` will next succeed, as of its last call.
+  Uptime next_token_at() const;
+
+ private:
+  double per_second_;
+  double burst_;
+  double tokens_;
+  Uptime refilled_at_;
+};
+
+}  // namespace plumb::kube

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "kube/base/result.hpp"
+
+// YAML and JSON as kubectl reads them, in time and memory that are linear in the text. Deep
+// nesting, and aliases that blow a document up, are refused. An error never quotes a value.
+namespace plumb::kube {
+
+struct YamlOptions {
+  /// The error quotes the key. Otherwise the last one counts, even if a merge key brings it.
+  bool refuses_repeated_keys = false;
+  std::size_t deepest = 64;
+};
+
+/// The first document of `text`, with its aliases and merge keys resolved.
+Result<std::string> yaml_to_json(const std::string& text, const YamlOptions& options = {});
+
+struct YamlDocument {
+  /// As it was written.
+  std::string_view text;
+  std::size_t first_line = 1;
+  Result<std::string> json;
+};
+
+/// Each document between `---` lines, and each of JSON objects that follow one another. A bad one
+/// spoils nothing after the next `---`.
+void for_each_document(std::string_view text, const YamlOptions& options,
+                       const std::function<void(const YamlDocument&)>& use);
+
+}  // namespace plumb::kube

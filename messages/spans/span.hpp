@@ -1,0 +1,62 @@
+#pragma once
+
+// What tracing shows of a replica. The commands and the options use this header without the actors.
+
+#include <vector>
+
+#include "config/trace_target.hpp"
+#include "messages/spans/cause.hpp"
+
+namespace plumb::tracing {
+
+enum class ActorId : std::uint64_t { none };
+
+/// One message, from its sending to the end of its handling.
+struct Span {
+  SpanRef id;
+  SpanId parent = SpanId::none;
+  /// What led to it from another trace, such as a batch that concerned many VPAs.
+  SpanRef link;
+  /// Kinds of actor. The sender is `outside` for a thread that is no actor's.
+  Name sender;
+  Name receiver;
+  ActorId receiver_id = ActorId::none;
+  Name type;
+  kube::ObjectKey vpa;
+  /// Such as a request's method and path. Never a body, a query or a header.
+  Name detail;
+  Time sent;
+  Duration wait{};
+  Duration handling{};
+
+  Time began() const { return sent + wait; }
+  Time ended() const { return began() + handling; }
+  bool operator==(const Span&) const = default;
+};
+
+/// Spans are numbered in the order in which they ended.
+struct SpanPage {
+  std::vector<Span> spans;
+  /// Where the next page begins.
+  std::uint64_t next = 0;
+  /// Spans before this page that left the buffer unread.
+  std::uint64_t missed = 0;
+  bool has_more = false;
+};
+
+/// A line of the actor tree. Its parent is the nearest line above with a lower level.
+struct ActorRow {
+  std::int64_t level = 0;
+  Name kind;
+  kube::ObjectKey vpa;
+  /// 0 for an actor that has failed and is not back yet. Many VPAs' actors may share a line.
+  std::int64_t running = 0;
+  std::int64_t mailbox = 0;
+  std::int64_t restarts = 0;
+  /// Tells it from others of its kind, such as what a watcher watches.
+  Name label;
+
+  bool operator==(const ActorRow&) const = default;
+};
+
+}  // namespace plumb::tracing

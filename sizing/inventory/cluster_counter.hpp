@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+#include "kube/api/object.hpp"
+#include "sizing/base/cluster_size.hpp"
+
+namespace plumb::sizing {
+
+/// Keeps count of the cluster, change by change, and knows which VPAs have a use for each count.
+class ClusterCounter {
+ public:
+  /// Null stands for an object that was not there, or is no longer.
+  void replace(const kube::Node* old, const kube::Node* fresh);
+  void replace(const kube::Pod* old, const kube::Pod* fresh);
+
+  /// For a pod in an ignored namespace, of which nobody else keeps the old version.
+  void set_unkept(const kube::ObjectKey& key, const kube::Pod* pod);
+  /// With nothing but their keys.
+  std::vector<kube::PodPtr> unkept_pods() const;
+
+  /// Whether every object of the kind is being counted. Until then its counts are unknown.
+  void set_complete(const kube::Kind& kind, bool is_complete);
+
+  void follow(const kube::ObjectKey& key, const kube::Vpa* vpa);
+
+  /// Null for a VPA without a rule.
+  std::shared_ptr<const ClusterSize> size_for(const kube::ObjectKey& vpa) const;
+
+  /// The VPAs with a rule on a count that has changed since the last call.
+  std::vector<kube::ObjectKey> take_affected();
+
+ private:
+  struct Follower {
+    Name rules;
+    PerUnit<bool> uses;
+  };
+
+  ClusterSize size() const;
+  void add_pod(std::int64_t containers, int sign);
+
+  std::int64_t nodes_ = 0;
+  Amount cpu_;
+  std::int64_t pods_ = 0;
+  std::int64_t containers_ = 0;
+  bool has_all_nodes_ = false;
+  bool has_all_pods_ = false;
+  /// How many containers each has.
+  std::unordered_map<kube::ObjectKey, std::int64_t> unkept_;
+  std::map<kube::ObjectKey, Follower> followers_;
+  ClusterSize announced_;
+};
+
+}  // namespace plumb::sizing

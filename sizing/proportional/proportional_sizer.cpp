@@ -1,0 +1,162 @@
+// How a VPA's rule_amounts follow its rules and the cluster.
+
+#include "sizing/proportional/proportional_sizer.hpp"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "kube/base/nearest.hpp"
+#include "sizing/base/amounts.hpp"
+#include "sizing/settings/proportional_rule_text.hpp"
+#include "sizing/status/status.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+ResizeCost cost_of_resizing(const ContainerRule& rule, const VpaView& view) {
+  using enum kube::UpdateMode;
+  const auto mode = view.vpa->spec.mode();
+  if (mode == off || mode == initial) return ResizeCost::nothing;
+  if (mode != in_place && mode != in_place_or_recreate) return ResizeCost::restart;
+  const auto* const pod = view.newest_pod();
+  const auto* const container = pod ? pod->find(rule.container) : nullptr;
+  const bool restarts = container && container->restarts_on_resize[rule.resource];
+  return restarts ? ResizeCost::restart : ResizeCost::nothing;
+}
+
+std::vector<std::string_view> sized_containers_of(const VpaView& view) {
+  std::set<std::string_view> names;
+  view.for_each_pod([&](const kube::Pod& pod) {
+    for (const auto& container : pod.containers) {
+      if (view.vpa->spec.sizes(container)) names.insert(container.name.view());
+    }
+  });
+  return {names.begin(), names.end()};
+}
+
+std::string why_uncounted(Unit unit) {
+  const bool needs_nodes = unit == Unit::node || unit == Unit::core;
+  return fmt::format("the cluster's {}s cannot be counted; {}", noun_of(unit),
+                     needs_nodes ? "the recommender needs the right to list and watch nodes"
+                                 : "the recommender must watch all namespaces, without "
+                                   "--vpa-object-namespace");
+}
+
+}  // namespace
+
+bool ProportionalSizer::concerns(const kube::Vpa& vpa) {
+  return vpa.annotations.find(kube::proportional_annotation) ||
+         std::ranges::any_of(vpa.status.conditions, [](const kube::Condition& stated) {
+           return stated.type == proportional_condition;
+         });
+}
+
+ProportionalSizer::ProportionalSizer(const kube::Vpa& vpa) {
+  for (auto& rule_amount : rule_amounts_in(vpa.status))
+    stabilizers_.emplace_back(std::move(rule_amount));
+}
+
+void ProportionalSizer::observe(const VpaView& view, Time now) {
+  revisit_at_.reset();
+  // The recommendation stands still while the spec cannot be read.
+  if (!view.vpa->defect.empty()) return;
+  if (const auto text = view.vpa->annotations.find(kube::proportional_annotation); !text) {
+    text_.reset();
+    rules_ = RuleSet{};
+  } else if (!text_ || *text_ != *text) {
+    text_ = Name{*text};
+    rules_ = parse_rules(*text);
+  }
+  problems_.clear();
+  if (!rules_) {
+    problems_.push_back({"Malformed", rules_.error().message});
+    return;
+  }
+  bool is_as_meant = true;
+  for (const auto& rule : *rules_) {
+    auto problem = misfit_of(rule, view);
+    if (problem) {
+      is_as_meant = false;
+      std::erase_if(stabilizers_,
+                    [&](const Stabilizer& one) { return rule_for(one.rule_amount()) == &rule; });
+    } else {
+      problem = follow(rule, view, now);
+    }
+    if (problem && std::ranges::count(problems_, problem->message, &Problem::message) == 0)
+      problems_.push_back(std::move(*problem));
+  }
+  // A rule that has gone may be the one that now has a misspelt name.
+  if (is_as_meant)
+    std::erase_if(stabilizers_,
+                  [this](const Stabilizer& one) { return !rule_for(one.rule_amount()); });
+  std::ranges::sort(stabilizers_, {}, [](const Stabilizer& one) {
+    return std::tie(one.rule_amount().container, one.rule_amount().resource);
+  });
+}
+
+/// With no pod to say otherwise the container is taken to exist, so that the first pod is sized.
+std::optional<ProportionalSizer::Problem> ProportionalSizer::misfit_of(const ContainerRule& rule,
+                                                                       const VpaView& view) {
+  const auto real = sized_containers_of(view);
+  if (!real.empty() && std::ranges::count(real, rule.container.view()) == 0) {
+    const auto meant = kube::nearest(rule.container.view(), real);
+    return Problem{"UnknownContainer",
+                   fmt::format("{} is not among the containers that this VPA sizes, which are {}{}",
+                               rule.container, fmt::join(real, ", "),
+                               meant ? fmt::format(" (did you mean {}?)", *meant) : "")};
+  }
+  const auto& policy = view.vpa->spec.policy_for(rule.container);
+  if (!policy.off && policy.controlled[rule.resource]) return std::nullopt;
+  return Problem{
+      "NotControlled",
+      fmt::format("the resourcePolicy leaves the {} of {} alone, by its {}", name_of(rule.resource),
+                  rule.container, policy.off ? "mode" : "controlledResources")};
+}
+
+std::optional<ProportionalSizer::Problem> ProportionalSizer::follow(const ContainerRule& rule,
+                                                                    const VpaView& view, Time now) {
+  const auto size = counts_for(rule.rule, view.cluster_size ? *view.cluster_size : ClusterSize{});
+  if (!size) return Problem{"ClusterSizeUnknown", why_uncounted(size.error())};
+  if (amount_at(rule, *size) > largest_estimate) {
+    return Problem{"TooLarge", fmt::format("{}.{}: gives more than any pod can have; set a max",
+                                           rule.container, name_of(rule.resource))};
+  }
+  auto stabilizer = std::ranges::find_if(stabilizers_, [&](const Stabilizer& one) {
+    return one.rule_amount().is_for(rule.container, rule.resource);
+  });
+  if (stabilizer == stabilizers_.end()) {
+    stabilizer = stabilizers_.emplace(stabilizer, rule, *size);
+  } else if (stabilizer->rule_amount().rule != fingerprint_of(rule.rule)) {
+    *stabilizer = {rule, *size};
+  }
+  if (const auto later = stabilizer->follow(rule, *size, cost_of_resizing(rule, view), now))
+    revisit_at_ = std::min(revisit_at_.value_or(*later), *later);
+  return std::nullopt;
+}
+
+const ContainerRule* ProportionalSizer::rule_for(const RuleAmount& rule_amount) const {
+  if (!rules_) return nullptr;
+  const auto found = std::ranges::find_if(*rules_, [&](const ContainerRule& rule) {
+    return rule_amount.is_for(rule.container, rule.resource);
+  });
+  return found == rules_->end() ? nullptr : &*found;
+}
+
+void ProportionalSizer::add_conditions(std::vector<kube::Condition>& conditions) const {
+  std::vector<RuleAmount> rule_amounts;
+  rule_amounts.reserve(stabilizers_.size());
+  for (const auto& stabilizer : stabilizers_) rule_amounts.push_back(stabilizer.rule_amount());
+  if (!rule_amounts.empty()) conditions.push_back(condition_for(rule_amounts));
+  if (problems_.empty()) return;
+  std::vector<std::string_view> messages;
+  messages.reserve(problems_.size());
+  for (const auto& problem : problems_) messages.emplace_back(problem.message);
+  conditions.push_back(condition(
+      rule_problem_condition, true, problems_.front().reason,
+      fmt::format("the annotation {} cannot be followed{}: {}", kube::proportional_annotation,
+                  rule_amounts.empty() ? "" : ", so its last good amounts stay",
+                  fmt::join(messages, "; "))));
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "sizing/proportional/rule_amount.hpp"
+
+namespace plumb::sizing {
+
+/// What a new size costs the container.
+enum class ResizeCost : std::uint8_t { nothing, restart };
+
+/// Moves one rule_amount after its rule: up within seconds but in few steps, and down only once the
+/// cluster has been smaller for the quiet time.
+class Stabilizer {
+ public:
+  /// Carries on from what an earlier leader left.
+  explicit Stabilizer(RuleAmount rule_amount);
+
+  /// Starts at the rule's amount.
+  Stabilizer(const ContainerRule& rule, const ClusterSize& size);
+
+  /// Gives the time at which to call again, even if nothing changes.
+  std::optional<Time> follow(const ContainerRule& rule, const ClusterSize& size, ResizeCost cost,
+                             Time now);
+
+  const RuleAmount& rule_amount() const { return rule_amount_; }
+
+ private:
+  struct Need {
+    Amount amount;
+    ClusterSize size;
+  };
+
+  /// Raises in a row, between which the cluster never stopped growing for long.
+  struct Surge {
+    int raises = 0;
+    Amount highest;
+    Time grew_at;
+  };
+
+  void follow_surge(Amount exact, Duration longest_lull, Time now);
+  void raise(const ContainerRule& rule, const Need& need, ResizeCost cost, Time now);
+  std::optional<Time> wait_to_shrink(const Need& need, Duration quiet_time, Time now);
+  void move_to(Need need);
+  void stop_waiting();
+
+  RuleAmount rule_amount_;
+  std::optional<Time> rises_at_;
+  std::optional<Time> quiet_until_;
+  /// The most that was needed in the second half of the quiet time.
+  Need recent_peak_;
+  Surge surge_;
+};
+
+}  // namespace plumb::sizing

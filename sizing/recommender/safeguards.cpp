@@ -1,0 +1,197 @@
+#include "sizing/recommender/safeguards.hpp"
+
+#include <algorithm>
+
+#include "sizing/recommender/node_cap.hpp"
+#include "sizing/recommender/recommend.hpp"
+#include "sizing/status/status.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+/// A node autoscaler removes the large nodes whenever they are idle, and the cap must not follow.
+constexpr Duration nodes_remembered_for = 24h;
+constexpr std::size_t most_rooms = 8;
+
+/// A smaller node that was seen later stays, for when the larger one has been forgotten.
+void drop_needless(NodeRooms& rooms) {
+  const auto all = rooms;
+  std::erase_if(rooms, [&](const kube::NodeRoom& room) {
+    return std::ranges::any_of(all, [&](const kube::NodeRoom& other) {
+      return other.free != room.free && other.free.cpu >= room.free.cpu &&
+             other.free.memory >= room.free.memory && other.seen >= room.seen;
+    });
+  });
+  if (rooms.size() > most_rooms) keep_largest(rooms);
+  // The ends of the row are the largest in CPU and in memory.
+  while (rooms.size() > most_rooms) rooms.erase(rooms.begin() + std::ssize(rooms) / 2);
+}
+
+void note_hpa(const Trail& trail, const kube::Hpa& hpa, bool yields) {
+  if (!trail) return;
+  trail.add(yields ? "leftToHpa" : "hpaConflict",
+            fmt::format("the HorizontalPodAutoscaler {} scales on this, so {}", hpa.meta.key.name,
+                        yields ? "nothing is recommended" : "each undoes the other's work"));
+}
+
+/// Yields, or only reports, the resources on whose utilisation the HPA scales.
+std::optional<kube::Condition> mind_hpa(kube::Recommendation& recommendation, const VpaView& view,
+                                        bool yields, Derivation* derivation) {
+  if (!view.hpa || view.vpa->spec.mode() == kube::UpdateMode::off) return std::nullopt;
+  std::vector<std::string_view> shared;
+  for (const auto& [resource, container] : view.hpa->utilizations) {
+    for (auto& entry : recommendation) {
+      const bool is_meant = container.empty() || container == entry.container;
+      if (!is_meant || !view.vpa->spec.policy_for(entry.container).controlled[resource]) continue;
+      if (std::ranges::count(shared, name_of(resource)) == 0) shared.push_back(name_of(resource));
+      note_hpa({derivation, entry.container, resource}, *view.hpa, yields);
+      if (!yields) continue;
+      for (auto* list :
+           {&entry.target, &entry.lower_bound, &entry.upper_bound, &entry.uncapped_target}) {
+        (*list)[resource].reset();
+      }
+    }
+  }
+  if (shared.empty()) return std::nullopt;
+  return condition(
+      hpa_conflict_condition, true, yields ? "LeftToHpa" : "SameResource",
+      fmt::format("the HorizontalPodAutoscaler {} scales on the utilisation of {}, {}",
+                  view.hpa->meta.key.name, fmt::join(shared, " and "),
+                  yields
+                      ? "so that is not recommended"
+                      : "so each undoes the other's work; take it out of controlledResources, or "
+                        "start Plumb with --yield-to-hpa"));
+}
+
+void note_node_cap(const NodeCap& cap, const kube::Recommendation& before,
+                   const kube::Recommendation& after, Derivation& derivation) {
+  for (std::size_t index = 0; index < after.size(); ++index) {
+    const auto& entry = after[index];
+    for (const auto resource : all_resources) {
+      if (entry.target[resource] == before[index].target[resource]) continue;
+      const Trail trail{&derivation, entry.container, resource};
+      trail.add("nodeCap",
+                fmt::format("lowered so that the pod fits the largest node, which has {} free",
+                            trail.show(*cap.room[resource])),
+                kube::amount_in(entry.target, resource));
+    }
+  }
+}
+
+}  // namespace
+
+void Safeguards::raise_floor(const Name& container, const kube::OomFloor& floor) {
+  const auto known = std::ranges::find(floors_, container, &decltype(floors_)::value_type::first);
+  if (known == floors_.end()) {
+    floors_.emplace_back(container, floor);
+  } else if (floor > known->second) {
+    known->second = floor;
+  }
+}
+
+void Safeguards::note_bump(const VpaHistory::Bump& bump, const RecommenderRules& rules, Time now) {
+  if (rules.oom_floor_lasts <= 0s) return;
+  const auto standing = floor_of(bump.oom.container).value_or(kube::OomFloor{}).memory;
+  raise_floor(bump.oom.container, {std::max(standing, bump.peak), now, bump.oom.cause});
+}
+
+/// The latest reading of a size of node replaces an earlier one, since DaemonSets come and go.
+void Safeguards::remember(const kube::NodeRoom& room) {
+  const auto is_alike = [&](const auto& known) { return known.allocatable == room.allocatable; };
+  const auto is_as_new = [&](const auto& known) {
+    return known == room || (is_alike(known) && known.seen > room.seen);
+  };
+  if (std::ranges::any_of(rooms_, is_as_new)) return;
+  std::erase_if(rooms_,
+                [&](const auto& known) { return is_alike(known) && known.seen < room.seen; });
+  rooms_.push_back(room);
+}
+
+void Safeguards::follow_nodes(const VpaView& view, Time now) {
+  if (const auto* const pod = view.newest_pod()) {
+    // A DaemonSet has the rooms of the nodes that its pods are on, whatever they tolerate.
+    const auto chosen_by = is_daemon(*pod) ? "" : pod->placement.view();
+    const auto placement = static_cast<std::uint32_t>(stable_hash(chosen_by));
+    if (std::exchange(placement_, placement) != placement) rooms_.clear();
+  }
+  for (const auto& checkpoint : view.checkpoints) {
+    const auto& saved = checkpoint->history.safeguards;
+    if (placement_ == 0) placement_ = saved.placement;
+    if (saved.placement == placement_)
+      std::ranges::for_each(saved.rooms, [this](const auto& room) { remember(room); });
+  }
+  for (auto room : view.rooms ? *view.rooms : NodeRooms{}) {
+    room.seen = now;
+    remember(room);
+  }
+  std::erase_if(rooms_,
+                [&](const kube::NodeRoom& room) { return now - room.seen > nodes_remembered_for; });
+  drop_needless(rooms_);
+}
+
+void Safeguards::observe(const VpaView& view, const RecommenderRules& rules, Time now) {
+  const auto has_expired = [&](const kube::OomFloor& floor) {
+    return now - floor.since >= rules.oom_floor_lasts;
+  };
+  std::erase_if(floors_, [&](const auto& entry) { return has_expired(entry.second); });
+  for (const auto& checkpoint : view.checkpoints) {
+    const auto& floor = checkpoint->history.safeguards.oom_floor;
+    if (floor && rules.oom_floor_lasts > 0s && !has_expired(*floor))
+      raise_floor(checkpoint->container,
+                  {floor->memory, std::min(floor->since, now), floor->cause});
+  }
+  if (rules.caps_to_nodes) follow_nodes(view, now);
+  if (!ProportionalSizer::concerns(*view.vpa)) {
+    proportion_.reset();
+    return;
+  }
+  if (!proportion_) proportion_ = std::make_unique<ProportionalSizer>(*view.vpa);
+  proportion_->observe(view, now);
+}
+
+std::optional<Time> Safeguards::revisit_at() const {
+  return proportion_ ? proportion_->revisit_at() : std::nullopt;
+}
+
+void Safeguards::raise_to_rules(kube::Recommendation& stated, const VpaView& view,
+                                const RecommenderRules& rules) const {
+  if (!proportion_) return;
+  proportion_->apply(stated, view, rules, nullptr);
+  mind_hpa(stated, view, rules.yields_to_hpa, nullptr);
+  if (rules.caps_to_nodes) cap_to_nodes(stated, view, rooms_, rules.largest_node);
+}
+
+std::vector<kube::Condition> Safeguards::apply(kube::Recommendation& recommendation,
+                                               const VpaView& view, const RecommenderRules& rules,
+                                               Derivation* derivation) const {
+  if (proportion_) ProportionalSizer::withdraw_echoes(recommendation, view, rules);
+  for (auto& entry : recommendation) {
+    if (const auto floor = floor_of(entry.container))
+      raise_memory_target(entry, *floor, *view.vpa, rules, derivation);
+  }
+  std::vector<kube::Condition> conditions;
+  if (proportion_) {
+    proportion_->apply(recommendation, view, rules, derivation);
+    proportion_->add_conditions(conditions);
+  }
+  if (auto conflict = mind_hpa(recommendation, view, rules.yields_to_hpa, derivation))
+    conditions.push_back(std::move(*conflict));
+  if (!rules.caps_to_nodes) return conditions;
+  const auto uncut = derivation ? recommendation : kube::Recommendation{};
+  if (const auto cap = cap_to_nodes(recommendation, view, rooms_, rules.largest_node)) {
+    conditions.push_back(condition(node_cap_condition, true, "LargestNode", describe(*cap)));
+    if (derivation) note_node_cap(*cap, uncut, recommendation, *derivation);
+  }
+  return conditions;
+}
+
+std::optional<kube::OomFloor> Safeguards::floor_of(const Name& container) const {
+  const auto known = std::ranges::find(floors_, container, &decltype(floors_)::value_type::first);
+  return known == floors_.end() ? std::nullopt : std::optional{known->second};
+}
+
+kube::SavedSafeguards Safeguards::save(const Name& container) const {
+  return {floor_of(container), rooms_, placement_};
+}
+
+}  // namespace plumb::sizing

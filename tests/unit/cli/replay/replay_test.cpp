@@ -1,0 +1,78 @@
+#include "cli/replay/replay.hpp"
+
+#include <random>
+
+#include <gmock/gmock.h>
+
+#include "tests/unit/sizing/history_case.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+const ReplayRules both_estimators{.estimators = {Estimator::histogram, Estimator::adaptive}};
+
+TEST(Scores, CountWorkloadsEquallyAndGuardsBySize) {
+  const PerResource<Amount> floor{{25}, {250}};
+  std::vector<Tally> tallies(3, Tally{.interval = 24h * 7 / 4});
+  tallies[0].add({{}, {{10}, {100}}}, 2, {{50}, {250}}, floor);
+  tallies[0].add({{}, {{10}, {100}}}, 2, {{50}, {250}}, floor);
+  for (const std::int64_t day : {2, 2, 2, 5}) {
+    tallies[1].add({{}, {{1000}, {day == 2 ? 1100 : 700}}}, day, {{500}, {1000}}, floor);
+  }
+  tallies[1].resizes = 3;
+
+  const auto scores = score(tallies);
+  EXPECT_EQ(scores.workloads, 2);
+  EXPECT_NEAR(scores.reserved.cpu, 1, 1e-12);
+  EXPECT_NEAR(scores.reserved.memory, 1, 1e-12);
+  EXPECT_DOUBLE_EQ(scores.cpu_shortfall_percent, 25);
+  EXPECT_DOUBLE_EQ(scores.overrun_days_percent, 100.0 / 3);
+  EXPECT_DOUBLE_EQ(scores.resizes_per_week, 2);
+  EXPECT_DOUBLE_EQ(scores.fleet_reserved.cpu, 2100.0 / 4050);
+  EXPECT_DOUBLE_EQ(scores.fleet_cpu_shortfall_percent, 100 * 2000.0 / 4020);
+  EXPECT_DOUBLE_EQ(scores.overrun_samples_percent, 50);
+}
+
+TEST(Replays, ScoreASampleAgainstTheRequestFromBeforeIt) {
+  Replay replay{both_estimators};
+  const auto feed = [&](Duration age, std::int64_t memory) {
+    const Reading reading{objects::new_year + age, {{500}, objects::mebibytes(memory)}};
+    return objects::must(replay.add("web", reading)).value();
+  };
+  EXPECT_EQ(feed(0h, 500).requests[0], PerResource<Amount>{});
+  for (auto age = 1h; age < 48h; ++age) EXPECT_FALSE(feed(age, 500).is_scored);
+  const auto spike = feed(48h, 2000);
+  EXPECT_TRUE(spike.is_scored);
+  EXPECT_EQ(spike.requests[0], (PerResource<Amount>{{587}, {628694953}}));
+  for (const auto& request : feed(49h, 2000).requests) {
+    EXPECT_GT(request.memory, objects::mebibytes(2000));
+  }
+  for (const auto& scores : replay.scores()) {
+    EXPECT_DOUBLE_EQ(scores.overrun_samples_percent, 50);
+    EXPECT_DOUBLE_EQ(scores.resizes_per_week, 7 * 24 / 2.0);
+  }
+}
+
+TEST(Replays, ShowTheAdaptiveEstimatorSavingOnNoisyDailyCycles) {
+  Replay replay{both_estimators};
+  std::seed_seq seed{11};
+  std::mt19937 random{seed};
+  const auto noise = [&] { return static_cast<double>(random() % 1000) / 1000; };
+  for (Duration age{}; age < 24h * 12; age += 10min) {
+    for (int workload = 1; workload <= 4; ++workload) {
+      const double cycle = std::sin(to_seconds(age) / 86400 * 6.283 + workload);
+      const Amount cpu{std::llround(300 * workload * (1 + 0.15 * cycle + 0.1 * noise()))};
+      const Amount memory{std::llround(1e9 * workload * (1 + 0.02 * cycle + 0.02 * noise()))};
+      ASSERT_TRUE(replay.add(std::to_string(workload), {objects::new_year + age, {cpu, memory}}));
+    }
+  }
+  const auto scores = replay.scores();
+  EXPECT_LT(scores[1].reserved.cpu, 0.95 * scores[0].reserved.cpu);
+  EXPECT_LT(scores[1].reserved.memory, 0.95 * scores[0].reserved.memory);
+  EXPECT_LT(scores[1].cpu_shortfall_percent, 0.5);
+  EXPECT_EQ(scores[1].overrun_days_percent, 0);
+  EXPECT_LT(scores[1].resizes_per_week, 1);
+}
+
+}  // namespace
+}  // namespace plumb::sizing

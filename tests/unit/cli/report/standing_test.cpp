@@ -1,0 +1,206 @@
+#include "cli/report/standing.hpp"
+
+#include <random>
+
+#include <gmock/gmock.h>
+
+#include "sizing/history/container_history.hpp"
+#include "tests/unit/sizing/history_case.hpp"
+
+namespace plumb::objects {
+namespace {
+
+using testing::ElementsAre;
+
+/// A VPA whose pods have the one container `app`.
+struct Ranked {
+  explicit Ranked(std::string_view name, std::string_view ns = "shop")
+      : vpa{.meta = {.key = {Name{ns}, Name{name}}}} {}
+
+  Ranked& aiming_at(std::string_view target, std::string_view lower_bound = "") {
+    vpa.status.recommendation = {{Name{"app"}, amounts(target), amounts(lower_bound)}};
+    return *this;
+  }
+
+  Ranked& running(std::string_view resources, int count = 1,
+                  const std::function<void(kube::Pod&)>& change = {}) {
+    kube::Pod pod{.containers = {{Name{"app"}, requirements(resources)}},
+                  .phase = kube::PodPhase::running};
+    if (change) change(pod);
+    for (int i = 0; i < count; ++i) group.pods.push_back(shared(pod));
+    return *this;
+  }
+
+  /// Each is used by a pod of its own, whose window is still open.
+  Ranked& having_used(const std::vector<std::string_view>& samples) {
+    sizing::ContainerHistory history{Name{"app"}};
+    std::uint64_t pod = 0;
+    for (const auto sample : samples) {
+      const auto used = amounts(sample);
+      history.add({kube::PodId{++pod},
+                   Name{"app"},
+                   new_year,
+                   {amount_in(used, Resource::cpu), amount_in(used, Resource::memory)}},
+                  {});
+    }
+    checkpoints = {checkpoint_from(checkpoint_text(Name{"app"}, history.save(new_year)))};
+    return *this;
+  }
+
+  sizing::VpaViewPtr view() const {
+    return shared(
+        sizing::VpaView{.vpa = shared(vpa), .groups = {group}, .checkpoints = checkpoints});
+  }
+
+  sizing::WorkloadStanding standing() const {
+    return sizing::rank_workloads({view()}, new_year).workloads.at(0);
+  }
+
+  kube::Vpa vpa;
+  sizing::PodGroup group;
+  std::vector<kube::CheckpointPtr> checkpoints;
+};
+
+/// Requested, waste and shortfall.
+std::string spelled_balance(const PerResource<sizing::Balance>& balance) {
+  const auto part = [&](Amount sizing::Balance::* which) {
+    return fmt::format("{}/{}", kube::quantity_of(Resource::cpu, balance.cpu.*which),
+                       kube::quantity_of(Resource::memory, balance.memory.*which));
+  };
+  return fmt::format("{} {} {}", part(&sizing::Balance::requested), part(&sizing::Balance::waste),
+                     part(&sizing::Balance::shortfall));
+}
+
+std::string spelled_risks(const sizing::WorkloadStanding& workload) {
+  std::vector<std::string> each;
+  each.reserve(workload.risks.size());
+  for (const auto& risk : workload.risks)
+    each.push_back(fmt::format("{} {}", risk.reason(), risk.score()));
+  return fmt::to_string(fmt::join(each, ", "));
+}
+
+TEST(Standing, WasteAndShortfallAreSummedOverPodsWithoutCancelling) {
+  const auto web = Ranked{"web"}.aiming_at("200m/1Gi").running("1/512Mi", 2).running("50m/3Gi");
+  EXPECT_EQ(spelled_balance(web.standing().balance), "2050m/4Gi 1600m/2Gi 150m/1Gi");
+  EXPECT_EQ(web.standing().containers.at(0).resources.cpu.request, Amount{50});
+}
+
+TEST(Standing, OnlyWhatIsInForceAndMeantToStayIsWaste) {
+  using Change = std::function<void(kube::Pod&)>;
+  const std::vector<std::pair<Change, std::string>> rows{
+      {[](auto& pod) { pod.phase = kube::PodPhase::succeeded; }, "0/0 0/0 0/0"},
+      {[](auto& pod) { pod.meta.deleting = true; }, "0/0 0/0 0/0"},
+      {[](auto& pod) { pod.containers.edit()[0].role = kube::ContainerRole::init; }, "0/0 0/0 0/0"},
+      {[](auto& pod) { pod.containers.edit()[0].name = Name{"unsized"}; }, "3/3Gi 0/0 0/0"},
+      {[](auto& pod) { pod.containers.edit()[0].applied = requirements("2/2Gi"); },
+       "2/2Gi 1/1Gi 0/0"},
+      {[](auto& pod) { pod.pod_level = shared(requirements("/8Gi")); }, "3/3Gi 2/0 0/0"},
+      {[](auto& pod) { pod.annotations = {{"vpaCpuStartupBoost/app", "{}"}}; }, "3/3Gi 0/2Gi 0/0"},
+  };
+  for (const auto& [change, expected] : rows) {
+    const auto web = Ranked{"web"}.aiming_at("1/1Gi").running("3/3Gi", 1, change);
+    EXPECT_EQ(spelled_balance(web.standing().balance), expected);
+  }
+}
+
+TEST(Standing, RiskIsReadFromUsageAgainstRequestsAndLimits) {
+  const std::vector<std::pair<std::string, std::string>> rows{
+      {"600m/600Mi 2/1Gi", ""},
+      {"500m/500Mi", ""},
+      {"600m/300Mi", "MemoryAboveRequest 55"},
+      {"50m/600Mi", "CpuAboveRequest 30"},
+      {"520m/520Mi 520m/520Mi", "MemoryNearLimit 80, CpuNearLimit 40"},
+      {"/", "NoMemoryRequest 65, NoCpuRequest 30"},
+  };
+  for (const auto& [resources, expected] : rows) {
+    const auto web = Ranked{"web"}.running(resources).having_used({"100m/100Mi", "500m/500Mi"});
+    EXPECT_EQ(spelled_risks(web.standing()), expected) << resources;
+  }
+}
+
+TEST(Standing, WithoutHistoryTheLowerBoundStandsInForUsage) {
+  auto web = Ranked{"web"}.aiming_at("1/1Gi", "500m/500Mi").running("500m/400Mi");
+  EXPECT_EQ(spelled_risks(web.standing()), "MemoryBelowLowerBound 45");
+  EXPECT_EQ(spelled_risks(web.having_used({"100m/100Mi"}).standing()), "");
+}
+
+TEST(Standing, AnOomKillIsTheGravestRiskForADay) {
+  const auto killed = [](Duration ago) {
+    const auto kill = [&](kube::Pod& pod) {
+      pod.containers.edit()[0].oom_kill = {{}, new_year - ago};
+    };
+    return spelled_risks(Ranked{"web"}.running("/1Gi", 1, kill).running("/1Gi").standing());
+  };
+  EXPECT_EQ(killed(23h), "OomKilled 100, NoCpuRequest 30");
+  EXPECT_EQ(killed(25h), "NoCpuRequest 30");
+}
+
+TEST(Standing, AKillThatEndedItsPodIsStillARisk) {
+  const auto fail = [](kube::Pod& pod) {
+    pod.containers.edit()[0].oom_kill = {{}, new_year - 1h};
+    pod.phase = kube::PodPhase::failed;
+  };
+  const auto job = Ranked{"job"}.running("1/1Gi", 3, fail).standing();
+  EXPECT_EQ(spelled_risks(job), "OomKilled 100");
+  EXPECT_EQ(job.pods, 0);
+}
+
+TEST(Standing, ACoreRanksWithFourGibibytesAndRiskHasAnOrderOfItsOwn) {
+  const auto ranked =
+      sizing::rank_workloads({Ranked{"memory"}.aiming_at("1/1Gi").running("/6Gi").view(),
+                              Ranked{"fitting", "blog"}.aiming_at("1/1Gi").running("1/").view(),
+                              Ranked{"cpu", "blog"}.aiming_at("1/1Gi").running("2/1Gi").view(),
+                              Ranked{"many"}.aiming_at("1/1Gi").running("1100m/1Gi", 20).view()},
+                             new_year);
+  std::vector<std::string> names;
+  names.reserve(ranked.workloads.size());
+  for (const auto& workload : ranked.workloads) names.push_back(workload.vpa->meta.key.name.str());
+  EXPECT_THAT(names, ElementsAre("many", "memory", "cpu", "fitting"));
+  EXPECT_THAT(ranked.by_risk, ElementsAre(3, 1));
+  EXPECT_EQ(ranked.namespaces.at(0).first, "shop");
+  EXPECT_EQ(spelled_balance(ranked.namespaces.at(1).second.balance), "3/1Gi 1/0 0/1Gi");
+  EXPECT_EQ(spelled_balance(ranked.total.balance), "25/27Gi 3/5Gi 1/1Gi");
+  EXPECT_EQ(ranked.total.at_risk, 2);
+}
+
+TEST(Standing, APodOfTwoVpasCountsOnceUnderTheOneThatControlsIt) {
+  auto older = Ranked{"older"}.aiming_at("1/1Gi").running("2/2Gi", 3);
+  auto newer = Ranked{"newer"}.aiming_at("1/1Gi");
+  newer.vpa.meta.created = new_year;
+  for (const std::string_view controller : {"", "newer"}) {
+    older.group.controlled_by = Name{controller};
+    newer.group = older.group;
+    const auto ranked = sizing::rank_workloads({newer.view(), older.view()}, new_year);
+    EXPECT_EQ(ranked.total.pods, 3);
+    EXPECT_EQ(ranked.workloads.at(1).note,
+              fmt::format("Pods counted under the VPA {}", controller.empty() ? "older" : "newer"));
+  }
+}
+
+TEST(Standing, AbsurdQuantitiesDoNotOverflowTheSums) {
+  const auto giant = Ranked{"giant"}.aiming_at("-5/1").running("9e26/9e26", 2000).standing();
+  EXPECT_EQ(giant.balance.cpu.waste, Amount{std::int64_t{1} << 53});
+  EXPECT_EQ(giant.balance.memory.shortfall, Amount{});
+}
+
+TEST(Standing, AContainerAtItsRecommendedSizeIsNeverAtRisk) {
+  std::mt19937_64 random{1};
+  std::lognormal_distribution<double> spread{5, 1};
+  for (int round = 0; round < 50; ++round) {
+    sizing::ContainerHistory history{Name{"app"}};
+    for (int day = 0; day < 100; ++day) {
+      const PerResource<std::optional<Amount>> used{Amount{std::llround(spread(random))},
+                                                    mebibytes(std::llround(spread(random)))};
+      history.add({kube::PodId{1}, Name{"app"}, new_year + day * 24h, used}, {});
+    }
+    const auto shapes = sizing::usage_shapes(history.save(new_year));
+    const sizing::ContainerStanding sized{
+        .resources = {
+            {.request = history.cpu().percentile(0.9), .usage = shapes.cpu},
+            {.request = history.memory().histogram({}).percentile(0.9), .usage = shapes.memory}}};
+    EXPECT_TRUE(sizing::risks_of(sized, new_year).empty()) << "round " << round;
+  }
+}
+
+}  // namespace
+}  // namespace plumb::objects
