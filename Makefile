@@ -8,6 +8,7 @@
 # make package   build/plumb_VERSION_ARCH.deb
 # make manifest  bring deploy/plumb.yaml up to date with the chart
 # make lint      format and static analysis
+# make sanitize  the unit and actor tests under ASan and UBSan, and each fuzzer briefly
 # make fuzz      the parsers under libFuzzer, ASan and UBSan, for FUZZ_SECONDS each
 #
 # Each installs what it lacks. KUBERNETES=1.29.4 chooses another version for the cluster.
@@ -27,9 +28,11 @@ export KUBEBUILDER_ASSETS
 endif
 
 ctest = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(nproc)
+cmake = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold
+cmake_sanitized = $(cmake) -B $(BUILD) -DCMAKE_CXX_COMPILER=clang++-19 -DPLUMB_SANITIZE=address,undefined
 
-.PHONY: plumb test test-node demo sandbox bench chaos package manifest lint fuzz clean
-.PHONY: configure cluster chosen-node
+.PHONY: plumb test test-node demo sandbox bench chaos package manifest lint sanitize fuzz clean
+.PHONY: configure cluster sandbox-programs
 .NOTPARALLEL:
 
 plumb: configure
@@ -47,12 +50,10 @@ test-node: configure cluster
 	cmake --build $(BUILD) --target plumb plumb-sandbox e2e_tests
 	$(ctest) -L node $(CTEST_ARGS)
 
-demo: chosen-node configure cluster
-	cmake --build $(BUILD) --target plumb plumb-sandbox
+demo: sandbox-programs
 	@$(BUILD)/plumb-sandbox demo --node=$(NODE)
 
-sandbox: chosen-node configure cluster
-	cmake --build $(BUILD) --target plumb plumb-sandbox
+sandbox: sandbox-programs
 	@$(BUILD)/plumb-sandbox up --node=$(NODE)
 
 bench: configure cluster
@@ -75,27 +76,36 @@ lint: configure
 	@scripts/setup lint
 	BUILD=$(BUILD) scripts/lint
 
+# The coverage counters guide the fuzzers, and hardly slow the tests.
+sanitize: override BUILD := $(BUILD)-sanitize
+sanitize:
+	@scripts/setup build cluster test fuzz
+	$(cmake_sanitized) -DCMAKE_CXX_FLAGS=-fsanitize-coverage=inline-8bit-counters,pc-table \
+	  -DPLUMB_FUZZ='-seed=1 -runs=50000'
+	cmake --build $(BUILD) --target unit_tests fuzzers
+	$(ctest) -L 'unit|fuzz' $(CTEST_ARGS)
+
+fuzz: override BUILD := $(BUILD)-fuzz
 fuzz:
 	@scripts/setup build fuzz
-	cmake -S tests/fuzz -B build-fuzz -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-19 \
-	  -DFUZZ_SECONDS=$(FUZZ_SECONDS)
-	cmake --build build-fuzz --parallel $$(nproc)
-	ctest --test-dir build-fuzz --output-on-failure --no-tests=error --parallel $$(nproc)
+	$(cmake_sanitized) -DCMAKE_CXX_FLAGS=-fsanitize=fuzzer-no-link \
+	  -DPLUMB_FUZZ='-max_total_time=$(FUZZ_SECONDS) -timeout=10'
+	cmake --build $(BUILD) --target fuzzers
+	$(ctest) -L fuzz
 
 clean:
 	rm -rf $(BUILD)
 
 configure:
 	@scripts/setup build
-	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold \
-	  $(CMAKE_ARGS)
+	$(cmake) -B $(BUILD) $(CMAKE_ARGS)
 
 cluster:
 	@scripts/setup cluster
 
-chosen-node:
-ifeq ($(NODE),real)
-	@scripts/setup cluster node
-else ifneq ($(NODE),simulated)
-	$(error NODE must be real or simulated, not '$(NODE)')
-endif
+sandbox-programs:
+	$(if $(filter real simulated,$(NODE)),,$(error NODE must be real or simulated, not '$(NODE)'))
+	@scripts/progress '1/3 Installing the compiler and the libraries' scripts/setup build
+	@scripts/progress '2/3 Installing Kubernetes' scripts/setup cluster $(if $(filter real,$(NODE)),node)
+	@scripts/progress '3/3 Building Plumb' sh -ec \
+	  '$(cmake) -B $(BUILD) $(CMAKE_ARGS); cmake --build $(BUILD) --target plumb plumb-sandbox'

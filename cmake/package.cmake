@@ -5,9 +5,8 @@ set(data ${CMAKE_INSTALL_DATADIR})
 set(completion ${PROJECT_SOURCE_DIR}/cli/completion)
 
 install(TARGETS plumb)
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
-file(CREATE_LINK plumb ${PROJECT_BINARY_DIR}/links/kubectl-plumb SYMBOLIC)
-install(FILES ${PROJECT_BINARY_DIR}/links/kubectl-plumb TYPE BIN)
+file(CREATE_LINK plumb ${PROJECT_BINARY_DIR}/kubectl-plumb SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/kubectl-plumb TYPE BIN)
 
 install(PROGRAMS ${completion}/kubectl_complete-plumb TYPE BIN)
 install(FILES ${completion}/plumb.bash DESTINATION ${data}/bash-completion/completions RENAME plumb)

@@ -25,6 +25,6 @@ add_compile_definitions(PLUMB_VERSION="${PROJECT_VERSION}")
 set(PLUMB_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 if(PLUMB_SANITIZE)
   add_compile_options(-O1 -fsanitize=${PLUMB_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
+                      -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${PLUMB_SANITIZE})
 endif()

@@ -10,9 +10,12 @@ constexpr std::string_view instructions = R"(
 In another terminal:
 
   export KUBECONFIG={kubeconfig}
-  export PATH={programs}:$PATH
+  export PATH={programs}:{plugin}:$PATH
   kubectl get vpa,pods
   kubectl top pods
+  kubectl plumb explain {vpa}
+
+To write a VPA of your own, follow docs/getting-started/first-vpa.md.
 
 {node}
 
@@ -63,6 +66,8 @@ void keep_cluster_up(sandbox::NodeKind node_kind) {
   fmt::print(instructions,
              fmt::arg("kubeconfig", cluster.control_plane.admin_kubeconfig().string()),
              fmt::arg("programs", sandbox::find_program("kubectl").parent_path().string()),
+             fmt::arg("plugin", options.program.parent_path().string()),
+             fmt::arg("vpa", is_real ? "large" : "hamster"),
              fmt::arg("node", is_real ? about_real_node : about_simulated_node),
              fmt::arg("first_log", first.log_file().string()),
              fmt::arg("second_log", second.log_file().string()));

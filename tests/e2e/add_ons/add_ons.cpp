@@ -1,10 +1,9 @@
-#include "tests/e2e/add_ons/add_ons.hpp"
-
 #include <algorithm>
 
 #include "kube/api/vpa.hpp"
 #include "kube/base/yaml.hpp"
 #include "kube/client/read_file.hpp"
+#include "tests/e2e/harness/suite.hpp"
 #include "tests/e2e/harness/tenant.hpp"
 
 namespace plumb::e2e {
@@ -183,7 +182,8 @@ void converted_tools_size_pods(Scenario& it) {
 
 }  // namespace
 
-Suite add_ons_suite() {
+/// Rules in proportion to the cluster, on default intervals and with no metrics API.
+PLUMB_SUITE(add_ons_suite) {
   Suite suite{.name = "AddOns",
               .prepare = [](Stage& stage) { stage.cluster.metrics.uninstall(); },
               .replicas = {{.default_timing = true}}};

@@ -1,5 +1,3 @@
-#include <thread>
-
 #include "tests/e2e/disruption/disruption.hpp"
 #include "tests/e2e/disruption/steps.hpp"
 
@@ -12,7 +10,9 @@ void min_ready_seconds_are_awaited(const Scenario& it, const kube::Kind& kind) {
   auto spec = std::string{R"("minReadySeconds": 10)"};
   if (&kind == &kinds::stateful_set) spec += fmt::format(", {}", in_parallel);
   deploy_with(it, web, spec);
-  std::this_thread::sleep_for(10s);
+  wait_until("all pods are available", [&] {
+    return field(it.admin().get(it.path(kind)), "/status/availableReplicas") == web.replicas;
+  });
   advise_growth(it, web);
   it.await_requests(web, advised_size);
   wait_until("six evictions are on record", [&] { return it.evictions().size() == 6; });

@@ -2,7 +2,9 @@
 
 namespace plumb::e2e {
 
-Suite disruption_suite() {
+/// `plumb run`, and what it must know before it takes a pod down: that the owner will make the same
+/// pod again, that a node will take it, and that the workload stays available.
+PLUMB_SUITE(disruption_suite) {
   // The cases would share the rate limit, and it would hide a pod that goes too early.
   const sandbox::Flags flags{{"eviction-rate-limit", "0"},
                              {"ignored-vpa-object-namespaces", lone_updaters_namespace}};

@@ -4,9 +4,6 @@
 
 namespace plumb::e2e {
 
-/// `plumb run`, and what it must know before it takes a pod down: that the owner will make the same
-/// pod again, that a node will take it, and that the workload stays available.
-Suite disruption_suite();
 void add_availability_cases(Suite& suite);
 void add_release_cases(Suite& suite);
 void add_replacement_cases(Suite& suite);

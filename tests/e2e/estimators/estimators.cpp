@@ -137,7 +137,8 @@ void oom_raises_the_lower_bound(Scenario& it) {
 
 }  // namespace
 
-Suite estimators_suite() {
+/// The adaptive estimator in `plumb recommender`, and `plumb replay` on a real Prometheus.
+PLUMB_SUITE(estimators_suite) {
   Suite suite{.name = "Estimators"};
   suite.add("TheAnnotationSwitchesTheEstimatorBackAndForth", annotation_switches_the_estimator);
   suite.add("ASuccessorKeepsTheHeldTarget", successor_keeps_the_held_target);

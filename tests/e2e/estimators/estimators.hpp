@@ -4,8 +4,6 @@
 
 namespace plumb::e2e {
 
-/// The adaptive estimator in `plumb recommender`, and `plumb replay` on a real Prometheus.
-Suite estimators_suite();
 void add_replay_cases(Suite& suite);
 
 }  // namespace plumb::e2e

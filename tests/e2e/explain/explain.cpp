@@ -121,7 +121,8 @@ void escapes_stay_text(Scenario& it) {
 
 }  // namespace
 
-Suite explain_suite() {
+/// `plumb explain` as a tenant, and the holds that no other suite provokes.
+PLUMB_SUITE(explain_suite) {
   auto flags = every_gate;
   flags["eviction-rate-limit"] = "0";
   Suite suite{.name = "Explain", .replicas = {{Command::run, flags}}};

@@ -4,8 +4,6 @@
 
 namespace plumb::e2e {
 
-/// `plumb explain` as a tenant, and the holds that no other suite provokes.
-Suite explain_suite();
 void add_hold_cases(Suite& suite);
 
 }  // namespace plumb::e2e

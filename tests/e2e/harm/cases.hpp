@@ -5,8 +5,6 @@
 
 namespace plumb::e2e {
 
-/// `plumb run` on nodes of 8Gi: what a VPA says, and what quotas and time do to it.
-Suite notices_suite();
 void add_quota_cases(Suite& suite);
 void add_expiry_cases(Suite& suite);
 void add_needless_disruption_cases(Suite& suite);

@@ -129,7 +129,8 @@ void older_size_is_no_failure(Scenario& it) {
 
 }  // namespace
 
-Suite notices_suite() {
+/// `plumb run` on nodes of 8Gi: what a VPA says, and what quotas and time do to it.
+PLUMB_SUITE(notices_suite) {
   Suite suite{.name = "Notices",
               .prepare = pretend_nodes_come_on_demand,
               .replicas = {{Command::run, {{"eviction-rate-limit", "0"}}}}};

@@ -133,4 +133,14 @@ Document pod_object(const Workload& workload, const Document& owner) {
   return owned_by(std::move(pod), owner);
 }
 
+Document pod_review(const Name& ns, const Document& pod) {
+  return {{"request",
+           {{"uid", "1"},
+            {"requestKind", {{"version", "v1"}, {"kind", "Pod"}}},
+            {"resource", {{"version", "v1"}, {"resource", "pods"}}},
+            {"namespace", ns.view()},
+            {"operation", "CREATE"},
+            {"object", pod}}}};
+}
+
 }  // namespace plumb::e2e

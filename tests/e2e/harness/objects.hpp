@@ -80,4 +80,7 @@ Document owned_by(Document child, const Document& owner);
 /// A pod of `workload`, as its controller `owner` would create it.
 Document pod_object(const Workload& workload, const Document& owner);
 
+/// The AdmissionReview with which the API server would ask about a new pod.
+Document pod_review(const Name& ns, const Document& pod);
+
 }  // namespace plumb::e2e

@@ -103,6 +103,11 @@ class EndToEnd : public testing::Test {
 
 }  // namespace
 
+std::vector<MakeSuite>& suite_makers() {
+  static std::vector<MakeSuite> makers;
+  return makers;
+}
+
 int run_suites(const std::vector<Suite>& suites) {
   const int version = sandbox::ControlPlane::minor_version();
   for (const auto& suite : suites) {

@@ -40,6 +40,8 @@ struct Case {
 struct Suite {
   std::string name;
   Versions versions;
+  /// `make test` leaves it out, and `make test-node` runs it.
+  bool is_long = false;
   /// With room for the pods of all its cases at once.
   sandbox::SandboxOptions cluster{.nodes = {.count = 16}};
   /// Runs before the replicas start.
@@ -70,6 +72,18 @@ struct Suite {
     }
   }
 };
+
+using MakeSuite = Suite (*)();
+
+/// Every suite that is defined with `PLUMB_SUITE`.
+std::vector<MakeSuite>& suite_makers();
+
+/// Starts the definition of a function that returns a `Suite`. The program and CTest both find it
+/// by themselves.
+#define PLUMB_SUITE(function)                                                                  \
+  static Suite function();                                                                     \
+  [[maybe_unused]] static const auto function##_maker = suite_makers().emplace_back(function); \
+  static Suite function()
 
 /// Makes a GoogleTest of each case that the API server's version allows, and runs those that the
 /// command line selects.

@@ -30,7 +30,7 @@ Document await_findings(const Scenario& it, std::vector<std::string> words,
     return test(findings);
   };
   try {
-    wait_until(what, holds, 40s);
+    wait_until(what, holds);
   } catch (const Failure& failure) {
     throw Failure("{}; its last findings were {}", failure.what(), findings.dump(1));
   }

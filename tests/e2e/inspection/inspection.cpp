@@ -79,7 +79,8 @@ void expect_words(std::string_view what, const std::string& text,
     expect(text.find(word) != std::string::npos, "{} lacks {:?}:\n{}", what, word, text);
 }
 
-Suite inspection_suite() {
+/// `plumb report` and `plumb doctor`.
+PLUMB_SUITE(inspection_suite) {
   Suite suite{.name = "Inspection", .one_at_a_time = true};
   suite.add("EachCommandNamesAWrongNamespaceIdentityOrServer", refuses_what_no_request_could_mend);
   add_report_cases(suite);

@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "kube/api/keyring.hpp"
+#include "kube/base/base64.hpp"
 #include "tests/e2e/harness/surroundings.hpp"
 #include "tests/e2e/install/install.hpp"
 #include "tests/e2e/install/release.hpp"
@@ -13,14 +14,18 @@ kube::Keyring keyring_of(const Scenario& it, const Release& release) {
   return secret ? sandbox::must(kube::parse_keyring(secret->dump())) : kube::Keyring{};
 }
 
+/// Calls one pod's webhook directly, trusting what the API server trusts.
+sandbox::Client webhook_client(const Release& release, const ChartPod& pod) {
+  return sandbox::Client{
+      {.server = "https://" + pod.webhook_port().address(),
+       .tls = {.authority = {.text = release.bundle()},
+               .server_name = fmt::format("{}.{}.svc", release.key().name, release.key().ns)}}};
+}
+
 /// The API server keeps its connections, so this is what a new one would find.
 void expect_every_pod_trusted(const Release& release) {
   for (const auto& pod : release.pods()) {
-    const sandbox::Client client{
-        {.server = "https://" + pod.webhook_port().address(),
-         .tls = {.authority = {.text = release.bundle()},
-                 .server_name = fmt::format("{}.{}.svc", release.key().name, release.key().ns)}}};
-    const auto response = client.send({.path = "/"});
+    const auto response = webhook_client(release, pod).send({.path = "/"});
     expect(response.status != 0, "the registered bundle does not fit a pod: {}", response.body);
   }
 }
@@ -28,9 +33,14 @@ void expect_every_pod_trusted(const Release& release) {
 /// Creates pods, one after the other, from its construction until `finish`.
 class PodStream {
  public:
-  explicit PodStream(const Scenario& it) : it_(it), pod_(pod_to_be_sized(it)) {
-    // Every replica must have heard of the VPA, and only time can vouch for them all.
-    std::this_thread::sleep_for(1s);
+  PodStream(const Scenario& it, const Release& release) : it_(it), pod_(pod_to_be_sized(it)) {
+    for (const auto& replica : release.pods()) {
+      wait_until("each replica has seen the recommendation", [&] {
+        const auto answer = webhook_client(release, replica).create("/", pod_review(it.ns(), pod_));
+        const auto patch = kube::decode_base64(answer.at("response").value("patch", ""));
+        return sandbox::must(patch).find("123m") != std::string::npos;
+      });
+    }
     wait_until("a pod is sized", [&] { return has_its_size(it_.create(kinds::pod, pod_)); });
     thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
   }
@@ -66,7 +76,7 @@ void pods_are_sized_throughout(Scenario& it) {
   expect_every_pod_trusted(release);
   release.await_reached();
 
-  PodStream stream{it};
+  PodStream stream{it, release};
   const auto is_first_gone = [&] {
     expect_every_pod_trusted(release);
     return release.bundle().find(first.current->authority) == std::string::npos;
@@ -103,7 +113,7 @@ void lost_secret_costs_no_pod(Scenario& it, const MishapRow& row) {
   expect_equal("the bundle of replicas that started together", release.bundle(),
                before.current.value().authority);
   expect_every_pod_trusted(release);
-  PodStream stream{it};
+  PodStream stream{it, release};
   if (row.damage.empty()) {
     it.admin().remove(release.secret_path());
   } else {

@@ -321,7 +321,9 @@ void cert_manager_can_take_over(Scenario& it) {
 
 }  // namespace
 
-Suite install_suite() {
+/// The chart, the image and the package. Each case has an installation of its own, and all of them
+/// share one cluster.
+PLUMB_SUITE(install_suite) {
   Suite suite{.name = "Install", .prepare = install_foreign_kinds};
   suite.add("TheChartsRightsSufficeAndEveryMonitoredMetricIsExported",
             rights_suffice_for_every_feature, with_resizes);

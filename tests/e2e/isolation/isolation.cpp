@@ -54,7 +54,8 @@ void lost_rbac_forgets_nothing(Scenario& it) {
 
 }  // namespace
 
-Suite isolation_suite() {
+/// `plumb run` beside input, objects and tenants that must cost no history and hurt nobody else.
+PLUMB_SUITE(isolation_suite) {
   Suite suite{.name = "Isolation", .replicas = {{Command::run, {{"eviction-rate-limit", "0"}}}}};
   add_kept_history_cases(suite);
   add_custom_owner_cases(suite);

@@ -44,15 +44,27 @@ void add_node_cases(Suite& core, Suite& rest) {
 
 }  // namespace
 
-std::vector<Suite> node_suites() {
-  auto simulated = suite_on(sandbox::NodeKind::simulated, "SimulatedNode");
-  add_node_cases(simulated, simulated);
-  add_simulated_only_cases(simulated);
+/// Every case of the two suites below, and those that the real node is not set up for.
+PLUMB_SUITE(simulated_node_suite) {
+  auto suite = suite_on(sandbox::NodeKind::simulated, "SimulatedNode");
+  add_node_cases(suite, suite);
+  add_simulated_only_cases(suite);
+  return suite;
+}
 
+PLUMB_SUITE(real_node_core_suite) {
   auto core = suite_on(sandbox::NodeKind::real, "RealNodeCore");
-  auto rest = suite_on(sandbox::NodeKind::real, "RealNodeRest");
+  Suite rest;
   add_node_cases(core, rest);
-  return {simulated, core, rest};
+  return core;
+}
+
+PLUMB_SUITE(real_node_rest_suite) {
+  Suite core;
+  auto rest = suite_on(sandbox::NodeKind::real, "RealNodeRest");
+  rest.is_long = true;
+  add_node_cases(core, rest);
+  return rest;
 }
 
 }  // namespace plumb::e2e

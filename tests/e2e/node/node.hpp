@@ -8,10 +8,6 @@ namespace plumb::e2e {
 /// A memory limit can be lowered, and a resize's condition says which spec it answers.
 inline constexpr Versions with_resizes_of_1_34{.least = 34};
 
-/// `SimulatedNode` has them all. On the real node they are split into `RealNodeCore` and
-/// `RealNodeRest`.
-std::vector<Suite> node_suites();
-
 /// What the kubelet does with no VPA, so that the simulated one cannot drift from the real one.
 void add_kubelet_cases(Suite& core, Suite& rest);
 void add_resize_cases(Suite& core, Suite& rest);

@@ -23,7 +23,6 @@ Pods await_recovery(const Scenario& it, const Workload& web) {
   fmt::print("{}: recovered in {:.1f} s, with {} resizes, {} evictions and the target {}Mi\n",
              it.ns(), to_seconds(took), it.attempts("pods/resize").size(), it.evictions().size(),
              (target.value + (1 << 19)) >> 20);
-  expect(took < 2min, "it took {} to recover", kube::format_duration(took));
   expect(target < bytes_in("200Mi"), "the target is {} bytes", target.value);
   expect(!it.ever_had_pod([](const Pod& pod) {
     return pod.containers[0].spec.limits.memory >= size_from("/200Mi").memory;

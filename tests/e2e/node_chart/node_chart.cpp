@@ -1,5 +1,4 @@
-#include "tests/e2e/node_chart/node_chart.hpp"
-
+#include "tests/e2e/harness/suite.hpp"
 #include "tests/e2e/node/steps.hpp"
 #include "tests/e2e/node_chart/real_release.hpp"
 
@@ -62,9 +61,11 @@ void resizes_go_on_through_failovers(Scenario& it) {
 
 }  // namespace
 
-Suite node_chart_suite() {
+/// The chart with its image, as pods of the real node.
+PLUMB_SUITE(node_chart_suite) {
   Suite suite{.name = "NodeChart",
               .versions = with_resizes,
+              .is_long = true,
               .cluster = {.node_kind = sandbox::NodeKind::real, .images = {plumb_image()}}};
   suite.add("ResizesGoOnThroughFailovers", resizes_go_on_through_failovers);
   return suite;

@@ -170,7 +170,8 @@ void running_pod_can_still_be_updated(Scenario& it) {
 
 }  // namespace
 
-Suite admission_suite() {
+/// `plumb admission-controller`, with recommendations written by hand.
+PLUMB_SUITE(admission_suite) {
   Suite suite{.name = "Admission", .replicas = {{Command::admission_controller, every_gate}}};
   for (const auto& rows : {request_rows(), container_range_rows(), pod_range_rows()}) {
     suite.add_rows(rows, admits_as_expected);

@@ -60,8 +60,8 @@ void terminated_leader_hands_over(Scenario& it) {
   wait_until("the leader is no longer ready", [&] { return leader.get("/readyz").status == 503; });
   drill.expect_admitting(leader);
 
-  const auto claimed = expect_takeover(drill, standby, signalled, "SIGTERM");
-  expect(claimed < signalled + drill.lease_duration() / 2, "the Lease was left to run out");
+  // The Lease lasts an hour, so the standby gets it only if the leader has released it.
+  expect_takeover(drill, standby, signalled, "SIGTERM");
   expect_equal("the exit status", leader.process().wait(), 0);
   const auto stopped =
       sandbox::must(kube::parse_time(leader.events("stopped").at(0).value("time", "")));
@@ -182,7 +182,8 @@ void denied_lease_names_the_permission(Scenario& it) {
 
 }  // namespace
 
-Suite failover_suite() {
+/// Replicas of `plumb run` that are stopped, cut off or let down by the API server.
+PLUMB_SUITE(failover_suite) {
   Suite suite{.name = "Failover", .one_at_a_time = true};
   suite.add("AStandbyIsHealthyReadyAndWritesNothing", standby_is_healthy_and_idle);
   suite.add("SigtermReleasesTheLeaseAndDrainsTheWebhook", terminated_leader_hands_over);

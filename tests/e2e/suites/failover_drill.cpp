@@ -23,15 +23,15 @@ Drill::Drill(Scenario& it, Timing timing, const ReplicaOptions& leader_options)
 
 Duration Drill::lease_duration() const {
   if (timing_ == Timing::plumb_default) return 15s;
-  return timing_ == Timing::long_lease ? 120s : 4s;
+  return timing_ == Timing::long_lease ? 3600s : 4s;
 }
 
 const Replica& Drill::start(ReplicaOptions options) const {
   options.flags.emplace("vpa-object-namespace", it_.ns().str());
   options.default_timing = timing_ == Timing::plumb_default;
   if (timing_ == Timing::long_lease) {
-    options.flags.merge(sandbox::Flags{{"leader-elect-lease-duration", "120s"},
-                                       {"leader-elect-renew-deadline", "100s"}});
+    options.flags.merge(sandbox::Flags{{"leader-elect-lease-duration", "1h"},
+                                       {"leader-elect-renew-deadline", "50m"}});
   }
   const auto& replica = it_.start(options);
   wait_until("a replica is ready", [&] {
@@ -101,17 +101,12 @@ void Drill::expect_one_writer() const {
 }
 
 void Drill::expect_admitting(const Replica& replica) const {
-  const Document request{{"uid", "1"},
-                         {"requestKind", {{"version", "v1"}, {"kind", "Pod"}}},
-                         {"resource", {{"version", "v1"}, {"resource", "pods"}}},
-                         {"namespace", it_.ns().view()},
-                         {"operation", "CREATE"},
-                         {"object", pod_object(web_, it_.admin().get(it_.path(*web_.kind)))}};
+  const auto pod = pod_object(web_, it_.admin().get(it_.path(*web_.kind)));
   const sandbox::Client webhook{
       {.server = "https://" + replica.webhook_port().address(),
        .tls = {.authority = {.text = it_.cluster().webhook_authority.certificate()}}}};
   expect_equal("the webhook's answer",
-               field(webhook.create("/", {{"request", request}}), "/response/patchType"),
+               field(webhook.create("/", pod_review(it_.ns(), pod)), "/response/patchType"),
                "JSONPatch");
 }
 

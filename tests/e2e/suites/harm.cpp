@@ -178,7 +178,8 @@ void sidecar_is_sized_only_if_named(const Scenario& it, bool is_named) {
 
 }  // namespace
 
-Suite harm_suite() {
+/// `plumb run`, and the reasons for which it leaves a pod alone or gives it less.
+PLUMB_SUITE(harm_suite) {
   Suite suite{.name = "Harm", .replicas = {{Command::run, {{"eviction-rate-limit", "0"}}}}};
   suite.prepare = [](Stage& stage) {
     install_flocks(stage);

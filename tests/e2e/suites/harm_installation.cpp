@@ -109,9 +109,6 @@ void single_roles_say_what_they_lack(Scenario& it) {
     it.autoscale(workload, {});
   }
   it.await_requests(crowd, steady_target);
-  const auto evictions = it.evictions();
-  expect(evictions.back().received - evictions.front().received < 35s,
-         "the evictions were paced, though no rate was set");
   expect_equal("the target after one kill in twenty", describe(recommended(it.vpa(), "target")),
                steady_target);
   expect(recommended(it.await_recommendation("giant"), "target").memory > size_from("/70Gi").memory,

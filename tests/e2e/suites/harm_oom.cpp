@@ -43,7 +43,6 @@ void old_container_is_mended_at_once(const Scenario& it, const std::string& mode
   fmt::print("From an OOM kill: {:.3f} s to the raised target, {:.3f} s to {}\n",
              to_seconds(raised), to_seconds(acted), request);
   expect(raised <= acted, "the pod was updated before the target was raised");
-  expect(acted < 30s, "the update waited for an interval");
   expect_equal("the first pod updated", it.attempts(request).front().name,
                victim->meta.key.name.view());
   expect(recommended(it.vpa(), "target").memory > size_from("/1200Mi").memory,
@@ -114,10 +113,13 @@ void bumps_end_at_a_named_cap(Scenario& it) {
 
 }  // namespace
 
-Suite oom_suite() {
+/// `plumb run` against OOM kills, with no usage at all. Its intervals are an hour long, so a case
+/// fails if Plumb waits for one.
+PLUMB_SUITE(oom_suite) {
   Suite suite{.name = "Oom",
               .prepare = [](Stage& stage) { stage.cluster.metrics.set_down(true); },
-              .replicas = {{.default_timing = true}}};
+              .replicas = {{.flags = {{"recommender-interval", "1h"}, {"updater-interval", "1h"}},
+                            .default_timing = true}}};
   suite.add(
       "AnOldContainerIsResizedAtOnce",
       [](Scenario& it) { old_container_is_mended_at_once(it, "InPlaceOrRecreate", "pods/resize"); },

@@ -186,7 +186,8 @@ void evictions_are_paced_fairly(Scenario& it) {
 
 }  // namespace
 
-Suite restraint_suite() {
+/// The protections that concern a whole cluster, or need a Plumb of their own.
+PLUMB_SUITE(restraint_suite) {
   Suite suite{.name = "Restraint", .one_at_a_time = true};
   suite.add_rows(outage_rows(), outage_stops_evictions_alone, with_resizes);
   suite.add("ABackOffSurvivesAFailover", backoff_survives_a_failover);

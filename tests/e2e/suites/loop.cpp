@@ -188,7 +188,8 @@ Suite suite_of_three_roles(std::string name) {
 
 }  // namespace
 
-Suite loop_suite() {
+/// The three single roles together, from usage to resized pods.
+PLUMB_SUITE(loop_suite) {
   auto suite = suite_of_three_roles("Loop");
   suite.add_rows(load_rows(), requests_follow_the_load);
   suite.add("AnUnknownRecommenderChangesNothing", [](Scenario& it) {
@@ -201,11 +202,14 @@ Suite loop_suite() {
   return suite;
 }
 
-Suite upstream_suite(const sandbox::Path& manifests) {
+#ifdef PLUMB_UPSTREAM_MANIFESTS
+/// The three single roles on upstream's own CRDs and RBAC.
+PLUMB_SUITE(upstream_suite) {
   auto suite = suite_of_three_roles("Upstream");
-  suite.cluster.manifests = {manifests};
+  suite.cluster.manifests = {PLUMB_UPSTREAM_MANIFESTS};
   add_schema_cases(suite);
   return suite;
 }
+#endif
 
 }  // namespace plumb::e2e

@@ -166,7 +166,8 @@ void another_installation_is_left_alone(Scenario& it) {
 
 }  // namespace
 
-Suite operation_suite() {
+/// `plumb run`, and what befalls a whole cluster.
+PLUMB_SUITE(operation_suite) {
   Suite suite{.name = "Operation", .one_at_a_time = true};
   add_schema_cases(suite);
   add_encoding_cases(suite);

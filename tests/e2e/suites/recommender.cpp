@@ -134,7 +134,8 @@ void namespace_filter_holds(Scenario& it, const std::string& flag, bool names_th
 
 }  // namespace
 
-Suite recommender_suite() {
+/// `plumb recommender` alone.
+PLUMB_SUITE(recommender_suite) {
   auto flags = every_gate;
   flags["checkpoints-gc-interval"] = "2s";
   Suite suite{.name = "Recommender", .replicas = {{Command::recommender, flags}}};

@@ -185,7 +185,8 @@ void futile_evictions_are_not_repeated(Scenario& it) {
 
 }  // namespace
 
-Suite updater_suite() {
+/// `plumb updater` beside the webhook, with recommendations written by hand.
+PLUMB_SUITE(updater_suite) {
   auto flags = every_gate;
   flags["ignored-vpa-object-namespaces"] = ignored_namespace;
   Suite suite{.name = "Updater",

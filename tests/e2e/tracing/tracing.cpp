@@ -1,11 +1,10 @@
-#include "tests/e2e/tracing/tracing.hpp"
-
 #include <algorithm>
 #include <csignal>
 
 #include <sys/socket.h>
 
 #include "bootstrap/listeners/http_server.hpp"
+#include "tests/e2e/harness/suite.hpp"
 #include "tests/sandbox/leadership.hpp"
 
 namespace plumb::e2e {
@@ -296,7 +295,8 @@ void useless_collector_costs_only_spans(Scenario& it, const sandbox::Port& colle
 
 }  // namespace
 
-Suite tracing_suite() {
+/// The debug listener, `plumb trace` and OTLP, each case with a replica of its own.
+PLUMB_SUITE(tracing_suite) {
   Suite suite{.name = "Tracing",
               .prepare = [](Stage& stage) { stage.cluster.metrics.set_down(true); }};
   suite.add("OneTraceRunsFromAnOomKillToTheReplyToTheResize", oom_kill_is_traced_to_the_resize,
