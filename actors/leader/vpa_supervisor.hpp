@@ -7,9 +7,9 @@
 
 namespace plumb::actors {
 
-/// Keeps one `Child` for each VPA that it wants. One that fails is started again from the latest
-/// view, after a pause that doubles, and the others never notice.
-template <class Handle, class Child>
+/// Keeps one `ChildHandle` for each VPA that it wants. One that fails is started again from the
+/// latest view, after a pause that doubles, and the others never notice.
+template <class Handle, class ChildHandle>
 class VpaSupervisor : public Actor<Handle> {
  public:
   VpaSupervisor(caf::actor_config& config, const char* name, LeaderContextPtr leader)
@@ -20,14 +20,14 @@ class VpaSupervisor : public Actor<Handle> {
  protected:
   struct Child {
     /// Null while it waits to be started again.
-    Child actor;
+    ChildHandle actor;
     sizing::VpaViewPtr view;
     Uptime started_at;
     int failures = 0;
   };
 
   virtual bool wants(const kube::Vpa& vpa) const = 0;
-  virtual Child spawn_child(const sizing::VpaView& view) = 0;
+  virtual ChildHandle spawn_child(const sizing::VpaView& view) = 0;
   /// The child has been sent its first view.
   virtual void on_started(const Child&) {}
 
@@ -97,8 +97,8 @@ class VpaSupervisor : public Actor<Handle> {
     children_.erase(child);
   }
 
-  void on_down(caf::actor_id child) {
-    const auto key = keys_.extract(child);
+  void on_down(caf::actor_id actor) {
+    const auto key = keys_.extract(actor);
     if (!key) return;
     auto& child = children_.at(key.mapped());
     child.actor = nullptr;

@@ -10,8 +10,6 @@
 namespace plumb::kube {
 namespace {
 
-using Owned;
-
 /// A certificate and its key. Each step in making one says whether it worked.
 class KeyedCertificate {
  public:

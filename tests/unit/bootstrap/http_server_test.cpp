@@ -12,7 +12,6 @@
 namespace plumb::loopback {
 namespace {
 
-using ListenAddress;
 using listeners::HttpServer;
 using listeners::Respond;
 using ::testing::AllOf;

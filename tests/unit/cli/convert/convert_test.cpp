@@ -67,7 +67,7 @@ class Converting : public testing::Test {
     std::ostringstream output;
     std::ostringstream errors;
     Console console{output, errors};
-    const auto status = dispatch(words, {.tools = {convert_command()}}, {}, console);
+    const auto status = dispatch(words, {.subcommands = {convert_command()}}, {}, console);
     out = output.str();
     err = errors.str();
     return status;
