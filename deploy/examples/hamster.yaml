@@ -1,4 +1,4 @@
-# Two pods that ask for 100m of CPU and use about 500m.
+# Two pods that request 100m of CPU and use about 500m.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -11,7 +11,7 @@ spec:
     metadata:
       labels: {app: hamster}
       annotations:
-        # The sandbox's simulated node acts these out. Any other node ignores them.
+        # The sandbox runs no containers, and simulates this behavior instead. Real nodes ignore it.
         sandbox.plumb.vpa/usage: cpu=500m,memory=50Mi
         sandbox.plumb.vpa/ready-after: 1s
     spec:

@@ -1,5 +1,5 @@
-# Karpenter keeps every node and pod in memory. The rule is a floor: usage and OOM kills can still
-# raise the size. Check the amounts against your own usage with `plumb explain karpenter`.
+# Karpenter keeps every node and pod in memory. The rule sets a minimum, so usage and OOM kills can
+# still raise the requests. To compare it with your usage: plumb explain karpenter -n kube-system
 apiVersion: autoscaling.k8s.io/v1
 kind: VerticalPodAutoscaler
 metadata:
@@ -16,5 +16,5 @@ spec:
   resourcePolicy:
     containerPolicies:
       - containerName: controller
-        # Keep this within the nodes that Karpenter itself runs on.
+        # This must fit on the nodes that Karpenter itself runs on.
         maxAllowed: {cpu: "4", memory: 12Gi}

@@ -1,5 +1,5 @@
-# metrics-server cannot be sized by usage while it is down, because it is what reports usage. So
-# the rule is the only source.
+# No usage is available while metrics-server is down. So these rules have `mode: only`, which sets
+# the requests from the number of nodes alone.
 apiVersion: autoscaling.k8s.io/v1
 kind: VerticalPodAutoscaler
 metadata:

@@ -1,5 +1,5 @@
-# Two workloads that are too small, for `make sandbox NODE=real`. The image load:1 is on that node
-# only. Its program takes its container's name, and reads the annotations from /pod/annotations.
+# Two undersized workloads for `make sandbox NODE=real`. Only that node has the image load:1. Its
+# argument is the container's name. It uses the CPU and memory that /pod/annotations specifies.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

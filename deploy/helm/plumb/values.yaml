@@ -1,38 +1,38 @@
 image:
   # Build it from the Dockerfile, and push it where your nodes can pull it.
   repository: plumb
-  # If empty, the chart's appVersion.
+  # Defaults to the chart's appVersion.
   tag: ""
   pullPolicy: IfNotPresent
-  # Names of Secrets.
+  # Names of image pull Secrets.
   pullSecrets: []
 
-# full:      recommend, and size pods.
-# recommend: write recommendations and checkpoints, and touch no pod.
-# dry-run:   write nothing, and log what would be done. It runs one replica.
+# full:      write recommendations, and apply them to pods.
+# recommend: write recommendations and checkpoints, but change no pod.
+# dry-run:   write nothing, and log what Plumb would do. Runs one replica.
 mode: full
 
 # Set at most one of these three. With none, Plumb works in every namespace.
-# The namespaces to work in, such as those taken over from upstream so far. Each must exist: it gets
-# a Role, and Plumb may change nothing in the others.
+# Work only in these namespaces. Each must already exist, because the chart creates a Role in it.
+# Plumb can read other namespaces, but cannot change anything there.
 namespaces: []
-# The namespaces to leave alone.
+# Work in all namespaces except these.
 ignoredNamespaces: []
-# The one namespace to work in, with no right to the workloads of any other.
+# Work only in this namespace. Plumb cannot even read the workloads of other namespaces.
 onlyNamespace: ""
 
-# Further flags, by name: {feature-gates: InPlace=true, eviction-rate-limit: 2}.
-# The rights follow them: `feature-gates: CPUStartupBoost=true`, for one, adds `patch pods`.
+# Extra command-line flags, such as {feature-gates: InPlace=true, eviction-rate-limit: 2}.
+# The chart adjusts RBAC to match. For example, the gate CPUStartupBoost adds `patch pods`.
 flags: {}
-# Further variables, as in a container's `env`.
+# Extra environment variables, in the format of a container's `env`.
 env: []
 
-# Lets the built-in roles view, edit and admin read VPAs and checkpoints, as `plumb explain` does.
+# Lets the built-in roles view, edit and admin read VPAs and checkpoints, for `plumb explain`.
 aggregateToView: true
 
 replicas: 3
 
-# Enough for 10,000 VPAs. Set no CPU limit: listing at the start takes far more than the rest.
+# Enough for 10,000 VPAs. Set no CPU limit: startup needs far more CPU than normal operation.
 resources:
   requests: {cpu: 100m, memory: 256Mi}
 
@@ -40,11 +40,11 @@ webhook:
   port: 8000
   timeoutSeconds: 5
 
-# Has cert-manager issue the webhook's certificate. Otherwise Plumb makes and rotates its own.
+# Use cert-manager for the webhook's certificate. Otherwise Plumb generates and rotates its own.
 certManager:
   enabled: false
-  # An issuer that fills in ca.crt, such as {kind: ClusterIssuer, name: internal}. If empty, the
-  # chart makes an authority.
+  # For example, {kind: ClusterIssuer, name: internal}. The issuer must fill in ca.crt. If this is
+  # empty, the chart creates a self-signed CA.
   issuerRef: {}
 
 # For clusters whose API server cannot reach pods, such as EKS with a custom CNI. The webhook's
@@ -53,26 +53,26 @@ hostNetwork: false
 
 metrics:
   port: 8942
-  # These two need the Prometheus Operator. `labels` are those by which it selects them.
+  # These two need the Prometheus Operator. `labels` must match your Prometheus's selectors.
   serviceMonitor: {enabled: false, labels: {}}
   alerts: {enabled: false, labels: {}}
-  # A ConfigMap for Grafana's sidecar.
+  # Creates a ConfigMap for Grafana's dashboard sidecar.
   dashboard: {enabled: false, labels: {grafana_dashboard: "1"}}
 
-# The metrics name every namespace's VPAs, so a NetworkPolicy keeps other pods from them. It leaves
-# the webhook open, and does not limit egress.
+# Restricts who can scrape /metrics, which includes the names of VPAs in every namespace. The policy
+# does not restrict the webhook's port or egress.
 networkPolicy:
   enabled: true
-  # The namespaces whose pods may scrape, besides Plumb's own: name that of your Prometheus. If empty,
-  # `monitoring` with a ServiceMonitor, and else none.
+  # Add your Prometheus's namespace here. Plumb's own namespace can always scrape. If this is empty
+  # and the ServiceMonitor is enabled, the namespace `monitoring` can too.
   metricsNamespaces: []
 
-# Serves the actor tree and traces on the pod's loopback, for `kubectl port-forward`.
+# Serves traces for `plumb trace` on the pod's loopback address. Use `kubectl port-forward`.
 debug:
   enabled: false
   port: 8945
 
-# If empty, the chart makes a class above ordinary workloads and below the system's.
+# If empty, the chart creates a PriorityClass above ordinary workloads and below system pods.
 priorityClassName: ""
 
 nodeSelector: {kubernetes.io/os: linux}

@@ -7,9 +7,9 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: No replica of Plumb leads, or none is scraped
+          summary: No replica of Plumb is the leader, or none is scraped
           description: >-
-            Recommendations stand still, and OOM kills are not mended. See whether the pods are
+            Recommendations are not updated, even after OOM kills. Check that Plumb's pods are
             Ready, and run plumb doctor.
 
       - alert: PlumbEvictionsPaused
@@ -17,7 +17,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: Plumb evicts nothing, for want of a working webhook
+          summary: Plumb has paused evictions because its webhook does not work
           description: >-
             New pods are probably not being sized either. plumb doctor tries the webhook through
             the API server, and names the remedy.
