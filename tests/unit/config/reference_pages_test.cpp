@@ -58,15 +58,16 @@ std::set<std::string> enclosed_in(std::string_view text, std::string_view openin
 }
 
 TEST(ReferencePages, ListEveryFlagAsItIsDeclared) {
-  const auto page = project_file("docs/flags.md");
+  const auto page = project_file("docs/reference/flags.md");
   const auto wanted = page.substr(0, page.find("\n## ")) + flag_tables();
   // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
-  if (std::getenv("PLUMB_REWRITE_DOCS")) std::ofstream{PLUMB_SOURCE_DIR "/docs/flags.md"} << wanted;
-  EXPECT_EQ(project_file("docs/flags.md"), wanted);
+  if (std::getenv("PLUMB_REWRITE_DOCS"))
+    std::ofstream{PLUMB_SOURCE_DIR "/docs/reference/flags.md"} << wanted;
+  EXPECT_EQ(project_file("docs/reference/flags.md"), wanted);
 }
 
 TEST(ReferencePages, ListTheFlagsThatHelpShows) {
-  const auto documented = enclosed_in(project_file("docs/flags.md"), "\n| `--", '`');
+  const auto documented = enclosed_in(project_file("docs/reference/flags.md"), "\n| `--", '`');
   for (const auto& name : documented)
     EXPECT_THAT(help_for(commands.front()), testing::HasSubstr("--" + name));
   for (const auto& command : commands) {
@@ -76,7 +77,7 @@ TEST(ReferencePages, ListTheFlagsThatHelpShows) {
 }
 
 TEST(ReferencePages, ListEveryMetric) {
-  EXPECT_EQ(enclosed_in(project_file("docs/metrics.md"), "\n| `", '`'),
+  EXPECT_EQ(enclosed_in(project_file("docs/reference/metrics.md"), "\n| `", '`'),
             enclosed_in(project_file("actors/runtime/metric_catalog.hpp"), "{\"", '"'));
 }
 
