@@ -21,22 +21,6 @@ std::vector<FlagGroupPtr> declare_flags(flags::FlagSet& flags, const Command& co
   return groups;
 }
 
-/// Go would take `--dry-run` for the value of a flag whose own value, an empty variable, is
-/// missing.
-Result<> check_for_missing_values(const flags::FlagSet& flags, std::span<const std::string> words) {
-  const auto known = flags.describe();
-  for (std::size_t at = 0; at + 1 < words.size(); ++at) {
-    if (!words[at].starts_with("--") || !words[at + 1].starts_with("--")) continue;
-    auto name = words[at].substr(2);
-    std::ranges::replace(name, '_', '-');
-    const auto flag = std::ranges::find(known, name, &flags::FlagDescription::name);
-    if (flag != known.end() && flag->type != flags::FlagValue<bool>::type) {
-      return fail("--{0} has no value; write --{0}=VALUE if that begins with --", name);
-    }
-  }
-  return {};
-}
-
 }  // namespace
 
 std::string environment_variable(const Host& host, const std::string& name) {
@@ -48,8 +32,7 @@ Result<std::optional<Options>> parse_options(const Command& command,
                                              std::span<const std::string> words, const Host& host) {
   flags::FlagSet flags;
   const auto groups = declare_flags(flags, command);
-  if (auto whole = check_for_missing_values(flags, words); !whole) return fail(whole.error());
-  auto parsed = flags.parse(words);
+  auto parsed = flags.parse(words, flags::FlagSet::DashedValue::refuse);
   if (!parsed) return fail(parsed.error());
   if (parsed->help) return std::nullopt;
 

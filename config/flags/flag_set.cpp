@@ -65,7 +65,7 @@ AnyFlag& AnyFlag::unlisted() {
   return *this;
 }
 
-Result<> AnyFlag::take(const std::string& text) {
+Result<> AnyFlag::take(std::string_view text) {
   given_ = text;
   const auto read = read_(text);
   if (read) return {};
@@ -91,80 +91,85 @@ std::optional<std::string> AnyFlag::notice() const {
   return fmt::format("--{} has no effect: {}", description_.name, why_ignored_);
 }
 
-/// CLI11 and pflag disagree on `--a=`, `-v=4`, `_` and booleans, so each flag is first spelled in
-/// the one way that both read alike: its full name, then its value as a word of its own.
-class FlagSet::Respelling {
+/// Reads a command line once, from left to right, and sets each flag as it comes. CLI11's parser
+/// cannot do this: it disagrees with pflag on `--a=`, `-v=4`, `_` and booleans.
+class FlagSet::Parser {
  public:
-  Respelling(const FlagSet& set, std::span<const std::string> words) : set_(set), rest_(words) {}
+  Parser(FlagSet& set, std::span<const std::string> words, DashedValue dashed_value)
+      : set_(set), rest_(words), dashed_value_(dashed_value) {}
 
-  Result<std::vector<std::string>> run(Parsed& parsed) {
-    while (!rest_.empty() && !wants_help_) {
+  Result<Parsed> run() && {
+    while (!rest_.empty() && !parsed_.help) {
       const std::string_view word = next_word();
-      Result<> taken;
       if (word == "--") {
-        while (!rest_.empty()) keep_positional(next_word(), parsed);
-      } else if (word.starts_with("--")) {
-        taken = take_long(word);
-      } else if (word.starts_with('-') && word != "-") {
-        taken = take_letters(word);
-      } else {
-        keep_positional(word, parsed);
+        while (!rest_.empty()) keep_positional(next_word());
+      } else if (word == "-" || !word.starts_with('-')) {
+        keep_positional(word);
+      } else if (auto read = word.starts_with("--") ? read_long(word) : read_letters(word); !read) {
+        return fail(read.error());
       }
-      if (!taken) return fail(taken.error());
     }
-    parsed.help = wants_help_;
-    return std::move(plain_);
+    if (!parsed_.help && !values_) return fail(values_.error());
+    return std::move(parsed_);
   }
 
  private:
   const std::string& next_word() { return std::exchange(rest_, rest_.subspan(1)).front(); }
 
-  void keep_positional(std::string_view word, Parsed& parsed) const {
-    parsed.positionals.emplace_back(word);
-    parsed.preceding_flags.push_back(last_flag_);
+  void keep_positional(std::string_view word) {
+    parsed_.positionals.emplace_back(word);
+    parsed_.preceding_flags.push_back(last_flag_);
   }
 
-  Result<> take_long(std::string_view word) {
+  Result<> read_long(std::string_view word) {
     const auto equals = word.find('=');
     const auto name = word.substr(0, equals).substr(2);
-    const auto* flag = set_.find(name);
+    auto* const flag = set_.find(name);
     if (!flag) return name == "help" ? ask_for_help() : unknown(word);
-    if (equals == std::string_view::npos) return emit_bare(*flag);
-    return emit(*flag, word.substr(equals + 1));
+    if (equals != std::string_view::npos) return assign(*flag, word.substr(equals + 1));
+    if (dashed_value_ == DashedValue::refuse && !flag->is_boolean() && !rest_.empty() &&
+        rest_.front().starts_with("--")) {
+      return fail("--{0} has no value; write --{0}=VALUE if the value begins with --",
+                  flag->description_.name);
+    }
+    return assign_without_equals(*flag);
   }
 
-  Result<> take_letters(std::string_view word) {
+  Result<> read_letters(std::string_view word) {
     for (auto letters = word.substr(1); !letters.empty(); letters.remove_prefix(1)) {
-      const auto flag = std::ranges::find(set_.flags_, letters.front(),
-                                          [](const auto& one) { return one->description_.letter; });
-      if (flag == set_.flags_.end()) return letters.front() == 'h' ? ask_for_help() : unknown(word);
+      const auto found = std::ranges::find(
+          set_.flags_, letters.front(), [](const auto& one) { return one->description_.letter; });
+      if (found == set_.flags_.end())
+        return letters.front() == 'h' ? ask_for_help() : unknown(word);
+      auto& flag = **found;
       const auto tail = letters.substr(1);
-      if (tail.size() > 1 && tail.front() == '=') return emit(**flag, tail.substr(1));
-      if (!(*flag)->is_boolean()) return tail.empty() ? emit_bare(**flag) : emit(**flag, tail);
-      emit_bare(**flag);
+      if (tail.size() > 1 && tail.front() == '=') return assign(flag, tail.substr(1));
+      if (!flag.is_boolean())
+        return tail.empty() ? assign_without_equals(flag) : assign(flag, tail);
+      assign(flag, "true");
     }
     return {};
   }
 
-  Result<> emit_bare(const AnyFlag& flag) {
-    if (flag.is_boolean()) return emit(flag, "true");
+  Result<> assign_without_equals(AnyFlag& flag) {
+    if (flag.is_boolean()) return assign(flag, "true");
     if (rest_.empty()) return fail("--{}: needs a value", flag.description_.name);
-    return emit(flag, next_word());
+    return assign(flag, next_word());
   }
 
-  Result<> emit(const AnyFlag& flag, std::string_view value) {
+  /// A bad value does not stop the parser, because a later `--help` takes precedence.
+  Result<> assign(AnyFlag& flag, std::string_view value) {
     last_flag_ = &flag;
-    plain_.push_back("--" + flag.description_.name);
-    plain_.emplace_back(value);
+    if (values_) values_ = flag.take(value);
     return {};
   }
 
   Result<> ask_for_help() {
-    wants_help_ = true;
+    parsed_.help = true;
     return {};
   }
 
-  /// Its value may be a secret, and is left out.
+  /// The error leaves out the flag's value, which may be a secret.
   Result<> unknown(std::string_view word) const {
     const auto spelled = word.substr(0, word.find('='));
     const auto quoted = fmt::format("{:?}", spelled);
@@ -172,11 +177,13 @@ class FlagSet::Respelling {
                 set_.suggest(spelled).value_or("see --help"));
   }
 
-  const FlagSet& set_;
+  FlagSet& set_;
   std::span<const std::string> rest_;
-  std::vector<std::string> plain_;
+  DashedValue dashed_value_;
+  Parsed parsed_;
+  /// Holds the error of the first bad value.
+  Result<> values_;
   const AnyFlag* last_flag_ = nullptr;
-  bool wants_help_ = false;
 };
 
 AnyFlag& FlagSet::add_custom(std::string_view name, std::string_view type,
@@ -196,31 +203,13 @@ void FlagSet::add_ignored(std::string_view name, std::string_view default_text, 
   add_custom(name, type, default_text, fmt::format("No effect: {}.", why), read).why_ignored_ = why;
 }
 
-Result<FlagSet::Parsed> FlagSet::parse(std::span<const std::string> words) {
-  Parsed parsed;
-  auto plain = Respelling{*this, words}.run(parsed);
-  if (!plain) return fail(plain.error());
-  if (parsed.help) return parsed;
-
-  CLI::App app;
-  app.set_help_flag();
-  for (const auto& flag : flags_) {
-    const auto take = [&flag](const std::string& text) {
-      if (const auto taken = flag->take(text); !taken) {
-        throw std::invalid_argument{taken.error().message};
-      }
-    };
-    app.add_option_function<std::string>("--" + flag->description_.name, take)->trigger_on_parse();
-  }
-  try {
-    app.parse(std::vector(plain->rbegin(), plain->rend()));
-  } catch (const std::exception& error) {
-    return fail("{}", error.what());
-  }
-
+Result<FlagSet::Parsed> FlagSet::parse(std::span<const std::string> words,
+                                       DashedValue dashed_value) {
+  auto parsed = Parser{*this, words, dashed_value}.run();
+  if (!parsed || parsed->help) return parsed;
   for (const auto& flag : flags_) {
     if (const auto checked = flag->check_rules(); !checked) return fail(checked.error());
-    if (auto notice = flag->notice()) parsed.notices.push_back(std::move(*notice));
+    if (auto notice = flag->notice()) parsed->notices.push_back(std::move(*notice));
   }
   return parsed;
 }
@@ -284,7 +273,7 @@ AnyFlag& FlagSet::keep(std::unique_ptr<AnyFlag> flag) {
   return *flags_.emplace_back(std::move(flag));
 }
 
-const AnyFlag* FlagSet::find(std::string_view name) const {
+AnyFlag* FlagSet::find(std::string_view name) const {
   const auto found = std::ranges::find(
       flags_, with_dashes(name), [](const auto& flag) -> auto& { return flag->description_.name; });
   return found == flags_.end() ? nullptr : found->get();

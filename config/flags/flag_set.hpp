@@ -57,7 +57,7 @@ class AnyFlag {
   friend class FlagSet;
 
   bool is_boolean() const { return description_.type == FlagValue<bool>::type; }
-  Result<> take(const std::string& text);
+  Result<> take(std::string_view text);
   Result<> check_rules() const;
   std::optional<std::string> notice() const;
 
@@ -136,6 +136,10 @@ class FlagSet {
     std::optional<std::string> suggestion;
   };
 
+  /// What `--name --other` means. pflag takes `--other` as the value, which hides a value that is
+  /// missing, as with an empty shell variable.
+  enum class DashedValue : std::uint8_t { accept, refuse };
+
   /// The heading of the flags that are added from now on.
   void group(std::string heading) { group_ = std::move(heading); }
 
@@ -156,7 +160,8 @@ class FlagSet {
                    std::string_view why);
 
   /// `words` are those after the command's name. An error names the flag.
-  Result<Parsed> parse(std::span<const std::string> words);
+  Result<Parsed> parse(std::span<const std::string> words,
+                       DashedValue dashed_value = DashedValue::accept);
 
   bool was_set(std::string_view name) const;
 
@@ -168,12 +173,12 @@ class FlagSet {
   std::vector<FlagDescription> describe() const;
 
  private:
-  class Respelling;
+  class Parser;
 
   FlagDescription described(std::string_view name, std::string_view type,
                             std::string_view default_text, std::string_view help) const;
   AnyFlag& keep(std::unique_ptr<AnyFlag> flag);
-  const AnyFlag* find(std::string_view name) const;
+  AnyFlag* find(std::string_view name) const;
   /// The flag that was likely meant, whatever the number of dashes.
   std::optional<std::string> suggest(std::string_view spelled) const;
 

@@ -147,6 +147,18 @@ TEST(Flags, ThatAreWrongGetOneLineThatNamesThem) {
   }
 }
 
+TEST(Flags, ReportAnUnknownFlagBeforeTheFirstBadValue) {
+  EXPECT_THAT(error_of(Command{}.set.parse(Words{"--v=x", "--burst=y"})), HasSubstr("--v:"));
+  EXPECT_THAT(error_of(Command{}.set.parse(Words{"--v=x", "--zzz"})), HasSubstr("--zzz"));
+}
+
+TEST(Flags, CanRefuseAFlagAsTheValueOfAnother) {
+  constexpr auto refuse = flags::FlagSet::DashedValue::refuse;
+  EXPECT_THAT(error_of(Command{}.set.parse(Words{"--max_cpu", "--v=1"}, refuse)),
+              HasSubstr("--max-cpu has no value"));
+  EXPECT_TRUE(Command{}.set.parse(Words{"--name=--v", "--leader-elect", "--v", "-1"}, refuse));
+}
+
 TEST(Flags, RefuseNumbersThatAreMalformedOrNotFinite) {
   for (const std::string text :
        {"", "08", "0x", "1.0", "_1", "1_", "+-1", "0x-1", " 1", "9223372036854775808"}) {
@@ -168,6 +180,7 @@ TEST(Flags, WithoutEffectSaySoOnceUnlessLeftAtTheirDefault) {
 TEST(Flags, StopAtARequestForHelp) {
   EXPECT_FALSE(Command{}.parse({}).help);
   EXPECT_TRUE(Command{}.parse({"--burst=0", "--help", "--unknown"}).help);
+  EXPECT_TRUE(Command{}.parse({"--burst=many", "--help"}).help);
   EXPECT_TRUE(Command{}.parse({"-h"}).help);
 }
 
