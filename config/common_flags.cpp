@@ -1,5 +1,5 @@
 #include "config/flag_groups.hpp"
-#include "kube/base/namespace_name.hpp"
+#include "kube/base/valid_names.hpp"
 #include "kube/client/read_file.hpp"
 
 namespace plumb {
@@ -88,7 +88,7 @@ class CommonFlags final : public FlagGroup {
     options.address = *address;
     options.verbosity = verbosity_;
     options.cluster = {.kubeconfig = kubeconfig_,
-                       .search = !environment_variable(host, "KUBECONFIG").empty()};
+                       .search = !host.process.variable("KUBECONFIG").empty()};
     auto& settings = options.settings;
     settings.api = api_;
     settings.scope.only_namespace = Name{only_namespace_};
@@ -131,9 +131,9 @@ class CommonFlags final : public FlagGroup {
 
   /// A single role must agree with upstream's other containers, which never look at their pod.
   Name own_namespace(const Host& host) const {
-    auto ns = environment_variable(host, "NAMESPACE");
+    auto ns = host.process.variable("NAMESPACE");
     if (ns.empty() && is_all_in_one_) {
-      ns = kube::read_file(host.surroundings.service_account_folder + "/namespace").value_or("");
+      ns = kube::read_file(host.process.service_account_folder + "/namespace").value_or("");
     }
     return Name{kube::trim(ns).empty() ? "kube-system" : kube::trim(ns)};
   }

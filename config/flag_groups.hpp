@@ -32,7 +32,4 @@ void declare_ignored_flags(flags::FlagSet& flags);
 /// The longest that any interval, threshold or half-life may be. Sums of them then cannot overflow.
 inline constexpr Duration longest_flag_duration = 24h * 365;
 
-/// Empty if it is not set.
-std::string environment_variable(const Host& host, const std::string& name);
-
 }  // namespace plumb

@@ -148,8 +148,8 @@ class HistoryFlags final : public FlagGroup {
         options.mistakes.push_back(
             {"--username and --password must be set together", "the one that is set is ignored"});
       }
-      login = {.username = environment_variable(host, "PROMETHEUS_USERNAME"),
-               .password = environment_variable(host, "PROMETHEUS_PASSWORD")};
+      login = {.username = host.process.variable("PROMETHEUS_USERNAME"),
+               .password = host.process.variable("PROMETHEUS_PASSWORD")};
       if (login.username.empty() || login.password.empty()) login = {};
     }
     return {};

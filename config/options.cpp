@@ -23,11 +23,6 @@ std::vector<FlagGroupPtr> declare_flags(flags::FlagSet& flags, const Command& co
 
 }  // namespace
 
-std::string environment_variable(const Host& host, const std::string& name) {
-  const auto found = host.surroundings.environment.find(name);
-  return found == host.surroundings.environment.end() ? "" : found->second;
-}
-
 Result<std::optional<Options>> parse_options(const Command& command,
                                              std::span<const std::string> words, const Host& host) {
   flags::FlagSet flags;

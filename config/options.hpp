@@ -48,7 +48,7 @@ struct Options {
 
 /// What the process knows of itself.
 struct Host {
-  kube::Surroundings surroundings;
+  kube::ProcessInfo process;
   std::string name;
   /// Makes the identity in an election unique.
   std::string uuid;

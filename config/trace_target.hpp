@@ -2,6 +2,7 @@
 
 #include "kube/api/metadata.hpp"
 #include "kube/base/scanner.hpp"
+#include "kube/base/valid_names.hpp"
 
 namespace plumb::tracing {
 
@@ -17,13 +18,9 @@ struct Target {
   /// Reads `all`, `shop/*` or `shop/web`.
   static Result<Target> parse(std::string_view text) {
     if (text == "all") return Target{};
-    const auto is_name = [](std::string_view part) {
-      constexpr std::size_t longest = 253;
-      return !part.empty() && part.size() <= longest &&
-             part.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") == std::string::npos;
-    };
     const auto parts = kube::split(text, "/");
-    if (parts.size() != 2 || !is_name(parts[0]) || (parts[1] != "*" && !is_name(parts[1]))) {
+    if (parts.size() != 2 || !kube::is_object_name(parts[0]) ||
+        (parts[1] != "*" && !kube::is_object_name(parts[1]))) {
       return fail("{:?} is not all, NAMESPACE/* or a VPA's NAMESPACE/NAME", text.substr(0, 300));
     }
     return Target{Name{parts[0]}, parts[1] == "*" ? Name{} : Name{parts[1]}};

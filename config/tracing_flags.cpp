@@ -1,4 +1,6 @@
 #include "config/flag_groups.hpp"
+#include "kube/base/text.hpp"
+#include "kube/base/url.hpp"
 #include "kube/client/route.hpp"
 
 namespace plumb {
@@ -40,7 +42,7 @@ class OtelEnvironment {
   };
 
   Variable variable(const std::string& name) const {
-    return {name, std::string{kube::trim(environment_variable(host_, name))}};
+    return {name, std::string{kube::trim(host_.process.variable(name))}};
   }
 
   /// The one for traces wins over the general one.
@@ -66,14 +68,14 @@ class OtelEnvironment {
     const auto& text = url.value;
     if (!text.starts_with("http://") && !text.starts_with("https://"))
       return fail("{} does not begin with http:// or https://", url.name);
-    const auto end_of_host = std::min(text.find_first_of("/?", text.find("//") + 2), text.size());
-    collector.endpoint.server = text.substr(0, end_of_host);
-    auto& path = collector.path = text.substr(end_of_host);
+    const auto parsed = kube::Url::parse(text);
+    if (!parsed) return fail("{}: the server is not a URL: {}", url.name, parsed.error().message);
+    collector.endpoint.server = parsed->server();
+    auto& path = collector.path = parsed->path_and_query();
     if (url.name == "OTEL_EXPORTER_OTLP_ENDPOINT") {
-      if (path.find('?') != std::string::npos) return fail("{} cannot have a query", url.name);
+      if (kube::without_query(path) != path) return fail("{} cannot have a query", url.name);
       path = path.substr(0, path.find_last_not_of('/') + 1) + "/v1/traces";
     }
-    if (!path.starts_with('/')) path.insert(0, "/");
     if (const auto route = kube::plan_route(collector.endpoint); !route)
       return fail("{}: {}", url.name, route.error().message);
     return {};

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "config/flag_groups.hpp"
+#include "kube/base/url.hpp"
 
 namespace plumb {
 namespace {
@@ -19,11 +20,12 @@ Result<kube::StringMap> parse_webhook_labels(std::string_view text) {
   return kube::StringMap{std::move(labels)};
 }
 
-/// Of `https://HOST:PORT/PATH`, without the brackets of an IPv6 address.
-std::string host_of_url(std::string_view url) {
-  url.remove_prefix(std::string_view{"https://"}.size());
-  if (url.starts_with('[')) return std::string{url.substr(1, url.find(']') - 1)};
-  return std::string{url.substr(0, url.find_first_of(":/"))};
+/// An IPv6 address has no brackets. Empty if `text` is no URL.
+std::string host_of_url(const std::string& text) {
+  // `doctor` parses a pod's arguments, and cannot expand a variable such as `$(POD_IP)`.
+  if (text.find("$(") != std::string::npos) return text;
+  const auto url = kube::Url::parse(text);
+  return url ? std::string{kube::without_brackets(url->get(kube::Url::Part::host))} : "";
 }
 
 /// Installations under different recommender names must not share an object.

@@ -1,7 +1,7 @@
 plumb_library(kube_api base api)
 target_link_libraries(kube_api PUBLIC fmt::fmt tl::expected simdjson::simdjson
                                       nlohmann_json::nlohmann_json
-                               PRIVATE ${YAML_LIBRARY})
+                               PRIVATE CURL::libcurl ${YAML_LIBRARY})
 
 plumb_library(kube_client tls client)
 target_link_libraries(kube_client PUBLIC kube_api Threads::Threads

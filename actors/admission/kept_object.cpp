@@ -1,5 +1,7 @@
 #include "actors/admission/kept_object.hpp"
 
+#include "kube/base/url.hpp"
+
 namespace plumb::actors {
 namespace {
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "kube/base/token_bucket.hpp"
+#include "kube/base/url.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -140,8 +141,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
   Duration limit_to_fence(kube::Request& request) const {
     const auto left = std::max<Duration>(request.fence->closes_at() - uptime(), 3s);
     if (left >= request.timeout) return request.timeout;
-    const char separator = request.path.find('?') == std::string::npos ? '?' : '&';
-    request.path += fmt::format("{}timeout={}s", separator, left / 1s);
+    kube::add_query_parameter(request.path, "timeout", fmt::format("{}s", left / 1s));
     return left;
   }
 

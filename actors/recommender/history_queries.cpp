@@ -1,6 +1,7 @@
 #include "actors/recommender/history_queries.hpp"
 
 #include "kube/api/kinds.hpp"
+#include "kube/base/url.hpp"
 #include "kube/client/json_splitter.hpp"
 
 namespace plumb::actors {

@@ -1,6 +1,7 @@
 #include "actors/tracing/instrumentation.hpp"
 
 #include "actors/tracing/message_facts.hpp"
+#include "kube/base/url.hpp"
 
 namespace plumb::tracing {
 namespace {
@@ -139,7 +140,7 @@ class Instrumentation::Turn {
       instrumentation.queue(effect);
     } else if (const auto* const call = content_as<msg::Call>(mail)) {
       if (call->request.method != kube::Method::get)
-        echoes.expect(without_query(call->request.path), effect, began);
+        echoes.expect(kube::without_query(call->request.path), effect, began);
     } else if (const auto* const done = content_as<msg::Completed>(mail)) {
       if (!done->response.ok()) echoes.withdraw(cause.origin);
     }

@@ -2,6 +2,7 @@
 
 #include <boost/core/demangle.hpp>
 
+#include "kube/base/url.hpp"
 #include "messages/recommender.hpp"
 #include "messages/updater.hpp"
 
@@ -42,7 +43,7 @@ Name sender_of(const caf::mailbox_element& mail) {
 Name detail_of(const caf::mailbox_element& mail) {
   if (const auto* const call = content_as<msg::Call>(mail)) {
     const auto& request = call->request;
-    return Name{fmt::format("{} {}", name_of(request.method), without_query(request.path))};
+    return Name{fmt::format("{} {}", name_of(request.method), kube::without_query(request.path))};
   }
   if (const auto* const done = content_as<msg::Completed>(mail)) return outcome_of(done->response);
   if (const auto* const reply = content_as<msg::Reply>(mail)) return outcome_of(reply->response);

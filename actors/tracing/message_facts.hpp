@@ -23,8 +23,4 @@ bool joins_a_queue(const caf::mailbox_element& mail);
 /// Whether it tells a VPA's actor that its turn in such a queue has come.
 bool ends_a_wait(const caf::mailbox_element& mail);
 
-inline std::string_view without_query(std::string_view path) {
-  return path.substr(0, path.find('?'));
-}
-
 }  // namespace plumb::tracing

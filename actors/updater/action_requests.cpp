@@ -8,6 +8,7 @@
 #include "kube/api/deletion.hpp"
 #include "kube/api/dry_run_pod.hpp"
 #include "kube/api/object.hpp"
+#include "kube/base/text.hpp"
 #include "kube/client/dry_run_requests.hpp"
 #include "kube/client/failure.hpp"
 #include "kube/client/usage_requests.hpp"
@@ -22,7 +23,7 @@ using sizing::Outcome;
 /// The same fault must read the same for every pod, or the VPA's status would change with each.
 Name without_name_of(const kube::Pod& pod, const std::string& explanation) {
   const auto quoted = fmt::format(" {:?}", pod.meta.key.name.view());
-  return Name{fmt::to_string(fmt::join(kube::split(explanation, quoted), ""))};
+  return Name{kube::replace_all(explanation, quoted, "")};
 }
 
 /// The API server names it only in a sentence, beside counts that change.

@@ -21,6 +21,7 @@
 
 #include "bootstrap/listeners/client_table.hpp"
 #include "bootstrap/listeners/tls_identity.hpp"
+#include "kube/base/url.hpp"
 
 namespace plumb::listeners {
 namespace {
@@ -352,8 +353,7 @@ Result<std::unique_ptr<HttpServer>> HttpServer::start(HttpServerOptions options,
   try {
     return std::make_unique<BeastServer>(std::move(options), std::move(handler));
   } catch (const boost::system::system_error& error) {
-    const bool is_ipv6 = host.find(':') != std::string::npos;
-    return fail("cannot listen on {}:{}: {}", is_ipv6 ? "[" + host + "]" : host, port,
+    return fail("cannot listen on {}:{}: {}", kube::with_brackets(host), port,
                 error.code().message());
   }
 }

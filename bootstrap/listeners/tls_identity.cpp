@@ -1,11 +1,10 @@
 #include "bootstrap/listeners/tls_identity.hpp"
 
 #include <algorithm>
-#include <array>
-#include <fstream>
 
 #include <openssl/ssl.h>
 
+#include "kube/client/read_file.hpp"
 #include "kube/tls/pem.hpp"
 
 namespace plumb::listeners {
@@ -19,16 +18,8 @@ std::string openssl_cipher_list(const kube::TlsPolicy& policy) {
 
 /// Parsing a pair takes milliseconds; this takes microseconds.
 std::size_t fingerprint_of(const kube::TlsFiles& files) {
-  constexpr std::size_t largest = std::size_t{1} << 20;
-  std::string content;
-  std::array<char, 4096> block{};
-  for (const auto& path : {files.certificate, files.key}) {
-    for (std::ifstream file{path}; file && content.size() < largest;) {
-      file.read(block.data(), block.size());
-      content.append(block.data(), static_cast<std::size_t>(file.gcount()));
-    }
-  }
-  return std::hash<std::string>{}(content);
+  return std::hash<std::string>{}(kube::read_file(files.certificate).value_or("") +
+                                  kube::read_file(files.key).value_or(""));
 }
 
 Result<std::shared_ptr<SSL_CTX>> make_blank_context(const kube::TlsPolicy& policy) {

@@ -1,7 +1,7 @@
 #include "bootstrap/serve/debug_routes.hpp"
 
 #include "actors/telemetry/log.hpp"
-#include "kube/client/route.hpp"
+#include "kube/base/url.hpp"
 #include "messages/spans/wire.hpp"
 
 namespace plumb {
@@ -110,7 +110,7 @@ listeners::HttpResponse answer_debug(actors::Runtime& runtime,
             .body = "this is not for web pages; call it as localhost or by its IP address\n"};
   }
   const std::string_view target = request.target;
-  const auto path = target.substr(0, target.find('?'));
+  const auto path = kube::without_query(target);
   for (const auto& route : routes) {
     if (route.path != path || route.method != request.method) continue;
     auto body =

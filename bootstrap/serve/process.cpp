@@ -45,7 +45,7 @@ double seconds_of(const timeval& time) {
 Host this_host() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
-  return {kube::Surroundings::of_this_process(), name.data(),
+  return {kube::ProcessInfo::of_this_process(), name.data(),
           to_string(boost::uuids::random_generator{}())};
 }
 

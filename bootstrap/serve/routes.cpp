@@ -1,8 +1,8 @@
 #include "bootstrap/serve/routes.hpp"
 
-#include <strings.h>
-
 #include "bootstrap/serve/process.hpp"
+#include "kube/base/text.hpp"
+#include "kube/base/url.hpp"
 
 namespace plumb {
 namespace {
@@ -17,8 +17,8 @@ HttpResponse probe_answer(const Result<>& outcome, unsigned failure_status) {
 }
 
 bool is_json(std::string_view content_type) {
-  const std::string media_type{kube::trim(content_type.substr(0, content_type.find(';')))};
-  return strcasecmp(media_type.c_str(), "application/json") == 0;
+  const auto media_type = kube::trim(content_type.substr(0, content_type.find(';')));
+  return kube::lower_case(media_type) == "application/json";
 }
 
 /// Probes share a thread with scrapes, so a flood of scrapes must not keep it rendering. Once that
@@ -50,7 +50,7 @@ class MetricsPage {
 listeners::HttpHandler operations_routes(actors::Runtime& runtime, bool health_check_is_readiness) {
   return [&runtime, health_check_is_readiness, page = MetricsPage{}](
              const HttpRequest& request, const Respond& respond) mutable {
-    const auto path = request.target.substr(0, request.target.find('?'));
+    const auto path = kube::without_query(request.target);
     if (path == "/metrics") {
       respond({200, "text/plain; version=0.0.4; charset=utf-8", page.text(runtime)});
     } else if (path == "/healthz") {

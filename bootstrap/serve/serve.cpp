@@ -85,7 +85,7 @@ class Program {
 
  private:
   Result<> connect(const Host& host) {
-    auto cluster = kube::find_cluster(options_.cluster, host.surroundings);
+    auto cluster = kube::find_cluster(options_.cluster, host.process);
     if (!cluster) return fail(cluster.error());
     auto connected = keep(api_, kube::connect(std::move(*cluster), runtime_.clock), "--kubeconfig");
     if (connected && options_.settings.is_dry_run)

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "kube/base/json.hpp"
+#include "kube/base/url.hpp"
 #include "kube/client/failure.hpp"
 #include "kube/client/json_splitter.hpp"
 
@@ -52,12 +53,9 @@ ApiError error_of(kube::Response response, const kube::Kind& kind, Right right) 
 
 std::string path_of_page(const Listing& listing, std::string_view page) {
   auto path = listing.kind->path(listing.ns) + "?limit=500";
-  const auto add = [&](std::string_view parameter, std::string_view value) {
-    if (!value.empty()) path += fmt::format("&{}={}", parameter, kube::url_escape(value));
-  };
-  add("fieldSelector", listing.field_selector);
-  add("labelSelector", listing.label_selector);
-  add("continue", page);
+  kube::add_query_parameter(path, "fieldSelector", listing.field_selector);
+  kube::add_query_parameter(path, "labelSelector", listing.label_selector);
+  kube::add_query_parameter(path, "continue", page);
   return path;
 }
 

@@ -33,14 +33,11 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-Screen Screen::of_this_process(const kube::Surroundings& surroundings) {
-  const auto variable = [&](const std::string& name) {
-    const auto found = surroundings.environment.find(name);
-    return found == surroundings.environment.end() ? "" : found->second;
-  };
-  const bool is_capable = variable("TERM") != "dumb";
-  Screen screen{.has_colour = is_capable && isatty(STDOUT_FILENO) && variable("NO_COLOR").empty(),
-                .shows_progress = is_capable && isatty(STDERR_FILENO)};
+Screen Screen::of_this_process(const kube::ProcessInfo& process) {
+  const bool is_capable = process.variable("TERM") != "dumb";
+  Screen screen{
+      .has_colour = is_capable && isatty(STDOUT_FILENO) && process.variable("NO_COLOR").empty(),
+      .shows_progress = is_capable && isatty(STDERR_FILENO)};
   if (struct stat output{}; fstat(STDOUT_FILENO, &output) == 0)
     screen.is_piped = S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode);
   if (winsize size{}; ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {

@@ -40,7 +40,7 @@ struct Screen {
   std::size_t columns = 100;
 
   /// Honours `NO_COLOR` and `TERM=dumb`.
-  static Screen of_this_process(const kube::Surroundings& surroundings);
+  static Screen of_this_process(const kube::ProcessInfo& process);
 };
 
 /// A command's output. One thread at a time may use it.

@@ -2,8 +2,8 @@
 
 #include <ostream>
 
-#include "cli/common/table.hpp"
 #include "kube/base/nearest.hpp"
+#include "kube/base/text.hpp"
 
 namespace plumb::cli {
 namespace {
@@ -132,7 +132,7 @@ class Dispatcher {
     constexpr std::size_t width = 100;
     auto text = fmt::format("{}.\n\n", subcommand.summary);
     if (!subcommand.description.empty()) {
-      text += fmt::format("{}\n\n", fmt::join(wrap(subcommand.description, width), "\n"));
+      text += fmt::format("{}\n\n", fmt::join(kube::wrap(subcommand.description, width), "\n"));
     }
     const auto& usage = subcommand.arguments.usage;
     text += fmt::format("Usage: {} {} {}{}[FLAGS]\n\nExamples:", program_, subcommand.name, usage,

@@ -1,6 +1,6 @@
 #include "cli/common/kubectl_flags.hpp"
 
-#include "kube/base/namespace_name.hpp"
+#include "kube/base/valid_names.hpp"
 #include "kube/client/curl_transport.hpp"
 
 namespace plumb::cli {
@@ -24,9 +24,8 @@ Result<> ClusterFlags::check() const {
   return {};
 }
 
-Result<Cluster> ClusterFlags::connect(const kube::Surroundings& surroundings,
-                                      Console& console) const {
-  auto endpoint = kube::find_cluster(choice_, surroundings);
+Result<Cluster> ClusterFlags::connect(const kube::ProcessInfo& process, Console& console) const {
+  auto endpoint = kube::find_cluster(choice_, process);
   if (!endpoint) return fail(endpoint.error());
   if (!user_.empty()) endpoint->impersonation = {.user = user_};
   const Name ns{namespace_.empty() ? endpoint->default_namespace : namespace_};

@@ -27,7 +27,7 @@ class ClusterFlags {
   Result<> check() const;
 
   /// Finds the cluster where kubectl would. It fails if `-n` is known to name no namespace.
-  Result<Cluster> connect(const kube::Surroundings& surroundings, Console& console) const;
+  Result<Cluster> connect(const kube::ProcessInfo& process, Console& console) const;
 
  private:
   kube::ClusterChoice choice_{.search = true};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kube/base/scanner.hpp"
+#include "kube/base/text.hpp"
 
 namespace plumb::cli {
 
@@ -39,26 +40,7 @@ void Table::print(Console& console, std::size_t indent) const {
   }
 }
 
-std::size_t width_of(std::string_view text) {
-  const auto starts_character = [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; };
-  return static_cast<std::size_t>(std::ranges::count_if(printable(text), starts_character));
-}
-
-std::vector<std::string> wrap(std::string_view text, std::size_t width) {
-  std::vector<std::string> lines;
-  std::size_t used = 0;
-  for (const auto word : kube::split(text, " ")) {
-    const auto length = width_of(word);
-    if (lines.empty() || used + 1 + length > width) {
-      lines.emplace_back(word);
-      used = length;
-    } else {
-      lines.back().append(" ").append(word);
-      used += 1 + length;
-    }
-  }
-  return lines;
-}
+std::size_t width_of(std::string_view text) { return kube::count_characters(printable(text)); }
 
 void print_hanging(Console& console, Line lead, const Span& text) {
   constexpr std::size_t least_room = 30;
@@ -72,7 +54,7 @@ void print_hanging(Console& console, Line lead, const Span& text) {
     indent = narrow_indent;
     lead = {std::string(indent, ' ')};
   }
-  for (auto& piece : wrap(text.text, columns - indent)) {
+  for (auto& piece : kube::wrap(printable(text.text), columns - indent)) {
     lead.emplace_back(std::move(piece), text.style);
     console.line(std::exchange(lead, {std::string(indent, ' ')}));
   }

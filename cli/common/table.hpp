@@ -30,9 +30,6 @@ class Table {
 /// How many characters `text` has once it is printable.
 std::size_t width_of(std::string_view text);
 
-/// Breaks at spaces into lines of at most `width` characters. A longer word stays whole.
-std::vector<std::string> wrap(std::string_view text, std::size_t width);
-
 /// Wraps `text` beside `lead`, or under it if the screen leaves too little room there.
 void print_hanging(Console& console, Line lead, const Span& text);
 

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "cli/common/kubectl_flags.hpp"
-#include "cli/common/table.hpp"
 #include "cli/convert/old_tool.hpp"
 #include "kube/api/vpa.hpp"
+#include "kube/base/text.hpp"
 #include "kube/base/yaml.hpp"
 #include "kube/client/read_file.hpp"
 #include "sizing/settings/proportional_rule_text.hpp"
@@ -58,7 +58,7 @@ spec:
 )",
                      yaml_name(name), ns.empty() ? "" : "\n  namespace: " + yaml_name(ns),
                      kube::proportional_annotation,
-                     fmt::join(kube::split(kube::trim(rules), "\n"), "\n      "), conversion.kind,
+                     kube::replace_all(kube::trim(rules), "\n", "\n      "), conversion.kind,
                      policies_of(conversion),
                      conversion.is_dry_run ? R"("Off")" : "InPlaceOrRecreate");
 }
@@ -67,7 +67,7 @@ void print_yaml(std::span<const Conversion> all, Console& console) {
   for (const auto& conversion : all) {
     if (&conversion != all.data()) console.print("---");
     for (const auto& note : conversion.notes) {
-      for (std::string_view lead = "# -"; const auto& line : wrap(note, 96))
+      for (std::string_view lead = "# -"; const auto& line : kube::wrap(printable(note), 96))
         console.line({{fmt::format("{} {}", std::exchange(lead, "#  "), line), Style::dim}});
     }
     console.raw() << manifest_of(conversion);

@@ -2,6 +2,7 @@
 
 #include "cli/convert/old_tool.hpp"
 #include "kube/base/json.hpp"
+#include "kube/base/text.hpp"
 #include "kube/base/yaml.hpp"
 
 namespace plumb::cli::convert {
@@ -15,12 +16,6 @@ struct StepEntry {
   StepRules limits;
   std::vector<std::string> notes;
 };
-
-std::string in_lower_case(std::string_view text) {
-  std::string lower{text};
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
 
 /// cpvpa rounds each quantity up to a thousandth before it adds them.
 kube::Quantity read_step_amount(const kube::Json& field, std::string_view path, StepEntry& entry) {
@@ -39,7 +34,7 @@ sizing::ProportionalRule read_step_rule(const kube::Json& json, std::string_view
   kube::Quantity step;
   sizing::PerUnit<std::int64_t> per_step;
   for (const auto field : json.fields()) {
-    const auto key = in_lower_case(field.key());
+    const auto key = kube::lower_case(field.key());
     if (key == "base" || key == "step") {
       (key == "base" ? rule.base : step) = read_step_amount(field, path, entry);
     } else if (key == "max") {
@@ -80,7 +75,7 @@ void read_step_side(const kube::Json& side, std::string_view container, StepRule
 StepEntry read_step_entry(const kube::Json& container) {
   StepEntry entry;
   for (const auto side : container.fields()) {
-    const auto key = in_lower_case(side.key());
+    const auto key = kube::lower_case(side.key());
     if (key == "requests" || key == "limits") {
       read_step_side(side, container.key(), key == "limits" ? entry.limits : entry.requests, entry);
     } else {
@@ -127,7 +122,7 @@ void add_step_entry(const Name& container, const StepEntry& entry, Conversion& m
 Conversion convert_cpvpa(const Installation& given, const Manifests&) {
   const std::map<std::string_view, std::string> kinds{
       {"deployment", "Deployment"}, {"daemonset", "DaemonSet"}, {"replicaset", "ReplicaSet"}};
-  const auto target = in_lower_case(given.get<std::string>("target"));
+  const auto target = kube::lower_case(given.get<std::string>("target"));
   const auto parts = kube::split(target, "/");
   if (parts.size() != 2 || !kinds.contains(parts[0]))
     throw Unconvertible("--target must be deployment/NAME, daemonset/NAME or replicaset/NAME");

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "cli/convert/installation.hpp"
+#include "kube/base/valid_names.hpp"
 #include "sizing/settings/proportional_rule_text.hpp"
 
 namespace plumb::cli::convert {
@@ -14,13 +15,6 @@ namespace {
 
 constexpr std::size_t most_copies = 10'000;
 constexpr std::size_t most_notes = 200;
-
-bool is_object_name(std::string_view text) {
-  const auto is_allowed = [](char c) {
-    return kube::is_digit(c) || (c >= 'a' && c <= 'z') || c == '-' || c == '.';
-  };
-  return !text.empty() && text.size() <= 253 && std::ranges::all_of(text, is_allowed);
-}
 
 /// What is printed must be what the webhook accepts.
 void put_in_order(sizing::RuleSet& rules) {
@@ -134,8 +128,8 @@ class Converter {
   Conversion finish(const Installation& found) const {
     auto conversion = tool_.convert(found, manifests_);
     const auto& [ns, name] = conversion.target;
-    if (!is_object_name(name.view())) throw Unconvertible("{:?} is not a name", name.view());
-    if (!ns.empty() && !is_object_name(ns.view()))
+    if (!kube::is_object_name(name.view())) throw Unconvertible("{:?} is not a name", name.view());
+    if (!ns.empty() && !kube::is_object_name(ns.view()))
       throw Unconvertible("--namespace: {:?} is not a name", ns.view());
     if (conversion.notes.size() > most_notes)
       throw Unconvertible("over {} of its settings do not carry over", most_notes);
@@ -158,7 +152,8 @@ class Converter {
     }
     for (const auto& rule : conversion.rules) {
       const auto name = rule.container.view();
-      if (!is_object_name(name)) throw Unconvertible("{:?} is not the name of a container", name);
+      if (!kube::is_object_name(name))
+        throw Unconvertible("{:?} is not the name of a container", name);
       if (target && std::ranges::count(real, name) == 0) {
         throw Unconvertible("{} has no container {}, only {}", target->key.name, name,
                             fmt::join(real, ", "));

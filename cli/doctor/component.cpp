@@ -95,7 +95,7 @@ Result<Options> read_flags(const Command& command, std::span<const std::string> 
   // The one flag whose file is read while parsing. It is not a file of this machine.
   if (command.recommends)
     words.emplace(std::ranges::find(words, "--"), "--prometheus-bearer-token-file=");
-  const Host host{.surroundings = {.environment = {{"NAMESPACE", ns.str()}}}};
+  const Host host{.process = {.environment = {{"NAMESPACE", ns.str()}}}};
   auto options = parse_options(command, words, host);
   if (!options) return fail(options.error());
   if (!*options) return fail("--help makes it exit");

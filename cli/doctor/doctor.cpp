@@ -106,7 +106,7 @@ class DoctorTask final : public Task {
     Hints hints{.account = Name{account_}};
     if (const auto read = read_command_line(call.arguments, hints); !read)
       return call.misused(read.error().message);
-    auto cluster = cluster_.connect(call.host.surroundings, call.console);
+    auto cluster = cluster_.connect(call.host.process, call.console);
     if (!cluster) return fail(cluster.error());
     hints.usual_namespace = cluster->ns;
     if (call.flags.was_set("namespace")) hints.stated_namespace = cluster->ns;

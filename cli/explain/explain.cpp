@@ -33,7 +33,7 @@ class ExplainTask final : public Task {
     if (!settings) return call.misused(settings.error().message);
     if (!call.flags.was_set("feature-gates")) open_gates(*settings);
 
-    auto cluster = cluster_.connect(call.host.surroundings, call.console);
+    auto cluster = cluster_.connect(call.host.process, call.console);
     if (!cluster) return fail(cluster.error());
     auto evidence = explain::gather(cluster->api, call.console, *subject, cluster->ns,
                                     settings->gates, kube::system_clock().now());

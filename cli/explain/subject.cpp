@@ -1,22 +1,17 @@
 #include "cli/explain/subject.hpp"
 
 #include "kube/base/nearest.hpp"
+#include "kube/base/text.hpp"
 
 namespace plumb::cli::explain {
 namespace {
 
 using Views = std::vector<sizing::VpaViewPtr>;
 
-std::string in_lower_case(std::string_view text) {
-  std::string lower{text};
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
-
 /// As kubectl takes it: in any case, singular or plural, with or without its group.
 bool spells(std::string_view typed, std::string_view kind) {
-  const auto word = in_lower_case(typed.substr(0, typed.find('.')));
-  return word == in_lower_case(kind) || word == in_lower_case(kind) + 's';
+  const auto word = kube::lower_case(typed.substr(0, typed.find('.')));
+  return word == kube::lower_case(kind) || word == kube::lower_case(kind) + 's';
 }
 
 std::string proper_kind(std::string_view typed) {

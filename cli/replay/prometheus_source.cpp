@@ -5,6 +5,7 @@
 
 #include "cli/common/api.hpp"
 #include "kube/api/prometheus.hpp"
+#include "kube/base/url.hpp"
 #include "kube/client/curl_transport.hpp"
 #include "kube/client/failure.hpp"
 #include "kube/client/json_splitter.hpp"

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kube/base/text.hpp"
 #include "sizing/base/amounts.hpp"
 
 namespace plumb::cli {
@@ -33,7 +34,7 @@ std::optional<double> spelled_number(std::string_view text) {
     const auto whole = text.substr(0, decimal);
     if (!is_in_groups(whole, mark)) continue;
     const auto fraction = decimal == std::string_view::npos ? "0" : text.substr(decimal + 1);
-    return plain_number(fmt::format("{}.{}", fmt::join(kube::split(whole, mark), ""), fraction));
+    return plain_number(fmt::format("{}.{}", kube::replace_all(whole, mark, ""), fraction));
   }
   return std::nullopt;
 }
@@ -60,12 +61,6 @@ bool is_ambiguous(std::string_view number, UsageUnit unit, const UsageSpelling& 
   constexpr double gigabyte = 1e9;
   return spelling.resource == Resource::memory && unit.size < gigabyte &&
          has_one_group(number, ".");
-}
-
-std::string in_small_letters(std::string_view text) {
-  std::string small{text};
-  for (char& c : small) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return small;
 }
 
 std::optional<UsageUnit> cpu_unit_named(std::string_view name) {
@@ -160,7 +155,7 @@ std::optional<double> any_number(std::string_view text) {
 }
 
 std::optional<UsageUnit> unit_named(Resource resource, std::string_view name) {
-  const auto small = in_small_letters(name);
+  const auto small = kube::lower_case(name);
   return resource == Resource::cpu ? cpu_unit_named(small) : memory_unit_named(small);
 }
 
@@ -168,7 +163,7 @@ bool is_gap(std::string_view cell) {
   constexpr auto gaps = std::to_array<std::string_view>(
       {"", "-", "nan", "null", "none", "undefined", "na", "n/a", "#n/a", "<unknown>", "<none>"});
   if (!cell.empty() && kube::is_digit(cell.front())) return false;
-  return std::ranges::count(gaps, in_small_letters(cell)) > 0;
+  return std::ranges::count(gaps, kube::lower_case(cell)) > 0;
 }
 
 Result<Amount> usage_of(double number, UsageUnit unit) {

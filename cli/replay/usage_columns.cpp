@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "kube/base/text.hpp"
+
 namespace plumb::cli {
 namespace {
 
@@ -24,10 +26,8 @@ constexpr auto other_names_for_workload =
 
 /// `CPU Cores`, `cpuCores` and `cpu_cores` are one heading.
 std::string letters_of(std::string_view heading) {
-  std::string letters;
-  for (const char c : heading) {
-    if (kube::is_alphanumeric(c) || c == '%') letters += static_cast<char>(std::tolower(c));
-  }
+  auto letters = kube::lower_case(heading);
+  std::erase_if(letters, [](char c) { return !kube::is_alphanumeric(c) && c != '%'; });
   return letters;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/replay/usage_table.hpp"
 
 #include "cli/replay/text_rows.hpp"
+#include "kube/base/text.hpp"
 
 namespace plumb::cli {
 namespace {
@@ -224,7 +225,7 @@ Result<std::string> UsageTable::name_of_row() {
     return fail("{} is empty", columns_->headings[places.back()]);
   std::string name;
   for (const auto at : std::span{places}.first(places.size() - 1))
-    name += fmt::format("{}/", fmt::join(kube::split(cells_[at], "/"), "%2F"));
+    name += kube::replace_all(cells_[at], "/", "%2F") + '/';
   name += cells_[places.back()];
   if (!columns_->pod) return name;
 

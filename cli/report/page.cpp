@@ -11,6 +11,7 @@
 #include "embedded/report_html.hpp"
 #include "embedded/report_page_js.hpp"
 #include "kube/base/base64.hpp"
+#include "kube/base/text.hpp"
 
 namespace plumb::cli::report {
 namespace {
@@ -27,7 +28,7 @@ std::string script_hash(std::string_view script) {
 std::string data_block(const Report& report) {
   const auto json = document_of(report, Histograms::included)
                         .dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
-  return fmt::to_string(fmt::join(kube::split(json, "<"), "\\u003c"));
+  return kube::replace_all(json, "<", "\\u003c");
 }
 
 }  // namespace

@@ -52,7 +52,7 @@ class ReportTask final : public Task {
       return call.misused(checked.error().message);
     if (call.flags.was_set("top") && format_ != "text")
       return call.misused(fmt::format("--top is for text; -o {} has every workload", format_));
-    auto cluster = cluster_.connect(call.host.surroundings, call.console);
+    auto cluster = cluster_.connect(call.host.process, call.console);
     if (!cluster) return fail(cluster.error());
     const auto report = read_report(*cluster, call.console);
     if (!report) return fail(report.error());

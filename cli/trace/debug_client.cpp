@@ -1,6 +1,7 @@
 #include "cli/trace/debug_client.hpp"
 
 #include "config/listen_address.hpp"
+#include "kube/base/url.hpp"
 #include "kube/client/curl_transport.hpp"
 #include "kube/client/failure.hpp"
 

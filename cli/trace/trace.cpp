@@ -220,7 +220,7 @@ class TraceTask final : public Task {
       return tracing::Target{};
     auto ns = namespace_;
     if (ns.empty()) {
-      const auto cluster = kube::find_cluster({.search = true}, call.host.surroundings);
+      const auto cluster = kube::find_cluster({.search = true}, call.host.process);
       if (!cluster) return fail("give -n or -A, since {}", cluster.error().message);
       ns = cluster->default_namespace;
     }

@@ -1,11 +1,13 @@
 #include "config/flags/flag_set.hpp"
 
-#include <numeric>
 #include <stdexcept>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+
+#include "kube/base/nearest.hpp"
+#include "kube/base/text.hpp"
 
 namespace plumb::flags {
 namespace {
@@ -17,34 +19,6 @@ std::string with_dashes(std::string_view name) {
   std::string dashed{name};
   std::ranges::replace(dashed, '_', '-');
   return dashed;
-}
-
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : from) {
-    auto diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const auto best = std::min({row[i] + 1, row[i - 1] + 1, diagonal + (c == to[i - 1] ? 0 : 1)});
-      diagonal = std::exchange(row[i], best);
-    }
-  }
-  return row.back();
-}
-
-std::string wrapped(std::string_view text) {
-  std::string lines;
-  std::size_t column = 0;
-  for (const auto word : kube::split(text, " ")) {
-    if (column > 0) {
-      const bool fits = column + 1 + word.size() <= help_width - help_indent;
-      lines += fits ? ' ' : '\n';
-      column = fits ? column + 1 : 0;
-    }
-    lines += word;
-    column += word.size();
-  }
-  return lines;
 }
 
 }  // namespace
@@ -240,7 +214,8 @@ std::string FlagSet::help() const {
     const auto letter = flag.letter ? fmt::format("-{},", flag.letter) : "";
     const auto usual = flag.default_text.empty() ? "" : " (default " + flag.default_text + ")";
     app.add_option(letter + "--" + flag.name)
-        ->description(wrapped(flag.help))
+        ->description(
+            fmt::to_string(fmt::join(kube::wrap(flag.help, help_width - help_indent), "\n")))
         ->option_text(flag.type + usual)
         ->group(flag.group);
   }
@@ -285,7 +260,8 @@ std::optional<std::string> FlagSet::suggest(std::string_view spelled) const {
   std::optional<std::string> suggestion;
   auto least = std::clamp<std::size_t>(name.size() / 2, 1, 5);
   for (const auto& flag : flags_) {
-    if (const auto distance = edit_distance(name, flag->description_.name); distance < least) {
+    if (const auto distance = kube::edit_distance(name, flag->description_.name);
+        distance < least) {
       least = distance;
       suggestion = fmt::format("did you mean --{}?", flag->description_.name);
     }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
 #include "kube/api/kinds.hpp"
+#include "kube/base/json_text.hpp"
 
 namespace plumb::kube {
 
@@ -24,11 +23,6 @@ inline Name name_with_suffix(std::string_view base, std::string_view suffix) {
 
 inline nlohmann::json time_or_null(const std::optional<Time>& time) {
   return time ? nlohmann::json(format_time(*time)) : nlohmann::json();
-}
-
-/// Text that is not UTF-8, such as a proxy's error page, is mended instead of refused.
-inline std::string to_text(const nlohmann::json& json) {
-  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace plumb::kube

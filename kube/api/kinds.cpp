@@ -1,6 +1,6 @@
 #include "kube/api/kinds.hpp"
 
-#include "kube/base/scanner.hpp"
+#include "kube/base/url.hpp"
 
 namespace plumb::kube {
 
@@ -22,19 +22,6 @@ std::string Kind::path(const ObjectKey& key, std::string_view subresource) const
 
 std::string Kind::qualified_plural() const {
   return group.empty() ? std::string{plural} : fmt::format("{}.{}", plural, group);
-}
-
-std::string url_escape(std::string_view text) {
-  const bool dot_segment = text == "." || text == "..";
-  std::string escaped;
-  for (const char c : text) {
-    if (is_alphanumeric(c) || c == '-' || c == '_' || (c == '.' && !dot_segment)) {
-      escaped += c;
-    } else {
-      escaped += fmt::format("%{:02X}", static_cast<unsigned char>(c));
-    }
-  }
-  return escaped;
 }
 
 const Kind* builtin_kind(const ObjectRef& ref) {

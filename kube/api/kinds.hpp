@@ -28,9 +28,6 @@ struct Kind {
   std::string qualified_plural() const;
 };
 
-/// Percent-encodes `text` for a path segment, a query or a form.
-std::string url_escape(std::string_view text);
-
 namespace kinds {
 
 inline constexpr Kind pod{"", "v1", "pods", "Pod"};

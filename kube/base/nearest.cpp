@@ -5,18 +5,21 @@
 #include <string>
 #include <vector>
 
+#include "kube/base/text.hpp"
+
 namespace plumb::kube {
 namespace {
 
 /// Cut at the length of the longest Kubernetes name, which bounds the work.
-std::string comparable(std::string_view name) {
-  std::string lower{name.substr(0, 253)};
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
+std::string comparable(std::string_view name) { return lower_case(name.substr(0, 253)); }
+
+bool is_part_of(std::string_view part, std::string_view whole) {
+  return part.size() >= 3 && whole.find(part) != std::string_view::npos;
 }
 
-/// A letter added, dropped, replaced, or swapped with its neighbour is one slip.
-std::size_t slips_between(std::string_view from, std::string_view to) {
+}  // namespace
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   auto last = row;
@@ -35,12 +38,6 @@ std::size_t slips_between(std::string_view from, std::string_view to) {
   return row.back();
 }
 
-bool is_part_of(std::string_view part, std::string_view whole) {
-  return part.size() >= 3 && whole.find(part) != std::string_view::npos;
-}
-
-}  // namespace
-
 std::optional<std::string_view> nearest(std::string_view mistyped,
                                         std::span<const std::string_view> real) {
   const auto typed = comparable(mistyped);
@@ -48,7 +45,7 @@ std::optional<std::string_view> nearest(std::string_view mistyped,
   std::optional<std::pair<std::size_t, std::string_view>> best;
   for (const auto name : real) {
     const auto other = comparable(name);
-    const std::pair found{slips_between(typed, other), name};
+    const std::pair found{edit_distance(typed, other), name};
     const bool is_alike = 2 * found.first < std::max(typed.size(), other.size()) ||
                           is_part_of(typed, other) || is_part_of(other, typed);
     if (is_alike && (!best || found < *best)) best = found;

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <istream>
 
-#include <nlohmann/json.hpp>
 #include <yaml.h>
 
 #include "kube/base/base64.hpp"
 #include "kube/base/json.hpp"
+#include "kube/base/json_text.hpp"
 #include "kube/base/unicode.hpp"
 #include "kube/base/yaml_builder.hpp"
 
@@ -34,7 +34,7 @@ std::string typed_scalar(std::string_view text) {
     if (const auto number = nlohmann::json::parse(text, nullptr, false); number.is_number())
       return number.dump();
   }
-  return json_string(text);
+  return to_text(text);
 }
 
 /// libyaml, of which kubectl's parser is a port.
@@ -124,9 +124,9 @@ class YamlEvents {
     } else if (tag == "tag:yaml.org,2002:binary") {
       const auto bytes = decode_base64(text);
       if (!bytes) throw DecodeError{"a !!binary value is not base64"};
-      builder.scalar(json_string(*bytes), anchor);
+      builder.scalar(to_text(*bytes), anchor);
     } else {
-      builder.scalar(is_typed && !builder.expects_key() ? typed_scalar(text) : json_string(text),
+      builder.scalar(is_typed && !builder.expects_key() ? typed_scalar(text) : to_text(text),
                      anchor);
     }
   }
@@ -161,7 +161,7 @@ class JsonEvents final : public nlohmann::json::json_sax_t, private std::streamb
   bool number_float(number_float_t value, const string_t&) override {
     return add(nlohmann::json(value).dump());
   }
-  bool string(string_t& text) override { return add(json_string(text)); }
+  bool string(string_t& text) override { return add(to_text(text)); }
   bool key(string_t& text) override { return string(text); }
   bool binary(binary_t&) override { return false; }
   bool start_object(std::size_t) override { return open(Collection::mapping); }

@@ -2,9 +2,8 @@
 
 #include <ranges>
 
-#include <nlohmann/json.hpp>
-
 #include "kube/base/json.hpp"
+#include "kube/base/json_text.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -13,10 +12,6 @@ namespace {
 constexpr std::string_view merge_mark = "<<";
 
 }  // namespace
-
-std::string json_string(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
 
 void YamlBuilder::open(Collection collection, std::string anchor) {
   check_depth(1);
@@ -74,7 +69,7 @@ void YamlBuilder::add(Value value, const std::string& anchor) {
   } else if (value.height > 0) {
     throw DecodeError{"a key is a list or a mapping, as in a template that was not rendered"};
   } else {
-    parent.key = value.json.starts_with('"') ? std::move(value.json) : json_string(value.json);
+    parent.key = value.json.starts_with('"') ? std::move(value.json) : to_text(value.json);
   }
 }
 
@@ -94,7 +89,7 @@ void YamlBuilder::merge(Open& mapping, const std::string& json) {
   const auto take_entries = [&](const Json& source) {
     if (!source.is_object()) throw DecodeError{"a merge key needs a mapping"};
     for (const auto field : source.fields()) {
-      auto key = json_string(field.key());
+      auto key = to_text(field.key());
       if (!mapping.own_keys.contains(key)) mapping.entries[std::move(key)] = field.dump();
     }
   };

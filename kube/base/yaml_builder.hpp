@@ -66,7 +66,4 @@ class YamlBuilder {
   std::string root_ = "null";
 };
 
-/// `text`, which is UTF-8, as a JSON string.
-std::string json_string(std::string_view text);
-
 }  // namespace plumb::kube

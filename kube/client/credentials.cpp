@@ -4,8 +4,8 @@
 
 #include "kube/base/base64.hpp"
 #include "kube/base/scanner.hpp"
+#include "kube/base/text.hpp"
 #include "kube/client/read_file.hpp"
-#include "kube/client/route.hpp"
 
 namespace plumb::kube {
 namespace {

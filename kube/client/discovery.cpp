@@ -1,6 +1,7 @@
 #include "kube/client/discovery.hpp"
 
 #include "kube/base/json.hpp"
+#include "kube/base/url.hpp"
 
 namespace plumb::kube {
 

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
 #include <unistd.h>
 
 #include "kube/base/base64.hpp"
 #include "kube/base/json.hpp"
+#include "kube/base/json_text.hpp"
+#include "kube/base/text.hpp"
 #include "kube/base/yaml.hpp"
-#include "kube/client/route.hpp"
 #include "kube/client/subprocess.hpp"
 
 namespace plumb::kube {
@@ -32,7 +32,7 @@ std::string exec_info(const Endpoint& endpoint, const std::string& authority, bo
   nlohmann::json info{{"kind", "ExecCredential"}, {"apiVersion", plugin.api_version}};
   info["spec"]["interactive"] = interactive;
   if (plugin.provide_cluster_info) info["spec"]["cluster"] = cluster_info(endpoint, authority);
-  return info.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return to_text(info);
 }
 
 ExecCredential decode_exec_credential(const Json& printed, std::string_view api_version) {

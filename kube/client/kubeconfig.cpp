@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "kube/base/url.hpp"
 #include "kube/base/yaml.hpp"
 #include "kube/client/credentials.hpp"
 #include "kube/client/kubeconfig_entries.hpp"
@@ -25,19 +26,13 @@ struct KubeconfigFile {
 
 using KubeconfigFiles = std::vector<KubeconfigFile>;
 
-std::string variable_of(const Surroundings& surroundings, const std::string& name) {
-  const auto found = surroundings.environment.find(name);
-  return found == surroundings.environment.end() ? "" : found->second;
-}
-
-std::vector<std::string> kubeconfig_paths(const ClusterChoice& choice,
-                                          const Surroundings& surroundings) {
+std::vector<std::string> kubeconfig_paths(const ClusterChoice& choice, const ProcessInfo& process) {
   if (!choice.kubeconfig.empty()) return {choice.kubeconfig};
   if (!choice.search) return {};
   std::vector<std::string> paths;
-  const auto listed = variable_of(surroundings, "KUBECONFIG");
+  const auto listed = process.variable("KUBECONFIG");
   for (const auto path : split(listed, ":")) paths.emplace_back(path);
-  if (const auto home = variable_of(surroundings, "HOME"); listed.empty() && !home.empty()) {
+  if (const auto home = process.variable("HOME"); listed.empty() && !home.empty()) {
     paths.push_back(home + "/.kube/config");
   }
   std::erase_if(paths, [](const std::string& path) {
@@ -118,18 +113,17 @@ Result<Endpoint> endpoint_of_context(const KubeconfigFiles& files, const std::st
       .map([&] { return std::move(endpoint); });
 }
 
-Result<Endpoint> endpoint_in_cluster(const Surroundings& surroundings) {
-  auto host = variable_of(surroundings, "KUBERNETES_SERVICE_HOST");
-  const auto port = variable_of(surroundings, "KUBERNETES_SERVICE_PORT");
+Result<Endpoint> endpoint_in_cluster(const ProcessInfo& process) {
+  const auto host = process.variable("KUBERNETES_SERVICE_HOST");
+  const auto port = process.variable("KUBERNETES_SERVICE_PORT");
   if (host.empty() || port.empty()) {
     return fail(
         "no cluster to talk to: pass --kubeconfig, or run in a pod, where "
         "KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT are set");
   }
-  if (host.find(':') != std::string::npos) host = "[" + host + "]";
 
-  const auto& folder = surroundings.service_account_folder;
-  Endpoint endpoint{.server = fmt::format("https://{}:{}", host, port),
+  const auto& folder = process.service_account_folder;
+  Endpoint endpoint{.server = fmt::format("https://{}:{}", with_brackets(host), port),
                     .tls = {.authority = {.file = folder + "/ca.crt"}},
                     .login = {.token_file = folder + "/token"}};
   if (const auto route = plan_route(endpoint); !route) {
@@ -138,7 +132,7 @@ Result<Endpoint> endpoint_in_cluster(const Surroundings& surroundings) {
   if (const auto credential = load_credential(endpoint); !credential) {
     return fail("service account in {}: {}", folder, credential.error().message);
   }
-  auto own = variable_of(surroundings, "POD_NAMESPACE");
+  auto own = process.variable("POD_NAMESPACE");
   if (own.empty()) own = trim(read_file(folder + "/namespace").value_or(""));
   if (!own.empty()) endpoint.default_namespace = own;
   return endpoint;
@@ -146,12 +140,17 @@ Result<Endpoint> endpoint_in_cluster(const Surroundings& surroundings) {
 
 }  // namespace
 
-Surroundings Surroundings::of_this_process() { return {.environment = process_environment()}; }
+ProcessInfo ProcessInfo::of_this_process() { return {.environment = process_environment()}; }
 
-Result<Endpoint> find_cluster(const ClusterChoice& choice, const Surroundings& surroundings) {
+std::string ProcessInfo::variable(const std::string& name) const {
+  const auto found = environment.find(name);
+  return found == environment.end() ? "" : found->second;
+}
+
+Result<Endpoint> find_cluster(const ClusterChoice& choice, const ProcessInfo& process) {
   KubeconfigFiles files;
   auto context = choice.context;
-  for (const auto& path : kubeconfig_paths(choice, surroundings)) {
+  for (const auto& path : kubeconfig_paths(choice, process)) {
     auto file = load_kubeconfig(path);
     if (!file) return fail(file.error());
     if (context.empty()) context = file->current_context;
@@ -164,8 +163,8 @@ Result<Endpoint> find_cluster(const ClusterChoice& choice, const Surroundings& s
   if (!choice.kubeconfig.empty() || std::ranges::any_of(files, &KubeconfigFile::has_entries)) {
     return fail("kubeconfig {}: current-context is not set", paths_of(files));
   }
-  auto in_cluster = endpoint_in_cluster(surroundings);
-  const auto listed = variable_of(surroundings, "KUBECONFIG");
+  auto in_cluster = endpoint_in_cluster(process);
+  const auto listed = process.variable("KUBECONFIG");
   if (in_cluster || !choice.search || listed.empty()) return in_cluster;
   return fail("KUBECONFIG is {}, which is missing or empty; {}", listed,
               in_cluster.error().message);

@@ -18,11 +18,14 @@ struct ClusterChoice {
 };
 
 /// What a process can learn of where it runs.
-struct Surroundings {
+struct ProcessInfo {
   std::map<std::string, std::string> environment;
   std::string service_account_folder = "/var/run/secrets/kubernetes.io/serviceaccount";
 
-  static Surroundings of_this_process();
+  static ProcessInfo of_this_process();
+
+  /// Empty if the environment variable is not set.
+  std::string variable(const std::string& name) const;
 };
 
 inline constexpr std::size_t largest_kubeconfig = std::size_t{16} << 20;
@@ -30,6 +33,6 @@ inline constexpr std::size_t largest_kubeconfig = std::size_t{16} << 20;
 /// The chosen kubeconfig's cluster, else the one that this pod runs in. Certificates, keys and
 /// tokens are checked here; an exec plugin is not yet run.
 Result<Endpoint> find_cluster(const ClusterChoice& choice,
-                              const Surroundings& surroundings = Surroundings::of_this_process());
+                              const ProcessInfo& process = ProcessInfo::of_this_process());
 
 }  // namespace plumb::kube

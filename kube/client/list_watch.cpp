@@ -2,6 +2,7 @@
 
 #include "kube/api/pod_protobuf.hpp"
 #include "kube/base/json.hpp"
+#include "kube/base/url.hpp"
 #include "kube/client/failure.hpp"
 #include "kube/client/protobuf_splitter.hpp"
 
@@ -117,12 +118,7 @@ ListWatch::ListWatch(Source source, OnBatch on_batch)
 Request ListWatch::next_request(std::chrono::seconds watch_for) {
   reader_ = std::make_shared<Reader>(*source_.kind, is_watching(), on_batch_);
   Request request{.path = source_.kind->path(source_.ns), .sink = reader_};
-  char separator = '?';
-  const auto add = [&](std::string_view parameter, std::string_view value) {
-    if (value.empty()) return;
-    request.path +=
-        fmt::format("{}{}={}", std::exchange(separator, '&'), parameter, url_escape(value));
-  };
+  const auto add = std::bind_front(add_query_parameter, std::ref(request.path));
   add("fieldSelector", source_.field_selector);
   if (is_watching()) {
     add("watch", "true");

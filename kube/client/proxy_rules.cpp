@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
@@ -10,6 +9,8 @@
 #include <arpa/inet.h>
 
 #include "kube/base/scanner.hpp"
+#include "kube/base/text.hpp"
+#include "kube/base/url.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -44,16 +45,6 @@ bool is_in_block(const IpAddress& address, std::string_view cidr) {
   return true;
 }
 
-std::string in_lower_case(std::string_view text) {
-  std::string lower{text};
-  for (auto& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
-}
-
-std::string_view without_brackets(std::string_view host) {
-  return host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
-}
-
 /// `example.com` covers that name and those below it, and `.example.com` or `*.example.com` only
 /// those below.
 bool covers_name(std::string_view pattern, std::string_view host) {
@@ -78,7 +69,7 @@ bool exempts(std::string_view entry, std::string_view host, std::string_view por
 
 /// The upper-case spelling wins.
 std::string proxy_variable(std::string_view name) {
-  for (const auto& spelling : {std::string{name}, in_lower_case(name)}) {
+  for (const auto& spelling : {std::string{name}, lower_case(name)}) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): Plumb never changes its environment.
     if (const char* const value = std::getenv(spelling.c_str()); value && *value) return value;
   }
@@ -88,8 +79,8 @@ std::string proxy_variable(std::string_view name) {
 }  // namespace
 
 bool bypasses_proxy(const Destination& destination, std::string_view no_proxy) {
-  const auto host = in_lower_case(without_brackets(destination.host));
-  const auto entries = "127.0.0.0/8,::1," + in_lower_case(no_proxy);
+  const auto host = lower_case(without_brackets(destination.host));
+  const auto entries = "127.0.0.0/8,::1," + lower_case(no_proxy);
   return host == "localhost" || std::ranges::any_of(split(entries, ","), [&](auto entry) {
            return exempts(trim(entry), host, destination.port);
          });

@@ -41,10 +41,4 @@ struct Redirection {
 /// headers go along only to the same host: on the same port, or from HTTP to HTTPS.
 Result<Redirection> plan_redirection(const Route& from, const std::string& location);
 
-/// Undoes percent-encoding. A plus sign stays one.
-std::string url_unescape(std::string_view text);
-
-/// False if `text` has a control character, with which it could end its header and begin another.
-bool fits_in_header(std::string_view text);
-
 }  // namespace plumb::kube

@@ -6,6 +6,7 @@
 #include <netinet/tcp.h>
 
 #include "kube/base/scanner.hpp"
+#include "kube/base/text.hpp"
 #include "kube/client/curl_transport.hpp"
 
 namespace plumb::kube {

@@ -1,10 +1,10 @@
 #include "kube/client/usage_requests.hpp"
 
-#include <cctype>
-
 #include "kube/api/kinds.hpp"
 #include "kube/api/selector.hpp"
 #include "kube/base/json.hpp"
+#include "kube/base/text.hpp"
+#include "kube/base/url.hpp"
 
 namespace plumb::kube {
 
@@ -31,7 +31,7 @@ Result<std::vector<ContainerUsage>> parse_pod_metrics(std::string_view body) {
 }
 
 std::string external_metric_path(std::string metric, const ObjectKey& pod, const Name& selector) {
-  for (auto& c : metric) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  metric = lower_case(metric);
   const auto terms = fmt::format("{}{}pod={}", selector, selector.empty() ? "" : ",", pod.name);
   // A name too long for a label value is sent as it is, and the server says what is wrong.
   const auto sorted = Selector::parse(terms).map(&Selector::str).value_or(terms);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "kube/base/json.hpp"
+#include "kube/base/url.hpp"
 #include "tests/bench/busy_echo.hpp"
 #include "tests/bench/wire.hpp"
 #include "tests/sandbox/replica.hpp"

@@ -24,7 +24,7 @@ std::vector<char*> null_terminated(std::vector<std::string>& strings) {
 
 std::vector<std::string> environment_for(const Launch& launch) {
   auto variables = launch.environment;
-  variables.merge(kube::Surroundings::of_this_process().environment);
+  variables.merge(kube::ProcessInfo::of_this_process().environment);
   std::vector<std::string> entries;
   entries.reserve(variables.size());
   for (const auto& [name, value] : variables) entries.push_back(fmt::format("{}={}", name, value));
@@ -65,7 +65,7 @@ int await_exit(pid_t child) {
 }  // namespace
 
 std::optional<Path> look_for_program(std::string_view name) {
-  auto environment = kube::Surroundings::of_this_process().environment;
+  auto environment = kube::ProcessInfo::of_this_process().environment;
   const auto folders = fmt::format("{}:{}:{}", environment["KUBEBUILDER_ASSETS"],
                                    environment["PATH"], source_path(".tools/bin").string());
   for (const auto folder : kube::split(folders, ":")) {

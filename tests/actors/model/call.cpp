@@ -1,24 +1,9 @@
 #include "tests/actors/model/call.hpp"
 
 #include "kube/base/scanner.hpp"
+#include "kube/base/url.hpp"
 
 namespace plumb::model {
-namespace {
-
-std::string url_unescape(std::string_view text) {
-  std::string plain;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '%') {
-      plain += static_cast<char>(kube::parse_integer<int>(text.substr(at + 1, 2), 16).value());
-      at += 2;
-    } else {
-      plain += text[at];
-    }
-  }
-  return plain;
-}
-
-}  // namespace
 
 std::uint64_t Outlook::version_of(const kube::Kind& kind) const {
   const auto found = versions.find(kind.plural);
@@ -34,7 +19,7 @@ Call Call::parse(std::string sender, const kube::Request& request) {
   if (url.size() > 1) {
     for (const auto term : kube::split(url[1], "&")) {
       const auto equals = term.find('=');
-      call.query.emplace(term.substr(0, equals), url_unescape(term.substr(equals + 1)));
+      call.query.emplace(term.substr(0, equals), kube::url_unescape(term.substr(equals + 1)));
     }
   }
   const auto segments = kube::split(url[0].substr(1), "/");
@@ -44,7 +29,7 @@ Call Call::parse(std::string sender, const kube::Request& request) {
     next += 2;
   }
   for (auto* const part : {&call.address.plural, &call.address.name, &call.subresource}) {
-    if (next < segments.size()) *part = url_unescape(segments[next++]);
+    if (next < segments.size()) *part = kube::url_unescape(segments[next++]);
   }
   if (segments.size() > 1 && segments[1] == kube::kinds::pod_metrics.group) {
     call.address.plural = "podmetrics";

@@ -6,7 +6,7 @@ namespace plumb::e2e {
 
 Drill::Timing Drill::measurable(Timing usual) {
   const bool is_asked_for =
-      kube::Surroundings::of_this_process().environment.contains("PLUMB_DEFAULT_TIMING");
+      kube::ProcessInfo::of_this_process().environment.contains("PLUMB_DEFAULT_TIMING");
   return is_asked_for ? Timing::plumb_default : usual;
 }
 

@@ -27,13 +27,13 @@ std::string config_with(std::string_view cluster, std::string_view user) {
 class Kubeconfigs : public ::testing::Test {
  protected:
   Result<kube::Endpoint> load(const std::string& text, const std::string& context = "") {
-    return kube::find_cluster({folder.write("config", text), context}, surroundings);
+    return kube::find_cluster({folder.write("config", text), context}, process);
   }
-  Result<kube::Endpoint> search() { return kube::find_cluster({.search = true}, surroundings); }
+  Result<kube::Endpoint> search() { return kube::find_cluster({.search = true}, process); }
 
   void move_into_a_pod() {
-    surroundings.environment["KUBERNETES_SERVICE_HOST"] = "::1";
-    surroundings.environment["KUBERNETES_SERVICE_PORT"] = "443";
+    process.environment["KUBERNETES_SERVICE_HOST"] = "::1";
+    process.environment["KUBERNETES_SERVICE_PORT"] = "443";
     folder.write("account/token", "t0ken");
     folder.write("account/ca.crt", pki.authority.certificate);
   }
@@ -41,7 +41,7 @@ class Kubeconfigs : public ::testing::Test {
   const std::string tls_server = "server: 'https://localhost'";
   Folder folder;
   Pki pki;
-  kube::Surroundings surroundings{{{"HOME", folder.path()}}, folder.path("account")};
+  kube::ProcessInfo process{{{"HOME", folder.path()}}, folder.path("account")};
 };
 
 TEST_F(Kubeconfigs, GiveEverySettingOfTheChosenContext) {
@@ -172,7 +172,7 @@ TEST_F(Kubeconfigs, AreMergedEntryByEntryWithTheFirstWinning) {
   folder.write("a/token", "t0ken");
   const auto second = folder.write("b/config", config_with(tls_server, "as: ann"));
   const auto third = folder.write("c/config", "current-context: other");
-  surroundings.environment["KUBECONFIG"] =
+  process.environment["KUBECONFIG"] =
       fmt::format(":{0}:{1}:{0}:{2}:{3}", first, folder.path("absent"), second, third);
   const auto endpoint = must(search());
   EXPECT_EQ(endpoint.server, "https://localhost");
@@ -189,19 +189,19 @@ TEST_F(Kubeconfigs, AreSoughtWhereKubectlLooksAndOnlyIfAsked) {
   EXPECT_EQ(must(search()).server, "https://[::1]:443");
   folder.write(".kube/config", config_with("server: 'https://localhost:1'", ""));
   EXPECT_EQ(must(search()).server, "https://localhost:1");
-  surroundings.environment["KUBECONFIG"] =
+  process.environment["KUBECONFIG"] =
       folder.write("listed", config_with("server: 'https://localhost:2'", ""));
   EXPECT_EQ(must(search()).server, "https://localhost:2");
   EXPECT_EQ(must(load(config_with(tls_server, ""))).server, "https://localhost");
-  EXPECT_EQ(must(kube::find_cluster({}, surroundings)).server, "https://[::1]:443");
-  EXPECT_THAT(error_of(kube::find_cluster({.context = "x"}, surroundings)),
+  EXPECT_EQ(must(kube::find_cluster({}, process)).server, "https://[::1]:443");
+  EXPECT_THAT(error_of(kube::find_cluster({.context = "x"}, process)),
               HasSubstr("no kubeconfig in which to find context 'x'"));
-  EXPECT_THAT(error_of(kube::find_cluster({folder.path("absent")}, surroundings)),
+  EXPECT_THAT(error_of(kube::find_cluster({folder.path("absent")}, process)),
               HasSubstr("absent: No such file"));
 }
 
 TEST_F(Kubeconfigs, ThatTheEnvironmentNamesInVainAreNamedInTheError) {
-  surroundings.environment["KUBECONFIG"] = folder.path("absent");
+  process.environment["KUBECONFIG"] = folder.path("absent");
   EXPECT_THAT(error_of(search()), HasSubstr("KUBECONFIG is " + folder.path("absent")));
 }
 
@@ -213,7 +213,7 @@ TEST_F(Kubeconfigs, AreNotNeededInAPod) {
   EXPECT_EQ(endpoint.default_namespace, "default");
   folder.write("account/namespace", "shop\n");
   EXPECT_EQ(must(search()).default_namespace, "shop");
-  surroundings.environment["POD_NAMESPACE"] = "bank";
+  process.environment["POD_NAMESPACE"] = "bank";
   EXPECT_EQ(must(search()).default_namespace, "bank");
 
   folder.write("account/ca.crt", "rubbish");

@@ -7,6 +7,7 @@
 
 #include "cli/common/human.hpp"
 #include "cli/common/table.hpp"
+#include "kube/base/text.hpp"
 
 namespace plumb::cli {
 namespace {
@@ -81,7 +82,7 @@ TEST(Table, AlignsCellsByWhatIsPrinted) {
 }
 
 TEST(Wrap, BreaksAtSpacesAndKeepsALongWordWhole) {
-  EXPECT_EQ(wrap("set the field spec.updatePolicy to 1", 9),
+  EXPECT_EQ(kube::wrap("set the field spec.updatePolicy to 1", 9),
             (std::vector<std::string>{"set the", "field", "spec.updatePolicy", "to 1"}));
 }
 
