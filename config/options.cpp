@@ -21,6 +21,26 @@ std::vector<FlagGroupPtr> declare_flags(flags::FlagSet& flags, const Command& co
   return groups;
 }
 
+bool dry_run_ignores(const flags::FlagDescription& flag) {
+  // The updater reads this one too.
+  if (flag.name == "max-allowed-cpu-boost") return false;
+  return flag.group.starts_with("Webhook") || flag.group == "Leader election" ||
+         flag.name == "use-admission-controller-status" || flag.name == "probe-webhook";
+}
+
+/// A dry run holds no Lease, serves no webhook, and assumes that a webhook works.
+void apply_dry_run(const flags::FlagSet& flags, Options& options) {
+  options.settings.election.reset();
+  options.settings.webhook.reset();
+  options.webhook.reset();
+  options.settings.updater->needs_webhook_lease = false;
+  options.settings.updater->checks_webhook = false;
+  for (const auto& flag : flags.describe()) {
+    if (dry_run_ignores(flag) && flags.was_set(flag.name))
+      options.notices.push_back(fmt::format("--{} has no effect in a dry run", flag.name));
+  }
+}
+
 }  // namespace
 
 Result<std::optional<Options>> parse_options(const Command& command,
@@ -45,12 +65,7 @@ Result<std::optional<Options>> parse_options(const Command& command,
     if (command.is_all_in_one()) return fail("{}", problem);
     options.notices.push_back(fmt::format("{} ({})", problem, outcome));
   }
-  if (options.settings.is_dry_run) {
-    options.settings.election.reset();
-    options.settings.webhook.reset();
-    options.webhook.reset();
-    options.settings.updater->checks_webhook = false;
-  }
+  if (options.settings.is_dry_run) apply_dry_run(flags, options);
   return options;
 }
 

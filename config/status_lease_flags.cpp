@@ -8,7 +8,7 @@ class StatusLeaseFlags final : public FlagGroup {
  public:
   StatusLeaseFlags(flags::FlagSet& flags, const Command& command) : command_(command) {
     if (!command.admits && !command.updates) return;
-    flags.group("The webhook's Lease");
+    flags.group("Webhook status Lease");
     if (command.admits) {
       flags.add("status-lease-name", name_.renewed,
                 "The Lease that the webhook renews while it can serve");

@@ -71,7 +71,7 @@ class WebhookFlags final : public FlagGroup {
              "The most CPU that a startup boost may bring a request to. 0 is no bound")
         .at_least(kube::Quantity{});
 
-    flags.group("Webhook registration");
+    flags.group("Webhook configuration");
     flags.add("register-webhook", registers_,
               "Create the MutatingWebhookConfiguration, and restore it if it is deleted");
     flags.add("webhook-configuration-name", name_, "Its name. If empty, vpa-webhook-config");

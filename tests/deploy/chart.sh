@@ -85,6 +85,39 @@ for opening in 'metricsNamespaces={a}' enabled=false; do
   lacks "$(render --set "hostNetwork=true,networkPolicy.$opening")" 127.0.0.1
 done
 
+# The credential plugin always fails, so Plumb starts but never opens a connection.
+cat > "$scratch/kubeconfig" << END
+current-context: none
+contexts: [{name: none, context: {cluster: none, user: none}}]
+clusters: [{name: none, cluster: {server: "https://127.0.0.1:1"}}]
+users:
+  - name: none
+    user: {exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: "false"}}
+END
+openssl req -x509 -newkey ed25519 -noenc -subj /CN=plumb -out "$scratch/tls.crt" \
+  -keyout "$scratch/tls.key" 2> /dev/null
+
+# start_log VALUES: starts Plumb with the chart's arguments, on free loopback ports, and stops it.
+start_log() {
+  local arguments line
+  mapfile -t arguments < <(render --show-only templates/deployment.yaml --set "$1" |
+    sed -E -n '/^ *args:/,/^ *env:/s/^ *- "?([^"]*)"?$/\1/p' |
+    sed -E -e 's/^(--(debug-)?address)=.*/\1=127.0.0.1:0/' -e "s|/etc/plumb/tls|$scratch|" \
+      -e 's/^--port=.*/--port=0\n--webhook-bind-address=127.0.0.1\n--webhook-drain-time=0s/')
+  while read -r line; do
+    echo "$line"
+    if [[ $line == *'"event":"started"'* ]]; then kill $!; fi
+  done < <(NAMESPACE=plumb exec plumb "${arguments[@]}" --kubeconfig="$scratch/kubeconfig" 2>&1)
+}
+
+for values in mode={full,recommend,dry-run}{,',certManager.enabled=true,debug.enabled=true'} \
+  {onlyNamespace=a,'namespaces={a}','ignoredNamespaces={a}'},mode={full,dry-run}; do
+  log=$(start_log "$values")
+  has "$log" '"event":"stopping"'
+  lacks "$log" flag_ignored
+done
+has "$(start_log mode=dry-run,flags.use-admission-controller-status=false)" 'has no effect'
+
 refuses metricsNamespaces --set 'networkPolicy.metricsNamespaces={a/b}'
 refuses replicaCount --set replicaCount=2
 refuses mode --set mode=off

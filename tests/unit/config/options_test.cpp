@@ -70,6 +70,17 @@ TEST(Options, ADryRunHasNoLeaseAndNoWebhook) {
   EXPECT_FALSE(options.settings.election);
   EXPECT_FALSE(options.settings.webhook);
   EXPECT_FALSE(options.settings.updater->checks_webhook);
+  EXPECT_FALSE(options.settings.updater->needs_webhook_lease);
+}
+
+TEST(Options, ADryRunSaysWhichFlagsItIgnores) {
+  for (const std::string flag :
+       {"--use-admission-controller-status=false", "--probe-webhook=true", "--leader-elect=true",
+        "--port=1", "--webhook-service=a", "--status-lease-name=a"}) {
+    EXPECT_THAT(options_of("run", {"--dry-run", flag}).notices,
+                ElementsAre(flag.substr(0, flag.find('=')) + " has no effect in a dry run"));
+  }
+  EXPECT_THAT(options_of("run", {"--dry-run", "--max-allowed-cpu-boost=2"}).notices, IsEmpty());
 }
 
 TEST(Options, ANamedGateWinsOverAllAlpha) {
@@ -146,6 +157,7 @@ TEST(Options, AValueOutOfRangeIsRefusedInOneLineThatNamesItsFlag) {
                           {"--min-tls-version=tls1_1"},
                           {"--largest-node=memory"},
                           {"--register-by-url"},
+                          {"--register-by-url", "--webhook-address=https://:8000"},
                           {"--ignored-vpa-object-namespaces", "--dry-run"},
                           {"--use-external-metrics"},
                           {"--container-name-label=a\"b", "--storage=prometheus"},

@@ -29,6 +29,11 @@ TEST(WebhookFlags, RunMakesItsOwnCertificatesForTheHostThatItRegisters) {
   }
 }
 
+TEST(WebhookFlags, AnAddressMayHoldAVariableThatDoctorCannotExpand) {
+  EXPECT_TRUE(
+      webhook_of({"--register-by-url", "--webhook-address=https://$(POD_IP)"}).own_certificates);
+}
+
 TEST(WebhookFlags, FilesOrAnotherRegistrarTurnThatOff) {
   for (const auto* flag : {"--tls-cert-file=a", "--tls-private-key=a", "--client-ca-file=a",
                            "--register-webhook=false"}) {

@@ -25,7 +25,6 @@ vpa-object-namespace: {{ quote . }}
 {{- end }}
 {{- if eq .mode "dry-run" }}
 dry-run: true
-use-admission-controller-status: false
 {{- else }}
 leader-elect: true
 leader-elect-resource-name: {{ $name }}
