@@ -24,31 +24,31 @@ Cells csv_headings() {
 }
 
 /// CSV has no place for a remark on the whole, and any row may be filtered out.
-std::string note_cell(const sizing::WorkloadStanding& workload, bool report_is_complete) {
+std::string note_cell(const WorkloadSummary& workload, bool report_is_complete) {
   if (report_is_complete) return std::string{workload.note};
   return fmt::format("Incomplete report{}{}", workload.note.empty() ? "" : ". ", workload.note);
 }
 
-void add_figures(Cells& cells, const sizing::ResourceStanding& standing) {
+void add_figures(Cells& cells, const ResourceSummary& summary) {
   const auto add = [&](const std::optional<Amount>& amount) {
     cells.push_back(amount ? std::to_string(amount->value) : "");
   };
-  add(standing.request);
-  add(standing.limit);
-  add(standing.target);
-  if (standing.usage) {
-    for (const auto used : {standing.usage->median, standing.usage->p95, standing.usage->peak})
+  add(summary.request);
+  add(summary.limit);
+  add(summary.target);
+  if (summary.usage) {
+    for (const auto used : {summary.usage->median, summary.usage->p95, summary.usage->peak})
       add(used);
   } else {
     cells.resize(cells.size() + 3);
   }
-  add(standing.balance.requested);
-  add(standing.balance.waste);
-  add(standing.balance.shortfall);
+  add(summary.totals.requested);
+  add(summary.totals.waste);
+  add(summary.totals.shortfall);
 }
 
-void add_container(Cells& cells, const sizing::WorkloadStanding& workload,
-                   const sizing::ContainerStanding& container) {
+void add_container(Cells& cells, const WorkloadSummary& workload,
+                   const ContainerSummary& container) {
   cells.push_back(container.name.str());
   cells.push_back(std::to_string(container.pods));
   for (const auto resource : all_resources) add_figures(cells, container.resources[resource]);
@@ -75,7 +75,7 @@ void write_csv(const Report& report, std::ostream& out) {
   const auto risk_ranks = report.risk_ranks();
   const bool is_complete = report.is_complete();
   std::size_t waste_rank = 0;
-  for (const auto& workload : report.standings.workloads) {
+  for (const auto& workload : report.ranking.workloads) {
     const auto risk_rank = risk_ranks[waste_rank++];
     const auto subject = subject_of(workload);
     const auto& key = workload.vpa->meta.key;

@@ -10,19 +10,19 @@ namespace {
 
 using Document = nlohmann::ordered_json;
 
-void add_balance(Document& to, const PerResource<sizing::Balance>& balance) {
+void add_request_totals(Document& to, const PerResource<RequestTotals>& totals) {
   constexpr double millicores = 1000;
-  to["wasteInCores"] = std::round(sizing::waste_in_cores(balance) * millicores) / millicores;
+  to["wasteInCores"] = std::round(waste_in_cores(totals) * millicores) / millicores;
   for (const auto resource : all_resources) {
     auto& sums = to[name_of(resource)];
-    sums["requested"] = balance[resource].requested.value;
-    sums["waste"] = balance[resource].waste.value;
-    sums["shortfall"] = balance[resource].shortfall.value;
+    sums["requested"] = totals[resource].requested.value;
+    sums["waste"] = totals[resource].waste.value;
+    sums["shortfall"] = totals[resource].shortfall.value;
   }
 }
 
 /// Every bucket from the first to the last, in percent of the heaviest. One in use is at least 1.
-std::vector<std::uint32_t> heights_of(const sizing::UsageShape& usage) {
+std::vector<std::uint32_t> heights_of(const UsageDistribution& usage) {
   const auto first = usage.buckets.front().index;
   const auto heaviest = std::ranges::max(usage.buckets, {}, &kube::SavedHistogram::Bucket::weight);
   std::vector<std::uint32_t> heights(usage.buckets.back().index - first + 1);
@@ -32,24 +32,24 @@ std::vector<std::uint32_t> heights_of(const sizing::UsageShape& usage) {
   return heights;
 }
 
-Document resource_document(const sizing::ResourceStanding& standing, Histograms histograms) {
+Document resource_document(const ResourceSummary& summary, Histograms histograms) {
   Document document;
-  document["request"] = standing.request.value;
-  if (standing.limit) document["limit"] = standing.limit->value;
-  if (standing.target) document["target"] = standing.target->value;
-  if (!standing.usage) return document;
+  document["request"] = summary.request.value;
+  if (summary.limit) document["limit"] = summary.limit->value;
+  if (summary.target) document["target"] = summary.target->value;
+  if (!summary.usage) return document;
   auto& usage = document["usage"];
-  usage["median"] = standing.usage->median.value;
-  usage["p95"] = standing.usage->p95.value;
-  usage["peak"] = standing.usage->peak.value;
+  usage["median"] = summary.usage->median.value;
+  usage["p95"] = summary.usage->p95.value;
+  usage["peak"] = summary.usage->peak.value;
   if (histograms == Histograms::included) {
-    usage["firstBucket"] = standing.usage->buckets.front().index;
-    usage["weights"] = heights_of(*standing.usage);
+    usage["firstBucket"] = summary.usage->buckets.front().index;
+    usage["weights"] = heights_of(*summary.usage);
   }
   return document;
 }
 
-Document containers_document(const sizing::WorkloadStanding& workload, Histograms histograms) {
+Document containers_document(const WorkloadSummary& workload, Histograms histograms) {
   auto all = Document::array();
   for (const auto& container : workload.containers) {
     auto& one = all.emplace_back();
@@ -60,7 +60,7 @@ Document containers_document(const sizing::WorkloadStanding& workload, Histogram
   return all;
 }
 
-Document risks_document(const sizing::WorkloadStanding& workload) {
+Document risks_document(const WorkloadSummary& workload) {
   auto all = Document::array();
   for (const auto& risk : workload.risks) {
     auto& one = all.emplace_back();
@@ -75,7 +75,7 @@ Document risks_document(const sizing::WorkloadStanding& workload) {
 Document workloads_document(const Report& report, Histograms histograms) {
   const auto risk_ranks = report.risk_ranks();
   auto all = Document::array();
-  for (const auto& workload : report.standings.workloads) {
+  for (const auto& workload : report.ranking.workloads) {
     const auto risk_rank = risk_ranks[all.size()];
     const auto subject = subject_of(workload);
     auto& one = all.emplace_back();
@@ -87,18 +87,18 @@ Document workloads_document(const Report& report, Histograms histograms) {
     one["pods"] = workload.pods;
     if (!workload.note.empty()) one["note"] = workload.note;
     if (risk_rank) one["riskRank"] = *risk_rank;
-    add_balance(one, workload.balance);
+    add_request_totals(one, workload.totals);
     one["risks"] = risks_document(workload);
     one["containers"] = containers_document(workload, histograms);
   }
   return all;
 }
 
-void add_totals(Document& to, const sizing::StandingTotals& totals) {
-  to["workloads"] = totals.workloads;
-  to["atRisk"] = totals.at_risk;
-  to["pods"] = totals.pods;
-  add_balance(to, totals.balance);
+void add_group(Document& to, const GroupSummary& group) {
+  to["workloads"] = group.workloads;
+  to["atRisk"] = group.at_risk;
+  to["pods"] = group.pods;
+  add_request_totals(to, group.totals);
 }
 
 Document bucket_starts() {
@@ -118,12 +118,12 @@ Document document_of(const Report& report, Histograms histograms) {
   if (!report.ns.empty()) document["namespace"] = report.ns.view();
   document["complete"] = report.is_complete();
   document["gaps"] = json_of(report.gaps);
-  add_totals(document["total"], report.standings.total);
+  add_group(document["total"], report.ranking.total);
   auto& namespaces = document["namespaces"] = Document::array();
-  for (const auto& [name, totals] : report.standings.namespaces) {
+  for (const auto& [name, group] : report.ranking.namespaces) {
     auto& one = namespaces.emplace_back();
     one["name"] = name.view();
-    add_totals(one, totals);
+    add_group(one, group);
   }
   if (histograms == Histograms::included) document["bucketStarts"] = bucket_starts();
   document["workloads"] = workloads_document(report, histograms);

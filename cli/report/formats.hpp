@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/common/snapshot.hpp"
-#include "cli/report/standing.hpp"
+#include "cli/report/ranking.hpp"
 
 namespace plumb::cli::report {
 
@@ -9,7 +9,7 @@ struct Report {
   /// Empty for the whole cluster.
   Name ns;
   Time time;
-  sizing::Standings standings;
+  Ranking ranking;
   std::vector<Gap> gaps;
 
   bool is_complete() const { return is_complete_despite(gaps); }
@@ -19,7 +19,7 @@ struct Report {
 };
 
 /// What the VPA scales; failing that, the VPA itself.
-kube::ObjectRef subject_of(const sizing::WorkloadStanding& workload);
+kube::ObjectRef subject_of(const WorkloadSummary& workload);
 
 /// Each ranking stops after `top` workloads.
 void print_tables(const Report& report, std::size_t top, Console& console);

@@ -13,7 +13,7 @@ namespace {
 void note_hidden_pods(Report& report) {
   const auto hides_some = [](const Gap& gap) { return gap.hides_pods() && !gap.is_dispensable; };
   if (std::ranges::none_of(report.gaps, hides_some)) return;
-  for (auto& workload : report.standings.workloads) {
+  for (auto& workload : report.ranking.workloads) {
     if (workload.pods == 0) workload.note = "No pods among what could be read";
   }
 }
@@ -32,8 +32,7 @@ Result<Report> read_report(Cluster& cluster, Console& console) {
   for (const auto& key : snapshot->inventory.vpa_keys())
     views.push_back(snapshot->inventory.view(key));
   const Time now = std::chrono::system_clock::now();
-  Report report{cluster.ns, now, sizing::rank_workloads(std::move(views), now),
-                std::move(snapshot->gaps)};
+  Report report{cluster.ns, now, rank_workloads(std::move(views), now), std::move(snapshot->gaps)};
   note_hidden_pods(report);
   return report;
 }
@@ -71,7 +70,7 @@ class ReportTask final : public Task {
     } else if (format_ == "html") {
       write_page(report, console.raw());
     } else {
-      const auto all = report.standings.workloads.size();
+      const auto all = report.ranking.workloads.size();
       print_tables(report, top_ == 0 ? all : static_cast<std::size_t>(top_), console);
       if (!report.is_complete()) print_incompleteness(console);
     }
@@ -85,13 +84,13 @@ class ReportTask final : public Task {
 }  // namespace
 
 std::vector<std::optional<std::size_t>> Report::risk_ranks() const {
-  std::vector<std::optional<std::size_t>> ranks(standings.workloads.size());
+  std::vector<std::optional<std::size_t>> ranks(ranking.workloads.size());
   std::size_t rank = 0;
-  for (const auto position : standings.by_risk) ranks[position] = ++rank;
+  for (const auto position : ranking.by_risk) ranks[position] = ++rank;
   return ranks;
 }
 
-kube::ObjectRef subject_of(const sizing::WorkloadStanding& workload) {
+kube::ObjectRef subject_of(const WorkloadSummary& workload) {
   return workload.vpa->spec.target.value_or(
       kube::ObjectRef{.kind = Name{"VPA"}, .name = workload.vpa->meta.key.name});
 }

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/report/standing.hpp"
+#include "cli/report/ranking.hpp"
 #include "sizing/base/amounts.hpp"
 
-namespace plumb::sizing {
+namespace plumb::cli::report {
 namespace {
 
 constexpr Duration oom_is_recent_for = 24h;
@@ -42,21 +42,21 @@ const RiskTraits& traits_of(const Risk& risk) {
   return risk_traits.at(static_cast<std::size_t>(risk.kind));
 }
 
-std::optional<Risk> risk_from_limit(Resource resource, const ResourceStanding& standing) {
-  if (!standing.limit || !standing.usage) return std::nullopt;
-  const double share = standing.usage->share_from(times(*standing.limit, near_limit_from));
+std::optional<Risk> risk_from_limit(Resource resource, const ResourceSummary& summary) {
+  if (!summary.limit || !summary.usage) return std::nullopt;
+  const double share = summary.usage->share_from(sizing::times(*summary.limit, near_limit_from));
   if (share < least_share_near_limit[resource]) return std::nullopt;
   return Risk{.kind = Risk::Kind::near_limit, .resource = resource, .share = share};
 }
 
-std::optional<Risk> risk_from_request(Resource resource, const ResourceStanding& standing) {
-  if (standing.is_pooled) return std::nullopt;
-  if (standing.request == Amount{}) return Risk{Risk::Kind::no_request, resource};
-  if (!standing.usage) {
-    if (standing.request >= standing.lower_bound.value_or(Amount{})) return std::nullopt;
+std::optional<Risk> risk_from_request(Resource resource, const ResourceSummary& summary) {
+  if (summary.has_pod_level_request) return std::nullopt;
+  if (summary.request == Amount{}) return Risk{Risk::Kind::no_request, resource};
+  if (!summary.usage) {
+    if (summary.request >= summary.lower_bound.value_or(Amount{})) return std::nullopt;
     return Risk{Risk::Kind::below_lower_bound, resource};
   }
-  const double share = standing.usage->share_from(standing.request);
+  const double share = summary.usage->share_from(summary.request);
   if (share < least_share_above_request) return std::nullopt;
   return Risk{.kind = Risk::Kind::above_request, .resource = resource, .share = share};
 }
@@ -79,7 +79,7 @@ std::optional<Risk> risk_from_kill(const Name& container, std::optional<Time> ki
   return Risk{.kind = Risk::Kind::oom_killed, .container = container};
 }
 
-std::vector<Risk> risks_of(const ContainerStanding& container, Time now) {
+std::vector<Risk> risks_of(const ContainerSummary& container, Time now) {
   std::vector<Risk> risks;
   if (const auto risk = risk_from_kill(container.name, container.last_oom, now))
     risks.push_back(*risk);
@@ -92,4 +92,4 @@ std::vector<Risk> risks_of(const ContainerStanding& container, Time now) {
   return risks;
 }
 
-}  // namespace plumb::sizing
+}  // namespace plumb::cli::report

@@ -5,11 +5,11 @@
 
 #include "kube/api/checkpoint.hpp"
 
-namespace plumb::sizing {
+namespace plumb::cli::report {
 
 /// How a container's use of one resource is spread: CPU by sample, and memory by the peak of each
 /// pod and window. Recent use weighs more.
-struct UsageShape {
+struct UsageDistribution {
   Resource resource = Resource::cpu;
   Amount median;
   Amount p95;
@@ -23,6 +23,6 @@ struct UsageShape {
 };
 
 /// Nothing for a resource without samples.
-PerResource<std::optional<UsageShape>> usage_shapes(const kube::SavedHistory& saved);
+PerResource<std::optional<UsageDistribution>> usage_distributions(const kube::SavedHistory& saved);
 
-}  // namespace plumb::sizing
+}  // namespace plumb::cli::report

@@ -1,4 +1,4 @@
-#include "cli/report/standing.hpp"
+#include "cli/report/ranking.hpp"
 
 #include <random>
 
@@ -52,8 +52,8 @@ struct Ranked {
         sizing::VpaView{.vpa = shared(vpa), .groups = {group}, .checkpoints = checkpoints});
   }
 
-  sizing::WorkloadStanding standing() const {
-    return sizing::rank_workloads({view()}, new_year).workloads.at(0);
+  cli::report::WorkloadSummary summary() const {
+    return cli::report::rank_workloads({view()}, new_year).workloads.at(0);
   }
 
   kube::Vpa vpa;
@@ -62,16 +62,17 @@ struct Ranked {
 };
 
 /// Requested, waste and shortfall.
-std::string spelled_balance(const PerResource<sizing::Balance>& balance) {
-  const auto part = [&](Amount sizing::Balance::* which) {
-    return fmt::format("{}/{}", kube::quantity_of(Resource::cpu, balance.cpu.*which),
-                       kube::quantity_of(Resource::memory, balance.memory.*which));
+std::string spelled_totals(const PerResource<cli::report::RequestTotals>& totals) {
+  const auto part = [&](Amount cli::report::RequestTotals::* which) {
+    return fmt::format("{}/{}", kube::quantity_of(Resource::cpu, totals.cpu.*which),
+                       kube::quantity_of(Resource::memory, totals.memory.*which));
   };
-  return fmt::format("{} {} {}", part(&sizing::Balance::requested), part(&sizing::Balance::waste),
-                     part(&sizing::Balance::shortfall));
+  return fmt::format("{} {} {}", part(&cli::report::RequestTotals::requested),
+                     part(&cli::report::RequestTotals::waste),
+                     part(&cli::report::RequestTotals::shortfall));
 }
 
-std::string spelled_risks(const sizing::WorkloadStanding& workload) {
+std::string spelled_risks(const cli::report::WorkloadSummary& workload) {
   std::vector<std::string> each;
   each.reserve(workload.risks.size());
   for (const auto& risk : workload.risks)
@@ -79,13 +80,13 @@ std::string spelled_risks(const sizing::WorkloadStanding& workload) {
   return fmt::to_string(fmt::join(each, ", "));
 }
 
-TEST(Standing, WasteAndShortfallAreSummedOverPodsWithoutCancelling) {
+TEST(Ranking, WasteAndShortfallAreSummedOverPodsWithoutCancelling) {
   const auto web = Ranked{"web"}.aiming_at("200m/1Gi").running("1/512Mi", 2).running("50m/3Gi");
-  EXPECT_EQ(spelled_balance(web.standing().balance), "2050m/4Gi 1600m/2Gi 150m/1Gi");
-  EXPECT_EQ(web.standing().containers.at(0).resources.cpu.request, Amount{50});
+  EXPECT_EQ(spelled_totals(web.summary().totals), "2050m/4Gi 1600m/2Gi 150m/1Gi");
+  EXPECT_EQ(web.summary().containers.at(0).resources.cpu.request, Amount{50});
 }
 
-TEST(Standing, OnlyWhatIsInForceAndMeantToStayIsWaste) {
+TEST(Ranking, OnlyWhatIsInForceAndMeantToStayIsWaste) {
   using Change = std::function<void(kube::Pod&)>;
   const std::vector<std::pair<Change, std::string>> rows{
       {[](auto& pod) { pod.phase = kube::PodPhase::succeeded; }, "0/0 0/0 0/0"},
@@ -99,11 +100,11 @@ TEST(Standing, OnlyWhatIsInForceAndMeantToStayIsWaste) {
   };
   for (const auto& [change, expected] : rows) {
     const auto web = Ranked{"web"}.aiming_at("1/1Gi").running("3/3Gi", 1, change);
-    EXPECT_EQ(spelled_balance(web.standing().balance), expected);
+    EXPECT_EQ(spelled_totals(web.summary().totals), expected);
   }
 }
 
-TEST(Standing, RiskIsReadFromUsageAgainstRequestsAndLimits) {
+TEST(Ranking, RiskIsReadFromUsageAgainstRequestsAndLimits) {
   const std::vector<std::pair<std::string, std::string>> rows{
       {"600m/600Mi 2/1Gi", ""},
       {"500m/500Mi", ""},
@@ -114,76 +115,76 @@ TEST(Standing, RiskIsReadFromUsageAgainstRequestsAndLimits) {
   };
   for (const auto& [resources, expected] : rows) {
     const auto web = Ranked{"web"}.running(resources).having_used({"100m/100Mi", "500m/500Mi"});
-    EXPECT_EQ(spelled_risks(web.standing()), expected) << resources;
+    EXPECT_EQ(spelled_risks(web.summary()), expected) << resources;
   }
 }
 
-TEST(Standing, WithoutHistoryTheLowerBoundStandsInForUsage) {
+TEST(Ranking, WithoutHistoryTheLowerBoundStandsInForUsage) {
   auto web = Ranked{"web"}.aiming_at("1/1Gi", "500m/500Mi").running("500m/400Mi");
-  EXPECT_EQ(spelled_risks(web.standing()), "MemoryBelowLowerBound 45");
-  EXPECT_EQ(spelled_risks(web.having_used({"100m/100Mi"}).standing()), "");
+  EXPECT_EQ(spelled_risks(web.summary()), "MemoryBelowLowerBound 45");
+  EXPECT_EQ(spelled_risks(web.having_used({"100m/100Mi"}).summary()), "");
 }
 
-TEST(Standing, AnOomKillIsTheGravestRiskForADay) {
+TEST(Ranking, AnOomKillIsTheGravestRiskForADay) {
   const auto killed = [](Duration ago) {
     const auto kill = [&](kube::Pod& pod) {
       pod.containers.edit()[0].oom_kill = {{}, new_year - ago};
     };
-    return spelled_risks(Ranked{"web"}.running("/1Gi", 1, kill).running("/1Gi").standing());
+    return spelled_risks(Ranked{"web"}.running("/1Gi", 1, kill).running("/1Gi").summary());
   };
   EXPECT_EQ(killed(23h), "OomKilled 100, NoCpuRequest 30");
   EXPECT_EQ(killed(25h), "NoCpuRequest 30");
 }
 
-TEST(Standing, AKillThatEndedItsPodIsStillARisk) {
+TEST(Ranking, AKillThatEndedItsPodIsStillARisk) {
   const auto fail = [](kube::Pod& pod) {
     pod.containers.edit()[0].oom_kill = {{}, new_year - 1h};
     pod.phase = kube::PodPhase::failed;
   };
-  const auto job = Ranked{"job"}.running("1/1Gi", 3, fail).standing();
+  const auto job = Ranked{"job"}.running("1/1Gi", 3, fail).summary();
   EXPECT_EQ(spelled_risks(job), "OomKilled 100");
   EXPECT_EQ(job.pods, 0);
 }
 
-TEST(Standing, ACoreRanksWithFourGibibytesAndRiskHasAnOrderOfItsOwn) {
-  const auto ranked =
-      sizing::rank_workloads({Ranked{"memory"}.aiming_at("1/1Gi").running("/6Gi").view(),
-                              Ranked{"fitting", "blog"}.aiming_at("1/1Gi").running("1/").view(),
-                              Ranked{"cpu", "blog"}.aiming_at("1/1Gi").running("2/1Gi").view(),
-                              Ranked{"many"}.aiming_at("1/1Gi").running("1100m/1Gi", 20).view()},
-                             new_year);
+TEST(Ranking, ACoreRanksWithFourGibibytesAndRiskHasAnOrderOfItsOwn) {
+  const auto ranked = cli::report::rank_workloads(
+      {Ranked{"memory"}.aiming_at("1/1Gi").running("/6Gi").view(),
+       Ranked{"fitting", "blog"}.aiming_at("1/1Gi").running("1/").view(),
+       Ranked{"cpu", "blog"}.aiming_at("1/1Gi").running("2/1Gi").view(),
+       Ranked{"many"}.aiming_at("1/1Gi").running("1100m/1Gi", 20).view()},
+      new_year);
   std::vector<std::string> names;
   names.reserve(ranked.workloads.size());
   for (const auto& workload : ranked.workloads) names.push_back(workload.vpa->meta.key.name.str());
   EXPECT_THAT(names, ElementsAre("many", "memory", "cpu", "fitting"));
   EXPECT_THAT(ranked.by_risk, ElementsAre(3, 1));
   EXPECT_EQ(ranked.namespaces.at(0).first, "shop");
-  EXPECT_EQ(spelled_balance(ranked.namespaces.at(1).second.balance), "3/1Gi 1/0 0/1Gi");
-  EXPECT_EQ(spelled_balance(ranked.total.balance), "25/27Gi 3/5Gi 1/1Gi");
+  EXPECT_EQ(spelled_totals(ranked.namespaces.at(1).second.totals), "3/1Gi 1/0 0/1Gi");
+  EXPECT_EQ(spelled_totals(ranked.total.totals), "25/27Gi 3/5Gi 1/1Gi");
   EXPECT_EQ(ranked.total.at_risk, 2);
 }
 
-TEST(Standing, APodOfTwoVpasCountsOnceUnderTheOneThatControlsIt) {
+TEST(Ranking, APodOfTwoVpasCountsOnceUnderTheOneThatControlsIt) {
   auto older = Ranked{"older"}.aiming_at("1/1Gi").running("2/2Gi", 3);
   auto newer = Ranked{"newer"}.aiming_at("1/1Gi");
   newer.vpa.meta.created = new_year;
   for (const std::string_view controller : {"", "newer"}) {
     older.group.controlled_by = Name{controller};
     newer.group = older.group;
-    const auto ranked = sizing::rank_workloads({newer.view(), older.view()}, new_year);
+    const auto ranked = cli::report::rank_workloads({newer.view(), older.view()}, new_year);
     EXPECT_EQ(ranked.total.pods, 3);
     EXPECT_EQ(ranked.workloads.at(1).note,
               fmt::format("Pods counted under the VPA {}", controller.empty() ? "older" : "newer"));
   }
 }
 
-TEST(Standing, AbsurdQuantitiesDoNotOverflowTheSums) {
-  const auto giant = Ranked{"giant"}.aiming_at("-5/1").running("9e26/9e26", 2000).standing();
-  EXPECT_EQ(giant.balance.cpu.waste, Amount{std::int64_t{1} << 53});
-  EXPECT_EQ(giant.balance.memory.shortfall, Amount{});
+TEST(Ranking, AbsurdQuantitiesDoNotOverflowTheSums) {
+  const auto giant = Ranked{"giant"}.aiming_at("-5/1").running("9e26/9e26", 2000).summary();
+  EXPECT_EQ(giant.totals.cpu.waste, Amount{std::int64_t{1} << 53});
+  EXPECT_EQ(giant.totals.memory.shortfall, Amount{});
 }
 
-TEST(Standing, AContainerAtItsRecommendedSizeIsNeverAtRisk) {
+TEST(Ranking, AContainerAtItsRecommendedSizeIsNeverAtRisk) {
   std::mt19937_64 random{1};
   std::lognormal_distribution<double> spread{5, 1};
   for (int round = 0; round < 50; ++round) {
@@ -193,12 +194,12 @@ TEST(Standing, AContainerAtItsRecommendedSizeIsNeverAtRisk) {
                                                     mebibytes(std::llround(spread(random)))};
       history.add({kube::PodId{1}, Name{"app"}, new_year + day * 24h, used}, {});
     }
-    const auto shapes = sizing::usage_shapes(history.save(new_year));
-    const sizing::ContainerStanding sized{
-        .resources = {
-            {.request = history.cpu().percentile(0.9), .usage = shapes.cpu},
-            {.request = history.memory().histogram({}).percentile(0.9), .usage = shapes.memory}}};
-    EXPECT_TRUE(sizing::risks_of(sized, new_year).empty()) << "round " << round;
+    const auto distributions = cli::report::usage_distributions(history.save(new_year));
+    const cli::report::ContainerSummary sized{
+        .resources = {{.request = history.cpu().percentile(0.9), .usage = distributions.cpu},
+                      {.request = history.memory().histogram({}).percentile(0.9),
+                       .usage = distributions.memory}}};
+    EXPECT_TRUE(cli::report::risks_of(sized, new_year).empty()) << "round " << round;
   }
 }
 

@@ -4,43 +4,43 @@
 #include <string>
 #include <vector>
 
-#include "cli/report/usage_shape.hpp"
+#include "cli/report/usage_distribution.hpp"
 #include "sizing/inventory/vpa_view.hpp"
 
 // How well each workload's requests fit what it uses, and which fit worst.
-namespace plumb::sizing {
+namespace plumb::cli::report {
 
 /// Sums over containers. They are kept apart, since one container cannot use what another wastes.
-struct Balance {
+struct RequestTotals {
   Amount requested;
   /// What is requested above the target.
   Amount waste;
   /// What is lacking to reach the target.
   Amount shortfall;
 
-  void add(const Balance& more);
+  void add(const RequestTotals& more);
 };
 
 /// One number to rank waste by. A core counts as 4 GiB, as on a general-purpose node.
-double waste_in_cores(const PerResource<Balance>& balance);
+double waste_in_cores(const PerResource<RequestTotals>& totals);
 
 /// One resource of the containers of one name.
-struct ResourceStanding {
+struct ResourceSummary {
   /// The least among the pods, as is the limit: that pod is the first in trouble.
   Amount request;
   std::optional<Amount> limit;
   std::optional<Amount> target;
   std::optional<Amount> lower_bound;
-  std::optional<UsageShape> usage;
-  Balance balance;
+  std::optional<UsageDistribution> usage;
+  RequestTotals totals;
   /// The pod as a whole has a request, on which its containers draw.
-  bool is_pooled = false;
+  bool has_pod_level_request = false;
 };
 
-struct ContainerStanding {
+struct ContainerSummary {
   Name name;
   std::int64_t pods = 0;
-  PerResource<ResourceStanding> resources;
+  PerResource<ResourceSummary> resources;
   std::optional<Time> last_oom;
 };
 
@@ -67,13 +67,13 @@ struct Risk {
 };
 
 std::optional<Risk> risk_from_kill(const Name& container, std::optional<Time> killed, Time now);
-std::vector<Risk> risks_of(const ContainerStanding& container, Time now);
+std::vector<Risk> risks_of(const ContainerSummary& container, Time now);
 
-struct WorkloadStanding {
+struct WorkloadSummary {
   kube::VpaPtr vpa;
   std::int64_t pods = 0;
-  std::vector<ContainerStanding> containers;
-  PerResource<Balance> balance;
+  std::vector<ContainerSummary> containers;
+  PerResource<RequestTotals> totals;
   /// The gravest first.
   std::vector<Risk> risks;
   /// Why figures are missing, if any are.
@@ -82,26 +82,26 @@ struct WorkloadStanding {
   int risk_score() const { return risks.empty() ? 0 : risks.front().score(); }
 };
 
-struct StandingTotals {
+struct GroupSummary {
   std::int64_t workloads = 0;
   std::int64_t at_risk = 0;
   std::int64_t pods = 0;
-  PerResource<Balance> balance;
+  PerResource<RequestTotals> totals;
 
-  void add(const WorkloadStanding& workload);
+  void add(const WorkloadSummary& workload);
 };
 
-struct Standings {
+struct Ranking {
   /// Both by falling waste.
-  std::vector<WorkloadStanding> workloads;
-  std::vector<std::pair<Name, StandingTotals>> namespaces;
+  std::vector<WorkloadSummary> workloads;
+  std::vector<std::pair<Name, GroupSummary>> namespaces;
   /// The positions in `workloads` of those at risk, the gravest first.
   std::vector<std::size_t> by_risk;
-  StandingTotals total;
+  GroupSummary total;
 };
 
 /// A pod that several VPAs match counts once: under the one that controls it, else under the oldest
 /// with a recommendation.
-Standings rank_workloads(std::vector<VpaViewPtr> views, Time now);
+Ranking rank_workloads(std::vector<sizing::VpaViewPtr> views, Time now);
 
-}  // namespace plumb::sizing
+}  // namespace plumb::cli::report
