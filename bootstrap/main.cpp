@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
     const auto host = this_host();
     const cli::CommandTable table{PLUMB_VERSION, cli::all_subcommands(),
                                   [&](const Options& options) { return serve(options, host); }};
-    cli::Console console{std::cout, std::cerr, cli::Screen::of_this_process(host.process)};
+    cli::Console console{std::cout, std::cerr, cli::Terminal::of_this_process(host.process)};
     const std::vector<std::string> words{argv, argv + argc};
     return static_cast<int>(cli::dispatch(words, table, host, console));
   } catch (const std::exception& error) {

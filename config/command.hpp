@@ -23,7 +23,7 @@ struct Command {
 inline constexpr std::array<Command, 4> commands{{
     {"run", "Run all three roles in one process, with any number of replicas", true, true, true,
      ":8942", "plumb"},
-    {"recommender", "Learn what containers use and recommend requests", true, false, false, ":8942",
+    {"recommender", "Recommend requests from the usage of containers", true, false, false, ":8942",
      "vpa-recommender-lease"},
     {"updater", "Evict or resize pods that are far from their recommendation", false, true, false,
      ":8943", "vpa-updater"},

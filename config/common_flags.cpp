@@ -16,15 +16,16 @@ std::vector<Name> namespaces_in(std::string_view list) {
 }
 
 /// A pattern such as `kube-*`, or a list with spaces for commas, would match no namespace.
-void check_namespaces(const sizing::Scope& scope, std::vector<Mistake>& mistakes) {
+void check_namespaces(const sizing::Scope& scope, std::vector<UsageProblem>& usage_problems) {
   for (const auto& [flag, names] :
        {std::pair{"vpa-object-namespace", std::vector{scope.only_namespace}},
         {"vpa-object-namespaces", scope.listed_namespaces},
         {"ignored-vpa-object-namespaces", scope.ignored_namespaces}}) {
     for (const auto& ns : names) {
       if (ns.empty() || kube::is_namespace_name(ns.view())) continue;
-      mistakes.push_back({fmt::format("--{}: {:?} is not a namespace's name", flag, ns.view()),
-                          "it matches none"});
+      usage_problems.push_back(
+          {fmt::format("--{}: {:?} is not a namespace's name", flag, ns.view()),
+           "it matches no namespace"});
     }
   }
 }
@@ -38,19 +39,21 @@ class CommonFlags final : public FlagGroup {
               "Path of a kubeconfig. If empty, the pod's service account is used, unless "
               "KUBECONFIG is set");
     flags.add("kube-api-qps", api_.requests_per_second,
-              "Requests a second to the API server, not counting Leases and watches. Below 0 is no "
-              "limit");
-    flags.add("kube-api-burst", api_.burst, "Requests that may exceed that rate at once")
+              "Maximum requests per second to the API server, not counting Leases and watches. A "
+              "negative value means no limit");
+    flags
+        .add("kube-api-burst", api_.burst,
+             "Number of requests that may exceed --kube-api-qps in a burst")
         .at_least(1);
     flags.add("vpa-object-namespace", only_namespace_, "The only namespace to work in");
     flags.add("vpa-object-namespaces", listed_namespaces_,
-              "The only namespaces to work in, separated by commas. It still takes the rights to "
-              "read all");
+              "The only namespaces to work in, separated by commas. Plumb still needs RBAC "
+              "permission to list and watch in all namespaces");
     flags.add("ignored-vpa-object-namespaces", ignored_namespaces_,
-              "Namespaces to leave alone, separated by commas");
+              "Namespaces to ignore, separated by commas");
     flags.add_custom("feature-gates", "GATE=BOOL,...", "",
-                     "Such as InPlace=true. The gates are CPUStartupBoost, InPlace, PerVPAConfig, "
-                     "AllAlpha and AllBeta",
+                     "Features to turn on or off, such as InPlace=true. The gates are "
+                     "CPUStartupBoost, InPlace, PerVPAConfig, AllAlpha and AllBeta",
                      [this](std::string_view text) { return read_gates(text); });
 
     flags.add("native-sidecars", native_sidecars_,
@@ -59,21 +62,25 @@ class CommonFlags final : public FlagGroup {
     flags.group("Operation");
     if (is_all_in_one_) {
       flags.add("dry-run", is_dry_run_,
-                "Write nothing, hold no Lease and serve no webhook. Log what would be done, and "
-                "where targets differ from the status");
+                "Write nothing, hold no Lease and serve no webhook. Log the evictions and resizes "
+                "that Plumb would make, and each target that differs from the VPA's status");
     }
-    flags.add("address", address_, "Where to serve metrics and probes");
-    flags.add("v", verbosity_, "Verbosity of the log: 2 adds each VPA's news, and 6 every request")
+    flags.add("address", address_, "The address on which to serve metrics and health probes");
+    flags
+        .add("v", verbosity_,
+             "Log verbosity. Level 2 adds details about each VPA, and level 6 adds every API "
+             "request")
         .at_least(0);
     if (command.lease.empty()) return;
     flags.add("allow-fault-injection", allows_faults_,
-              "For drills: the annotation plumb.vpa/inject-fault makes a VPA's actor fail");
+              "For testing: let the annotation plumb.vpa/inject-fault crash a VPA's actor");
   }
 
   Result<> apply(const flags::FlagSet& flags, const Host& host, Options& options) override {
     const auto listed = namespaces_in(listed_namespaces_);
     if (listed.empty() && flags.was_set("vpa-object-namespaces"))
-      return fail("--vpa-object-namespaces names no namespace; leave it out to work in all");
+      return fail(
+          "--vpa-object-namespaces names no namespace; omit the flag to work in all namespaces");
     const std::array unset{only_namespace_.empty(), listed.empty(), ignored_namespaces_.empty()};
     if (std::ranges::count(unset, false) > 1) {
       return fail(
@@ -81,7 +88,7 @@ class CommonFlags final : public FlagGroup {
           "exclude each other");
     }
     if (api_.requests_per_second == 0)
-      return fail("--kube-api-qps must not be 0; below 0 is no limit");
+      return fail("--kube-api-qps must not be 0; a negative value means no limit");
     const auto address = ListenAddress::parse(address_);
     if (!address) return fail("--address: {}", address.error().message);
 
@@ -94,7 +101,7 @@ class CommonFlags final : public FlagGroup {
     settings.scope.only_namespace = Name{only_namespace_};
     settings.scope.listed_namespaces = listed;
     settings.scope.ignored_namespaces = namespaces_in(ignored_namespaces_);
-    check_namespaces(settings.scope, options.mistakes);
+    check_namespaces(settings.scope, options.usage_problems);
     settings.gates = {is_on("CPUStartupBoost"), is_on("InPlace"), is_on("PerVPAConfig"),
                       native_sidecars_};
     settings.is_dry_run = is_dry_run_;
@@ -129,7 +136,8 @@ class CommonFlags final : public FlagGroup {
     return found != gates_.end() && found->second;
   }
 
-  /// A single role must agree with upstream's other containers, which never look at their pod.
+  /// A single role must use the same namespace as upstream's other containers. Those never read the
+  /// service account's namespace file.
   Name own_namespace(const Host& host) const {
     auto ns = host.process.variable("NAMESPACE");
     if (ns.empty() && is_all_in_one_) {
@@ -159,8 +167,8 @@ FlagGroupPtr declare_common_flags(flags::FlagSet& flags, const Command& command)
 }
 
 void declare_ignored_flags(flags::FlagSet& flags) {
-  constexpr std::string_view one_log = "the log is one JSON object a line on stderr";
-  flags.group("Accepted for upstream's sake, with no effect");
+  constexpr std::string_view one_log = "Plumb always logs JSON lines to stderr";
+  flags.group("Upstream flags that have no effect");
   flags.add_ignored("profiling", "false", true, "there is no Go runtime to profile; use perf");
   for (const auto* name : {"logtostderr", "legacy-stderr-threshold-behavior"}) {
     flags.add_ignored(name, "true", true, one_log);

@@ -12,28 +12,31 @@ class ElectionFlags final : public FlagGroup {
         namespace_(is_all_in_one_ ? "" : "kube-system") {
     flags.group("Leader election");
     flags.add("leader-elect", elects_,
-              "Act only while holding a Lease, so that replicas can stand by");
+              "Elect a leader through a Lease. The other replicas are standbys");
     flags
-        .add("leader-elect-lease-duration", election_.lease_duration,
-             "How long a standby waits after the last renewal that it saw")
+        .add(
+            "leader-elect-lease-duration", election_.lease_duration,
+            "How long a standby waits after the last renewal that it saw before it takes the Lease")
         .at_least(1s)
         .at_most(longest_flag_duration);
     flags
         .add("leader-elect-renew-deadline", election_.renew_deadline,
-             "How long after its last renewal a leader may still write")
+             "How long the leader may keep writing after it last renewed the Lease")
         .above(0s);
-    flags.add("leader-elect-retry-period", election_.retry_period, "Time between renewals")
+    flags
+        .add("leader-elect-retry-period", election_.retry_period,
+             "Time between renewals of the Lease")
         .at_least(10ms)
         .at_most(longest_flag_duration);
     flags.add("leader-elect-resource-lock", lock_, "The kind of lock").one_of({"leases"});
     flags.add("leader-elect-resource-name", name_,
-              is_all_in_one_ ? "Name of the Lease. Under a --recommender-name it is plumb-NAME"
-                             : "Name of the Lease");
-    flags.add(
-        "leader-elect-resource-namespace", namespace_,
-        is_all_in_one_
-            ? "Namespace of the Lease. If empty, NAMESPACE, else the pod's own, else kube-system"
-            : "Namespace of the Lease");
+              is_all_in_one_
+                  ? "Name of the Lease. With --recommender-name=NAME, the default is plumb-NAME"
+                  : "Name of the Lease");
+    flags.add("leader-elect-resource-namespace", namespace_,
+              is_all_in_one_ ? "Namespace of the Lease. If empty, $NAMESPACE, then the pod's "
+                               "namespace, then kube-system"
+                             : "Namespace of the Lease");
   }
 
   Result<> apply(const flags::FlagSet& flags, const Host& host, Options& options) override {

@@ -7,7 +7,7 @@
 
 namespace plumb {
 
-/// The flags of one concern, with the variables that they set.
+/// A group of related flags, with the variables that they set.
 class FlagGroup {
  public:
   virtual ~FlagGroup() = default;
@@ -29,7 +29,7 @@ FlagGroupPtr declare_election_flags(flags::FlagSet& flags, const Command& comman
 FlagGroupPtr declare_tracing_flags(flags::FlagSet& flags);
 void declare_ignored_flags(flags::FlagSet& flags);
 
-/// The longest that any interval, threshold or half-life may be. Sums of them then cannot overflow.
+/// The upper limit for every interval, threshold and half-life, so that their sums cannot overflow.
 inline constexpr Duration longest_flag_duration = 24h * 365;
 
 }  // namespace plumb

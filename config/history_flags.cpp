@@ -10,30 +10,34 @@ class HistoryFlags final : public FlagGroup {
   HistoryFlags(flags::FlagSet& flags, const Command& command) {
     flags.group("History");
     flags.add("storage", storage_,
-              "Where history comes from: checkpoint, which is also saved to, or prometheus");
+              "Where usage history is loaded from: checkpoint or prometheus. Plumb writes "
+              "checkpoints only with checkpoint");
     flags
         .add("checkpoints-timeout", checkpoints_.time_per_interval,
-             "Time allowed for routine saves in one interval")
+             "Time allowed for writing checkpoints in each --recommender-interval")
         .at_least(0s)
         .at_most(longest_flag_duration);
     flags
         .add("min-checkpoints", checkpoints_.least_per_interval,
-             "VPAs saved in one interval even if that time runs out")
+             "Minimum number of VPAs to checkpoint in each interval, even after "
+             "--checkpoints-timeout")
         .at_least(0);
     flags
         .add("checkpoints-gc-interval", checkpoints_.sweep_interval,
-             "The checkpoints of a deleted VPA go within this time after --checkpoints-retention")
+             "The checkpoints of a deleted VPA are deleted within this time after "
+             "--checkpoints-retention ends")
         .at_least(10ms)
         .at_most(longest_flag_duration);
     if (command.is_all_in_one()) checkpoints_.orphans_kept_for = 24h;
     flags
         .add("checkpoints-retention", checkpoints_.orphans_kept_for,
-             "How long a workload's checkpoints are kept for a new VPA, once no VPA writes them")
+             "How long to keep the checkpoints of a deleted VPA, so that a new VPA for the same "
+             "workload can use them")
         .at_least(0s)
         .at_most(longest_flag_duration);
     flags
         .add("shutdown-save-timeout", shutdown_save_time_,
-             "Time that a stopping leader spends on saving checkpoints")
+             "Maximum time that the leader spends writing checkpoints at shutdown")
         .at_least(1ms)
         .at_most(longest_flag_duration);
     declare_connection(flags);
@@ -44,10 +48,10 @@ class HistoryFlags final : public FlagGroup {
     options.settings.shutdown_save_time = shutdown_save_time_;
     if (storage_ != "prometheus") {
       if (!storage_.empty() && storage_ != "checkpoint") {
-        options.mistakes.push_back(
+        options.usage_problems.push_back(
             {fmt::format(R"(--storage: must be one of "checkpoint", "prometheus", not {:?})",
                          storage_),
-             "it is taken to mean checkpoint"});
+             "checkpoint is used"});
       }
       options.settings.recommender->storage = checkpoints_;
       return {};
@@ -73,20 +77,21 @@ class HistoryFlags final : public FlagGroup {
  private:
   void declare_connection(flags::FlagSet& flags) {
     flags.group("History from Prometheus");
-    flags.add("prometheus-address", endpoint_.server, "The server's URL");
+    flags.add("prometheus-address", endpoint_.server, "The URL of Prometheus");
     flags.add("prometheus-insecure", endpoint_.tls.skip_verification,
-              "Accept any certificate from it");
+              "Do not verify the TLS certificate of Prometheus");
     flags.add("prometheus-query-timeout", prometheus_.query_timeout, "Time allowed for each query")
         .above(0s)
         .at_most(longest_flag_duration);
-    flags.add("prometheus-bearer-token", endpoint_.login.token, "A bearer token").secret();
+    flags.add("prometheus-bearer-token", endpoint_.login.token, "The bearer token for Prometheus")
+        .secret();
     flags.add("prometheus-bearer-token-file", endpoint_.login.token_file,
-              "A file with a bearer token, which wins over the flag");
+              "A file that holds the bearer token. It overrides --prometheus-bearer-token");
     flags.add("username", endpoint_.login.username,
-              "For basic authentication, like PROMETHEUS_USERNAME");
+              "The user name for basic authentication. If empty, $PROMETHEUS_USERNAME");
     flags
         .add("password", endpoint_.login.password,
-             "For basic authentication, like PROMETHEUS_PASSWORD")
+             "The password for basic authentication. If empty, $PROMETHEUS_PASSWORD")
         .secret();
   }
 
@@ -104,14 +109,14 @@ class HistoryFlags final : public FlagGroup {
         "history-length", "DURATION", "8d", "How much history to read",
         [this](std::string_view text) { return read_span(text, prometheus_.history_length); });
     flags.add_custom("history-resolution", "DURATION", query.resolution_text,
-                     "Time between its samples", [this](std::string_view text) {
+                     "Time between the samples that are read", [this](std::string_view text) {
                        prometheus_.resolution_text = text;
                        return read_span(text, prometheus_.resolution);
                      });
     flags.add("prometheus-cadvisor-job-name", query.cadvisor_job,
-              "The job of the usage series. If empty, any");
-    flags.add("history-cpu-metric", query.metric.cpu, "The counter of CPU seconds");
-    flags.add("history-memory-metric", query.metric.memory, "The gauge of memory");
+              "The job label of the usage series. If empty, any job");
+    flags.add("history-cpu-metric", query.metric.cpu, "The counter metric for CPU seconds");
+    flags.add("history-memory-metric", query.metric.memory, "The gauge metric for memory usage");
     flags.add("container-namespace-label", query.container_namespace_label,
               "The label of a usage series that names the namespace");
     flags.add("container-pod-name-label", query.container_pod_label,
@@ -120,22 +125,23 @@ class HistoryFlags final : public FlagGroup {
               "The query that gives pods' labels. Add a range such as [8d] to include pods that "
               "are gone");
     flags.add("pod-namespace-label", query.pod_namespace_label,
-              "The label of that query that names the namespace");
-    flags.add("pod-name-label", query.pod_name_label, "The label of that query that names the pod");
+              "The label in --metric-for-pod-labels that names the namespace");
+    flags.add("pod-name-label", query.pod_name_label,
+              "The label in --metric-for-pod-labels that names the pod");
     flags.add("pod-label-prefix", query.pod_label_prefix,
-              "Begins the labels of that query that are the pod's own");
+              "The prefix that marks pod labels in --metric-for-pod-labels");
   }
 
-  /// The token file wins, then the token, then the flags for basic authentication, then the
-  /// environment.
+  /// The order of precedence is the token file, the token, the flags for basic authentication, and
+  /// the environment.
   static Result<> choose_login(const Host& host, Options& options) {
     auto& login = options.prometheus->login;
     const std::array given{!login.token_file.empty(), !login.token.empty(),
                            !login.username.empty()};
     if (std::ranges::count(given, true) > 1) {
       options.notices.emplace_back(
-          "of --prometheus-bearer-token-file, --prometheus-bearer-token and --username only the "
-          "first that is set is used");
+          "several Prometheus credentials are set; Plumb uses the first of "
+          "--prometheus-bearer-token-file, --prometheus-bearer-token and --username");
     }
     if (!login.token_file.empty()) {
       const auto token = kube::read_file(login.token_file);
@@ -145,7 +151,7 @@ class HistoryFlags final : public FlagGroup {
       login = {.token = login.token};
     } else if (login.username.empty() || login.password.empty()) {
       if (!login.username.empty() || !login.password.empty()) {
-        options.mistakes.push_back(
+        options.usage_problems.push_back(
             {"--username and --password must be set together", "the one that is set is ignored"});
       }
       login = {.username = host.process.variable("PROMETHEUS_USERNAME"),

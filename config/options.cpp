@@ -53,15 +53,15 @@ Result<std::optional<Options>> parse_options(const Command& command,
 
   Options options{.notices = std::move(parsed->notices)};
   for (std::size_t at = 0; at < parsed->positionals.size(); ++at) {
-    const auto [shown, suggestion] = flags.stray_word(*parsed, at);
-    options.mistakes.push_back(
-        {fmt::format("{} belongs to no flag{}", shown, suggestion ? "; " + *suggestion : ""),
+    const auto [label, suggestion] = flags.describe_unexpected(*parsed, at);
+    options.usage_problems.push_back(
+        {fmt::format("{} belongs to no flag{}", label, suggestion ? "; " + *suggestion : ""),
          "it is ignored"});
   }
   for (const auto& group : groups) {
     if (auto applied = group->apply(flags, host, options); !applied) return fail(applied.error());
   }
-  for (const auto& [problem, outcome] : options.mistakes) {
+  for (const auto& [problem, outcome] : options.usage_problems) {
     if (command.is_all_in_one()) return fail("{}", problem);
     options.notices.push_back(fmt::format("{} ({})", problem, outcome));
   }

@@ -19,15 +19,15 @@ struct WebhookListenerOptions {
   kube::TlsFiles files;
   kube::TlsPolicy policy;
   std::string authority_file;
-  /// How long it goes on answering after a signal, while its endpoint is being withdrawn.
+  /// How long the webhook keeps answering after SIGTERM, while the Service removes its endpoint.
   Duration drain_time;
 };
 
-/// A command line that cannot mean what it says. `plumb run` refuses it. A single role goes on as
-/// upstream does, so that a swap of the image stops no container that ran before.
-struct Mistake {
+/// A likely mistake on the command line. `plumb run` refuses to start. A single role only warns, as
+/// upstream does, so that swapping the image never stops a container that ran before.
+struct UsageProblem {
   std::string problem;
-  /// What a single role makes of it, as in `it is ignored`.
+  /// What a single role does about it, such as `it is ignored`.
   std::string outcome;
 };
 
@@ -40,17 +40,17 @@ struct Options {
   std::optional<kube::Endpoint> prometheus;
   TracingOptions tracing;
   std::int64_t verbosity = 0;
-  /// Flags that were accepted but have no effect, a line each.
+  /// One line for each flag that was accepted but has no effect.
   std::vector<std::string> notices;
-  /// Each is among the notices too.
-  std::vector<Mistake> mistakes;
+  /// Each of these is also in `notices`.
+  std::vector<UsageProblem> usage_problems;
 };
 
-/// What the process knows of itself.
+/// The environment and identity of this process.
 struct Host {
   kube::ProcessInfo process;
   std::string name;
-  /// Makes the identity in an election unique.
+  /// Makes the Lease's `holderIdentity` unique.
   std::string uuid;
 };
 

@@ -15,10 +15,10 @@ class RecommenderFlags final : public FlagGroup {
         .at_most(longest_flag_duration);
     flags
         .add("update-worker-count", writes_in_flight_,
-             "Writes of status, and of checkpoints, in flight at once")
+             "Maximum number of concurrent status writes, and of concurrent checkpoint writes")
         .at_least(1);
     flags.add("memory-saver", settings_.memory_saver,
-              "Keep no usage of workloads that have no VPA");
+              "Do not track the usage of workloads that have no VPA");
     flags.add("use-external-metrics", uses_external_, "Read usage from external.metrics.k8s.io");
     for (const auto resource : all_resources) {
       flags.add(fmt::format("external-metrics-{}-metric", name_of(resource)), external_[resource],
@@ -29,7 +29,8 @@ class RecommenderFlags final : public FlagGroup {
     flags.group("Estimation");
     flags
         .add("estimator", estimator_,
-             "For VPAs without the annotation plumb.vpa/estimator: histogram or adaptive")
+             "The estimator for VPAs without the annotation plumb.vpa/estimator: histogram or "
+             "adaptive")
         .one_of({"histogram", "adaptive"});
     for (const auto resource : all_resources) declare_estimation(flags, resource);
     declare_memory_history(flags);
@@ -51,12 +52,12 @@ class RecommenderFlags final : public FlagGroup {
       options.notices.emplace_back(
           "the external metrics are not read with --use-external-metrics=false");
     } else if (names_a_metric) {
-      options.mistakes.push_back(
+      options.usage_problems.push_back(
           {"--external-metrics-cpu-metric and --external-metrics-memory-metric need "
            "--use-external-metrics",
            "they are ignored"});
     }
-    // As upstream has it, a step of zero rounds nothing.
+    // As in upstream, a step of zero disables rounding.
     for (const auto resource : all_resources) {
       settings_.rules.round_up_to[resource] = {std::max<std::int64_t>(steps_[resource], 1)};
     }
@@ -75,7 +76,7 @@ class RecommenderFlags final : public FlagGroup {
     const auto percentile = [&](std::string_view prefix, double& value, std::string_view figure) {
       flags
           .add(fmt::format("{}-{}-percentile", prefix, name), value,
-               fmt::format("The percentile of {} usage behind the {}", name, figure))
+               fmt::format("The percentile of {} usage that is used for the {}", name, figure))
           .at_least(0)
           .at_most(1);
     };
@@ -84,17 +85,21 @@ class RecommenderFlags final : public FlagGroup {
     percentile("recommendation-upper-bound", rules.upper_percentile[resource], "upper bound");
     flags
         .add(fmt::format("confidence-interval-{}", name), rules.confidence_interval[resource],
-             fmt::format("The history at which the upper bound of {} is twice its estimate", name))
+             fmt::format("With this much history, the upper bound of {} is twice its estimate. The "
+                         "bounds narrow as history grows",
+                         name))
         .above(0s);
     flags
         .add(fmt::format("{}-histogram-decay-half-life", name), rules.history.half_life[resource],
-             fmt::format("The age at which a sample of {} counts half", name))
+             fmt::format("The age at which a {} sample has lost half of its weight", name))
         .at_least(1ms)
         .at_most(longest_flag_duration);
     flags
         .add(fmt::format("container-recommendation-max-allowed-{}", name),
              rules.max_allowed[resource],
-             fmt::format("The most {} for a container whose policy has no maxAllowed", name))
+             fmt::format(
+                 "The maximum {} recommendation for a container whose policy has no maxAllowed",
+                 name))
         .at_least(kube::Quantity{});
   }
 
@@ -102,32 +107,37 @@ class RecommenderFlags final : public FlagGroup {
     auto& history = settings_.rules.history;
     flags
         .add("memory-aggregation-interval", history.memory_window,
-             "Memory counts by its peak in each window of this length")
+             "Plumb records the peak memory usage in each window of this length")
         .at_least(1s)
         .at_most(longest_flag_duration);
     flags
         .add("memory-aggregation-interval-count", history.windows_kept,
-             "Windows after which a container that no pod has is forgotten")
+             "Number of windows after which Plumb drops the history of a container that is in no "
+             "pod")
         .at_least(1);
     flags
         .add("oom-bump-up-ratio", history.oom_bump_ratio,
-             "An OOM kill counts as this many times the memory used")
+             "An OOM kill is recorded as a sample of this many times the memory in use")
         .at_least(1);
-    flags.add("oom-min-bump-up-bytes", history.oom_min_bump_bytes, "And as at least this much more")
+    flags
+        .add("oom-min-bump-up-bytes", history.oom_min_bump_bytes,
+             "The sample for an OOM kill is at least this many bytes above the memory in use")
         .at_least(0);
   }
 
   void declare_finishing(flags::FlagSet& flags) {
     auto& rules = settings_.rules;
-    flags.add("recommendation-margin-fraction", rules.margin, "Headroom added to each percentile")
+    flags
+        .add("recommendation-margin-fraction", rules.margin,
+             "The fraction that is added to each percentile as a safety margin")
         .at_least(0);
     flags
         .add("pod-recommendation-min-cpu-millicores", rules.pod_min_millicores,
-             "The least CPU for a pod")
+             "The minimum CPU recommendation for a pod, in millicores")
         .at_least(0);
     flags
         .add("pod-recommendation-min-memory-mb", rules.pod_min_mebibytes,
-             "The least memory for a pod, in MiB")
+             "The minimum memory recommendation for a pod, in MiB")
         .at_least(0);
     flags.add("round-cpu-millicores", steps_.cpu, "Round CPU up to a multiple of this")
         .at_least(0)
@@ -141,7 +151,7 @@ class RecommenderFlags final : public FlagGroup {
               "Round CPU up to whole cores where a VPA's annotation asks for it");
   }
 
-  /// What changes upstream's numbers is on by default only where Plumb has all the roles.
+  /// Safeguards that change upstream's recommendations are on by default only in `plumb run`.
   void declare_safeguards(flags::FlagSet& flags, const Command& command) {
     auto& rules = settings_.rules;
     rules.caps_to_nodes = command.is_all_in_one();
@@ -150,17 +160,18 @@ class RecommenderFlags final : public FlagGroup {
     flags.group("Safeguards");
     flags
         .add("oom-floor-duration", rules.oom_floor_lasts,
-             "For this long after an OOM kill, the memory target is at least the bumped size. 0 is "
-             "no floor")
+             "For this long after an OOM kill, the memory target stays at or above the sample "
+             "recorded for the kill. 0 disables the floor")
         .at_least(0s)
         .at_most(longest_flag_duration);
-    flags.add_custom("largest-node", "SIZE", rules.caps_to_nodes ? "auto" : "off",
-                     "Cap a pod's sum to the largest node that it may use: auto, off, or a larger "
-                     "node that could be added, such as cpu=64,memory=256Gi",
-                     [this](std::string_view text) { return read_largest_node(text); });
-    flags.add(
-        "yield-to-hpa", rules.yields_to_hpa,
-        "Recommend nothing for a resource on whose utilisation an HPA scales the same workload");
+    flags.add_custom(
+        "largest-node", "SIZE", rules.caps_to_nodes ? "auto" : "off",
+        "Cap a pod's total recommendation to the largest node that it can run on: auto, off, or "
+        "the size of a larger node that could be added, such as cpu=64,memory=256Gi",
+        [this](std::string_view text) { return read_largest_node(text); });
+    flags.add("yield-to-hpa", rules.yields_to_hpa,
+              "Do not recommend a resource if an HPA scales the same workload on that resource's "
+              "utilization");
   }
 
   Result<> read_largest_node(std::string_view text) {

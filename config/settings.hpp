@@ -31,7 +31,8 @@ struct CheckpointSettings {
   Duration time_per_interval = 1min;
   std::int64_t least_per_interval = 10;
   Duration sweep_interval = 10min;
-  /// For those that say which workload they are about, so that a new VPA can inherit them.
+  /// How long to keep orphaned checkpoints that name their workload, so that a new VPA can use
+  /// them.
   Duration orphans_kept_for{};
 };
 
@@ -73,7 +74,7 @@ struct UpdaterSettings {
   std::int64_t burst = 1;
   /// Whether updates wait for the webhook's Lease to be fresh.
   bool needs_webhook_lease = true;
-  /// Upstream's updater waits with those too, though a resize needs no webhook.
+  /// Upstream's updater also holds resizes until then, although a resize needs no webhook.
   bool resizes_need_webhook_lease = true;
   /// Whether a dry run must go through the webhook before each eviction.
   bool checks_webhook = false;
@@ -89,18 +90,18 @@ struct OwnCertificateSettings {
 struct WebhookSettings {
   sizing::AdmissionRules rules;
   bool reloads_certificate = true;
-  /// Absent if somebody else registers the webhook.
+  /// Absent if Plumb does not manage the MutatingWebhookConfiguration.
   std::optional<kube::WebhookConfiguration> registration;
-  /// Absent if the certificate comes from files. It goes with a `registration`.
+  /// Absent if the certificate comes from files. Set only together with `registration`.
   std::optional<OwnCertificateSettings> own_certificates;
 
-  /// A single role takes the place of the container that it was swapped for.
+  /// False for a single role, which takes over from the container that it replaces.
   bool yields_to_other_installations() const {
     return registration && !registration->installation.empty();
   }
 };
 
-/// All that one replica is asked to do. A role that is absent is not run.
+/// The configuration of one replica. A role that is absent does not run.
 struct Settings {
   ApiSettings api;
   sizing::Scope scope;
@@ -112,17 +113,17 @@ struct Settings {
   std::optional<WebhookSettings> webhook;
 
   Name own_namespace{"kube-system"};
-  /// Where webhooks tell updaters that they are at work.
+  /// The Lease that webhooks renew, so that updaters know that a webhook is running.
   kube::ObjectKey webhook_lease{Name{"kube-system"}, Name{"vpa-admission-controller"}};
   Duration webhook_lease_renewal = 10s;
-  /// How long after its renewal an updater believes that Lease.
+  /// Updaters treat the webhook as down once the last renewal is this old.
   Duration webhook_lease_timeout = 1min;
   std::string host_name;
   /// For each of the status and checkpoint writers.
   std::int64_t writes_in_flight = 10;
   /// The longest that a resigning leader spends on saving history.
   Duration shutdown_save_time = 3s;
-  /// Works out everything and writes nothing.
+  /// Computes every decision and writes nothing.
   bool is_dry_run = false;
   /// Whether the annotation `plumb.vpa/inject-fault` makes a VPA's actors throw.
   bool allows_fault_injection = false;

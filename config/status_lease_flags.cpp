@@ -12,30 +12,34 @@ class StatusLeaseFlags final : public FlagGroup {
     if (command.admits) {
       flags.add("status-lease-name", name_.renewed,
                 "The Lease that the webhook renews while it can serve");
-      flags.add("status-lease-namespace", namespace_.renewed, "Its namespace. If empty, NAMESPACE");
-      flags.add("status-lease-update-interval", renewal_, "Time between renewals")
+      flags.add("status-lease-namespace", namespace_.renewed,
+                "The namespace of the Lease that the webhook renews. If empty, $NAMESPACE");
+      flags
+          .add("status-lease-update-interval", renewal_,
+               "Time between renewals of the webhook's Lease")
           .above(0s)
           .at_most(longest_flag_duration);
     }
     if (!command.updates) return;
     flags.add("admission-controller-status-lease-name", name_.read,
-              "The Lease that the updater reads. In plumb run, one of the two names sets both");
-    flags.add(
-        "admission-controller-status-lease-namespace", namespace_.read,
-        "Its namespace. If empty, NAMESPACE. In plumb run, one of the two namespaces sets both");
+              "The Lease that the updater reads. In plumb run, this flag and --status-lease-name "
+              "set the same value");
+    flags.add("admission-controller-status-lease-namespace", namespace_.read,
+              "The namespace of the Lease that the updater reads. If empty, $NAMESPACE. In plumb "
+              "run, this flag and --status-lease-namespace set the same value");
     flags
         .add("admission-controller-status-lease-timeout", timeout_,
-             "Evictions stop once the last renewal is this old")
+             "Evictions stop when the webhook has not renewed its Lease for this long")
         .above(0s)
         .at_most(longest_flag_duration);
   }
 
   Result<> apply(const flags::FlagSet& flags, const Host&, Options& options) override {
     auto& settings = options.settings;
-    const auto name = agreed(flags, "name", name_);
+    const auto name = common_value(flags, "name", name_);
     if (!name) return fail(name.error());
     if (name->empty()) return fail("--{}-name must not be empty", own_prefix());
-    const auto ns = agreed(flags, "namespace", namespace_);
+    const auto ns = common_value(flags, "namespace", namespace_);
     if (!ns) return fail(ns.error());
     if (command_.is_all_in_one() && settings.updater->needs_webhook_lease && timeout_ <= renewal_) {
       return fail("--{}-timeout must be longer than --{}-update-interval", reader, renewer);
@@ -57,8 +61,8 @@ class StatusLeaseFlags final : public FlagGroup {
 
   std::string_view own_prefix() const { return command_.admits ? renewer : reader; }
 
-  Result<std::string> agreed(const flags::FlagSet& flags, std::string_view part,
-                             const Pair& values) const {
+  Result<std::string> common_value(const flags::FlagSet& flags, std::string_view part,
+                                   const Pair& values) const {
     if (!command_.updates || !flags.was_set(fmt::format("{}-{}", reader, part)))
       return values.renewed;
     if (command_.admits && flags.was_set(fmt::format("{}-{}", renewer, part)) &&

@@ -45,7 +45,7 @@ class OtelEnvironment {
     return {name, std::string{kube::trim(host_.process.variable(name))}};
   }
 
-  /// The one for traces wins over the general one.
+  /// The variable for traces overrides the general one.
   Variable setting(const std::string& suffix) const {
     auto special = variable("OTEL_EXPORTER_OTLP_TRACES_" + suffix);
     return special.value.empty() ? variable("OTEL_EXPORTER_OTLP_" + suffix) : special;
@@ -88,7 +88,7 @@ class OtelEnvironment {
     for (const auto& [name, value] : *headers) {
       auto line = fmt::format("{}: {}", name, value);
       if (!kube::fits_in_header(line) || name.find_first_of(": ") != std::string::npos)
-        return fail("{} has a character that cannot stand in a header", list.name);
+        return fail("{} has a character that is not allowed in an HTTP header", list.name);
       collector.endpoint.headers.push_back(std::move(line));
     }
     return {};
@@ -122,11 +122,11 @@ class TracingFlags final : public FlagGroup {
   explicit TracingFlags(flags::FlagSet& flags) {
     flags.group("Tracing");
     flags.add("debug-address", address_,
-              "Where to serve the actor tree and spans, to anyone who can connect. :8945 means "
-              "loopback. If empty, nowhere");
+              "The address on which to serve the actor tree and spans, without authentication. "
+              ":8945 listens on loopback. If empty, they are not served");
     flags.add("trace", targets_,
               "What to trace from the start: off, all, or a list of NAMESPACE/VPA and NAMESPACE/*. "
-              "If empty, all where OTEL_EXPORTER_OTLP_ENDPOINT is set, and else off");
+              "The default is all if $OTEL_EXPORTER_OTLP_ENDPOINT is set, and otherwise off");
   }
 
   Result<> apply(const flags::FlagSet&, const Host& host, Options& options) override {

@@ -28,27 +28,34 @@ class UpdaterFlags final : public FlagGroup {
         .at_most(longest_flag_duration);
     flags
         .add("min-replicas", rules.min_replicas,
-             "Disrupt no pod of a smaller group, unless its VPA says otherwise")
+             "Do not disrupt a workload that has fewer replicas than this. A VPA's minReplicas "
+             "overrides it")
         .at_least(0);
     flags
         .add("eviction-tolerance", rules.tolerance,
-             "The part of a group that may be unavailable. One pod always may")
+             "The fraction of a workload's pods that may be unavailable at once. At least one pod "
+             "is always allowed")
         .at_least(0)
         .at_most(1);
     flags.add("eviction-rate-limit", settings_.actions_per_second,
-              "Evictions a second, and as many resizes. 0 or less is no limit");
-    flags.add("eviction-rate-burst", settings_.burst, "How many may exceed that rate at once")
+              "Maximum evictions per second. Resizes have a separate limit of the same size. 0 or "
+              "less means no limit");
+    flags
+        .add(
+            "eviction-rate-burst", settings_.burst,
+            "Number of evictions, and of resizes, that may exceed --eviction-rate-limit in a burst")
         .at_least(1);
     flags
         .add("pod-update-threshold", rules.update_threshold,
-             "The least relative change for a pod within its bounds")
+             "A pod within the recommended bounds is updated only if its requests would change by "
+             "at least this fraction")
         .at_least(0);
     span("in-recommendation-bounds-eviction-lifetime-threshold", rules.lifetime_threshold,
-         "The least age for a pod within its bounds");
+         "A pod within the recommended bounds is updated only after it has run for this long");
     span("evict-after-oom-threshold", rules.quick_oom_threshold,
          "Update a pod at once if a container is OOM-killed sooner than this after its start");
     flags.add("in-place-skip-disruption-budget", rules.resizes_skip_budget,
-              "Resizes that restart nothing ignore the tolerance and the minimum");
+              "Resizes that restart no container ignore --eviction-tolerance and --min-replicas");
     span("in-place-deferred-timeout", rules.deferred_timeout,
          "Evict instead if a resize is deferred for this long");
     span("in-place-progress-timeout", rules.in_progress_timeout,
@@ -56,21 +63,22 @@ class UpdaterFlags final : public FlagGroup {
     if (command.is_all_in_one()) {
       flags
           .add("nodes-on-demand", nodes_on_demand_,
-               "Whether Pending pods get new nodes. If not, a pod is evicted only if some node has "
-               "room. auto looks for Karpenter and the cluster autoscaler")
+               "Whether a node autoscaler adds nodes for Pending pods: auto, true or false. "
+               "Without one, a pod is evicted only if some node has room. auto looks for Karpenter "
+               "and the cluster autoscaler")
           .one_of({"auto", "true", "false"});
     }
     span("unschedulable-timeout", rules.unschedulable_timeout,
-         "Go back to the previous size if a pod at the new one finds no node for this long");
+         "Go back to the previous size if a pod with the new size is unschedulable for this long");
     flags.add("use-admission-controller-status", settings_.needs_webhook_lease,
-              "Evict nothing unless a webhook has renewed its Lease recently");
+              "Evict only while a webhook keeps renewing its Lease");
     flags.add(
         "probe-webhook", settings_.checks_webhook,
-        "Evict nothing unless a dry run has just gone through the API server and the webhook");
+        "Before evicting, check with a dry-run request that the API server reaches the webhook");
   }
 
   Result<> apply(const flags::FlagSet& flags, const Host&, Options& options) override {
-    // Whoever has told upstream to do without a webhook means the probe as well.
+    // `--use-admission-controller-status=false` means that there is no webhook to probe either.
     if (!flags.was_set("probe-webhook")) settings_.checks_webhook = settings_.needs_webhook_lease;
     if (nodes_on_demand_ != "auto") {
       settings_.rules.nodes_on_demand =

@@ -39,50 +39,59 @@ class WebhookFlags final : public FlagGroup {
   WebhookFlags(flags::FlagSet& flags, const Command& command)
       : is_all_in_one_(command.is_all_in_one()), timeout_seconds_(is_all_in_one_ ? 5 : 30) {
     flags.group("Webhook");
-    flags.add("port", port_, "The port for HTTPS").at_least(0).at_most(65535);
+    flags.add("port", port_, "The port on which the webhook serves HTTPS")
+        .at_least(0)
+        .at_most(65535);
     flags.add("webhook-bind-address", listener_.address.host,
               "The address to listen on. If empty, all interfaces");
-    flags.add("tls-cert-file", listener_.files.certificate, "The serving certificate");
-    flags.add("tls-private-key", listener_.files.key, "Its key");
-    flags.add("client-ca-file", listener_.authority_file,
-              "The CA that the registration tells the API server to trust");
-    flags.add("reload-cert", settings_.reloads_certificate, "Follow changes to those three files");
+    flags.add("tls-cert-file", listener_.files.certificate,
+              "The file with the webhook's serving certificate");
+    flags.add("tls-private-key", listener_.files.key,
+              "The file with the serving certificate's private key");
+    flags.add(
+        "client-ca-file", listener_.authority_file,
+        "The file with the CA that Plumb writes to caBundle in the MutatingWebhookConfiguration");
+    flags.add("reload-cert", settings_.reloads_certificate,
+              "Reload the certificate, key and CA files when they change");
     if (is_all_in_one_) {
       flags.add("certificate-secret", secret_,
-                "Without those files, the Secret in NAMESPACE for certificates of Plumb's own "
-                "making. If empty, plumb-certificates");
+                "The Secret in $NAMESPACE where Plumb stores the certificates that it generates "
+                "when there are no certificate files. If empty, plumb-certificates");
       flags
           .add("certificate-lifetime", lifetime_,
-               "How long each of those lasts. It is replaced after two thirds of that")
+               "How long a generated certificate is valid. Plumb replaces it after two thirds of "
+               "this time")
           .at_least(12s)
           .at_most(10 * longest_flag_duration);
     }
-    flags.add("min-tls-version", tls_version_, "The oldest TLS to accept")
+    flags.add("min-tls-version", tls_version_, "The minimum TLS version: tls1_2 or tls1_3")
         .one_of({"tls1_2", "tls1_3", ""});
     flags.add("tls-ciphers", ciphers_,
               "IANA names of the TLS 1.2 suites to accept, separated by commas or colons");
     flags
         .add("webhook-drain-time", listener_.drain_time,
-             "How long to go on answering after SIGTERM")
+             "How long the webhook keeps answering after SIGTERM")
         .at_least(0s)
         .at_most(1h);
     flags
         .add("max-allowed-cpu-boost", max_boost_,
-             "The most CPU that a startup boost may bring a request to. 0 is no bound")
+             "The maximum CPU request during a startup boost. 0 means no limit")
         .at_least(kube::Quantity{});
 
     flags.group("Webhook configuration");
     flags.add("register-webhook", registers_,
               "Create the MutatingWebhookConfiguration, and restore it if it is deleted");
-    flags.add("webhook-configuration-name", name_, "Its name. If empty, vpa-webhook-config");
-    flags.add("webhook-service", service_, "The Service in front of the webhook, in NAMESPACE");
-    flags.add("webhook-service-port", service_port_, "That Service's port")
+    flags.add("webhook-configuration-name", name_,
+              "The name of the MutatingWebhookConfiguration. If empty, vpa-webhook-config");
+    flags.add("webhook-service", service_, "The Service in front of the webhook, in $NAMESPACE");
+    flags.add("webhook-service-port", service_port_, "The port of --webhook-service")
         .at_least(1)
         .at_most(65535);
-    flags.add("register-by-url", by_url_, "Register a URL instead of a Service");
+    flags.add("register-by-url", by_url_,
+              "Point the MutatingWebhookConfiguration at a URL instead of a Service");
     flags.add("webhook-address", url_host_,
-              "That URL without its port, such as https://plumb.example");
-    flags.add("webhook-port", url_port_, "Its port");
+              "The URL for --register-by-url without its port, such as https://plumb.example");
+    flags.add("webhook-port", url_port_, "The port of the URL for --register-by-url");
     flags
         .add("webhook-timeout-seconds", timeout_seconds_,
              "How long the API server waits for an answer")
@@ -90,7 +99,8 @@ class WebhookFlags final : public FlagGroup {
         .at_most(30);
     flags.add("webhook-failure-policy-fail", fails_closed_,
               "Refuse new pods while the webhook does not answer");
-    flags.add("webhook-labels", labels_, "Labels for the configuration, as key:value,key:value");
+    flags.add("webhook-labels", labels_,
+              "Labels for the MutatingWebhookConfiguration, as key:value,key:value");
   }
 
   Result<> apply(const flags::FlagSet& flags, const Host&, Options& options) override {
@@ -100,7 +110,7 @@ class WebhookFlags final : public FlagGroup {
     for (const auto cipher : kube::split(ciphers_, ","))
       listener_.policy.ciphers.emplace_back(kube::trim(cipher));
     for (const auto& cipher : listener_.policy.ignored_ciphers()) {
-      options.mistakes.push_back(
+      options.usage_problems.push_back(
           {fmt::format("--tls-ciphers: {:?} is unknown, insecure or not of TLS 1.2", cipher),
            "it is left out"});
     }
@@ -130,8 +140,8 @@ class WebhookFlags final : public FlagGroup {
     const bool asks_for_own = is_set("certificate-secret") || is_set("certificate-lifetime");
     if (asks_for_own && (names_files || !registers_)) {
       return fail(
-          "--certificate-secret and --certificate-lifetime go neither with certificate files nor "
-          "with --register-webhook=false");
+          "--certificate-secret and --certificate-lifetime cannot be combined with certificate "
+          "files or with --register-webhook=false");
     }
     std::error_code unreadable;
     const bool finds_files =
@@ -168,7 +178,7 @@ class WebhookFlags final : public FlagGroup {
     if (auto labels = parse_webhook_labels(labels_)) {
       made.labels = std::move(*labels);
     } else {
-      options.mistakes.push_back(
+      options.usage_problems.push_back(
           {"--webhook-labels: " + labels.error().message, "no label is set"});
     }
     return made;

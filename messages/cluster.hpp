@@ -31,7 +31,8 @@ struct Drain {
 
 /// Paces requests to one server.
 using Gateway = Interface<
-    // Sends it once, when its lane's turn comes and only while its fence is open. Always answers.
+    // Sends the request once, in the order of its lane, and only while its fence is open. Always
+    // answers.
     Answers<Call, Reply>,
     // Fails the fence's queued and future calls; answers when none of its writes is in flight.
     Answers<Drain, Done>,
@@ -46,7 +47,7 @@ struct ObjectsChanged {
 struct Listed {
   const kube::Kind* kind = nullptr;
   std::vector<kube::ObjectKey> keys;
-  /// Then there are no keys, however many objects there may be. It is only ever the first list.
+  /// RBAC refused the list, so `keys` is empty. Only the first list can have this set.
   bool is_forbidden = false;
 };
 
@@ -55,7 +56,7 @@ using ObjectSink = Interface<
     Takes<ObjectsChanged>>;
 
 using Cache = ObjectSink::extend<
-    // A list has arrived whole: any other object of the kind has been deleted.
+    // A list is complete. Any object of the kind that is not in it has been deleted.
     Takes<Listed>>;
 
 struct Decoded {
@@ -138,31 +139,31 @@ struct StillNeeded {
   sizing::OwnerNeed need = sizing::OwnerNeed::nothing;
 };
 
-/// Owns the inventory. Nothing leaves it before every kind has been listed once.
+/// Owns the inventory. It publishes nothing until every kind has been listed once.
 using ClusterIndex = Cache::extend<
-    // Until the subscriber ends. Only for use once the caches are whole.
+    // The subscription lasts until the subscriber ends. Send it only after the caches have synced.
     Takes<Subscribe>,
-    // Answers once the caches are whole.
+    // Answers once the caches have synced.
     Answers<AwaitSync, Done>,
-    // Answers once every kind that Plumb cannot do without has been listed.
+    // Answers once every required kind has been listed.
     Answers<AwaitRequiredLists, Done>,
     // While a kind's watch is failing, its objects are kept, and no pod is disrupted.
     Takes<WatchState>,
-    // Checks samples and sorts them by VPA. Subscribers hear of pending changes before the answer
-    // is sent.
+    // Checks samples and groups them by VPA. Subscribers get pending changes before the answer is
+    // sent.
     Answers<Attribute, Attributed>,
     // The workloads under which the usage of a VPA's pods was kept while it did not exist.
     Answers<FindRoots, Roots>,
     // Checkpoints whose VPA is not in the cache.
     Answers<FindOrphans, Orphans>,
-    // In a dry run, stands in for the write of a status.
+    // In a dry run, replaces the write of a status.
     Takes<AssumeRecommendation>,
-    // What the API server can do. The caches are not whole before the first.
+    // The API server's features. The caches do not count as synced before the first of these.
     Takes<ServerRead>,
     // Stores what could be read of a custom owner.
     Answers<OwnerRead, StillNeeded>, Takes<Wake>>;
 
-/// Asks the API server what it can do: at the start, and now and then in case of an upgrade.
+/// Reads the API server's features at the start, and periodically in case of an upgrade.
 using ServerReader = Interface<Takes<Wake>>;
 
 struct TrackOwner {
@@ -172,7 +173,7 @@ struct TrackOwner {
 };
 
 using CustomOwnerReader = Interface<
-    // Reads it at once, and now and then until the index says that nothing is needed of it.
+    // Reads the owner at once, and then periodically until the index no longer needs it.
     Takes<TrackOwner>, Takes<Wake>>;
 
 }  // namespace plumb::msg

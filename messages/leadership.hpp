@@ -18,11 +18,11 @@ struct StandAside {
   bool is_on = false;
 };
 
-/// Starts a term on gaining the Lease and ends it on losing it. It hears of the Lease as a sink.
+/// Starts a term on gaining the Lease and ends the term on losing it. A watcher sends it the Lease.
 using Elector = Cache::extend<
-    // Winds the term down, releases the Lease if that is safe, calls back, and campaigns no more.
+    // Ends the term, releases the Lease if that is safe, calls `done`, and leaves the election.
     Takes<Resign>,
-    // While this is on, it has no term and does not campaign.
+    // While this is on, the elector has no term and does not try to acquire the Lease.
     Takes<StandAside>, Takes<Wake>>;
 
 struct WindDown {};
@@ -51,7 +51,8 @@ using EventRecorder = Interface<
     // Best effort: repeats are counted, and floods are dropped.
     Takes<Record>, Takes<Wake>>;
 
-/// Goes to every VPA's actor with a round of work. Its release by the last one ends the round.
+/// A token that every VPA's actor gets with a round of work. The round ends when the last actor
+/// releases it.
 using Round = std::shared_ptr<const void>;
 
 struct Observe {

@@ -117,7 +117,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
   }
 
   void send_off(Waiting call) {
-    const tracing::Because because{call.cause};
+    const tracing::CauseScope cause_scope{call.cause};
     auto& request = call.request;
     if (!may_leave(request)) {
       call.promise.deliver(
@@ -131,7 +131,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
                                     log::is_on(log::Level::debug) ? request.path : ""});
     transport_.send(std::move(request),
                     [self = handle(), id, cause = call.cause](kube::Response response) {
-                      const tracing::Because of_the_call{cause};
+                      const tracing::CauseScope of_the_call{cause};
                       caf::anon_send(self, msg::Completed{id, std::move(response)});
                     });
   }

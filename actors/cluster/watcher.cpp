@@ -78,20 +78,20 @@ class WatcherActor final : public Actor<msg::Watcher> {
       set_knowledge(Knowledge::current);
     }
     // A list that works says nothing of the watch after it, which may be failing in a loop.
-    if (was_watching && (!progress.setback || took > 2 * Backoff::longest)) {
+    if (was_watching && (!progress.failure || took > 2 * Backoff::longest)) {
       backoff_.reset();
       failures_.clear();
     }
-    if (!progress.setback) {
+    if (!progress.failure) {
       if (was_watching && knowledge_ == Knowledge::outdated) set_knowledge(Knowledge::current);
       send_next();
     } else if (knowledge_ >= Knowledge::current) {
       set_knowledge(Knowledge::outdated);
-      retry_in(wait_after(*progress.setback));
-    } else if (watch_.is_optional() && progress.setback->is_forbidden()) {
-      do_without(*progress.setback);
+      retry_in(wait_after(*progress.failure));
+    } else if (watch_.is_optional() && progress.failure->is_forbidden()) {
+      do_without(*progress.failure);
     } else {
-      retry_in(wait_after(*progress.setback));
+      retry_in(wait_after(*progress.failure));
     }
   }
 

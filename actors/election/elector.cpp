@@ -43,7 +43,7 @@ class ElectorActor final : public Actor<msg::Elector> {
       log::info("election_started",
                 {{"identity", settings().identity}, {"lease", settings().lease}});
     }
-    pulse_ = runtime().health.expect_pulse("elector", 2min);
+    watchdog_ = runtime().health.add_watchdog("elector", 2min);
     ask<msg::Done>(index_, msg::AwaitSync{}, [this](std::optional<msg::Done> synced) {
       if (synced) enter(Stage::campaigning);
     });
@@ -71,7 +71,7 @@ class ElectorActor final : public Actor<msg::Elector> {
     end_term("this replica is stopping");
     start_term_ = nullptr;
     index_ = nullptr;
-    pulse_.reset();
+    watchdog_.reset();
   }
 
   const ElectionSettings& settings() const { return campaign_->settings(); }
@@ -85,7 +85,7 @@ class ElectorActor final : public Actor<msg::Elector> {
 
   /// Decides from the present state, whatever has happened.
   void step() {
-    pulse_->beat();
+    watchdog_->note_activity();
     end_term_if_lost();
     if (stage_ == Stage::retired) return;
     if (stage_ == Stage::releasing) {
@@ -294,7 +294,7 @@ class ElectorActor final : public Actor<msg::Elector> {
   std::function<void()> on_retired_;
 
   log::ThrottledWarnings failures_;
-  std::shared_ptr<Health::Pulse> pulse_;
+  std::shared_ptr<Health::Watchdog> watchdog_;
   bool is_dry_run_;
   prometheus::Gauge& leader_;
   prometheus::Counter& transitions_;

@@ -70,7 +70,7 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
   void send_next() {
     if (is_sending_ || queue_.empty() || !is_due(not_before_)) return;
     is_sending_ = true;
-    const tracing::Because because{causes_.front()};
+    const tracing::CauseScope cause_scope{causes_.front()};
     const auto& event = queue_.front();
     auto& subject = subject_of(event);
     kube::Request request;

@@ -89,7 +89,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
   }
 
   void write(const Write& job) {
-    const tracing::Because because{instrumentation().unqueue(job.vpa)};
+    const tracing::CauseScope cause_scope{instrumentation().unqueue(job.vpa)};
     const auto& pending = pending_.at(job.vpa);
     const auto status = wanted(pending);
     if (sizing::compare(pending.vpa->status, status) == sizing::StatusChange::none) {

@@ -50,8 +50,8 @@ class VpaSupervisor : public Actor<Handle> {
         dismiss(known);
       }
       if (!is_wanted) continue;
-      const tracing::Because because{cause.origin ? this->instrumentation().share(key, cause)
-                                                  : tracing::current_cause()};
+      const tracing::CauseScope cause_scope{cause.origin ? this->instrumentation().share(key, cause)
+                                                         : tracing::current_cause()};
       const auto [child, is_new] = children_.try_emplace(key);
       child->second.view = std::move(view);
       if (is_new) {

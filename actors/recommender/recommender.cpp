@@ -14,7 +14,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
  private:
   Behavior make_behavior() override {
     start_children();
-    pulse_ = runtime().health.expect_pulse("recommender", stuck_after(settings_.interval));
+    watchdog_ = runtime().health.add_watchdog("recommender", stuck_after(settings_.interval));
     send(leader()->index, msg::Subscribe{handle()});
     return {
         [this](msg::VpasChanged& news) {
@@ -56,7 +56,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
   void release() override {
     VpaSupervisor::release();
     shared_.reset();
-    pulse_.reset();
+    watchdog_.reset();
     fetcher_ = nullptr;
     unclaimed_history_ = nullptr;
     loader_ = nullptr;
@@ -114,10 +114,10 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
 
   void distribute(sizing::AttributedUsage usage, Uptime began) {
     const auto round = begin_round([&clock = runtime().clock, metrics = shared_->metrics,
-                                    pulse = pulse_, began, sorted_at = uptime()] {
+                                    watchdog = watchdog_, began, sorted_at = uptime()] {
       metrics->note_step("UpdateVPAs", clock.uptime() - sorted_at);
       metrics->note_step("total", clock.uptime() - began);
-      pulse->beat();
+      watchdog->note_activity();
     });
     for (const auto& [key, child] : children()) {
       if (!child.actor) continue;
@@ -134,7 +134,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
   msg::MetricsFetcher fetcher_;
   msg::UnclaimedHistory unclaimed_history_;
   msg::HistoryLoader loader_;
-  std::shared_ptr<Health::Pulse> pulse_;
+  std::shared_ptr<Health::Watchdog> watchdog_;
   /// Unset until the VPAs are known.
   std::optional<Uptime> next_read_;
   bool is_reading_ = false;

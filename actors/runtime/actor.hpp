@@ -11,7 +11,7 @@
 
 namespace plumb::actors {
 
-/// An actor's way to the API server. All that a leader sends goes behind its term's fence.
+/// An actor's access to the API server. Every request of a leader carries its term's fence.
 struct Api {
   msg::Gateway gateway;
   kube::FencePtr fence;
@@ -87,7 +87,7 @@ class Actor : public Handle::base {
   tracing::Instrumentation& instrumentation() { return instrumentation_; }
   Handle handle() { return Handle{this}; }
 
-  /// Rings no later than `due`. It may ring early or needlessly, so the handler looks at the time.
+  /// Sends `msg::Wake` no later than `due`. It may come early, so the handler must check the time.
   void wake_at(Uptime due) {
     if (due >= alarm_) return;
     alarm_ = due;
@@ -108,13 +108,13 @@ class Actor : public Handle::base {
     return false;
   }
 
-  /// The handler for `msg::Wake`. CAF cannot cancel a timer, so those overtaken are ignored here.
+  /// The handler for `msg::Wake`. CAF cannot cancel a timer, so superseded timers are ignored here.
   template <class OnWake>
-  auto on_wake(OnWake rung) {
-    return [this, rung](const msg::Wake& wake) {
+  auto on_wake(OnWake handler) {
+    return [this, handler](const msg::Wake& wake) {
       if (wake.due != alarm_) return;
       alarm_ = Uptime::max();
-      rung();
+      handler();
     };
   }
 
@@ -129,13 +129,13 @@ class Actor : public Handle::base {
                     });
   }
 
-  /// `then` gets nothing if the receiver has ended, or has not answered within `patience`.
+  /// `then` gets nothing if the receiver has ended, or has not answered within `max_wait`.
   template <class Answer, class Receiver, class Question>
   void ask(const Receiver& receiver, Question question,
-           std::function<void(std::optional<Answer>)> then, std::optional<Duration> patience = {}) {
+           std::function<void(std::optional<Answer>)> then, std::optional<Duration> max_wait = {}) {
     const auto shared = std::make_shared<decltype(then)>(std::move(then));
     const caf::duration timeout =
-        patience ? caf::duration{std::chrono::ceil<std::chrono::milliseconds>(*patience)}
+        max_wait ? caf::duration{std::chrono::ceil<std::chrono::milliseconds>(*max_wait)}
                  : caf::duration{caf::infinite};
     this->request(receiver, timeout, std::move(question))
         .then([shared](Answer& answer) { (*shared)(std::move(answer)); },

@@ -11,8 +11,8 @@
 
 namespace plumb::actors {
 
-/// What the actors of one replica share: time, chance, and ways to be observed. It must outlive
-/// the actor system. Safe between threads.
+/// What the actors of one replica share: the clock, randomness, health, metrics and tracing. It
+/// must outlive the actor system. Thread-safe.
 class Runtime {
  public:
   Runtime(const kube::Clock& time_source, std::uint64_t seed)

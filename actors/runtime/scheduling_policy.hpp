@@ -23,7 +23,7 @@ class SchedulingPolicy : public caf::policy::unprofiled {
 
     /// For a worker, which will look at the queue itself when its handler returns.
     void push(caf::resumable* job) {
-      auto& queue = is_of_one_vpa(job) ? crowd_ : few_;
+      auto& queue = is_of_one_vpa(job) ? per_vpa_ : shared_;
       const std::scoped_lock lock{mutex_};
       queue.push_back(job);
     }
@@ -35,10 +35,10 @@ class SchedulingPolicy : public caf::policy::unprofiled {
 
     caf::resumable* pop() {
       std::unique_lock lock{mutex_};
-      has_work_.wait(lock, [this] { return !few_.empty() || !crowd_.empty(); });
-      // The crowd keeps a share, however busy the others are.
-      const bool is_crowds_turn = few_.empty() || (!crowd_.empty() && ++turn_ % 4 == 0);
-      auto& queue = is_crowds_turn ? crowd_ : few_;
+      has_work_.wait(lock, [this] { return !shared_.empty() || !per_vpa_.empty(); });
+      // Per-VPA actors get at least every fourth turn, however busy the shared actors are.
+      const bool runs_per_vpa = shared_.empty() || (!per_vpa_.empty() && ++turn_ % 4 == 0);
+      auto& queue = runs_per_vpa ? per_vpa_ : shared_;
       auto* const job = queue.front();
       queue.pop_front();
       return job;
@@ -46,7 +46,7 @@ class SchedulingPolicy : public caf::policy::unprofiled {
 
     bool empty() {
       const std::scoped_lock lock{mutex_};
-      return few_.empty() && crowd_.empty();
+      return shared_.empty() && per_vpa_.empty();
     }
 
    private:
@@ -57,8 +57,8 @@ class SchedulingPolicy : public caf::policy::unprofiled {
 
     std::mutex mutex_;
     std::condition_variable has_work_;
-    std::deque<caf::resumable*> few_;
-    std::deque<caf::resumable*> crowd_;
+    std::deque<caf::resumable*> shared_;
+    std::deque<caf::resumable*> per_vpa_;
     unsigned turn_ = 0;
   };
 

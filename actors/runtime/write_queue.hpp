@@ -15,8 +15,8 @@ namespace plumb::actors {
 /// VPAs that have something to write, by priority and then by age. A VPA is in it once however
 /// often it is pushed, so a slow server makes the queue merge instead of grow.
 ///
-/// A VPA whose write has failed waits in a line of its own, so that it delays no other. Everything
-/// waits only when the server says that the trouble is its own.
+/// A VPA whose write has failed waits in a separate retry queue, so that it delays no other VPA.
+/// All writes pause only after an error that concerns the whole server, such as a 429.
 class WriteQueue {
  public:
   enum class Priority : std::uint8_t { urgent, normal, routine };
@@ -27,26 +27,27 @@ class WriteQueue {
     kube::ObjectKey vpa;
     Uptime since;
     Priority priority = Priority::normal;
-    /// Of this VPA's writes, in a row.
+    /// Consecutive failed writes of this VPA.
     std::int64_t failures = 0;
     bool is_retry = false;
   };
 
-  /// `window` is how many writes of one line may be in flight.
+  /// `window` is how many writes may be in flight for each priority, and for retries.
   WriteQueue(Runtime& runtime, std::size_t window) : runtime_(&runtime), window_(window) {}
 
   /// A VPA that is being written waits until that has ended.
   void push(const kube::ObjectKey& vpa, Priority priority, Uptime since);
 
   bool may_start(Priority priority) const;
-  /// The oldest of that priority, which is being written from now on.
+  /// Takes the oldest VPA of that priority, and marks it as being written.
   Item start(Priority priority);
-  /// The one that has failed least often, if its turn has come.
+  /// Takes the VPA that has failed least often, if a retry may start now.
   std::optional<Item> start_retry();
   /// When a pause ends that is holding a write back.
   Uptime resumes_at() const;
 
-  /// Each write ends with one of these three. This one says whether the VPA has been pushed again.
+  /// End each write with one of these three. `finish` returns whether the VPA has been pushed
+  /// again.
   bool finish(const Item& item);
   void repeat_at_once(const Item& item);
   void retry_later(const Item& item, const kube::Response& failure);
@@ -59,7 +60,7 @@ class WriteQueue {
   bool empty() const { return states_.empty(); }
   void clear() { *this = {*runtime_, window_}; }
 
-  /// Of those that wait with at least that priority, or for a retry.
+  /// Since when the oldest VPA has waited, among retries and those with at least that priority.
   std::optional<Uptime> oldest(Priority least) const;
 
  private:

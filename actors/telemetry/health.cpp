@@ -2,24 +2,24 @@
 
 namespace plumb::actors {
 
-Result<> Health::Pulse::check() const {
-  if (clock_.uptime() - last_.load() <= patience_) return {};
-  return fail("last activity more than {} ago in the {}", kube::format_duration(patience_), part_);
+Result<> Health::Watchdog::check() const {
+  if (clock_.uptime() - last_.load() <= timeout_) return {};
+  return fail("last activity more than {} ago in the {}", kube::format_duration(timeout_), part_);
 }
 
-std::shared_ptr<Health::Pulse> Health::expect_pulse(std::string_view part, Duration patience) {
-  auto pulse = std::make_shared<Pulse>(part, patience, clock_);
+std::shared_ptr<Health::Watchdog> Health::add_watchdog(std::string_view part, Duration timeout) {
+  auto watchdog = std::make_shared<Watchdog>(part, timeout, clock_);
   const std::scoped_lock lock{mutex_};
-  std::erase_if(pulses_, [](const auto& other) { return other.expired(); });
-  pulses_.push_back(pulse);
-  return pulse;
+  std::erase_if(watchdogs_, [](const auto& other) { return other.expired(); });
+  watchdogs_.push_back(watchdog);
+  return watchdog;
 }
 
 Result<> Health::check_alive() {
   const std::scoped_lock lock{mutex_};
-  for (const auto& watched : pulses_) {
-    const auto pulse = watched.lock();
-    if (auto alive = pulse ? pulse->check() : Result<>{}; !alive) return alive;
+  for (const auto& watched : watchdogs_) {
+    const auto watchdog = watched.lock();
+    if (auto alive = watchdog ? watchdog->check() : Result<>{}; !alive) return alive;
   }
   return liveness_;
 }

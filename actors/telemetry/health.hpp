@@ -11,35 +11,35 @@
 
 namespace plumb::actors {
 
-/// What the probes answer. Safe between threads.
+/// The state behind the liveness and readiness probes. Thread-safe.
 class Health {
  public:
-  /// A part of the program that must show life now and then, for as long as this exists.
-  class Pulse {
+  /// While it exists, the liveness probe fails if `note_activity` is not called within the timeout.
+  class Watchdog {
    public:
-    Pulse(std::string_view part, Duration patience, const kube::Clock& clock)
-        : part_(part), patience_(patience), clock_(clock), last_(clock.uptime()) {}
+    Watchdog(std::string_view part, Duration timeout, const kube::Clock& clock)
+        : part_(part), timeout_(timeout), clock_(clock), last_(clock.uptime()) {}
 
-    void beat() { last_ = clock_.uptime(); }
+    void note_activity() { last_ = clock_.uptime(); }
     Result<> check() const;
 
    private:
     std::string_view part_;
-    Duration patience_;
+    Duration timeout_;
     const kube::Clock& clock_;
     std::atomic<Uptime> last_;
   };
 
   explicit Health(const kube::Clock& clock) : clock_(clock) {}
 
-  /// `part` names static text.
-  std::shared_ptr<Pulse> expect_pulse(std::string_view part, Duration patience);
+  /// `part` must point to a static string.
+  std::shared_ptr<Watchdog> add_watchdog(std::string_view part, Duration timeout);
 
-  /// An error is a fault that a restart may mend.
+  /// An error means a fault that a restart may fix.
   void set_liveness(Result<> liveness);
 
-  /// Fails with that, or if some part is stuck. A part that only cannot reach the API server is
-  /// not.
+  /// Fails after such an error, or if a watchdog has expired. An unreachable API server is not a
+  /// failure.
   Result<> check_alive();
 
   /// An error says what the part is waiting for.
@@ -49,7 +49,7 @@ class Health {
  private:
   const kube::Clock& clock_;
   std::mutex mutex_;
-  std::vector<std::weak_ptr<const Pulse>> pulses_;
+  std::vector<std::weak_ptr<const Watchdog>> watchdogs_;
   Result<> liveness_;
   std::map<std::string_view, Error> unready_;
 };

@@ -49,13 +49,13 @@ void write(Level level, std::string_view event, Fields fields) {
 }
 
 void ThrottledWarnings::warn(Uptime now, std::string_view event, Fields fields) {
-  constexpr int said_freely = 3;
-  if (said_ >= said_freely && now - last_said_ < 30s) return;
-  said_ = std::min(said_ + 1, said_freely);
-  last_said_ = now;
+  constexpr int unthrottled = 3;
+  if (logged_ >= unthrottled && now - last_logged_ < 30s) return;
+  logged_ = std::min(logged_ + 1, unthrottled);
+  last_logged_ = now;
   warning(event, fields);
 }
 
-bool ThrottledWarnings::clear() { return std::exchange(said_, 0) > 0; }
+bool ThrottledWarnings::clear() { return std::exchange(logged_, 0) > 0; }
 
 }  // namespace plumb::log

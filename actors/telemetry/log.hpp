@@ -46,12 +46,12 @@ class ThrottledWarnings {
  public:
   void warn(Uptime now, std::string_view event, Fields fields);
 
-  /// True if there was a complaint to end.
+  /// Call when the fault has ended. True if a warning had been logged.
   bool clear();
 
  private:
-  int said_ = 0;
-  Uptime last_said_;
+  int logged_ = 0;
+  Uptime last_logged_;
 };
 
 }  // namespace plumb::log

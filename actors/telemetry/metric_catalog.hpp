@@ -61,18 +61,18 @@ inline constexpr Counter usage_reads{"vpa_recommender_metric_server_responses", 
 inline constexpr Counter prometheus_requests{"vpa_recommender_prometheus_client_api_requests_count", "Answered requests for history"};
 inline constexpr Histogram prometheus_latency{"vpa_recommender_prometheus_client_api_requests_duration_seconds", "Time taken by requests for history", buckets::request};
 inline constexpr Counter request_lookups{"vpa_resources_get_resources_count", "Readings of a container's requests, by where they were found"};
-inline constexpr Histogram usage_to_target{"vpa_quality_usage_recommendation_relative_diffs", "Usage less target, over target", buckets::relative};
+inline constexpr Histogram usage_to_target{"vpa_quality_usage_recommendation_relative_diffs", "Usage minus target, divided by target", buckets::relative};
 inline constexpr Counter samples_without_target{"vpa_quality_usage_sample_missing_recommendation_count", "Samples taken while there was no target"};
-inline constexpr Histogram cpu_spare{"vpa_quality_cpu_recommendation_over_usage_diffs_cores", "CPU target less usage, where the target was higher", buckets::cores};
-inline constexpr Histogram cpu_short{"vpa_quality_cpu_recommendation_lower_equal_usage_diffs_cores", "CPU usage less target, where the target was not higher", buckets::cores};
-inline constexpr Histogram memory_spare{"vpa_quality_mem_recommendation_over_usage_diffs_bytes", "Memory target less usage, where the target was higher", buckets::bytes};
-inline constexpr Histogram memory_short{"vpa_quality_mem_recommendation_lower_equal_usage_diffs_bytes", "Memory usage less target, where the target was not higher", buckets::bytes};
+inline constexpr Histogram cpu_spare{"vpa_quality_cpu_recommendation_over_usage_diffs_cores", "CPU target minus usage, where the target was higher", buckets::cores};
+inline constexpr Histogram cpu_short{"vpa_quality_cpu_recommendation_lower_equal_usage_diffs_cores", "CPU usage minus target, where the target was not higher", buckets::cores};
+inline constexpr Histogram memory_spare{"vpa_quality_mem_recommendation_over_usage_diffs_bytes", "Memory target minus usage, where the target was higher", buckets::bytes};
+inline constexpr Histogram memory_short{"vpa_quality_mem_recommendation_lower_equal_usage_diffs_bytes", "Memory usage minus target, where the target was not higher", buckets::bytes};
 inline constexpr Histogram cpu_targets{"vpa_quality_cpu_recommendations_cores", "The CPU target at each sample", buckets::cores};
 inline constexpr Histogram memory_targets{"vpa_quality_mem_recommendations_bytes", "The memory target at each sample", buckets::bytes};
 inline constexpr Histogram target_changes{"vpa_quality_relative_recommendation_changes", "Relative change of a target in one interval", buckets::relative};
 inline constexpr Counter samples{"plumb_samples_total", "Container samples taken into a VPA's history"};
 inline constexpr Counter ooms{"plumb_oom_kills_total", "OOM kills taken into a VPA's history"};
-inline constexpr Counter rejected_inputs{"plumb_inputs_rejected_total", "Samples, OOM kills and times in a pod's status that cannot be true"};
+inline constexpr Counter rejected_inputs{"plumb_inputs_rejected_total", "Samples, OOM kills and times in a pod's status that were rejected as invalid"};
 inline constexpr Gauge usage_read_at{"plumb_usage_read_timestamp_seconds", "When usage was last read"};
 inline constexpr Gauge status_lag{"plumb_recommendation_lag_seconds", "How long the oldest unwritten target or condition has waited"};
 inline constexpr Counter status_writes{"plumb_status_writes_total", "Writes of a VPA's status"};
@@ -94,14 +94,14 @@ inline constexpr Counter resizes{"vpa_updater_in_place_updated_pods_total", "Res
 inline constexpr Counter failed_resizes{"vpa_updater_failed_in_place_update_attempts_total", "Resizes that the API server did not accept"};
 inline constexpr Counter infeasible_skips{"vpa_updater_in_place_infeasible_skip_pods_total", "Pods held for an infeasible resize, added at each interval"};
 inline constexpr Histogram updater_steps{"vpa_updater_execution_latency_seconds", "Time taken by each step of the updater", buckets::step};
-inline constexpr Gauge held_pods{"plumb_held_pods", "Pods that need a new size and are held, by their VPA's foremost reason"};
-inline constexpr Gauge updates_paused{"plumb_updates_paused", "1 while evictions are stopped for want of a working webhook, in some namespace or in all"};
-inline constexpr Counter skipped_intervals{"plumb_updater_paused_intervals_total", "Intervals that began with evictions stopped in that way"};
+inline constexpr Gauge held_pods{"plumb_held_pods", "Pods that need a new size and are held, by their VPA's main reason"};
+inline constexpr Gauge updates_paused{"plumb_updates_paused", "1 while evictions are paused in any namespace because the webhook is not working"};
+inline constexpr Counter skipped_intervals{"plumb_updater_paused_intervals_total", "Intervals that began with evictions paused because the webhook was not working"};
 inline constexpr Counter unchanged_replacements{"plumb_unchanged_replacements_total", "Rounds of eviction whose replacements lacked the new size"};
 
 // A dry run
-inline constexpr Counter dry_run_actions{"plumb_dry_run_actions_total", "Evictions and resizes that a dry run would have begun with"};
-inline constexpr Histogram dry_run_differences{"plumb_dry_run_target_differences", "Plumb's target less the one in the status, over that, where they differ", buckets::relative};
+inline constexpr Counter dry_run_actions{"plumb_dry_run_actions_total", "Evictions and resizes that Plumb would have started without --dry-run"};
+inline constexpr Histogram dry_run_differences{"plumb_dry_run_target_differences", "Relative difference between Plumb's target and the one in the status, where they differ", buckets::relative};
 
 // The webhook
 inline constexpr Counter admitted_pods{"vpa_admission_controller_admission_pods_total", "Reviews of pods"};
@@ -113,8 +113,8 @@ inline constexpr Counter certificate_reloads{"plumb_certificate_reloads_total", 
 // Actors and tracing
 inline constexpr Gauge actor_mailbox{"plumb_actor_mailbox_depth", "Messages that wait for actors of one kind"};
 inline constexpr Counter actor_messages{"plumb_actor_messages_total", "Messages sent to actors of one kind"};
-inline constexpr Histogram actor_wait{"plumb_actor_wait_seconds", "Time in the mailbox, of one message in 17", buckets::message};
-inline constexpr Histogram actor_handling{"plumb_actor_handling_seconds", "Time taken to handle a message, of one in 17", buckets::message};
+inline constexpr Histogram actor_wait{"plumb_actor_wait_seconds", "Time in the mailbox, sampled for one message in 17", buckets::message};
+inline constexpr Histogram actor_handling{"plumb_actor_handling_seconds", "Time taken to handle a message, sampled for one in 17", buckets::message};
 inline constexpr Counter spans{"plumb_trace_spans_total", "Spans recorded"};
 inline constexpr Counter exported_spans{"plumb_trace_spans_exported_total", "Spans that the OTLP collector accepted"};
 inline constexpr Counter dropped_spans{"plumb_trace_spans_dropped_total", "Spans that did not reach the OTLP collector, or that it refused"};

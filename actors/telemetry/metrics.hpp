@@ -14,7 +14,7 @@
 namespace plumb::actors {
 
 /// Finds or makes a series. That takes a microsecond, so hot paths keep the reference, which lasts
-/// until the series is removed. Safe between threads.
+/// until the series is removed. Thread-safe.
 class Metrics {
  public:
   using Labels = prometheus::Labels;

@@ -5,21 +5,21 @@
 namespace plumb::tracing {
 namespace {
 
-struct Branch {
+struct TreeNode {
   ActorId id = ActorId::none;
   ActorRow row;
 };
 
-/// Leaves the actors that serve all VPAs as they are, and follows them with the most telling
-/// others.
-void fold(std::vector<Branch>& siblings, const Target& foremost) {
+/// Keeps the shared actors first, then the most relevant per-VPA actors, and sums the rest in one
+/// row.
+void fold(std::vector<TreeNode>& siblings, const Target& preferred) {
   const auto children =
       std::ranges::stable_partition(siblings, [](auto& one) { return one.row.vpa.name.empty(); });
   const auto listed = std::min(children.size(), ActorRegistry::most_listed);
   const auto rest = children.begin() + static_cast<std::ptrdiff_t>(listed);
-  std::ranges::partial_sort(children, rest, {}, [&](const Branch& one) {
+  std::ranges::partial_sort(children, rest, {}, [&](const TreeNode& one) {
     const auto& row = one.row;
-    return std::tuple{!foremost.covers(row.vpa), -row.restarts, -row.mailbox, row.vpa.ns.view(),
+    return std::tuple{!preferred.covers(row.vpa), -row.restarts, -row.mailbox, row.vpa.ns.view(),
                       row.vpa.name.view()};
   });
   if (children.size() - listed < 2) return;
@@ -33,13 +33,13 @@ void fold(std::vector<Branch>& siblings, const Target& foremost) {
   siblings.push_back({.row = std::move(others)});
 }
 
-std::vector<ActorRow> flatten(std::map<ActorId, std::vector<Branch>> children,
-                              const Target& foremost) {
-  std::vector<Branch> pending;
+std::vector<ActorRow> flatten(std::map<ActorId, std::vector<TreeNode>> children,
+                              const Target& preferred) {
+  std::vector<TreeNode> pending;
   const auto descend = [&](ActorId parent, std::int64_t level) {
     auto family = children.extract(parent);
     if (!family) return;
-    fold(family.mapped(), foremost);
+    fold(family.mapped(), preferred);
     for (auto& child : family.mapped()) child.row.level = level;
     pending.insert(pending.end(), family.mapped().rbegin(), family.mapped().rend());
   };
@@ -55,9 +55,10 @@ std::vector<ActorRow> flatten(std::map<ActorId, std::vector<Branch>> children,
 
 }  // namespace
 
-void ActorRegistry::enter(ActorId actor, Post post, const std::atomic<std::int64_t>& mailbox) {
+void ActorRegistry::enter(ActorId actor, Identity identity,
+                          const std::atomic<std::int64_t>& mailbox) {
   const std::scoped_lock lock{mutex_};
-  members_.emplace(actor, Member{std::move(post), &mailbox});
+  members_.emplace(actor, Member{std::move(identity), &mailbox});
 }
 
 void ActorRegistry::label(ActorId actor, Name text) {
@@ -71,8 +72,8 @@ void ActorRegistry::leave(ActorId actor, bool has_failed) {
   if (!member) return;
   auto own = failures_.lower_bound({actor});
   while (own != failures_.end() && own->first.parent == actor) own = failures_.erase(own);
-  const auto& post = member.mapped().post;
-  if (has_failed && members_.contains(post.parent)) ++failures_[post];
+  const auto& identity = member.mapped().identity;
+  if (has_failed && members_.contains(identity.parent)) ++failures_[identity];
 }
 
 void ActorRegistry::forget(ActorId parent, const kube::ObjectKey& vpa) {
@@ -82,22 +83,22 @@ void ActorRegistry::forget(ActorId parent, const kube::ObjectKey& vpa) {
     failures_.erase(found);
 }
 
-std::vector<ActorRow> ActorRegistry::tree(const Target& foremost) const {
-  std::map<ActorId, std::vector<Branch>> children;
+std::vector<ActorRow> ActorRegistry::tree(const Target& preferred) const {
+  std::map<ActorId, std::vector<TreeNode>> children;
   {
     const std::scoped_lock lock{mutex_};
     auto vacant = failures_;
     for (const auto& [id, member] : members_) {
-      const auto& [parent, vpa, kind] = member.post;
-      const auto failed = vacant.extract(member.post);
+      const auto& [parent, vpa, kind] = member.identity;
+      const auto failed = vacant.extract(member.identity);
       children[members_.contains(parent) ? parent : ActorId::none].push_back(
           {id,
            {0, kind, vpa, 1, member.mailbox->load(), failed ? failed.mapped() : 0, member.label}});
     }
-    for (const auto& [post, count] : vacant)
-      children[post.parent].push_back({.row = {0, post.kind, post.vpa, 0, 0, count}});
+    for (const auto& [identity, count] : vacant)
+      children[identity.parent].push_back({.row = {0, identity.kind, identity.vpa, 0, 0, count}});
   }
-  return flatten(std::move(children), foremost);
+  return flatten(std::move(children), preferred);
 }
 
 }  // namespace plumb::tracing

@@ -8,43 +8,44 @@
 
 namespace plumb::tracing {
 
-/// Who is alive, and whose child. Reading it asks no actor, so it also shows one that is stuck.
-/// Safe between threads.
+/// The running actors and their parents. Reading it sends no message, so it also lists actors that
+/// are stuck. Thread-safe.
 class ActorRegistry {
  public:
-  /// Of one supervisor's VPAs. The others share a line.
+  /// How many per-VPA actors are listed under one supervisor. The others are summed in one row.
   static constexpr std::size_t most_listed = 20;
 
   /// What a restarted actor has in common with the one that failed.
-  struct Post {
+  struct Identity {
     ActorId parent = ActorId::none;
     kube::ObjectKey vpa;
     Name kind;
 
-    auto operator<=>(const Post&) const = default;
+    auto operator<=>(const Identity&) const = default;
   };
 
   /// `mailbox` is read until the actor leaves.
-  void enter(ActorId actor, Post post, const std::atomic<std::int64_t>& mailbox);
+  void enter(ActorId actor, Identity identity, const std::atomic<std::int64_t>& mailbox);
   void label(ActorId actor, Name text);
   void leave(ActorId actor, bool has_failed);
 
   /// That VPA's actor will not be started again.
   void forget(ActorId parent, const kube::ObjectKey& vpa);
 
-  /// Of the VPAs' actors, the target's come first, then those with restarts, then those with mail.
-  std::vector<ActorRow> tree(const Target& foremost = {}) const;
+  /// Per-VPA actors are ordered by whether `preferred` covers them, then by restarts, then by
+  /// mailbox depth.
+  std::vector<ActorRow> tree(const Target& preferred = {}) const;
 
  private:
   struct Member {
-    Post post;
+    Identity identity;
     const std::atomic<std::int64_t>* mailbox;
     Name label;
   };
 
   mutable std::mutex mutex_;
   std::map<ActorId, Member> members_;
-  std::map<Post, std::int64_t> failures_;
+  std::map<Identity, std::int64_t> failures_;
 };
 
 }  // namespace plumb::tracing

@@ -6,11 +6,11 @@ void trace_change(Instrumentation& index, Tracer& tracer, const kube::Kind& kind
                   const kube::Change& change, const sizing::Inventory::Changed& touched) {
   if (touched.empty()) return;
   const auto& key = kube::metadata_of(change.object).key;
-  const auto write = tracer.echoes.take(kind.path(key), tracer.clock.uptime());
+  const auto write = tracer.pending_writes.take(kind.path(key), tracer.clock.uptime());
   const auto object = fmt::format("{} {}{}", kind.name, key.name, change.deleted ? " deleted" : "");
   for (const auto& [vpa, ooms] : touched) {
     if (ooms.empty()) {
-      // Nothing is done because of a checkpoint, so its echo gives way to any other change.
+      // A checkpoint triggers no work, so any other change ranks higher as a cause.
       index.queue(index.share(vpa, write, object), &kind == &kube::kinds::checkpoint ? 0 : 1);
       continue;
     }

@@ -5,8 +5,8 @@
 
 namespace plumb::tracing {
 
-/// For the cluster index: the change begins a trace for each VPA that it has touched, or continues
-/// that of the write which made it. The causes are queued until the views are published.
+/// For the cluster index. The change starts a trace for each VPA that it affects, or continues the
+/// trace of the write that caused it. The causes are queued until the views are published.
 void trace_change(Instrumentation& index, Tracer& tracer, const kube::Kind& kind,
                   const kube::Change& change, const sizing::Inventory::Changed& touched);
 

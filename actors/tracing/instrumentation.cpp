@@ -9,25 +9,25 @@ namespace {
 /// Retries and watches go on for ever, and a trace must not.
 constexpr std::uint8_t most_hops = 100;
 
-/// A VPA that is deleted while it waits never has its turn.
+/// A VPA that is deleted while it is queued never has its cause taken, so the map needs a limit.
 constexpr std::size_t most_queued_causes = 100'000;
 
 constexpr std::int64_t closed_mailbox = std::numeric_limits<std::int64_t>::min() / 2;
 
 const Cause no_cause;
-thread_local const Cause* present_cause = &no_cause;
+thread_local const Cause* thread_cause = &no_cause;
 
 }  // namespace
 
-const Cause& current_cause() { return *present_cause; }
+const Cause& current_cause() { return *thread_cause; }
 
-Because::Because(Cause cause)
-    : cause_(std::move(cause)), outer_(std::exchange(present_cause, &cause_)) {}
+CauseScope::CauseScope(Cause cause)
+    : cause_(std::move(cause)), outer_(std::exchange(thread_cause, &cause_)) {}
 
-Because::~Because() { present_cause = outer_; }
+CauseScope::~CauseScope() { thread_cause = outer_; }
 
 /// Causes that outlast the handling of a message.
-struct Instrumentation::Notes {
+struct Instrumentation::StoredCauses {
   struct Queued {
     Cause cause;
     int rank = 0;
@@ -43,10 +43,10 @@ struct Instrumentation::TraceState {
   /// Empty unless the actor works for one VPA.
   kube::ObjectKey vpa;
   /// Only while tracing is on.
-  std::unique_ptr<Notes> notes;
+  std::unique_ptr<StoredCauses> stored_causes;
 };
 
-/// Mail that is timed. The rest goes into the mailbox as it is.
+/// Wraps a message that is timed or traced. Other messages go into the mailbox unwrapped.
 class Instrumentation::Envelope final : public caf::mailbox_element {
  public:
   Envelope(caf::mailbox_element_ptr mail, Uptime now)
@@ -70,12 +70,12 @@ class Instrumentation::Envelope final : public caf::mailbox_element {
   caf::mailbox_element_ptr inner_;
 };
 
-/// An actor's time on a thread, for one message or for its start.
-class Instrumentation::Turn {
+/// Spans one run of an actor on a thread: the handling of one message, or its start.
+class Instrumentation::HandlerScope {
  public:
-  static thread_local Turn* current;
+  static thread_local HandlerScope* current;
 
-  Turn(Instrumentation& actor, const Envelope* mail)
+  HandlerScope(Instrumentation& actor, const Envelope* mail)
       : instrumentation(actor), outer_(std::exchange(current, this)) {
     if (!mail) return;
     // Read first, so that a span cannot seem to end after the actor's next has begun.
@@ -86,10 +86,10 @@ class Instrumentation::Turn {
     if (mail->cause) trace(*mail, now);
   }
 
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
+  HandlerScope(const HandlerScope&) = delete;
+  HandlerScope& operator=(const HandlerScope&) = delete;
 
-  ~Turn() {
+  ~HandlerScope() {
     current = outer_;
     const bool is_recorded = span && span->id;
     if (!is_sampled_ && !is_recorded) return;
@@ -124,45 +124,45 @@ class Instrumentation::Turn {
               .wait = began - mail.sent};
     }
     if (!is_wanted) {
-      because_.emplace(Cause{.vpa = vpa});
+      cause_scope_.emplace(Cause{.vpa = vpa});
       return;
     }
     span->detail = detail_of(mail);
     auto effect = instrumentation.place(*span, vpa, cause);
     effect.follows_alarm = effect.follows_alarm || content_as<msg::Wake>(mail);
     if (!vpa.name.empty()) remember(mail, cause, effect);
-    because_.emplace(std::move(effect));
+    cause_scope_.emplace(std::move(effect));
   }
 
   void remember(const Envelope& mail, const Cause& cause, const Cause& effect) {
-    auto& echoes = instrumentation.kind_.tracer.echoes;
+    auto& pending_writes = instrumentation.kind_.tracer.pending_writes;
     if (joins_a_queue(mail)) {
       instrumentation.queue(effect);
     } else if (const auto* const call = content_as<msg::Call>(mail)) {
       if (call->request.method != kube::Method::get)
-        echoes.expect(kube::without_query(call->request.path), effect, began);
+        pending_writes.expect(kube::without_query(call->request.path), effect, began);
     } else if (const auto* const done = content_as<msg::Completed>(mail)) {
-      if (!done->response.ok()) echoes.withdraw(cause.origin);
+      if (!done->response.ok()) pending_writes.withdraw(cause.origin);
     }
   }
 
-  Turn* outer_;
+  HandlerScope* outer_;
   bool is_sampled_ = false;
-  std::optional<Because> because_;
+  std::optional<CauseScope> cause_scope_;
 };
 
-thread_local Instrumentation::Turn* Instrumentation::Turn::current = nullptr;
+thread_local Instrumentation::HandlerScope* Instrumentation::HandlerScope::current = nullptr;
 
 Instrumentation::Instrumentation(Tracer& tracer, const char* kind, caf::actor_id actor)
     : kind_(tracer.kind(kind)) {
   if (!tracer.is_enabled()) return;
-  ActorRegistry::Post post{.kind = kind_.name};
-  if (auto* const parent = Turn::current; parent && parent->instrumentation.trace_state_) {
-    post.parent = parent->instrumentation.trace_state_->id;
-    post.vpa = std::exchange(parent->next_child_vpa, {});
+  ActorRegistry::Identity identity{.kind = kind_.name};
+  if (auto* const parent = HandlerScope::current; parent && parent->instrumentation.trace_state_) {
+    identity.parent = parent->instrumentation.trace_state_->id;
+    identity.vpa = std::exchange(parent->next_child_vpa, {});
   }
-  trace_state_ = std::make_unique<TraceState>(TraceState{ActorId{actor}, post.vpa});
-  tracer.registry.enter(trace_state_->id, std::move(post), mailbox_);
+  trace_state_ = std::make_unique<TraceState>(TraceState{ActorId{actor}, identity.vpa});
+  tracer.registry.enter(trace_state_->id, std::move(identity), mailbox_);
 }
 
 Instrumentation::~Instrumentation() {
@@ -186,37 +186,37 @@ caf::mailbox_element_ptr Instrumentation::receive(caf::mailbox_element_ptr mail)
 }
 
 void Instrumentation::start(const std::function<void()>& initialize) {
-  const Turn turn{*this, nullptr};
+  const HandlerScope scope{*this, nullptr};
   initialize();
 }
 
 caf::invoke_message_result Instrumentation::consume(caf::scheduled_actor& actor,
                                                     caf::mailbox_element& mail) {
   if (mailbox_-- > 0) ++kind_.departed;
-  if (trace_state_ && !is_on()) trace_state_->notes.reset();
-  const Turn turn{*this,
-                  typeid(mail) == typeid(Envelope) ? static_cast<Envelope*>(&mail) : nullptr};
+  if (trace_state_ && !is_on()) trace_state_->stored_causes.reset();
+  const HandlerScope scope{
+      *this, typeid(mail) == typeid(Envelope) ? static_cast<Envelope*>(&mail) : nullptr};
   return actor.scheduled_actor::consume(mail);
 }
 
 void Instrumentation::note_alarm(Uptime due) {
   if (!is_on()) return;
-  notes().alarm_due = due;
-  notes().alarm = current_cause();
+  stored_causes().alarm_due = due;
+  stored_causes().alarm = current_cause();
 }
 
 void Instrumentation::end(const caf::error& reason) {
   if (trace_state_) {
     kind_.tracer.registry.leave(trace_state_->id,
                                 reason && reason != caf::exit_reason::user_shutdown);
-    trace_state_->notes.reset();
+    trace_state_->stored_causes.reset();
   }
   if (const auto unread = mailbox_.exchange(closed_mailbox); unread > 0)
     kind_.departed += static_cast<std::uint64_t>(unread);
 }
 
 void Instrumentation::expect_child_for(const kube::ObjectKey& vpa) {
-  Turn::current->next_child_vpa = vpa;
+  HandlerScope::current->next_child_vpa = vpa;
 }
 
 void Instrumentation::forget_child(const kube::ObjectKey& vpa) {
@@ -225,22 +225,22 @@ void Instrumentation::forget_child(const kube::ObjectKey& vpa) {
 
 Cause Instrumentation::share(const kube::ObjectKey& vpa, const Cause& cause,
                              std::string_view detail) {
-  const auto& turn = *Turn::current;
-  if (!turn.span) return {};
+  const auto& scope = *HandlerScope::current;
+  if (!scope.span) return {};
   const auto now = kind_.tracer.clock.uptime();
   if (!kind_.tracer.selection.covers(vpa, now)) return {.vpa = vpa};
-  auto span = *turn.span;
+  auto span = *scope.span;
   span.detail = Name{detail};
-  span.handling = now - turn.began;
+  span.handling = now - scope.began;
   auto effect = place(span, vpa, cause);
-  if (!span.link) span.link = turn.span->id;
+  if (!span.link) span.link = scope.span->id;
   kind_.tracer.spans.add(std::move(span));
   return effect;
 }
 
 void Instrumentation::queue(Cause cause, int rank) {
   if (!cause.origin) return;
-  auto& queued = notes().queued;
+  auto& queued = stored_causes().queued;
   if (queued.size() == most_queued_causes) queued.clear();
   auto& kept = queued[cause.vpa];
   if (std::pair{cause.follows_oom, rank} >= std::pair{kept.cause.follows_oom, kept.rank})
@@ -249,20 +249,20 @@ void Instrumentation::queue(Cause cause, int rank) {
 
 Cause Instrumentation::unqueue(const kube::ObjectKey& vpa) {
   if (!is_on()) return {};
-  if (auto kept = notes().queued.extract(vpa)) return std::move(kept.mapped().cause);
+  if (auto kept = stored_causes().queued.extract(vpa)) return std::move(kept.mapped().cause);
   return current_cause().vpa == vpa ? current_cause() : Cause{.vpa = vpa};
 }
 
-Instrumentation::Notes& Instrumentation::notes() {
-  if (!trace_state_->notes) trace_state_->notes = std::make_unique<Notes>();
-  return *trace_state_->notes;
+Instrumentation::StoredCauses& Instrumentation::stored_causes() {
+  if (!trace_state_->stored_causes) trace_state_->stored_causes = std::make_unique<StoredCauses>();
+  return *trace_state_->stored_causes;
 }
 
 Cause Instrumentation::cause_of_sending(const Envelope& mail) const {
   const auto* const sender =
-      Turn::current ? Turn::current->instrumentation.trace_state_.get() : nullptr;
-  if (sender && sender->notes && ends_a_wait(mail)) {
-    if (auto kept = sender->notes->queued.extract(trace_state_->vpa))
+      HandlerScope::current ? HandlerScope::current->instrumentation.trace_state_.get() : nullptr;
+  if (sender && sender->stored_causes && ends_a_wait(mail)) {
+    if (auto kept = sender->stored_causes->queued.extract(trace_state_->vpa))
       return std::move(kept.mapped().cause);
   }
   return current_cause();
@@ -271,9 +271,11 @@ Cause Instrumentation::cause_of_sending(const Envelope& mail) const {
 Cause Instrumentation::cause_of_handling(const Envelope& mail) const {
   const auto* const wake = content_as<msg::Wake>(mail);
   if (!wake) return *mail.cause;
-  if (!trace_state_->notes || trace_state_->notes->alarm_due != wake->due) return {};
-  const auto& alarm = trace_state_->notes->alarm;
-  // A shared actor's alarm rings for all VPAs that wait, and one set by an alarm is a rhythm.
+  if (!trace_state_->stored_causes || trace_state_->stored_causes->alarm_due != wake->due)
+    return {};
+  const auto& alarm = trace_state_->stored_causes->alarm;
+  // A shared actor's alarm serves all waiting VPAs, and an alarm set by another alarm is periodic.
+  // Both start a new trace.
   const bool begins_anew =
       trace_state_->vpa.name.empty() && (!alarm.vpa.name.empty() || alarm.follows_alarm);
   return begins_anew ? Cause{.origin = alarm.origin, .hops = most_hops} : alarm;

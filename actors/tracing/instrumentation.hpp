@@ -9,20 +9,20 @@ namespace plumb::tracing {
 const Cause& current_cause();
 
 /// Makes a cause the current one for as long as it lives.
-class [[nodiscard]] Because {
+class [[nodiscard]] CauseScope {
  public:
-  explicit Because(Cause cause);
-  Because(const Because&) = delete;
-  Because& operator=(const Because&) = delete;
-  ~Because();
+  explicit CauseScope(Cause cause);
+  CauseScope(const CauseScope&) = delete;
+  CauseScope& operator=(const CauseScope&) = delete;
+  ~CauseScope();
 
  private:
   Cause cause_;
   const Cause* outer_;
 };
 
-/// The part of each actor that counts, times and traces its mail. But for `receive`, it is for that
-/// actor's own use.
+/// Counts, times and traces one actor's messages. Only that actor may call it, except for
+/// `receive`.
 ///
 /// A trace concerns one VPA or none. A message concerns the VPA whose actor receives it, or else
 /// that of its cause; where that is another VPA than the cause's, a new trace begins.
@@ -51,23 +51,25 @@ class Instrumentation {
   static void expect_child_for(const kube::ObjectKey& vpa);
   void forget_child(const kube::ObjectKey& vpa);
 
-  /// The message at hand concerns many VPAs. This repeats it in one VPA's trace, as an effect of
-  /// `cause` if there is one, and gives the cause of what is done for that VPA.
+  /// For a message that concerns many VPAs. Copies its span into one VPA's trace, under `cause` if
+  /// there is one. Returns the cause for the work on that VPA.
   Cause share(const kube::ObjectKey& vpa, const Cause& cause, std::string_view detail = {});
 
-  /// Keeps the cause until its VPA's turn comes. Of several, the last of the highest rank stays.
+  /// Stores the cause until its VPA is processed. Of several causes, the latest of the highest rank
+  /// is kept.
   void queue(Cause cause, int rank = 0);
 
-  /// The VPA's turn has come. A message that `ends_a_wait` does this by itself.
+  /// Takes the stored cause when the VPA is processed. Sending a message that `ends_a_wait` does
+  /// this automatically.
   Cause unqueue(const kube::ObjectKey& vpa);
 
  private:
   struct TraceState;
-  struct Notes;
+  struct StoredCauses;
   class Envelope;
-  class Turn;
+  class HandlerScope;
 
-  Notes& notes();
+  StoredCauses& stored_causes();
   Cause cause_of_sending(const Envelope& mail) const;
   Cause cause_of_handling(const Envelope& mail) const;
   Cause place(Span& span, const kube::ObjectKey& vpa, const Cause& cause);

@@ -20,7 +20,7 @@ Name detail_of(const caf::mailbox_element& mail);
 /// Whether its receiver may put the VPA in a queue, and come back to it on another occasion.
 bool joins_a_queue(const caf::mailbox_element& mail);
 
-/// Whether it tells a VPA's actor that its turn in such a queue has come.
+/// Whether the message tells a VPA's actor that it has reached the front of such a queue.
 bool ends_a_wait(const caf::mailbox_element& mail);
 
 }  // namespace plumb::tracing

@@ -25,17 +25,17 @@ void Selection::clear() {
 
 bool Selection::covers(const kube::ObjectKey& vpa, Uptime now) {
   const std::scoped_lock lock{mutex_};
-  drop_lapsed(now);
+  drop_expired(now);
   return std::ranges::any_of(entries_, [&](const Entry& one) { return one.target.covers(vpa); });
 }
 
 std::vector<Selection::Entry> Selection::entries(Uptime now) {
   const std::scoped_lock lock{mutex_};
-  drop_lapsed(now);
+  drop_expired(now);
   return entries_;
 }
 
-void Selection::drop_lapsed(Uptime now) {
+void Selection::drop_expired(Uptime now) {
   if (std::erase_if(entries_, [&](const Entry& one) { return one.until <= now; }) > 0)
     is_on_ = !entries_.empty();
 }

@@ -7,8 +7,8 @@
 
 namespace plumb::tracing {
 
-/// What is being traced. Each target lapses by itself, so that a viewer that dies leaves nothing
-/// switched on. Safe between threads.
+/// What is being traced. Each target expires, so that a viewer that dies does not leave tracing on.
+/// Thread-safe.
 class Selection {
  public:
   struct Entry {
@@ -20,14 +20,14 @@ class Selection {
   Result<> add(const Target& target, Uptime until);
   void clear();
 
-  /// May stay true after the last target has lapsed, until one of the next two is called.
+  /// May stay true after the last target has expired, until `covers` or `entries` is called.
   bool is_on() const { return is_on_.load(std::memory_order_relaxed); }
 
   bool covers(const kube::ObjectKey& vpa, Uptime now);
   std::vector<Entry> entries(Uptime now);
 
  private:
-  void drop_lapsed(Uptime now);
+  void drop_expired(Uptime now);
 
   std::atomic<bool> is_on_ = false;
   std::mutex mutex_;

@@ -6,8 +6,8 @@
 
 namespace plumb::tracing {
 
-/// The most recent spans. It never waits for a reader, and takes memory only as it fills. Safe
-/// between threads.
+/// The most recent spans. It never waits for a reader, and takes memory only as it fills.
+/// Thread-safe.
 class SpanBuffer {
  public:
   /// A round of 10,000 VPAs fits in, in 8 MiB.

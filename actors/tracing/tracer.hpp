@@ -4,7 +4,7 @@
 
 #include "actors/telemetry/metrics.hpp"
 #include "actors/tracing/actor_registry.hpp"
-#include "actors/tracing/echoes.hpp"
+#include "actors/tracing/pending_writes.hpp"
 #include "actors/tracing/selection.hpp"
 #include "actors/tracing/span_buffer.hpp"
 #include "kube/client/clock.hpp"
@@ -13,9 +13,10 @@ namespace plumb::tracing {
 
 class Tracer;
 
-/// The mail of all actors of one kind. It is counted whether or not anything is traced.
+/// Message statistics for all actors of one kind. They are kept even while tracing is off.
 struct ActorKind {
-  /// One message in so many is timed. A prime, so as not to fall in step with a dialogue.
+  /// One message in this many is timed. A prime, so that sampling does not align with a repeating
+  /// exchange of messages.
   static constexpr std::uint64_t sampling = 17;
 
   ActorKind(Tracer& owner, const char* static_name, actors::Metrics& metrics);
@@ -26,11 +27,11 @@ struct ActorKind {
   prometheus::Histogram& waits;
   prometheus::Histogram& handlings;
   std::atomic<std::uint64_t> arrived = 0;
-  /// Taken up, or dropped with an actor that has ended.
+  /// Messages that were handled, or dropped because their actor ended.
   std::atomic<std::uint64_t> departed = 0;
 };
 
-/// All that a replica knows of its own actors and their messages. Safe between threads.
+/// All that a replica knows of its own actors and their messages. Thread-safe.
 class Tracer {
  public:
   Tracer(const kube::Clock& time_source, actors::Metrics& metrics, std::uint64_t seed)
@@ -46,14 +47,14 @@ class Tracer {
 
   SpanId next_id();
 
-  /// Brings the series up to date that are kept as plain counts between scrapes.
+  /// Copies the plain counters into their Prometheus series. Call it before each scrape.
   void collect();
 
   const kube::Clock& clock;
   Selection selection;
   SpanBuffer spans;
   ActorRegistry registry;
-  Echoes echoes;
+  PendingWrites pending_writes;
 
  private:
   actors::Metrics& metrics_;

@@ -22,7 +22,7 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
                        adopt(spawn_eviction_gate(*leader(), handle()))});
     adopt(spawn_webhook_monitor(*leader(), handle()));
     declare_updater_gauges(metrics());
-    pulse_ = runtime().health.expect_pulse("updater", stuck_after(settings_.interval));
+    watchdog_ = runtime().health.add_watchdog("updater", stuck_after(settings_.interval));
     next_round_ = uptime() + settings_.interval;
     wake_at(next_round_);
     return {
@@ -41,7 +41,7 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
   void release() override {
     VpaSupervisor::release();
     shared_.reset();
-    pulse_.reset();
+    watchdog_.reset();
     paused_.Set(0);
   }
 
@@ -103,12 +103,12 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
     next_round_ = uptime() + settings_.interval;
     wake_at(next_round_);
     if (is_paused()) metrics()(metric::skipped_intervals).Increment();
-    const auto round = begin_round([&runtime = runtime(), pulse = pulse_, began = uptime()] {
+    const auto round = begin_round([&runtime = runtime(), watchdog = watchdog_, began = uptime()] {
       for (const auto* step : {"EvictPods", "total"}) {
         runtime.metrics(metric::updater_steps, {{"step", step}})
             .Observe(to_seconds(runtime.clock.uptime() - began));
       }
-      pulse->beat();
+      watchdog->note_activity();
     });
     for (const auto& [key, child] : children()) {
       if (child.actor) send(child.actor, msg::Recheck{round});
@@ -122,7 +122,7 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
   /// The namespaces in which a probe has failed.
   std::map<Name, sizing::Hold> unproven_;
   std::shared_ptr<const sizing::Clearance> everywhere_;
-  std::shared_ptr<Health::Pulse> pulse_;
+  std::shared_ptr<Health::Watchdog> watchdog_;
   Uptime next_round_;
   bool has_seen_fleet_ = false;
   prometheus::Gauge& paused_;

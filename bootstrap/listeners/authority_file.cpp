@@ -49,7 +49,7 @@ Result<std::string> AuthorityFile::read() const {
   auto pem = kube::read_file(path_);
   if (!pem) return pem;
   const auto list = kube::read_certificates(*pem);
-  if (!list.is_whole) return fail("{} has an incomplete or damaged PEM certificate", path_);
+  if (!list.is_intact) return fail("{} has an incomplete or damaged PEM certificate", path_);
   if (list.certificates.empty()) return fail("{} holds no PEM certificate", path_);
   return pem;
 }

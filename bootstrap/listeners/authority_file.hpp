@@ -4,8 +4,8 @@
 
 namespace plumb::listeners {
 
-/// The CA bundle by which clients verify a `TlsIdentity`. The three files may be renewed one after
-/// the other, so a set that works is never given up for one that does not.
+/// The CA bundle with which clients verify a `TlsIdentity`. The certificate, key and CA files may
+/// be renewed one at a time, so a working set is never replaced by one that does not verify.
 class AuthorityFile {
  public:
   AuthorityFile(std::string path, const TlsIdentity& identity);
@@ -22,7 +22,7 @@ class AuthorityFile {
 
   std::string path_;
   Result<std::string> bundle_;
-  /// The last that could be used.
+  /// The last usable bundle.
   std::string in_use_;
 };
 

@@ -23,7 +23,7 @@ void ClientTable::Entry::leave() {
   std::exchange(table_, nullptr)->entries_.erase(place_);
 }
 
-void ClientTable::Entry::expel() {
+void ClientTable::Entry::force_close() {
   leave();
   close_();
 }
@@ -31,22 +31,22 @@ void ClientTable::Entry::expel() {
 bool ClientTable::close_longest_awaited() {
   const auto longest = std::ranges::min_element(entries_, {}, &Entry::awaited_since_);
   if (longest == entries_.end() || (*longest)->awaited_since_ == Uptime::max()) return false;
-  (*longest)->expel();
+  (*longest)->force_close();
   return true;
 }
 
-/// Size alone would pick a large review among smaller stalled ones, and age alone a small one
-/// among large ones that keep coming.
+/// Closes clients by buffer size times waiting time. Size alone would close a large, active review
+/// before smaller stalled ones. Age alone would close a small one while large ones keep arriving.
 void ClientTable::free_buffers(Uptime now) {
-  const auto burden = [now](const Entry* entry) {
+  const auto cost = [now](const Entry* entry) {
     if (entry->bytes_ == 0 || entry->awaited_since_ > now) return 0.0;
     return static_cast<double>(entry->bytes_) * to_seconds(now - entry->awaited_since_ + 1ms);
   };
   while (bytes_ > most_bytes_) {
-    auto* const heaviest = std::ranges::max(entries_, {}, burden);
+    auto* const heaviest = std::ranges::max(entries_, {}, cost);
     // One answer may be larger than the limit.
-    if (burden(heaviest) == 0 || heaviest->bytes_ == bytes_) return;
-    heaviest->expel();
+    if (cost(heaviest) == 0 || heaviest->bytes_ == bytes_) return;
+    heaviest->force_close();
   }
 }
 

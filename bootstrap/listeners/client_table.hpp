@@ -7,8 +7,8 @@
 
 namespace plumb::listeners {
 
-/// Shares a server's connections and buffers among its clients. At either limit it closes a client
-/// that keeps the server waiting, so that such clients shut nobody out. For one thread.
+/// Limits a server's connections and buffer memory. At either limit it closes a slow client, so
+/// that slow clients cannot block others. Only one thread may use it.
 class ClientTable {
  public:
   /// One connection's entry, for as long as it exists.
@@ -31,7 +31,7 @@ class ClientTable {
     friend class ClientTable;
 
     void leave();
-    void expel();
+    void force_close();
 
     /// Null once it has left.
     ClientTable* table_;

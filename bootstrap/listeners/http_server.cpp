@@ -48,7 +48,7 @@ constexpr std::ptrdiff_t most_header_fields = 100;
 constexpr std::size_t read_size = std::size_t{16} * 1024;
 constexpr Duration linger = 1s;
 
-/// The way onto the server's thread. A `Respond` holds it, and may outlive the server.
+/// Posts work to the server's thread. A `Respond` holds it, and may outlive the server.
 struct ExecutorHandle {
   std::mutex mutex;
   std::optional<Executor> executor;

@@ -73,7 +73,7 @@ std::shared_ptr<TlsIdentity> TlsIdentity::blank(kube::TlsPolicy policy) {
   return identity;
 }
 
-Result<> TlsIdentity::show(const kube::PemPair& pair) {
+Result<> TlsIdentity::use_pair(const kube::PemPair& pair) {
   auto fresh = make_blank_context(policy_);
   if (!fresh) return fail(fresh.error());
   const auto certificate = kube::read_certificate(pair.certificate);

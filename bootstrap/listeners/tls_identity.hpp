@@ -16,22 +16,21 @@
 
 namespace plumb::listeners {
 
-/// What a server shows in a handshake. Safe between threads.
+/// A server's certificate, key and TLS settings. Thread-safe.
 class TlsIdentity {
  public:
   static Result<std::shared_ptr<TlsIdentity>> load(kube::TlsFiles files,
                                                    kube::TlsPolicy policy = {});
 
-  /// Has no files, and fails every handshake until it is given a pair to `show`.
+  /// Has no files. Every handshake fails until `use_pair` is called.
   static std::shared_ptr<TlsIdentity> blank(kube::TlsPolicy policy = {});
-  Result<> show(const kube::PemPair& pair);
+  Result<> use_pair(const kube::PemPair& pair);
 
-  /// True if the files have changed; handshakes from now on get the new pair. On failure the old
-  /// pair stays, and so it does if `check` fails for the new one. Cheap when nothing has changed,
-  /// so it may be polled.
+  /// Returns true if the files have changed and new handshakes use the new pair. The old pair stays
+  /// if loading or `check` fails. It is cheap when nothing has changed, so it may be polled.
   Result<bool> reload(const std::function<Result<>(SSL_CTX&)>& check = {});
 
-  /// Only of one that has a pair.
+  /// Requires a certificate.
   Time expires() const;
 
   /// For one new connection.

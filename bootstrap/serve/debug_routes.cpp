@@ -7,8 +7,9 @@
 namespace plumb {
 namespace {
 
-/// A page can have its own name resolve to loopback, but its requests then carry that name.
-bool may_come_from_a_page(const listeners::HttpRequest& request) {
+/// Guards against DNS rebinding: a web page can make its own name resolve to loopback, but its
+/// requests then have that name in `Host`.
+bool may_come_from_browser(const listeners::HttpRequest& request) {
   const auto host = std::string_view{request.host}.substr(0, request.host.find(':'));
   const bool is_address =
       host.starts_with('[') || host.find_first_not_of("0123456789.") == std::string_view::npos;
@@ -62,7 +63,7 @@ std::string tracing_state(actors::Runtime& runtime, const DebugQuery&) {
 }
 
 Result<std::string> switch_tracing_on(actors::Runtime& runtime, const DebugQuery& query) {
-  if (!query.target) return fail("say ?target=all, NAMESPACE/* or NAMESPACE/NAME");
+  if (!query.target) return fail("add ?target=all, NAMESPACE/* or NAMESPACE/NAME");
   auto& selection = runtime.tracer.selection;
   const auto now = runtime.clock.uptime();
   const bool is_renewal =
@@ -98,16 +99,19 @@ struct DebugRoute {
 
 listeners::HttpResponse answer_debug(actors::Runtime& runtime,
                                      const listeners::HttpRequest& request) {
-  // A browser sends another site a PUT or a DELETE only with a consent that is never given here.
+  // A browser sends a cross-origin PUT or DELETE only after a CORS preflight, which always fails
+  // here.
   static const std::vector<DebugRoute> routes{
       {"GET", "/actors", {"target"}, actor_tree},
       {"GET", "/spans", {"target", "from"}, recent_spans},
       {"GET", "/tracing", {}, tracing_state},
       {"PUT", "/tracing", {"target", "for"}, switch_tracing_on},
       {"DELETE", "/tracing", {}, switch_tracing_off}};
-  if (may_come_from_a_page(request)) {
-    return {.status = 403,
-            .body = "this is not for web pages; call it as localhost or by its IP address\n"};
+  if (may_come_from_browser(request)) {
+    return {
+        .status = 403,
+        .body =
+            "requests from web pages are refused; use localhost or an IP address as the host\n"};
   }
   const std::string_view target = request.target;
   const auto path = kube::without_query(target);

@@ -5,8 +5,8 @@
 
 namespace plumb {
 
-/// `/actors`, `/spans` and `/tracing`, for whoever can connect, but not for a page in their
-/// browser.
+/// Serves `/actors`, `/spans` and `/tracing` without authentication. Refuses requests from web
+/// pages.
 listeners::HttpHandler debug_routes(actors::Runtime& runtime);
 
 }  // namespace plumb

@@ -20,7 +20,7 @@ Result<Time> OpensslMint::verify(const kube::ServingPair& pair, Time now) const 
 }
 
 Result<> OpensslMint::show(const kube::ServingPair& pair) {
-  return identity_->show({pair.certificate, pair.key});
+  return identity_->use_pair({pair.certificate, pair.key});
 }
 
 }  // namespace plumb

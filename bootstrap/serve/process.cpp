@@ -58,8 +58,8 @@ std::size_t worker_threads() {
 }
 
 void tune_allocator() {
-  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread.
-  // Objects are made on one thread and freed on another, so an arena for each would strand memory.
+  // Objects are allocated on one thread and freed on another, so per-thread arenas would waste
+  // memory.
   mallopt(M_ARENA_MAX, 1);
   // A fixed threshold gives the buffers of each read back, instead of growing the heap for them.
   mallopt(M_MMAP_THRESHOLD, 128 * 1024);

@@ -18,14 +18,14 @@ std::size_t worker_threads();
 /// Call before any thread starts.
 void tune_allocator();
 
-/// As Go programs do. Under the usual limit of 1,024, the listeners' clients could take every file
-/// descriptor.
+/// Raises the soft limit to the hard limit, as Go programs do. With the usual 1,024, the listeners'
+/// clients could use up every file descriptor.
 void raise_descriptor_limit();
 
 /// Brings the `process_*` series up to date.
 void measure_process(actors::Metrics& metrics);
 
-/// Takes SIGTERM and SIGINT from the moment it exists. Make it before any thread.
+/// Blocks SIGTERM and SIGINT, so that `wait` receives them. Create it before any thread starts.
 class StopSignals {
  public:
   StopSignals();

@@ -21,8 +21,8 @@ bool is_json(std::string_view content_type) {
   return kube::lower_case(media_type) == "application/json";
 }
 
-/// Probes share a thread with scrapes, so a flood of scrapes must not keep it rendering. Once that
-/// has taken a quarter of a second, the same text serves for the rest of the second.
+/// Health probes share a thread with scrapes, so frequent scrapes must not keep it busy. After 250
+/// ms of rendering within one second, the last page is reused for the rest of that second.
 class MetricsPage {
  public:
   explicit MetricsPage(Uptime second_ends = {}) : second_ends_(second_ends) {}

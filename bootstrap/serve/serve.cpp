@@ -9,7 +9,7 @@
 #include "bootstrap/serve/openssl_mint.hpp"
 #include "bootstrap/serve/process.hpp"
 #include "bootstrap/serve/routes.hpp"
-#include "bootstrap/serve/trace_outlets.hpp"
+#include "bootstrap/serve/trace_outputs.hpp"
 #include "kube/client/curl_transport.hpp"
 #include "kube/client/read_only_transport.hpp"
 
@@ -63,7 +63,7 @@ class Program {
 
   Result<> run_until_stopped() {
     while (!signals_.wait(1h)) continue;
-    if (has_failed_) return fail("an actor that Plumb cannot do without has failed; see the log");
+    if (has_failed_) return fail("an essential actor has failed; see the log");
     log::info("stopping");
     const auto began = runtime_.clock.uptime();
     runtime_.health.set_readiness("stopping", fail("this replica is stopping"));
@@ -130,8 +130,8 @@ class Program {
                    "--port and --webhook-bind-address");
     }
     if (!bound) return bound;
-    return TraceOutlets::open(options_.tracing, runtime_).map([this](TraceOutlets outlets) {
-      trace_outlets_ = std::move(outlets);
+    return TraceOutputs::open(options_.tracing, runtime_).map([this](TraceOutputs outputs) {
+      trace_outputs_ = std::move(outputs);
       start_actors();
     });
   }
@@ -168,7 +168,7 @@ class Program {
   std::atomic<actors::Reviewer*> reviewer_ = nullptr;
   std::unique_ptr<listeners::HttpServer> operations_;
   std::unique_ptr<listeners::HttpServer> webhook_;
-  TraceOutlets trace_outlets_;
+  TraceOutputs trace_outputs_;
 };
 
 }  // namespace
@@ -185,7 +185,7 @@ Error serve(const Options& options, const Host& host) {
   } else {
     log::error("stopped", {{"error", outcome.error().message}});
   }
-  // All that matters has been saved. Taking 100,000 actors apart would only delay the exit.
+  // All state has been saved. Destroying 100,000 actors would only delay the exit.
   std::_Exit(outcome ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 

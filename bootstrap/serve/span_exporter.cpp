@@ -43,10 +43,10 @@ bool SpanExporter::export_batch() {
     if (failures_.clear()) log::info("span_export_resumed");
     return page.has_more;
   }
-  // Those behind it would fare no better, and are not worth formatting.
+  // Drop the remaining spans too, because sending them would most likely fail as well.
   next_span_ = buffer.added();
   failed_.Increment(static_cast<double>(page.spans.size() + next_span_ - page.next));
-  // A refusal's body might repeat the headers.
+  // The body is not logged, because it might echo secret headers.
   failures_.warn(runtime_.clock.uptime(), "span_export_failed",
                  {{"error", response.status == 0
                                 ? response.body

@@ -9,8 +9,8 @@
 
 namespace plumb {
 
-/// Posts the buffer's spans to a collector, from a thread of its own so that it neither holds up an
-/// actor nor traces itself. It has no queue and never tries again: what does not arrive is counted.
+/// Posts spans to an OTLP collector. It has its own thread, so it neither blocks an actor nor
+/// traces itself. It never retries: spans that are not delivered are counted as dropped.
 class SpanExporter {
  public:
   SpanExporter(actors::Runtime& runtime, CollectorOptions options,

@@ -33,24 +33,24 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-Screen Screen::of_this_process(const kube::ProcessInfo& process) {
+Terminal Terminal::of_this_process(const kube::ProcessInfo& process) {
   const bool is_capable = process.variable("TERM") != "dumb";
-  Screen screen{
+  Terminal terminal{
       .has_colour = is_capable && isatty(STDOUT_FILENO) && process.variable("NO_COLOR").empty(),
       .shows_progress = is_capable && isatty(STDERR_FILENO)};
   if (struct stat output{}; fstat(STDOUT_FILENO, &output) == 0)
-    screen.is_piped = S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode);
+    terminal.is_piped = S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode);
   if (winsize size{}; ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
-    screen.columns = size.ws_col;
+    terminal.columns = size.ws_col;
   }
-  return screen;
+  return terminal;
 }
 
 void Console::line(const Line& spans) {
   std::string text;
   for (const auto& span : spans) {
     const auto shown = printable(span.text);
-    const bool is_styled = screen_.has_colour && span.style != Style::plain && !shown.empty();
+    const bool is_styled = terminal_.has_colour && span.style != Style::plain && !shown.empty();
     text += is_styled ? fmt::format("\x1b[{}m{}\x1b[0m", code_of(span.style), shown) : shown;
   }
   text.erase(text.find_last_not_of(' ') + 1);
@@ -63,7 +63,7 @@ void Console::json(const nlohmann::ordered_json& document) {
 
 std::ostream& Console::raw() {
   end_progress();
-  if (screen_.is_piped) screen_.shows_progress = false;
+  if (terminal_.is_piped) terminal_.shows_progress = false;
   return out_;
 }
 
@@ -78,7 +78,7 @@ void Console::show_usage(std::string_view text) {
 }
 
 void Console::progress(std::string_view doing, std::size_t count) {
-  if (!screen_.shows_progress) return;
+  if (!terminal_.shows_progress) return;
   const auto now = kube::system_clock().uptime();
   if (doing == doing_ && now < next_progress_) return;
   doing_ = doing;
@@ -86,7 +86,7 @@ void Console::progress(std::string_view doing, std::size_t count) {
   const auto text = count == 0 ? doing_ : fmt::format("{} ({})", doing, count);
   out_.flush();
   // A line that wraps could not be erased.
-  err_ << fmt::format("{}{:.{}}", erase_line, printable(text), screen_.columns - 1) << std::flush;
+  err_ << fmt::format("{}{:.{}}", erase_line, printable(text), terminal_.columns - 1) << std::flush;
 }
 
 void Console::end_progress() {

@@ -12,13 +12,13 @@
 
 namespace plumb::cli {
 
-/// Spells out whatever a terminal would obey or hide: controls (line breaks too), direction marks
-/// and bytes that are not UTF-8.
+/// Escapes what a terminal would interpret or hide: control characters, line breaks, direction
+/// marks and bytes that are not UTF-8.
 std::string printable(std::string_view text);
 
 enum class Style : std::uint8_t { plain, bold, dim, good, warning, bad, accent };
 
-/// Any text at all: it is made printable on its way out.
+/// The text may be untrusted. `Console` escapes it when it prints it.
 struct Span {
   Span(std::string text, Style style = Style::plain) : text(std::move(text)), style(style) {}
   Span(std::string_view text, Style style = Style::plain) : text(text), style(style) {}
@@ -31,8 +31,8 @@ struct Span {
 
 using Line = std::vector<Span>;
 
-/// What the two streams lead to. The default is a file or a pipe.
-struct Screen {
+/// What standard output and standard error support. The default describes a file or a pipe.
+struct Terminal {
   bool has_colour = false;
   bool shows_progress = false;
   /// The pipe's reader may write to the terminal at any time, so progress ends when output begins.
@@ -40,14 +40,14 @@ struct Screen {
   std::size_t columns = 100;
 
   /// Honours `NO_COLOR` and `TERM=dumb`.
-  static Screen of_this_process(const kube::ProcessInfo& process);
+  static Terminal of_this_process(const kube::ProcessInfo& process);
 };
 
 /// A command's output. One thread at a time may use it.
 class Console {
  public:
-  Console(std::ostream& out, std::ostream& err, Screen screen = {})
-      : out_(out), err_(err), screen_(screen) {}
+  Console(std::ostream& out, std::ostream& err, Terminal terminal = {})
+      : out_(out), err_(err), terminal_(terminal) {}
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
   ~Console() { end_progress(); }
@@ -68,20 +68,20 @@ class Console {
 
   /// On standard error: `plumb: MESSAGE`.
   void complain(std::string_view message);
-  /// On standard error, as it is.
+  /// Writes to standard error without a prefix or escaping.
   void show_usage(std::string_view text);
 
-  /// Replaces the last such line, on a terminal only, and goes when anything else is written. It
-  /// may be called for every item of a list.
+  /// Shows a progress line, on a terminal only. The next output erases it. It is cheap enough to
+  /// call for every item of a list.
   void progress(std::string_view doing, std::size_t count = 0);
   void end_progress();
 
-  const Screen& screen() const { return screen_; }
+  const Terminal& terminal() const { return terminal_; }
 
  private:
   std::ostream& out_;
   std::ostream& err_;
-  Screen screen_;
+  Terminal terminal_;
   /// Empty while no progress is shown.
   std::string doing_;
   Uptime next_progress_;

@@ -15,8 +15,8 @@ namespace plumb::cli {
 
 using TextByName = std::map<std::string, std::string, std::less<>>;
 
-/// As the kubelet does it: `$(NAME)` stays as it is unless the variable is defined, and `$$` is
-/// one `$`. Filling in stops at 128 KiB, which is more than Linux passes to a program.
+/// Expands variables as the kubelet does: `$(NAME)` stays unless the variable is defined, and `$$`
+/// becomes `$`. Expansion stops at 128 KiB, which is more than Linux passes to a program.
 std::string with_variables(std::string_view text, const TextByName& variables);
 
 enum class DataKind : std::uint8_t { config_map, secret };
@@ -61,7 +61,7 @@ PodVolumes decode_volumes(const kube::Json& pod_spec);
 std::vector<VolumeMount> decode_mounts(const kube::Json& container);
 
 struct FileOrigin {
-  /// The last of these that exists is the file. None if it is in no volume, or left out of it.
+  /// The file is the last of these entries that exists. Empty if no volume provides the file.
   std::vector<DataEntry> entries;
   /// Set if the spec cannot say what is in the file: `the hostPath volume config`.
   std::string unknown;

@@ -5,7 +5,7 @@ namespace {
 
 const Command& all_in_one() { return *std::ranges::find_if(commands, &Command::is_all_in_one); }
 
-bool shapes_decisions(const flags::FlagDescription& flag) {
+bool affects_decisions(const flags::FlagDescription& flag) {
   const auto is_one_of = [](std::string_view word, std::initializer_list<std::string_view> words) {
     return std::ranges::count(words, word) > 0;
   };
@@ -22,7 +22,7 @@ bool shapes_decisions(const flags::FlagDescription& flag) {
 
 ControllerFlags::ControllerFlags(flags::FlagSet& flags) {
   for (const auto& flag : flags_of(all_in_one())) {
-    if (!shapes_decisions(flag)) continue;
+    if (!affects_decisions(flag)) continue;
     const auto forward = [this, name = flag.name](std::string_view value) {
       words_.push_back(fmt::format("--{}={}", name, value));
       return Result<>{};

@@ -4,9 +4,9 @@
 
 namespace plumb::cli {
 
-/// The flags of `plumb run` that shape a recommendation or a decision, for a command that works
-/// those out again. It cannot see the controller's command line, so it assumes the defaults unless
-/// it is given the same flags. The help leaves them to `plumb run --help`.
+/// The flags of `plumb run` that affect recommendations and decisions, for a command that
+/// recomputes them. The command cannot see the controller's flags, so it uses the defaults unless
+/// it is given the same ones. Only `plumb run --help` lists them.
 class ControllerFlags {
  public:
   explicit ControllerFlags(flags::FlagSet& flags);

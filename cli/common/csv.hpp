@@ -5,8 +5,8 @@
 
 namespace plumb::cli {
 
-/// One line with its end. Each cell is quoted as RFC 4180 has it, and is never a formula to a
-/// spreadsheet. A negative number would be marked as text.
+/// One line, including its newline. Cells are quoted as in RFC 4180, and escaped so that a
+/// spreadsheet never runs one as a formula. That escaping also turns a negative number into text.
 std::string csv_row(std::span<const std::string> cells);
 
 }  // namespace plumb::cli

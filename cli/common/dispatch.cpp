@@ -10,8 +10,9 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-/// kubectl takes its flags before the command too.
-void bring_command_forward(Words& words) {
+/// Like kubectl, Plumb accepts flags before the command. The command decides which flags exist, so
+/// it must be found before they are parsed.
+void move_command_to_front(Words& words) {
   constexpr std::array<std::string_view, 7> valued{"-n",   "--namespace", "-o",          "--output",
                                                    "--as", "--context",   "--kubeconfig"};
   std::size_t at = 0;
@@ -30,7 +31,7 @@ class Dispatcher {
       : program_(program), table_(table), host_(host), console_(console) {}
 
   Exit run(Words words) {
-    bring_command_forward(words);
+    move_command_to_front(words);
     if (words.empty()) {
       console_.show_usage(overview());
       return Exit::bad_usage;
@@ -98,10 +99,11 @@ class Dispatcher {
                       Exit::bad_usage);
     }
     if (given.size() > subcommand.arguments.most) {
-      const auto [shown, suggestion] = flags.stray_word(*parsed, subcommand.arguments.most);
+      const auto [label, suggestion] =
+          flags.describe_unexpected(*parsed, subcommand.arguments.most);
       const auto advice =
           suggestion.value_or(fmt::format("see {} {} --help", program_, subcommand.name));
-      return complain(fmt::format("{} has no use for {}; {}", subcommand.name, shown, advice),
+      return complain(fmt::format("{} has no use for {}; {}", subcommand.name, label, advice),
                       Exit::bad_usage);
     }
     for (const auto& notice : parsed->notices) console_.complain(notice);
@@ -123,8 +125,8 @@ class Dispatcher {
     list("Commands for people", table_.subcommands);
     list("Commands that run the controller", commands);
     return text + fmt::format(
-                      "\n{0} COMMAND --help lists a command's flags, and {0} --version says which "
-                      "release this is.\n",
+                      "\n{0} COMMAND --help lists a command's flags, and {0} --version prints the "
+                      "version.\n",
                       program_);
   }
 

@@ -6,11 +6,11 @@
 
 namespace plumb::cli {
 
-/// All that a command line can lead to.
+/// The commands that `dispatch` can run.
 struct CommandTable {
   std::string_view version;
   std::vector<Subcommand> subcommands;
-  /// Runs a role of the controller, and comes back only if that fails.
+  /// Runs a role of the controller. Returns only on failure.
   std::function<Error(const Options&)> serve;
 };
 

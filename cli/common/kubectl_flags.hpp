@@ -26,7 +26,8 @@ class ClusterFlags {
   /// An error is a mistake on the command line.
   Result<> check() const;
 
-  /// Finds the cluster where kubectl would. It fails if `-n` is known to name no namespace.
+  /// Finds the cluster as kubectl does. Fails if the API server says that the namespace of `-n`
+  /// does not exist.
   Result<Cluster> connect(const kube::ProcessInfo& process, Console& console) const;
 
  private:

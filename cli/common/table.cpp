@@ -28,13 +28,13 @@ void Table::print(Console& console, std::size_t indent) const {
   }
   for (const auto& row : rows_) {
     Line line;
-    auto owed = indent;
+    auto padding = indent;
     for (std::size_t at = 0; at < row.size(); ++at) {
       const auto slack = widths[at] - width_of(row[at].text);
       const bool is_right = columns_[at].align == Align::right;
-      line.emplace_back(std::string(owed + (is_right ? slack : 0), ' '));
+      line.emplace_back(std::string(padding + (is_right ? slack : 0), ' '));
       line.push_back(row[at]);
-      owed = gap + (is_right ? 0 : slack);
+      padding = gap + (is_right ? 0 : slack);
     }
     console.line(line);
   }
@@ -45,7 +45,7 @@ std::size_t width_of(std::string_view text) { return kube::count_characters(prin
 void print_hanging(Console& console, Line lead, const Span& text) {
   constexpr std::size_t least_room = 30;
   constexpr std::size_t narrow_indent = 6;
-  const auto columns = std::max(console.screen().columns, least_room);
+  const auto columns = std::max(console.terminal().columns, least_room);
   std::size_t indent = 0;
   for (const auto& span : lead) indent += width_of(span.text);
   if (text.text.empty() || indent + least_room > columns) {

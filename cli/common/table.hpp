@@ -30,7 +30,7 @@ class Table {
 /// How many characters `text` has once it is printable.
 std::size_t width_of(std::string_view text);
 
-/// Wraps `text` beside `lead`, or under it if the screen leaves too little room there.
+/// Wraps `text` beside `lead`, or under it if the terminal leaves too little room there.
 void print_hanging(Console& console, Line lead, const Span& text);
 
 }  // namespace plumb::cli

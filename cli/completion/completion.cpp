@@ -37,7 +37,7 @@ Completions choices_of(std::string_view word, const CommandDescription& command)
   return words;
 }
 
-/// All that could follow `typed` and starts like `begun`.
+/// The words that can follow `typed` and that start with `begun`.
 Completions completions_after(std::span<const std::string> typed, std::string_view begun,
                               const std::vector<CommandDescription>& all) {
   const auto named = std::ranges::find_first_of(typed, all, {}, {}, &CommandDescription::name);
@@ -90,8 +90,8 @@ Subcommand completion_command(ListSubcommands list) {
   return {.name = "completion",
           .summary = "Print a shell's script for completing commands and flags",
           .description =
-              "The package installs all three. They ask the program itself, with `completion words "
-              "-- WORD...`, what the last word could become.",
+              "The package installs the scripts for all three shells. Each script runs `completion "
+              "words -- WORD...` to get the completions of the last word.",
           .arguments = {"bash|fish|zsh", 1, Subcommand::Arguments::unlimited},
           .examples = {{"For bash; source what it prints", "completion bash"},
                        {"For fish", "completion fish | source"}},

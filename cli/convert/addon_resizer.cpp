@@ -55,16 +55,17 @@ class NannyConverter {
   }
 
   void read_configuration(const std::string& text) {
-    const auto read = kube::yaml_to_json(text, {.refuses_repeated_keys = true})
-                          .and_then([this](const std::string& json) {
-                            return kube::read_json(json, [this](const kube::Json& root) {
-                              for (const auto field : root.fields()) read_setting(field);
-                              if (!has_settings_ && !root["kind"] && root.fields().size() > 0)
-                                root.reject(
-                                    "a document without a kind is taken for it, and has none of "
-                                    "baseCPU, cpuPerNode, baseMemory and memoryPerNode");
-                            });
-                          });
+    const auto read =
+        kube::yaml_to_json(text, {.refuses_repeated_keys = true})
+            .and_then([this](const std::string& json) {
+              return kube::read_json(json, [this](const kube::Json& root) {
+                for (const auto field : root.fields()) read_setting(field);
+                if (!has_settings_ && !root["kind"] && root.fields().size() > 0)
+                  root.reject(
+                      "a document without a kind is read as the configuration, but this one has "
+                      "none of baseCPU, cpuPerNode, baseMemory and memoryPerNode");
+              });
+            });
     if (!read) throw Unconvertible("NannyConfiguration: {}", read.error().message);
   }
 
@@ -78,7 +79,7 @@ class NannyConverter {
     const auto setting = settings.find(key);
     if (setting == settings.end()) {
       if (key != "apiVersion" && key != "kind")
-        made_.note("{:?} is no field of a NannyConfiguration, and is left out.", key);
+        made_.note("{:?} is not a field of a NannyConfiguration, and is left out.", key);
       return;
     }
     has_settings_ = true;
@@ -87,7 +88,7 @@ class NannyConverter {
     if (!json.starts_with('"')) {
       made_.note(
           "{} is a number without quotes, so addon-resizer ignored the whole configuration and "
-          "went by its flags. Here the configuration counts.",
+          "used its flags. The VPA uses the configuration.",
           key);
     }
     auto& amount = *setting->second;
@@ -117,7 +118,7 @@ class NannyConverter {
       if (rule.band->aim > rule.band->accept)
         throw Unconvertible("--acceptance-offset must not be below --recommendation-offset");
       made_.note(
-          "The first size is the least within --recommendation-offset, even for a pod that "
+          "The first size is the smallest within --recommendation-offset, even for a pod that "
           "--acceptance-offset would have kept.");
     } else if (given_.image.empty() && !given_.has("threshold") && !given_.has("estimator")) {
       made_.note("The flags were read as release 1.8's. For 2.x, add --acceptance-offset=20.");
@@ -189,8 +190,8 @@ class NannyConverter {
 const OldTool& addon_resizer() {
   static const OldTool tool{
       .name = "addon-resizer",
-      .marks = {"addon-resizer", "pod_nanny"},
-      .telling_flags = {"-deployment", "-extra-memory"},
+      .program_names = {"addon-resizer", "pod_nanny"},
+      .identifying_flags = {"-deployment", "-extra-memory"},
       .namespace_variable = "MY_POD_NAMESPACE",
       .configuration_flag = "config-dir",
       .configuration_file = "NannyConfiguration",

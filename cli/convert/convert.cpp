@@ -101,12 +101,16 @@ class ConvertTask final : public Task {
     };
     flags
         .add_custom("filename", "FILE", "",
-                    "A manifest or a configuration, as a FILE argument is. - is standard input",
+                    "A manifest or a configuration file, the same as a FILE argument. - means "
+                    "standard input",
                     add_file)
         .letter('f');
-    flags.add("namespace", namespace_, "The workload's namespace, whatever the manifest says")
+    flags.add("namespace", namespace_, "The workload's namespace. It overrides the manifest")
         .letter('n');
-    flags.add("mode", mode_, "With floor, usage and OOM kills can raise the size above the rule's")
+    flags
+        .add("mode", mode_,
+             "With only, the rule alone sets the size. With floor, usage and OOM kills can raise "
+             "the size above the rule's amount")
         .one_of({"only", "floor"});
     add_output_flag(flags, output_, {"yaml", "json"});
     for (const auto* const tool : tools_) declare_flags(*tool, flags, given_[tool]);
@@ -149,7 +153,8 @@ class ConvertTask final : public Task {
     auto given = given_[&tool];
     const auto command_line = std::ranges::find_if(arguments, [&](const std::string& word) {
       const auto program = std::string_view{word}.substr(word.rfind('/') + 1);
-      return (word.size() > 1 && word[0] == '-') || std::ranges::count(tool.marks, program) > 0;
+      return (word.size() > 1 && word[0] == '-') ||
+             std::ranges::count(tool.program_names, program) > 0;
     });
     files_.insert(files_.end(), arguments.begin(), command_line);
     auto more = read_flags(tool, {command_line, arguments.end()});
@@ -194,9 +199,9 @@ Subcommand convert_command() {
       .name = "convert",
       .summary = "Print the VPA that replaces addon-resizer or cpvpa",
       .description =
-          "Takes manifests that run the old tool, with its ConfigMap, or else its own flags and "
-          "its configuration file. A whole command line of the old tool can follow --. Comments "
-          "say what does not carry over. No cluster is read or changed.",
+          "Give the manifests that run the old tool, including its ConfigMap. Or give the old "
+          "tool's flags and its configuration file. You can paste its command line after --. "
+          "Comments in the output say what does not carry over. No cluster is read or changed.",
       .arguments = {"addon-resizer|cpvpa [FILE...]", 1, Subcommand::Arguments::unlimited},
       .examples = {{"From the manifest that runs it", "convert addon-resizer metrics-server.yaml"},
                    {"From its flags",

@@ -86,8 +86,9 @@ StepEntry read_step_entry(const kube::Json& container) {
   return entry;
 }
 
-/// A container that it names replaces that container's whole entry.
-void lay_over(std::map<Name, StepEntry>& entries, const std::string& text, std::string_view what) {
+/// Each container in `text` replaces any earlier entry for that container.
+void merge_configuration(std::map<Name, StepEntry>& entries, const std::string& text,
+                         std::string_view what) {
   const auto read = kube::yaml_to_json(text, {.refuses_repeated_keys = true})
                         .and_then([&](const std::string& json) {
                           return kube::read_json(json, [&](const kube::Json& root) {
@@ -112,8 +113,8 @@ void add_step_entry(const Name& container, const StepEntry& entry, Conversion& m
           name_of(resource), container, request ? "" : " Its rule now sets the request.");
     } else if (request && entry.limits != StepRules{}) {
       made.note(
-          "The {} limit of {} can no longer be set apart from its request: it will keep the ratio "
-          "that the pod template has.",
+          "The {} limit of {} can no longer be set separately from its request: it will keep the "
+          "ratio that the pod template has.",
           name_of(resource), container);
     }
   }
@@ -129,8 +130,8 @@ Conversion convert_cpvpa(const Installation& given, const Manifests&) {
   Conversion made{kinds.at(parts[0]), {Name{given.get<std::string>("namespace")}, Name{parts[1]}}};
 
   std::map<Name, StepEntry> entries;
-  lay_over(entries, given.get<std::string>("default-config"), "--default-config");
-  lay_over(entries, given.configuration.value_or(""), "the configuration");
+  merge_configuration(entries, given.get<std::string>("default-config"), "--default-config");
+  merge_configuration(entries, given.configuration.value_or(""), "the configuration");
   for (const auto& [container, entry] : entries) add_step_entry(container, entry, made);
   if (entries.empty()) return made;
   made.note("Shrinking now waits for 15 quiet minutes; shrinkAfter changes that.");
@@ -145,8 +146,8 @@ Conversion convert_cpvpa(const Installation& given, const Manifests&) {
 const OldTool& cpvpa() {
   static const OldTool tool{
       .name = "cpvpa",
-      .marks = {"cpvpa", "cluster-proportional-vertical-autoscaler"},
-      .telling_flags = {"-target", "-default-config"},
+      .program_names = {"cpvpa", "cluster-proportional-vertical-autoscaler"},
+      .identifying_flags = {"-target", "-default-config"},
       .namespace_variable = "MY_NAMESPACE",
       .configuration_flag = "config-file",
       .sizing_flags = {{"target"}, {"default-config"}, {"config-file"}, {"dry-run", true}},

@@ -52,7 +52,7 @@ void refuse_unknown_variables(const OldTool& tool, const TextByName& flags) {
 
 bool InstallationFinder::runs_tool(const ManifestContainer& container) const {
   const auto& words = container.words;
-  const auto has_mark = [&](std::string_view mark) {
+  const auto has_program_name = [&](std::string_view mark) {
     return container.image.find(mark) != std::string::npos ||
            (!words.empty() && words[0].find(mark) != std::string::npos);
   };
@@ -61,8 +61,8 @@ bool InstallationFinder::runs_tool(const ManifestContainer& container) const {
     return std::ranges::any_of(
         words, [&](const std::string& word) { return word.find(flag) != std::string::npos; });
   };
-  return std::ranges::any_of(tool_.marks, has_mark) ||
-         std::ranges::all_of(tool_.telling_flags, has_own_flag);
+  return std::ranges::any_of(tool_.program_names, has_program_name) ||
+         std::ranges::all_of(tool_.identifying_flags, has_own_flag);
 }
 
 Installation InstallationFinder::in_container(const ManifestWorkload& host,
@@ -178,7 +178,7 @@ void InstallationFinder::read_mounted(Installation& found, const FileOrigin& ori
   }
 }
 
-/// With no pod to say which ConfigMap is the tool's, its name or its key must.
+/// Without a pod spec, the tool's ConfigMap is identified by its name or its key.
 void InstallationFinder::read_unmounted(Installation& found) const {
   const Name name{found.get<std::string>(tool_.config_map_flag)};
   const auto key = tool_.configuration_file.empty()
@@ -200,8 +200,8 @@ void InstallationFinder::read_unmounted(Installation& found) const {
   const auto entry = entries.size() == 1 ? entries.begin() : entries.find(key);
   if (entry == entries.end()) {
     throw Unconvertible(
-        "which key of the ConfigMap {} is its configuration is not known; give that as a file, or "
-        "add the manifest that mounts it",
+        "cannot tell which key of the ConfigMap {} is its configuration; give the configuration as "
+        "a file, or add the manifest that mounts it",
         maps.front()->key.name);
   }
   found.configuration = within_limit(entry->second);
@@ -229,7 +229,7 @@ const ManifestData* InstallationFinder::data_named(DataKind kind,
                                                    const kube::ObjectKey& key) const {
   const auto* const data = manifests_.data(kind, key);
   if (data && data->key.ns != key.ns && key.ns.empty() &&
-      manifests_.namesakes(kind, key.name) > 1) {
+      manifests_.count_namespaces_with(kind, key.name) > 1) {
     throw Unconvertible("several namespaces have the {} {}; choose one with -n", name_of(kind),
                         key.name);
   }

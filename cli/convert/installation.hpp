@@ -4,8 +4,8 @@
 
 namespace plumb::cli::convert {
 
-/// Works out the flags and the configuration with which a copy of an old tool runs. What it
-/// cannot work out is refused with `Unconvertible`, and never taken to be absent.
+/// Finds the flags and the configuration of one instance of an old tool. Throws `Unconvertible` if
+/// it cannot determine something, instead of assuming that it is absent.
 class InstallationFinder {
  public:
   /// The flags that are `given` win over those in a manifest.
@@ -33,7 +33,8 @@ class InstallationFinder {
   std::optional<std::string> given_configuration() const;
   std::string configuration_path(const TextByName& flags) const;
   const ManifestData* data_named(DataKind kind, const kube::ObjectKey& key) const;
-  /// Variables and a shared configuration let a small file call for much work.
+  /// Limits the total size of expanded text. Variables and shared configurations can make a small
+  /// file expand enormously.
   std::string charged(std::string text);
   void charge(std::size_t bytes);
 

@@ -216,7 +216,7 @@ const ManifestData* Manifests::data(DataKind kind, const kube::ObjectKey& key) c
   return find_in(data_, name_of(kind), key);
 }
 
-std::size_t Manifests::namesakes(DataKind kind, const Name& name) const {
+std::size_t Manifests::count_namespaces_with(DataKind kind, const Name& name) const {
   const std::string kind_name{name_of(kind)};
   std::size_t count = 0;
   for (auto at = data_.lower_bound({kind_name, name, Name{}});

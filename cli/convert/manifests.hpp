@@ -57,7 +57,7 @@ struct ManifestData {
   TextByName entries;
 };
 
-/// What the files that a person has handed over hold.
+/// The objects in the input files.
 class Manifests {
  public:
   static constexpr std::size_t most_containers = 1000;
@@ -69,13 +69,13 @@ class Manifests {
   void add(std::string_view file, std::string_view text);
   void add_error(Error error);
 
-  /// Both give null unless they have it. An object that names no namespace may be applied to
-  /// any. Of one that is given twice the last counts, as it would once both were applied.
+  /// Both return null if there is no such object. An object without a namespace matches any
+  /// namespace. If an object is given twice, the last one is used, as with `kubectl apply`.
   const ManifestWorkload* workload(std::string_view kind, const kube::ObjectKey& key) const;
   const ManifestData* data(DataKind kind, const kube::ObjectKey& key) const;
 
-  /// In how many namespaces an object of this name is, up to 2.
-  std::size_t namesakes(DataKind kind, const Name& name) const;
+  /// How many namespaces have an object of this name. It stops counting at 2.
+  std::size_t count_namespaces_with(DataKind kind, const Name& name) const;
 
   const std::vector<ManifestWorkload>& workloads() const { return workloads_; }
   std::vector<const ManifestData*> config_maps() const;

@@ -36,8 +36,8 @@ Result<TextByName> read_flags(const OldTool& tool, std::span<const std::string> 
   if (!words.empty() && !words.front().starts_with('-')) words = words.subspan(1);
   std::vector<std::string> spelled;
   for (const auto& word : words) {
-    const bool is_gos = word.size() > 1 && word[0] == '-' && word[1] >= 'a' && word[1] <= 'z';
-    spelled.push_back(is_gos ? '-' + word : word);
+    const bool has_one_dash = word.size() > 1 && word[0] == '-' && word[1] >= 'a' && word[1] <= 'z';
+    spelled.push_back(has_one_dash ? '-' + word : word);
   }
   flags::FlagSet set;
   TextByName values;

@@ -33,17 +33,17 @@ sizing::RuleSet rules_for(const Name& container, sizing::RuleSet rules) {
 /// A VPA has the name of its workload, so a second one for it would replace the first.
 void join(Conversion& first, const Conversion& second) {
   if (first.kind != second.kind) {
-    throw Unconvertible("the VPA for the {} {} has that name; convert the two apart", first.kind,
-                        first.target.name);
+    throw Unconvertible("the VPA for the {} {} has that name; convert the two separately",
+                        first.kind, first.target.name);
   }
   if (first.is_dry_run != second.is_dry_run)
     throw Unconvertible("another copy sizes {}, and only one has --dry-run", first.target.name);
   auto rules = first.rules;
   for (const auto& rule : second.rules) {
-    const auto rivals = rules_for(rule.container, first.rules);
-    if (rivals.empty()) {
+    const auto existing = rules_for(rule.container, first.rules);
+    if (existing.empty()) {
       rules.push_back(rule);
-    } else if (rivals != rules_for(rule.container, second.rules)) {
+    } else if (existing != rules_for(rule.container, second.rules)) {
       throw Unconvertible("an earlier copy gives the container {} of {} other amounts",
                           rule.container, first.target.name);
     }
@@ -74,8 +74,8 @@ class Converter {
       for (const auto& container : host.containers) {
         if (!finder_.runs_tool(container)) continue;
         if (++copies > most_copies) {
-          all_.emplace_back(
-              fail("over {} containers run {}; convert the rest apart", most_copies, tool_.name));
+          all_.emplace_back(fail("over {} containers run {}; convert the rest separately",
+                                 most_copies, tool_.name));
           return;
         }
         attempt(fmt::format("the container {:.253} of the {:.63} {:.253}", container.name,

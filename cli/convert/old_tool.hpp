@@ -21,9 +21,9 @@ struct Installation {
   TextByName flags;
   std::string image;
   std::optional<std::string> configuration;
-  /// Why it has none, if its flags name one.
+  /// Why there is no configuration although the flags name one.
   std::string remark;
-  /// It may have one that was not given.
+  /// The tool may have a configuration that is not in the input.
   bool is_incomplete = false;
 
   bool has(std::string_view flag) const { return flags.contains(flag); }
@@ -38,7 +38,7 @@ struct Installation {
   }
 };
 
-/// What takes its place.
+/// The VPA that replaces an installation.
 struct Conversion {
   std::string kind;
   kube::ObjectKey target;
@@ -65,9 +65,9 @@ struct OldTool {
 
   std::string_view name;
   /// One of these is in the name of its image or of its program.
-  std::vector<std::string_view> marks;
+  std::vector<std::string_view> program_names;
   /// No other program has all of these in its command line.
-  std::vector<std::string_view> telling_flags;
+  std::vector<std::string_view> identifying_flags;
   std::string_view namespace_variable;
   /// The flag that says where the configuration is, and the file if that names only a folder.
   std::string_view configuration_flag;
@@ -75,7 +75,7 @@ struct OldTool {
   /// The flag that names a ConfigMap instead.
   std::string_view config_map_flag;
   std::vector<Flag> sizing_flags;
-  /// Those about how the tool itself runs, which are of no use once it is gone.
+  /// Flags that only control how the tool runs. They are not converted.
   std::vector<Flag> running_flags;
   /// Throws `Unconvertible`.
   Conversion (*convert)(const Installation& installation, const Manifests& manifests);

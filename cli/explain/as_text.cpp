@@ -82,7 +82,7 @@ class TextPrinter {
     constexpr std::string_view legend = "R request, T target";
     constexpr std::size_t room_for_end = 8;
     const auto margin = step_lead("", "").size();
-    const auto room = std::max(console_.screen().columns, margin + 2 * room_for_end) - margin;
+    const auto room = std::max(console_.terminal().columns, margin + 2 * room_for_end) - margin;
     const auto width = std::min(Chart::usual_width, room - room_for_end);
     const auto chart = draw_chart(resource, story.usage[resource], story.requests[resource],
                                   story.stated.target[resource], width);

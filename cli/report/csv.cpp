@@ -23,7 +23,8 @@ Cells csv_headings() {
   return cells;
 }
 
-/// CSV has no place for a remark on the whole, and any row may be filtered out.
+/// CSV has no place for a note about the report, and any row may be filtered out. So every row has
+/// it.
 std::string note_cell(const WorkloadSummary& workload, bool report_is_complete) {
   if (report_is_complete) return std::string{workload.note};
   return fmt::format("Incomplete report{}{}", workload.note.empty() ? "" : ". ", workload.note);

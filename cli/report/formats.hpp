@@ -18,7 +18,7 @@ struct Report {
   std::vector<std::optional<std::size_t>> risk_ranks() const;
 };
 
-/// What the VPA scales; failing that, the VPA itself.
+/// The VPA's target, or the VPA itself if it has none.
 kube::ObjectRef subject_of(const WorkloadSummary& workload);
 
 /// Each ranking stops after `top` workloads.

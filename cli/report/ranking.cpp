@@ -88,7 +88,7 @@ void count_pod(WorkloadSummary& workload, const sizing::VpaView& view, const kub
   }
 }
 
-/// A Job's pod ends with its kill, and then counts for nothing else.
+/// An OOM kill ends a Job's pod. The finished pod counts towards risk only.
 void note_final_kills(WorkloadSummary& workload, const kube::Pod& pod, Time now) {
   for (const auto& container : pod.containers) {
     const auto is_noted = [&](const Risk& risk) {

@@ -10,12 +10,13 @@
 // How well each workload's requests fit what it uses, and which fit worst.
 namespace plumb::cli::report {
 
-/// Sums over containers. They are kept apart, since one container cannot use what another wastes.
+/// Sums over containers. Waste and shortfall do not cancel out, because one container cannot use
+/// what another wastes.
 struct RequestTotals {
   Amount requested;
   /// What is requested above the target.
   Amount waste;
-  /// What is lacking to reach the target.
+  /// What is missing from requests that are below the target.
   Amount shortfall;
 
   void add(const RequestTotals& more);
@@ -26,14 +27,15 @@ double waste_in_cores(const PerResource<RequestTotals>& totals);
 
 /// One resource of the containers of one name.
 struct ResourceSummary {
-  /// The least among the pods, as is the limit: that pod is the first in trouble.
+  /// The smallest request among the pods, because that pod is most at risk. The same goes for the
+  /// limit.
   Amount request;
   std::optional<Amount> limit;
   std::optional<Amount> target;
   std::optional<Amount> lower_bound;
   std::optional<UsageDistribution> usage;
   RequestTotals totals;
-  /// The pod as a whole has a request, on which its containers draw.
+  /// The containers share a pod-level request.
   bool has_pod_level_request = false;
 };
 
@@ -50,7 +52,7 @@ struct Risk {
     near_limit,
     above_request,
     no_request,
-    /// Stands in for `above_request` where there is no history to read.
+    /// Used instead of `above_request` if there is no usage history.
     below_lower_bound,
   };
 
@@ -74,7 +76,7 @@ struct WorkloadSummary {
   std::int64_t pods = 0;
   std::vector<ContainerSummary> containers;
   PerResource<RequestTotals> totals;
-  /// The gravest first.
+  /// The highest score first.
   std::vector<Risk> risks;
   /// Why figures are missing, if any are.
   std::string note;
@@ -92,10 +94,10 @@ struct GroupSummary {
 };
 
 struct Ranking {
-  /// Both by falling waste.
+  /// Both are sorted by waste, the highest first.
   std::vector<WorkloadSummary> workloads;
   std::vector<std::pair<Name, GroupSummary>> namespaces;
-  /// The positions in `workloads` of those at risk, the gravest first.
+  /// The positions in `workloads` of those at risk, the highest score first.
   std::vector<std::size_t> by_risk;
   GroupSummary total;
 };

@@ -9,7 +9,8 @@ namespace plumb::cli {
 namespace report {
 namespace {
 
-/// Else a VPA whose pods are hidden from the caller would be said to have none, or no target.
+/// Without this, a VPA whose pods the user may not read would be reported as having no pods or no
+/// target.
 void note_hidden_pods(Report& report) {
   const auto hides_some = [](const Gap& gap) { return gap.hides_pods() && !gap.is_dispensable; };
   if (std::ranges::none_of(report.gaps, hides_some)) return;
@@ -42,7 +43,7 @@ class ReportTask final : public Task {
   explicit ReportTask(flags::FlagSet& flags)
       : cluster_(flags, ClusterFlags::Namespaces::one_or_all) {
     add_output_flag(flags, format_, {"text", "json", "csv", "html"});
-    flags.add("top", top_, "How many workloads each ranking of the text shows. 0 is all")
+    flags.add("top", top_, "Number of workloads in each ranking of the text output. 0 means all")
         .at_least(0);
   }
 
@@ -98,16 +99,19 @@ kube::ObjectRef subject_of(const WorkloadSummary& workload) {
 }  // namespace report
 
 Subcommand report_command() {
-  return {.name = "report",
-          .summary = "Rank workloads by waste and by risk, with totals for each namespace",
-          .description =
-              "Waste is what pods request above their VPA's target. Risk is usage near a limit or "
-              "above a request, and OOM kills. Only workloads with a VPA are known; one in the "
-              "mode Off changes nothing. The exit status is 1 if the report is incomplete.",
-          .examples = {{"The worst of one namespace", "report -n shop"},
-                       {"A page to sort, search and send", "report -A -o html > report.html"},
-                       {"A row for each container", "report -A -o csv > report.csv"}},
-          .make = make_task<report::ReportTask>};
+  return {
+      .name = "report",
+      .summary = "Rank workloads by waste and by risk, with totals for each namespace",
+      .description =
+          "Waste is what pods request above their VPA's target. Risk is usage near a limit or "
+          "above a request, and OOM kills. The report covers only workloads that have a VPA. To "
+          "add a workload without changing its pods, give it a VPA with updateMode Off. The exit "
+          "status is 1 if the report is incomplete.",
+      .examples = {{"The most wasteful and riskiest workloads of one namespace", "report -n shop"},
+                   {"An HTML page that can be sorted and searched",
+                    "report -A -o html > report.html"},
+                   {"A row for each container", "report -A -o csv > report.csv"}},
+      .make = make_task<report::ReportTask>};
 }
 
 }  // namespace plumb::cli

@@ -7,8 +7,8 @@
 
 namespace plumb::cli::report {
 
-/// How a container's use of one resource is spread: CPU by sample, and memory by the peak of each
-/// pod and window. Recent use weighs more.
+/// The distribution of a container's usage of one resource: CPU by sample, and memory by the peak
+/// of each pod and window. Recent usage weighs more.
 struct UsageDistribution {
   Resource resource = Resource::cpu;
   Amount median;
@@ -17,8 +17,7 @@ struct UsageDistribution {
   /// Never empty, and in rising order.
   std::vector<kube::SavedHistogram::Bucket> buckets;
 
-  /// The share of use that was certainly at least `amount`, so without the bucket that straddles
-  /// it.
+  /// The share of usage that was at least `amount`. The bucket that contains `amount` is left out.
   double share_from(Amount amount) const;
 };
 

@@ -10,10 +10,10 @@ namespace plumb::cli {
 Result<DebugClient> DebugClient::at(std::string_view address) {
   const auto parsed = ListenAddress::parse(address);
   if (!parsed) return fail(parsed.error());
-  auto whole = fmt::format("{}{}", parsed->host.empty() ? "localhost" : "", address);
-  auto transport = kube::connect({.server = "http://" + whole}, kube::system_clock());
+  auto host_and_port = fmt::format("{}{}", parsed->host.empty() ? "localhost" : "", address);
+  auto transport = kube::connect({.server = "http://" + host_and_port}, kube::system_clock());
   if (!transport) return fail(transport.error());
-  return DebugClient{Api{std::move(*transport)}, std::move(whole)};
+  return DebugClient{Api{std::move(*transport)}, std::move(host_and_port)};
 }
 
 template <class Answer>
@@ -22,8 +22,8 @@ Result<Answer> DebugClient::ask(kube::Method method, std::string path,
   const auto response = api_.send({.method = method, .path = std::move(path), .timeout = 10s});
   if (response.failure != kube::Failure::none) {
     return fail(
-        "no answer from {}: {}; Plumb must run with --debug-address, and kubectl port-forward "
-        "must lead there",
+        "no answer from {}: {}; Plumb must run with --debug-address, and kubectl port-forward must "
+        "forward that port",
         address_, response.body);
   }
   if (!response.ok() && !response.is_not_found())
@@ -47,8 +47,8 @@ Result<tracing::SpanPage> DebugClient::spans(const tracing::Target& target, std:
              tracing::parse_span_page);
 }
 
-Result<std::vector<tracing::ActorRow>> DebugClient::actors(const tracing::Target& foremost) {
-  return ask(kube::Method::get, "/actors?target=" + kube::url_escape(foremost.str()),
+Result<std::vector<tracing::ActorRow>> DebugClient::actors(const tracing::Target& preferred) {
+  return ask(kube::Method::get, "/actors?target=" + kube::url_escape(preferred.str()),
              tracing::parse_actor_tree);
 }
 

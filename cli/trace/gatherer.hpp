@@ -7,12 +7,12 @@
 
 namespace plumb::cli {
 
-/// Spans of one trace, in the order in which they were sent. One that pauses comes in several
-/// parts.
+/// Spans of one trace, in the order in which they were sent. A trace with a long pause comes in
+/// several parts.
 using Trace = std::vector<tracing::Span>;
 
-/// Sorts spans, which arrive as they end, into traces. Nothing says that a trace is over, so it is
-/// handed out when it has been quiet for a while.
+/// Groups spans into traces. A trace has no end marker, so it is returned once no span has arrived
+/// for a while.
 class TraceGatherer {
  public:
   static constexpr Duration quiet_for = 2s;
@@ -37,7 +37,7 @@ class TraceGatherer {
 
   std::string wanted_;
   std::unordered_map<tracing::SpanId, Open> open_;
-  /// Their later parts are wanted too.
+  /// Traces that have matched `wanted_`. Their later parts are kept too.
   std::unordered_set<tracing::SpanId> matched_;
 };
 

@@ -42,7 +42,7 @@ class TraceViewer {
         gatherer_(choices.text) {}
 
   Result<> show_recent() {
-    auto outcome = read_on();
+    auto outcome = read_new_spans();
     finish();
     if (outcome && shown_ == 0) console_.complain("the buffer has no such trace");
     return outcome;
@@ -54,7 +54,7 @@ class TraceViewer {
     const auto state = replica_.switch_on(target_, lease);
     if (!state) return fail(state.error());
     next_span_ = state->next_span;
-    introduce(*state);
+    announce(*state);
     end_trace_on_signals();
     auto outcome = keep_following();
     finish();
@@ -71,11 +71,11 @@ class TraceViewer {
 
   bool has_shown_enough() const { return choices_.count > 0 && shown_ >= choices_.count; }
 
-  void introduce(const tracing::TracingState& state) {
+  void announce(const tracing::TracingState& state) {
     const auto is_traced = [&](const auto& row) { return target_.covers(row.vpa); };
     leads_ = state.leads;
     if (!leads_) {
-      console_.complain("this replica does not lead, and only the leader works on VPAs");
+      console_.complain("this replica is not the leader, and only the leader works on VPAs");
     } else if (const auto tree = replica_.actors(target_);
                tree && std::ranges::none_of(*tree, is_traced)) {
       console_.complain(fmt::format("this replica has no VPA {} so far", target_.str()));
@@ -87,8 +87,9 @@ class TraceViewer {
     const auto state = replica_.switch_on(target_, lease);
     if (!state) return fail(state.error());
     if (std::exchange(leads_, state->leads) != state->leads) {
-      console_.complain(leads_ ? "this replica leads now"
-                               : "this replica has lost the lead; forward the new leader's port");
+      console_.complain(
+          leads_ ? "this replica is now the leader"
+                 : "this replica is no longer the leader; forward the new leader's port");
     }
     return {};
   }
@@ -105,14 +106,14 @@ class TraceViewer {
         renewed = now();
         if (auto outcome = renew(); !outcome) return outcome;
       }
-      if (auto read = read_on(); !read) return read;
+      if (auto read = read_new_spans(); !read) return read;
       if (show(now()) && !console_.raw().flush()) return fail("cannot write the output");
       console_.progress("Waiting for traces", static_cast<std::size_t>(shown_));
     }
     return {};
   }
 
-  Result<> read_on() {
+  Result<> read_new_spans() {
     // More than the buffer holds. A replica may make spans as fast as they are read.
     constexpr int most_pages = 32;
     for (int pages = 0; pages < most_pages; ++pages) {
@@ -120,8 +121,9 @@ class TraceViewer {
       if (!page) return fail(page.error());
       if (next_span_ && page->missed > 0) {
         has_missed_spans_ = true;
-        console_.complain(fmt::format("{} left the buffer unread, so traces may have gaps",
-                                      counted(page->missed, "span")));
+        console_.complain(
+            fmt::format("the replica dropped {} before they were read, so traces may have gaps",
+                        counted(page->missed, "span")));
       }
       next_span_ = page->next;
       for (auto& span : page->spans) gatherer_.add(std::move(span), now());
@@ -171,16 +173,21 @@ class TraceViewer {
 class TraceTask final : public Task {
  public:
   explicit TraceTask(flags::FlagSet& flags) {
-    flags.add("address", address_, "The replica's --debug-address as it is reached from here");
+    flags.add("address", address_,
+              "The address at which the replica's --debug-address is reachable, such as a "
+              "forwarded port");
     flags.add("namespace", namespace_, "The namespace. If empty, that of the current context")
         .letter('n');
-    flags.add("all-namespaces", is_all_, "Every message, also those that concern no single VPA")
+    flags
+        .add("all-namespaces", is_all_,
+             "Trace every message, including those that concern no single VPA")
         .letter('A');
     add_output_flag(flags, choices_.format, {"text", "json", "perfetto"});
     flags.add("grep", choices_.text, "Only traces with this text in a message's type or detail");
-    flags.add("count", choices_.count, "End after this many traces. 0 is no limit").at_least(0);
-    flags.add("for", choices_.lasting, "End after this time. 0 is no limit").at_least(0s);
-    flags.add("recent", is_recent_, "Print what the replica's buffer holds, and switch nothing on");
+    flags.add("count", choices_.count, "Exit after this many traces. 0 means no limit").at_least(0);
+    flags.add("for", choices_.lasting, "Exit after this time. 0 means no limit").at_least(0s);
+    flags.add("recent", is_recent_,
+              "Print the traces in the replica's buffer without turning tracing on");
     flags.add("actors", shows_actors_, "Print the actor tree, with mailbox depths and restarts");
   }
 
@@ -231,9 +238,9 @@ class TraceTask final : public Task {
     return target;
   }
 
-  Result<Exit> show_actors(DebugClient& replica, const tracing::Target& foremost,
+  Result<Exit> show_actors(DebugClient& replica, const tracing::Target& preferred,
                            Console& console) const {
-    const auto tree = replica.actors(foremost);
+    const auto tree = replica.actors(preferred);
     if (!tree) return fail(tree.error());
     if (choices_.format == "json") {
       console.raw() << tracing::encode(*tree) << '\n';
@@ -259,11 +266,12 @@ Subcommand trace_command() {
       .summary = "Follow decisions through a running replica's actors",
       .description =
           "Switches tracing on for one VPA, a namespace or everything, and prints each message "
-          "under the one that caused it. The replica must run with --debug-address, which kubectl "
-          "port-forward reaches. Tracing goes off by itself ten seconds after this command ends.",
+          "under the one that caused it. The replica must run with --debug-address, and kubectl "
+          "port-forward gives access to that port. Tracing stops ten seconds after this command "
+          "ends.",
       .arguments = {"[VPA]", 0, 1},
       .examples = {{"Follow one VPA", "trace hamster -n shop --address=:8945"},
-                   {"Wait for an OOM kill anywhere, and show what came of it",
+                   {"Wait for an OOM kill anywhere, and show what Plumb did about it",
                     "trace -A --grep=OOM --count=1 --address=:8945"},
                    {"Record a minute for ui.perfetto.dev",
                     "trace -A --for=1m -o perfetto --address=:8945 > plumb.json"},

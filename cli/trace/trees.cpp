@@ -26,38 +26,38 @@ std::string brief_detail(const tracing::Span& span) {
   return fmt::format("{} {}", detail.substr(0, detail.find(' ')), detail.substr(at + scope.size()));
 }
 
-struct Twig {
+struct TreeLine {
   const tracing::Span* span;
-  /// What precedes its own line, and those of its effects.
+  /// The prefixes of this span's line and of its children's lines.
   std::string lead;
   std::string indent;
 };
 
-std::vector<Twig> arrange(const Trace& trace) {
+std::vector<TreeLine> arrange(const Trace& trace) {
   std::unordered_set<SpanId> present;
   for (const auto& span : trace) present.insert(span.id.span);
   std::unordered_map<SpanId, std::vector<const tracing::Span*>> effects;
   for (const auto& span : trace)
     effects[present.contains(span.parent) ? span.parent : SpanId::none].push_back(&span);
 
-  std::vector<Twig> pending;
+  std::vector<TreeLine> pending;
   const auto descend = [&](SpanId cause, const std::string& indent) {
     const auto found = effects.extract(cause);
     if (!found) return;
     const auto& all = found.mapped();
     for (const auto* const span : all | std::views::reverse) {
-      // The last effect carries the line on, and the others branch off it.
-      pending.push_back(span == all.back() ? Twig{span, indent, indent}
-                                           : Twig{span, indent + "├ ", indent + "│ "});
+      // The last child continues at the same indentation. The others branch off.
+      pending.push_back(span == all.back() ? TreeLine{span, indent, indent}
+                                           : TreeLine{span, indent + "├ ", indent + "│ "});
     }
   };
-  std::vector<Twig> twigs;
+  std::vector<TreeLine> lines;
   for (descend(SpanId::none, ""); !pending.empty();) {
-    twigs.push_back(std::move(pending.back()));
+    lines.push_back(std::move(pending.back()));
     pending.pop_back();
-    descend(twigs.back().span->id.span, twigs.back().indent);
+    descend(lines.back().span->id.span, lines.back().indent);
   }
-  return twigs;
+  return lines;
 }
 
 Line heading_of(const Trace& trace) {

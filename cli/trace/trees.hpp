@@ -7,7 +7,8 @@
 
 namespace plumb::cli {
 
-/// A message stands under its cause. Only a fork indents, so that a long chain stays readable.
+/// Prints each message under its cause. Only a branch is indented, so that a long chain stays
+/// readable.
 void print_trace(Console& console, const Trace& trace);
 
 void print_actors(Console& console, std::span<const tracing::ActorRow> tree);

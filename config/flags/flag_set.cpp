@@ -193,7 +193,8 @@ bool FlagSet::was_set(std::string_view name) const {
   return flag && flag->given_.has_value();
 }
 
-FlagSet::StrayWord FlagSet::stray_word(const Parsed& parsed, std::size_t position) const {
+FlagSet::UnexpectedArgument FlagSet::describe_unexpected(const Parsed& parsed,
+                                                         std::size_t position) const {
   const std::string_view word = parsed.positionals.at(position);
   const auto* const before = parsed.preceding_flags.at(position);
   if (before && before->secret_) return {"the word after --" + before->description_.name};

@@ -24,7 +24,7 @@ struct FlagDescription {
   std::vector<std::string> choices;
 };
 
-/// Takes each value that a flag is given, in order. Its error need not name the flag.
+/// Called with each value of a flag, in order. The caller adds the flag's name to an error.
 using FlagReader = std::function<Result<>(std::string_view)>;
 
 /// A flag of any type.
@@ -34,17 +34,17 @@ class AnyFlag {
       : description_(std::move(description)), read_(std::move(read)) {}
   virtual ~AnyFlag() = default;
 
-  /// Its value is never shown, neither in the help nor in an error.
+  /// Keeps the flag's value out of the help and out of errors.
   AnyFlag& secret();
 
-  /// Also known as `-LETTER`, as a flag with a name of one letter is anyway.
+  /// Adds the short form `-LETTER`. A flag with a one-letter name has it already.
   AnyFlag& letter(char letter);
 
-  /// Left out of the help, because another command's help has it.
+  /// Hides the flag from the help, for a flag that another command documents.
   AnyFlag& unlisted();
 
  protected:
-  /// Must hold of the last value given.
+  /// Checked against the last value given.
   struct Rule {
     std::string requirement;
     std::function<bool()> holds;
@@ -115,23 +115,23 @@ class Flag final : public AnyFlag {
   T& variable_;
 };
 
-/// A command's flags, in the syntax of Go's pflag. `_` and `-` are alike in their names.
+/// A command's flags, in the syntax of Go's pflag. `_` and `-` are interchangeable in names.
 class FlagSet {
  public:
   struct Parsed {
-    /// `--help` or `-h` was met, and nothing after it was read.
+    /// `--help` or `-h` was given. The words after it were not read.
     bool help = false;
     std::vector<std::string> positionals;
-    /// For each of those, the last flag before it. Null if there is none.
+    /// For each positional, the last flag before it. Null if there is none.
     std::vector<const AnyFlag*> preceding_flags;
-    /// A line for each ignored flag that was set to other than its default.
+    /// One line for each ignored flag that was set to a value other than its default.
     std::vector<std::string> notices;
   };
 
-  /// How an error speaks of a positional word that the command has no use for.
-  struct StrayWord {
-    /// In quotes. A word that may be part of a secret is only described.
-    std::string shown;
+  /// How an error names a positional argument that the command does not take.
+  struct UnexpectedArgument {
+    /// The argument in quotes, or only its position if it may be part of a secret.
+    std::string label;
     /// Such as `did you mean --dry-run?`
     std::optional<std::string> suggestion;
   };
@@ -143,7 +143,7 @@ class FlagSet {
   /// The heading of the flags that are added from now on.
   void group(std::string heading) { group_ = std::move(heading); }
 
-  /// The variable's present value is the default. It must stay where it is until after `parse`.
+  /// The variable's current value is the default. The variable must outlive `parse`.
   template <class T>
   Flag<T>& add(std::string_view name, T& variable, std::string_view help) {
     auto flag = std::make_unique<Flag<T>>(
@@ -165,7 +165,7 @@ class FlagSet {
 
   bool was_set(std::string_view name) const;
 
-  StrayWord stray_word(const Parsed& parsed, std::size_t position) const;
+  UnexpectedArgument describe_unexpected(const Parsed& parsed, std::size_t position) const;
 
   /// The flags under their headings, without a usage line.
   std::string help() const;
@@ -179,7 +179,7 @@ class FlagSet {
                             std::string_view default_text, std::string_view help) const;
   AnyFlag& keep(std::unique_ptr<AnyFlag> flag);
   AnyFlag* find(std::string_view name) const;
-  /// The flag that was likely meant, whatever the number of dashes.
+  /// Suggests the flag with the closest name. Leading dashes are ignored.
   std::optional<std::string> suggest(std::string_view spelled) const;
 
   std::string group_ = "Flags";

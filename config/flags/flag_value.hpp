@@ -55,7 +55,7 @@ struct FlagValue<Duration> {
   static std::string print(Duration value) { return kube::format_duration(value); }
 };
 
-/// The empty text is no quantity.
+/// An empty string means no quantity.
 template <>
 struct FlagValue<std::optional<kube::Quantity>> {
   using Value = std::optional<kube::Quantity>;

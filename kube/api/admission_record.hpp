@@ -23,7 +23,7 @@ struct AdmissionRecord {
 
 Annotation annotation_of(const AdmissionRecord& record);
 
-/// Nothing if the text is no record of this version.
+/// Nothing if the text is not a record of this version.
 std::optional<AdmissionRecord> parse_admission_record(std::string_view text);
 
 }  // namespace plumb::kube

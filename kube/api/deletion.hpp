@@ -6,11 +6,11 @@
 
 namespace plumb::kube {
 
-/// Evicts this very pod, never a later one of the same name. With `only_this_version` it conflicts
-/// if the pod has changed since.
+/// Names the pod's UID, so a later pod of the same name is never evicted. With `only_this_version`,
+/// the eviction also fails with a conflict if the pod has changed.
 std::string encode_eviction(const Metadata& pod, bool only_this_version = false);
 
-/// Deletes this very version of an object.
+/// Has the object's UID and resourceVersion as preconditions.
 std::string encode_deletion(const Metadata& object);
 
 }  // namespace plumb::kube

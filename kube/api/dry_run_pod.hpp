@@ -6,9 +6,9 @@
 
 namespace plumb::kube {
 
-/// A VPA with no update mode. Created as a dry run, it shows whether the API server reaches a
-/// webhook in that namespace: only a webhook gives it one. With a pod's `labels`, it also shows
-/// whether an `objectSelector` lets that pod through.
+/// A VPA with no update mode. Only the webhook fills in the mode, so creating it as a dry run tests
+/// whether the API server reaches the webhook in that namespace. With a pod's `labels`, it also
+/// tests whether an `objectSelector` matches that pod.
 std::string encode_dry_run_pod(const Name& ns, const StringMap& labels = {});
 
 bool dry_run_pod_was_mutated(std::string_view created);

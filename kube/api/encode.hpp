@@ -14,7 +14,7 @@ inline nlohmann::json new_object(const Kind& kind, const ObjectKey& key) {
   return object;
 }
 
-/// Shortens `base` as far as it takes for the whole to be a valid name.
+/// Shortens `base` if the name would otherwise be too long.
 inline Name name_with_suffix(std::string_view base, std::string_view suffix) {
   constexpr std::size_t longest_name = 253;
   base = base.substr(0, longest_name - suffix.size());

@@ -10,12 +10,12 @@ namespace plumb::kube {
 
 class Json;
 
-/// Something that Plumb tells people about an object.
+/// A Kubernetes Event to record.
 struct Event {
   const Kind* kind = nullptr;
   ObjectKey object;
   Name uid;
-  /// Both name static text.
+  /// Both must point to static strings.
   std::string_view component;
   std::string_view reason;
   std::string message;
@@ -32,7 +32,7 @@ std::string encode_event_repeat(std::int64_t count, Time at);
 
 /// The kubelet's event about a pod that it evicted from a node under pressure.
 struct PressureEviction {
-  struct Offender {
+  struct OffendingContainer {
     Name container;
     Amount memory;
   };
@@ -41,7 +41,7 @@ struct PressureEviction {
   ObjectKey pod;
   Name pod_uid;
   /// The containers that used too much memory; none if another resource ran out.
-  std::vector<Offender> offenders;
+  std::vector<OffendingContainer> offenders;
 };
 
 using PressureEvictionPtr = std::shared_ptr<const PressureEviction>;

@@ -12,7 +12,8 @@ class Json;
 
 /// A HorizontalPodAutoscaler, as far as it depends on requests.
 struct Hpa {
-  /// It scales on usage as a share of the request, so a new request moves its goal.
+  /// A metric that is usage as a share of the request. Changing the request changes when the HPA
+  /// scales.
   struct Utilization {
     Resource resource = Resource::cpu;
     /// Empty for the whole pod.

@@ -11,12 +11,12 @@ namespace kinds {
 inline constexpr Kind secret{"", "v1", "secrets", "Secret"};
 }  // namespace kinds
 
-/// A serving pair and the authority that signed nothing else, all as PEM.
+/// A serving certificate, its key, and a CA that has signed nothing else, all as PEM.
 struct ServingPair {
   std::string authority;
   std::string certificate;
   std::string key;
-  /// Not stored: whoever checks the pair fills it in.
+  /// Not stored in the Secret. It is set when the pair is verified.
   Time expires;
 
   bool operator==(const ServingPair&) const = default;
@@ -24,24 +24,24 @@ struct ServingPair {
 
 /// The webhook's certificates, as the replicas share them through a Secret.
 struct Keyring {
-  /// What every replica should show.
+  /// The pair that every replica should serve.
   std::optional<ServingPair> current;
-  /// Trusted already, and shown by nobody yet.
+  /// Its CA is in the bundle already, but no replica serves it yet.
   std::optional<ServingPair> next;
-  /// Still trusted, for the sake of a replica that has not yet moved on.
+  /// Stays in the bundle while a replica may still serve the previous certificate.
   std::string previous_authority;
 
-  /// All that the API server should trust.
+  /// The `caBundle` for the MutatingWebhookConfiguration.
   std::string bundle() const;
 
   bool operator==(const Keyring&) const = default;
 };
 
-/// Of a Secret. The pairs are as they were found, and may be of no use.
+/// Reads a Secret. The pairs are not verified.
 Result<Keyring> parse_keyring(std::string_view secret);
 
-/// A merge patch that applies to that version alone, and leaves the Secret's other keys as they
-/// are.
+/// A merge patch that fails unless the Secret has that resourceVersion. It leaves other keys
+/// unchanged.
 std::string encode_keyring_patch(const Keyring& keyring, const ResourceVersion& version);
 
 }  // namespace plumb::kube

@@ -21,7 +21,7 @@ struct LeaseSpec {
 struct Lease {
   Metadata meta;
   LeaseSpec spec;
-  /// A Lease can only be replaced whole, so its metadata goes back exactly as it came.
+  /// A Lease is written with an update, not a patch, so its metadata is sent back unchanged.
   std::string metadata_as_read;
 };
 

@@ -19,7 +19,7 @@ std::optional<Selector::Operator> node_operator(std::string_view name, std::size
   return std::nullopt;
 }
 
-/// They are no `Selector`, whose values are too short for the names of nodes.
+/// These terms cannot be a `Selector`, because a node's name may be longer than a label value.
 std::vector<Selector::Term> decode_node_terms(const Json& json) {
   std::vector<Selector::Term> terms;
   for (const auto item : json.items()) {

@@ -22,7 +22,7 @@ struct Taint {
 struct Node {
   Metadata meta;
   StringMap labels;
-  /// Only those that keep new pods off, a cordon included.
+  /// Only the taints that prevent scheduling. A cordon counts as one.
   std::vector<Taint> taints;
   PerResource<Amount> allocatable;
   Amount cpu_capacity;
@@ -34,14 +34,14 @@ using NodePtr = std::shared_ptr<const Node>;
 /// Throws `DecodeError`.
 Node decode_node(const Json& object);
 
-/// The parts of a pod's spec that choose its nodes, as one text. Pods that choose alike share it.
-/// It leaves out the node affinity of a pod that `is_pinned`, which only names the pod's node.
+/// The fields of a pod's spec that select nodes, as one interned string that similar pods share. If
+/// the pod `is_pinned`, its node affinity only names its node and is left out.
 Name placement_text(const Json& pod_spec, bool is_pinned = false);
 
 /// Which nodes a pod may be scheduled to, leaving aside what runs on them.
 class Placement {
  public:
-  /// Of a `placement_text`. One that cannot be read allows no node.
+  /// Takes a `placement_text`. Invalid text allows no node.
   explicit Placement(const Name& text);
 
   bool allows(const Node& node) const;

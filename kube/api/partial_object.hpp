@@ -7,7 +7,7 @@
 
 namespace plumb::kube {
 
-/// An object without its content. Helm and Argo CD know their own by its labels and annotations.
+/// An object's metadata. Helm and Argo CD recognize their objects by these labels and annotations.
 struct PartialObject {
   ResourceVersion version;
   StringMap labels;
@@ -16,7 +16,8 @@ struct PartialObject {
 
 Result<PartialObject> parse_partial_object(std::string_view object);
 
-/// For a server-side apply, which makes the object if it is missing and else leaves its content.
+/// For a server-side apply, which creates the object if it is missing and otherwise keeps its
+/// content.
 std::string encode_partial_object(const Kind& kind, const ObjectKey& key,
                                   const PartialObject& shell);
 

@@ -41,7 +41,7 @@ std::optional<OomKill> decode_oom_kill(const Json& state, const Container& conta
                  memory_size(container.current())};
 }
 
-/// A container without a limit of its own shows the pod's.
+/// The status reports the pod-level limit for a container that has no limit of its own.
 Requirements decode_applied(const Json& resources, const Container& container, const Pod& pod) {
   auto applied = resources.requirements();
   for (const auto resource : all_resources) {
@@ -129,7 +129,7 @@ bool is_dns_label(std::string_view text) {
          std::ranges::all_of(text, is_allowed);
 }
 
-/// A list that cannot be read says nothing.
+/// An unreadable list is ignored.
 void mark_injected(std::string_view observed, std::vector<Container>& containers) {
   const auto names = split(observed, ", ");
   if (!std::ranges::all_of(names, is_dns_label)) return;

@@ -30,7 +30,7 @@ struct MemorySize {
   Amount request;
   /// Zero if there was none.
   Amount limit;
-  /// If not, the run had at most this.
+  /// If false, the size is an upper bound.
   bool is_exact = true;
 
   bool operator==(const MemorySize&) const = default;
@@ -41,7 +41,7 @@ inline MemorySize memory_size(const Requirements& resources) {
           amount_in(resources.limits, Resource::memory)};
 }
 
-/// A run of a container that the kernel ended for want of memory.
+/// A run of a container that was OOM-killed.
 struct OomKill {
   Time started;
   Time finished;
@@ -71,7 +71,7 @@ struct Container {
   ContainerRole role = ContainerRole::app;
   PerResource<bool> restarts_on_resize;
   DeclaredResources declared;
-  /// A later webhook than Plumb's added it, so a replacement would have it as it is.
+  /// A webhook that ran after Plumb's added this container, so eviction would not change its size.
   bool is_injected = false;
   /// Waiting or terminated.
   bool is_stopped = false;
@@ -88,7 +88,8 @@ struct Container {
   bool operator==(const Container&) const = default;
 };
 
-/// What the kubelet says of an in-place resize. A condition about an earlier spec says nothing.
+/// The state of an in-place resize, from the pod's conditions. Conditions about an earlier
+/// generation are ignored.
 enum class ResizeState : std::uint8_t { none, in_progress, deferred, infeasible, error, unknown };
 
 struct Pod {
@@ -114,20 +115,20 @@ struct Pod {
   std::optional<Time> started;
   /// Set while the pod is Ready.
   std::optional<Time> ready_since;
-  /// Of a pod that is not Ready: since when. `follow_pod` overlooks short spells of being Ready. Of
-  /// one that is terminating: when it is to be gone.
+  /// For a pod that is not Ready, the time since when. `follow_pod` ignores short periods of being
+  /// Ready. For a terminating pod, its deletion deadline.
   Time down_since;
   /// Set while the scheduler says that no node fits.
   std::optional<Time> unschedulable_since;
-  /// Set once all its containers have ended well.
+  /// Set once all its containers have exited successfully.
   std::optional<Time> succeeded_at;
   /// When the API server last changed its resources. The epoch if it never has.
   Time resized_at;
   Time resize_since;
-  /// The kubelet's words, shortened.
+  /// The kubelet's message, shortened.
   Name resize_message;
   ResizeState resize = ResizeState::none;
-  /// The kubelet has not said which spec `resize` is about, as none does before 1.34.
+  /// The condition has no `observedGeneration`, which kubelets before 1.34 never set.
   bool resize_may_be_stale = false;
   /// Set by `follow_pod` while a raised limit may not have reached the pod's own cgroup.
   PerResource<bool> limit_is_unconfirmed;

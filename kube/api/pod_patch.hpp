@@ -31,9 +31,9 @@ struct Annotation {
 struct PodPatch {
   std::vector<ContainerChange> changes;
   std::vector<Annotation> annotations;
-  /// What an earlier call has added, and is to go again. The pod must have each value that is set.
+  /// Values to remove that an earlier call of the webhook added. The pod must have each of them.
   std::vector<ContainerChange> removals;
-  /// Their keys. The pod need not have them.
+  /// The keys of annotations to remove. The pod need not have them.
   std::vector<std::string> removed_annotations;
 };
 

@@ -7,7 +7,7 @@ namespace plumb::kube {
 
 class Json;
 
-/// What is particular to a StatefulSet.
+/// The fields that only a StatefulSet has.
 struct Ordinals {
   std::int64_t first = 0;
   /// A pod is created only while all of lower ordinals are available.
@@ -28,13 +28,13 @@ struct PodPolicy {
   Boxed<Ordinals> ordinals;
   /// A DaemonSet's pods on nodes for which it would create none.
   std::int64_t misscheduled_pods = 0;
-  /// Its controller has yet to work out the revision of the present spec.
+  /// The controller has not yet computed the revision of the current spec.
   bool is_unobserved = false;
   /// A DaemonSet says that every pod has its template.
   bool is_fully_updated = false;
-  /// By a host port, or by required anti-affinity to themselves.
+  /// Two of its pods cannot share a node, because of a host port or required anti-affinity.
   bool pods_exclude_each_other = false;
-  /// A persistent volume or a rule about other pods may leave a pod no node but its own.
+  /// A persistent volume or a rule about other pods may tie a pod to its current node.
   bool may_need_same_node = false;
 
   bool operator==(const PodPolicy&) const = default;

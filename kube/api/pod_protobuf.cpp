@@ -12,13 +12,13 @@
 namespace plumb::kube {
 namespace {
 
-enum class Wired : std::uint8_t { text, integer, flag, time, quantity, message };
+enum class FieldType : std::uint8_t { text, integer, flag, time, quantity, message };
 enum class Count : std::uint8_t { one, list, map };
 
 struct WireField {
   protozero::pbf_tag_type number;
   std::string_view name;
-  Wired type = Wired::text;
+  FieldType type = FieldType::text;
   Count count = Count::one;
   const WireField* first_member = nullptr;
   std::size_t members = 0;
@@ -28,13 +28,13 @@ using Schema = std::span<const WireField>;
 
 constexpr WireField nested(protozero::pbf_tag_type number, std::string_view name, Schema schema,
                            Count count = Count::one) {
-  return {number, name, Wired::message, count, schema.data(), schema.size()};
+  return {number, name, FieldType::message, count, schema.data(), schema.size()};
 }
 
-/// Fields stand in the order of the server's JSON, since `placement_text` is compared as text.
+/// Fields are in the order of the server's JSON, because `placement_text` is compared as text.
 namespace schema {
 
-using enum Wired;
+using enum FieldType;
 using enum Count;
 
 constexpr auto owner = std::to_array<WireField>(
@@ -136,7 +136,7 @@ class Transcriber {
                                                                            : "";
   }
 
-  /// Every value is followed by a comma, and the last one's makes way for the bracket.
+  /// Every value is followed by a comma. The closing bracket replaces the last comma.
   void close(char bracket) {
     if (json.back() == ',') json.pop_back();
     json += bracket;
@@ -154,19 +154,19 @@ class Transcriber {
   void write_time(std::string_view message) {
     auto reader = reader_of(message);
     const auto seconds = reader.next(1, protozero::pbf_wire_type::varint) ? reader.get_int64() : 0;
-    // The decoder takes a time before 1970 for none, and refuses one this late.
+    // The decoder treats a time before 1970 as unset, and refuses one this late.
     constexpr std::int64_t too_late = 9'000'000'000;
     const std::chrono::seconds since_epoch{std::clamp<std::int64_t>(seconds, -1, too_late)};
     write_text(format_time(Time{since_epoch}));
   }
 
   void write_value(std::string_view bytes, const WireField& field) {
-    if (field.type == Wired::message) {
+    if (field.type == FieldType::message) {
       write_object(bytes, {field.first_member, field.members});
-    } else if (field.type == Wired::time) {
+    } else if (field.type == FieldType::time) {
       write_time(bytes);
     } else {
-      write_text(field.type == Wired::quantity ? bytes_in(bytes, 1) : bytes);
+      write_text(field.type == FieldType::quantity ? bytes_in(bytes, 1) : bytes);
     }
     json += ',';
   }
@@ -175,12 +175,12 @@ class Transcriber {
     auto reader = reader_of(message);
     if (!reader.next(field.number, protozero::pbf_wire_type::varint)) return;
     const auto value = reader.get_int64();
-    json += field.type == Wired::flag ? fmt::format(R"("{}":{},)", field.name, value != 0)
-                                      : fmt::format(R"("{}":{},)", field.name, value);
+    json += field.type == FieldType::flag ? fmt::format(R"("{}":{},)", field.name, value != 0)
+                                          : fmt::format(R"("{}":{},)", field.name, value);
   }
 
   void write_field(std::string_view message, const WireField& field) {
-    if (field.type == Wired::integer || field.type == Wired::flag) {
+    if (field.type == FieldType::integer || field.type == FieldType::flag) {
       write_number(message, field);
       return;
     }
@@ -189,7 +189,7 @@ class Transcriber {
          reader.next(field.number, protozero::pbf_wire_type::length_delimited);) {
       auto bytes = take_bytes(reader);
       // Protobuf spells out the empty strings and times that JSON omits.
-      if (field.count == Count::one && field.type != Wired::message && bytes.empty()) return;
+      if (field.count == Count::one && field.type != FieldType::message && bytes.empty()) return;
       if (!std::exchange(has_begun, true)) open(field);
       if (field.count == Count::map) {
         write_text(bytes_in(bytes, 1));

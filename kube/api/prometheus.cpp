@@ -46,7 +46,7 @@ Result<QueryRemarks> check_query_status(std::string_view envelope) {
       auto& remark = text.starts_with("PromQL ") ? remarks.advice : remarks.partial;
       if (remark.empty()) remark = fmt::format("{:?}", text.substr(0, longest_remark));
     }
-    // VictoriaMetrics says so in this way.
+    // This is how VictoriaMetrics marks a partial result.
     if (remarks.partial.empty() && answer["isPartial"].flag())
       remarks.partial = "isPartial is true";
     return remarks;

@@ -24,11 +24,11 @@ Result<Series> parse_series(std::string_view text);
 struct QueryRemarks {
   /// Why series or points may be missing, as when a store behind the server is down.
   std::string partial;
-  /// What PromQL has to say of the query itself. Asking again would not change it.
+  /// PromQL's warnings about the query itself. A retry would not change them.
   std::string advice;
 };
 
-/// Fails unless this, the rest of the answer, says that the query succeeded.
+/// `envelope` is the answer without its series. Fails unless it reports success.
 Result<QueryRemarks> check_query_status(std::string_view envelope);
 
 /// The times of a range query: `first`, and each step after it up to `last`.
@@ -37,7 +37,7 @@ struct QueryRange {
   Time last;
   Duration step;
 
-  /// Its beginning, of at most `points`. Prometheus refuses a range of more than 11,000.
+  /// The first `points` times of the range. Prometheus refuses a range of more than 11,000.
   QueryRange head(std::int64_t points) const {
     return {first, first + std::min((last - first) / step, points - 1) * step, step};
   }

@@ -22,8 +22,8 @@ Requirements decode_quota_amounts(const Json& amounts) {
   return read;
 }
 
-std::vector<Quota::Overdraft> decode_overdrafts(const Json& status) {
-  std::vector<Quota::Overdraft> overdrafts;
+std::vector<Quota::ExceededLimit> decode_exceeded_limits(const Json& status) {
+  std::vector<Quota::ExceededLimit> overdrafts;
   for (const auto line : status["hard"].fields()) {
     const auto key = line.key();
     if (resource_named(key.substr(key.find('.') + 1))) continue;
@@ -48,7 +48,7 @@ Quota decode_quota(const Json& object) {
   Quota quota{.meta = decode_metadata(object["metadata"]),
               .hard = decode_quota_amounts(object["status"]["hard"]),
               .used = decode_quota_amounts(object["status"]["used"]),
-              .overdrafts = decode_overdrafts(object["status"])};
+              .overdrafts = decode_exceeded_limits(object["status"])};
   for (const auto scope : object["spec"]["scopes"].items()) quota.scopes.push_back({scope.name()});
   for (const auto term : object["spec"]["scopeSelector"]["matchExpressions"].items()) {
     const auto op = term["operator"].text();
@@ -68,7 +68,7 @@ Name other_claims_text(const Json& pod_spec) {
   return lines.empty() ? Name{} : Name{fmt::to_string(fmt::join(lines, ","))};
 }
 
-bool draws_on(const Name& other_claims, const Quota::Overdraft& overdraft) {
+bool draws_on(const Name& other_claims, const Quota::ExceededLimit& overdraft) {
   const auto line = overdraft.line.view();
   if (line == "pods" || line == "count/pods") return true;
   const auto older_spelling_of = fmt::format("requests.{}", line);

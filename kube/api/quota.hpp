@@ -20,8 +20,8 @@ struct Quota {
     bool is_negated = false;
   };
 
-  /// A bound on anything but CPU and memory, of which more is in use than it allows.
-  struct Overdraft {
+  /// A quota entry, other than CPU or memory, whose usage is above its hard limit.
+  struct ExceededLimit {
     /// Such as `pods` or `requests.ephemeral-storage`.
     Name line;
     Quantity hard;
@@ -31,7 +31,7 @@ struct Quota {
   Requirements hard;
   Requirements used;
   std::vector<Scope> scopes;
-  std::vector<Overdraft> overdrafts;
+  std::vector<ExceededLimit> overdrafts;
 };
 
 using QuotaPtr = std::shared_ptr<const Quota>;
@@ -39,11 +39,11 @@ using QuotaPtr = std::shared_ptr<const Quota>;
 /// Throws `DecodeError`.
 Quota decode_quota(const Json& object);
 
-/// The lines of a quota that a pod's containers draw on besides CPU and memory, as one text. For
-/// most pods it is empty.
+/// The quota entries other than CPU and memory that a pod's containers count towards, separated by
+/// commas. It is empty for most pods.
 Name other_claims_text(const Json& pod_spec);
 
-/// Whether a pod with that `other_claims_text` counts towards the line.
-bool draws_on(const Name& other_claims, const Quota::Overdraft& overdraft);
+/// Whether a pod with that `other_claims_text` counts towards the entry.
+bool draws_on(const Name& other_claims, const Quota::ExceededLimit& overdraft);
 
 }  // namespace plumb::kube

@@ -26,7 +26,7 @@ std::optional<bool> decode_serves_resize(const Json& list) {
 
 std::string_view why_not_resizable(const ServerFeatures& server) {
   return server.resizes ? "Kubernetes before 1.36 cannot resize a pod that has pod-level resources"
-                        : "the API server cannot resize pods in place, which takes Kubernetes 1.33";
+                        : "the API server cannot resize pods in place, which needs Kubernetes 1.33";
 }
 
 ServerFeatures with_replies(ServerFeatures known, std::string_view version,

@@ -17,7 +17,7 @@ struct Release {
   auto operator<=>(const Release&) const = default;
 };
 
-/// What the API server can do. Until it has said, it is taken for a recent one.
+/// What the API server supports. The defaults assume a recent release.
 struct ServerFeatures {
   std::optional<Release> release;
   /// Whether it serves `pods/resize`, as it does by default from 1.33.
@@ -36,7 +36,7 @@ std::string_view why_not_resizable(const ServerFeatures& server);
 inline constexpr std::string_view version_path = "/version";
 inline constexpr std::string_view core_resources_path = "/api/v1";
 
-/// From the replies to those two paths. What a reply does not say stays as it is in `known`.
+/// Updates `known` from the replies to those two paths. Facts that a reply lacks stay unchanged.
 ServerFeatures with_replies(ServerFeatures known, std::string_view version,
                             std::string_view core_resources);
 

@@ -8,7 +8,7 @@
 
 namespace plumb::kube {
 
-/// The API server sends `plumb run` no object with this label, which Plumb's own pods have.
+/// The webhook of `plumb run` skips objects with this label. Plumb's own pods have it.
 inline constexpr std::string_view skip_webhook_label = "plumb.vpa/skip-webhook";
 
 /// On a configuration that `plumb run` wrote: the `installation` that serves it.
@@ -36,7 +36,7 @@ struct WebhookConfiguration {
   Name installation;
 };
 
-/// What a stored configuration says of whoever serves it.
+/// The fields of a stored MutatingWebhookConfiguration that identify the installation behind it.
 struct StoredWebhook {
   WebhookConfiguration::Address address;
   /// PEM.
@@ -47,16 +47,16 @@ struct StoredWebhook {
   Name installation;
 };
 
-/// Of its first webhook. Nothing if it has none.
+/// Reads the first webhook. Nothing if there is none.
 std::optional<StoredWebhook> parse_stored_webhook(std::string_view configuration);
 
-/// The whole object. It also serves as a merge patch, which replaces the list of webhooks, and
-/// with a `version` applies to that alone.
+/// The complete object. It also works as a merge patch that replaces the list of webhooks. With a
+/// `version`, the patch fails on any other resourceVersion.
 std::string encode_webhook_configuration(const WebhookConfiguration& configuration,
                                          std::string_view ca_bundle,
                                          const ResourceVersion& version = {});
 
-/// All that it says of its webhooks but their bundles, as a text to compare with another.
+/// The configuration's webhooks without their `caBundle`, as text for comparison.
 Result<std::string> parse_webhook_shape(std::string_view configuration);
 
 }  // namespace plumb::kube

@@ -22,7 +22,7 @@ Name selector_text(const Kind& kind, const Json& spec) {
   return spec["selector"] ? Name{decode_selector(spec["selector"]).str()} : Name{};
 }
 
-/// An eviction leaves this number alone, where the count of a Job's live pods would shrink.
+/// An eviction does not change this number, whereas it lowers the count of a Job's live pods.
 std::int64_t pods_wanted_by_job(const Json& spec, const Json& status) {
   if (spec["suspend"].flag()) return 0;
   const auto parallelism = spec["parallelism"].integer().value_or(1);
@@ -34,12 +34,12 @@ std::int64_t pods_wanted_by_job(const Json& spec, const Json& status) {
 }
 
 /// What a Job does about a failed pod, the mildest first.
-enum class JobAnswer : std::uint8_t { ignore, count, fail };
+enum class FailureAction : std::uint8_t { ignore, count, fail };
 
-std::optional<JobAnswer> job_answer_named(std::string_view action) {
-  if (action == "Ignore") return JobAnswer::ignore;
-  if (action == "Count") return JobAnswer::count;
-  if (action == "FailJob" || action == "FailIndex") return JobAnswer::fail;
+std::optional<FailureAction> job_answer_named(std::string_view action) {
+  if (action == "Ignore") return FailureAction::ignore;
+  if (action == "Count") return FailureAction::count;
+  if (action == "FailJob" || action == "FailIndex") return FailureAction::fail;
   return std::nullopt;
 }
 
@@ -66,9 +66,9 @@ bool matches_evicted_pod(const Json& patterns) {
 
 /// The first rule that matches decides. One about a single container of several may not match,
 /// since that container may exit with 0, so the later rules count as well.
-JobAnswer answer_to_eviction(const Json& spec, std::int64_t exit_code) {
+FailureAction answer_to_eviction(const Json& spec, std::int64_t exit_code) {
   const auto containers = spec["template"]["spec"]["containers"].items();
-  auto worst = JobAnswer::ignore;
+  auto worst = FailureAction::ignore;
   for (const auto rule : spec["podFailurePolicy"]["rules"].items()) {
     const auto answer = job_answer_named(rule["action"].text());
     const auto codes = rule["onExitCodes"];
@@ -80,17 +80,18 @@ JobAnswer answer_to_eviction(const Json& spec, std::int64_t exit_code) {
     if (named.empty() || (containers.size() == 1 && (*containers.begin())["name"].text() == named))
       return worst;
   }
-  return std::max(worst, JobAnswer::count);
+  return std::max(worst, FailureAction::count);
 }
 
-/// A limit for each index is taken as one for all, since every failure might fall on the same.
+/// A per-index limit is treated as a limit for the whole Job, because every failure could hit the
+/// same index.
 std::optional<std::int32_t> spare_failures_of_job(const Json& spec, const Json& status) {
   constexpr std::int64_t after_sigterm = 143;
   constexpr std::int64_t after_sigkill = 137;
   const auto answer =
       std::max(answer_to_eviction(spec, after_sigterm), answer_to_eviction(spec, after_sigkill));
-  if (answer == JobAnswer::ignore) return std::nullopt;
-  if (answer == JobAnswer::fail) return 0;
+  if (answer == FailureAction::ignore) return std::nullopt;
+  if (answer == FailureAction::fail) return 0;
   const auto count = [](const Json& number, std::int64_t usual) {
     return std::clamp<std::int64_t>(number.integer().value_or(usual), 0,
                                     std::numeric_limits<std::int32_t>::max());

@@ -16,7 +16,7 @@ struct Workload {
   std::optional<ObjectRef> controller;
   /// In the text form; empty if it has none.
   Name selector;
-  /// How many pods it means to run just now. A CronJob has no such number.
+  /// How many pods it currently wants. Unset for a CronJob.
   std::optional<std::int64_t> wanted_pods;
   /// For a Job that counts an evicted pod as failed: how many more it can lose and go on.
   std::optional<std::int32_t> spare_failures;

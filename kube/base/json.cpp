@@ -13,29 +13,29 @@ namespace {
 
 namespace dom = simdjson::dom;
 
-/// Lends a parser from this thread's stock, so that its buffers serve many documents.
+/// Borrows a parser from a per-thread pool, so that its buffers are reused across documents.
 class BorrowedParser {
  public:
   BorrowedParser() {
-    if (stock().empty()) {
+    if (pool().empty()) {
       parser_ = std::make_unique<dom::parser>();
       if (parser_->allocate(0, deepest_json) != simdjson::SUCCESS) throw std::bad_alloc{};
     } else {
-      parser_ = std::move(stock().back());
-      stock().pop_back();
+      parser_ = std::move(pool().back());
+      pool().pop_back();
     }
   }
   BorrowedParser(const BorrowedParser&) = delete;
   BorrowedParser& operator=(const BorrowedParser&) = delete;
   ~BorrowedParser() {
     constexpr std::size_t largest_kept = std::size_t{256} * 1024;
-    if (parser_->capacity() <= largest_kept) stock().push_back(std::move(parser_));
+    if (parser_->capacity() <= largest_kept) pool().push_back(std::move(parser_));
   }
 
   dom::parser* operator->() const { return parser_.get(); }
 
  private:
-  static std::vector<std::unique_ptr<dom::parser>>& stock() {
+  static std::vector<std::unique_ptr<dom::parser>>& pool() {
     thread_local std::vector<std::unique_ptr<dom::parser>> parsers;
     return parsers;
   }

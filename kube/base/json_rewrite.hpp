@@ -5,9 +5,9 @@
 
 namespace plumb::kube {
 
-/// Respells valid JSON that simdjson refuses. An integer beyond 64 bits becomes a real number, a
-/// number beyond the range of `double` becomes the largest one, and a list or an object that lies
-/// inside `deepest` others becomes null. Anything that is not JSON stays so.
+/// Rewrites valid JSON that simdjson refuses. An integer beyond 64 bits becomes a real number. A
+/// number beyond the range of `double` becomes the largest `double`. A list or an object nested
+/// inside `deepest` others becomes null. Invalid JSON stays invalid.
 std::string within_parser_limits(std::string_view json, std::size_t deepest);
 
 }  // namespace plumb::kube

@@ -57,7 +57,7 @@ Name::Name(std::string_view text) {
 }
 
 void Name::release() noexcept {
-  // The last mention goes only under the lock, so a look-up never revives a dying entry.
+  // The last reference is dropped only under the lock, so a look-up never returns a freed entry.
   for (auto mentions = entry_->mentions.load(); mentions > 1;) {
     if (entry_->mentions.compare_exchange_weak(mentions, mentions - 1)) return;
   }

@@ -9,8 +9,9 @@ namespace plumb::kube {
 /// Adding, removing or replacing a letter is one edit, and so is swapping two neighbours.
 std::size_t edit_distance(std::string_view from, std::string_view to);
 
-/// The real name that was most likely meant; nothing if none is alike. A name is alike if under
-/// half of it is mistyped, or if one of the two is part of the other. Case does not count.
+/// The name in `real` that was most likely meant, or nothing if none is similar. Two names are
+/// similar if less than half of their letters differ, or if one contains the other. Case is
+/// ignored.
 std::optional<std::string_view> nearest(std::string_view mistyped,
                                         std::span<const std::string_view> real);
 

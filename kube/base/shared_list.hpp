@@ -6,8 +6,8 @@
 
 namespace plumb::kube {
 
-/// A list whose copies share one store. The pods of a workload differ in little but their names,
-/// so they need only one set of containers and labels between them.
+/// A copy-on-write list. The pods of a workload differ in little but their names, so they can share
+/// one set of containers and labels.
 template <class T>
 class SharedList {
  public:
@@ -34,7 +34,7 @@ class SharedList {
     return *items_;
   }
 
-  /// Gives up this list's store for the other's, if that holds the same.
+  /// Shares the other list's memory if the two are equal.
   void share_if_equal(const SharedList& other) {
     if (*this == other) items_ = other.items_;
   }

@@ -17,7 +17,7 @@ struct DurationUnit {
   Duration length;
 };
 
-// `ms` stands before `m`, so that the longer suffix is tried first.
+// `ms` comes before `m`, so that the longer suffix is tried first.
 constexpr std::array<DurationUnit, 8> duration_units{{{"ns", 1ns},
                                                       {"us", 1us},
                                                       {"\u00b5s", 1us},

@@ -4,16 +4,16 @@
 
 namespace plumb::kube {
 
-/// Lets things happen at a steady rate after a first burst.
+/// A rate limiter that allows a burst and then a steady rate.
 class TokenBucket {
  public:
   /// A rate of zero or less is no limit.
   TokenBucket(double per_second, double burst)
       : per_second_(per_second), burst_(burst), tokens_(burst) {}
 
-  /// Takes as many as there are, up to `wanted`, and says how many.
+  /// Takes up to `wanted` tokens, and returns how many it took.
   std::size_t take(std::size_t wanted, Uptime now);
-  /// As if all had been taken at that time.
+  /// Empties the bucket as of that time.
   void empty_at(Uptime time);
   void give_back(std::size_t unused);
   void set_rate(double per_second) { per_second_ = per_second; }

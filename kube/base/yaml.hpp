@@ -10,7 +10,8 @@
 namespace plumb::kube {
 
 struct YamlOptions {
-  /// The error quotes the key. Otherwise the last one counts, even if a merge key brings it.
+  /// If true, a repeated key is an error that quotes the key. If false, the last value is used,
+  /// even one from a merge key.
   bool refuses_repeated_keys = false;
   std::size_t deepest = 64;
 };
@@ -25,8 +26,8 @@ struct YamlDocument {
   Result<std::string> json;
 };
 
-/// Each document between `---` lines, and each of JSON objects that follow one another. A bad one
-/// spoils nothing after the next `---`.
+/// Visits each YAML document between `---` lines, and each of several consecutive JSON objects.
+/// After an invalid document, reading resumes at the next `---`.
 void for_each_document(std::string_view text, const YamlOptions& options,
                        const std::function<void(const YamlDocument&)>& use);
 

@@ -8,7 +8,7 @@
 namespace plumb::kube {
 namespace {
 
-/// No other key is without its quotes.
+/// Cannot clash with a real key, because those are stored in quotes.
 constexpr std::string_view merge_mark = "<<";
 
 }  // namespace

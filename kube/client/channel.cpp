@@ -28,7 +28,7 @@ void Channel::add(TransferPtr transfer) {
   transfers_.push_back(std::move(transfer));
 }
 
-std::optional<Duration> Channel::patience() const {
+std::optional<Duration> Channel::max_wait() const {
   long milliseconds = -1;
   curl_multi_timeout(multi_.get(), &milliseconds);
   if (milliseconds < 0) return std::nullopt;
@@ -39,10 +39,10 @@ void Channel::advance(std::span<const pollfd> polled, std::vector<Ended>& ended)
   for (const auto& socket : polled) {
     if (socket.revents == 0) continue;
     if (std::ranges::find(sockets_, socket.fd, &pollfd::fd) == sockets_.end()) continue;
-    if (socket.revents & POLLIN) std::ranges::for_each(transfers_, &Transfer::trust);
+    if (socket.revents & POLLIN) std::ranges::for_each(transfers_, &Transfer::note_activity);
     act(socket.fd, curl_events_of(socket.revents));
   }
-  if (patience() == 0s) act(CURL_SOCKET_TIMEOUT, 0);
+  if (max_wait() == 0s) act(CURL_SOCKET_TIMEOUT, 0);
 
   int left = 0;
   while (const auto* message = curl_multi_info_read(multi_.get(), &left)) {

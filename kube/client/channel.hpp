@@ -11,14 +11,14 @@
 
 namespace plumb::kube {
 
-/// A transfer that has left its channel and is yet to be completed.
+/// A transfer that has been removed from its channel. Its completion has not been called yet.
 struct Ended {
   TransferPtr transfer;
   Response response;
 };
 
-/// Transfers that share connections with each other and with nobody else: over HTTP/2, a single
-/// connection. It does no work while its sockets are quiet, however busy other channels are.
+/// A libcurl multi handle with its own connection pool, which over HTTP/2 is one connection. It
+/// does no work while its sockets are idle, however busy other channels are.
 class Channel {
  public:
   Channel();
@@ -29,11 +29,12 @@ class Channel {
   void add(TransferPtr transfer);
   std::span<const TransferPtr> transfers() const { return transfers_; }
 
-  /// What to wait for, and for how long at most, before the next `advance`.
+  /// The sockets to poll, and the longest wait before the next `advance`.
   std::span<const pollfd> sockets() const { return sockets_; }
-  std::optional<Duration> patience() const;
+  std::optional<Duration> max_wait() const;
 
-  /// Does the work that `polled`, its own sockets among others, and its timers allow.
+  /// Handles its ready sockets and expired timers. `polled` may include the sockets of other
+  /// channels.
   void advance(std::span<const pollfd> polled, std::vector<Ended>& ended);
 
   /// Aborts the transfers for which `verdict` gives a response.

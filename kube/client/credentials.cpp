@@ -93,7 +93,7 @@ void Credentials::collect() {
   }
 }
 
-/// A file may be caught in the middle of its rotation, so what is unusable changes nothing.
+/// A file may be read in the middle of its rotation, so unusable content is ignored.
 void Credentials::reread_files() {
   Credential fresh = *current_;
   if (const auto& path = endpoint_.login.token_file; !path.empty()) {

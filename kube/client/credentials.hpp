@@ -11,7 +11,7 @@
 
 namespace plumb::kube {
 
-/// What one request proves itself with, and trusts the server by.
+/// The client credentials and the CA for one request.
 struct Credential {
   /// The value of the `Authorization` header, or empty.
   std::string authorization;
@@ -20,11 +20,11 @@ struct Credential {
 
 using CredentialPtr = std::shared_ptr<const Credential>;
 
-/// Reads and checks all that the endpoint gives without its exec plugin.
+/// Reads and checks the endpoint's credentials, without running its exec plugin.
 Result<Credential> load_credential(const Endpoint& endpoint);
 
-/// Keeps a credential fresh: rereads its files, or runs its plugin in the background. For use by
-/// one thread, which it never makes wait for the plugin.
+/// Keeps a credential fresh by rereading its files or running its plugin in the background. Only
+/// one thread may use it, and that thread never waits for the plugin.
 class Credentials {
  public:
   /// `on_plugin_exit` is called on another thread, to ask for a call of `collect`.

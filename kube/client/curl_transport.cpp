@@ -15,8 +15,8 @@
 namespace plumb::kube {
 namespace {
 
-/// Leases are kept apart so that nothing can delay them. Watches are, because libcurl visits
-/// every stream of a connection whenever any of them has news.
+/// Leases have their own connection, so that nothing can delay them. Watches have another, because
+/// libcurl visits every stream of a connection whenever one of them has data.
 enum class Traffic : std::uint8_t { leases, watches, others };
 
 Traffic traffic_of(Lane lane) {
@@ -24,7 +24,7 @@ Traffic traffic_of(Lane lane) {
   return lane == Lane::watch ? Traffic::watches : Traffic::others;
 }
 
-struct Line {
+struct PooledChannel {
   Traffic traffic = Traffic::others;
   /// It takes no new requests, and is closed after its last.
   bool retired = false;
@@ -69,27 +69,28 @@ class CurlTransport final : public Transport {
       credentials_.collect();
       take_inbox();
       start_waiting();
-      for (auto& line : lines_) advance(line);
-      lines_.remove_if(
-          [](const Line& line) { return line.retired && line.channel.transfers().empty(); });
+      for (auto& pooled : channels_) advance(pooled);
+      channels_.remove_if([](const PooledChannel& pooled) {
+        return pooled.retired && pooled.channel.transfers().empty();
+      });
     }
     fail_everything();
   }
 
   void wait_for_work() {
     const auto now = clock_.uptime();
-    Duration patience = 1h;
-    const auto heed = [&](const TransferPtr& transfer) {
-      patience = std::min(patience, transfer->ends_by() - now);
+    Duration max_wait = 1h;
+    const auto limit_wait = [&](const TransferPtr& transfer) {
+      max_wait = std::min(max_wait, transfer->ends_by() - now);
     };
-    std::ranges::for_each(waiting_, heed);
+    std::ranges::for_each(waiting_, limit_wait);
     polled_.assign(1, {.fd = wake_up_.get(), .events = POLLIN});
-    for (const auto& line : lines_) {
-      std::ranges::for_each(line.channel.transfers(), heed);
-      std::ranges::copy(line.channel.sockets(), std::back_inserter(polled_));
-      patience = std::min(patience, line.channel.patience().value_or(patience));
+    for (const auto& pooled : channels_) {
+      std::ranges::for_each(pooled.channel.transfers(), limit_wait);
+      std::ranges::copy(pooled.channel.sockets(), std::back_inserter(polled_));
+      max_wait = std::min(max_wait, pooled.channel.max_wait().value_or(max_wait));
     }
-    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(std::max(patience, 0ns));
+    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(std::max(max_wait, 0ns));
     poll(polled_.data(), polled_.size(), static_cast<int>(timeout.count()));
     if (eventfd_t count = 0; polled_.front().revents != 0) eventfd_read(wake_up_.get(), &count);
   }
@@ -120,33 +121,34 @@ class CurlTransport final : public Transport {
       return;
     }
     if (in_use_ && in_use_ != credential && in_use_->tls != credential->tls) {
-      for (auto& line : lines_) line.retired = true;
+      for (auto& pooled : channels_) pooled.retired = true;
     }
     in_use_ = credential;
-    auto& line = line_for(traffic_of(transfer->lane()));
-    line.channel.add(std::move(transfer));
+    auto& pooled = channel_for(traffic_of(transfer->lane()));
+    pooled.channel.add(std::move(transfer));
   }
 
-  Line& line_for(Traffic traffic) {
-    const auto open = std::ranges::find_if(
-        lines_, [&](const Line& line) { return line.traffic == traffic && !line.retired; });
-    if (open != lines_.end()) return *open;
-    lines_.emplace_back().traffic = traffic;
-    return lines_.back();
+  PooledChannel& channel_for(Traffic traffic) {
+    const auto open = std::ranges::find_if(channels_, [&](const PooledChannel& pooled) {
+      return pooled.traffic == traffic && !pooled.retired;
+    });
+    if (open != channels_.end()) return *open;
+    channels_.emplace_back().traffic = traffic;
+    return channels_.back();
   }
 
-  void advance(Line& line) {
+  void advance(PooledChannel& pooled) {
     const auto now = clock_.uptime();
     std::vector<Ended> ended;
-    line.channel.abort_where([&](const Transfer& one) { return one.overdue(now); }, ended);
-    line.channel.advance(polled_, ended);
+    pooled.channel.abort_where([&](const Transfer& one) { return one.overdue(now); }, ended);
+    pooled.channel.advance(polled_, ended);
     for (auto& [transfer, response] : ended) {
       if (response.status == 401) credentials_.rejected(transfer->credential());
-      if (response.failure == Failure::timed_out) doubt_neighbours(*transfer, now);
+      if (response.failure == Failure::timed_out) check_other_transfers(*transfer, now);
       if (response.failure != Failure::none && response.failure != Failure::fenced) {
-        line.retired = true;
+        pooled.retired = true;
       }
-      if (transfer->goes_again(response, route_)) {
+      if (transfer->must_repeat(response, route_)) {
         waiting_.push_back(std::move(transfer));
         wake();
       } else {
@@ -157,11 +159,11 @@ class CurlTransport final : public Transport {
 
   /// Behind a load balancer, TCP's probes are answered even when the server has gone, and libcurl
   /// cannot send an HTTP/2 ping. A timeout is then the only sign, and a watch is cheap to reopen.
-  void doubt_neighbours(const Transfer& timed_out, Uptime now) const {
-    for (const auto& line : lines_) {
-      for (const auto& other : line.channel.transfers()) {
+  void check_other_transfers(const Transfer& timed_out, Uptime now) const {
+    for (const auto& pooled : channels_) {
+      for (const auto& other : pooled.channel.transfers()) {
         if (other->lane() == Lane::watch || other->local_port() == timed_out.local_port()) {
-          other->doubt_until(now + silence_after_timeout);
+          other->expect_activity_by(now + silence_after_timeout);
         }
       }
     }
@@ -170,8 +172,8 @@ class CurlTransport final : public Transport {
   void fail_everything() {
     const auto stopped = [](const Transfer& one) { return one.interrupted("shutting down"); };
     std::vector<Ended> ended;
-    for (auto& line : lines_) line.channel.abort_where(stopped, ended);
-    lines_.clear();
+    for (auto& pooled : channels_) pooled.channel.abort_where(stopped, ended);
+    channels_.clear();
     for (auto& [transfer, response] : ended) transfer->complete(std::move(response));
     // A completion may send another request.
     for (take_inbox(); !waiting_.empty(); take_inbox()) {
@@ -188,13 +190,13 @@ class CurlTransport final : public Transport {
   std::mutex mutex_;
   std::vector<TransferPtr> inbox_;
 
-  // The rest is the thread's alone.
+  // Only the transport's thread uses the remaining members.
   SystemRoots roots_;
   Credentials credentials_;
   CredentialPtr in_use_;
-  /// For a credential, or to go again.
+  /// Transfers that wait for a credential or for a retry.
   std::vector<TransferPtr> waiting_;
-  std::list<Line> lines_;
+  std::list<PooledChannel> channels_;
   std::vector<pollfd> polled_;
   std::jthread thread_;
 };

@@ -11,13 +11,13 @@ namespace plumb::kube {
 /// A longer body that has no sink ends its request as `Failure::broken`.
 inline constexpr std::size_t largest_response = std::size_t{16} << 20;
 
-/// After a request times out, its neighbours on the connection and all watches end as
-/// `Failure::broken` if their own connection stays silent for this long.
+/// After a request times out, all watches and the other requests on its connection must receive
+/// data within this time. Otherwise they end as `Failure::broken`.
 inline constexpr Duration silence_after_timeout = 10s;
 
-/// Checks the endpoint and starts a thread; nothing is dialled before the first request. Leases,
-/// watches and the rest each have a connection. `clock` must outlive the transport, whose
-/// destruction fails the requests still under way.
+/// Checks the endpoint and starts a thread. It connects at the first request. Leases, watches and
+/// other requests each have a connection. `clock` must outlive the transport. Destroying the
+/// transport fails the requests in flight.
 Result<std::unique_ptr<Transport>> connect(Endpoint endpoint, const Clock& clock);
 
 }  // namespace plumb::kube

@@ -8,8 +8,8 @@
 
 namespace plumb::kube {
 
-/// The requests that read one custom owner, without I/O: its user sends `next_request` and hands
-/// the response to `finish`, for as long as there is one.
+/// The sequence of requests that reads one custom owner. It does no I/O: the caller sends each
+/// `next_request` and passes the response to `finish`.
 class CustomOwnerRead {
  public:
   /// By group and kind. Reads share it, so that a kind is discovered once.
@@ -21,8 +21,8 @@ class CustomOwnerRead {
     Response response;
   };
 
-  /// What `known` has is kept if it cannot be read just now. The object itself is read only if it
-  /// has no scale, or `with_controller`.
+  /// Fields that cannot be read keep their values from `known`. The object itself is read only if
+  /// it has no scale subresource, or if `with_controller` is set.
   CustomOwnerRead(Name ns, ObjectRef ref, bool with_controller, CustomOwner known,
                   ServedKinds& served);
 
@@ -42,7 +42,7 @@ class CustomOwnerRead {
   void finish_scale(const Response& response);
   void finish_object(const Response& response);
   void give_up(const std::string& cause);
-  /// Notes the failure, and gives the cause with its remedy.
+  /// Records the failure and returns its cause.
   Name fail_on(std::string_view subresource, const Response& response);
 
   Name ns_;
@@ -51,7 +51,7 @@ class CustomOwnerRead {
   CustomOwner owner_;
   ServedKinds* served_;
   Step step_ = Step::group;
-  /// Those that have not been tried, the next one last.
+  /// The API versions left to try, the next one last.
   std::vector<std::string> versions_;
   ServedKind kind_;
   std::vector<Failure> failures_;

@@ -6,7 +6,7 @@
 #include "kube/api/kinds.hpp"
 #include "kube/api/workload.hpp"
 
-// Finds a custom kind by asking its own group alone, so that a broken group harms no other.
+// Discovers a custom kind through its own API group only, so that a broken group affects no other.
 namespace plumb::kube {
 
 /// Where a custom kind is served.

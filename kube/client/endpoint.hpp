@@ -47,7 +47,7 @@ struct ExecPlugin {
 
 struct Login {
   std::string token;
-  /// Wins over `token` whenever it is readable, and is read again as it rotates.
+  /// Overrides `token` while it is readable. It is reread periodically, because tokens rotate.
   std::string token_file;
   std::string username;
   std::string password;

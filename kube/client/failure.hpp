@@ -8,7 +8,7 @@
 
 namespace plumb::kube {
 
-/// What the body of a refusal says. A body that is no `Status` becomes the message.
+/// The `Status` object of an error response. Any other body becomes the message.
 struct ApiStatus {
   struct Cause {
     std::string reason;
@@ -31,8 +31,8 @@ bool lacks_permission(const Response& response);
 /// One line on why a request failed.
 std::string describe(const Response& response);
 
-/// The same, with the remedy for a missing permission, CRD or metrics API. `verbs` are the rights
-/// on `kind` that the caller needs.
+/// The same, with the remedy for a missing RBAC permission, CRD or metrics API. `verbs` are the
+/// verbs that the caller needs on `kind`.
 std::string describe(const Response& response, const Kind& kind, std::string_view verbs);
 
 }  // namespace plumb::kube

@@ -7,8 +7,8 @@
 
 namespace plumb::kube {
 
-/// The right to send requests until a time that its holder keeps moving on. One that is not
-/// extended closes by itself, even in a process that was frozen meanwhile. Safe between threads.
+/// A deadline for sending requests, which the leader extends with each renewal of its Lease. It
+/// closes by itself if it is not extended, even in a process that was frozen. Thread-safe.
 class Fence {
  public:
   explicit Fence(Uptime closes_at = Uptime::max()) : closes_at_(closes_at) {}

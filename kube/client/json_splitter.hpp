@@ -8,8 +8,8 @@
 
 namespace plumb::kube {
 
-/// Cuts JSON that arrives in arbitrary chunks into its items, so that no whole list is ever in
-/// memory. It finds boundaries only; whoever takes an item parses it.
+/// Splits streamed JSON into its items, so that a complete list is never in memory. It only finds
+/// the boundaries. The receiver of an item parses it.
 class JsonSplitter {
  public:
   /// The item's text is valid during the call. An error stops the splitting.
@@ -35,7 +35,7 @@ class JsonSplitter {
 
   JsonSplitter(std::string field, int depth, OnItem on_item);
 
-  /// Each takes what belongs to its place off the front of `chunk`.
+  /// Each consumes its part of the document from the front of `chunk`.
   Result<> read_envelope(std::string_view& chunk);
   Result<> read_separator(std::string_view& chunk);
   Result<> read_item(std::string_view& chunk);

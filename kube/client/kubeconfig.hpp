@@ -17,7 +17,7 @@ struct ClusterChoice {
   bool search = false;
 };
 
-/// What a process can learn of where it runs.
+/// The environment variables and the service account of a process.
 struct ProcessInfo {
   std::map<std::string, std::string> environment;
   std::string service_account_folder = "/var/run/secrets/kubernetes.io/serviceaccount";

@@ -73,7 +73,7 @@ Impersonation decode_impersonation(const Json& user) {
   return as;
 }
 
-/// Nothing if it does not say. The API server checks the rest.
+/// Nothing if the token has no `exp` claim. The API server validates the token.
 std::optional<Time> expiry_of_id_token(std::string_view token) {
   const auto parts = split(token, ".");
   if (parts.size() != 3) throw DecodeError{"auth-provider: the id-token is not a JWT"};
@@ -107,8 +107,8 @@ std::string token_of_provider(const Json& provider) {
   return std::string{token};
 }
 
-/// As kubectl takes it: no query counts, and a bare `host:port` such as `kubectl proxy`'s is
-/// plain HTTP. With settings for TLS it can only be meant as HTTPS.
+/// As in kubectl, a query is dropped, and a bare `host:port` such as `kubectl proxy`'s is plain
+/// HTTP. With TLS settings, a bare `host:port` is HTTPS.
 std::string server_url(std::string_view server, const TlsSettings& tls) {
   server = server.substr(0, server.find_first_of("?#"));
   if (server.find("://") != std::string_view::npos) return std::string{server};

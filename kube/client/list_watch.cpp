@@ -37,7 +37,7 @@ class ListWatch::Reader final : public BodySink {
       });
     }
     auto outcome = pods_ ? pods_->feed(chunk) : splitter_.feed(chunk);
-    if (!outcome) is_garbled = true;
+    if (!outcome) is_malformed = true;
     if (!batch_.changes.empty() || !batch_.unreadable.empty()) on_batch_(std::exchange(batch_, {}));
     return outcome;
   }
@@ -51,7 +51,7 @@ class ListWatch::Reader final : public BodySink {
   ResourceVersion last_version;
   /// A failure that the server reported inside a watch.
   std::optional<Response> error;
-  bool is_garbled = false;
+  bool is_malformed = false;
 
  private:
   Result<> on_item(std::string_view text) {
@@ -131,11 +131,11 @@ Request ListWatch::next_request(std::chrono::seconds watch_for) {
     request.lane = Lane::watch;
     request.timeout = watch_for + 10s;
   } else {
-    // Pages that keep expiring never make a whole list, so the third try asks for all at once.
+    // If the continue token keeps expiring, the list never completes. So the third try is unpaged.
     if (expired_lists_ < 2) add("limit", std::to_string(page_size));
     add("continue", next_page_);
-    if (!has_tried_quick_list_) add("resourceVersion", "0");
-    if (!has_tried_quick_list_ && source_.kind == &kinds::pod) {
+    if (!has_tried_cached_list_) add("resourceVersion", "0");
+    if (!has_tried_cached_list_ && source_.kind == &kinds::pod) {
       request.accept = media::protobuf_or_json;
       reader_->may_be_protobuf = true;
     }
@@ -151,12 +151,12 @@ ListWatch::Progress ListWatch::finish(const Response& response, Duration took) {
 
 ListWatch::Progress ListWatch::finish_page(const Response& response) {
   const bool has_binary_error =
-      !has_tried_quick_list_ && response.body.starts_with(ProtobufSplitter::magic);
-  if (response.failure != Failure::unsent) has_tried_quick_list_ = true;
+      !has_tried_cached_list_ && response.body.starts_with(ProtobufSplitter::magic);
+  if (response.failure != Failure::unsent) has_tried_cached_list_ = true;
   if (has_binary_error) {
-    // The plain list that follows will say in words what is wrong.
+    // The next list uses JSON, so its error will be readable.
     if (!response.is_transient()) return {};
-    return {.setback = Response{.status = response.status, .retry_after = response.retry_after}};
+    return {.failure = Response{.status = response.status, .retry_after = response.retry_after}};
   }
   if (!response.ok()) {
     if (!next_page_.empty() && (response.status == gone || response.status == 400)) {
@@ -164,7 +164,7 @@ ListWatch::Progress ListWatch::finish_page(const Response& response) {
       next_page_.clear();
       listed_.clear();
     }
-    return {.setback = response};
+    return {.failure = response};
   }
   ResourceVersion version;
   const auto read = read_json(reader_->envelope(), [&](const Json& list) {
@@ -173,8 +173,8 @@ ListWatch::Progress ListWatch::finish_page(const Response& response) {
     next_page_ = list["metadata"]["continue"].text();
   });
   if (!read) {
-    return {.setback = Response{.failure = Failure::broken,
-                                .body = "the list is not whole: " + read.error().message}};
+    return {.failure = Response{.failure = Failure::broken,
+                                .body = "the list is incomplete: " + read.error().message}};
   }
   std::ranges::move(reader_->keys, std::back_inserter(listed_));
   if (!next_page_.empty()) return {};
@@ -188,17 +188,17 @@ ListWatch::Progress ListWatch::finish_watch(const Response& response, Duration t
   if (made_progress && !source_.watch_only) resume_from_ = reader_->last_version;
 
   const auto& ending = reader_->error ? *reader_->error : response;
-  // An error inside the stream may be about one version of one object, and would come again.
+  // An error event may be about one version of one object. Resuming the watch would repeat it.
   constexpr int too_many_requests = 429;
   const bool cannot_resume = reader_->error && ending.status != too_many_requests;
-  if (reader_->is_garbled || cannot_resume || needs_new_list(ending)) {
+  if (reader_->is_malformed || cannot_resume || needs_new_list(ending)) {
     resume_from_.clear();
   } else if (ending.ok() && took >= 1s) {
     return {};
   } else if (ending.ok()) {
-    return {.setback = Response{.failure = Failure::broken, .body = "the watch ended at once"}};
+    return {.failure = Response{.failure = Failure::broken, .body = "the watch ended at once"}};
   }
-  return {.setback = ending};
+  return {.failure = ending};
 }
 
 }  // namespace plumb::kube

@@ -14,30 +14,30 @@ struct Source {
   /// Empty for every namespace.
   Name ns;
   std::string field_selector;
-  /// Never lists: each watch begins with the present objects, and deletions in between are missed.
-  /// It needs no right to list.
+  /// Never lists, and so needs no `list` permission. Each watch begins with the current objects.
+  /// Deletions between two watches are missed.
   bool watch_only = false;
 };
 
-/// What one piece of a reply held.
+/// The objects in one chunk of a reply.
 struct Batch {
   std::vector<Change> changes;
   /// A line about each object that could not be read.
   std::vector<Error> unreadable;
 };
 
-/// The list-then-watch protocol, without I/O: its user sends `next_request`, hands the response to
-/// `finish`, and repeats.
+/// The list-then-watch protocol. It does no I/O: the caller sends `next_request`, passes the
+/// response to `finish`, and repeats.
 class ListWatch {
  public:
   /// Called on the transport's thread while a reply arrives.
   using OnBatch = std::function<void(Batch)>;
 
   struct Progress {
-    /// Set when a list has arrived whole: any other key has been deleted.
+    /// Set when a list is complete. Any object that is not in it has been deleted.
     std::optional<std::vector<ObjectKey>> listed;
-    /// Set if the next request should wait.
-    std::optional<Response> setback;
+    /// Set if the request failed. The caller should back off before the next one.
+    std::optional<Response> failure;
   };
 
   ListWatch(Source source, OnBatch on_batch);
@@ -64,10 +64,10 @@ class ListWatch {
   std::string next_page_;
   std::vector<ObjectKey> listed_;
   int expired_lists_ = 0;
-  /// The first list comes from the server's cache, and pods as protobuf, for a fraction of the
-  /// cost. That cache may lag, which the watch makes up; but a later list must not go back in time,
-  /// nor one that has failed come in one piece again.
-  bool has_tried_quick_list_ = false;
+  /// The first list comes from the API server's watch cache, with pods as protobuf, which is much
+  /// cheaper. That cache may lag, and the watch catches up. Later lists are consistent and paged:
+  /// they must not go back in time, and an unpaged list may fail again.
+  bool has_tried_cached_list_ = false;
 };
 
 }  // namespace plumb::kube

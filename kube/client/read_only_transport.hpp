@@ -6,7 +6,7 @@
 
 namespace plumb::kube {
 
-/// Lets nothing but reads through, so that no fault elsewhere can make a dry run write.
+/// Allows only GET requests, so that a bug elsewhere cannot make a dry run write.
 class ReadOnlyTransport final : public Transport {
  public:
   explicit ReadOnlyTransport(std::unique_ptr<Transport> inner) : inner_(std::move(inner)) {}

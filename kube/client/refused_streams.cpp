@@ -1,7 +1,8 @@
-// A server that refuses a stream, by GOAWAY or by REFUSED_STREAM, promises that it has not acted on
-// it (RFC 9113, section 8.7). libcurl does not tell its caller, and treats a connection that broke
-// after the request in the same way. Only nghttp2, below libcurl, tells the two apart. So this file
-// defines the function by which libcurl asks nghttp2 for that news, and reads it on its way.
+// A server that refuses a stream, with GOAWAY or REFUSED_STREAM, guarantees that it has not
+// processed the request (RFC 9113, section 8.7). libcurl reports this like a connection that broke
+// after the request was sent. Only nghttp2, below libcurl, can tell the two apart. So this file
+// overrides the nghttp2 function with which libcurl registers its stream-close callback, and wraps
+// that callback.
 #include <atomic>
 #include <cstdint>
 

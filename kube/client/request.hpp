@@ -17,7 +17,7 @@ constexpr std::string_view name_of(Method method) {
   return names[static_cast<std::size_t>(method)];
 }
 
-/// How a request waits its turn. An earlier lane always goes first.
+/// A request's priority. An earlier lane always goes first.
 enum class Lane : std::uint8_t {
   /// Has a connection of its own, and is outside the rate limit.
   lease,
@@ -52,7 +52,7 @@ struct Request {
   /// With its query, already escaped.
   std::string path;
   std::string body;
-  /// Both name static text.
+  /// Both must point to static strings.
   std::string_view content_type = media::json;
   std::string_view accept = media::json;
   Lane lane = Lane::normal;
@@ -64,7 +64,8 @@ struct Request {
   std::shared_ptr<BodySink> sink;
 };
 
-/// Why there is no whole reply. Unless `unsent`, the server may still have acted.
+/// Why there is no complete reply. Unless it is `unsent`, the server may have processed the
+/// request.
 enum class Failure : std::uint8_t { none, unsent, timed_out, broken, fenced };
 
 struct Response {
@@ -79,7 +80,7 @@ struct Response {
   bool is_not_found() const { return status == 404; }
   bool is_conflict() const { return status == 409; }
   bool is_forbidden() const { return status == 403 && !is_not_checked_yet(); }
-  /// A 403 from an admission plugin that could not judge the request just now.
+  /// A 403 from an admission plugin that was not ready to check the request.
   bool is_not_checked_yet() const;
 
   /// Whether the same request might succeed a moment later.

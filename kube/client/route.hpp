@@ -23,7 +23,7 @@ struct Route {
   bool compression = true;
   bool follows_redirects = false;
   bool carries_credentials = true;
-  /// Those written into the server's URL.
+  /// The credentials in the server's URL, if any.
   std::string username;
   std::string password;
 };
@@ -37,8 +37,8 @@ struct Redirection {
   std::string path;
 };
 
-/// Where a request goes on to, if `from` sends it to the absolute URL `location`. Credentials and
-/// headers go along only to the same host: on the same port, or from HTTP to HTTPS.
+/// Where to repeat a request that was redirected to the absolute URL `location`. Credentials and
+/// headers are sent only to the same host, and only on the same port or from HTTP to HTTPS.
 Result<Redirection> plan_redirection(const Route& from, const std::string& location);
 
 }  // namespace plumb::kube

@@ -14,7 +14,7 @@ struct Subprocess {
   /// Looked for in `PATH` unless it has a slash. No shell is involved.
   std::string program;
   std::vector<std::string> arguments;
-  /// Laid over this process's own.
+  /// Added to this process's environment, and overrides it.
   std::map<std::string, std::string> environment;
   /// Whether it shares our standard input. It always shares standard error.
   bool interactive = false;

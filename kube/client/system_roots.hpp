@@ -7,12 +7,12 @@
 
 namespace plumb::kube {
 
-/// The authorities to trust where none is configured, found as Go finds them: in `SSL_CERT_FILE`,
-/// and in every file of the folders in `SSL_CERT_DIR`. Each variable replaces its own default only.
-/// libcurl heeds neither, and reads only those files of a folder that are named by a hash.
+/// The CAs to trust if none is configured. As in Go, they come from `SSL_CERT_FILE` and from every
+/// file in the folders of `SSL_CERT_DIR`. Each variable replaces only its own default. libcurl
+/// ignores both variables, and reads only the files of a folder that are named by a hash.
 class SystemRoots {
  public:
-  /// Reads them at the first call. Fails if there is not one.
+  /// Reads the CAs at the first call. Fails if there are none.
   const Result<std::string>& pem();
 
  private:

@@ -9,8 +9,8 @@ namespace {
 
 /// The first of the certificates, provided that every one of them parses.
 Certificate first_certificate(const std::string& pem) {
-  auto [certificates, is_whole] = read_certificates(pem);
-  return is_whole && !certificates.empty() ? std::move(certificates.front()) : nullptr;
+  auto [certificates, is_intact] = read_certificates(pem);
+  return is_intact && !certificates.empty() ? std::move(certificates.front()) : nullptr;
 }
 
 Result<> check_client_pair(const TlsMaterial& material) {

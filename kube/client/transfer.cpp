@@ -37,7 +37,8 @@ std::optional<Duration> retry_after_of(CURL* handle) {
 }
 
 Response fenced_response() {
-  return {.failure = Failure::fenced, .body = "the right to send this request has ended"};
+  return {.failure = Failure::fenced,
+          .body = "the request was cancelled because this replica is no longer the leader"};
 }
 
 }  // namespace
@@ -162,22 +163,22 @@ int Transfer::on_connected(void* self, char*, char*, int, int local_port) {
   auto& transfer = *static_cast<Transfer*>(self);
   const auto& request = transfer.request_;
   if (request.fence && !request.fence->is_open(transfer.clock_.uptime())) {
-    transfer.verdict_ = fenced_response();
+    transfer.abort_response_ = fenced_response();
   } else if (transfer.local_port_ && request.method != Method::get) {
     // libcurl starts over when a reused connection closes without a reply, but the server may
     // have acted on the first attempt.
-    transfer.verdict_ = transfer.interrupted("the connection closed before a reply");
+    transfer.abort_response_ = transfer.interrupted("the connection closed before a reply");
   }
   transfer.local_port_ = local_port;
   transfer.was_refused_ = false;
-  return transfer.verdict_ ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+  return transfer.abort_response_ ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
 std::size_t Transfer::on_body(char* data, std::size_t, std::size_t size, void* self) {
   auto& transfer = *static_cast<Transfer*>(self);
   auto taken = transfer.take({data, size});
   if (taken) return size;
-  transfer.verdict_ = transfer.interrupted(std::move(taken.error().message));
+  transfer.abort_response_ = transfer.interrupted(std::move(taken.error().message));
   return CURL_WRITEFUNC_ERROR;
 }
 
@@ -200,23 +201,23 @@ int Transfer::status() const {
 }
 
 Uptime Transfer::ends_by() const {
-  return std::min(
-      {deadline_, doubted_until_, request_.fence ? request_.fence->closes_at() : Uptime::max()});
+  return std::min({deadline_, activity_deadline_,
+                   request_.fence ? request_.fence->closes_at() : Uptime::max()});
 }
 
 std::optional<Response> Transfer::overdue(Uptime now) const {
   if (request_.fence && !request_.fence->is_open(now)) return fenced_response();
   if (now >= deadline_) {
     const auto timeout = format_duration(request_.timeout);
-    if (local_port_) return Response{Failure::timed_out, 0, "no whole reply within " + timeout};
+    if (local_port_) return Response{Failure::timed_out, 0, "no complete reply within " + timeout};
     return interrupted((handle_ ? "no connection within " : "no credential within ") + timeout);
   }
-  if (now >= doubted_until_) return interrupted("the server has been silent since a timeout");
+  if (now >= activity_deadline_) return interrupted("the server has been silent since a timeout");
   return std::nullopt;
 }
 
 Response Transfer::outcome(CURLcode code) {
-  if (verdict_) return std::move(*verdict_);
+  if (abort_response_) return std::move(*abort_response_);
   // The API server closes the connection on a 401, which can cut the body short.
   if (code != CURLE_OK && status() != 401)
     return interrupted(error_[0] ? error_.data() : curl_easy_strerror(code));
@@ -239,7 +240,7 @@ void Transfer::note_refusal() {
   ++refusals_;
 }
 
-bool Transfer::goes_again(Response& response, const Route& usual) {
+bool Transfer::must_repeat(Response& response, const Route& usual) {
   const auto& route = redirected_ ? *redirected_ : usual;
   const char* location = nullptr;
   if (route.follows_redirects && response.status / 100 == 3)
@@ -257,15 +258,15 @@ bool Transfer::goes_again(Response& response, const Route& usual) {
   }
   local_port_.reset();
   was_refused_ = false;
-  trust();
+  note_activity();
   body_.clear();
-  verdict_.reset();
+  abort_response_.reset();
   return true;
 }
 
 /// The method and the body stay, since a query that lost its body would mean nothing.
 Result<> Transfer::redirect(const Route& from, const std::string& location) {
-  if (++redirects_ > most_redirects) return fail("{} came before it", most_redirects);
+  if (++redirects_ > most_redirects) return fail("{} redirects came before it", most_redirects);
   return plan_redirection(from, location).map([this](Redirection next) {
     redirected_ = std::move(next.route);
     request_.path = std::move(next.path);

@@ -29,20 +29,20 @@ class Transfer {
   /// The server has refused the request's HTTP/2 stream, so the request counts as never sent.
   void note_refusal();
 
-  /// True if, after `response`, it is to be prepared and run again: because it was refused, or to
-  /// follow a redirect. If a redirect cannot be followed, `response` becomes that failure.
-  bool goes_again(Response& response, const Route& usual);
+  /// True if the transfer must be prepared and run again, because its stream was refused or it was
+  /// redirected. If a redirect cannot be followed, `response` gets the reason.
+  bool must_repeat(Response& response, const Route& usual);
 
   CURL* handle() const { return handle_.get(); }
   Lane lane() const { return request_.lane; }
   const CredentialPtr& credential() const { return credential_; }
 
-  /// Names its connection, from the moment that the request may have left.
+  /// Identifies the connection. Set from the moment at which the request may have been sent.
   std::optional<int> local_port() const { return local_port_; }
 
-  /// It is to end at `time`, unless `trust` is called first.
-  void doubt_until(Uptime time) { doubted_until_ = std::min(doubted_until_, time); }
-  void trust() { doubted_until_ = Uptime::max(); }
+  /// The transfer fails at `time`, unless `note_activity` is called first.
+  void expect_activity_by(Uptime time) { activity_deadline_ = std::min(activity_deadline_, time); }
+  void note_activity() { activity_deadline_ = Uptime::max(); }
 
   /// The earliest time at which `overdue` may have an answer.
   Uptime ends_by() const;
@@ -79,7 +79,7 @@ class Transfer {
   Transport::Completion done_;
   const Clock& clock_;
   Uptime deadline_;
-  Uptime doubted_until_ = Uptime::max();
+  Uptime activity_deadline_ = Uptime::max();
   std::optional<int> local_port_;
   /// Its latest attempt was refused.
   bool was_refused_ = false;
@@ -90,7 +90,7 @@ class Transfer {
 
   std::string body_;
   /// Set if one of our callbacks made libcurl give up.
-  std::optional<Response> verdict_;
+  std::optional<Response> abort_response_;
   CURLcode setup_ = CURLE_OK;
 
   // The handle points into all of these, so it is declared last.

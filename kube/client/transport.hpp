@@ -7,7 +7,7 @@
 namespace plumb::kube {
 
 /// Carries requests to one server. It does not queue them, and repeats a write only if the server
-/// has said that it did not act on it. Safe between threads.
+/// has said that it did not act on it. Thread-safe.
 class Transport {
  public:
   using Completion = std::function<void(Response)>;

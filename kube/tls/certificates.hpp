@@ -39,8 +39,8 @@ Result<PemPair> make_authority(std::string_view common_name, Validity validity);
 /// A new key, and a certificate for it that `authority` has signed.
 Result<PemPair> issue_certificate(const PemPair& authority, const CertificateSpec& spec);
 
-/// When `server` or its `authority` expires, provided that at `now` a client which trusts that PEM
-/// would accept it as `host`.
+/// Checks that a client which trusts `authority` would accept `server` as `host` at `now`. Returns
+/// the earlier expiry of the two certificates.
 Result<Time> verify_server(const PemPair& server, const std::string& authority,
                            const std::string& host, Time now);
 

@@ -31,15 +31,15 @@ inline Certificate read_certificate(std::string_view pem) {
 
 struct CertificateList {
   std::vector<Certificate> certificates;
-  /// False if a damaged one ended it.
-  bool is_whole = false;
+  /// False if reading stopped at a damaged certificate.
+  bool is_intact = false;
 };
 
 inline CertificateList read_certificates(std::string_view pem) {
   const auto reader = pem_reader(pem);
   CertificateList list;
   while (auto next = read_certificate(reader)) list.certificates.push_back(std::move(next));
-  list.is_whole = ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE;
+  list.is_intact = ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE;
   ERR_clear_error();
   return list;
 }

@@ -18,9 +18,9 @@ Duration rotation_overlap(Duration lifetime) { return std::min<Duration>(lifetim
 
 Result<Keyring> restore_keyring(const Keyring& stored, const Keyring& known,
                                 const std::string& registered, Time now, const IssuePair& issue) {
-  // Service goes on with the pair in use, but whoever removed it may want it replaced.
+  // Keep serving the pair in use, but start a rotation: it may have been deleted to force one.
   if (known.current && now < known.current->expires) return with_next_pair(known, issue);
-  // Other replicas may still be showing what the API server trusts now.
+  // Other replicas may still serve a certificate from the CA that the API server trusts now.
   const auto starting_from = [&](ServingPair pair) {
     return Keyring{.current = std::move(pair), .previous_authority = registered};
   };

@@ -4,13 +4,14 @@
 
 #include "kube/api/keyring.hpp"
 
-// A pair is trusted for a while before it is shown, and for a while after. So an API server or a
-// replica that lags by less than that never meets a certificate that it does not know.
+// A CA is in the `caBundle` for an overlap period before its certificate is served, and for the
+// same period afterwards. So an API server or a replica that lags by less than the overlap never
+// sees a certificate that it does not trust.
 namespace plumb::kube {
 
 using IssuePair = std::function<Result<ServingPair>()>;
 
-/// How long that while is.
+/// The length of the overlap period.
 Duration rotation_overlap(Duration lifetime);
 
 /// What to store in place of a keyring that has no usable current pair. `known` is the last good
@@ -18,8 +19,8 @@ Duration rotation_overlap(Duration lifetime);
 Result<Keyring> restore_keyring(const Keyring& stored, const Keyring& known,
                                 const std::string& registered, Time now, const IssuePair& issue);
 
-/// The keyring at its next stage, or as it is if none is due. It must have a current pair, and the
-/// API server must have had its bundle for `trusted_for`.
+/// Advances the rotation by one step if one is due. `keyring` must have a current pair.
+/// `trusted_for` is how long its bundle has been in the MutatingWebhookConfiguration.
 Result<Keyring> rotate_keyring(Keyring keyring, Duration trusted_for, Duration lifetime, Time now,
                                const IssuePair& issue);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// What tracing shows of a replica. The commands and the options use this header without the actors.
+// The data that tracing records. The commands use this header without the actors.
 
 #include <vector>
 
@@ -53,7 +53,7 @@ struct ActorRow {
   std::int64_t running = 0;
   std::int64_t mailbox = 0;
   std::int64_t restarts = 0;
-  /// Tells it from others of its kind, such as what a watcher watches.
+  /// Distinguishes actors of one kind, such as the resource that a watcher watches.
   Name label;
 
   bool operator==(const ActorRow&) const = default;

@@ -12,7 +12,7 @@ namespace plumb::tracing {
 struct TracingState {
   struct Switch {
     Target target;
-    /// Unset if it does not lapse.
+    /// Unset if it does not expire.
     std::optional<Duration> left;
   };
 

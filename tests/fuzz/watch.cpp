@@ -29,9 +29,9 @@ std::string transcript(const kube::Kind& kind, bool is_watch, std::string_view b
   };
   if (is_watch) answer(R"({"metadata":{"resourceVersion":"1"}})");
   const auto progress = answer(body);
-  require(!progress.listed || !progress.setback, "a failed list deletes nothing");
+  require(!progress.listed || !progress.failure, "a failed list deletes nothing");
   return fmt::format("{}{} {} {} {}", changes, unreadable, progress.listed.has_value(),
-                     progress.setback.has_value(), follower.next_request(300s).path);
+                     progress.failure.has_value(), follower.next_request(300s).path);
 }
 
 }  // namespace

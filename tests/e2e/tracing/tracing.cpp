@@ -169,9 +169,9 @@ void viewer_tells_of_a_lost_lead(Scenario& it) {
   const auto lease = kinds::lease.path({Name{"kube-system"}, Name{sandbox::election_lease}});
   it.admin().patch(lease,
                    {{"spec", {{"holderIdentity", "rival"}, {"leaseDurationSeconds", 3600}}}});
-  await_words("has lost the lead");
+  await_words("is no longer the leader");
   it.admin().patch(lease, {{"spec", {{"holderIdentity", ""}}}});
-  await_words("leads now");
+  await_words("is now the leader");
 }
 
 void actors_are_shown_and_measured(Scenario& it) {

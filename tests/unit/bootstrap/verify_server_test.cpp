@@ -32,9 +32,9 @@ TEST(ServerVerification, AcceptsOnlyWhatAClientWouldAndSaysWhyNot) {
 TEST(ABlankIdentity, TakesAPairAndKeepsItWhenTheNextIsBad) {
   const Pki pki;
   const auto identity = listeners::TlsIdentity::blank();
-  ASSERT_TRUE(identity->show(pki.serving));
+  ASSERT_TRUE(identity->use_pair(pki.serving));
   const auto shown = identity->context();
-  EXPECT_FALSE(identity->show({pki.serving.certificate, pki.client.key}));
+  EXPECT_FALSE(identity->use_pair({pki.serving.certificate, pki.client.key}));
   EXPECT_EQ(identity->context(), shown);
 }
 

@@ -284,7 +284,8 @@ TEST_F(Redirects, LoseCredentialsForGoodOnAnotherPortOrWithoutTls) {
 }
 
 TEST_F(Redirects, EndIfTheyLoopOrLeaveHttp) {
-  EXPECT_EQ(post_redirected_to("/").body, "the redirect was not followed: 10 came before it");
+  EXPECT_EQ(post_redirected_to("/").body,
+            "the redirect was not followed: 10 redirects came before it");
   EXPECT_THAT(post_redirected_to("ftp://localhost/").body, HasSubstr("not https or http"));
 }
 

@@ -67,7 +67,7 @@ TEST_F(ListAndWatch, ReadsAnObjectHoweverDeepItsUnusedFieldsAre) {
       R"({{"metadata":{{"managedFields":[{{"fieldsV1":{}}}],"name":"a","resourceVersion":"11"}}}})",
       deep);
   EXPECT_THAT(answer(page(object)).listed.value(), SizeIs(1));
-  EXPECT_FALSE(answer(event("MODIFIED", object) + event("ADDED", pod("b", "12"))).setback);
+  EXPECT_FALSE(answer(event("MODIFIED", object) + event("ADDED", pod("b", "12"))).failure);
   EXPECT_EQ(seen, "+a+a+b");
   EXPECT_THAT(next_path(), HasSubstr("resourceVersion=12"));
 }
@@ -81,15 +81,15 @@ TEST_F(ListAndWatch, AsksTheServersCacheOnlyOnce) {
 
 TEST_F(ListAndWatch, AsksAgainInJsonToLearnWhyItWasRefused) {
   EXPECT_EQ(follower.next_request(300s).accept, media::protobuf_or_json);
-  EXPECT_FALSE(answer("", {.status = 403, .body = std::string("k8s\0", 4)}).setback);
+  EXPECT_FALSE(answer("", {.status = 403, .body = std::string("k8s\0", 4)}).failure);
   EXPECT_EQ(follower.next_request(300s).accept, media::json);
-  EXPECT_TRUE(answer("", {.status = 403}).setback);
+  EXPECT_TRUE(answer("", {.status = 403}).failure);
 }
 
 TEST_F(ListAndWatch, ReportsNoListUnlessItIsWhole) {
   for (const auto* body : {"", "{}", R"({"metadata":{"resourceVersion":"1"},"items":[{},)"}) {
     const auto progress = answer(body);
-    EXPECT_TRUE(progress.setback && !progress.listed) << body;
+    EXPECT_TRUE(progress.failure && !progress.listed) << body;
   }
   EXPECT_THAT(answer(R"({"metadata":{"resourceVersion":"1"},"items":null})").listed.value(),
               testing::IsEmpty());
@@ -98,9 +98,9 @@ TEST_F(ListAndWatch, ReportsNoListUnlessItIsWhole) {
 TEST_F(ListAndWatch, RepeatsAFailedPageButStartsOverWhenItHasExpired) {
   for (const auto* restart : {"/api/v1/pods?limit=500", "/api/v1/pods"}) {
     answer(page(pod("stale"), "next"));
-    EXPECT_TRUE(answer("", {.status = 503}).setback);
+    EXPECT_TRUE(answer("", {.status = 503}).failure);
     EXPECT_THAT(next_path(), HasSubstr("continue=next"));
-    EXPECT_TRUE(answer("", {.status = 410}).setback);
+    EXPECT_TRUE(answer("", {.status = 410}).failure);
     EXPECT_EQ(next_path(), restart);
   }
   EXPECT_THAT(answer(page(pod("a"))).listed.value(), ElementsAre(ObjectKey{{}, Name{"a"}}));
@@ -110,12 +110,12 @@ TEST_F(ListAndWatch, ResumesAfterTheLastWholeEventOrBookmark) {
   answer(page(""));
   EXPECT_FALSE(answer(event("ADDED", pod("a", "11")) + event("DELETED", pod("a", "12")) +
                       event("BOOKMARK", pod("", "20")) + R"({"type":"ADDED","obj)")
-                   .setback);
+                   .failure);
   EXPECT_EQ(seen, "+a-a");
   EXPECT_THAT(next_path(), HasSubstr("resourceVersion=20&"));
-  EXPECT_TRUE(answer(event("MODIFIED", pod("b", "21")), {.failure = Failure::broken}).setback);
+  EXPECT_TRUE(answer(event("MODIFIED", pod("b", "21")), {.failure = Failure::broken}).failure);
   EXPECT_THAT(next_path(), HasSubstr("resourceVersion=21&"));
-  EXPECT_TRUE(answer("", {.status = 200}, 10ms).setback) << "a watch that ends at once must wait";
+  EXPECT_TRUE(answer("", {.status = 200}, 10ms).failure) << "a watch that ends at once must wait";
 }
 
 TEST_F(ListAndWatch, ListsAgainOnlyWhenTheWatchCannotBeResumed) {
@@ -136,7 +136,7 @@ TEST_F(ListAndWatch, ListsAgainOnlyWhenTheWatchCannotBeResumed) {
     SCOPED_TRACE(fmt::format("{} {}{}", response.status, response.body, body));
     follower = following({.kind = &kinds::pod});
     answer(page(""));
-    EXPECT_TRUE(answer(body, response).setback);
+    EXPECT_TRUE(answer(body, response).failure);
     EXPECT_EQ(!follower.is_watching(), lists_again);
   }
 }
@@ -144,13 +144,13 @@ TEST_F(ListAndWatch, ListsAgainOnlyWhenTheWatchCannotBeResumed) {
 TEST_F(ListAndWatch, PassesOnTheWaitThatAnErrorEventAsksFor) {
   answer(page(""));
   const auto progress = answer(event("ERROR", R"({"code":429,"details":{"retryAfterSeconds":3}})"));
-  EXPECT_EQ(progress.setback.value().retry_after, 3s);
+  EXPECT_EQ(progress.failure.value().retry_after, 3s);
 }
 
 TEST_F(ListAndWatch, DropsAnUnreadableObjectAndGoesOn) {
   const std::string bad = R"({"metadata":{"name":"bad","resourceVersion":"11"},"spec":7})";
   answer(page(bad + "," + pod("a")));
-  EXPECT_FALSE(answer(event("MODIFIED", bad) + event("ADDED", pod("b", "12"))).setback);
+  EXPECT_FALSE(answer(event("MODIFIED", bad) + event("ADDED", pod("b", "12"))).failure);
   EXPECT_EQ(seen, "-bad+a-bad+b");
   EXPECT_THAT(unreadable, ElementsAre(HasSubstr("bad: spec"), HasSubstr("bad: spec")));
 }

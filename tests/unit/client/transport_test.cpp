@@ -196,7 +196,7 @@ TEST_F(Requests, TimeOutAndLeaveTheOldConnectionsBehind) {
   advance(5s);
   const auto response = hanging.get();
   EXPECT_EQ(response.failure, Failure::timed_out);
-  EXPECT_EQ(response.body, "no whole reply within 5s");
+  EXPECT_EQ(response.body, "no complete reply within 5s");
   ASSERT_TRUE(get().ok());
   EXPECT_EQ(selective.connections(), 3);
 }

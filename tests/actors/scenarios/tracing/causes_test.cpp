@@ -322,17 +322,17 @@ TEST(SpanBuffer, KeepsTheLatestAndSaysHowManyAReaderMissed) {
   EXPECT_EQ(buffer.read(99, 3).next, 10);
 }
 
-TEST(Echoes, AChangeIsTakenForTheOldestWriteThatNeitherFailedNorIsOverdue) {
+TEST(PendingWrites, AChangeIsTakenForTheOldestWriteThatNeitherFailedNorIsOverdue) {
   constexpr std::string_view pod = "/api/v1/namespaces/shop/pods/web";
   const auto write = [](std::uint64_t id) { return tracing::SpanRef{{}, tracing::SpanId{id}}; };
-  tracing::Echoes echoes;
-  echoes.expect(pod, {write(1)}, Uptime{0s});
-  echoes.expect(pod, {write(2)}, Uptime{20s});
-  echoes.expect(fmt::format("{}/resize", pod), {write(3)}, Uptime{20s});
-  echoes.withdraw(write(2));
-  EXPECT_FALSE(echoes.take(fmt::format("{}-2", pod), Uptime{31s}).origin);
-  EXPECT_EQ(echoes.take(pod, Uptime{31s}).origin, write(3));
-  EXPECT_FALSE(echoes.take(pod, Uptime{31s}).origin);
+  tracing::PendingWrites pending_writes;
+  pending_writes.expect(pod, {write(1)}, Uptime{0s});
+  pending_writes.expect(pod, {write(2)}, Uptime{20s});
+  pending_writes.expect(fmt::format("{}/resize", pod), {write(3)}, Uptime{20s});
+  pending_writes.withdraw(write(2));
+  EXPECT_FALSE(pending_writes.take(fmt::format("{}-2", pod), Uptime{31s}).origin);
+  EXPECT_EQ(pending_writes.take(pod, Uptime{31s}).origin, write(3));
+  EXPECT_FALSE(pending_writes.take(pod, Uptime{31s}).origin);
 }
 
 TEST(Selection, AViewerCannotCutAnotherShortAndTargetsAreLimited) {

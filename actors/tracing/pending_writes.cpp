@@ -1,4 +1,4 @@
-#include "actors/tracing/echoes.hpp"
+#include "actors/tracing/pending_writes.hpp"
 
 #include "kube/base/scanner.hpp"
 
@@ -16,7 +16,7 @@ std::string_view object_path_in(std::string_view path) {
 
 }  // namespace
 
-void Echoes::expect(std::string_view path, Cause write, Uptime now) {
+void PendingWrites::expect(std::string_view path, Cause write, Uptime now) {
   const auto object = object_path_in(path);
   if (object.empty()) return;
   const std::scoped_lock lock{mutex_};
@@ -24,12 +24,12 @@ void Echoes::expect(std::string_view path, Cause write, Uptime now) {
   awaited_.push_back({stable_hash(object), std::move(write), now + awaited_for});
 }
 
-void Echoes::withdraw(SpanRef write) {
+void PendingWrites::withdraw(SpanRef write) {
   const std::scoped_lock lock{mutex_};
   std::erase_if(awaited_, [&](const Awaited& one) { return one.write.origin == write; });
 }
 
-Cause Echoes::take(std::string_view path, Uptime now) {
+Cause PendingWrites::take(std::string_view path, Uptime now) {
   const std::scoped_lock lock{mutex_};
   drop_overdue(now);
   const auto found = std::ranges::find(awaited_, stable_hash(path), &Awaited::path_hash);
@@ -39,7 +39,7 @@ Cause Echoes::take(std::string_view path, Uptime now) {
   return write;
 }
 
-void Echoes::drop_overdue(Uptime now) {
+void PendingWrites::drop_overdue(Uptime now) {
   while (!awaited_.empty() && awaited_.front().until <= now) awaited_.pop_front();
 }
 

@@ -7,12 +7,12 @@
 
 namespace plumb::tracing {
 
-/// Carries a cause through the API server: the next change of an object after a traced write is
-/// taken for that write's echo. It often overtakes the reply, so versions cannot be compared. Safe
-/// between threads.
-class Echoes {
+/// Links a watch event to the traced write that caused it. The next change of an object after a
+/// write is assumed to come from that write. The event often arrives before the write's reply, so
+/// resourceVersions cannot be compared. Thread-safe.
+class PendingWrites {
  public:
-  /// A write that changes nothing has no echo.
+  /// A write that changes nothing causes no watch event, so entries expire.
   static constexpr Duration awaited_for = 30s;
 
   /// `path` is the request's, and may name a subresource.
