@@ -28,7 +28,7 @@ using Answers = typename caf::replies_to<Question>::template with<Answer>;
 template <class... Protocol>
 using Interface = caf::typed_actor<Protocol...>;
 
-/// An actor's timer has fired.
+/// An actor's alarm has rung.
 struct Wake {
   Uptime due;
 };
