@@ -21,58 +21,51 @@ std::vector<FlagGroupPtr> declare_flags(flags::FlagSet& flags, const Command& co
   return groups;
 }
 
-/// Go would take `--dry-run` for the value of a flag whose own value, an empty variable, is
-/// missing.
-Result<> check_for_missing_values(const flags::FlagSet& flags, std::span<const std::string> words) {
-  const auto known = flags.describe();
-  for (std::size_t at = 0; at + 1 < words.size(); ++at) {
-    if (!words[at].starts_with("--") || !words[at + 1].starts_with("--")) continue;
-    auto name = words[at].substr(2);
-    std::ranges::replace(name, '_', '-');
-    const auto flag = std::ranges::find(known, name, &flags::FlagDescription::name);
-    if (flag != known.end() && flag->type != flags::FlagValue<bool>::type) {
-      return fail("--{0} has no value; write --{0}=VALUE if that begins with --", name);
-    }
+bool dry_run_ignores(const flags::FlagDescription& flag) {
+  // The updater reads this one too.
+  if (flag.name == "max-allowed-cpu-boost") return false;
+  return flag.group.starts_with("Webhook") || flag.group == "Leader election" ||
+         flag.name == "use-admission-controller-status" || flag.name == "probe-webhook";
+}
+
+/// A dry run holds no Lease, serves no webhook, and assumes that a webhook works.
+void apply_dry_run(const flags::FlagSet& flags, Options& options) {
+  options.settings.election.reset();
+  options.settings.webhook.reset();
+  options.webhook.reset();
+  options.settings.updater->needs_webhook_lease = false;
+  options.settings.updater->checks_webhook = false;
+  for (const auto& flag : flags.describe()) {
+    if (dry_run_ignores(flag) && flags.was_set(flag.name))
+      options.notices.push_back(fmt::format("--{} has no effect in a dry run", flag.name));
   }
-  return {};
 }
 
 }  // namespace
-
-std::string environment_variable(const Host& host, const std::string& name) {
-  const auto found = host.surroundings.environment.find(name);
-  return found == host.surroundings.environment.end() ? "" : found->second;
-}
 
 Result<std::optional<Options>> parse_options(const Command& command,
                                              std::span<const std::string> words, const Host& host) {
   flags::FlagSet flags;
   const auto groups = declare_flags(flags, command);
-  if (auto whole = check_for_missing_values(flags, words); !whole) return fail(whole.error());
-  auto parsed = flags.parse(words);
+  auto parsed = flags.parse(words, flags::FlagSet::DashedValue::refuse);
   if (!parsed) return fail(parsed.error());
   if (parsed->help) return std::nullopt;
 
   Options options{.notices = std::move(parsed->notices)};
   for (std::size_t at = 0; at < parsed->positionals.size(); ++at) {
-    const auto [shown, suggestion] = flags.stray_word(*parsed, at);
-    options.mistakes.push_back(
-        {fmt::format("{} belongs to no flag{}", shown, suggestion ? "; " + *suggestion : ""),
+    const auto [label, suggestion] = flags.describe_unexpected(*parsed, at);
+    options.usage_problems.push_back(
+        {fmt::format("{} belongs to no flag{}", label, suggestion ? "; " + *suggestion : ""),
          "it is ignored"});
   }
   for (const auto& group : groups) {
     if (auto applied = group->apply(flags, host, options); !applied) return fail(applied.error());
   }
-  for (const auto& [problem, outcome] : options.mistakes) {
+  for (const auto& [problem, outcome] : options.usage_problems) {
     if (command.is_all_in_one()) return fail("{}", problem);
     options.notices.push_back(fmt::format("{} ({})", problem, outcome));
   }
-  if (options.settings.is_dry_run) {
-    options.settings.election.reset();
-    options.settings.webhook.reset();
-    options.webhook.reset();
-    options.settings.updater->checks_webhook = false;
-  }
+  if (options.settings.is_dry_run) apply_dry_run(flags, options);
   return options;
 }
 

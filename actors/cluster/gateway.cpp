@@ -4,6 +4,7 @@
 #include <map>
 
 #include "kube/base/token_bucket.hpp"
+#include "kube/base/url.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -116,7 +117,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
   }
 
   void send_off(Waiting call) {
-    const tracing::Because because{call.cause};
+    const tracing::CauseScope cause_scope{call.cause};
     auto& request = call.request;
     if (!may_leave(request)) {
       call.promise.deliver(
@@ -130,7 +131,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
                                     log::is_on(log::Level::debug) ? request.path : ""});
     transport_.send(std::move(request),
                     [self = handle(), id, cause = call.cause](kube::Response response) {
-                      const tracing::Because of_the_call{cause};
+                      const tracing::CauseScope of_the_call{cause};
                       caf::anon_send(self, msg::Completed{id, std::move(response)});
                     });
   }
@@ -140,8 +141,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
   Duration limit_to_fence(kube::Request& request) const {
     const auto left = std::max<Duration>(request.fence->closes_at() - uptime(), 3s);
     if (left >= request.timeout) return request.timeout;
-    const char separator = request.path.find('?') == std::string::npos ? '?' : '&';
-    request.path += fmt::format("{}timeout={}s", separator, left / 1s);
+    kube::add_query_parameter(request.path, "timeout", fmt::format("{}s", left / 1s));
     return left;
   }
 

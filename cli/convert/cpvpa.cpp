@@ -2,6 +2,7 @@
 
 #include "cli/convert/old_tool.hpp"
 #include "kube/base/json.hpp"
+#include "kube/base/text.hpp"
 #include "kube/base/yaml.hpp"
 
 namespace plumb::cli::convert {
@@ -15,12 +16,6 @@ struct StepEntry {
   StepRules limits;
   std::vector<std::string> notes;
 };
-
-std::string in_lower_case(std::string_view text) {
-  std::string lower{text};
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
 
 /// cpvpa rounds each quantity up to a thousandth before it adds them.
 kube::Quantity read_step_amount(const kube::Json& field, std::string_view path, StepEntry& entry) {
@@ -39,7 +34,7 @@ sizing::ProportionalRule read_step_rule(const kube::Json& json, std::string_view
   kube::Quantity step;
   sizing::PerUnit<std::int64_t> per_step;
   for (const auto field : json.fields()) {
-    const auto key = in_lower_case(field.key());
+    const auto key = kube::lower_case(field.key());
     if (key == "base" || key == "step") {
       (key == "base" ? rule.base : step) = read_step_amount(field, path, entry);
     } else if (key == "max") {
@@ -80,7 +75,7 @@ void read_step_side(const kube::Json& side, std::string_view container, StepRule
 StepEntry read_step_entry(const kube::Json& container) {
   StepEntry entry;
   for (const auto side : container.fields()) {
-    const auto key = in_lower_case(side.key());
+    const auto key = kube::lower_case(side.key());
     if (key == "requests" || key == "limits") {
       read_step_side(side, container.key(), key == "limits" ? entry.limits : entry.requests, entry);
     } else {
@@ -91,8 +86,9 @@ StepEntry read_step_entry(const kube::Json& container) {
   return entry;
 }
 
-/// A container that it names replaces that container's whole entry.
-void lay_over(std::map<Name, StepEntry>& entries, const std::string& text, std::string_view what) {
+/// Each container in `text` replaces any earlier entry for that container.
+void merge_configuration(std::map<Name, StepEntry>& entries, const std::string& text,
+                         std::string_view what) {
   const auto read = kube::yaml_to_json(text, {.refuses_repeated_keys = true})
                         .and_then([&](const std::string& json) {
                           return kube::read_json(json, [&](const kube::Json& root) {
@@ -117,8 +113,8 @@ void add_step_entry(const Name& container, const StepEntry& entry, Conversion& m
           name_of(resource), container, request ? "" : " Its rule now sets the request.");
     } else if (request && entry.limits != StepRules{}) {
       made.note(
-          "The {} limit of {} can no longer be set apart from its request: it will keep the ratio "
-          "that the pod template has.",
+          "The {} limit of {} can no longer be set separately from its request: it will keep the "
+          "ratio that the pod template has.",
           name_of(resource), container);
     }
   }
@@ -127,15 +123,15 @@ void add_step_entry(const Name& container, const StepEntry& entry, Conversion& m
 Conversion convert_cpvpa(const Installation& given, const Manifests&) {
   const std::map<std::string_view, std::string> kinds{
       {"deployment", "Deployment"}, {"daemonset", "DaemonSet"}, {"replicaset", "ReplicaSet"}};
-  const auto target = in_lower_case(given.get<std::string>("target"));
+  const auto target = kube::lower_case(given.get<std::string>("target"));
   const auto parts = kube::split(target, "/");
   if (parts.size() != 2 || !kinds.contains(parts[0]))
     throw Unconvertible("--target must be deployment/NAME, daemonset/NAME or replicaset/NAME");
   Conversion made{kinds.at(parts[0]), {Name{given.get<std::string>("namespace")}, Name{parts[1]}}};
 
   std::map<Name, StepEntry> entries;
-  lay_over(entries, given.get<std::string>("default-config"), "--default-config");
-  lay_over(entries, given.configuration.value_or(""), "the configuration");
+  merge_configuration(entries, given.get<std::string>("default-config"), "--default-config");
+  merge_configuration(entries, given.configuration.value_or(""), "the configuration");
   for (const auto& [container, entry] : entries) add_step_entry(container, entry, made);
   if (entries.empty()) return made;
   made.note("Shrinking now waits for 15 quiet minutes; shrinkAfter changes that.");
@@ -150,8 +146,8 @@ Conversion convert_cpvpa(const Installation& given, const Manifests&) {
 const OldTool& cpvpa() {
   static const OldTool tool{
       .name = "cpvpa",
-      .marks = {"cpvpa", "cluster-proportional-vertical-autoscaler"},
-      .telling_flags = {"-target", "-default-config"},
+      .program_names = {"cpvpa", "cluster-proportional-vertical-autoscaler"},
+      .identifying_flags = {"-target", "-default-config"},
       .namespace_variable = "MY_NAMESPACE",
       .configuration_flag = "config-file",
       .sizing_flags = {{"target"}, {"default-config"}, {"config-file"}, {"dry-run", true}},

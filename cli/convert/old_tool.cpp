@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "cli/convert/installation.hpp"
+#include "kube/base/valid_names.hpp"
 #include "sizing/settings/proportional_rule_text.hpp"
 
 namespace plumb::cli::convert {
@@ -14,13 +15,6 @@ namespace {
 
 constexpr std::size_t most_copies = 10'000;
 constexpr std::size_t most_notes = 200;
-
-bool is_object_name(std::string_view text) {
-  const auto is_allowed = [](char c) {
-    return kube::is_digit(c) || (c >= 'a' && c <= 'z') || c == '-' || c == '.';
-  };
-  return !text.empty() && text.size() <= 253 && std::ranges::all_of(text, is_allowed);
-}
 
 /// What is printed must be what the webhook accepts.
 void put_in_order(sizing::RuleSet& rules) {
@@ -39,17 +33,17 @@ sizing::RuleSet rules_for(const Name& container, sizing::RuleSet rules) {
 /// A VPA has the name of its workload, so a second one for it would replace the first.
 void join(Conversion& first, const Conversion& second) {
   if (first.kind != second.kind) {
-    throw Unconvertible("the VPA for the {} {} has that name; convert the two apart", first.kind,
-                        first.target.name);
+    throw Unconvertible("the VPA for the {} {} has that name; convert the two separately",
+                        first.kind, first.target.name);
   }
   if (first.is_dry_run != second.is_dry_run)
     throw Unconvertible("another copy sizes {}, and only one has --dry-run", first.target.name);
   auto rules = first.rules;
   for (const auto& rule : second.rules) {
-    const auto rivals = rules_for(rule.container, first.rules);
-    if (rivals.empty()) {
+    const auto existing = rules_for(rule.container, first.rules);
+    if (existing.empty()) {
       rules.push_back(rule);
-    } else if (rivals != rules_for(rule.container, second.rules)) {
+    } else if (existing != rules_for(rule.container, second.rules)) {
       throw Unconvertible("an earlier copy gives the container {} of {} other amounts",
                           rule.container, first.target.name);
     }
@@ -80,8 +74,8 @@ class Converter {
       for (const auto& container : host.containers) {
         if (!finder_.runs_tool(container)) continue;
         if (++copies > most_copies) {
-          all_.emplace_back(
-              fail("over {} containers run {}; convert the rest apart", most_copies, tool_.name));
+          all_.emplace_back(fail("over {} containers run {}; convert the rest separately",
+                                 most_copies, tool_.name));
           return;
         }
         attempt(fmt::format("the container {:.253} of the {:.63} {:.253}", container.name,
@@ -134,8 +128,8 @@ class Converter {
   Conversion finish(const Installation& found) const {
     auto conversion = tool_.convert(found, manifests_);
     const auto& [ns, name] = conversion.target;
-    if (!is_object_name(name.view())) throw Unconvertible("{:?} is not a name", name.view());
-    if (!ns.empty() && !is_object_name(ns.view()))
+    if (!kube::is_object_name(name.view())) throw Unconvertible("{:?} is not a name", name.view());
+    if (!ns.empty() && !kube::is_object_name(ns.view()))
       throw Unconvertible("--namespace: {:?} is not a name", ns.view());
     if (conversion.notes.size() > most_notes)
       throw Unconvertible("over {} of its settings do not carry over", most_notes);
@@ -158,7 +152,8 @@ class Converter {
     }
     for (const auto& rule : conversion.rules) {
       const auto name = rule.container.view();
-      if (!is_object_name(name)) throw Unconvertible("{:?} is not the name of a container", name);
+      if (!kube::is_object_name(name))
+        throw Unconvertible("{:?} is not the name of a container", name);
       if (target && std::ranges::count(real, name) == 0) {
         throw Unconvertible("{} has no container {}, only {}", target->key.name, name,
                             fmt::join(real, ", "));

@@ -9,11 +9,12 @@ namespace plumb::cli {
 namespace report {
 namespace {
 
-/// Else a VPA whose pods are hidden from the caller would be said to have none, or no target.
+/// Without this, a VPA whose pods the user may not read would be reported as having no pods or no
+/// target.
 void note_hidden_pods(Report& report) {
   const auto hides_some = [](const Gap& gap) { return gap.hides_pods() && !gap.is_dispensable; };
   if (std::ranges::none_of(report.gaps, hides_some)) return;
-  for (auto& workload : report.standings.workloads) {
+  for (auto& workload : report.ranking.workloads) {
     if (workload.pods == 0) workload.note = "No pods among what could be read";
   }
 }
@@ -32,8 +33,7 @@ Result<Report> read_report(Cluster& cluster, Console& console) {
   for (const auto& key : snapshot->inventory.vpa_keys())
     views.push_back(snapshot->inventory.view(key));
   const Time now = std::chrono::system_clock::now();
-  Report report{cluster.ns, now, sizing::rank_workloads(std::move(views), now),
-                std::move(snapshot->gaps)};
+  Report report{cluster.ns, now, rank_workloads(std::move(views), now), std::move(snapshot->gaps)};
   note_hidden_pods(report);
   return report;
 }
@@ -43,7 +43,7 @@ class ReportTask final : public Task {
   explicit ReportTask(flags::FlagSet& flags)
       : cluster_(flags, ClusterFlags::Namespaces::one_or_all) {
     add_output_flag(flags, format_, {"text", "json", "csv", "html"});
-    flags.add("top", top_, "How many workloads each ranking of the text shows. 0 is all")
+    flags.add("top", top_, "Number of workloads in each ranking of the text output. 0 means all")
         .at_least(0);
   }
 
@@ -52,7 +52,7 @@ class ReportTask final : public Task {
       return call.misused(checked.error().message);
     if (call.flags.was_set("top") && format_ != "text")
       return call.misused(fmt::format("--top is for text; -o {} has every workload", format_));
-    auto cluster = cluster_.connect(call.host.surroundings, call.console);
+    auto cluster = cluster_.connect(call.host.process, call.console);
     if (!cluster) return fail(cluster.error());
     const auto report = read_report(*cluster, call.console);
     if (!report) return fail(report.error());
@@ -71,7 +71,7 @@ class ReportTask final : public Task {
     } else if (format_ == "html") {
       write_page(report, console.raw());
     } else {
-      const auto all = report.standings.workloads.size();
+      const auto all = report.ranking.workloads.size();
       print_tables(report, top_ == 0 ? all : static_cast<std::size_t>(top_), console);
       if (!report.is_complete()) print_incompleteness(console);
     }
@@ -85,13 +85,13 @@ class ReportTask final : public Task {
 }  // namespace
 
 std::vector<std::optional<std::size_t>> Report::risk_ranks() const {
-  std::vector<std::optional<std::size_t>> ranks(standings.workloads.size());
+  std::vector<std::optional<std::size_t>> ranks(ranking.workloads.size());
   std::size_t rank = 0;
-  for (const auto position : standings.by_risk) ranks[position] = ++rank;
+  for (const auto position : ranking.by_risk) ranks[position] = ++rank;
   return ranks;
 }
 
-kube::ObjectRef subject_of(const sizing::WorkloadStanding& workload) {
+kube::ObjectRef subject_of(const WorkloadSummary& workload) {
   return workload.vpa->spec.target.value_or(
       kube::ObjectRef{.kind = Name{"VPA"}, .name = workload.vpa->meta.key.name});
 }
@@ -99,16 +99,19 @@ kube::ObjectRef subject_of(const sizing::WorkloadStanding& workload) {
 }  // namespace report
 
 Subcommand report_command() {
-  return {.name = "report",
-          .summary = "Rank workloads by waste and by risk, with totals for each namespace",
-          .description =
-              "Waste is what pods request above their VPA's target. Risk is usage near a limit or "
-              "above a request, and OOM kills. Only workloads with a VPA are known; one in the "
-              "mode Off changes nothing. The exit status is 1 if the report is incomplete.",
-          .examples = {{"The worst of one namespace", "report -n shop"},
-                       {"A page to sort, search and send", "report -A -o html > report.html"},
-                       {"A row for each container", "report -A -o csv > report.csv"}},
-          .make = make_task<report::ReportTask>};
+  return {
+      .name = "report",
+      .summary = "Rank workloads by waste and by risk, with totals for each namespace",
+      .description =
+          "Waste is what pods request above their VPA's target. Risk is usage near a limit or "
+          "above a request, and OOM kills. The report covers only workloads that have a VPA. To "
+          "add a workload without changing its pods, give it a VPA with updateMode Off. The exit "
+          "status is 1 if the report is incomplete.",
+      .examples = {{"The most wasteful and riskiest workloads of one namespace", "report -n shop"},
+                   {"An HTML page that can be sorted and searched",
+                    "report -A -o html > report.html"},
+                   {"A row for each container", "report -A -o csv > report.csv"}},
+      .make = make_task<report::ReportTask>};
 }
 
 }  // namespace plumb::cli

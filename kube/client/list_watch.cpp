@@ -2,6 +2,7 @@
 
 #include "kube/api/pod_protobuf.hpp"
 #include "kube/base/json.hpp"
+#include "kube/base/url.hpp"
 #include "kube/client/failure.hpp"
 #include "kube/client/protobuf_splitter.hpp"
 
@@ -36,7 +37,7 @@ class ListWatch::Reader final : public BodySink {
       });
     }
     auto outcome = pods_ ? pods_->feed(chunk) : splitter_.feed(chunk);
-    if (!outcome) is_garbled = true;
+    if (!outcome) is_malformed = true;
     if (!batch_.changes.empty() || !batch_.unreadable.empty()) on_batch_(std::exchange(batch_, {}));
     return outcome;
   }
@@ -50,7 +51,7 @@ class ListWatch::Reader final : public BodySink {
   ResourceVersion last_version;
   /// A failure that the server reported inside a watch.
   std::optional<Response> error;
-  bool is_garbled = false;
+  bool is_malformed = false;
 
  private:
   Result<> on_item(std::string_view text) {
@@ -117,12 +118,7 @@ ListWatch::ListWatch(Source source, OnBatch on_batch)
 Request ListWatch::next_request(std::chrono::seconds watch_for) {
   reader_ = std::make_shared<Reader>(*source_.kind, is_watching(), on_batch_);
   Request request{.path = source_.kind->path(source_.ns), .sink = reader_};
-  char separator = '?';
-  const auto add = [&](std::string_view parameter, std::string_view value) {
-    if (value.empty()) return;
-    request.path +=
-        fmt::format("{}{}={}", std::exchange(separator, '&'), parameter, url_escape(value));
-  };
+  const auto add = std::bind_front(add_query_parameter, std::ref(request.path));
   add("fieldSelector", source_.field_selector);
   if (is_watching()) {
     add("watch", "true");
@@ -135,11 +131,11 @@ Request ListWatch::next_request(std::chrono::seconds watch_for) {
     request.lane = Lane::watch;
     request.timeout = watch_for + 10s;
   } else {
-    // Pages that keep expiring never make a whole list, so the third try asks for all at once.
+    // If the continue token keeps expiring, the list never completes. So the third try is unpaged.
     if (expired_lists_ < 2) add("limit", std::to_string(page_size));
     add("continue", next_page_);
-    if (!has_tried_quick_list_) add("resourceVersion", "0");
-    if (!has_tried_quick_list_ && source_.kind == &kinds::pod) {
+    if (!has_tried_cached_list_) add("resourceVersion", "0");
+    if (!has_tried_cached_list_ && source_.kind == &kinds::pod) {
       request.accept = media::protobuf_or_json;
       reader_->may_be_protobuf = true;
     }
@@ -155,12 +151,12 @@ ListWatch::Progress ListWatch::finish(const Response& response, Duration took) {
 
 ListWatch::Progress ListWatch::finish_page(const Response& response) {
   const bool has_binary_error =
-      !has_tried_quick_list_ && response.body.starts_with(ProtobufSplitter::magic);
-  if (response.failure != Failure::unsent) has_tried_quick_list_ = true;
+      !has_tried_cached_list_ && response.body.starts_with(ProtobufSplitter::magic);
+  if (response.failure != Failure::unsent) has_tried_cached_list_ = true;
   if (has_binary_error) {
-    // The plain list that follows will say in words what is wrong.
+    // The next list uses JSON, so its error will be readable.
     if (!response.is_transient()) return {};
-    return {.setback = Response{.status = response.status, .retry_after = response.retry_after}};
+    return {.failure = Response{.status = response.status, .retry_after = response.retry_after}};
   }
   if (!response.ok()) {
     if (!next_page_.empty() && (response.status == gone || response.status == 400)) {
@@ -168,7 +164,7 @@ ListWatch::Progress ListWatch::finish_page(const Response& response) {
       next_page_.clear();
       listed_.clear();
     }
-    return {.setback = response};
+    return {.failure = response};
   }
   ResourceVersion version;
   const auto read = read_json(reader_->envelope(), [&](const Json& list) {
@@ -177,8 +173,8 @@ ListWatch::Progress ListWatch::finish_page(const Response& response) {
     next_page_ = list["metadata"]["continue"].text();
   });
   if (!read) {
-    return {.setback = Response{.failure = Failure::broken,
-                                .body = "the list is not whole: " + read.error().message}};
+    return {.failure = Response{.failure = Failure::broken,
+                                .body = "the list is incomplete: " + read.error().message}};
   }
   std::ranges::move(reader_->keys, std::back_inserter(listed_));
   if (!next_page_.empty()) return {};
@@ -192,17 +188,17 @@ ListWatch::Progress ListWatch::finish_watch(const Response& response, Duration t
   if (made_progress && !source_.watch_only) resume_from_ = reader_->last_version;
 
   const auto& ending = reader_->error ? *reader_->error : response;
-  // An error inside the stream may be about one version of one object, and would come again.
+  // An error event may be about one version of one object. Resuming the watch would repeat it.
   constexpr int too_many_requests = 429;
   const bool cannot_resume = reader_->error && ending.status != too_many_requests;
-  if (reader_->is_garbled || cannot_resume || needs_new_list(ending)) {
+  if (reader_->is_malformed || cannot_resume || needs_new_list(ending)) {
     resume_from_.clear();
   } else if (ending.ok() && took >= 1s) {
     return {};
   } else if (ending.ok()) {
-    return {.setback = Response{.failure = Failure::broken, .body = "the watch ended at once"}};
+    return {.failure = Response{.failure = Failure::broken, .body = "the watch ended at once"}};
   }
-  return {.setback = ending};
+  return {.failure = ending};
 }
 
 }  // namespace plumb::kube

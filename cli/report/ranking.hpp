@@ -4,43 +4,45 @@
 #include <string>
 #include <vector>
 
-#include "cli/report/usage_shape.hpp"
+#include "cli/report/usage_distribution.hpp"
 #include "sizing/inventory/vpa_view.hpp"
 
 // How well each workload's requests fit what it uses, and which fit worst.
-namespace plumb::sizing {
+namespace plumb::cli::report {
 
-/// Sums over containers. They are kept apart, since one container cannot use what another wastes.
-struct Balance {
+/// Sums over containers. Waste and shortfall do not cancel out, because one container cannot use
+/// what another wastes.
+struct RequestTotals {
   Amount requested;
   /// What is requested above the target.
   Amount waste;
-  /// What is lacking to reach the target.
+  /// What is missing from requests that are below the target.
   Amount shortfall;
 
-  void add(const Balance& more);
+  void add(const RequestTotals& more);
 };
 
 /// One number to rank waste by. A core counts as 4 GiB, as on a general-purpose node.
-double waste_in_cores(const PerResource<Balance>& balance);
+double waste_in_cores(const PerResource<RequestTotals>& totals);
 
 /// One resource of the containers of one name.
-struct ResourceStanding {
-  /// The least among the pods, as is the limit: that pod is the first in trouble.
+struct ResourceSummary {
+  /// The smallest request among the pods, because that pod is most at risk. The same goes for the
+  /// limit.
   Amount request;
   std::optional<Amount> limit;
   std::optional<Amount> target;
   std::optional<Amount> lower_bound;
-  std::optional<UsageShape> usage;
-  Balance balance;
-  /// The pod as a whole has a request, on which its containers draw.
-  bool is_pooled = false;
+  std::optional<UsageDistribution> usage;
+  RequestTotals totals;
+  /// The containers share a pod-level request.
+  bool has_pod_level_request = false;
 };
 
-struct ContainerStanding {
+struct ContainerSummary {
   Name name;
   std::int64_t pods = 0;
-  PerResource<ResourceStanding> resources;
+  PerResource<ResourceSummary> resources;
   std::optional<Time> last_oom;
 };
 
@@ -50,7 +52,7 @@ struct Risk {
     near_limit,
     above_request,
     no_request,
-    /// Stands in for `above_request` where there is no history to read.
+    /// Used instead of `above_request` if there is no usage history.
     below_lower_bound,
   };
 
@@ -67,14 +69,14 @@ struct Risk {
 };
 
 std::optional<Risk> risk_from_kill(const Name& container, std::optional<Time> killed, Time now);
-std::vector<Risk> risks_of(const ContainerStanding& container, Time now);
+std::vector<Risk> risks_of(const ContainerSummary& container, Time now);
 
-struct WorkloadStanding {
+struct WorkloadSummary {
   kube::VpaPtr vpa;
   std::int64_t pods = 0;
-  std::vector<ContainerStanding> containers;
-  PerResource<Balance> balance;
-  /// The gravest first.
+  std::vector<ContainerSummary> containers;
+  PerResource<RequestTotals> totals;
+  /// The highest score first.
   std::vector<Risk> risks;
   /// Why figures are missing, if any are.
   std::string note;
@@ -82,26 +84,26 @@ struct WorkloadStanding {
   int risk_score() const { return risks.empty() ? 0 : risks.front().score(); }
 };
 
-struct StandingTotals {
+struct GroupSummary {
   std::int64_t workloads = 0;
   std::int64_t at_risk = 0;
   std::int64_t pods = 0;
-  PerResource<Balance> balance;
+  PerResource<RequestTotals> totals;
 
-  void add(const WorkloadStanding& workload);
+  void add(const WorkloadSummary& workload);
 };
 
-struct Standings {
-  /// Both by falling waste.
-  std::vector<WorkloadStanding> workloads;
-  std::vector<std::pair<Name, StandingTotals>> namespaces;
-  /// The positions in `workloads` of those at risk, the gravest first.
+struct Ranking {
+  /// Both are sorted by waste, the highest first.
+  std::vector<WorkloadSummary> workloads;
+  std::vector<std::pair<Name, GroupSummary>> namespaces;
+  /// The positions in `workloads` of those at risk, the highest score first.
   std::vector<std::size_t> by_risk;
-  StandingTotals total;
+  GroupSummary total;
 };
 
 /// A pod that several VPAs match counts once: under the one that controls it, else under the oldest
 /// with a recommendation.
-Standings rank_workloads(std::vector<VpaViewPtr> views, Time now);
+Ranking rank_workloads(std::vector<sizing::VpaViewPtr> views, Time now);
 
-}  // namespace plumb::sizing
+}  // namespace plumb::cli::report
