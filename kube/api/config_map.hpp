@@ -17,4 +17,7 @@ struct ConfigMap {
 
 using ConfigMapPtr = std::shared_ptr<const ConfigMap>;
 
+/// Throws `DecodeError`.
+ConfigMap decode_config_map(const Json& object);
+
 }  // namespace plumb::kube

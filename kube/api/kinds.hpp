@@ -8,12 +8,13 @@
 
 namespace plumb::kube {
 
-/// A kind of object, and where the API server keeps it.
+/// A kind of object, and its paths on the API server. Kinds are compared by address.
 struct Kind {
   std::string_view group;
   std::string_view version;
   std::string_view plural;
   std::string_view name;
+  bool is_namespaced = true;
 
   /// `apps/v1`, or `v1` in the core group.
   std::string api_version() const;
@@ -37,9 +38,9 @@ inline constexpr Kind pod{"", "v1", "pods", "Pod"};
 inline constexpr Kind event{"", "v1", "events", "Event"};
 inline constexpr Kind limit_range{"", "v1", "limitranges", "LimitRange"};
 inline constexpr Kind quota{"", "v1", "resourcequotas", "ResourceQuota"};
-inline constexpr Kind node{"", "v1", "nodes", "Node"};
+inline constexpr Kind node{"", "v1", "nodes", "Node", false};
 inline constexpr Kind config_map{"", "v1", "configmaps", "ConfigMap"};
-inline constexpr Kind name_space{"", "v1", "namespaces", "Namespace"};
+inline constexpr Kind name_space{"", "v1", "namespaces", "Namespace", false};
 inline constexpr Kind hpa{"autoscaling", "v2", "horizontalpodautoscalers",
                           "HorizontalPodAutoscaler"};
 inline constexpr Kind disruption_budget{"policy", "v1", "poddisruptionbudgets",
@@ -51,7 +52,7 @@ inline constexpr Kind external_metrics{"external.metrics.k8s.io", "v1beta1", "*"
                                        "ExternalMetricValueList"};
 inline constexpr Kind webhook_configuration{"admissionregistration.k8s.io", "v1",
                                             "mutatingwebhookconfigurations",
-                                            "MutatingWebhookConfiguration"};
+                                            "MutatingWebhookConfiguration", false};
 
 inline constexpr Kind vpa{"autoscaling.k8s.io", "v1", "verticalpodautoscalers",
                           "VerticalPodAutoscaler"};

@@ -16,4 +16,7 @@ struct Namespace {
 
 using NamespacePtr = std::shared_ptr<const Namespace>;
 
+/// Throws `DecodeError`.
+Namespace decode_namespace(const Json& object);
+
 }  // namespace plumb::kube

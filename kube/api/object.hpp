@@ -18,14 +18,34 @@
 
 namespace plumb::kube {
 
+/// Binds a kind to the function that decodes it.
+template <const Kind& Of, auto Decode>
+struct Decoder {
+  using Pointer = std::shared_ptr<const std::invoke_result_t<decltype(Decode), const Json&>>;
+};
+
+template <class... Decoders>
+struct DecoderList {
+  using Object = std::variant<typename Decoders::Pointer..., WorkloadPtr>;
+};
+
+/// Every kind that Plumb can watch, besides `kinds::workloads`. Each entry adds a type to `Object`,
+/// and `Inventory::apply` does not compile until it handles that type.
+using Decoders = DecoderList<
+    Decoder<kinds::pod, decode_pod>, Decoder<kinds::vpa, decode_vpa>,
+    Decoder<kinds::checkpoint, decode_checkpoint>, Decoder<kinds::limit_range, decode_limit_range>,
+    Decoder<kinds::lease, decode_lease>, Decoder<kinds::event, decode_pressure_eviction>,
+    Decoder<kinds::quota, decode_quota>, Decoder<kinds::node, decode_node>,
+    Decoder<kinds::name_space, decode_namespace>, Decoder<kinds::hpa, decode_hpa>,
+    Decoder<kinds::config_map, decode_config_map>,
+    Decoder<kinds::disruption_budget, decode_disruption_budget>>;
+
 /// Any object that Plumb watches.
-using Object = std::variant<PodPtr, VpaPtr, CheckpointPtr, WorkloadPtr, LimitRangePtr, LeasePtr,
-                            PressureEvictionPtr, QuotaPtr, NodePtr, NamespacePtr, HpaPtr,
-                            ConfigMapPtr, DisruptionBudgetPtr>;
+using Object = Decoders::Object;
 
 const Metadata& metadata_of(const Object& object);
 
-/// Throws `DecodeError`.
+/// Throws `DecodeError`, or `std::logic_error` if the kind has no decoder.
 Object decode_object(const Kind& kind, const Json& json);
 
 /// An object that has nothing but its key.
@@ -41,7 +61,7 @@ Result<Pointer> parse_as(const Kind& kind, std::string_view text) {
   });
 }
 
-/// News of one object: its latest state, which is its last if it was deleted.
+/// One watch event. For a deletion, `object` is the last state that the object had.
 struct Change {
   Object object;
   bool deleted = false;

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <span>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -154,11 +155,21 @@ class Inventory {
     std::shared_ptr<const NamespaceLimits> limits = std::make_shared<const NamespaceLimits>();
     OwnerTree tree;
 
+    /// Every collection of objects. `empty` and `missing_from` know only those listed here.
+    auto by_name() const {
+      return std::tie(pods, vpas, checkpoints.all(), limit_ranges, quotas, budgets, hpas);
+    }
     bool empty() const;
   };
 
-  /// In each, a null object is one that has been deleted.
-  void set_node(const Name& name, const kube::NodePtr& node);
+  /// Every type in `kube::Object` needs an overload of `store` or of `set`. The template finds the
+  /// object's namespace and calls `set`. A null object is one that has been deleted.
+  template <class Pointer>
+  void store(const kube::Kind& kind, const kube::ObjectKey& key, const Pointer& object);
+  void store(const kube::Kind& kind, const kube::ObjectKey& key, const kube::NodePtr& node);
+  void store(const kube::Kind& kind, const kube::ObjectKey& key, const kube::ConfigMapPtr& status);
+  /// Only the elector uses Leases.
+  static void store(const kube::Kind&, const kube::ObjectKey&, const kube::LeasePtr&) {}
   void set(Namespace& ns, const Name& name, kube::PodPtr pod);
   void set(Namespace& ns, const Name& name, kube::VpaPtr vpa);
   void set(Namespace& ns, const Name& name, const kube::CheckpointPtr& checkpoint);
@@ -167,10 +178,10 @@ class Inventory {
   static void set(Namespace& ns, const Name& name, const kube::DisruptionBudgetPtr& budget);
   void set(Namespace& ns, const Name& name, const kube::HpaPtr& hpa);
   void set(Namespace& ns, const Name& name, const kube::NamespacePtr& object);
+  void set(Namespace& ns, const Name& name, const kube::PressureEvictionPtr& event);
   void set(Namespace& ns, const kube::ObjectRef& ref, const kube::WorkloadPtr& workload);
   void replace_vpa(Namespace& ns, const Name& name, const kube::VpaPtr& vpa);
   void collect_custom_owners(Namespace& ns);
-  void note(const Namespace& ns, const kube::PressureEviction& eviction);
 
   void touch_matches(const Namespace& ns, const kube::Pod& pod, std::span<const Oom> ooms = {});
   void touch_all(const Namespace& ns);

@@ -52,47 +52,35 @@ bool differs_for_sizing(const kube::Workload& a, const kube::Workload& b) {
 }  // namespace
 
 bool Inventory::Namespace::empty() const {
-  return pods.empty() && vpas.empty() && checkpoints.all().empty() && limit_ranges.empty() &&
-         quotas.empty() && budgets.empty() && hpas.empty() && !paused && tree.owners().empty();
+  return std::apply([](const auto&... objects) { return (objects.empty() && ...); }, by_name()) &&
+         !paused && tree.owners().empty();
 }
 
-void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
-  const auto& key = kube::metadata_of(change.object).key;
-  if (const auto* const node = std::get_if<kube::NodePtr>(&change.object)) {
-    set_node(key.name, change.deleted ? nullptr : *node);
-    return;
-  }
-  if (&kind == &kube::kinds::config_map) {
-    autoscaler_status_ = change.deleted ? nullptr : std::get<kube::ConfigMapPtr>(change.object);
-    return;
-  }
-  const auto& ns_name = &kind == &kube::kinds::name_space ? key.name : key.ns;
+template <class Pointer>
+void Inventory::store(const kube::Kind& kind, const kube::ObjectKey& key, const Pointer& object) {
+  const auto& ns_name = kind.is_namespaced ? key.ns : key.name;
   if (!scope_.covers(ns_name)) {
-    if (const auto* const pod = std::get_if<kube::PodPtr>(&change.object)) {
-      const auto* const present = change.deleted ? nullptr : pod->get();
-      cluster_counter_.set_unkept(key, present);
-      load_.set_unkept(key, present);
+    if constexpr (std::is_same_v<Pointer, kube::PodPtr>) {
+      cluster_counter_.set_unkept(key, object.get());
+      load_.set_unkept(key, object.get());
     }
     return;
   }
   auto& ns = namespaces_[ns_name];
   ns.name = ns_name;
-  std::visit(
-      [&]<class Pointer>(const Pointer& object) {
-        const auto present = change.deleted ? nullptr : object;
-        if constexpr (std::is_same_v<Pointer, kube::WorkloadPtr>) {
-          set(ns, kube::ObjectRef{Name{kind.group}, Name{kind.name}, key.name}, present);
-        } else if constexpr (std::is_same_v<Pointer, kube::PressureEvictionPtr>) {
-          if (present) note(ns, *present);
-        } else if constexpr (!std::is_same_v<Pointer, kube::LeasePtr> &&
-                             !std::is_same_v<Pointer, kube::NodePtr> &&
-                             !std::is_same_v<Pointer, kube::ConfigMapPtr>) {
-          set(ns, key.name, present);
-        }
-      },
-      change.object);
+  if constexpr (std::is_same_v<Pointer, kube::WorkloadPtr>) {
+    set(ns, kube::ObjectRef{Name{kind.group}, Name{kind.name}, key.name}, object);
+  } else {
+    set(ns, key.name, object);
+  }
   collect_custom_owners(ns);
   if (ns.empty()) namespaces_.erase(ns_name);
+}
+
+void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
+  std::visit(
+      [&](const auto& object) { store(kind, object->meta.key, change.deleted ? nullptr : object); },
+      change.object);
 }
 
 void Inventory::collect_custom_owners(Namespace& ns) {
@@ -104,10 +92,14 @@ std::vector<OwnerKey> Inventory::take_new_custom_owners() {
   return std::exchange(new_custom_owners_, {});
 }
 
-void Inventory::set_node(const Name& name, const kube::NodePtr& node) {
-  const auto old = nodes_.nodes().find(name);
+void Inventory::store(const kube::Kind&, const kube::ObjectKey& key, const kube::NodePtr& node) {
+  const auto old = nodes_.nodes().find(key.name);
   cluster_counter_.replace(old == nodes_.nodes().end() ? nullptr : old->second.get(), node.get());
-  nodes_.set(name, node);
+  nodes_.set(key.name, node);
+}
+
+void Inventory::store(const kube::Kind&, const kube::ObjectKey&, const kube::ConfigMapPtr& status) {
+  autoscaler_status_ = status;
 }
 
 void Inventory::set_complete(const kube::Kind& kind, bool is_complete) {
@@ -142,22 +134,17 @@ std::vector<kube::Change> Inventory::missing_from(const kube::Kind& kind,
   const auto check = [&](const auto& object) {
     if (!present.contains(object->meta.key)) missed.push_back({object, true});
   };
-  const auto check_all = [&](const kube::Kind& held, const auto& objects) {
-    if (&held != &kind) return;
+  const auto of_kind = kube::placeholder(kind, {});
+  const auto check_all = [&]<class Pointer>(const ByName<Pointer>& objects) {
+    if (!std::holds_alternative<Pointer>(of_kind)) return;
     for (const auto& [name, object] : objects) check(object);
   };
-  check_all(kube::kinds::node, nodes_.nodes());
+  check_all(nodes_.nodes());
   if (autoscaler_status_ && &kind == &kube::kinds::config_map) check(autoscaler_status_);
   if (&kind == &kube::kinds::pod) std::ranges::for_each(cluster_counter_.unkept_pods(), check);
   for (const auto& [name, ns] : namespaces_) {
     if (ns.paused && &kind == &kube::kinds::name_space) check(ns.paused);
-    check_all(kube::kinds::quota, ns.quotas);
-    check_all(kube::kinds::disruption_budget, ns.budgets);
-    check_all(kube::kinds::hpa, ns.hpas);
-    check_all(kube::kinds::pod, ns.pods);
-    check_all(kube::kinds::vpa, ns.vpas);
-    check_all(kube::kinds::checkpoint, ns.checkpoints.all());
-    check_all(kube::kinds::limit_range, ns.limit_ranges);
+    std::apply([&](const auto&... objects) { (check_all(objects), ...); }, ns.by_name());
     for (const auto& [ref, owner] : ns.tree.owners()) {
       if (owner.workload && owner.workload->kind == &kind) check(owner.workload);
     }
@@ -330,7 +317,9 @@ void Inventory::set(Namespace& ns, const kube::ObjectRef& ref, const kube::Workl
   touch_above(ns, ref);
 }
 
-void Inventory::note(const Namespace& ns, const kube::PressureEviction& eviction) {
+void Inventory::set(Namespace& ns, const Name&, const kube::PressureEvictionPtr& event) {
+  if (!event) return;
+  const auto& eviction = *event;
   const auto found = ns.pods.find(eviction.pod.name);
   if (found == ns.pods.end()) return;
   const auto& pod = *found->second;
