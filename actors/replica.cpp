@@ -12,49 +12,6 @@
 namespace plumb::actors {
 namespace {
 
-/// Each role watches only what it needs. What upstream's roles may not read, it can do without.
-std::vector<Watch> watches_for(const Settings& settings) {
-  namespace kinds = kube::kinds;
-  const auto& ns = settings.scope.only_namespace;
-  std::vector<Watch> watches;
-  const auto watch = [&](const kube::Kind& kind, std::string_view loss_if_forbidden = {}) {
-    watches.push_back({{&kind, ns}, loss_if_forbidden});
-  };
-  watch(kinds::vpa);
-  for (const auto* kind : kinds::workloads) watch(*kind);
-  if (settings.recommender || settings.updater) watch(kinds::pod);
-  if (settings.updater || settings.webhook) {
-    watch(kinds::limit_range);
-    watch(kinds::quota, "new sizes are not checked against ResourceQuotas");
-  }
-  if (settings.updater) {
-    watches.push_back({{&kinds::name_space, {}, ns.empty() ? "" : "metadata.name=" + ns.str()},
-                       "an annotation on a namespace does not pause updates"});
-  }
-  if (!settings.recommender) {
-    if (settings.updater) watches.push_back({{&kinds::node}, "cordons and taints are not noticed"});
-    return watches;
-  }
-  if (settings.updater)
-    watch(kinds::disruption_budget, "resizes that restart a container go one at a time");
-  if (std::holds_alternative<CheckpointSettings>(settings.recommender->storage))
-    watch(kinds::checkpoint);
-  watch(kinds::hpa, "conflicts with HorizontalPodAutoscalers are not found");
-  watches.push_back({{&kinds::event, ns, "reason=Evicted", true},
-                     "pods evicted under memory pressure do not count as OOM kills"});
-  watches.push_back({{&kinds::node},
-                     settings.recommender->rules.caps_to_nodes
-                         ? "recommendations are not capped to the nodes that there are, and no "
-                           "rule can count them"
-                         : "no rule can count the nodes"});
-  if (settings.looks_for_node_autoscaler()) {
-    watches.push_back({{&kinds::config_map, Name{kube::autoscaler_status_namespace},
-                        fmt::format("metadata.name={}", kube::autoscaler_status_name)},
-                       "the cluster autoscaler is not noticed, so set --nodes-on-demand"});
-  }
-  return watches;
-}
-
 class ActorReplica final : public Replica {
  public:
   ActorReplica(caf::actor_system& system, const Settings& settings,
@@ -65,8 +22,14 @@ class ActorReplica final : public Replica {
         inventory_(
             std::make_shared<SharedInventory>(sizing::Inventory{settings.scope, settings.gates})) {
     context_.api.gateway = keep(spawn_gateway(context_, surroundings.api, settings.api));
-    start_caches();
+    auto watches = watches_for(settings);
+    start_index(watches);
     if (settings.recommender || settings.updater) start_election(surroundings);
+    for (auto& watch : watches) {
+      const bool is_lease = watch.source.kind == &kube::kinds::lease;
+      const auto cache = is_lease ? msg::Cache{elector_} : msg::Cache{index_};
+      keep(spawn_watcher(context_, std::move(watch), cache, index_));
+    }
     if (settings.webhook) start_webhook(surroundings);
   }
 
@@ -98,15 +61,13 @@ class ActorReplica final : public Replica {
     return actor;
   }
 
-  void start_caches() {
-    const auto watches = watches_for(settings_);
+  void start_index(const std::vector<Watch>& watches) {
     Duration interval = 1min;
     if (settings_.recommender) interval = settings_.recommender->interval;
     if (settings_.updater) interval = settings_.updater->interval;
     index_ = keep(spawn_cluster_index(context_, inventory_, watches,
                                       keep(spawn_custom_owner_reader(context_, interval))));
     keep(spawn_server_reader(context_, index_));
-    for (const auto& watch : watches) keep(spawn_watcher(context_, watch, index_, index_));
   }
 
   void start_election(const Surroundings& surroundings) {
@@ -128,13 +89,6 @@ class ActorReplica final : public Replica {
     };
     elector_ = keep(spawn_elector(context_, settings_.election, index_, surroundings.api,
                                   std::move(start_term), settings_.is_dry_run));
-    if (!settings_.election) return;
-    // Upstream's roles may watch their own Lease by name, but not list it.
-    const auto& lease = settings_.election->lease;
-    keep(spawn_watcher(context_,
-                       {{&kube::kinds::lease, lease.ns, "metadata.name=" + lease.name.str(), true},
-                        "a standby learns of a released Lease only at its next poll"},
-                       elector_, index_));
   }
 
   void start_webhook(const Surroundings& surroundings) {

@@ -13,7 +13,8 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
                     msg::CustomOwnerReader owners)
       : Actor(config, "cluster_index", context),
         inventory_(std::move(inventory)),
-        awaited_(std::move(watches)),
+        watches_(std::move(watches)),
+        awaited_(watches_),
         owners_(std::move(owners)) {
     std::erase_if(awaited_, [](const Watch& watch) { return watch.source.watch_only; });
   }
@@ -112,13 +113,11 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   }
 
   void set_watch_state(const msg::WatchState& state) {
-    // No decision to disrupt a pod reads a checkpoint.
-    if (state.kind == &kube::kinds::checkpoint) return;
-    // The API server can be asked about these instead.
-    if (state.kind == &kube::kinds::disruption_budget) {
+    const auto watch =
+        std::ranges::find(watches_, state.kind, [](const Watch& one) { return one.source.kind; });
+    if (watch->while_failing == WhileFailing::mark_incomplete)
       edit([&](auto& inventory) { inventory.set_complete(*state.kind, state.is_current); });
-      return;
-    }
+    if (watch->while_failing != WhileFailing::hold_updates) return;
     std::erase(failing_watches_, state.kind);
     if (!state.is_current) failing_watches_.push_back(state.kind);
     inventory_->set_failing_watch(failing_watches_.empty() ? nullptr : failing_watches_.front());
@@ -144,9 +143,10 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   void report_readiness() {
     Result<> readiness;
     if (awaits_server_) readiness = fail("waiting for the API server's version");
-    if (!awaited_.empty())
-      readiness =
-          fail("waiting for the list of {}", awaited_.front().source.kind->qualified_plural());
+    // A forbidden optional watch waits for the required ones, so those are named first.
+    const auto first = std::ranges::min_element(awaited_, {}, &Watch::is_optional);
+    if (first != awaited_.end())
+      readiness = fail("waiting for the list of {}", first->source.kind->qualified_plural());
     runtime().health.set_readiness("caches", readiness);
   }
 
@@ -194,6 +194,8 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   }
 
   std::shared_ptr<SharedInventory> inventory_;
+  std::vector<Watch> watches_;
+  /// Those that have not finished their first list.
   std::vector<Watch> awaited_;
   bool awaits_server_ = true;
   std::vector<const kube::Kind*> failing_watches_;

@@ -108,8 +108,7 @@ class WatcherActor final : public Actor<msg::Watcher> {
       return;
     }
     if (std::exchange(knowledge_, Knowledge::turned_off) != Knowledge::turned_off) {
-      log::warning("feature_off",
-                   {{"effect", watch_.loss_if_forbidden}, {"cause", cause_of(refusal)}});
+      log::warning("feature_off", {{"effect", watch_.if_forbidden}, {"cause", cause_of(refusal)}});
       send(cache_, msg::Listed{.kind = &kind(), .is_forbidden = true});
     }
     retry_in(1min);

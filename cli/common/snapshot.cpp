@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "config/kind_table.hpp"
 #include "kube/base/json.hpp"
 #include "kube/client/custom_owner_read.hpp"
 #include "kube/client/failure.hpp"
@@ -14,28 +15,6 @@ namespace plumb::cli {
 namespace {
 
 namespace kinds = kube::kinds;
-
-struct WantedKind {
-  const kube::Kind* kind;
-  std::string loss;
-};
-
-std::vector<WantedKind> kinds_of_inventory() {
-  std::vector<WantedKind> wanted{
-      {&kinds::vpa, "no VPA is known"},
-      {&kinds::pod, "no pod is known"},
-      {&kinds::checkpoint, "the history of usage is unknown"},
-      {&kinds::limit_range, "sizes are not fitted to LimitRanges"},
-      {&kinds::quota, "sizes are not checked against ResourceQuotas"},
-      {&kinds::hpa, "HorizontalPodAutoscalers are left out"},
-      {&kinds::name_space, "a paused namespace is not noticed"},
-      {&kinds::node, "the sizes of nodes are left out"},
-  };
-  for (const auto* kind : kinds::workloads) {
-    wanted.push_back({kind, fmt::format("the pods of {}s are not found", kind->name)});
-  }
-  return wanted;
-}
 
 /// A VPA's target, or the controller of a pod or a workload.
 std::optional<kube::ObjectRef> owner_named_by(const kube::Object& object) {
@@ -51,7 +30,7 @@ class SnapshotTaker {
       : api_(api), console_(console), request_(request), taken_{{request.scope, request.gates}} {}
 
   Result<Snapshot> run() && {
-    for (const auto& [kind, loss] : kinds_of_inventory()) {
+    for (const auto& [kind, loss, is_optional] : snapshot_kinds()) {
       if (std::ranges::count(request_.skipped, kind) > 0) continue;
       const bool is_own_namespace = kind == &kinds::name_space && !request_.ns.empty();
       const auto seen_before = seen_;
@@ -59,7 +38,7 @@ class SnapshotTaker {
       if (read) continue;
       // Part of a list would pass for the whole of it.
       if (read.error().is_fatal() || seen_ > seen_before) return fail("{}", read.error().message);
-      taken_.gaps.push_back(Gap::of(*kind, read.error(), loss));
+      taken_.gaps.emplace_back(Gap::of(*kind, read.error(), loss)).is_dispensable = is_optional;
     }
     read_custom_owners();
     taken_.inventory.refresh_node_rooms();
@@ -85,9 +64,6 @@ class SnapshotTaker {
 
   void mark_dispensable_gaps() {
     for (auto& gap : taken_.gaps) {
-      // What these mean for a VPA is in its conditions too.
-      if (gap.kind == &kinds::node || gap.kind == &kinds::name_space || gap.kind == &kinds::hpa)
-        gap.is_dispensable = true;
       if (gap.is_in_workloads()) gap.is_dispensable = !kinds_in_use_.contains(gap.kind);
     }
   }
@@ -114,14 +90,14 @@ class SnapshotTaker {
     const auto doing = fmt::format("Reading {}", kind.plural);
     console_.progress(doing);
     std::size_t count = 0;
-    const auto unreadable = api_.list({&kind, &kind == &kinds::node ? Name{} : request_.ns},
-                                      [&](const kube::Json& item) {
-                                        console_.progress(doing, ++count);
-                                        keep(kind, item);
-                                      });
+    const auto ns = kind.is_namespaced ? request_.ns : Name{};
+    const auto unreadable = api_.list({&kind, ns}, [&](const kube::Json& item) {
+      console_.progress(doing, ++count);
+      keep(kind, item);
+    });
     if (!unreadable) return tl::unexpected(unreadable.error());
     for (const auto& error : *unreadable) note_unreadable(error);
-    taken_.inventory.set_complete(kind, &kind == &kinds::node || request_.ns.empty());
+    taken_.inventory.set_complete(kind, ns.empty());
     return {};
   }
 

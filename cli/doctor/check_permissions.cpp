@@ -1,5 +1,5 @@
 #include "cli/doctor/checks.hpp"
-#include "cli/doctor/needs.hpp"
+#include "config/kind_table.hpp"
 #include "kube/api/access_review.hpp"
 
 namespace plumb::cli::doctor {
@@ -7,32 +7,32 @@ namespace {
 
 constexpr kube::Kind service_account{"", "v1", "serviceaccounts", "ServiceAccount"};
 
-/// The need, with only the verbs that are refused.
-ApiResult<Need> refused_part(Api& api, const kube::ObjectKey& account, Need need) {
-  for (const auto verb : std::exchange(need.verbs, {})) {
-    const kube::Access access{verb, need.kind, need.object, need.subresource};
+/// The rule, with only the verbs that are refused.
+ApiResult<RbacRule> refused_part(Api& api, const kube::ObjectKey& account, RbacRule rule) {
+  for (const auto verb : std::exchange(rule.verbs, {})) {
+    const kube::Access access{verb, rule.kind, rule.object, rule.subresource};
     const auto answer =
         api.create(kube::kinds::access_review, {}, encode_access_review(access, account));
     if (!answer) return tl::unexpected(answer.error());
-    if (!kube::access_is_allowed(*answer)) need.verbs.push_back(verb);
+    if (!kube::access_is_allowed(*answer)) rule.verbs.push_back(verb);
   }
-  return need;
+  return rule;
 }
 
-Finding judge_refusal(const kube::ObjectKey& account, const Need& refused) {
+Finding judge_refusal(const kube::ObjectKey& account, const RbacRule& refused) {
   const auto& [ns, name] = refused.object;
   const Right right{
       fmt::to_string(fmt::join(refused.verbs, ", ")),
       name.empty() ? refused.resource() : fmt::format("{} named {}", refused.resource(), name), ns};
-  const auto message = fmt::format("the ServiceAccount {} may not {}", account, right.str());
+  const auto message = fmt::format("the ServiceAccount {} may not {}, so {}", account, right.str(),
+                                   refused.if_forbidden);
   const auto role = ns.empty() ? "a ClusterRole" : fmt::format("a Role in {}", ns);
-  if (refused.loss.empty()) {
+  if (refused.necessity == Necessity::required) {
     return {Verdict::failed, message,
             fmt::format("Grant that in {} bound to it, or apply the chart or {} again", role,
                         refused.manifest)};
   }
-  return {Verdict::warning, fmt::format("{}, so {}", message, refused.loss),
-          fmt::format("If you want that, grant it in {}", role)};
+  return {Verdict::warning, message, fmt::format("If you want that, grant it in {}", role)};
 }
 
 Findings judge_account(const Component& component, bool is_guessed, Api& api) {
@@ -50,13 +50,14 @@ Findings judge_account(const Component& component, bool is_guessed, Api& api) {
   Findings findings;
   std::size_t asked = 0;
   std::size_t granted = 0;
-  for (const auto& need : needs_of(component.settings())) {
-    const auto refused = refused_part(api, account, need);
+  for (const auto& rule : rbac_rules_for(component.settings())) {
+    if (rule.necessity == Necessity::best_effort) continue;
+    const auto refused = refused_part(api, account, rule);
     if (!refused)
       return {
           unchecked(fmt::format("the rights of {} were not checked", account), refused.error())};
-    asked += need.verbs.size();
-    granted += need.verbs.size() - refused->verbs.size();
+    asked += rule.verbs.size();
+    granted += rule.verbs.size() - refused->verbs.size();
     if (!refused->verbs.empty()) findings.push_back(judge_refusal(account, *refused));
   }
   if (std::ranges::count(findings, Verdict::failed, &Finding::verdict) == 0) {

@@ -46,9 +46,8 @@ Call Call::parse(std::string sender, const kube::Request& request) {
   for (auto* const part : {&call.address.plural, &call.address.name, &call.subresource}) {
     if (next < segments.size()) *part = url_unescape(segments[next++]);
   }
-  if (segments.size() > 1 && segments[1] == kube::kinds::pod_metrics.group) {
-    call.address.plural = "podmetrics";
-  }
+  if (segments.size() > 1 && segments[0] == "apis") call.group = segments[1];
+  if (call.group == kube::kinds::pod_metrics.group) call.address.plural = "podmetrics";
   return call;
 }
 

@@ -25,6 +25,8 @@ struct Outlook {
 struct Call {
   std::string sender;
   kube::Method method = kube::Method::get;
+  /// Empty for the core group.
+  std::string group;
   /// The plural of the metrics API's pods is `podmetrics`.
   Address address;
   std::string subresource;

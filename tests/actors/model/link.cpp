@@ -21,6 +21,7 @@ class Link::Exchange final : public Connection, public std::enable_shared_from_t
         fence_(link.ignores_fences ? nullptr : request.fence),
         sink_(std::move(request.sink)),
         done_(std::move(done)) {
+    if (link.on_send) link.on_send(call_);
     if (call_.is_disruption())
       call_.outlook = {link.time_.now(), link.clock_.now(), link.versions_,
                        began_ - link.slow_answer_came_ < slow_answer};

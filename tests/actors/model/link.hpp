@@ -69,6 +69,8 @@ class Link final : public kube::Transport {
   /// The process has ended. Requests that have left still arrive.
   void close();
 
+  /// Sees every request, even one that never reaches the server.
+  std::function<void(const Call&)> on_send;
   Weather weather;
   Tally tally;
   /// A planted defect, for showing that the simulation notices it.

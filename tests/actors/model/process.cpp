@@ -34,6 +34,7 @@ Process::Process(Timeline& time, ApiServer& server, Settings settings, const Mac
       runtime_(clock_, time.below(1'000'000'000)),
       link_(time, server, clock_, name(), [this](Time due) { wake_at(due); }),
       actors_(std::make_unique<Actors>()) {
+  link_.on_send = [this](const Call& call) { rbac_.check(call); };
   if (machine.can_be_traced) runtime_.tracer.enable();
   const bool reads_prometheus = settings_.recommender && std::holds_alternative<PrometheusSettings>(
                                                              settings_.recommender->storage);

@@ -2,6 +2,7 @@
 
 #include "actors/replica.hpp"
 #include "tests/actors/model/link.hpp"
+#include "tests/actors/model/rbac_check.hpp"
 
 namespace plumb::model {
 
@@ -48,6 +49,7 @@ class Process {
   actors::Health& health() { return runtime_.health; }
   tracing::Tracer& tracer() { return runtime_.tracer; }
   Link& link() { return link_; }
+  const RbacCheck& rbac() const { return rbac_; }
 
   /// Actors of this name get no more turns, until another name is given.
   void jam(std::string actor);
@@ -63,6 +65,7 @@ class Process {
 
   Timeline& time_;
   Settings settings_;
+  RbacCheck rbac_{settings_};
   Machine machine_;
   LocalClock clock_;
   actors::Runtime runtime_;

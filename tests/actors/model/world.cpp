@@ -75,6 +75,8 @@ std::vector<std::string> World::violations() const {
   auto all = referee.violations();
   for (const auto& process : processes) {
     if (process.has_failed()) all.push_back(process.name() + " lost an actor that it needs");
+    for (const auto& request : process.rbac().unlisted())
+      all.push_back(fmt::format("the table of kinds does not let {} {}", process.name(), request));
   }
   return all;
 }

@@ -32,7 +32,7 @@ class World {
     return saved_in(store.find(address_of(kube::kinds::checkpoint, checkpoint)));
   }
 
-  /// What the referee has seen, and replicas that have failed.
+  /// What the referee has seen, replicas that have failed, and requests that RBAC would refuse.
   std::vector<std::string> violations() const;
 
   void trace(std::string_view what) const;

@@ -8,7 +8,11 @@
   verbs: [get, list, watch]
 - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get, list, watch]}
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+{{- if not (include "plumb.isTrue" (get $flags "use-external-metrics")) }}
 - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [get, list]}
+{{- else if eq .Values.mode "full" }}
+- {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [get]}
+{{- end }}
 # A kubelet reports in an event that it evicted a pod for want of memory.
 - {apiGroups: [""], resources: [events], verbs: [watch]}
 {{- if ne (toString $flags.storage) "prometheus" }}
@@ -77,10 +81,11 @@
 {{/* The rights in Plumb's own namespace. */}}
 {{- define "plumb.ownRules" -}}
 {{- $name := include "plumb.name" . -}}
+{{- $hasStatusLease := and (eq .Values.mode "full") (eq (include "plumb.statusLease" (list . "namespace" .Release.Namespace)) .Release.Namespace) -}}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  resourceNames: [{{ $name }}{{ if eq .Values.mode "full" }}, {{ include "plumb.statusLease" (list . "name" "vpa-admission-controller") | quote }}{{ end }}]
+  resourceNames: [{{ $name }}{{ if $hasStatusLease }}, {{ include "plumb.statusLease" (list . "name" "vpa-admission-controller") | quote }}{{ end }}]
   verbs: [get, watch, update]
 {{- if eq (include "plumb.certificates" .) "own" }}
 # Plumb creates it by a server-side apply, which RBAC can confine to a name.
