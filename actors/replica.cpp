@@ -15,22 +15,22 @@ namespace {
 class ActorReplica final : public Replica {
  public:
   ActorReplica(caf::actor_system& system, const Settings& settings,
-               const Surroundings& surroundings, std::function<void()> on_failure)
+               const Dependencies& dependencies, std::function<void()> on_failure)
       : settings_(settings),
         on_failure_(std::move(on_failure)),
-        context_{system, surroundings.runtime, {}},
+        context_{system, dependencies.runtime, {}},
         inventory_(
             std::make_shared<SharedInventory>(sizing::Inventory{settings.scope, settings.gates})) {
-    context_.api.gateway = keep(spawn_gateway(context_, surroundings.api, settings.api));
+    context_.api.gateway = supervise(spawn_gateway(context_, dependencies.api, settings.api));
     auto watches = watches_for(settings);
     start_index(watches);
-    if (settings.recommender || settings.updater) start_election(surroundings);
+    if (settings.recommender || settings.updater) start_election(dependencies);
     for (auto& watch : watches) {
       const bool is_lease = watch.source.kind == &kube::kinds::lease;
       const auto cache = is_lease ? msg::Cache{elector_} : msg::Cache{index_};
-      keep(spawn_watcher(context_, std::move(watch), cache, index_));
+      supervise(spawn_watcher(context_, std::move(watch), cache, index_));
     }
-    if (settings.webhook) start_webhook(surroundings);
+    if (settings.webhook) start_webhook(dependencies);
   }
 
   ActorReplica(const ActorReplica&) = delete;
@@ -53,7 +53,7 @@ class ActorReplica final : public Replica {
 
  private:
   template <class Handle>
-  Handle keep(Handle actor) {
+  Handle supervise(Handle actor) {
     actors_.push_back(caf::actor_cast<caf::actor>(actor));
     actor->attach_functor([on_failure = on_failure_](const caf::error& reason) {
       if (reason != caf::exit_reason::user_shutdown) on_failure();
@@ -65,16 +65,16 @@ class ActorReplica final : public Replica {
     Duration interval = 1min;
     if (settings_.recommender) interval = settings_.recommender->interval;
     if (settings_.updater) interval = settings_.updater->interval;
-    index_ = keep(spawn_cluster_index(context_, inventory_, watches,
-                                      keep(spawn_custom_owner_reader(context_, interval))));
-    keep(spawn_server_reader(context_, index_));
+    index_ = supervise(spawn_cluster_index(
+        context_, inventory_, watches, supervise(spawn_custom_owner_reader(context_, interval))));
+    supervise(spawn_server_reader(context_, index_));
   }
 
-  void start_election(const Surroundings& surroundings) {
+  void start_election(const Dependencies& dependencies) {
     msg::Gateway prometheus;
-    if (surroundings.prometheus) {
+    if (dependencies.prometheus) {
       prometheus =
-          keep(spawn_gateway(context_, *surroundings.prometheus, {.requests_per_second = 0}));
+          supervise(spawn_gateway(context_, *dependencies.prometheus, {.requests_per_second = 0}));
     }
     const LeaderContext unfenced{.base = context_,
                                  .settings = settings_,
@@ -87,22 +87,22 @@ class ActorReplica final : public Replica {
       leader.earlier_term_ended = earlier_term_ended;
       return spawn_term(std::move(leader));
     };
-    elector_ = keep(spawn_elector(context_, settings_.election, index_, surroundings.api,
-                                  std::move(start_term), settings_.is_dry_run));
+    elector_ = supervise(spawn_elector(context_, settings_.election, index_, dependencies.api,
+                                       std::move(start_term), settings_.is_dry_run));
   }
 
-  void start_webhook(const Surroundings& surroundings) {
+  void start_webhook(const Dependencies& dependencies) {
     const auto& webhook = *settings_.webhook;
     if (elector_ && webhook.yields_to_other_installations())
       caf::anon_send(elector_, msg::StandAside{true});
-    const RegistrarPeers peers{index_, keep(spawn_heartbeat(context_, settings_)),
-                               keep(spawn_registration_guard(context_, settings_, elector_))};
+    const RegistrarPeers peers{index_, supervise(spawn_heartbeat(context_, settings_)),
+                               supervise(spawn_registration_guard(context_, settings_, elector_))};
     if (webhook.own_certificates) {
-      keeper_ = keep(spawn_certificate_keeper(context_, webhook, *surroundings.mint, peers));
+      keeper_ = supervise(spawn_certificate_keeper(context_, webhook, *dependencies.mint, peers));
     } else {
-      keep(spawn_registrar(context_, webhook, *surroundings.certificate, peers));
+      supervise(spawn_registrar(context_, webhook, *dependencies.certificate, peers));
     }
-    auto find_owner = [finder = keep(spawn_owner_finder(context_))](
+    auto find_owner = [finder = supervise(spawn_owner_finder(context_))](
                           sizing::OwnerKey owner, Name uid, Reviewer::OnOwner then) {
       caf::anon_send(finder, msg::FindOwner{std::move(owner), std::move(uid), std::move(then)});
     };
@@ -125,9 +125,9 @@ class ActorReplica final : public Replica {
 }  // namespace
 
 std::unique_ptr<Replica> Replica::start(caf::actor_system& system, const Settings& settings,
-                                        const Surroundings& surroundings,
+                                        const Dependencies& dependencies,
                                         std::function<void()> on_failure) {
-  return std::make_unique<ActorReplica>(system, settings, surroundings, std::move(on_failure));
+  return std::make_unique<ActorReplica>(system, settings, dependencies, std::move(on_failure));
 }
 
 }  // namespace plumb::actors

@@ -16,7 +16,7 @@ class actor_system;  // NOLINT(readability-identifier-naming): it is CAF's.
 namespace plumb::actors {
 
 /// What a replica is connected to. All of it must outlive the actor system.
-struct Surroundings {
+struct Dependencies {
   Runtime& runtime;
   kube::Transport& api;
   /// Needed only if history comes from Prometheus.
@@ -26,13 +26,12 @@ struct Surroundings {
   CertificateMint* mint = nullptr;
 };
 
-/// All the actors of one process. Destroying it stops them, without giving up the Lease.
+/// All the actors of one process. Destroying it stops them, without releasing the Lease.
 class Replica {
  public:
-  /// `on_failure` is called, on an actor's thread, if an actor without which nothing works has
-  /// died.
+  /// `on_failure` is called on an actor's thread if one of the top-level actors fails.
   static std::unique_ptr<Replica> start(caf::actor_system& system, const Settings& settings,
-                                        const Surroundings& surroundings,
+                                        const Dependencies& dependencies,
                                         std::function<void()> on_failure);
 
   virtual ~Replica() = default;
@@ -41,7 +40,7 @@ class Replica {
   /// `done` on an actor's thread. The webhook goes on answering.
   virtual void retire(std::function<void()> done) = 0;
 
-  /// Null without the webhook's role.
+  /// Null if this replica serves no webhook.
   virtual Reviewer* reviewer() = 0;
 };
 

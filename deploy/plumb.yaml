@@ -29,7 +29,7 @@ rules:
   - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get, list, watch]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
   - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [get, list]}
-  # A kubelet reports in an event that it evicted a pod for want of memory.
+  # A kubelet records an event when it evicts a pod under memory pressure.
   - {apiGroups: [""], resources: [events], verbs: [watch]}
   - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [limitranges, resourcequotas], verbs: [list, watch]}
@@ -55,7 +55,7 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [list, watch]
-  # Its existence in kube-system shows that nodes are added on demand.
+  # If this ConfigMap exists in kube-system, the cluster autoscaler adds nodes on demand.
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [cluster-autoscaler-status]

@@ -26,7 +26,7 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
     });
     report_readiness();
     return {
-        [this](const msg::ObjectsChanged& news) { apply(news); },
+        [this](const msg::ObjectsChanged& message) { apply(message); },
         [this](const msg::Listed& listed) { finish_list(listed); },
         [this](msg::Subscribe& subscription) { subscribe(std::move(subscription.subscriber)); },
         [this](msg::AwaitSync) {
@@ -58,7 +58,7 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
         },
         [this](const msg::ServerRead& read) {
           edit([&](auto& inventory) { inventory.set_server(read.server); });
-          if (std::exchange(awaits_server_, false)) sync_if_whole();
+          if (std::exchange(awaits_server_, false)) sync_if_all_listed();
         },
         [this](msg::OwnerRead& read) {
           edit(
@@ -78,22 +78,24 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
 
   const sizing::Inventory& inventory() const { return inventory_->read(); }
 
-  /// The alarm queues behind the mail that is waiting, which is what merges a burst of changes.
+  /// The wake-up queues behind the waiting messages, so a burst of changes is published once.
   template <class Edit>
   void edit(const Edit& change) {
     inventory_->write(change);
     if (inventory_->is_synced()) wake_at(next_publication_);
   }
 
-  void apply(const msg::ObjectsChanged& news) {
-    for (const auto& reported : news.changes) {
+  void apply(const msg::ObjectsChanged& message) {
+    for (const auto& reported : message.changes) {
       const auto change = checks_.check(reported, inventory(), now());
       if (instrumentation().is_on() && inventory_->is_synced()) {
         sizing::Inventory::Changed touched;
-        edit([&](auto& inventory) { touched = inventory.apply_and_tell(*news.kind, change); });
-        tracing::trace_change(instrumentation(), runtime().tracer, *news.kind, change, touched);
+        edit([&](auto& inventory) {
+          touched = inventory.apply_and_get_changed(*message.kind, change);
+        });
+        tracing::trace_change(instrumentation(), runtime().tracer, *message.kind, change, touched);
       } else {
-        edit([&](auto& inventory) { inventory.apply(*news.kind, change); });
+        edit([&](auto& inventory) { inventory.apply(*message.kind, change); });
       }
     }
     report_faults();
@@ -127,10 +129,10 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
     edit([&](auto& inventory) { inventory.set_complete(*listed.kind, !listed.is_forbidden); });
     apply({listed.kind, inventory().missing_from(*listed.kind, listed.keys)});
     const auto is_listed = [&](const Watch& watch) { return watch.source.kind == listed.kind; };
-    if (std::erase_if(awaited_, is_listed) > 0) sync_if_whole();
+    if (std::erase_if(awaited_, is_listed) > 0) sync_if_all_listed();
   }
 
-  void sync_if_whole() {
+  void sync_if_all_listed() {
     if (awaited_.empty() && !awaits_server_) {
       inventory_->mark_synced();
       log::info("caches_synced");
@@ -177,19 +179,19 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
         send(owners_, msg::TrackOwner{owner, need, handle()});
     }
     auto changed = inventory_->write([](auto& inventory) { return inventory.take_changed(); });
-    msg::VpasChanged news;
+    msg::VpasChanged message;
     std::size_t pods = 0;
     for (auto& [key, ooms] : changed) {
       auto cause = instrumentation().unqueue(key);
       if (subscribers_.empty()) continue;
-      const auto& change = news.changes.emplace_back(
+      const auto& change = message.changes.emplace_back(
           msg::VpaChange{key, inventory().view(key), std::move(ooms), std::move(cause)});
       pods += change.view ? change.view->pod_count() : 0;
     }
-    if (news.changes.empty()) return;
-    for (const auto& subscriber : subscribers_) send(subscriber, news);
-    // A view costs its readers time in proportion to its pods. Pausing in proportion too keeps
-    // the rollout of a huge workload from costing the square.
+    if (message.changes.empty()) return;
+    for (const auto& subscriber : subscribers_) send(subscriber, message);
+    // Reading a view takes time in proportion to its pods. The pause grows in the same way, so that
+    // the rollout of a huge workload does not take quadratic time.
     next_publication_ = uptime() + std::min<Duration>(50us * pods, 250ms);
   }
 

@@ -5,7 +5,7 @@
 
 namespace plumb::actors {
 
-/// The caches are whole once each of `watches` that lists has done so.
+/// The caches have synced once every watch that lists has finished its first list.
 msg::ClusterIndex spawn_cluster_index(const Context& context,
                                       std::shared_ptr<SharedInventory> inventory,
                                       std::vector<Watch> watches, msg::CustomOwnerReader owners);

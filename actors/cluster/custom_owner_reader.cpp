@@ -73,7 +73,7 @@ class CustomOwnerReaderActor final : public Actor<msg::CustomOwnerReader> {
     });
   }
 
-  /// A refusal shows in the status of the VPAs concerned.
+  /// Logs only transient failures. The status of the affected VPAs reports the others.
   Duration wait_after(const sizing::OwnerKey& key, const kube::CustomOwnerRead& read) {
     auto& backoff = owners_.at(key).backoff;
     for (const auto& [resource, response] : read.failures()) {

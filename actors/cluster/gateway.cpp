@@ -35,7 +35,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
     ReplyPromise promise;
     kube::Method method;
     /// Set for a leader's write: when the server will have given up on it.
-    std::optional<Uptime> lands_by;
+    std::optional<Uptime> applied_by;
     /// Kept only for the debug log.
     std::string path;
   };
@@ -76,7 +76,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
 
   void accept(Waiting call) {
     if (call.request.lane < kube::Lane::urgent) {
-      send_off(std::move(call));
+      start(std::move(call));
       return;
     }
     lane(call.request.lane).push_back(std::move(call));
@@ -96,37 +96,37 @@ class GatewayActor final : public Actor<msg::Gateway> {
 
   void dispatch() {
     while (auto* const queue = next_lane()) {
-      if (may_leave(queue->front().request) && tokens_.take(1, uptime()) == 0) {
+      if (may_send(queue->front().request) && tokens_.take(1, uptime()) == 0) {
         wake_at(tokens_.next_token_at());
         return;
       }
-      send_off(std::move(queue->front()));
+      start(std::move(queue->front()));
       queue->pop_front();
       queued_.Decrement();
     }
   }
 
-  /// A query for history is posted too, and its answer streams.
+  /// A Prometheus query is a POST too, but its reply is streamed.
   static bool is_write(const kube::Request& request) {
     return request.method != kube::Method::get && !request.sink;
   }
 
-  bool may_leave(const kube::Request& request) const {
+  bool may_send(const kube::Request& request) const {
     return !request.fence || (request.fence != draining_ && request.fence->is_open(uptime()));
   }
 
-  void send_off(Waiting call) {
+  void start(Waiting call) {
     const tracing::Because because{call.cause};
     auto& request = call.request;
-    if (!may_leave(request)) {
+    if (!may_send(request)) {
       call.promise.deliver(
           msg::Reply{{.failure = kube::Failure::fenced, .body = "this replica no longer leads"}});
       return;
     }
-    std::optional<Uptime> lands_by;
-    if (request.fence && is_write(request)) lands_by = uptime() + limit_to_fence(request);
+    std::optional<Uptime> applied_by;
+    if (request.fence && is_write(request)) applied_by = uptime() + limit_to_fence(request);
     const auto id = ++last_id_;
-    in_flight_.emplace(id, InFlight{call.promise, request.method, lands_by,
+    in_flight_.emplace(id, InFlight{call.promise, request.method, applied_by,
                                     log::is_on(log::Level::debug) ? request.path : ""});
     transport_.send(std::move(request),
                     [self = handle(), id, cause = call.cause](kube::Response response) {
@@ -135,8 +135,8 @@ class GatewayActor final : public Actor<msg::Gateway> {
                     });
   }
 
-  /// The server then gives up on a write at about the time when its sender's right to it ends.
-  /// Gives how long it may take.
+  /// Sets `timeout`, so that the server abandons the write at about the time the fence closes.
+  /// Returns how long the write may take.
   Duration limit_to_fence(kube::Request& request) const {
     const auto left = std::max<Duration>(request.fence->closes_at() - uptime(), 3s);
     if (left >= request.timeout) return request.timeout;
@@ -160,7 +160,8 @@ class GatewayActor final : public Actor<msg::Gateway> {
     }
     const bool is_in_doubt =
         response.failure != kube::Failure::none && response.failure != kube::Failure::unsent;
-    if (call.lands_by && is_in_doubt) in_doubt_until_ = std::max(in_doubt_until_, *call.lands_by);
+    if (call.applied_by && is_in_doubt)
+      in_doubt_until_ = std::max(in_doubt_until_, *call.applied_by);
     call.promise.deliver(msg::Reply{std::move(response)});
     answer_if_drained();
   }
@@ -168,7 +169,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
   void answer_if_drained() {
     if (!drained_ || !is_due(in_doubt_until_)) return;
     for (const auto& [id, call] : in_flight_) {
-      if (call.lands_by) return;
+      if (call.applied_by) return;
     }
     std::exchange(drained_, std::nullopt)->deliver(msg::Done{});
   }

@@ -37,7 +37,7 @@ class ServerReaderActor final : public Actor<msg::ServerReader> {
                                     {"resizes_in_place", server.resizes ? "true" : "false"}});
     }
     const bool is_answered = !version.is_transient() && !resources.is_transient();
-    // A server that is down holds up the caches too. One that fails only here must not.
+    // If only these two requests keep failing, that must not block the cache sync.
     constexpr int tries_before_guessing = 3;
     if (is_answered || ++failures_ >= tries_before_guessing) send(index_, msg::ServerRead{server});
     if (is_answered) backoff_.reset();

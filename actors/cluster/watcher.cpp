@@ -15,12 +15,13 @@ class WatcherActor final : public Actor<msg::Watcher> {
         index_(std::move(index)) {}
 
  private:
-  /// Nothing in a watch says that it has caught up. A short one that the server ends well has.
-  static constexpr std::chrono::seconds catching_up_takes = 2s;
+  /// A watch does not signal that it has caught up. After a failure the watcher opens a short one,
+  /// and counts the cache as current once the server ends it without an error.
+  static constexpr std::chrono::seconds catch_up_watch_timeout = 2s;
 
-  enum class Knowledge : std::uint8_t {
+  enum class CacheState : std::uint8_t {
     none,
-    /// It may have been because all of Plumb's RBAC was missing, so it is asked for once more.
+    /// All of Plumb's RBAC may be missing, so the watcher retries once the required lists succeed.
     forbidden_once,
     turned_off,
     current,
@@ -34,7 +35,7 @@ class WatcherActor final : public Actor<msg::Watcher> {
     });
     send_next();
     return {
-        [this](msg::Decoded& decoded) { pass_on(std::move(decoded.batch)); },
+        [this](msg::Decoded& decoded) { forward(std::move(decoded.batch)); },
         on_wake([this] { send_next(); }),
     };
   }
@@ -47,22 +48,23 @@ class WatcherActor final : public Actor<msg::Watcher> {
 
   const kube::Kind& kind() const { return *watch_.source.kind; }
 
-  void set_knowledge(Knowledge knowledge) {
-    const bool is_outdated = knowledge == Knowledge::outdated;
-    if ((std::exchange(knowledge_, knowledge) == Knowledge::outdated) != is_outdated)
+  void set_state(CacheState state) {
+    const bool is_outdated = state == CacheState::outdated;
+    if ((std::exchange(state_, state) == CacheState::outdated) != is_outdated)
       send(index_, msg::WatchState{&kind(), !is_outdated});
   }
 
   void send_next() {
     // Random, so that the watches of all kinds and replicas do not end together.
     const auto watch_for = std::chrono::floor<std::chrono::seconds>(runtime().between(5min, 10min));
-    call(protocol_->next_request(knowledge_ == Knowledge::outdated ? catching_up_takes : watch_for),
+    call(protocol_->next_request(state_ == CacheState::outdated ? catch_up_watch_timeout
+                                                                : watch_for),
          [this, began = uptime()](const kube::Response& response) {
            finish(response, uptime() - began);
          });
   }
 
-  void pass_on(kube::Batch batch) {
+  void forward(kube::Batch batch) {
     for (const auto& error : batch.unreadable) {
       metrics()(metric::unreadable_objects, {{"resource", kind().qualified_plural()}}).Increment();
       unreadable_.warn(uptime(), "object_unreadable", {{"error", error.message}});
@@ -75,21 +77,21 @@ class WatcherActor final : public Actor<msg::Watcher> {
     auto progress = protocol_->finish(response, took);
     if (progress.listed) {
       send(cache_, msg::Listed{&kind(), std::move(*progress.listed)});
-      set_knowledge(Knowledge::current);
+      set_state(CacheState::current);
     }
-    // A list that works says nothing of the watch after it, which may be failing in a loop.
+    // Only a working watch resets the back-off. Lists may succeed while every watch fails.
     if (was_watching && (!progress.setback || took > 2 * Backoff::longest)) {
       backoff_.reset();
       failures_.clear();
     }
     if (!progress.setback) {
-      if (was_watching && knowledge_ == Knowledge::outdated) set_knowledge(Knowledge::current);
+      if (was_watching && state_ == CacheState::outdated) set_state(CacheState::current);
       send_next();
-    } else if (knowledge_ >= Knowledge::current) {
-      set_knowledge(Knowledge::outdated);
+    } else if (state_ >= CacheState::current) {
+      set_state(CacheState::outdated);
       retry_in(wait_after(*progress.setback));
     } else if (watch_.is_optional() && progress.setback->is_forbidden()) {
-      do_without(*progress.setback);
+      handle_forbidden(*progress.setback);
     } else {
       retry_in(wait_after(*progress.setback));
     }
@@ -101,13 +103,13 @@ class WatcherActor final : public Actor<msg::Watcher> {
     return describe(setback, kind(), watch_.source.watch_only ? "watch" : "list and watch");
   }
 
-  void do_without(const kube::Response& refusal) {
-    if (knowledge_ == Knowledge::none) {
-      knowledge_ = Knowledge::forbidden_once;
+  void handle_forbidden(const kube::Response& refusal) {
+    if (state_ == CacheState::none) {
+      state_ = CacheState::forbidden_once;
       ask<msg::Done>(index_, msg::AwaitRequiredLists{}, [this](auto) { send_next(); });
       return;
     }
-    if (std::exchange(knowledge_, Knowledge::turned_off) != Knowledge::turned_off) {
+    if (std::exchange(state_, CacheState::turned_off) != CacheState::turned_off) {
       log::warning("feature_off", {{"effect", watch_.if_forbidden}, {"cause", cause_of(refusal)}});
       send(cache_, msg::Listed{.kind = &kind(), .is_forbidden = true});
     }
@@ -123,7 +125,8 @@ class WatcherActor final : public Actor<msg::Watcher> {
                      {{"resource", kind().qualified_plural()}, {"error", cause_of(setback)}});
     }
     const auto wait = backoff_.next(runtime(), setback.retry_after);
-    // The server has just answered, so the list that it asks for need not wait out an old outage.
+    // The server has just answered, so the relist need not wait for the back-off of an earlier
+    // outage.
     return setback.status == expired ? std::min<Duration>(wait, 1s) : wait;
   }
 
@@ -134,7 +137,7 @@ class WatcherActor final : public Actor<msg::Watcher> {
   Backoff backoff_;
   log::ThrottledWarnings failures_;
   log::ThrottledWarnings unreadable_;
-  Knowledge knowledge_ = Knowledge::none;
+  CacheState state_ = CacheState::none;
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 namespace plumb::actors {
 
-/// `index` is told whether the watch works, unless it is one that never lists.
+/// Sends the objects to `cache`. A watcher that lists also tells `index` when it fails or recovers.
 msg::Watcher spawn_watcher(const Context& context, Watch watch, msg::Cache cache,
                            msg::ClusterIndex index);
 

@@ -30,7 +30,7 @@ class ItemSink final : public kube::BodySink {
 };
 
 /// Empty unless the failure has nothing to do with what was asked.
-std::string why_shut_out(const kube::Response& response) {
+std::string why_no_request_can_work(const kube::Response& response) {
   if (response.failure == kube::Failure::unsent)
     return "the API server is out of reach: " + response.body;
   if (response.status == 401)
@@ -38,15 +38,16 @@ std::string why_shut_out(const kube::Response& response) {
   if (!response.is_forbidden()) return "";
   const auto refusal = kube::status_of(response).message;
   const bool is_of_identity = refusal.find("\" cannot impersonate ") != std::string::npos;
-  return is_of_identity ? "you lack the right to impersonate: " + refusal : "";
+  return is_of_identity ? "you lack permission to impersonate: " + refusal : "";
 }
 
-ApiError error_of(kube::Response response, const kube::Kind& kind, Right right) {
-  if (auto why = why_shut_out(response); !why.empty())
+ApiError error_of(kube::Response response, const kube::Kind& kind, Permission permission) {
+  if (auto why = why_no_request_can_work(response); !why.empty())
     return {{std::move(why)}, std::move(response)};
   if (kube::lacks_permission(response))
-    return ApiError::for_want_of(std::move(right), std::move(response));
-  return {{fmt::format("cannot {}: {}", right.str(), kube::describe(response, kind, right.verb))},
+    return ApiError::forbidden(std::move(permission), std::move(response));
+  return {{fmt::format("cannot {}: {}", permission.str(),
+                       kube::describe(response, kind, permission.verb))},
           std::move(response)};
 }
 
@@ -63,21 +64,24 @@ std::string path_of_page(const Listing& listing, std::string_view page) {
 
 }  // namespace
 
-std::string Right::str() const {
+std::string Permission::str() const {
   return ns.empty() ? fmt::format("{} {} across the cluster", verb, resource)
                     : fmt::format("{} {} in the namespace {}", verb, resource, ns);
 }
 
-nlohmann::ordered_json json_of(const Right& right) {
-  return {{"verb", right.verb}, {"resource", right.resource}, {"namespace", right.ns.view()}};
+nlohmann::ordered_json json_of(const Permission& permission) {
+  return {{"verb", permission.verb},
+          {"resource", permission.resource},
+          {"namespace", permission.ns.view()}};
 }
 
-ApiError ApiError::for_want_of(Right right, kube::Response response) {
-  return {{"you lack the right to " + right.str()}, std::move(response), std::move(right)};
+ApiError ApiError::forbidden(Permission permission, kube::Response response) {
+  return {
+      {"you lack permission to " + permission.str()}, std::move(response), std::move(permission)};
 }
 
 bool ApiError::is_fatal() const {
-  return response.failure != kube::Failure::none || !why_shut_out(response).empty();
+  return response.failure != kube::Failure::none || !why_no_request_can_work(response).empty();
 }
 
 kube::Response Api::send(const kube::Request& request) {
@@ -96,10 +100,10 @@ kube::Response Api::send(const kube::Request& request) {
 }
 
 ApiResult<std::string> Api::body_of(const kube::Request& request, const kube::Kind& kind,
-                                    Right right) {
+                                    Permission permission) {
   auto response = send(request);
   if (response.ok()) return std::move(response.body);
-  return tl::unexpected(error_of(std::move(response), kind, std::move(right)));
+  return tl::unexpected(error_of(std::move(response), kind, std::move(permission)));
 }
 
 kube::ServerFeatures Api::read_features() {
@@ -126,7 +130,7 @@ ApiResult<std::string> Api::create(const kube::Kind& kind, const Name& ns, std::
 
 ApiResult<std::vector<Error>> Api::list(const Listing& listing, const OnItem& on_item) {
   const auto& kind = *listing.kind;
-  const Right right{"list", kind.qualified_plural(), listing.ns};
+  const Permission permission{"list", kind.qualified_plural(), listing.ns};
   std::vector<Error> unreadable;
   const auto take = [&](std::string_view text) {
     kube::ObjectKey key;
@@ -141,14 +145,14 @@ ApiResult<std::vector<Error>> Api::list(const Listing& listing, const OnItem& on
   std::string page;
   do {
     const auto sink = std::make_shared<ItemSink>(take);
-    auto sent =
-        body_of({.path = path_of_page(listing, page), .timeout = 70s, .sink = sink}, kind, right);
+    auto sent = body_of({.path = path_of_page(listing, page), .timeout = 70s, .sink = sink}, kind,
+                        permission);
     if (!sent) return tl::unexpected(std::move(sent.error()));
     auto next = sink->next_page();
     if (!next) {
       return tl::unexpected(error_of({.failure = kube::Failure::broken,
-                                      .body = "the list is not whole: " + next.error().message},
-                                     kind, right));
+                                      .body = "the list is incomplete: " + next.error().message},
+                                     kind, permission));
     }
     page = std::move(*next);
   } while (!page.empty());

@@ -15,8 +15,8 @@ class Json;
 
 namespace plumb::cli {
 
-/// Something that RBAC may allow.
-struct Right {
+/// An RBAC permission, in the form that the commands print.
+struct Permission {
   std::string verb;
   /// As kubectl names it: `pods`, `deployments.apps/scale`.
   std::string resource;
@@ -28,18 +28,18 @@ struct Right {
 };
 
 /// `{verb, resource, namespace}`
-nlohmann::ordered_json json_of(const Right& right);
+nlohmann::ordered_json json_of(const Permission& permission);
 
 /// Its message names the request, and the remedy where there is one.
 struct ApiError : Error {
   kube::Response response;
   /// Set if RBAC refused the request.
-  std::optional<Right> missing;
+  std::optional<Permission> missing;
 
-  static ApiError for_want_of(Right right, kube::Response response);
+  static ApiError forbidden(Permission permission, kube::Response response);
 
-  /// No other request would fare better: the server is out of reach, or does not take the caller
-  /// for who they claim to be.
+  /// Every other request would fail too: the server is unreachable, or rejects the caller's
+  /// credentials or impersonation.
   bool is_fatal() const;
 };
 
@@ -65,21 +65,22 @@ class Api {
   /// Tries again, a few times, if the server asks it to wait.
   kube::Response send(const kube::Request& request);
 
-  /// These two give the reply's body.
+  /// `get` and `create` return the reply's body.
   ApiResult<std::string> get(const kube::Kind& kind, const kube::ObjectKey& key,
                              std::string_view subresource = {});
   /// `query` is already escaped, such as `dryRun=All`.
   ApiResult<std::string> create(const kube::Kind& kind, const Name& ns, std::string body,
                                 std::string_view query = {});
 
-  /// What cannot be read is taken to be as on a recent server.
+  /// Assumes a recent server for any feature that cannot be read.
   kube::ServerFeatures read_features();
 
-  /// Streams every page through `on_item`. Gives a line about each item that could not be read.
+  /// Streams every page through `on_item`. Returns an error for each item that could not be read.
   ApiResult<std::vector<Error>> list(const Listing& listing, const OnItem& on_item);
 
  private:
-  ApiResult<std::string> body_of(const kube::Request& request, const kube::Kind& kind, Right right);
+  ApiResult<std::string> body_of(const kube::Request& request, const kube::Kind& kind,
+                                 Permission permission);
 
   std::unique_ptr<kube::Transport> transport_;
 };

@@ -36,7 +36,7 @@ class SnapshotTaker {
       const auto seen_before = seen_;
       const auto read = is_own_namespace ? read_own_namespace() : read_all(*kind);
       if (read) continue;
-      // Part of a list would pass for the whole of it.
+      // A partial list would be mistaken for a complete one.
       if (read.error().is_fatal() || seen_ > seen_before) return fail("{}", read.error().message);
       taken_.gaps.emplace_back(Gap::of(*kind, read.error(), loss)).is_dispensable = is_optional;
     }
@@ -101,7 +101,7 @@ class SnapshotTaker {
     return {};
   }
 
-  /// A Role can allow this, but not a list.
+  /// A Role can allow `get` on its own namespace, but not `list`.
   ApiResult<> read_own_namespace() {
     const auto body = api_.get(kinds::name_space, {{}, request_.ns});
     if (!body) return tl::unexpected(body.error());
@@ -111,7 +111,7 @@ class SnapshotTaker {
     return {};
   }
 
-  /// Each one's controller may be another.
+  /// Repeats, because a custom owner's controller may be another custom owner.
   void read_custom_owners() {
     std::size_t count = 0;
     auto& inventory = taken_.inventory;
@@ -132,11 +132,11 @@ class SnapshotTaker {
     for (const auto& [resource, response] : read.failures()) {
       Gap gap{.problem = fmt::format("cannot get {}: {}", owner.ref, kube::describe(response))};
       if (kube::lacks_permission(response)) {
-        const auto refusal = ApiError::for_want_of({"get", resource, owner.ns}, response);
+        const auto refusal = ApiError::forbidden({"get", resource, owner.ns}, response);
         gap = {.problem = refusal.message, .missing = refusal.missing};
       }
       if (gap.missing || response.is_transient()) custom_gaps_.try_emplace(owner.ns, gap);
-      // Few may read a custom object itself, so that is mentioned only where it hides pods.
+      // Few users may read the custom object itself. That is reported only if it hides pods.
       if (!resource.ends_with("/scale") || !gap.missing) continue;
       if (std::ranges::count(taken_.gaps, gap.problem, &Gap::problem) > 0) continue;
       gap.loss = fmt::format("the replicas of each {} are unknown", owner.ref.kind);
@@ -151,9 +151,9 @@ class SnapshotTaker {
   const SnapshotRequest& request_;
   Snapshot taken_;
   std::size_t seen_ = 0;
-  /// Those that some object names as its target or its controller.
+  /// The kinds that some object names as its target or its controller.
   std::set<const kube::Kind*> kinds_in_use_;
-  /// Those whose target is not of a built-in kind.
+  /// The VPAs whose target is not of a built-in kind.
   std::vector<kube::ObjectKey> custom_vpas_;
   /// The first custom owner in each namespace that could not be read.
   std::map<Name, Gap> custom_gaps_;
@@ -182,7 +182,7 @@ void print_incompleteness(Console& console) {
 
 std::vector<std::string> sentences_on(std::span<const Gap> gaps) {
   std::vector<std::string> sentences;
-  std::optional<Right> workloads;
+  std::optional<Permission> workloads;
   for (const auto& gap : gaps) {
     if (!gap.missing || !gap.is_in_workloads()) {
       sentences.push_back(gap.str());
@@ -194,7 +194,7 @@ std::vector<std::string> sentences_on(std::span<const Gap> gaps) {
   }
   if (workloads) {
     sentences.push_back(
-        fmt::format("you lack the right to {}, so their pods are not found", workloads->str()));
+        fmt::format("you lack permission to {}, so their pods are not found", workloads->str()));
   }
   return sentences;
 }

@@ -11,11 +11,11 @@ struct Gap {
   /// Null if only one object is missing.
   const kube::Kind* kind = nullptr;
   std::string problem;
-  /// What the output lacks for it.
+  /// What the output lacks as a result.
   std::string loss;
-  std::optional<Right> missing;
-  /// The output is complete without it: nothing that was read depends on it, or it is an extra that
-  /// a namespace's viewers may never read.
+  std::optional<Permission> missing;
+  /// The output is complete without it. Either no object that was read depends on it, or the table
+  /// of kinds marks it as optional.
   bool is_dispensable = false;
 
   static Gap of(const kube::Kind& kind, const ApiError& error, std::string_view loss);
@@ -27,13 +27,13 @@ struct Gap {
   bool hides_pods() const { return kind == &kube::kinds::pod || is_in_workloads(); }
 };
 
-/// If not, a command must say so in its output, and fail.
+/// If this is false, the command must say so in its output, and fail.
 bool is_complete_despite(std::span<const Gap> gaps);
 
-/// The last line of such output, if it is text.
+/// Prints the last line of an incomplete text output.
 void print_incompleteness(Console& console);
 
-/// A sentence for each gap, but one for all the kinds of workload that are forbidden.
+/// One sentence for each gap. Forbidden workload kinds share one sentence.
 std::vector<std::string> sentences_on(std::span<const Gap> gaps);
 
 /// An array of `{problem, loss, missingRight: {verb, resource, namespace}}`.
@@ -55,11 +55,11 @@ struct Snapshot {
   sizing::Inventory inventory;
   std::vector<Gap> gaps;
 
-  /// Why there is nothing of that kind; null if it was read.
+  /// Why the kind could not be listed. Null if it was listed.
   const Gap* gap_in(const kube::Kind& kind) const;
 };
 
-/// Shows its progress. It fails only after a fatal error, or if a list breaks off.
+/// Prints progress. Fails only on a fatal error, or if a list stops partway.
 Result<Snapshot> take_snapshot(Api& api, Console& console, const SnapshotRequest& request);
 
 }  // namespace plumb::cli

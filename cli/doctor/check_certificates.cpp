@@ -20,7 +20,7 @@ std::vector<Validity> validities_in(std::string_view pem) {
   return found;
 }
 
-/// Without the issuers that follow it. Nothing else of the Secret is decoded.
+/// The first certificate of the chain. No other data in the Secret is decoded.
 std::string serving_certificate_in(const kube::Json& secret, std::string_view key) {
   const auto data = secret["data"];
   const auto named = data[key];
@@ -34,12 +34,13 @@ Finding judge_serving_certificate(const Component& component, Time now, Api& api
                     "plumb_certificate_expiry_timestamp_seconds has its expiry"};
   if (component.certificate_secret.empty()) return elsewhere;
   const kube::ObjectKey key{component.ns(), component.certificate_secret};
-  const auto remedy = fmt::format("Renew it, or see why it was not: {}", component.log_hint());
+  const auto remedy =
+      fmt::format("Renew it, or find out why it was not renewed: {}", component.log_hint());
   const auto stored = api.get(kube::kinds::secret, key);
   if (!stored && stored.error().response.is_not_found()) {
     if (component.source == Component::Source::leases) return elsewhere;
     return {Verdict::failed, fmt::format("the Secret {} does not exist", key),
-            fmt::format("Create it, or see why it was not made: {}", component.log_hint())};
+            fmt::format("Create it, or find out why it was not created: {}", component.log_hint())};
   }
   if (!stored) return unchecked("the serving certificate was not read", stored.error());
   const auto pem = kube::decode(*stored, [&](const kube::Json& secret) {
@@ -49,17 +50,18 @@ Finding judge_serving_certificate(const Component& component, Time now, Api& api
                             pem.value_or(""), now, remedy);
 }
 
-std::optional<Finding> judge_authority(const Survey& survey, const Component& component) {
-  if (!survey.registrations) return unchecked("the CA was not read", survey.registrations.error());
-  const auto* const registration = survey.registration_of(component);
-  // Without a bundle, the API server trusts its system's authorities, which may suit a URL.
-  if (!registration || (registration->ca_bundle.empty() && registration->service.name.empty()))
+std::optional<Finding> judge_ca(const ClusterState& cluster, const Component& component) {
+  if (!cluster.webhooks) return unchecked("the CA was not read", cluster.webhooks.error());
+  const auto* const webhook = cluster.webhook_of(component);
+  // Without a bundle, the API server uses its system's CAs, which may be enough for a URL.
+  if (!webhook || (webhook->ca_bundle.empty() && webhook->service.name.empty()))
     return std::nullopt;
   return judge_certificates(
-      fmt::format("the CA in the webhook configuration {}", registration->name),
-      registration->ca_bundle, survey.now,
-      fmt::format("Renew the CA and the serving certificate, or see why they were not: {}",
-                  component.log_hint()));
+      fmt::format("the CA in the webhook configuration {}", webhook->name), webhook->ca_bundle,
+      cluster.now,
+      fmt::format(
+          "Renew the CA and the serving certificate, or find out why they were not renewed: {}",
+          component.log_hint()));
 }
 
 }  // namespace
@@ -84,14 +86,13 @@ Finding judge_certificates(std::string_view what, std::string_view pem, Time now
                  fmt::format("expires in {}, at {}", human(until - now), kube::format_time(until)));
 }
 
-Findings check_certificates(const Survey& survey, Api& api) {
-  if (survey.components.empty()) return {no_installation()};
+Findings check_certificates(const ClusterState& cluster, Api& api) {
+  if (cluster.components.empty()) return {no_installation()};
   Findings findings;
-  for (const auto& component : survey.components) {
+  for (const auto& component : cluster.components) {
     if (!component.settings().webhook) continue;
-    if (auto authority = judge_authority(survey, component))
-      findings.push_back(std::move(*authority));
-    findings.push_back(judge_serving_certificate(component, survey.now, api));
+    if (auto authority = judge_ca(cluster, component)) findings.push_back(std::move(*authority));
+    findings.push_back(judge_serving_certificate(component, cluster.now, api));
   }
   if (findings.empty()) return {{Verdict::passed, "none is needed without a webhook"}};
   return findings;

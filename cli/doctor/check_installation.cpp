@@ -1,4 +1,4 @@
-// That Plumb is there, and has the APIs that it stands on.
+// Checks that Plumb is installed, and that the APIs that it needs are served.
 
 #include <set>
 
@@ -9,7 +9,7 @@
 namespace plumb::cli::doctor {
 namespace {
 
-constexpr std::string_view how_to_state =
+constexpr std::string_view how_to_name_it =
     "give its namespace and command line, as in doctor -n NAMESPACE -- run FLAGS";
 
 Finding judge_deployment(const Component& component) {
@@ -34,12 +34,11 @@ Finding judge_component(const Component& component) {
   if (component.source == Component::Source::deployment) return judge_deployment(component);
   const bool is_stated = component.source == Component::Source::command_line;
   return {Verdict::passed,
-          fmt::format(
-              "{}, {}", component.str(),
-              is_stated ? "as stated" : "known by its Lease; its flags are taken as the defaults")};
+          fmt::format("{}, {}", component.str(),
+                      is_stated ? "as stated" : "found by its Lease; default flags are assumed")};
 }
 
-/// `-n` may also name where an installation runs, which it need not serve.
+/// `-n` may also name the namespace that Plumb runs in, which Plumb need not serve.
 bool is_left_out(const Name& ns, const std::vector<Component>& components) {
   return !ns.empty() && !components.empty() &&
          std::ranges::none_of(components, [&](const Component& one) {
@@ -47,7 +46,7 @@ bool is_left_out(const Name& ns, const std::vector<Component>& components) {
          });
 }
 
-/// Discovery is open to everyone, where the definitions themselves are not.
+/// Everyone may use discovery, but not everyone may read CustomResourceDefinitions.
 kube::Response discover(Api& api, const kube::Kind& kind) {
   return api.send({.path = "/apis/" + kind.api_version(), .timeout = 15s});
 }
@@ -65,11 +64,12 @@ Finding judge_metrics(const kube::Kind& kind, const Name& ns, Api& api) {
     if (!usage.is_forbidden()) response = std::move(usage);
   }
   if (response.ok()) return {Verdict::passed, fmt::format("{} answers", kind.api_version())};
-  return {Verdict::failed,
-          fmt::format("{} does not answer: {}", kind.api_version(), kube::describe(response)),
-          fmt::format("See that {} runs and that the API server reaches it: kubectl describe "
-                      "apiservice {}.{}",
-                      server, kind.version, kind.group)};
+  return {
+      Verdict::failed,
+      fmt::format("{} does not answer: {}", kind.api_version(), kube::describe(response)),
+      fmt::format("Check that {} is running and that the API server reaches it: kubectl describe "
+                  "apiservice {}.{}",
+                  server, kind.version, kind.group)};
 }
 
 }  // namespace
@@ -78,48 +78,49 @@ Finding unchecked(std::string_view what, const ApiError& error) {
   const auto message = fmt::format("{}: {}", what, error.message);
   if (error.missing)
     return {.verdict = Verdict::skipped, .message = message, .missing = error.missing};
-  return {Verdict::failed, message, "See that the API server is well, and run this again"};
+  return {Verdict::failed, message, "Check that the API server is healthy, and run doctor again"};
 }
 
 Finding no_installation() { return {Verdict::skipped, "no installation is known"}; }
 
-Findings check_installation(const Survey& survey, Api&) {
+Findings check_installation(const ClusterState& cluster, Api&) {
   Findings findings;
-  for (const auto& component : survey.components) {
+  for (const auto& component : cluster.components) {
     findings.push_back(judge_component(component));
     if (component.unread_flags.empty()) continue;
-    findings.push_back({Verdict::warning,
-                        fmt::format("the flags of {} are taken as the defaults, because: {}",
-                                    component.str(), component.unread_flags),
-                        "Mend the flag, or use the same version of plumb as is installed"});
-  }
-  if (is_left_out(survey.hints.stated_namespace, survey.components)) {
     findings.push_back(
         {Verdict::warning,
-         fmt::format("Plumb leaves the namespace {} out", survey.hints.stated_namespace),
+         fmt::format("the flags of {} cannot be parsed, so the defaults are assumed: {}",
+                     component.str(), component.unread_flags),
+         "Fix the flag, or run the version of plumb that is installed"});
+  }
+  if (is_left_out(cluster.hints.stated_namespace, cluster.components)) {
+    findings.push_back(
+        {Verdict::warning,
+         fmt::format("Plumb leaves the namespace {} out", cluster.hints.stated_namespace),
          "If its VPAs should be served, add it to the installation's namespaces, or stop ignoring "
          "it"});
   }
   if (!findings.empty()) return findings;
-  if (!survey.deployments_unread && survey.leases) {
-    return {{Verdict::failed, "no Deployment runs Plumb, and no Lease shows it at work",
-             fmt::format("Install Plumb. If it runs in another way, {}", how_to_state)}};
+  if (!cluster.deployments_unread && cluster.leases) {
+    return {{Verdict::failed, "no Deployment runs Plumb, and Plumb holds no Lease",
+             fmt::format("Install Plumb. If it runs in another way, {}", how_to_name_it)}};
   }
-  auto hidden = survey.deployments_unread
-                    ? unchecked("Plumb was not found", *survey.deployments_unread)
+  auto hidden = cluster.deployments_unread
+                    ? unchecked("Plumb was not found", *cluster.deployments_unread)
                     : unchecked("no Deployment runs Plumb, and its Leases were not looked for",
-                                survey.leases.error());
-  if (hidden.missing) hidden.remedy = fmt::format("Get that right, or {}", how_to_state);
+                                cluster.leases.error());
+  if (hidden.missing) hidden.remedy = fmt::format("Get that permission, or {}", how_to_name_it);
   return {hidden};
 }
 
-Findings check_definitions(const Survey&, Api& api) {
+Findings check_crds(const ClusterState&, Api& api) {
   const auto response = discover(api, kube::kinds::vpa);
   if (!response.ok() && !response.is_not_found())
     return {unchecked("the CRDs were not checked", {{kube::describe(response)}})};
   std::vector<std::string> absent{"verticalpodautoscalers", "verticalpodautoscalers/status",
                                   "verticalpodautoscalercheckpoints"};
-  // A body that cannot be read serves nothing.
+  // If the body cannot be parsed, all three count as absent.
   std::ignore = kube::read_json(response.body, [&](const kube::Json& json) {
     for (const auto served : json["resources"].items()) std::erase(absent, served["name"].text());
   });
@@ -129,9 +130,9 @@ Findings check_definitions(const Survey&, Api& api) {
            "Install or upgrade the CRDs: kubectl apply --server-side -f deploy/crds"}};
 }
 
-Findings check_metrics(const Survey& survey, Api& api) {
+Findings check_metrics(const ClusterState& cluster, Api& api) {
   std::set<const kube::Kind*> sources;
-  for (const auto& component : survey.components) {
+  for (const auto& component : cluster.components) {
     if (const auto& recommender = component.settings().recommender) {
       sources.insert(recommender->external_metrics ? &kube::kinds::external_metrics
                                                    : &kube::kinds::pod_metrics);
@@ -140,7 +141,7 @@ Findings check_metrics(const Survey& survey, Api& api) {
   if (sources.empty()) sources.insert(&kube::kinds::pod_metrics);
   Findings findings;
   for (const auto* const kind : sources)
-    findings.push_back(judge_metrics(*kind, survey.hints.usual_namespace, api));
+    findings.push_back(judge_metrics(*kind, cluster.hints.usual_namespace, api));
   return findings;
 }
 

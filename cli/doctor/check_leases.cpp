@@ -21,7 +21,7 @@ std::string state_of(const kube::ObjectKey& key, const std::optional<SeenLease>&
   if (!seen) return fmt::format("the Lease {} does not exist", key);
   const auto age = human(now - seen->renewed());
   if (seen->lease.spec.holder.empty())
-    return fmt::format("the Lease {} was given up {} ago", key, age);
+    return fmt::format("the Lease {} was released {} ago", key, age);
   return fmt::format("{} renewed the Lease {} {} ago", seen->lease.spec.holder, key, age);
 }
 
@@ -32,7 +32,7 @@ Finding judge_election(const Component& component, Time now, Api& api) {
     if (component.wanted_replicas <= 1 || component.settings().is_dry_run)
       return {Verdict::passed, fmt::format("plumb {} holds no election", name)};
     return {Verdict::failed,
-            fmt::format("the {} replicas of {} all act, since they hold no election",
+            fmt::format("the {} replicas of {} all act at once, because they hold no election",
                         component.wanted_replicas, component.str()),
             "Set --leader-elect=true, or run one replica"};
   }
@@ -42,7 +42,7 @@ Finding judge_election(const Component& component, Time now, Api& api) {
   const auto state = state_of(election->lease, *seen, now);
   if (!*seen || !(*seen)->is_held(now)) {
     return {Verdict::failed, fmt::format("plumb {} has no leader: {}", name, state),
-            fmt::format("See that a replica runs and may write that Lease, and read {}",
+            fmt::format("Check that a replica is running and may update that Lease, and read {}",
                         component.log_hint())};
   }
   if (const auto& renewer = (*seen)->renewer; !renewer.is_plumb()) {
@@ -63,8 +63,8 @@ Finding judge_heartbeat(const Component& component, Time now, Api& api) {
   const auto lasts = std::max(settings.webhook_lease_timeout,
                               settings.updater ? 0s : 2 * settings.webhook_lease_renewal);
   if (*seen && now < (*seen)->renewed() + lasts)
-    return {Verdict::passed, "a webhook is at work: " + state};
-  return {Verdict::failed, "no webhook says that it is at work, so nothing is evicted: " + state,
+    return {Verdict::passed, "a webhook is running: " + state};
+  return {Verdict::failed, "no webhook is renewing its Lease, so nothing is evicted: " + state,
           fmt::format("Run the webhook with a valid certificate and NAMESPACE={}, and read {}",
                       key.ns, component.log_hint())};
 }
@@ -75,17 +75,17 @@ bool depends_on_heartbeat(const Settings& settings) {
 
 }  // namespace
 
-Findings check_leases(const Survey& survey, Api& api) {
-  if (survey.components.empty()) return {no_installation()};
+Findings check_leases(const ClusterState& cluster, Api& api) {
+  if (cluster.components.empty()) return {no_installation()};
   Findings findings;
   std::set<kube::ObjectKey> heartbeats;
-  for (const auto& component : survey.components) {
+  for (const auto& component : cluster.components) {
     const auto& settings = component.settings();
     if (settings.recommender || settings.updater)
-      findings.push_back(judge_election(component, survey.now, api));
+      findings.push_back(judge_election(component, cluster.now, api));
     if (depends_on_heartbeat(settings) && !settings.is_dry_run &&
         heartbeats.insert(settings.webhook_lease).second) {
-      findings.push_back(judge_heartbeat(component, survey.now, api));
+      findings.push_back(judge_heartbeat(component, cluster.now, api));
     }
   }
   return findings;

@@ -21,18 +21,19 @@ ApiResult<RbacRule> refused_part(Api& api, const kube::ObjectKey& account, RbacR
 
 Finding judge_refusal(const kube::ObjectKey& account, const RbacRule& refused) {
   const auto& [ns, name] = refused.object;
-  const Right right{
+  const Permission permission{
       fmt::to_string(fmt::join(refused.verbs, ", ")),
       name.empty() ? refused.resource() : fmt::format("{} named {}", refused.resource(), name), ns};
-  const auto message = fmt::format("the ServiceAccount {} may not {}, so {}", account, right.str(),
-                                   refused.if_forbidden);
+  const auto message = fmt::format("the ServiceAccount {} may not {}, so {}", account,
+                                   permission.str(), refused.if_forbidden);
   const auto role = ns.empty() ? "a ClusterRole" : fmt::format("a Role in {}", ns);
   if (refused.necessity == Necessity::required) {
-    return {Verdict::failed, message,
-            fmt::format("Grant that in {} bound to it, or apply the chart or {} again", role,
-                        refused.manifest)};
+    return {
+        Verdict::failed, message,
+        fmt::format("Grant it in {} that is bound to the account, or apply the chart or {} again",
+                    role, refused.manifest)};
   }
-  return {Verdict::warning, message, fmt::format("If you want that, grant it in {}", role)};
+  return {Verdict::warning, message, fmt::format("To enable this, grant it in {}", role)};
 }
 
 Findings judge_account(const Component& component, bool is_guessed, Api& api) {
@@ -45,7 +46,7 @@ Findings judge_account(const Component& component, bool is_guessed, Api& api) {
                "Name it with --service-account"}};
     }
     return {{Verdict::failed, fmt::format("the ServiceAccount {} does not exist", account),
-             "Create it, or name the right one with --service-account"}};
+             "Create it, or name the correct one with --service-account"}};
   }
   Findings findings;
   std::size_t asked = 0;
@@ -54,29 +55,30 @@ Findings judge_account(const Component& component, bool is_guessed, Api& api) {
     if (rule.necessity == Necessity::best_effort) continue;
     const auto refused = refused_part(api, account, rule);
     if (!refused)
-      return {
-          unchecked(fmt::format("the rights of {} were not checked", account), refused.error())};
+      return {unchecked(fmt::format("the permissions of {} were not checked", account),
+                        refused.error())};
     asked += rule.verbs.size();
     granted += rule.verbs.size() - refused->verbs.size();
     if (!refused->verbs.empty()) findings.push_back(judge_refusal(account, *refused));
   }
   if (std::ranges::count(findings, Verdict::failed, &Finding::verdict) == 0) {
-    findings.insert(findings.begin(),
-                    {Verdict::passed,
-                     fmt::format("the ServiceAccount {} has {} of the {} rights that plumb {} uses",
-                                 account, granted, asked, component.command->name)});
+    findings.insert(
+        findings.begin(),
+        {Verdict::passed,
+         fmt::format("the ServiceAccount {} has {} of the {} permissions that plumb {} uses",
+                     account, granted, asked, component.command->name)});
   }
   return findings;
 }
 
 }  // namespace
 
-Findings check_permissions(const Survey& survey, Api& api) {
-  if (survey.components.empty()) return {no_installation()};
+Findings check_permissions(const ClusterState& cluster, Api& api) {
+  if (cluster.components.empty()) return {no_installation()};
   Findings findings;
-  for (const auto& component : survey.components) {
+  for (const auto& component : cluster.components) {
     const bool is_guessed =
-        component.source == Component::Source::leases && survey.hints.account.empty();
+        component.source == Component::Source::leases && cluster.hints.account.empty();
     std::ranges::move(judge_account(component, is_guessed, api), std::back_inserter(findings));
   }
   return findings;

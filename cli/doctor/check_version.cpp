@@ -5,10 +5,10 @@ namespace {
 
 constexpr kube::Release oldest_supported{29};
 
-std::vector<kube::ObjectKey> vpas_that_need_resizing(const Survey& survey) {
+std::vector<kube::ObjectKey> vpas_that_need_resizing(const ClusterState& cluster) {
   std::vector<kube::ObjectKey> found;
-  if (!survey.vpas) return found;
-  for (const auto& [vpa, recommender] : *survey.vpas) {
+  if (!cluster.vpas) return found;
+  for (const auto& [vpa, recommender] : *cluster.vpas) {
     if (resizes_pods(vpa.spec.mode()) || vpa.spec.has_boost()) found.push_back(vpa.meta.key);
   }
   return found;
@@ -16,9 +16,9 @@ std::vector<kube::ObjectKey> vpas_that_need_resizing(const Survey& survey) {
 
 }  // namespace
 
-Findings check_version(const Survey& survey, Api& api) {
+Findings check_version(const ClusterState& cluster, Api& api) {
   const auto server = api.read_features();
-  if (!server.release) return {{Verdict::skipped, "the API server does not tell its version"}};
+  if (!server.release) return {{Verdict::skipped, "the API server does not report its version"}};
   const auto name = "Kubernetes " + server.release->str();
   if (server.release < oldest_supported) {
     return {{Verdict::warning,
@@ -36,7 +36,7 @@ Findings check_version(const Survey& survey, Api& api) {
       "{} cannot resize pods in place: mode InPlaceOrRecreate evicts, mode InPlace sizes only new "
       "pods, and no pod gets a startup boost",
       name);
-  const auto affected = vpas_that_need_resizing(survey);
+  const auto affected = vpas_that_need_resizing(cluster);
   if (affected.empty()) return {{Verdict::passed, lack}};
   return {{Verdict::warning,
            fmt::format("{}. That affects the VPA {}{}", lack, affected.front(),

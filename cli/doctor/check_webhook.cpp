@@ -28,26 +28,26 @@ bool is_known_to_lack_endpoints(const kube::ObjectKey& service, Api& api) {
 
 class WebhookCheck {
  public:
-  WebhookCheck(const Survey& survey, const Component& component, Api& api)
-      : survey_(survey),
+  WebhookCheck(const ClusterState& cluster, const Component& component, Api& api)
+      : cluster_(cluster),
         component_(component),
-        registration_(survey.registration_of(component)),
+        webhook_(cluster.webhook_of(component)),
         api_(api) {}
 
   Finding judge() const {
     const auto register_again = fmt::format(
         "Plumb registers it unless --register-webhook is false; read {}", component_.log_hint());
-    if (survey_.registrations && !registration_) {
+    if (cluster_.webhooks && !webhook_) {
       return {Verdict::failed, "no MutatingWebhookConfiguration has the webhook", register_again};
     }
-    if (registration_ && !registration_->is_sent_pods) {
+    if (webhook_ && !webhook_->has_rule_for_pods) {
       return {Verdict::failed,
-              fmt::format("the webhook configuration {} has no rule for pods", registration_->name),
+              fmt::format("the webhook configuration {} has no rule for pods", webhook_->name),
               "Delete the configuration. " + register_again};
     }
-    auto namespaces = survey_.namespaces_in(component_.settings().scope);
-    if (registration_)
-      std::erase_if(namespaces, [this](const Name& ns) { return !registration_->covers(ns); });
+    auto namespaces = cluster_.namespaces_in(component_.settings().scope);
+    if (webhook_)
+      std::erase_if(namespaces, [this](const Name& ns) { return !webhook_->covers(ns); });
     namespaces.resize(std::min(namespaces.size(), most_probes));
 
     std::optional<Finding> first_skipped;
@@ -76,9 +76,9 @@ class WebhookCheck {
           fmt::format("the API server reaches it: a dry run in the namespace {} was changed", ns)};
     }
     if (kube::lacks_permission(response)) {
-      const Right right{"create", kube::kinds::vpa.qualified_plural(), ns};
+      const Permission permission{"create", kube::kinds::vpa.qualified_plural(), ns};
       return unchecked("the webhook was not probed with a dry run",
-                       ApiError::for_want_of(right, response));
+                       ApiError::forbidden(permission, response));
     }
     const auto cause = response.ok() ? "it came back unchanged" : kube::describe(response);
     if (!response.ok() && !response.is_transient()) {
@@ -93,48 +93,49 @@ class WebhookCheck {
         remedy()};
   }
 
-  const Registration* other_webhook_in(const Name& ns) const {
-    if (!registration_) return nullptr;
-    const auto found = std::ranges::find_if(*survey_.registrations, [&](const Registration& one) {
-      return &one != registration_ && one.covers(ns);
+  const VpaWebhook* other_webhook_in(const Name& ns) const {
+    if (!webhook_) return nullptr;
+    const auto found = std::ranges::find_if(*cluster_.webhooks, [&](const VpaWebhook& one) {
+      return &one != webhook_ && one.covers(ns);
     });
-    return found == survey_.registrations->end() ? nullptr : &*found;
+    return found == cluster_.webhooks->end() ? nullptr : &*found;
   }
 
   std::string remedy() const {
-    if (registration_ && !registration_->service.name.empty() &&
-        is_known_to_lack_endpoints(registration_->service, api_)) {
+    if (webhook_ && !webhook_->service.name.empty() &&
+        is_known_to_lack_endpoints(webhook_->service, api_)) {
       return fmt::format(
-          "The Service {} has no ready endpoint. See that it exists, that its selector matches "
+          "The Service {} has no ready endpoint. Check that it exists, that its selector matches "
           "Plumb's pods, and that they are Ready",
-          registration_->service);
+          webhook_->service);
     }
     return fmt::format(
         "{1}Let the API server reach port {0} of Plumb's pods. On EKS with a custom CNI, run them "
         "with hostNetwork: true. On a private GKE cluster, open port {0} in the firewall from the "
-        "control plane to the nodes. Else look for a NetworkPolicy, or for a serving certificate "
+        "control plane to the nodes. Otherwise look for a NetworkPolicy, or for a serving "
+        "certificate "
         "that the configuration's CA has not signed; the API server logs the cause as \"failed "
         "calling webhook\"",
         component_.options.webhook->address.port,
-        survey_.components.empty()
-            ? "Ask first whether Plumb is meant to size pods in this namespace. "
+        cluster_.components.empty()
+            ? "First check whether Plumb is meant to size pods in this namespace. "
             : "");
   }
 
-  const Survey& survey_;
+  const ClusterState& cluster_;
   const Component& component_;
-  const Registration* registration_;
+  const VpaWebhook* webhook_;
   Api& api_;
 };
 
 /// For an updater beside upstream's webhook, and for an installation that the caller cannot see.
-std::optional<Component> assumed_webhook(const Survey& survey) {
-  const auto found = std::ranges::find_if(survey.components, [](const Component& one) {
+std::optional<Component> assumed_webhook(const ClusterState& cluster) {
+  const auto found = std::ranges::find_if(cluster.components, [](const Component& one) {
     const auto& settings = one.settings();
     return settings.updater && settings.updater->needs_webhook_lease && !settings.is_dry_run;
   });
-  const bool is_needed = found != survey.components.end();
-  if (!is_needed && !survey.components.empty()) return std::nullopt;
+  const bool is_needed = found != cluster.components.end();
+  if (!is_needed && !cluster.components.empty()) return std::nullopt;
   auto assumed = component_of(*command_named("admission-controller"), {},
                               is_needed ? found->settings().webhook_lease.ns : Name{"kube-system"});
   assumed.source = Component::Source::leases;
@@ -144,15 +145,15 @@ std::optional<Component> assumed_webhook(const Survey& survey) {
 
 }  // namespace
 
-Findings check_webhook(const Survey& survey, Api& api) {
+Findings check_webhook(const ClusterState& cluster, Api& api) {
   Findings findings;
-  for (const auto& component : survey.components) {
+  for (const auto& component : cluster.components) {
     if (component.settings().webhook)
-      findings.push_back(WebhookCheck{survey, component, api}.judge());
+      findings.push_back(WebhookCheck{cluster, component, api}.judge());
   }
   if (!findings.empty()) return findings;
-  if (const auto assumed = assumed_webhook(survey))
-    return {WebhookCheck{survey, *assumed, api}.judge()};
+  if (const auto assumed = assumed_webhook(cluster))
+    return {WebhookCheck{cluster, *assumed, api}.judge()};
   return {{Verdict::passed, "none is needed, since this installation replaces no pods"}};
 }
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "cli/doctor/survey.hpp"
+#include "cli/doctor/cluster_state.hpp"
 
 namespace plumb::cli::doctor {
 
@@ -14,27 +14,27 @@ struct Finding {
   std::string message;
   /// Every warning and every failure has one.
   std::string remedy;
-  /// What the caller would need for a check that was skipped.
-  std::optional<Right> missing;
+  /// The permission that the caller lacks, if the check was skipped for that reason.
+  std::optional<Permission> missing;
 };
 
 using Findings = std::vector<Finding>;
 
-/// For a check whose own request failed: skipped for want of a right, and else a failure.
+/// For a check whose own request failed. It is skipped if RBAC refused, and otherwise fails.
 Finding unchecked(std::string_view what, const ApiError& error);
 
 /// For a check that needs to know the installation.
 Finding no_installation();
 
-Findings check_installation(const Survey& survey, Api& api);
-Findings check_version(const Survey& survey, Api& api);
-Findings check_definitions(const Survey& survey, Api& api);
-Findings check_metrics(const Survey& survey, Api& api);
-Findings check_permissions(const Survey& survey, Api& api);
-Findings check_leases(const Survey& survey, Api& api);
-Findings check_certificates(const Survey& survey, Api& api);
-Findings check_webhook(const Survey& survey, Api& api);
-Findings check_rivals(const Survey& survey, Api& api);
+Findings check_installation(const ClusterState& cluster, Api& api);
+Findings check_version(const ClusterState& cluster, Api& api);
+Findings check_crds(const ClusterState& cluster, Api& api);
+Findings check_metrics(const ClusterState& cluster, Api& api);
+Findings check_permissions(const ClusterState& cluster, Api& api);
+Findings check_leases(const ClusterState& cluster, Api& api);
+Findings check_certificates(const ClusterState& cluster, Api& api);
+Findings check_webhook(const ClusterState& cluster, Api& api);
+Findings check_other_autoscalers(const ClusterState& cluster, Api& api);
 
 /// Judges the longest-lived of the certificates in `pem`. `what` begins the message.
 Finding judge_certificates(std::string_view what, std::string_view pem, Time now,
@@ -42,18 +42,18 @@ Finding judge_certificates(std::string_view what, std::string_view pem, Time now
 
 struct Check {
   std::string_view name;
-  Findings (*run)(const Survey&, Api&);
+  Findings (*run)(const ClusterState&, Api&);
 };
 
-/// Causes come before their effects.
+/// In the order of the output, so that a cause is printed before its effects.
 inline constexpr std::array<Check, 9> checks{{{"installation", check_installation},
                                               {"version", check_version},
-                                              {"crds", check_definitions},
+                                              {"crds", check_crds},
                                               {"metrics", check_metrics},
                                               {"permissions", check_permissions},
                                               {"leases", check_leases},
                                               {"certificates", check_certificates},
                                               {"webhook", check_webhook},
-                                              {"rivals", check_rivals}}};
+                                              {"rivals", check_other_autoscalers}}};
 
 }  // namespace plumb::cli::doctor

@@ -58,8 +58,8 @@ const Command* role_of_deployment(const kube::Json& deployment) {
   return labelled ? labelled : role_in(names);
 }
 
-/// The last part of its name and its tag, with the folder if the name is only a role's.
-std::string_view telling_part(std::string_view image) {
+/// The last path segment and the tag. If that segment is only a role's name, the one before too.
+std::string_view short_image_name(std::string_view image) {
   image = image.substr(0, image.find('@'));
   const auto name = last_segment(image);
   if (name.size() == image.size() || !command_named(image_name(name))) return name;
@@ -81,18 +81,18 @@ const Command* take_command(const kube::Json& container, const Command* role_by_
   }
   if (!words.empty() && !words.front().starts_with('-')) return nullptr;
   if (!program.empty()) return role_in(program);
-  const auto image = telling_part(container["image"].text());
+  const auto image = short_image_name(container["image"].text());
   if (const auto* const role = role_in(image)) return role;
   if (role_by_deployment) return role_by_deployment;
   if (const auto* const role = role_in(container["name"].text())) return role;
-  // That is what Plumb's usual image runs unless it is told otherwise.
+  // Without arguments, Plumb's default image runs `plumb run`.
   return words.empty() && image_name(image) == "plumb" ? command_named("run") : nullptr;
 }
 
 Result<Options> read_flags(const Command& command, std::span<const std::string> flags,
                            const Name& ns) {
   std::vector<std::string> words{flags.begin(), flags.end()};
-  // The one flag whose file is read while parsing. It is not a file of this machine.
+  // The parser reads this flag's file, which exists only in the pod.
   if (command.recommends)
     words.emplace(std::ranges::find(words, "--"), "--prometheus-bearer-token-file=");
   const Host host{.surroundings = {.environment = {{"NAMESPACE", ns.str()}}}};
@@ -112,13 +112,13 @@ void find_certificate(Component& component, const kube::Json& container, const k
   if (entry == origin.entries.end()) return;
   component.certificate_secret = entry->object;
   component.certificate_key = entry->key;
-  // In its pod it finds those files, and so makes no certificates.
+  // The pod has the certificate files, so Plumb generates no certificates.
   component.options.settings.webhook->own_certificates.reset();
 }
 
 std::optional<Component> component_in(const kube::Json& container, const kube::Json& deployment,
                                       bool is_first) {
-  const auto image = telling_part(container["image"].text());
+  const auto image = short_image_name(container["image"].text());
   // Sidecars follow the container that the Deployment is for.
   const auto* const role_by_deployment = is_first ? role_of_deployment(deployment) : nullptr;
   const bool has_upstreams_name = image.starts_with("vpa-") && role_in(image_name(image));
@@ -138,7 +138,7 @@ std::optional<Component> component_in(const kube::Json& container, const kube::J
   const auto* const command = take_command(container, role_by_deployment, words);
   if (!command) return std::nullopt;
 
-  // Only `plumb run` asks its pod for the namespace.
+  // Only `plumb run` defaults to its pod's namespace.
   const Name unstated = command->is_all_in_one() ? ns : Name{"kube-system"};
   const Name stated{variables["NAMESPACE"]};
   auto component = component_of(*command, words, stated.empty() ? unstated : stated);

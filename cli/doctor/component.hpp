@@ -15,7 +15,7 @@ struct Component {
   enum class Source : std::uint8_t {
     deployment,
     command_line,
-    /// Only its Leases are known, so its flags and its account are taken to be the defaults.
+    /// Only its Leases are known, so the default flags and account are assumed.
     leases,
   };
 
@@ -28,12 +28,12 @@ struct Component {
   std::string unread_flags;
   /// The Secret that holds the serving certificate, if that is known.
   Name certificate_secret;
-  /// Its key there, if a volume says.
+  /// The certificate's key in that Secret, if a volume names it.
   std::string certificate_key;
 
   /// The rest is known from a Deployment only.
   Name deployment;
-  /// Nothing but its image says which role it runs.
+  /// The container names no role, so the image's entry point decides.
   bool runs_entry_point = false;
   bool uses_host_network = false;
   std::int64_t wanted_replicas = 0;
@@ -44,7 +44,7 @@ struct Component {
 
   /// `plumb run in the Deployment kube-system/plumb`
   std::string str() const;
-  /// Where to read on, as the end of a remedy.
+  /// Where to find its log, for the end of a remedy.
   std::string log_hint() const;
 };
 

@@ -10,31 +10,31 @@ namespace plumb::cli {
 namespace doctor {
 namespace {
 
-struct VerdictLook {
+struct VerdictFormat {
   std::string_view name;
   Style style;
 };
 
-constexpr std::array<VerdictLook, 4> verdict_looks{{{"passed", Style::good},
-                                                    {"skipped", Style::dim},
-                                                    {"warning", Style::warning},
-                                                    {"failed", Style::bad}}};
+constexpr std::array<VerdictFormat, 4> verdict_formats{{{"passed", Style::good},
+                                                        {"skipped", Style::dim},
+                                                        {"warning", Style::warning},
+                                                        {"failed", Style::bad}}};
 
-const VerdictLook& look_of(Verdict verdict) {
-  return verdict_looks.at(static_cast<std::size_t>(verdict));
+const VerdictFormat& format_of(Verdict verdict) {
+  return verdict_formats.at(static_cast<std::size_t>(verdict));
 }
 
 /// Prints each finding as it is made, or gathers them as JSON.
-class Diagnosis {
+class FindingPrinter {
  public:
-  Diagnosis(Console& console, bool is_json, const Survey& survey)
+  FindingPrinter(Console& console, bool is_json, const ClusterState& cluster)
       : console_(console),
         is_json_(is_json),
-        is_of_a_namespace_(!survey.hints.stated_namespace.empty() && survey.components.empty()) {}
+        is_for_tenant_(!cluster.hints.stated_namespace.empty() && cluster.components.empty()) {}
 
   void add(std::string_view check, const Finding& finding) {
     ++counts_.at(static_cast<std::size_t>(finding.verdict));
-    if (finding.missing && (!is_of_a_namespace_ || check == "webhook")) is_complete_ = false;
+    if (finding.missing && (!is_for_tenant_ || check == "webhook")) is_complete_ = false;
     if (is_json_) {
       record(check, finding);
     } else {
@@ -54,7 +54,7 @@ class Diagnosis {
                       is_healthy ? Style::bold : Style::bad}});
       if (!is_complete_)
         console_.line({{"Incomplete", Style::bad},
-                       ": you lack a right for some checks, so a fault may be missed."});
+                       ": you lack permission for some checks, so a problem may be missed."});
     }
     return is_healthy && is_complete_ ? Exit::success : Exit::failure;
   }
@@ -63,14 +63,14 @@ class Diagnosis {
   void record(std::string_view check, const Finding& finding) {
     auto& one = recorded_.emplace_back();
     one["check"] = check;
-    one["verdict"] = look_of(finding.verdict).name;
+    one["verdict"] = format_of(finding.verdict).name;
     one["message"] = finding.message;
     if (!finding.remedy.empty()) one["remedy"] = finding.remedy;
     if (finding.missing) one["missingRight"] = json_of(*finding.missing);
   }
 
   void print(std::string_view check, const Finding& finding) {
-    const auto& [verdict, style] = look_of(finding.verdict);
+    const auto& [verdict, style] = format_of(finding.verdict);
     print_hanging(
         console_,
         {{fmt::format("{:9}", verdict), style}, {fmt::format("{:14}", check), Style::bold}},
@@ -83,21 +83,21 @@ class Diagnosis {
   Console& console_;
   bool is_json_;
   /// A tenant asks whether Plumb works in their namespace, and may never see the installation.
-  bool is_of_a_namespace_;
+  bool is_for_tenant_;
   bool is_complete_ = true;
   /// By verdict.
-  std::array<int, verdict_looks.size()> counts_{};
+  std::array<int, verdict_formats.size()> counts_{};
   nlohmann::ordered_json recorded_ = nlohmann::ordered_json::array();
 };
 
 class DoctorTask final : public Task {
  public:
   explicit DoctorTask(flags::FlagSet& flags)
-      : cluster_(
-            flags, ClusterFlags::Namespaces::one,
-            "Check only the installation there, if there is one, and probe the webhook there") {
+      : cluster_(flags, ClusterFlags::Namespaces::one,
+                 "Probe the webhook in this namespace. If Plumb runs there, check only that "
+                 "installation") {
     add_output_flag(flags, format_);
-    flags.add("service-account", account_, "Plumb's ServiceAccount. If empty, it is found");
+    flags.add("service-account", account_, "Plumb's ServiceAccount. If empty, doctor looks it up");
   }
 
   Result<Exit> run(const Invocation& call) override {
@@ -106,20 +106,20 @@ class DoctorTask final : public Task {
     Hints hints{.account = Name{account_}};
     if (const auto read = read_command_line(call.arguments, hints); !read)
       return call.misused(read.error().message);
-    auto cluster = cluster_.connect(call.host.surroundings, call.console);
+    auto connection = cluster_.connect(call.host.surroundings, call.console);
+    if (!connection) return fail(connection.error());
+    hints.usual_namespace = connection->ns;
+    if (call.flags.was_set("namespace")) hints.stated_namespace = connection->ns;
+    const auto cluster = read_cluster_state(connection->api, call.console, hints);
     if (!cluster) return fail(cluster.error());
-    hints.usual_namespace = cluster->ns;
-    if (call.flags.was_set("namespace")) hints.stated_namespace = cluster->ns;
-    const auto survey = take_survey(cluster->api, call.console, hints);
-    if (!survey) return fail(survey.error());
 
-    Diagnosis diagnosis{call.console, format_ == "json", *survey};
+    FindingPrinter printer{call.console, format_ == "json", *cluster};
     for (const auto& check : checks) {
       call.console.progress(fmt::format("Checking: {}", check.name));
-      for (const auto& finding : check.run(*survey, cluster->api))
-        diagnosis.add(check.name, finding);
+      for (const auto& finding : check.run(*cluster, connection->api))
+        printer.add(check.name, finding);
     }
-    return diagnosis.conclude();
+    return printer.conclude();
   }
 
  private:
@@ -129,9 +129,9 @@ class DoctorTask final : public Task {
     hints.flags = words.subspan(1);
     if (!hints.command)
       return fail("{:?} is not run, recommender, updater or admission-controller", words.front());
-    const auto trouble =
+    const auto problem =
         component_of(*hints.command, hints.flags, Name{"kube-system"}).unread_flags;
-    return trouble.empty() ? Result<>{} : fail("the flags of plumb {}: {}", words.front(), trouble);
+    return problem.empty() ? Result<>{} : fail("the flags of plumb {}: {}", words.front(), problem);
   }
 
   ClusterFlags cluster_;
@@ -144,15 +144,15 @@ class DoctorTask final : public Task {
 
 Subcommand doctor_command() {
   return {.name = "doctor",
-          .summary = "Check an installation, and say how to mend what is wrong",
+          .summary = "Check an installation, and say how to fix each problem",
           .description =
-              "It finds Plumb by its Deployment, or else by its Leases, and changes nothing. A "
-              "check that you lack a right for is skipped, and the right is named. The exit status "
-              "is 1 if any check fails, or is skipped for want of a right.",
+              "It finds Plumb by its Deployment, or else by its Leases. It changes nothing. If you "
+              "lack the RBAC permission for a check, it skips the check and names the permission. "
+              "The exit status is 1 if a check fails or is skipped for that reason.",
           .arguments = {"[-- COMMAND [FLAG...]]", 0, Subcommand::Arguments::unlimited},
           .examples = {{"Check whatever is installed", "doctor"},
                        {"Only the installation in one namespace", "doctor -n plumb -o json"},
-                       {"One that has no Deployment",
+                       {"An installation that has no Deployment",
                         "doctor -n vpa --service-account=vpa -- run --vpa-object-namespace=shop"}},
           .make = make_task<doctor::DoctorTask>};
 }

@@ -1,4 +1,4 @@
-# What every role reads: the autoscalers, the workloads that they name, and the bounds on pods.
+# What every role reads: VPAs, the workloads that they target, and LimitRanges.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: plumb-reader}

@@ -10,7 +10,7 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
   - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [get, list]}
-  # A kubelet reports in an event that it evicted a pod for want of memory.
+  # A kubelet records an event when it evicts a pod under memory pressure.
   - {apiGroups: [""], resources: [events], verbs: [watch, create, patch]}
   - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers/status], verbs: [patch]}
   - apiGroups: [autoscaling.k8s.io]

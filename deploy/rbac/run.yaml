@@ -1,4 +1,4 @@
-# For `plumb run`. The other files here bind this account to the rights of all three roles.
+# For `plumb run`. The other files here bind this account to the permissions of all three roles.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: plumb, namespace: kube-system}
@@ -13,7 +13,7 @@ rules:
     resources: [leases]
     resourceNames: [plumb]
     verbs: [get, watch, update]
-  # For certificates of its own making. It creates by a server-side apply, which names the object.
+  # For the certificates that Plumb generates. A server-side apply creates the Secret by name.
   - apiGroups: [""]
     resources: [secrets]
     resourceNames: [plumb-certificates]
@@ -26,14 +26,14 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: plumb-election}
 subjects:
   - {kind: ServiceAccount, name: plumb, namespace: kube-system}
 ---
-# What the safeguards need beyond upstream's rights. Bind it to the single roles' accounts as well
-# if they should have them; without it, each says at the start what it does without.
+# The permissions that Plumb's safeguards need beyond upstream's. To enable the safeguards in a
+# single role, bind its account too. Otherwise the role logs `feature_off` for each one.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: plumb-safeguards}
 rules:
   - {apiGroups: [""], resources: [namespaces, nodes, resourcequotas], verbs: [list, watch]}
-  # Its existence shows that nodes are added on demand.
+  # If this ConfigMap exists, the cluster autoscaler adds nodes on demand.
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [cluster-autoscaler-status]

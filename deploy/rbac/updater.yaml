@@ -31,7 +31,7 @@ rules:
     resources: [leases]
     resourceNames: [vpa-updater]
     verbs: [get, watch, update]
-  # Nothing is evicted unless this Lease shows that the webhook is there to size the replacement.
+  # The updater evicts pods only while the webhook renews this Lease.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [vpa-admission-controller]

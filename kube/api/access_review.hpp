@@ -21,13 +21,13 @@ struct Access {
   std::string_view subresource;
 };
 
-/// Asks whether that ServiceAccount has it.
+/// A SubjectAccessReview: whether that ServiceAccount may make the request.
 std::string encode_access_review(const Access& access, const ObjectKey& account);
 
-/// Asks whether the sender has it.
+/// A SelfSubjectAccessReview: whether the sender may make the request.
 std::string encode_own_access_review(const Access& access);
 
-/// False for anything but a review that says so.
+/// True only if `answer` is a review with `status.allowed: true`.
 bool access_is_allowed(std::string_view answer);
 
 }  // namespace plumb::kube

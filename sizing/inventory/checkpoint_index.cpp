@@ -32,8 +32,8 @@ std::vector<kube::CheckpointPtr> latest_of_each(std::vector<kube::CheckpointPtr>
   return checkpoints;
 }
 
-/// As when another VPA has gone on with the history while the VPA of `own` did not exist.
-bool has_overtaken(const kube::Checkpoint& other, const kube::Checkpoint& own) {
+/// This happens if another VPA continued the history while the VPA of `own` did not exist.
+bool has_newer_history(const kube::Checkpoint& other, const kube::Checkpoint& own) {
   return own.defect.empty() && other.history.sample_count > own.history.sample_count &&
          other.history.last_sample > own.history.last_sample;
 }
@@ -65,7 +65,7 @@ void CheckpointIndex::keep_target_of(const kube::Vpa& vpa) {
   }
 }
 
-bool CheckpointIndex::shows_earlier_target(const kube::Vpa& vpa) const {
+bool CheckpointIndex::has_earlier_target(const kube::Vpa& vpa) const {
   const auto [first, last] = by_vpa_.equal_range(vpa.meta.key.name);
   return std::any_of(first, last,
                      [&](const auto& one) { return !one.second->is_about(vpa.spec.target); });
@@ -83,7 +83,7 @@ void CheckpointIndex::describe(VpaView& view) const {
         std::ranges::find(view.checkpoints, other->container, &kube::Checkpoint::container);
     if (own == view.checkpoints.end()) {
       view.checkpoints.push_back(std::move(other));
-    } else if (has_overtaken(*other, **own)) {
+    } else if (has_newer_history(*other, **own)) {
       view.earlier_checkpoints.push_back(std::exchange(*own, std::move(other)));
     }
   }

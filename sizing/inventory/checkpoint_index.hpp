@@ -12,15 +12,15 @@ namespace plumb::sizing {
 /// about.
 class CheckpointIndex {
  public:
-  /// A null checkpoint has been deleted. Gives the one that it replaces.
+  /// A null checkpoint has been deleted. Returns the one that it replaces.
   kube::CheckpointPtr set(const Name& name, const kube::CheckpointPtr& checkpoint);
 
-  /// The VPA is gone, or has another target now. Those of its checkpoints that do not say what they
-  /// are about keep the target that it had.
+  /// For a VPA that was deleted or has a new target. Sets its old target on those of its
+  /// checkpoints that name no target.
   void keep_target_of(const kube::Vpa& vpa);
 
-  /// Whether one of the VPA's own is about another target than the present one.
-  bool shows_earlier_target(const kube::Vpa& vpa) const;
+  /// Whether one of the VPA's checkpoints names a target other than the current one.
+  bool has_earlier_target(const kube::Vpa& vpa) const;
 
   void describe(VpaView& view) const;
 

@@ -35,17 +35,17 @@ void ClusterCounter::replace(const kube::Pod* old, const kube::Pod* fresh) {
   add_pod(containers_counted_in(fresh), +1);
 }
 
-void ClusterCounter::set_unkept(const kube::ObjectKey& key, const kube::Pod* pod) {
-  if (const auto old = unkept_.extract(key)) add_pod(old.mapped(), -1);
+void ClusterCounter::set_ignored(const kube::ObjectKey& key, const kube::Pod* pod) {
+  if (const auto old = ignored_.extract(key)) add_pod(old.mapped(), -1);
   const auto containers = containers_counted_in(pod);
-  if (containers > 0) unkept_.emplace(key, containers);
+  if (containers > 0) ignored_.emplace(key, containers);
   add_pod(containers, +1);
 }
 
-std::vector<kube::PodPtr> ClusterCounter::unkept_pods() const {
+std::vector<kube::PodPtr> ClusterCounter::ignored_pods() const {
   std::vector<kube::PodPtr> pods;
-  pods.reserve(unkept_.size());
-  for (const auto& [key, containers] : unkept_)
+  pods.reserve(ignored_.size());
+  for (const auto& [key, containers] : ignored_)
     pods.push_back(std::get<kube::PodPtr>(kube::placeholder(kube::kinds::pod, key)));
   return pods;
 }
@@ -71,7 +71,7 @@ void ClusterCounter::follow(const kube::ObjectKey& key, const kube::Vpa* vpa) {
 
 ClusterSize ClusterCounter::size() const {
   ClusterSize size;
-  // Something runs Plumb, so a list without a node cannot be the whole truth.
+  // Plumb itself runs on some node, so a count of zero nodes is treated as unknown.
   if (has_all_nodes_ && nodes_ > 0) {
     size[Unit::node] = nodes_;
     size[Unit::core] = (cpu_.value + 999) / 1000;

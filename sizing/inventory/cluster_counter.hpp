@@ -9,17 +9,17 @@
 
 namespace plumb::sizing {
 
-/// Keeps count of the cluster, change by change, and knows which VPAs have a use for each count.
+/// Counts nodes, cores, pods and containers, and knows which VPAs have a rule on each count.
 class ClusterCounter {
  public:
-  /// Null stands for an object that was not there, or is no longer.
+  /// `old` is null for a new object, and `fresh` is null for a deleted one.
   void replace(const kube::Node* old, const kube::Node* fresh);
   void replace(const kube::Pod* old, const kube::Pod* fresh);
 
-  /// For a pod in an ignored namespace, of which nobody else keeps the old version.
-  void set_unkept(const kube::ObjectKey& key, const kube::Pod* pod);
-  /// With nothing but their keys.
-  std::vector<kube::PodPtr> unkept_pods() const;
+  /// For a pod in an ignored namespace. The inventory does not store its old version.
+  void set_ignored(const kube::ObjectKey& key, const kube::Pod* pod);
+  /// Only their keys are set.
+  std::vector<kube::PodPtr> ignored_pods() const;
 
   /// Whether every object of the kind is being counted. Until then its counts are unknown.
   void set_complete(const kube::Kind& kind, bool is_complete);
@@ -48,7 +48,7 @@ class ClusterCounter {
   bool has_all_nodes_ = false;
   bool has_all_pods_ = false;
   /// How many containers each has.
-  std::unordered_map<kube::ObjectKey, std::int64_t> unkept_;
+  std::unordered_map<kube::ObjectKey, std::int64_t> ignored_;
   std::map<kube::ObjectKey, Follower> followers_;
   ClusterSize announced_;
 };

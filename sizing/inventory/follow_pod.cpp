@@ -15,8 +15,8 @@ bool limits_whole_pod(const Pod& pod, Resource resource) {
   });
 }
 
-/// With no earlier version, only the time of the last resize tells what a kill may have met.
-void take_up(Pod& pod) {
+/// Without an earlier version, only the time of the last resize hints at the size at an OOM kill.
+void estimate_from_first_version(Pod& pod) {
   for (auto& container : pod.containers.edit()) {
     if (!container.oom_kill) continue;
     auto& kill = *container.oom_kill;
@@ -28,9 +28,10 @@ void take_up(Pod& pod) {
   }
 }
 
-/// Whether a new kill met the size from before the container's last increase. Even a run that has
-/// been shown at the new size may have been killed by then, and not yet have ended.
-bool met_earlier_size(const kube::OomKill& kill, const Container& old, const Pod& before) {
+/// Whether a new OOM kill happened at the size from before the container's last increase. The
+/// status can report the new size after the kernel has killed the container but before it exits.
+bool was_killed_at_earlier_size(const kube::OomKill& kill, const Container& old,
+                                const Pod& before) {
   constexpr Duration resize_and_kill_may_cross_for = 30s;
   if (!old.raised_from) return false;
   if (!before.limit_is_unconfirmed.memory)
@@ -62,7 +63,7 @@ void follow_size(const Container& old, Container& container, const Pod& before) 
     container.raised_from = old.raised_from;
   if (is_killed) {
     auto& kill = *container.oom_kill;
-    kill.size = met_earlier_size(kill, old, before) ? *old.raised_from : had;
+    kill.size = was_killed_at_earlier_size(kill, old, before) ? *old.raised_from : had;
     if (container.raised_from) container.raised_from = kill.size;
   } else {
     container.oom_kill = old.oom_kill;
@@ -89,10 +90,10 @@ bool is_unconfirmed(Resource resource, const Pod& before, const Pod& pod) {
 }
 
 /// A pod that crashes or fails its probe again and again is Ready for moments in between.
-Time start_of_trouble(const Pod& before, const Pod& pod) {
-  constexpr Duration recovery_shows_after = 2min;
+Time start_of_downtime(const Pod& before, const Pod& pod) {
+  constexpr Duration counts_as_recovered_after = 2min;
   const bool had_recovered = before.ready_since && pod.ready_since != before.ready_since &&
-                             pod.down_since - *before.ready_since >= recovery_shows_after;
+                             pod.down_since - *before.ready_since >= counts_as_recovered_after;
   return had_recovered || pod.meta.deleting ? pod.down_since
                                             : std::min(before.down_since, pod.down_since);
 }
@@ -102,10 +103,10 @@ Time start_of_trouble(const Pod& before, const Pod& pod) {
 Pod follow_pod(const Pod* before, Pod pod) {
   if (!before || before->meta.uid != pod.meta.uid ||
       before->containers.size() != pod.containers.size()) {
-    if (pod.resized_at != Time{}) take_up(pod);
+    if (pod.resized_at != Time{}) estimate_from_first_version(pod);
     return pod;
   }
-  pod.down_since = start_of_trouble(*before, pod);
+  pod.down_since = start_of_downtime(*before, pod);
   for (const auto resource : all_resources)
     pod.limit_is_unconfirmed[resource] = is_unconfirmed(resource, *before, pod);
   auto& containers = pod.containers.edit();

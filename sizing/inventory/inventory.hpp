@@ -30,14 +30,15 @@ struct OwnerKey {
 /// How much must be read of a custom owner.
 enum class OwnerNeed : std::uint8_t { nothing, scale, scale_and_controller };
 
-/// One read of the metrics, sorted by whom it concerns.
+/// One read of the metrics, grouped by VPA or by workload.
 struct AttributedUsage {
   std::unordered_map<kube::ObjectKey, std::vector<Sample>> by_vpa;
   /// Every workload without a VPA, even those with no sample this time.
   std::map<OwnerKey, std::vector<Sample>> unclaimed;
 };
 
-/// The cluster as far as sizing cares, indexed so that a change touches only the VPAs concerned.
+/// The cached objects that sizing needs. They are indexed so that a change refreshes only the views
+/// of the VPAs that it affects.
 class Inventory {
  public:
   /// The VPAs whose view has changed, each with the OOM kills that were seen meanwhile.
@@ -48,10 +49,10 @@ class Inventory {
     kube::VpaPtr vpa;
     std::shared_ptr<const NamespaceLimits> limits;
     std::vector<kube::QuotaPtr> quotas;
-    /// Under a quota: how many more pods the owner wants than it has. One that is terminating
-    /// counts as had, since it hands its room on.
+    /// Under a quota: how many more pods the owner wants than it has. A terminating pod counts as
+    /// present, because its replacement takes over its share of the quota.
     std::int64_t missing_pods = 0;
-    /// Another pod of the VPA, perhaps a late one, which shows what will be injected.
+    /// Another pod of the VPA, perhaps a deleted one. It shows what other webhooks will inject.
     kube::PodPtr sibling;
     /// Without a VPA: an ancestor that is too new for the cache, and whose owner might have one.
     std::optional<kube::ObjectRef> unknown_owner;
@@ -62,15 +63,15 @@ class Inventory {
 
   void apply(const kube::Kind& kind, const kube::Change& change);
 
-  /// The same, for tracing: also gives the VPAs that this one change has touched.
-  Changed apply_and_tell(const kube::Kind& kind, const kube::Change& change);
+  /// `apply` for tracing. It also returns the VPAs that this one change affected.
+  Changed apply_and_get_changed(const kube::Kind& kind, const kube::Change& change);
 
-  /// After a whole list: the deletions of the objects of that kind that were not in it.
+  /// After a complete list: a deletion for each stored object of the kind that was not listed.
   std::vector<kube::Change> missing_from(const kube::Kind& kind,
                                          std::span<const kube::ObjectKey> listed) const;
 
-  /// Whether all objects of the kind have been applied. If not, they do not give the cluster's
-  /// size, and no pod is known to have no PodDisruptionBudget.
+  /// Whether all objects of the kind have been applied. Until then, the number of nodes or pods is
+  /// unknown, and so is whether a PodDisruptionBudget covers a pod.
   void set_complete(const kube::Kind& kind, bool is_complete);
 
   void set_server(const kube::ServerFeatures& server);
@@ -89,19 +90,19 @@ class Inventory {
   /// Null if there is no such VPA.
   VpaViewPtr view(const kube::ObjectKey& vpa) const;
 
-  /// Whether the owner is known to have that UID. One whose kind is not built in may be
-  /// unreadable, so the word of its pods counts too.
+  /// Whether the owner is known to have that UID. A custom owner may be unreadable, so the UID in
+  /// its pods' ownerReferences counts too.
   bool has_owner(const OwnerKey& key, const Name& uid) const;
 
   Admission admission_for(const Name& ns, const kube::ObjectRef& owner) const;
 
-  /// They change with every pod in the namespace, so they are asked for and are in no view. Each
-  /// shows at least as much in use as the pods in the cache take.
+  /// Quotas change with every pod in the namespace, so they are not part of a view. Each quota's
+  /// `used` is raised to at least what the cached pods use.
   std::vector<kube::QuotaPtr> quotas_in(
       const Name& ns, QuotaUsage::Pods counted = QuotaUsage::Pods::also_terminating) const;
 
-  /// The PodDisruptionBudgets that select the pod; nothing if they are not known. They too change
-  /// with every pod, and are in no view.
+  /// The PodDisruptionBudgets that select the pod; nothing if they are not known. Like quotas,
+  /// they are not part of a view.
   std::optional<std::vector<kube::DisruptionBudgetPtr>> budgets_over(const kube::Pod& pod) const;
   std::vector<kube::PodPtr> pods_under(const kube::DisruptionBudget& budget) const;
 
@@ -110,7 +111,7 @@ class Inventory {
   /// Nothing if no node is known. Like quotas, it changes with every pod and is in no view.
   std::optional<FreeRoom> free_room(const RoomQuery& query) const;
 
-  /// Whether Karpenter or the cluster autoscaler is at work.
+  /// Whether Karpenter or the cluster autoscaler is running.
   bool has_node_autoscaler() const { return autoscaler_status_ || nodes_.has_karpenter_nodes(); }
 
   /// Null if there is none. Each is valid until the next change.
@@ -192,7 +193,7 @@ class Inventory {
   void attribute_pod(std::span<const kube::ContainerUsage> usage, bool with_unclaimed,
                      AttributedUsage& attributed) const;
   void describe_target(const Namespace& ns, VpaView& view) const;
-  void describe_surroundings(const Namespace& ns, VpaView& view) const;
+  void describe_nodes_and_namespace(const Namespace& ns, VpaView& view) const;
 
   Scope scope_;
   FeatureGates gates_;

@@ -1,4 +1,4 @@
-// How the inventory follows the cluster.
+// How the inventory applies changes.
 
 #include <unordered_set>
 
@@ -8,7 +8,7 @@
 namespace plumb::sizing {
 namespace {
 
-/// Stores or erases; gives what was there.
+/// Stores `fresh`, or erases the entry if `fresh` is null. Returns the previous object.
 template <class Pointer>
 Pointer replace_in(std::unordered_map<Name, Pointer>& objects, const Name& name,
                    const Pointer& fresh) {
@@ -61,8 +61,8 @@ void Inventory::store(const kube::Kind& kind, const kube::ObjectKey& key, const 
   const auto& ns_name = kind.is_namespaced ? key.ns : key.name;
   if (!scope_.covers(ns_name)) {
     if constexpr (std::is_same_v<Pointer, kube::PodPtr>) {
-      cluster_counter_.set_unkept(key, object.get());
-      load_.set_unkept(key, object.get());
+      cluster_counter_.set_ignored(key, object.get());
+      load_.set_ignored(key, object.get());
     }
     return;
   }
@@ -118,7 +118,8 @@ Inventory::Changed Inventory::take_changed() {
   return std::exchange(changed_, {});
 }
 
-Inventory::Changed Inventory::apply_and_tell(const kube::Kind& kind, const kube::Change& change) {
+Inventory::Changed Inventory::apply_and_get_changed(const kube::Kind& kind,
+                                                    const kube::Change& change) {
   auto earlier = std::exchange(changed_, {});
   apply(kind, change);
   auto touched = std::exchange(changed_, std::move(earlier));
@@ -141,7 +142,7 @@ std::vector<kube::Change> Inventory::missing_from(const kube::Kind& kind,
   };
   check_all(nodes_.nodes());
   if (autoscaler_status_ && &kind == &kube::kinds::config_map) check(autoscaler_status_);
-  if (&kind == &kube::kinds::pod) std::ranges::for_each(cluster_counter_.unkept_pods(), check);
+  if (&kind == &kube::kinds::pod) std::ranges::for_each(cluster_counter_.ignored_pods(), check);
   for (const auto& [name, ns] : namespaces_) {
     if (ns.paused && &kind == &kube::kinds::name_space) check(ns.paused);
     std::apply([&](const auto&... objects) { (check_all(objects), ...); }, ns.by_name());
@@ -209,9 +210,8 @@ void Inventory::set(Namespace& ns, const Name& name, kube::VpaPtr vpa) {
   const bool leaves_target = old && (!vpa || old->spec.target != vpa->spec.target);
   if (leaves_target) ns.checkpoints.keep_target_of(*old);
   if (!is_same_object) ns.changed_targets.erase(name);
-  if (vpa &&
-      (is_same_object ? leaves_target
-                      : has_unseen_spec(*vpa) && ns.checkpoints.shows_earlier_target(*vpa))) {
+  if (vpa && (is_same_object ? leaves_target
+                             : has_unseen_spec(*vpa) && ns.checkpoints.has_earlier_target(*vpa))) {
     ns.changed_targets.add(*vpa);
   }
   replace_vpa(ns, name, vpa ? ns.changed_targets.without_earlier_recommendation(vpa) : nullptr);
@@ -343,8 +343,8 @@ void Inventory::set_reading(const OwnerKey& owner, kube::CustomOwner reading) {
   auto& ns = found->second;
   const auto* const known = ns.tree.find(owner.ref);
   if (!known || (known->reading && *known->reading == reading)) return;
-  // Its link may take pods from the VPAs above it or give them some, and one that cannot be read
-  // concerns the targets that lack pods.
+  // A new controller moves pods between the VPAs above the owner. An unreadable owner also affects
+  // the custom targets that have no pods, because it may be what links them to their pods.
   touch_above(ns, owner.ref);
   if (!reading.unread_because.empty() ||
       (known->reading && !known->reading->unread_because.empty())) {

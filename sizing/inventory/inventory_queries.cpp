@@ -1,4 +1,4 @@
-// What the inventory can be asked.
+// The inventory's queries.
 
 #include "kube/api/pod_patch.hpp"
 #include "sizing/inventory/inventory.hpp"
@@ -21,7 +21,7 @@ std::int64_t pods_missing_from(const OwnerTree& tree, const kube::ObjectRef& ref
   return missing;
 }
 
-/// The first pod of a rollout has only those of the earlier owner to go by.
+/// For the first pod of a rollout, this falls back to a pod of the previous ReplicaSet.
 kube::PodPtr sibling_under(const OwnerTree& tree, const kube::ObjectRef& own,
                            const kube::Vpa& vpa) {
   if (auto pod = tree.find(own)->any_pod()) return pod;
@@ -46,8 +46,8 @@ std::string_view domain_of(const kube::ObjectRef& ref) {
   return group.substr(group.rfind('.', group.rfind('.') - 1) + 1);
 }
 
-/// Of a custom owner that may be the missing link between the target and its pods. Where the target
-/// selects pods, it must be one of theirs, and otherwise of a kind from the same makers.
+/// Names an unreadable custom owner that may link the target to its pods. If the target selects
+/// pods, it must be an ancestor of one. Otherwise its API group must have the target's domain.
 std::string unreadable_link(const OwnerTree& tree, const VpaView& view) {
   std::set<kube::ObjectRef> tops;
   view.for_each_pod([&](const kube::Pod& pod) {
@@ -124,7 +124,7 @@ VpaViewPtr Inventory::view(const kube::ObjectKey& vpa) const {
   ns.checkpoints.describe(view);
   if (view.vpa->spec.target) {
     describe_target(ns, view);
-    describe_surroundings(ns, view);
+    describe_nodes_and_namespace(ns, view);
   } else {
     view.problem = Name{"Cannot read targetRef. Reason: targetRef not defined"};
   }
@@ -161,7 +161,7 @@ void Inventory::describe_target(const Namespace& ns, VpaView& view) const {
   }
 }
 
-void Inventory::describe_surroundings(const Namespace& ns, VpaView& view) const {
+void Inventory::describe_nodes_and_namespace(const Namespace& ns, VpaView& view) const {
   view.namespace_is_paused = ns.paused != nullptr;
   if (const auto assumed = ns.assumed.find(view.key().name); assumed != ns.assumed.end())
     view.assumed = assumed->second;
@@ -221,7 +221,7 @@ Inventory::Admission Inventory::admission_for(const Name& ns_name,
   if (!ns || ns->vpas.empty()) return {};
   if (auto vpa = ns->tree.controller_of(owner, gates_)) {
     if (!scope_.applies(*vpa)) return {};
-    // A pod that is stuck on a lost node must not cost its replacement the new size.
+    // A pod that is stuck on a lost node must not use up the quota that its replacement needs.
     Admission found{std::move(vpa), ns->limits, quotas_in(ns_name, QuotaUsage::Pods::live)};
     if (!ns->quotas.empty()) found.missing_pods = pods_missing_from(ns->tree, owner);
     found.server = server_;

@@ -32,10 +32,10 @@ void NodeLoad::replace(const kube::Pod* old, const kube::Pod* fresh) {
   add(claim_of(old), -1);
 }
 
-void NodeLoad::set_unkept(const kube::ObjectKey& key, const kube::Pod* pod) {
-  if (const auto old = unkept_.extract(key)) add(old.mapped(), -1);
+void NodeLoad::set_ignored(const kube::ObjectKey& key, const kube::Pod* pod) {
+  if (const auto old = ignored_.extract(key)) add(old.mapped(), -1);
   const auto claim = claim_of(pod);
-  if (!claim.node.empty()) unkept_.emplace(key, claim);
+  if (!claim.node.empty()) ignored_.emplace(key, claim);
   add(claim, +1);
 }
 

@@ -10,7 +10,7 @@ namespace plumb::sizing {
 
 /// Asks where new pods of one owner could go.
 struct RoomQuery {
-  /// It chooses its nodes as they would.
+  /// A pod with the same scheduling constraints as the new pods.
   const kube::Pod& like;
   PerResource<Amount> size;
   /// The owner's pods.
@@ -24,14 +24,14 @@ using FreeRoom = std::unordered_map<Name, PerResource<Amount>>;
 /// have less room than this says, but not more.
 class NodeLoad {
  public:
-  /// Null stands for a pod that was not there, or is no longer.
+  /// `old` is null for a new pod, and `fresh` is null for a deleted one.
   void replace(const kube::Pod* old, const kube::Pod* fresh);
 
-  /// For a pod in an ignored namespace, of which nobody else keeps the old version.
-  void set_unkept(const kube::ObjectKey& key, const kube::Pod* pod);
+  /// For a pod in an ignored namespace. The inventory does not store its old version.
+  void set_ignored(const kube::ObjectKey& key, const kube::Pod* pod);
 
-  /// Of the nodes that such a pod may use: those that the owner's pods are on, and as many others
-  /// with room for `size` as it has pods. Nothing if no node has reported its size.
+  /// Considers only nodes that such a pod may use. Returns those that the owner's pods are on, and
+  /// up to one more for each pod that has room for `size`. Nothing if no node reports its size.
   std::optional<FreeRoom> free_room(const RoomQuery& query,
                                     const std::unordered_map<Name, kube::NodePtr>& nodes) const;
 
@@ -48,7 +48,7 @@ class NodeLoad {
 
   /// By node.
   std::unordered_map<Name, PerResource<Amount>> requested_;
-  std::unordered_map<kube::ObjectKey, Claim> unkept_;
+  std::unordered_map<kube::ObjectKey, Claim> ignored_;
 };
 
 /// What the scheduler counts for the pod, with `changes` made. Sums of these cannot overflow.

@@ -23,8 +23,8 @@ class NodePool {
   void link(const kube::PodPtr& pod);
   void unlink(const kube::PodPtr& pod);
 
-  /// The nodes on which the pod could run, without those that another outdoes in both
-  /// resources. Answers are kept until `refresh`, so many workloads cost one look at the nodes.
+  /// The largest nodes on which the pod could run, as in `keep_largest`. The result is cached until
+  /// `refresh`, so workloads with the same placement share one scan of the nodes.
   std::shared_ptr<const NodeRooms> rooms_for(const kube::Pod& pod) const;
 
   /// The same for a DaemonSet's own pods, on the nodes that they are on.
@@ -38,8 +38,8 @@ class NodePool {
   /// Nothing unless the pod is a DaemonSet's, and its node is known.
   std::optional<OwnNode> own_node_of(const kube::Pod& pod) const;
 
-  /// Brings the kept answers up to date, and says whether any changed. It forgets them all if
-  /// there are more than `most_kept`.
+  /// Updates the cached results, and returns whether any changed. It clears the cache if there are
+  /// more than `most_kept`.
   bool refresh(std::size_t most_kept);
 
   const std::unordered_map<Name, kube::NodePtr>& nodes() const { return nodes_; }
@@ -68,7 +68,7 @@ class NodePool {
 
 bool is_daemon(const kube::Pod& pod);
 
-/// Drops the rooms that another outdoes in both resources.
+/// Drops each entry for which another has at least as much free CPU and as much free memory.
 void keep_largest(NodeRooms& rooms);
 
 }  // namespace plumb::sizing

@@ -21,15 +21,15 @@ void OwnerTree::link(const kube::PodPtr& pod) {
   auto& owner = owners_[*pod->controller];
   owner.pods.push_back(pod);
   if (pod->is_live()) owner.uid_in_pods = pod->controller_uid;
-  tidy(*pod->controller);
+  prune(*pod->controller);
 }
 
 void OwnerTree::unlink(const kube::PodPtr& pod) {
   if (!pod->controller || is_node(*pod->controller)) return;
   auto& owner = owners_[*pod->controller];
   std::erase(owner.pods, pod);
-  if (owner.pods.empty()) owner.late_pod = pod;
-  tidy(*pod->controller);
+  if (owner.pods.empty()) owner.last_pod = pod;
+  prune(*pod->controller);
 }
 
 void OwnerTree::link(const kube::VpaPtr& vpa) {
@@ -40,15 +40,15 @@ void OwnerTree::link(const kube::VpaPtr& vpa) {
     return std::tie(one->meta.created, one->meta.key.name);
   });
   if (!kube::builtin_kind(*vpa->spec.target) && custom_targets_++ == 0) new_custom_ = custom_;
-  tidy(*vpa->spec.target);
+  prune(*vpa->spec.target);
 }
 
 void OwnerTree::unlink(const kube::VpaPtr& vpa) {
   if (!vpa->spec.target) return;
   std::erase(owners_[*vpa->spec.target].vpas, vpa);
   const bool was_last = !kube::builtin_kind(*vpa->spec.target) && --custom_targets_ == 0;
-  tidy(*vpa->spec.target);
-  // Nothing keeps them up to date any more.
+  prune(*vpa->spec.target);
+  // Without a custom target, custom owners are no longer read, so their data would go stale.
   for (const auto& ref : was_last ? custom_ : std::set<kube::ObjectRef>{}) set_reading(ref, {});
 }
 
@@ -56,7 +56,7 @@ void OwnerTree::set_workload(const kube::ObjectRef& ref, kube::WorkloadPtr workl
   const auto new_parent = workload ? workload->controller : std::nullopt;
   const auto old = std::exchange(owners_[ref].workload, std::move(workload));
   move(ref, old ? old->controller : std::nullopt, new_parent);
-  tidy(ref);
+  prune(ref);
 }
 
 void OwnerTree::set_reading(const kube::ObjectRef& ref, kube::CustomOwner reading) {
@@ -67,7 +67,7 @@ void OwnerTree::set_reading(const kube::ObjectRef& ref, kube::CustomOwner readin
   const auto old =
       std::exchange(known, std::make_unique<const kube::CustomOwner>(std::move(reading)));
   move(ref, old ? old->controller : std::nullopt, new_parent);
-  tidy(ref);
+  prune(ref);
 }
 
 void OwnerTree::move(const kube::ObjectRef& ref, const std::optional<kube::ObjectRef>& from,
@@ -75,27 +75,27 @@ void OwnerTree::move(const kube::ObjectRef& ref, const std::optional<kube::Objec
   if (from == to) return;
   if (to) {
     owners_[*to].children.push_back(ref);
-    tidy(*to);
+    prune(*to);
   }
   if (from) {
     std::erase(owners_[*from].children, ref);
-    tidy(*from);
+    prune(*from);
   }
 }
 
-void OwnerTree::tidy(const kube::ObjectRef& ref) {
-  for (std::optional next = ref; next;) next = tidy_one(*next);
+void OwnerTree::prune(const kube::ObjectRef& ref) {
+  for (std::optional next = ref; next;) next = prune_one(*next);
 }
 
-std::optional<kube::ObjectRef> OwnerTree::tidy_one(const kube::ObjectRef& ref) {
+std::optional<kube::ObjectRef> OwnerTree::prune_one(const kube::ObjectRef& ref) {
   const auto found = owners_.find(ref);
   if (found == owners_.end()) return std::nullopt;
   auto& owner = found->second;
-  if (!owner.pods.empty() || !owner.wants_pods()) owner.late_pod.reset();
+  if (!owner.pods.empty() || !owner.wants_pods()) owner.last_pod.reset();
   selecting_.erase(ref);
   idle_custom_targets_.erase(ref);
   if (owner.workload) return std::nullopt;
-  // Its next pod must find the VPA at once, so a link stays until the owner is read to be gone.
+  // The owner's next pod must find its VPA at once, so the owner stays until a read finds it gone.
   const bool is_link = owner.parent() && has_custom_target();
   if (!owner.owns_nothing() || !owner.vpas.empty() || is_link) {
     index_if_custom(ref, owner);

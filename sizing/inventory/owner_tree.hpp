@@ -21,7 +21,7 @@ struct std::hash<plumb::kube::ObjectRef> {
 
 namespace plumb::sizing {
 
-/// Who owns whom in one namespace, and which VPAs aim at each owner.
+/// Who owns whom in one namespace, and which VPAs target each owner.
 ///
 /// This is the one answer to "which VPAs match this pod?" and "which of them controls it?".
 class OwnerTree {
@@ -34,14 +34,14 @@ class OwnerTree {
     std::unique_ptr<const kube::CustomOwner> reading;
     std::vector<kube::ObjectRef> children;
     std::vector<kube::PodPtr> pods;
-    /// While it wants pods and has none: the last that it had.
-    kube::PodPtr late_pod;
-    /// As the last of its live pods stated it.
+    /// Set while the owner wants pods and has none.
+    kube::PodPtr last_pod;
+    /// The owner's UID, from the ownerReference of its latest live pod.
     Name uid_in_pods;
     /// The oldest first.
     std::vector<kube::VpaPtr> vpas;
 
-    kube::PodPtr any_pod() const { return pods.empty() ? late_pod : pods.back(); }
+    kube::PodPtr any_pod() const { return pods.empty() ? last_pod : pods.back(); }
     bool wants_pods() const { return workload && workload->wanted_pods > 0; }
     bool owns_nothing() const { return children.empty() && pods.empty(); }
     const kube::ObjectRef* parent() const {
@@ -82,7 +82,7 @@ class OwnerTree {
   /// `top` and everything below it.
   std::vector<std::pair<kube::ObjectRef, const Owner*>> descend(const kube::ObjectRef& top) const;
 
-  /// Every VPA aimed at an ancestor of the pod matches it, and so does one that `selects` it.
+  /// Every VPA that targets an ancestor of the pod matches it, and so does one that `selects` it.
   template <class Visitor>
   void for_each_match(const kube::Pod& pod, const Visitor& visit) const {
     const auto visit_vpas = [&](const kube::ObjectRef&, const Owner& owner) {
@@ -104,7 +104,7 @@ class OwnerTree {
 
   /// The owners of a custom kind that own something or are a target, whether or not they exist.
   const std::set<kube::ObjectRef>& custom_owners() const { return custom_; }
-  /// Those of them that a VPA aims at, and that own nothing.
+  /// The custom owners that a VPA targets, and that own nothing.
   const std::set<kube::ObjectRef>& idle_custom_targets() const { return idle_custom_targets_; }
   bool has_custom_target() const { return custom_targets_ > 0; }
 
@@ -117,10 +117,10 @@ class OwnerTree {
  private:
   void move(const kube::ObjectRef& ref, const std::optional<kube::ObjectRef>& from,
             const std::optional<kube::ObjectRef>& to);
-  /// Drops an owner that nothing refers to, and keeps `selecting_` and `custom_` true.
-  void tidy(const kube::ObjectRef& ref);
-  /// Gives the parent of an owner that it has dropped.
-  std::optional<kube::ObjectRef> tidy_one(const kube::ObjectRef& ref);
+  /// Drops an owner that nothing refers to, and updates `selecting_` and `custom_`.
+  void prune(const kube::ObjectRef& ref);
+  /// Returns the owner's parent if the owner was dropped.
+  std::optional<kube::ObjectRef> prune_one(const kube::ObjectRef& ref);
   void index_if_custom(const kube::ObjectRef& ref, const Owner& owner);
 
   std::unordered_map<kube::ObjectRef, Owner> owners_;

@@ -46,7 +46,7 @@ struct VpaView {
   /// How many pods the target means to run, if that is known.
   std::optional<std::int64_t> wanted_pods;
   std::shared_ptr<const NamespaceLimits> limits;
-  /// The target's history, one for each container. It may be another VPA's, if that has more.
+  /// The target's history, one for each container. Another VPA's is used if it has more samples.
   std::vector<kube::CheckpointPtr> checkpoints;
   /// The VPA's own checkpoints that still have an earlier target's history, or an earlier part of
   /// this one's.
@@ -58,11 +58,11 @@ struct VpaView {
   std::shared_ptr<const NodeRooms> rooms;
   /// Larger nodes that some of the pods run on, although no new pod may.
   NodeRooms rooms_in_use;
-  /// One that scales the same pods on utilisation.
+  /// An HPA that scales the same pods on utilisation.
   kube::HpaPtr hpa;
   /// In a dry run, what Plumb would have put in the status.
   std::shared_ptr<const kube::Recommendation> assumed;
-  /// Only for a VPA with rules in proportion to it.
+  /// Set only for a VPA with proportional rules.
   std::shared_ptr<const ClusterSize> cluster_size;
   kube::ServerFeatures server;
   /// Of the target's pod template; for a custom target, of the newest pod's owner.
@@ -106,7 +106,7 @@ class PodIds {
 
 inline Time start_of(const kube::Pod& pod) { return pod.started.value_or(pod.meta.created); }
 
-/// The kill that `container` shows.
+/// The OOM kill in the container's status.
 Oom oom_of(const kube::Pod& pod, const kube::Container& container);
 
 }  // namespace plumb::sizing

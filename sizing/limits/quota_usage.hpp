@@ -8,7 +8,7 @@
 
 namespace plumb::sizing {
 
-/// All that the scopes of a quota ask about a pod, as far as Plumb knows it.
+/// The properties of a pod that a ResourceQuota's scopes can select, as far as Plumb knows them.
 struct QuotaClass {
   Name priority_class;
   bool has_deadline = false;
@@ -31,10 +31,10 @@ class QuotaUsage {
   /// A quota stops counting a terminating pod after its grace period, which Plumb does not see.
   enum class Pods : std::uint8_t { live, also_terminating };
 
-  /// Null stands for a pod that was not there, or is no longer.
+  /// `old` is null for a new pod, and `fresh` is null for a deleted one.
   void replace(const kube::Pod* old, const kube::Pod* fresh);
 
-  /// The quota, with at least as much in use as those pods take that it certainly covers.
+  /// The quota, with `used` raised to the total of the pods that are known to be in its scopes.
   kube::QuotaPtr corrected(const kube::QuotaPtr& quota, Pods counted) const;
 
  private:

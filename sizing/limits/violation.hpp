@@ -46,7 +46,7 @@ std::optional<Violation> find_violation(const kube::Pod& pod,
 Amount pod_total(const kube::Pod& pod, std::span<const kube::ContainerChange> changes,
                  Resource resource, Side side);
 
-/// Whether the pod as it stands keeps within the bounds of the Pod-type LimitRanges.
+/// Whether the unchanged pod is within the bounds of the Pod-type LimitRanges.
 bool fits_pod_range(const kube::Pod& pod, const NamespaceLimits& limits);
 
 enum class QosClass : std::uint8_t { best_effort, burstable, guaranteed };

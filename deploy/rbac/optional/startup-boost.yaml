@@ -1,5 +1,5 @@
 # Only with the feature gate CPUStartupBoost. To end a boost, the updater removes an annotation from
-# the pod. RBAC cannot confine a patch to that, so this right also lets its holder change any image.
+# the pod. RBAC cannot confine a patch to that, so this permission also allows changing any image.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: plumb-startup-boost}

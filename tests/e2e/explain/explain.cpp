@@ -69,12 +69,12 @@ void missing_rights_are_named(Scenario& it) {
   expect_equal("the first right", field(said, "/gaps/0/missingRight"),
                {{"verb", "list"}, {"resource", "pods"}, {"namespace", it.ns().view()}});
   expect_said(tenant.plumb({"explain", "web"}), 1,
-              {"you lack the right to list pods", "Incomplete: "});
+              {"you lack permission to list pods", "Incomplete: "});
   expect_said(tenant.plumb({"explain", "web", "-n", "default"}), 1,
-              {"you lack the right to get verticalpodautoscalers.autoscaling.k8s.io in the "
+              {"you lack permission to get verticalpodautoscalers.autoscaling.k8s.io in the "
                "namespace default"});
   expect_said(tenant.plumb({"explain", "web", "--as=ann"}), 1,
-              {"you lack the right to impersonate"});
+              {"you lack permission to impersonate"});
 }
 
 void a_pod_is_found_or_the_right_named(Scenario& it) {
@@ -86,7 +86,7 @@ void a_pod_is_found_or_the_right_named(Scenario& it) {
     const auto name = pod->meta.key.name.str();
     expect_equal("the first pod", field(tenant.explain("pod/" + name), "/pods/0/name"), name);
     expect_said(without_workloads.plumb({"explain", "pod/" + name}), 1,
-                {"you lack the right to list deployments.apps"});
+                {"you lack permission to list deployments.apps"});
   }
 }
 

@@ -64,7 +64,7 @@ void finds_plumb_run(Scenario& it) {
   await_finding(it, {"installation", "skipped", {"list leases"}}, {surveyor});
   await_finding(it, {"leases", "skipped", {"get leases"}}, {surveyor, "--", "run"});
   await_finding(it, {"certificates", "skipped", {"list mutatingwebhook"}}, {surveyor, "--", "run"});
-  await_finding(it, {"rivals", "skipped", {"their Leases"}}, {surveyor, "--", "run"});
+  await_finding(it, {"rivals", "skipped", {"other autoscalers' Leases"}}, {surveyor, "--", "run"});
 
   const auto partial = inspect_as_admin(it, {"doctor", surveyor});
   expect_words("the text", partial.out, {"0 failed", "Incomplete: "});
@@ -151,7 +151,7 @@ void names_what_a_frozen_replica_leaves_undone(Scenario& it) {
   await_finding(it, {"leases", "failed", {"nothing is evicted", "5m ago"}});
   it.admin().patch(kinds::lease.path({kube_system, Name{"plumb"}}),
                    members(R"("spec": {"holderIdentity": ""})"));
-  await_finding(it, {"leases", "failed", {"kube-system/plumb was given up"}});
+  await_finding(it, {"leases", "failed", {"kube-system/plumb was released"}});
 }
 
 void names_missing_apis(Scenario& it) {

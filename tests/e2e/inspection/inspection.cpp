@@ -23,7 +23,7 @@ void refuses_what_no_request_could_mend(Scenario& it) {
   const std::vector<std::tuple<sandbox::Path, std::string, int, std::string>> cases{
       {plane.admin_kubeconfig(), "-nshpo", 1, R"(there is no namespace "shpo")"},
       {plane.admin_kubeconfig(), "-nshop/web", 2, "is not a namespace's name"},
-      {tenant, "--as=ann", 1, "you lack the right to impersonate"},
+      {tenant, "--as=ann", 1, "you lack permission to impersonate"},
       {stranger, "-ojson", 1, "log in again"},
       {nowhere, "-ojson", 1, "the API server is out of reach"}};
   for (const auto& [kubeconfig, flag, status, complaint] : cases) {

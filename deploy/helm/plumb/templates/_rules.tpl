@@ -1,3 +1,5 @@
+{{/* These rules follow the table in config/kind_table.cpp. The test ChartRbac compares the two. */}}
+
 {{/* What Plumb lists and watches. That is across the cluster, unless `onlyNamespace` is set. */}}
 {{- define "plumb.watchRules" -}}
 {{- $flags := .Values.flags | default dict -}}
@@ -13,7 +15,7 @@
 {{- else if eq .Values.mode "full" }}
 - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [get]}
 {{- end }}
-# A kubelet reports in an event that it evicted a pod for want of memory.
+# A kubelet records an event when it evicts a pod under memory pressure.
 - {apiGroups: [""], resources: [events], verbs: [watch]}
 {{- if ne (toString $flags.storage) "prometheus" }}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [get, list, watch]}
@@ -24,7 +26,7 @@
 {{- end }}
 {{- end -}}
 
-{{/* The other rights, which Plumb needs only in the namespaces that it works in. */}}
+{{/* The other permissions, which Plumb needs only in the namespaces that it works in. */}}
 {{- define "plumb.workRules" -}}
 {{- $flags := .Values.flags | default dict -}}
 - {apiGroups: ["*"], resources: ["*/scale"], verbs: [get]}
@@ -52,7 +54,7 @@
 {{- end }}
 {{- end -}}
 
-{{/* The rights to objects that are in no namespace. */}}
+{{/* The permissions for cluster-scoped objects. */}}
 {{- define "plumb.clusterRules" -}}
 - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
 {{- if ne .Values.mode "recommend" }}
@@ -63,7 +65,7 @@
   {{- end }}
   verbs: [list, watch]
 {{- if eq (toString (dig "nodes-on-demand" "auto" (.Values.flags | default dict))) "auto" }}
-# Its existence in kube-system shows that nodes are added on demand.
+# If this ConfigMap exists in kube-system, the cluster autoscaler adds nodes on demand.
 - apiGroups: [""]
   resources: [configmaps]
   resourceNames: [cluster-autoscaler-status]
@@ -78,7 +80,7 @@
 {{- end }}
 {{- end -}}
 
-{{/* The rights in Plumb's own namespace. */}}
+{{/* The permissions in Plumb's own namespace. */}}
 {{- define "plumb.ownRules" -}}
 {{- $name := include "plumb.name" . -}}
 {{- $hasStatusLease := and (eq .Values.mode "full") (eq (include "plumb.statusLease" (list . "namespace" .Release.Namespace)) .Release.Namespace) -}}
@@ -103,7 +105,7 @@
 {{- coalesce (get $flags $flag) (get $flags (printf "admission-controller-%s" $flag)) (last .) -}}
 {{- end -}}
 
-{{/* The rights to that Lease, if it is in another namespace than Plumb. */}}
+{{/* The permissions for that Lease, if it is in another namespace than Plumb. */}}
 {{- define "plumb.statusLeaseRules" -}}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
 - apiGroups: [coordination.k8s.io]

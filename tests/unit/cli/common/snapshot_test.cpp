@@ -33,7 +33,7 @@ TEST(Snapshot, FollowsPagesAndLeavesOutOnlyTheObjectThatItCannotRead) {
   EXPECT_THAT(snapshot->gaps[0].str(), testing::StartsWith("VerticalPodAutoscaler shop/odd: "));
 }
 
-TEST(Snapshot, GoesOnWithoutAForbiddenKindAndNamesTheRight) {
+TEST(Snapshot, GoesOnWithoutAForbiddenKindAndNamesThePermission) {
   const auto snapshot =
       snapshot_of_shop({{"/api/v1/nodes?limit=500", refusal_by_rbac()},
                         {"/apis/batch/v1/namespaces/shop/jobs?limit=500", refusal_by_rbac()}});
@@ -41,7 +41,7 @@ TEST(Snapshot, GoesOnWithoutAForbiddenKindAndNamesTheRight) {
   EXPECT_EQ(snapshot->gap_in(kube::kinds::pod), nullptr);
   EXPECT_EQ(snapshot->gap_in(kube::kinds::node)->missing->str(), "list nodes across the cluster");
   EXPECT_EQ(snapshot->gap_in(kube::kinds::job)->str(),
-            "you lack the right to list jobs.batch in the namespace shop, so the pods of Jobs are "
+            "you lack permission to list jobs.batch in the namespace shop, so the pods of Jobs are "
             "not found");
 }
 
@@ -54,8 +54,8 @@ TEST(Snapshot, ForbiddenKindsOfWorkloadShareASentence) {
   EXPECT_THAT(
       sentences_on(snapshot->gaps),
       testing::ElementsAre(
-          "you lack the right to list pods in the namespace shop, so no pod is known",
-          "you lack the right to list jobs.batch, cronjobs.batch in the namespace shop, so their "
+          "you lack permission to list pods in the namespace shop, so no pod is known",
+          "you lack permission to list jobs.batch, cronjobs.batch in the namespace shop, so their "
           "pods are not found"));
 }
 
@@ -115,8 +115,8 @@ TEST(Snapshot, FailsIfTheServerIsOutOfReachOrAListIsCutShort) {
       {{.failure = kube::Failure::unsent, .body = "connection refused"}, "connection refused"},
       {{.status = 401}, "log in again"},
       {{.status = 403, .body = R"({"message":"User \"bob\" cannot impersonate resource"})"},
-       "you lack the right to impersonate"},
-      {{.status = 200, .body = R"({"items":[{"metadata")"}, "the list is not whole"}};
+       "you lack permission to impersonate"},
+      {{.status = 200, .body = R"({"items":[{"metadata")"}, "the list is incomplete"}};
   for (const auto& [response, cause] : cases) {
     const auto snapshot = snapshot_of_shop({{vpas_of_shop, response}});
     ASSERT_FALSE(snapshot);

@@ -129,20 +129,20 @@ TEST(Components, AreKnownByTheirLeaseIfTheImageHasAnyOtherName) {
           {.status = 200, .body = lease.dump()}}});
     std::ostringstream out;
     Console console{out, out};
-    const auto survey = objects::must(take_survey(api, console, {}));
-    EXPECT_EQ(survey.components.size(), count) << manager << " " << holder;
-    EXPECT_EQ(survey.others.size(), 1 - count);
+    const auto cluster = objects::must(read_cluster_state(api, console, {}));
+    EXPECT_EQ(cluster.components.size(), count) << manager << " " << holder;
+    EXPECT_EQ(cluster.others.size(), 1 - count);
   }
 }
 
 TEST(Permissions, AnAccountThatWasOnlyGuessedIsNoFailure) {
-  Survey survey{.components = {component_of(*command_named("updater"), {}, Name{"vpa"})}};
-  survey.components[0].source = Component::Source::leases;
+  ClusterState cluster{.components = {component_of(*command_named("updater"), {}, Name{"vpa"})}};
+  cluster.components[0].source = Component::Source::leases;
   auto api =
       scripted_api({{"/api/v1/namespaces/vpa/serviceaccounts/vpa-updater", {.status = 404}}});
-  EXPECT_EQ(check_permissions(survey, api).at(0).verdict, Verdict::skipped);
-  survey.hints.account = Name{"vpa-updater"};
-  EXPECT_EQ(check_permissions(survey, api).at(0).verdict, Verdict::failed);
+  EXPECT_EQ(check_permissions(cluster, api).at(0).verdict, Verdict::skipped);
+  cluster.hints.account = Name{"vpa-updater"};
+  EXPECT_EQ(check_permissions(cluster, api).at(0).verdict, Verdict::failed);
 }
 
 TEST(Certificates, TheLongestLivedValidOneOfABundleIsJudged) {

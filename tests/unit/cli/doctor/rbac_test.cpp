@@ -301,10 +301,10 @@ TEST(Permissions, ADeniedVerbFailsOrWarnsAndNamesItsEffect) {
       {"get", &kube::kinds::checkpoint, Verdict::failed, "checkpoints cannot be kept up to date"},
       {"watch", &kube::kinds::limit_range, Verdict::failed, "the caches cannot sync"},
       {"get", &kube::kinds::deployment, Verdict::warning, "may not be sized"}};
-  const Survey survey{.components = {with_gates(*command_named("run"), "")}};
+  const ClusterState cluster{.components = {with_gates(*command_named("run"), "")}};
   for (const auto& [verb, kind, verdict, effect] : rows) {
     Api api{std::make_unique<DenyingTransport>(verb, kind->plural)};
-    const auto finding = check_permissions(survey, api).back();
+    const auto finding = check_permissions(cluster, api).back();
     EXPECT_EQ(finding.verdict, verdict) << finding.message;
     EXPECT_THAT(finding.message,
                 testing::HasSubstr(fmt::format("may not {} {} ", verb, kind->qualified_plural())));

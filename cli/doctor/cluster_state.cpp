@@ -1,4 +1,4 @@
-#include "cli/doctor/survey.hpp"
+#include "cli/doctor/cluster_state.hpp"
 
 #include <set>
 
@@ -8,9 +8,9 @@
 namespace plumb::cli::doctor {
 namespace {
 
-/// Whoever has last written a field such as `f:spec`, `f:renewTime`. The second may be empty.
-Writer writer_of(const kube::Json& object, std::string_view outer, std::string_view inner) {
-  Writer latest;
+/// The last writer of a field such as `f:spec`, `f:renewTime`. `inner` may be empty.
+FieldManager manager_of(const kube::Json& object, std::string_view outer, std::string_view inner) {
+  FieldManager latest;
   for (const auto entry : object["metadata"]["managedFields"].items()) {
     const auto owned = entry["fieldsV1"][outer];
     const auto at = entry["time"].time().value_or(Time{});
@@ -20,7 +20,7 @@ Writer writer_of(const kube::Json& object, std::string_view outer, std::string_v
   return latest;
 }
 
-bool is_sent_pods(const kube::Json& webhook) {
+bool has_rule_for_pods(const kube::Json& webhook) {
   for (const auto rule : webhook["rules"].items()) {
     for (const auto resource : rule["resources"].items()) {
       if (resource.text() == "pods") return true;
@@ -29,7 +29,7 @@ bool is_sent_pods(const kube::Json& webhook) {
   return false;
 }
 
-void add_registrations(const kube::Json& configuration, std::vector<Registration>& found) {
+void add_vpa_webhooks(const kube::Json& configuration, std::vector<VpaWebhook>& found) {
   for (const auto webhook : configuration["webhooks"].items()) {
     if (webhook["name"].text() != "vpa.k8s.io") continue;
     const auto client = webhook["clientConfig"];
@@ -38,38 +38,37 @@ void add_registrations(const kube::Json& configuration, std::vector<Registration
          .service = {client["service"]["namespace"].name(), client["service"]["name"].name()},
          .ca_bundle = kube::decode_base64(client["caBundle"].text()).value_or(""),
          .namespaces = kube::decode_selector(webhook["namespaceSelector"]),
-         .is_sent_pods = is_sent_pods(webhook),
-         .registrar = writer_of(configuration, "f:webhooks", "")});
+         .has_rule_for_pods = has_rule_for_pods(webhook),
+         .manager = manager_of(configuration, "f:webhooks", "")});
   }
 }
 
-class Surveyor {
+class ClusterStateReader {
  public:
-  Surveyor(Api& api, Console& console, const Hints& hints)
-      : api_(api), console_(console), survey_{hints} {}
+  ClusterStateReader(Api& api, Console& console, const Hints& hints)
+      : api_(api), console_(console), cluster_{hints} {}
 
-  Result<Survey> run() && {
+  Result<ClusterState> run() && {
     if (auto reached = read_clock(); !reached) return fail(reached.error());
     read_leases();
-    survey_.registrations =
-        gather<Registration>({&kube::kinds::webhook_configuration}, add_registrations);
-    survey_.vpas = gather<SeenVpa>({&kube::kinds::vpa}, [](const kube::Json& item, auto& found) {
-      found.push_back({kube::decode_vpa(item), writer_of(item, "f:status", "f:recommendation")});
+    cluster_.webhooks = gather<VpaWebhook>({&kube::kinds::webhook_configuration}, add_vpa_webhooks);
+    cluster_.vpas = gather<SeenVpa>({&kube::kinds::vpa}, [](const kube::Json& item, auto& found) {
+      found.push_back({kube::decode_vpa(item), manager_of(item, "f:status", "f:recommendation")});
     });
     read_deployments();
-    if (survey_.hints.command) {
+    if (cluster_.hints.command) {
       take_command_line();
-    } else if (survey_.components.empty()) {
+    } else if (cluster_.components.empty()) {
       infer_from_leases();
     }
-    if (!survey_.hints.account.empty()) {
-      for (auto& component : survey_.components) component.account.name = survey_.hints.account;
+    if (!cluster_.hints.account.empty()) {
+      for (auto& component : cluster_.components) component.account.name = cluster_.hints.account;
     }
-    return std::move(survey_);
+    return std::move(cluster_);
   }
 
  private:
-  /// Everyone may ask who they are, and the answer is dated.
+  /// Everyone may create a SelfSubjectReview, and the reply has the API server's time.
   Result<> read_clock() {
     constexpr kube::Kind review{"authentication.k8s.io", "v1", "selfsubjectreviews", ""};
     console_.progress("Connecting");
@@ -80,7 +79,7 @@ class Surveyor {
     const auto dated = kube::decode(answer.value_or("{}"), [](const kube::Json& json) {
       return json["metadata"]["creationTimestamp"].time();
     });
-    survey_.now = dated.value_or(std::nullopt).value_or(std::chrono::system_clock::now());
+    cluster_.now = dated.value_or(std::nullopt).value_or(std::chrono::system_clock::now());
     return {};
   }
 
@@ -104,14 +103,14 @@ class Surveyor {
           {&kube::kinds::lease, {}, fmt::format("metadata.name={}", name)},
           [](const kube::Json& item, auto& found) { found.push_back(decode_seen_lease(item)); });
       if (!named) {
-        survey_.leases = named;
+        cluster_.leases = named;
         return;
       }
-      survey_.leases->insert(survey_.leases->end(), named->begin(), named->end());
+      cluster_.leases->insert(cluster_.leases->end(), named->begin(), named->end());
     }
   }
 
-  /// An image may have any name, upstream's included. The API server records who writes.
+  /// An image can have any name, even upstream's. The Lease's field manager names the program.
   bool acts_as_plumb(const Component& one, std::span<const Component> all) {
     const auto& settings = one.settings();
     if (one.wanted_replicas == 0) return false;
@@ -120,8 +119,8 @@ class Surveyor {
         kube::kinds::lease, settings.election ? settings.election->lease : settings.webhook_lease);
     const auto seen = kube::decode(body.value_or(""), decode_seen_lease);
     if (!seen || !seen->renewer.is_plumb()) return false;
-    // The holder starts with the host name. That is the node's, or else the pod's name, which
-    // keeps 58 characters of its owner's.
+    // `holderIdentity` starts with the host name. With hostNetwork that is the node's name.
+    // Otherwise it is the pod's name, which starts with up to 58 characters of its owner's name.
     if (one.uses_host_network)
       return std::ranges::none_of(all, [&](const Component& other) {
         return other.is_plumb && (other.command == one.command || other.command->is_all_in_one());
@@ -130,15 +129,15 @@ class Surveyor {
     return seen->lease.spec.holder.starts_with((one.deployment.str() + '-').substr(0, kept));
   }
 
-  /// For a recommender without a Lease. It must be the only one that can have written.
+  /// For a recommender without a Lease. It must be the only recommender that is running.
   bool writes_as_plumb(const Component& one, std::span<const Component> all) const {
     const auto recommends = [](const Component& any) {
       return any.settings().recommender && any.wanted_replicas > 0;
     };
     if (!recommends(one) || std::ranges::count_if(all, recommends) > 1) return false;
-    if (lease_of_plumb("plumb") || !survey_.vpas || survey_.vpas->empty()) return false;
+    if (lease_of_plumb("plumb") || !cluster_.vpas || cluster_.vpas->empty()) return false;
     const auto written = [](const SeenVpa& vpa) { return vpa.recommender.at; };
-    return std::ranges::max_element(*survey_.vpas, {}, written)->recommender.is_plumb();
+    return std::ranges::max_element(*cluster_.vpas, {}, written)->recommender.is_plumb();
   }
 
   void read_deployments() {
@@ -150,43 +149,43 @@ class Surveyor {
     };
     auto found = list_in({});
     if (!found) {
-      survey_.deployments_unread = found.error();
-      found = list_in(survey_.hints.usual_namespace);
+      cluster_.deployments_unread = found.error();
+      found = list_in(cluster_.hints.usual_namespace);
     }
     if (!found) return;
     for (auto& one : *found) one.is_plumb = one.is_plumb || acts_as_plumb(one, *found);
     const auto is_in_stated = [this](const Component& one) {
-      return one.is_plumb && one.ns() == survey_.hints.stated_namespace;
+      return one.is_plumb && one.ns() == cluster_.hints.stated_namespace;
     };
     const bool is_narrowed = std::ranges::any_of(*found, is_in_stated);
     for (auto& one : *found) {
       const bool is_ours = is_narrowed ? is_in_stated(one) : one.is_plumb;
-      (is_ours ? survey_.components : survey_.others).push_back(std::move(one));
+      (is_ours ? cluster_.components : cluster_.others).push_back(std::move(one));
     }
   }
 
-  /// Plumb's latest, those in the stated namespace before any other. Null if there is none.
+  /// The Lease that Plumb renewed last, preferring the stated namespace. Null if there is none.
   const SeenLease* lease_of_plumb(std::string_view name) const {
     const SeenLease* best = nullptr;
-    const auto merit = [this](const SeenLease& one) {
-      return std::pair{one.key().ns == survey_.hints.stated_namespace, one.renewed()};
+    const auto rank = [this](const SeenLease& one) {
+      return std::pair{one.key().ns == cluster_.hints.stated_namespace, one.renewed()};
     };
-    if (!survey_.leases) return best;
-    for (const auto& one : *survey_.leases) {
-      if (one.key().name == name && one.renewer.is_plumb() && (!best || merit(one) > merit(*best)))
+    if (!cluster_.leases) return best;
+    for (const auto& one : *cluster_.leases) {
+      if (one.key().name == name && one.renewer.is_plumb() && (!best || rank(one) > rank(*best)))
         best = &one;
     }
     return best;
   }
 
   void take_command_line() {
-    const auto& hints = survey_.hints;
+    const auto& hints = cluster_.hints;
     const auto ns = hints.stated_namespace.empty() ? Name{"kube-system"} : hints.stated_namespace;
     auto stated = component_of(*hints.command, hints.flags, ns);
     stated.source = Component::Source::command_line;
-    for (auto& found : std::exchange(survey_.components, {stated})) {
+    for (auto& found : std::exchange(cluster_.components, {stated})) {
       if (found.ns() != ns || found.command != hints.command)
-        survey_.others.push_back(std::move(found));
+        cluster_.others.push_back(std::move(found));
     }
   }
 
@@ -198,45 +197,45 @@ class Surveyor {
       std::vector<std::string> flags;
       if (elects)
         flags = {"--leader-elect", "--leader-elect-resource-namespace=" + lease->key().ns.str()};
-      survey_.components.push_back(component_of(command, flags, lease->key().ns));
-      survey_.components.back().source = Component::Source::leases;
+      cluster_.components.push_back(component_of(command, flags, lease->key().ns));
+      cluster_.components.back().source = Component::Source::leases;
       if (command.is_all_in_one()) return;
     }
   }
 
   Api& api_;
   Console& console_;
-  Survey survey_;
+  ClusterState cluster_;
 };
 
 }  // namespace
 
 SeenLease decode_seen_lease(const kube::Json& object) {
-  return {kube::decode_lease(object), writer_of(object, "f:spec", "f:renewTime")};
+  return {kube::decode_lease(object), manager_of(object, "f:spec", "f:renewTime")};
 }
 
-bool Registration::covers(const Name& ns) const {
+bool VpaWebhook::covers(const Name& ns) const {
   return namespaces.matches({{"kubernetes.io/metadata.name", ns.view()}});
 }
 
-const Registration* Survey::registration_of(const Component& component) const {
+const VpaWebhook* ClusterState::webhook_of(const Component& component) const {
   const auto& webhook = component.settings().webhook;
-  if (!registrations || !webhook) return nullptr;
+  if (!webhooks || !webhook) return nullptr;
   const auto first = [this](const auto& test) {
-    const auto found = std::ranges::find_if(*registrations, test);
-    return found == registrations->end() ? nullptr : &*found;
+    const auto found = std::ranges::find_if(*webhooks, test);
+    return found == webhooks->end() ? nullptr : &*found;
   };
   const auto& own = webhook->registration;
-  const auto* const named = first([&](const Registration& one) {
+  const auto* const named = first([&](const VpaWebhook& one) {
     return one.name == (own ? own->name.view() : "vpa-webhook-config");
   });
   if (own && (named || component.source != Component::Source::leases)) return named;
   const auto* const served =
-      first([&](const Registration& one) { return one.service.ns == component.ns(); });
+      first([&](const VpaWebhook& one) { return one.service.ns == component.ns(); });
   return served ? served : named;
 }
 
-std::vector<Name> Survey::namespaces_in(const sizing::Scope& scope) const {
+std::vector<Name> ClusterState::namespaces_in(const sizing::Scope& scope) const {
   std::vector<Name> found;
   std::set<Name> seen;
   const auto add = [&](const Name& ns) {
@@ -252,8 +251,8 @@ std::vector<Name> Survey::namespaces_in(const sizing::Scope& scope) const {
   return found;
 }
 
-Result<Survey> take_survey(Api& api, Console& console, const Hints& hints) {
-  return Surveyor{api, console, hints}.run();
+Result<ClusterState> read_cluster_state(Api& api, Console& console, const Hints& hints) {
+  return ClusterStateReader{api, console, hints}.run();
 }
 
 }  // namespace plumb::cli::doctor

@@ -7,11 +7,11 @@
 #include "kube/api/selector.hpp"
 #include "kube/api/vpa.hpp"
 
-// What the checks share, read once.
+// The objects that several checks need. They are read once.
 namespace plumb::cli::doctor {
 
 /// Who last changed a field, as the API server has recorded it.
-struct Writer {
+struct FieldManager {
   std::string program;
   Time at;
 
@@ -20,7 +20,7 @@ struct Writer {
 
 struct SeenLease {
   kube::Lease lease;
-  Writer renewer;
+  FieldManager renewer;
 
   const kube::ObjectKey& key() const { return lease.meta.key; }
   Time renewed() const { return lease.spec.renewed.value_or(lease.meta.created); }
@@ -34,24 +34,24 @@ SeenLease decode_seen_lease(const kube::Json& object);
 
 struct SeenVpa {
   kube::Vpa vpa;
-  Writer recommender;
+  FieldManager recommender;
 };
 
 /// A mutating webhook of a vertical autoscaler.
-struct Registration {
+struct VpaWebhook {
   Name name;
   /// Empty if it is called by its URL.
   kube::ObjectKey service;
   std::string ca_bundle;
   kube::Selector namespaces;
-  bool is_sent_pods = false;
-  Writer registrar;
+  bool has_rule_for_pods = false;
+  FieldManager manager;
 
-  /// Judged by the name alone, which is how both Plumb and upstream select.
+  /// Uses only the namespace's name, as the selectors of Plumb and upstream do.
   bool covers(const Name& ns) const;
 };
 
-/// What the caller has said of the installation.
+/// What the command line says about the installation.
 struct Hints {
   /// From `-n`, and from the context.
   Name stated_namespace;
@@ -62,7 +62,7 @@ struct Hints {
   std::span<const std::string> flags;
 };
 
-struct Survey {
+struct ClusterState {
   Hints hints;
   /// By the API server's clock, since the caller's may be off.
   Time now;
@@ -73,17 +73,17 @@ struct Survey {
   std::optional<ApiError> deployments_unread;
   /// In every namespace, those with a name that Plumb or upstream uses by default.
   ApiResult<std::vector<SeenLease>> leases;
-  ApiResult<std::vector<Registration>> registrations;
+  ApiResult<std::vector<VpaWebhook>> webhooks;
   ApiResult<std::vector<SeenVpa>> vpas;
 
-  /// Null if it has none, or they cannot be read.
-  const Registration* registration_of(const Component& component) const;
+  /// Null if the component has no webhook, or the configurations cannot be read.
+  const VpaWebhook* webhook_of(const Component& component) const;
 
-  /// Where the installation is at work, the caller's own namespace first.
+  /// Known namespaces in the scope, the caller's own first.
   std::vector<Name> namespaces_in(const sizing::Scope& scope) const;
 };
 
-/// Fails only if the server is out of reach or does not know the caller.
-Result<Survey> take_survey(Api& api, Console& console, const Hints& hints);
+/// Fails only if the server is unreachable or rejects the caller's credentials.
+Result<ClusterState> read_cluster_state(Api& api, Console& console, const Hints& hints);
 
 }  // namespace plumb::cli::doctor
