@@ -1,18 +1,11 @@
 #pragma once
 
 #include "actors/runtime/actor.hpp"
+#include "config/kind_table.hpp"
 
 namespace plumb::actors {
 
-struct Watch {
-  kube::Source source;
-  /// If set, Plumb starts without this watch if it is forbidden, and says once what it loses.
-  std::string_view loss_if_forbidden;
-
-  bool is_optional() const { return !loss_if_forbidden.empty(); }
-};
-
-/// `index` is told whether the watch works, unless it is one that never lists.
+/// Sends the objects to `cache`. A watcher that lists also tells `index` when it fails or recovers.
 msg::Watcher spawn_watcher(const Context& context, Watch watch, msg::Cache cache,
                            msg::ClusterIndex index);
 

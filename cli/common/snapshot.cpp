@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "config/kind_table.hpp"
 #include "kube/base/json.hpp"
 #include "kube/client/custom_owner_read.hpp"
 #include "kube/client/failure.hpp"
@@ -14,28 +15,6 @@ namespace plumb::cli {
 namespace {
 
 namespace kinds = kube::kinds;
-
-struct WantedKind {
-  const kube::Kind* kind;
-  std::string loss;
-};
-
-std::vector<WantedKind> kinds_of_inventory() {
-  std::vector<WantedKind> wanted{
-      {&kinds::vpa, "no VPA is known"},
-      {&kinds::pod, "no pod is known"},
-      {&kinds::checkpoint, "the history of usage is unknown"},
-      {&kinds::limit_range, "sizes are not fitted to LimitRanges"},
-      {&kinds::quota, "sizes are not checked against ResourceQuotas"},
-      {&kinds::hpa, "HorizontalPodAutoscalers are left out"},
-      {&kinds::name_space, "a paused namespace is not noticed"},
-      {&kinds::node, "the sizes of nodes are left out"},
-  };
-  for (const auto* kind : kinds::workloads) {
-    wanted.push_back({kind, fmt::format("the pods of {}s are not found", kind->name)});
-  }
-  return wanted;
-}
 
 /// A VPA's target, or the controller of a pod or a workload.
 std::optional<kube::ObjectRef> owner_named_by(const kube::Object& object) {
@@ -51,15 +30,15 @@ class SnapshotTaker {
       : api_(api), console_(console), request_(request), taken_{{request.scope, request.gates}} {}
 
   Result<Snapshot> run() && {
-    for (const auto& [kind, loss] : kinds_of_inventory()) {
+    for (const auto& [kind, loss, is_optional] : snapshot_kinds()) {
       if (std::ranges::count(request_.skipped, kind) > 0) continue;
       const bool is_own_namespace = kind == &kinds::name_space && !request_.ns.empty();
       const auto seen_before = seen_;
       const auto read = is_own_namespace ? read_own_namespace() : read_all(*kind);
       if (read) continue;
-      // Part of a list would pass for the whole of it.
+      // A partial list would be mistaken for a complete one.
       if (read.error().is_fatal() || seen_ > seen_before) return fail("{}", read.error().message);
-      taken_.gaps.push_back(Gap::of(*kind, read.error(), loss));
+      taken_.gaps.emplace_back(Gap::of(*kind, read.error(), loss)).is_dispensable = is_optional;
     }
     read_custom_owners();
     taken_.inventory.refresh_node_rooms();
@@ -85,9 +64,6 @@ class SnapshotTaker {
 
   void mark_dispensable_gaps() {
     for (auto& gap : taken_.gaps) {
-      // What these mean for a VPA is in its conditions too.
-      if (gap.kind == &kinds::node || gap.kind == &kinds::name_space || gap.kind == &kinds::hpa)
-        gap.is_dispensable = true;
       if (gap.is_in_workloads()) gap.is_dispensable = !kinds_in_use_.contains(gap.kind);
     }
   }
@@ -114,18 +90,18 @@ class SnapshotTaker {
     const auto doing = fmt::format("Reading {}", kind.plural);
     console_.progress(doing);
     std::size_t count = 0;
-    const auto unreadable = api_.list({&kind, &kind == &kinds::node ? Name{} : request_.ns},
-                                      [&](const kube::Json& item) {
-                                        console_.progress(doing, ++count);
-                                        keep(kind, item);
-                                      });
+    const auto ns = kind.is_namespaced ? request_.ns : Name{};
+    const auto unreadable = api_.list({&kind, ns}, [&](const kube::Json& item) {
+      console_.progress(doing, ++count);
+      keep(kind, item);
+    });
     if (!unreadable) return tl::unexpected(unreadable.error());
     for (const auto& error : *unreadable) note_unreadable(error);
-    taken_.inventory.set_complete(kind, &kind == &kinds::node || request_.ns.empty());
+    taken_.inventory.set_complete(kind, ns.empty());
     return {};
   }
 
-  /// A Role can allow this, but not a list.
+  /// A Role can allow `get` on its own namespace, but not `list`.
   ApiResult<> read_own_namespace() {
     const auto body = api_.get(kinds::name_space, {{}, request_.ns});
     if (!body) return tl::unexpected(body.error());
@@ -135,7 +111,7 @@ class SnapshotTaker {
     return {};
   }
 
-  /// Each one's controller may be another.
+  /// Repeats, because a custom owner's controller may be another custom owner.
   void read_custom_owners() {
     std::size_t count = 0;
     auto& inventory = taken_.inventory;
@@ -156,11 +132,11 @@ class SnapshotTaker {
     for (const auto& [resource, response] : read.failures()) {
       Gap gap{.problem = fmt::format("cannot get {}: {}", owner.ref, kube::describe(response))};
       if (kube::lacks_permission(response)) {
-        const auto refusal = ApiError::for_want_of({"get", resource, owner.ns}, response);
+        const auto refusal = ApiError::forbidden({"get", resource, owner.ns}, response);
         gap = {.problem = refusal.message, .missing = refusal.missing};
       }
       if (gap.missing || response.is_transient()) custom_gaps_.try_emplace(owner.ns, gap);
-      // Few may read a custom object itself, so that is mentioned only where it hides pods.
+      // Few users may read the custom object itself. That is reported only if it hides pods.
       if (!resource.ends_with("/scale") || !gap.missing) continue;
       if (std::ranges::count(taken_.gaps, gap.problem, &Gap::problem) > 0) continue;
       gap.loss = fmt::format("the replicas of each {} are unknown", owner.ref.kind);
@@ -175,9 +151,9 @@ class SnapshotTaker {
   const SnapshotRequest& request_;
   Snapshot taken_;
   std::size_t seen_ = 0;
-  /// Those that some object names as its target or its controller.
+  /// The kinds that some object names as its target or its controller.
   std::set<const kube::Kind*> kinds_in_use_;
-  /// Those whose target is not of a built-in kind.
+  /// The VPAs whose target is not of a built-in kind.
   std::vector<kube::ObjectKey> custom_vpas_;
   /// The first custom owner in each namespace that could not be read.
   std::map<Name, Gap> custom_gaps_;
@@ -206,7 +182,7 @@ void print_incompleteness(Console& console) {
 
 std::vector<std::string> sentences_on(std::span<const Gap> gaps) {
   std::vector<std::string> sentences;
-  std::optional<Right> workloads;
+  std::optional<Permission> workloads;
   for (const auto& gap : gaps) {
     if (!gap.missing || !gap.is_in_workloads()) {
       sentences.push_back(gap.str());
@@ -218,7 +194,7 @@ std::vector<std::string> sentences_on(std::span<const Gap> gaps) {
   }
   if (workloads) {
     sentences.push_back(
-        fmt::format("you lack the right to {}, so their pods are not found", workloads->str()));
+        fmt::format("you lack permission to {}, so their pods are not found", workloads->str()));
   }
   return sentences;
 }

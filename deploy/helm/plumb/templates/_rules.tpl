@@ -1,3 +1,5 @@
+{{/* These rules follow the table in config/kind_table.cpp. The test ChartRbac compares the two. */}}
+
 {{/* What Plumb lists and watches. That is across the cluster, unless `onlyNamespace` is set. */}}
 {{- define "plumb.watchRules" -}}
 {{- $flags := .Values.flags | default dict -}}
@@ -8,8 +10,12 @@
   verbs: [get, list, watch]
 - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get, list, watch]}
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+{{- if not (include "plumb.isTrue" (get $flags "use-external-metrics")) }}
 - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [get, list]}
-# A kubelet reports in an event that it evicted a pod for want of memory.
+{{- else if eq .Values.mode "full" }}
+- {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [get]}
+{{- end }}
+# A kubelet records an event when it evicts a pod under memory pressure.
 - {apiGroups: [""], resources: [events], verbs: [watch]}
 {{- if ne (toString $flags.storage) "prometheus" }}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [get, list, watch]}
@@ -20,7 +26,7 @@
 {{- end }}
 {{- end -}}
 
-{{/* The other rights, which Plumb needs only in the namespaces that it works in. */}}
+{{/* The other permissions, which Plumb needs only in the namespaces that it works in. */}}
 {{- define "plumb.workRules" -}}
 {{- $flags := .Values.flags | default dict -}}
 - {apiGroups: ["*"], resources: ["*/scale"], verbs: [get]}
@@ -48,7 +54,7 @@
 {{- end }}
 {{- end -}}
 
-{{/* The rights to objects that are in no namespace. */}}
+{{/* The permissions for cluster-scoped objects. */}}
 {{- define "plumb.clusterRules" -}}
 - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
 {{- if ne .Values.mode "recommend" }}
@@ -59,7 +65,7 @@
   {{- end }}
   verbs: [list, watch]
 {{- if eq (toString (dig "nodes-on-demand" "auto" (.Values.flags | default dict))) "auto" }}
-# Its existence in kube-system shows that nodes are added on demand.
+# If this ConfigMap exists in kube-system, the cluster autoscaler adds nodes on demand.
 - apiGroups: [""]
   resources: [configmaps]
   resourceNames: [cluster-autoscaler-status]
@@ -74,13 +80,14 @@
 {{- end }}
 {{- end -}}
 
-{{/* The rights in Plumb's own namespace. */}}
+{{/* The permissions in Plumb's own namespace. */}}
 {{- define "plumb.ownRules" -}}
 {{- $name := include "plumb.name" . -}}
+{{- $hasStatusLease := and (eq .Values.mode "full") (eq (include "plumb.statusLease" (list . "namespace" .Release.Namespace)) .Release.Namespace) -}}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  resourceNames: [{{ $name }}{{ if eq .Values.mode "full" }}, {{ include "plumb.statusLease" (list . "name" "vpa-admission-controller") | quote }}{{ end }}]
+  resourceNames: [{{ $name }}{{ if $hasStatusLease }}, {{ include "plumb.statusLease" (list . "name" "vpa-admission-controller") | quote }}{{ end }}]
   verbs: [get, watch, update]
 {{- if eq (include "plumb.certificates" .) "own" }}
 # Plumb creates it by a server-side apply, which RBAC can confine to a name.
@@ -98,7 +105,7 @@
 {{- coalesce (get $flags $flag) (get $flags (printf "admission-controller-%s" $flag)) (last .) -}}
 {{- end -}}
 
-{{/* The rights to that Lease, if it is in another namespace than Plumb. */}}
+{{/* The permissions for that Lease, if it is in another namespace than Plumb. */}}
 {{- define "plumb.statusLeaseRules" -}}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
 - apiGroups: [coordination.k8s.io]
