@@ -8,8 +8,8 @@ namespace {
 std::size_t fingerprint_of(const sizing::StatusPart& part) {
   auto hash = static_cast<std::size_t>(part.observed_generation.value_or(0)) + 1;
   for (const auto& condition : part.conditions) {
-    for (const auto* text :
-         {&condition.type, &condition.status, &condition.reason, &condition.message}) {
+    for (const auto* text : {&condition.type, &condition.status, &condition.reason,
+                             &condition.message, &condition.state}) {
       boost::hash_combine(hash, text->hash());
     }
   }

@@ -29,17 +29,17 @@ void excuse_unread_target(Evidence& evidence) {
 void remark_on_conditions(const Evidence& evidence, const std::vector<kube::Condition>& worked_out,
                           std::vector<Remark>& remarks) {
   const auto add = [&](const kube::Condition& condition) {
-    const bool is_told_elsewhere = condition.type == "RecommendationProvided" ||
-                                   condition.type == sizing::update_held_condition;
+    const bool is_told_elsewhere = sizing::has_type(condition, "RecommendationProvided") ||
+                                   sizing::has_type(condition, sizing::update_held_condition);
     if (condition.status != "True" || is_told_elsewhere) return;
     if (std::ranges::count(remarks, condition.type.view(), &Remark::kind) > 0) return;
     remarks.push_back({condition.type.str(), condition.message.str()});
   };
   std::ranges::for_each(evidence.view->vpa->status.conditions, add);
   for (const auto& condition : worked_out) {
-    const bool is_for_want_of_sight =
-        condition.reason == "ClusterSizeUnknown" ||
-        (condition.type == "NoPodsMatched" && std::ranges::any_of(evidence.gaps, &Gap::hides_pods));
+    const bool is_for_want_of_sight = condition.reason == "ClusterSizeUnknown" ||
+                                      (sizing::has_type(condition, "NoPodsMatched") &&
+                                       std::ranges::any_of(evidence.gaps, &Gap::hides_pods));
     if (!is_for_want_of_sight) add(condition);
   }
 }

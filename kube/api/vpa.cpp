@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kube/api/pod.hpp"
+#include "kube/api/vpa_conditions.hpp"
 #include "kube/base/json.hpp"
 
 namespace plumb::kube {
@@ -87,12 +88,7 @@ void decode_spec(const Json& json, VpaSpec& spec) {
 
 void decode_status(const Json& json, VpaStatus& status) {
   status.observed_generation = json["observedGeneration"].integer();
-  for (const auto condition : json["conditions"].items()) {
-    status.conditions.push_back({condition["type"].name(), condition["status"].name(),
-                                 condition["reason"].name(), condition["message"].name(),
-                                 condition["lastTransitionTime"].time(),
-                                 condition["observedGeneration"].integer()});
-  }
+  status.conditions = decode_conditions(json["conditions"]);
   if (!json["recommendation"]) return;
   const auto entries = json["recommendation"]["containerRecommendations"].items();
   Recommendation recommendation;

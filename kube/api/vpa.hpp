@@ -127,7 +127,10 @@ struct Condition {
   Name reason;
   Name message;
   std::optional<Time> since;
-  std::optional<std::int64_t> observed_generation;
+  /// Zero if it is not set.
+  std::int64_t observed_generation = 0;
+  /// JSON that Plumb reads back, which most conditions do not have. See vpa_conditions.hpp.
+  Name state;
 
   bool operator==(const Condition&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "kube/api/vpa_status_patch.hpp"
 
 #include "kube/api/encode.hpp"
+#include "kube/api/vpa_conditions.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -22,26 +23,14 @@ nlohmann::json encode_container_recommendation(const ContainerRecommendation& en
   return json;
 }
 
-nlohmann::json encode_condition(const Condition& condition) {
-  nlohmann::json json;
-  json["type"] = condition.type.view();
-  json["status"] = condition.status.view();
-  if (!condition.reason.empty()) json["reason"] = condition.reason.view();
-  if (!condition.message.empty()) json["message"] = condition.message.view();
-  if (condition.since) json["lastTransitionTime"] = format_time(*condition.since);
-  if (condition.observed_generation) json["observedGeneration"] = *condition.observed_generation;
-  return json;
-}
-
 }  // namespace
 
 std::string encode_status_patch(const Vpa& vpa, const VpaStatus& status) {
   nlohmann::json patch;
   patch["metadata"]["resourceVersion"] = vpa.meta.version;
-  // A list that stays null here is one that the patch removes.
-  auto& conditions = patch["status"]["conditions"];
-  for (const auto& condition : status.conditions) conditions.push_back(encode_condition(condition));
+  patch["status"]["conditions"] = encode_conditions(status.conditions);
   if (status.recommendation && status.recommendation != vpa.status.recommendation) {
+    // If the list stays null, the patch removes it.
     auto& entries = patch["status"]["recommendation"]["containerRecommendations"];
     for (const auto& entry : *status.recommendation) {
       entries.push_back(encode_container_recommendation(entry));

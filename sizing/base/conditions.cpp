@@ -1,17 +1,19 @@
 #include "sizing/base/conditions.hpp"
 
-#include <algorithm>
-
 namespace plumb::sizing {
 
-kube::Condition condition(std::string_view type, bool holds, std::string_view reason,
-                          std::string_view message) {
-  return {Name{type}, Name{holds ? "True" : "False"}, Name{reason}, Name{message}};
+kube::Condition condition(ConditionType type, bool is_true, std::string_view reason,
+                          std::string_view message, Name state) {
+  return {.type = Name{type.name},
+          .status = Name{is_true ? "True" : "False"},
+          .reason = Name{reason},
+          .message = Name{message},
+          .state = std::move(state)};
 }
 
-const kube::Condition* find_condition(const kube::VpaStatus& status, std::string_view type) {
+const kube::Condition* find_condition(const kube::VpaStatus& status, ConditionType type) {
   const auto found = std::ranges::find_if(
-      status.conditions, [&](const kube::Condition& one) { return one.type == type; });
+      status.conditions, [&](const kube::Condition& one) { return has_type(one, type); });
   return found == status.conditions.end() ? nullptr : &*found;
 }
 

@@ -1,11 +1,69 @@
 #pragma once
 
+#include <algorithm>
+#include <stdexcept>
+
 #include "kube/api/vpa.hpp"
 
 namespace plumb::sizing {
 
-/// Each part of a VPA's status has one author.
+/// The role that writes a condition. No other role changes or removes it.
 enum class Author : std::uint8_t { recommender, updater };
+
+/// Whether a condition can need a person's attention, and so comes with a Warning event.
+enum class Warns : std::uint8_t {
+  no,
+  /// The event has the condition's type as its reason, and the same message.
+  yes,
+  /// The code that sets the condition records the event itself.
+  by_own_event,
+};
+
+struct ConditionRow {
+  std::string_view type;
+  Author author;
+  Warns warns;
+};
+
+inline constexpr auto condition_table = std::to_array<ConditionRow>({
+    {"RecommendationProvided", Author::recommender, Warns::no},
+    {"NoPodsMatched", Author::recommender, Warns::no},
+    {"ConfigUnsupported", Author::recommender, Warns::yes},
+    // Only upstream sets this one. Its row makes Plumb remove it.
+    {"ConfigDeprecated", Author::recommender, Warns::no},
+    {"InvalidAnnotation", Author::recommender, Warns::yes},
+    {"UnknownContainer", Author::recommender, Warns::yes},
+    {"UnknownEstimator", Author::recommender, Warns::yes},
+    {"ControlledByAnotherVpa", Author::recommender, Warns::yes},
+    {"HpaConflict", Author::recommender, Warns::yes},
+    {"CappedByNodeSize", Author::recommender, Warns::yes},
+    {"OomRaisesLimited", Author::recommender, Warns::yes},
+    {"CheckpointUnreadable", Author::recommender, Warns::by_own_event},
+    {"SizedByCluster", Author::recommender, Warns::no},
+    {"ProportionalRuleUnusable", Author::recommender, Warns::yes},
+    {"AppliedByRecommender", Author::recommender, Warns::no},
+    {"UpdateHeld", Author::updater, Warns::by_own_event},
+    {"EvictionBackoff", Author::updater, Warns::by_own_event},
+    {"ResizeBackoff", Author::updater, Warns::by_own_event},
+    {"PreviousSizeInUse", Author::updater, Warns::by_own_event},
+});
+
+/// Null for a type that only other programs write.
+constexpr const ConditionRow* find_condition_row(std::string_view type) {
+  const auto* const row = std::ranges::find(condition_table, type, &ConditionRow::type);
+  return row == condition_table.end() ? nullptr : row;
+}
+
+/// A type from the table, written as a string constant. Any other string does not compile.
+struct ConditionType {
+  consteval ConditionType(const char* type) : ConditionType(std::string_view{type}) {}
+  consteval ConditionType(std::string_view type) : name(type) {
+    if (std::ranges::count(condition_table, type, &ConditionRow::type) != 1)
+      throw std::invalid_argument{"add one row for this type to condition_table"};
+  }
+
+  std::string_view name;
+};
 
 inline constexpr std::string_view config_unsupported_condition = "ConfigUnsupported";
 inline constexpr std::string_view node_cap_condition = "CappedByNodeSize";
@@ -21,11 +79,17 @@ inline constexpr std::string_view update_held_condition = "UpdateHeld";
 inline constexpr std::string_view eviction_backoff_condition = "EvictionBackoff";
 inline constexpr std::string_view resize_backoff_condition = "ResizeBackoff";
 
-kube::Condition condition(std::string_view type, bool holds, std::string_view reason = {},
-                          std::string_view message = {});
+/// The message is for people only. What Plumb must read back goes in `state`: see
+/// condition_state.hpp.
+kube::Condition condition(ConditionType type, bool is_true, std::string_view reason = {},
+                          std::string_view message = {}, Name state = {});
 
-/// Null if the status lacks it.
-const kube::Condition* find_condition(const kube::VpaStatus& status, std::string_view type);
+inline bool has_type(const kube::Condition& condition, ConditionType type) {
+  return condition.type == type.name;
+}
+
+/// Null if the status does not have it.
+const kube::Condition* find_condition(const kube::VpaStatus& status, ConditionType type);
 
 inline bool is_capped_by_nodes(const kube::VpaStatus& status) {
   return find_condition(status, node_cap_condition) != nullptr;

@@ -1,15 +1,16 @@
 #include "sizing/inventory/scope.hpp"
 
-#include <algorithm>
+#include "sizing/base/condition_state.hpp"
+#include "sizing/base/conditions.hpp"
 
 namespace plumb::sizing {
 
 kube::Condition applied_by_mark(const Name& recommender) {
-  return {.type = Name{applied_by_condition},
-          .status = Name{"True"},
-          .reason = Name{"NamedInstallation"},
-          .message =
-              Name{fmt::format("plumb run --recommender-name={} sizes these pods", recommender)}};
+  // Keep this wording while a default installation of 0.1.0 may run in the same cluster. It
+  // compares the text, and would otherwise size these pods too.
+  return condition("AppliedByRecommender", true, "NamedInstallation",
+                   fmt::format("plumb run --recommender-name={} sizes these pods", recommender),
+                   encode_recommender(recommender));
 }
 
 bool Scope::covers(const Name& ns) const {
@@ -26,13 +27,13 @@ bool Scope::recommends_for(const kube::Vpa& vpa) const {
 
 bool Scope::applies(const kube::Vpa& vpa) const {
   if (is_self_contained) return recommends_for(vpa);
-  // A mark left behind by a recommender that the VPA no longer names means nothing.
-  return std::ranges::none_of(vpa.spec.recommenders, [&](const Name& name) {
-    return std::ranges::any_of(vpa.status.conditions, [&](const kube::Condition& condition) {
-      return condition.type == applied_by_condition &&
-             condition.message == applied_by_mark(name).message;
-    });
-  });
+  const auto& named = vpa.spec.recommenders;
+  const auto* const mark = find_condition(vpa.status, "AppliedByRecommender");
+  if (!mark || named.empty()) return true;
+  // The condition is outdated if the VPA no longer names the recommender that set it. If its state
+  // cannot be read, leave the pods alone: two updaters must never size the same pods.
+  const auto recommender = recommender_in(*mark);
+  return recommender && std::ranges::count(named, *recommender) == 0;
 }
 
 }  // namespace plumb::sizing

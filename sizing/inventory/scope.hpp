@@ -8,9 +8,7 @@ namespace plumb::sizing {
 
 inline constexpr std::string_view default_recommender = "default";
 
-/// Says that the VPA's named recommender also applies what it recommends.
-inline constexpr std::string_view applied_by_condition = "AppliedByRecommender";
-
+/// `AppliedByRecommender`: the installation with this name also updates the VPA's pods.
 kube::Condition applied_by_mark(const Name& recommender);
 
 /// The part of the cluster that one installation looks after.

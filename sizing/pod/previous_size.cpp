@@ -8,18 +8,19 @@ namespace plumb::sizing {
 
 std::optional<PreviousSizeRecord> previous_size_in(const kube::VpaStatus& status) {
   const auto* const found = find_condition(status, previous_size_condition);
-  auto size = found ? kube::decode_previous_size(found->message.view()) : std::nullopt;
+  auto size = found ? previous_size_in(*found) : std::nullopt;
   if (!size) return std::nullopt;
   return PreviousSizeRecord{std::move(*size), found->status == "True",
                             found->since.value_or(Time{})};
 }
 
-kube::Condition as_condition(const kube::PreviousSize& size, bool is_in_use) {
-  const std::string_view words =
-      is_in_use ? "a pod at the new size found no node, so new pods get the previous size"
-                : "if a pod at the new size finds no node, new pods will get the previous size";
+kube::Condition as_condition(const PreviousSize& size, bool is_in_use) {
+  const std::string_view message =
+      is_in_use
+          ? "a pod at the new size could not be scheduled, so new pods get the previous size"
+          : "if a pod at the new size cannot be scheduled, new pods will get the previous size";
   return condition(previous_size_condition, is_in_use, is_in_use ? "NoNodeFound" : "TryingNewSize",
-                   fmt::format("{}: {}", words, kube::encode_previous_size(size)));
+                   message, encode_previous_size(size));
 }
 
 std::optional<kube::Vpa> under_previous_size(const kube::Vpa& stated) {

@@ -1,14 +1,13 @@
 #pragma once
 
-#include "kube/api/previous_size.hpp"
-#include "kube/api/vpa.hpp"
+#include "sizing/base/condition_state.hpp"
 
 namespace plumb::sizing {
 
 /// What the condition `PreviousSizeInUse` records. The updater writes it, and every webhook reads
 /// it.
 struct PreviousSizeRecord {
-  kube::PreviousSize size;
+  PreviousSize size;
   /// Whether new pods get that size. If not, it is only kept in case they must.
   bool is_in_use = false;
   Time since;
@@ -17,7 +16,7 @@ struct PreviousSizeRecord {
 std::optional<PreviousSizeRecord> previous_size_in(const kube::VpaStatus& status);
 
 /// The status writer gives it its time.
-kube::Condition as_condition(const kube::PreviousSize& size, bool is_in_use);
+kube::Condition as_condition(const PreviousSize& size, bool is_in_use);
 
 /// While the previous size is in use: the VPA to size new pods with. It gives no container more
 /// than it had, whatever `minAllowed` or a boost asks for.

@@ -8,8 +8,8 @@
 
 #include "kube/base/nearest.hpp"
 #include "sizing/base/amounts.hpp"
+#include "sizing/base/conditions.hpp"
 #include "sizing/settings/proportional_rule_text.hpp"
-#include "sizing/status/status.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -43,13 +43,33 @@ std::string why_uncounted(Unit unit) {
                                    "--vpa-object-namespace");
 }
 
+/// `app memory is at least 8512Mi for 500 nodes and 9 pods until 2026-01-01T00:15:05Z`
+std::string describe_amount(const RuleAmount& one) {
+  std::vector<std::string> counts;
+  for (const auto unit : all_units) {
+    if (one.set_at[unit]) counts.push_back(count_text(unit, *one.set_at[unit]));
+  }
+  return fmt::format("{} {} is {} {}{}{}{}", one.container, name_of(one.resource),
+                     one.is_only_source ? "exactly" : "at least",
+                     kube::quantity_of(one.resource, one.amount), counts.empty() ? "" : " for ",
+                     fmt::join(counts, " and "),
+                     one.shrinks_at ? " until " + kube::format_time(*one.shrinks_at) : "");
+}
+
 }  // namespace
+
+kube::Condition condition_for(std::span<const RuleAmount> amounts) {
+  std::vector<std::string> sentences;
+  for (const auto& one : amounts) sentences.push_back(describe_amount(one));
+  const bool waits =
+      std::ranges::any_of(amounts, [](const auto& one) { return one.shrinks_at.has_value(); });
+  return condition(proportional_condition, true, waits ? "WaitingToShrink" : "FollowingCluster",
+                   fmt::to_string(fmt::join(sentences, "; ")), encode_rule_amounts(amounts));
+}
 
 bool ProportionalSizer::concerns(const kube::Vpa& vpa) {
   return vpa.annotations.find(kube::proportional_annotation) ||
-         std::ranges::any_of(vpa.status.conditions, [](const kube::Condition& stated) {
-           return stated.type == proportional_condition;
-         });
+         find_condition(vpa.status, proportional_condition);
 }
 
 ProportionalSizer::ProportionalSizer(const kube::Vpa& vpa) {

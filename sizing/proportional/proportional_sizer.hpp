@@ -7,6 +7,9 @@
 
 namespace plumb::sizing {
 
+/// The condition `SizedByCluster`.
+kube::Condition condition_for(std::span<const RuleAmount> amounts);
+
 /// Sizes one VPA's containers in proportion to the cluster, as its annotation says.
 ///
 /// Whatever keeps a rule from being worked out, the amount that it last gave stays in force.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sizing/base/amounts.hpp"
+#include "sizing/settings/proportional_rule_text.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -18,6 +19,10 @@ Amount one_stride_above(Amount amount, const ProportionalRule& rule) {
 }
 
 }  // namespace
+
+std::uint32_t fingerprint_of(const ProportionalRule& rule) {
+  return static_cast<std::uint32_t>(stable_hash(print_rule(rule)));
+}
 
 Stabilizer::Stabilizer(RuleAmount rule_amount)
     : rule_amount_(std::move(rule_amount)), quiet_until_(rule_amount_.shrinks_at) {}

@@ -1,8 +1,12 @@
 #pragma once
 
-#include "sizing/proportional/rule_amount.hpp"
+#include "sizing/base/condition_state.hpp"
+#include "sizing/settings/proportional_rule.hpp"
 
 namespace plumb::sizing {
+
+/// A hash that is stored with an amount, so it must stay the same between releases.
+std::uint32_t fingerprint_of(const ProportionalRule& rule);
 
 /// What a new size costs the container.
 enum class ResizeCost : std::uint8_t { nothing, restart };

@@ -10,18 +10,9 @@
 namespace plumb::sizing {
 namespace {
 
-constexpr auto recommender_conditions = std::to_array<std::string_view>(
-    {"RecommendationProvided", unreadable_checkpoint_condition, "NoPodsMatched",
-     config_unsupported_condition, "ConfigDeprecated", applied_by_condition, node_cap_condition,
-     hpa_conflict_condition, outranked_condition, unknown_container_condition,
-     proportional_condition, rule_problem_condition, unknown_estimator_condition,
-     oom_raises_condition});
-constexpr std::array updater_conditions{update_held_condition, previous_size_condition,
-                                        eviction_backoff_condition, resize_backoff_condition};
-
 bool is_written_by(Author author, const Name& type) {
-  return author == Author::recommender ? std::ranges::count(recommender_conditions, type.view()) > 0
-                                       : std::ranges::count(updater_conditions, type.view()) > 0;
+  const auto* const row = find_condition_row(type.view());
+  return row && row->author == author;
 }
 
 bool has_drifted(const kube::ResourceList& stored, const kube::ResourceList& wanted) {
@@ -85,7 +76,7 @@ std::optional<kube::Condition> find_unknown_containers(const VpaView& view) {
 
 StatusPart recommender_part(const VpaView& view, kube::Recommendation recommendation,
                             const Name& applied_by) {
-  constexpr std::string_view no_pods = "NoPodsMatched";
+  static constexpr std::string_view no_pods = "NoPodsMatched";
   constexpr std::string_view no_pods_message = "No pods match this VPA object";
   StatusPart part{.observed_generation = view.vpa->meta.generation};
   auto& conditions = part.conditions;

@@ -7,8 +7,8 @@
 namespace plumb::sizing {
 namespace {
 
-kube::PreviousSize size_had_by(const kube::Pod& pod) {
-  kube::PreviousSize size;
+PreviousSize size_had_by(const kube::Pod& pod) {
+  PreviousSize size;
   for (const auto& container : pod.containers) {
     if (container.role != kube::ContainerRole::init)
       size.requests[container.name] = container.current().requests;
@@ -16,7 +16,7 @@ kube::PreviousSize size_had_by(const kube::Pod& pod) {
   return size;
 }
 
-bool exceeds(const kube::Pod& pod, const kube::PreviousSize& size) {
+bool exceeds(const kube::Pod& pod, const PreviousSize& size) {
   return std::ranges::any_of(pod.containers, [&](const kube::Container& container) {
     const auto had = size.requests.find(container.name);
     return had != size.requests.end() && std::ranges::any_of(all_resources, [&](Resource resource) {
@@ -26,9 +26,9 @@ bool exceeds(const kube::Pod& pod, const kube::PreviousSize& size) {
 }
 
 /// From the status, else from the pod that it replaces, else from a sibling that has a node.
-std::optional<kube::PreviousSize> smaller_size_for(
-    const kube::Pod& pod, const PodGroup& group, const Replacements& replacements,
-    const std::optional<PreviousSizeRecord>& stored) {
+std::optional<PreviousSize> smaller_size_for(const kube::Pod& pod, const PodGroup& group,
+                                             const Replacements& replacements,
+                                             const std::optional<PreviousSizeRecord>& stored) {
   if (stored && exceeds(pod, stored->size)) return stored->size;
   const auto* const evicted = replacements.evicted_for(pod);
   if (evicted && exceeds(pod, size_had_by(*evicted))) return size_had_by(*evicted);
@@ -41,7 +41,7 @@ std::optional<kube::PreviousSize> smaller_size_for(
 
 struct Waiting {
   Time since;
-  kube::PreviousSize size;
+  PreviousSize size;
 };
 
 /// Of the pods that have found no node, and could ask for less.
@@ -60,7 +60,7 @@ std::optional<Waiting> longest_waiting(const VpaView& view, const Replacements& 
   return longest;
 }
 
-bool all_run_above(const kube::PreviousSize& size, const VpaView& view) {
+bool all_run_above(const PreviousSize& size, const VpaView& view) {
   bool all = true;
   view.for_each_pod([&](const kube::Pod& pod) {
     all &= !pod.is_live() || (!pod.node.empty() && exceeds(pod, size));

@@ -2,27 +2,19 @@
 
 #include <algorithm>
 
-#include "kube/base/scanner.hpp"
-#include "sizing/status/status.hpp"
+#include "sizing/base/condition_state.hpp"
 
 namespace plumb::sizing {
-namespace {
-
-constexpr std::string_view failures_prefix = "failure ";
-
-}  // namespace
 
 Duration pause_after(int failures) {
   constexpr Duration longest = 24h;
   return std::min<Duration>(1min * (1 << std::clamp(failures - 1, 0, 16)), longest);
 }
 
-void UpdateBackoff::resume(const kube::VpaStatus& status, std::string_view type) {
+void UpdateBackoff::resume(const kube::VpaStatus& status, ConditionType type) {
   const auto* const found = find_condition(status, type);
   if (!found || !found->since) return;
-  kube::Scanner message{found->message.view()};
-  message.skip(failures_prefix);
-  failures_ = kube::parse_integer<std::uint16_t>(message.take_while(kube::is_digit)).value_or(1);
+  failures_ = failures_in(*found).value_or(1);
   last_failure_ = *found->since;
   paused_until_ = last_failure_ + pause_after(failures_);
 }
@@ -44,14 +36,14 @@ void UpdateBackoff::forget_old(Time now) {
   if (failures_ > 0 && now - paused_until_ > 24h) failures_ = 0;
 }
 
-std::optional<kube::Condition> UpdateBackoff::condition(std::string_view type,
-                                                        std::string_view reason,
+std::optional<kube::Condition> UpdateBackoff::condition(ConditionType type, std::string_view reason,
                                                         std::string_view effect) const {
   if (failures_ == 0) return std::nullopt;
   auto record =
       sizing::condition(type, true, reason,
-                        fmt::format("{}{} in a row: {} for {}", failures_prefix, failures_, effect,
-                                    kube::format_duration(pause_after(failures_))));
+                        fmt::format("{} for {} (failure {} in a row)", effect,
+                                    kube::format_duration(pause_after(failures_)), failures_),
+                        encode_failures(failures_));
   record.since = std::chrono::floor<std::chrono::seconds>(last_failure_);
   return record;
 }

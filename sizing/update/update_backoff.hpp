@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kube/api/vpa.hpp"
+#include "sizing/base/conditions.hpp"
 
 namespace plumb::sizing {
 
@@ -12,7 +12,7 @@ Duration pause_after(int failures);
 class UpdateBackoff {
  public:
   /// From what `condition` gave an earlier leader.
-  void resume(const kube::VpaStatus& status, std::string_view type);
+  void resume(const kube::VpaStatus& status, ConditionType type);
 
   /// Both are for an update that was sent at `sent`. Those that were sent together fail together,
   /// which counts once: false if it has been counted.
@@ -28,8 +28,8 @@ class UpdateBackoff {
   bool has_failed() const { return failures_ > 0; }
   Time paused_until() const { return paused_until_; }
 
-  /// Nothing without a failure. The message is `failure 2 in a row: EFFECT for 2m0s`.
-  std::optional<kube::Condition> condition(std::string_view type, std::string_view reason,
+  /// Nothing without a failure. The message is `EFFECT for 2m0s (failure 2 in a row)`.
+  std::optional<kube::Condition> condition(ConditionType type, std::string_view reason,
                                            std::string_view effect) const;
 
  private:

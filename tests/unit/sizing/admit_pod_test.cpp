@@ -139,12 +139,11 @@ TEST_F(PodAdmission, GivesThePreviousSizeWhileThatIsInUseWhateverMinAllowedSays)
   vpa["spec"] = R"({"resourcePolicy":{"containerPolicies":[
       {"containerName":"*","minAllowed":{"cpu":"2"}}]}})"_json;
   const auto cpu_with = [this](std::string_view status, int version) {
-    vpa["status"]["conditions"][0] = {
-        {"type", "PreviousSizeInUse"},
-        {"status", status},
+    vpa["status"]["conditions"][0] = {{"type", "PreviousSizeInUse"}, {"status", status}};
+    vpa["status"]["conditions"][1] = {
+        {"type", "plumb.vpa/PreviousSizeInUse"},
         {"message",
-         fmt::format(R"(any words: {{"version":{},"requests":{{"app":{{"cpu":"300m"}}}}}})",
-                     version)}};
+         fmt::format(R"({{"version":{},"requests":{{"app":{{"cpu":"300m"}}}}}})", version)}};
     return admit()["spec"]["containers"][0]["resources"]["requests"]["cpu"];
   };
   EXPECT_EQ(cpu_with("True", 1), "300m");

@@ -43,7 +43,7 @@ TEST_F(Statuses, ReplaceOneAuthorsPartAndKeepTheRest) {
   vpa.meta.generation = 7;
   kube::VpaStatus status{.conditions = {condition("UpdateHeld", true),
                                         condition("ConfigDeprecated", true),
-                                        condition("LowConfidence", true)}};
+                                        {Name{"LowConfidence"}, Name{"True"}}}};
   status = with_part(status, part(), now);
   EXPECT_EQ(listed(status.conditions),
             "LowConfidence=True() RecommendationProvided=True() UpdateHeld=True()");

@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include "sizing/admission/admission.hpp"
-#include "sizing/proportional/rule_amount.hpp"
 #include "sizing/settings/proportional_rule_text.hpp"
 #include "tests/unit/api/objects.hpp"
 
@@ -95,18 +94,6 @@ TEST(ProportionalRules, AreCheckedByTheWebhookUnlessStoredAlready) {
   const auto edit = admit_vpa({bad, bad}, {});
   EXPECT_EQ(edit.outcome, kube::Verdict::Outcome::skipped);
   EXPECT_THAT(edit.warnings, testing::ElementsAre(testing::HasSubstr("app.cpu.base")));
-}
-
-TEST(RuleAmounts, AreReadBackFromTheirConditionExceptWhereItIsDamaged) {
-  const std::vector<RuleAmount> all{
-      {Name{"a"}, Resource::cpu, {250}, true, {}, 0xabc},
-      {Name{"b"}, Resource::memory, {1 << 30}, false, {{1, {}, 70}}, 7, Time{1'767'225'600s}}};
-  auto stated = condition_for(all);
-  EXPECT_EQ(stated.message.str(),
-            "a cpu is exactly 250m by rule 00000abc; b memory is at least 1Gi for 1 node and 70 "
-            "pods by rule 00000007 until 2026-01-01T00:00:00Z");
-  stated.message = Name{"; c cpu is at least -1 by rule 00000001; c; " + stated.message.str()};
-  EXPECT_EQ(rule_amounts_in({.conditions = {stated}}), all);
 }
 
 }  // namespace

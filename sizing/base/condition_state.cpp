@@ -1,0 +1,130 @@
+#include "sizing/base/condition_state.hpp"
+
+#include "kube/api/encode.hpp"
+#include "kube/base/json.hpp"
+#include "sizing/base/amounts.hpp"
+#include "sizing/base/conditions.hpp"
+#include "sizing/base/old_condition_messages.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+constexpr int condition_state_version = 1;
+
+Name encode_state(nlohmann::json state) {
+  state["version"] = condition_state_version;
+  return Name{kube::to_text(state)};
+}
+
+template <class Decoder, class State = std::invoke_result_t<Decoder, const kube::Json&>>
+std::optional<State> decode_state(std::string_view text, const Decoder& decoder) {
+  if (text.empty()) return std::nullopt;
+  const auto checked = [&](const kube::Json& state) {
+    if (state["version"].integer() != condition_state_version) state.reject("unknown version");
+    return std::optional{decoder(state)};
+  };
+  return kube::decode(text, checked).value_or(std::nullopt);
+}
+
+template <class Integer>
+Integer stored_count(const kube::Json& field) {
+  const auto count = field.integer().value_or(-1);
+  if (!std::in_range<Integer>(count)) field.reject("out of range");
+  return static_cast<Integer>(count);
+}
+
+PreviousSize decode_previous_size(const kube::Json& state) {
+  const auto failures = std::clamp<std::int64_t>(state["failures"].integer().value_or(0), 0, 1000);
+  PreviousSize size{.failures = static_cast<int>(failures)};
+  for (const auto container : state["requests"].fields())
+    size.requests[Name{container.key()}] = container.resource_list();
+  return size;
+}
+
+std::vector<RuleAmount> decode_rule_amounts(const kube::Json& state) {
+  std::vector<RuleAmount> amounts;
+  for (const auto one : state["amounts"].items()) {
+    const auto resource = resource_named(one["resource"].text());
+    const auto amount = one["amount"].quantity();
+    if (!resource || !amount) one.reject("needs a resource and an amount");
+    ClusterSize set_at;
+    for (const auto unit : all_units) {
+      if (const auto count = one["setAt"][noun_of(unit)])
+        set_at[unit] = stored_count<std::uint32_t>(count);
+    }
+    amounts.push_back({one["container"].name(), *resource, kube::amount_of(*resource, *amount),
+                       one["only"].flag(), set_at, stored_count<std::uint32_t>(one["rule"]),
+                       one["shrinksAt"].time()});
+  }
+  return amounts;
+}
+
+}  // namespace
+
+Name encode_failures(int failures) { return encode_state({{"failures", failures}}); }
+
+std::optional<int> failures_in(const kube::Condition& condition) {
+  if (const auto old = old_message::failures(condition)) return old;
+  return decode_state(condition.state.view(), [](const kube::Json& state) -> int {
+    return stored_count<std::uint16_t>(state["failures"]);
+  });
+}
+
+Name encode_recommender(const Name& recommender) {
+  return encode_state({{"recommender", recommender.view()}});
+}
+
+std::optional<Name> recommender_in(const kube::Condition& condition) {
+  if (auto old = old_message::recommender(condition)) return old;
+  return decode_state(condition.state.view(), [](const kube::Json& state) {
+    if (!state["recommender"]) state.reject("needs a recommender");
+    return state["recommender"].name();
+  });
+}
+
+Name encode_previous_size(const PreviousSize& size) {
+  nlohmann::json state{{"failures", size.failures}};
+  for (const auto& [container, requests] : size.requests) {
+    auto& entry = state["requests"][container.str()] = nlohmann::json::object();
+    for (const auto resource : all_resources) {
+      if (requests[resource]) entry[std::string{name_of(resource)}] = requests[resource]->str();
+    }
+  }
+  return encode_state(std::move(state));
+}
+
+std::optional<PreviousSize> previous_size_in(const kube::Condition& condition) {
+  auto old = decode_state(old_message::previous_size_json(condition), decode_previous_size);
+  return old ? old : decode_state(condition.state.view(), decode_previous_size);
+}
+
+Name encode_rule_amounts(std::span<const RuleAmount> amounts) {
+  nlohmann::json state;
+  for (const auto& one : amounts) {
+    auto& entry = state["amounts"].emplace_back();
+    entry = {{"container", one.container.view()},
+             {"resource", name_of(one.resource)},
+             {"amount", kube::quantity_of(one.resource, one.amount).str()},
+             {"only", one.is_only_source},
+             {"rule", one.rule}};
+    for (const auto unit : all_units) {
+      if (one.set_at[unit]) entry["setAt"][std::string{noun_of(unit)}] = *one.set_at[unit];
+    }
+    if (one.shrinks_at) entry["shrinksAt"] = kube::format_time(*one.shrinks_at);
+  }
+  return encode_state(std::move(state));
+}
+
+std::vector<RuleAmount> rule_amounts_in(const kube::VpaStatus& status) {
+  const auto* const found = find_condition(status, proportional_condition);
+  if (!found) return {};
+  auto amounts = old_message::rule_amounts(*found);
+  if (amounts.empty())
+    amounts = decode_state(found->state.view(), decode_rule_amounts).value_or(amounts);
+  std::erase_if(amounts, [](const RuleAmount& one) {
+    return one.amount < Amount{1} || one.amount > largest_estimate;
+  });
+  return amounts;
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "kube/api/vpa.hpp"
+#include "sizing/base/cluster_size.hpp"
+
+// What another replica or the next leader reads back from a VPA's status. It is versioned JSON in
+// `Condition::state`, so it is written in the same patch as the recommendation, and needs neither
+// a checkpoint nor permission to edit the VPA.
+//
+// A reader returns nothing if the state is missing, damaged or of another version.
+namespace plumb::sizing {
+
+/// For `EvictionBackoff` and `ResizeBackoff`. The condition's time is that of the last failure.
+Name encode_failures(int failures);
+std::optional<int> failures_in(const kube::Condition& condition);
+
+/// For `AppliedByRecommender`: the recommender's name.
+Name encode_recommender(const Name& recommender);
+std::optional<Name> recommender_in(const kube::Condition& condition);
+
+/// For `PreviousSizeInUse`: what the pods requested before a larger one could not be scheduled.
+struct PreviousSize {
+  /// By container.
+  std::map<Name, kube::ResourceList> requests;
+  /// How many times in a row a pod at the new size could not be scheduled.
+  int failures = 0;
+
+  bool operator==(const PreviousSize&) const = default;
+};
+
+Name encode_previous_size(const PreviousSize& size);
+std::optional<PreviousSize> previous_size_in(const kube::Condition& condition);
+
+/// For `SizedByCluster`: what a proportional rule now gives one resource of one container.
+struct RuleAmount {
+  Name container;
+  Resource resource = Resource::cpu;
+  Amount amount;
+  bool is_only_source = false;
+  /// The cluster's size when the amount was set.
+  ClusterSize set_at;
+  /// A hash of the rule, to detect an edit.
+  std::uint32_t rule = 0;
+  std::optional<Time> shrinks_at;
+
+  bool is_for(const Name& name, Resource which) const {
+    return container == name && resource == which;
+  }
+  bool operator==(const RuleAmount&) const = default;
+};
+
+Name encode_rule_amounts(std::span<const RuleAmount> amounts);
+std::vector<RuleAmount> rule_amounts_in(const kube::VpaStatus& status);
+
+}  // namespace plumb::sizing
