@@ -1,6 +1,6 @@
 #include "actors/election/elector.hpp"
 
-#include "actors/election/campaign.hpp"
+#include "actors/election/lease_election.hpp"
 #include "kube/client/failure.hpp"
 
 namespace plumb::actors {
@@ -12,7 +12,7 @@ class ElectorActor final : public Actor<msg::Elector> {
                std::optional<ElectionSettings> settings, msg::ClusterIndex index,
                kube::Transport* transport, StartTerm start, bool is_dry_run)
       : Actor(config, "elector", context),
-        campaign_(std::move(settings)),
+        election_(std::move(settings)),
         index_(std::move(index)),
         transport_(*transport),
         start_term_(std::move(start)),
@@ -21,15 +21,15 @@ class ElectorActor final : public Actor<msg::Elector> {
         transitions_(metrics()(metric::leader_transitions)) {}
 
  private:
-  /// How long a resigning replica spends on hearing what became of its last writes, and then again
-  /// on releasing the Lease.
-  static constexpr Duration parting_patience = 2s;
+  /// At shutdown, how long to wait for writes in flight, and then how long to try to release the
+  /// Lease.
+  static constexpr Duration shutdown_step_timeout = 2s;
 
-  /// In a row, as when replicas race for a released Lease.
-  static constexpr std::int64_t usual_conflicts = 3;
+  /// A few conflicts in a row are normal when replicas race for a released Lease.
+  static constexpr std::int64_t conflicts_before_backoff = 3;
 
-  /// They only ever follow each other in this order.
-  enum class Stage : std::uint8_t { warming_up, campaigning, winding_down, releasing, retired };
+  /// The elector goes through these in order, and never back.
+  enum class Stage : std::uint8_t { syncing, candidate, stopping, releasing, stopped };
 
   struct Leading {
     std::shared_ptr<kube::Fence> fence;
@@ -39,28 +39,28 @@ class ElectorActor final : public Actor<msg::Elector> {
 
   Behavior make_behavior() override {
     set_down_handler([this](const caf::down_msg& down) { on_term_failed(down); });
-    if (campaign_) {
+    if (election_) {
       log::info("election_started",
                 {{"identity", settings().identity}, {"lease", settings().lease}});
     }
     pulse_ = runtime().health.expect_pulse("elector", 2min);
     ask<msg::Done>(index_, msg::AwaitSync{}, [this](std::optional<msg::Done> synced) {
-      if (synced) enter(Stage::campaigning);
+      if (synced) enter(Stage::candidate);
     });
     step();
     return {
         [this](const msg::ObjectsChanged& news) {
           for (const auto& [lease, deleted] : news.changes) {
             // The next read or renewal finds out about a deletion.
-            if (!deleted) campaign_->observe(std::get<kube::LeasePtr>(lease), uptime());
+            if (!deleted) election_->observe(std::get<kube::LeasePtr>(lease), uptime());
           }
           step();
         },
         [](const msg::Listed&) {},
         [this](msg::Resign& request) { resign(std::move(request.done)); },
         [this](const msg::StandAside& news) {
-          stands_aside_ = news.is_on;
-          if (stands_aside_) end_term("another VPA installation is at work");
+          is_suspended_ = news.is_on;
+          if (is_suspended_) end_term("another VPA installation is running");
           step();
         },
         on_wake([this] { step(); }),
@@ -74,45 +74,45 @@ class ElectorActor final : public Actor<msg::Elector> {
     pulse_.reset();
   }
 
-  const ElectionSettings& settings() const { return campaign_->settings(); }
+  const ElectionSettings& settings() const { return election_->settings(); }
 
-  bool wants_to_lead() const { return stage_ == Stage::campaigning && !stands_aside_; }
+  bool wants_to_lead() const { return stage_ == Stage::candidate && !is_suspended_; }
 
   void enter(Stage stage) {
     stage_ = std::max(stage_, stage);
     step();
   }
 
-  /// Decides from the present state, whatever has happened.
+  /// Called after every event. It decides from the current state alone.
   void step() {
     pulse_->beat();
     end_term_if_lost();
-    if (stage_ == Stage::retired) return;
+    if (stage_ == Stage::stopped) return;
     if (stage_ == Stage::releasing) {
       step_release();
-    } else if (campaign_) {
-      step_campaign();
+    } else if (election_) {
+      step_election();
     } else if (wants_to_lead() && !leading_ && is_due(next_write_)) {
       const bool has_led = term_pause_ > Duration{};
       begin_term(Uptime::max(), has_led ? std::optional{uptime()} : std::nullopt);
     }
-    // Last, so that it leaves no timer behind when there is an earlier one.
+    // This comes last, because it sets no timer if an earlier one is already set.
     wake_at(uptime() + 30s);
   }
 
-  void step_campaign() {
+  void step_election() {
     if (awaits_reply_) return;
     const bool wants_lease = wants_to_lead() || leading_;
-    if (wants_lease && is_due(campaign_->claimable_at())) {
-      if (is_due(next_write_)) claim();
-    } else if (stage_ <= Stage::campaigning && is_due(next_poll_)) {
-      read(&Campaign::observe);
+    if (wants_lease && is_due(election_->acquirable_at())) {
+      if (is_due(next_write_)) acquire_or_renew();
+    } else if (stage_ <= Stage::candidate && is_due(next_poll_)) {
+      read(&LeaseElection::observe);
     }
   }
 
   // The Lease
 
-  void exchange(kube::Request request, OnResponse then) {
+  void call_lease_api(kube::Request request, OnResponse then) {
     request.lane = kube::Lane::lease;
     request.timeout = std::max(settings().retry_period, settings().renew_deadline / 2);
     awaits_reply_ = true;
@@ -128,15 +128,15 @@ class ElectorActor final : public Actor<msg::Elector> {
     return kube::parse_as<kube::LeasePtr>(kube::kinds::lease, response.body).value_or(nullptr);
   }
 
-  void read(void (Campaign::*take)(kube::LeasePtr, Uptime)) {
-    exchange(campaign_->read(), [this, take](const kube::Response& response) {
+  void read(void (LeaseElection::*take)(kube::LeasePtr, Uptime)) {
+    call_lease_api(election_->read(), [this, take](const kube::Response& response) {
       const auto lease = lease_in(response);
       if (!lease && !response.is_not_found()) {
         back_off(response);
         return;
       }
-      if (take == &Campaign::observe) conflicts_ = 0;
-      std::invoke(take, *campaign_, lease, uptime());
+      if (take == &LeaseElection::observe) conflicts_ = 0;
+      std::invoke(take, *election_, lease, uptime());
       next_poll_ =
           uptime() + runtime().between(settings().retry_period, 2 * settings().retry_period);
     });
@@ -144,20 +144,20 @@ class ElectorActor final : public Actor<msg::Elector> {
 
   void write(kube::Request request, std::function<void(kube::LeasePtr)> on_written) {
     const bool replaces = request.method == kube::Method::put;
-    exchange(std::move(request),
-             [this, replaces, on_written = std::move(on_written)](const kube::Response& response) {
-               if (const auto lease = lease_in(response)) {
-                 failures_.clear();
-                 conflicts_ = 0;
-                 on_written(lease);
-               } else if (response.is_conflict() || (replaces && response.is_not_found())) {
-                 next_write_ = uptime() + 100ms;
-                 if (++conflicts_ > usual_conflicts) back_off(response);
-                 read(&Campaign::correct);
-               } else {
-                 back_off(response);
-               }
-             });
+    call_lease_api(std::move(request), [this, replaces, on_written = std::move(on_written)](
+                                           const kube::Response& response) {
+      if (const auto lease = lease_in(response)) {
+        failures_.clear();
+        conflicts_ = 0;
+        on_written(lease);
+      } else if (response.is_conflict() || (replaces && response.is_not_found())) {
+        next_write_ = uptime() + 100ms;
+        if (++conflicts_ > conflicts_before_backoff) back_off(response);
+        read(&LeaseElection::overwrite);
+      } else {
+        back_off(response);
+      }
+    });
   }
 
   void back_off(const kube::Response& response) {
@@ -171,17 +171,17 @@ class ElectorActor final : public Actor<msg::Elector> {
         uptime() + std::max(asked_for, runtime().between(period / 2, period));
   }
 
-  void claim() {
-    const auto claim = campaign_->claim(now(), uptime());
-    write(claim.request, [this, claim](kube::LeasePtr lease) {
-      next_write_ = claim.sent_at + settings().retry_period;
-      const auto deadline = campaign_->note_won(claim, std::move(lease));
-      // A fence that has closed stays closed: its term's requests have been failed already.
+  void acquire_or_renew() {
+    const auto attempt = election_->acquire_or_renew(now(), uptime());
+    write(attempt.request, [this, attempt](kube::LeasePtr lease) {
+      next_write_ = attempt.sent_at + settings().retry_period;
+      const auto deadline = election_->note_won(attempt, std::move(lease));
+      // Never extend a closed fence: the term's requests have already failed.
       end_term_if_lost();
       if (leading_) {
         leading_->fence->extend_to(deadline);
       } else if (wants_to_lead() && uptime() < deadline) {
-        begin_term(deadline, claim.earlier_term_ended);
+        begin_term(deadline, attempt.earlier_term_ended);
       }
     });
   }
@@ -202,8 +202,8 @@ class ElectorActor final : public Actor<msg::Elector> {
   }
 
   void end_term_if_lost() {
-    if (!leading_ || !campaign_) return;
-    if (const auto& lease = campaign_->lease(); lease && !campaign_->is_ours()) {
+    if (!leading_ || !election_) return;
+    if (const auto& lease = election_->lease(); lease && !election_->is_ours()) {
       end_term(fmt::format("{:?} holds the Lease", lease->spec.holder));
     } else if (is_due(leading_->fence->closes_at())) {
       end_term("the Lease could not be renewed in time");
@@ -238,8 +238,8 @@ class ElectorActor final : public Actor<msg::Elector> {
   // Resigning
 
   void resign(std::function<void()> done) {
-    on_retired_ = std::move(done);
-    enter(Stage::winding_down);
+    on_stopped_ = std::move(done);
+    enter(Stage::stopping);
     if (leading_) {
       ask<msg::Done>(leading_->term, msg::WindDown{}, [this](auto) { drain(); });
     } else {
@@ -252,46 +252,46 @@ class ElectorActor final : public Actor<msg::Elector> {
         context().api.gateway, msg::Drain{leading_ ? leading_->fence : nullptr},
         [this](std::optional<msg::Done> drained) {
           end_term("this replica is stopping");
-          // An eviction that is still under way could land in the next leader's term. Letting the
-          // Lease run out gives it the time to land first.
-          release_by_ = uptime() + (drained ? parting_patience : 0s);
+          // If a write is still in flight, it could take effect during the next leader's term. In
+          // that case let the Lease expire instead of releasing it.
+          release_by_ = uptime() + (drained ? shutdown_step_timeout : 0s);
           next_write_ = {};
           enter(Stage::releasing);
         },
-        parting_patience);
+        shutdown_step_timeout);
   }
 
   void step_release() {
-    // The reply that is awaited may be to a first claim, and then there is a Lease to give back.
-    const bool may_hold_lease = campaign_ && (awaits_reply_ || campaign_->is_ours());
+    // A request in flight may acquire the Lease, which must then be released too.
+    const bool may_hold_lease = election_ && (awaits_reply_ || election_->is_ours());
     if (!may_hold_lease || is_due(release_by_)) {
-      stage_ = Stage::retired;
-      on_retired_();
+      stage_ = Stage::stopped;
+      on_stopped_();
     } else if (!awaits_reply_ && is_due(next_write_)) {
-      write(campaign_->release(now()), [this](kube::LeasePtr lease) {
-        campaign_->correct(std::move(lease), uptime());
+      write(election_->release(now()), [this](kube::LeasePtr lease) {
+        election_->overwrite(std::move(lease), uptime());
         log::info("lease_released", {{"lease", settings().lease}});
       });
     }
   }
 
   /// Absent without an election.
-  std::optional<Campaign> campaign_;
+  std::optional<LeaseElection> election_;
   msg::ClusterIndex index_;
   kube::Transport& transport_;
   StartTerm start_term_;
 
-  Stage stage_ = Stage::warming_up;
-  bool stands_aside_ = false;
+  Stage stage_ = Stage::syncing;
+  bool is_suspended_ = false;
   std::optional<Leading> leading_;
-  /// One request about the Lease is under way at a time.
+  /// Only one Lease request is in flight at a time.
   bool awaits_reply_ = false;
   Uptime next_write_;
   Uptime next_poll_;
   Uptime release_by_;
   std::int64_t conflicts_ = 0;
   Duration term_pause_{};
-  std::function<void()> on_retired_;
+  std::function<void()> on_stopped_;
 
   log::ThrottledWarnings failures_;
   std::shared_ptr<Health::Pulse> pulse_;

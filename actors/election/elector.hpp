@@ -7,12 +7,12 @@
 
 namespace plumb::actors {
 
-/// Starts all that only a leader does, behind that fence. The time is as in `LeaderContext`.
+/// Starts the actors that run only on the leader. `earlier_term_ended` is as in `LeaderContext`.
 using StartTerm =
     std::function<msg::Term(kube::FencePtr, std::optional<Uptime> earlier_term_ended)>;
 
-/// It campaigns once `index` is synced. Without `settings` it leads from then on, with no Lease.
-/// A dry run has its term like any other, but does not call itself the leader.
+/// The elector joins the election once `index` has synced. Without `settings` it leads at once,
+/// with no Lease. A dry run starts a term too, but does not report itself as the leader.
 msg::Elector spawn_elector(const Context& context, std::optional<ElectionSettings> settings,
                            msg::ClusterIndex index, kube::Transport& transport, StartTerm start,
                            bool is_dry_run);

@@ -4,8 +4,7 @@
 
 namespace plumb::actors {
 
-/// `leader` has the term's fence. The term itself fills in the status writer and the event
-/// recorder.
+/// `leader` must have the term's fence. The term adds the status writer and the event recorder.
 msg::Term spawn_term(LeaderContext leader);
 
 }  // namespace plumb::actors

@@ -47,7 +47,7 @@ class StatusComparerActor final : public Actor<msg::StatusWriter> {
   }
 
   msg::ClusterIndex index_;
-  /// A difference that lasts is reported once an hour.
+  /// Cleared every hour, so that a lasting difference is logged once an hour.
   std::unordered_set<std::uint64_t> logged_;
 };
 

@@ -3,10 +3,10 @@
 #include "actors/runtime/actor.hpp"
 #include "messages/leadership.hpp"
 
-// What stands in for the writers in a dry run.
+// A dry run uses these actors instead of the status writer and the event recorder.
 namespace plumb::actors {
 
-/// Compares each recommendation with the one in the status, and lets the updater plan on ours.
+/// Logs where Plumb's recommendation differs from the status, and passes Plumb's to the updater.
 msg::StatusWriter spawn_status_comparer(const Context& context, msg::ClusterIndex index);
 
 /// Logs events instead of recording them.

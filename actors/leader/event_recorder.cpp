@@ -18,13 +18,13 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
   static constexpr int most_tries = 5;
   static constexpr Duration remembered_for = 10min;
 
-  /// What has been said of one object lately.
-  struct Subject {
-    kube::TokenBucket allowance{1.0 / 300, 25};
-    /// So that the evictions of a large workload cannot crowd out the news of a hold.
-    kube::TokenBucket allowance_for_warnings{1.0 / 300, 10};
+  /// The recent events of one object.
+  struct RecentEvents {
+    kube::TokenBucket limit{1.0 / 300, 25};
+    /// Separate, so that a large workload's eviction events cannot use up the limit for warnings.
+    kube::TokenBucket warning_limit{1.0 / 300, 10};
     Uptime last_active;
-    /// The last event stored, which an identical one is counted into.
+    /// The last event stored. An identical event only increases its count.
     std::string last_message;
     kube::ObjectKey last_key;
     std::int64_t last_count = 0;
@@ -34,8 +34,8 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
     return {
         [this](msg::Record& record) { accept(std::move(record.event)); },
         on_wake([this] {
-          std::erase_if(subjects_, [this](const auto& subject) {
-            return is_due(subject.second.last_active + remembered_for);
+          std::erase_if(recent_, [this](const auto& recent) {
+            return is_due(recent.second.last_active + remembered_for);
           });
           send_next();
         }),
@@ -45,20 +45,19 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
   void release() override {
     queue_ = {};
     causes_ = {};
-    subjects_ = {};
+    recent_ = {};
   }
 
-  Subject& subject_of(const kube::Event& event) {
-    auto& subject = subjects_[event.uid];
-    subject.last_active = uptime();
+  RecentEvents& recent_for(const kube::Event& event) {
+    auto& recent = recent_[event.uid];
+    recent.last_active = uptime();
     wake_at(uptime() + remembered_for);
-    return subject;
+    return recent;
   }
 
   void accept(kube::Event event) {
-    const auto allowance =
-        event.is_warning ? &Subject::allowance_for_warnings : &Subject::allowance;
-    if (queue_.size() >= longest_queue || (subject_of(event).*allowance).take(1, uptime()) == 0) {
+    const auto limit = event.is_warning ? &RecentEvents::warning_limit : &RecentEvents::limit;
+    if (queue_.size() >= longest_queue || (recent_for(event).*limit).take(1, uptime()) == 0) {
       metrics()(metric::dropped_events).Increment();
       return;
     }
@@ -72,19 +71,19 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
     is_sending_ = true;
     const tracing::Because because{causes_.front()};
     const auto& event = queue_.front();
-    auto& subject = subject_of(event);
+    auto& recent = recent_for(event);
     kube::Request request;
-    if (subject.last_message == event.message) {
+    if (recent.last_message == event.message) {
       request = {.method = kube::Method::patch,
-                 .path = kube::kinds::event.path(subject.last_key),
-                 .body = kube::encode_event_repeat(++subject.last_count, now()),
+                 .path = kube::kinds::event.path(recent.last_key),
+                 .body = kube::encode_event_repeat(++recent.last_count, now()),
                  .content_type = kube::media::merge_patch};
     } else {
-      subject.last_key = event_key(event, now());
-      subject.last_count = 1;
+      recent.last_key = event_key(event, now());
+      recent.last_count = 1;
       request = {.method = kube::Method::post,
                  .path = kube::kinds::event.path(event.object.ns),
-                 .body = encode_event(event, subject.last_key, now())};
+                 .body = encode_event(event, recent.last_key, now())};
     }
     call(std::move(request), [this](const kube::Response& response) {
       is_sending_ = false;
@@ -94,9 +93,9 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
   }
 
   void on_answer(const kube::Response& response) {
-    auto& subject = subject_of(queue_.front());
-    const bool has_expired = response.is_not_found() && subject.last_count > 1;
-    subject.last_message = response.ok() ? queue_.front().message : "";
+    auto& recent = recent_for(queue_.front());
+    const bool has_expired = response.is_not_found() && recent.last_count > 1;
+    recent.last_message = response.ok() ? queue_.front().message : "";
     if (has_expired) return;
     if (response.is_transient() && ++tries_ < most_tries) {
       not_before_ = uptime() + backoff_.next(runtime(), response.retry_after);
@@ -119,7 +118,7 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
   /// One for each in the queue.
   std::deque<tracing::Cause> causes_;
   /// By the object's UID.
-  std::unordered_map<Name, Subject> subjects_;
+  std::unordered_map<Name, RecentEvents> recent_;
   bool is_sending_ = false;
   int tries_ = 0;
   Backoff backoff_;

@@ -7,7 +7,7 @@
 
 namespace plumb::actors {
 
-/// What the actors of one term share. Its API is behind the term's fence.
+/// What the actors of one term share. Their API requests stop when the term's fence closes.
 struct LeaderContext {
   Context base;
   const Settings& settings;
@@ -17,13 +17,13 @@ struct LeaderContext {
   /// Null unless history comes from Prometheus.
   msg::Gateway prometheus;
   std::shared_ptr<SharedInventory> inventory;
-  /// The latest that an earlier leader can have acted. Nothing if there was none.
+  /// The latest time at which an earlier leader can have acted. Nothing if there was none.
   std::optional<Uptime> earlier_term_ended;
 };
 
 using LeaderContextPtr = std::shared_ptr<const LeaderContext>;
 
-/// Throws if the settings allow that and the VPA asks for it, to show that the fault stays small.
+/// For tests of fault isolation. Throws if the settings allow it and the VPA's annotation asks.
 void inject_fault(const Settings& settings, const kube::Vpa& vpa, std::string_view tree);
 
 }  // namespace plumb::actors

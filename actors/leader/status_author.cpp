@@ -29,15 +29,15 @@ std::size_t fingerprint_of(const sizing::StatusPart& part) {
 
 std::optional<msg::ProposeStatus> StatusAuthor::consider(const kube::VpaPtr& vpa,
                                                          sizing::StatusPart part, Time now,
-                                                         bool insists) {
+                                                         bool resend) {
   const auto fingerprint = fingerprint_of(part);
-  const bool is_news = std::exchange(last_considered_, fingerprint) != fingerprint;
-  if (!is_news && !insists) return std::nullopt;
-  // A proposal that is still on its way must be overtaken, even by what is stored already.
+  const bool has_changed = std::exchange(last_considered_, fingerprint) != fingerprint;
+  if (!has_changed && !resend) return std::nullopt;
+  // A part that is still queued must be replaced, even if the new part equals the stored status.
   const auto version = stable_hash(vpa->meta.version);
-  const bool overtakes = is_news && proposed_on_ == version;
+  const bool replaces_pending = has_changed && proposed_on_ == version;
   const auto change = sizing::compare(vpa->status, sizing::with_part(vpa->status, part, now));
-  if (change == sizing::StatusChange::none && !overtakes) return std::nullopt;
+  if (change == sizing::StatusChange::none && !replaces_pending) return std::nullopt;
   proposed_on_ = version;
   return msg::ProposeStatus{vpa, std::move(part)};
 }

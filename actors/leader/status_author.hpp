@@ -4,17 +4,17 @@
 
 namespace plumb::actors {
 
-/// Decides when an author has news for the status writer.
+/// Decides when the recommender or the updater sends its part of a status to the status writer.
 ///
-/// It repeats itself only when asked to insist, once an interval. So a refused write is tried
-/// again, yet another program that keeps overwriting the status cannot start a write storm.
+/// An unchanged part is sent again only with `resend`, which the caller sets once per interval.
+/// This retries a failed write, but cannot cause a write loop with another program.
 class StatusAuthor {
  public:
   std::optional<msg::ProposeStatus> consider(const kube::VpaPtr& vpa, sizing::StatusPart part,
-                                             Time now, bool insists);
+                                             Time now, bool resend);
 
  private:
-  /// Hashes of a part and of a version. Copies would add a twentieth to Plumb's memory.
+  /// Hashes of the last part and of the VPA's resourceVersion. Copies would add 5% to memory use.
   std::size_t last_considered_ = 0;
   std::uint64_t proposed_on_ = 0;
 };

@@ -34,7 +34,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
     std::array<std::optional<sizing::StatusPart>, 2> parts;
     int conflicts = 0;
 
-    bool is_updaters_alone() const { return !parts[0]; }
+    bool has_only_updater_part() const { return !parts[0]; }
   };
 
   Behavior make_behavior() override {
@@ -52,7 +52,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
 
   void accept(msg::ProposeStatus proposal) {
     const auto author = proposal.part.author;
-    if (author == sizing::Author::updater && uptime() < updater_silent_until_) return;
+    if (author == sizing::Author::updater && uptime() < updater_forbidden_until_) return;
     const auto key = proposal.vpa->meta.key;
     auto& pending = pending_[key];
     if (pending.vpa && pending.vpa->meta.uid != proposal.vpa->meta.uid) pending = {};
@@ -113,7 +113,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
     if (response.ok()) {
       queue_.note_success(job);
       note_success(*pending.vpa);
-      // The reply is needed only as the base of a further write.
+      // Decode the reply only if another write for this VPA is queued.
       if (finish(job)) take_version(pending, response);
     } else if (response.is_conflict() && ++pending.conflicts <= most_conflicts) {
       reload(job);
@@ -131,7 +131,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
     }
   }
 
-  /// False if the reply shows another VPA of the same name.
+  /// False if the VPA in the reply has another UID.
   static bool take_version(Pending& pending, const kube::Response& response) {
     const auto vpa = kube::parse_as<kube::VpaPtr>(kube::kinds::vpa, response.body);
     if (!vpa || (*vpa)->meta.uid != pending.vpa->meta.uid) return false;
@@ -139,9 +139,9 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
     return true;
   }
 
-  /// A recommender that has not seen the stored recommendation may not have seen the peaks behind
-  /// it either. It will propose again when it has.
-  static void drop_uninformed_lowering(Pending& pending, const kube::Vpa& seen) {
+  /// After a conflict, another recommender may have raised memory for peaks that this one has not
+  /// seen. Do not lower it. This recommender proposes again when its cache has caught up.
+  static void drop_outdated_decrease(Pending& pending, const kube::Vpa& seen) {
     const auto& stored = pending.vpa->recommendation();
     auto& part = pending.parts[0];
     if (part && stored != seen.recommendation() && lowers_memory(stored, *part->recommendation))
@@ -157,7 +157,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
            if (!response.ok()) {
              on_failure(job, response);
            } else if (take_version(pending, response)) {
-             drop_uninformed_lowering(pending, *seen);
+             drop_outdated_decrease(pending, *seen);
              write(job);
            } else {
              finish(job);
@@ -169,12 +169,13 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
   void on_failure(const Write& job, const kube::Response& response) {
     metrics()(metric::status_writes, {{"result", "failed"}}).Increment();
     const auto cause = describe(response, kube::kinds::vpa, "patch (on the status subresource)");
-    if (response.is_forbidden() && pending_.at(job.vpa).is_updaters_alone()) {
-      if (updater_silent_until_ == Uptime{}) {
-        log::warning("feature_off", {{"effect", "holds are reported by events, not in the status"},
-                                     {"cause", cause}});
+    if (response.is_forbidden() && pending_.at(job.vpa).has_only_updater_part()) {
+      if (updater_forbidden_until_ == Uptime{}) {
+        log::warning("feature_off",
+                     {{"effect", "blocked updates are reported by events, not in the status"},
+                      {"cause", cause}});
       }
-      updater_silent_until_ = uptime() + 10min;
+      updater_forbidden_until_ = uptime() + 10min;
     } else if (!response.is_not_found() && response.failure != kube::Failure::fenced) {
       failures_.warn(uptime(), "status_write_failed", {{"vpa", job.vpa}, {"error", cause}});
     }
@@ -186,7 +187,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
     }
   }
 
-  /// Says whether there is more to write for this VPA.
+  /// Returns whether another write for this VPA is queued.
   bool finish(const Write& job) {
     if (!queue_.finish(job)) {
       pending_.erase(job.vpa);
@@ -198,7 +199,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
 
   std::unordered_map<kube::ObjectKey, Pending> pending_;
   WriteQueue queue_;
-  Uptime updater_silent_until_;
+  Uptime updater_forbidden_until_;
   log::ThrottledWarnings failures_;
   prometheus::Gauge& lag_;
   prometheus::Counter& written_;

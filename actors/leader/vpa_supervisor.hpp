@@ -7,8 +7,8 @@
 
 namespace plumb::actors {
 
-/// Keeps one `Child` for each VPA that it wants. One that fails is started again from the latest
-/// view, after a pause that doubles, and the others never notice.
+/// Runs one child actor for each VPA that `wants` accepts. A child that fails is restarted from the
+/// latest view, with exponential back-off. The other children keep running.
 template <class Handle, class Child>
 class VpaSupervisor : public Actor<Handle> {
  public:
@@ -28,7 +28,7 @@ class VpaSupervisor : public Actor<Handle> {
 
   virtual bool wants(const kube::Vpa& vpa) const = 0;
   virtual Child spawn_child(const sizing::VpaView& view) = 0;
-  /// The child has been sent its first view.
+  /// Called after the child has been sent its first view.
   virtual void on_started(const Child&) {}
 
   void release() override {
@@ -40,14 +40,14 @@ class VpaSupervisor : public Actor<Handle> {
   const LeaderContextPtr& leader() const { return leader_; }
   const std::unordered_map<kube::ObjectKey, Child>& children() const { return children_; }
 
-  void follow(msg::VpasChanged& news) {
+  void follow(msg::VpasChanged& changed) {
     std::vector<const Child*> started;
-    for (auto& [key, view, ooms, cause] : news.changes) {
+    for (auto& [key, view, ooms, cause] : changed.changes) {
       const bool is_wanted = view && wants(*view->vpa);
       const auto known = children_.find(key);
       if (known != children_.end() &&
           (!is_wanted || !is_same(*known->second.view->vpa, *view->vpa))) {
-        dismiss(known);
+        stop_child(known);
       }
       if (!is_wanted) continue;
       const tracing::Because because{cause.origin ? this->instrumentation().share(key, cause)
@@ -76,7 +76,7 @@ class VpaSupervisor : public Actor<Handle> {
  private:
   static constexpr Duration longest_pause = 1min;
 
-  /// What a child knows is about one workload.
+  /// A child's state is about one workload, so a new target needs a new child.
   static bool is_same(const kube::Vpa& a, const kube::Vpa& b) {
     return a.meta.uid == b.meta.uid && a.spec.target == b.spec.target;
   }
@@ -90,7 +90,7 @@ class VpaSupervisor : public Actor<Handle> {
     this->send(child.actor, msg::Observe{child.view, std::move(ooms)});
   }
 
-  void dismiss(typename std::unordered_map<kube::ObjectKey, Child>::iterator child) {
+  void stop_child(typename std::unordered_map<kube::ObjectKey, Child>::iterator child) {
     if (child->second.actor) keys_.erase(child->second.actor.id());
     stop(child->second.actor);
     this->instrumentation().forget_child(child->first);
@@ -120,13 +120,13 @@ class VpaSupervisor : public Actor<Handle> {
   std::multimap<Uptime, kube::ObjectKey> restarts_;
 };
 
-/// `finished` runs on whichever thread lets go of the round last.
+/// `finished` runs on the thread that releases the last copy of the round.
 inline msg::Round begin_round(std::function<void()> finished) {
   return {nullptr, [finished = std::move(finished)](std::nullptr_t) { finished(); }};
 }
 
-/// How long a tree may go without finishing a round before it counts as stuck. A request that hangs
-/// until its deadline must fit in.
+/// How long the recommender or the updater may go without finishing a round before the liveness
+/// check fails. It must be longer than a request's timeout.
 inline Duration stuck_after(Duration interval) { return std::max<Duration>(5 * interval, 90s); }
 
 }  // namespace plumb::actors

@@ -1,5 +1,5 @@
 #include "actors/leader/status_author.hpp"
-#include "actors/leader/trouble_notice.hpp"
+#include "actors/leader/warning_events.hpp"
 #include "actors/recommender/children.hpp"
 #include "sizing/recommender/safeguards.hpp"
 
@@ -147,7 +147,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
             ? msg::ProposeStatus{view().vpa, std::move(part)}
             : author_.consider(view().vpa, std::move(part), now(), cause == Cause::interval);
     if (!proposal) return;
-    for (auto& event : troubles_.announce(vpa(), proposal->part))
+    for (auto& event : warnings_.announce(vpa(), proposal->part))
       send(shared_->leader->events, msg::Record{std::move(event)});
     proposal->is_urgent = cause == Cause::oom;
     send(shared_->leader->status, std::move(*proposal));
@@ -161,7 +161,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   std::optional<Census> census_;
   sizing::SaveUrgency announced_ = sizing::SaveUrgency::none;
   bool awaits_past_;
-  TroubleNotice troubles_;
+  WarningEvents warnings_;
 };
 
 }  // namespace

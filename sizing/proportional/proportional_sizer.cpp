@@ -1,4 +1,4 @@
-// How a VPA's rule_amounts follow its rules and the cluster.
+// Keeps the amounts up to date with the VPA's rules and the cluster's size.
 
 #include "sizing/proportional/proportional_sizer.hpp"
 
@@ -38,7 +38,7 @@ std::vector<std::string_view> sized_containers_of(const VpaView& view) {
 std::string why_uncounted(Unit unit) {
   const bool needs_nodes = unit == Unit::node || unit == Unit::core;
   return fmt::format("the cluster's {}s cannot be counted; {}", noun_of(unit),
-                     needs_nodes ? "the recommender needs the right to list and watch nodes"
+                     needs_nodes ? "the recommender needs RBAC permission to list and watch nodes"
                                  : "the recommender must watch all namespaces, without "
                                    "--vpa-object-namespace");
 }
@@ -79,7 +79,7 @@ ProportionalSizer::ProportionalSizer(const kube::Vpa& vpa) {
 
 void ProportionalSizer::observe(const VpaView& view, Time now) {
   revisit_at_.reset();
-  // The recommendation stands still while the spec cannot be read.
+  // Keep the amounts unchanged while the spec cannot be read.
   if (!view.vpa->defect.empty()) return;
   if (const auto text = view.vpa->annotations.find(kube::proportional_annotation); !text) {
     text_.reset();
@@ -93,11 +93,11 @@ void ProportionalSizer::observe(const VpaView& view, Time now) {
     problems_.push_back({"Malformed", rules_.error().message});
     return;
   }
-  bool is_as_meant = true;
+  bool all_rules_match = true;
   for (const auto& rule : *rules_) {
-    auto problem = misfit_of(rule, view);
+    auto problem = mismatch_of(rule, view);
     if (problem) {
-      is_as_meant = false;
+      all_rules_match = false;
       std::erase_if(stabilizers_,
                     [&](const Stabilizer& one) { return rule_for(one.rule_amount()) == &rule; });
     } else {
@@ -106,8 +106,8 @@ void ProportionalSizer::observe(const VpaView& view, Time now) {
     if (problem && std::ranges::count(problems_, problem->message, &Problem::message) == 0)
       problems_.push_back(std::move(*problem));
   }
-  // A rule that has gone may be the one that now has a misspelt name.
-  if (is_as_meant)
+  // Drop the amounts of removed rules. A rule with a misspelt container name only looks removed.
+  if (all_rules_match)
     std::erase_if(stabilizers_,
                   [this](const Stabilizer& one) { return !rule_for(one.rule_amount()); });
   std::ranges::sort(stabilizers_, {}, [](const Stabilizer& one) {
@@ -115,14 +115,14 @@ void ProportionalSizer::observe(const VpaView& view, Time now) {
   });
 }
 
-/// With no pod to say otherwise the container is taken to exist, so that the first pod is sized.
-std::optional<ProportionalSizer::Problem> ProportionalSizer::misfit_of(const ContainerRule& rule,
-                                                                       const VpaView& view) {
+/// If there are no pods yet, assume that the container exists, so that the first pod is sized.
+std::optional<ProportionalSizer::Problem> ProportionalSizer::mismatch_of(const ContainerRule& rule,
+                                                                         const VpaView& view) {
   const auto real = sized_containers_of(view);
   if (!real.empty() && std::ranges::count(real, rule.container.view()) == 0) {
     const auto meant = kube::nearest(rule.container.view(), real);
     return Problem{"UnknownContainer",
-                   fmt::format("{} is not among the containers that this VPA sizes, which are {}{}",
+                   fmt::format("{} is not one of the containers that this VPA sizes: {}{}",
                                rule.container, fmt::join(real, ", "),
                                meant ? fmt::format(" (did you mean {}?)", *meant) : "")};
   }
@@ -130,7 +130,7 @@ std::optional<ProportionalSizer::Problem> ProportionalSizer::misfit_of(const Con
   if (!policy.off && policy.controlled[rule.resource]) return std::nullopt;
   return Problem{
       "NotControlled",
-      fmt::format("the resourcePolicy leaves the {} of {} alone, by its {}", name_of(rule.resource),
+      fmt::format("the resourcePolicy excludes the {} of {}; change its {}", name_of(rule.resource),
                   rule.container, policy.off ? "mode" : "controlledResources")};
 }
 
@@ -139,8 +139,9 @@ std::optional<ProportionalSizer::Problem> ProportionalSizer::follow(const Contai
   const auto size = counts_for(rule.rule, view.cluster_size ? *view.cluster_size : ClusterSize{});
   if (!size) return Problem{"ClusterSizeUnknown", why_uncounted(size.error())};
   if (amount_at(rule, *size) > largest_estimate) {
-    return Problem{"TooLarge", fmt::format("{}.{}: gives more than any pod can have; set a max",
-                                           rule.container, name_of(rule.resource))};
+    return Problem{"TooLarge",
+                   fmt::format("{}.{}: the rule gives more than any pod can request; set a max",
+                               rule.container, name_of(rule.resource))};
   }
   auto stabilizer = std::ranges::find_if(stabilizers_, [&](const Stabilizer& one) {
     return one.rule_amount().is_for(rule.container, rule.resource);
@@ -174,8 +175,8 @@ void ProportionalSizer::add_conditions(std::vector<kube::Condition>& conditions)
   for (const auto& problem : problems_) messages.emplace_back(problem.message);
   conditions.push_back(condition(
       rule_problem_condition, true, problems_.front().reason,
-      fmt::format("the annotation {} cannot be followed{}: {}", kube::proportional_annotation,
-                  rule_amounts.empty() ? "" : ", so its last good amounts stay",
+      fmt::format("the annotation {} cannot be applied{}: {}", kube::proportional_annotation,
+                  rule_amounts.empty() ? "" : ", so the last valid amounts stay in effect",
                   fmt::join(messages, "; "))));
 }
 

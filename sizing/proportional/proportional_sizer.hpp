@@ -10,26 +10,26 @@ namespace plumb::sizing {
 /// The condition `SizedByCluster`.
 kube::Condition condition_for(std::span<const RuleAmount> amounts);
 
-/// Sizes one VPA's containers in proportion to the cluster, as its annotation says.
+/// Sizes one VPA's containers in proportion to the cluster, by the rules in its annotation.
 ///
-/// Whatever keeps a rule from being worked out, the amount that it last gave stays in force.
+/// If a rule cannot be evaluated, its last amount stays in effect.
 class ProportionalSizer {
  public:
-  /// Whether the VPA has a rule, or its status still shows the work of one.
+  /// Whether the VPA has a rule, or still has the condition `SizedByCluster`.
   static bool concerns(const kube::Vpa& vpa);
 
-  /// Takes up the amounts that the status says are in force.
+  /// Restores the amounts from the VPA's status.
   explicit ProportionalSizer(const kube::Vpa& vpa);
 
   void observe(const VpaView& view, Time now);
 
-  /// When time alone will change something.
+  /// When to call `observe` again, even if nothing has changed.
   std::optional<Time> revisit_at() const { return revisit_at_; }
 
-  /// Without usage the estimator repeats the status, and so what a rule once put there. This takes
-  /// that out again, or no amount could ever shrink.
-  static void withdraw_echoes(kube::Recommendation& recommendation, const VpaView& view,
-                              const RecommenderRules& rules);
+  /// Without usage data, the estimator copies the recommendation from the status, including what a
+  /// rule put there. This removes those amounts. Otherwise they could never shrink.
+  static void remove_previous_amounts(kube::Recommendation& recommendation, const VpaView& view,
+                                      const RecommenderRules& rules);
 
   void apply(kube::Recommendation& recommendation, const VpaView& view,
              const RecommenderRules& rules, Derivation* derivation) const;
@@ -42,11 +42,11 @@ class ProportionalSizer {
     std::string message;
   };
 
-  static std::optional<Problem> misfit_of(const ContainerRule& rule, const VpaView& view);
+  static std::optional<Problem> mismatch_of(const ContainerRule& rule, const VpaView& view);
   std::optional<Problem> follow(const ContainerRule& rule, const VpaView& view, Time now);
   const ContainerRule* rule_for(const RuleAmount& rule_amount) const;
 
-  /// The annotation, and what was read from it.
+  /// The annotation's text, and the rules parsed from it.
   std::optional<Name> text_;
   Result<RuleSet> rules_;
   std::vector<Stabilizer> stabilizers_;

@@ -1,4 +1,4 @@
-// What a VPA's rule_amounts do to its recommendation.
+// Applies the rules' amounts to a VPA's recommendation.
 
 #include <algorithm>
 
@@ -22,13 +22,13 @@ kube::ContainerRecommendation& entry_for(kube::Recommendation& recommendation, c
   return *recommendation.insert(at, {.container = name});
 }
 
-void clear_figures(kube::Recommendation& recommendation, const Name& name, Resource resource) {
+void clear_resource(kube::Recommendation& recommendation, const Name& name, Resource resource) {
   auto& entry = entry_for(recommendation, name);
   for (auto* list : {&entry.target, &entry.lower_bound, &entry.upper_bound, &entry.uncapped_target})
     (*list)[resource].reset();
 }
 
-/// Nothing if the checkpoints have none.
+/// The usage in the container's checkpoint, if it has any.
 std::optional<Histogram> saved_usage(const RuleAmount& rule_amount, const VpaView& view,
                                      const RecommenderRules& rules) {
   const auto& name = rule_amount.container;
@@ -42,7 +42,7 @@ std::optional<Histogram> saved_usage(const RuleAmount& rule_amount, const VpaVie
   return usage;
 }
 
-bool was_in_force(const RuleAmount& rule_amount, const kube::Vpa& vpa) {
+bool has_target_in_status(const RuleAmount& rule_amount, const kube::Vpa& vpa) {
   const auto* const stated = kube::find(vpa.recommendation(), rule_amount.container);
   return stated && stated->target[rule_amount.resource];
 }
@@ -59,11 +59,11 @@ Amount largest_request(const RuleAmount& rule_amount, const VpaView& view) {
 void note_arithmetic(const Trail& trail, const ContainerRule& rule, const RuleAmount& rule_amount,
                      const VpaView& view) {
   auto size = counts_for(rule.rule, view.cluster_size ? *view.cluster_size : ClusterSize{});
-  const bool is_recalled = !size;
-  if (is_recalled) size = counts_for(rule.rule, rule_amount.set_at);
+  const bool is_from_status = !size;
+  if (is_from_status) size = counts_for(rule.rule, rule_amount.set_at);
   if (!size) return;
   trail.add("rule", fmt::format("the rule gives {}{}", arithmetic_of(rule, *size),
-                                is_recalled ? ", by the counts in the VPA's status" : ""));
+                                is_from_status ? ", by the counts in the VPA's status" : ""));
 
   const auto held = rule_amount.amount;
   const auto wanted = amount_wanted(rule, *size, held);
@@ -72,7 +72,7 @@ void note_arithmetic(const Trail& trail, const ContainerRule& rule, const RuleAm
     why = fmt::format("until {}, in case the cluster grows again",
                       kube::format_time(*rule_amount.shrinks_at));
   } else if (wanted > held) {
-    why = "for a few seconds more, to gather growth into one raise";
+    why = "for a few seconds more, so that one raise covers a burst of growth";
   } else if (wanted < held) {
     why = "in case the cluster grows";
   } else if (held != amount_at(rule, *size)) {
@@ -100,7 +100,7 @@ void note_fit(const Trail& trail, const RuleAmount& rule_amount, const VpaView& 
                         trail.show(usage->percentile(0.5)), verdict));
 }
 
-void put_in_force(kube::ContainerRecommendation& entry, const RuleAmount& rule_amount,
+void apply_amount(kube::ContainerRecommendation& entry, const RuleAmount& rule_amount,
                   const VpaView& view, const Finisher& finisher, const Trail& trail) {
   const auto resource = rule_amount.resource;
   const auto amount = rule_amount.amount;
@@ -112,15 +112,17 @@ void put_in_force(kube::ContainerRecommendation& entry, const RuleAmount& rule_a
     finisher.fill(entry, {amount, amount, amount}, trail);
     return;
   }
-  // A floor is no reason to take anything from a pod whose usage is not known yet.
+  // A floor must not shrink a pod whose usage is not known yet.
   if (const auto request = largest_request(rule_amount, view);
-      !entry.target[resource] && !was_in_force(rule_amount, *view.vpa) && request > amount) {
-    note("ruleFloor", "is a floor, so without usage the pods' own request stays", request);
+      !entry.target[resource] && !has_target_in_status(rule_amount, *view.vpa) &&
+      request > amount) {
+    note("ruleFloor", "is a floor, so the pods keep their higher request until there is usage data",
+         request);
     finisher.fill(entry, {request, amount, request}, trail);
     return;
   }
   if (finisher.uncapped(amount) >= entry.uncapped_target[resource]) {
-    note("ruleFloor", "is the floor, and nothing asks for more", amount);
+    note("ruleFloor", "is the floor, and becomes the target", amount);
     entry.uncapped_target[resource] = finisher.uncapped(amount, trail);
     entry.target[resource] = finisher.capped(entry.uncapped_target[resource], trail);
   } else {
@@ -133,23 +135,24 @@ void put_in_force(kube::ContainerRecommendation& entry, const RuleAmount& rule_a
 
 }  // namespace
 
-void ProportionalSizer::withdraw_echoes(kube::Recommendation& recommendation, const VpaView& view,
-                                        const RecommenderRules& rules) {
+void ProportionalSizer::remove_previous_amounts(kube::Recommendation& recommendation,
+                                                const VpaView& view,
+                                                const RecommenderRules& rules) {
   for (const auto& stated : rule_amounts_in(view.vpa->status)) {
     const auto* const entry = kube::find(recommendation, stated.container);
     const auto figure = finisher_for(stated, *view.vpa, rules).uncapped(stated.amount);
     if (entry && entry->uncapped_target[stated.resource] == figure &&
         !saved_usage(stated, view, rules)) {
-      clear_figures(recommendation, stated.container, stated.resource);
+      clear_resource(recommendation, stated.container, stated.resource);
     }
   }
 }
 
 void ProportionalSizer::apply(kube::Recommendation& recommendation, const VpaView& view,
                               const RecommenderRules& rules, Derivation* derivation) const {
-  // Usage must not step in for an only source that has no amount yet.
+  // A rule with `mode: only` ignores usage, even while it has no amount yet.
   for (const auto& [container, resource, rule] : rules_.value_or(RuleSet{})) {
-    if (rule.is_only_source) clear_figures(recommendation, container, resource);
+    if (rule.is_only_source) clear_resource(recommendation, container, resource);
   }
   for (const auto& stabilizer : stabilizers_) {
     const auto& rule_amount = stabilizer.rule_amount();
@@ -158,7 +161,7 @@ void ProportionalSizer::apply(kube::Recommendation& recommendation, const VpaVie
     const Trail trail{derivation, rule_amount.container, rule_amount.resource};
     if (const auto* const rule = trail ? rule_for(rule_amount) : nullptr)
       note_arithmetic(trail, *rule, rule_amount, view);
-    put_in_force(entry_for(recommendation, rule_amount.container), rule_amount, view, finisher,
+    apply_amount(entry_for(recommendation, rule_amount.container), rule_amount, view, finisher,
                  trail);
     if (trail) note_fit(trail, rule_amount, view, rules);
   }

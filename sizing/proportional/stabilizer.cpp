@@ -8,10 +8,10 @@
 namespace plumb::sizing {
 namespace {
 
-/// Nodes and pods come in bursts, and one raise should answer the whole of one.
-Duration gathering_time(ResizeCost cost) { return cost == ResizeCost::restart ? 5s : 3s; }
+/// Nodes and pods are added in bursts. Waiting this long lets one raise cover a burst.
+Duration raise_delay(ResizeCost cost) { return cost == ResizeCost::restart ? 5s : 3s; }
 
-/// So many raises of less than a stride give just the rule's amount, before they turn into strides.
+/// How many small raises in a surge are exact. Later ones add at least the rule's stride.
 int exact_raises(ResizeCost cost) { return cost == ResizeCost::restart ? 1 : 3; }
 
 Amount one_stride_above(Amount amount, const ProportionalRule& rule) {
@@ -37,19 +37,19 @@ std::optional<Time> Stabilizer::follow(const ContainerRule& rule, const ClusterS
   const bool restarts = cost == ResizeCost::restart;
   follow_surge(amount_at(rule, size), std::max<Duration>(restarts ? quiet_time : 0s, 1min), now);
 
-  // After a move, the wait for the next one may begin at once.
+  // Loop, because the wait for the next change may start right after this one.
   while (true) {
     const auto held = rule_amount_.amount;
     const Need need{amount_wanted(rule, size, held), size};
     if (need.amount > held) {
       stop_waiting();
-      if (!rises_at_) rises_at_ = now + gathering_time(cost);
+      if (!rises_at_) rises_at_ = now + raise_delay(cost);
       if (now < *rises_at_) return rises_at_;
       raise(rule, need, cost, now);
       continue;
     }
     rises_at_.reset();
-    // Giving back less than a stride is not worth a restart, and the next raise would undo it.
+    // A decrease of less than a stride is not worth a restart, and the next raise would undo it.
     if ((restarts ? one_stride_above(need.amount, rule.rule) : need.amount) >= held) {
       stop_waiting();
       return std::nullopt;
@@ -60,9 +60,9 @@ std::optional<Time> Stabilizer::follow(const ContainerRule& rule, const ClusterS
   }
 }
 
-/// A cluster that is still growing into its last stride is not quiet.
-void Stabilizer::follow_surge(Amount exact, Duration longest_lull, Time now) {
-  if (now - surge_.grew_at > longest_lull) surge_ = {};
+/// Growth during a surge restarts the quiet time, even if the last raise already covers it.
+void Stabilizer::follow_surge(Amount exact, Duration longest_gap, Time now) {
+  if (now - surge_.grew_at > longest_gap) surge_ = {};
   if (surge_.raises == 0 || exact <= surge_.highest) return;
   surge_.highest = exact;
   surge_.grew_at = now;
@@ -82,19 +82,19 @@ void Stabilizer::raise(const ContainerRule& rule, const Need& need, ResizeCost c
   move_to({amount, need.size});
 }
 
-/// Nothing once the wait is over.
+/// Returns when to check again, or nothing if the wait is over.
 std::optional<Time> Stabilizer::wait_to_shrink(const Need& need, Duration quiet_time, Time now) {
-  // A stored time cannot hold the amount for longer than the rule would.
+  // A time from the status cannot make the wait longer than the rule's.
   quiet_until_ = std::min(quiet_until_.value_or(Time::max()), now + quiet_time);
-  // The first half of the wait sees the cluster on its way down, which says nothing of the end.
+  // Ignore peaks in the first half of the wait, when the cluster may still be shrinking.
   if (now <= *quiet_until_ - quiet_time / 2 || need.amount > recent_peak_.amount)
     recent_peak_ = need;
   if (now >= *quiet_until_) return std::nullopt;
   if (rule_amount_.shrinks_at) return quiet_until_;
 
-  // Most dips end soon, and are not worth a write.
-  const auto tell_at = *quiet_until_ - quiet_time + std::min<Duration>(quiet_time / 10, 1min);
-  if (now < tell_at) return tell_at;
+  // Most dips end soon, so wait a little before writing the shrink time to the status.
+  const auto record_at = *quiet_until_ - quiet_time + std::min<Duration>(quiet_time / 10, 1min);
+  if (now < record_at) return record_at;
   rule_amount_.shrinks_at = std::chrono::ceil<std::chrono::seconds>(*quiet_until_);
   return quiet_until_;
 }

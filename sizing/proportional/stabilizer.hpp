@@ -8,20 +8,21 @@ namespace plumb::sizing {
 /// A hash that is stored with an amount, so it must stay the same between releases.
 std::uint32_t fingerprint_of(const ProportionalRule& rule);
 
-/// What a new size costs the container.
+/// Whether a resize restarts the container.
 enum class ResizeCost : std::uint8_t { nothing, restart };
 
-/// Moves one rule_amount after its rule: up within seconds but in few steps, and down only once the
-/// cluster has been smaller for the quiet time.
+/// Makes one amount follow its rule without flapping. The amount rises within seconds, in few
+/// steps. It falls only after the cluster has been smaller for the rule's `shrinkAfter` (the quiet
+/// time).
 class Stabilizer {
  public:
-  /// Carries on from what an earlier leader left.
+  /// Continues from the amount that an earlier leader stored.
   explicit Stabilizer(RuleAmount rule_amount);
 
   /// Starts at the rule's amount.
   Stabilizer(const ContainerRule& rule, const ClusterSize& size);
 
-  /// Gives the time at which to call again, even if nothing changes.
+  /// Returns when to call it again, even if nothing changes.
   std::optional<Time> follow(const ContainerRule& rule, const ClusterSize& size, ResizeCost cost,
                              Time now);
 
@@ -33,14 +34,14 @@ class Stabilizer {
     ClusterSize size;
   };
 
-  /// Raises in a row, between which the cluster never stopped growing for long.
+  /// A series of raises during which the cluster kept growing.
   struct Surge {
     int raises = 0;
     Amount highest;
     Time grew_at;
   };
 
-  void follow_surge(Amount exact, Duration longest_lull, Time now);
+  void follow_surge(Amount exact, Duration longest_gap, Time now);
   void raise(const ContainerRule& rule, const Need& need, ResizeCost cost, Time now);
   std::optional<Time> wait_to_shrink(const Need& need, Duration quiet_time, Time now);
   void move_to(Need need);
@@ -49,7 +50,7 @@ class Stabilizer {
   RuleAmount rule_amount_;
   std::optional<Time> rises_at_;
   std::optional<Time> quiet_until_;
-  /// The most that was needed in the second half of the quiet time.
+  /// The highest amount needed in the second half of the quiet time.
   Need recent_peak_;
   Surge surge_;
 };

@@ -164,7 +164,7 @@ void Safeguards::raise_to_rules(kube::Recommendation& stated, const VpaView& vie
 std::vector<kube::Condition> Safeguards::apply(kube::Recommendation& recommendation,
                                                const VpaView& view, const RecommenderRules& rules,
                                                Derivation* derivation) const {
-  if (proportion_) ProportionalSizer::withdraw_echoes(recommendation, view, rules);
+  if (proportion_) ProportionalSizer::remove_previous_amounts(recommendation, view, rules);
   for (auto& entry : recommendation) {
     if (const auto floor = floor_of(entry.container))
       raise_memory_target(entry, *floor, *view.vpa, rules, derivation);

@@ -58,10 +58,10 @@ std::optional<kube::Condition> find_unknown_containers(const VpaView& view) {
   constexpr std::size_t most_named = 3;
   const auto& vpa = *view.vpa;
   if (view.pod_count() == 0) {
-    // Between the runs of a CronJob, what was found stands.
+    // A CronJob has no pods between its runs. Keep the condition unless the spec has changed.
     const auto* const found = find_condition(vpa.status, unknown_container_condition);
-    const bool stands = found && vpa.status.observed_generation == vpa.meta.generation;
-    return stands ? std::optional{*found} : std::nullopt;
+    const bool is_current = found && vpa.status.observed_generation == vpa.meta.generation;
+    return is_current ? std::optional{*found} : std::nullopt;
   }
   std::vector<std::string> findings;
   for (const auto& policy : vpa.spec.policies) {
@@ -89,11 +89,11 @@ StatusPart recommender_part(const VpaView& view, kube::Recommendation recommenda
     conditions.push_back(condition(config_unsupported_condition, true, "", view.problem.view()));
   }
   if (!view.outranked_by.empty()) {
-    conditions.push_back(
-        condition(outranked_condition, true, "Outranked",
-                  fmt::format("the VPA {} sizes these pods, being older or aimed at a nearer "
-                              "owner; delete one of the two, or set its mode to Off",
-                              view.outranked_by)));
+    conditions.push_back(condition(
+        outranked_condition, true, "Outranked",
+        fmt::format("the VPA {} sizes these pods, because it is older or targets a more direct "
+                    "owner; delete one of the two VPAs, or set its updateMode to Off",
+                    view.outranked_by)));
   }
   if (auto unknown = find_unknown_containers(view)) conditions.push_back(std::move(*unknown));
   if (auto unknown = find_unknown_estimator(*view.vpa)) conditions.push_back(std::move(*unknown));

@@ -5,7 +5,7 @@
 
 namespace plumb::sizing {
 
-/// All that one author has to say of a VPA. A condition of the author's that is absent is removed.
+/// One author's part of a VPA's status. Writing it removes that author's other conditions.
 struct StatusPart {
   Author author = Author::recommender;
   std::vector<kube::Condition> conditions;
@@ -16,20 +16,20 @@ struct StatusPart {
   bool operator==(const StatusPart&) const = default;
 };
 
-/// Set if a container policy names a container that none of the pods has. It suggests a real one.
+/// `UnknownContainer`, if a container policy names a container that no pod has.
 std::optional<kube::Condition> find_unknown_containers(const VpaView& view);
 
-/// `applied_by` names the recommender if its own updater and webhook apply what it recommends.
+/// `applied_by` is the recommender's name if its own installation also updates the pods.
 StatusPart recommender_part(const VpaView& view, kube::Recommendation recommendation,
                             const Name& applied_by);
 
 bool has_part_by(const kube::VpaStatus& status, Author author);
 
-/// `status` with the author's part replaced. What others wrote stays as it is.
+/// `status` with one author's part replaced. Conditions from other authors stay unchanged.
 kube::VpaStatus with_part(kube::VpaStatus status, const StatusPart& part, Time now);
 
 enum class StatusChange : std::uint8_t {
-  /// At most bounds differ, each by less than 1%. They move a little with every sample.
+  /// Only bounds differ, if anything, each by less than 1%. They move a little with every sample.
   none,
   bounds_drifted,
   /// A target, a condition or the generation differs.

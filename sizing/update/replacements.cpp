@@ -5,7 +5,6 @@
 
 #include "sizing/pod/boost.hpp"
 #include "sizing/pod/previous_size.hpp"
-#include "sizing/status/status.hpp"
 #include "sizing/update/hold.hpp"
 #include "sizing/update/need.hpp"
 
@@ -37,7 +36,7 @@ std::optional<Time> Replacements::last_failure_in(const kube::VpaStatus& status)
 
 std::optional<kube::Condition> Replacements::condition() const {
   return backoff_.condition(eviction_backoff_condition, holds::ReplacementUnchanged::reason,
-                            "a replacement lacked the new size, so evictions pause");
+                            "a replacement pod did not get the new size, so evictions pause");
 }
 
 void Replacements::expect_for(const kube::PodPtr& evicted, Time now) {
@@ -87,13 +86,13 @@ Replacements::Finding Replacements::observe(const VpaView& before, const VpaView
       const auto expected = expected_.front();
       expected_.erase(expected_.begin());
       if (pod->node.empty()) unscheduled_[pod->meta.uid] = expected.evicted;
-      finding = std::max(finding, judge(*pod, expected, after, rules, now));
+      finding = std::max(finding, check(*pod, expected, after, rules, now));
     }
   }
   return finding;
 }
 
-Replacements::Finding Replacements::judge(const kube::Pod& pod, const Expected& expected,
+Replacements::Finding Replacements::check(const kube::Pod& pod, const Expected& expected,
                                           const VpaView& view, const UpdateRules& rules, Time now) {
   const auto need_under = [&](const kube::Vpa& stated) {
     const auto capped = under_previous_size(stated);

@@ -9,7 +9,8 @@
 
 namespace plumb::sizing {
 
-/// Checks that evictions help, and pauses a workload's evictions for ever longer while they do not.
+/// Checks that an evicted pod's replacement gets the new size. If it does not, the workload's
+/// evictions back off exponentially.
 class Replacements {
  public:
   enum class Finding : std::uint8_t { none, sized, unchanged };
@@ -17,22 +18,22 @@ class Replacements {
   /// Resumes the pause that an earlier leader recorded with `condition`.
   void resume(const kube::VpaStatus& status);
 
-  /// When the failure that such a status records was seen.
+  /// The time of the last failure that the status records.
   static std::optional<Time> last_failure_in(const kube::VpaStatus& status);
 
   void expect_for(const kube::PodPtr& evicted, Time now);
-  /// The eviction did not happen after all.
+  /// Call this if the eviction failed.
   void withdraw(const kube::Pod& pod);
 
-  /// Judges the pods that are in `after` but were not in `before`.
+  /// Checks the pods that are in `after` but not in `before`.
   Finding observe(const VpaView& before, const VpaView& after, const UpdateRules& rules, Time now);
 
-  /// Lets go of what is too old to matter.
+  /// Drops expired records.
   void forget_old(Time now);
 
   Time paused_until() const { return backoff_.paused_until(); }
 
-  /// After a failure one pod goes first, and the others wait for its replacement.
+  /// After a failure, only one pod is evicted until its replacement has been checked.
   bool is_on_trial() const { return backoff_.has_failed(); }
   bool is_expecting() const { return !expected_.empty(); }
 
@@ -47,7 +48,7 @@ class Replacements {
     return !is_on_trial() && !awaits_a_node() && paused_until() <= now;
   }
 
-  /// Records the pause in the VPA's status, if there has been a failure.
+  /// `EvictionBackoff`, if there has been a failure.
   std::optional<kube::Condition> condition() const;
 
  private:
@@ -61,13 +62,13 @@ class Replacements {
     Time at;
   };
 
-  Finding judge(const kube::Pod& pod, const Expected& expected, const VpaView& view,
+  Finding check(const kube::Pod& pod, const Expected& expected, const VpaView& view,
                 const UpdateRules& rules, Time now);
 
   std::vector<Expected> expected_;
   /// Evicted pods, by the UID of a replacement that has no node yet.
   std::map<Name, kube::PodPtr> unscheduled_;
-  /// What a webhook whose cache lags may still be applying.
+  /// Earlier versions of the VPA, which a webhook with a stale cache may still apply.
   std::vector<Superseded> superseded_;
   UpdateBackoff backoff_;
 };

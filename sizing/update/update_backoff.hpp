@@ -4,25 +4,24 @@
 
 namespace plumb::sizing {
 
-/// A minute after the first failure in a row, and twice as long after each further one, up to a
-/// day.
+/// One minute after the first failure. It doubles with each further failure, up to a day.
 Duration pause_after(int failures);
 
-/// Counts the updates of one workload that did not help. A condition carries it across failovers.
+/// Counts one workload's failed updates in a row. A condition stores the count for the next leader.
 class UpdateBackoff {
  public:
-  /// From what `condition` gave an earlier leader.
+  /// Restores what an earlier leader stored with `condition`.
   void resume(const kube::VpaStatus& status, ConditionType type);
 
-  /// Both are for an update that was sent at `sent`. Those that were sent together fail together,
-  /// which counts once: false if it has been counted.
+  /// `sent` is when the update was sent. Updates that were sent before the last failure do not
+  /// count again, and `note_failure` returns false for them.
   bool note_failure(Time sent, Time now);
   void note_success(Time sent);
 
-  /// Without counting a failure.
+  /// Does not count as a failure.
   void pause_until(Time until) { paused_until_ = std::max(paused_until_, until); }
 
-  /// A day after the pause has ended, the workload starts with a clean record.
+  /// Resets the count one day after the pause has ended.
   void forget_old(Time now);
 
   bool has_failed() const { return failures_ > 0; }

@@ -230,7 +230,7 @@ TEST_F(InProportion, TheLastGoodFloorOutlastsABadRuleAndAFailover) {
 TEST_F(InProportion, ARuleThatThePolicyOverridesSaysSo) {
   vpa.spec.policies = {{.container = Name{"app"}, .controlled = {true, false}}};
   follow_rule();
-  EXPECT_THAT(problem(), HasSubstr("leaves the memory of app alone, by its controlledResources"));
+  EXPECT_THAT(problem(), HasSubstr("excludes the memory of app; change its controlledResources"));
   EXPECT_EQ(memory(), "");
 }
 
@@ -242,7 +242,7 @@ TEST_F(InProportion, UnknownCountsAreNotAnEmptyCluster) {
   have_nodes(500);
   have_nodes(std::nullopt, 1h);
   EXPECT_EQ(memory(), "8512Mi");
-  EXPECT_THAT(problem(), HasSubstr("the right to list and watch nodes"));
+  EXPECT_THAT(problem(), HasSubstr("RBAC permission to list and watch nodes"));
   EXPECT_THAT(explanation(), HasSubstr("512Mi + 500 nodes x 16Mi = 8512Mi, by the counts in the"));
 }
 

@@ -1,4 +1,4 @@
-#include "actors/election/campaign.hpp"
+#include "actors/election/lease_election.hpp"
 
 #include <tuple>
 
@@ -8,7 +8,7 @@ namespace plumb::actors {
 namespace {
 
 /// Between two transitions all times come from one holder's clock, so they can be compared.
-auto place_in_history(const kube::Lease& lease) {
+auto order_of(const kube::Lease& lease) {
   return std::tuple{lease.meta.created, lease.spec.transitions, lease.spec.renewed};
 }
 
@@ -18,36 +18,38 @@ std::chrono::sys_seconds second_of_renewal(const kube::LeaseSpec& spec) {
 
 }  // namespace
 
-void Campaign::observe(kube::LeasePtr lease, Uptime now) {
-  const bool is_older = lease && lease_ && place_in_history(*lease) < place_in_history(*lease_);
-  if (!is_older) correct(std::move(lease), now);
+void LeaseElection::observe(kube::LeasePtr lease, Uptime now) {
+  const bool is_older = lease && lease_ && order_of(*lease) < order_of(*lease_);
+  if (!is_older) overwrite(std::move(lease), now);
 }
 
-void Campaign::correct(kube::LeasePtr lease, Uptime now) {
+void LeaseElection::overwrite(kube::LeasePtr lease, Uptime now) {
   if (lease && (!lease_ || lease->spec != lease_->spec)) changed_at_ = now;
-  // Deleting the Lease does not stop its holder, who must still be waited out.
-  if (!lease) vacant_from_ = lease_ ? claimable_at() : vacant_from_.value_or(now);
+  // Deleting the Lease does not stop its holder, so wait until it would have expired.
+  if (!lease) free_from_ = lease_ ? acquirable_at() : free_from_.value_or(now);
   has_seen_holder_ |= lease && !lease->spec.holder.empty();
   lease_ = std::move(lease);
 }
 
-Uptime Campaign::note_won(const Claim& claim, kube::LeasePtr lease) {
-  if (claim.is_visible) visibly_renewed_at_ = claim.sent_at;
+Uptime LeaseElection::note_won(const Attempt& attempt, kube::LeasePtr lease) {
+  if (attempt.is_visible) visibly_renewed_at_ = attempt.sent_at;
   const Duration duration = lease->spec.duration;
-  correct(std::move(lease), claim.sent_at);
-  return std::min(claim.sent_at + settings_.renew_deadline,
+  overwrite(std::move(lease), attempt.sent_at);
+  return std::min(attempt.sent_at + settings_.renew_deadline,
                   visibly_renewed_at_ + duration * 95 / 100);
 }
 
-Uptime Campaign::claimable_at() const {
-  if (!lease_) return vacant_from_.value_or(Uptime::max());
+Uptime LeaseElection::acquirable_at() const {
+  if (!lease_) return free_from_.value_or(Uptime::max());
   if (is_ours() || lease_->spec.holder.empty()) return {};
   return changed_at_ + lease_->spec.duration;
 }
 
-kube::Request Campaign::read() const { return {.path = kube::kinds::lease.path(settings_.lease)}; }
+kube::Request LeaseElection::read() const {
+  return {.path = kube::kinds::lease.path(settings_.lease)};
+}
 
-Campaign::Claim Campaign::claim(Time now, Uptime uptime) const {
+LeaseElection::Attempt LeaseElection::acquire_or_renew(Time now, Uptime uptime) const {
   kube::LeaseSpec spec{
       .holder = settings_.identity,
       .duration = std::chrono::floor<std::chrono::seconds>(settings_.lease_duration),
@@ -59,21 +61,21 @@ Campaign::Claim Campaign::claim(Time now, Uptime uptime) const {
           end_of_earlier_term(now, uptime)};
 }
 
-std::optional<Uptime> Campaign::end_of_earlier_term(Time now, Uptime uptime) const {
+std::optional<Uptime> LeaseElection::end_of_earlier_term(Time now, Uptime uptime) const {
   if (!lease_ || is_ours()) return has_seen_holder_ ? std::optional{uptime} : std::nullopt;
   if (!lease_->spec.holder.empty()) return std::min(uptime, changed_at_ + settings_.renew_deadline);
   if (has_seen_holder_) return changed_at_;
-  // It was released before this replica started, and only the releaser's clock says when.
+  // The Lease was released before this replica started. Only its `renewTime` says when.
   const auto released = std::clamp(lease_->spec.renewed.value_or(now), now - 24h, now);
   return std::min(changed_at_, uptime - (now - released));
 }
 
-kube::Request Campaign::release(Time now) const {
+kube::Request LeaseElection::release(Time now) const {
   return write(
       {.duration = 1s, .acquired = now, .renewed = now, .transitions = lease_->spec.transitions});
 }
 
-kube::Request Campaign::write(const kube::LeaseSpec& spec) const {
+kube::Request LeaseElection::write(const kube::LeaseSpec& spec) const {
   const auto& key = settings_.lease;
   auto body = encode_lease(key, spec, lease_.get());
   if (lease_) return {kube::Method::put, kube::kinds::lease.path(key), std::move(body)};

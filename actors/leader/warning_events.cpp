@@ -1,4 +1,4 @@
-#include "actors/leader/trouble_notice.hpp"
+#include "actors/leader/warning_events.hpp"
 
 #include <algorithm>
 
@@ -15,7 +15,7 @@ std::string_view event_reason_for(const kube::Condition& condition) {
                                                                                     : "";
 }
 
-/// `ConfigUnsupported` keeps upstream's wording, which has no remedy.
+/// `ConfigUnsupported` keeps upstream's message, so only its event says how to fix the problem.
 std::string with_remedy(const kube::Vpa& vpa, const kube::Condition& condition) {
   if (!sizing::has_type(condition, sizing::config_unsupported_condition))
     return condition.message.str();
@@ -24,7 +24,7 @@ std::string with_remedy(const kube::Vpa& vpa, const kube::Condition& condition) 
 
 }  // namespace
 
-std::vector<kube::Event> TroubleNotice::announce(const kube::Vpa& vpa,
+std::vector<kube::Event> WarningEvents::announce(const kube::Vpa& vpa,
                                                  const sizing::StatusPart& part) {
   std::uint32_t all = 0;
   for (const auto& condition : part.conditions) {
@@ -32,7 +32,7 @@ std::vector<kube::Event> TroubleNotice::announce(const kube::Vpa& vpa,
       all += static_cast<std::uint32_t>(condition.message.hash());
   }
   std::vector<kube::Event> events;
-  if (std::exchange(told_, all) == all) return events;
+  if (std::exchange(last_announced_, all) == all) return events;
   for (const auto& condition : part.conditions) {
     const auto reason = event_reason_for(condition);
     const auto is_same = [&](const kube::Condition& stored) {
