@@ -17,8 +17,7 @@ std::string_view event_reason_for(const kube::Condition& condition) {
 
 /// `ConfigUnsupported` keeps upstream's message, so only its event says how to fix the problem.
 std::string with_remedy(const kube::Vpa& vpa, const kube::Condition& condition) {
-  if (!sizing::has_type(condition, sizing::config_unsupported_condition))
-    return condition.message.str();
+  if (!sizing::has_type(condition, "ConfigUnsupported")) return condition.message.str();
   return sizing::describe(sizing::unusable(vpa, condition.message));
 }
 

@@ -104,8 +104,7 @@ kube::Event announce_previous_size(const kube::Vpa& vpa, const sizing::PreviousS
                                                      sizing::pause_after(record.size.failures)};
   auto message = sizing::describe(hold);
   log::warning("replacement_unschedulable", {{"vpa", vpa.meta.key}, {"effect", message}});
-  return updater_event(kube::kinds::vpa, vpa.meta, sizing::previous_size_condition,
-                       std::move(message), true);
+  return updater_event(kube::kinds::vpa, vpa.meta, "PreviousSizeInUse", std::move(message), true);
 }
 
 kube::Event announce_backoff(const kube::Vpa& vpa, Time until) {
@@ -117,8 +116,7 @@ kube::Event announce_backoff(const kube::Vpa& vpa, Time until) {
 kube::Event announce_revert(const kube::Vpa& vpa, Time until) {
   auto message = sizing::describe(sizing::holds::SizeUndone{until});
   log::warning("size_undone", {{"vpa", vpa.meta.key}, {"effect", message}});
-  return updater_event(kube::kinds::vpa, vpa.meta, sizing::resize_backoff_condition,
-                       std::move(message), true);
+  return updater_event(kube::kinds::vpa, vpa.meta, "ResizeBackoff", std::move(message), true);
 }
 
 }  // namespace plumb::actors

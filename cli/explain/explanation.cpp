@@ -30,7 +30,7 @@ void remark_on_conditions(const Evidence& evidence, const std::vector<kube::Cond
                           std::vector<Remark>& remarks) {
   const auto add = [&](const kube::Condition& condition) {
     const bool is_told_elsewhere = sizing::has_type(condition, "RecommendationProvided") ||
-                                   sizing::has_type(condition, sizing::update_held_condition);
+                                   sizing::has_type(condition, "UpdateHeld");
     if (condition.status != "True" || is_told_elsewhere) return;
     if (std::ranges::count(remarks, condition.type.view(), &Remark::kind) > 0) return;
     remarks.push_back({condition.type.str(), condition.message.str()});

@@ -227,8 +227,7 @@ class PodExplainer {
 }  // namespace
 
 std::optional<Obstacle> reported_hold(const Evidence& evidence) {
-  const auto* const held =
-      sizing::find_condition(evidence.view->vpa->status, sizing::update_held_condition);
+  const auto* const held = sizing::find_condition(evidence.view->vpa->status, "UpdateHeld");
   if (held && held->status == "True") {
     return obstacle_from(held->reason.view(), held->message.view(), Obstacle::Source::status,
                          held->since);

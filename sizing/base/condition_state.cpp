@@ -116,7 +116,7 @@ Name encode_rule_amounts(std::span<const RuleAmount> amounts) {
 }
 
 std::vector<RuleAmount> rule_amounts_in(const kube::VpaStatus& status) {
-  const auto* const found = find_condition(status, proportional_condition);
+  const auto* const found = find_condition(status, "SizedByCluster");
   if (!found) return {};
   auto amounts = old_message::rule_amounts(*found);
   if (amounts.empty())

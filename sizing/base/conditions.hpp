@@ -65,20 +65,6 @@ struct ConditionType {
   std::string_view name;
 };
 
-inline constexpr std::string_view config_unsupported_condition = "ConfigUnsupported";
-inline constexpr std::string_view node_cap_condition = "CappedByNodeSize";
-inline constexpr std::string_view hpa_conflict_condition = "HpaConflict";
-inline constexpr std::string_view outranked_condition = "ControlledByAnotherVpa";
-inline constexpr std::string_view unknown_container_condition = "UnknownContainer";
-inline constexpr std::string_view proportional_condition = "SizedByCluster";
-inline constexpr std::string_view rule_problem_condition = "ProportionalRuleUnusable";
-inline constexpr std::string_view oom_raises_condition = "OomRaisesLimited";
-inline constexpr std::string_view unreadable_checkpoint_condition = "CheckpointUnreadable";
-inline constexpr std::string_view previous_size_condition = "PreviousSizeInUse";
-inline constexpr std::string_view update_held_condition = "UpdateHeld";
-inline constexpr std::string_view eviction_backoff_condition = "EvictionBackoff";
-inline constexpr std::string_view resize_backoff_condition = "ResizeBackoff";
-
 /// The message is for people only. What Plumb must read back goes in `state`: see
 /// condition_state.hpp.
 kube::Condition condition(ConditionType type, bool is_true, std::string_view reason = {},
@@ -92,7 +78,7 @@ inline bool has_type(const kube::Condition& condition, ConditionType type) {
 const kube::Condition* find_condition(const kube::VpaStatus& status, ConditionType type);
 
 inline bool is_capped_by_nodes(const kube::VpaStatus& status) {
-  return find_condition(status, node_cap_condition) != nullptr;
+  return find_condition(status, "CappedByNodeSize") != nullptr;
 }
 
 }  // namespace plumb::sizing

@@ -7,7 +7,7 @@
 namespace plumb::sizing {
 
 std::optional<PreviousSizeRecord> previous_size_in(const kube::VpaStatus& status) {
-  const auto* const found = find_condition(status, previous_size_condition);
+  const auto* const found = find_condition(status, "PreviousSizeInUse");
   auto size = found ? previous_size_in(*found) : std::nullopt;
   if (!size) return std::nullopt;
   return PreviousSizeRecord{std::move(*size), found->status == "True",
@@ -19,7 +19,7 @@ kube::Condition as_condition(const PreviousSize& size, bool is_in_use) {
       is_in_use
           ? "a pod at the new size could not be scheduled, so new pods get the previous size"
           : "if a pod at the new size cannot be scheduled, new pods will get the previous size";
-  return condition(previous_size_condition, is_in_use, is_in_use ? "NoNodeFound" : "TryingNewSize",
+  return condition("PreviousSizeInUse", is_in_use, is_in_use ? "NoNodeFound" : "TryingNewSize",
                    message, encode_previous_size(size));
 }
 

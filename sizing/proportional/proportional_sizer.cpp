@@ -63,13 +63,13 @@ kube::Condition condition_for(std::span<const RuleAmount> amounts) {
   for (const auto& one : amounts) sentences.push_back(describe_amount(one));
   const bool waits =
       std::ranges::any_of(amounts, [](const auto& one) { return one.shrinks_at.has_value(); });
-  return condition(proportional_condition, true, waits ? "WaitingToShrink" : "FollowingCluster",
+  return condition("SizedByCluster", true, waits ? "WaitingToShrink" : "FollowingCluster",
                    fmt::to_string(fmt::join(sentences, "; ")), encode_rule_amounts(amounts));
 }
 
 bool ProportionalSizer::concerns(const kube::Vpa& vpa) {
   return vpa.annotations.find(kube::proportional_annotation) ||
-         find_condition(vpa.status, proportional_condition);
+         find_condition(vpa.status, "SizedByCluster");
 }
 
 ProportionalSizer::ProportionalSizer(const kube::Vpa& vpa) {
@@ -174,7 +174,7 @@ void ProportionalSizer::add_conditions(std::vector<kube::Condition>& conditions)
   messages.reserve(problems_.size());
   for (const auto& problem : problems_) messages.emplace_back(problem.message);
   conditions.push_back(condition(
-      rule_problem_condition, true, problems_.front().reason,
+      "ProportionalRuleUnusable", true, problems_.front().reason,
       fmt::format("the annotation {} cannot be applied{}: {}", kube::proportional_annotation,
                   rule_amounts.empty() ? "" : ", so the last valid amounts stay in effect",
                   fmt::join(messages, "; "))));

@@ -30,7 +30,7 @@ void OomRaises::resume(const VpaView& view) {
       streaks_.emplace_back(checkpoint->container, *saved);
   }
   const auto& vpa = *view.vpa;
-  const auto* const stated = find_condition(vpa.status, oom_raises_condition);
+  const auto* const stated = find_condition(vpa.status, "OomRaisesLimited");
   if (!view.checkpoints.empty() || !stated || !stated->since ||
       vpa.status.observed_generation != vpa.meta.generation) {
     return;
@@ -88,7 +88,7 @@ std::optional<kube::Condition> OomRaises::condition() const {
   if (limited == streaks_.end()) return std::nullopt;
   const auto& [container, streak] = *limited;
   auto said = sizing::condition(
-      oom_raises_condition, true, "RepeatedOomKills",
+      "OomRaisesLimited", true, "RepeatedOomKills",
       fmt::format(
           "OOM kills have raised the memory of container {} {} times in a row with no usage "
           "sample, so it is raised at most once an hour, next after {}; find out why it is "

@@ -54,7 +54,7 @@ std::optional<kube::Condition> mind_hpa(kube::Recommendation& recommendation, co
   }
   if (shared.empty()) return std::nullopt;
   return condition(
-      hpa_conflict_condition, true, yields ? "LeftToHpa" : "SameResource",
+      "HpaConflict", true, yields ? "LeftToHpa" : "SameResource",
       fmt::format("the HorizontalPodAutoscaler {} scales on the utilisation of {}, {}",
                   view.hpa->meta.key.name, fmt::join(shared, " and "),
                   yields
@@ -179,7 +179,7 @@ std::vector<kube::Condition> Safeguards::apply(kube::Recommendation& recommendat
   if (!rules.caps_to_nodes) return conditions;
   const auto uncut = derivation ? recommendation : kube::Recommendation{};
   if (const auto cap = cap_to_nodes(recommendation, view, rooms_, rules.largest_node)) {
-    conditions.push_back(condition(node_cap_condition, true, "LargestNode", describe(*cap)));
+    conditions.push_back(condition("CappedByNodeSize", true, "LargestNode", describe(*cap)));
     if (derivation) note_node_cap(*cap, uncut, recommendation, *derivation);
   }
   return conditions;

@@ -172,7 +172,7 @@ std::optional<kube::Condition> VpaHistory::condition() const {
   if (unreadable == storage_.end()) return std::nullopt;
   const auto& checkpoint = *unreadable->stored;
   return sizing::condition(
-      unreadable_checkpoint_condition, true, "CheckpointRejected",
+      "CheckpointUnreadable", true, "CheckpointRejected",
       fmt::format(
           "the checkpoint {} cannot be read, because {}. The history of container {} is not "
           "saved, and its targets are not lowered; run the release that wrote the "

@@ -19,7 +19,7 @@ Estimator estimator_for(const kube::Vpa& vpa, const RecommenderRules& rules) {
 std::optional<kube::Condition> find_unknown_estimator(const kube::Vpa& vpa) {
   const auto named = vpa.annotations.find(estimator_annotation);
   if (!named || estimator_named(*named)) return std::nullopt;
-  return condition(unknown_estimator_condition, true, "UsingHistogram",
+  return condition("UnknownEstimator", true, "UsingHistogram",
                    fmt::format("{:?} is not an estimator, so histogram is used; set the annotation "
                                "{} to adaptive or histogram",
                                named->substr(0, 100), estimator_annotation));

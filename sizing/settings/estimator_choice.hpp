@@ -5,7 +5,6 @@
 namespace plumb::sizing {
 
 inline constexpr std::string_view estimator_annotation = "plumb.vpa/estimator";
-inline constexpr std::string_view unknown_estimator_condition = "UnknownEstimator";
 
 inline constexpr std::array all_estimators{Estimator::histogram, Estimator::adaptive};
 

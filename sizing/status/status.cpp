@@ -59,7 +59,7 @@ std::optional<kube::Condition> find_unknown_containers(const VpaView& view) {
   const auto& vpa = *view.vpa;
   if (view.pod_count() == 0) {
     // A CronJob has no pods between its runs. Keep the condition unless the spec has changed.
-    const auto* const found = find_condition(vpa.status, unknown_container_condition);
+    const auto* const found = find_condition(vpa.status, "UnknownContainer");
     const bool is_current = found && vpa.status.observed_generation == vpa.meta.generation;
     return is_current ? std::optional{*found} : std::nullopt;
   }
@@ -70,7 +70,7 @@ std::optional<kube::Condition> find_unknown_containers(const VpaView& view) {
     if (findings.size() == most_named) break;
   }
   if (findings.empty()) return std::nullopt;
-  return condition(unknown_container_condition, true, "NoSuchContainer",
+  return condition("UnknownContainer", true, "NoSuchContainer",
                    fmt::to_string(fmt::join(findings, " Also, ")));
 }
 
@@ -86,11 +86,11 @@ StatusPart recommender_part(const VpaView& view, kube::Recommendation recommenda
                            : condition("RecommendationProvided", !recommendation.empty()));
   if (!has_pods) conditions.push_back(condition(no_pods, true, no_pods, no_pods_message));
   if (!view.problem.empty()) {
-    conditions.push_back(condition(config_unsupported_condition, true, "", view.problem.view()));
+    conditions.push_back(condition("ConfigUnsupported", true, "", view.problem.view()));
   }
   if (!view.outranked_by.empty()) {
     conditions.push_back(condition(
-        outranked_condition, true, "Outranked",
+        "ControlledByAnotherVpa", true, "Outranked",
         fmt::format("the VPA {} sizes these pods, because it is older or targets a more direct "
                     "owner; delete one of the two VPAs, or set its updateMode to Off",
                     view.outranked_by)));

@@ -7,9 +7,8 @@
 namespace plumb::sizing {
 
 HoldNotice::HoldNotice(const kube::VpaStatus& stored, Duration interval) : interval_(interval) {
-  if (const auto* const said = find_condition(stored, update_held_condition)) {
-    shown_ =
-        sizing::condition(update_held_condition, true, said->reason.view(), said->message.view());
+  if (const auto* const said = find_condition(stored, "UpdateHeld")) {
+    shown_ = sizing::condition("UpdateHeld", true, said->reason.view(), said->message.view());
   }
 }
 
@@ -23,8 +22,7 @@ HoldNotice::Verdict HoldNotice::update(const std::optional<Hold>& hold,
   }
   if (!shown_ || shown_->reason != reason_of(*hold)) return await(*hold, now);
   next_reason_ = {};
-  if (!find_condition(stored, update_held_condition) &&
-      now >= announced_at_ + half_an_events_life) {
+  if (!find_condition(stored, "UpdateHeld") && now >= announced_at_ + half_an_events_life) {
     shown_.reset();
     return show(*hold, now);
   }
@@ -49,7 +47,7 @@ HoldNotice::Verdict HoldNotice::show(const Hold& hold, Time now) {
   const Name object{text_of(hold).object};
   const bool is_news =
       !shown_ || shown_->reason != reason_of(hold) || object != object_.value_or(object);
-  shown_ = sizing::condition(update_held_condition, true, reason_of(hold), describe(hold));
+  shown_ = sizing::condition("UpdateHeld", true, reason_of(hold), describe(hold));
   object_ = object;
   worded_at_ = now;
   next_reason_ = {};

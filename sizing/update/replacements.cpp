@@ -26,16 +26,16 @@ bool has_same_requests(const kube::Pod& a, const kube::Pod& b) {
 }  // namespace
 
 void Replacements::resume(const kube::VpaStatus& status) {
-  backoff_.resume(status, eviction_backoff_condition);
+  backoff_.resume(status, "EvictionBackoff");
 }
 
 std::optional<Time> Replacements::last_failure_in(const kube::VpaStatus& status) {
-  const auto* const found = find_condition(status, eviction_backoff_condition);
+  const auto* const found = find_condition(status, "EvictionBackoff");
   return found ? found->since : std::nullopt;
 }
 
 std::optional<kube::Condition> Replacements::condition() const {
-  return backoff_.condition(eviction_backoff_condition, holds::ReplacementUnchanged::reason,
+  return backoff_.condition("EvictionBackoff", holds::ReplacementUnchanged::reason,
                             "a replacement pod did not get the new size, so evictions pause");
 }
 

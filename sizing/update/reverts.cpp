@@ -22,12 +22,10 @@ Changes spec_of(const kube::Pod& pod) {
 
 }  // namespace
 
-void Reverts::resume(const kube::VpaStatus& status) {
-  backoff_.resume(status, resize_backoff_condition);
-}
+void Reverts::resume(const kube::VpaStatus& status) { backoff_.resume(status, "ResizeBackoff"); }
 
 std::optional<kube::Condition> Reverts::condition() const {
-  return backoff_.condition(resize_backoff_condition, holds::SizeUndone::reason,
+  return backoff_.condition("ResizeBackoff", holds::SizeUndone::reason,
                             "something else undid a pod's new size, so updates pause");
 }
 

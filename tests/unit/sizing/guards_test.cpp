@@ -113,7 +113,7 @@ TEST_F(MemoryGuards, NameTheCapThatKeepsAVictimFromGrowing) {
   EXPECT_EQ(cap(), "");
   recommendation[0].uncapped_target = objects::amounts("/2Gi");
   EXPECT_THAT(cap(), HasSubstr("--container-recommendation-max-allowed-memory"));
-  vpa.status.conditions = {condition(node_cap_condition, true, "LargestNode", "")};
+  vpa.status.conditions = {condition("CappedByNodeSize", true, "LargestNode", "")};
   EXPECT_THAT(cap(), HasSubstr("largest node"));
   policy().max_allowed = objects::amounts("/1Gi");
   EXPECT_THAT(cap(), HasSubstr("maxAllowed"));

@@ -115,8 +115,8 @@ TEST(Explain, PromisesAnInjectedContainerANewSizeOnlyInAResize) {
 TEST(Explain, AHoldThatOnlyTheLeaderKnowsStopsEveryPodThatWouldGo) {
   UpdateCase it;
   it.deploy(4);
-  it.vpa.status.conditions = {sizing::condition(sizing::update_held_condition, true,
-                                                "PodDisruptionBudget", "no; loosen it")};
+  it.vpa.status.conditions = {
+      sizing::condition("UpdateHeld", true, "PodDisruptionBudget", "no; loosen it")};
   const auto text = explained(it.view(), it.now);
   EXPECT_THAT(text, HasSubstr("Held: PodDisruptionBudget (4 pods, in the status)\n"
                               "  Cause:  no\n  Remedy: loosen it\n"));

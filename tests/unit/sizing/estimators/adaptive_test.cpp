@@ -344,8 +344,8 @@ TEST(Estimators, AreChosenByAnnotationThenByFlagAndAnUnknownOneIsACondition) {
   const auto typo = objects::shared(kube::Vpa{.annotations = {{estimator_annotation, "adaptiv"}}});
   EXPECT_EQ(estimator_for(*typo, rules), Estimator::histogram);
   const auto status = with_part({}, recommender_part({.vpa = typo}, {}, {}), {});
-  EXPECT_THAT(status.conditions, testing::Contains(testing::Field(
-                                     &kube::Condition::type, Name{unknown_estimator_condition})));
+  EXPECT_THAT(status.conditions,
+              testing::Contains(testing::Field(&kube::Condition::type, Name{"UnknownEstimator"})));
   EXPECT_EQ(with_part(status, {}, {}).conditions.size(), 0);
 }
 

@@ -118,7 +118,7 @@ TEST_F(HeldPlans, NameACappedPodThatFindsNoNode) {
   add("200m/200Mi").node = {};
   now += 1min;
   EXPECT_EQ(decide(), "");
-  vpa.status.conditions = {condition(node_cap_condition, true)};
+  vpa.status.conditions = {condition("CappedByNodeSize", true)};
   EXPECT_EQ(decide(), "PodUnschedulable");
   EXPECT_EQ(said().object, "Pod/p0");
 }

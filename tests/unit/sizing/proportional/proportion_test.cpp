@@ -71,7 +71,8 @@ class InProportion : public testing::Test, public objects::HistoryCase {
 
   std::string problem() const {
     const auto& all = vpa.status.conditions;
-    const auto found = std::ranges::find(all, Name{rule_problem_condition}, &kube::Condition::type);
+    const auto found =
+        std::ranges::find(all, Name{"ProportionalRuleUnusable"}, &kube::Condition::type);
     return found == all.end() ? "" : fmt::format("{}: {}", found->reason, found->message);
   }
 
