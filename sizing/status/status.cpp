@@ -10,18 +10,9 @@
 namespace plumb::sizing {
 namespace {
 
-constexpr auto recommender_conditions = std::to_array<std::string_view>(
-    {"RecommendationProvided", unreadable_checkpoint_condition, "NoPodsMatched",
-     config_unsupported_condition, "ConfigDeprecated", applied_by_condition, node_cap_condition,
-     hpa_conflict_condition, outranked_condition, unknown_container_condition,
-     proportional_condition, rule_problem_condition, unknown_estimator_condition,
-     oom_raises_condition});
-constexpr std::array updater_conditions{update_held_condition, previous_size_condition,
-                                        eviction_backoff_condition, resize_backoff_condition};
-
 bool is_written_by(Author author, const Name& type) {
-  return author == Author::recommender ? std::ranges::count(recommender_conditions, type.view()) > 0
-                                       : std::ranges::count(updater_conditions, type.view()) > 0;
+  const auto* const row = find_condition_row(type.view());
+  return row && row->author == author;
 }
 
 bool has_drifted(const kube::ResourceList& stored, const kube::ResourceList& wanted) {
@@ -67,10 +58,10 @@ std::optional<kube::Condition> find_unknown_containers(const VpaView& view) {
   constexpr std::size_t most_named = 3;
   const auto& vpa = *view.vpa;
   if (view.pod_count() == 0) {
-    // Between the runs of a CronJob, what was found stands.
-    const auto* const found = find_condition(vpa.status, unknown_container_condition);
-    const bool stands = found && vpa.status.observed_generation == vpa.meta.generation;
-    return stands ? std::optional{*found} : std::nullopt;
+    // A CronJob has no pods between its runs. Keep the condition unless the spec has changed.
+    const auto* const found = find_condition(vpa.status, "UnknownContainer");
+    const bool is_current = found && vpa.status.observed_generation == vpa.meta.generation;
+    return is_current ? std::optional{*found} : std::nullopt;
   }
   std::vector<std::string> findings;
   for (const auto& policy : vpa.spec.policies) {
@@ -79,13 +70,13 @@ std::optional<kube::Condition> find_unknown_containers(const VpaView& view) {
     if (findings.size() == most_named) break;
   }
   if (findings.empty()) return std::nullopt;
-  return condition(unknown_container_condition, true, "NoSuchContainer",
+  return condition("UnknownContainer", true, "NoSuchContainer",
                    fmt::to_string(fmt::join(findings, " Also, ")));
 }
 
 StatusPart recommender_part(const VpaView& view, kube::Recommendation recommendation,
                             const Name& applied_by) {
-  constexpr std::string_view no_pods = "NoPodsMatched";
+  static constexpr std::string_view no_pods = "NoPodsMatched";
   constexpr std::string_view no_pods_message = "No pods match this VPA object";
   StatusPart part{.observed_generation = view.vpa->meta.generation};
   auto& conditions = part.conditions;
@@ -95,14 +86,14 @@ StatusPart recommender_part(const VpaView& view, kube::Recommendation recommenda
                            : condition("RecommendationProvided", !recommendation.empty()));
   if (!has_pods) conditions.push_back(condition(no_pods, true, no_pods, no_pods_message));
   if (!view.problem.empty()) {
-    conditions.push_back(condition(config_unsupported_condition, true, "", view.problem.view()));
+    conditions.push_back(condition("ConfigUnsupported", true, "", view.problem.view()));
   }
   if (!view.outranked_by.empty()) {
-    conditions.push_back(
-        condition(outranked_condition, true, "Outranked",
-                  fmt::format("the VPA {} sizes these pods, being older or aimed at a nearer "
-                              "owner; delete one of the two, or set its mode to Off",
-                              view.outranked_by)));
+    conditions.push_back(condition(
+        "ControlledByAnotherVpa", true, "Outranked",
+        fmt::format("the VPA {} sizes these pods, because it is older or targets a more direct "
+                    "owner; delete one of the two VPAs, or set its updateMode to Off",
+                    view.outranked_by)));
   }
   if (auto unknown = find_unknown_containers(view)) conditions.push_back(std::move(*unknown));
   if (auto unknown = find_unknown_estimator(*view.vpa)) conditions.push_back(std::move(*unknown));
