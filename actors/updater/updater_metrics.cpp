@@ -47,13 +47,16 @@ void VpaUpdateMetrics::replace(const Tally& fresh) {
 
 void VpaUpdateMetrics::note_plan(const kube::Vpa& vpa, const sizing::Plan& plan) {
   vpa_ = vpa.meta.key;
-  infeasible_ = static_cast<std::uint32_t>(std::ranges::count_if(plan.held, [](const auto& one) {
-    return std::holds_alternative<sizing::holds::ResizeInfeasible>(one.hold);
-  }));
+  infeasible_ = 0;
+  std::uint32_t held = 0;
+  plan.for_each_hold([&](const sizing::HeldPod& one) {
+    ++held;
+    infeasible_ += std::holds_alternative<sizing::holds::ResizeInfeasible>(one.hold) ? 1U : 0U;
+  });
   const auto* const foremost = plan.foremost_hold();
   replace({vpa.spec.mode(), tally_.has_evicted || is_active_[0],
            tally_.has_resized || is_active_[1], static_cast<std::uint32_t>(plan.controlled),
-           static_cast<std::uint32_t>(plan.due), static_cast<std::uint32_t>(plan.held.size()),
+           static_cast<std::uint32_t>(plan.due), held,
            foremost ? sizing::reason_of(foremost->hold) : ""});
 }
 

@@ -108,14 +108,9 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       clearance.all_held = sizing::holds::WatchFailing{Name{unwatched->qualified_plural()}};
     auto planned = sizing::plan_updates(
         {*view_, state().ledger, state().replacements, reverts_, clearance, settings().rules, now(),
-         [&] { return sizing::QuotaAccount{inventory.quotas_in(view_->key().ns)}; },
-         [&](const kube::Pod& pod) { return inventory.own_node_of(pod); },
-         [&](const sizing::RoomQuery& query) { return inventory.free_room(query); },
-         [&] { return inventory.has_node_autoscaler(); },
-         [&](const kube::Pod& pod) { return inventory.budgets_over(pod); },
-         [&](const kube::DisruptionBudget& budget) { return inventory.pods_under(budget); },
+         sizing::ClusterLookups::in(inventory, view_->key().ns),
          [&, at = now()](const kube::Pod& pod) { return shared_->disruptions->has(pod, at); }});
-    if (unwatched && !planned.held.empty()) wake_at(uptime() + 2s);
+    if (unwatched && planned.foremost_hold()) wake_at(uptime() + 2s);
     return planned;
   }
 
@@ -127,9 +122,8 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     revisit_at(planned.revisit_at);
     if (shared_->leader->settings.is_dry_run) {
       state().announced = announce_dry_run(vpa(), planned, state().announced, metrics());
-      report(planned,
-             planned.held.empty() ? std::nullopt : std::optional{planned.foremost_hold()->hold},
-             insists);
+      const auto* const held = planned.foremost_hold();
+      report(planned, held ? std::optional{held->hold} : std::nullopt, insists);
     } else {
       for (const auto means : {Means::in_place, Means::eviction}) queue_for(means, planned);
       report(planned, sizing::hold_to_report(planned, state().ledger), insists);

@@ -86,8 +86,9 @@ std::optional<Hold> ActionChecks::evict(Action& action, Budget& budget) {
 }
 
 std::optional<Hold> ActionChecks::outgrown_node(const Action& action) {
-  if (!at_.own_node_of) return std::nullopt;
-  const auto shortage = find_shortage(*action.pod, action.changes, at_.own_node_of(*action.pod));
+  if (!at_.cluster.own_node_of) return std::nullopt;
+  const auto shortage =
+      find_shortage(*action.pod, action.changes, at_.cluster.own_node_of(*action.pod));
   if (!shortage) return std::nullopt;
   // No view announces that another DaemonSet has made room.
   clock_.revisit_in(1min);
@@ -162,7 +163,7 @@ void ActionChecks::charge_earlier_replacements(const Action& like) {
 }
 
 QuotaAccount& ActionChecks::quotas() {
-  if (!quotas_) quotas_ = at_.quotas ? at_.quotas() : QuotaAccount{};
+  if (!quotas_) quotas_ = at_.cluster.quotas ? at_.cluster.quotas() : QuotaAccount{};
   return *quotas_;
 }
 

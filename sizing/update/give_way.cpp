@@ -69,10 +69,12 @@ bool all_run_above(const kube::PreviousSize& size, const VpaView& view) {
 }
 
 bool lacks_room(const Plan& plan) {
-  return std::ranges::any_of(plan.held, [](const HeldPod& one) {
-    return std::holds_alternative<holds::NoNodeHasRoom>(one.hold) ||
-           std::holds_alternative<holds::NodeUnschedulable>(one.hold);
+  bool lacks = false;
+  plan.for_each_hold([&](const HeldPod& one) {
+    lacks |= std::holds_alternative<holds::NoNodeHasRoom>(one.hold) ||
+             std::holds_alternative<holds::NodeUnschedulable>(one.hold);
   });
+  return lacks;
 }
 
 }  // namespace

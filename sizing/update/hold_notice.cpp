@@ -6,6 +6,17 @@
 
 namespace plumb::sizing {
 
+std::optional<Hold> hold_to_report(const Plan& plan, const Ledger& ledger) {
+  const auto* const foremost = plan.foremost_hold();
+  if (foremost && (plan.actions.empty() || !passes_by_itself(foremost->hold)))
+    return foremost->hold;
+  if (plan.actions.empty()) return std::nullopt;
+  const auto& next = plan.actions.front();
+  const auto& entry = ledger.entry(*next.pod);
+  if (entry.means == next.means && entry.setback.cause) return entry.setback.cause;
+  return ledger.setback(next.means).cause.value_or(holds::RateLimited{});
+}
+
 HoldNotice::HoldNotice(const kube::VpaStatus& stored, Duration interval) : interval_(interval) {
   if (const auto* const said = find_condition(stored, update_held_condition)) {
     shown_ =

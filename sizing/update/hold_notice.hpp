@@ -1,9 +1,12 @@
 #pragma once
 
-#include "kube/api/vpa.hpp"
-#include "sizing/update/hold.hpp"
+#include "sizing/update/plan.hpp"
 
 namespace plumb::sizing {
+
+/// The hold for the VPA's status. An action that waits for a permit counts as rate limited. One
+/// that is being retried is still held by the cause of its last failure.
+std::optional<Hold> hold_to_report(const Plan& plan, const Ledger& ledger);
 
 /// Decides what a VPA's status says of its held pods, and when that is worth an event.
 ///

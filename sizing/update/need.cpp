@@ -60,8 +60,8 @@ bool Need::outranks(const Need& other) const {
 
 Need need_of(const kube::Pod& pod, const PodSize& size, const kube::VpaSpec& spec,
              const UpdateRules& rules, Time now) {
+  if (size.containers.empty() || differs_by_rounding_only(pod, size)) return {.has_its_size = true};
   Need need;
-  if (differs_by_rounding_only(pod, size)) return need;
   PerResource<double> requested;
   PerResource<double> wanted;
   for (const auto& sized : size.containers) {

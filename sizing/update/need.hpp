@@ -15,6 +15,8 @@ struct Need {
   bool is_outside_bounds = false;
   bool raises = false;
   bool lowers = false;
+  /// No request or limit of any container differs by more than rounding.
+  bool has_its_size = false;
   /// The relative changes of the pod's CPU and memory, added up.
   double change = 0;
 

@@ -30,7 +30,7 @@ PdbAccount::Balance& PdbAccount::balance_of(const kube::DisruptionBudget& budget
   auto& balance = entry->second;
   if (!is_new) return balance;
   balance.allowed = budget.disruptions_allowed;
-  for (const auto& pod : at_.pods_under(budget)) {
+  for (const auto& pod : at_.cluster.pods_under(budget)) {
     if (is_healthy(*pod) && std::ranges::count(budget.disrupted_pods, pod->meta.key.name) == 0)
       balance.healthy.insert(pod->meta.uid);
   }
@@ -38,8 +38,8 @@ PdbAccount::Balance& PdbAccount::balance_of(const kube::DisruptionBudget& budget
 }
 
 std::optional<Hold> PdbAccount::hold_on(Action& action, PlanClock& clock) {
-  if (!at_.budgets_over) return std::nullopt;
-  const auto budgets = at_.budgets_over(*action.pod);
+  if (!at_.cluster.budgets_over) return std::nullopt;
+  const auto budgets = at_.cluster.budgets_over(*action.pod);
   if (!budgets) return hold_without_budgets(action, clock);
   if (budgets->empty()) return std::nullopt;
   const bool is_eviction = action.means == Means::eviction;

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "sizing/update/situation.hpp"
+#include "sizing/update/verdict.hpp"
 
 namespace plumb::sizing {
 
@@ -11,11 +12,21 @@ struct HeldPod {
   Hold hold;
 };
 
-/// What should happen to one VPA's pods now.
+struct LeftPod {
+  kube::PodPtr pod;
+  Leave why;
+};
+
+/// The verdicts on one VPA's pods. Each pod of the view is in exactly one of `actions`, `held` and
+/// `left`.
 struct Plan {
-  /// The most pressing first. All of them together keep within the budgets.
+  /// The most urgent first. All of them together stay within the budgets.
   std::vector<Action> actions;
   std::vector<HeldPod> held;
+  std::vector<LeftPod> left;
+  /// Holds on pods that have another verdict. For example, a pod can be due for more CPU while it
+  /// is OOM-killed at its memory cap.
+  std::vector<HeldPod> further_holds;
   /// When time alone will change the plan.
   std::optional<Time> revisit_at;
   /// The live pods that the VPA controls, and those of them that are due for a new size.
@@ -24,14 +35,15 @@ struct Plan {
 
   bool is_settled() const { return actions.empty() && held.empty(); }
 
-  /// The hold that a person should hear of first.
+  void for_each_hold(const auto& visit) const {
+    std::ranges::for_each(held, visit);
+    std::ranges::for_each(further_holds, visit);
+  }
+
+  /// The first by the order of `Hold`. Null if there is none.
   const HeldPod* foremost_hold() const;
 };
 
 Plan plan_updates(const Situation& situation);
-
-/// What the VPA's status should say while the plan's actions wait for their turn. One that is
-/// being tried again is still held by what stopped it.
-std::optional<Hold> hold_to_report(const Plan& plan, const Ledger& ledger);
 
 }  // namespace plumb::sizing

@@ -23,10 +23,10 @@ bool RoomCheck::could_use_new_node(const kube::Pod& pod, const Budget& budget) c
 }
 
 bool RoomCheck::gets_new_node(const kube::Pod& pod, const Budget& budget) const {
-  if (!at_.free_room || !could_use_new_node(pod, budget)) return false;
+  if (!at_.cluster.free_room || !could_use_new_node(pod, budget)) return false;
   const auto on_demand = at_.rules.nodes_on_demand;
   return on_demand == NodesOnDemand::yes ||
-         (on_demand == NodesOnDemand::detect && at_.has_node_autoscaler());
+         (on_demand == NodesOnDemand::detect && at_.cluster.has_node_autoscaler());
 }
 
 std::optional<Hold> RoomCheck::hold_on(const Action& eviction, const Budget& budget) {
@@ -87,12 +87,12 @@ void RoomCheck::charge(const Action& eviction, const PodGroup& group) {
 
 /// The pods that are on their way take their room first.
 RoomAccount* RoomCheck::room_for(const Action& eviction, const PodGroup& group) {
-  if (!at_.free_room) return nullptr;
+  if (!at_.cluster.free_room) return nullptr;
   const auto [entry, is_new] = rooms_.try_emplace(group.owner);
   auto& room = entry->second;
   if (!is_new) return room ? &*room : nullptr;
   const auto size = size_of_replacement(eviction);
-  auto free = at_.free_room({*eviction.pod, size, group.pods});
+  auto free = at_.cluster.free_room({*eviction.pod, size, group.pods});
   if (!free) return nullptr;
   room.emplace(std::move(*free));
   if (group.pod_policy().pods_exclude_each_other) room->allow_one_per_node(group.pods);

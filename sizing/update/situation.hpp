@@ -24,7 +24,28 @@ struct Clearance {
   }
 };
 
-/// All that a plan is made from.
+/// What a plan looks up outside its view, and only when a pod is due. They are as in `Inventory`.
+/// An unset function means that there are no such objects.
+struct ClusterLookups {
+  std::function<QuotaAccount()> quotas;
+  std::function<std::optional<OwnNode>(const kube::Pod&)> own_node_of;
+  std::function<std::optional<FreeRoom>(const RoomQuery&)> free_room;
+  std::function<bool()> has_node_autoscaler;
+  std::function<std::optional<std::vector<kube::DisruptionBudgetPtr>>(const kube::Pod&)>
+      budgets_over;
+  std::function<std::vector<kube::PodPtr>(const kube::DisruptionBudget&)> pods_under;
+
+  /// For an `Inventory` or its locking wrapper. Both arguments must outlive the result.
+  static ClusterLookups in(auto& inventory, const Name& ns) {
+    return {[&] { return QuotaAccount{inventory.quotas_in(ns)}; },
+            [&](const kube::Pod& pod) { return inventory.own_node_of(pod); },
+            [&](const RoomQuery& query) { return inventory.free_room(query); },
+            [&] { return inventory.has_node_autoscaler(); },
+            [&](const kube::Pod& pod) { return inventory.budgets_over(pod); },
+            [&](const kube::DisruptionBudget& budget) { return inventory.pods_under(budget); }};
+  }
+};
+
 struct Situation {
   const VpaView& view;
   const Ledger& ledger;
@@ -33,19 +54,8 @@ struct Situation {
   const Clearance& clearance;
   const UpdateRules& rules;
   Time now;
-  /// Asked only if some pod is due. Unset, there are no quotas.
-  std::function<QuotaAccount()> quotas;
-  /// Likewise, for each pod that is due. Unset, no node is known.
-  std::function<std::optional<OwnNode>(const kube::Pod&)> own_node_of;
-  /// Both are asked only if some pod would be evicted. Unset, no node is known.
-  std::function<std::optional<FreeRoom>(const RoomQuery&)> free_room;
-  std::function<bool()> has_node_autoscaler;
-  /// Both are as in `Inventory`, and are asked only if a Ready pod would be disrupted. Unset, there
-  /// are no PodDisruptionBudgets.
-  std::function<std::optional<std::vector<kube::DisruptionBudgetPtr>>(const kube::Pod&)>
-      budgets_over;
-  std::function<std::vector<kube::PodPtr>(const kube::DisruptionBudget&)> pods_under;
-  /// By any VPA's updater, although this version of the pod does not show it. Unset, none is.
+  ClusterLookups cluster;
+  /// Whether any VPA's updater has just disrupted the pod, which the cache does not show yet.
   std::function<bool(const kube::Pod&)> is_being_disrupted;
 
   const kube::Vpa& vpa() const { return *view.vpa; }

@@ -107,8 +107,14 @@ TEST(QuotasInPlans, KeepRoomForAReplacementThatTheyDoNotShowYet) {
     const auto view = web.view();
     web.ledger.observe(view, web.now);
     const auto quotas = [] { return account_with("750m", "400m"); };
-    return plan_updates({view, web.ledger, web.replacements, web.reverts, web.clearance, web.rules,
-                         web.now, quotas})
+    return plan_updates({view,
+                         web.ledger,
+                         web.replacements,
+                         web.reverts,
+                         web.clearance,
+                         web.rules,
+                         web.now,
+                         {quotas}})
         .actions.size();
   };
   EXPECT_EQ(evictions(), 1);

@@ -89,16 +89,17 @@ struct UpdateCase {
          .clearance = clearance,
          .rules = rules,
          .now = now,
-         .own_node_of = [this](const kube::Pod& pod) { return nodes.own_node_of(pod); },
-         .free_room =
-             [this](const sizing::RoomQuery& query) {
-               sizing::NodeLoad load;
-               for (const auto& pod : pods) load.replace(nullptr, &pod);
-               return load.free_room(query, nodes.nodes());
-             },
-         .has_node_autoscaler = [this] { return has_node_autoscaler; },
-         .budgets_over = [this](const kube::Pod&) { return budgets; },
-         .pods_under = [&](const kube::DisruptionBudget&) { return seen.groups[0].pods; }});
+         .cluster = {
+             .own_node_of = [this](const kube::Pod& pod) { return nodes.own_node_of(pod); },
+             .free_room =
+                 [this](const sizing::RoomQuery& query) {
+                   sizing::NodeLoad load;
+                   for (const auto& pod : pods) load.replace(nullptr, &pod);
+                   return load.free_room(query, nodes.nodes());
+                 },
+             .has_node_autoscaler = [this] { return has_node_autoscaler; },
+             .budgets_over = [this](const kube::Pod&) { return budgets; },
+             .pods_under = [&](const kube::DisruptionBudget&) { return seen.groups[0].pods; }}});
     if (plan.actions.empty()) {
       return plan.held.empty() ? "" : std::string{sizing::reason_of(plan.foremost_hold()->hold)};
     }

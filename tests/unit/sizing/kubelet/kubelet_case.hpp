@@ -82,7 +82,7 @@ struct KubeletCase : UpdateCase {
 
   sizing::HoldText held() {
     decide();
-    return plan.held.empty() ? sizing::HoldText{} : sizing::text_of(plan.foremost_hold()->hold);
+    return plan.foremost_hold() ? sizing::text_of(plan.foremost_hold()->hold) : sizing::HoldText{};
   }
 };
 
