@@ -21,7 +21,6 @@ struct Occurrence {
 /// All that an explanation is made from.
 struct Evidence {
   sizing::VpaViewPtr view;
-  std::vector<kube::QuotaPtr> quotas;
   /// The oldest first.
   std::vector<Occurrence> events;
   /// Those of the namespace, for a target that is mistyped.
@@ -30,6 +29,11 @@ struct Evidence {
   Time now;
   /// Empty unless the question was about one pod.
   Name asked_pod;
+  /// For what a plan looks up outside the view. It has the pods of one namespace only.
+  sizing::Inventory inventory{{}, {}};
+  /// Whether the caller could read the PodDisruptionBudgets, and tell if nodes are autoscaled.
+  bool knows_budgets = false;
+  bool knows_node_autoscaler = false;
 };
 
 /// Something about the VPA as a whole that its owner should know.
@@ -111,10 +115,6 @@ void explain_pods(const Evidence& evidence, const sizing::UpdateRules& rules,
                   Explanation& explanation);
 /// Says why, of each container and resource that a new pod would have as its template does.
 void remark_on_unsized(const Evidence& evidence, std::vector<Remark>& remarks);
-
-/// The hold in the status, else one that the last event tells of, since an updater may lack the
-/// right to write a status.
-std::optional<Obstacle> reported_hold(const Evidence& evidence);
 
 inline std::string figure(const kube::ResourceList& list, Resource resource) {
   return list[resource] ? kube::readable(resource, *list[resource]) : "none";

@@ -38,6 +38,32 @@ void read_events(Api& api, Evidence& evidence) {
   for (auto& [order, event] : in_order) evidence.events.push_back(std::move(event));
 }
 
+/// Adds all the objects to the inventory, or none. Many callers may not read them.
+bool read_if_allowed(Api& api, const Listing& listing, sizing::Inventory& inventory) {
+  const auto& kind = *listing.kind;
+  std::vector<kube::Object> objects;
+  const auto keep = [&](const kube::Json& item) {
+    objects.push_back(kube::decode_object(kind, item));
+  };
+  if (!api.list(listing, keep)) return false;
+  for (auto& object : objects) inventory.apply(kind, {std::move(object)});
+  inventory.set_complete(kind, true);
+  return true;
+}
+
+/// Without these, the hold that the controller reports still tells why a pod is not disrupted.
+void read_disruption_limits(Api& api, Evidence& evidence) {
+  namespace kinds = kube::kinds;
+  auto& inventory = evidence.inventory;
+  evidence.knows_budgets =
+      read_if_allowed(api, {&kinds::disruption_budget, evidence.view->key().ns}, inventory);
+  const Listing autoscaler_status{&kinds::config_map, Name{kube::autoscaler_status_namespace},
+                                  fmt::format("metadata.name={}", kube::autoscaler_status_name)};
+  evidence.knows_node_autoscaler =
+      read_if_allowed(api, {&kinds::node}, inventory) &&
+      (inventory.has_node_autoscaler() || read_if_allowed(api, autoscaler_status, inventory));
+}
+
 }  // namespace
 
 Result<Evidence> gather(Api& api, Console& console, const Subject& subject, const Name& ns,
@@ -48,10 +74,13 @@ Result<Evidence> gather(Api& api, Console& console, const Subject& subject, cons
     const auto* const workload = std::get_if<kube::WorkloadPtr>(&object);
     if (workload && !(*workload)->controller) evidence.workloads.push_back((*workload)->ref());
   };
-  // The room on nodes depends on other namespaces' pods. The checkpoints have the controller's.
-  auto snapshot = take_snapshot(
-      api, console,
-      {.ns = ns, .gates = gates, .skipped = {&kube::kinds::node}, .on_object = note_workload});
+  // The view must be made without nodes: the node cap depends on other namespaces' pods, and the
+  // checkpoints have the controller's figures.
+  auto snapshot = take_snapshot(api, console,
+                                {.ns = ns,
+                                 .gates = gates,
+                                 .skipped = {&kube::kinds::node, &kube::kinds::disruption_budget},
+                                 .on_object = note_workload});
   if (!snapshot) return fail(snapshot.error());
   if (auto read = read_lone_vpa(api, subject, ns, *snapshot); !read) return fail(read.error());
   snapshot->inventory.set_server(api.read_features());
@@ -62,8 +91,11 @@ Result<Evidence> gather(Api& api, Console& console, const Subject& subject, cons
     return fail("{} ({})", view.error().message, gap->problem);
   }
   evidence.view = std::move(*view);
-  evidence.quotas = snapshot->inventory.quotas_in(ns);
+  evidence.inventory = std::move(snapshot->inventory);
   evidence.gaps = std::move(snapshot->gaps);
+  const auto& spec = evidence.view->vpa->spec;
+  if (resizes_pods(spec.mode()) || evicts_pods(spec.mode()) || spec.has_boost())
+    read_disruption_limits(api, evidence);
   read_events(api, evidence);
   return evidence;
 }

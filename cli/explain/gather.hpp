@@ -5,7 +5,7 @@
 
 namespace plumb::cli::explain {
 
-/// Reads all that concerns the subject's VPA, and nothing outside its namespace.
+/// Finds the VPA, and reads the objects that concern it. It needs no RBAC outside the namespace.
 Result<Evidence> gather(Api& api, Console& console, const Subject& subject, const Name& ns,
                         const sizing::FeatureGates& gates, Time now);
 

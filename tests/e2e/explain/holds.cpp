@@ -174,7 +174,8 @@ void hold_is_read_from_an_event(Scenario& parent) {
     return field(hold, "/source") == "event";
   });
   expect_equal("the reason", hold["reason"], "TooFewReplicas");
-  expect_equal("the remedy", hold["remedy"], "set spec.updatePolicy.minReplicas: 3");
+  expect_equal("the event's message", hold["cause"],
+               "3 replicas, but minReplicas is 4; set spec.updatePolicy.minReplicas: 3");
   expect_equal("held pods", hold["pods"].size(), 3);
   expect_equal("the condition", condition_of(it.vpa(), "UpdateHeld"), "");
 }

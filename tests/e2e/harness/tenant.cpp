@@ -76,8 +76,10 @@ void await_hold(const Scenario& it, const std::vector<std::string>& words) {
   const Tenant tenant{it};
   it.await_condition("UpdateHeld", words);
   const auto is_it = [&](const Document& hold) {
-    return hold["source"] == "status" && !hold["pods"].empty() &&
-           !hold.value("remedy", "").empty() &&
+    // If only the leader knows of the hold, its message is the cause and includes the remedy.
+    const bool has_remedy = !hold.value("remedy", "").empty() ||
+                            hold.value("cause", "").find("; ") != std::string::npos;
+    return hold["source"] == "status" && !hold["pods"].empty() && has_remedy &&
            std::ranges::all_of(words, [text = hold.dump()](const std::string& word) {
              return text.find(word) != std::string::npos;
            });
