@@ -33,6 +33,8 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
   /// A namespace whose VPAs no longer want to evict is not probed for ever.
   static constexpr Duration retried_for = 10min;
 
+  using Cause = sizing::holds::WebhookUnavailable::Cause;
+
   struct Asker {
     msg::MayEvict request;
     caf::typed_response_promise<msg::EvictionsGranted> promise;
@@ -45,7 +47,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
 
   Behavior make_behavior() override {
     // This one only finds out, and says at the start, whether probing is permitted.
-    if (may_probe_) send_probe(first_namespace_, [](const Name&) {});
+    if (may_probe_) send_probe(first_namespace_, [](std::optional<Cause>) {});
     return {
         [this](const msg::MayEvict& request) {
           auto promise = make_response_promise<msg::EvictionsGranted>();
@@ -93,8 +95,8 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
     auto& askers = askers_[ns];
     askers.push_back(std::move(asker));
     if (askers.size() > 1) return;
-    send_probe(ns, [this, ns](const Name& trouble) {
-      if (!trouble.empty()) mark_unproven(ns, trouble);
+    send_probe(ns, [this, ns](std::optional<Cause> trouble) {
+      if (trouble) mark_unproven(ns, *trouble);
       const auto waited = askers_.extract(ns);
       for (auto& waiting : waited.mapped()) answer(waiting);
     });
@@ -109,18 +111,17 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
   }
 
   /// `then` gets what is wrong, or nothing if the webhook works or no probe can tell.
-  void send_probe(const Name& ns, std::function<void(const Name&)> then) {
+  void send_probe(const Name& ns, std::function<void(std::optional<Cause>)> then) {
     call(kube::probe_request(ns, kube::Lane::urgent, 8s),
          [this, then = std::move(then)](const kube::Response& response) { then(judge(response)); });
   }
 
-  Name judge(const kube::Response& response) {
+  std::optional<Cause> judge(const kube::Response& response) {
     if (response.ok()) {
       if (kube::dry_run_pod_was_mutated(response.body)) return {};
-      return Name{"the API server does not reach the webhook in this namespace"};
+      return Cause::not_called;
     }
-    if (response.is_transient())
-      return Name{"a dry run through the webhook fails or does not finish"};
+    if (response.is_transient()) return Cause::dry_run_failed;
     // A policy or a quota may refuse the probe in one namespace, which says nothing of the others.
     if (kube::lacks_permission(response)) forbidden_until_ = uptime() + 10min;
     if (!std::exchange(has_said_forbidden_, true)) {
@@ -130,9 +131,9 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
     return {};
   }
 
-  void mark_unproven(const Name& ns, const Name& trouble) {
+  void mark_unproven(const Name& ns, Cause cause) {
     unproven_[ns] = {uptime(), uptime()};
-    const auto hold = sizing::unreachable_webhook(trouble, registration_);
+    const sizing::Hold hold = sizing::holds::WebhookUnavailable{cause, {{}, registration_}};
     failures_.warn(uptime(), "webhook_unreachable",
                    {{"namespace", ns}, {"effect", sizing::describe(hold)}});
     send(listener_, msg::SetHold{msg::SetHold::Source::probe, ns, hold});
@@ -148,14 +149,14 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
         unproven_, {}, [](const auto& one) { return one.second.last_probed; });
     oldest.last_probed = uptime();
     is_retrying_ = true;
-    send_probe(ns, [this](const Name& trouble) {
+    send_probe(ns, [this](std::optional<Cause> trouble) {
       is_retrying_ = false;
-      if (trouble.empty()) {
+      if (!trouble) {
         backoff_.reset();
         log::info("webhook_reachable");
       }
       std::erase_if(unproven_, [&](const auto& one) {
-        const bool is_released = trouble.empty() || uptime() - one.second.since > retried_for;
+        const bool is_released = !trouble || uptime() - one.second.since > retried_for;
         if (is_released) send(listener_, msg::SetHold{msg::SetHold::Source::probe, one.first});
         return is_released;
       });

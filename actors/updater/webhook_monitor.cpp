@@ -67,29 +67,22 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
       valid_until_ = {};
     }
     if (now() < valid_until_) return std::nullopt;
-    const auto trouble = [&](const std::string& evidence, std::string_view remedy) {
-      return Trouble{{Name{evidence}, Name{fmt::format("Lease/{}", key.name)}, remedy}};
-    };
-    if (response.ok() || response.is_not_found()) {
-      return trouble(fmt::format("no webhook has renewed the Lease {} in the last {}", key,
-                                 kube::format_duration(settings_.webhook_lease_timeout)),
-                     "start the admission controller, with the same $NAMESPACE and status Lease");
-    }
-    return trouble(
-        fmt::format("the Lease {} cannot be read ({})", key,
-                    response.is_transient() ? "the API server is failing"
-                                            : describe(response, kube::kinds::lease, "get")),
-        "if this lasts, run plumb doctor");
+    using enum sizing::holds::WebhookUnavailable::Cause;
+    if (response.ok() || response.is_not_found())
+      return {{lease_expired, key, Name{kube::format_duration(settings_.webhook_lease_timeout)}}};
+    return {{lease_unreadable, key,
+             Name{response.is_transient() ? "the API server is failing"
+                                          : describe(response, kube::kinds::lease, "get")}}};
   }
 
   void report(const Trouble& trouble) {
-    const auto evidence = trouble ? trouble->evidence : Name{};
-    if (logged_ != evidence && uptime() >= quiet_until_) {
-      logged_ = evidence;
+    if (logged_ != trouble && uptime() >= quiet_until_) {
+      logged_ = trouble;
       trouble ? log::warning("updates_paused", {{"reason", sizing::describe(*trouble)}})
               : log::info("updates_resumed");
     }
-    if (std::exchange(reported_, evidence) == evidence) return;
+    if (reported_ && *reported_ == trouble) return;
+    reported_.emplace(trouble);
     send(listener_, msg::SetHold{msg::SetHold::Source::webhook_lease, {}, trouble});
   }
 
@@ -98,9 +91,9 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
   Time valid_until_;
   std::optional<Time> last_renewal_;
   Uptime quiet_until_;
-  /// The evidence, which is empty while all is well.
-  std::optional<Name> reported_;
-  Name logged_;
+  /// Unset until the first report.
+  std::optional<Trouble> reported_;
+  Trouble logged_;
   Backoff backoff_;
 };
 

@@ -30,9 +30,7 @@ struct Paused {
 struct MemoryCapReached {
   static constexpr std::string_view reason = "MemoryCapReached";
   Name container;
-  /// Both are static text.
-  std::string_view cap;
-  std::string_view remedy;
+  enum class Cap : std::uint8_t { own_limit, limit_range, max_allowed, largest_node, flag } cap{};
 };
 
 /// The container is OOM-killed, and a replacement would have it as it is.
@@ -63,11 +61,14 @@ struct FeatureGateOff {
 
 struct WebhookUnavailable {
   static constexpr std::string_view reason = "WebhookUnavailable";
-  Name evidence;
-  /// As `Kind/name`.
-  Name object;
-  /// Static text.
-  std::string_view remedy;
+  enum class Cause : std::uint8_t { not_called, dry_run_failed, lease_expired, lease_unreadable };
+  Cause cause = Cause::not_called;
+  /// The Lease, or else the MutatingWebhookConfiguration if Plumb manages it.
+  kube::ObjectKey object;
+  /// The Lease's timeout, or the error from reading it.
+  Name detail;
+
+  bool operator==(const WebhookUnavailable&) const = default;
 };
 
 /// The webhook works, but would not be called for this pod's replacement.
@@ -281,10 +282,6 @@ using Hold = std::variant<
 
 /// For the `problem` in a view of the VPA.
 Hold unusable(const kube::Vpa& vpa, const Name& problem);
-
-/// For what a dry run through the API server has shown. `configuration` is empty if somebody else
-/// registers the webhook.
-Hold unreachable_webhook(const Name& evidence, const Name& configuration);
 
 std::string_view reason_of(const Hold& hold);
 

@@ -19,25 +19,17 @@ bool is_short_of_memory(const kube::Container& container, const kube::Vpa& vpa) 
 std::optional<Hold> cap_on(const kube::Container& container, const ContainerSize& size,
                            const kube::Vpa& vpa) {
   const auto has = [&](SizeNote note) { return size.notes.has(Resource::memory, note); };
-  const auto capped_by = [&](std::string_view cap, std::string_view remedy = "raise that") {
-    return holds::MemoryCapReached{container.name, cap, remedy};
-  };
-  if (has(SizeNote::lowered_to_own_limit)) {
-    return capped_by("its own limit, which controlledValues: RequestsOnly keeps",
-                     "raise the limit, or use RequestsAndLimits");
-  }
+  using enum holds::MemoryCapReached::Cap;
+  const auto capped_by = [&](auto cap) { return holds::MemoryCapReached{container.name, cap}; };
+  if (has(SizeNote::lowered_to_own_limit)) return capped_by(own_limit);
   if (has(SizeNote::lowered_to_range_max) || has(SizeNote::scaled_to_pod_range))
-    return capped_by("the LimitRange's max");
+    return capped_by(limit_range);
   const auto* const entry = kube::find(vpa.recommendation(), container.name);
   const bool is_capped = entry && entry->target.memory < entry->uncapped_target.memory;
   if (!is_capped && !has(SizeNote::lowered_to_max_allowed)) return std::nullopt;
   const auto& most = vpa.spec.policy_for(container.name).max_allowed.memory;
-  if (most && size.wanted.requests.memory >= most) return capped_by("the VPA's maxAllowed");
-  if (is_capped_by_nodes(vpa.status)) {
-    return capped_by("the size of the largest node",
-                     "add a larger node, or name one that could be added with --largest-node");
-  }
-  return capped_by("the recommender's --container-recommendation-max-allowed-memory");
+  if (most && size.wanted.requests.memory >= most) return capped_by(max_allowed);
+  return capped_by(is_capped_by_nodes(vpa.status) ? largest_node : flag);
 }
 
 }  // namespace

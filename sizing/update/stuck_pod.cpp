@@ -13,12 +13,12 @@ Time stuck_from(const kube::Pod& pod) {
 
 StuckPod if_stuck(const kube::Pod* pod, PlanClock& clock) {
   if (!pod || !clock.has_come(stuck_from(*pod))) return {};
+  using enum StuckPod::State;
   const auto& name = pod->meta.key.name;
-  if (pod->meta.deleting) return {name, "is still terminating"};
-  if (pod->node.empty()) return {name, "has found no node"};
-  if (!pod->ready_since) return {name, "is not Ready"};
-  return pod->resize == kube::ResizeState::none ? StuckPod{}
-                                                : StuckPod{name, "is still being resized"};
+  if (pod->meta.deleting) return {name, terminating};
+  if (pod->node.empty()) return {name, unscheduled};
+  if (!pod->ready_since) return {name, not_ready};
+  return pod->resize == kube::ResizeState::none ? StuckPod{} : StuckPod{name, resizing};
 }
 
 }  // namespace plumb::sizing

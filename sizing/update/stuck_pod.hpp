@@ -16,8 +16,7 @@ inline constexpr Duration recovery_takes = 10min;
 struct StuckPod {
   /// Empty if there is none.
   Name pod;
-  /// Static text, such as `has found no node`.
-  std::string_view state;
+  enum class State : std::uint8_t { terminating, unscheduled, not_ready, resizing } state{};
 };
 
 /// From when a pod that is unavailable counts as stuck.

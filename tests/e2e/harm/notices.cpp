@@ -75,7 +75,8 @@ void used_tolerance_names_the_stuck_pod(Scenario& it) {
   const Workload web{.usage = steady_usage};
   it.deploy(web);
   it.autoscale(web, {.policy = R"("minAllowed": {"memory": "9Gi"})"});
-  const auto stuck = fmt::format("the pod {} has found no node", await_unschedulable_pod(it, web));
+  const auto stuck =
+      fmt::format("the pod {} has not been scheduled", await_unschedulable_pod(it, web));
   it.await_condition("UpdateHeld", {"ToleranceUsed", stuck});
   await_vpa_event(it, "ToleranceUsed", stuck);
 }

@@ -46,6 +46,19 @@ Tenant::Tenant(const Scenario& it, const std::vector<std::string>& resources)
   });
 }
 
+void Tenant::allow_listing(const std::string& resource) const {
+  const std::string rbac = "/apis/rbac.authorization.k8s.io/v1/";
+  const Document named{{"metadata", {{"name", name_}}}};
+  auto role = named;
+  role["rules"][0] = {{"apiGroups", {""}}, {"resources", {resource}}, {"verbs", {"list"}}};
+  it_.admin().create(rbac + "clusterroles", role);
+  auto binding = named;
+  binding["roleRef"] = {{"kind", "ClusterRole"}, {"name", name_}};
+  binding["subjects"][0] = {
+      {"kind", "ServiceAccount"}, {"name", name_}, {"namespace", "kube-system"}};
+  it_.admin().create(rbac + "clusterrolebindings", binding);
+}
+
 Tenant::Output Tenant::run(sandbox::Launch launch) const {
   launch.environment["KUBECONFIG"] = kubeconfig_;
   launch.output = it_.cluster().scratch / (unique_tenant_word() + ".out");

@@ -48,7 +48,7 @@ void outage_stops_evictions_alone(Scenario& it, const OutageRow& row) {
     const std::shared_ptr<void> outage{nullptr, [&](void*) { row.end(it); }};
     row.begin(it);
     for (const auto& workload : {web, resized}) it.set_usage(workload, steady_usage);
-    await_hold(it, {"WebhookUnavailable", "its registration"});
+    await_hold(it, {"WebhookUnavailable", "check the MutatingWebhookConfiguration"});
     it.await_requests(resized, steady_target);
     it.expect_kept(web, before);
     expect_equal("plumb_updates_paused", plumb.metric("plumb_updates_paused"), 1);

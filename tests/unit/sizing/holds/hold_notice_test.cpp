@@ -15,10 +15,8 @@ std::vector<Hold> one_of_each(const std::variant<Causes...>&) {
 
 TEST(HoldTexts, AllHaveACauseAndARemedy) {
   for (auto hold : one_of_each(Hold{})) {
-    // Whoever makes these five supplies the words.
+    // Whoever makes these three supplies some of the words.
     if (std::holds_alternative<holds::ConfigUnsupported>(hold)) hold = unusable({}, Name{"why"});
-    if (std::holds_alternative<holds::WebhookUnavailable>(hold)) hold = unreachable_webhook({}, {});
-    if (auto* const capped = std::get_if<holds::MemoryCapReached>(&hold)) capped->remedy = "raise";
     if (auto* const pending = std::get_if<holds::PodUnschedulable>(&hold)) pending->pod = Name{"a"};
     if (auto* const cannot = std::get_if<holds::CannotResizeInPlace>(&hold)) cannot->why = "old";
     const auto text = text_of(hold);
@@ -28,9 +26,9 @@ TEST(HoldTexts, AllHaveACauseAndARemedy) {
 }
 
 TEST(HoldTexts, NameTheWebhooksRegistrationOnlyIfItIsKnown) {
-  EXPECT_EQ(text_of(unreachable_webhook({}, Name{"plumb"})).object,
+  EXPECT_EQ(text_of(holds::WebhookUnavailable{.object = {{}, Name{"plumb"}}}).object,
             "MutatingWebhookConfiguration/plumb");
-  EXPECT_EQ(text_of(unreachable_webhook({}, {})).object, "");
+  EXPECT_EQ(text_of(holds::WebhookUnavailable{}).object, "");
 }
 
 class HoldNotices : public testing::Test {

@@ -1,0 +1,408 @@
+// The wording of every hold.
+
+#include "kube/api/namespace.hpp"
+#include "kube/api/webhook_configuration.hpp"
+#include "kube/base/readable.hpp"
+#include "sizing/update/hold.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+std::string object_named(std::string_view kind, const Name& name) {
+  return name.empty() ? "" : fmt::format("{}/{}", kind, name);
+}
+
+/// `the pod web-1`, or `a pod` if none is singled out.
+std::string pod_phrase(const Name& pod) { return pod.empty() ? "a pod" : "the pod " + pod.str(); }
+
+std::string look_at(const Name& pod) {
+  return pod.empty() ? "" : "see kubectl describe pod " + pod.str();
+}
+
+/// A remedy names another mode only if that would help.
+std::string or_other_mode(std::string_view remedy, bool would_help) {
+  return fmt::format("{}{}", remedy, would_help ? ", or use mode InPlaceOrRecreate" : "");
+}
+
+/// Less memory is no remedy for a pod that is OOM-killed.
+std::string or_lower_cap(std::string_view remedy, bool is_oom_victim) {
+  return fmt::format("{}{}", remedy, is_oom_victim ? "" : ", or lower maxAllowed");
+}
+
+std::string and_stuck(std::string_view rule, const StuckPod& stuck) {
+  constexpr std::array states{"is still terminating", "has not been scheduled", "is not Ready",
+                              "is still being resized"};
+  return fmt::format("{}, and the pod {} {}", rule, stuck.pod,
+                     states.at(static_cast<std::size_t>(stuck.state)));
+}
+
+std::string kubelet_says(const Name& message) {
+  return message.empty() ? "" : fmt::format(" (the kubelet says: {})", message);
+}
+
+HoldText words_for(const holds::ConfigUnsupported& hold) {
+  if (!hold.target) return {.cause = hold.problem.str(), .remedy = "correct the VPA's spec"};
+  return {fmt::format("{}", *hold.target), hold.problem.str(),
+          "correct spec.targetRef, or create the target"};
+}
+
+HoldText words_for(const holds::Paused& hold) {
+  return {object_named("Namespace", hold.by_namespace),
+          fmt::format("the {} has the annotation {}",
+                      hold.by_namespace.empty() ? "VPA" : "namespace", kube::paused_annotation),
+          "remove it to resume"};
+}
+
+HoldText words_for(const holds::MemoryCapReached& hold) {
+  const auto capped_by = [&](std::string_view cap, std::string remedy) {
+    return HoldText{object_named("container", hold.container),
+                    fmt::format("container {} was OOM-killed, but its memory is capped by {}",
+                                hold.container, cap),
+                    std::move(remedy)};
+  };
+  using enum holds::MemoryCapReached::Cap;
+  if (hold.cap == own_limit) {
+    return capped_by("its own limit, which controlledValues: RequestsOnly keeps",
+                     "raise the limit, or use RequestsAndLimits");
+  }
+  if (hold.cap == limit_range) return capped_by("the LimitRange's max", "raise that max");
+  if (hold.cap == max_allowed) return capped_by("the VPA's maxAllowed", "raise maxAllowed");
+  if (hold.cap == largest_node) {
+    return capped_by("the size of the largest node",
+                     "add a larger node, or name one that could be added with --largest-node");
+  }
+  return capped_by("the recommender's --container-recommendation-max-allowed-memory",
+                   "raise that flag");
+}
+
+HoldText words_for(const holds::InjectedContainer& hold) {
+  return {object_named("container", hold.container),
+          fmt::format("container {} was OOM-killed, but is not sized, because a webhook injects it "
+                      "after the VPA's webhook has run",
+                      hold.container),
+          "raise its memory in the injector's settings, or have the VPA's webhook run after it"};
+}
+
+HoldText words_for(const holds::EvictionsPaused& hold) {
+  return {.cause = fmt::format("replacements in three namespaces came back without the new size, "
+                               "so all evictions wait for {}",
+                               hold.awaits_canary ? "the replacement of a canary"
+                                                  : "a canary at " + kube::format_time(hold.until)),
+          .remedy = "look for a later webhook that resets resources"};
+}
+
+HoldText words_for(const holds::QuotaExceeded& hold) {
+  return {object_named("ResourceQuota", hold.excess.quota), describe(hold.excess),
+          std::string{remedy_for(hold.excess)}};
+}
+
+HoldText words_for(const holds::MemoryInUse& hold) {
+  return {object_named("container", hold.container),
+          fmt::format("container {} uses more memory than its new limit would be", hold.container),
+          "wait for it to use less, or raise minAllowed or maxAllowed"};
+}
+
+HoldText words_for(const holds::FeatureGateOff&) {
+  return {.cause = "mode InPlace is switched off",
+          .remedy = "start Plumb with --feature-gates=InPlace=true, or use mode InPlaceOrRecreate"};
+}
+
+HoldText words_for(const holds::WebhookUnavailable& hold) {
+  using enum holds::WebhookUnavailable::Cause;
+  const std::string effect = "a replacement would not be sized: ";
+  if (hold.cause == lease_expired) {
+    return {object_named("Lease", hold.object.name),
+            fmt::format("{}no webhook has renewed the Lease {} in the last {}", effect, hold.object,
+                        hold.detail),
+            "start the admission controller, with the same $NAMESPACE and status Lease"};
+  }
+  if (hold.cause == lease_unreadable) {
+    return {object_named("Lease", hold.object.name),
+            fmt::format("{}the Lease {} cannot be read ({})", effect, hold.object, hold.detail),
+            "if this lasts, run plumb doctor"};
+  }
+  return {object_named("MutatingWebhookConfiguration", hold.object.name),
+          effect + (hold.cause == not_called
+                        ? "the API server does not reach the webhook in this namespace"
+                        : "a dry run through the webhook fails or does not finish"),
+          "run plumb doctor to check the MutatingWebhookConfiguration, the webhook's certificate "
+          "and the network from the API server to the webhook"};
+}
+
+HoldText words_for(const holds::WebhookSkipped& hold) {
+  if (!hold.has_skip_label) {
+    return {
+        .cause =
+            "a replacement would not be sized, because the webhook is not called for an "
+            "object with the pod's labels",
+        .remedy = or_other_mode("change the webhook's objectSelector or the pod template's labels",
+                                hold.other_mode_would_help)};
+  }
+  return {.cause = fmt::format("a replacement would not be sized, because the pod has the label {}",
+                               kube::skip_webhook_label),
+          .remedy = or_other_mode("remove that label from the pod and its template",
+                                  hold.other_mode_would_help)};
+}
+
+HoldText words_for(const holds::SizeWouldBeRefused& hold) {
+  return {object_named("container", hold.violation.container), describe(hold.violation),
+          "widen that bound, or keep the VPA's resourcePolicy within it"};
+}
+
+HoldText words_for(const holds::NodeTooSmall& hold) {
+  return {object_named("Node", hold.shortage.node), describe(hold.shortage),
+          std::string{shortage_remedy}};
+}
+
+HoldText words_for(const holds::PodUnschedulable& hold) {
+  if (!hold.is_capped) {
+    return {object_named("Pod", hold.pod), fmt::format("the pod {} has found no node", hold.pod),
+            look_at(hold.pod)};
+  }
+  return {object_named("Pod", hold.pod),
+          fmt::format("the pod {} has found no node: it is capped to the largest one, and so fits "
+                      "only if that runs nothing but DaemonSets",
+                      hold.pod),
+          "add or free such a node, or lower maxAllowed"};
+}
+
+HoldText words_for(const holds::NoNodeHasRoom& hold) {
+  const auto size =
+      fmt::format("{} of cpu and {} of memory", kube::readable(Resource::cpu, hold.size.cpu),
+                  kube::readable(Resource::memory, hold.size.memory));
+  if (!hold.own_node.empty()) {
+    return {object_named("Node", hold.own_node),
+            fmt::format("node {} has no room for a replacement with {}", hold.own_node, size),
+            or_lower_cap("free some room there", hold.is_oom_victim)};
+  }
+  return {.cause = fmt::format("no node has room for a replacement with {}", size),
+          .remedy = fmt::format(
+              "add a node{}{}",
+              hold.is_oom_victim ? " or free some room" : ", free some room or lower maxAllowed",
+              hold.on_demand_would_help
+                  ? ", or set --nodes-on-demand=true if Pending pods get new nodes"
+                  : "")};
+}
+
+HoldText words_for(const holds::NodeUnschedulable& hold) {
+  if (hold.node.empty()) {
+    return {
+        fmt::format("{}", hold.daemon_set),
+        fmt::format("{} has pods on nodes where it would not create them again", hold.daemon_set),
+        "remove the NoSchedule taints there, tolerate them, or delete those pods"};
+  }
+  return {object_named("Node", hold.node),
+          fmt::format("node {} would not take the pod again because of a cordon, a taint or its "
+                      "labels, and {}",
+                      hold.node,
+                      hold.is_only_node ? "the pod may not be able to run on another"
+                                        : "no other node that would take it has room"),
+          fmt::format("uncordon the node, or remove or tolerate the taint{}",
+                      hold.is_only_node ? "" : ", or add a node")};
+}
+
+HoldText words_for(const holds::RevisionDiffers& hold) {
+  return {
+      fmt::format("{}", hold.owner),
+      fmt::format("{} would create the pod {} again with another revision", hold.owner, hold.pod),
+      or_other_mode("finish or undo the rollout, or delete the pod if it is to have that revision",
+                    hold.other_mode_would_help)};
+}
+
+HoldText words_for(const holds::RolloutInProgress& hold) {
+  return {fmt::format("{}", hold.workload), fmt::format("{} is being rolled out", hold.workload),
+          "wait until the rollout ends, or has made no progress for 10 minutes"};
+}
+
+HoldText words_for(const holds::StatefulSetOrder& hold) {
+  const auto rule =
+      fmt::format("{} creates a pod only while those before it are available", hold.owner);
+  if (hold.stuck.pod.empty()) {
+    return {fmt::format("{}", hold.owner),
+            rule + ", and one of its pods is missing or not available",
+            "wait for it, or see kubectl describe statefulset " + hold.owner.name.str()};
+  }
+  return {object_named("Pod", hold.stuck.pod), and_stuck(rule, hold.stuck),
+          or_other_mode(look_at(hold.stuck.pod), hold.other_mode_would_help)};
+}
+
+HoldText words_for(const holds::PodNotReady& hold) {
+  return {
+      object_named("Pod", hold.pod),
+      fmt::format("the pod {} is not Ready, and such pods are {}", hold.pod,
+                  hold.awaits_another ? "disrupted one at a time"
+                                      : "given 10 minutes to recover before they are disrupted"),
+      "wait, or delete the pod to have it created again at the new size"};
+}
+
+HoldText words_for(const holds::ReplacementUnschedulable& hold) {
+  return {
+      .cause = fmt::format("a pod at the new size found no node, so evictions wait until {}",
+                           hold.until ? kube::format_time(*hold.until) : "another has found one"),
+      .remedy = "add a node that the new size fits, or lower maxAllowed"};
+}
+
+HoldText words_for(const holds::CannotResizeInPlace& hold) {
+  return {.cause = std::string{hold.why},
+          .remedy = "use mode InPlaceOrRecreate, which evicts instead"};
+}
+
+HoldText words_for(const holds::LimitNotInForce& hold) {
+  return {object_named("Pod", hold.pod),
+          fmt::format("the pod {} is still OOM-killed, and may still have its old memory limit, "
+                      "because no resize has reached it while a container was running",
+                      hold.pod),
+          "delete the pod, so that it is created again at the new size"};
+}
+
+HoldText words_for(const holds::TooFewReplicas& hold) {
+  return {fmt::format("{}", hold.owner),
+          fmt::format("{} replica{}, but minReplicas is {}", hold.replicas,
+                      hold.replicas == 1 ? "" : "s", hold.required),
+          fmt::format("set spec.updatePolicy.minReplicas: {}", hold.replicas)};
+}
+
+HoldText words_for(const holds::EvictionRequirementsUnmet&) {
+  return {.cause = "the change is not one that spec.updatePolicy.evictionRequirements allows",
+          .remedy = "loosen them, or restart the pods yourself"};
+}
+
+HoldText words_for(const holds::ReplacementUnchanged& hold) {
+  return {.cause = fmt::format("the last replacement came back without the new size, so evictions "
+                               "wait until {}",
+                               kube::format_time(hold.until)),
+          .remedy =
+              "check that the API server reaches the webhook and that no later webhook "
+              "resets resources"};
+}
+
+HoldText words_for(const holds::SizeUndone& hold) {
+  return {.cause = fmt::format(
+              "something else resizes the pods and undoes their new size, so updates wait until {}",
+              hold.until ? kube::format_time(*hold.until) : "one pod has kept it"),
+          .remedy =
+              "stop the controller that does so, which kubectl get pod -o yaml "
+              "--show-managed-fields names, or use mode Off"};
+}
+
+HoldText words_for(const holds::DisruptionBudget& hold) {
+  if (hold.budget.empty()) {
+    return {.cause = "more than one PodDisruptionBudget selects the pod, so none lets it go",
+            .remedy = or_other_mode("keep one of them", hold.other_mode_would_help)};
+  }
+  if (hold.is_about_restart) {
+    return {object_named("PodDisruptionBudget", hold.budget),
+            fmt::format("the resize restarts a container, and the PodDisruptionBudget {} allows no "
+                        "disruption",
+                        hold.budget),
+            "loosen it, add a replica, or set the container's resizePolicy to NotRequired"};
+  }
+  return {object_named("PodDisruptionBudget", hold.budget),
+          fmt::format("the PodDisruptionBudget {} allows no eviction{}", hold.budget,
+                      hold.pod_is_unready ? ", even of a pod that is not Ready" : ""),
+          or_other_mode(hold.pod_is_unready ? "set unhealthyPodEvictionPolicy: AlwaysAllow on it"
+                                            : "loosen it or add a replica",
+                        hold.other_mode_would_help)};
+}
+
+HoldText words_for(const holds::ResizeRefused& hold) {
+  return {
+      .cause = fmt::format("the API server {} the resize ({})",
+                           hold.is_foreseen ? "would refuse" : "refused", hold.explanation),
+      .remedy = or_other_mode("remove that cause or delete the pod", hold.other_mode_would_help)};
+}
+
+/// Swap and the static CPU and memory managers make every size infeasible.
+HoldText words_for(const holds::ResizeInfeasible& hold) {
+  const bool is_too_large =
+      hold.message.empty() || hold.message.view().find("enough") != std::string_view::npos;
+  return {object_named("Node", hold.node),
+          fmt::format("node {} cannot apply the new size{}", hold.node, kubelet_says(hold.message)),
+          or_other_mode(
+              is_too_large ? "lower maxAllowed" : "delete the pod, so that it is created again",
+              hold.other_mode_would_help)};
+}
+
+HoldText words_for(const holds::ResizeFailing& hold) {
+  if (!hold.awaits_lower_limit) {
+    return {object_named("Node", hold.node),
+            fmt::format("node {} has failed to apply a resize, and will try again{}", hold.node,
+                        kubelet_says(hold.message)),
+            "if this lasts, see the kubelet's log"};
+  }
+  return {object_named("Node", hold.node),
+          fmt::format("node {} cannot lower a memory limit yet, since page cache counts too{}",
+                      hold.node, kubelet_says(hold.message)),
+          "wait until the cache shrinks or the container restarts, or keep the limit with "
+          "controlledValues: RequestsOnly"};
+}
+
+HoldText words_for(const holds::RequestFailed& hold) {
+  return {
+      .cause = fmt::format("the last request failed and will be repeated ({})", hold.explanation),
+      .remedy = "if this lasts, run plumb doctor"};
+}
+
+HoldText words_for(const holds::JobWouldFail& hold) {
+  return {
+      fmt::format("{}", hold.job),
+      fmt::format("one more eviction could fail {} or take its last retry, by its backoffLimit or "
+                  "its podFailurePolicy",
+                  hold.job),
+      or_other_mode("have the first rule of its podFailurePolicy ignore DisruptionTarget, or raise "
+                    "its backoffLimit if no rule fails it",
+                    hold.other_mode_would_help)};
+}
+
+HoldText words_for(const holds::OwnerNotReplacing& hold) {
+  return {fmt::format("{}", hold.owner),
+          fmt::format("{} is gone or wants no pods, so nothing would replace them", hold.owner),
+          "wait for them to end, or delete them"};
+}
+
+HoldText words_for(const holds::ToleranceUsed& hold) {
+  const auto bound = fmt::format("at most {} of the {} pods of {} may be unavailable",
+                                 hold.allowed_down, hold.size, hold.owner);
+  if (hold.stuck.pod.empty()) {
+    return {fmt::format("{}", hold.owner), bound,
+            "wait for pods to become available, or raise --eviction-tolerance"};
+  }
+  return {object_named("Pod", hold.stuck.pod), and_stuck(bound, hold.stuck),
+          look_at(hold.stuck.pod)};
+}
+
+HoldText words_for(const holds::ResizePending& hold) {
+  return {
+      object_named("Node", hold.node),
+      hold.node.empty() ? "the kubelet has yet to apply a resize"
+                        : fmt::format("node {} has no room for a resize just now", hold.node),
+      hold.node.empty() ? "wait for it" : or_lower_cap("free some room there", hold.is_oom_victim)};
+}
+
+HoldText words_for(const holds::PodPending& hold) {
+  return {object_named("Pod", hold.stuck.pod), pod_phrase(hold.stuck.pod) + " has not started",
+          hold.stuck.pod.empty() ? "wait for it" : look_at(hold.stuck.pod)};
+}
+
+HoldText words_for(const holds::WatchFailing& hold) {
+  return {
+      .cause = fmt::format("Plumb cannot watch {} just now, so it changes no pod", hold.resource),
+      .remedy = "if that lasts, look for watch_failed in Plumb's log, and check its RBAC"};
+}
+
+HoldText words_for(const holds::RateLimited&) {
+  return {.cause = "waiting for its turn", .remedy = "raise --eviction-rate-limit to go faster"};
+}
+
+}  // namespace
+
+HoldText text_of(const Hold& hold) {
+  return std::visit([](const auto& cause) { return words_for(cause); }, hold);
+}
+
+std::string describe(const Hold& hold) {
+  const auto text = text_of(hold);
+  return fmt::format("{}; {}", text.cause, text.remedy);
+}
+
+}  // namespace plumb::sizing
