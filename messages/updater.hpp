@@ -33,25 +33,25 @@ struct ReturnPermit {
 };
 
 using RateLimiter = Interface<
-    // Replaces the VPA's waiting request. Turns are in the order of `FairQueue`.
+    // Replaces the VPA's waiting request. Permits are granted in the order of `FairQueue`.
     Takes<RequestPermit>,
-    // A holder that ends returns its permit by that.
+    // The permit of a holder that exits is returned automatically.
     Takes<ReturnPermit>, Takes<Wake>>;
 
 struct SetHold {
   enum class Source : std::uint8_t { webhook_lease, breaker, probe };
 
   Source source = Source::webhook_lease;
-  /// A probe speaks for one namespace, and the others for the whole cluster.
+  /// A webhook check applies to one namespace. The other sources apply to the whole cluster.
   Name ns;
   std::optional<sizing::Hold> hold;
 };
 
 using HoldListener = Interface<
-    // Replaces what that source said before.
+    // Replaces that source's earlier hold.
     Takes<SetHold>>;
 
-/// Reads the Lease by which webhooks say that they are at work. It reports at the start, then on
+/// Reads the Lease that webhooks renew while they run. It reports at the start, then on
 /// change.
 using WebhookMonitor = Interface<Takes<Wake>>;
 
@@ -62,7 +62,8 @@ struct MayEvict {
 
 struct EvictionsGranted {
   std::size_t evictions = 0;
-  /// Somebody else has registered the webhook, so each pod's labels need a dry run of their own.
+  /// Plumb does not manage the MutatingWebhookConfiguration, so each pod's labels need a dry run of
+  /// their own.
   bool doubts_selector = false;
 };
 
@@ -75,14 +76,14 @@ struct EarlierFailures {
   std::vector<sizing::Breaker::Failure> failures;
 };
 
-/// Has the last word before an eviction.
+/// Makes the last check before an eviction.
 using EvictionGate = Interface<
-    // Grants none unless a dry run has just gone through the webhook, or while the breaker is
-    // tripped.
+    // Grants none if a dry run does not reach the webhook, or while the circuit breaker is tripped.
     Answers<MayEvict, EvictionsGranted>,
-    // Feeds the breaker.
+    // Updates the circuit breaker.
     Takes<ReplacementJudged>,
-    // Rebuilds the breaker from the back-offs in statuses. It comes before any VPA asks to evict.
+    // Rebuilds the circuit breaker from the back-offs in statuses. It comes before any VPA asks to
+    // evict.
     Takes<EarlierFailures>, Takes<Wake>>;
 
 struct SetClearance {
@@ -95,9 +96,9 @@ struct Recheck {
 
 /// One VPA's pods, budget and back-off.
 using VpaUpdater = VpaObserver::extend_with<PermitHolder>::extend<
-    // What now stops its updates from outside.
+    // Replaces the holds that come from outside the VPA.
     Takes<SetClearance>,
-    // The safety net: plans again, unless the VPA is settled and its plan has yet to run out.
+    // The periodic resync: plans again, unless the VPA is settled and its plan is still valid.
     Takes<Recheck>, Takes<Wake>>;
 
 /// Keeps one actor for each VPA that changes running pods.

@@ -27,7 +27,7 @@ kube::Event announce_stranded(const kube::Vpa& vpa, const sizing::Action& action
 
 std::string describe_changes(const sizing::Action& action) {
   if (action.confirms_limit || (action.changes.empty() && action.need.after_oom))
-    return "to put its raised limit in force";
+    return "to apply its raised limit";
   std::vector<std::string> containers;
   for (const auto& [index, wanted] : action.changes) {
     const auto& container = action.pod->containers[index];

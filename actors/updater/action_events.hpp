@@ -6,7 +6,7 @@
 #include "sizing/pod/previous_size.hpp"
 #include "sizing/update/action.hpp"
 
-// What people are told of the updater's work. Each `announce` logs, and gives the events to record.
+// The updater's log lines and events. Each `announce` logs, and returns the events to record.
 namespace plumb::actors {
 
 /// For an action that has been accepted.

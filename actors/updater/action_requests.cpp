@@ -25,7 +25,7 @@ Name without_name_of(const kube::Pod& pod, const std::string& explanation) {
   return Name{fmt::to_string(fmt::join(kube::split(explanation, quoted), ""))};
 }
 
-/// The API server names it only in a sentence, beside counts that change.
+/// The API server gives the budget's name only inside a message, beside counts that change.
 Name budget_named_in(std::string_view sentence) {
   kube::Scanner input{sentence};
   if (!input.skip("The disruption budget ")) return Name{fmt::format("({})", sentence)};
@@ -123,8 +123,8 @@ Outcome outcome_of(const sizing::Action& action, const kube::Response& response)
 
 using OnOutcome = std::function<void(const Outcome&)>;
 
-/// Only the end of a boost needs the right to patch pods. Any other resize is marked for people to
-/// see, as upstream does, if that right happens to be there.
+/// Only the end of a boost needs RBAC to patch pods. Other resized pods are annotated for people to
+/// see, as upstream does, only if RBAC allows it.
 void annotate_resized_pod(const sizing::Action& action, const Caller& call,
                           const std::function<void()>& done) {
   // If this fails, a boost's annotation is still there, and the next plan removes it.
@@ -161,7 +161,7 @@ void send_action(const sizing::Action& action, const Caller& call, const OnOutco
        });
 }
 
-/// Nothing if the resize may go ahead. Where usage is not to be had, the kubelet is the judge.
+/// Nothing if the resize may go ahead. If usage cannot be read, the kubelet decides.
 std::optional<Outcome> outcome_of_usage(const sizing::Action& action,
                                         const kube::Response& response) {
   const auto cause = [&] { return describe(response, kube::kinds::pod_metrics, "get"); };
@@ -182,7 +182,7 @@ std::optional<Outcome> outcome_of_usage(const sizing::Action& action,
   return Outcome{Outcome::Type::postponed, std::move(hold)};
 }
 
-/// Without the right to evict, no PodDisruptionBudget can be asked.
+/// If RBAC forbids evictions, no PodDisruptionBudget can be checked, and the restart goes ahead.
 std::optional<Outcome> outcome_of_dry_run(const sizing::Action& restart,
                                           const kube::Response& response) {
   if (response.ok() || lacks_permission(response)) return std::nullopt;
@@ -191,7 +191,7 @@ std::optional<Outcome> outcome_of_dry_run(const sizing::Action& restart,
   return outcome;
 }
 
-/// The gate has just seen the webhook at work, so only an unchanged probe is news.
+/// The gate has just checked the webhook, so only a dry-run pod that is not mutated stops this.
 std::optional<Outcome> outcome_of_probe(const sizing::Action& eviction,
                                         const kube::Response& response) {
   if (!response.ok() || kube::dry_run_pod_was_mutated(response.body)) return std::nullopt;

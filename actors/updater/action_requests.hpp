@@ -6,13 +6,13 @@
 #include "kube/client/request.hpp"
 #include "sizing/update/plan.hpp"
 
-// How an action is put to the API server, and what its answer means.
+// The API requests for an action, and the meaning of their answers.
 namespace plumb::actors {
 
 /// Sends a request as the actor, which the continuation then runs as.
 using Caller = std::function<void(kube::Request, std::function<void(kube::Response)>)>;
 
-/// Takes the requests that the action needs, one after the other. `doubts_selector` is as in
+/// Sends the requests that the action needs, one after the other. `doubts_selector` is as in
 /// `EvictionsGranted`.
 void carry_out(const sizing::Action& action, bool doubts_selector, const Caller& call,
                const std::function<void(const sizing::Outcome&)>& done);

@@ -8,7 +8,7 @@ namespace plumb::actors {
 namespace {
 
 std::vector<kube::PodPtr> pods_to_confirm(const sizing::VpaView& view, const sizing::Plan& plan) {
-  // An earlier leader's last actions were on the most pressing pods, so these many are enough.
+  // An earlier leader's last actions were on the most urgent pods, so this many are enough.
   constexpr std::size_t most = 64;
   std::vector<kube::PodPtr> pods;
   const auto include = [&](const kube::PodPtr& pod) {

@@ -4,7 +4,7 @@
 
 namespace plumb::actors {
 
-/// What the caches may be wrong about, in a way that would make an action harmful.
+/// What to read from the API server before acting, because a stale cache would cause harm.
 struct Doubts {
   /// The watches of pods and VPAs lag independently, so a pod can seem too large only because the
   /// VPA is behind.
@@ -13,10 +13,10 @@ struct Doubts {
   bool pods = false;
 };
 
-/// Those of the `open` doubts that bear on the plan's actions by this means.
+/// Which of the `open` checks the plan's actions of this method need.
 Doubts doubts_about(const sizing::Plan& plan, sizing::Means means, Doubts open);
 
-/// Those of which the API server has a later version than the cache.
+/// Pods of which the API server has a later version than the cache.
 using StalePods = std::vector<kube::PodPtr>;
 
 /// Asks the API server. `done` gets nothing if the VPA has changed, or an answer is missing.

@@ -15,7 +15,7 @@ sizing::VpaViewPtr as_assumed(sizing::VpaView view) {
 std::vector<Name> announce_dry_run(const kube::Vpa& vpa, const sizing::Plan& plan,
                                    const std::vector<Name>& announced, Metrics& metrics) {
   std::vector<Name> pods;
-  // Another updater's evictions make a pod wait and come up again, which is no news.
+  // Another updater's evictions can hold a pod for a while. It is not logged again afterwards.
   for (const auto& held : plan.held) {
     if (std::ranges::count(announced, held.pod->meta.uid) > 0) pods.push_back(held.pod->meta.uid);
   }

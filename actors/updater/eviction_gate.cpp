@@ -9,7 +9,7 @@
 namespace plumb::actors {
 namespace {
 
-/// Where Plumb works in some namespaces only, it may probe no other.
+/// If Plumb is limited to some namespaces, RBAC may forbid a dry run in any other.
 Name namespace_to_probe_first(const Settings& settings) {
   const auto& scope = settings.scope;
   if (!scope.listed_namespaces.empty()) return scope.listed_namespaces.front();
@@ -30,7 +30,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
   }
 
  private:
-  /// A namespace whose VPAs no longer want to evict is not probed for ever.
+  /// A namespace whose VPAs no longer want to evict is not checked for ever.
   static constexpr Duration retried_for = 10min;
 
   using Cause = sizing::holds::WebhookUnavailable::Cause;
@@ -46,7 +46,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
   };
 
   Behavior make_behavior() override {
-    // This one only finds out, and says at the start, whether probing is permitted.
+    // This first check only finds out whether RBAC allows the dry run, and logs it if not.
     if (may_probe_) send_probe(first_namespace_, [](std::optional<Cause>) {});
     return {
         [this](const msg::MayEvict& request) {
@@ -110,7 +110,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
         granted, may_probe_ && uptime() >= forbidden_until_ && registration_.empty()});
   }
 
-  /// `then` gets what is wrong, or nothing if the webhook works or no probe can tell.
+  /// Sends a dry run through the webhook. `then` gets nothing if it works, or cannot be checked.
   void send_probe(const Name& ns, std::function<void(std::optional<Cause>)> then) {
     call(kube::probe_request(ns, kube::Lane::urgent, 8s),
          [this, then = std::move(then)](const kube::Response& response) { then(judge(response)); });
@@ -122,10 +122,11 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
       return Cause::not_called;
     }
     if (response.is_transient()) return Cause::dry_run_failed;
-    // A policy or a quota may refuse the probe in one namespace, which says nothing of the others.
+    // A policy or a quota may refuse the dry run in one namespace, which says nothing about the
+    // others.
     if (kube::lacks_permission(response)) forbidden_until_ = uptime() + 10min;
     if (!std::exchange(has_said_forbidden_, true)) {
-      log::warning("feature_off", {{"effect", "the webhook is not probed before an eviction"},
+      log::warning("feature_off", {{"effect", "the webhook is not checked before an eviction"},
                                    {"cause", describe(response, kube::kinds::vpa, "create")}});
     }
     return {};
@@ -141,7 +142,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
     retry_unproven();
   }
 
-  /// One namespace at a time. When one recovers, each of the others gets a fresh probe as soon as
+  /// One namespace at a time. When one recovers, each of the others is checked again as soon as
   /// it wants to evict.
   void retry_unproven() {
     if (unproven_.empty() || is_retrying_ || !is_due(next_retry_)) return;
@@ -174,7 +175,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
   bool may_probe_;
   Uptime forbidden_until_;
   bool has_said_forbidden_ = false;
-  /// By namespace, as are the next.
+  /// Both are by namespace.
   std::map<Name, std::vector<Asker>> askers_;
   std::map<Name, Unproven> unproven_;
   bool is_retrying_ = false;

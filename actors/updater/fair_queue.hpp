@@ -7,9 +7,9 @@
 
 namespace plumb::actors {
 
-/// VPAs that wait for their turn, so that no tenant can keep the others waiting. Urgent ones go
-/// first, but every other turn is for the namespaces that have nothing urgent. Within each class
-/// the namespaces are in rotation.
+/// Orders the VPAs that wait for a permit, so that no tenant can starve the others. Urgent VPAs go
+/// first, but every second permit goes to a namespace with nothing urgent. Within each class,
+/// namespaces are served round-robin.
 class FairQueue {
  public:
   /// Does nothing if the VPA is waiting already, unless it has become urgent.

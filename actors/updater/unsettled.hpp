@@ -7,7 +7,7 @@
 
 namespace plumb::actors {
 
-/// Where a VPA stands with one rate limiter.
+/// The state of a VPA's request to one rate limiter.
 struct Turn {
   enum class Stage : std::uint8_t { idle, waiting, waiting_urgently, acting } stage = Stage::idle;
   std::uint8_t unused = 0;
@@ -25,7 +25,7 @@ struct Unsettled {
     return turns[0].stage == Turn::Stage::acting || turns[1].stage == Turn::Stage::acting;
   }
 
-  /// Whether nothing would be lost with it.
+  /// Whether it can be dropped without losing state.
   bool is_blank(Time now) const {
     return turns[0].stage == Turn::Stage::idle && turns[1].stage == Turn::Stage::idle &&
            ledger.is_blank(now) && replacements.is_blank(now);
@@ -34,13 +34,13 @@ struct Unsettled {
   sizing::Ledger ledger;
   sizing::Replacements replacements;
   std::array<Turn, 2> turns;
-  /// After a permit that came to nothing.
+  /// Set after a permit that could not be used.
   Uptime asks_not_before;
   sizing::HoldNotice notice;
   StatusAuthor author;
-  /// Whether the author has had anything to say, which it may then have to take back.
+  /// Whether conditions have been proposed, which may have to be removed later.
   bool has_spoken = false;
-  /// In a dry run, the pods that the last plan began with.
+  /// In a dry run, the pods whose actions have been logged.
   std::vector<Name> announced;
   log::ThrottledWarnings failures;
 };

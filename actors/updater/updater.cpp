@@ -49,7 +49,7 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
     const auto& all = leader()->settings;
     const bool only_sizes_new_pods =
         vpa.spec.mode() == kube::UpdateMode::off || vpa.spec.mode() == kube::UpdateMode::initial;
-    // One that has stopped updating still needs its actor to take back what it said in the status.
+    // A VPA that no longer updates pods still needs an actor to remove the updater's conditions.
     return all.scope.applies(vpa) &&
            (!only_sizes_new_pods || (all.gates.cpu_startup_boost && vpa.spec.has_boost()) ||
             sizing::has_part_by(vpa.status, sizing::Author::updater));
@@ -87,7 +87,7 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
     } else {
       unproven_.erase(news.ns);
     }
-    // No VPA is looked at before it is known whether a webhook is at work.
+    // No VPA is planned until it is known whether a webhook is running.
     if (!everywhere_) send(leader()->index, msg::Subscribe{handle()});
     everywhere_ = std::make_shared<const sizing::Clearance>(
         sizing::Clearance{settings_.resizes_need_webhook_lease ? lease_hold_ : std::nullopt,
@@ -119,7 +119,7 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
   std::shared_ptr<const UpdaterContext> shared_;
   std::optional<sizing::Hold> lease_hold_;
   std::optional<sizing::Hold> breaker_hold_;
-  /// The namespaces in which a probe has failed.
+  /// The namespaces in which the webhook check has failed.
   std::map<Name, sizing::Hold> unproven_;
   std::shared_ptr<const sizing::Clearance> everywhere_;
   std::shared_ptr<Health::Pulse> pulse_;

@@ -10,7 +10,7 @@ namespace plumb::actors {
 /// Makes the series that upstream exports even when they are zero.
 void declare_updater_gauges(Metrics& metrics);
 
-/// One VPA's share of the updater's metrics, which is taken back when it is destroyed.
+/// One VPA's share of the updater's metrics, which the destructor subtracts again.
 class VpaUpdateMetrics {
  public:
   explicit VpaUpdateMetrics(Metrics& metrics) : metrics_(metrics) {}
@@ -44,7 +44,7 @@ class VpaUpdateMetrics {
   Tally tally_;
   kube::ObjectKey vpa_;
   std::uint32_t infeasible_ = 0;
-  /// Whether each means has been used since the interval began.
+  /// Whether each method has been used since the interval began.
   std::array<bool, 2> is_active_{};
   std::vector<std::pair<const metric::Counter*, Metrics::Labels>> own_series_;
 };

@@ -132,7 +132,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       unsettled_.reset();
   }
 
-  /// The next recheck serves for anything later, and leaves no timer behind.
+  /// A later time needs no timer, because the next recheck comes first.
   void revisit_at(std::optional<Time> time) {
     if (time && *time - now() <= settings().interval) wake_at(uptime() + (*time - now()));
   }
@@ -173,7 +173,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
 
   void take_permit(const msg::Permit& permit) {
     auto& turn = state().turn(permit.means);
-    // A request that turned urgent may have crossed with the permit, and so have earned another.
+    // A second permit can arrive if the request became urgent while the first was on its way.
     if (turn.stage == Turn::Stage::acting) {
       send(shared_->limiter(permit.means), msg::ReturnPermit{view_->key(), permit.actions});
       return;
@@ -191,7 +191,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
                                });
   }
 
-  /// Plans once, and again only after waiting for the API server to clear up a doubt.
+  /// Plans and acts. If the caches must first be checked against the API server, it plans again.
   void use_permit(Means means, std::size_t most, Doubts open) {
     if (most == 0) {
       state().asks_not_before = uptime() + runtime().between(500ms, 2s);
@@ -253,7 +253,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     auto& turn = state().turn(means);
     if (turn.unanswered > 0) return;
     send(shared_->limiter(means), msg::ReturnPermit{view_->key(), turn.unused});
-    // It may have been the canary, whose place another VPA should then take.
+    // If this VPA was the canary and evicted nothing, another VPA should become the canary.
     if (means == Means::eviction && !state().replacements.is_expecting()) {
       send(shared_->gate, msg::ReplacementJudged{view_->key(), Finding::none});
     }
@@ -267,7 +267,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   /// Null while no pod needs anything and nothing is under way. No plan is made then, unless a
   /// view or the time could change it.
   std::unique_ptr<Unsettled> unsettled_;
-  /// It goes on watching the pods of a VPA that is settled.
+  /// Kept while the VPA is settled, since a size can be undone later.
   sizing::Reverts reverts_;
   Time plan_lasts_until_;
   std::optional<VpaUpdateMetrics> tally_;

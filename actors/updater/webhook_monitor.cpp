@@ -19,7 +19,7 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
   using Trouble = std::optional<sizing::holds::WebhookUnavailable>;
 
   Behavior make_behavior() override {
-    // What a dry run stands for would serve a webhook of its own.
+    // With --dry-run, Plumb assumes that a real installation would run its own webhook.
     if (settings_.updater->needs_webhook_lease && !settings_.is_dry_run) {
       read_lease();
     } else {
@@ -47,7 +47,7 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
          });
   }
 
-  /// A time in the future would outlast its webhook, so then only a change of it shows life.
+  /// A renewal time in the future would outlast a dead webhook. It counts only when it changes.
   void note_renewal(Time renewed) {
     const auto earlier = std::exchange(last_renewal_, renewed);
     if (!sizing::is_in_future(renewed, now())) {
@@ -57,7 +57,7 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
     }
   }
 
-  /// Nothing if a webhook is at work.
+  /// Nothing if a webhook is running.
   Trouble judge(const kube::Response& response) {
     const auto& key = settings_.webhook_lease;
     const auto lease = kube::parse_as<kube::LeasePtr>(kube::kinds::lease, response.body);

@@ -11,7 +11,7 @@ namespace plumb::cli::explain {
 struct Chart {
   static constexpr std::size_t usual_width = 40;
 
-  /// The amounts at its two ends, which take in the request and the target.
+  /// The amounts at its two ends, which include the request and the target.
   Amount from;
   Amount to;
   std::string bars;

@@ -10,7 +10,7 @@
 namespace plumb::cli {
 namespace {
 
-/// The webhook refuses a VPA that uses what a closed gate guards, so such a VPA shows it open.
+/// The webhook rejects a VPA that needs a disabled feature gate. So if a VPA uses one, it is on.
 void open_gates(Settings& settings) {
   settings.gates.cpu_startup_boost = settings.gates.in_place = settings.gates.per_vpa_config = true;
   settings.updater->rules.gates = settings.gates;
@@ -62,16 +62,16 @@ Subcommand explain_command() {
       .name = "explain",
       .summary = "Show how a recommendation came about, and what happens next to each pod",
       .description =
-          "NAME is a VPA, and KIND/NAME a workload or a pod. It needs only the right to read in "
-          "that namespace. It assumes the defaults of plumb run, and says so if the status differs "
-          "from what those give. It also takes that command's flags for estimation, safeguards "
-          "and updates.",
+          "NAME is a VPA, and KIND/NAME a workload or a pod. You need only get and list "
+          "permissions in that namespace. If you may list nodes, they are used too. The command "
+          "assumes the defaults of plumb run, and adds a note if the VPA's status differs from its "
+          "own result. It accepts the flags of plumb run for estimation, safeguards and updates.",
       .arguments = {"NAME | KIND/NAME", 1, 2},
       .examples = {{"A VPA in the context's namespace", "explain hamster"},
                    {"Why is this pod not evicted?", "explain pod/web-5d9c7b-x7k2p -n shop"},
                    {"For a controller that runs with other flags",
                     "explain deployment/web --recommendation-margin-fraction=0.3 --min-replicas=1"},
-                   {"The holds alone", "explain web -o json | jq .holds"}},
+                   {"Only the reasons why updates are held", "explain web -o json | jq .holds"}},
       .make = make_task<ExplainTask>};
 }
 

@@ -10,7 +10,7 @@ bool is_unread(const Evidence& evidence, const kube::Kind* kind) {
   return kind && std::ranges::count(evidence.gaps, kind, &Gap::kind) > 0;
 }
 
-/// A target that the caller may not read would be taken for one that does not exist.
+/// A target that the caller may not read must not be reported as missing.
 void excuse_unread_target(Evidence& evidence) {
   const auto& vpa = *evidence.view->vpa;
   if (!vpa.spec.target || !vpa.defect.empty()) return;

@@ -6,7 +6,7 @@
 #include "sizing/base/derivation.hpp"
 #include "sizing/pod/size_notes.hpp"
 
-// What there is to say about one VPA. The controller's own functions work it out, and the two
+// The explanation of one VPA. The controller's own functions compute it, and the text and JSON
 // formats only print it.
 namespace plumb::cli::explain {
 
@@ -50,7 +50,7 @@ struct ContainerStory {
   std::string absence;
   PerResource<std::vector<kube::SavedHistogram::Bucket>> usage;
   sizing::Derivation steps;
-  /// What the steps come to, and what the status says. Only the status moves pods.
+  /// The result of the steps, and the recommendation in the status. Pods follow the status.
   kube::ContainerRecommendation worked_out;
   kube::ContainerRecommendation stated;
   /// Of the newest pod.
@@ -59,7 +59,7 @@ struct ContainerStory {
 
 /// A hold, with all the pods that it keeps from their size.
 struct Obstacle {
-  /// Where it was learnt: from a plan made here, or from the controller.
+  /// The hold comes from a plan made here, or from the controller.
   enum class Source : std::uint8_t { plan, status, event };
 
   std::string reason;
@@ -67,19 +67,19 @@ struct Obstacle {
   std::string cause;
   std::string remedy;
   Source source = Source::plan;
-  /// When the controller said so.
+  /// When the controller reported it.
   std::optional<Time> reported_at;
   std::vector<Name> pods;
 };
 
 struct PodStory {
-  /// The most pressing first.
+  /// The most urgent first.
   enum class Next : std::uint8_t { held, eviction, resize, later, nothing };
 
   struct Size {
     Name container;
     kube::Requirements current;
-    /// What would not be written is as in `current`.
+    /// Values that would not change are as in `current`.
     kube::Requirements wanted;
     sizing::SizeNotes notes;
   };
@@ -87,7 +87,7 @@ struct PodStory {
   Name name;
   std::vector<Size> sizes;
   Next next = Next::nothing;
-  /// For a pod that is held, the obstacle's reason.
+  /// For a pod that is held, the hold's reason.
   std::string why;
   /// With `Next::later`, if the time is known.
   std::optional<Time> at;
@@ -107,13 +107,13 @@ struct Explanation {
 
 Explanation explain(Evidence evidence, const Settings& settings);
 
-/// Its parts. The first gives the conditions that the recommender would write.
+/// The parts of `explain`. The first returns the conditions that the recommender would write.
 std::vector<kube::Condition> explain_containers(const Evidence& evidence,
                                                 const sizing::RecommenderRules& rules,
                                                 Explanation& explanation);
 void explain_pods(const Evidence& evidence, const sizing::UpdateRules& rules,
                   Explanation& explanation);
-/// Says why, of each container and resource that a new pod would have as its template does.
+/// Adds a note for each container and resource that would not be sized in a new pod.
 void remark_on_unsized(const Evidence& evidence, std::vector<Remark>& remarks);
 
 inline std::string figure(const kube::ResourceList& list, Resource resource) {

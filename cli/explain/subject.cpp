@@ -78,8 +78,8 @@ Error no_vpa_for(const kube::ObjectRef& workload, const Views& views,
     const auto& target = view->vpa->spec.target;
     if (!target || view->problem.empty()) continue;
     if (nearest_workload(target->kind.view(), target->name.view(), workloads) != workload) continue;
-    return {fmt::format("no VPA targets {}; the VPA {} targets {}, which may be a slip for it",
-                        workload, view->key().name, *target)};
+    return {fmt::format("no VPA targets {}; the VPA {} targets {}, which may be a typo", workload,
+                        view->key().name, *target)};
   }
   return {
       fmt::format("no VPA targets {}; create one in mode Off to get a recommendation", workload)};

@@ -6,7 +6,7 @@
 
 namespace plumb::cli::explain {
 
-/// What a person asked about: `web`, `deploy/web`, `deployments.apps/web` or `pod web-x7k2p`.
+/// The command's argument: `web`, `deploy/web`, `deployments.apps/web` or `pod web-x7k2p`.
 struct Subject {
   /// A built-in kind by its proper name, any other as it was typed. Empty for a VPA.
   std::string kind;
@@ -21,7 +21,8 @@ Result<sizing::VpaViewPtr> find_vpa(const Subject& subject, const Name& ns,
                                     const sizing::Inventory& inventory,
                                     std::span<const kube::ObjectRef> workloads);
 
-/// One of that name and any kind, else the nearest name of that kind, else the nearest of all.
+/// A workload of that name and any kind, else the nearest name of that kind, else the nearest of
+/// all.
 std::optional<kube::ObjectRef> nearest_workload(std::string_view kind, std::string_view name,
                                                 std::span<const kube::ObjectRef> workloads);
 

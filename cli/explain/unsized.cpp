@@ -13,7 +13,7 @@ namespace {
 
 /// Empty if some of it is sized.
 std::string_view why_container_is_unsized(const kube::Container& container, const kube::Vpa& vpa) {
-  if (container.role == kube::ContainerRole::init) return "init containers never are";
+  if (container.role == kube::ContainerRole::init) return "init containers are never sized";
   if (vpa.spec.policy_for(container.name).off) return "its container policy has the mode Off";
   const bool is_recommended = kube::find(vpa.recommendation(), container.name) != nullptr;
   // The controller may have been started with --native-sidecars.
@@ -73,7 +73,7 @@ void remark_on_unsized(const Evidence& evidence, std::vector<Remark>& remarks) {
     }
     for (const auto& container : pod.containers) add_reasons(container, *view.vpa, reasons);
   });
-  // In the modes that update pods, a hold says this.
+  // In the modes that update pods, a hold reports this instead.
   if (view.vpa->spec.mode() == kube::UpdateMode::initial && view.newest_pod()) {
     const auto why = why_new_pod_is_unsized(*view.newest_pod(), evidence);
     if (!why.empty()) reasons.insert("a new pod would not be sized: " + why);

@@ -9,7 +9,7 @@
 
 namespace plumb::sizing {
 
-/// Evictions and in-place changes are paced, and fail, apart from each other.
+/// Evictions and in-place resizes have separate rate limits and back-offs.
 enum class Means : std::uint8_t { eviction, in_place };
 
 /// Something to do to one pod.
@@ -21,15 +21,15 @@ struct Action {
   std::vector<kube::ContainerChange> changes;
   /// Boost annotations to remove afterwards. Only the end of a boost has any.
   std::vector<Name> ended_boosts;
-  /// Containers that keep their boosted CPU all the same; see `Unboost`.
+  /// Containers that keep their boosted CPU although their boost has ended; see `Unboost`.
   std::vector<Name> stranded;
-  /// For a resize that leaves out what cannot be applied now: the size to send once it is in force.
+  /// For a resize that leaves out what cannot be applied now: the size to send afterwards.
   std::vector<kube::ContainerChange> withheld;
-  /// The resize changes next to nothing, and is only to make the kubelet set the pod's cgroup.
+  /// The resize is by one byte or millicore, only to make the kubelet update the pod's cgroup.
   bool confirms_limit = false;
-  /// Whether another update mode would use the other means, should this one be refused.
+  /// Whether another update mode would use the other method if this one is refused.
   bool other_mode_would_help = false;
-  /// For an eviction in a mode that prefers a resize: what stands in the way of that.
+  /// For an eviction in a mode that prefers a resize: why the pod cannot be resized.
   Name why_not_resized;
   /// For a restart: a dry run of an eviction must first show that no PodDisruptionBudget forbids
   /// it.
@@ -38,7 +38,7 @@ struct Action {
   bool disrupts() const { return means == Means::eviction || restarts_a_container(*pod, changes); }
 };
 
-/// What the API server made of an action.
+/// The API server's answer to an action.
 struct Outcome {
   enum class Type : std::uint8_t {
     accepted,
@@ -53,9 +53,9 @@ struct Outcome {
   Type type = Type::accepted;
   /// Unless accepted.
   std::optional<Hold> cause;
-  /// An overloaded server is tried again soon. A budget or a missing right takes longer to change.
+  /// An overloaded server is tried again soon. A PodDisruptionBudget or RBAC changes slowly.
   bool is_passing = false;
-  /// The least wait that the server asked for.
+  /// The shortest wait that the server asked for.
   Duration retry_after{};
   /// RBAC refused it, as it also does for a moment while roles are replaced or loaded.
   bool lacks_permission = false;

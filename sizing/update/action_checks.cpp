@@ -71,7 +71,7 @@ std::optional<Hold> ActionChecks::evict(Action& action, Budget& budget) {
   if (auto violation = drop_injected(pod, action.changes, *at_.view.limits))
     return holds::SizeWouldBeRefused{*violation};
   if (auto hold = outgrown_node(action)) return hold;
-  // A hold that will pass by itself must not hide one that a person has to mend.
+  // A temporary hold must not hide one that a person has to fix.
   auto harm = disruptions_.hold_on(action, budget);
   if (harm && !passes_by_itself(*harm)) return harm;
   if (auto hold = backing_off(action)) return hold;
@@ -90,7 +90,7 @@ std::optional<Hold> ActionChecks::outgrown_node(const Action& action) {
   const auto shortage =
       find_shortage(*action.pod, action.changes, at_.cluster.own_node_of(*action.pod));
   if (!shortage) return std::nullopt;
-  // No view announces that another DaemonSet has made room.
+  // No new view is sent when another DaemonSet frees room.
   clock_.revisit_in(1min);
   return holds::NodeTooSmall{*shortage};
 }
@@ -105,7 +105,7 @@ std::optional<Hold> ActionChecks::setback_of(const Action& action) {
                                (action.means == Means::eviction ||
                                 (!asks_for_less(action.changes, entry.refused) && !spares_limit));
   if (is_the_same_try && !clock_.has_come(entry.setback.until)) return entry.setback.cause;
-  // After a failure one pod tries for all. An OOM victim does not wait for the others' luck.
+  // After a failure, only one pod of the workload is retried. An OOM-killed pod never waits for it.
   const auto& shared = at_.ledger.setback(action.means);
   if (shared.failures == 0 || action.need.after_oom) return std::nullopt;
   if (!clock_.has_come(shared.until) || passed(action.means) > 0) return shared.cause;
@@ -145,7 +145,7 @@ std::optional<Hold> ActionChecks::size_is_undone(const Action& action) {
   return may_try ? std::nullopt : std::optional<Hold>{holds::SizeUndone{}};
 }
 
-/// A quota does not show the pods that are still to come, nor surely the newest pods.
+/// A quota's status does not count replacements that are yet to be created, and may miss new pods.
 void ActionChecks::charge_earlier_replacements(const Action& like) {
   constexpr Duration quota_may_lag = 3s;
   std::int64_t uncounted = 0;
@@ -167,7 +167,7 @@ QuotaAccount& ActionChecks::quotas() {
   return *quotas_;
 }
 
-/// No view announces a change of quota.
+/// No new view is sent when a quota changes.
 Hold ActionChecks::held_by(const QuotaExcess& excess) {
   clock_.revisit_in(5s);
   return holds::QuotaExceeded{excess};

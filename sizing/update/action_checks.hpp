@@ -5,10 +5,10 @@
 
 namespace plumb::sizing {
 
-/// What an action must get past: back-offs, quotas, and `Disruptions` if it is one. One that
-/// passes is charged, so that all the actions of a plan fit together.
+/// Checks an action against back-offs and quotas, and against `Disruptions` if it disrupts the pod.
+/// An action that passes is charged to them, so that all the actions of a plan fit together.
 ///
-/// Each check gives nothing if the action may be taken, by the means that it then names.
+/// Each check sets the action's method, and returns no hold if the action may be taken.
 class ActionChecks {
  public:
   ActionChecks(const Situation& situation, PlanClock& clock, std::int64_t workload_size);

@@ -36,7 +36,7 @@ void Breaker::note(const kube::ObjectKey& vpa, Replacements::Finding finding, Ti
       *this = Breaker{first_pause_};
       break;
     case Replacements::Finding::unchanged:
-      // While it is tripped, only the canary brings news. The others were evicted before.
+      // While tripped, only the canary counts. The other pods were evicted before the pause.
       if (!is_tripped() || is_canary) count({now, vpa.ns});
       break;
   }

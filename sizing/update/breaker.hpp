@@ -8,9 +8,9 @@
 
 namespace plumb::sizing {
 
-/// Stops all evictions when replacements in three namespaces in a row come back unchanged, since
-/// the cause is then no one tenant's. After a pause one pod is evicted as a canary: if its
-/// replacement is sized evictions resume, and if not the pause doubles.
+/// Pauses all evictions when replacements in three namespaces in a row lack the new size, since the
+/// cause is then cluster-wide. After the pause, one pod is evicted as a canary. Evictions resume if
+/// its replacement is sized. Otherwise the pause doubles.
 class Breaker {
  public:
   struct Failure {
@@ -23,14 +23,14 @@ class Breaker {
   /// `Finding::none` means that the VPA has evicted nothing after all.
   void note(const kube::ObjectKey& vpa, Replacements::Finding finding, Time now);
 
-  /// Replays the failures that an earlier leader left in statuses. Successes leave no record, so
-  /// this may pause where that leader had resumed, until the first canary.
+  /// Replays the failures that an earlier leader left in statuses. Successes are not stored, so
+  /// after a failover evictions may stay paused for one extra canary.
   void resume(std::vector<Failure> failures, Time now);
 
-  /// How many of `wanted` evictions the VPA may make. A canary's turn is taken by asking.
+  /// How many of `wanted` evictions the VPA may make. This call may choose it as the canary.
   std::size_t admit(const kube::ObjectKey& vpa, std::size_t wanted, Time now);
 
-  /// Nothing while evictions run, or a canary is wanted.
+  /// Nothing while evictions are allowed, or while the next eviction would be the canary.
   std::optional<Hold> hold(Time now) const;
 
   /// When `hold` next changes by itself.

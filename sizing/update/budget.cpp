@@ -67,7 +67,7 @@ bool Budget::is_available(const kube::Pod& pod) const {
   const auto& entry = ledger_.entry(pod);
   if (!pod.is_live() || !is_ready_for_min_ready_seconds(pod) || entry.acted_on) return false;
   if (!is_resizing(pod)) return true;
-  // A resize that is going nowhere must not hold up the rest of the group for ever.
+  // A stuck resize must not block the rest of the group for ever.
   using enum kube::ResizeState;
   const auto answer = ledger_.answer_to_resize(pod, now_);
   if (answer == deferred) return !restart_is_pending(pod);
@@ -104,7 +104,8 @@ std::optional<Hold> Budget::below_minimum() const {
   return holds::TooFewReplicas{size(), required_, owner()};
 }
 
-/// One that already uses the budget still serves, so it may go only within the budget.
+/// A Ready pod that already counts as unavailable still serves traffic, so the budget applies to
+/// it.
 std::optional<Hold> Budget::forbids_losing(const kube::Pod& pod) const {
   const std::int64_t lost = is_available(pod) ? 1 : 0;
   if (auto hold = own_.forbids_losing(lost, rules_.tolerance)) return hold;

@@ -17,8 +17,8 @@ struct Availability {
 /// How many more pods of one group may be disrupted now. The tolerance holds for the group, and
 /// for the whole workload, which has several groups during a rollout.
 ///
-/// It has no passes. A pod uses it from the moment an action is sent until the replacement is
-/// available or the resize is in force, and so does a pod that is down for any other reason.
+/// A pod uses the budget from when an action is sent until its replacement is available or its
+/// resize is applied. A pod that is down for any other reason uses it too.
 class Budget {
  public:
   /// One for each group that the VPA controls.
@@ -33,7 +33,7 @@ class Budget {
   std::int64_t available() const { return own_.available; }
   std::int64_t minimum() const { return required_; }
 
-  /// Why the group is left alone altogether, if it is.
+  /// Set if the owner would replace no pod.
   std::optional<Hold> unreplaceable() const;
   std::optional<Hold> below_minimum() const;
 
@@ -45,10 +45,10 @@ class Budget {
   std::optional<Hold> forbids_losing(const kube::Pod& pod) const;
   std::optional<Hold> would_fail_job(const Action& eviction) const;
 
-  /// Takes the pod out of service.
+  /// Counts the pod as unavailable.
   void charge(const Action& action);
 
-  /// The oldest pod that uses the budget without being on its way out, or null.
+  /// The oldest pod that uses the budget and is not terminating or being updated, or null.
   const kube::Pod* longest_unavailable() const;
 
  private:
@@ -64,7 +64,8 @@ class Budget {
   Availability own_;
   /// Shared by the budgets of one plan.
   std::shared_ptr<Availability> workload_;
-  /// Pods on their way out, which the owner may not have counted as failed yet.
+  /// Pods that are terminating or being evicted, which the owner may not have counted as failed
+  /// yet.
   std::int64_t leaving_ = 0;
 };
 

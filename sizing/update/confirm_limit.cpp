@@ -5,14 +5,14 @@
 namespace plumb::sizing {
 namespace {
 
-/// They take about 100 s. Later ones wait, and go only to a container that runs.
+/// These take about 100 s. Later tries are spaced out, and go only to a running container.
 constexpr int quick_tries = 51;
 constexpr Duration between_later_tries = 5min;
 
-/// A kubelet looks at its containers once a second, and a busy pod's next resize waits for that.
-/// Tries that follow each other would so start the container just after a look, and a quick kill
-/// would always come before the next. Hence pairs: one try starts the container in an idle pod,
-/// each time at another moment of the second, and the other is there for the next look.
+/// A kubelet polls its containers once a second, and a busy pod's next resize waits for that.
+/// Back-to-back tries would always start the container just after a poll, and a quick OOM kill
+/// would come before the next poll. So tries come in pairs. The first starts the container in an
+/// idle pod, each time at another point of the second. The second is pending at the next poll.
 Time next_try_while_stopped(const Ledger::Entry& entry) {
   constexpr Duration until_kubelet_is_idle = 3500ms;
   const bool pair_is_complete = entry.confirmations % 2 == 1;

@@ -7,8 +7,8 @@ namespace plumb::sizing {
 /// What to do about a pod whose raised limit may not have reached its cgroup; see `follow_pod`.
 ///
 /// It is a resize by one byte or millicore. If a container runs, that makes the kubelet set the
-/// pod's cgroup. If none does, it ends their back-off, and the next one may meet them running. The
-/// action has no changes if a pod is still being killed after all the tries.
+/// pod's cgroup. If none runs, the resize ends their crash back-off, so the next resize may find
+/// them running. The action has no changes if a pod is still being killed after all the tries.
 std::optional<Action> confirmation_for(const kube::PodPtr& pod, const Situation& situation,
                                        PlanClock& clock);
 

@@ -5,7 +5,7 @@
 namespace plumb::sizing {
 namespace {
 
-/// It serves nobody, and the workload may be waiting for it.
+/// Such a pod serves no traffic, and the workload may be waiting for it.
 bool is_beyond_harm(const Action& action) {
   return action.pod->node.empty() || is_down_after_oom(action);
 }
@@ -38,7 +38,7 @@ Disruptions::Owner& Disruptions::owner_of(const Budget& budget) {
       .first->second;
 }
 
-/// A StatefulSet or a rollout waits for its first pod, so a victim that is down may be the very
+/// A StatefulSet or a rollout waits for its first pod, so an OOM-killed pod that is down may be the
 /// reason why its group is small.
 std::optional<Hold> Disruptions::below_minimum(const Action& action, const Budget& budget) const {
   if (action.pod->node.empty()) return std::nullopt;
@@ -46,7 +46,7 @@ std::optional<Hold> Disruptions::below_minimum(const Action& action, const Budge
       action.means == Means::in_place || (at_.resizes() && !at_.rules.minimum_holds_all_resizes);
   if (is_down_after_oom(action) && (is_or_replaces_resize || workload_size_ >= budget.minimum()))
     return std::nullopt;
-  // A starved first pod keeps its StatefulSet small in the same way.
+  // A first pod that is too small to become Ready keeps its StatefulSet small in the same way.
   if (!action.pod->ready_since && budget.size() >= budget.minimum()) return std::nullopt;
   return budget.below_minimum();
 }

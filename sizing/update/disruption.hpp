@@ -8,17 +8,17 @@
 
 namespace plumb::sizing {
 
-/// The one question before an eviction, or a resize that restarts a container. If this pod goes,
-/// will its owner make the same pod again, will a node take it, and is the workload still as
-/// available as its owner and its PodDisruptionBudget demand?
+/// Checks an eviction, or a resize that restarts a container. The owner must recreate the same pod,
+/// a node must have room for it, and the workload must stay as available as its owner and its
+/// PodDisruptionBudget require.
 ///
-/// No answer waits for the very pod that it holds.
+/// A pod is never held until that same pod recovers.
 class Disruptions {
  public:
   Disruptions(const Situation& situation, PlanClock& clock, std::int64_t workload_size)
       : at_(situation), clock_(clock), workload_size_(workload_size) {}
 
-  /// Nothing if the answer is yes. It charges nothing.
+  /// Nothing if the pod may be disrupted. It charges nothing.
   std::optional<Hold> hold_on(Action& action, const Budget& budget);
 
   /// Counts the disruption against the rest of the plan.

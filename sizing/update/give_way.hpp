@@ -6,9 +6,9 @@ namespace plumb::sizing {
 
 /// The condition `PreviousSizeInUse` as it should be now, if there should be one.
 ///
-/// It records the previous size as soon as a larger pod finds no node, and puts it in use once that
-/// has lasted. The plan then evicts that pod. After the evictions' back-off, the new size is tried
-/// again. All of this is in the status, so a new leader carries on.
+/// The previous size is recorded as soon as a larger pod is unschedulable. New pods fall back to it
+/// after `unschedulable_timeout`. The plan then evicts that pod. After the evictions' back-off, the
+/// new size is tried again. All of this is in the status, so a new leader carries on.
 std::optional<kube::Condition> previous_size_to_state(const VpaView& view, const Plan& plan,
                                                       const Replacements& replacements,
                                                       const UpdateRules& rules, Time now);

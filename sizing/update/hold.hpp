@@ -33,7 +33,7 @@ struct MemoryCapReached {
   enum class Cap : std::uint8_t { own_limit, limit_range, max_allowed, largest_node, flag } cap{};
 };
 
-/// The container is OOM-killed, and a replacement would have it as it is.
+/// An injected container is OOM-killed, and a replacement would get the same container.
 struct InjectedContainer {
   static constexpr std::string_view reason = "InjectedContainer";
   Name container;
@@ -74,7 +74,7 @@ struct WebhookUnavailable {
 /// The webhook works, but would not be called for this pod's replacement.
 struct WebhookSkipped {
   static constexpr std::string_view reason = "WebhookSkipped";
-  /// Otherwise a dry run has shown it.
+  /// If false, a dry run showed that the webhook is not called.
   bool has_skip_label = false;
   bool other_mode_would_help = false;
 };
@@ -89,31 +89,31 @@ struct NodeTooSmall {
   NodeShortage shortage;
 };
 
-/// The pod has its size, and no node takes it.
+/// The pod has its size, but cannot be scheduled.
 struct PodUnschedulable {
   static constexpr std::string_view reason = "PodUnschedulable";
   Name pod;
-  /// To a size that leaves no room on a node for anything else.
+  /// The size is capped to the largest node, so the pod needs an empty one.
   bool is_capped = false;
 };
 
 struct NoNodeHasRoom {
   static constexpr std::string_view reason = "NoNodeHasRoom";
   PerResource<Amount> size;
-  /// Set for a DaemonSet's pod, which has no other.
+  /// Set for a DaemonSet's pod, which can run on no other node.
   Name own_node;
   /// Whether it is held only because no node autoscaler is known.
   bool on_demand_would_help = false;
   bool is_oom_victim = false;
 };
 
-/// The pod's node would take no new pod like it.
+/// A replacement could not be scheduled on the pod's node.
 struct NodeUnschedulable {
   static constexpr std::string_view reason = "NodeUnschedulable";
-  /// Empty if the nodes are not known, and only `daemon_set` says that there is such a one.
+  /// Empty if nodes cannot be read. Then only the status of `daemon_set` shows the problem.
   Name node;
   kube::ObjectRef daemon_set;
-  /// Otherwise the others are cordoned, tainted or full too.
+  /// If false, the other nodes are cordoned, tainted or full too.
   bool is_only_node = false;
 };
 
@@ -175,7 +175,7 @@ struct DisruptionBudget {
   Name budget;
   bool pod_is_unready = false;
   bool other_mode_would_help = false;
-  /// Otherwise it is about an eviction.
+  /// If false, an eviction is held.
   bool is_about_restart = false;
 };
 
@@ -190,7 +190,7 @@ struct ResizeRefused {
 struct ResizeInfeasible {
   static constexpr std::string_view reason = "ResizeInfeasible";
   Name node;
-  /// The kubelet's.
+  /// From the kubelet.
   Name message;
   bool other_mode_would_help = false;
 };
@@ -199,7 +199,7 @@ struct ResizeInfeasible {
 struct ResizeFailing {
   static constexpr std::string_view reason = "ResizeFailing";
   Name node;
-  /// The kubelet's.
+  /// From the kubelet.
   Name message;
   bool awaits_lower_limit = false;
 };
@@ -209,7 +209,7 @@ struct RequestFailed {
   Name explanation;
 };
 
-/// What Plumb knows of that kind may be out of date.
+/// The cache of that resource may be out of date.
 struct WatchFailing {
   static constexpr std::string_view reason = "WatchFailing";
   /// As RBAC names it.
@@ -250,7 +250,7 @@ struct ToleranceUsed {
 
 struct ResizePending {
   static constexpr std::string_view reason = "ResizePending";
-  /// Set if it has deferred the resize.
+  /// Set if this node's kubelet has deferred the resize.
   Name node;
   bool is_oom_victim = false;
 };
@@ -266,7 +266,7 @@ struct RateLimited {
 
 }  // namespace holds
 
-/// Those that a person must mend come first, and those that pass by themselves last.
+/// Holds that a person must fix come first, and temporary ones last.
 using Hold = std::variant<
     holds::Paused, holds::ConfigUnsupported, holds::FeatureGateOff, holds::CannotResizeInPlace,
     holds::WebhookUnavailable, holds::WebhookSkipped, holds::EvictionsPaused,
@@ -285,7 +285,7 @@ Hold unusable(const kube::Vpa& vpa, const Name& problem);
 
 std::string_view reason_of(const Hold& hold);
 
-/// Whether it is part of any ordinary update, and needs nobody to mend it.
+/// Whether the hold is part of an ordinary update, and ends without anyone's help.
 bool passes_by_itself(const Hold& hold);
 
 struct HoldText {

@@ -51,7 +51,7 @@ HoldNotice::Verdict HoldNotice::await(const Hold& hold, Time now) {
   if (std::exchange(next_reason_, reason_of(hold)) != reason_of(hold)) next_since_ = now;
   const auto due = next_since_ + (passes_by_itself(hold) ? a_while : briefly);
   if (now >= due) return show(hold, now);
-  // In a rollout one brief hold follows another, and what held the pods before must not linger.
+  // In a rollout one brief hold follows another, and an old reason must not stay in the status.
   if (now >= outdated_since_ + a_while) shown_.reset();
   return {.revisit_at = shown_ ? std::min(due, outdated_since_ + a_while) : due};
 }

@@ -8,20 +8,20 @@ namespace plumb::sizing {
 /// that is being retried is still held by the cause of its last failure.
 std::optional<Hold> hold_to_report(const Plan& plan, const Ledger& ledger);
 
-/// Decides what a VPA's status says of its held pods, and when that is worth an event.
+/// Maintains a VPA's `UpdateHeld` condition, and decides when a hold gets an event.
 ///
-/// A hold is shown once it has lasted a little, and reworded at most once an interval, so that an
+/// A hold is reported after a short delay, and its message changes at most once an interval. So an
 /// ordinary update does not write the status at every step.
 class HoldNotice {
  public:
   struct Verdict {
-    /// Whether the hold should be told in an event.
+    /// Whether the hold should be recorded as an event.
     bool announces = false;
     /// When time alone will change what is shown.
     std::optional<Time> revisit_at;
   };
 
-  /// It starts from what an earlier leader has said.
+  /// Starts from the condition that an earlier leader wrote.
   HoldNotice(const kube::VpaStatus& stored, Duration interval);
 
   /// `stored` tells whether the status can be written. If not, the event is repeated before the API
@@ -37,11 +37,11 @@ class HoldNotice {
 
   Duration interval_;
   std::optional<kube::Condition> shown_;
-  /// Unknown for what an earlier leader has said.
+  /// Unset for a condition that an earlier leader wrote.
   std::optional<Name> object_;
   Time worded_at_;
   Time announced_at_;
-  /// A reason that is not yet shown, since when it has held, and since when the one shown has not.
+  /// The reason that will be reported next, when it began, and when the reported reason ended.
   std::string_view next_reason_;
   Time next_since_;
   Time outdated_since_;

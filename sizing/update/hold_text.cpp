@@ -50,7 +50,7 @@ HoldText words_for(const holds::Paused& hold) {
   return {object_named("Namespace", hold.by_namespace),
           fmt::format("the {} has the annotation {}",
                       hold.by_namespace.empty() ? "VPA" : "namespace", kube::paused_annotation),
-          "remove it to resume"};
+          "remove the annotation to resume updates"};
 }
 
 HoldText words_for(const holds::MemoryCapReached& hold) {
@@ -84,10 +84,11 @@ HoldText words_for(const holds::InjectedContainer& hold) {
 }
 
 HoldText words_for(const holds::EvictionsPaused& hold) {
-  return {.cause = fmt::format("replacements in three namespaces came back without the new size, "
-                               "so all evictions wait for {}",
-                               hold.awaits_canary ? "the replacement of a canary"
-                                                  : "a canary at " + kube::format_time(hold.until)),
+  return {.cause = fmt::format("replacement pods in three namespaces lacked the new size, so all "
+                               "evictions are paused until {}",
+                               hold.awaits_canary
+                                   ? "a canary pod has been replaced"
+                                   : "a canary eviction at " + kube::format_time(hold.until)),
           .remedy = "look for a later webhook that resets resources"};
 }
 
@@ -103,7 +104,7 @@ HoldText words_for(const holds::MemoryInUse& hold) {
 }
 
 HoldText words_for(const holds::FeatureGateOff&) {
-  return {.cause = "mode InPlace is switched off",
+  return {.cause = "the feature gate for mode InPlace is off",
           .remedy = "start Plumb with --feature-gates=InPlace=true, or use mode InPlaceOrRecreate"};
 }
 
@@ -146,7 +147,7 @@ HoldText words_for(const holds::WebhookSkipped& hold) {
 
 HoldText words_for(const holds::SizeWouldBeRefused& hold) {
   return {object_named("container", hold.violation.container), describe(hold.violation),
-          "widen that bound, or keep the VPA's resourcePolicy within it"};
+          "widen that limit, or set minAllowed and maxAllowed within it"};
 }
 
 HoldText words_for(const holds::NodeTooSmall& hold) {
@@ -156,12 +157,12 @@ HoldText words_for(const holds::NodeTooSmall& hold) {
 
 HoldText words_for(const holds::PodUnschedulable& hold) {
   if (!hold.is_capped) {
-    return {object_named("Pod", hold.pod), fmt::format("the pod {} has found no node", hold.pod),
-            look_at(hold.pod)};
+    return {object_named("Pod", hold.pod),
+            fmt::format("the pod {} has not been scheduled", hold.pod), look_at(hold.pod)};
   }
   return {object_named("Pod", hold.pod),
-          fmt::format("the pod {} has found no node: it is capped to the largest one, and so fits "
-                      "only if that runs nothing but DaemonSets",
+          fmt::format("the pod {} has not been scheduled: it is capped to the largest node, and "
+                      "fits only if that node runs nothing but DaemonSets",
                       hold.pod),
           "add or free such a node, or lower maxAllowed"};
 }
@@ -192,11 +193,11 @@ HoldText words_for(const holds::NodeUnschedulable& hold) {
         "remove the NoSchedule taints there, tolerate them, or delete those pods"};
   }
   return {object_named("Node", hold.node),
-          fmt::format("node {} would not take the pod again because of a cordon, a taint or its "
-                      "labels, and {}",
+          fmt::format("a replacement cannot be scheduled on node {} because of a cordon, a taint "
+                      "or its labels, and {}",
                       hold.node,
-                      hold.is_only_node ? "the pod may not be able to run on another"
-                                        : "no other node that would take it has room"),
+                      hold.is_only_node ? "the pod may be tied to that node"
+                                        : "no other suitable node has room"),
           fmt::format("uncordon the node, or remove or tolerate the taint{}",
                       hold.is_only_node ? "" : ", or add a node")};
 }
@@ -205,7 +206,7 @@ HoldText words_for(const holds::RevisionDiffers& hold) {
   return {
       fmt::format("{}", hold.owner),
       fmt::format("{} would create the pod {} again with another revision", hold.owner, hold.pod),
-      or_other_mode("finish or undo the rollout, or delete the pod if it is to have that revision",
+      or_other_mode("finish or undo the rollout, or delete the pod if it should get that revision",
                     hold.other_mode_would_help)};
 }
 
@@ -236,10 +237,10 @@ HoldText words_for(const holds::PodNotReady& hold) {
 }
 
 HoldText words_for(const holds::ReplacementUnschedulable& hold) {
-  return {
-      .cause = fmt::format("a pod at the new size found no node, so evictions wait until {}",
-                           hold.until ? kube::format_time(*hold.until) : "another has found one"),
-      .remedy = "add a node that the new size fits, or lower maxAllowed"};
+  return {.cause = fmt::format(
+              "a pod at the new size could not be scheduled, so evictions wait until {}",
+              hold.until ? kube::format_time(*hold.until) : "a trial pod has been scheduled"),
+          .remedy = "add a node that the new size fits, or lower maxAllowed"};
 }
 
 HoldText words_for(const holds::CannotResizeInPlace& hold) {
@@ -264,11 +265,11 @@ HoldText words_for(const holds::TooFewReplicas& hold) {
 
 HoldText words_for(const holds::EvictionRequirementsUnmet&) {
   return {.cause = "the change is not one that spec.updatePolicy.evictionRequirements allows",
-          .remedy = "loosen them, or restart the pods yourself"};
+          .remedy = "loosen evictionRequirements, or restart the pods yourself"};
 }
 
 HoldText words_for(const holds::ReplacementUnchanged& hold) {
-  return {.cause = fmt::format("the last replacement came back without the new size, so evictions "
+  return {.cause = fmt::format("the last replacement pod lacked the new size, so evictions "
                                "wait until {}",
                                kube::format_time(hold.until)),
           .remedy =
@@ -279,29 +280,30 @@ HoldText words_for(const holds::ReplacementUnchanged& hold) {
 HoldText words_for(const holds::SizeUndone& hold) {
   return {.cause = fmt::format(
               "something else resizes the pods and undoes their new size, so updates wait until {}",
-              hold.until ? kube::format_time(*hold.until) : "one pod has kept it"),
+              hold.until ? kube::format_time(*hold.until) : "a trial pod has kept its size"),
           .remedy =
-              "stop the controller that does so, which kubectl get pod -o yaml "
-              "--show-managed-fields names, or use mode Off"};
+              "find the other controller with kubectl get pod -o yaml --show-managed-fields and "
+              "stop it, or use mode Off"};
 }
 
 HoldText words_for(const holds::DisruptionBudget& hold) {
   if (hold.budget.empty()) {
-    return {.cause = "more than one PodDisruptionBudget selects the pod, so none lets it go",
-            .remedy = or_other_mode("keep one of them", hold.other_mode_would_help)};
+    return {
+        .cause = "more than one PodDisruptionBudget selects the pod, which blocks every disruption",
+        .remedy = or_other_mode("delete all but one of them", hold.other_mode_would_help)};
   }
   if (hold.is_about_restart) {
     return {object_named("PodDisruptionBudget", hold.budget),
             fmt::format("the resize restarts a container, and the PodDisruptionBudget {} allows no "
                         "disruption",
                         hold.budget),
-            "loosen it, add a replica, or set the container's resizePolicy to NotRequired"};
+            "loosen the budget, add a replica, or set the container's resizePolicy to NotRequired"};
   }
   return {object_named("PodDisruptionBudget", hold.budget),
           fmt::format("the PodDisruptionBudget {} allows no eviction{}", hold.budget,
                       hold.pod_is_unready ? ", even of a pod that is not Ready" : ""),
           or_other_mode(hold.pod_is_unready ? "set unhealthyPodEvictionPolicy: AlwaysAllow on it"
-                                            : "loosen it or add a replica",
+                                            : "loosen the budget or add a replica",
                         hold.other_mode_would_help)};
 }
 
@@ -344,20 +346,20 @@ HoldText words_for(const holds::RequestFailed& hold) {
 }
 
 HoldText words_for(const holds::JobWouldFail& hold) {
-  return {
-      fmt::format("{}", hold.job),
-      fmt::format("one more eviction could fail {} or take its last retry, by its backoffLimit or "
-                  "its podFailurePolicy",
-                  hold.job),
-      or_other_mode("have the first rule of its podFailurePolicy ignore DisruptionTarget, or raise "
-                    "its backoffLimit if no rule fails it",
-                    hold.other_mode_would_help)};
+  return {fmt::format("{}", hold.job),
+          fmt::format("one more eviction could fail {} or use its last retry, because of its "
+                      "backoffLimit or podFailurePolicy",
+                      hold.job),
+          or_other_mode("make the first rule of its podFailurePolicy ignore DisruptionTarget, or "
+                        "raise its backoffLimit if no rule fails the Job",
+                        hold.other_mode_would_help)};
 }
 
 HoldText words_for(const holds::OwnerNotReplacing& hold) {
-  return {fmt::format("{}", hold.owner),
-          fmt::format("{} is gone or wants no pods, so nothing would replace them", hold.owner),
-          "wait for them to end, or delete them"};
+  return {
+      fmt::format("{}", hold.owner),
+      fmt::format("{} is deleted or scaled to zero, so its pods would not be replaced", hold.owner),
+      "wait for the pods to end, or delete them"};
 }
 
 HoldText words_for(const holds::ToleranceUsed& hold) {
@@ -391,7 +393,8 @@ HoldText words_for(const holds::WatchFailing& hold) {
 }
 
 HoldText words_for(const holds::RateLimited&) {
-  return {.cause = "waiting for its turn", .remedy = "raise --eviction-rate-limit to go faster"};
+  return {.cause = "the update is waiting for the rate limit",
+          .remedy = "raise --eviction-rate-limit to go faster"};
 }
 
 }  // namespace

@@ -86,9 +86,9 @@ std::optional<Hold> InPlace::decide_while_resizing(Action& action, Budget& budge
     if (memory != action.changes && differs_from_spec(pod, memory))
       return resize_in_part(action, std::move(memory), budget);
   }
-  // More than what found no room would only start the wait for an eviction again.
+  // Asking for more than the node has already refused would only restart the eviction timeout.
   const bool could_take_more = !lacks_room || (answer == ResizeState::deferred && !at_.evicts());
-  // The part that was withheld waits until the rest is in force.
+  // The part that was withheld waits until the rest is applied.
   const auto& withheld = at_.ledger.entry(pod).withheld;
   const auto asked = with_spec(pod, withheld);
   if (asks_for_less_than_spec(asked, action.changes) ||
@@ -101,7 +101,7 @@ std::optional<Hold> InPlace::decide_while_resizing(Action& action, Budget& budge
   const bool is_victim = action.need.after_oom;
   if (!at_.evicts() || !action.need.is_any() || ends_boost || only_awaits_limit)
     return resize_pending(pod, is_victim);
-  // It would be killed again and again while it waits.
+  // The pod would be OOM-killed repeatedly while it waits.
   const bool cannot_wait =
       is_victim && answer == ResizeState::deferred && checks_.has_room_elsewhere(action, budget);
   if (cannot_wait || is_stuck(pod)) return evict_instead(action, budget, resize_pending(pod));

@@ -4,11 +4,10 @@
 
 namespace plumb::sizing {
 
-/// Chooses between a resize, an eviction and waiting, by what the kubelet and the API server have
-/// made of earlier resizes.
+/// Chooses between a resize, an eviction and waiting, based on how the kubelet and the API server
+/// answered earlier resizes.
 ///
-/// Each decision gives nothing if the action may be taken, with the means and the changes that it
-/// then has.
+/// Each decision sets the action's method and changes, and returns no hold if it may be taken.
 class InPlace {
  public:
   InPlace(const Situation& situation, PlanClock& clock, ActionChecks& checks)
@@ -20,7 +19,7 @@ class InPlace {
   /// For an action from `confirmation_for`.
   std::optional<Hold> decide_confirmation(Action& action, Budget& budget);
 
-  /// Whether the pod's resize is going nowhere.
+  /// Whether the pod's resize is infeasible or has timed out.
   bool is_stuck(const kube::Pod& pod);
 
   Hold resize_pending(const kube::Pod& pod, bool is_oom_victim = false);

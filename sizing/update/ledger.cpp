@@ -113,7 +113,7 @@ void Ledger::note_sent(const Action& action, Time now) {
 Outcome Ledger::with_patience(const Action& action, Outcome outcome, Time now) {
   if (action.means == Means::eviction) {
     if (!outcome.lacks_permission) return outcome;
-    // More is missing than the right to resize, and all of it may come back at once.
+    // RBAC forbids evictions too, so the whole role may be missing for a moment.
     resizes_forbidden_since_.reset();
     for (auto& [uid, entry] : entries_) entry.refused.clear();
   } else if (!outcome.lacks_permission) {
@@ -161,7 +161,7 @@ void Ledger::note_outcome(const Action& action, const Outcome& answer, const Upd
   } else {
     lengthen(entry.setback, outcome, 500ms, longest, now);
   }
-  // A clear answer to this try says nothing of an earlier one that had none.
+  // An answer to this attempt says nothing about an earlier attempt that got no answer.
   if (outcome.type == unknown) entry.in_doubt_since = now;
   if (!entry.in_doubt_since) entry.acted_on = nullptr;
 }

@@ -9,10 +9,10 @@
 
 namespace plumb::sizing {
 
-/// Well beyond any request's deadline: what has not happened by then never will.
+/// Well beyond any request's deadline: a request without effect by then has failed.
 inline constexpr Duration doubt_lasts = 2min;
 
-/// What one VPA's updater has done that the caches do not show yet, and what has gone wrong.
+/// Tracks one VPA's evictions and resizes until the caches show them, and backs off after failures.
 ///
 /// Everything else is read from the pods themselves, which is why a new leader can carry on with
 /// the budget that the old one had partly used.
@@ -39,11 +39,12 @@ class Ledger {
     std::optional<Time> resizing_since;
     /// A size that the API server will not resize this pod to.
     Changes refused;
-    /// Why not. The setback may since have another cause.
+    /// Why it refused. The back-off may have a later cause.
     std::optional<Hold> refusal;
     /// As in `Action`, from the last resize that was accepted.
     Changes withheld;
-    /// What an older kubelet said before the present resize, and until when it may be left over.
+    /// The resize status from before this resize, and until when an older kubelet may still show
+    /// it.
     kube::ResizeState earlier_answer = kube::ResizeState::none;
     Time earlier_answer_lasts_until;
     /// How many resizes have been sent to confirm the present limit, and when the last was.
@@ -58,7 +59,7 @@ class Ledger {
     }
   };
 
-  /// Settles what the view now shows, and forgets pods that are gone.
+  /// Completes the actions that the view now shows, and forgets pods that are gone.
   void observe(const VpaView& view, Time now);
 
   void note_sent(const Action& action, Time now);
@@ -72,23 +73,23 @@ class Ledger {
   /// Empty for a pod without one.
   const Entry& entry(const kube::Pod& pod) const;
 
-  /// Although the cache may not show it yet.
+  /// True even if the cache does not show the eviction yet.
   bool is_being_evicted(const kube::Pod& pod) const;
   /// When an eviction was last accepted, or may have been. The epoch if there was none.
   Time last_eviction() const { return last_eviction_; }
   /// When this updater last saw a resize end that restarts a container, by its own clock.
   Time last_restart() const { return last_restart_; }
 
-  /// What the kubelet says of the resize that the pod's spec now has.
+  /// The kubelet's status for the resize that is now in the pod's spec.
   kube::ResizeState answer_to_resize(const kube::Pod& pod, Time now) const;
 
   /// Applies to the whole workload, whose pods are likely to fail alike.
   const Setback& setback(Means means) const { return setbacks_[static_cast<std::size_t>(means)]; }
 
-  /// The size of a group whose owner states none, as it was when its disruption began.
+  /// For an owner without a replica count: the group's size as it was when its disruption began.
   std::int64_t frozen_size(const kube::ObjectRef& owner) const;
 
-  /// Whether a new ledger would do as well.
+  /// Whether it has no state that still matters.
   bool is_blank(Time now) const;
 
  private:
@@ -97,7 +98,7 @@ class Ledger {
     Time frozen_until;
   };
 
-  /// The outcome, with a missing right to resize taken as final only once it has lasted.
+  /// A resize that RBAC forbids counts as postponed at first, and as refused after a minute.
   Outcome with_patience(const Action& action, Outcome outcome, Time now);
   void freeze(const kube::ObjectRef& owner, Time now);
   void freeze_or_thaw(const PodGroup& group, Time now);
@@ -109,7 +110,7 @@ class Ledger {
   Time last_eviction_;
   Time last_restart_;
   std::int64_t restarts_under_way_ = 0;
-  /// Of the groups whose owner states none.
+  /// For owners without a replica count.
   std::map<kube::ObjectRef, GroupSize> sizes_;
 };
 

@@ -15,7 +15,7 @@ bool is_short_of_memory(const kube::Container& container, const kube::Vpa& vpa) 
          entry->target.memory > container.spec.requests.memory;
 }
 
-/// Nothing if nothing is in the way, and the recommendation has yet to rise.
+/// Nothing if there is no cap, and the recommendation has just not risen yet.
 std::optional<Hold> cap_on(const kube::Container& container, const ContainerSize& size,
                            const kube::Vpa& vpa) {
   const auto has = [&](SizeNote note) { return size.notes.has(Resource::memory, note); };

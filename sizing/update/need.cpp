@@ -9,8 +9,8 @@ namespace {
 
 using kube::amount_in;
 
-/// The status goes on showing a kill after a resize has mended it. So for one that is not fresh,
-/// only a sizeable gain is urgent.
+/// A pod's status still shows an OOM kill after a resize has fixed it. So after a minute, only a
+/// large increase of memory is urgent.
 bool needs_mending(const kube::Container& container, std::int64_t memory_gain,
                    const kube::VpaSpec& spec, const UpdateRules& rules, Time now) {
   if (!container.oom_kill || memory_gain <= 0) return false;

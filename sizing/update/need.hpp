@@ -23,7 +23,7 @@ struct Need {
   /// Whether there is more than rounding to gain.
   bool is_any() const { return raises || lowers; }
 
-  /// OOM victims first, then pods that are short of something, then the larger change.
+  /// OOM-killed pods first, then pods that are short of something, then the larger change.
   bool outranks(const Need& other) const;
 };
 

@@ -25,7 +25,7 @@ OrderedReady::OrderedReady(const Budget& budget, const Ledger& ledger, PlanClock
                                                : ledger.is_being_evicted(*pod);
     if (is_leaving && ordinal < end) last_absent_ = {ordinal, pod};
   }
-  // One that stays missing may be waiting for the room that smaller pods would leave.
+  // A pod that stays missing may be waiting for the room that smaller pods would leave.
   auto missing = end - 1;
   while (missing >= ordinals->first && pods.contains(missing)) --missing;
   const bool is_later = missing >= (last_absent_ ? last_absent_->ordinal : ordinals->first);

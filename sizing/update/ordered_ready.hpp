@@ -6,7 +6,7 @@
 namespace plumb::sizing {
 
 /// An `OrderedReady` StatefulSet creates a pod only while all of lower ordinals are available. This
-/// keeps a disruption from leaving it unable to create one. It holds no other owner's pods.
+/// keeps a disruption from leaving it unable to create one. It does not apply to other owners.
 class OrderedReady {
  public:
   OrderedReady(const Budget& budget, const Ledger& ledger, PlanClock& clock);

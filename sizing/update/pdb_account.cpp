@@ -9,7 +9,7 @@ bool is_about_to_restart(const kube::Pod& pod) {
   return pod.resize != kube::ResizeState::infeasible && restart_is_pending(pod);
 }
 
-/// A resize that is going nowhere must not hold up the others for ever.
+/// A stuck resize must not block the other pods for ever.
 Time restart_is_awaited_until(const kube::Pod& pod, const UpdateRules& rules) {
   if (pod.resize == kube::ResizeState::none) return Time::max();
   return pod.resize_since + (pod.resize == kube::ResizeState::deferred ? rules.deferred_timeout
@@ -44,7 +44,7 @@ std::optional<Hold> PdbAccount::hold_on(Action& action, PlanClock& clock) {
   if (budgets->empty()) return std::nullopt;
   const bool is_eviction = action.means == Means::eviction;
   const auto held_by = [&](const Name& budget) {
-    // No view announces a change of a budget, or of another workload under it.
+    // No new view is sent when a budget changes, or another workload that it selects.
     clock.revisit_in(2s);
     return holds::DisruptionBudget{
         .budget = budget,
@@ -63,8 +63,8 @@ std::optional<Hold> PdbAccount::hold_on(Action& action, PlanClock& clock) {
   return may_go ? std::nullopt : std::optional<Hold>{held_by(budget.meta.key.name)};
 }
 
-/// A dry run of an eviction asks the budget, but takes nothing from it. So only one restart is
-/// under way at a time, and nothing else until the budget's status has had time to show it.
+/// A dry-run eviction checks the budget but does not use it up. So only one restart runs at a time,
+/// and other disruptions wait until the budget's status has had time to show it.
 std::optional<Hold> PdbAccount::hold_without_budgets(Action& action, PlanClock& clock) {
   constexpr Duration status_may_lag = 3s;
   if (!restart_unseen_until_) {

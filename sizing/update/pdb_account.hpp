@@ -9,8 +9,8 @@ namespace plumb::sizing {
 
 /// What PodDisruptionBudgets allow, less what one plan has taken.
 ///
-/// The API server asks them only about evictions, and counts a pod as healthy until its restart has
-/// made it unready. So restarts are judged here, and so are evictions that it would allow wrongly.
+/// The API server checks them only for evictions, and counts a pod as healthy until its restart has
+/// made it unready. So this class checks restarts, and the evictions that follow a restart.
 class PdbAccount {
  public:
   explicit PdbAccount(const Situation& situation) : at_(situation) {}
@@ -36,7 +36,7 @@ class PdbAccount {
   std::map<Name, Balance> balances_;
   /// While the budgets are unknown: until when their status may miss a restart.
   std::optional<Time> restart_unseen_until_;
-  /// Set if it has deferred such a restart.
+  /// The node that has deferred such a restart, if any.
   Name deferring_node_;
   bool has_passed_restart_ = false;
   bool has_passed_eviction_ = false;

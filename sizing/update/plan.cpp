@@ -77,7 +77,7 @@ class Planner {
     }
   }
 
-  /// No view announces that `minReadySeconds` have passed.
+  /// No new view is sent when a pod's `minReadySeconds` have passed.
   void revisit_when_pods_become_available() {
     for (const auto& group : at_.view.groups) {
       if (group.pod_policy().min_ready == 0s) continue;
@@ -102,7 +102,7 @@ class Planner {
     }
   }
 
-  /// A pod whose update has failed steps back, in case the others' would not.
+  /// A pod whose update has failed goes after the others, whose updates may succeed.
   bool goes_before(const Action& a, const Action& b) const {
     const auto rank = [this](const Action& action) {
       const auto& entry = at_.ledger.entry(*action.pod);
@@ -112,7 +112,7 @@ class Planner {
     return rank(a) != rank(b) ? rank(a) > rank(b) : a.need.outranks(b.need);
   }
 
-  /// Nothing means that the action may be taken, by the means that it now names.
+  /// Sets the action's method. Returns no hold if the action may be taken.
   std::optional<Hold> decide(Action& action, Budget& budget) {
     const auto& pod = *action.pod;
     if (kube::means_paused(vpa_.annotations.find(kube::paused_annotation))) return holds::Paused{};
@@ -131,7 +131,7 @@ class Planner {
   }
 
   std::optional<Hold> decide_unboost(Action& action, Budget& budget) {
-    // A lower memory limit may be refused or have to wait, and the boost must end all the same.
+    // A lower memory limit may be refused or have to wait, and that must not delay the boost's end.
     if (!action.changes.empty())
       action.changes = keeping_memory_limits(*action.pod, action.changes, true);
     if (auto hold = checks_.setback_of(action)) return hold;
@@ -140,7 +140,8 @@ class Planner {
     return checks_.end_boost(action, budget);
   }
 
-  /// It may be waiting for room that it no longer needs. It serves nobody, so no minimum applies.
+  /// An unscheduled pod may be waiting for room that it no longer needs. It serves no traffic, so
+  /// `minReplicas` does not apply.
   std::optional<Hold> decide_unscheduled(Action& action, Budget& budget) {
     if (!at_.evicts() || !action.need.lowers ||
         !clock_.has_come(action.pod->meta.created + scheduling_takes)) {

@@ -17,7 +17,7 @@ class PlanClock {
     return time && *time <= now_;
   }
 
-  /// For what changes without a new view.
+  /// For state that can change without a new view being sent.
   void revisit_in(Duration wait) { has_come(now_ + wait); }
 
   const std::optional<Time>& revisit_at() const { return revisit_at_; }

@@ -26,7 +26,7 @@ bool restart_is_pending(const kube::Pod& pod);
 bool asks_for_less(const Changes& changes, const Changes& other);
 bool asks_for_less_than_spec(const kube::Pod& pod, const Changes& changes);
 
-/// Whether some request differs from the one in the spec, or from the one in force.
+/// Whether some request differs from the one in the spec, or from the applied one.
 bool differs_from_spec(const kube::Pod& pod, const Changes& changes);
 bool differs_from_applied(const kube::Pod& pod, const Changes& changes);
 
@@ -35,7 +35,7 @@ bool lowers_memory_limit(const kube::Pod& pod, const kube::ContainerChange& chan
 bool lowers_a_memory_limit(const kube::Pod& pod, const Changes& changes);
 
 /// The changes, with each memory limit that they would lower, or that the spec is waiting to lower,
-/// set to the one in force. Those containers keep their memory requests too if `with_requests`, or
+/// set to the applied limit. Those containers keep their memory requests too if `with_requests`, or
 /// if the pod's QoS class depends on it.
 Changes keeping_memory_limits(const kube::Pod& pod, const Changes& changes,
                               bool with_requests = false);
@@ -44,7 +44,7 @@ Changes keeping_memory_limits(const kube::Pod& pod, const Changes& changes,
 /// changes raise its memory. Each move of the target would otherwise cost three resizes.
 Changes without_drift(const kube::Pod& pod, Changes changes);
 
-/// The changes, with the CPU that is in force wherever they would raise it.
+/// The changes, with the applied CPU wherever they would raise it.
 Changes without_more_cpu(const kube::Pod& pod, Changes changes);
 
 /// The pod with `changes` in its spec.

@@ -32,7 +32,7 @@ class Reverts {
   /// True if it finds a failure that makes the pause longer.
   bool observe(const VpaView& view, Time now);
 
-  /// Lets go of what is too old to matter.
+  /// Drops sizes and failures that are too old to matter.
   void forget_old(Time now);
 
   const UpdateBackoff& backoff() const { return backoff_; }
@@ -46,7 +46,7 @@ class Reverts {
   struct GivenSize {
     Changes size;
     Time at;
-    /// The pod's first with that size. It is zero before Kubernetes 1.33.
+    /// The pod's first generation with that size. It is zero before Kubernetes 1.33.
     std::int64_t generation = 0;
     /// Until then the cache may still have the pod as it was before.
     bool was_seen = false;

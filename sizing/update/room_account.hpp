@@ -6,7 +6,7 @@
 
 namespace plumb::sizing {
 
-/// The room on nodes for the replacements of one owner's pods, less what one plan has given away.
+/// The room on nodes for the replacements of one owner's pods, less what one plan has reserved.
 class RoomAccount {
  public:
   explicit RoomAccount(FreeRoom free) : free_(std::move(free)) {}
@@ -30,7 +30,7 @@ class RoomAccount {
   /// Whether a pod of that size, which has found no node, could take the place of `leaving`.
   bool would_make_way(const kube::Pod& leaving, const PerResource<Amount>& size) const;
 
-  /// Gives that room away, if there is any.
+  /// Reserves that room, if there is any.
   void charge(const kube::Pod* leaving, const PerResource<Amount>& size);
 
  private:

@@ -17,7 +17,8 @@ bool has_found_no_node_lately(const kube::VpaStatus& status) {
 RoomCheck::RoomCheck(const Situation& situation, PlanClock& clock)
     : at_(situation), clock_(clock), has_failed_(has_found_no_node_lately(at_.vpa().status)) {}
 
-/// A new node is of no use to a DaemonSet. Nor is the last available pod staked on one again.
+/// A new node is of no use to a DaemonSet. After a failure, the last available pod does not rely on
+/// one.
 bool RoomCheck::could_use_new_node(const kube::Pod& pod, const Budget& budget) const {
   return pod.pinned_to.empty() && (!has_failed_ || budget.available() > 1);
 }
@@ -49,15 +50,15 @@ std::optional<Hold> RoomCheck::hold_on(const Action& eviction, const Budget& bud
     return std::nullopt;
   if ((is_welcome || !is_tied) && (needs_no_room || room->has_room(&pod, size)))
     return std::nullopt;
-  // No view announces that a node has changed.
+  // No new view is sent when a node changes.
   clock_.revisit_in(15s);
   if (!is_welcome) return holds::NodeUnschedulable{.node = pod.node, .is_only_node = is_tied};
   return holds::NoNodeHasRoom{size, pod.pinned_to, could_use_new_node(pod, budget),
                               eviction.need.after_oom};
 }
 
-/// A pod of another revision that waits for a node, and would get this pod's before its
-/// replacement.
+/// An unschedulable pod of another revision that would take this pod's room before the replacement
+/// could.
 const kube::Pod* RoomCheck::rival_for(const kube::Pod& pod, const RoomAccount& room) const {
   for (const auto& group : at_.view.groups) {
     if (group.owner == pod.controller) continue;
@@ -85,7 +86,7 @@ void RoomCheck::charge(const Action& eviction, const PodGroup& group) {
     room->charge(eviction.pod.get(), size_of_replacement(eviction));
 }
 
-/// The pods that are on their way take their room first.
+/// Pods that are unscheduled or yet to be created get their room first.
 RoomAccount* RoomCheck::room_for(const Action& eviction, const PodGroup& group) {
   if (!at_.cluster.free_room) return nullptr;
   const auto [entry, is_new] = rooms_.try_emplace(group.owner);

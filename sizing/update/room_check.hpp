@@ -8,7 +8,7 @@
 
 namespace plumb::sizing {
 
-/// Whether a node will take the replacement of a pod, after those of one plan have had their room.
+/// Checks that a pod's replacement can be scheduled, counting the plan's earlier replacements.
 class RoomCheck {
  public:
   RoomCheck(const Situation& situation, PlanClock& clock);
@@ -16,8 +16,8 @@ class RoomCheck {
   std::optional<Hold> hold_on(const Action& eviction, const Budget& budget);
   void charge(const Action& eviction, const PodGroup& group);
 
-  /// Whether a node other than its own is known to take it, or will be added. A pod that may be
-  /// tied to its node is staked on that only while it is down.
+  /// Whether another node has room for the replacement, or one will be added. For a pod that may be
+  /// tied to its node, this is true only while the pod is down.
   bool has_room_elsewhere(const Action& eviction, const Budget& budget);
 
  private:

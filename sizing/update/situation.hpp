@@ -11,12 +11,12 @@
 
 namespace plumb::sizing {
 
-/// What stops updates from outside the VPA.
+/// Holds that come from outside the VPA, such as a webhook that is down.
 struct Clearance {
   std::optional<Hold> all_held;
   std::optional<Hold> evictions_held;
 
-  /// The breaker closes behind the canary that it has let through, which must not stop the canary.
+  /// The circuit breaker pauses evictions once it admits a canary. That must not hold the canary.
   Clearance with_canary_let_through() const {
     const bool is_breaker =
         evictions_held && std::holds_alternative<holds::EvictionsPaused>(*evictions_held);

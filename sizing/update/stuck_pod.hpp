@@ -8,7 +8,7 @@ namespace plumb::sizing {
 /// A pod that is unscheduled for less than this may just be waiting for the scheduler.
 inline constexpr Duration scheduling_takes = 10s;
 
-/// How long one pod's trouble keeps others waiting, where they might be its cause.
+/// How long other pods wait for a failing pod. The wait ends because they may cause its failure.
 inline constexpr Duration recovery_takes = 10min;
 
 /// A pod that has been unavailable for longer than an update takes. Only such a pod is named in a

@@ -16,7 +16,7 @@ Time restarted_by_resize_at(const kube::Pod& pod) {
 }  // namespace
 
 bool is_down_after_oom(const Action& action) {
-  // A probe takes a while to fail, and a kubelet to report the kill.
+  // A readiness probe takes a while to fail, and the kubelet takes a while to report the kill.
   constexpr Duration readiness_may_lag = 1min;
   const auto& pod = *action.pod;
   return action.need.after_oom && !pod.ready_since &&
@@ -30,7 +30,7 @@ bool is_down_after_oom(const Action& action) {
 std::optional<Hold> UnreadyPods::hold_on(const kube::Pod& pod, PlanClock& clock) {
   if (!clock.has_come(std::max(pod.down_since, restarted_by_resize_at(pod)) + recovery_takes))
     return holds::PodNotReady{pod.meta.key.name};
-  // An action in doubt is repeated, and is itself the one that the others wait for.
+  // An action with an unknown outcome is repeated. It is the one that the others wait for.
   if (at_.ledger.entry(pod).in_doubt_since) return std::nullopt;
   if (has_passed_one_ || !clock.has_come(last_open_disruption() + recovery_takes))
     return holds::PodNotReady{pod.meta.key.name, true};

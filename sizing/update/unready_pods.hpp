@@ -4,11 +4,12 @@
 
 namespace plumb::sizing {
 
-/// Whether the pod is not Ready because of the OOM kill that the action would mend.
+/// Whether the pod is not Ready because of the OOM kill that the action would fix.
 bool is_down_after_oom(const Action& action);
 
 /// When a pod that is not Ready, and is no OOM victim, may be disrupted. It may be part of a quorum
-/// that is about to return, or it may be starved. So such pods go late, and one at a time.
+/// that is about to return, or it may lack resources. So such pods are disrupted after a delay, and
+/// one at a time.
 class UnreadyPods {
  public:
   explicit UnreadyPods(const Situation& situation) : at_(situation) {}

@@ -53,7 +53,7 @@ TEST_F(FullNodes, MakeAReplacementGiveWayAfterTenMinutesWhoeverLeads) {
   ASSERT_TRUE(has_available(web, 2, 30s));
   EXPECT_TRUE(workloads.runs_at(web, web.requests));
   run_for(20s);
-  EXPECT_THAT(hold(), testing::HasSubstr("a pod at the new size found no node"));
+  EXPECT_THAT(hold(), testing::HasSubstr("a pod at the new size could not be scheduled"));
 
   web.most_cpu_scheduled.reset();
   EXPECT_TRUE(run_until([&] { return workloads.runs_at(web, target()); }, 3min));

@@ -41,7 +41,7 @@ void pauses_outlast_their_leader(Scenario& it) {
   const auto before = it.deploy(web);
   it.autoscale(web, {});
   it.start(options);
-  it.await_condition("UpdateHeld", {"EvictionsPaused", "a canary at"});
+  it.await_condition("UpdateHeld", {"EvictionsPaused", "a canary eviction at"});
   it.expect_untouched(web, before);
   veteran.await_condition("EvictionBackoff", {"failure 4", "8m0s"});
   for (const auto& one : failing) expect_equal("evictions", one.it.evictions().size(), 1);

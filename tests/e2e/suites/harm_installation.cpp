@@ -119,7 +119,8 @@ void single_roles_say_what_they_lack(Scenario& it) {
 
   expect_to_lack(webhook, {"ResourceQuotas"});
   expect_to_lack(recommender, {"HorizontalPodAutoscalers"});
-  expect_to_lack(updater, {"ResourceQuotas", "on a namespace", "not probed", "not in the status"});
+  expect_to_lack(updater, {"ResourceQuotas", "on a namespace", "not checked before an eviction",
+                           "not in the status"});
 }
 
 }  // namespace
