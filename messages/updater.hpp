@@ -5,13 +5,13 @@
 //          └─ webhook monitor, eviction gate
 
 #include "messages/leadership.hpp"
-#include "sizing/update/breaker.hpp"
+#include "sizing/update/circuit_breaker.hpp"
 #include "sizing/update/plan.hpp"
 
 namespace plumb::msg {
 
 struct Permit {
-  sizing::Means means = sizing::Means::eviction;
+  sizing::UpdateMethod method = sizing::UpdateMethod::eviction;
   /// At least one.
   std::size_t actions = 0;
 };
@@ -39,7 +39,7 @@ using RateLimiter = Interface<
     Takes<ReturnPermit>, Takes<Wake>>;
 
 struct SetHold {
-  enum class Source : std::uint8_t { webhook_lease, breaker, probe };
+  enum class Source : std::uint8_t { webhook_lease, breaker, webhook_check };
 
   Source source = Source::webhook_lease;
   /// A webhook check applies to one namespace. The other sources apply to the whole cluster.
@@ -62,9 +62,8 @@ struct MayEvict {
 
 struct EvictionsGranted {
   std::size_t evictions = 0;
-  /// Plumb does not manage the MutatingWebhookConfiguration, so each pod's labels need a dry run of
-  /// their own.
-  bool doubts_selector = false;
+  /// Plumb does not manage the MutatingWebhookConfiguration, so each pod needs its own dry run.
+  bool checks_selector = false;
 };
 
 struct ReplacementJudged {
@@ -73,7 +72,7 @@ struct ReplacementJudged {
 };
 
 struct EarlierFailures {
-  std::vector<sizing::Breaker::Failure> failures;
+  std::vector<sizing::CircuitBreaker::Failure> failures;
 };
 
 /// Makes the last check before an eviction.
@@ -82,12 +81,12 @@ using EvictionGate = Interface<
     Answers<MayEvict, EvictionsGranted>,
     // Updates the circuit breaker.
     Takes<ReplacementJudged>,
-    // Rebuilds the circuit breaker from the back-offs in statuses. It comes before any VPA asks to
-    // evict.
+    // Rebuilds the circuit breaker from the back-offs in statuses, before any VPA asks to evict.
     Takes<EarlierFailures>, Takes<Wake>>;
 
+/// Replaces a VPA's `ExternalHolds`. The name is part of the trace format.
 struct SetClearance {
-  std::shared_ptr<const sizing::Clearance> clearance;
+  std::shared_ptr<const sizing::ExternalHolds> external;
 };
 
 struct Recheck {

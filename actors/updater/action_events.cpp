@@ -55,7 +55,7 @@ std::string describe_changes(const sizing::Action& action) {
 std::vector<kube::Event> announce_action(const kube::Vpa& vpa, const sizing::Action& action) {
   std::vector<kube::Event> events;
   if (!action.stranded.empty()) events.push_back(announce_stranded(vpa, action));
-  const bool is_eviction = action.means == sizing::Means::eviction;
+  const bool is_eviction = action.method == sizing::UpdateMethod::eviction;
   if (!is_eviction && action.changes.empty()) return events;
 
   const auto& pod = action.pod->meta;

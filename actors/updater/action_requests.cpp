@@ -33,20 +33,20 @@ Name budget_named_in(std::string_view sentence) {
 }
 
 Outcome failed_outcome(const kube::Pod& pod, const kube::Response& response,
-                       std::string_view rights) {
+                       std::string_view verbs) {
   const bool is_unknown = response.failure == kube::Failure::none
                               ? response.status >= 500 || response.status == 408
                               : response.failure != kube::Failure::unsent;
   return {is_unknown ? Outcome::Type::unknown : Outcome::Type::postponed,
           sizing::holds::RequestFailed{
-              without_name_of(pod, describe(response, kube::kinds::pod, rights))},
+              without_name_of(pod, describe(response, kube::kinds::pod, verbs))},
           response.is_transient() || response.is_conflict(),
           std::min<Duration>(response.retry_after.value_or(0s), 1min), lacks_permission(response)};
 }
 
 Outcome eviction_outcome(const sizing::Action& action, const kube::Response& response) {
   const auto& pod = *action.pod;
-  const bool is_eviction = action.means == sizing::Means::eviction;
+  const bool is_eviction = action.method == sizing::UpdateMethod::eviction;
   const auto status = status_of(response);
   const auto* const budget = status.cause("DisruptionBudget");
   auto outcome = failed_outcome(pod, response, "create (on the eviction subresource)");
@@ -55,7 +55,7 @@ Outcome eviction_outcome(const sizing::Action& action, const kube::Response& res
     outcome.cause = sizing::holds::DisruptionBudget{
         budget ? budget_named_in(budget->message) : Name{}, !pod.ready_since,
         is_eviction && action.other_mode_would_help, !is_eviction};
-    outcome.is_passing = false;
+    outcome.is_transient = false;
   } else if (response.is_not_found() || response.is_conflict()) {
     // The pod is gone or has been replaced, though the cache still shows it as available.
     outcome.type = Outcome::Type::unknown;
@@ -65,18 +65,18 @@ Outcome eviction_outcome(const sizing::Action& action, const kube::Response& res
 
 Outcome resize_outcome(const sizing::Action& action, const kube::Response& response) {
   const auto& pod = *action.pod;
-  constexpr std::string_view rights = "patch (on the resize subresource too)";
-  auto outcome = failed_outcome(pod, response, rights);
+  constexpr std::string_view verbs = "patch (on the resize subresource too)";
+  auto outcome = failed_outcome(pod, response, verbs);
   // A 404 that names no pod comes from a server without in-place resizing.
   if (response.is_not_found() && !status_of(response).name.empty()) {
     outcome.type = Outcome::Type::unknown;
-  } else if (!outcome.is_passing) {
+  } else if (!outcome.is_transient) {
     // A full quota may have room later, and has none for a replacement either.
     const bool lacks_quota =
         status_of(response).message.find("exceeded quota") != std::string::npos;
     outcome.type = lacks_quota ? Outcome::Type::postponed : Outcome::Type::refused;
     outcome.cause = sizing::holds::ResizeRefused{
-        without_name_of(pod, describe(response, kube::kinds::pod, rights)),
+        without_name_of(pod, describe(response, kube::kinds::pod, verbs)),
         action.other_mode_would_help};
   }
   return outcome;
@@ -86,7 +86,7 @@ Outcome resize_outcome(const sizing::Action& action, const kube::Response& respo
 /// that.
 kube::Request request_for(const sizing::Action& action) {
   const auto& pod = *action.pod;
-  if (action.means == sizing::Means::eviction) {
+  if (action.method == sizing::UpdateMethod::eviction) {
     return {.method = kube::Method::post,
             .path = kube::kinds::pod.path(pod.meta.key, "eviction"),
             .body = encode_eviction(pod.meta, !pod.ready_since),
@@ -107,7 +107,7 @@ kube::Request annotation_request_for(const sizing::Action& action) {
 }
 
 Outcome outcome_of(const sizing::Action& action, const kube::Response& response) {
-  const bool is_eviction = action.means == sizing::Means::eviction;
+  const bool is_eviction = action.method == sizing::UpdateMethod::eviction;
   if (!response.ok()) {
     return is_eviction ? eviction_outcome(action, response) : resize_outcome(action, response);
   }
@@ -148,12 +148,14 @@ void annotate_resized_pod(const sizing::Action& action, const Caller& call,
 }
 
 void send_action(const sizing::Action& action, const Caller& call, const OnOutcome& done) {
-  const bool only_annotates = action.means == sizing::Means::in_place && action.changes.empty();
+  const bool only_annotates =
+      action.method == sizing::UpdateMethod::in_place && action.changes.empty();
   call(only_annotates ? annotation_request_for(action) : request_for(action),
        [=](const kube::Response& response) {
          const auto outcome = outcome_of(action, response);
-         if (outcome.type != Outcome::Type::accepted || action.means == sizing::Means::eviction ||
-             only_annotates || action.confirms_limit) {
+         if (outcome.type != Outcome::Type::accepted ||
+             action.method == sizing::UpdateMethod::eviction || only_annotates ||
+             action.confirms_limit) {
            done(outcome);
            return;
          }
@@ -192,8 +194,8 @@ std::optional<Outcome> outcome_of_dry_run(const sizing::Action& restart,
 }
 
 /// The gate has just checked the webhook, so only a dry-run pod that is not mutated stops this.
-std::optional<Outcome> outcome_of_probe(const sizing::Action& eviction,
-                                        const kube::Response& response) {
+std::optional<Outcome> outcome_of_webhook_check(const sizing::Action& eviction,
+                                                const kube::Response& response) {
   if (!response.ok() || kube::dry_run_pod_was_mutated(response.body)) return std::nullopt;
   return Outcome{Outcome::Type::postponed,
                  sizing::holds::WebhookSkipped{false, eviction.other_mode_would_help}};
@@ -205,14 +207,14 @@ struct Precheck {
   std::optional<Outcome> (*judge)(const sizing::Action&, const kube::Response&);
 };
 
-std::vector<Precheck> prechecks_of(const sizing::Action& action, bool doubts_selector) {
+std::vector<Precheck> prechecks_of(const sizing::Action& action, bool checks_selector) {
   const auto& pod = *action.pod;
   constexpr Duration timeout = 10s;
   std::vector<Precheck> checks;
-  if (action.means == sizing::Means::eviction) {
-    if (doubts_selector) {
+  if (action.method == sizing::UpdateMethod::eviction) {
+    if (checks_selector) {
       checks.push_back({kube::probe_request(pod.meta.key.ns, lane_for(action), timeout, pod.labels),
-                        outcome_of_probe});
+                        outcome_of_webhook_check});
     }
     return checks;
   }
@@ -251,9 +253,9 @@ kube::Lane lane_for(const sizing::Action& action) {
   return action.need.after_oom ? kube::Lane::urgent : kube::Lane::normal;
 }
 
-void carry_out(const sizing::Action& action, bool doubts_selector, const Caller& call,
+void carry_out(const sizing::Action& action, bool checks_selector, const Caller& call,
                const OnOutcome& done) {
-  send_after(prechecks_of(action, doubts_selector), action, call, done);
+  send_after(prechecks_of(action, checks_selector), action, call, done);
 }
 
 }  // namespace plumb::actors

@@ -12,9 +12,9 @@ namespace plumb::actors {
 /// Sends a request as the actor, which the continuation then runs as.
 using Caller = std::function<void(kube::Request, std::function<void(kube::Response)>)>;
 
-/// Sends the requests that the action needs, one after the other. `doubts_selector` is as in
+/// Sends the requests that the action needs, one after the other. `checks_selector` is as in
 /// `EvictionsGranted`.
-void carry_out(const sizing::Action& action, bool doubts_selector, const Caller& call,
+void carry_out(const sizing::Action& action, bool checks_selector, const Caller& call,
                const std::function<void(const sizing::Outcome&)>& done);
 
 kube::Lane lane_for(const sizing::Action& action);

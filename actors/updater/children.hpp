@@ -14,14 +14,14 @@ struct UpdaterContext {
   msg::EvictionGate gate;
   std::unique_ptr<RecentDisruptions> disruptions = std::make_unique<RecentDisruptions>();
 
-  const msg::RateLimiter& limiter(sizing::Means means) const {
-    return means == sizing::Means::eviction ? evictions : resizes;
+  const msg::RateLimiter& limiter(sizing::UpdateMethod method) const {
+    return method == sizing::UpdateMethod::eviction ? evictions : resizes;
   }
 };
 
 msg::VpaUpdater spawn_vpa_updater(std::shared_ptr<const UpdaterContext> shared,
-                                  std::shared_ptr<const sizing::Clearance> clearance);
-msg::RateLimiter spawn_rate_limiter(const LeaderContext& leader, sizing::Means means);
+                                  std::shared_ptr<const sizing::ExternalHolds> external);
+msg::RateLimiter spawn_rate_limiter(const LeaderContext& leader, sizing::UpdateMethod method);
 msg::WebhookMonitor spawn_webhook_monitor(const LeaderContext& leader, msg::HoldListener listener);
 msg::EvictionGate spawn_eviction_gate(const LeaderContext& leader, msg::HoldListener listener);
 

@@ -22,7 +22,7 @@ std::vector<Name> announce_dry_run(const kube::Vpa& vpa, const sizing::Plan& pla
   for (const auto& action : plan.actions) {
     pods.push_back(action.pod->meta.uid);
     if (std::ranges::count(announced, pods.back()) > 0) continue;
-    const bool evicts = action.means == sizing::Means::eviction;
+    const bool evicts = action.method == sizing::UpdateMethod::eviction;
     metrics(metric::dry_run_actions, {{"action", evicts ? "evict" : "resize"}}).Increment();
     log::info(evicts ? "would_evict" : "would_resize", {{"vpa", vpa.meta.key},
                                                         {"pod", action.pod->meta.key},

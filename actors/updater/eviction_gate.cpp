@@ -4,13 +4,13 @@
 #include "kube/api/dry_run_pod.hpp"
 #include "kube/client/dry_run_requests.hpp"
 #include "kube/client/failure.hpp"
-#include "sizing/update/breaker.hpp"
+#include "sizing/update/circuit_breaker.hpp"
 
 namespace plumb::actors {
 namespace {
 
 /// If Plumb is limited to some namespaces, RBAC may forbid a dry run in any other.
-Name namespace_to_probe_first(const Settings& settings) {
+Name namespace_to_check_first(const Settings& settings) {
   const auto& scope = settings.scope;
   if (!scope.listed_namespaces.empty()) return scope.listed_namespaces.front();
   return scope.only_namespace.empty() ? settings.own_namespace : scope.only_namespace;
@@ -23,10 +23,10 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
       : Actor(config, "eviction_gate", context),
         listener_(std::move(listener)),
         breaker_(std::clamp<Duration>(5 * settings->updater->interval, 5s, 1h)),
-        first_namespace_(namespace_to_probe_first(*settings)),
-        may_probe_(settings->updater->checks_webhook) {
+        first_namespace_(namespace_to_check_first(*settings)),
+        checks_webhook_(settings->updater->checks_webhook) {
     if (settings->webhook && settings->webhook->registration)
-      registration_ = settings->webhook->registration->name;
+      configuration_ = settings->webhook->registration->name;
   }
 
  private:
@@ -35,23 +35,23 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
 
   using Cause = sizing::holds::WebhookUnavailable::Cause;
 
-  struct Asker {
+  struct PendingRequest {
     msg::MayEvict request;
     caf::typed_response_promise<msg::EvictionsGranted> promise;
   };
 
-  struct Unproven {
+  struct FailedCheck {
     Uptime since;
-    Uptime last_probed;
+    Uptime last_checked;
   };
 
   Behavior make_behavior() override {
     // This first check only finds out whether RBAC allows the dry run, and logs it if not.
-    if (may_probe_) send_probe(first_namespace_, [](std::optional<Cause>) {});
+    if (checks_webhook_) check_webhook(first_namespace_, [](std::optional<Cause>) {});
     return {
         [this](const msg::MayEvict& request) {
           auto promise = make_response_promise<msg::EvictionsGranted>();
-          prove({request, promise});
+          check_and_answer({request, promise});
           return promise;
         },
         [this](const msg::ReplacementJudged& news) {
@@ -68,14 +68,14 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
         },
         on_wake([this] {
           follow_breaker();
-          retry_unproven();
+          retry_failed_checks();
         }),
     };
   }
 
   void release() override {
     listener_ = nullptr;
-    askers_.clear();
+    pending_.clear();
   }
 
   void follow_breaker() {
@@ -85,33 +85,33 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
     send(listener_, msg::SetHold{msg::SetHold::Source::breaker, {}, breaker_.hold(now())});
   }
 
-  void prove(Asker asker) {
-    const auto ns = asker.request.vpa.ns;
-    if (breaker_.hold(now()) || unproven_.contains(ns) || !may_probe_ ||
+  void check_and_answer(PendingRequest pending) {
+    const auto ns = pending.request.vpa.ns;
+    if (breaker_.hold(now()) || failed_checks_.contains(ns) || !checks_webhook_ ||
         uptime() < forbidden_until_) {
-      answer(asker);
+      answer(pending);
       return;
     }
-    auto& askers = askers_[ns];
-    askers.push_back(std::move(asker));
-    if (askers.size() > 1) return;
-    send_probe(ns, [this, ns](std::optional<Cause> trouble) {
-      if (trouble) mark_unproven(ns, *trouble);
-      const auto waited = askers_.extract(ns);
+    auto& requests = pending_[ns];
+    requests.push_back(std::move(pending));
+    if (requests.size() > 1) return;
+    check_webhook(ns, [this, ns](std::optional<Cause> problem) {
+      if (problem) note_failed_check(ns, *problem);
+      const auto waited = pending_.extract(ns);
       for (auto& waiting : waited.mapped()) answer(waiting);
     });
   }
 
-  void answer(Asker& asker) {
-    const auto& [vpa, wanted] = asker.request;
-    const auto granted = unproven_.contains(vpa.ns) ? 0 : breaker_.admit(vpa, wanted, now());
+  void answer(PendingRequest& pending) {
+    const auto& [vpa, wanted] = pending.request;
+    const auto granted = failed_checks_.contains(vpa.ns) ? 0 : breaker_.admit(vpa, wanted, now());
     follow_breaker();
-    asker.promise.deliver(msg::EvictionsGranted{
-        granted, may_probe_ && uptime() >= forbidden_until_ && registration_.empty()});
+    pending.promise.deliver(msg::EvictionsGranted{
+        granted, checks_webhook_ && uptime() >= forbidden_until_ && configuration_.empty()});
   }
 
   /// Sends a dry run through the webhook. `then` gets nothing if it works, or cannot be checked.
-  void send_probe(const Name& ns, std::function<void(std::optional<Cause>)> then) {
+  void check_webhook(const Name& ns, std::function<void(std::optional<Cause>)> then) {
     call(kube::probe_request(ns, kube::Lane::urgent, 8s),
          [this, then = std::move(then)](const kube::Response& response) { then(judge(response)); });
   }
@@ -122,8 +122,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
       return Cause::not_called;
     }
     if (response.is_transient()) return Cause::dry_run_failed;
-    // A policy or a quota may refuse the dry run in one namespace, which says nothing about the
-    // others.
+    // A policy or a quota may refuse the dry run in one namespace only.
     if (kube::lacks_permission(response)) forbidden_until_ = uptime() + 10min;
     if (!std::exchange(has_said_forbidden_, true)) {
       log::warning("feature_off", {{"effect", "the webhook is not checked before an eviction"},
@@ -132,52 +131,53 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
     return {};
   }
 
-  void mark_unproven(const Name& ns, Cause cause) {
-    unproven_[ns] = {uptime(), uptime()};
-    const sizing::Hold hold = sizing::holds::WebhookUnavailable{cause, {{}, registration_}};
+  void note_failed_check(const Name& ns, Cause cause) {
+    failed_checks_[ns] = {uptime(), uptime()};
+    const sizing::Hold hold = sizing::holds::WebhookUnavailable{cause, {{}, configuration_}};
     failures_.warn(uptime(), "webhook_unreachable",
                    {{"namespace", ns}, {"effect", sizing::describe(hold)}});
-    send(listener_, msg::SetHold{msg::SetHold::Source::probe, ns, hold});
-    if (unproven_.size() == 1) next_retry_ = uptime() + backoff_.next(runtime());
-    retry_unproven();
+    send(listener_, msg::SetHold{msg::SetHold::Source::webhook_check, ns, hold});
+    if (failed_checks_.size() == 1) next_retry_ = uptime() + backoff_.next(runtime());
+    retry_failed_checks();
   }
 
   /// One namespace at a time. When one recovers, each of the others is checked again as soon as
   /// it wants to evict.
-  void retry_unproven() {
-    if (unproven_.empty() || is_retrying_ || !is_due(next_retry_)) return;
+  void retry_failed_checks() {
+    if (failed_checks_.empty() || is_retrying_ || !is_due(next_retry_)) return;
     auto& [ns, oldest] = *std::ranges::min_element(
-        unproven_, {}, [](const auto& one) { return one.second.last_probed; });
-    oldest.last_probed = uptime();
+        failed_checks_, {}, [](const auto& one) { return one.second.last_checked; });
+    oldest.last_checked = uptime();
     is_retrying_ = true;
-    send_probe(ns, [this](std::optional<Cause> trouble) {
+    check_webhook(ns, [this](std::optional<Cause> problem) {
       is_retrying_ = false;
-      if (!trouble) {
+      if (!problem) {
         backoff_.reset();
         log::info("webhook_reachable");
       }
-      std::erase_if(unproven_, [&](const auto& one) {
-        const bool is_released = !trouble || uptime() - one.second.since > retried_for;
-        if (is_released) send(listener_, msg::SetHold{msg::SetHold::Source::probe, one.first});
+      std::erase_if(failed_checks_, [&](const auto& one) {
+        const bool is_released = !problem || uptime() - one.second.since > retried_for;
+        if (is_released)
+          send(listener_, msg::SetHold{msg::SetHold::Source::webhook_check, one.first});
         return is_released;
       });
-      if (!unproven_.empty()) next_retry_ = uptime() + backoff_.next(runtime());
-      retry_unproven();
+      if (!failed_checks_.empty()) next_retry_ = uptime() + backoff_.next(runtime());
+      retry_failed_checks();
     });
   }
 
   msg::HoldListener listener_;
-  sizing::Breaker breaker_;
+  sizing::CircuitBreaker breaker_;
   std::optional<Time> announced_;
 
   Name first_namespace_;
-  Name registration_;
-  bool may_probe_;
+  Name configuration_;
+  bool checks_webhook_;
   Uptime forbidden_until_;
   bool has_said_forbidden_ = false;
   /// Both are by namespace.
-  std::map<Name, std::vector<Asker>> askers_;
-  std::map<Name, Unproven> unproven_;
+  std::map<Name, std::vector<PendingRequest>> pending_;
+  std::map<Name, FailedCheck> failed_checks_;
   bool is_retrying_ = false;
   Uptime next_retry_;
   Backoff backoff_;

@@ -8,10 +8,10 @@ namespace {
 class RateLimiterActor final : public Actor<msg::RateLimiter> {
  public:
   RateLimiterActor(caf::actor_config& config, const Context& context,
-                   const UpdaterSettings* settings, sizing::Means means,
+                   const UpdaterSettings* settings, sizing::UpdateMethod method,
                    std::optional<Uptime> earlier_term_ended)
       : Actor(config, "rate_limiter", context),
-        means_(means),
+        method_(method),
         tokens_(settings->actions_per_second, static_cast<double>(settings->burst)) {
     // The leader before may have used the whole burst.
     if (earlier_term_ended) tokens_.empty_at(*earlier_term_ended);
@@ -23,7 +23,7 @@ class RateLimiterActor final : public Actor<msg::RateLimiter> {
   static constexpr std::size_t most_actions_per_permit = 8;
 
   Behavior make_behavior() override {
-    instrumentation().label(means_ == sizing::Means::eviction ? "evictions" : "resizes");
+    instrumentation().label(method_ == sizing::UpdateMethod::eviction ? "evictions" : "resizes");
     set_down_handler([this](const caf::down_msg& down) {
       std::erase_if(granted_,
                     [&](const auto& permit) { return permit.second.address() == down.source; });
@@ -63,11 +63,11 @@ class RateLimiterActor final : public Actor<msg::RateLimiter> {
       const auto wanted = queue_.empty() ? std::min(request.actions, most_actions_per_permit) : 1;
       monitor(request.holder);
       granted_.emplace(request.vpa, request.holder);
-      send(request.holder, msg::Permit{means_, 1 + tokens_.take(wanted - 1, uptime())});
+      send(request.holder, msg::Permit{method_, 1 + tokens_.take(wanted - 1, uptime())});
     }
   }
 
-  sizing::Means means_;
+  sizing::UpdateMethod method_;
   kube::TokenBucket tokens_;
   FairQueue queue_;
   std::unordered_map<kube::ObjectKey, msg::RequestPermit> requests_;
@@ -76,8 +76,8 @@ class RateLimiterActor final : public Actor<msg::RateLimiter> {
 
 }  // namespace
 
-msg::RateLimiter spawn_rate_limiter(const LeaderContext& leader, sizing::Means means) {
-  return leader.base.system.spawn<RateLimiterActor>(leader.base, &*leader.settings.updater, means,
+msg::RateLimiter spawn_rate_limiter(const LeaderContext& leader, sizing::UpdateMethod method) {
+  return leader.base.system.spawn<RateLimiterActor>(leader.base, &*leader.settings.updater, method,
                                                     leader.earlier_term_ended);
 }
 

@@ -1,6 +1,6 @@
 #include "actors/updater/recent_disruptions.hpp"
 
-#include "sizing/update/ledger.hpp"
+#include "sizing/update/action_tracker.hpp"
 
 namespace plumb::actors {
 

@@ -12,7 +12,7 @@ namespace plumb::actors {
 class RecentDisruptions {
  public:
   /// Held from making a plan until its actions are noted.
-  [[nodiscard]] std::unique_lock<std::mutex> take_turn() { return std::unique_lock{turn_}; }
+  [[nodiscard]] std::unique_lock<std::mutex> lock_planning() { return std::unique_lock{planning_}; }
 
   void note_sent(const sizing::Action& action, Time now);
   void note_outcome(const sizing::Action& action, const sizing::Outcome& outcome);
@@ -26,7 +26,7 @@ class RecentDisruptions {
     Time at;
   };
 
-  std::mutex turn_;
+  std::mutex planning_;
   mutable std::mutex mutex_;
   /// By the pod's UID.
   std::unordered_map<Name, Sent> sent_;

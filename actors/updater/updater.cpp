@@ -16,10 +16,10 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
 
  private:
   Behavior make_behavior() override {
-    shared_ = std::make_shared<const UpdaterContext>(
-        UpdaterContext{leader(), adopt(spawn_rate_limiter(*leader(), sizing::Means::eviction)),
-                       adopt(spawn_rate_limiter(*leader(), sizing::Means::in_place)),
-                       adopt(spawn_eviction_gate(*leader(), handle()))});
+    shared_ = std::make_shared<const UpdaterContext>(UpdaterContext{
+        leader(), adopt(spawn_rate_limiter(*leader(), sizing::UpdateMethod::eviction)),
+        adopt(spawn_rate_limiter(*leader(), sizing::UpdateMethod::in_place)),
+        adopt(spawn_eviction_gate(*leader(), handle()))});
     adopt(spawn_webhook_monitor(*leader(), handle()));
     declare_updater_gauges(metrics());
     pulse_ = runtime().health.expect_pulse("updater", stuck_after(settings_.interval));
@@ -56,7 +56,7 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
   }
 
   msg::VpaUpdater spawn_child(const sizing::VpaView& view) override {
-    return spawn_vpa_updater(shared_, clearance_in(view.key().ns));
+    return spawn_vpa_updater(shared_, external_holds_in(view.key().ns));
   }
 
   void resume_breaker(const msg::VpasChanged& fleet) {
@@ -69,33 +69,33 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
     send(shared_->gate, std::move(earlier));
   }
 
-  std::shared_ptr<const sizing::Clearance> clearance_in(const Name& ns) const {
-    const auto unproven = unproven_.find(ns);
-    if (unproven == unproven_.end() || everywhere_->all_held) return everywhere_;
-    return std::make_shared<const sizing::Clearance>(
-        sizing::Clearance{.evictions_held = unproven->second});
+  std::shared_ptr<const sizing::ExternalHolds> external_holds_in(const Name& ns) const {
+    const auto failed = failed_checks_.find(ns);
+    if (failed == failed_checks_.end() || everywhere_->all_held) return everywhere_;
+    return std::make_shared<const sizing::ExternalHolds>(
+        sizing::ExternalHolds{.evictions_held = failed->second});
   }
 
-  bool is_paused() const { return lease_hold_ || breaker_hold_ || !unproven_.empty(); }
+  bool is_paused() const { return lease_hold_ || breaker_hold_ || !failed_checks_.empty(); }
 
   void set_hold(const msg::SetHold& news) {
     using enum msg::SetHold::Source;
-    if (news.source != probe) {
+    if (news.source != webhook_check) {
       (news.source == breaker ? breaker_hold_ : lease_hold_) = news.hold;
     } else if (news.hold) {
-      unproven_.insert_or_assign(news.ns, *news.hold);
+      failed_checks_.insert_or_assign(news.ns, *news.hold);
     } else {
-      unproven_.erase(news.ns);
+      failed_checks_.erase(news.ns);
     }
     // No VPA is planned until it is known whether a webhook is running.
     if (!everywhere_) send(leader()->index, msg::Subscribe{handle()});
-    everywhere_ = std::make_shared<const sizing::Clearance>(
-        sizing::Clearance{settings_.resizes_need_webhook_lease ? lease_hold_ : std::nullopt,
-                          lease_hold_ ? lease_hold_ : breaker_hold_});
+    everywhere_ = std::make_shared<const sizing::ExternalHolds>(
+        sizing::ExternalHolds{settings_.resizes_need_webhook_lease ? lease_hold_ : std::nullopt,
+                              lease_hold_ ? lease_hold_ : breaker_hold_});
     paused_.Set(is_paused() ? 1 : 0);
     for (const auto& [key, child] : children()) {
       if (child.actor && (news.ns.empty() || news.ns == key.ns))
-        send(child.actor, msg::SetClearance{clearance_in(key.ns)});
+        send(child.actor, msg::SetClearance{external_holds_in(key.ns)});
     }
   }
 
@@ -120,8 +120,8 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
   std::optional<sizing::Hold> lease_hold_;
   std::optional<sizing::Hold> breaker_hold_;
   /// The namespaces in which the webhook check has failed.
-  std::map<Name, sizing::Hold> unproven_;
-  std::shared_ptr<const sizing::Clearance> everywhere_;
+  std::map<Name, sizing::Hold> failed_checks_;
+  std::shared_ptr<const sizing::ExternalHolds> everywhere_;
   std::shared_ptr<Health::Pulse> pulse_;
   Uptime next_round_;
   bool has_seen_fleet_ = false;

@@ -53,11 +53,11 @@ void VpaUpdateMetrics::note_plan(const kube::Vpa& vpa, const sizing::Plan& plan)
     ++held;
     infeasible_ += std::holds_alternative<sizing::holds::ResizeInfeasible>(one.hold) ? 1U : 0U;
   });
-  const auto* const foremost = plan.foremost_hold();
+  const auto* const most_important = plan.most_important_hold();
   replace({vpa.spec.mode(), tally_.has_evicted || is_active_[0],
            tally_.has_resized || is_active_[1], static_cast<std::uint32_t>(plan.controlled),
            static_cast<std::uint32_t>(plan.due), held,
-           foremost ? sizing::reason_of(foremost->hold) : ""});
+           most_important ? sizing::reason_of(most_important->hold) : ""});
 }
 
 void VpaUpdateMetrics::note_interval() {
@@ -74,13 +74,13 @@ void VpaUpdateMetrics::note_outcome(const kube::ObjectKey& vpa, const sizing::Ac
   auto labels = labels_of(vpa);
   const metric::Counter* counter = was_accepted ? &metric::resizes : &metric::failed_resizes;
   const char* reason = action.ended_boosts.empty() ? "InPlaceUpdateError" : "UnboostError";
-  if (action.means == sizing::Means::eviction) {
+  if (action.method == sizing::UpdateMethod::eviction) {
     labels["update_mode"] = name_of(tally_.mode);
     counter = was_accepted ? &metric::evictions : &metric::failed_evictions;
     reason = "EvictionError";
   }
   if (was_accepted) {
-    is_active_[static_cast<std::size_t>(action.means)] = true;
+    is_active_[static_cast<std::size_t>(action.method)] = true;
   } else {
     labels["reason"] = reason;
   }

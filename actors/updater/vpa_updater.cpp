@@ -1,10 +1,10 @@
 #include "actors/updater/action_events.hpp"
+#include "actors/updater/cache_checks.hpp"
 #include "actors/updater/children.hpp"
-#include "actors/updater/confirmation.hpp"
 #include "actors/updater/dry_run_actions.hpp"
-#include "actors/updater/unsettled.hpp"
+#include "actors/updater/update_state.hpp"
 #include "actors/updater/updater_metrics.hpp"
-#include "sizing/update/give_way.hpp"
+#include "sizing/update/previous_size_fallback.hpp"
 #include "sizing/update/settled.hpp"
 
 namespace plumb::actors {
@@ -13,15 +13,15 @@ namespace {
 class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
  public:
   VpaUpdaterActor(caf::actor_config& config, std::shared_ptr<const UpdaterContext> shared,
-                  std::shared_ptr<const sizing::Clearance> clearance)
+                  std::shared_ptr<const sizing::ExternalHolds> external)
       : Actor(config, "vpa_updater", shared->leader->base),
         shared_(std::move(shared)),
-        clearance_(std::move(clearance)),
+        external_(std::move(external)),
         tally_(std::in_place, metrics()) {}
 
  private:
   using Action = sizing::Action;
-  using Means = sizing::Means;
+  using UpdateMethod = sizing::UpdateMethod;
   using Finding = sizing::Replacements::Finding;
 
   Behavior make_behavior() override {
@@ -29,14 +29,14 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
         [this](msg::Observe& observe) { take_view(std::move(observe.view)); },
         [this](const msg::Permit& permit) { take_permit(permit); },
         [this](const msg::SetClearance& news) {
-          clearance_ = news.clearance;
-          if (unsettled_) step();
+          external_ = news.external;
+          if (state_) step();
         },
         [this](const msg::Recheck&) {
           tally_->note_interval();
           reverts_.forget_old(now());
-          if (unsettled_) unsettled_->replacements.forget_old(now());
-          if (unsettled_ || plan_lasts_until_ <= now() + settings().interval) step(true);
+          if (state_) state_->replacements.forget_old(now());
+          if (state_ || plan_lasts_until_ <= now() + settings().interval) step(true);
         },
         on_wake([this] { step(); }),
     };
@@ -45,7 +45,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   void release() override {
     tally_.reset();
     view_.reset();
-    unsettled_.reset();
+    state_.reset();
     reverts_ = {};
     shared_.reset();
   }
@@ -56,9 +56,9 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   void record(kube::Event event) { send(shared_->leader->events, msg::Record{std::move(event)}); }
 
   /// A reference into it lasts until the next `step`.
-  Unsettled& state() {
-    if (!unsettled_) unsettled_ = std::make_unique<Unsettled>(vpa().status, settings().interval);
-    return *unsettled_;
+  UpdateState& state() {
+    if (!state_) state_ = std::make_unique<UpdateState>(vpa().status, settings().interval);
+    return *state_;
   }
 
   Caller caller() {
@@ -74,7 +74,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     if (!before) {
       state().replacements.resume(vpa().status);
       reverts_.resume(vpa().status);
-    } else if (unsettled_ || status_has_our_part() || !sizing::stays_settled(*before, *view_)) {
+    } else if (state_ || status_has_our_part() || !sizing::stays_settled(*before, *view_)) {
       if (state().replacements.is_expecting()) reverts_.watch_new_pods(*before, *view_, now());
       report_finding(state().replacements.observe(*before, *view_, settings().rules, now()));
       report_previous_size(*before->vpa);
@@ -98,38 +98,38 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       record(announce_previous_size(vpa(), *stated));
   }
 
-  sizing::Plan plan(sizing::Clearance clearance) {
-    state().ledger.observe(*view_, now());
+  sizing::Plan plan(sizing::ExternalHolds external) {
+    state().tracker.observe(*view_, now());
     if (reverts_.observe(*view_, now()))
       record(announce_revert(vpa(), reverts_.backoff().paused_until()));
     auto& inventory = *shared_->leader->inventory;
     const auto* const unwatched = inventory.failing_watch();
     if (unwatched)
-      clearance.all_held = sizing::holds::WatchFailing{Name{unwatched->qualified_plural()}};
+      external.all_held = sizing::holds::WatchFailing{Name{unwatched->qualified_plural()}};
     auto planned = sizing::plan_updates(
-        {*view_, state().ledger, state().replacements, reverts_, clearance, settings().rules, now(),
+        {*view_, state().tracker, state().replacements, reverts_, external, settings().rules, now(),
          sizing::ClusterLookups::in(inventory, view_->key().ns),
          [&, at = now()](const kube::Pod& pod) { return shared_->disruptions->has(pod, at); }});
-    if (unwatched && planned.foremost_hold()) wake_at(uptime() + 2s);
+    if (unwatched && planned.most_important_hold()) wake_at(uptime() + 2s);
     return planned;
   }
 
   /// Decides from the present state, whatever has happened.
-  void step(bool insists = false) {
-    const auto planned = plan(*clearance_);
+  void step(bool force = false) {
+    const auto planned = plan(*external_);
     tally_->note_plan(vpa(), planned);
     plan_lasts_until_ = planned.revisit_at.value_or(Time::max());
     revisit_at(planned.revisit_at);
     if (shared_->leader->settings.is_dry_run) {
       state().announced = announce_dry_run(vpa(), planned, state().announced, metrics());
-      const auto* const held = planned.foremost_hold();
-      report(planned, held ? std::optional{held->hold} : std::nullopt, insists);
+      const auto* const held = planned.most_important_hold();
+      report(planned, held ? std::optional{held->hold} : std::nullopt, force);
     } else {
-      for (const auto means : {Means::in_place, Means::eviction}) queue_for(means, planned);
-      report(planned, sizing::hold_to_report(planned, state().ledger), insists);
+      for (const auto method : {UpdateMethod::in_place, UpdateMethod::eviction})
+        queue_for(method, planned);
+      report(planned, sizing::hold_to_report(planned, state().tracker), force);
     }
-    if (planned.is_settled() && state().is_blank(now()) && !status_has_our_part())
-      unsettled_.reset();
+    if (planned.is_settled() && state().is_blank(now()) && !status_has_our_part()) state_.reset();
   }
 
   /// A later time needs no timer, because the next recheck comes first.
@@ -137,150 +137,153 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     if (time && *time - now() <= settings().interval) wake_at(uptime() + (*time - now()));
   }
 
-  void report(const sizing::Plan& planned, const std::optional<sizing::Hold>& hold, bool insists) {
-    auto& notice = state().notice;
+  void report(const sizing::Plan& planned, const std::optional<sizing::Hold>& hold, bool force) {
+    auto& reporter = state().reporter;
     // Whether a hold is over is not known until the API server has answered.
     if (hold || !state().is_acting()) {
-      const auto verdict = notice.update(hold, vpa().status, now());
-      revisit_at(verdict.revisit_at);
-      if (verdict.announces) record(announce_hold(vpa(), *hold));
+      const auto decision = reporter.update(hold, vpa().status, now());
+      revisit_at(decision.revisit_at);
+      if (decision.announces) record(announce_hold(vpa(), *hold));
     }
     sizing::StatusPart part{.author = sizing::Author::updater};
     const auto& replacements = state().replacements;
     for (const auto& condition :
-         {notice.condition(), replacements.condition(), reverts_.condition(),
+         {reporter.condition(), replacements.condition(), reverts_.condition(),
           previous_size_to_state(*view_, planned, replacements, settings().rules, now())}) {
       if (condition) part.conditions.push_back(*condition);
     }
-    if (part.conditions.empty() && !status_has_our_part() && !state().has_spoken) return;
-    state().has_spoken = true;
-    if (auto proposal = state().author.consider(view_->vpa, std::move(part), now(), insists)) {
+    if (part.conditions.empty() && !status_has_our_part() && !state().has_proposed_status) return;
+    state().has_proposed_status = true;
+    if (auto proposal = state().author.consider(view_->vpa, std::move(part), now(), force)) {
       send(shared_->leader->status, std::move(*proposal));
     }
   }
 
-  void queue_for(Means means, const sizing::Plan& planned) {
-    const auto first = std::ranges::find(planned.actions, means, &Action::means);
+  void queue_for(UpdateMethod method, const sizing::Plan& planned) {
+    const auto first = std::ranges::find(planned.actions, method, &Action::method);
     if (first == planned.actions.end()) return;
     const bool is_urgent = first->need.after_oom;
-    const auto stage = is_urgent ? Turn::Stage::waiting_urgently : Turn::Stage::waiting;
-    if (state().turn(means).stage >= stage || !is_due(state().asks_not_before)) return;
-    state().turn(means).stage = stage;
-    const auto count = std::ranges::count(planned.actions, means, &Action::means);
-    send(shared_->limiter(means),
+    const auto stage =
+        is_urgent ? PermitState::Stage::waiting_urgently : PermitState::Stage::waiting;
+    if (state().permit_state(method).stage >= stage || !is_due(state().asks_not_before)) return;
+    state().permit_state(method).stage = stage;
+    const auto count = std::ranges::count(planned.actions, method, &Action::method);
+    send(shared_->limiter(method),
          msg::RequestPermit{view_->key(), handle(), static_cast<std::size_t>(count), is_urgent});
   }
 
   void take_permit(const msg::Permit& permit) {
-    auto& turn = state().turn(permit.means);
+    auto& progress = state().permit_state(permit.method);
     // A second permit can arrive if the request became urgent while the first was on its way.
-    if (turn.stage == Turn::Stage::acting) {
-      send(shared_->limiter(permit.means), msg::ReturnPermit{view_->key(), permit.actions});
+    if (progress.stage == PermitState::Stage::acting) {
+      send(shared_->limiter(permit.method), msg::ReturnPermit{view_->key(), permit.actions});
       return;
     }
-    turn = {Turn::Stage::acting, static_cast<std::uint8_t>(permit.actions)};
-    if (permit.means == Means::in_place) {
-      use_permit(permit.means, permit.actions, {.targets = true, .pods = doubts_pods_});
+    progress = {PermitState::Stage::acting, static_cast<std::uint8_t>(permit.actions)};
+    if (permit.method == UpdateMethod::in_place) {
+      use_permit(permit.method, permit.actions, {.targets = true, .pods = checks_pods_});
       return;
     }
     ask<msg::EvictionsGranted>(shared_->gate, msg::MayEvict{view_->key(), permit.actions},
                                [this](std::optional<msg::EvictionsGranted> granted) {
-                                 doubts_selector_ = granted && granted->doubts_selector;
-                                 use_permit(Means::eviction, granted ? granted->evictions : 0,
-                                            {.targets = true, .pods = doubts_pods_});
+                                 checks_selector_ = granted && granted->checks_selector;
+                                 use_permit(UpdateMethod::eviction,
+                                            granted ? granted->evictions : 0,
+                                            {.targets = true, .pods = checks_pods_});
                                });
   }
 
   /// Plans and acts. If the caches must first be checked against the API server, it plans again.
-  void use_permit(Means means, std::size_t most, Doubts open) {
+  void use_permit(UpdateMethod method, std::size_t most, CacheChecks open) {
     if (most == 0) {
       state().asks_not_before = uptime() + runtime().between(500ms, 2s);
-      end_turn_if_done(means);
+      return_permit_if_done(method);
       return;
     }
-    const auto turn = shared_->disruptions->take_turn();
-    const auto planned = plan(clearance_->with_canary_let_through());
-    const auto doubts = doubts_about(planned, means, open);
-    if (!doubts.targets && !doubts.pods) {
-      act(means, most, planned);
+    const auto lock = shared_->disruptions->lock_planning();
+    const auto planned = plan(external_->with_canary_let_through());
+    const auto checks = cache_checks_for(planned, method, open);
+    if (!checks.targets && !checks.pods) {
+      act(method, most, planned);
       return;
     }
-    confirm(*view_, planned, doubts, caller(), [=, this](const std::optional<StalePods>& stale) {
-      if (stale && doubts.pods) doubts_pods_ = false;
-      for (const auto& pod : stale.value_or(StalePods{})) state().ledger.note_stale(pod);
-      use_permit(means, stale ? most : 0, {open.targets && !doubts.targets, doubts_pods_});
-    });
+    check_caches(
+        *view_, planned, checks, caller(), [=, this](const std::optional<StalePods>& stale) {
+          if (stale && checks.pods) checks_pods_ = false;
+          for (const auto& pod : stale.value_or(StalePods{})) state().tracker.note_stale(pod);
+          use_permit(method, stale ? most : 0, {open.targets && !checks.targets, checks_pods_});
+        });
   }
 
-  void act(Means means, std::size_t most, const sizing::Plan& planned) {
-    auto& turn = state().turn(means);
+  void act(UpdateMethod method, std::size_t most, const sizing::Plan& planned) {
+    auto& progress = state().permit_state(method);
     for (const auto& action : planned.actions) {
-      if (action.means != means || turn.unanswered == most) continue;
-      --turn.unused;
-      ++turn.unanswered;
-      state().ledger.note_sent(action, now());
+      if (action.method != method || progress.unanswered == most) continue;
+      --progress.unused;
+      ++progress.unanswered;
+      state().tracker.note_sent(action, now());
       reverts_.note_sent(action, now());
       shared_->disruptions->note_sent(action, now());
-      if (means == Means::eviction) state().replacements.expect_for(action.pod, now());
-      carry_out(action, doubts_selector_, caller(),
+      if (method == UpdateMethod::eviction) state().replacements.expect_for(action.pod, now());
+      carry_out(action, checks_selector_, caller(),
                 [this, action](const auto& outcome) { conclude(action, outcome); });
     }
-    end_turn_if_done(means);
+    return_permit_if_done(method);
   }
 
   void conclude(const Action& action, const sizing::Outcome& outcome) {
-    const bool is_eviction = action.means == Means::eviction;
+    const bool is_eviction = action.method == UpdateMethod::eviction;
     const bool was_accepted = outcome.type == sizing::Outcome::Type::accepted;
-    state().ledger.note_outcome(action, outcome, settings().rules, now());
+    state().tracker.note_outcome(action, outcome, settings().rules, now());
     reverts_.note_outcome(action, outcome, now());
     shared_->disruptions->note_outcome(action, outcome);
     tally_->note_outcome(view_->key(), action, was_accepted);
     if (was_accepted) {
       for (auto& event : announce_action(vpa(), action)) record(std::move(event));
     } else {
-      if (is_eviction && !state().ledger.entry(*action.pod).acted_on)
+      if (is_eviction && !state().tracker.entry(*action.pod).acted_on)
         state().replacements.withdraw(*action.pod);
       state().failures.warn(uptime(), is_eviction ? "eviction_failed" : "resize_failed",
                             {{"vpa", view_->key()},
                              {"pod", action.pod->meta.key},
                              {"error", sizing::describe(*outcome.cause)}});
     }
-    --state().turn(action.means).unanswered;
-    end_turn_if_done(action.means);
+    --state().permit_state(action.method).unanswered;
+    return_permit_if_done(action.method);
   }
 
-  void end_turn_if_done(Means means) {
-    auto& turn = state().turn(means);
-    if (turn.unanswered > 0) return;
-    send(shared_->limiter(means), msg::ReturnPermit{view_->key(), turn.unused});
+  void return_permit_if_done(UpdateMethod method) {
+    auto& progress = state().permit_state(method);
+    if (progress.unanswered > 0) return;
+    send(shared_->limiter(method), msg::ReturnPermit{view_->key(), progress.unused});
     // If this VPA was the canary and evicted nothing, another VPA should become the canary.
-    if (means == Means::eviction && !state().replacements.is_expecting()) {
+    if (method == UpdateMethod::eviction && !state().replacements.is_expecting()) {
       send(shared_->gate, msg::ReplacementJudged{view_->key(), Finding::none});
     }
-    turn = {};
+    progress = {};
     step();
   }
 
   std::shared_ptr<const UpdaterContext> shared_;
-  std::shared_ptr<const sizing::Clearance> clearance_;
+  std::shared_ptr<const sizing::ExternalHolds> external_;
   sizing::VpaViewPtr view_;
   /// Null while no pod needs anything and nothing is under way. No plan is made then, unless a
   /// view or the time could change it.
-  std::unique_ptr<Unsettled> unsettled_;
+  std::unique_ptr<UpdateState> state_;
   /// Kept while the VPA is settled, since a size can be undone later.
   sizing::Reverts reverts_;
   Time plan_lasts_until_;
   std::optional<VpaUpdateMetrics> tally_;
-  bool doubts_pods_ = true;
-  bool doubts_selector_ = false;
+  bool checks_pods_ = true;
+  bool checks_selector_ = false;
 };
 
 }  // namespace
 
 msg::VpaUpdater spawn_vpa_updater(std::shared_ptr<const UpdaterContext> shared,
-                                  std::shared_ptr<const sizing::Clearance> clearance) {
+                                  std::shared_ptr<const sizing::ExternalHolds> external) {
   auto& system = shared->leader->base.system;
-  return system.spawn<VpaUpdaterActor>(std::move(shared), std::move(clearance));
+  return system.spawn<VpaUpdaterActor>(std::move(shared), std::move(external));
 }
 
 }  // namespace plumb::actors

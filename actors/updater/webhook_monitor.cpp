@@ -16,7 +16,7 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
         quiet_until_(uptime() + (settings->webhook ? 15s : 0s)) {}
 
  private:
-  using Trouble = std::optional<sizing::holds::WebhookUnavailable>;
+  using WebhookHold = std::optional<sizing::holds::WebhookUnavailable>;
 
   Behavior make_behavior() override {
     // With --dry-run, Plumb assumes that a real installation would run its own webhook.
@@ -37,13 +37,13 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
          [this, began = uptime()](const kube::Response& response) {
            metrics()(metric::updater_steps, {{"step", "AdmissionInit"}})
                .Observe(to_seconds(uptime() - began));
-           const auto trouble = judge(response);
-           report(trouble);
+           const auto problem = judge(response);
+           report(problem);
            const auto period =
                std::min(settings_.updater->interval,
                         std::clamp<Duration>(settings_.webhook_lease_timeout / 6, 100ms, 10s));
-           if (!trouble) backoff_.reset();
-           wake_at(uptime() + (trouble ? std::min(period, backoff_.next(runtime())) : period));
+           if (!problem) backoff_.reset();
+           wake_at(uptime() + (problem ? std::min(period, backoff_.next(runtime())) : period));
          });
   }
 
@@ -58,7 +58,7 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
   }
 
   /// Nothing if a webhook is running.
-  Trouble judge(const kube::Response& response) {
+  WebhookHold judge(const kube::Response& response) {
     const auto& key = settings_.webhook_lease;
     const auto lease = kube::parse_as<kube::LeasePtr>(kube::kinds::lease, response.body);
     if (response.ok() && lease) {
@@ -75,15 +75,15 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
                                           : describe(response, kube::kinds::lease, "get")}}};
   }
 
-  void report(const Trouble& trouble) {
-    if (logged_ != trouble && uptime() >= quiet_until_) {
-      logged_ = trouble;
-      trouble ? log::warning("updates_paused", {{"reason", sizing::describe(*trouble)}})
+  void report(const WebhookHold& problem) {
+    if (logged_ != problem && uptime() >= quiet_until_) {
+      logged_ = problem;
+      problem ? log::warning("updates_paused", {{"reason", sizing::describe(*problem)}})
               : log::info("updates_resumed");
     }
-    if (reported_ && *reported_ == trouble) return;
-    reported_.emplace(trouble);
-    send(listener_, msg::SetHold{msg::SetHold::Source::webhook_lease, {}, trouble});
+    if (reported_ && *reported_ == problem) return;
+    reported_.emplace(problem);
+    send(listener_, msg::SetHold{msg::SetHold::Source::webhook_lease, {}, problem});
   }
 
   const Settings& settings_;
@@ -92,8 +92,8 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
   std::optional<Time> last_renewal_;
   Uptime quiet_until_;
   /// Unset until the first report.
-  std::optional<Trouble> reported_;
-  Trouble logged_;
+  std::optional<WebhookHold> reported_;
+  WebhookHold logged_;
   Backoff backoff_;
 };
 

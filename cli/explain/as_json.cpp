@@ -34,30 +34,30 @@ Document figures_of(const kube::ContainerRecommendation& entry) {
           {"uncappedTarget", quantities_in(entry.uncapped_target)}};
 }
 
-Document usage_of(const ContainerStory& story, Resource resource) {
+Document usage_of(const ContainerExplanation& container, Resource resource) {
   double total = 0;
-  for (const auto& bucket : story.usage[resource]) total += bucket.weight;
+  for (const auto& bucket : container.usage[resource]) total += bucket.weight;
   const auto start = [&](std::size_t bucket) {
     bucket = std::min(bucket, kube::histogram_buckets - 1);
     return kube::quantity_of(resource, sizing::bucket_start(resource, bucket)).str();
   };
-  return array_of(story.usage[resource], [&](const kube::SavedHistogram::Bucket& bucket) {
+  return array_of(container.usage[resource], [&](const kube::SavedHistogram::Bucket& bucket) {
     return Document{{"from", start(bucket.index)},
                     {"to", start(bucket.index + 1)},
                     {"share", bucket.weight / total}};
   });
 }
 
-Document history_in(const ContainerStory& story) {
-  if (!story.absence.empty()) return {{"absent", story.absence}};
-  const auto& saved = story.checkpoint->history;
-  return {{"checkpoint", story.checkpoint->meta.key.name.view()},
+Document history_in(const ContainerExplanation& container) {
+  if (!container.absence.empty()) return {{"absent", container.absence}};
+  const auto& saved = container.checkpoint->history;
+  return {{"checkpoint", container.checkpoint->meta.key.name.view()},
           {"savedAt", kube::time_or_null(saved.saved_at)},
           {"samples", saved.sample_count},
           {"firstSample", kube::time_or_null(saved.first_sample)},
           {"lastSample", kube::time_or_null(saved.last_sample)},
-          {"cpu", usage_of(story, Resource::cpu)},
-          {"memory", usage_of(story, Resource::memory)}};
+          {"cpu", usage_of(container, Resource::cpu)},
+          {"memory", usage_of(container, Resource::memory)}};
 }
 
 Document step_entry(const sizing::DerivationStep& step) {
@@ -68,15 +68,15 @@ Document step_entry(const sizing::DerivationStep& step) {
            text_or_null(step.target ? kube::quantity_of(step.resource, *step.target).str() : "")}};
 }
 
-Document container_entry(const ContainerStory& story) {
-  return {{"name", story.name.view()},
-          {"status", figures_of(story.stated)},
-          {"workedOut", figures_of(story.worked_out)},
-          {"steps", array_of(story.steps, step_entry)},
-          {"history", history_in(story)}};
+Document container_entry(const ContainerExplanation& container) {
+  return {{"name", container.name.view()},
+          {"status", figures_of(container.stated)},
+          {"workedOut", figures_of(container.worked_out)},
+          {"steps", array_of(container.steps, step_entry)},
+          {"history", history_in(container)}};
 }
 
-Document size_entry(const PodStory::Size& size) {
+Document size_entry(const PodExplanation::Size& size) {
   const auto both = [](const kube::Requirements& resources) {
     return Document{{"requests", quantities_in(resources.requests)},
                     {"limits", quantities_in(resources.limits)}};
@@ -93,7 +93,7 @@ Document size_entry(const PodStory::Size& size) {
           {"notes", notes}};
 }
 
-Document pod_entry(const PodStory& pod) {
+Document pod_entry(const PodExplanation& pod) {
   constexpr std::array<std::string_view, 5> names{"held", "evict", "resize", "later", "nothing"};
   return {{"name", pod.name.view()},
           {"next", names.at(static_cast<std::size_t>(pod.next))},
@@ -102,20 +102,20 @@ Document pod_entry(const PodStory& pod) {
           {"containers", array_of(pod.sizes, size_entry)}};
 }
 
-Document hold_entry(const Obstacle& obstacle) {
+Document hold_entry(const HoldExplanation& hold) {
   constexpr std::array<std::string_view, 3> sources{"plan", "status", "event"};
-  return {{"reason", obstacle.reason},
-          {"object", text_or_null(obstacle.object)},
-          {"cause", obstacle.cause},
-          {"remedy", obstacle.remedy},
-          {"source", sources.at(static_cast<std::size_t>(obstacle.source))},
-          {"reportedAt", kube::time_or_null(obstacle.reported_at)},
-          {"pods", array_of(obstacle.pods, std::mem_fn(&Name::view))}};
+  return {{"reason", hold.reason},
+          {"object", text_or_null(hold.object)},
+          {"cause", hold.cause},
+          {"remedy", hold.remedy},
+          {"source", sources.at(static_cast<std::size_t>(hold.source))},
+          {"reportedAt", kube::time_or_null(hold.reported_at)},
+          {"pods", array_of(hold.pods, std::mem_fn(&Name::view))}};
 }
 
-Document note_entry(const Remark& remark) { return {{"kind", remark.kind}, {"text", remark.text}}; }
+Document note_entry(const Note& note) { return {{"kind", note.kind}, {"text", note.text}}; }
 
-Document event_entry(const Occurrence& event) {
+Document event_entry(const VpaEvent& event) {
   return {{"at", kube::format_time(event.at)},
           {"type", event.is_warning ? "Warning" : "Normal"},
           {"reason", event.reason},
@@ -132,8 +132,8 @@ nlohmann::ordered_json as_json(const Explanation& explanation) {
           {"mode", name_of(vpa.spec.mode())},
           {"containers", array_of(explanation.containers, container_entry)},
           {"pods", array_of(explanation.pods, pod_entry)},
-          {"holds", array_of(explanation.obstacles, hold_entry)},
-          {"notes", array_of(explanation.remarks, note_entry)},
+          {"holds", array_of(explanation.holds, hold_entry)},
+          {"notes", array_of(explanation.notes, note_entry)},
           {"events", array_of(explanation.events, event_entry)},
           {"complete", is_complete_despite(explanation.gaps)},
           {"gaps", json_of(explanation.gaps)}};

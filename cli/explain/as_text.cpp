@@ -33,7 +33,7 @@ class TextPrinter {
                                name_of(spec.mode()))});
     for (const auto& container : it_.containers) print_container(container);
     print_pods();
-    for (const auto& obstacle : it_.obstacles) print_obstacle(obstacle);
+    for (const auto& hold : it_.holds) print_hold(hold);
     print_notes();
     print_events();
   }
@@ -48,9 +48,9 @@ class TextPrinter {
 
   void hang(Line lead, std::string_view text) { print_hanging(console_, std::move(lead), text); }
 
-  std::string history_of(const ContainerStory& story) const {
-    if (!story.absence.empty()) return story.absence;
-    const auto& saved = story.checkpoint->history;
+  std::string history_of(const ContainerExplanation& container) const {
+    if (!container.absence.empty()) return container.absence;
+    const auto& saved = container.checkpoint->history;
     auto text =
         counted(static_cast<std::size_t>(std::max<std::int64_t>(saved.sample_count, 0)), "sample");
     if (saved.first_sample && saved.last_sample) {
@@ -60,32 +60,32 @@ class TextPrinter {
     return text;
   }
 
-  void print_container(const ContainerStory& story) {
+  void print_container(const ContainerExplanation& container) {
     console_.line();
-    hang({{"Container " + story.name.str(), Style::bold}, ": "}, history_of(story));
+    hang({{"Container " + container.name.str(), Style::bold}, ": "}, history_of(container));
     for (const auto resource : all_resources) {
-      const auto& stated = story.stated;
+      const auto& stated = container.stated;
       const bool has_steps =
-          std::ranges::count(story.steps, resource, &sizing::DerivationStep::resource) > 0;
+          std::ranges::count(container.steps, resource, &sizing::DerivationStep::resource) > 0;
       if (!stated.target[resource] && !has_steps) continue;
       console_.line({{fmt::format("  {:<8}", name_of(resource)), Style::bold},
                      "target ",
                      {figure(stated.target, resource), Style::good},
                      fmt::format(", bounds {} to {}", figure(stated.lower_bound, resource),
                                  figure(stated.upper_bound, resource))});
-      if (!story.usage[resource].empty()) print_chart(story, resource);
-      print_steps(story, resource);
+      if (!container.usage[resource].empty()) print_chart(container, resource);
+      print_steps(container, resource);
     }
   }
 
-  void print_chart(const ContainerStory& story, Resource resource) {
+  void print_chart(const ContainerExplanation& container, Resource resource) {
     constexpr std::string_view legend = "R request, T target";
     constexpr std::size_t room_for_end = 8;
     const auto margin = step_lead("", "").size();
     const auto room = std::max(console_.screen().columns, margin + 2 * room_for_end) - margin;
     const auto width = std::min(Chart::usual_width, room - room_for_end);
-    const auto chart = draw_chart(resource, story.usage[resource], story.requests[resource],
-                                  story.stated.target[resource], width);
+    const auto chart = draw_chart(resource, container.usage[resource], container.requests[resource],
+                                  container.stated.target[resource], width);
     console_.line({step_lead("usage", human(resource, chart.from)),
                    {chart.bars, Style::accent},
                    "  " + human(resource, chart.to)});
@@ -96,25 +96,25 @@ class TextPrinter {
     }
   }
 
-  void print_steps(const ContainerStory& story, Resource resource) {
-    for (const auto& step : story.steps) {
+  void print_steps(const ContainerExplanation& container, Resource resource) {
+    for (const auto& step : container.steps) {
       if (step.resource != resource) continue;
       const auto target = step.target ? kube::readable(resource, *step.target) : "";
       hang({step_lead(step.kind, target)}, step.detail);
     }
   }
 
-  Span next_for(const PodStory& pod) const {
+  Span next_for(const PodExplanation& pod) const {
     switch (pod.next) {
-      case PodStory::Next::held:
+      case PodExplanation::Next::held:
         return {"held: " + pod.why, Style::warning};
-      case PodStory::Next::eviction:
+      case PodExplanation::Next::eviction:
         return {"evict: " + pod.why, Style::accent};
-      case PodStory::Next::resize:
+      case PodExplanation::Next::resize:
         return {"resize in place: " + pod.why, Style::accent};
-      case PodStory::Next::later:
+      case PodExplanation::Next::later:
         return fmt::format("{}: {}", pod.at ? "in " + human(*pod.at - it_.now) : "later", pod.why);
-      case PodStory::Next::nothing:
+      case PodExplanation::Next::nothing:
         break;
     }
     return "nothing: " + pod.why;
@@ -134,7 +134,7 @@ class TextPrinter {
     for (const auto& note : size_notes()) console_.line({{note, Style::dim}});
   }
 
-  void add_rows(const PodStory& pod, Table& table) const {
+  void add_rows(const PodExplanation& pod, Table& table) const {
     for (const auto& size : pod.sizes) {
       const bool is_first = &size == &pod.sizes.front();
       const auto row = [&](std::string_view name, Span what, auto list, Span next) {
@@ -153,7 +153,7 @@ class TextPrinter {
   /// What kept a pod's wanted size from being the target.
   std::set<std::string> size_notes() const {
     std::set<std::string> notes;
-    const auto add = [&](const PodStory::Size& size, sizing::SizeNote note) {
+    const auto add = [&](const PodExplanation::Size& size, sizing::SizeNote note) {
       for (const auto resource : all_resources) {
         if (!size.notes.has(resource, note)) continue;
         notes.insert(fmt::format("{}: {}", size.container, sizing::describe(resource, note)));
@@ -169,27 +169,28 @@ class TextPrinter {
     return notes;
   }
 
-  std::string source_of(const Obstacle& obstacle) const {
-    if (obstacle.source == Obstacle::Source::plan) return "worked out here, and not in the status";
-    if (obstacle.source == Obstacle::Source::event)
-      return "in an event " + ago(*obstacle.reported_at);
-    return obstacle.reported_at ? "in the status for " + human(it_.now - *obstacle.reported_at)
-                                : "in the status";
+  std::string source_of(const HoldExplanation& hold) const {
+    if (hold.source == HoldExplanation::Source::plan)
+      return "worked out here, and not in the status";
+    if (hold.source == HoldExplanation::Source::event)
+      return "in an event " + ago(*hold.reported_at);
+    return hold.reported_at ? "in the status for " + human(it_.now - *hold.reported_at)
+                            : "in the status";
   }
 
-  void print_obstacle(const Obstacle& obstacle) {
+  void print_hold(const HoldExplanation& hold) {
     console_.line();
-    const auto pods = obstacle.pods.empty() ? "" : counted(obstacle.pods.size(), "pod") + ", ";
-    print_hanging(console_, {{"Held: " + obstacle.reason, Style::warning}, " "},
-                  {fmt::format("({}{})", pods, source_of(obstacle)), Style::dim});
-    hang({"  Cause:  "}, obstacle.cause);
-    if (!obstacle.remedy.empty()) hang({{"  Remedy: ", Style::bold}}, obstacle.remedy);
+    const auto pods = hold.pods.empty() ? "" : counted(hold.pods.size(), "pod") + ", ";
+    print_hanging(console_, {{"Held: " + hold.reason, Style::warning}, " "},
+                  {fmt::format("({}{})", pods, source_of(hold)), Style::dim});
+    hang({"  Cause:  "}, hold.cause);
+    if (!hold.remedy.empty()) hang({{"  Remedy: ", Style::bold}}, hold.remedy);
   }
 
   void print_notes() {
-    if (it_.remarks.empty() && it_.gaps.empty()) return;
+    if (it_.notes.empty() && it_.gaps.empty()) return;
     heading({{"Notes", Style::bold}});
-    for (const auto& [kind, text] : it_.remarks) hang({"  ", {kind, Style::warning}, ": "}, text);
+    for (const auto& [kind, text] : it_.notes) hang({"  ", {kind, Style::warning}, ": "}, text);
     for (const auto& sentence : sentences_on(it_.gaps))
       hang({"  ", {"NotRead", Style::warning}, ": "}, sentence);
   }

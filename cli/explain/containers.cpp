@@ -23,14 +23,14 @@ std::set<Name> containers_in(const sizing::VpaView& view, const sizing::Workload
   return names;
 }
 
-std::string absence_of_history(const ContainerStory& story, const kube::Container* container,
-                               const Evidence& evidence) {
-  const auto& spec = evidence.view->vpa->spec;
+std::string absence_of_history(const ContainerExplanation& story, const kube::Container* container,
+                               const Inputs& inputs) {
+  const auto& spec = inputs.view->vpa->spec;
   if (spec.policy_for(story.name).off) return "its container policy has the mode Off";
   if (container && !spec.sizes(*container) && story.stated.container.empty()) {
     return "a native sidecar is sized only if a container policy names it";
   }
-  if (std::ranges::count(evidence.gaps, &kube::kinds::checkpoint, &Gap::kind) > 0) {
+  if (std::ranges::count(inputs.gaps, &kube::kinds::checkpoint, &Gap::kind) > 0) {
     return "its checkpoint could not be read";
   }
   if (story.checkpoint) {
@@ -49,7 +49,7 @@ bool is_far_from(const kube::ResourceList& a, const kube::ResourceList& b, Resou
   return high - low > high / 10;
 }
 
-std::vector<std::string> differences_in(const ContainerStory& story) {
+std::vector<std::string> differences_in(const ContainerExplanation& story) {
   std::vector<std::string> found;
   const auto& [here, stated] = std::tie(story.worked_out, story.stated);
   for (const auto resource : all_resources) {
@@ -77,7 +77,7 @@ void remark_on_differences(Explanation& explanation) {
     oldest_save = std::min(oldest_save, story.checkpoint->history.saved_at.value_or(oldest_save));
   }
   if (differences.empty()) return;
-  explanation.remarks.push_back(
+  explanation.notes.push_back(
       {"StatusDiffers",
        fmt::format("{}. Pods follow the status. It may have samples that the checkpoint of {} ago "
                    "lacks, or the controller may have other flags: give this command the same",
@@ -86,17 +86,17 @@ void remark_on_differences(Explanation& explanation) {
 
 }  // namespace
 
-std::vector<kube::Condition> explain_containers(const Evidence& evidence,
+std::vector<kube::Condition> explain_containers(const Inputs& inputs,
                                                 const sizing::RecommenderRules& rules,
                                                 Explanation& explanation) {
-  const auto& view = *evidence.view;
+  const auto& view = *inputs.view;
   sizing::VpaHistory history{rules};
   sizing::Safeguards safeguards;
-  const auto news = history.observe(evidence.view, {}, evidence.now);
+  const auto news = history.observe(inputs.view, {}, inputs.now);
   // They come from the API server, not from a cache that may lag.
   for (const auto& stored : view.checkpoints) history.note_stored(stored->container, stored);
-  safeguards.observe(view, rules, evidence.now);
-  for (const auto& bump : news.bumps) safeguards.note_bump(bump, rules, evidence.now);
+  safeguards.observe(view, rules, inputs.now);
+  for (const auto& bump : news.bumps) safeguards.note_bump(bump, rules, inputs.now);
   sizing::Derivation steps;
   auto recommendation = history.recommend(&steps);
   // The controller also sees the nodes that the pods run on, which no checkpoint has.
@@ -107,7 +107,7 @@ std::vector<kube::Condition> explain_containers(const Evidence& evidence,
   auto conditions = safeguards.apply(recommendation, view, seen_rules, &steps);
 
   for (const auto& name : containers_in(view, history.containers())) {
-    ContainerStory story{.name = name};
+    ContainerExplanation story{.name = name};
     const auto stored = std::ranges::find(view.checkpoints, name, &kube::Checkpoint::container);
     if (stored != view.checkpoints.end()) story.checkpoint = *stored;
     if (const auto* const entry = kube::find(view.vpa->recommendation(), name))
@@ -115,7 +115,7 @@ std::vector<kube::Condition> explain_containers(const Evidence& evidence,
     if (const auto* const entry = kube::find(recommendation, name)) story.worked_out = *entry;
     const auto* const container = view.newest_pod() ? view.newest_pod()->find(name) : nullptr;
     if (container) story.requests = container->current().requests;
-    story.absence = absence_of_history(story, container, evidence);
+    story.absence = absence_of_history(story, container, inputs);
     if (const auto* const used = history.containers().find(name); used && story.absence.empty()) {
       story.usage = {
           used->cpu().save().buckets,

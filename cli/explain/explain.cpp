@@ -27,18 +27,18 @@ class ExplainTask final : public Task {
   Result<Exit> run(const Invocation& call) override {
     if (const auto checked = cluster_.check(); !checked)
       return call.misused(checked.error().message);
-    const auto subject = explain::Subject::parse(call.arguments);
-    if (!subject) return call.misused(subject.error().message);
+    const auto arg = explain::ResourceArg::parse(call.arguments);
+    if (!arg) return call.misused(arg.error().message);
     auto settings = controller_.settings(call.host);
     if (!settings) return call.misused(settings.error().message);
     if (!call.flags.was_set("feature-gates")) open_gates(*settings);
 
     auto cluster = cluster_.connect(call.host.surroundings, call.console);
     if (!cluster) return fail(cluster.error());
-    auto evidence = explain::gather(cluster->api, call.console, *subject, cluster->ns,
-                                    settings->gates, kube::system_clock().now());
-    if (!evidence) return fail(evidence.error());
-    const auto explanation = explain::explain(std::move(*evidence), *settings);
+    auto inputs = explain::gather(cluster->api, call.console, *arg, cluster->ns, settings->gates,
+                                  kube::system_clock().now());
+    if (!inputs) return fail(inputs.error());
+    const auto explanation = explain::explain(std::move(*inputs), *settings);
     const bool is_complete = is_complete_despite(explanation.gaps);
     if (output_ == "json") {
       call.console.json(explain::as_json(explanation));

@@ -11,7 +11,7 @@
 namespace plumb::cli::explain {
 
 /// An event about the VPA.
-struct Occurrence {
+struct VpaEvent {
   Time at;
   std::string reason;
   std::string message;
@@ -19,10 +19,10 @@ struct Occurrence {
 };
 
 /// All that an explanation is made from.
-struct Evidence {
+struct Inputs {
   sizing::VpaViewPtr view;
   /// The oldest first.
-  std::vector<Occurrence> events;
+  std::vector<VpaEvent> events;
   /// Those of the namespace, for a target that is mistyped.
   std::vector<kube::ObjectRef> workloads;
   std::vector<Gap> gaps;
@@ -37,13 +37,13 @@ struct Evidence {
 };
 
 /// Something about the VPA as a whole that its owner should know.
-struct Remark {
+struct Note {
   /// One word, which is the type of the condition if there is one.
   std::string kind;
   std::string text;
 };
 
-struct ContainerStory {
+struct ContainerExplanation {
   Name name;
   kube::CheckpointPtr checkpoint;
   /// Why there is no history to show. Empty if there is.
@@ -58,7 +58,7 @@ struct ContainerStory {
 };
 
 /// A hold, with all the pods that it keeps from their size.
-struct Obstacle {
+struct HoldExplanation {
   /// The hold comes from a plan made here, or from the controller.
   enum class Source : std::uint8_t { plan, status, event };
 
@@ -72,7 +72,7 @@ struct Obstacle {
   std::vector<Name> pods;
 };
 
-struct PodStory {
+struct PodExplanation {
   /// The most urgent first.
   enum class Next : std::uint8_t { held, eviction, resize, later, nothing };
 
@@ -95,26 +95,25 @@ struct PodStory {
 
 struct Explanation {
   kube::VpaPtr vpa;
-  std::vector<Remark> remarks;
-  std::vector<ContainerStory> containers;
-  std::vector<PodStory> pods;
-  std::vector<Obstacle> obstacles;
+  std::vector<Note> notes;
+  std::vector<ContainerExplanation> containers;
+  std::vector<PodExplanation> pods;
+  std::vector<HoldExplanation> holds;
   /// The last few, the oldest first.
-  std::vector<Occurrence> events;
+  std::vector<VpaEvent> events;
   std::vector<Gap> gaps;
   Time now;
 };
 
-Explanation explain(Evidence evidence, const Settings& settings);
+Explanation explain(Inputs inputs, const Settings& settings);
 
 /// The parts of `explain`. The first returns the conditions that the recommender would write.
-std::vector<kube::Condition> explain_containers(const Evidence& evidence,
+std::vector<kube::Condition> explain_containers(const Inputs& inputs,
                                                 const sizing::RecommenderRules& rules,
                                                 Explanation& explanation);
-void explain_pods(const Evidence& evidence, const sizing::UpdateRules& rules,
-                  Explanation& explanation);
+void explain_pods(const Inputs& inputs, const sizing::UpdateRules& rules, Explanation& explanation);
 /// Adds a note for each container and resource that would not be sized in a new pod.
-void remark_on_unsized(const Evidence& evidence, std::vector<Remark>& remarks);
+void add_unsized_notes(const Inputs& inputs, std::vector<Note>& notes);
 
 inline std::string figure(const kube::ResourceList& list, Resource resource) {
   return list[resource] ? kube::readable(resource, *list[resource]) : "none";

@@ -6,11 +6,11 @@ namespace plumb::cli::explain {
 namespace {
 
 /// A Role may allow one VPA by name, and no list of them.
-Result<> read_lone_vpa(Api& api, const Subject& subject, const Name& ns, Snapshot& snapshot) {
+Result<> read_lone_vpa(Api& api, const ResourceArg& arg, const Name& ns, Snapshot& snapshot) {
   const auto* const gap = snapshot.gap_in(kube::kinds::vpa);
   if (!gap) return {};
-  if (!gap->missing || !subject.kind.empty()) return fail("{}", gap->problem);
-  const auto body = api.get(kube::kinds::vpa, {ns, Name{subject.name}});
+  if (!gap->missing || !arg.kind.empty()) return fail("{}", gap->problem);
+  const auto body = api.get(kube::kinds::vpa, {ns, Name{arg.name}});
   if (!body) return fail("{}", body.error().message);
   return kube::parse_object(kube::kinds::vpa, *body).map([&](kube::Object vpa) {
     snapshot.inventory.apply(kube::kinds::vpa, {std::move(vpa)});
@@ -19,10 +19,10 @@ Result<> read_lone_vpa(Api& api, const Subject& subject, const Name& ns, Snapsho
   });
 }
 
-void read_events(Api& api, Evidence& evidence) {
-  const auto& vpa = evidence.view->vpa->meta;
+void read_events(Api& api, Inputs& inputs) {
+  const auto& vpa = inputs.view->vpa->meta;
   // A name orders the events of one second, since it ends in the nanosecond.
-  std::map<std::pair<Time, std::string>, Occurrence> in_order;
+  std::map<std::pair<Time, std::string>, VpaEvent> in_order;
   const auto listed = api.list(
       {&kube::kinds::event, vpa.key.ns, fmt::format("involvedObject.uid={}", vpa.uid)},
       [&](const kube::Json& event) {
@@ -32,10 +32,10 @@ void read_events(Api& api, Evidence& evidence) {
                                                event["type"].text() == "Warning"};
       });
   if (!listed) {
-    evidence.gaps.push_back(Gap::of(kube::kinds::event, listed.error(),
-                                    "a hold that is not in the status may be missed"));
+    inputs.gaps.push_back(Gap::of(kube::kinds::event, listed.error(),
+                                  "a hold that is not in the status may be missed"));
   }
-  for (auto& [order, event] : in_order) evidence.events.push_back(std::move(event));
+  for (auto& [order, event] : in_order) inputs.events.push_back(std::move(event));
 }
 
 /// Adds all the objects to the inventory, or none. Many callers may not read them.
@@ -52,27 +52,27 @@ bool read_if_allowed(Api& api, const Listing& listing, sizing::Inventory& invent
 }
 
 /// Without these, the hold that the controller reports still tells why a pod is not disrupted.
-void read_disruption_limits(Api& api, Evidence& evidence) {
+void read_disruption_limits(Api& api, Inputs& inputs) {
   namespace kinds = kube::kinds;
-  auto& inventory = evidence.inventory;
-  evidence.knows_budgets =
-      read_if_allowed(api, {&kinds::disruption_budget, evidence.view->key().ns}, inventory);
+  auto& inventory = inputs.inventory;
+  inputs.knows_budgets =
+      read_if_allowed(api, {&kinds::disruption_budget, inputs.view->key().ns}, inventory);
   const Listing autoscaler_status{&kinds::config_map, Name{kube::autoscaler_status_namespace},
                                   fmt::format("metadata.name={}", kube::autoscaler_status_name)};
-  evidence.knows_node_autoscaler =
+  inputs.knows_node_autoscaler =
       read_if_allowed(api, {&kinds::node}, inventory) &&
       (inventory.has_node_autoscaler() || read_if_allowed(api, autoscaler_status, inventory));
 }
 
 }  // namespace
 
-Result<Evidence> gather(Api& api, Console& console, const Subject& subject, const Name& ns,
-                        const sizing::FeatureGates& gates, Time now) {
-  Evidence evidence{.now = now};
-  if (subject.kind == kube::kinds::pod.name) evidence.asked_pod = Name{subject.name};
+Result<Inputs> gather(Api& api, Console& console, const ResourceArg& arg, const Name& ns,
+                      const sizing::FeatureGates& gates, Time now) {
+  Inputs inputs{.now = now};
+  if (arg.kind == kube::kinds::pod.name) inputs.asked_pod = Name{arg.name};
   const auto note_workload = [&](const kube::Kind&, const kube::Object& object, const kube::Json&) {
     const auto* const workload = std::get_if<kube::WorkloadPtr>(&object);
-    if (workload && !(*workload)->controller) evidence.workloads.push_back((*workload)->ref());
+    if (workload && !(*workload)->controller) inputs.workloads.push_back((*workload)->ref());
   };
   // The view must be made without nodes: the node cap depends on other namespaces' pods, and the
   // checkpoints have the controller's figures.
@@ -82,22 +82,22 @@ Result<Evidence> gather(Api& api, Console& console, const Subject& subject, cons
                                  .skipped = {&kube::kinds::node, &kube::kinds::disruption_budget},
                                  .on_object = note_workload});
   if (!snapshot) return fail(snapshot.error());
-  if (auto read = read_lone_vpa(api, subject, ns, *snapshot); !read) return fail(read.error());
+  if (auto read = read_lone_vpa(api, arg, ns, *snapshot); !read) return fail(read.error());
   snapshot->inventory.set_server(api.read_features());
-  auto view = find_vpa(subject, ns, snapshot->inventory, evidence.workloads);
+  auto view = find_vpa(arg, ns, snapshot->inventory, inputs.workloads);
   if (!view) {
     const auto gap = std::ranges::find_if(snapshot->gaps, &Gap::hides_pods);
-    if (subject.kind.empty() || gap == snapshot->gaps.end()) return fail(view.error());
+    if (arg.kind.empty() || gap == snapshot->gaps.end()) return fail(view.error());
     return fail("{} ({})", view.error().message, gap->problem);
   }
-  evidence.view = std::move(*view);
-  evidence.inventory = std::move(snapshot->inventory);
-  evidence.gaps = std::move(snapshot->gaps);
-  const auto& spec = evidence.view->vpa->spec;
+  inputs.view = std::move(*view);
+  inputs.inventory = std::move(snapshot->inventory);
+  inputs.gaps = std::move(snapshot->gaps);
+  const auto& spec = inputs.view->vpa->spec;
   if (resizes_pods(spec.mode()) || evicts_pods(spec.mode()) || spec.has_boost())
-    read_disruption_limits(api, evidence);
-  read_events(api, evidence);
-  return evidence;
+    read_disruption_limits(api, inputs);
+  read_events(api, inputs);
+  return inputs;
 }
 
 }  // namespace plumb::cli::explain

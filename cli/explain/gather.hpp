@@ -1,12 +1,12 @@
 #pragma once
 
 #include "cli/explain/explanation.hpp"
-#include "cli/explain/subject.hpp"
+#include "cli/explain/find_vpa.hpp"
 
 namespace plumb::cli::explain {
 
 /// Finds the VPA, and reads the objects that concern it. It needs no RBAC outside the namespace.
-Result<Evidence> gather(Api& api, Console& console, const Subject& subject, const Name& ns,
-                        const sizing::FeatureGates& gates, Time now);
+Result<Inputs> gather(Api& api, Console& console, const ResourceArg& arg, const Name& ns,
+                      const sizing::FeatureGates& gates, Time now);
 
 }  // namespace plumb::cli::explain

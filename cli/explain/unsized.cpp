@@ -46,23 +46,23 @@ void add_reasons(const kube::Container& container, const kube::Vpa& vpa,
 }
 
 /// Empty if the webhook would size one more pod like this.
-std::string why_new_pod_is_unsized(const kube::Pod& pod, const Evidence& evidence) {
-  const auto& vpa = *evidence.view->vpa;
-  const auto& limits = *evidence.view->limits;
+std::string why_new_pod_is_unsized(const kube::Pod& pod, const Inputs& inputs) {
+  const auto& vpa = *inputs.view->vpa;
+  const auto& limits = *inputs.view->limits;
   const auto size = sizing::size_pod(pod, vpa.spec, vpa.recommendation(), limits);
   auto changes = size.changes();
   const auto violation =
       size.violation ? size.violation : sizing::drop_injected(pod, changes, limits);
   if (violation) return describe(*violation);
   const auto excess =
-      sizing::QuotaAccount{evidence.inventory.quotas_in(vpa.meta.key.ns)}.check_new(pod, changes);
+      sizing::QuotaAccount{inputs.inventory.quotas_in(vpa.meta.key.ns)}.check_new(pod, changes);
   return excess ? describe(*excess) : "";
 }
 
 }  // namespace
 
-void remark_on_unsized(const Evidence& evidence, std::vector<Remark>& remarks) {
-  const auto& view = *evidence.view;
+void add_unsized_notes(const Inputs& inputs, std::vector<Note>& notes) {
+  const auto& view = *inputs.view;
   std::set<std::string> reasons;
   view.for_each_pod([&](const kube::Pod& pod) {
     if (pod.has_finished()) return;
@@ -75,10 +75,10 @@ void remark_on_unsized(const Evidence& evidence, std::vector<Remark>& remarks) {
   });
   // In the modes that update pods, a hold reports this instead.
   if (view.vpa->spec.mode() == kube::UpdateMode::initial && view.newest_pod()) {
-    const auto why = why_new_pod_is_unsized(*view.newest_pod(), evidence);
+    const auto why = why_new_pod_is_unsized(*view.newest_pod(), inputs);
     if (!why.empty()) reasons.insert("a new pod would not be sized: " + why);
   }
-  for (const auto& reason : reasons) remarks.push_back({"NotSized", reason});
+  for (const auto& reason : reasons) notes.push_back({"NotSized", reason});
 }
 
 }  // namespace plumb::cli::explain

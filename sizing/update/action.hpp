@@ -10,11 +10,11 @@
 namespace plumb::sizing {
 
 /// Evictions and in-place resizes have separate rate limits and back-offs.
-enum class Means : std::uint8_t { eviction, in_place };
+enum class UpdateMethod : std::uint8_t { eviction, in_place };
 
 /// Something to do to one pod.
 struct Action {
-  Means means = Means::eviction;
+  UpdateMethod method = UpdateMethod::eviction;
   kube::PodPtr pod;
   Need need;
   /// The size that the pod, or its replacement, should get.
@@ -35,7 +35,9 @@ struct Action {
   /// it.
   bool asks_budget_first = false;
 
-  bool disrupts() const { return means == Means::eviction || restarts_a_container(*pod, changes); }
+  bool disrupts() const {
+    return method == UpdateMethod::eviction || restarts_a_container(*pod, changes);
+  }
 };
 
 /// The API server's answer to an action.
@@ -54,7 +56,7 @@ struct Outcome {
   /// Unless accepted.
   std::optional<Hold> cause;
   /// An overloaded server is tried again soon. A PodDisruptionBudget or RBAC changes slowly.
-  bool is_passing = false;
+  bool is_transient = false;
   /// The shortest wait that the server asked for.
   Duration retry_after{};
   /// RBAC refused it, as it also does for a moment while roles are replaced or loaded.

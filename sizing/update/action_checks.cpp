@@ -7,31 +7,31 @@
 
 namespace plumb::sizing {
 
-ActionChecks::ActionChecks(const Situation& situation, PlanClock& clock, std::int64_t workload_size)
-    : at_(situation),
+ActionChecks::ActionChecks(const PlanInputs& inputs, PlanClock& clock, std::int64_t workload_size)
+    : in_(inputs),
       clock_(clock),
-      disruptions_(situation, clock, workload_size),
-      previous_size_(previous_size_in(situation.vpa().status)) {}
+      disruptions_(inputs, clock, workload_size),
+      previous_size_(previous_size_in(inputs.vpa().status)) {}
 
 std::optional<Hold> ActionChecks::pass(const Action& action) {
-  ++passed_[static_cast<std::size_t>(action.means)];
+  ++passed_[static_cast<std::size_t>(action.method)];
   return std::nullopt;
 }
 
 std::optional<Hold> ActionChecks::finish_resize(Action& action) {
-  action.means = Means::in_place;
-  if (auto hold = setback_of(action)) return hold;
+  action.method = UpdateMethod::in_place;
+  if (auto hold = retry_backoff_of(action)) return hold;
   return pass(action);
 }
 
 std::optional<Hold> ActionChecks::resize(Action& action, Budget& budget) {
-  action.means = Means::in_place;
-  action.other_mode_would_help = !at_.evicts();
+  action.method = UpdateMethod::in_place;
+  action.other_mode_would_help = !in_.evicts();
   if (auto hold = size_is_undone(action)) return hold;
-  if (auto hold = setback_of(action)) return hold;
+  if (auto hold = retry_backoff_of(action)) return hold;
   if (auto hold = outgrown_node(action)) return hold;
   if (auto excess = quotas().check_resize(*action.pod, action.changes)) return held_by(*excess);
-  if (at_.rules.minimum_holds_all_resizes && !at_.rules.resizes_skip_budget && !action.disrupts() &&
+  if (in_.rules.minimum_holds_all_resizes && !in_.rules.resizes_skip_budget && !action.disrupts() &&
       !is_down_after_oom(action)) {
     if (auto hold = budget.below_minimum()) return hold;
   }
@@ -54,7 +54,7 @@ std::optional<Hold> ActionChecks::spend_on_resize(Action& action, Budget& budget
     if (!hold) disruptions_.charge(action, budget);
     return hold;
   }
-  if (at_.rules.resizes_skip_budget) return std::nullopt;
+  if (in_.rules.resizes_skip_budget) return std::nullopt;
   const bool may_wait = !action.need.after_oom && budget.is_ready_for_min_ready_seconds(pod);
   auto hold = may_wait ? budget.forbids_losing(pod) : std::nullopt;
   if (!hold) budget.charge(action);
@@ -63,62 +63,62 @@ std::optional<Hold> ActionChecks::spend_on_resize(Action& action, Budget& budget
 
 std::optional<Hold> ActionChecks::evict(Action& action, Budget& budget) {
   const auto& pod = *action.pod;
-  action.means = Means::eviction;
-  action.other_mode_would_help = !at_.resizes() && at_.view.server.can_resize(pod);
+  action.method = UpdateMethod::eviction;
+  action.other_mode_would_help = !in_.resizes() && in_.view.server.can_resize(pod);
   if (pod.labels.find(kube::skip_webhook_label))
     return holds::WebhookSkipped{true, action.other_mode_would_help};
-  if (at_.clearance.evictions_held) return at_.clearance.evictions_held;
-  if (auto violation = drop_injected(pod, action.changes, *at_.view.limits))
+  if (in_.external.evictions_held) return in_.external.evictions_held;
+  if (auto violation = drop_injected(pod, action.changes, *in_.view.limits))
     return holds::SizeWouldBeRefused{*violation};
   if (auto hold = outgrown_node(action)) return hold;
   // A temporary hold must not hide one that a person has to fix.
-  auto harm = disruptions_.hold_on(action, budget);
-  if (harm && !passes_by_itself(*harm)) return harm;
+  auto disruption_hold = disruptions_.hold_on(action, budget);
+  if (disruption_hold && !passes_by_itself(*disruption_hold)) return disruption_hold;
   if (auto hold = backing_off(action)) return hold;
   if (auto hold = size_is_undone(action)) return hold;
   if (!std::exchange(has_charged_earlier_, true)) charge_earlier_replacements(action);
   if (auto excess = quotas().check_replacement(pod, action.changes)) return held_by(*excess);
-  if (auto hold = setback_of(action)) return hold;
-  if (harm) return harm;
+  if (auto hold = retry_backoff_of(action)) return hold;
+  if (disruption_hold) return disruption_hold;
   disruptions_.charge(action, budget);
   quotas().charge_new(pod, action.changes);
   return pass(action);
 }
 
 std::optional<Hold> ActionChecks::outgrown_node(const Action& action) {
-  if (!at_.cluster.own_node_of) return std::nullopt;
+  if (!in_.cluster.own_node_of) return std::nullopt;
   const auto shortage =
-      find_shortage(*action.pod, action.changes, at_.cluster.own_node_of(*action.pod));
+      find_shortage(*action.pod, action.changes, in_.cluster.own_node_of(*action.pod));
   if (!shortage) return std::nullopt;
   // No new view is sent when another DaemonSet frees room.
   clock_.revisit_in(1min);
   return holds::NodeTooSmall{*shortage};
 }
 
-std::optional<Hold> ActionChecks::setback_of(const Action& action) {
+std::optional<Hold> ActionChecks::retry_backoff_of(const Action& action) {
   const auto& pod = *action.pod;
-  const auto& entry = at_.ledger.entry(pod);
+  const auto& entry = in_.tracker.entry(pod);
   const bool spares_limit =
       (lowers_a_memory_limit(pod, entry.refused) || entry.met_memory_in_use()) &&
       !lowers_a_memory_limit(pod, action.changes);
-  const bool is_the_same_try = entry.means == action.means &&
-                               (action.means == Means::eviction ||
+  const bool is_the_same_try = entry.method == action.method &&
+                               (action.method == UpdateMethod::eviction ||
                                 (!asks_for_less(action.changes, entry.refused) && !spares_limit));
-  if (is_the_same_try && !clock_.has_come(entry.setback.until)) return entry.setback.cause;
+  if (is_the_same_try && !clock_.has_come(entry.backoff.until)) return entry.backoff.cause;
   // After a failure, only one pod of the workload is retried. An OOM-killed pod never waits for it.
-  const auto& shared = at_.ledger.setback(action.means);
+  const auto& shared = in_.tracker.backoff(action.method);
   if (shared.failures == 0 || action.need.after_oom) return std::nullopt;
-  if (!clock_.has_come(shared.until) || passed(action.means) > 0) return shared.cause;
+  if (!clock_.has_come(shared.until) || passed(action.method) > 0) return shared.cause;
   return std::nullopt;
 }
 
 /// After a replacement that lacked the new size or found no node, evictions pause. Then one pod
 /// goes first, and the others wait for its replacement.
 std::optional<Hold> ActionChecks::backing_off(const Action& action) {
-  const auto& replacements = at_.replacements;
-  const bool is_repeat = at_.ledger.entry(*action.pod).in_doubt_since.has_value();
+  const auto& replacements = in_.replacements;
+  const bool is_repeat = in_.tracker.entry(*action.pod).in_doubt_since.has_value();
   const auto trial_is_under_way = [&](bool is_awaited) {
-    return !is_repeat && (is_awaited || passed(Means::eviction) > 0);
+    return !is_repeat && (is_awaited || passed(UpdateMethod::eviction) > 0);
   };
   if (!clock_.has_come(replacements.paused_until()) ||
       (replacements.is_on_trial() && trial_is_under_way(replacements.is_expecting()))) {
@@ -136,12 +136,12 @@ std::optional<Hold> ActionChecks::backing_off(const Action& action) {
 }
 
 std::optional<Hold> ActionChecks::size_is_undone(const Action& action) {
-  const auto& backoff = at_.reverts.backoff();
+  const auto& backoff = in_.reverts.backoff();
   if (!backoff.has_failed() || action.pod->node.empty()) return std::nullopt;
   if (!clock_.has_come(backoff.paused_until())) return holds::SizeUndone{backoff.paused_until()};
-  const auto& trial = at_.reverts.trial();
+  const auto& trial = in_.reverts.trial();
   const bool may_try = trial ? trial->pod == action.pod->meta.uid
-                             : passed(Means::in_place) + passed(Means::eviction) == 0;
+                             : passed(UpdateMethod::in_place) + passed(UpdateMethod::eviction) == 0;
   return may_try ? std::nullopt : std::optional<Hold>{holds::SizeUndone{}};
 }
 
@@ -149,13 +149,13 @@ std::optional<Hold> ActionChecks::size_is_undone(const Action& action) {
 void ActionChecks::charge_earlier_replacements(const Action& like) {
   constexpr Duration quota_may_lag = 3s;
   std::int64_t uncounted = 0;
-  for (const auto& group : at_.view.groups) {
-    if (!at_.view.controls(group)) continue;
+  for (const auto& group : in_.view.groups) {
+    if (!in_.view.controls(group)) continue;
     auto missing = group.wanted_pods.value_or(std::ssize(group.pods));
     for (const auto& pod : group.pods) {
-      if (!pod->is_live() || at_.ledger.is_being_evicted(*pod)) continue;
+      if (!pod->is_live() || in_.tracker.is_being_evicted(*pod)) continue;
       --missing;
-      if (at_.now - pod->meta.created < quota_may_lag) ++uncounted;
+      if (in_.now - pod->meta.created < quota_may_lag) ++uncounted;
     }
     uncounted += std::max<std::int64_t>(missing, 0);
   }
@@ -163,7 +163,7 @@ void ActionChecks::charge_earlier_replacements(const Action& like) {
 }
 
 QuotaAccount& ActionChecks::quotas() {
-  if (!quotas_) quotas_ = at_.cluster.quotas ? at_.cluster.quotas() : QuotaAccount{};
+  if (!quotas_) quotas_ = in_.cluster.quotas ? in_.cluster.quotas() : QuotaAccount{};
   return *quotas_;
 }
 

@@ -11,7 +11,7 @@ namespace plumb::sizing {
 /// Each check sets the action's method, and returns no hold if the action may be taken.
 class ActionChecks {
  public:
-  ActionChecks(const Situation& situation, PlanClock& clock, std::int64_t workload_size);
+  ActionChecks(const PlanInputs& inputs, PlanClock& clock, std::int64_t workload_size);
 
   std::optional<Hold> resize(Action& action, Budget& budget);
   std::optional<Hold> evict(Action& action, Budget& budget);
@@ -25,7 +25,7 @@ class ActionChecks {
   std::optional<Hold> finish_resize(Action& action);
 
   /// The back-off after a request that failed. It charges nothing.
-  std::optional<Hold> setback_of(const Action& action);
+  std::optional<Hold> retry_backoff_of(const Action& action);
 
  private:
   std::optional<Hold> outgrown_node(const Action& action);
@@ -37,9 +37,11 @@ class ActionChecks {
   QuotaAccount& quotas();
   Hold held_by(const QuotaExcess& excess);
   std::optional<Hold> pass(const Action& action);
-  std::size_t passed(Means means) const { return passed_[static_cast<std::size_t>(means)]; }
+  std::size_t passed(UpdateMethod method) const {
+    return passed_[static_cast<std::size_t>(method)];
+  }
 
-  const Situation& at_;
+  const PlanInputs& in_;
   PlanClock& clock_;
   Disruptions disruptions_;
   std::optional<PreviousSizeRecord> previous_size_;

@@ -14,14 +14,14 @@ std::optional<Hold> Availability::forbids_losing(std::int64_t pods, double toler
   return holds::ToleranceUsed{owner, size, allowed_down};
 }
 
-std::vector<Budget> Budget::all_in(const VpaView& view, const Ledger& ledger,
+std::vector<Budget> Budget::all_in(const VpaView& view, const ActionTracker& tracker,
                                    const UpdateRules& rules, Time now) {
   const auto workload = std::make_shared<Availability>(
       Availability{view.vpa->spec.target.value_or(kube::ObjectRef{})});
   std::vector<Budget> budgets;
   budgets.reserve(view.groups.size());
   for (const auto& group : view.groups) {
-    Budget budget{group, view.vpa->spec, ledger, rules, now};
+    Budget budget{group, view.vpa->spec, tracker, rules, now};
     budget.workload_ = workload;
     workload->available += budget.available();
     // A Job that has failed still wants pods.
@@ -37,10 +37,10 @@ std::vector<Budget> Budget::all_in(const VpaView& view, const Ledger& ledger,
   return budgets;
 }
 
-Budget::Budget(const PodGroup& group, const kube::VpaSpec& spec, const Ledger& ledger,
+Budget::Budget(const PodGroup& group, const kube::VpaSpec& spec, const ActionTracker& tracker,
                const UpdateRules& rules, Time now)
     : group_(group),
-      ledger_(ledger),
+      tracker_(tracker),
       rules_(rules),
       now_(now),
       required_(spec.min_replicas.value_or(rules.min_replicas)),
@@ -48,14 +48,14 @@ Budget::Budget(const PodGroup& group, const kube::VpaSpec& spec, const Ledger& l
   for (const auto& pod : group.pods) {
     live_ += pod->is_live() ? 1 : 0;
     own_.available += is_available(*pod) ? 1 : 0;
-    const auto& entry = ledger.entry(*pod);
+    const auto& entry = tracker.entry(*pod);
     const bool is_evicted =
-        entry.acted_on && entry.means == Means::eviction && !entry.in_doubt_since;
+        entry.acted_on && entry.method == UpdateMethod::eviction && !entry.in_doubt_since;
     leaving_ += pod->meta.deleting || is_evicted ? 1 : 0;
   }
   // Pods on tainted nodes count as available, so they must count in the size too.
   const auto wanted = group.wanted_pods.value_or(0) + group.pod_policy().misscheduled_pods;
-  own_.size = std::max({wanted, ledger.frozen_size(group.owner), live_});
+  own_.size = std::max({wanted, tracker.frozen_size(group.owner), live_});
 }
 
 bool Budget::is_ready_for_min_ready_seconds(const kube::Pod& pod) const {
@@ -64,12 +64,12 @@ bool Budget::is_ready_for_min_ready_seconds(const kube::Pod& pod) const {
 }
 
 bool Budget::is_available(const kube::Pod& pod) const {
-  const auto& entry = ledger_.entry(pod);
+  const auto& entry = tracker_.entry(pod);
   if (!pod.is_live() || !is_ready_for_min_ready_seconds(pod) || entry.acted_on) return false;
   if (!is_resizing(pod)) return true;
   // A stuck resize must not block the rest of the group for ever.
   using enum kube::ResizeState;
-  const auto answer = ledger_.answer_to_resize(pod, now_);
+  const auto answer = tracker_.answer_to_resize(pod, now_);
   if (answer == deferred) return !restart_is_pending(pod);
   if (answer == error && !restart_is_pending(pod)) return true;
   if (answer == infeasible || answer == unknown) return true;
@@ -85,7 +85,7 @@ const kube::Pod* Budget::longest_unavailable() const {
   for (const auto& pod : group_.pods) {
     // Until the kubelet reports on a resize, nothing says how old it is.
     const bool is_just_resized = pod->ready_since && pod->resize == kube::ResizeState::none;
-    if (!pod->is_live() || is_available(*pod) || is_just_resized || ledger_.entry(*pod).acted_on)
+    if (!pod->is_live() || is_available(*pod) || is_just_resized || tracker_.entry(*pod).acted_on)
       continue;
     if (!longest || rank(*pod) < rank(*longest)) longest = pod.get();
   }
@@ -104,8 +104,7 @@ std::optional<Hold> Budget::below_minimum() const {
   return holds::TooFewReplicas{size(), required_, owner()};
 }
 
-/// A Ready pod that already counts as unavailable still serves traffic, so the budget applies to
-/// it.
+/// The budget also applies to a Ready pod that counts as unavailable, since it still serves.
 std::optional<Hold> Budget::forbids_losing(const kube::Pod& pod) const {
   const std::int64_t lost = is_available(pod) ? 1 : 0;
   if (auto hold = own_.forbids_losing(lost, rules_.tolerance)) return hold;
@@ -123,7 +122,7 @@ void Budget::charge(const Action& action) {
   const std::int64_t lost = is_available(*action.pod) ? 1 : 0;
   own_.available -= lost;
   workload_->available -= lost;
-  leaving_ += action.means == Means::eviction ? 1 : 0;
+  leaving_ += action.method == UpdateMethod::eviction ? 1 : 0;
 }
 
 }  // namespace plumb::sizing

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sizing/update/ledger.hpp"
+#include "sizing/update/action_tracker.hpp"
 
 namespace plumb::sizing {
 
@@ -22,7 +22,7 @@ struct Availability {
 class Budget {
  public:
   /// One for each group that the VPA controls.
-  static std::vector<Budget> all_in(const VpaView& view, const Ledger& ledger,
+  static std::vector<Budget> all_in(const VpaView& view, const ActionTracker& tracker,
                                     const UpdateRules& rules, Time now);
 
   const PodGroup& group() const { return group_; }
@@ -52,11 +52,11 @@ class Budget {
   const kube::Pod* longest_unavailable() const;
 
  private:
-  Budget(const PodGroup& group, const kube::VpaSpec& spec, const Ledger& ledger,
+  Budget(const PodGroup& group, const kube::VpaSpec& spec, const ActionTracker& tracker,
          const UpdateRules& rules, Time now);
 
   const PodGroup& group_;
-  const Ledger& ledger_;
+  const ActionTracker& tracker_;
   const UpdateRules& rules_;
   Time now_;
   std::int64_t required_;
@@ -64,8 +64,7 @@ class Budget {
   Availability own_;
   /// Shared by the budgets of one plan.
   std::shared_ptr<Availability> workload_;
-  /// Pods that are terminating or being evicted, which the owner may not have counted as failed
-  /// yet.
+  /// Terminating or evicted pods, which the owner may not have counted as failed yet.
   std::int64_t leaving_ = 0;
 };
 

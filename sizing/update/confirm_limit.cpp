@@ -13,7 +13,7 @@ constexpr Duration between_later_tries = 5min;
 /// Back-to-back tries would always start the container just after a poll, and a quick OOM kill
 /// would come before the next poll. So tries come in pairs. The first starts the container in an
 /// idle pod, each time at another point of the second. The second is pending at the next poll.
-Time next_try_while_stopped(const Ledger::Entry& entry) {
+Time next_try_while_stopped(const ActionTracker::Entry& entry) {
   constexpr Duration until_kubelet_is_idle = 3500ms;
   const bool pair_is_complete = entry.confirmations % 2 == 1;
   if (!pair_is_complete) return entry.last_confirmation;
@@ -74,31 +74,31 @@ Changes least_change(const kube::Pod& pod, std::size_t index, Resource resource,
 }
 
 std::optional<Action> confirmation_of(Resource resource, const kube::PodPtr& pod,
-                                      const Situation& situation, PlanClock& clock) {
+                                      const PlanInputs& inputs, PlanClock& clock) {
   if (!pod->limit_is_unconfirmed[resource] || !kubelet_has_taken_spec(*pod)) return std::nullopt;
   const bool is_failing =
-      resource == Resource::memory && is_down_or_killed_since_resize(*pod, situation.now);
+      resource == Resource::memory && is_down_or_killed_since_resize(*pod, inputs.now);
   const auto index = container_to_resize(*pod, resource, is_failing);
   if (!index) return std::nullopt;
 
   Action action{.pod = pod, .need = {.after_oom = is_failing}, .confirms_limit = true};
-  const auto& entry = situation.ledger.entry(*pod);
+  const auto& entry = inputs.tracker.entry(*pod);
   const bool is_stopped = pod->containers[*index].is_stopped;
   const bool is_quick = entry.confirmations < quick_tries;
   if (is_quick && is_stopped && !clock.has_come(next_try_while_stopped(entry))) return std::nullopt;
   const bool may_try =
       entry.refused.empty() &&
       (is_quick || (!is_stopped && clock.has_come(entry.last_confirmation + between_later_tries)));
-  if (may_try) action.changes = least_change(*pod, *index, resource, *situation.view.limits);
+  if (may_try) action.changes = least_change(*pod, *index, resource, *inputs.view.limits);
   return is_failing || !action.changes.empty() ? std::optional{std::move(action)} : std::nullopt;
 }
 
 }  // namespace
 
-std::optional<Action> confirmation_for(const kube::PodPtr& pod, const Situation& situation,
+std::optional<Action> confirmation_for(const kube::PodPtr& pod, const PlanInputs& inputs,
                                        PlanClock& clock) {
-  auto action = confirmation_of(Resource::memory, pod, situation, clock);
-  return action ? action : confirmation_of(Resource::cpu, pod, situation, clock);
+  auto action = confirmation_of(Resource::memory, pod, inputs, clock);
+  return action ? action : confirmation_of(Resource::cpu, pod, inputs, clock);
 }
 
 }  // namespace plumb::sizing

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sizing/update/situation.hpp"
+#include "sizing/update/plan_inputs.hpp"
 
 namespace plumb::sizing {
 
@@ -9,7 +9,7 @@ namespace plumb::sizing {
 /// It is a resize by one byte or millicore. If a container runs, that makes the kubelet set the
 /// pod's cgroup. If none runs, the resize ends their crash back-off, so the next resize may find
 /// them running. The action has no changes if a pod is still being killed after all the tries.
-std::optional<Action> confirmation_for(const kube::PodPtr& pod, const Situation& situation,
+std::optional<Action> confirmation_for(const kube::PodPtr& pod, const PlanInputs& inputs,
                                        PlanClock& clock);
 
 }  // namespace plumb::sizing

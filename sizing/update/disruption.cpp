@@ -6,7 +6,7 @@ namespace plumb::sizing {
 namespace {
 
 /// Such a pod serves no traffic, and the workload may be waiting for it.
-bool is_beyond_harm(const Action& action) {
+bool serves_no_traffic(const Action& action) {
   return action.pod->node.empty() || is_down_after_oom(action);
 }
 
@@ -14,16 +14,16 @@ bool is_beyond_harm(const Action& action) {
 
 std::optional<Hold> Disruptions::hold_on(Action& action, const Budget& budget) {
   if (auto hold = below_minimum(action, budget)) return hold;
-  if (action.means == Means::eviction) {
-    if (auto hold = not_made_again(action, budget)) return hold;
+  if (action.method == UpdateMethod::eviction) {
+    if (auto hold = not_recreated(action, budget)) return hold;
     if (auto hold = room_.hold_on(action, budget)) return hold;
   }
   if (auto hold = owner_of(budget).order.hold_on(action, clock_)) return hold;
-  return is_beyond_harm(action) ? std::nullopt : too_few_available(action, budget);
+  return serves_no_traffic(action) ? std::nullopt : too_few_available(action, budget);
 }
 
 void Disruptions::charge(const Action& action, Budget& budget) {
-  if (action.means == Means::eviction) room_.charge(action, budget.group());
+  if (action.method == UpdateMethod::eviction) room_.charge(action, budget.group());
   owner_of(budget).order.charge(action);
   unready_.charge();
   pdbs_.charge(action);
@@ -34,7 +34,7 @@ Disruptions::Owner& Disruptions::owner_of(const Budget& budget) {
   const auto known = owners_.find(budget.owner());
   if (known != owners_.end()) return known->second;
   return owners_
-      .emplace(budget.owner(), Owner{{at_.view, budget.group()}, {budget, at_.ledger, clock_}})
+      .emplace(budget.owner(), Owner{{in_.view, budget.group()}, {budget, in_.tracker, clock_}})
       .first->second;
 }
 
@@ -42,8 +42,8 @@ Disruptions::Owner& Disruptions::owner_of(const Budget& budget) {
 /// reason why its group is small.
 std::optional<Hold> Disruptions::below_minimum(const Action& action, const Budget& budget) const {
   if (action.pod->node.empty()) return std::nullopt;
-  const bool is_or_replaces_resize =
-      action.means == Means::in_place || (at_.resizes() && !at_.rules.minimum_holds_all_resizes);
+  const bool is_or_replaces_resize = action.method == UpdateMethod::in_place ||
+                                     (in_.resizes() && !in_.rules.minimum_holds_all_resizes);
   if (is_down_after_oom(action) && (is_or_replaces_resize || workload_size_ >= budget.minimum()))
     return std::nullopt;
   // A first pod that is too small to become Ready keeps its StatefulSet small in the same way.
@@ -51,7 +51,7 @@ std::optional<Hold> Disruptions::below_minimum(const Action& action, const Budge
   return budget.below_minimum();
 }
 
-std::optional<Hold> Disruptions::not_made_again(const Action& eviction, const Budget& budget) {
+std::optional<Hold> Disruptions::not_recreated(const Action& eviction, const Budget& budget) {
   const auto& pod = *eviction.pod;
   const auto& group = budget.group();
   const auto& policy = group.pod_policy();
@@ -67,7 +67,8 @@ std::optional<Hold> Disruptions::not_made_again(const Action& eviction, const Bu
   const bool is_rolling =
       rollout_of(budget) ||
       std::ranges::any_of(group.pods, [](const auto& one) { return one->meta.deleting; });
-  if (is_rolling && !is_beyond_harm(eviction)) return holds::RolloutInProgress{budget.workload()};
+  if (is_rolling && !serves_no_traffic(eviction))
+    return holds::RolloutInProgress{budget.workload()};
   return holds::RevisionDiffers{group.owner, pod.meta.key.name, eviction.other_mode_would_help};
 }
 

@@ -15,8 +15,8 @@ namespace plumb::sizing {
 /// A pod is never held until that same pod recovers.
 class Disruptions {
  public:
-  Disruptions(const Situation& situation, PlanClock& clock, std::int64_t workload_size)
-      : at_(situation), clock_(clock), workload_size_(workload_size) {}
+  Disruptions(const PlanInputs& inputs, PlanClock& clock, std::int64_t workload_size)
+      : in_(inputs), clock_(clock), workload_size_(workload_size) {}
 
   /// Nothing if the pod may be disrupted. It charges nothing.
   std::optional<Hold> hold_on(Action& action, const Budget& budget);
@@ -36,17 +36,17 @@ class Disruptions {
 
   Owner& owner_of(const Budget& budget);
   std::optional<Hold> below_minimum(const Action& action, const Budget& budget) const;
-  std::optional<Hold> not_made_again(const Action& eviction, const Budget& budget);
+  std::optional<Hold> not_recreated(const Action& eviction, const Budget& budget);
   std::optional<Hold> rollout_of(const Budget& budget);
   std::optional<Hold> too_few_available(Action& action, const Budget& budget);
 
-  const Situation& at_;
+  const PlanInputs& in_;
   PlanClock& clock_;
   std::int64_t workload_size_;
   std::map<kube::ObjectRef, Owner> owners_;
-  RoomCheck room_{at_, clock_};
-  UnreadyPods unready_{at_};
-  PdbAccount pdbs_{at_};
+  RoomCheck room_{in_, clock_};
+  UnreadyPods unready_{in_};
+  PdbAccount pdbs_{in_};
 };
 
 }  // namespace plumb::sizing

@@ -16,31 +16,31 @@ bool is_giving_back_cpu(const kube::Pod& pod) {
 }  // namespace
 
 ResizeState InPlace::answer_to(const kube::Pod& pod) {
-  clock_.has_come(at_.ledger.entry(pod).earlier_answer_lasts_until);
-  return at_.ledger.answer_to_resize(pod, at_.now);
+  clock_.has_come(in_.tracker.entry(pod).earlier_answer_lasts_until);
+  return in_.tracker.answer_to_resize(pod, in_.now);
 }
 
 bool InPlace::is_stuck(const kube::Pod& pod) {
   const auto answer = answer_to(pod);
   if (answer == ResizeState::infeasible || answer == ResizeState::unknown) return true;
   const auto since =
-      std::max(at_.ledger.entry(pod).resizing_since.value_or(Time{}), pod.resize_since);
-  return clock_.has_come(since + (answer == ResizeState::deferred ? at_.rules.deferred_timeout
-                                                                  : at_.rules.in_progress_timeout));
+      std::max(in_.tracker.entry(pod).resizing_since.value_or(Time{}), pod.resize_since);
+  return clock_.has_come(since + (answer == ResizeState::deferred ? in_.rules.deferred_timeout
+                                                                  : in_.rules.in_progress_timeout));
 }
 
 Hold InPlace::resize_pending(const kube::Pod& pod, bool is_oom_victim) {
   const auto answer = answer_to(pod);
   if (answer == ResizeState::infeasible)
-    return holds::ResizeInfeasible{pod.node, pod.resize_message, !at_.evicts()};
+    return holds::ResizeInfeasible{pod.node, pod.resize_message, !in_.evicts()};
   if (answer == ResizeState::error)
     return holds::ResizeFailing{pod.node, pod.resize_message, awaits_lower_memory_limit(pod)};
   return holds::ResizePending{answer == ResizeState::deferred ? pod.node : Name{}, is_oom_victim};
 }
 
 std::optional<Hold> InPlace::foresee_refusal(const Action& action) const {
-  if (!at_.view.server.can_resize(*action.pod))
-    return holds::CannotResizeInPlace{why_not_resizable(at_.view.server)};
+  if (!in_.view.server.can_resize(*action.pod))
+    return holds::CannotResizeInPlace{why_not_resizable(in_.view.server)};
   // The API server goes by the spec alone.
   auto stated = *action.pod;
   for (auto& container : stated.containers.edit()) container.applied.reset();
@@ -49,7 +49,7 @@ std::optional<Hold> InPlace::foresee_refusal(const Action& action) const {
   if (from == to) return std::nullopt;
   return holds::ResizeRefused{Name{fmt::format("the pod's QOS class may not change from {} to {}",
                                                name_of(from), name_of(to))},
-                              !at_.evicts(), true};
+                              !in_.evicts(), true};
 }
 
 std::optional<Hold> InPlace::evict_instead(Action& action, Budget& budget, const Hold& why) {
@@ -62,9 +62,9 @@ std::optional<Hold> InPlace::decide(Action& action, Budget& budget) {
   // A sidecar that is killed as it starts keeps the pod Pending, and can be resized there.
   if (pod.phase == kube::PodPhase::pending && !action.need.after_oom) return holds::PodPending{};
   if (auto refusal = foresee_refusal(action))
-    return at_.evicts() && action.need.is_any() ? evict_instead(action, budget, *refusal) : refusal;
+    return in_.evicts() && action.need.is_any() ? evict_instead(action, budget, *refusal) : refusal;
   if (is_resizing(pod)) return decide_while_resizing(action, budget);
-  const auto& entry = at_.ledger.entry(pod);
+  const auto& entry = in_.tracker.entry(pod);
   if (!entry.refused.empty()) return decide_after_refusal(action, budget);
   if (entry.met_memory_in_use()) {
     auto rest = without_lower_limits(action);
@@ -87,19 +87,19 @@ std::optional<Hold> InPlace::decide_while_resizing(Action& action, Budget& budge
       return resize_in_part(action, std::move(memory), budget);
   }
   // Asking for more than the node has already refused would only restart the eviction timeout.
-  const bool could_take_more = !lacks_room || (answer == ResizeState::deferred && !at_.evicts());
+  const bool could_take_more = !lacks_room || (answer == ResizeState::deferred && !in_.evicts());
   // The part that was withheld waits until the rest is applied.
-  const auto& withheld = at_.ledger.entry(pod).withheld;
+  const auto& withheld = in_.tracker.entry(pod).withheld;
   const auto asked = with_spec(pod, withheld);
   if (asks_for_less_than_spec(asked, action.changes) ||
       (could_take_more && differs_from_spec(asked, action.changes))) {
     return checks_.resize(action, budget);
   }
   // Evicting over the end of a boost would only bring a new boost.
-  const bool ends_boost = at_.vpa().spec.has_boost() && is_giving_back_cpu(pod);
+  const bool ends_boost = in_.vpa().spec.has_boost() && is_giving_back_cpu(pod);
   const bool only_awaits_limit = !lacks_room && awaits_lower_memory_limit(pod);
   const bool is_victim = action.need.after_oom;
-  if (!at_.evicts() || !action.need.is_any() || ends_boost || only_awaits_limit)
+  if (!in_.evicts() || !action.need.is_any() || ends_boost || only_awaits_limit)
     return resize_pending(pod, is_victim);
   // The pod would be OOM-killed repeatedly while it waits.
   const bool cannot_wait =
@@ -121,7 +121,7 @@ std::optional<Hold> InPlace::decide_while_limit_waits(Action& action, Budget& bu
     action.changes = std::move(rest);
     return checks_.resize(action, budget);
   }
-  if (at_.ledger.entry(pod).met_memory_in_use())
+  if (in_.tracker.entry(pod).met_memory_in_use())
     return resize_in_part(action, std::move(rest), budget);
   if (differs_from_spec(pod, action.changes)) return checks_.resize(action, budget);
   if (differs_from_applied(pod, rest)) return resize_in_part(action, std::move(rest), budget);
@@ -131,16 +131,16 @@ std::optional<Hold> InPlace::decide_while_limit_waits(Action& action, Budget& bu
 /// Kubernetes 1.33 refuses a whole resize for a lower memory limit.
 std::optional<Hold> InPlace::decide_after_refusal(Action& action, Budget& budget) {
   const auto& pod = *action.pod;
-  const auto& entry = at_.ledger.entry(pod);
+  const auto& entry = in_.tracker.entry(pod);
   const auto evict = [&] {
     return evict_instead(action, budget, entry.refusal.value_or(holds::ResizeRefused{}));
   };
   if (!lowers_a_memory_limit(pod, entry.refused))
-    return at_.evicts() ? evict() : checks_.resize(action, budget);
+    return in_.evicts() ? evict() : checks_.resize(action, budget);
   if (!lowers_a_memory_limit(pod, action.changes)) return checks_.resize(action, budget);
   auto rest = without_lower_limits(action);
   // Only a replacement can give a Guaranteed pod less memory there.
-  if (at_.evicts() && asks_for_less(action.changes, rest)) return evict();
+  if (in_.evicts() && asks_for_less(action.changes, rest)) return evict();
   if (differs_from_spec(pod, rest)) return resize_in_part(action, std::move(rest), budget);
   return checks_.resize(action, budget);
 }
@@ -150,7 +150,7 @@ std::optional<Hold> InPlace::decide_after_refusal(Action& action, Budget& budget
 Changes InPlace::without_lower_limits(const Action& action) const {
   const auto& pod = *action.pod;
   auto rest = keeping_memory_limits(pod, action.changes);
-  if (at_.ledger.entry(pod).met_memory_in_use() || find_violation(pod, rest, *at_.view.limits))
+  if (in_.tracker.entry(pod).met_memory_in_use() || find_violation(pod, rest, *in_.view.limits))
     return keeping_memory_limits(pod, action.changes, true);
   return rest;
 }
@@ -164,10 +164,10 @@ std::optional<Hold> InPlace::decide_confirmation(Action& action, Budget& budget)
   constexpr int tries_before_eviction = 3;
   const auto& pod = *action.pod;
   const bool has_tried =
-      action.changes.empty() || at_.ledger.entry(pod).confirmations >= tries_before_eviction;
+      action.changes.empty() || in_.tracker.entry(pod).confirmations >= tries_before_eviction;
   std::optional<Hold> eviction_hold;
-  if (at_.evicts() && action.need.after_oom && has_tried) {
-    Action eviction{Means::eviction, action.pod, action.need};
+  if (in_.evicts() && action.need.after_oom && has_tried) {
+    Action eviction{UpdateMethod::eviction, action.pod, action.need};
     eviction_hold = evict_instead(eviction, budget, holds::LimitNotInForce{pod.meta.key.name});
     if (!eviction_hold) {
       action = std::move(eviction);

@@ -10,8 +10,8 @@ namespace plumb::sizing {
 /// Each decision sets the action's method and changes, and returns no hold if it may be taken.
 class InPlace {
  public:
-  InPlace(const Situation& situation, PlanClock& clock, ActionChecks& checks)
-      : at_(situation), clock_(clock), checks_(checks) {}
+  InPlace(const PlanInputs& inputs, PlanClock& clock, ActionChecks& checks)
+      : in_(inputs), clock_(clock), checks_(checks) {}
 
   /// For a scheduled pod, in an in-place mode.
   std::optional<Hold> decide(Action& action, Budget& budget);
@@ -34,7 +34,7 @@ class InPlace {
   Changes without_lower_limits(const Action& action) const;
   std::optional<Hold> resize_in_part(Action& action, Changes part, Budget& budget);
 
-  const Situation& at_;
+  const PlanInputs& in_;
   PlanClock& clock_;
   ActionChecks& checks_;
 };

@@ -11,8 +11,8 @@ using kube::amount_in;
 
 /// A pod's status still shows an OOM kill after a resize has fixed it. So after a minute, only a
 /// large increase of memory is urgent.
-bool needs_mending(const kube::Container& container, std::int64_t memory_gain,
-                   const kube::VpaSpec& spec, const UpdateRules& rules, Time now) {
+bool is_urgent_after_oom(const kube::Container& container, std::int64_t memory_gain,
+                         const kube::VpaSpec& spec, const UpdateRules& rules, Time now) {
   if (!container.oom_kill || memory_gain <= 0) return false;
   const Duration threshold = rules.gates.per_vpa_config && spec.evict_after_oom
                                  ? *spec.evict_after_oom
@@ -79,7 +79,7 @@ Need need_of(const kube::Pod& pod, const PodSize& size, const kube::VpaSpec& spe
       need.is_outside_bounds |= change != 0 && is_outside(requests, sized, resource);
     }
     need.after_oom |=
-        needs_mending(container, gain(container, sized, Resource::memory), spec, rules, now);
+        is_urgent_after_oom(container, gain(container, sized, Resource::memory), spec, rules, now);
   }
   for (const auto resource : all_resources) {
     need.change +=

@@ -6,7 +6,7 @@
 
 namespace plumb::sizing {
 
-OrderedReady::OrderedReady(const Budget& budget, const Ledger& ledger, PlanClock& clock)
+OrderedReady::OrderedReady(const Budget& budget, const ActionTracker& tracker, PlanClock& clock)
     : owner_(budget.owner()) {
   const auto& group = budget.group();
   const auto& ordinals = group.pod_policy().ordinals;
@@ -22,21 +22,21 @@ OrderedReady::OrderedReady(const Budget& budget, const Ledger& ledger, PlanClock
   }
   for (const auto& [ordinal, pod] : pods) {
     const bool is_leaving = pod->meta.deleting ? !clock.has_come(pod->down_since + recovery_takes)
-                                               : ledger.is_being_evicted(*pod);
+                                               : tracker.is_being_evicted(*pod);
     if (is_leaving && ordinal < end) last_absent_ = {ordinal, pod};
   }
   // A pod that stays missing may be waiting for the room that smaller pods would leave.
   auto missing = end - 1;
   while (missing >= ordinals->first && pods.contains(missing)) --missing;
   const bool is_later = missing >= (last_absent_ ? last_absent_->ordinal : ordinals->first);
-  if (is_later && !clock.has_come(ledger.last_eviction() + recovery_takes))
+  if (is_later && !clock.has_come(tracker.last_eviction() + recovery_takes))
     last_absent_ = {missing};
 }
 
 std::optional<Hold> OrderedReady::hold_on(const Action& action, PlanClock& clock) const {
   const auto& pod = *action.pod;
   const auto ordinal = ordinal_of(pod);
-  const bool is_eviction = action.means == Means::eviction;
+  const bool is_eviction = action.method == UpdateMethod::eviction;
   const auto held_by = [&](const Gap& gap) {
     return holds::StatefulSetOrder{owner_, if_stuck(gap.pod, clock),
                                    is_eviction && action.other_mode_would_help};
@@ -54,7 +54,8 @@ void OrderedReady::charge(const Action& action) {
   if (!applies_) return;
   const Gap gap{ordinal_of(*action.pod)};
   if (!first_unavailable_ || gap.ordinal < first_unavailable_->ordinal) first_unavailable_ = gap;
-  if (action.means == Means::eviction && (!last_absent_ || gap.ordinal > last_absent_->ordinal))
+  if (action.method == UpdateMethod::eviction &&
+      (!last_absent_ || gap.ordinal > last_absent_->ordinal))
     last_absent_ = gap;
 }
 

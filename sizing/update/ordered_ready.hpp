@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sizing/update/budget.hpp"
-#include "sizing/update/situation.hpp"
+#include "sizing/update/plan_inputs.hpp"
 
 namespace plumb::sizing {
 
@@ -9,7 +9,7 @@ namespace plumb::sizing {
 /// keeps a disruption from leaving it unable to create one. It does not apply to other owners.
 class OrderedReady {
  public:
-  OrderedReady(const Budget& budget, const Ledger& ledger, PlanClock& clock);
+  OrderedReady(const Budget& budget, const ActionTracker& tracker, PlanClock& clock);
 
   std::optional<Hold> hold_on(const Action& action, PlanClock& clock) const;
   void charge(const Action& action);

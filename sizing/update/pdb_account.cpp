@@ -19,10 +19,10 @@ Time restart_is_awaited_until(const kube::Pod& pod, const UpdateRules& rules) {
 }  // namespace
 
 bool PdbAccount::is_healthy(const kube::Pod& pod) const {
-  const auto& entry = at_.ledger.entry(pod);
+  const auto& entry = in_.tracker.entry(pod);
   return pod.is_live() && pod.ready_since && !is_about_to_restart(pod) &&
          !(entry.acted_on && entry.disrupts) &&
-         !(at_.is_being_disrupted && at_.is_being_disrupted(pod));
+         !(in_.is_being_disrupted && in_.is_being_disrupted(pod));
 }
 
 PdbAccount::Balance& PdbAccount::balance_of(const kube::DisruptionBudget& budget) {
@@ -30,7 +30,7 @@ PdbAccount::Balance& PdbAccount::balance_of(const kube::DisruptionBudget& budget
   auto& balance = entry->second;
   if (!is_new) return balance;
   balance.allowed = budget.disruptions_allowed;
-  for (const auto& pod : at_.cluster.pods_under(budget)) {
+  for (const auto& pod : in_.cluster.pods_under(budget)) {
     if (is_healthy(*pod) && std::ranges::count(budget.disrupted_pods, pod->meta.key.name) == 0)
       balance.healthy.insert(pod->meta.uid);
   }
@@ -38,11 +38,11 @@ PdbAccount::Balance& PdbAccount::balance_of(const kube::DisruptionBudget& budget
 }
 
 std::optional<Hold> PdbAccount::hold_on(Action& action, PlanClock& clock) {
-  if (!at_.cluster.budgets_over) return std::nullopt;
-  const auto budgets = at_.cluster.budgets_over(*action.pod);
+  if (!in_.cluster.budgets_over) return std::nullopt;
+  const auto budgets = in_.cluster.budgets_over(*action.pod);
   if (!budgets) return hold_without_budgets(action, clock);
   if (budgets->empty()) return std::nullopt;
-  const bool is_eviction = action.means == Means::eviction;
+  const bool is_eviction = action.method == UpdateMethod::eviction;
   const auto held_by = [&](const Name& budget) {
     // No new view is sent when a budget changes, or another workload that it selects.
     clock.revisit_in(2s);
@@ -68,17 +68,17 @@ std::optional<Hold> PdbAccount::hold_on(Action& action, PlanClock& clock) {
 std::optional<Hold> PdbAccount::hold_without_budgets(Action& action, PlanClock& clock) {
   constexpr Duration status_may_lag = 3s;
   if (!restart_unseen_until_) {
-    Time until = at_.ledger.last_restart() + status_may_lag;
-    at_.view.for_each_pod([&](const kube::Pod& pod) {
+    Time until = in_.tracker.last_restart() + status_may_lag;
+    in_.view.for_each_pod([&](const kube::Pod& pod) {
       if (!pod.is_live() || !pod.ready_since) return;
-      if (at_.ledger.entry(pod).has_sent_restart()) until = Time::max();
+      if (in_.tracker.entry(pod).has_sent_restart()) until = Time::max();
       if (!is_about_to_restart(pod)) return;
-      until = std::max(until, restart_is_awaited_until(pod, at_.rules));
+      until = std::max(until, restart_is_awaited_until(pod, in_.rules));
       if (pod.resize == kube::ResizeState::deferred) deferring_node_ = pod.node;
     });
     restart_unseen_until_ = until;
   }
-  const bool is_eviction = action.means == Means::eviction;
+  const bool is_eviction = action.method == UpdateMethod::eviction;
   action.asks_budget_first = !is_eviction;
   if (!is_healthy(*action.pod)) return std::nullopt;
   const bool is_alone = !has_passed_restart_ && (is_eviction || !has_passed_eviction_) &&
@@ -89,7 +89,7 @@ std::optional<Hold> PdbAccount::hold_without_budgets(Action& action, PlanClock& 
 
 void PdbAccount::charge(const Action& action) {
   if (!action.pod->ready_since) return;
-  (action.means == Means::eviction ? has_passed_eviction_ : has_passed_restart_) = true;
+  (action.method == UpdateMethod::eviction ? has_passed_eviction_ : has_passed_restart_) = true;
   for (auto& [name, balance] : balances_)
     balance.allowed -= static_cast<std::int64_t>(balance.healthy.erase(action.pod->meta.uid));
 }

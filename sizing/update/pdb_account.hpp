@@ -3,7 +3,7 @@
 #include <map>
 #include <unordered_set>
 
-#include "sizing/update/situation.hpp"
+#include "sizing/update/plan_inputs.hpp"
 
 namespace plumb::sizing {
 
@@ -13,7 +13,7 @@ namespace plumb::sizing {
 /// made it unready. So this class checks restarts, and the evictions that follow a restart.
 class PdbAccount {
  public:
-  explicit PdbAccount(const Situation& situation) : at_(situation) {}
+  explicit PdbAccount(const PlanInputs& inputs) : in_(inputs) {}
 
   /// For a Ready pod. It sets `asks_budget_first` where only the API server can tell.
   std::optional<Hold> hold_on(Action& action, PlanClock& clock);
@@ -31,7 +31,7 @@ class PdbAccount {
   bool is_healthy(const kube::Pod& pod) const;
   std::optional<Hold> hold_without_budgets(Action& action, PlanClock& clock);
 
-  const Situation& at_;
+  const PlanInputs& in_;
   /// By the budget's name.
   std::map<Name, Balance> balances_;
   /// While the budgets are unknown: until when their status may miss a restart.

@@ -26,7 +26,7 @@ std::int64_t total_size(const std::vector<Budget>& budgets) {
 /// Decides which of the actions that pods need may be taken now, the most urgent first.
 class Planner {
  public:
-  explicit Planner(const Situation& situation) : at_(situation) {}
+  explicit Planner(const PlanInputs& inputs) : in_(inputs) {}
 
   Plan make() {
     assess_pods();
@@ -45,15 +45,15 @@ class Planner {
       revisit_when_pods_become_available();
       set_further_holds_aside();
     }
-    clock_.has_come(at_.reverts.end_of_trial());
+    clock_.has_come(in_.reverts.end_of_trial());
     plan_.revisit_at = clock_.revisit_at();
     return std::move(plan_);
   }
 
  private:
   void assess_pods() {
-    plan_.left.reserve(at_.view.pod_count());
-    PodAssessor assessor{at_, clock_, plan_};
+    plan_.left.reserve(in_.view.pod_count());
+    PodAssessor assessor{in_, clock_, plan_};
     for (auto& budget : budgets_) {
       for (const auto& pod : budget.group().pods) {
         if (auto action = assessor.assess(pod, budget.group()))
@@ -61,8 +61,8 @@ class Planner {
       }
     }
     // These groups have no budget, and all their pods are left alone.
-    for (const auto& group : at_.view.groups) {
-      if (at_.view.controls(group)) continue;
+    for (const auto& group : in_.view.groups) {
+      if (in_.view.controls(group)) continue;
       for (const auto& pod : group.pods) assessor.assess(pod, group);
     }
   }
@@ -79,7 +79,7 @@ class Planner {
 
   /// No new view is sent when a pod's `minReadySeconds` have passed.
   void revisit_when_pods_become_available() {
-    for (const auto& group : at_.view.groups) {
+    for (const auto& group : in_.view.groups) {
       if (group.pod_policy().min_ready == 0s) continue;
       for (const auto& pod : group.pods) clock_.has_come(group.available_from(*pod));
     }
@@ -105,9 +105,9 @@ class Planner {
   /// A pod whose update has failed goes after the others, whose updates may succeed.
   bool goes_before(const Action& a, const Action& b) const {
     const auto rank = [this](const Action& action) {
-      const auto& entry = at_.ledger.entry(*action.pod);
+      const auto& entry = in_.tracker.entry(*action.pod);
       return std::tuple{action.need.after_oom, !action.ended_boosts.empty(),
-                        entry.in_doubt_since.has_value(), -entry.setback.failures};
+                        entry.in_doubt_since.has_value(), -entry.backoff.failures};
     };
     return rank(a) != rank(b) ? rank(a) > rank(b) : a.need.outranks(b.need);
   }
@@ -116,16 +116,16 @@ class Planner {
   std::optional<Hold> decide(Action& action, Budget& budget) {
     const auto& pod = *action.pod;
     if (kube::means_paused(vpa_.annotations.find(kube::paused_annotation))) return holds::Paused{};
-    if (at_.view.namespace_is_paused) return holds::Paused{vpa_.meta.key.ns};
-    if (!at_.view.problem.empty()) return unusable(vpa_, at_.view.problem);
-    if (at_.clearance.all_held) return at_.clearance.all_held;
+    if (in_.view.namespace_is_paused) return holds::Paused{vpa_.meta.key.ns};
+    if (!in_.view.problem.empty()) return unusable(vpa_, in_.view.problem);
+    if (in_.external.all_held) return in_.external.all_held;
     if (auto hold = budget.unreplaceable(); hold && !action.need.after_oom) return hold;
     if (!action.ended_boosts.empty()) return decide_unboost(action, budget);
-    if (at_.mode() == kube::UpdateMode::in_place && !at_.rules.gates.in_place)
+    if (in_.mode() == kube::UpdateMode::in_place && !in_.rules.gates.in_place)
       return holds::FeatureGateOff{};
     if (pod.node.empty()) return decide_unscheduled(action, budget);
     if (action.confirms_limit) return in_place_.decide_confirmation(action, budget);
-    if (at_.resizes()) return in_place_.decide(action, budget);
+    if (in_.resizes()) return in_place_.decide(action, budget);
     if (is_resizing(pod) && !in_place_.is_stuck(pod)) return in_place_.resize_pending(pod);
     return checks_.evict(action, budget);
   }
@@ -134,7 +134,7 @@ class Planner {
     // A lower memory limit may be refused or have to wait, and that must not delay the boost's end.
     if (!action.changes.empty())
       action.changes = keeping_memory_limits(*action.pod, action.changes, true);
-    if (auto hold = checks_.setback_of(action)) return hold;
+    if (auto hold = checks_.retry_backoff_of(action)) return hold;
     if (action.changes.empty()) return checks_.finish_resize(action);
     if (is_resizing(*action.pod)) return in_place_.resize_pending(*action.pod);
     return checks_.end_boost(action, budget);
@@ -143,26 +143,26 @@ class Planner {
   /// An unscheduled pod may be waiting for room that it no longer needs. It serves no traffic, so
   /// `minReplicas` does not apply.
   std::optional<Hold> decide_unscheduled(Action& action, Budget& budget) {
-    if (!at_.evicts() || !action.need.lowers ||
+    if (!in_.evicts() || !action.need.lowers ||
         !clock_.has_come(action.pod->meta.created + scheduling_takes)) {
       return holds::PodPending{};
     }
     return checks_.evict(action, budget);
   }
 
-  const Situation& at_;
-  const kube::Vpa& vpa_ = at_.vpa();
-  PlanClock clock_{at_.now};
-  std::vector<Budget> budgets_ = Budget::all_in(at_.view, at_.ledger, at_.rules, at_.now);
-  ActionChecks checks_{at_, clock_, total_size(budgets_)};
-  InPlace in_place_{at_, clock_, checks_};
+  const PlanInputs& in_;
+  const kube::Vpa& vpa_ = in_.vpa();
+  PlanClock clock_{in_.now};
+  std::vector<Budget> budgets_ = Budget::all_in(in_.view, in_.tracker, in_.rules, in_.now);
+  ActionChecks checks_{in_, clock_, total_size(budgets_)};
+  InPlace in_place_{in_, clock_, checks_};
   std::vector<Candidate> candidates_;
   Plan plan_;
 };
 
 }  // namespace
 
-const HeldPod* Plan::foremost_hold() const {
+const HeldPod* Plan::most_important_hold() const {
   // Ties are broken by the pod, so that the status does not change from one plan to the next.
   const auto rank = [](const HeldPod& one) {
     return std::tuple{one.hold.index(), one.pod->ready_since.has_value(), one.pod->meta.created,
@@ -175,6 +175,6 @@ const HeldPod* Plan::foremost_hold() const {
   return first;
 }
 
-Plan plan_updates(const Situation& situation) { return Planner{situation}.make(); }
+Plan plan_updates(const PlanInputs& inputs) { return Planner{inputs}.make(); }
 
 }  // namespace plumb::sizing

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sizing/update/situation.hpp"
+#include "sizing/update/plan_inputs.hpp"
 #include "sizing/update/verdict.hpp"
 
 namespace plumb::sizing {
@@ -41,9 +41,9 @@ struct Plan {
   }
 
   /// The first by the order of `Hold`. Null if there is none.
-  const HeldPod* foremost_hold() const;
+  const HeldPod* most_important_hold() const;
 };
 
-Plan plan_updates(const Situation& situation);
+Plan plan_updates(const PlanInputs& inputs);
 
 }  // namespace plumb::sizing

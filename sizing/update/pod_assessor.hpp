@@ -8,8 +8,8 @@ namespace plumb::sizing {
 /// Finds out what each pod needs. Whether it may have that now is for `plan_updates` to decide.
 class PodAssessor {
  public:
-  PodAssessor(const Situation& situation, PlanClock& clock, Plan& plan)
-      : at_(situation), clock_(clock), plan_(plan), capped_(under_previous_size(at_.vpa())) {}
+  PodAssessor(const PlanInputs& inputs, PlanClock& clock, Plan& plan)
+      : in_(inputs), clock_(clock), plan_(plan), capped_(under_previous_size(in_.vpa())) {}
 
   /// Returns the action that the pod needs, or else adds the pod to the plan as held or left alone.
   /// It also adds a hold for an OOM kill or a scheduling failure that no action can fix.
@@ -24,10 +24,10 @@ class PodAssessor {
   void hold_if_unschedulable(const kube::PodPtr& pod);
   std::optional<Action> leave(const kube::PodPtr& pod, Leave why);
 
-  const Situation& at_;
+  const PlanInputs& in_;
   PlanClock& clock_;
   Plan& plan_;
-  const kube::Vpa& vpa_ = at_.vpa();
+  const kube::Vpa& vpa_ = in_.vpa();
   /// Set while new pods get the previous size.
   std::optional<kube::Vpa> capped_;
 };

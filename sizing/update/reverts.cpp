@@ -32,7 +32,7 @@ std::optional<kube::Condition> Reverts::condition() const {
 }
 
 void Reverts::note_sent(const Action& action, Time now) {
-  const bool is_eviction = action.means == Means::eviction;
+  const bool is_eviction = action.method == UpdateMethod::eviction;
   if (!is_eviction && action.changes.empty()) return;
   given_.erase(action.pod->meta.uid);
   const bool is_update = action.ended_boosts.empty() && !action.confirms_limit;
@@ -44,7 +44,7 @@ void Reverts::note_outcome(const Action& action, const Outcome& outcome, Time no
   const auto& uid = action.pod->meta.uid;
   if (outcome.type != Outcome::Type::accepted) {
     if (trial_ && trial_->pod == uid) trial_.reset();
-  } else if (action.means == Means::in_place && !action.changes.empty()) {
+  } else if (action.method == UpdateMethod::in_place && !action.changes.empty()) {
     given_[uid] = {action.changes, now, outcome.generation};
   }
 }

@@ -33,7 +33,8 @@ std::optional<Name> RoomAccount::other_node_for(const kube::Pod* leaving,
   return other == free_.end() ? std::nullopt : std::optional{other->first};
 }
 
-bool RoomAccount::would_make_way(const kube::Pod& leaving, const PerResource<Amount>& size) const {
+bool RoomAccount::would_free_room_for(const kube::Pod& leaving,
+                                      const PerResource<Amount>& size) const {
   return node_for(&leaving, size) == leaving.node &&
          (occupied_ || !fits(size, free_.at(leaving.node)));
 }

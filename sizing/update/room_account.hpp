@@ -28,7 +28,7 @@ class RoomAccount {
   }
 
   /// Whether a pod of that size, which has found no node, could take the place of `leaving`.
-  bool would_make_way(const kube::Pod& leaving, const PerResource<Amount>& size) const;
+  bool would_free_room_for(const kube::Pod& leaving, const PerResource<Amount>& size) const;
 
   /// Reserves that room, if there is any.
   void charge(const kube::Pod* leaving, const PerResource<Amount>& size);

@@ -14,20 +14,19 @@ bool has_found_no_node_lately(const kube::VpaStatus& status) {
 
 }  // namespace
 
-RoomCheck::RoomCheck(const Situation& situation, PlanClock& clock)
-    : at_(situation), clock_(clock), has_failed_(has_found_no_node_lately(at_.vpa().status)) {}
+RoomCheck::RoomCheck(const PlanInputs& inputs, PlanClock& clock)
+    : in_(inputs), clock_(clock), has_failed_(has_found_no_node_lately(in_.vpa().status)) {}
 
-/// A new node is of no use to a DaemonSet. After a failure, the last available pod does not rely on
-/// one.
+/// A new node is no use to a DaemonSet. After a failure, the last available pod may not risk it.
 bool RoomCheck::could_use_new_node(const kube::Pod& pod, const Budget& budget) const {
   return pod.pinned_to.empty() && (!has_failed_ || budget.available() > 1);
 }
 
 bool RoomCheck::gets_new_node(const kube::Pod& pod, const Budget& budget) const {
-  if (!at_.cluster.free_room || !could_use_new_node(pod, budget)) return false;
-  const auto on_demand = at_.rules.nodes_on_demand;
+  if (!in_.cluster.free_room || !could_use_new_node(pod, budget)) return false;
+  const auto on_demand = in_.rules.nodes_on_demand;
   return on_demand == NodesOnDemand::yes ||
-         (on_demand == NodesOnDemand::detect && at_.cluster.has_node_autoscaler());
+         (on_demand == NodesOnDemand::detect && in_.cluster.has_node_autoscaler());
 }
 
 std::optional<Hold> RoomCheck::hold_on(const Action& eviction, const Budget& budget) {
@@ -43,28 +42,29 @@ std::optional<Hold> RoomCheck::hold_on(const Action& eviction, const Budget& bud
   }
   const auto size = size_of_replacement(eviction);
   const bool is_tied = !pod.pinned_to.empty() || policy.may_need_same_node;
-  const bool is_welcome = room->accepts_pods_on(pod.node);
-  if (const auto* const rival = is_welcome && !needs_no_room ? rival_for(pod, *room) : nullptr)
-    return holds::PodUnschedulable{rival->meta.key.name};
-  if (is_welcome && pod.pinned_to.empty() && at_.rules.nodes_on_demand == NodesOnDemand::unknown)
+  const bool is_schedulable = room->accepts_pods_on(pod.node);
+  if (const auto* const competitor =
+          is_schedulable && !needs_no_room ? competitor_for(pod, *room) : nullptr)
+    return holds::PodUnschedulable{competitor->meta.key.name};
+  if (is_schedulable && pod.pinned_to.empty() &&
+      in_.rules.nodes_on_demand == NodesOnDemand::unknown)
     return std::nullopt;
-  if ((is_welcome || !is_tied) && (needs_no_room || room->has_room(&pod, size)))
+  if ((is_schedulable || !is_tied) && (needs_no_room || room->has_room(&pod, size)))
     return std::nullopt;
   // No new view is sent when a node changes.
   clock_.revisit_in(15s);
-  if (!is_welcome) return holds::NodeUnschedulable{.node = pod.node, .is_only_node = is_tied};
+  if (!is_schedulable) return holds::NodeUnschedulable{.node = pod.node, .is_only_node = is_tied};
   return holds::NoNodeHasRoom{size, pod.pinned_to, could_use_new_node(pod, budget),
                               eviction.need.after_oom};
 }
 
-/// An unschedulable pod of another revision that would take this pod's room before the replacement
-/// could.
-const kube::Pod* RoomCheck::rival_for(const kube::Pod& pod, const RoomAccount& room) const {
-  for (const auto& group : at_.view.groups) {
+/// An unschedulable pod of another revision that would take the room that this pod frees.
+const kube::Pod* RoomCheck::competitor_for(const kube::Pod& pod, const RoomAccount& room) const {
+  for (const auto& group : in_.view.groups) {
     if (group.owner == pod.controller) continue;
     for (const auto& other : group.pods) {
       if (other->is_live() && other->unschedulable_since &&
-          room.would_make_way(pod, requests_of(*other)))
+          room.would_free_room_for(pod, requests_of(*other)))
         return other.get();
     }
   }
@@ -88,12 +88,12 @@ void RoomCheck::charge(const Action& eviction, const PodGroup& group) {
 
 /// Pods that are unscheduled or yet to be created get their room first.
 RoomAccount* RoomCheck::room_for(const Action& eviction, const PodGroup& group) {
-  if (!at_.cluster.free_room) return nullptr;
+  if (!in_.cluster.free_room) return nullptr;
   const auto [entry, is_new] = rooms_.try_emplace(group.owner);
   auto& room = entry->second;
   if (!is_new) return room ? &*room : nullptr;
   const auto size = size_of_replacement(eviction);
-  auto free = at_.cluster.free_room({*eviction.pod, size, group.pods});
+  auto free = in_.cluster.free_room({*eviction.pod, size, group.pods});
   if (!free) return nullptr;
   room.emplace(std::move(*free));
   if (group.pod_policy().pods_exclude_each_other) room->allow_one_per_node(group.pods);
@@ -101,7 +101,7 @@ RoomAccount* RoomCheck::room_for(const Action& eviction, const PodGroup& group) 
   for (const auto& pod : group.pods) {
     if (!pod->is_live()) continue;
     --missing;
-    if (at_.ledger.is_being_evicted(*pod) && pod != eviction.pod) room->charge(pod.get(), size);
+    if (in_.tracker.is_being_evicted(*pod) && pod != eviction.pod) room->charge(pod.get(), size);
     if (pod->node.empty() && pod->pinned_to.empty()) room->charge(nullptr, requests_of(*pod));
   }
   for (; eviction.pod->pinned_to.empty() && missing > 0 && room->has_room(nullptr, size); --missing)
@@ -112,8 +112,8 @@ RoomAccount* RoomCheck::room_for(const Action& eviction, const PodGroup& group) 
 PerResource<Amount> RoomCheck::size_of_replacement(const Action& eviction) const {
   const auto& pod = *eviction.pod;
   kube::PodPatch patch{eviction.changes};
-  if (at_.rules.gates.cpu_startup_boost && at_.view.server.can_resize(pod) && !is_boosted(pod)) {
-    patch = add_boosts(patch, pod, at_.vpa().spec, *at_.view.limits, at_.rules.max_cpu_boost)
+  if (in_.rules.gates.cpu_startup_boost && in_.view.server.can_resize(pod) && !is_boosted(pod)) {
+    patch = add_boosts(patch, pod, in_.vpa().spec, *in_.view.limits, in_.rules.max_cpu_boost)
                 .value_or(patch);
   }
   return requests_of(pod, patch.changes);

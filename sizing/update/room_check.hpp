@@ -3,15 +3,15 @@
 #include <map>
 
 #include "sizing/update/budget.hpp"
+#include "sizing/update/plan_inputs.hpp"
 #include "sizing/update/room_account.hpp"
-#include "sizing/update/situation.hpp"
 
 namespace plumb::sizing {
 
 /// Checks that a pod's replacement can be scheduled, counting the plan's earlier replacements.
 class RoomCheck {
  public:
-  RoomCheck(const Situation& situation, PlanClock& clock);
+  RoomCheck(const PlanInputs& inputs, PlanClock& clock);
 
   std::optional<Hold> hold_on(const Action& eviction, const Budget& budget);
   void charge(const Action& eviction, const PodGroup& group);
@@ -23,12 +23,12 @@ class RoomCheck {
  private:
   bool could_use_new_node(const kube::Pod& pod, const Budget& budget) const;
   bool gets_new_node(const kube::Pod& pod, const Budget& budget) const;
-  const kube::Pod* rival_for(const kube::Pod& pod, const RoomAccount& room) const;
+  const kube::Pod* competitor_for(const kube::Pod& pod, const RoomAccount& room) const;
   /// Null if no node is known.
   RoomAccount* room_for(const Action& eviction, const PodGroup& group);
   PerResource<Amount> size_of_replacement(const Action& eviction) const;
 
-  const Situation& at_;
+  const PlanInputs& in_;
   PlanClock& clock_;
   /// A replacement has found no node lately.
   bool has_failed_;

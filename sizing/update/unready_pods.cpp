@@ -31,7 +31,7 @@ std::optional<Hold> UnreadyPods::hold_on(const kube::Pod& pod, PlanClock& clock)
   if (!clock.has_come(std::max(pod.down_since, restarted_by_resize_at(pod)) + recovery_takes))
     return holds::PodNotReady{pod.meta.key.name};
   // An action with an unknown outcome is repeated. It is the one that the others wait for.
-  if (at_.ledger.entry(pod).in_doubt_since) return std::nullopt;
+  if (in_.tracker.entry(pod).in_doubt_since) return std::nullopt;
   if (has_passed_one_ || !clock.has_come(last_open_disruption() + recovery_takes))
     return holds::PodNotReady{pod.meta.key.name, true};
   return std::nullopt;
@@ -40,17 +40,17 @@ std::optional<Hold> UnreadyPods::hold_on(const kube::Pod& pod, PlanClock& clock)
 Time UnreadyPods::last_open_disruption() {
   if (last_open_disruption_) return *last_open_disruption_;
   Time last;
-  for (const auto& group : at_.view.groups) {
+  for (const auto& group : in_.view.groups) {
     // Between an evicted pod and its replacement the cache shows neither.
     if (std::ranges::count_if(group.pods, &kube::Pod::is_live) < group.wanted_pods)
-      last = std::max(last, at_.ledger.last_eviction());
+      last = std::max(last, in_.tracker.last_eviction());
     for (const auto& pod : group.pods) {
       if (pod->has_finished()) continue;
-      const auto& entry = at_.ledger.entry(*pod);
+      const auto& entry = in_.tracker.entry(*pod);
       if (pod->meta.deleting) {
         last = std::max(last, pod->down_since);
       } else if (entry.acted_on && entry.disrupts) {
-        last = std::max(last, at_.now);
+        last = std::max(last, in_.now);
       } else if (!pod->ready_since || restart_is_pending(*pod)) {
         const auto began = pod->ready_since ? Time{} : std::min(pod->meta.created, pod->down_since);
         last = std::max({last, began, restarted_by_resize_at(*pod)});

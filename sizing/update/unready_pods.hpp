@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sizing/update/situation.hpp"
+#include "sizing/update/plan_inputs.hpp"
 
 namespace plumb::sizing {
 
@@ -12,7 +12,7 @@ bool is_down_after_oom(const Action& action);
 /// one at a time.
 class UnreadyPods {
  public:
-  explicit UnreadyPods(const Situation& situation) : at_(situation) {}
+  explicit UnreadyPods(const PlanInputs& inputs) : in_(inputs) {}
 
   std::optional<Hold> hold_on(const kube::Pod& pod, PlanClock& clock);
   void charge() { has_passed_one_ = true; }
@@ -21,7 +21,7 @@ class UnreadyPods {
   /// When the latest disruption that is not over began.
   Time last_open_disruption();
 
-  const Situation& at_;
+  const PlanInputs& in_;
   std::optional<Time> last_open_disruption_;
   bool has_passed_one_ = false;
 };

@@ -119,7 +119,7 @@ void older_size_is_no_failure(Scenario& it) {
   it.autoscale(web, {});
   pause("true");
   it.advise(web, {{"200m/200Mi"}});
-  await_vpa_event(it, "Paused", "remove it to resume");
+  await_vpa_event(it, "Paused", "remove the annotation to resume");
   it.advise(web, {{"400m/400Mi"}});
   pause("false");
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "sizing/status/status.hpp"
-#include "sizing/update/breaker.hpp"
+#include "sizing/update/circuit_breaker.hpp"
 #include "sizing/update/memory_guard.hpp"
 #include "sizing/update/resize_changes.hpp"
 #include "tests/unit/sizing/history_case.hpp"
@@ -21,7 +21,7 @@ class Breakers : public testing::Test {
     for (const auto ns : namespaces) note(ns, Finding::unchanged);
   }
 
-  Breaker breaker{5min};
+  CircuitBreaker breaker{5min};
   Time now = objects::new_year;
 };
 
@@ -70,7 +70,9 @@ TEST_F(Breakers, FindAnotherCanaryIfOneEvictsNothingOrIsNeverHeardOf) {
 
 class MemoryGuards : public testing::Test, public objects::PodCase {
  protected:
-  Action action() const { return {Means::in_place, objects::shared(pod), {}, size().changes()}; }
+  Action action() const {
+    return {UpdateMethod::in_place, objects::shared(pod), {}, size().changes()};
+  }
 
   bool holds_at(std::int64_t mebibytes, std::string_view container = "c0") const {
     kube::ContainerUsage usage{.container = Name{container}};

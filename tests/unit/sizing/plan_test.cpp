@@ -40,11 +40,11 @@ TEST_F(Plans, ActByTheMode) {
 
 TEST_F(Plans, LeaveAloneThePodsOfAnotherVpaOrWithoutAClearance) {
   deploy(3);
-  clearance.evictions_held = holds::WebhookUnavailable{};
+  external.evictions_held = holds::WebhookUnavailable{};
   EXPECT_EQ(decide(), "WebhookUnavailable");
   vpa.spec.stated_mode = UpdateMode::in_place;
   EXPECT_EQ(decide(), "resize p0");
-  clearance.all_held = holds::WebhookUnavailable{};
+  external.all_held = holds::WebhookUnavailable{};
   EXPECT_EQ(decide(), "WebhookUnavailable");
   group.controlled_by = Name{"elder"};
   EXPECT_EQ(decide(), "");
@@ -227,7 +227,7 @@ TEST_F(Plans, UseTheBudgetUntilTheReplacementIsReadyWhoeverLeads) {
   EXPECT_EQ(act(), "evict p0");
   EXPECT_EQ(decide(), "ToleranceUsed");
   pods[0].meta.deleting = true;
-  ledger = {};
+  tracker = {};
   EXPECT_EQ(decide(), "ToleranceUsed");
   pods.pop_front();
   EXPECT_EQ(decide(), "ToleranceUsed");
@@ -304,7 +304,7 @@ TEST_F(Plans, RepeatAnEvictionInDoubtOnTheSamePod) {
 
 TEST_F(Plans, CountAPodThatTheCacheLagsOnAsUnavailable) {
   deploy(3);
-  ledger.note_stale(objects::shared(pods[2]));
+  tracker.note_stale(objects::shared(pods[2]));
   EXPECT_EQ(decide(), "ToleranceUsed");
   pods[2].meta.version = "2";
   EXPECT_EQ(decide(), "evict p0");

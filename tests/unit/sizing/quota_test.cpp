@@ -105,13 +105,13 @@ TEST(QuotasInPlans, KeepRoomForAReplacementThatTheyDoNotShowYet) {
   web.now += 1h;
   const auto evictions = [&] {
     const auto view = web.view();
-    web.ledger.observe(view, web.now);
+    web.tracker.observe(view, web.now);
     const auto quotas = [] { return account_with("750m", "400m"); };
     return plan_updates({view,
-                         web.ledger,
+                         web.tracker,
                          web.replacements,
                          web.reverts,
-                         web.clearance,
+                         web.external,
                          web.rules,
                          web.now,
                          {quotas}})

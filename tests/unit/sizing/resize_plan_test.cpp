@@ -45,7 +45,7 @@ TEST_F(ResizePlans, WaitForTheKubeletAndEvictOnlyWhereTheModeAllowsIt) {
   deploy_alone(UpdateMode::in_place);
   for (const auto& [state, after, or_recreate, in_place] : rows) {
     SCOPED_TRACE(fmt::format("{} {}", static_cast<int>(state), kube::format_duration(after)));
-    ledger = {};
+    tracker = {};
     begin_resize(pods[0], state);
     now += after;
     vpa.spec.stated_mode = UpdateMode::in_place_or_recreate;
@@ -66,7 +66,7 @@ TEST_F(ResizePlans, UseTheBudgetUntilTheResizeIsInForce) {
   EXPECT_EQ(act(), "resize p0");
   EXPECT_EQ(decide(), "ToleranceUsed");
   begin_resize(pods[0], ResizeState::in_progress);
-  ledger = {};
+  tracker = {};
   EXPECT_EQ(decide(), "ToleranceUsed");
   finish_resize(pods[0]);
   EXPECT_EQ(decide(), "resize p1");

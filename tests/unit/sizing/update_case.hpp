@@ -12,13 +12,13 @@ namespace plumb::objects {
 struct UpdateCase {
   sizing::UpdateRules rules{.gates = {.cpu_startup_boost = true, .in_place = true}};
   sizing::NamespaceLimits limits{};
-  sizing::Clearance clearance{};
+  sizing::ExternalHolds external{};
   sizing::NodePool nodes;
   kube::ServerFeatures server;
   bool has_node_autoscaler = false;
   /// Each selects all the pods. Nothing if they cannot be read.
   std::optional<std::vector<kube::DisruptionBudgetPtr>> budgets{std::in_place};
-  sizing::Ledger ledger;
+  sizing::ActionTracker tracker;
   sizing::Replacements replacements;
   sizing::Reverts reverts;
   kube::Vpa vpa{.meta = {.key = {Name{"shop"}, Name{"web"}}}};
@@ -79,14 +79,14 @@ struct UpdateCase {
   /// Plans, and gives the actions (`evict p0, resize p1`), or else the foremost hold's reason.
   std::string decide() {
     const auto seen = view();
-    ledger.observe(seen, now);
+    tracker.observe(seen, now);
     reverts.observe(seen, now);
     plan = sizing::plan_updates(
         {.view = seen,
-         .ledger = ledger,
+         .tracker = tracker,
          .replacements = replacements,
          .reverts = reverts,
-         .clearance = clearance,
+         .external = external,
          .rules = rules,
          .now = now,
          .cluster = {
@@ -101,11 +101,12 @@ struct UpdateCase {
              .budgets_over = [this](const kube::Pod&) { return budgets; },
              .pods_under = [&](const kube::DisruptionBudget&) { return seen.groups[0].pods; }}});
     if (plan.actions.empty()) {
-      return plan.held.empty() ? "" : std::string{sizing::reason_of(plan.foremost_hold()->hold)};
+      return plan.held.empty() ? ""
+                               : std::string{sizing::reason_of(plan.most_important_hold()->hold)};
     }
     std::vector<std::string> each;
     for (const auto& action : plan.actions) {
-      const auto* const verb = action.means == sizing::Means::eviction ? "evict" : "resize";
+      const auto* const verb = action.method == sizing::UpdateMethod::eviction ? "evict" : "resize";
       each.push_back(fmt::format("{} {}", verb, action.pod->meta.key.name));
     }
     return fmt::to_string(fmt::join(each, ", "));
@@ -115,8 +116,8 @@ struct UpdateCase {
   std::string act(const sizing::Outcome& outcome = {}) {
     auto decision = decide();
     for (const auto& action : plan.actions) {
-      ledger.note_sent(action, now);
-      ledger.note_outcome(action, outcome, rules, now);
+      tracker.note_sent(action, now);
+      tracker.note_outcome(action, outcome, rules, now);
       reverts.note_sent(action, now);
       reverts.note_outcome(action, outcome, now);
     }

@@ -6,7 +6,7 @@
 
 #include "cli/common/table.hpp"
 #include "cli/explain/chart.hpp"
-#include "cli/explain/subject.hpp"
+#include "cli/explain/find_vpa.hpp"
 #include "kube/base/scanner.hpp"
 #include "sizing/status/status.hpp"
 #include "tests/unit/sizing/update_case.hpp"
@@ -18,17 +18,17 @@ using kube::UpdateMode;
 using objects::UpdateCase;
 using testing::HasSubstr;
 
-std::string printed(Evidence evidence, std::size_t columns = 300) {
+std::string printed(Inputs inputs, std::size_t columns = 300) {
   Settings settings;
   settings.recommender.emplace().rules.oom_floor_lasts = 24h;
   settings.updater.emplace();
   std::ostringstream out;
   Console console{out, out, {.columns = columns}};
-  print_text(explain(std::move(evidence), settings), console);
+  print_text(explain(std::move(inputs), settings), console);
   return out.str();
 }
 
-std::string explained(sizing::VpaView view, Time now, std::vector<Occurrence> events = {}) {
+std::string explained(sizing::VpaView view, Time now, std::vector<VpaEvent> events = {}) {
   return printed(
       {.view = objects::shared(std::move(view)), .events = std::move(events), .now = now});
 }
@@ -127,23 +127,23 @@ TEST(Explain, PlansWithTheBudgetsThatTheCallerMayRead) {
   UpdateCase it;
   it.deploy(2, UpdateMode::in_place_or_recreate);
   for (auto& pod : it.pods) pod.containers.edit()[0].restarts_on_resize = {true, true};
-  Evidence evidence{.view = objects::shared(it.view()), .now = it.now};
-  EXPECT_THAT(printed(std::move(evidence)), HasSubstr("resize in place: "));
+  Inputs inputs{.view = objects::shared(it.view()), .now = it.now};
+  EXPECT_THAT(printed(std::move(inputs)), HasSubstr("resize in place: "));
 
-  evidence = {.view = objects::shared(it.view()), .now = it.now, .knows_budgets = true};
+  inputs = {.view = objects::shared(it.view()), .now = it.now, .knows_budgets = true};
   const auto& kind = kube::kinds::disruption_budget;
-  evidence.inventory.apply(kind, {objects::must(kube::parse_object(kind, R"({
+  inputs.inventory.apply(kind, {objects::must(kube::parse_object(kind, R"({
       "metadata": {"namespace": "shop", "name": "guardian"}, "spec": {"selector": {}},
       "status": {"desiredHealthy": 2, "disruptionsAllowed": 0}})"))});
-  evidence.inventory.set_complete(kind, true);
-  EXPECT_THAT(printed(std::move(evidence)),
+  inputs.inventory.set_complete(kind, true);
+  EXPECT_THAT(printed(std::move(inputs)),
               HasSubstr("Held: PodDisruptionBudget (2 pods, worked out here"));
 }
 
 TEST(Explain, AHoldInAnEventCountsUntilAPodIsUpdatedOrNoneNeedsIt) {
   UpdateCase it;
   it.deploy(2);
-  const Occurrence hold{it.now - 5min, "WebhookUnavailable", "it is down; mend it"};
+  const VpaEvent hold{it.now - 5min, "WebhookUnavailable", "it is down; mend it"};
   EXPECT_THAT(explained(it.view(), it.now, {hold}),
               HasSubstr("Held: WebhookUnavailable (2 pods, in an event 5m ago)"));
   EXPECT_THAT(explained(it.view(), it.now, {hold, {it.now, "EvictedPod"}}),
@@ -213,7 +213,7 @@ TEST(Chart, TakesInTheRequestAndTheTargetAndKeepsARarePeak) {
   EXPECT_EQ(draw_chart(Resource::cpu, widest, at(175), at(175)).marks.back(), '=');
 }
 
-TEST(Subject, IsReadAsKubectlWould) {
+TEST(ResourceArg, IsReadAsKubectlWould) {
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
       {{"web"}, "/web"},
       {{"vpa/web"}, "/web"},
@@ -225,8 +225,8 @@ TEST(Subject, IsReadAsKubectlWould) {
       {{"deploy/"}, "refused"},
       {{"deploy/web", "more"}, "refused"}};
   for (const auto& [words, expected] : cases) {
-    const auto subject = Subject::parse(words);
-    EXPECT_EQ(subject ? subject->kind + "/" + subject->name : "refused", expected);
+    const auto arg = ResourceArg::parse(words);
+    EXPECT_EQ(arg ? arg->kind + "/" + arg->name : "refused", expected);
   }
 }
 

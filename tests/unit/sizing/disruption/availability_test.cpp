@@ -57,7 +57,7 @@ TEST_F(NotReady, PodsGoOneAtATimeAfterTenMinutes) {
   EXPECT_EQ(decide(), "PodNotReady") << "the replacement has yet to come";
   replace(evicted);
   pods.push_front(evicted);
-  ledger = {};
+  tracker = {};
   EXPECT_EQ(decide(), "PodNotReady") << "a new leader knows it from the pods";
   EXPECT_THAT(message(), HasSubstr("one at a time"));
   pods[0].ready_since = now;

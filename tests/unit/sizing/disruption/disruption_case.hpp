@@ -57,12 +57,12 @@ struct DisruptionCase : testing::Test, UpdateCase {
     }
     for (const auto& action : plan.actions) {
       if (action.pod->meta.uid == pod.meta.uid)
-        return action.means == sizing::Means::eviction ? "evict" : "resize";
+        return action.method == sizing::UpdateMethod::eviction ? "evict" : "resize";
     }
     return "";
   }
 
-  std::string message() const { return sizing::describe(plan.foremost_hold()->hold); }
+  std::string message() const { return sizing::describe(plan.most_important_hold()->hold); }
 };
 
 }  // namespace plumb::objects

@@ -63,7 +63,7 @@ TEST_F(Fallbacks, SayWhatTheServerOrTheKubeletSaid) {
   act({Outcome::Type::postponed, holds::DisruptionBudget{}});
   now += 1min;
   EXPECT_THAT(why_evicted(), HasSubstr("no way"));
-  ledger = {};
+  tracker = {};
   send();
   answer(kube::ResizeState::infeasible, "too large");
   EXPECT_THAT(why_evicted(), HasSubstr("too large"));

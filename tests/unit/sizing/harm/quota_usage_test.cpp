@@ -44,7 +44,7 @@ TEST_F(QuotasInUse, HoldAnEvictionThatOnlyAStatusWhichMissesAPodHasRoomFor) {
   show_pods();
   const auto quotas = [this] { return QuotaAccount{inventory.quotas_in(vpa.meta.key.ns)}; };
   const auto seen = view();
-  plan = plan_updates({seen, ledger, replacements, reverts, clearance, rules, now, {quotas}});
+  plan = plan_updates({seen, tracker, replacements, reverts, external, rules, now, {quotas}});
   EXPECT_THAT(plan.actions, testing::IsEmpty());
   EXPECT_EQ(reason_of(plan.held.at(0).hold), "ResourceQuota");
 }

@@ -79,7 +79,7 @@ TEST_F(UndoneSizes, HoldUpAnOomVictimTooAndOutlastAFailover) {
   fail_once();
   vpa.status.conditions = {reverts.condition().value()};
   reverts = {};
-  ledger = {};
+  tracker = {};
   reverts.resume(vpa.status);
   pods[0].containers.edit()[0].oom_kill = {now - 1s, now};
   EXPECT_EQ(decide(), "SizeUndone");

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "sizing/pod/recent_admissions.hpp"
-#include "sizing/update/breaker.hpp"
+#include "sizing/update/circuit_breaker.hpp"
 #include "sizing/update/settled.hpp"
 #include "tests/unit/sizing/pod_case.hpp"
 #include "tests/unit/sizing/update_case.hpp"
@@ -131,10 +131,10 @@ TEST(OverdrawnQuotas, StopAnEvictionButNoResize) {
 TEST(ResumedBreakers, PauseAsTheSavedFailuresImply) {
   const Time now = objects::new_year;
   const auto pause_left = [&](const std::vector<std::pair<const char*, Duration>>& ages) {
-    std::vector<Breaker::Failure> failures;
+    std::vector<CircuitBreaker::Failure> failures;
     failures.reserve(ages.size());
     for (const auto& [ns, age] : ages) failures.push_back({now - age, Name{ns}});
-    Breaker breaker{5min};
+    CircuitBreaker breaker{5min};
     breaker.resume(failures, now);
     return breaker.changes_at(now).value_or(now) - now;
   };

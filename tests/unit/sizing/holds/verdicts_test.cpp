@@ -20,7 +20,7 @@ class RandomWorkload : public objects::UpdateCase {
       vpa.spec.policies = {{.container = Name{"*"}, .max_allowed = objects::amounts("/100Mi")}};
     if (!one_in(8)) recommend("200m/200Mi", "150m/50Mi", "1/1Gi");
     if (one_in(6)) group.controlled_by = pick({Name{}, Name{"other"}});
-    if (one_in(8)) clearance.evictions_held = holds::EvictionsPaused{};
+    if (one_in(8)) external.evictions_held = holds::EvictionsPaused{};
     group.wanted_pods = pick({1, 2, 6});
     for (auto i = 0; i < group.wanted_pods; ++i) add_random_pod();
   }
@@ -70,7 +70,7 @@ std::vector<Name> pods_with_a_verdict(const Plan& plan) {
 
 TEST(Verdicts, EveryPodGetsExactlyOne) {
   std::set<Leave::Reason> reasons;
-  std::set<Means> actions;
+  std::set<UpdateMethod> actions;
   std::size_t further_holds = 0;
   for (unsigned seed = 0; seed < 1000; ++seed) {
     RandomWorkload it{seed};
@@ -81,7 +81,7 @@ TEST(Verdicts, EveryPodGetsExactlyOne) {
       ASSERT_THAT(pods_with_a_verdict(it.plan), testing::UnorderedElementsAreArray(all))
           << "seed " << seed << ", round " << round;
       for (const auto& left : it.plan.left) reasons.insert(left.why.reason);
-      for (const auto& action : it.plan.actions) actions.insert(action.means);
+      for (const auto& action : it.plan.actions) actions.insert(action.method);
       further_holds += it.plan.further_holds.size();
       it.now += it.pick<Duration>({1s, 15min, 13h});
     }
@@ -100,7 +100,7 @@ TEST(Verdicts, APodAtItsMemoryCapIsStillEvictedForCpuAndTheCapIsReported) {
   container.oom_kill->size = kube::memory_size(container.current());
   EXPECT_EQ(it.decide(), "evict p0");
   EXPECT_THAT(pods_with_a_verdict(it.plan), testing::ElementsAre(Name{"p0"}, Name{"p1"}));
-  EXPECT_EQ(reason_of(it.plan.foremost_hold()->hold), "MemoryCapReached");
+  EXPECT_EQ(reason_of(it.plan.most_important_hold()->hold), "MemoryCapReached");
 }
 
 }  // namespace

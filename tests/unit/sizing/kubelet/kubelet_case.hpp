@@ -41,7 +41,8 @@ struct KubeletCase : UpdateCase {
   /// Takes the plan's action, and gives the decision with the spec that a resize leads to.
   std::string send() {
     auto decision = act();
-    if (plan.actions.empty() || plan.actions[0].means == sizing::Means::eviction) return decision;
+    if (plan.actions.empty() || plan.actions[0].method == sizing::UpdateMethod::eviction)
+      return decision;
     write_spec(plan.actions[0].changes);
     return spelled(app().spec);
   }
@@ -82,7 +83,8 @@ struct KubeletCase : UpdateCase {
 
   sizing::HoldText held() {
     decide();
-    return plan.foremost_hold() ? sizing::text_of(plan.foremost_hold()->hold) : sizing::HoldText{};
+    return plan.most_important_hold() ? sizing::text_of(plan.most_important_hold()->hold)
+                                      : sizing::HoldText{};
   }
 };
 

@@ -3,7 +3,7 @@
 #include "sizing/inventory/inventory.hpp"
 #include "sizing/pod/previous_size.hpp"
 #include "sizing/status/status.hpp"
-#include "sizing/update/give_way.hpp"
+#include "sizing/update/previous_size_fallback.hpp"
 #include "tests/unit/sizing/update_case.hpp"
 
 namespace plumb::sizing {

@@ -77,7 +77,7 @@ TEST_F(RaisedLimits, AreSentAgainUntilOneMeetsARunningContainer) {
   restart();
   show_spec();
   EXPECT_EQ(decide(), "");
-  EXPECT_TRUE(ledger.is_blank(now));
+  EXPECT_TRUE(tracker.is_blank(now));
 }
 
 TEST_F(RaisedLimits, AreConfirmedWithinTheQosClassAndStayWithinTheBounds) {
@@ -153,7 +153,7 @@ TEST_F(RaisedLimits, EndInAnEvictionWhereTheModeAllowsIt) {
     try_in_vain();
   }
   EXPECT_EQ(decide(), "evict p0");
-  clearance.evictions_held = holds::WebhookUnavailable{};
+  external.evictions_held = holds::WebhookUnavailable{};
   EXPECT_EQ(decide(), "resize p0");
 }
 

@@ -1,4 +1,4 @@
-#include "sizing/update/hold_notice.hpp"
+#include "sizing/update/hold_reporter.hpp"
 
 #include <gmock/gmock.h>
 
@@ -31,7 +31,7 @@ TEST(HoldTexts, NameTheWebhooksRegistrationOnlyIfItIsKnown) {
   EXPECT_EQ(text_of(holds::WebhookUnavailable{}).object, "");
 }
 
-class HoldNotices : public testing::Test {
+class HoldReporters : public testing::Test {
  protected:
   /// Lets the hold last, looking every second. Gives the reason that is then shown.
   std::string endure(const std::optional<Hold>& hold, Duration lasting) {
@@ -47,14 +47,14 @@ class HoldNotices : public testing::Test {
   }
 
   kube::VpaStatus stored;
-  HoldNotice notice{stored, 1min};
+  HoldReporter notice{stored, 1min};
   Time now = objects::new_year;
   bool may_write = true;
   int events = 0;
   int writes = 0;
 };
 
-TEST_F(HoldNotices, TellALastingHoldOnceWhoeverLeads) {
+TEST_F(HoldReporters, TellALastingHoldOnceWhoeverLeads) {
   EXPECT_EQ(endure(holds::Paused{}, 2h), "Paused");
   notice = {stored, 1min};
   EXPECT_EQ(endure(holds::Paused{}, 10min), "Paused");
@@ -63,7 +63,7 @@ TEST_F(HoldNotices, TellALastingHoldOnceWhoeverLeads) {
   EXPECT_EQ(endure(std::nullopt, 1s), "");
 }
 
-TEST_F(HoldNotices, SayNothingOfARolloutAndDropWhatHeldItBefore) {
+TEST_F(HoldReporters, SayNothingOfARolloutAndDropWhatHeldItBefore) {
   endure(holds::Paused{}, 5s);
   for (int pod = 0; pod < 20; ++pod) {
     endure(holds::RateLimited{}, 2s);
@@ -74,7 +74,7 @@ TEST_F(HoldNotices, SayNothingOfARolloutAndDropWhatHeldItBefore) {
   EXPECT_EQ(writes, 2);
 }
 
-TEST_F(HoldNotices, RewordAtMostOnceAnIntervalAndTellOnlyOfAnotherObject) {
+TEST_F(HoldReporters, RewordAtMostOnceAnIntervalAndTellOnlyOfAnotherObject) {
   for (int second = 0; second < 180; ++second)
     endure(holds::RequestFailed{Name{std::to_string(second)}}, 1s);
   EXPECT_EQ(writes, 3);
@@ -84,7 +84,7 @@ TEST_F(HoldNotices, RewordAtMostOnceAnIntervalAndTellOnlyOfAnotherObject) {
   EXPECT_EQ(events, 3);
 }
 
-TEST_F(HoldNotices, RepeatTheEventBeforeItExpiresIfTheStatusCannotBeWritten) {
+TEST_F(HoldReporters, RepeatTheEventBeforeItExpiresIfTheStatusCannotBeWritten) {
   may_write = false;
   endure(holds::Paused{}, 100min);
   EXPECT_EQ(events, 4);
@@ -94,7 +94,7 @@ class HeldPlans : public testing::Test, public objects::UpdateCase {
  protected:
   HoldText said() {
     decide();
-    return text_of(hold_to_report(plan, ledger).value());
+    return text_of(hold_to_report(plan, tracker).value());
   }
 };
 

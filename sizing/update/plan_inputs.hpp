@@ -4,7 +4,7 @@
 
 #include "kube/api/disruption_budget.hpp"
 #include "sizing/inventory/node_load.hpp"
-#include "sizing/update/ledger.hpp"
+#include "sizing/update/action_tracker.hpp"
 #include "sizing/update/plan_clock.hpp"
 #include "sizing/update/replacements.hpp"
 #include "sizing/update/reverts.hpp"
@@ -12,15 +12,15 @@
 namespace plumb::sizing {
 
 /// Holds that come from outside the VPA, such as a webhook that is down.
-struct Clearance {
+struct ExternalHolds {
   std::optional<Hold> all_held;
   std::optional<Hold> evictions_held;
 
   /// The circuit breaker pauses evictions once it admits a canary. That must not hold the canary.
-  Clearance with_canary_let_through() const {
+  ExternalHolds with_canary_let_through() const {
     const bool is_breaker =
         evictions_held && std::holds_alternative<holds::EvictionsPaused>(*evictions_held);
-    return is_breaker ? Clearance{all_held} : *this;
+    return is_breaker ? ExternalHolds{all_held} : *this;
   }
 };
 
@@ -46,12 +46,12 @@ struct ClusterLookups {
   }
 };
 
-struct Situation {
+struct PlanInputs {
   const VpaView& view;
-  const Ledger& ledger;
+  const ActionTracker& tracker;
   const Replacements& replacements;
   const Reverts& reverts;
-  const Clearance& clearance;
+  const ExternalHolds& external;
   const UpdateRules& rules;
   Time now;
   ClusterLookups cluster;

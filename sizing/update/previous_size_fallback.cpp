@@ -1,4 +1,4 @@
-#include "sizing/update/give_way.hpp"
+#include "sizing/update/previous_size_fallback.hpp"
 
 #include <algorithm>
 
@@ -98,9 +98,9 @@ std::optional<kube::Condition> previous_size_to_state(const VpaView& view, const
         (replacements.awaits_a_node() || !all_run_above(stored->size, view));
     return is_being_tried ? std::optional{as_condition(stored->size, false)} : std::nullopt;
   }
-  const bool gives_way = now >= waiting->since + rules.unschedulable_timeout;
-  waiting->size.failures = failures + (gives_way ? 1 : 0);
-  return as_condition(waiting->size, gives_way);
+  const bool falls_back = now >= waiting->since + rules.unschedulable_timeout;
+  waiting->size.failures = failures + (falls_back ? 1 : 0);
+  return as_condition(waiting->size, falls_back);
 }
 
 }  // namespace plumb::sizing

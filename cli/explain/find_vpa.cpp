@@ -1,4 +1,4 @@
-#include "cli/explain/subject.hpp"
+#include "cli/explain/find_vpa.hpp"
 
 #include "kube/base/nearest.hpp"
 
@@ -39,10 +39,9 @@ std::string proper_kind(std::string_view typed) {
   return std::string{typed};
 }
 
-bool is_about(const sizing::VpaView& view, const Subject& subject) {
+bool is_about(const sizing::VpaView& view, const ResourceArg& arg) {
   const auto is_it = [&](const kube::ObjectRef& ref) {
-    return ref.name == subject.name &&
-           (subject.kind.empty() || spells(subject.kind, ref.kind.view()));
+    return ref.name == arg.name && (arg.kind.empty() || spells(arg.kind, ref.kind.view()));
   };
   if (view.vpa->spec.target && is_it(*view.vpa->spec.target)) return true;
   return std::ranges::any_of(view.groups, [&](const sizing::PodGroup& group) {
@@ -57,19 +56,19 @@ bool controls_any(const sizing::VpaViewPtr& view) {
                              [&](const sizing::PodGroup& group) { return view->controls(group); });
 }
 
-Error no_such_vpa(const Subject& subject, const Name& ns, const Views& views) {
+Error no_such_vpa(const ResourceArg& arg, const Name& ns, const Views& views) {
   constexpr std::size_t most_listed = 5;
   std::vector<std::string_view> names;
   for (const auto& view : views) names.push_back(view->key().name.view());
   std::string advice = "it has no VPA at all, so choose another with -n";
-  if (const auto meant = kube::nearest(subject.name, names)) {
+  if (const auto meant = kube::nearest(arg.name, names)) {
     advice = fmt::format("did you mean {}?", *meant);
   } else if (!names.empty()) {
     const auto listed = std::span{names}.first(std::min(names.size(), most_listed));
     advice = fmt::format("it has {}{}", fmt::join(listed, ", "),
                          names.size() > most_listed ? " and more" : "");
   }
-  return {fmt::format("there is no VPA {:?} in the namespace {}; {}", subject.name, ns, advice)};
+  return {fmt::format("there is no VPA {:?} in the namespace {}; {}", arg.name, ns, advice)};
 }
 
 Error no_vpa_for(const kube::ObjectRef& workload, const Views& views,
@@ -87,13 +86,14 @@ Error no_vpa_for(const kube::ObjectRef& workload, const Views& views,
 
 }  // namespace
 
-Result<Subject> Subject::parse(std::span<const std::string> words) {
+Result<ResourceArg> ResourceArg::parse(std::span<const std::string> words) {
   const auto joined = fmt::to_string(fmt::join(words, "/"));
   const auto parts = kube::split(joined, "/");
   if (parts.empty() || parts.size() > 2 || std::ranges::any_of(parts, &std::string_view::empty)) {
     return fail("{:?} is neither the name of a VPA nor KIND/NAME, such as deployment/web", joined);
   }
-  return Subject{parts.size() == 2 ? proper_kind(parts.front()) : "", std::string{parts.back()}};
+  return ResourceArg{parts.size() == 2 ? proper_kind(parts.front()) : "",
+                     std::string{parts.back()}};
 }
 
 std::optional<kube::ObjectRef> nearest_workload(std::string_view kind, std::string_view name,
@@ -116,11 +116,11 @@ std::optional<kube::ObjectRef> nearest_workload(std::string_view kind, std::stri
   return found ? found : nearest_of([](const kube::ObjectRef&) { return true; });
 }
 
-Result<sizing::VpaViewPtr> find_vpa(const Subject& subject, const Name& ns,
+Result<sizing::VpaViewPtr> find_vpa(const ResourceArg& arg, const Name& ns,
                                     const sizing::Inventory& inventory,
                                     std::span<const kube::ObjectRef> workloads) {
-  if (subject.kind.empty()) {
-    if (auto named = inventory.view({ns, Name{subject.name}})) return named;
+  if (arg.kind.empty()) {
+    if (auto named = inventory.view({ns, Name{arg.name}})) return named;
   }
   auto keys = inventory.vpa_keys();
   std::ranges::sort(keys);
@@ -128,17 +128,16 @@ Result<sizing::VpaViewPtr> find_vpa(const Subject& subject, const Name& ns,
   Views matches;
   for (const auto& key : keys) {
     views.push_back(inventory.view(key));
-    if (is_about(*views.back(), subject)) matches.push_back(views.back());
+    if (is_about(*views.back(), arg)) matches.push_back(views.back());
   }
   if (!matches.empty()) return *std::ranges::max_element(matches, {}, controls_any);
 
-  const auto meant = nearest_workload(subject.kind, subject.name, workloads);
-  if (meant && meant->name == subject.name &&
-      (subject.kind.empty() || meant->kind == subject.kind)) {
+  const auto meant = nearest_workload(arg.kind, arg.name, workloads);
+  if (meant && meant->name == arg.name && (arg.kind.empty() || meant->kind == arg.kind)) {
     return fail(no_vpa_for(*meant, views, workloads));
   }
-  if (subject.kind.empty()) return fail(no_such_vpa(subject, ns, views));
-  return fail("no VPA in the namespace {} matches {}/{}{}", ns, subject.kind, subject.name,
+  if (arg.kind.empty()) return fail(no_such_vpa(arg, ns, views));
+  return fail("no VPA in the namespace {} matches {}/{}{}", ns, arg.kind, arg.name,
               meant ? fmt::format("; did you mean {}?", *meant) : "");
 }
 

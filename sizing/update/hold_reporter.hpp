@@ -6,15 +6,15 @@ namespace plumb::sizing {
 
 /// The hold for the VPA's status. An action that waits for a permit counts as rate limited. One
 /// that is being retried is still held by the cause of its last failure.
-std::optional<Hold> hold_to_report(const Plan& plan, const Ledger& ledger);
+std::optional<Hold> hold_to_report(const Plan& plan, const ActionTracker& tracker);
 
 /// Maintains a VPA's `UpdateHeld` condition, and decides when a hold gets an event.
 ///
 /// A hold is reported after a short delay, and its message changes at most once an interval. So an
 /// ordinary update does not write the status at every step.
-class HoldNotice {
+class HoldReporter {
  public:
-  struct Verdict {
+  struct Decision {
     /// Whether the hold should be recorded as an event.
     bool announces = false;
     /// When time alone will change what is shown.
@@ -22,18 +22,18 @@ class HoldNotice {
   };
 
   /// Starts from the condition that an earlier leader wrote.
-  HoldNotice(const kube::VpaStatus& stored, Duration interval);
+  HoldReporter(const kube::VpaStatus& stored, Duration interval);
 
   /// `stored` tells whether the status can be written. If not, the event is repeated before the API
   /// server lets it expire.
-  Verdict update(const std::optional<Hold>& hold, const kube::VpaStatus& stored, Time now);
+  Decision update(const std::optional<Hold>& hold, const kube::VpaStatus& stored, Time now);
 
   /// `UpdateHeld`, if a hold is shown.
   const std::optional<kube::Condition>& condition() const { return shown_; }
 
  private:
-  Verdict show(const Hold& hold, Time now);
-  Verdict await(const Hold& hold, Time now);
+  Decision show(const Hold& hold, Time now);
+  Decision await(const Hold& hold, Time now);
 
   Duration interval_;
   std::optional<kube::Condition> shown_;

@@ -11,14 +11,14 @@ namespace plumb::sizing {
 /// Pauses all evictions when replacements in three namespaces in a row lack the new size, since the
 /// cause is then cluster-wide. After the pause, one pod is evicted as a canary. Evictions resume if
 /// its replacement is sized. Otherwise the pause doubles.
-class Breaker {
+class CircuitBreaker {
  public:
   struct Failure {
     Time at;
     Name ns;
   };
 
-  explicit Breaker(Duration first_pause) : first_pause_(first_pause) {}
+  explicit CircuitBreaker(Duration first_pause) : first_pause_(first_pause) {}
 
   /// `Finding::none` means that the VPA has evicted nothing after all.
   void note(const kube::ObjectKey& vpa, Replacements::Finding finding, Time now);
@@ -44,7 +44,7 @@ class Breaker {
   Duration first_pause_;
   std::set<Name> failing_namespaces_;
   Duration pause_{};
-  Time closed_until_;
+  Time paused_until_;
   std::optional<kube::ObjectKey> canary_;
 };
 

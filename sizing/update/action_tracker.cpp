@@ -1,4 +1,4 @@
-#include "sizing/update/ledger.hpp"
+#include "sizing/update/action_tracker.hpp"
 
 #include <algorithm>
 
@@ -10,16 +10,16 @@ constexpr Duration freeze_lasts = 1h;
 constexpr Duration longest_wait_after_refusal = 1h;
 constexpr Duration longest_wait_after_failure = 5s;
 constexpr Duration kubelet_answers_within = 10s;
-constexpr Duration rights_may_lapse_for = 1min;
+constexpr Duration rbac_grace_period = 1min;
 
-bool has_caught_up(const Ledger::Entry& entry, const kube::Pod& pod) {
-  using enum Ledger::Entry::Sign;
-  if (entry.sign == deletion) return !pod.is_live();
-  if (entry.sign == any) return pod.meta.version != entry.acted_on->meta.version;
+bool has_caught_up(const ActionTracker::Entry& entry, const kube::Pod& pod) {
+  using enum ActionTracker::Entry::CacheChange;
+  if (entry.awaited == deletion) return !pod.is_live();
+  if (entry.awaited == any) return pod.meta.version != entry.acted_on->meta.version;
   return was_resized_since(*entry.acted_on, pod);
 }
 
-void settle(Ledger::Entry& entry, const kube::Pod& pod, Time now) {
+void catch_up(ActionTracker::Entry& entry, const kube::Pod& pod, Time now) {
   if (entry.acted_on && !entry.awaits_reply) {
     const bool never_happened = entry.in_doubt_since && now - *entry.in_doubt_since >= doubt_lasts;
     if (never_happened || has_caught_up(entry, pod)) {
@@ -37,37 +37,37 @@ void settle(Ledger::Entry& entry, const kube::Pod& pod, Time now) {
   }
 }
 
-bool is_empty(const Ledger::Entry& entry) {
-  return !entry.acted_on && !entry.resizing_since && entry.setback.failures == 0 &&
+bool is_empty(const ActionTracker::Entry& entry) {
+  return !entry.acted_on && !entry.resizing_since && entry.backoff.failures == 0 &&
          entry.withheld.empty() && entry.confirmations == 0;
 }
 
-void lengthen(Ledger::Setback& setback, const Outcome& outcome, Duration first, Duration longest,
-              Time now) {
-  const Duration wait = std::min(first * (1 << std::min(setback.failures, 16)), longest);
-  setback = {setback.failures + 1, now + std::max(wait, outcome.retry_after), outcome.cause};
+void lengthen(ActionTracker::RetryBackoff& backoff, const Outcome& outcome, Duration first,
+              Duration longest, Time now) {
+  const Duration wait = std::min(first * (1 << std::min(backoff.failures, 16)), longest);
+  backoff = {backoff.failures + 1, now + std::max(wait, outcome.retry_after), outcome.cause};
 }
 
 }  // namespace
 
-void Ledger::observe(const VpaView& view, Time now) {
+void ActionTracker::observe(const VpaView& view, Time now) {
   auto earlier = std::exchange(entries_, {});
   std::int64_t restarts = 0;
   view.for_each_pod([&](const kube::Pod& pod) {
     auto node = earlier.extract(pod.meta.uid);
     if (!node && !is_resizing(pod)) return;
     auto& entry = node ? entries_.insert(std::move(node)).position->second : entries_[pod.meta.uid];
-    settle(entry, pod, now);
+    catch_up(entry, pod, now);
     restarts += entry.has_sent_restart() || restart_is_pending(pod) ? 1 : 0;
     if (is_empty(entry)) entries_.erase(pod.meta.uid);
   });
   if (restarts < std::exchange(restarts_under_way_, restarts)) last_restart_ = now;
   std::erase_if(sizes_, [&](const auto& size) { return size.second.frozen_until <= now; });
-  for (const auto& group : view.groups) freeze_or_thaw(group, now);
+  for (const auto& group : view.groups) update_frozen_size(group, now);
 }
 
 /// An evicted pod leaves the count at once, which would make room for the next eviction.
-void Ledger::freeze_or_thaw(const PodGroup& group, Time now) {
+void ActionTracker::update_frozen_size(const PodGroup& group, Time now) {
   if (group.wanted_pods) return;
   const auto present = std::ranges::count_if(group.pods, std::not_fn(&kube::Pod::has_finished));
   const auto live = std::ranges::count_if(group.pods, &kube::Pod::is_live);
@@ -78,31 +78,31 @@ void Ledger::freeze_or_thaw(const PodGroup& group, Time now) {
   if (live < present) freeze(group.owner, now);
 }
 
-void Ledger::freeze(const kube::ObjectRef& owner, Time now) {
+void ActionTracker::freeze(const kube::ObjectRef& owner, Time now) {
   const auto size = sizes_.find(owner);
   if (size != sizes_.end() && size->second.frozen_until <= now)
     size->second.frozen_until = now + freeze_lasts;
 }
 
-std::int64_t Ledger::frozen_size(const kube::ObjectRef& owner) const {
+std::int64_t ActionTracker::frozen_size(const kube::ObjectRef& owner) const {
   const auto found = sizes_.find(owner);
   return found == sizes_.end() || found->second.frozen_until == Time{} ? 0 : found->second.pods;
 }
 
-void Ledger::note_sent(const Action& action, Time now) {
+void ActionTracker::note_sent(const Action& action, Time now) {
   auto& entry = entries_[action.pod->meta.uid];
   entry.acted_on = action.pod;
-  entry.means = action.means;
+  entry.method = action.method;
   entry.awaits_reply = true;
   entry.disrupts = action.disrupts();
   restarts_under_way_ += entry.has_sent_restart() ? 1 : 0;
-  if (action.means == Means::eviction) {
-    entry.sign = Entry::Sign::deletion;
+  if (action.method == UpdateMethod::eviction) {
+    entry.awaited = Entry::CacheChange::deletion;
     if (action.pod->controller) freeze(*action.pod->controller, now);
   } else if (action.changes.empty()) {
-    entry.sign = Entry::Sign::any;
+    entry.awaited = Entry::CacheChange::any;
   } else {
-    entry.sign = Entry::Sign::new_size;
+    entry.awaited = Entry::CacheChange::new_size;
     entry.resizing_since = now;
     entry.earlier_answer = action.pod->resize;
     if (action.pod->resize_may_be_stale)
@@ -110,8 +110,8 @@ void Ledger::note_sent(const Action& action, Time now) {
   }
 }
 
-Outcome Ledger::with_patience(const Action& action, Outcome outcome, Time now) {
-  if (action.means == Means::eviction) {
+Outcome ActionTracker::with_rbac_grace_period(const Action& action, Outcome outcome, Time now) {
+  if (action.method == UpdateMethod::eviction) {
     if (!outcome.lacks_permission) return outcome;
     // RBAC forbids evictions too, so the whole role may be missing for a moment.
     resizes_forbidden_since_.reset();
@@ -120,25 +120,26 @@ Outcome Ledger::with_patience(const Action& action, Outcome outcome, Time now) {
     resizes_forbidden_since_.reset();
   } else {
     if (!resizes_forbidden_since_) resizes_forbidden_since_ = now;
-    if (now - *resizes_forbidden_since_ < rights_may_lapse_for)
+    if (now - *resizes_forbidden_since_ < rbac_grace_period)
       outcome.type = Outcome::Type::postponed;
   }
   return outcome;
 }
 
-void Ledger::note_outcome(const Action& action, const Outcome& answer, const UpdateRules& rules,
-                          Time now) {
+void ActionTracker::note_outcome(const Action& action, const Outcome& answer,
+                                 const UpdateRules& rules, Time now) {
   using enum Outcome::Type;
-  const auto outcome = with_patience(action, answer, now);
-  const auto longest = outcome.is_passing ? longest_wait_after_failure : rules.longest_retry;
-  auto& shared = setbacks_[static_cast<std::size_t>(action.means)];
+  const auto outcome = with_rbac_grace_period(action, answer, now);
+  const auto longest = outcome.is_transient ? longest_wait_after_failure : rules.longest_retry;
+  auto& shared = backoffs_[static_cast<std::size_t>(action.method)];
   if (outcome.type == accepted) {
     shared = {};
   } else if (outcome.type != refused && shared.until <= now) {
     lengthen(shared, outcome, 500ms, longest, now);
   }
 
-  if (action.means == Means::eviction && (outcome.type == accepted || outcome.type == unknown))
+  if (action.method == UpdateMethod::eviction &&
+      (outcome.type == accepted || outcome.type == unknown))
     last_eviction_ = now;
 
   const auto found = entries_.find(action.pod->meta.uid);
@@ -147,7 +148,7 @@ void Ledger::note_outcome(const Action& action, const Outcome& answer, const Upd
   entry.awaits_reply = false;
   if (outcome.type == accepted) {
     entry.in_doubt_since.reset();
-    entry.setback = {};
+    entry.backoff = {};
     entry.refused.clear();
     entry.confirmations = action.confirms_limit ? entry.confirmations + 1 : 0;
     entry.last_confirmation = now;
@@ -157,40 +158,41 @@ void Ledger::note_outcome(const Action& action, const Outcome& answer, const Upd
   if (outcome.type == refused) {
     entry.refused = action.changes;
     entry.refusal = outcome.cause;
-    lengthen(entry.setback, outcome, 1min, longest_wait_after_refusal, now);
+    lengthen(entry.backoff, outcome, 1min, longest_wait_after_refusal, now);
   } else {
-    lengthen(entry.setback, outcome, 500ms, longest, now);
+    lengthen(entry.backoff, outcome, 500ms, longest, now);
   }
   // An answer to this attempt says nothing about an earlier attempt that got no answer.
   if (outcome.type == unknown) entry.in_doubt_since = now;
   if (!entry.in_doubt_since) entry.acted_on = nullptr;
 }
 
-void Ledger::note_stale(const kube::PodPtr& cached) {
+void ActionTracker::note_stale(const kube::PodPtr& cached) {
   auto& entry = entries_[cached->meta.uid];
   if (entry.acted_on) return;
   entry.acted_on = cached;
-  entry.sign = Entry::Sign::any;
+  entry.awaited = Entry::CacheChange::any;
   entry.disrupts = true;
 }
 
-bool Ledger::is_being_evicted(const kube::Pod& pod) const {
+bool ActionTracker::is_being_evicted(const kube::Pod& pod) const {
   const auto& known = entry(pod);
-  return (known.acted_on || known.awaits_reply) && known.means == Means::eviction;
+  return (known.acted_on || known.awaits_reply) && known.method == UpdateMethod::eviction;
 }
 
-bool Ledger::is_blank(Time now) const {
+bool ActionTracker::is_blank(Time now) const {
   return entries_.empty() &&
-         std::ranges::all_of(setbacks_, [&](const Setback& one) { return one.until <= now; }) &&
+         std::ranges::all_of(backoffs_,
+                             [&](const RetryBackoff& one) { return one.until <= now; }) &&
          std::ranges::all_of(sizes_,
                              [&](const auto& one) { return one.second.frozen_until <= now; });
 }
 
-kube::ResizeState Ledger::answer_to_resize(const kube::Pod& pod, Time now) const {
+kube::ResizeState ActionTracker::answer_to_resize(const kube::Pod& pod, Time now) const {
   return now < entry(pod).earlier_answer_lasts_until ? kube::ResizeState::none : pod.resize;
 }
 
-const Ledger::Entry& Ledger::entry(const kube::Pod& pod) const {
+const ActionTracker::Entry& ActionTracker::entry(const kube::Pod& pod) const {
   static const Entry none;
   const auto found = entries_.find(pod.meta.uid);
   return found == entries_.end() ? none : found->second;

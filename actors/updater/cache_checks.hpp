@@ -5,7 +5,7 @@
 namespace plumb::actors {
 
 /// What to read from the API server before acting, because a stale cache would cause harm.
-struct Doubts {
+struct CacheChecks {
   /// The watches of pods and VPAs lag independently, so a pod can seem too large only because the
   /// VPA is behind.
   bool targets = false;
@@ -14,13 +14,14 @@ struct Doubts {
 };
 
 /// Which of the `open` checks the plan's actions of this method need.
-Doubts doubts_about(const sizing::Plan& plan, sizing::Means means, Doubts open);
+CacheChecks cache_checks_for(const sizing::Plan& plan, sizing::UpdateMethod method,
+                             CacheChecks open);
 
 /// Pods of which the API server has a later version than the cache.
 using StalePods = std::vector<kube::PodPtr>;
 
 /// Asks the API server. `done` gets nothing if the VPA has changed, or an answer is missing.
-void confirm(const sizing::VpaView& view, const sizing::Plan& plan, Doubts doubts,
-             const Caller& call, std::function<void(const std::optional<StalePods>&)> done);
+void check_caches(const sizing::VpaView& view, const sizing::Plan& plan, CacheChecks checks,
+                  const Caller& call, std::function<void(const std::optional<StalePods>&)> done);
 
 }  // namespace plumb::actors

@@ -1,4 +1,4 @@
-#include "sizing/update/hold_notice.hpp"
+#include "sizing/update/hold_reporter.hpp"
 
 #include <algorithm>
 
@@ -6,26 +6,26 @@
 
 namespace plumb::sizing {
 
-std::optional<Hold> hold_to_report(const Plan& plan, const Ledger& ledger) {
-  const auto* const foremost = plan.foremost_hold();
-  if (foremost && (plan.actions.empty() || !passes_by_itself(foremost->hold)))
-    return foremost->hold;
+std::optional<Hold> hold_to_report(const Plan& plan, const ActionTracker& tracker) {
+  const auto* const most_important = plan.most_important_hold();
+  if (most_important && (plan.actions.empty() || !passes_by_itself(most_important->hold)))
+    return most_important->hold;
   if (plan.actions.empty()) return std::nullopt;
   const auto& next = plan.actions.front();
-  const auto& entry = ledger.entry(*next.pod);
-  if (entry.means == next.means && entry.setback.cause) return entry.setback.cause;
-  return ledger.setback(next.means).cause.value_or(holds::RateLimited{});
+  const auto& entry = tracker.entry(*next.pod);
+  if (entry.method == next.method && entry.backoff.cause) return entry.backoff.cause;
+  return tracker.backoff(next.method).cause.value_or(holds::RateLimited{});
 }
 
-HoldNotice::HoldNotice(const kube::VpaStatus& stored, Duration interval) : interval_(interval) {
+HoldReporter::HoldReporter(const kube::VpaStatus& stored, Duration interval) : interval_(interval) {
   if (const auto* const said = find_condition(stored, update_held_condition)) {
     shown_ =
         sizing::condition(update_held_condition, true, said->reason.view(), said->message.view());
   }
 }
 
-HoldNotice::Verdict HoldNotice::update(const std::optional<Hold>& hold,
-                                       const kube::VpaStatus& stored, Time now) {
+HoldReporter::Decision HoldReporter::update(const std::optional<Hold>& hold,
+                                            const kube::VpaStatus& stored, Time now) {
   constexpr Duration half_an_events_life = 30min;
   if (!hold) {
     shown_.reset();
@@ -44,7 +44,7 @@ HoldNotice::Verdict HoldNotice::update(const std::optional<Hold>& hold,
   return show(*hold, now);
 }
 
-HoldNotice::Verdict HoldNotice::await(const Hold& hold, Time now) {
+HoldReporter::Decision HoldReporter::await(const Hold& hold, Time now) {
   const Duration briefly = std::min<Duration>(interval_, 1s);
   const Duration a_while = std::min<Duration>(interval_, 10s);
   if (next_reason_.empty()) outdated_since_ = now;
@@ -56,16 +56,16 @@ HoldNotice::Verdict HoldNotice::await(const Hold& hold, Time now) {
   return {.revisit_at = shown_ ? std::min(due, outdated_since_ + a_while) : due};
 }
 
-HoldNotice::Verdict HoldNotice::show(const Hold& hold, Time now) {
+HoldReporter::Decision HoldReporter::show(const Hold& hold, Time now) {
   const Name object{text_of(hold).object};
-  const bool is_news =
+  const bool is_new =
       !shown_ || shown_->reason != reason_of(hold) || object != object_.value_or(object);
   shown_ = sizing::condition(update_held_condition, true, reason_of(hold), describe(hold));
   object_ = object;
   worded_at_ = now;
   next_reason_ = {};
-  if (is_news) announced_at_ = now;
-  return {.announces = is_news};
+  if (is_new) announced_at_ = now;
+  return {.announces = is_new};
 }
 
 }  // namespace plumb::sizing

@@ -16,9 +16,9 @@ inline constexpr Duration doubt_lasts = 2min;
 ///
 /// Everything else is read from the pods themselves, which is why a new leader can carry on with
 /// the budget that the old one had partly used.
-class Ledger {
+class ActionTracker {
  public:
-  struct Setback {
+  struct RetryBackoff {
     int failures = 0;
     Time until;
     std::optional<Hold> cause;
@@ -27,9 +27,9 @@ class Ledger {
   struct Entry {
     /// While an action uses the budget: the pod as it was before.
     kube::PodPtr acted_on;
-    Means means = Means::eviction;
+    UpdateMethod method = UpdateMethod::eviction;
     /// Which change of the pod shows that the cache has caught up.
-    enum class Sign : std::uint8_t { deletion, new_size, any } sign = Sign::any;
+    enum class CacheChange : std::uint8_t { deletion, new_size, any } awaited = CacheChange::any;
     bool awaits_reply = false;
     /// As `Action::disrupts`.
     bool disrupts = false;
@@ -43,19 +43,20 @@ class Ledger {
     std::optional<Hold> refusal;
     /// As in `Action`, from the last resize that was accepted.
     Changes withheld;
-    /// The resize status from before this resize, and until when an older kubelet may still show
-    /// it.
+    /// The status of the previous resize, and until when an older kubelet may still show it.
     kube::ResizeState earlier_answer = kube::ResizeState::none;
     Time earlier_answer_lasts_until;
     /// How many resizes have been sent to confirm the present limit, and when the last was.
     int confirmations = 0;
     Time last_confirmation;
-    Setback setback;
+    RetryBackoff backoff;
 
-    bool has_sent_restart() const { return acted_on && disrupts && means == Means::in_place; }
+    bool has_sent_restart() const {
+      return acted_on && disrupts && method == UpdateMethod::in_place;
+    }
 
     bool met_memory_in_use() const {
-      return setback.cause && std::holds_alternative<holds::MemoryInUse>(*setback.cause);
+      return backoff.cause && std::holds_alternative<holds::MemoryInUse>(*backoff.cause);
     }
   };
 
@@ -84,7 +85,9 @@ class Ledger {
   kube::ResizeState answer_to_resize(const kube::Pod& pod, Time now) const;
 
   /// Applies to the whole workload, whose pods are likely to fail alike.
-  const Setback& setback(Means means) const { return setbacks_[static_cast<std::size_t>(means)]; }
+  const RetryBackoff& backoff(UpdateMethod method) const {
+    return backoffs_[static_cast<std::size_t>(method)];
+  }
 
   /// For an owner without a replica count: the group's size as it was when its disruption began.
   std::int64_t frozen_size(const kube::ObjectRef& owner) const;
@@ -99,13 +102,13 @@ class Ledger {
   };
 
   /// A resize that RBAC forbids counts as postponed at first, and as refused after a minute.
-  Outcome with_patience(const Action& action, Outcome outcome, Time now);
+  Outcome with_rbac_grace_period(const Action& action, Outcome outcome, Time now);
   void freeze(const kube::ObjectRef& owner, Time now);
-  void freeze_or_thaw(const PodGroup& group, Time now);
+  void update_frozen_size(const PodGroup& group, Time now);
 
   /// By the pod's UID.
   std::unordered_map<Name, Entry> entries_;
-  std::array<Setback, 2> setbacks_;
+  std::array<RetryBackoff, 2> backoffs_;
   std::optional<Time> resizes_forbidden_since_;
   Time last_eviction_;
   Time last_restart_;

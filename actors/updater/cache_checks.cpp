@@ -1,4 +1,4 @@
-#include "actors/updater/confirmation.hpp"
+#include "actors/updater/cache_checks.hpp"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 namespace plumb::actors {
 namespace {
 
-std::vector<kube::PodPtr> pods_to_confirm(const sizing::VpaView& view, const sizing::Plan& plan) {
+std::vector<kube::PodPtr> pods_to_check(const sizing::VpaView& view, const sizing::Plan& plan) {
   // An earlier leader's last actions were on the most urgent pods, so this many are enough.
   constexpr std::size_t most = 64;
   std::vector<kube::PodPtr> pods;
@@ -35,7 +35,7 @@ bool shows_same_version(const kube::Pod& cached, const kube::Response& response)
   return stored && (*stored)->meta.version == cached.meta.version;
 }
 
-struct Inquiry {
+struct PendingReads {
   std::size_t unanswered;
   std::function<void(const std::optional<StalePods>&)> done;
   std::optional<StalePods> stale = StalePods{};
@@ -47,36 +47,37 @@ struct Inquiry {
 
 }  // namespace
 
-Doubts doubts_about(const sizing::Plan& plan, sizing::Means means, Doubts open) {
-  Doubts doubts;
+CacheChecks cache_checks_for(const sizing::Plan& plan, sizing::UpdateMethod method,
+                             CacheChecks open) {
+  CacheChecks checks;
   for (const auto& action : plan.actions) {
-    if (action.means != means) continue;
-    doubts.targets |= open.targets && (action.need.lowers || sizing::is_resizing(*action.pod));
-    doubts.pods |= open.pods && action.pod->ready_since.has_value();
+    if (action.method != method) continue;
+    checks.targets |= open.targets && (action.need.lowers || sizing::is_resizing(*action.pod));
+    checks.pods |= open.pods && action.pod->ready_since.has_value();
   }
-  return doubts;
+  return checks;
 }
 
-void confirm(const sizing::VpaView& view, const sizing::Plan& plan, Doubts doubts,
-             const Caller& call, std::function<void(const std::optional<StalePods>&)> done) {
-  const auto pods = doubts.pods ? pods_to_confirm(view, plan) : StalePods{};
-  const auto inquiry =
-      std::make_shared<Inquiry>(Inquiry{pods.size() + (doubts.targets ? 1 : 0), std::move(done)});
-  if (doubts.targets) {
+void check_caches(const sizing::VpaView& view, const sizing::Plan& plan, CacheChecks checks,
+                  const Caller& call, std::function<void(const std::optional<StalePods>&)> done) {
+  const auto pods = checks.pods ? pods_to_check(view, plan) : StalePods{};
+  const auto reads = std::make_shared<PendingReads>(
+      PendingReads{pods.size() + (checks.targets ? 1 : 0), std::move(done)});
+  if (checks.targets) {
     call({.path = kube::kinds::vpa.path(view.key()), .lane = kube::Lane::urgent},
-         [inquiry, cached = view.vpa](const kube::Response& response) {
-           if (!shows_same_targets(*cached, response)) inquiry->stale.reset();
-           inquiry->count_answer();
+         [reads, cached = view.vpa](const kube::Response& response) {
+           if (!shows_same_targets(*cached, response)) reads->stale.reset();
+           reads->count_answer();
          });
   }
   for (const auto& cached : pods) {
     call({.path = kube::kinds::pod.path(cached->meta.key), .lane = lane_for(plan.actions.front())},
-         [inquiry, cached](const kube::Response& response) {
-           if (response.is_transient()) inquiry->stale.reset();
+         [reads, cached](const kube::Response& response) {
+           if (response.is_transient()) reads->stale.reset();
            const bool is_stale =
                response.is_not_found() || (response.ok() && !shows_same_version(*cached, response));
-           if (inquiry->stale && is_stale) inquiry->stale->push_back(cached);
-           inquiry->count_answer();
+           if (reads->stale && is_stale) reads->stale->push_back(cached);
+           reads->count_answer();
          });
   }
 }
