@@ -4,13 +4,13 @@
 #include "kube/api/dry_run_pod.hpp"
 #include "kube/client/dry_run_requests.hpp"
 #include "kube/client/failure.hpp"
-#include "sizing/update/breaker.hpp"
+#include "sizing/update/circuit_breaker.hpp"
 
 namespace plumb::actors {
 namespace {
 
-/// Where Plumb works in some namespaces only, it may probe no other.
-Name namespace_to_probe_first(const Settings& settings) {
+/// If Plumb is limited to some namespaces, RBAC may forbid a dry run in any other.
+Name namespace_to_check_first(const Settings& settings) {
   const auto& scope = settings.scope;
   if (!scope.listed_namespaces.empty()) return scope.listed_namespaces.front();
   return scope.only_namespace.empty() ? settings.own_namespace : scope.only_namespace;
@@ -23,33 +23,35 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
       : Actor(config, "eviction_gate", context),
         listener_(std::move(listener)),
         breaker_(std::clamp<Duration>(5 * settings->updater->interval, 5s, 1h)),
-        first_namespace_(namespace_to_probe_first(*settings)),
-        may_probe_(settings->updater->checks_webhook) {
+        first_namespace_(namespace_to_check_first(*settings)),
+        checks_webhook_(settings->updater->checks_webhook) {
     if (settings->webhook && settings->webhook->registration)
-      registration_ = settings->webhook->registration->name;
+      configuration_ = settings->webhook->registration->name;
   }
 
  private:
-  /// A namespace whose VPAs no longer want to evict is not probed for ever.
+  /// A namespace whose VPAs no longer want to evict is not checked for ever.
   static constexpr Duration retried_for = 10min;
 
-  struct Asker {
+  using Cause = sizing::holds::WebhookUnavailable::Cause;
+
+  struct PendingRequest {
     msg::MayEvict request;
     caf::typed_response_promise<msg::EvictionsGranted> promise;
   };
 
-  struct Unproven {
+  struct FailedCheck {
     Uptime since;
-    Uptime last_probed;
+    Uptime last_checked;
   };
 
   Behavior make_behavior() override {
-    // This one only finds out, and says at the start, whether probing is permitted.
-    if (may_probe_) send_probe(first_namespace_, [](const Name&) {});
+    // This first check only finds out whether RBAC allows the dry run, and logs it if not.
+    if (checks_webhook_) check_webhook(first_namespace_, [](std::optional<Cause>) {});
     return {
         [this](const msg::MayEvict& request) {
           auto promise = make_response_promise<msg::EvictionsGranted>();
-          prove({request, promise});
+          check_and_answer({request, promise});
           return promise;
         },
         [this](const msg::ReplacementJudged& news) {
@@ -66,14 +68,14 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
         },
         on_wake([this] {
           follow_breaker();
-          retry_unproven();
+          retry_failed_checks();
         }),
     };
   }
 
   void release() override {
     listener_ = nullptr;
-    askers_.clear();
+    pending_.clear();
   }
 
   void follow_breaker() {
@@ -83,99 +85,99 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
     send(listener_, msg::SetHold{msg::SetHold::Source::breaker, {}, breaker_.hold(now())});
   }
 
-  void prove(Asker asker) {
-    const auto ns = asker.request.vpa.ns;
-    if (breaker_.hold(now()) || unproven_.contains(ns) || !may_probe_ ||
+  void check_and_answer(PendingRequest pending) {
+    const auto ns = pending.request.vpa.ns;
+    if (breaker_.hold(now()) || failed_checks_.contains(ns) || !checks_webhook_ ||
         uptime() < forbidden_until_) {
-      answer(asker);
+      answer(pending);
       return;
     }
-    auto& askers = askers_[ns];
-    askers.push_back(std::move(asker));
-    if (askers.size() > 1) return;
-    send_probe(ns, [this, ns](const Name& trouble) {
-      if (!trouble.empty()) mark_unproven(ns, trouble);
-      const auto waited = askers_.extract(ns);
+    auto& requests = pending_[ns];
+    requests.push_back(std::move(pending));
+    if (requests.size() > 1) return;
+    check_webhook(ns, [this, ns](std::optional<Cause> problem) {
+      if (problem) note_failed_check(ns, *problem);
+      const auto waited = pending_.extract(ns);
       for (auto& waiting : waited.mapped()) answer(waiting);
     });
   }
 
-  void answer(Asker& asker) {
-    const auto& [vpa, wanted] = asker.request;
-    const auto granted = unproven_.contains(vpa.ns) ? 0 : breaker_.admit(vpa, wanted, now());
+  void answer(PendingRequest& pending) {
+    const auto& [vpa, wanted] = pending.request;
+    const auto granted = failed_checks_.contains(vpa.ns) ? 0 : breaker_.admit(vpa, wanted, now());
     follow_breaker();
-    asker.promise.deliver(msg::EvictionsGranted{
-        granted, may_probe_ && uptime() >= forbidden_until_ && registration_.empty()});
+    pending.promise.deliver(msg::EvictionsGranted{
+        granted, checks_webhook_ && uptime() >= forbidden_until_ && configuration_.empty()});
   }
 
-  /// `then` gets what is wrong, or nothing if the webhook works or no probe can tell.
-  void send_probe(const Name& ns, std::function<void(const Name&)> then) {
+  /// Sends a dry run through the webhook. `then` gets nothing if it works, or cannot be checked.
+  void check_webhook(const Name& ns, std::function<void(std::optional<Cause>)> then) {
     call(kube::probe_request(ns, kube::Lane::urgent, 8s),
          [this, then = std::move(then)](const kube::Response& response) { then(judge(response)); });
   }
 
-  Name judge(const kube::Response& response) {
+  std::optional<Cause> judge(const kube::Response& response) {
     if (response.ok()) {
       if (kube::dry_run_pod_was_mutated(response.body)) return {};
-      return Name{"the API server does not reach the webhook in this namespace"};
+      return Cause::not_called;
     }
-    if (response.is_transient())
-      return Name{"a dry run through the webhook fails or does not finish"};
-    // A policy or a quota may refuse the probe in one namespace, which says nothing of the others.
+    if (response.is_transient()) return Cause::dry_run_failed;
+    // A policy or a quota may refuse the dry run in one namespace only.
     if (kube::lacks_permission(response)) forbidden_until_ = uptime() + 10min;
     if (!std::exchange(has_said_forbidden_, true)) {
-      log::warning("feature_off", {{"effect", "the webhook is not probed before an eviction"},
+      log::warning("feature_off", {{"effect", "the webhook is not checked before an eviction"},
                                    {"cause", describe(response, kube::kinds::vpa, "create")}});
     }
     return {};
   }
 
-  void mark_unproven(const Name& ns, const Name& trouble) {
-    unproven_[ns] = {uptime(), uptime()};
-    const auto hold = sizing::unreachable_webhook(trouble, registration_);
+  void note_failed_check(const Name& ns, Cause cause) {
+    failed_checks_[ns] = {uptime(), uptime()};
+    const sizing::Hold hold = sizing::holds::WebhookUnavailable{cause, {{}, configuration_}};
     failures_.warn(uptime(), "webhook_unreachable",
                    {{"namespace", ns}, {"effect", sizing::describe(hold)}});
-    send(listener_, msg::SetHold{msg::SetHold::Source::probe, ns, hold});
-    if (unproven_.size() == 1) next_retry_ = uptime() + backoff_.next(runtime());
-    retry_unproven();
+    send(listener_, msg::SetHold{msg::SetHold::Source::webhook_check, ns, hold});
+    if (failed_checks_.size() == 1) next_retry_ = uptime() + backoff_.next(runtime());
+    retry_failed_checks();
   }
 
-  /// One namespace at a time. When one recovers, each of the others gets a fresh probe as soon as
+  /// One namespace at a time. When one recovers, each of the others is checked again as soon as
   /// it wants to evict.
-  void retry_unproven() {
-    if (unproven_.empty() || is_retrying_ || !is_due(next_retry_)) return;
+  void retry_failed_checks() {
+    if (failed_checks_.empty() || is_retrying_ || !is_due(next_retry_)) return;
     auto& [ns, oldest] = *std::ranges::min_element(
-        unproven_, {}, [](const auto& one) { return one.second.last_probed; });
-    oldest.last_probed = uptime();
+        failed_checks_, {}, [](const auto& one) { return one.second.last_checked; });
+    oldest.last_checked = uptime();
     is_retrying_ = true;
-    send_probe(ns, [this](const Name& trouble) {
+    check_webhook(ns, [this](std::optional<Cause> problem) {
       is_retrying_ = false;
-      if (trouble.empty()) {
+      if (!problem) {
         backoff_.reset();
         log::info("webhook_reachable");
       }
-      std::erase_if(unproven_, [&](const auto& one) {
-        const bool is_released = trouble.empty() || uptime() - one.second.since > retried_for;
-        if (is_released) send(listener_, msg::SetHold{msg::SetHold::Source::probe, one.first});
+      std::erase_if(failed_checks_, [&](const auto& one) {
+        const bool is_released = !problem || uptime() - one.second.since > retried_for;
+        if (is_released)
+          send(listener_, msg::SetHold{msg::SetHold::Source::webhook_check, one.first});
         return is_released;
       });
-      if (!unproven_.empty()) next_retry_ = uptime() + backoff_.next(runtime());
-      retry_unproven();
+      if (!failed_checks_.empty()) next_retry_ = uptime() + backoff_.next(runtime());
+      retry_failed_checks();
     });
   }
 
   msg::HoldListener listener_;
-  sizing::Breaker breaker_;
+  sizing::CircuitBreaker breaker_;
   std::optional<Time> announced_;
 
   Name first_namespace_;
-  Name registration_;
-  bool may_probe_;
+  Name configuration_;
+  bool checks_webhook_;
   Uptime forbidden_until_;
   bool has_said_forbidden_ = false;
-  /// By namespace, as are the next.
-  std::map<Name, std::vector<Asker>> askers_;
-  std::map<Name, Unproven> unproven_;
+  /// Both are by namespace.
+  std::map<Name, std::vector<PendingRequest>> pending_;
+  std::map<Name, FailedCheck> failed_checks_;
   bool is_retrying_ = false;
   Uptime next_retry_;
   Backoff backoff_;

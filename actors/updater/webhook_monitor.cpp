@@ -16,10 +16,10 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
         quiet_until_(uptime() + (settings->webhook ? 15s : 0s)) {}
 
  private:
-  using Trouble = std::optional<sizing::holds::WebhookUnavailable>;
+  using WebhookHold = std::optional<sizing::holds::WebhookUnavailable>;
 
   Behavior make_behavior() override {
-    // What a dry run stands for would serve a webhook of its own.
+    // With --dry-run, Plumb assumes that a real installation would run its own webhook.
     if (settings_.updater->needs_webhook_lease && !settings_.is_dry_run) {
       read_lease();
     } else {
@@ -37,17 +37,17 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
          [this, began = uptime()](const kube::Response& response) {
            metrics()(metric::updater_steps, {{"step", "AdmissionInit"}})
                .Observe(to_seconds(uptime() - began));
-           const auto trouble = judge(response);
-           report(trouble);
+           const auto problem = judge(response);
+           report(problem);
            const auto period =
                std::min(settings_.updater->interval,
                         std::clamp<Duration>(settings_.webhook_lease_timeout / 6, 100ms, 10s));
-           if (!trouble) backoff_.reset();
-           wake_at(uptime() + (trouble ? std::min(period, backoff_.next(runtime())) : period));
+           if (!problem) backoff_.reset();
+           wake_at(uptime() + (problem ? std::min(period, backoff_.next(runtime())) : period));
          });
   }
 
-  /// A time in the future would outlast its webhook, so then only a change of it shows life.
+  /// A renewal time in the future would outlast a dead webhook. It counts only when it changes.
   void note_renewal(Time renewed) {
     const auto earlier = std::exchange(last_renewal_, renewed);
     if (!sizing::is_in_future(renewed, now())) {
@@ -57,8 +57,8 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
     }
   }
 
-  /// Nothing if a webhook is at work.
-  Trouble judge(const kube::Response& response) {
+  /// Nothing if a webhook is running.
+  WebhookHold judge(const kube::Response& response) {
     const auto& key = settings_.webhook_lease;
     const auto lease = kube::parse_as<kube::LeasePtr>(kube::kinds::lease, response.body);
     if (response.ok() && lease) {
@@ -67,30 +67,23 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
       valid_until_ = {};
     }
     if (now() < valid_until_) return std::nullopt;
-    const auto trouble = [&](const std::string& evidence, std::string_view remedy) {
-      return Trouble{{Name{evidence}, Name{fmt::format("Lease/{}", key.name)}, remedy}};
-    };
-    if (response.ok() || response.is_not_found()) {
-      return trouble(fmt::format("no webhook has renewed the Lease {} in the last {}", key,
-                                 kube::format_duration(settings_.webhook_lease_timeout)),
-                     "start the admission controller, with the same $NAMESPACE and status Lease");
-    }
-    return trouble(
-        fmt::format("the Lease {} cannot be read ({})", key,
-                    response.is_transient() ? "the API server is failing"
-                                            : describe(response, kube::kinds::lease, "get")),
-        "if this lasts, run plumb doctor");
+    using enum sizing::holds::WebhookUnavailable::Cause;
+    if (response.ok() || response.is_not_found())
+      return {{lease_expired, key, Name{kube::format_duration(settings_.webhook_lease_timeout)}}};
+    return {{lease_unreadable, key,
+             Name{response.is_transient() ? "the API server is failing"
+                                          : describe(response, kube::kinds::lease, "get")}}};
   }
 
-  void report(const Trouble& trouble) {
-    const auto evidence = trouble ? trouble->evidence : Name{};
-    if (logged_ != evidence && uptime() >= quiet_until_) {
-      logged_ = evidence;
-      trouble ? log::warning("updates_paused", {{"reason", sizing::describe(*trouble)}})
+  void report(const WebhookHold& problem) {
+    if (logged_ != problem && uptime() >= quiet_until_) {
+      logged_ = problem;
+      problem ? log::warning("updates_paused", {{"reason", sizing::describe(*problem)}})
               : log::info("updates_resumed");
     }
-    if (std::exchange(reported_, evidence) == evidence) return;
-    send(listener_, msg::SetHold{msg::SetHold::Source::webhook_lease, {}, trouble});
+    if (reported_ && *reported_ == problem) return;
+    reported_.emplace(problem);
+    send(listener_, msg::SetHold{msg::SetHold::Source::webhook_lease, {}, problem});
   }
 
   const Settings& settings_;
@@ -98,9 +91,9 @@ class WebhookMonitorActor final : public Actor<msg::WebhookMonitor> {
   Time valid_until_;
   std::optional<Time> last_renewal_;
   Uptime quiet_until_;
-  /// The evidence, which is empty while all is well.
-  std::optional<Name> reported_;
-  Name logged_;
+  /// Unset until the first report.
+  std::optional<WebhookHold> reported_;
+  WebhookHold logged_;
   Backoff backoff_;
 };
 

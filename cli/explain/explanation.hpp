@@ -6,12 +6,12 @@
 #include "sizing/base/derivation.hpp"
 #include "sizing/pod/size_notes.hpp"
 
-// What there is to say about one VPA. The controller's own functions work it out, and the two
+// The explanation of one VPA. The controller's own functions compute it, and the text and JSON
 // formats only print it.
 namespace plumb::cli::explain {
 
 /// An event about the VPA.
-struct Occurrence {
+struct VpaEvent {
   Time at;
   std::string reason;
   std::string message;
@@ -19,34 +19,38 @@ struct Occurrence {
 };
 
 /// All that an explanation is made from.
-struct Evidence {
+struct Inputs {
   sizing::VpaViewPtr view;
-  std::vector<kube::QuotaPtr> quotas;
   /// The oldest first.
-  std::vector<Occurrence> events;
+  std::vector<VpaEvent> events;
   /// Those of the namespace, for a target that is mistyped.
   std::vector<kube::ObjectRef> workloads;
   std::vector<Gap> gaps;
   Time now;
   /// Empty unless the question was about one pod.
   Name asked_pod;
+  /// For what a plan looks up outside the view. It has the pods of one namespace only.
+  sizing::Inventory inventory{{}, {}};
+  /// Whether the caller could read the PodDisruptionBudgets, and tell if nodes are autoscaled.
+  bool knows_budgets = false;
+  bool knows_node_autoscaler = false;
 };
 
 /// Something about the VPA as a whole that its owner should know.
-struct Remark {
+struct Note {
   /// One word, which is the type of the condition if there is one.
   std::string kind;
   std::string text;
 };
 
-struct ContainerStory {
+struct ContainerExplanation {
   Name name;
   kube::CheckpointPtr checkpoint;
   /// Why there is no history to show. Empty if there is.
   std::string absence;
   PerResource<std::vector<kube::SavedHistogram::Bucket>> usage;
   sizing::Derivation steps;
-  /// What the steps come to, and what the status says. Only the status moves pods.
+  /// The result of the steps, and the recommendation in the status. Pods follow the status.
   kube::ContainerRecommendation worked_out;
   kube::ContainerRecommendation stated;
   /// Of the newest pod.
@@ -54,8 +58,8 @@ struct ContainerStory {
 };
 
 /// A hold, with all the pods that it keeps from their size.
-struct Obstacle {
-  /// Where it was learnt: from a plan made here, or from the controller.
+struct HoldExplanation {
+  /// The hold comes from a plan made here, or from the controller.
   enum class Source : std::uint8_t { plan, status, event };
 
   std::string reason;
@@ -63,19 +67,19 @@ struct Obstacle {
   std::string cause;
   std::string remedy;
   Source source = Source::plan;
-  /// When the controller said so.
+  /// When the controller reported it.
   std::optional<Time> reported_at;
   std::vector<Name> pods;
 };
 
-struct PodStory {
-  /// The most pressing first.
+struct PodExplanation {
+  /// The most urgent first.
   enum class Next : std::uint8_t { held, eviction, resize, later, nothing };
 
   struct Size {
     Name container;
     kube::Requirements current;
-    /// What would not be written is as in `current`.
+    /// Values that would not change are as in `current`.
     kube::Requirements wanted;
     sizing::SizeNotes notes;
   };
@@ -83,7 +87,7 @@ struct PodStory {
   Name name;
   std::vector<Size> sizes;
   Next next = Next::nothing;
-  /// For a pod that is held, the obstacle's reason.
+  /// For a pod that is held, the hold's reason.
   std::string why;
   /// With `Next::later`, if the time is known.
   std::optional<Time> at;
@@ -91,30 +95,25 @@ struct PodStory {
 
 struct Explanation {
   kube::VpaPtr vpa;
-  std::vector<Remark> remarks;
-  std::vector<ContainerStory> containers;
-  std::vector<PodStory> pods;
-  std::vector<Obstacle> obstacles;
+  std::vector<Note> notes;
+  std::vector<ContainerExplanation> containers;
+  std::vector<PodExplanation> pods;
+  std::vector<HoldExplanation> holds;
   /// The last few, the oldest first.
-  std::vector<Occurrence> events;
+  std::vector<VpaEvent> events;
   std::vector<Gap> gaps;
   Time now;
 };
 
-Explanation explain(Evidence evidence, const Settings& settings);
+Explanation explain(Inputs inputs, const Settings& settings);
 
-/// Its parts. The first gives the conditions that the recommender would write.
-std::vector<kube::Condition> explain_containers(const Evidence& evidence,
+/// The parts of `explain`. The first returns the conditions that the recommender would write.
+std::vector<kube::Condition> explain_containers(const Inputs& inputs,
                                                 const sizing::RecommenderRules& rules,
                                                 Explanation& explanation);
-void explain_pods(const Evidence& evidence, const sizing::UpdateRules& rules,
-                  Explanation& explanation);
-/// Says why, of each container and resource that a new pod would have as its template does.
-void remark_on_unsized(const Evidence& evidence, std::vector<Remark>& remarks);
-
-/// The hold in the status, else one that the last event tells of, since an updater may lack the
-/// right to write a status.
-std::optional<Obstacle> reported_hold(const Evidence& evidence);
+void explain_pods(const Inputs& inputs, const sizing::UpdateRules& rules, Explanation& explanation);
+/// Adds a note for each container and resource that would not be sized in a new pod.
+void add_unsized_notes(const Inputs& inputs, std::vector<Note>& notes);
 
 inline std::string figure(const kube::ResourceList& list, Resource resource) {
   return list[resource] ? kube::readable(resource, *list[resource]) : "none";

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sizing/update/ledger.hpp"
+#include "sizing/update/action_tracker.hpp"
 
 namespace plumb::sizing {
 
@@ -17,12 +17,12 @@ struct Availability {
 /// How many more pods of one group may be disrupted now. The tolerance holds for the group, and
 /// for the whole workload, which has several groups during a rollout.
 ///
-/// It has no passes. A pod uses it from the moment an action is sent until the replacement is
-/// available or the resize is in force, and so does a pod that is down for any other reason.
+/// A pod uses the budget from when an action is sent until its replacement is available or its
+/// resize is applied. A pod that is down for any other reason uses it too.
 class Budget {
  public:
   /// One for each group that the VPA controls.
-  static std::vector<Budget> all_in(const VpaView& view, const Ledger& ledger,
+  static std::vector<Budget> all_in(const VpaView& view, const ActionTracker& tracker,
                                     const UpdateRules& rules, Time now);
 
   const PodGroup& group() const { return group_; }
@@ -33,7 +33,7 @@ class Budget {
   std::int64_t available() const { return own_.available; }
   std::int64_t minimum() const { return required_; }
 
-  /// Why the group is left alone altogether, if it is.
+  /// Set if the owner would replace no pod.
   std::optional<Hold> unreplaceable() const;
   std::optional<Hold> below_minimum() const;
 
@@ -45,18 +45,18 @@ class Budget {
   std::optional<Hold> forbids_losing(const kube::Pod& pod) const;
   std::optional<Hold> would_fail_job(const Action& eviction) const;
 
-  /// Takes the pod out of service.
+  /// Counts the pod as unavailable.
   void charge(const Action& action);
 
-  /// The oldest pod that uses the budget without being on its way out, or null.
+  /// The oldest pod that uses the budget and is not terminating or being updated, or null.
   const kube::Pod* longest_unavailable() const;
 
  private:
-  Budget(const PodGroup& group, const kube::VpaSpec& spec, const Ledger& ledger,
+  Budget(const PodGroup& group, const kube::VpaSpec& spec, const ActionTracker& tracker,
          const UpdateRules& rules, Time now);
 
   const PodGroup& group_;
-  const Ledger& ledger_;
+  const ActionTracker& tracker_;
   const UpdateRules& rules_;
   Time now_;
   std::int64_t required_;
@@ -64,7 +64,7 @@ class Budget {
   Availability own_;
   /// Shared by the budgets of one plan.
   std::shared_ptr<Availability> workload_;
-  /// Pods on their way out, which the owner may not have counted as failed yet.
+  /// Terminating or evicted pods, which the owner may not have counted as failed yet.
   std::int64_t leaving_ = 0;
 };
 

@@ -30,12 +30,10 @@ struct Paused {
 struct MemoryCapReached {
   static constexpr std::string_view reason = "MemoryCapReached";
   Name container;
-  /// Both are static text.
-  std::string_view cap;
-  std::string_view remedy;
+  enum class Cap : std::uint8_t { own_limit, limit_range, max_allowed, largest_node, flag } cap{};
 };
 
-/// The container is OOM-killed, and a replacement would have it as it is.
+/// An injected container is OOM-killed, and a replacement would get the same container.
 struct InjectedContainer {
   static constexpr std::string_view reason = "InjectedContainer";
   Name container;
@@ -63,17 +61,20 @@ struct FeatureGateOff {
 
 struct WebhookUnavailable {
   static constexpr std::string_view reason = "WebhookUnavailable";
-  Name evidence;
-  /// As `Kind/name`.
-  Name object;
-  /// Static text.
-  std::string_view remedy;
+  enum class Cause : std::uint8_t { not_called, dry_run_failed, lease_expired, lease_unreadable };
+  Cause cause = Cause::not_called;
+  /// The Lease, or else the MutatingWebhookConfiguration if Plumb manages it.
+  kube::ObjectKey object;
+  /// The Lease's timeout, or the error from reading it.
+  Name detail;
+
+  bool operator==(const WebhookUnavailable&) const = default;
 };
 
 /// The webhook works, but would not be called for this pod's replacement.
 struct WebhookSkipped {
   static constexpr std::string_view reason = "WebhookSkipped";
-  /// Otherwise a dry run has shown it.
+  /// If false, a dry run showed that the webhook is not called.
   bool has_skip_label = false;
   bool other_mode_would_help = false;
 };
@@ -88,31 +89,31 @@ struct NodeTooSmall {
   NodeShortage shortage;
 };
 
-/// The pod has its size, and no node takes it.
+/// The pod has its size, but cannot be scheduled.
 struct PodUnschedulable {
   static constexpr std::string_view reason = "PodUnschedulable";
   Name pod;
-  /// To a size that leaves no room on a node for anything else.
+  /// The size is capped to the largest node, so the pod needs an empty one.
   bool is_capped = false;
 };
 
 struct NoNodeHasRoom {
   static constexpr std::string_view reason = "NoNodeHasRoom";
   PerResource<Amount> size;
-  /// Set for a DaemonSet's pod, which has no other.
+  /// Set for a DaemonSet's pod, which can run on no other node.
   Name own_node;
   /// Whether it is held only because no node autoscaler is known.
   bool on_demand_would_help = false;
   bool is_oom_victim = false;
 };
 
-/// The pod's node would take no new pod like it.
+/// A replacement could not be scheduled on the pod's node.
 struct NodeUnschedulable {
   static constexpr std::string_view reason = "NodeUnschedulable";
-  /// Empty if the nodes are not known, and only `daemon_set` says that there is such a one.
+  /// Empty if nodes cannot be read. Then only the status of `daemon_set` shows the problem.
   Name node;
   kube::ObjectRef daemon_set;
-  /// Otherwise the others are cordoned, tainted or full too.
+  /// If false, the other nodes are cordoned, tainted or full too.
   bool is_only_node = false;
 };
 
@@ -174,7 +175,7 @@ struct DisruptionBudget {
   Name budget;
   bool pod_is_unready = false;
   bool other_mode_would_help = false;
-  /// Otherwise it is about an eviction.
+  /// If false, an eviction is held.
   bool is_about_restart = false;
 };
 
@@ -189,7 +190,7 @@ struct ResizeRefused {
 struct ResizeInfeasible {
   static constexpr std::string_view reason = "ResizeInfeasible";
   Name node;
-  /// The kubelet's.
+  /// From the kubelet.
   Name message;
   bool other_mode_would_help = false;
 };
@@ -198,7 +199,7 @@ struct ResizeInfeasible {
 struct ResizeFailing {
   static constexpr std::string_view reason = "ResizeFailing";
   Name node;
-  /// The kubelet's.
+  /// From the kubelet.
   Name message;
   bool awaits_lower_limit = false;
 };
@@ -208,7 +209,7 @@ struct RequestFailed {
   Name explanation;
 };
 
-/// What Plumb knows of that kind may be out of date.
+/// The cache of that resource may be out of date.
 struct WatchFailing {
   static constexpr std::string_view reason = "WatchFailing";
   /// As RBAC names it.
@@ -249,7 +250,7 @@ struct ToleranceUsed {
 
 struct ResizePending {
   static constexpr std::string_view reason = "ResizePending";
-  /// Set if it has deferred the resize.
+  /// Set if this node's kubelet has deferred the resize.
   Name node;
   bool is_oom_victim = false;
 };
@@ -265,7 +266,7 @@ struct RateLimited {
 
 }  // namespace holds
 
-/// Those that a person must mend come first, and those that pass by themselves last.
+/// Holds that a person must fix come first, and temporary ones last.
 using Hold = std::variant<
     holds::Paused, holds::ConfigUnsupported, holds::FeatureGateOff, holds::CannotResizeInPlace,
     holds::WebhookUnavailable, holds::WebhookSkipped, holds::EvictionsPaused,
@@ -282,13 +283,9 @@ using Hold = std::variant<
 /// For the `problem` in a view of the VPA.
 Hold unusable(const kube::Vpa& vpa, const Name& problem);
 
-/// For what a dry run through the API server has shown. `configuration` is empty if somebody else
-/// registers the webhook.
-Hold unreachable_webhook(const Name& evidence, const Name& configuration);
-
 std::string_view reason_of(const Hold& hold);
 
-/// Whether it is part of any ordinary update, and needs nobody to mend it.
+/// Whether the hold is part of an ordinary update, and ends without anyone's help.
 bool passes_by_itself(const Hold& hold);
 
 struct HoldText {

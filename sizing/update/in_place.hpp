@@ -4,15 +4,14 @@
 
 namespace plumb::sizing {
 
-/// Chooses between a resize, an eviction and waiting, by what the kubelet and the API server have
-/// made of earlier resizes.
+/// Chooses between a resize, an eviction and waiting, based on how the kubelet and the API server
+/// answered earlier resizes.
 ///
-/// Each decision gives nothing if the action may be taken, with the means and the changes that it
-/// then has.
+/// Each decision sets the action's method and changes, and returns no hold if it may be taken.
 class InPlace {
  public:
-  InPlace(const Situation& situation, PlanClock& clock, ActionChecks& checks)
-      : at_(situation), clock_(clock), checks_(checks) {}
+  InPlace(const PlanInputs& inputs, PlanClock& clock, ActionChecks& checks)
+      : in_(inputs), clock_(clock), checks_(checks) {}
 
   /// For a scheduled pod, in an in-place mode.
   std::optional<Hold> decide(Action& action, Budget& budget);
@@ -20,7 +19,7 @@ class InPlace {
   /// For an action from `confirmation_for`.
   std::optional<Hold> decide_confirmation(Action& action, Budget& budget);
 
-  /// Whether the pod's resize is going nowhere.
+  /// Whether the pod's resize is infeasible or has timed out.
   bool is_stuck(const kube::Pod& pod);
 
   Hold resize_pending(const kube::Pod& pod, bool is_oom_victim = false);
@@ -35,7 +34,7 @@ class InPlace {
   Changes without_lower_limits(const Action& action) const;
   std::optional<Hold> resize_in_part(Action& action, Changes part, Budget& budget);
 
-  const Situation& at_;
+  const PlanInputs& in_;
   PlanClock& clock_;
   ActionChecks& checks_;
 };

@@ -9,10 +9,10 @@ namespace {
 
 using kube::amount_in;
 
-/// The status goes on showing a kill after a resize has mended it. So for one that is not fresh,
-/// only a sizeable gain is urgent.
-bool needs_mending(const kube::Container& container, std::int64_t memory_gain,
-                   const kube::VpaSpec& spec, const UpdateRules& rules, Time now) {
+/// A pod's status still shows an OOM kill after a resize has fixed it. So after a minute, only a
+/// large increase of memory is urgent.
+bool is_urgent_after_oom(const kube::Container& container, std::int64_t memory_gain,
+                         const kube::VpaSpec& spec, const UpdateRules& rules, Time now) {
   if (!container.oom_kill || memory_gain <= 0) return false;
   const Duration threshold = rules.gates.per_vpa_config && spec.evict_after_oom
                                  ? *spec.evict_after_oom
@@ -60,8 +60,8 @@ bool Need::outranks(const Need& other) const {
 
 Need need_of(const kube::Pod& pod, const PodSize& size, const kube::VpaSpec& spec,
              const UpdateRules& rules, Time now) {
+  if (size.containers.empty() || differs_by_rounding_only(pod, size)) return {.has_its_size = true};
   Need need;
-  if (differs_by_rounding_only(pod, size)) return need;
   PerResource<double> requested;
   PerResource<double> wanted;
   for (const auto& sized : size.containers) {
@@ -79,7 +79,7 @@ Need need_of(const kube::Pod& pod, const PodSize& size, const kube::VpaSpec& spe
       need.is_outside_bounds |= change != 0 && is_outside(requests, sized, resource);
     }
     need.after_oom |=
-        needs_mending(container, gain(container, sized, Resource::memory), spec, rules, now);
+        is_urgent_after_oom(container, gain(container, sized, Resource::memory), spec, rules, now);
   }
   for (const auto resource : all_resources) {
     need.change +=

@@ -15,13 +15,15 @@ struct Need {
   bool is_outside_bounds = false;
   bool raises = false;
   bool lowers = false;
+  /// No request or limit of any container differs by more than rounding.
+  bool has_its_size = false;
   /// The relative changes of the pod's CPU and memory, added up.
   double change = 0;
 
   /// Whether there is more than rounding to gain.
   bool is_any() const { return raises || lowers; }
 
-  /// OOM victims first, then pods that are short of something, then the larger change.
+  /// OOM-killed pods first, then pods that are short of something, then the larger change.
   bool outranks(const Need& other) const;
 };
 

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "sizing/update/budget.hpp"
-#include "sizing/update/situation.hpp"
+#include "sizing/update/plan_inputs.hpp"
 
 namespace plumb::sizing {
 
 /// An `OrderedReady` StatefulSet creates a pod only while all of lower ordinals are available. This
-/// keeps a disruption from leaving it unable to create one. It holds no other owner's pods.
+/// keeps a disruption from leaving it unable to create one. It does not apply to other owners.
 class OrderedReady {
  public:
-  OrderedReady(const Budget& budget, const Ledger& ledger, PlanClock& clock);
+  OrderedReady(const Budget& budget, const ActionTracker& tracker, PlanClock& clock);
 
   std::optional<Hold> hold_on(const Action& action, PlanClock& clock) const;
   void charge(const Action& action);

@@ -8,7 +8,7 @@ namespace plumb::sizing {
 /// A pod that is unscheduled for less than this may just be waiting for the scheduler.
 inline constexpr Duration scheduling_takes = 10s;
 
-/// How long one pod's trouble keeps others waiting, where they might be its cause.
+/// How long other pods wait for a failing pod. The wait ends because they may cause its failure.
 inline constexpr Duration recovery_takes = 10min;
 
 /// A pod that has been unavailable for longer than an update takes. Only such a pod is named in a
@@ -16,8 +16,7 @@ inline constexpr Duration recovery_takes = 10min;
 struct StuckPod {
   /// Empty if there is none.
   Name pod;
-  /// Static text, such as `has found no node`.
-  std::string_view state;
+  enum class State : std::uint8_t { terminating, unscheduled, not_ready, resizing } state{};
 };
 
 /// From when a pod that is unavailable counts as stuck.
