@@ -88,8 +88,8 @@ class Plot {
 };
 
 /// A row for each estimator. `width` is how many of the scores to show.
-std::string score_table(Estimators estimators, std::span<const sizing::Scores> scores,
-                        std::size_t width, bool with_ratios) {
+std::string score_table(Estimators estimators, std::span<const Scores> scores, std::size_t width,
+                        bool with_ratios) {
   std::string html = "<div class=\"scores\"><table><tr><td></td>";
   const auto first = lines_of(scores.front());
   for (const auto& line : std::span{first}.first(width)) {
@@ -116,15 +116,14 @@ std::string score_table(Estimators estimators, std::span<const sizing::Scores> s
 
 }  // namespace
 
-void PlotPage::add(std::string_view workload, const sizing::Reading& reading,
-                   const sizing::Replay::Moment& moment) {
+void PlotPage::add(std::string_view workload, const Reading& reading,
+                   const Replay::Moment& moment) {
   if (moment.workload >= most_plots) return;
   if (moment.workload == sketches_.size()) sketches_.emplace_back(workload, reading.at);
   sketches_[moment.workload].add(reading, moment);
 }
 
-void PlotPage::write(const sizing::Replay& replay, std::string_view source,
-                     std::ostream& out) const {
+void PlotPage::write(const Replay& replay, std::string_view source, std::ostream& out) const {
   constexpr std::size_t without_guards = 5;
   const auto& rules = replay.rules();
   const auto scores = replay.scores();

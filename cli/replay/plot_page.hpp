@@ -13,10 +13,9 @@ class PlotPage {
   /// Later workloads are scored, but not plotted.
   static constexpr std::size_t most_plots = 200;
 
-  void add(std::string_view workload, const sizing::Reading& reading,
-           const sizing::Replay::Moment& moment);
+  void add(std::string_view workload, const Reading& reading, const Replay::Moment& moment);
 
-  void write(const sizing::Replay& replay, std::string_view source, std::ostream& out) const;
+  void write(const Replay& replay, std::string_view source, std::ostream& out) const;
 
  private:
   std::vector<Sketch> sketches_;

@@ -100,7 +100,7 @@ Result<> join_slice(const PerResource<PointsByWorkload>& slice, const OnReading&
     for (const auto& [at, cores] : cpu) {
       const auto bytes = std::ranges::lower_bound(memory->second, at, {}, &kube::Point::at);
       if (bytes == memory->second.end() || bytes->at != at) continue;
-      const sizing::Reading reading{
+      const Reading reading{
           at, {sizing::truncated(cores * 1000 + 0.5), sizing::truncated(bytes->value)}};
       if (auto taken = on_reading(name, reading); !taken) return taken;
     }
@@ -170,7 +170,7 @@ Result<std::size_t> PrometheusSource::read(const Invocation& call,
                                          query_for(Resource::memory, options)};
   std::size_t points_read = 0;
   std::size_t readings = 0;
-  const auto note = [&](std::string_view workload, const sizing::Reading& reading) {
+  const auto note = [&](std::string_view workload, const Reading& reading) {
     ++readings;
     return on_reading(workload, reading);
   };

@@ -2,7 +2,7 @@
 
 #include "sizing/estimators/finish.hpp"
 
-namespace plumb::sizing {
+namespace plumb::cli {
 
 void Replay::Cadence::add(Duration gap) {
   Duration grain = 1min;
@@ -17,8 +17,8 @@ void Replay::Cadence::add(Duration gap) {
 
 Replay::Replay(ReplayRules rules)
     : rules_(std::move(rules)),
-      floor_{floor_per_container(Resource::cpu, 1, rules_.recommender),
-             floor_per_container(Resource::memory, 1, rules_.recommender)} {}
+      floor_{sizing::floor_per_container(Resource::cpu, 1, rules_.recommender),
+             sizing::floor_per_container(Resource::memory, 1, rules_.recommender)} {}
 
 Replay::Workload& Replay::start(std::string_view name, const Reading& reading) {
   const auto number = workloads_.size();
@@ -92,4 +92,4 @@ std::vector<Scores> Replay::scores_of(std::string_view workload) const {
   return all;
 }
 
-}  // namespace plumb::sizing
+}  // namespace plumb::cli

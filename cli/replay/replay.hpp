@@ -5,12 +5,12 @@
 
 #include "cli/replay/replayed_pod.hpp"
 
-namespace plumb::sizing {
+namespace plumb::cli {
 
 struct ReplayRules {
-  RecommenderRules recommender;
-  UpdateRules updates;
-  std::vector<Estimator> estimators;
+  sizing::RecommenderRules recommender;
+  sizing::UpdateRules updates;
+  std::vector<sizing::Estimator> estimators;
   /// A workload's samples are scored from this long after its first.
   Duration warm_up = 48h;
 };
@@ -59,7 +59,7 @@ class Replay {
   };
 
   struct Trial {
-    Trial(const RecommenderRules& rules, const UpdateRules& updates, Time start)
+    Trial(const sizing::RecommenderRules& rules, const sizing::UpdateRules& updates, Time start)
         : pod(rules, updates, start) {}
 
     ReplayedPod pod;
@@ -83,4 +83,4 @@ class Replay {
   std::vector<PerResource<Amount>> in_force_;
 };
 
-}  // namespace plumb::sizing
+}  // namespace plumb::cli

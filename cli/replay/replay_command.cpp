@@ -61,18 +61,18 @@ class ReplayTask final : public Task {
     const auto& rules = settings->recommender->rules;
     std::vector estimators(sizing::all_estimators.begin(), sizing::all_estimators.end());
     if (call.flags.was_set("estimator")) estimators = {rules.estimator};
-    sizing::Replay replay{{rules, settings->updater->rules, estimators, warm_up_}};
+    Replay replay{{rules, settings->updater->rules, estimators, warm_up_}};
     return replay_and_print(replay, call).map([] { return Exit::success; });
   }
 
  private:
-  Result<> replay_and_print(sizing::Replay& replay, const Invocation& call) const {
+  Result<> replay_and_print(Replay& replay, const Invocation& call) const {
     std::optional<RequestLog> log;
     std::optional<PlotPage> page;
     if (output_ == "csv") log.emplace(replay.rules().estimators, call.console);
     if (output_ == "html") page.emplace();
     std::size_t samples = 0;
-    const auto play = [&](std::string_view workload, const sizing::Reading& reading) -> Result<> {
+    const auto play = [&](std::string_view workload, const Reading& reading) -> Result<> {
       const auto moment = replay.add(workload, reading);
       if (!moment) return fail(moment.error());
       if (*moment && log) log->add(workload, reading, **moment);
@@ -120,7 +120,7 @@ class ReplayTask final : public Task {
   std::vector<std::string> paths_;
   std::optional<PrometheusSource> prometheus_;
   std::string output_;
-  Duration warm_up_ = sizing::ReplayRules{}.warm_up;
+  Duration warm_up_ = ReplayRules{}.warm_up;
 };
 
 }  // namespace

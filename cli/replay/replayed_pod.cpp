@@ -2,17 +2,18 @@
 
 #include "sizing/update/need.hpp"
 
-namespace plumb::sizing {
+namespace plumb::cli {
 
-ReplayedPod::ReplayedPod(RecommenderRules rules, const UpdateRules& updates, Time start)
+ReplayedPod::ReplayedPod(sizing::RecommenderRules rules, const sizing::UpdateRules& updates,
+                         Time start)
     : rules_(rules),
       updates_(updates),
       pod_{.containers = {kube::Container{.name = Name{"app"}}},
            .node = Name{"node"},
            .phase = kube::PodPhase::running},
-      sample_{id_of(pod_), pod_.containers[0].name} {
-  static const auto view =
-      std::make_shared<const VpaView>(VpaView{.vpa = std::make_shared<const kube::Vpa>()});
+      sample_{sizing::id_of(pod_), pod_.containers[0].name} {
+  static const auto view = std::make_shared<const sizing::VpaView>(
+      sizing::VpaView{.vpa = std::make_shared<const kube::Vpa>()});
   history_.observe(view, {}, start);
 }
 
@@ -27,9 +28,10 @@ bool ReplayedPod::see(const Reading& reading, Duration interval) {
   }
 
   const auto& spec = history_.view().vpa->spec;
-  const auto size = size_pod(pod_, spec, recommendation, {});
+  const auto size = sizing::size_pod(pod_, spec, recommendation, {});
   if (size.containers.empty()) return false;
-  const auto due = due_from(need_of(pod_, size, spec, updates_, reading.at), pod_, updates_);
+  const auto due =
+      sizing::due_from(sizing::need_of(pod_, size, spec, updates_, reading.at), pod_, updates_);
   if (!due || *due > reading.at) return false;
 
   const auto& wanted = size.containers[0].wanted;
@@ -41,4 +43,4 @@ bool ReplayedPod::see(const Reading& reading, Duration interval) {
   return true;
 }
 
-}  // namespace plumb::sizing
+}  // namespace plumb::cli

@@ -4,14 +4,14 @@
 #include "sizing/recommender/vpa_history.hpp"
 #include "sizing/settings/update_rules.hpp"
 
-namespace plumb::sizing {
+namespace plumb::cli {
 
 /// One pod with one container, under a VPA whose every update succeeds at once. The history, the
 /// size and the decision to update are the controller's own.
 class ReplayedPod {
  public:
   /// `updates` must outlive it.
-  ReplayedPod(RecommenderRules rules, const UpdateRules& updates, Time start);
+  ReplayedPod(sizing::RecommenderRules rules, const sizing::UpdateRules& updates, Time start);
   ReplayedPod(const ReplayedPod&) = delete;
   ReplayedPod& operator=(const ReplayedPod&) = delete;
 
@@ -22,12 +22,12 @@ class ReplayedPod {
   bool see(const Reading& reading, Duration interval);
 
  private:
-  RecommenderRules rules_;
-  const UpdateRules& updates_;
-  VpaHistory history_{rules_};
+  sizing::RecommenderRules rules_;
+  const sizing::UpdateRules& updates_;
+  sizing::VpaHistory history_{rules_};
   kube::Pod pod_;
-  Sample sample_;
+  sizing::Sample sample_;
   PerResource<Amount> requests_;
 };
 
-}  // namespace plumb::sizing
+}  // namespace plumb::cli

@@ -25,8 +25,8 @@ RequestLog::RequestLog(std::span<const sizing::Estimator> estimators, Console& c
   pending_ = csv_row(cells);
 }
 
-void RequestLog::add(std::string_view workload, const sizing::Reading& reading,
-                     const sizing::Replay::Moment& moment) {
+void RequestLog::add(std::string_view workload, const Reading& reading,
+                     const Replay::Moment& moment) {
   const auto milliseconds = reading.at.time_since_epoch() / 1ms;
   std::vector<std::string> cells{std::string{workload}, fmt::to_string(milliseconds / 1000)};
   if (milliseconds % 1000 != 0) cells.back() += fmt::format(".{:03}", milliseconds % 1000);

@@ -26,7 +26,7 @@ Result<> read_saved_series(const kube::Json& item, const ColumnChoices& choices,
   for (const auto& point : series->points) {
     const auto used = usage_of(point.value, choices.units[resource].value_or(base_units[resource]));
     if (!used) return fail("{}: {} {}", *name, point.value, used.error().message);
-    sizing::Reading reading{point.at};
+    Reading reading{point.at};
     reading.used[resource] = *used;
     if (auto taken = on_reading(*name, reading); !taken) return taken;
   }
@@ -59,7 +59,7 @@ class ResourceJoin {
  public:
   explicit ResourceJoin(const OnReading& on_reading) : on_reading_(on_reading) {}
 
-  Result<> add_cpu(std::string_view workload, const sizing::Reading& reading) {
+  Result<> add_cpu(std::string_view workload, const Reading& reading) {
     auto found = cpu_.find(workload);
     if (found == cpu_.end()) found = cpu_.emplace(workload, Points{}).first;
     auto& points = found->second;
@@ -68,15 +68,15 @@ class ResourceJoin {
       return fail("{:?} has two series, or is not in the order of time, at {}", workload,
                   kube::format_time(reading.at));
     }
-    if (++waiting_ > most_waiting_samples || cpu_.size() > sizing::Replay::most_workloads) {
+    if (++waiting_ > most_waiting_samples || cpu_.size() > Replay::most_workloads) {
       return fail("there are more than {} samples or {} workloads; replay them in parts",
-                  most_waiting_samples, sizing::Replay::most_workloads);
+                  most_waiting_samples, Replay::most_workloads);
     }
     points.emplace_back(reading.at, reading.used.cpu);
     return {};
   }
 
-  Result<> add_memory(std::string_view workload, sizing::Reading reading) {
+  Result<> add_memory(std::string_view workload, Reading reading) {
     if (const auto found = cpu_.find(workload); found != cpu_.end()) {
       const auto& points = found->second;
       const auto point =

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace plumb::sizing {
+namespace plumb::cli {
 namespace {
 
 template <class Number>
@@ -68,4 +68,4 @@ Scores score(std::span<const Tally> tallies) {
   return scores;
 }
 
-}  // namespace plumb::sizing
+}  // namespace plumb::cli

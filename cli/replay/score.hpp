@@ -6,7 +6,7 @@
 #include "kube/base/time.hpp"
 
 // docs/replay.md defines the scores. Lower is better for all of them.
-namespace plumb::sizing {
+namespace plumb::cli {
 
 /// What one workload used at one time.
 struct Reading {
@@ -59,4 +59,4 @@ struct Scores {
 /// Workloads without a scored sample are left out. With none at all, every score is zero.
 Scores score(std::span<const Tally> tallies);
 
-}  // namespace plumb::sizing
+}  // namespace plumb::cli

@@ -8,7 +8,7 @@
 
 namespace plumb::cli {
 
-ScoreLines lines_of(const sizing::Scores& scores) {
+ScoreLines lines_of(const Scores& scores) {
   return {{
       {"cpuReserved", "CPU reserved", scores.reserved.cpu, "x", 3},
       {"memoryReserved", "Memory reserved", scores.reserved.memory, "x", 3},
@@ -27,7 +27,7 @@ std::string ratio_text(double value, double base) {
   return base > 0 ? fmt::format("{:.3f}", value / base) : "-";
 }
 
-std::string describe_extent(const sizing::Replay& replay, const sizing::Scores& scores) {
+std::string describe_extent(const Replay& replay, const Scores& scores) {
   const auto scored = static_cast<std::size_t>(scores.workloads);
   auto text = fmt::format("{} of {} scored, after a warm-up of {}",
                           counted(static_cast<std::size_t>(scores.samples), "sample"),
@@ -38,7 +38,7 @@ std::string describe_extent(const sizing::Replay& replay, const sizing::Scores& 
   return text + ". Lower is better.";
 }
 
-void print_scores(const sizing::Replay& replay, Console& console) {
+void print_scores(const Replay& replay, Console& console) {
   const auto scores = replay.scores();
   const bool compares = scores.size() > 1;
   const auto first = lines_of(scores.front());
@@ -68,7 +68,7 @@ void print_scores(const sizing::Replay& replay, Console& console) {
   console.line({Span{describe_extent(replay, scores.front()), Style::dim}});
 }
 
-void print_scores_as_json(const sizing::Replay& replay, Console& console) {
+void print_scores_as_json(const Replay& replay, Console& console) {
   nlohmann::ordered_json document;
   for (auto estimator = replay.rules().estimators.begin(); const auto& scores : replay.scores()) {
     auto& entry = document[std::string{name_of(*estimator++)}];

@@ -19,15 +19,15 @@ struct ScoreLine {
 
 /// The five scores, then the four guards.
 using ScoreLines = std::array<ScoreLine, 9>;
-ScoreLines lines_of(const sizing::Scores& scores);
+ScoreLines lines_of(const Scores& scores);
 
 /// `0.84`, or a dash if there is nothing to compare with.
 std::string ratio_text(double value, double base);
 
 /// `120 workloads, 867,000 samples scored ...`
-std::string describe_extent(const sizing::Replay& replay, const sizing::Scores& scores);
+std::string describe_extent(const Replay& replay, const Scores& scores);
 
-void print_scores(const sizing::Replay& replay, Console& console);
-void print_scores_as_json(const sizing::Replay& replay, Console& console);
+void print_scores(const Replay& replay, Console& console);
+void print_scores_as_json(const Replay& replay, Console& console);
 
 }  // namespace plumb::cli

@@ -29,7 +29,7 @@ void Sketch::put(Duration age, const Column& reading) {
   columns_[place].merge(reading);
 }
 
-void Sketch::add(const sizing::Reading& reading, const sizing::Replay::Moment& moment) {
+void Sketch::add(const Reading& reading, const Replay::Moment& moment) {
   // There is no request yet at the first reading.
   const auto age = reading.at - first_;
   if (age <= 0s) return;

@@ -27,7 +27,7 @@ class Sketch {
 
   Sketch(std::string_view workload, Time first) : workload_(workload), first_(first) {}
 
-  void add(const sizing::Reading& reading, const sizing::Replay::Moment& moment);
+  void add(const Reading& reading, const Replay::Moment& moment);
 
   const std::string& workload() const { return workload_; }
   Time first() const { return first_; }

@@ -7,6 +7,6 @@
 namespace plumb::cli {
 
 /// Takes each reading of a source of usage history. An error stops the source.
-using OnReading = std::function<Result<>(std::string_view workload, const sizing::Reading&)>;
+using OnReading = std::function<Result<>(std::string_view workload, const Reading&)>;
 
 }  // namespace plumb::cli

@@ -253,7 +253,7 @@ Result<> UsageTable::read_row() {
   }
   const auto at = time_of_row();
   if (!at) return fail(at.error());
-  sizing::Reading reading{*at};
+  Reading reading{*at};
   for (std::size_t index = 0; index < values.size(); ++index) {
     if (!amounts[index]) continue;
     reading.used[values[index].spelling.resource] = *amounts[index];

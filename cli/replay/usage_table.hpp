@@ -75,7 +75,7 @@ class UsageTable {
   /// From the last line that had a time of its own, outside any column.
   std::optional<Result<Time>> time_above_;
   /// The readings of the present row, with their workloads.
-  std::vector<std::pair<std::string, sizing::Reading>> readings_;
+  std::vector<std::pair<std::string, Reading>> readings_;
   std::map<std::string, Pods> pods_;
   std::size_t gaps_ = 0;
 };

@@ -6,10 +6,11 @@
 
 #include "tests/unit/sizing/history_case.hpp"
 
-namespace plumb::sizing {
+namespace plumb::cli {
 namespace {
 
-const ReplayRules both_estimators{.estimators = {Estimator::histogram, Estimator::adaptive}};
+const ReplayRules both_estimators{
+    .estimators = {sizing::Estimator::histogram, sizing::Estimator::adaptive}};
 
 TEST(Scores, CountWorkloadsEquallyAndGuardsBySize) {
   const PerResource<Amount> floor{{25}, {250}};
@@ -75,4 +76,4 @@ TEST(Replays, ShowTheAdaptiveEstimatorSavingOnNoisyDailyCycles) {
 }
 
 }  // namespace
-}  // namespace plumb::sizing
+}  // namespace plumb::cli

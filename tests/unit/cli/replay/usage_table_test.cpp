@@ -9,7 +9,7 @@ namespace {
 std::string readings_in(std::string_view text, const TableChoices& choices = {}) {
   const auto read = [&](std::size_t chunk) {
     std::string seen;
-    UsageTable table{choices, [&](std::string_view workload, const sizing::Reading& reading) {
+    UsageTable table{choices, [&](std::string_view workload, const Reading& reading) {
                        seen += fmt::format("{} {} {} {};", workload,
                                            reading.at.time_since_epoch() / 1ms,
                                            reading.used.cpu.value, reading.used.memory.value);
