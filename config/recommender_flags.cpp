@@ -29,8 +29,9 @@ class RecommenderFlags final : public FlagGroup {
     flags.group("Estimation");
     flags
         .add("estimator", estimator_,
-             "For VPAs without the annotation plumb.vpa/estimator: histogram or adaptive")
-        .one_of({"histogram", "adaptive"});
+             fmt::format("For VPAs without the annotation plumb.vpa/estimator: {}",
+                         fmt::join(sizing::estimator_names, " or ")))
+        .one_of({sizing::estimator_names.begin(), sizing::estimator_names.end()});
     for (const auto resource : all_resources) declare_estimation(flags, resource);
     declare_memory_history(flags);
     declare_finishing(flags);

@@ -6,7 +6,7 @@
 //              └─ checkpoint writer, checkpoint sweeper
 
 #include "messages/leadership.hpp"
-#include "sizing/recommender/vpa_history.hpp"
+#include "sizing/recommender/checkpoint_reconciler.hpp"
 
 namespace plumb::msg {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kube/client/request.hpp"
-#include "sizing/recommender/vpa_history.hpp"
+#include "sizing/recommender/checkpoint_reconciler.hpp"
 
 namespace plumb::actors {
 

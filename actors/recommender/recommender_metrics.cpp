@@ -24,10 +24,10 @@ Amount target_in(const kube::Vpa& vpa, const Name& container, Resource resource)
 
 }  // namespace
 
-Census census_of(const sizing::VpaView& view, const sizing::WorkloadHistory& history,
-                 const kube::Recommendation& recommendation) {
+Census census_of(const sizing::VpaHistory& history, const kube::Recommendation& recommendation) {
+  const auto& view = history.view();
   return {view.vpa->spec.mode(), !recommendation.empty(), view.has_started_pods(),
-          !view.problem.empty(), static_cast<std::uint32_t>(std::ranges::distance(history))};
+          !view.problem.empty(), static_cast<std::uint32_t>(history.containers().size())};
 }
 
 RecommenderMetrics::RecommenderMetrics(Metrics& metrics)
@@ -107,7 +107,7 @@ void RecommenderMetrics::note_sample(const kube::Vpa& vpa, const sizing::Sample&
   }
 }
 
-void RecommenderMetrics::note_oom(const kube::Vpa& vpa, const sizing::VpaHistory::Bump& bump) {
+void RecommenderMetrics::note_oom(const kube::Vpa& vpa, const sizing::OomBump& bump) {
   metrics_(metric::ooms).Increment();
   if (vpa.spec.policy_for(bump.oom.container).off) return;
   note_usage(vpa, Resource::memory, true, bump.peak,

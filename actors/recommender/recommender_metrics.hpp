@@ -18,8 +18,7 @@ struct Census {
   bool operator==(const Census&) const = default;
 };
 
-Census census_of(const sizing::VpaView& view, const sizing::WorkloadHistory& history,
-                 const kube::Recommendation& recommendation);
+Census census_of(const sizing::VpaHistory& history, const kube::Recommendation& recommendation);
 
 /// Upstream's recommender metrics, cheap enough to keep for every sample. Safe between threads.
 class RecommenderMetrics {
@@ -28,7 +27,7 @@ class RecommenderMetrics {
 
   void note_step(std::string_view step, Duration took);
   void note_sample(const kube::Vpa& vpa, const sizing::Sample& sample);
-  void note_oom(const kube::Vpa& vpa, const sizing::VpaHistory::Bump& bump);
+  void note_oom(const kube::Vpa& vpa, const sizing::OomBump& bump);
   void note_changes(const sizing::VpaView& view, const kube::Recommendation& after);
   void note_lookups(const sizing::VpaView& view);
 

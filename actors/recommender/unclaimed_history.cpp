@@ -63,7 +63,7 @@ class UnclaimedHistoryActor final : public Actor<msg::UnclaimedHistory> {
   void recount() {
     double histories = 0;
     for (const auto& [workload, unclaimed] : workloads_) {
-      histories += static_cast<double>(std::ranges::distance(unclaimed.history));
+      histories += static_cast<double>(unclaimed.history.size());
     }
     gauge_.Increment(histories - std::exchange(counted_, histories));
   }

@@ -5,16 +5,16 @@
 #include "cli/common/human.hpp"
 #include "cli/explain/explanation.hpp"
 #include "kube/base/readable.hpp"
-#include "sizing/recommender/safeguards.hpp"
-#include "sizing/status/status.hpp"
+#include "sizing/recommender/vpa_recommender.hpp"
 
 namespace plumb::cli::explain {
 namespace {
 
-std::set<Name> containers_in(const sizing::VpaView& view, const sizing::WorkloadHistory& history) {
+std::set<Name> containers_in(const sizing::VpaHistory& history) {
+  const auto& view = history.view();
   std::set<Name> names;
   for (const auto& entry : view.vpa->recommendation()) names.insert(entry.container);
-  for (const auto& container : history) names.insert(container.name());
+  for (const auto& container : history.containers()) names.insert(container.name());
   view.for_each_pod([&](const kube::Pod& pod) {
     for (const auto& container : pod.containers) {
       if (container.role != kube::ContainerRole::init) names.insert(container.name);
@@ -90,36 +90,33 @@ std::vector<kube::Condition> explain_containers(const Evidence& evidence,
                                                 const sizing::RecommenderRules& rules,
                                                 Explanation& explanation) {
   const auto& view = *evidence.view;
-  sizing::VpaHistory history{rules};
-  sizing::Safeguards safeguards;
-  const auto news = history.observe(evidence.view, {}, evidence.now);
-  // They come from the API server, not from a cache that may lag.
-  for (const auto& stored : view.checkpoints) history.note_stored(stored->container, stored);
-  safeguards.observe(view, rules, evidence.now);
-  for (const auto& bump : news.bumps) safeguards.note_bump(bump, rules, evidence.now);
-  sizing::Derivation steps;
-  auto recommendation = history.recommend(&steps);
   // The controller also sees the nodes that the pods run on, which no checkpoint has.
   auto seen_rules = rules;
   const auto& status = view.vpa->status;
   if (sizing::has_part_by(status, sizing::Author::recommender))
     seen_rules.caps_to_nodes &= sizing::is_capped_by_nodes(status);
-  auto conditions = safeguards.apply(recommendation, view, seen_rules, &steps);
+  sizing::VpaRecommender recommender{seen_rules};
+  recommender.observe(evidence.view, {}, evidence.now);
+  // These checkpoints come from the API server, not from a cache that may be stale.
+  for (const auto& stored : view.checkpoints) recommender.note_stored(stored->container, stored);
+  sizing::Derivation steps;
+  auto outcome = recommender.recommend(&steps);
 
-  for (const auto& name : containers_in(view, history.containers())) {
+  const auto& history = recommender.history();
+  for (const auto& name : containers_in(history)) {
     ContainerStory story{.name = name};
     const auto stored = std::ranges::find(view.checkpoints, name, &kube::Checkpoint::container);
     if (stored != view.checkpoints.end()) story.checkpoint = *stored;
     if (const auto* const entry = kube::find(view.vpa->recommendation(), name))
       story.stated = *entry;
-    if (const auto* const entry = kube::find(recommendation, name)) story.worked_out = *entry;
+    if (const auto* const entry = kube::find(outcome.recommendation, name))
+      story.worked_out = *entry;
     const auto* const container = view.newest_pod() ? view.newest_pod()->find(name) : nullptr;
     if (container) story.requests = container->current().requests;
     story.absence = absence_of_history(story, container, evidence);
     if (const auto* const used = history.containers().find(name); used && story.absence.empty()) {
-      story.usage = {
-          used->cpu().save().buckets,
-          used->memory().histogram(rules.history_for(view.vpa->spec, name)).save().buckets};
+      story.usage = {used->cpu().save().buckets,
+                     used->memory().histogram(history.rules_for(name)).save().buckets};
     }
     std::ranges::copy_if(
         steps, std::back_inserter(story.steps),
@@ -127,11 +124,7 @@ std::vector<kube::Condition> explain_containers(const Evidence& evidence,
     explanation.containers.push_back(std::move(story));
   }
   remark_on_differences(explanation);
-
-  if (auto unreadable = history.condition()) conditions.push_back(std::move(*unreadable));
-  const auto part = sizing::recommender_part(view, std::move(recommendation), {});
-  conditions.insert(conditions.begin(), part.conditions.begin(), part.conditions.end());
-  return conditions;
+  return recommender.status_part(std::move(outcome), {}, false).conditions;
 }
 
 }  // namespace plumb::cli::explain

@@ -21,6 +21,15 @@ std::string as_page_text(std::string_view text) {
   return escaped;
 }
 
+/// A CSS class for each estimator, with one of the colors in replay.css.
+std::string style_sheet() {
+  constexpr int colors = 4;
+  std::string css{embedded::replay_css};
+  for (int index = 0; const auto name : sizing::estimator_names)
+    css += fmt::format(".{} {{ --ink: var(--color-{}); }}\n", name, index++ % colors);
+  return css;
+}
+
 /// One resource of one workload, in units of a column across and a thousandth of `top_` down.
 class Plot {
  public:
@@ -133,7 +142,7 @@ void PlotPage::write(const Replay& replay, std::string_view source, std::ostream
       R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; )"
       R"(style-src 'unsafe-inline'"><title>Replay of {0}</title><style>{1}</style></head><body>)"
       "\n<h1>Replay of {0}</h1><p>{2}</p>\n{3}",
-      as_page_text(source), embedded::replay_css, describe_extent(replay, scores.front()),
+      as_page_text(source), style_sheet(), describe_extent(replay, scores.front()),
       score_table(rules.estimators, scores, ScoreLines{}.size(), true));
   out << R"(<p class="legend"><span class="key mean">mean use</span>)"
          R"(<span class="key peak">peak use</span>)";

@@ -12,22 +12,24 @@ ReplayedPod::ReplayedPod(sizing::RecommenderRules rules, const sizing::UpdateRul
            .node = Name{"node"},
            .phase = kube::PodPhase::running},
       sample_{sizing::id_of(pod_), pod_.containers[0].name} {
+  // A replay has no nodes, and ignores --largest-node.
+  rules_.caps_to_nodes = false;
   static const auto view = std::make_shared<const sizing::VpaView>(
       sizing::VpaView{.vpa = std::make_shared<const kube::Vpa>()});
-  history_.observe(view, {}, start);
+  recommender_.observe(view, {}, start);
 }
 
 bool ReplayedPod::see(const Reading& reading, Duration interval) {
   rules_.sample_stands_for = std::max<Duration>(interval, 1min);
   sample_.at = reading.at;
   sample_.used = {reading.used.cpu, reading.used.memory};
-  history_.add(sample_);
-  const auto recommendation = history_.recommend();
+  recommender_.add_samples({&sample_, 1}, reading.at);
+  const auto recommendation = recommender_.recommend().recommendation;
   if (recommendation.empty() || recommendation[0].target == pod_.containers[0].spec.requests) {
     return false;
   }
 
-  const auto& spec = history_.view().vpa->spec;
+  const auto& spec = recommender_.view().vpa->spec;
   const auto size = sizing::size_pod(pod_, spec, recommendation, {});
   if (size.containers.empty()) return false;
   const auto due =

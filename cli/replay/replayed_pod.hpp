@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/replay/score.hpp"
-#include "sizing/recommender/vpa_history.hpp"
+#include "sizing/recommender/vpa_recommender.hpp"
 #include "sizing/settings/update_rules.hpp"
 
 namespace plumb::cli {
@@ -24,7 +24,7 @@ class ReplayedPod {
  private:
   sizing::RecommenderRules rules_;
   const sizing::UpdateRules& updates_;
-  sizing::VpaHistory history_{rules_};
+  sizing::VpaRecommender recommender_{rules_};
   kube::Pod pod_;
   sizing::Sample sample_;
   PerResource<Amount> requests_;

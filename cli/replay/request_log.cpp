@@ -3,7 +3,6 @@
 #include <ostream>
 
 #include "cli/common/csv.hpp"
-#include "sizing/settings/estimator_choice.hpp"
 
 namespace plumb::cli {
 namespace {

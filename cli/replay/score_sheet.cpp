@@ -4,7 +4,6 @@
 
 #include "cli/common/human.hpp"
 #include "cli/common/table.hpp"
-#include "sizing/settings/estimator_choice.hpp"
 
 namespace plumb::cli {
 

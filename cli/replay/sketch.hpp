@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cli/replay/replay.hpp"
-#include "sizing/settings/estimator_choice.hpp"
 
 namespace plumb::cli {
 

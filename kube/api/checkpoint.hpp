@@ -3,7 +3,6 @@
 #include <memory>
 #include <vector>
 
-#include "kube/api/adaptive_state.hpp"
 #include "kube/api/metadata.hpp"
 #include "kube/base/boxed.hpp"
 #include "kube/base/resources.hpp"
@@ -124,6 +123,17 @@ struct SavedSafeguards {
 
 inline constexpr std::string_view open_windows_annotation = "plumb.vpa/open-windows";
 
+/// What an estimator stores in its own annotation. Only that estimator can read the text.
+struct EstimatorState {
+  static constexpr std::string_view annotation_prefix = "plumb.vpa/";
+
+  Name estimator;
+  std::string text;
+
+  std::string annotation() const { return fmt::format("{}{}", annotation_prefix, estimator); }
+  bool operator==(const EstimatorState&) const = default;
+};
+
 /// The usage history of one container name, as stored.
 struct SavedHistory {
   std::optional<Time> saved_at;
@@ -136,8 +146,8 @@ struct SavedHistory {
   SavedSafeguards safeguards;
   /// It travels in the annotation of the open windows.
   Boxed<OomStreak> oom_streak;
-  /// Only under the adaptive estimator, and absent too if another program wrote last.
-  Boxed<AdaptiveState> adaptive;
+  /// Absent if the estimator has no state, or if another program wrote the checkpoint last.
+  Boxed<EstimatorState> estimator_state;
   /// The end of the last gap that was so long that confidence starts again; otherwise the epoch.
   /// It travels in the annotation of the open windows, and so does `target`.
   Time resumed;
@@ -175,6 +185,10 @@ Checkpoint decode_checkpoint(const Json& object);
 /// `VPA-CONTAINER`, as upstream has it. A name that would be invalid, or that another VPA and
 /// container have taken, is shortened and made unique by a hash.
 ObjectKey checkpoint_key(const ObjectKey& vpa, const Name& container, bool is_taken);
+
+/// Puts the fields `version` and `saved` at the start of the estimator's JSON object. The decoder
+/// drops a state whose `saved` does not match the checkpoint's time and sample count.
+void set_estimator_state(SavedHistory& history, const Name& estimator, std::string_view object);
 
 /// A copy that belongs to no VPA, under a name that only this version of `checkpoint` gives.
 Checkpoint copy_without_vpa(const Checkpoint& checkpoint);

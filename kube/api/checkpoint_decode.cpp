@@ -170,11 +170,21 @@ void decode_annotations(const Json& annotations, Checkpoint& checkpoint) {
         decode_annotation(json, history);
     });
   }
-  if (const auto text = annotations[adaptive_annotation].text(); !text.empty()) {
-    history.adaptive = decode_adaptive(text, history);
-    if (history.adaptive) return;
-    static_cast<void>(read_json(
-        text, [&](const Json& json) { has_known_version(json, adaptive_annotation, checkpoint); }));
+  for (const auto annotation : annotations.fields()) {
+    const auto key = annotation.key();
+    if (!key.starts_with(EstimatorState::annotation_prefix) || key == open_windows_annotation)
+      continue;
+    // Without its state an estimator starts again from the histograms, so damage is not reported.
+    static_cast<void>(read_json(annotation.text(), [&](const Json& json) {
+      if (!has_known_version(json, key, checkpoint)) return;
+      const auto [saved_at, samples] = cells_of<2>(json["saved"]);
+      if (decode_unix_time(saved_at) != history.saved_at ||
+          samples.integer() != history.sample_count)
+        return;
+      history.estimator_state =
+          Boxed{EstimatorState{Name{key.substr(EstimatorState::annotation_prefix.size())},
+                               std::string{annotation.text()}}};
+    }));
   }
 }
 

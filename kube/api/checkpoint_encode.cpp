@@ -98,6 +98,13 @@ ObjectKey checkpoint_key(const ObjectKey& vpa, const Name& container, bool is_ta
   return {vpa.ns, name_with_suffix(usual, fmt::format("-{:016x}", hash))};
 }
 
+void set_estimator_state(SavedHistory& history, const Name& estimator, std::string_view object) {
+  history.estimator_state =
+      Boxed{EstimatorState{estimator, fmt::format(R"({{"version":1,"saved":[{},{}],{})",
+                                                  unix_seconds(history.saved_at.value_or(Time{})),
+                                                  history.sample_count, object.substr(1))}};
+}
+
 Checkpoint copy_without_vpa(const Checkpoint& checkpoint) {
   const auto& meta = checkpoint.meta;
   const auto hash = stable_hash(fmt::format("{}/{}", meta.uid, meta.version));
@@ -118,10 +125,8 @@ std::string encode_checkpoint(const Checkpoint& checkpoint) {
     object["metadata"]["annotations"][std::string{open_windows_annotation}] =
         encode_open_windows(checkpoint.history);
   }
-  if (checkpoint.history.adaptive) {
-    object["metadata"]["annotations"][std::string{adaptive_annotation}] =
-        encode_adaptive(checkpoint.history);
-  }
+  if (const auto& state = checkpoint.history.estimator_state)
+    object["metadata"]["annotations"][state->annotation()] = state->text;
   object["spec"] = {{"vpaObjectName", checkpoint.vpa.view()},
                     {"containerName", checkpoint.container.view()}};
   object["status"] = nlohmann::json::parse(encode_history(checkpoint.history));
@@ -136,20 +141,21 @@ std::string encode_checkpoint_patch(const Checkpoint& checkpoint, const Checkpoi
     operation["path"] = path;
     operation["value"] = std::move(value);
   };
+  const auto path_of = [](const std::string& annotation) {
+    return (nlohmann::json::json_pointer{"/metadata/annotations"} / annotation).to_string();
+  };
   add("/metadata/resourceVersion", stored.meta.version);
   if (checkpoint.history.open_windows) {
     if (!stored.has_annotations) add("/metadata/annotations", nlohmann::json::object());
-    const auto path = nlohmann::json::json_pointer{"/metadata/annotations"} /
-                      std::string{open_windows_annotation};
-    add(path.to_string(), encode_open_windows(checkpoint.history));
+    add(path_of(std::string{open_windows_annotation}), encode_open_windows(checkpoint.history));
   }
-  if (checkpoint.history.adaptive || stored.history.adaptive) {
-    const auto path =
-        nlohmann::json::json_pointer{"/metadata/annotations"} / std::string{adaptive_annotation};
-    // It is added even to be removed, so that a stale patch fails as a conflict.
-    add(path.to_string(), checkpoint.history.adaptive ? encode_adaptive(checkpoint.history) : "");
-    if (!checkpoint.history.adaptive)
-      patch.push_back({{"op", "remove"}, {"path", path.to_string()}});
+  const auto& state = checkpoint.history.estimator_state;
+  if (state) add(path_of(state->annotation()), state->text);
+  if (const auto& old = stored.history.estimator_state;
+      old && (!state || state->estimator != old->estimator)) {
+    // Adding it before removing it makes a stale patch fail as a conflict, not as a missing path.
+    add(path_of(old->annotation()), "");
+    patch.push_back({{"op", "remove"}, {"path", path_of(old->annotation())}});
   }
   auto text = to_text(patch);
   text.back() = ',';

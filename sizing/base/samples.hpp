@@ -28,6 +28,12 @@ struct Oom {
   Time pod_started;
 };
 
+/// An OOM kill, and the memory peak that it counts as.
+struct OomBump {
+  Oom oom;
+  Amount peak;
+};
+
 /// For a sentence such as `the OOM kill at 12:00`.
 constexpr std::string_view name_of(kube::OomCause cause) {
   return cause == kube::OomCause::kill ? "OOM kill" : "eviction under node memory pressure";

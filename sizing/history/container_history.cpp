@@ -11,26 +11,11 @@ ContainerHistory::ContainerHistory(Name name, const kube::SavedHistory& saved)
       first_sample_(saved.first_sample),
       last_sample_(saved.last_sample),
       resumed_(saved.resumed),
-      sample_count_(saved.sample_count) {
-  if (saved.adaptive) adaptive_ = Boxed{AdaptiveEstimator{*saved.adaptive}};
-}
-
-void ContainerHistory::use(Estimator estimator, const HistoryRules& rules) {
-  if (estimator == Estimator::histogram) {
-    adaptive_ = {};
-  } else if (!adaptive_) {
-    adaptive_ = Boxed{last_sample_ ? AdaptiveEstimator{cpu_, memory_.histogram(rules),
-                                                       *last_sample_ - span(), *last_sample_,
-                                                       rules.half_life.cpu}
-                                   : AdaptiveEstimator{}};
-    adaptive_->catch_up(memory_, rules.memory_window);
-  }
-}
+      sample_count_(saved.sample_count) {}
 
 bool ContainerHistory::add(const Sample& sample, const HistoryRules& rules) {
   if (!sample.used.cpu && !sample.used.memory) return false;
   if (!memory_.add(sample, rules)) return false;
-  if (adaptive_) adaptive_->add(sample);
   if (last_sample_) note_gap(*last_sample_, sample.at, rules);
   if (sample.used.cpu) {
     add_cpu(*sample.used.cpu, sample.at, rules);
@@ -105,7 +90,6 @@ kube::SavedHistory ContainerHistory::save(Time now) const {
           .sample_count = sample_count_,
           .histograms = {cpu_.save(), memory_.closed().save()},
           .open_windows = memory_.open_windows(),
-          .adaptive = adaptive_ ? Boxed{adaptive_->state()} : Boxed<kube::AdaptiveState>{},
           .resumed = resumed_};
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "sizing/estimators/adaptive/adaptive_estimator.hpp"
 #include "sizing/history/memory_peaks.hpp"
 
 namespace plumb::sizing {
@@ -34,12 +33,6 @@ class ContainerHistory {
   const MemoryPeaks& memory() const { return memory_; }
   const Histogram& cpu() const { return cpu_; }
 
-  /// Starts the adaptive estimator from the histograms unless it is running, or drops it.
-  void use(Estimator estimator, const HistoryRules& rules);
-  /// Empty under the histogram estimator.
-  Boxed<AdaptiveEstimator>& adaptive() { return adaptive_; }
-  const Boxed<AdaptiveEstimator>& adaptive() const { return adaptive_; }
-
   /// From the first sample to the last.
   Duration span() const {
     return first_sample_ && last_sample_ ? *last_sample_ - *first_sample_ : Duration{};
@@ -65,7 +58,6 @@ class ContainerHistory {
   Name name_;
   Histogram cpu_{Resource::cpu};
   MemoryPeaks memory_;
-  Boxed<AdaptiveEstimator> adaptive_;
   std::optional<Time> first_sample_;
   std::optional<Time> last_sample_;
   /// The end of a gap so long that one sample outweighed all before it.

@@ -72,13 +72,6 @@ void bring_to_present(kube::OpenWindows& open, const HistoryRules& rules, Time n
   open.ooms_counted_until = std::min(open.ooms_counted_until, now);
 }
 
-void bring_to_present(kube::AdaptiveState& state, Time now) {
-  state.settled = std::min(state.settled, now);
-  state.last_oom = std::min(state.last_oom, now);
-  state.memory.end = std::min(state.memory.end, now + 24h);
-  for (auto& day : state.memory.days) day.peak_at = std::min(day.peak_at, now);
-}
-
 }  // namespace
 
 bool remove_future_times(kube::SavedHistory& history, const HistoryRules& rules, Time now) {
@@ -97,7 +90,6 @@ bool remove_future_times(kube::SavedHistory& history, const HistoryRules& rules,
     if (*time > now) *time = now;
   }
   if (history.open_windows) bring_to_present(*history.open_windows, rules, now);
-  if (history.adaptive) bring_to_present(*history.adaptive, now);
   return true;
 }
 

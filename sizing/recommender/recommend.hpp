@@ -1,25 +1,19 @@
 #pragma once
 
-#include "sizing/base/derivation.hpp"
-#include "sizing/history/workload_history.hpp"
+#include "sizing/estimators/container_estimator.hpp"
 
 namespace plumb::sizing {
 
-/// What the VPA's containers should request, in the order of their names.
-///
-/// Nothing is made up for a resource without data: it keeps what the VPA's status says of it, or
-/// is left out.
-kube::Recommendation recommend(const WorkloadHistory& history, const kube::Vpa& vpa,
-                               const RecommenderRules& rules, Derivation* derivation = nullptr);
+/// `containers` is the number of containers that share the pod's minimum.
+ContainerEstimator::Finishers finishers_for(const Name& container, std::ptrdiff_t containers,
+                                            const kube::Vpa& vpa, const RecommenderRules& rules);
 
-/// Has the container's adaptive estimator weigh its new samples, as it must before `recommend`.
-/// Says whether it has moved a target that is in force.
-bool settle_adaptive(ContainerHistory& container, const WorkloadHistory& all, const kube::Vpa& vpa,
-                     const RecommenderRules& rules);
-
-/// Whether there is history enough for the adaptive estimator. Until then the histogram's figures
-/// are published, whose bounds know how little they rest on.
-bool is_warm(const ContainerHistory& history, const RecommenderRules& rules);
+/// A resource without usage keeps its amounts from the VPA's status, or is left out. Returns
+/// nothing if the container's mode is Off, or if it has neither usage nor an entry in the status.
+std::optional<kube::ContainerRecommendation> recommend_container(
+    const ContainerHistory& history, const HistoryRules& history_rules,
+    const ContainerEstimator& estimator, const ContainerEstimator::Finishers& finishers,
+    const kube::Vpa& vpa, Derivation* derivation);
 
 /// Raises the memory target to `least`, rounded and capped as any other. The lower bound stays, so
 /// that only pods that need it are updated at once.

@@ -89,7 +89,7 @@ void Safeguards::raise_floor(const Name& container, const kube::OomFloor& floor)
   }
 }
 
-void Safeguards::note_bump(const VpaHistory::Bump& bump, const RecommenderRules& rules, Time now) {
+void Safeguards::note_bump(const OomBump& bump, const RecommenderRules& rules, Time now) {
   if (rules.oom_floor_lasts <= 0s) return;
   const auto standing = floor_of(bump.oom.container).value_or(kube::OomFloor{}).memory;
   raise_floor(bump.oom.container, {std::max(standing, bump.peak), now, bump.oom.cause});

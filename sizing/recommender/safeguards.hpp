@@ -4,7 +4,6 @@
 
 #include "sizing/base/derivation.hpp"
 #include "sizing/proportional/proportional_sizer.hpp"
-#include "sizing/recommender/vpa_history.hpp"
 
 namespace plumb::sizing {
 
@@ -21,7 +20,7 @@ class Safeguards {
 
   std::optional<Time> revisit_at() const;
 
-  void note_bump(const VpaHistory::Bump& bump, const RecommenderRules& rules, Time now);
+  void note_bump(const OomBump& bump, const RecommenderRules& rules, Time now);
 
   /// Changes the recommendation, and gives the conditions that say how and why. With
   /// `derivation`, adds a step for each safeguard that had an effect.

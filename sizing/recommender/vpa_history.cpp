@@ -1,10 +1,12 @@
 #include "sizing/recommender/vpa_history.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "kube/api/pod_patch.hpp"
 #include "sizing/base/amounts.hpp"
+#include "sizing/history/future_times.hpp"
 #include "sizing/recommender/recommend.hpp"
 #include "sizing/settings/estimator_choice.hpp"
 
@@ -25,79 +27,75 @@ std::int32_t count_sized(const kube::Pod& pod, const kube::VpaSpec& spec) {
   }));
 }
 
-/// Two readers may both have taken the samples at the seam, which is no reason to lose the rest.
-bool is_mostly_after(const ContainerHistory& history, Time time) {
-  if (!history.first_sample() || !history.last_sample()) return false;
-  return 10 * (time - *history.first_sample()) < *history.last_sample() - time;
+/// Weights have grown by the old half-life since their reference time. Restated as of the last
+/// sample, they mean the same under any half-life.
+void convert_half_lives(kube::SavedHistory& saved, const HistoryRules& rules) {
+  for (const auto resource : all_resources) {
+    auto& histogram = saved.histograms[resource];
+    const auto old = saved.half_life[resource];
+    if (old == 0s || old / 1ms == rules.half_life[resource] / 1ms || !histogram.reference ||
+        !saved.last_sample) {
+      continue;
+    }
+    const auto since = *saved.last_sample - *std::exchange(histogram.reference, saved.last_sample);
+    // A reference time may lie a window ahead, which can be very many short half-lives.
+    histogram.total_weight *= std::exp2(std::min(-to_seconds(since) / to_seconds(old), 2.0));
+  }
 }
 
 }  // namespace
 
-VpaHistory::Storage& VpaHistory::storage_of(const Name& container) {
-  const auto found = std::ranges::find(storage_, container, &Storage::container);
-  return found != storage_.end() ? *found : storage_.emplace_back(Storage{container});
-}
-
-ContainerHistory& VpaHistory::history_of(const Name& container) {
-  auto& history = containers_[container];
-  if (static_cast<bool>(history.adaptive()) != (estimator_ == Estimator::adaptive)) {
-    history.use(estimator_, rules_for(container));
-  }
-  return history;
-}
-
-void VpaHistory::mark(const Name& container, SaveUrgency urgency) {
-  auto& storage = storage_of(container);
-  storage.urgency = std::max(storage.urgency, urgency);
+ContainerEstimator& VpaHistory::estimator_of(Container& container) const {
+  if (!container.estimator)
+    container.estimator = make_estimator(estimator_, container, rules_for(container.name()));
+  return *container.estimator;
 }
 
 HistoryRules VpaHistory::rules_for(const Name& container) const {
   return rules_.history_for(view_->vpa->spec, container);
 }
 
-Amount VpaHistory::memory_target_of(const ContainerHistory& history) const {
+Amount VpaHistory::memory_percentile_of(const ContainerHistory& history) const {
   return history.memory()
       .histogram(rules_for(history.name()))
       .percentile(rules_.target_percentile.memory);
 }
 
-VpaHistory::News VpaHistory::observe(VpaViewPtr view, std::span<const Oom> ooms, Time now) {
-  const auto previous = std::exchange(view_, std::move(view));
-  if (!previous) {
-    first_observed_ = now;
-    raises_.resume(*view_);
-  }
+VpaViewPtr VpaHistory::set_view(VpaViewPtr view, Time now) {
+  auto previous = std::exchange(view_, std::move(view));
+  if (!previous) raises_.resume(*view_);
   last_observed_ = now;
   raises_.observe(*view_, now);
-  estimator_ = estimator_for(*view_->vpa, rules_);
-  News news;
-  follow_checkpoints(previous.get(), news);
-  for (const auto& oom : ooms) count(oom, now, news);
-  follow_pods(now, news);
-  return news;
+  const auto chosen = estimator_for(*view_->vpa, rules_);
+  if (std::exchange(estimator_, chosen) != chosen) {
+    for (auto& container : containers_) container.estimator = nullptr;
+  }
+  return previous;
 }
 
-/// A kill that may not raise the memory, or that met an unknown size, keeps the size that there is.
-void VpaHistory::count(const Oom& oom, Time now, News& news) {
-  auto& history = history_of(oom.container);
+/// If the kill may not raise the memory, or the container's size at the kill is unknown, the kill
+/// only keeps the target from falling below the current request.
+std::optional<OomBump> VpaHistory::add(const Oom& oom, Time now) {
+  auto& container = containers_[oom.container];
+  auto& estimator = estimator_of(container);
   const auto rules = rules_for(oom.container);
-  const auto bump = history.memory().bump_for(oom, rules);
-  if (!bump) return;
+  const auto bump = container.memory().bump_for(oom, rules);
+  if (!bump) return std::nullopt;
   const bool raises = oom.size.is_exact && raises_.admit(oom.container, *bump, *view_, now);
   const auto peak = raises ? *bump : highest_peak_within(oom.size.request, rules_);
-  history.memory().add(oom, peak, rules);
-  if (history.adaptive()) history.adaptive()->add_oom(peak, oom.at);
-  mark(oom.container, SaveUrgency::oom);
-  news.bumps.push_back({oom, raises ? *bump : oom.size.request});
+  container.memory().add(oom, peak, rules);
+  estimator.add_oom(peak, oom.at);
+  return OomBump{oom, raises ? *bump : oom.size.request};
 }
 
-void VpaHistory::follow_pods(Time now, News& news) {
+std::vector<Oom> VpaHistory::track_pods(Time now) {
   // With no pods to say which containers there are, those in the status are taken to remain.
   if (!view_->has_started_pods()) {
     for (const auto& entry : view_->vpa->recommendation()) containers_[entry.container];
   }
   // During a rollout the newest pod that has a container speaks for it.
   std::map<Name, std::pair<Time, std::int32_t>> newest;
+  std::vector<Oom> ooms;
   view_->for_each_pod([&](const kube::Pod& pod) {
     if (pod.containers.size() > kube::most_containers) return;
     const std::pair own{pod.meta.created, count_sized(pod, view_->vpa->spec)};
@@ -109,10 +107,15 @@ void VpaHistory::follow_pods(Time now, News& news) {
       // A kill from before this replica led is still news, unless its window is long over.
       if (container.oom_kill &&
           now - container.oom_kill->finished < rules_for(container.name).memory_window) {
-        count(oom_of(pod, container), now, news);
+        ooms.push_back(oom_of(pod, container));
       }
     }
   });
+  return ooms;
+}
+
+std::vector<Name> VpaHistory::forget_deleted_pods(Time now) {
+  std::vector<Name> changed;
   const PodIds is_present{*view_};
   for (auto& history : containers_) {
     // A pod that the cache lacks may be too new for it, or be shown again by a staler one after a
@@ -121,47 +124,43 @@ void VpaHistory::follow_pods(Time now, News& news) {
       return is_present(window.pod) ||
              now - std::max(window.last_sample, window.last_oom) < longest_cache_lag;
     };
-    if (history.memory().retain(keep, rules_for(history.name()))) {
-      mark(history.name(), SaveUrgency::routine);
-    }
+    if (history.memory().retain(keep, rules_for(history.name()))) changed.push_back(history.name());
   }
+  return changed;
 }
 
 bool VpaHistory::add(const Sample& sample) {
-  if (!history_of(sample.container).add(sample, rules_for(sample.container))) return false;
+  auto& container = containers_[sample.container];
+  // An estimator that started from the history afterwards would count this sample twice.
+  auto& estimator = estimator_of(container);
+  if (!container.add(sample, rules_for(sample.container))) return false;
+  estimator.add(sample);
   raises_.note_sample(sample, *view_);
-  mark(sample.container, SaveUrgency::routine);
   return true;
 }
 
-bool VpaHistory::remove_future_times(Time now) {
-  bool has_removed = false;
-  for (auto& history : containers_) {
-    if (!history.remove_future_times(rules_for(history.name()), now)) continue;
-    mark(history.name(), SaveUrgency::routine);
-    has_removed = true;
+std::vector<Name> VpaHistory::remove_future_times(Time now) {
+  std::vector<Name> changed;
+  for (auto& container : containers_) {
+    if (!container.remove_future_times(rules_for(container.name()), now)) continue;
+    if (container.estimator) container.estimator->remove_future_times(now);
+    changed.push_back(container.name());
   }
-  return has_removed;
+  return changed;
 }
 
-void VpaHistory::inherit(const WorkloadHistory& earlier) {
-  for (const auto& history : earlier) {
-    const auto& name = history.name();
-    const auto saved_until = storage_of(name).saved_until;
-    if (saved_until && !is_mostly_after(history, *saved_until)) continue;
-    auto& ours = containers_[name];
-    // An adaptive estimator that has barely begun does better to start again from the sum.
-    if (!is_warm(ours, rules_)) ours.adaptive() = {};
-    ours.merge(history, rules_for(name));
-    mark(name, SaveUrgency::routine);
-  }
+void VpaHistory::merge(const ContainerHistory& earlier) {
+  auto& container = containers_[earlier.name()];
+  // An estimator that has seen little does better to start again from the merged history.
+  if (!is_warm(container, rules_)) container.estimator = nullptr;
+  container.merge(earlier, rules_for(earlier.name()));
 }
 
-void VpaHistory::expire() {
+std::vector<Name> VpaHistory::expire() {
   // Age is measured against the workload's own newest sample, so that neither an outage of the
   // metrics nor a month between two runs of a CronJob withdraws a recommendation.
   const auto newest = containers_.last_sample();
-  if (!newest || !view_->has_started_pods()) return;
+  if (!newest || !view_->has_started_pods()) return {};
   std::vector<Name> expired;
   for (const auto& history : containers_) {
     const auto& name = history.name();
@@ -170,32 +169,86 @@ void VpaHistory::expire() {
     const bool is_recent = last && (*newest - *last) / rules.memory_window < rules.windows_kept;
     if (!is_recent && !view_->has_container(name)) expired.push_back(name);
   }
-  for (const auto& name : expired) {
-    containers_.erase(name);
-    mark(name, SaveUrgency::routine);
-  }
+  for (const auto& name : expired) containers_.erase(name);
+  return expired;
 }
 
-kube::Recommendation VpaHistory::recommend(Derivation* derivation) {
-  for (auto& history : containers_) {
-    // A successor that had not heard of a move would take it back, and resize the pods again.
-    if (history_of(history.name()).adaptive() &&
-        settle_adaptive(history, containers_, *view_->vpa, rules_)) {
-      mark(history.name(), SaveUrgency::raised_target);
-    }
-    auto& storage = storage_of(history.name());
-    if (storage.urgency == SaveUrgency::none) continue;
-    const auto target = memory_target_of(history);
-    if (target > std::exchange(storage.memory_target, target)) {
-      mark(history.name(), SaveUrgency::raised_target);
-    }
+/// Without a pod to count, a container whose samples stopped earlier is assumed to have been
+/// removed or renamed.
+std::ptrdiff_t VpaHistory::containers_sharing_minimum(const ContainerHistory& own) const {
+  if (own.containers_in_pod() > 0) return own.containers_in_pod();
+  const auto last = own.last_sample().value_or(Time{});
+  return std::ranges::count_if(containers_, [&](const ContainerHistory& other) {
+    return !view_->vpa->spec.policy_for(other.name()).off &&
+           last - other.last_sample().value_or(last) < 5min;
+  });
+}
+
+VpaHistory::Estimated VpaHistory::estimate(Derivation* derivation) {
+  const auto& vpa = *view_->vpa;
+  Estimated result;
+  result.recommendation.reserve(containers_.size());
+  for (auto& container : containers_) {
+    const auto& name = container.name();
+    auto& estimator = estimator_of(container);
+    const auto finishers = finishers_for(name, containers_sharing_minimum(container), vpa, rules_);
+    if (estimator.update(finishers, is_warm(container, rules_))) result.to_save.push_back(name);
+    if (auto entry =
+            recommend_container(container, rules_for(name), estimator, finishers, vpa, derivation))
+      result.recommendation.push_back(std::move(*entry));
   }
-  auto recommendation = sizing::recommend(containers_, *view_->vpa, rules_, derivation);
-  for (auto& entry : recommendation) {
-    keep_unconfirmed_memory(entry, derivation);
-    keep_higher_if_unreadable(entry, derivation);
+  return result;
+}
+
+bool VpaHistory::has_memory_risen(const Name& name) {
+  auto& container = containers_[name];
+  const auto percentile = memory_percentile_of(container);
+  return percentile > std::exchange(container.memory_percentile, percentile);
+}
+
+std::optional<Time> VpaHistory::load(const kube::Checkpoint& checkpoint, bool replaces_ours) {
+  const auto& name = checkpoint.container;
+  const auto rules = rules_for(name);
+  auto saved = checkpoint.history;
+  convert_half_lives(saved, rules);
+  // This replica's clock may be the wrong one, so a time must be in the writer's future too.
+  const auto latest = std::max(last_observed_, saved.saved_at.value_or(Time{}));
+  const bool had_future_times = sizing::remove_future_times(saved, rules, latest);
+
+  auto& container = containers_[name];
+  Container other{name, saved};
+  if (replaces_ours) {
+    other.set_containers_in_pod(container.containers_in_pod());
+    other.memory_percentile = memory_percentile_of(other);
+    if (const auto& state = saved.estimator_state;
+        state && state->estimator == name_of(estimator_)) {
+      auto estimator = make_estimator(estimator_, ContainerHistory{name}, rules);
+      if (estimator->restore(state->text)) other.estimator = std::move(estimator);
+    }
+    if (other.estimator && had_future_times) other.estimator->remove_future_times(latest);
+    std::swap(container, other);
   }
-  return recommendation;
+  container.memory().raise_to(other.memory(), PodIds{*view_}, rules);
+  estimator_of(container).catch_up(container.memory(), rules);
+  return saved.last_sample;
+}
+
+std::optional<kube::SavedHistory> VpaHistory::save(const Name& name, Time now) const {
+  const auto* const container = containers_.find(name);
+  if (!container) return std::nullopt;
+  auto saved = container->save(now);
+  saved.target = view_->vpa->spec.target;
+  saved.half_life = rules_.history.half_life;
+  saved.oom_streak = raises_.save(name);
+  if (const auto state = container->estimator ? container->estimator->save() : ""; !state.empty())
+    set_estimator_state(saved, Name{name_of(estimator_)}, state);
+  return saved;
+}
+
+WorkloadHistory VpaHistory::usage() const {
+  WorkloadHistory copy;
+  for (const ContainerHistory& history : containers_) copy[history.name()] = history;
+  return copy;
 }
 
 }  // namespace plumb::sizing

@@ -4,13 +4,6 @@
 
 namespace plumb::sizing {
 
-std::optional<Estimator> estimator_named(std::string_view name) {
-  for (const auto estimator : all_estimators) {
-    if (name == name_of(estimator)) return estimator;
-  }
-  return std::nullopt;
-}
-
 Estimator estimator_for(const kube::Vpa& vpa, const RecommenderRules& rules) {
   const auto named = vpa.annotations.find(estimator_annotation);
   return named ? estimator_named(*named).value_or(Estimator::histogram) : rules.estimator;
@@ -19,10 +12,11 @@ Estimator estimator_for(const kube::Vpa& vpa, const RecommenderRules& rules) {
 std::optional<kube::Condition> find_unknown_estimator(const kube::Vpa& vpa) {
   const auto named = vpa.annotations.find(estimator_annotation);
   if (!named || estimator_named(*named)) return std::nullopt;
-  return condition(unknown_estimator_condition, true, "UsingHistogram",
-                   fmt::format("{:?} is not an estimator, so histogram is used; set the annotation "
-                               "{} to adaptive or histogram",
-                               named->substr(0, 100), estimator_annotation));
+  return condition(
+      unknown_estimator_condition, true, "UsingHistogram",
+      fmt::format("{:?} is not an estimator, so histogram is used; set the annotation "
+                  "{} to {}",
+                  named->substr(0, 100), estimator_annotation, fmt::join(estimator_names, " or ")));
 }
 
 }  // namespace plumb::sizing

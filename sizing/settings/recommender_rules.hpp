@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kube/api/vpa.hpp"
+#include "sizing/settings/estimator_names.hpp"
 
 namespace plumb::sizing {
 
@@ -22,8 +23,6 @@ struct HistoryRules {
 
   Duration pods_are_young_for() const { return young_pods_only_raise ? memory_window / 2 : 0s; }
 };
-
-enum class Estimator : std::uint8_t { histogram, adaptive };
 
 /// How history becomes a recommendation.
 struct RecommenderRules {

@@ -1,5 +1,5 @@
 #include "kube/api/object.hpp"
-#include "sizing/history/container_history.hpp"
+#include "sizing/estimators/container_estimator.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 void plumb::fuzz::try_input(std::string_view input) {
@@ -13,6 +13,11 @@ void plumb::fuzz::try_input(std::string_view input) {
   const sizing::HistoryRules rules;
   const Name name{"app"};
   sizing::ContainerHistory history{name, (*stored)->history};
+  if (const auto& state = (*stored)->history.estimator_state) {
+    for (const auto estimator : sizing::all_estimators)
+      sizing::make_estimator(estimator, sizing::ContainerHistory{name}, rules)
+          ->restore(state->text);
+  }
   const auto restored = history.save(now);
   history.add({kube::PodId{42}, name, now, {Amount{500}, Amount{1 << 28}}}, rules);
   const sizing::Oom oom{kube::PodId{7}, name, now, {{1 << 30}}};

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "sizing/estimators/adaptive/cpu_cost.hpp"
-#include "sizing/estimators/finish.hpp"
-#include "sizing/history/memory_peaks.hpp"
+#include "sizing/estimators/container_estimator.hpp"
 
 namespace plumb::sizing {
 
@@ -12,32 +11,30 @@ namespace plumb::sizing {
 ///
 /// Its clock is the samples' own, and each batch counts for the time since the one before. So
 /// neither the interval nor the number of replicas changes what it makes of the same usage.
-class AdaptiveEstimator {
+class AdaptiveEstimator final : public ContainerEstimator {
  public:
-  /// How each resource's figures will be published. Absent for one that is not controlled.
-  using Finishers = PerResource<std::optional<Finisher>>;
+  static ContainerEstimatorPtr make(const ContainerHistory& history, const HistoryRules& rules);
 
-  explicit AdaptiveEstimator(kube::AdaptiveState state = {}) : state_(std::move(state)) {}
+  explicit AdaptiveEstimator(AdaptiveState state = {}) : state_(std::move(state)) {}
 
-  /// Starts from histograms of the usage between `first` and `last`.
-  AdaptiveEstimator(const Histogram& cpu, const Histogram& peaks, Time first, Time last,
-                    Duration cpu_half_life);
+  /// Uses the histogram estimator until the history is warm, and as a minimum after an OOM kill.
+  Estimate estimate(const EstimatorInput& input, const Trail& trail) const override;
 
-  void add(const Sample& sample);
-  void add_oom(Amount peak, Time at);
+  void add(const Sample& sample) override;
+  void add_oom(Amount peak, Time at) override;
+  void catch_up(const MemoryPeaks& peaks, const HistoryRules& rules) override;
+  void remove_future_times(Time now) override;
 
-  /// Learns the peaks and kills in open windows that it has not seen itself.
-  void catch_up(const MemoryPeaks& peaks, Duration window_length);
+  /// The samples since the last call are one batch. Returns whether pods should now be resized.
+  /// During the warm-up no pod follows the targets, so they are always the cheapest requests.
+  bool update(const Finishers& finishers, bool is_warm) override;
 
-  /// Weighs the samples added since the last call. Says whether pods should now be resized.
-  /// Advice that is not `in_force` costs nothing to change, so it is always the cheapest.
-  bool settle(const Finishers& finishers, bool in_force);
+  std::string save() const override { return encode_adaptive(state_); }
+  bool restore(std::string_view json) override;
 
-  /// Nothing for a resource without data.
-  std::optional<Estimate> estimate(Resource resource) const;
-  void explain(const Finisher& finisher, const Trail& trail) const;
-
-  const kube::AdaptiveState& state() const { return state_; }
+  /// The target and its bounds by cost alone. Nothing for a resource without data.
+  std::optional<Estimate> estimate_by_cost(Resource resource) const;
+  const AdaptiveState& state() const { return state_; }
 
  private:
   struct MemoryOffer {
@@ -48,15 +45,18 @@ class AdaptiveEstimator {
     Amount unheld;
   };
 
+  void start_from(const ContainerHistory& history, const HistoryRules& rules);
+  bool has_recent_oom(const HistoryRules& rules) const;
   Duration advance();
   Time memory_time() const;
   Amount cheapest_cpu(const std::optional<Finisher>& finisher) const;
   double weigh_cpu(const std::optional<Finisher>& finisher, Duration span);
   MemoryOffer memory_offer(const std::optional<Finisher>& finisher);
+  void explain(const Finisher& finisher, const Trail& trail) const;
   void explain_cpu(Amount floor, const Trail& trail) const;
   void explain_memory(Amount floor, const Trail& trail) const;
 
-  kube::AdaptiveState state_;
+  AdaptiveState state_;
 
   /// What has come since `settle` last weighed anything.
   CpuBatch cpu_batch_;

@@ -9,7 +9,7 @@ namespace {
 
 /// In millicores. Stored curves depend on it.
 constexpr auto cpu_ladder = [] {
-  std::array<double, kube::ShortfallCurve::most_rungs + 1> rungs{};
+  std::array<double, ShortfallCurve::most_rungs + 1> rungs{};
   for (std::int64_t rung = 0; auto& each : rungs) {
     each = static_cast<double>(rung);
     rung = next_rung(rung, tuning::cpu_step_percent);
@@ -56,7 +56,7 @@ double CpuBatch::shortfall(Amount request) const {
   return shortfall_at(sums_, static_cast<double>(request.value)) / weight_;
 }
 
-void CpuBatch::fold_into(kube::ShortfallCurve& curve, Duration span, Duration half_life) const {
+void CpuBatch::fold_into(ShortfallCurve& curve, Duration span, Duration half_life) const {
   constexpr double negligible_millicores = 1e-6;
   const double seconds = to_seconds(span);
   const double total =
@@ -75,7 +75,7 @@ void CpuBatch::fold_into(kube::ShortfallCurve& curve, Duration span, Duration ha
   while (!means.empty() && means.back() < negligible_millicores) means.pop_back();
 }
 
-CpuCost::CpuCost(const kube::AdaptiveState& state, Amount floor)
+CpuCost::CpuCost(const AdaptiveState& state, Amount floor)
     : state_(state),
       floor_(floor),
       demand_(std::max(at_rung(state.cpu_long.by_rung, 0), 1.0)),

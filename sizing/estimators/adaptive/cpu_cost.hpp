@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kube/api/adaptive_state.hpp"
+#include "sizing/estimators/adaptive/adaptive_state.hpp"
 
 namespace plumb::sizing {
 
@@ -20,7 +20,7 @@ class CpuBatch {
   double shortfall(Amount request) const;
 
   /// Counts the batch's mean as having lasted for `span`.
-  void fold_into(kube::ShortfallCurve& curve, Duration span, Duration half_life) const;
+  void fold_into(ShortfallCurve& curve, Duration span, Duration half_life) const;
 
  private:
   std::vector<double> sums_;
@@ -33,7 +33,7 @@ class CpuBatch {
 /// where the workload is large. It refers to `state`.
 class CpuCost {
  public:
-  CpuCost(const kube::AdaptiveState& state, Amount floor);
+  CpuCost(const AdaptiveState& state, Amount floor);
 
   /// What the request would have cost while the batch was measured.
   double operator()(Amount request, const CpuBatch& batch) const;
@@ -51,7 +51,7 @@ class CpuCost {
  private:
   double expected_shortfall(std::size_t rung) const;
 
-  const kube::AdaptiveState& state_;
+  const AdaptiveState& state_;
   Amount floor_;
   /// Both in millicores: the mean, and the same raised to the floor.
   double demand_;

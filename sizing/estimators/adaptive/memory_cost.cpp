@@ -15,14 +15,14 @@ double heavy_tail(double z) { return (1 - z / std::sqrt(1 + z * z)) / 2; }
 
 }  // namespace
 
-bool add_peak(kube::MemoryDays& memory, Amount peak, Time at) {
+bool add_peak(MemoryDays& memory, Amount peak, Time at) {
   peak = std::min(peak, largest_estimate);
   auto& days = memory.days;
   if (days.empty()) memory.end = at;
   if (at >= memory.end) {
     memory.end += ((at - memory.end) / one_day + 1) * one_day;
     memory.samples = 0;
-    if (days.size() == kube::MemoryDays::most_days) days.erase(days.begin());
+    if (days.size() == MemoryDays::most_days) days.erase(days.begin());
     days.push_back({at, peak, tuning::assumed_mean_of_peak * static_cast<double>(peak.value)});
     return true;
   }
@@ -32,7 +32,7 @@ bool add_peak(kube::MemoryDays& memory, Amount peak, Time at) {
   return true;
 }
 
-bool add_reading(kube::MemoryDays& memory, Amount used, Time at) {
+bool add_reading(MemoryDays& memory, Amount used, Time at) {
   const bool has_risen = add_peak(memory, used, at);
   auto& today = memory.days.back();
   today.mean += (static_cast<double>(std::min(used, today.peak).value) - today.mean) /
@@ -40,7 +40,7 @@ bool add_reading(kube::MemoryDays& memory, Amount used, Time at) {
   return has_risen;
 }
 
-Amount held_peak(const kube::MemoryDays& memory, Time now) {
+Amount held_peak(const MemoryDays& memory, Time now) {
   Amount highest;
   for (const auto& day : memory.days) {
     if (now - day.peak_at <= tuning::peak_hold) highest = std::max(highest, day.peak);
@@ -48,7 +48,7 @@ Amount held_peak(const kube::MemoryDays& memory, Time now) {
   return highest;
 }
 
-MemoryCost::MemoryCost(const kube::MemoryDays& memory, Amount floor, Time now)
+MemoryCost::MemoryCost(const MemoryDays& memory, Amount floor, Time now)
     : floor_(std::max(floor, Amount{one_mebibyte})), held_peak_(held_peak(memory, now)) {
   double peaks = 0;
   double means = 0;

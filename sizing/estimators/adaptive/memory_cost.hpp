@@ -1,17 +1,17 @@
 #pragma once
 
-#include "kube/api/adaptive_state.hpp"
+#include "sizing/estimators/adaptive/adaptive_state.hpp"
 
 namespace plumb::sizing {
 
 /// Counts a reading towards the day's peak and mean. Says whether the peak rose.
-bool add_reading(kube::MemoryDays& memory, Amount used, Time at);
+bool add_reading(MemoryDays& memory, Amount used, Time at);
 
 /// The same for a peak that is no reading, such as what an OOM kill is taken to mean.
-bool add_peak(kube::MemoryDays& memory, Amount peak, Time at);
+bool add_peak(MemoryDays& memory, Amount peak, Time at);
 
 /// The highest peak that is too young to be gambled on.
-Amount held_peak(const kube::MemoryDays& memory, Time now);
+Amount held_peak(const MemoryDays& memory, Time now);
 
 /// What each memory request would cost: the reservation, and the chance of a day above it.
 ///
@@ -19,7 +19,7 @@ Amount held_peak(const kube::MemoryDays& memory, Time now);
 /// where peaks stand far above the mean, and narrow where usage is flat.
 class MemoryCost {
  public:
-  MemoryCost(const kube::MemoryDays& memory, Amount floor, Time now);
+  MemoryCost(const MemoryDays& memory, Amount floor, Time now);
 
   double operator()(Amount request) const;
   /// Among those that cover the held peak, and among all.

@@ -4,7 +4,7 @@
 #include "kube/client/read_file.hpp"
 #include "kube/client/usage_requests.hpp"
 #include "sizing/admission/admission.hpp"
-#include "sizing/recommender/recommend.hpp"
+#include "sizing/recommender/vpa_recommender.hpp"
 #include "tests/bench/usage_model.hpp"
 
 namespace plumb::bench {
@@ -17,11 +17,17 @@ std::string pod_text() {
   return kube::read_file(PLUMB_SOURCE_DIR "/tests/bench/micro/pod.json").value();
 }
 
-sizing::WorkloadHistory eight_days() {
+sizing::VpaRecommender eight_days() {
+  static const sizing::RecommenderRules rules;
+  sizing::VpaRecommender recommender{rules};
+  const sizing::VpaView view{.vpa = std::make_shared<const kube::Vpa>()};
+  recommender.observe(std::make_shared<const sizing::VpaView>(view), {}, epoch);
   sizing::WorkloadHistory history;
   for (const auto name : container_names)
     history[Name{name}] = UsageModel{}.history(Name{name}, epoch);
-  return history;
+  recommender.inherit(history);
+  recommender.take_writes(epoch);
+  return recommender;
 }
 
 void decode_pod(benchmark::State& state) {
@@ -66,16 +72,14 @@ void ingest_sample(benchmark::State& state) {
 }
 
 void estimate(benchmark::State& state) {
-  const auto history = eight_days();
-  const kube::Vpa vpa;
-  const sizing::RecommenderRules rules;
-  while (state.KeepRunning()) benchmark::DoNotOptimize(sizing::recommend(history, vpa, rules));
+  auto recommender = eight_days();
+  while (state.KeepRunning()) benchmark::DoNotOptimize(recommender.estimate());
 }
 
 /// From the bytes of a review to the bytes of its answer.
 void admit_pod(benchmark::State& state) {
   kube::Vpa vpa;
-  vpa.status.recommendation = sizing::recommend(eight_days(), vpa, {});
+  vpa.status.recommendation = eight_days().estimate();
   const auto body = fmt::format(
       R"({{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{{"uid":"1",)"
       R"("requestKind":{{"group":"","version":"v1","kind":"Pod"}},)"

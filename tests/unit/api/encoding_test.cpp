@@ -65,6 +65,18 @@ TEST(Checkpoints, ArePatchedOnTheirVersionWithoutLosingOtherAnnotations) {
   }
 }
 
+TEST(Checkpoints, KeepOnlyTheAnnotationOfTheEstimatorThatSavedLast) {
+  auto object = R"({"metadata":{"annotations":{"plumb.vpa/note":"keep"}}})"_json;
+  for (const std::string_view estimator : {"first", "second", ""}) {
+    Checkpoint fresh{.history = {.saved_at = encoding_time, .open_windows = OpenWindows{}}};
+    if (!estimator.empty()) set_estimator_state(fresh.history, Name{estimator}, R"({"own":1})");
+    object = object.patch(json::parse(encode_checkpoint_patch(fresh, *checkpoint_of(object))));
+    EXPECT_EQ(checkpoint_of(object)->history, fresh.history);
+    EXPECT_EQ(object["metadata"]["annotations"].size(), estimator.empty() ? 2 : 3);
+    EXPECT_EQ(object["metadata"]["annotations"]["plumb.vpa/note"], "keep");
+  }
+}
+
 TEST(StatusPatches, GiveTheStatusAndLeaveOutAnUnchangedRecommendation) {
   auto object = R"({"metadata":{"resourceVersion":"7"}})"_json;
   const auto read = [&] { return must(parse_as<VpaPtr>(kinds::vpa, object.dump())); };

@@ -100,7 +100,7 @@ TEST(SteadyUsage, GivesTheKnownFiguresAfterADay) {
   steady.run("web-0");
   steady.observe();
   for (; steady.now <= new_year + 24h; steady.now += 1min) steady.use("web-0", "500m/524288000");
-  const auto entry = steady.history->recommend().at(0);
+  const auto entry = steady.recommender->estimate().at(0);
   EXPECT_EQ(objects::spelled(entry.target), "587m/628694953");
   EXPECT_EQ(objects::spelled(entry.lower_bound), "585m/627439446");
   EXPECT_EQ(objects::spelled(entry.upper_bound), "1174m/1257389906");

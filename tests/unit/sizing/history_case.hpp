@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kube/api/object.hpp"
-#include "sizing/recommender/vpa_history.hpp"
+#include "sizing/recommender/vpa_recommender.hpp"
 #include "tests/unit/api/objects.hpp"
 
 namespace plumb {
@@ -43,7 +43,7 @@ struct HistoryCase {
   std::map<Name, kube::CheckpointPtr> stored;
   std::uint32_t template_hash = 0;
   Time now = new_year;
-  std::optional<sizing::VpaHistory> history{rules};
+  std::optional<sizing::VpaRecommender> recommender{rules};
 
   kube::Container& run(std::string_view pod_name, std::string_view container = "app") {
     auto& pod = pods[std::string{pod_name}];
@@ -52,12 +52,12 @@ struct HistoryCase {
     return pod.containers.edit().emplace_back(kube::Container{.name = Name{container}});
   }
 
-  sizing::VpaHistory::News observe(const std::vector<sizing::Oom>& ooms = {}) {
+  sizing::VpaRecommender::Observed observe(const std::vector<sizing::Oom>& ooms = {}) {
     sizing::VpaView view{.vpa = shared(vpa), .template_hash = template_hash};
     auto& group = view.groups.emplace_back();
     for (const auto& [name, pod] : pods) group.pods.push_back(shared(pod));
     for (const auto& [name, checkpoint] : stored) view.checkpoints.push_back(checkpoint);
-    return history->observe(shared(std::move(view)), ooms, now);
+    return recommender->observe(shared(std::move(view)), ooms, now);
   }
 
   /// `usage` is `CPU/MEMORY`, where either may be missing.
@@ -69,7 +69,14 @@ struct HistoryCase {
     for (const auto resource : all_resources) {
       if (list[resource]) sample.used[resource] = kube::amount_in(list, resource);
     }
-    return history->add(sample);
+    return add(sample);
+  }
+
+  /// False if the sample is a repeat.
+  bool add(const sizing::Sample& sample) {
+    bool is_added = false;
+    recommender->add_samples({&sample, 1}, now, [&](const auto&) { is_added = true; });
+    return is_added;
   }
 
   /// Every pod's container `app` uses that much, with a sample every ten minutes.
@@ -97,24 +104,24 @@ struct HistoryCase {
   }
 
   void save() {
-    for (const auto& write : history->take_writes(now)) {
+    for (const auto& write : recommender->take_writes(now)) {
       if (write.history) {
-        history->note_stored(write.container,
-                             store(checkpoint_text(write.container, *write.history)));
+        recommender->note_stored(write.container,
+                                 store(checkpoint_text(write.container, *write.history)));
       } else {
         stored.erase(write.container);
-        history->note_stored(write.container, nullptr);
+        recommender->note_stored(write.container, nullptr);
       }
     }
   }
 
-  sizing::VpaHistory::News restart() {
-    history.emplace(rules);
+  sizing::VpaRecommender::Observed restart() {
+    recommender.emplace(rules);
     return observe();
   }
 
-  const sizing::ContainerHistory& container(std::string_view name = "app") const {
-    const auto* const found = history->containers().find(Name{name});
+  const sizing::VpaHistory::Container& container(std::string_view name = "app") const {
+    const auto* const found = recommender->history().containers().find(Name{name});
     if (!found) throw std::runtime_error{fmt::format("{} has no history", name)};
     return *found;
   }
@@ -124,7 +131,7 @@ struct HistoryCase {
   /// `app 25m/250Mi; logs 25m/`
   std::string targets() {
     std::vector<std::string> each;
-    for (const auto& entry : history->recommend()) {
+    for (const auto& entry : recommender->estimate()) {
       each.push_back(fmt::format("{} {}", entry.container, spelled(entry.target)));
     }
     return fmt::to_string(fmt::join(each, "; "));

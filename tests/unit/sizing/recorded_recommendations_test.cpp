@@ -63,11 +63,11 @@ bool play_recorded_sample(objects::HistoryCase& run, const json& container, std:
   const Time at{1s * (whole(container.at("start")) +
                       static_cast<std::int64_t>(i) * whole(container.at("stepSeconds")))};
   run.now = std::max(run.now, at);
-  run.history->add({pod,
-                    name,
-                    at,
-                    {Amount{whole(container.at("cpuMillicores").at(i))},
-                     Amount{whole(container.at("memoryBytes").at(i))}}});
+  run.add({pod,
+           name,
+           at,
+           {Amount{whole(container.at("cpuMillicores").at(i))},
+            Amount{whole(container.at("memoryBytes").at(i))}}});
   for (const auto& oom : container.value("ooms", json::array())) {
     if (oom.at("afterSample") != i) continue;
     run.observe({{pod, name, Time{1s * whole(oom.at("time"))}, {whole(oom.at("requestBytes"))}}});
@@ -119,8 +119,8 @@ TEST(RecordedRecommendations, AreReproducedExactlyAndSoAreTheirCheckpoints) {
 
     const auto& expected = recorded.at("expected");
     auto status = json::object();
-    status.merge_patch(json::parse(
-        kube::encode_status_patch(run.vpa, {.recommendation = run.history->recommend()})));
+    status.merge_patch(json::parse(kube::encode_status_patch(
+        run.vpa, {.recommendation = run.recommender->recommend().recommendation})));
     EXPECT_EQ(status["status"]["recommendation"].dump(), expected.at("recommendation").dump());
     for (const auto& [name, checkpoint] : expected.at("checkpoints").items()) {
       expect_recorded_checkpoint(run, name, checkpoint);

@@ -82,7 +82,7 @@ TEST_F(Histories, BumpAnOomByTheRatioOrTheMinimumWithoutCompounding) {
   use("web-0", "/1000Mi");
   EXPECT_EQ(bump(mebibytes(100)), mebibytes(1200));
   EXPECT_EQ(bump(mebibytes(100)), mebibytes(1200));
-  EXPECT_EQ(history->urgency(), SaveUrgency::oom);
+  EXPECT_EQ(recommender->urgency(), SaveUrgency::oom);
 }
 
 TEST_F(Histories, CountAnOomOfAPodThatIsGoneOrFromBeforeTheWindow) {
@@ -111,7 +111,7 @@ TEST_F(Histories, OutliveTheirPodsAndTarget) {
   pods.clear();
   now += 24h * 30;
   observe();
-  history->expire();
+  recommender->add_samples({}, now);
   save();
   restart();
   EXPECT_EQ(targets(), "app 587m/628694953");
@@ -128,7 +128,7 @@ TEST_F(Histories, LoseTheirConfidenceOverAGapThatLeavesThemNoWeightWhoeverLeads)
     use("web-0", "500m/300Mi");
     save();
     restart();
-    return amount_in(history->recommend().at(0).upper_bound, Resource::memory);
+    return amount_in(recommender->estimate().at(0).upper_bound, Resource::memory);
   };
   EXPECT_LT(upper_bound_after(24h), mebibytes(8192));
   EXPECT_GT(upper_bound_after(24h * 21), mebibytes(8192));
@@ -140,10 +140,10 @@ TEST_F(Histories, ForgetARemovedContainerAndItsCheckpointByTheNewestSample) {
   save();
   restart();
   now += 24h * 8;
-  history->expire();
+  recommender->add_samples({}, now);
   EXPECT_EQ(targets(), "app 25m/250Mi; old 12m/125Mi");
   use("web-0", "1m/1Mi");
-  history->expire();
+  recommender->add_samples({}, now);
   EXPECT_EQ(targets(), "app 25m/250Mi");
   save();
   EXPECT_FALSE(stored.contains(Name{"old"}));
@@ -155,7 +155,7 @@ TEST_F(Histories, KeepAContainerThatAPodHasHoweverOldItsSamples) {
   use("web-0", "1m/1Mi", "quiet");
   now += 24h * 30;
   use("web-0", "1m/1Mi");
-  history->expire();
+  recommender->add_samples({}, now);
   EXPECT_EQ(targets(), "app 12m/125Mi; quiet 12m/125Mi");
 }
 
@@ -186,13 +186,13 @@ TEST_F(Histories, NeitherWriteToACheckpointThatTheyCannotReadNorLowerATargetBesi
     EXPECT_THAT(observe().rejected, IsEmpty());
     use("web-0", "2/100Mi");
     EXPECT_EQ(targets(), "app 2406m/4Gi");
-    EXPECT_THAT(history->take_writes(now), IsEmpty());
-    EXPECT_TRUE(history->condition());
+    EXPECT_THAT(recommender->take_writes(now), IsEmpty());
+    EXPECT_EQ(recommender->recommend().conditions.at(0).type, unreadable_checkpoint_condition);
   }
   stored.clear();
   observe();
-  EXPECT_FALSE(history->condition());
-  EXPECT_EQ(history->take_writes(now).at(0).stored, nullptr);
+  EXPECT_THAT(recommender->recommend().conditions, IsEmpty());
+  EXPECT_EQ(recommender->take_writes(now).at(0).stored, nullptr);
 }
 
 TEST_F(Histories, ReportADamagedAnnotationAndReplaceIt) {
@@ -200,7 +200,7 @@ TEST_F(Histories, ReportADamagedAnnotationAndReplaceIt) {
                                  "spec":{"vpaObjectName":"web","containerName":"app"}})");
   EXPECT_THAT(observe().rejected, testing::ElementsAre(damaged));
   use("web-0", "500m/");
-  EXPECT_EQ(history->take_writes(now).at(0).stored, damaged);
+  EXPECT_EQ(recommender->take_writes(now).at(0).stored, damaged);
 }
 
 TEST_F(Histories, AdoptACheckpointThatAppearsLateAndKeepTheirOwnPeaks) {
@@ -218,15 +218,15 @@ TEST_F(Histories, AdoptACheckpointThatAppearsLateAndKeepTheirOwnPeaks) {
 
 TEST_F(Histories, KnowTheirOwnWriteWhenItsReplyWasLost) {
   use("web-0", "500m/500Mi");
-  const auto write = history->take_writes(now).at(0);
-  history->save_failed(write.container, SaveUrgency::routine);
+  const auto write = recommender->take_writes(now).at(0);
+  recommender->save_failed(write.container, SaveUrgency::routine);
   now += 1min;
   use("web-0", "500m/500Mi");
   const auto landed = store(objects::checkpoint_text(write.container, write.history.value()));
   observe();
   EXPECT_EQ(container().sample_count(), 2);
   EXPECT_EQ(windows(), 1);
-  EXPECT_EQ(history->take_writes(now).at(0).stored, landed);
+  EXPECT_EQ(recommender->take_writes(now).at(0).stored, landed);
 }
 
 TEST_F(Histories, HurryToSaveOnlyWhatRaisesTheMemoryTarget) {
@@ -234,14 +234,14 @@ TEST_F(Histories, HurryToSaveOnlyWhatRaisesTheMemoryTarget) {
     save();
     now += 1min;
     use("web-0", usage);
-    history->recommend();
-    return history->urgency();
+    recommender->estimate();
+    return recommender->urgency();
   };
   EXPECT_EQ(urgency_after("1/500Mi"), SaveUrgency::raised_target);
   EXPECT_EQ(urgency_after("2/400Mi"), SaveUrgency::routine);
   EXPECT_EQ(urgency_after("2/900Mi"), SaveUrgency::raised_target);
   save();
-  EXPECT_THAT(history->take_writes(now), IsEmpty());
+  EXPECT_THAT(recommender->take_writes(now), IsEmpty());
 }
 
 TEST_F(Histories, InheritEarlierUsageUnlessACheckpointCoversIt) {
@@ -250,11 +250,11 @@ TEST_F(Histories, InheritEarlierUsageUnlessACheckpointCoversIt) {
                            rules.history);
   now += 1min;
   use("web-0", "500m/100Mi");
-  history->inherit(earlier);
+  recommender->inherit(earlier);
   EXPECT_EQ(targets(), "app 587m/628694953");
   EXPECT_NEAR(windows(), 1, 0.001);
   save();
-  history->inherit(earlier);
+  recommender->inherit(earlier);
   EXPECT_EQ(container().sample_count(), 2);
 }
 
@@ -272,7 +272,7 @@ TEST_F(Histories, GiveWholeCpusOnlyWithBothTheFlagAndTheAnnotation) {
   observe();
   EXPECT_EQ(targets(), "app 587m/");
   rules.whole_cpus_on_request = true;
-  const auto entry = history->recommend().at(0);
+  const auto entry = recommender->estimate().at(0);
   for (const auto& figure : {entry.target, entry.lower_bound, entry.uncapped_target}) {
     EXPECT_EQ(spelled(figure), "1/");
   }
@@ -293,7 +293,7 @@ TEST_F(Histories, CapByThePolicyElseByTheGlobalMaximum) {
     policy().max_allowed = amounts(most);
     observe();
     EXPECT_EQ(targets(), expected);
-    EXPECT_EQ(spelled(history->recommend().at(0).uncapped_target), "587m/628694953");
+    EXPECT_EQ(spelled(recommender->estimate().at(0).uncapped_target), "587m/628694953");
   }
 }
 

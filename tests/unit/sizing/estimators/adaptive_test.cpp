@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "sizing/estimators/adaptive/adaptive_estimator.hpp"
 #include "sizing/settings/estimator_choice.hpp"
 #include "sizing/status/status.hpp"
 #include "tests/unit/sizing/history_case.hpp"
@@ -44,7 +45,7 @@ struct AdaptiveCase : objects::HistoryCase {
     for (const auto end = now + span; now < end; now += interval) {
       const auto used = usage(now - objects::new_year);
       for (const auto& [name, pod] : pods) {
-        history->add({kube::pod_id(name), Name{"app"}, now, {used.cpu, used.memory}});
+        add({kube::pod_id(name), Name{"app"}, now, {used.cpu, used.memory}});
       }
       const auto after = target();
       changes += std::exchange(before, after) != after ? 1 : 0;
@@ -53,12 +54,16 @@ struct AdaptiveCase : objects::HistoryCase {
   }
 
   Sizes figure(kube::ResourceList kube::ContainerRecommendation::* which) {
-    const auto all = history->recommend();
+    const auto all = recommender->estimate();
     if (all.empty()) return {};
     return {amount_in(all[0].*which, Resource::cpu), amount_in(all[0].*which, Resource::memory)};
   }
   Sizes target() { return figure(&kube::ContainerRecommendation::target); }
   Sizes lower() { return figure(&kube::ContainerRecommendation::lower_bound); }
+
+  const AdaptiveState& state() const {
+    return dynamic_cast<const AdaptiveEstimator&>(*container().estimator).state();
+  }
 
   std::string stored_text() const {
     return objects::checkpoint_text(Name{"app"}, stored.at(Name{"app"})->history);
@@ -70,8 +75,10 @@ TEST(Adaptive, LeavesTheFirstDayToTheHistogram) {
   AdaptiveCase theirs{"histogram"};
   ours.play(23h, spiky);
   theirs.play(23h, spiky);
-  EXPECT_EQ(ours.history->recommend(), theirs.history->recommend());
-  EXPECT_FALSE(theirs.container().adaptive());
+  EXPECT_EQ(ours.recommender->estimate(), theirs.recommender->estimate());
+  EXPECT_EQ(theirs.container().estimator,
+            make_estimator(Estimator::histogram, theirs.container(), {}))
+      << "histogram has no state, so every container shares one object";
 }
 
 TEST(Adaptive, GivesLittleHeadroomToSteadyUsageAndMoreToSpiky) {
@@ -106,7 +113,7 @@ TEST(Adaptive, ResizesForABurstOfCpuOnlyIfTheNextReadStillShowsIt) {
   const auto idle = steady(0);
   it.play(48h, idle, 5min);
   EXPECT_EQ(it.play(5min, steady(200), 5min), 0);
-  EXPECT_GE(CpuCost(it.container().adaptive()->state(), Amount{25}).cheapest(), Amount{180});
+  EXPECT_GE(CpuCost(it.state(), Amount{25}).cheapest(), Amount{180});
   EXPECT_EQ(it.play(12h, idle, 5min), 0);
 
   EXPECT_EQ(it.play(10min, steady(200), 5min), 1);
@@ -132,7 +139,7 @@ TEST(Adaptive, RaisesMemoryAndItsLowerBoundAtTheFirstOverrunAndSavesThatSoon) {
   it.save();
   it.play(1min, steady(500, 1100), 1min);
   EXPECT_GE(it.lower().memory, mebibytes(1100));
-  EXPECT_EQ(it.history->urgency(), SaveUrgency::raised_target);
+  EXPECT_EQ(it.recommender->urgency(), SaveUrgency::raised_target);
 }
 
 TEST(Adaptive, NeverTakesBackMemoryThatIsStillInUse) {
@@ -205,7 +212,7 @@ TEST(Adaptive, IsAtLeastAsUrgentAsTheHistogramAfterAnOom) {
       it->play(72h, steady(), 1h);
       it->observe({it->oom("web-0", mebibytes(4000))});
     }
-    EXPECT_EQ(ours.history->urgency(), SaveUrgency::oom);
+    EXPECT_EQ(ours.recommender->urgency(), SaveUrgency::oom);
     EXPECT_GE(ours.lower().memory, mebibytes(4800));
     for (int hour = 0; hour < 96; ++hour) {
       ASSERT_GE(ours.target().memory, theirs.target().memory) << hour;
@@ -234,7 +241,7 @@ TEST(Adaptive, StartsFromAHistogramsCheckpointAndLeavesOneBehind) {
   AdaptiveCase bystander{"histogram"};
   for (auto* const each : {&it, &bystander}) each->play(96h, steady());
   it.save();
-  it.history.emplace(it.rules);
+  it.recommender.emplace(it.rules);
   it.choose("adaptive");
   EXPECT_THAT(it.target().cpu, AllOf(Ge(Amount{500}), Le(Amount{560})));
   EXPECT_THAT(it.target().memory, AllOf(Ge(mebibytes(1050)), Le(mebibytes(1250))));
@@ -243,12 +250,12 @@ TEST(Adaptive, StartsFromAHistogramsCheckpointAndLeavesOneBehind) {
     each->play(48h, steady());
     each->save();
   }
-  EXPECT_THAT(it.stored_text(), testing::HasSubstr(kube::adaptive_annotation));
+  EXPECT_THAT(it.stored_text(), testing::HasSubstr("plumb.vpa/adaptive"));
   it.choose("histogram");
   EXPECT_EQ(it.target(), bystander.target());
   it.play(1h, steady());
   it.save();
-  EXPECT_THAT(it.stored_text(), testing::Not(testing::HasSubstr(kube::adaptive_annotation)));
+  EXPECT_THAT(it.stored_text(), testing::Not(testing::HasSubstr("plumb.vpa/adaptive")));
 }
 
 TEST(Adaptive, StartsAgainFromHistoryThatArrivesLate) {
@@ -257,7 +264,7 @@ TEST(Adaptive, StartsAgainFromHistoryThatArrivesLate) {
   AdaptiveCase it;
   it.now = earlier.now;
   it.play(1min, steady(), 1min);
-  it.history->inherit(earlier.history->containers());
+  it.recommender->inherit(earlier.recommender->history().usage());
   EXPECT_GE(it.target().cpu, Amount{2000});
   EXPECT_GE(it.target().memory, mebibytes(4000));
 }
@@ -268,12 +275,21 @@ TEST(Adaptive, KeepsItsLargestStateUnderTwoKibibytes) {
   it.observe({it.oom("web-0", mebibytes(90'000'000))});
   it.save();
   const auto& saved = it.stored.at(Name{"app"})->history;
-  ASSERT_TRUE(saved.adaptive);
-  EXPECT_EQ(saved.adaptive->cpu_long.by_rung.size(), kube::ShortfallCurve::most_rungs);
-  EXPECT_EQ(saved.adaptive->memory.days.size(), kube::MemoryDays::most_days);
+  ASSERT_TRUE(saved.estimator_state);
+  const auto state = decode_adaptive(saved.estimator_state->text).value();
+  EXPECT_EQ(state.cpu_long.by_rung.size(), ShortfallCurve::most_rungs);
+  EXPECT_EQ(state.memory.days.size(), MemoryDays::most_days);
   auto without = saved;
-  without.adaptive = {};
+  without.estimator_state = {};
   EXPECT_LE(it.stored_text().size() - objects::checkpoint_text(Name{"app"}, without).size(), 2048);
+}
+
+/// Stores `text` as the annotation of a checkpoint with this history, and reads it back.
+std::optional<AdaptiveState> state_read_from(std::string_view text, kube::SavedHistory history) {
+  history.estimator_state = Boxed{kube::EstimatorState{Name{"adaptive"}, std::string{text}}};
+  const auto read = objects::checkpoint_from(objects::checkpoint_text(Name{"app"}, history));
+  const auto& state = read->history.estimator_state;
+  return state ? decode_adaptive(state->text) : std::nullopt;
 }
 
 /// Two days of 40m to 60m and 500Mi. Stored text must keep its meaning when constants change.
@@ -286,11 +302,14 @@ TEST(Adaptive, GoesOnFromAStateOfVersionOne) {
       R"(b0IuZK2DK7JpzWfRZbqjhKEo3p6bRpf7VCfQQcweBWt"],"today":[1767398400,96],)"
       R"("days":[1767225600,512000,10000,1767312000,512000,10000]})";
   const auto saved_at = objects::new_year + 48h;
-  const auto state = kube::decode_adaptive(text, {.saved_at = saved_at, .sample_count = 192});
+  const auto state = state_read_from(text, {.saved_at = saved_at, .sample_count = 192});
   ASSERT_TRUE(state);
+  kube::SavedHistory written{.saved_at = saved_at, .sample_count = 192};
+  set_estimator_state(written, Name{"adaptive"}, encode_adaptive(*state));
+  EXPECT_EQ(written.estimator_state->text, text);
   AdaptiveEstimator estimator{*state};
   estimator.add({{}, Name{"app"}, saved_at, {Amount{40}, mebibytes(500)}});
-  estimator.settle({}, false);
+  estimator.update({}, false);
   EXPECT_EQ(estimator.state().target, (Sizes{{60}, {560988160}}));
 }
 
@@ -299,21 +318,22 @@ TEST(Adaptive, IgnoresAStateThatIsStaleOrDamaged) {
   it.play(30h, spiky);
   it.save();
   auto saved = it.stored.at(Name{"app"})->history;
-  const auto text = kube::encode_adaptive(saved);
-  EXPECT_TRUE(kube::decode_adaptive(text, saved));
+  const auto text = saved.estimator_state->text;
+  EXPECT_TRUE(state_read_from(text, saved));
   for (std::size_t at = 0; at < text.size(); ++at) {
-    EXPECT_FALSE(kube::decode_adaptive(text.substr(0, at), saved));
+    EXPECT_FALSE(state_read_from(text.substr(0, at), saved));
     auto altered = text;
     altered[at] = '9';
-    if (auto state = kube::decode_adaptive(altered, saved)) {
+    if (auto state = state_read_from(altered, saved)) {
       AdaptiveEstimator estimator{*state};
       estimator.add({{}, Name{"app"}, it.now, {Amount{700}, mebibytes(700)}});
-      estimator.settle({}, false);
-      EXPECT_GE(estimator.estimate(Resource::memory).value().target, mebibytes(700)) << altered;
+      estimator.update({}, false);
+      EXPECT_GE(estimator.estimate_by_cost(Resource::memory).value().target, mebibytes(700))
+          << altered;
     }
   }
   ++saved.sample_count;
-  EXPECT_FALSE(kube::decode_adaptive(text, saved));
+  EXPECT_FALSE(state_read_from(text, saved));
 }
 
 TEST(Adaptive, ExplainsItselfDownToTheTarget) {
@@ -323,7 +343,7 @@ TEST(Adaptive, ExplainsItselfDownToTheTarget) {
   it.observe({it.oom("web-0", mebibytes(1000))});
   const auto target = it.target();
   Derivation steps;
-  it.history->recommend(&steps);
+  it.recommender->estimate(&steps);
   Sizes reached;
   for (const auto& step : steps)
     reached[step.resource] = step.target.value_or(reached[step.resource]);

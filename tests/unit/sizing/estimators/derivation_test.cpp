@@ -29,7 +29,7 @@ class Derivations : public testing::Test, public objects::HistoryCase {
   std::string outline(Resource resource) {
     observe();
     Derivation steps;
-    EXPECT_EQ(history->recommend(&steps), history->recommend());
+    EXPECT_EQ(recommender->estimate(&steps), recommender->estimate());
     return outline(steps, resource);
   }
 };
@@ -50,7 +50,7 @@ TEST_F(Derivations, NameAnOomBumpAndTheFloorAfterIt) {
   observe({oom("web-0", objects::mebibytes(1000))});
   EXPECT_THAT(outline(Resource::memory), testing::StartsWith("oomBump, percentile"));
 
-  auto entry = history->recommend().front();
+  auto entry = recommender->estimate().front();
   Derivation steps;
   raise_memory_target(entry, {objects::mebibytes(1)}, vpa, rules, &steps);
   raise_memory_target(entry, {objects::mebibytes(2048)}, vpa, rules, &steps);

@@ -19,13 +19,19 @@ class FutureHistory : public testing::TestWithParam<std::tuple<Poison, int, Esti
     live(24h * 8, "2/2Gi");
     const auto present = std::exchange(now, now + 24h * days);
     if (poison == Poison::kill) {
-      history->observe(objects::shared(history->view()), std::vector{oom("a", {})}, present);
+      recommender->observe(objects::shared(recommender->view()), std::vector{oom("a", {})},
+                           present);
     }
     const int samples = poison == Poison::days_of_samples ? 300 : 1;
     for (int count = 0; poison != Poison::kill && count < samples; ++count, now += 10min)
       use("a", "10m/100Mi");
-    history->recommend();
+    recommender->estimate();
     now = present;
+  }
+
+  /// At the next read of usage.
+  bool corrects_history() {
+    return recommender->add_samples(std::array{Sample{kube::pod_id("a"), Name{"app"}, now}}, now);
   }
 
   void expect_recovery() {
@@ -33,7 +39,7 @@ class FutureHistory : public testing::TestWithParam<std::tuple<Poison, int, Esti
     EXPECT_TRUE(use("a", "2/2Gi"));
     const bool was_one = std::get<Poison>(GetParam()) != Poison::days_of_samples;
     live(was_one ? 20min : 3h, "2/2Gi");
-    const auto entry = history->recommend().at(0);
+    const auto entry = recommender->estimate().at(0);
     EXPECT_GE(amount_in(entry.target, Resource::memory), objects::mebibytes(2048));
     EXPECT_LT(amount_in(entry.target, Resource::memory), objects::mebibytes(3000));
     if (rules.estimator == Estimator::histogram) {
@@ -51,14 +57,16 @@ INSTANTIATE_TEST_SUITE_P(
                      testing::Values(Estimator::histogram, Estimator::adaptive)));
 
 TEST_P(FutureHistory, RecoversWhenItIsLoaded) {
-  store(objects::checkpoint_text(Name{"app"}, container().save(now)));
+  store(
+      objects::checkpoint_text(Name{"app"}, recommender->history().save(Name{"app"}, now).value()));
   restart();
+  EXPECT_FALSE(corrects_history());
   expect_recovery();
 }
 
 TEST_P(FutureHistory, RecoversWhenTheClockIsSetBack) {
-  EXPECT_TRUE(history->remove_future_times(now));
-  EXPECT_FALSE(history->remove_future_times(now));
+  EXPECT_TRUE(corrects_history());
+  EXPECT_FALSE(corrects_history());
   expect_recovery();
 }
 

@@ -32,7 +32,7 @@ class YoungPods : public testing::Test, public objects::HistoryCase {
     observe();
   }
 
-  Amount memory() { return amount_in(history->recommend().at(0).target, Resource::memory); }
+  Amount memory() { return amount_in(recommender->estimate().at(0).target, Resource::memory); }
 
   std::vector<std::string> names;
   Amount established;
@@ -53,7 +53,7 @@ TEST_F(YoungPods, LowerNoTargetWhileTheyRunNorAfterARestartNorWhenTheyAreGone) {
 TEST_F(YoungPods, AreSaidToBeLeftOut) {
   start("surge", 77, "/100Mi");
   Derivation steps;
-  history->recommend(&steps);
+  recommender->estimate(&steps);
   EXPECT_THAT(steps, testing::Contains(testing::Field(&DerivationStep::kind, "youngPods")));
 }
 

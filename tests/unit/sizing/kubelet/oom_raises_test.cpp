@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include "sizing/recommender/safeguards.hpp"
 #include "sizing/status/status.hpp"
 #include "tests/unit/sizing/history_case.hpp"
 
@@ -19,12 +18,11 @@ class RepeatedKills : public testing::Test, public objects::HistoryCase {
     observe();
   }
 
-  Amount settle(const VpaHistory::News& news) {
-    for (const auto& bump : news.bumps) safeguards.note_bump(bump, rules, now);
-    auto recommendation = history->recommend();
-    safeguards.apply(recommendation, history->view(), rules);
+  Amount publish() {
+    const auto recommendation = recommender->recommend().recommendation;
     vpa.status = {recommendation, {}, vpa.meta.generation};
-    if (const auto limited = history->raises().condition()) vpa.status.conditions = {*limited};
+    if (const auto limited = recommender->history().raises().condition())
+      vpa.status.conditions = {*limited};
     return kube::amount_in(recommendation.at(0).target, Resource::memory);
   }
 
@@ -34,28 +32,28 @@ class RepeatedKills : public testing::Test, public objects::HistoryCase {
     for (int kill = 0; kill < kills; ++kill) {
       now += 10s;
       victim().oom_kill = {now - 1s, now, {size, size}};
-      const auto target = settle(observe());
+      observe();
+      const auto target = publish();
       raises += target > std::exchange(size, target) ? 1 : 0;
     }
     return raises;
   }
 
   Amount fail_over() {
-    safeguards = {};
-    return settle(restart());
+    restart();
+    return publish();
   }
 
   kube::Container& victim() { return pods["web-0"].containers.edit()[0]; }
 
-  Safeguards safeguards;
   Amount size = mebibytes(50);
 };
 
 TEST_F(RepeatedKills, RaiseFiveTimesAndThenOnceAnHour) {
   EXPECT_EQ(raises_in(4), 4);
-  EXPECT_FALSE(history->raises().condition());
+  EXPECT_FALSE(recommender->history().raises().condition());
   EXPECT_EQ(raises_in(300), 1);
-  EXPECT_THAT(history->raises().condition().value().message.str(),
+  EXPECT_THAT(recommender->history().raises().condition().value().message.str(),
               testing::HasSubstr("at most once an hour"));
   EXPECT_EQ(raises_in(720), 2);
 }
@@ -115,7 +113,7 @@ TEST_F(RepeatedKills, AreToldApartFromEvictionsUnderNodePressure) {
   save();
   restart();
   Derivation steps;
-  history->recommend(&steps);
+  recommender->estimate(&steps);
   EXPECT_THAT(steps.at(0).detail, testing::HasSubstr("eviction under node memory pressure"));
 }
 

@@ -29,10 +29,10 @@ class InProportion : public testing::Test, public objects::HistoryCase {
 
   void step() {
     observe();
-    auto view = history->view();
+    auto view = recommender->view();
     view.cluster_size = objects::shared(size);
     guards.observe(view, rules, now);
-    auto recommendation = history->recommend();
+    auto recommendation = recommender->estimate();
     steps.clear();
     auto conditions = guards.apply(recommendation, view, rules, &steps);
     const auto before = memory();

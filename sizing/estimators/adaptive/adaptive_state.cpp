@@ -1,13 +1,14 @@
-#include "kube/api/adaptive_state.hpp"
+#include "sizing/estimators/adaptive/adaptive_state.hpp"
 
 #include <cmath>
 
-#include "kube/api/checkpoint.hpp"
 #include "kube/base/base64.hpp"
 #include "kube/base/json.hpp"
 
-namespace plumb::kube {
+namespace plumb::sizing {
 namespace {
+
+using kube::Json;
 
 constexpr double full_shortfall = 65535;
 constexpr double full_day = 10000;
@@ -24,7 +25,7 @@ std::string encode_curve(const ShortfallCurve& curve) {
     if (code == 0) break;
     bytes += {static_cast<char>(code / 256), static_cast<char>(code % 256)};
   }
-  return fmt::format(R"([{},{:.7g},"{}"])", curve.weight / 1s, mean, encode_base64(bytes));
+  return fmt::format(R"([{},{:.7g},"{}"])", curve.weight / 1s, mean, kube::encode_base64(bytes));
 }
 
 std::string encode_day(const MemoryDay& day) {
@@ -57,7 +58,7 @@ Time time_in(const Json& json) { return Time{std::chrono::seconds{whole_up_to(js
 ShortfallCurve decode_curve(const Json& json) {
   const auto cells = row_of(json, 3);
   const double mean = number_up_to(cells[1], 1e7);
-  const auto bytes = decode_base64(cells[2].text());
+  const auto bytes = kube::decode_base64(cells[2].text());
   if (!bytes || bytes->size() > 2 * ShortfallCurve::most_rungs) json.reject("not a curve");
   ShortfallCurve curve{.weight = span_in(cells[0])};
   double most = mean;
@@ -86,32 +87,24 @@ MemoryDays decode_days(const Json& json) {
 
 }  // namespace
 
-std::string encode_adaptive(const SavedHistory& history) {
-  const auto& state = *history.adaptive;
+std::string encode_adaptive(const AdaptiveState& state) {
   std::vector<std::string> days;
   days.reserve(state.memory.days.size());
   for (const auto& day : state.memory.days) days.push_back(encode_day(day));
-  return fmt::format(
-      R"({{"version":1,"saved":[{},{}],"target":[{},{}],"regret":{:.4g},"settled":[{},{}],)"
-      R"("lastOom":{},"cpuLong":{},"cpuRecent":{},"today":[{},{}],"days":[{}]}})",
-      whole_seconds(history.saved_at.value_or(Time{})), history.sample_count,
-      state.target.cpu.value, state.target.memory.value, state.regret, whole_seconds(state.settled),
-      state.pace / 1s, whole_seconds(state.last_oom), encode_curve(state.cpu_long),
-      encode_curve(state.cpu_recent), whole_seconds(state.memory.end), state.memory.samples,
-      fmt::join(days, ","));
+  return fmt::format(R"({{"target":[{},{}],"regret":{:.4g},"settled":[{},{}],)"
+                     R"("lastOom":{},"cpuLong":{},"cpuRecent":{},"today":[{},{}],"days":[{}]}})",
+                     state.target.cpu.value, state.target.memory.value, state.regret,
+                     whole_seconds(state.settled), state.pace / 1s, whole_seconds(state.last_oom),
+                     encode_curve(state.cpu_long), encode_curve(state.cpu_recent),
+                     whole_seconds(state.memory.end), state.memory.samples, fmt::join(days, ","));
 }
 
-Boxed<AdaptiveState> decode_adaptive(std::string_view text, const SavedHistory& history) {
-  Boxed<AdaptiveState> state;
-  if (text.empty()) return state;
-  // Without it the estimator starts again from the histograms, so there is nothing to report.
-  static_cast<void>(read_json(text, [&](const Json& json) {
-    if (json["version"].integer() != 1) return;
-    const auto saved = row_of(json["saved"], 2);
-    if (time_in(saved[0]) != history.saved_at || saved[1].integer() != history.sample_count) return;
+std::optional<AdaptiveState> decode_adaptive(std::string_view text) {
+  std::optional<AdaptiveState> state;
+  static_cast<void>(kube::read_json(text, [&](const Json& json) {
     const auto target = row_of(json["target"], 2);
     const auto settled = row_of(json["settled"], 2);
-    state = Boxed{
+    state =
         AdaptiveState{.cpu_long = decode_curve(json["cpuLong"]),
                       .cpu_recent = decode_curve(json["cpuRecent"]),
                       .memory = decode_days(json),
@@ -119,9 +112,9 @@ Boxed<AdaptiveState> decode_adaptive(std::string_view text, const SavedHistory& 
                       .regret = number_up_to(json["regret"], 1),
                       .settled = time_in(settled[0]),
                       .pace = span_in(settled[1]),
-                      .last_oom = time_in(json["lastOom"])}};
+                      .last_oom = time_in(json["lastOom"])};
   }));
   return state;
 }
 
-}  // namespace plumb::kube
+}  // namespace plumb::sizing

@@ -2,13 +2,10 @@
 
 #include <vector>
 
-#include "kube/base/boxed.hpp"
 #include "kube/base/resources.hpp"
 #include "kube/base/time.hpp"
 
-namespace plumb::kube {
-
-struct SavedHistory;
+namespace plumb::sizing {
 
 /// By how much CPU use has exceeded each of a ladder of requests, on average.
 struct ShortfallCurve {
@@ -64,12 +61,10 @@ struct AdaptiveState {
   bool operator==(const AdaptiveState&) const = default;
 };
 
-inline constexpr std::string_view adaptive_annotation = "plumb.vpa/adaptive";
+/// A JSON object. The annotation that holds it stays under 2 KiB.
+std::string encode_adaptive(const AdaptiveState& state);
 
-/// The annotation for `history.adaptive`, which must be there. With its name it is under 2 KiB.
-std::string encode_adaptive(const SavedHistory& history);
+/// Nothing if the text is damaged.
+std::optional<AdaptiveState> decode_adaptive(std::string_view text);
 
-/// Nothing if the text is damaged, or was not written together with the rest of `history`.
-Boxed<AdaptiveState> decode_adaptive(std::string_view text, const SavedHistory& history);
-
-}  // namespace plumb::kube
+}  // namespace plumb::sizing

@@ -1,0 +1,205 @@
+#include "sizing/recommender/checkpoint_reconciler.hpp"
+
+#include <algorithm>
+
+#include "sizing/status/status.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+bool is_rejected(const kube::Checkpoint& checkpoint) {
+  return !checkpoint.defect.empty() || checkpoint.has_damaged_annotation;
+}
+
+/// The status's entry for the container, if it has the higher target.
+const kube::ContainerRecommendation* higher_in_status(const kube::ContainerRecommendation& entry,
+                                                      Resource resource, const kube::Vpa& vpa) {
+  const auto* const stated = kube::find(vpa.recommendation(), entry.container);
+  const bool is_higher = stated && entry.target[resource] &&
+                         stated->uncapped_target[resource] > entry.uncapped_target[resource];
+  return is_higher ? stated : nullptr;
+}
+
+}  // namespace
+
+CheckpointReconciler::Storage& CheckpointReconciler::storage_of(const Name& container) {
+  const auto found = std::ranges::find(storage_, container, &Storage::container);
+  return found != storage_.end() ? *found : storage_.emplace_back(Storage{container});
+}
+
+void CheckpointReconciler::mark_unsaved(const Name& container, SaveUrgency urgency) {
+  auto& storage = storage_of(container);
+  storage.urgency = std::max(storage.urgency, urgency);
+}
+
+bool CheckpointReconciler::is_unsaved(const Name& container) const {
+  const auto found = std::ranges::find(storage_, container, &Storage::container);
+  return found != storage_.end() && found->urgency != SaveUrgency::none;
+}
+
+/// Two readers may both have taken the samples at the boundary, so a small overlap is allowed.
+bool CheckpointReconciler::covers(const ContainerHistory& usage) const {
+  const auto found = std::ranges::find(storage_, usage.name(), &Storage::container);
+  if (found == storage_.end() || found->saved_until == Time{}) return false;
+  if (!usage.first_sample() || !usage.last_sample()) return true;
+  return 10 * (found->saved_until - *usage.first_sample()) >=
+         *usage.last_sample() - found->saved_until;
+}
+
+std::vector<kube::CheckpointPtr> CheckpointReconciler::observe(VpaHistory& history,
+                                                               const VpaView* previous, Time now) {
+  if (!previous) first_observed_ = now;
+  const auto& view = history.view();
+  std::vector<kube::CheckpointPtr> rejected;
+  for (const auto list : {&VpaView::earlier_checkpoints, &VpaView::checkpoints}) {
+    for (const auto& checkpoint : view.*list) {
+      // The cache may still show a checkpoint that has been deleted since.
+      if (previous && std::ranges::count(previous->*list, checkpoint) > 0) continue;
+      if (reconcile(history, checkpoint, true) && is_rejected(*checkpoint))
+        rejected.push_back(checkpoint);
+    }
+  }
+  // No write will find out that one which is never written to has been deleted.
+  for (auto& storage : storage_) {
+    const auto is_stored = [&](const auto& one) {
+      return one->meta.key == storage.stored->meta.key;
+    };
+    if (!storage.is_unreadable() || std::ranges::any_of(view.checkpoints, is_stored)) continue;
+    storage.stored = nullptr;
+    storage.urgency = std::max(storage.urgency, SaveUrgency::routine);
+  }
+  return rejected;
+}
+
+bool CheckpointReconciler::reconcile(VpaHistory& history, const kube::CheckpointPtr& checkpoint,
+                                     bool is_from_cache) {
+  const auto& [name, saved] = std::tie(checkpoint->container, checkpoint->history);
+  const auto& target = history.view().vpa->spec.target;
+  const auto* const ours = history.containers().find(name);
+  const auto our_samples = ours ? ours->sample_count() : 0;
+  const auto load = [&](bool replaces_ours) {
+    auto& until = storage_of(checkpoint->container).saved_until;
+    until = std::max(until, history.load(*checkpoint, replaces_ours).value_or(until));
+  };
+  if (checkpoint->vpa != history.view().key().name) {
+    if (saved.sample_count <= our_samples) return false;
+    load(true);
+    mark_unsaved(name, SaveUrgency::routine);
+    return false;
+  }
+
+  auto& storage = storage_of(name);
+  const auto known = storage.stored;
+  const bool same_object = known && known->meta.uid == checkpoint->meta.uid;
+  // The server itself goes back to an older generation when etcd is restored.
+  if (same_object && is_from_cache && checkpoint->meta.generation < known->meta.generation)
+    return false;
+  storage.stored = checkpoint;
+  if (same_object && checkpoint->meta.version == known->meta.version) return false;
+
+  const bool is_newer = !same_object || checkpoint->meta.generation > known->meta.generation;
+  const bool is_ours =
+      std::ranges::count(storage.unconfirmed, WriteId{saved.saved_at, saved.sample_count}) > 0;
+  if (is_newer) storage.unconfirmed.clear();
+  if (!checkpoint->is_about(target)) {
+    mark_unsaved(name, SaveUrgency::routine);
+  } else if (checkpoint->defect.empty()) {
+    const bool is_longer =
+        !known || !known->is_about(target) || saved.sample_count >= known->history.sample_count;
+    // A cache from before a restore can have as high a generation, and yet less history.
+    const bool is_longer_since_restore =
+        same_object && saved.sample_count > std::max(known->history.sample_count, our_samples);
+    load((is_newer || is_longer_since_restore) && !is_ours && is_longer);
+  }
+  return is_newer;
+}
+
+void CheckpointReconciler::keep_higher_status(const VpaHistory& history,
+                                              kube::ContainerRecommendation& entry,
+                                              Derivation* derivation) {
+  const auto& vpa = *history.view().vpa;
+  const auto keep = [&](Resource resource, std::string_view until) {
+    const auto* const stated = higher_in_status(entry, resource, vpa);
+    if (!stated) return false;
+    Finisher{resource, {}, false, vpa.spec.policy_for(entry.container), history.rules()}.keep(
+        entry, *stated);
+    if (const Trail trail{derivation, entry.container, resource}) {
+      trail.add("kept",
+                fmt::format("the status has a higher target, which is kept until {}", until),
+                kube::amount_in(entry.target, resource));
+    }
+    return true;
+  };
+  auto& storage = storage_of(entry.container);
+  // A few new samples must not lower a target that came from the unreadable history.
+  if (storage.is_unreadable()) {
+    for (const auto resource : all_resources) keep(resource, "the checkpoint can be read");
+  }
+  // An earlier leader saved every peak that raised the target. So if the status is higher than the
+  // checkpoint gives, the cache may be stale. A save finds out, because it would conflict.
+  const bool was_saved_by_plumb = storage.stored && storage.stored->history.open_windows;
+  if (!was_saved_by_plumb || storage.freshness == Freshness::confirmed) return;
+  // RBAC may forbid the save, and that must not keep the target high for ever.
+  if (history.containers().last_sample() > first_observed_ + longest_cache_lag) return;
+  if (keep(Resource::memory, "the checkpoint is known to be the latest") &&
+      std::exchange(storage.freshness, Freshness::being_checked) == Freshness::unknown) {
+    mark_unsaved(entry.container, SaveUrgency::raised_target);
+  }
+}
+
+std::optional<kube::Condition> CheckpointReconciler::condition() const {
+  const auto unreadable = std::ranges::find_if(storage_, &Storage::is_unreadable);
+  if (unreadable == storage_.end()) return std::nullopt;
+  const auto& checkpoint = *unreadable->stored;
+  return sizing::condition(
+      unreadable_checkpoint_condition, true, "CheckpointRejected",
+      fmt::format(
+          "the checkpoint {} cannot be read, because {}. The history of container {} is not "
+          "saved, and its targets are not lowered; run the release that wrote the "
+          "checkpoint, or delete the checkpoint to start again",
+          checkpoint.meta.key.name, checkpoint.defect, checkpoint.container));
+}
+
+SaveUrgency CheckpointReconciler::urgency() const {
+  auto most = SaveUrgency::none;
+  for (const auto& storage : storage_) most = std::max(most, storage.urgency);
+  return most;
+}
+
+std::vector<CheckpointWrite> CheckpointReconciler::take_writes(const VpaHistory& history,
+                                                               Time now) {
+  constexpr std::size_t most_unconfirmed = 64;
+  std::vector<CheckpointWrite> writes;
+  for (auto& storage : storage_) {
+    if (std::exchange(storage.urgency, SaveUrgency::none) == SaveUrgency::none) continue;
+    if (storage.is_unreadable()) continue;
+    const auto& target = history.view().vpa->spec.target;
+    const bool needs_copy = storage.stored && !storage.stored->is_about(target);
+    auto saved = history.save(storage.container, now);
+    if (!saved) {
+      if (storage.stored)
+        writes.push_back({storage.container, std::nullopt, storage.stored, needs_copy});
+      continue;
+    }
+    if (storage.unconfirmed.size() == most_unconfirmed) {
+      storage.unconfirmed.erase(storage.unconfirmed.begin());
+    }
+    storage.unconfirmed.push_back({saved->saved_at, saved->sample_count});
+    writes.push_back({storage.container, std::move(saved), storage.stored, needs_copy});
+  }
+  std::erase_if(storage_, [&](const Storage& storage) {
+    return !storage.stored && !history.containers().find(storage.container);
+  });
+  return writes;
+}
+
+kube::CheckpointPtr CheckpointReconciler::note_stored(VpaHistory& history, const Name& container,
+                                                      const kube::CheckpointPtr& checkpoint) {
+  storage_of(container).freshness = Freshness::confirmed;
+  if (!checkpoint) storage_of(container).stored = nullptr;
+  return checkpoint && reconcile(history, checkpoint, false) && is_rejected(*checkpoint)
+             ? checkpoint
+             : nullptr;
+}
+
+}  // namespace plumb::sizing

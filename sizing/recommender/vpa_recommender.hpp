@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "sizing/recommender/checkpoint_reconciler.hpp"
+#include "sizing/recommender/safeguards.hpp"
+#include "sizing/status/status.hpp"
+
+namespace plumb::sizing {
+
+/// Makes the recommendation for one VPA and one target. The controller, `plumb explain` and
+/// `plumb replay` all use it, so the order of the steps is written only here.
+class VpaRecommender {
+ public:
+  struct Observed {
+    std::vector<OomBump> bumps;
+    /// Checkpoints that cannot be read, or only in part.
+    std::vector<kube::CheckpointPtr> rejected;
+  };
+
+  struct Outcome {
+    kube::Recommendation recommendation;
+    /// The conditions that say what limited or changed the recommendation.
+    std::vector<kube::Condition> conditions;
+  };
+
+  /// `rules` must outlive it.
+  explicit VpaRecommender(const RecommenderRules& rules) : history_(rules) {}
+
+  /// Takes the VPA's current state, and the OOM kills since the last call. Call it first.
+  Observed observe(VpaViewPtr view, std::span<const Oom> ooms, Time now);
+
+  /// Takes one interval's samples, which the caller has checked against the clock. Calls `on_added`
+  /// for each one that is not a repeat. Returns whether it corrected history dated after `now`.
+  bool add_samples(std::span<const Sample> samples, Time now,
+                   const std::function<void(const Sample&)>& on_added = {});
+
+  /// Adds usage that was collected elsewhere, unless a checkpoint covers the same time.
+  void inherit(const WorkloadHistory& earlier);
+
+  /// When time alone will change the recommendation. Call `revisit` then.
+  std::optional<Time> revisit_at() const { return safeguards_.revisit_at(); }
+  void revisit(Time now) { safeguards_.observe(view(), history_.rules(), now); }
+
+  /// `estimate`, and then the safeguards. With `derivation`, it records every step.
+  Outcome recommend(Derivation* derivation = nullptr);
+
+  /// The recommendation from usage alone, in the order of the containers' names.
+  kube::Recommendation estimate(Derivation* derivation = nullptr);
+
+  /// What to write to the VPA's status. `awaits_history` means that Prometheus has not answered
+  /// yet. See `recommender_part` for `applied_by`.
+  StatusPart status_part(Outcome outcome, const Name& applied_by, bool awaits_history) const;
+
+  /// See `CheckpointReconciler` for these four.
+  SaveUrgency urgency() const { return checkpoints_.urgency(); }
+  std::vector<CheckpointWrite> take_writes(Time now);
+  void save_failed(const Name& container, SaveUrgency urgency) {
+    checkpoints_.mark_unsaved(container, urgency);
+  }
+  kube::CheckpointPtr note_stored(const Name& container, const kube::CheckpointPtr& checkpoint) {
+    return checkpoints_.note_stored(history_, container, checkpoint);
+  }
+
+  const VpaView& view() const { return history_.view(); }
+  const VpaHistory& history() const { return history_; }
+
+ private:
+  /// Returns whether there were any.
+  bool mark_unsaved(const std::vector<Name>& containers,
+                    SaveUrgency urgency = SaveUrgency::routine);
+
+  VpaHistory history_;
+  CheckpointReconciler checkpoints_;
+  Safeguards safeguards_;
+};
+
+}  // namespace plumb::sizing
