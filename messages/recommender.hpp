@@ -2,7 +2,7 @@
 
 // recommender ─┬─ metrics fetcher
 //              ├─ one actor per VPA
-//              ├─ nursery, and with Prometheus the history loader
+//              ├─ unclaimed history, and with Prometheus the history loader
 //              └─ checkpoint writer, checkpoint sweeper
 
 #include "messages/leadership.hpp"
@@ -26,7 +26,7 @@ struct HandOver {
 };
 
 using HistorySource = Interface<
-    // Sends the receiver what is known of its pods' past.
+    // Sends the receiver the usage history of its pods.
     Takes<HandOver>>;
 
 struct AddSamples {
@@ -42,7 +42,7 @@ struct Writes {
 
 struct CheckpointOutcome {
   Name container;
-  /// What the server has now, if that was learnt; null if it has none.
+  /// The checkpoint on the API server, if known. Null if it does not exist.
   std::optional<kube::CheckpointPtr> stored;
   /// Unless `none`, the write did not go through and is still this urgent.
   sizing::SaveUrgency unsaved = sizing::SaveUrgency::none;
@@ -50,9 +50,9 @@ struct CheckpointOutcome {
 
 /// One VPA's history and recommendation.
 using VpaRecommender = VpaObserver::extend_with<HistoryReceiver, HistorySource>::extend<
-    // One read's samples. It comes every interval, even if there are none.
+    // One read's samples. Sent every interval, even if there are none.
     Takes<AddSamples>,
-    // What is unsaved at this moment. An outcome must follow for each write.
+    // Returns the unsaved history. A `CheckpointOutcome` must follow for each write.
     Answers<TakeWrites, Writes>, Takes<CheckpointOutcome>, Takes<Wake>>;
 
 struct SaveCheckpoints {

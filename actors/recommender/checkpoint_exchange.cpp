@@ -12,7 +12,7 @@ kube::CheckpointPtr checkpoint_in(const kube::Response& response) {
       .value_or(nullptr);
 }
 
-CheckpointExchange::Ending ending_in(const kube::Response& failure) {
+CheckpointExchange::Outcome outcome_of(const kube::Response& failure) {
   using enum CheckpointExchange::Result;
   return {failure.is_transient() ? failed : refused, std::nullopt, failure};
 }
@@ -38,41 +38,42 @@ kube::Request CheckpointExchange::next_request() const {
           kube::media::json_patch};
 }
 
-std::optional<CheckpointExchange::Ending> CheckpointExchange::finish(
+std::optional<CheckpointExchange::Outcome> CheckpointExchange::finish(
     const kube::Response& response) {
   if (std::exchange(write_.needs_copy, false)) {
     // A copy of that name has the same history.
     if (response.ok() || response.is_conflict()) return std::nullopt;
-    return ending_in(response);
+    return outcome_of(response);
   }
   auto rejection = std::exchange(rejection_, std::nullopt);
   return rejection ? finish_read(response, std::move(*rejection)) : finish_write(response);
 }
 
-std::optional<CheckpointExchange::Ending> CheckpointExchange::finish_write(
+std::optional<CheckpointExchange::Outcome> CheckpointExchange::finish_write(
     const kube::Response& response) {
-  if (deletes() && (response.ok() || response.is_not_found())) return Ending{Result::done, nullptr};
-  if (response.ok()) return Ending{Result::done, checkpoint_in(response)};
+  if (deletes() && (response.ok() || response.is_not_found()))
+    return Outcome{Result::done, nullptr};
+  if (response.ok()) return Outcome{Result::done, checkpoint_in(response)};
   // The checkpoint may be gone, or have lost the annotations that the patch adds to.
   const bool may_be_outdated = write_.stored && (response.is_not_found() || response.status == 422);
-  if (!response.is_conflict() && !may_be_outdated) return ending_in(response);
+  if (!response.is_conflict() && !may_be_outdated) return outcome_of(response);
   rejection_ = response;
   return std::nullopt;
 }
 
-std::optional<CheckpointExchange::Ending> CheckpointExchange::finish_read(
+std::optional<CheckpointExchange::Outcome> CheckpointExchange::finish_read(
     const kube::Response& response, kube::Response rejection) {
   const auto found = checkpoint_in(response);
-  if (response.is_not_found()) return Ending{Result::overtaken, nullptr, std::move(rejection)};
-  if (!found) return ending_in(response);
+  if (response.is_not_found()) return Outcome{Result::conflict, nullptr, std::move(rejection)};
+  if (!found) return outcome_of(response);
 
   if (found->vpa == vpa_.name && found->container == container()) {
-    const bool is_news = !write_.stored || found->meta.version != write_.stored->meta.version;
-    return Ending{is_news ? Result::overtaken : Result::refused, found, std::move(rejection)};
+    const bool has_changed = !write_.stored || found->meta.version != write_.stored->meta.version;
+    return Outcome{has_changed ? Result::conflict : Result::refused, found, std::move(rejection)};
   }
-  if (write_.stored) return Ending{Result::overtaken, nullptr, std::move(rejection)};
+  if (write_.stored) return Outcome{Result::conflict, nullptr, std::move(rejection)};
   if (!std::exchange(is_usual_name_taken_, true)) return std::nullopt;
-  return Ending{Result::refused, nullptr, std::move(rejection)};
+  return Outcome{Result::refused, nullptr, std::move(rejection)};
 }
 
 }  // namespace plumb::actors

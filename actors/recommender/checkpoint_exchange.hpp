@@ -5,28 +5,28 @@
 
 namespace plumb::actors {
 
-/// The requests that carry out one write of a checkpoint, without I/O: its user sends
-/// `next_request`, hands the response to `finish`, and repeats until there is an ending.
+/// The requests that carry out one write of a checkpoint, without I/O. The caller sends
+/// `next_request`, passes the response to `finish`, and repeats until that returns an outcome.
 ///
-/// A write names the version that it is based on. If that is not the stored one, the stored one is
-/// read back instead, so nothing is ever written over history that has not been read.
+/// A write carries the resourceVersion that it is based on. After a conflict the checkpoint is read
+/// back, so history is never overwritten before it has been read.
 class CheckpointExchange {
  public:
   enum class Result : std::uint8_t {
     done,
-    /// Somebody else has written. Once that is taken in, another try can succeed.
-    overtaken,
-    /// Another try would fare no better.
+    /// Another writer changed the checkpoint. A retry can succeed once that change is loaded.
+    conflict,
+    /// A retry would fail in the same way.
     refused,
-    /// The server is in trouble.
+    /// A transient error.
     failed,
   };
 
-  struct Ending {
+  struct Outcome {
     Result result = Result::done;
-    /// What the server has now, if that was learnt; null if it has none.
+    /// The checkpoint on the API server, if known. Null if it does not exist.
     std::optional<kube::CheckpointPtr> stored;
-    /// Why it is not done.
+    /// The response that made the write fail.
     kube::Response cause;
   };
 
@@ -34,15 +34,15 @@ class CheckpointExchange {
       : vpa_(std::move(vpa)), write_(std::move(write)) {}
 
   kube::Request next_request() const;
-  std::optional<Ending> finish(const kube::Response& response);
+  std::optional<Outcome> finish(const kube::Response& response);
 
   kube::ObjectKey key() const;
   const Name& container() const { return write_.container; }
   bool deletes() const { return !write_.history; }
 
  private:
-  std::optional<Ending> finish_write(const kube::Response& response);
-  std::optional<Ending> finish_read(const kube::Response& response, kube::Response rejection);
+  std::optional<Outcome> finish_write(const kube::Response& response);
+  std::optional<Outcome> finish_read(const kube::Response& response, kube::Response rejection);
 
   kube::ObjectKey vpa_;
   sizing::CheckpointWrite write_;

@@ -7,9 +7,9 @@
 namespace plumb::actors {
 namespace {
 
-/// Looks twice in each sweep interval, and deletes what it has found orphaned both times. So a VPA
-/// that is deleted and made again, or restored after its checkpoints, keeps its history.
-/// What another VPA could inherit is kept for longer.
+/// Checks twice per sweep interval, and deletes the checkpoints that were orphaned both times. So a
+/// VPA keeps its history if it is recreated, or restored after its checkpoints. A checkpoint that
+/// another VPA could inherit is kept for longer.
 class CheckpointSweeperActor final : public Actor<msg::CheckpointSweeper> {
  public:
   CheckpointSweeperActor(caf::actor_config& config, const Context& context, msg::ClusterIndex index,
@@ -27,7 +27,7 @@ class CheckpointSweeperActor final : public Actor<msg::CheckpointSweeper> {
 
   void release() override {
     index_ = nullptr;
-    doomed_.clear();
+    to_delete_.clear();
   }
 
   void look() {
@@ -42,21 +42,21 @@ class CheckpointSweeperActor final : public Actor<msg::CheckpointSweeper> {
                           orphaned_since_[checkpoint->meta.uid] =
                               is_new ? first_seen_as(*checkpoint) : seen->second;
                           if (!is_new && has_expired(*checkpoint, seen->second))
-                            doomed_.push_back(checkpoint);
+                            to_delete_.push_back(checkpoint);
                         }
                         has_looked_ = true;
                         sweep_next();
                       });
   }
 
-  /// A new leader does not know since when a checkpoint has been orphaned. So that short terms do
-  /// not keep it for ever, one that has long been unchanged is taken to have had its time.
+  /// A new leader does not know since when a checkpoint has been orphaned. Frequent failovers must
+  /// not keep it for ever, so one that has long been unchanged counts as past its retention.
   Uptime first_seen_as(const kube::Checkpoint& checkpoint) const {
     constexpr Duration long_unchanged = 24h * 30;
     const auto changed =
         std::max(checkpoint.meta.created, checkpoint.history.saved_at.value_or(Time{}));
-    const bool has_had_its_time = !has_looked_ && now() - changed > long_unchanged + retention_;
-    return has_had_its_time ? began_ - retention_ : began_;
+    const bool is_past_retention = !has_looked_ && now() - changed > long_unchanged + retention_;
+    return is_past_retention ? began_ - retention_ : began_;
   }
 
   bool has_expired(const kube::Checkpoint& checkpoint, Uptime orphaned_since) const {
@@ -65,14 +65,14 @@ class CheckpointSweeperActor final : public Actor<msg::CheckpointSweeper> {
   }
 
   void sweep_next() {
-    if (doomed_.empty()) {
+    if (to_delete_.empty()) {
       metrics()(metric::recommender_steps, {{"step", "GarbageCollect"}})
           .Observe(to_seconds(uptime() - began_));
       wake_at(uptime() + interval_ / 2);
       return;
     }
-    const auto checkpoint = std::move(doomed_.back());
-    doomed_.pop_back();
+    const auto checkpoint = std::move(to_delete_.back());
+    to_delete_.pop_back();
     if (checkpoint->vpa.empty()) {
       remove(*checkpoint);
       return;
@@ -113,7 +113,7 @@ class CheckpointSweeperActor final : public Actor<msg::CheckpointSweeper> {
   bool has_looked_ = false;
   /// By UID.
   std::map<Name, Uptime> orphaned_since_;
-  std::vector<kube::CheckpointPtr> doomed_;
+  std::vector<kube::CheckpointPtr> to_delete_;
   log::ThrottledWarnings failures_;
 };
 

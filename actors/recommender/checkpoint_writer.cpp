@@ -29,7 +29,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
     std::vector<CheckpointExchange> exchanges;
     /// Why it must be tried again after a pause.
     std::optional<kube::Response> failure;
-    bool was_overtaken = false;
+    bool had_conflict = false;
   };
   using SavePtr = std::shared_ptr<Save>;
 
@@ -46,12 +46,12 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
         [this](msg::WindDown) {
           auto promise = make_response_promise<msg::Done>();
           flushed_ = promise;
-          // There will be no later chance, so an old failure is not waited out.
+          // This is the last chance to save, so skip any back-off.
           queue_.end_pauses();
-          pump();
+          start_saves();
           return promise;
         },
-        on_wake([this] { pump(); }),
+        on_wake([this] { start_saves(); }),
     };
   }
 
@@ -71,7 +71,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   void accept(msg::SaveCheckpoints request) {
     holders_[request.vpa] = std::move(request.holder);
     queue_.push(request.vpa, priority_of(request.urgency), uptime());
-    pump();
+    start_saves();
   }
 
   void begin_interval(std::size_t vpas) {
@@ -80,10 +80,10 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
     for (const auto& [vpa, since] : refused_.unsaved_since)
       queue_.push(vpa, Priority::routine, since);
     refused_ = {};
-    pump();
+    start_saves();
   }
 
-  void pump() {
+  void start_saves() {
     const auto oldest =
         std::min(queue_.oldest(Priority::routine).value_or(uptime()), refused_.oldest);
     oldest_.Set(to_seconds(uptime() - oldest));
@@ -124,12 +124,12 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
     const auto& item = save.item;
     if (save.failure) {
       queue_.retry_later(item, *save.failure);
-    } else if (save.was_overtaken) {
+    } else if (save.had_conflict) {
       queue_.repeat_at_once(item);
     } else if (!queue_.finish(item) && !refused_.unsaved_since.contains(item.vpa)) {
       holders_.erase(item.vpa);
     }
-    pump();
+    start_saves();
   }
 
   void proceed(const SavePtr& save) {
@@ -141,55 +141,55 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
     const bool is_urgent = flushed_ || save->item.priority == Priority::urgent;
     request.lane = is_urgent ? kube::Lane::urgent : kube::Lane::background;
     call(std::move(request), [this, save](const kube::Response& response) {
-      if (const auto ending = save->exchanges.back().finish(response)) {
-        report(*save, *ending);
-        follow_up(*save, *ending);
+      if (const auto outcome = save->exchanges.back().finish(response)) {
+        report(*save, *outcome);
+        follow_up(*save, *outcome);
         save->exchanges.pop_back();
       }
       proceed(save);
     });
   }
 
-  void report(const Save& save, const CheckpointExchange::Ending& ending) {
+  void report(const Save& save, const CheckpointExchange::Outcome& outcome) {
     const auto& exchange = save.exchanges.back();
-    if (ending.result == Result::done) {
+    if (outcome.result == Result::done) {
       written_.Increment();
       if (exchange.deletes()) log::info("checkpoint_expired", {{"checkpoint", exchange.key()}});
       return;
     }
-    const bool is_conflict = ending.result == Result::overtaken;
+    const bool is_conflict = outcome.result == Result::conflict;
     metrics()(metric::checkpoint_writes, {{"result", is_conflict ? "conflict" : "failed"}})
         .Increment();
     // One conflict is usual after a change of leader.
-    if ((is_conflict && save.item.failures == 0) || ending.cause.failure == kube::Failure::fenced)
+    if ((is_conflict && save.item.failures == 0) || outcome.cause.failure == kube::Failure::fenced)
       return;
     failures_.warn(
         uptime(), "checkpoint_write_failed",
         {{"checkpoint", exchange.key()},
-         {"error", describe(ending.cause, kube::kinds::checkpoint, "create, patch and delete")}});
+         {"error", describe(outcome.cause, kube::kinds::checkpoint, "create, patch and delete")}});
   }
 
   /// The VPA's actor only notes that its history is still unsaved. When to try again is decided
   /// here.
-  void follow_up(Save& save, const CheckpointExchange::Ending& ending) {
+  void follow_up(Save& save, const CheckpointExchange::Outcome& outcome) {
     const auto& item = save.item;
-    const auto unsaved = ending.result == Result::done ? SaveUrgency::none : SaveUrgency::routine;
+    const auto unsaved = outcome.result == Result::done ? SaveUrgency::none : SaveUrgency::routine;
     send(save.holder,
-         msg::CheckpointOutcome{save.exchanges.back().container(), ending.stored, unsaved});
-    switch (ending.result) {
+         msg::CheckpointOutcome{save.exchanges.back().container(), outcome.stored, unsaved});
+    switch (outcome.result) {
       case Result::done:
         queue_.note_success(item);
         break;
-      case Result::overtaken:
-        save.was_overtaken = true;
-        if (item.failures > 0) save.failure = ending.cause;
+      case Result::conflict:
+        save.had_conflict = true;
+        if (item.failures > 0) save.failure = outcome.cause;
         break;
       case Result::refused:
         refused_.unsaved_since.try_emplace(item.vpa, item.since);
         refused_.oldest = std::min(refused_.oldest, item.since);
         break;
       case Result::failed:
-        save.failure = ending.cause;
+        save.failure = outcome.cause;
         break;
     }
   }
@@ -198,7 +198,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   std::size_t window_;
   WriteQueue queue_;
   RefusedWrites refused_;
-  /// Of every VPA that is queued or whose write was refused.
+  /// The actor of every VPA that is queued or whose write was refused.
   std::unordered_map<kube::ObjectKey, msg::VpaRecommender> holders_;
   std::optional<caf::typed_response_promise<msg::Done>> flushed_;
   log::ThrottledWarnings failures_;

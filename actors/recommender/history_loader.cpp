@@ -10,15 +10,15 @@ class HistoryLoaderActor final : public Actor<msg::HistoryLoader> {
   HistoryLoaderActor(caf::actor_config& config, const Context& context, const Settings* settings)
       : Actor(config, "history_loader", context),
         queries_(std::in_place, *settings, now()),
-        give_up_at_(uptime() + patience) {}
+        give_up_at_(uptime() + retry_for) {}
 
  private:
   /// VPAs that already have a recommendation keep it for this long while Prometheus is down.
-  static constexpr Duration patience = 10min;
+  static constexpr Duration retry_for = 10min;
 
-  struct Setback {
+  struct QueryError {
     std::string error;
-    bool may_pass = false;
+    bool is_transient = false;
   };
 
   Behavior make_behavior() override {
@@ -58,15 +58,15 @@ class HistoryLoaderActor final : public Actor<msg::HistoryLoader> {
       send_query();
       return;
     }
-    if (const auto setback = judge(response)) {
-      const bool will_retry = setback->may_pass && uptime() < give_up_at_;
+    if (const auto problem = find_error(response)) {
+      const bool will_retry = problem->is_transient && uptime() < give_up_at_;
       failures_.warn(uptime(), will_retry ? "history_query_failed" : "history_query_abandoned",
-                     {{"query", queries_->query()}, {"error", setback->error}});
+                     {{"query", queries_->query()}, {"error", problem->error}});
       if (will_retry) {
         wake_at(uptime() + backoff_.next(runtime(), response.retry_after));
         return;
       }
-      last_error_ = setback->error;
+      last_error_ = problem->error;
       // Each slice could take the whole timeout.
       if (response.failure != kube::Failure::none) queries_->skip_later_slices();
     } else {
@@ -79,17 +79,17 @@ class HistoryLoaderActor final : public Actor<msg::HistoryLoader> {
     }
   }
 
-  std::optional<Setback> judge(const kube::Response& response) {
+  std::optional<QueryError> find_error(const kube::Response& response) {
     if (!response.ok())
-      return Setback{describe(response), response.is_transient() && response.status != 401};
+      return QueryError{describe(response), response.is_transient() && response.status != 401};
     const auto remarks = queries_->check_answer();
-    if (!remarks) return Setback{remarks.error().message};
+    if (!remarks) return QueryError{remarks.error().message};
     if (!remarks->advice.empty()) {
-      advice_.warn(uptime(), "history_query_warning",
-                   {{"query", queries_->query()}, {"warning", remarks->advice}});
+      warnings_.warn(uptime(), "history_query_warning",
+                     {{"query", queries_->query()}, {"warning", remarks->advice}});
     }
     if (remarks->partial.empty()) return std::nullopt;
-    return Setback{"the answer is partial: " + remarks->partial, true};
+    return QueryError{"the answer is partial: " + remarks->partial, true};
   }
 
   void finish() {
@@ -119,8 +119,8 @@ class HistoryLoaderActor final : public Actor<msg::HistoryLoader> {
   std::vector<msg::HandOver> waiting_;
   Backoff backoff_;
   log::ThrottledWarnings failures_;
-  log::ThrottledWarnings advice_;
-  /// Of a query that was given up.
+  log::ThrottledWarnings warnings_;
+  /// The error of the last query that was abandoned.
   std::string last_error_;
 };
 

@@ -11,11 +11,11 @@ class HistoryQueries::SeriesReader final : public kube::BodySink {
       : settings_(queries.settings_),
         prometheus_(queries.prometheus_),
         resource_(queries.resource_),
-        gathered_(queries.gathered_),
+        progress_(queries.progress_),
         splitter_(kube::JsonSplitter::for_array("result", 2, [this](std::string_view text) {
           const auto series = kube::parse_series(text);
           const bool is_used = series && (resource_ ? take_usage(*series) : take_labels(*series));
-          ++(is_used ? gathered_->used : gathered_->skipped);
+          ++(is_used ? progress_->used : progress_->skipped);
           return Result<>{};
         })) {}
 
@@ -43,7 +43,7 @@ class HistoryQueries::SeriesReader final : public kube::BodySink {
       if (prefix.empty() || !key.view().starts_with(prefix)) continue;
       labels.emplace_back(key.view().substr(prefix.size()), value);
     }
-    gathered_->past.label(*pod, kube::StringMap{std::move(labels)}, series.points.back().at);
+    progress_->past.label(*pod, kube::StringMap{std::move(labels)}, series.points.back().at);
     return true;
   }
 
@@ -59,7 +59,7 @@ class HistoryQueries::SeriesReader final : public kube::BodySink {
     for (auto first = series.points.begin(); first != series.points.end();) {
       auto last = std::adjacent_find(first, series.points.end(), are_apart);
       if (last != series.points.end()) ++last;
-      if (!gathered_->past.add(*pod, Name{*container}, *resource_, {first, last})) return false;
+      if (!progress_->past.add(*pod, Name{*container}, *resource_, {first, last})) return false;
       first = last;
     }
     return true;
@@ -68,17 +68,17 @@ class HistoryQueries::SeriesReader final : public kube::BodySink {
   const Settings& settings_;
   const PrometheusSettings& prometheus_;
   std::optional<Resource> resource_;
-  std::shared_ptr<Gathered> gathered_;
+  std::shared_ptr<Progress> progress_;
   kube::JsonSplitter splitter_;
 };
 
 HistoryQueries::HistoryQueries(const Settings& settings, Time end)
     : settings_(settings),
       prometheus_(std::get<PrometheusSettings>(settings.recommender->storage)),
-      whole_{std::chrono::floor<std::chrono::seconds>(end) - prometheus_.history_length,
-             std::chrono::floor<std::chrono::seconds>(end), prometheus_.resolution},
-      gathered_(std::make_shared<Gathered>(
-          Gathered{sizing::PastUsage{settings.recommender->rules.history}})) {}
+      full_range_{std::chrono::floor<std::chrono::seconds>(end) - prometheus_.history_length,
+                  std::chrono::floor<std::chrono::seconds>(end), prometheus_.resolution},
+      progress_(std::make_shared<Progress>(
+          Progress{sizing::PastUsage{settings.recommender->rules.history}})) {}
 
 std::string HistoryQueries::query() const {
   if (!resource_) return prometheus_.pod_labels_query;
@@ -99,9 +99,10 @@ std::string HistoryQueries::query() const {
 }
 
 kube::Request HistoryQueries::request(kube::Method method) {
-  auto form = fmt::format("query={}&{}", kube::url_escape(query()),
-                          resource_ ? unread_.head(points_per_slice).parameters()
-                                    : fmt::format("time={}", whole_.last.time_since_epoch() / 1s));
+  auto form =
+      fmt::format("query={}&{}", kube::url_escape(query()),
+                  resource_ ? unread_.head(points_per_slice).parameters()
+                            : fmt::format("time={}", full_range_.last.time_since_epoch() / 1s));
   reader_ = std::make_shared<SeriesReader>(*this);
   kube::Request request{.method = method,
                         .path = resource_ ? "/api/v1/query_range" : "/api/v1/query",
@@ -126,9 +127,9 @@ bool HistoryQueries::advance() {
     unread_ = *rest;
     return true;
   }
-  unread_ = whole_;
+  unread_ = full_range_;
   if (resource_ == Resource::memory) {
-    gathered_->past.finish();
+    progress_->past.finish();
     return false;
   }
   resource_ = resource_ ? Resource::memory : Resource::cpu;

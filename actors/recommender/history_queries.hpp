@@ -7,8 +7,8 @@
 namespace plumb::actors {
 
 /// The queries that fetch history from Prometheus: pod labels, then CPU and memory for one slice of
-/// time after another. Each series is folded in as it arrives, so no answer is ever held whole, and
-/// a query may safely be repeated.
+/// time after another. Each series is folded in as it arrives, so no response is held in memory,
+/// and a query may safely be repeated.
 class HistoryQueries {
  public:
   /// `settings` must outlive it. History ends at `end`.
@@ -26,9 +26,9 @@ class HistoryQueries {
   /// Makes `advance` skip the later slices of this resource.
   void skip_later_slices() { unread_ = unread_.head(points_per_slice); }
 
-  const sizing::PastUsage& past() const { return gathered_->past; }
-  std::size_t series_used() const { return gathered_->used; }
-  std::size_t series_skipped() const { return gathered_->skipped; }
+  const sizing::PastUsage& past() const { return progress_->past; }
+  std::size_t series_used() const { return progress_->used; }
+  std::size_t series_skipped() const { return progress_->skipped; }
 
  private:
   class SeriesReader;
@@ -37,7 +37,7 @@ class HistoryQueries {
   static constexpr std::int64_t points_per_slice = 1440;
 
   /// Written on the transport's thread while a request is under way, and read only between them.
-  struct Gathered {
+  struct Progress {
     sizing::PastUsage past;
     std::size_t used = 0;
     std::size_t skipped = 0;
@@ -45,12 +45,12 @@ class HistoryQueries {
 
   const Settings& settings_;
   const PrometheusSettings& prometheus_;
-  kube::QueryRange whole_;
-  /// Of this resource, with the slice being read.
-  kube::QueryRange unread_ = whole_;
+  kube::QueryRange full_range_;
+  /// The rest of the range for this resource, including the slice being read.
+  kube::QueryRange unread_ = full_range_;
   /// Unset during the query for labels.
   std::optional<Resource> resource_;
-  std::shared_ptr<Gathered> gathered_;
+  std::shared_ptr<Progress> progress_;
   std::shared_ptr<SeriesReader> reader_;
 };
 

@@ -100,7 +100,7 @@ class MetricsFetcherActor final : public Actor<msg::MetricsFetcher> {
     answer();
   }
 
-  /// Asks for one resource of a pod and then for the next. A failure costs that pod alone.
+  /// Asks for one resource of a pod and then for the next. A failure affects only that pod.
   void ask_for(const PodQueries::Query& query, Resource resource,
                std::vector<kube::ContainerUsage> so_far) {
     const auto& names = *settings_.external_metrics;

@@ -14,7 +14,7 @@ class PodQueries {
  public:
   struct Query {
     kube::ObjectKey pod;
-    /// Of its workload.
+    /// The selector of the pod's workload.
     Name selector;
   };
 

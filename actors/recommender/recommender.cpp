@@ -17,9 +17,9 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
     pulse_ = runtime().health.expect_pulse("recommender", stuck_after(settings_.interval));
     send(leader()->index, msg::Subscribe{handle()});
     return {
-        [this](msg::VpasChanged& news) {
+        [this](msg::VpasChanged& changes) {
           const auto began = uptime();
-          follow(news);
+          follow(changes);
           following_took_ += uptime() - began;
           if (!next_read_) next_read_ = uptime();
           read_if_due();

@@ -5,12 +5,12 @@
 namespace plumb::actors {
 namespace {
 
-Metrics::Labels census_labels(const Census& census, std::string_view api) {
-  return {{"update_mode", std::string{name_of(census.mode)}},
-          {"has_recommendation", label_of(census.has_recommendation)},
+Metrics::Labels gauge_labels(const GaugeShare& share, std::string_view api) {
+  return {{"update_mode", std::string{name_of(share.mode)}},
+          {"has_recommendation", label_of(share.has_recommendation)},
           {"api", std::string{api}},
-          {"matches_pods", label_of(census.matches_pods)},
-          {"unsupported_config", label_of(census.is_unsupported)}};
+          {"matches_pods", label_of(share.matches_pods)},
+          {"unsupported_config", label_of(share.is_unsupported)}};
 }
 
 std::string stated_mode_of(const kube::Vpa& vpa) {
@@ -24,7 +24,8 @@ Amount target_in(const kube::Vpa& vpa, const Name& container, Resource resource)
 
 }  // namespace
 
-Census census_of(const sizing::VpaHistory& history, const kube::Recommendation& recommendation) {
+GaugeShare gauge_share_of(const sizing::VpaHistory& history,
+                          const kube::Recommendation& recommendation) {
   const auto& view = history.view();
   return {view.vpa->spec.mode(), !recommendation.empty(), view.has_started_pods(),
           !view.problem.empty(), static_cast<std::uint32_t>(history.containers().size())};
@@ -39,9 +40,9 @@ RecommenderMetrics::RecommenderMetrics(Metrics& metrics)
   // Dashboards made for upstream expect every combination to be present.
   for (const auto mode : kube::all_update_modes) {
     for (unsigned bits = 0; bits < 8; ++bits) {
-      const Census census{mode, (bits & 1U) != 0, (bits & 2U) != 0, (bits & 4U) != 0};
+      const GaugeShare share{mode, (bits & 1U) != 0, (bits & 2U) != 0, (bits & 4U) != 0};
       for (const auto* api : {"v1beta1", "v1beta2", "v1"}) {
-        metrics(metric::vpa_objects, census_labels(census, api));
+        metrics(metric::vpa_objects, gauge_labels(share, api));
       }
     }
   }
@@ -144,12 +145,13 @@ void RecommenderMetrics::note_lookups(const sizing::VpaView& view) {
   lookups_in_spec_.Increment(in_spec);
 }
 
-void RecommenderMetrics::count(const Census& census, int change) {
-  metrics_(metric::vpa_objects, census_labels(census, "v1")).Increment(change);
-  metrics_(metric::container_histories).Increment(static_cast<double>(census.histories) * change);
+void RecommenderMetrics::count(const GaugeShare& share, int change) {
+  metrics_(metric::vpa_objects, gauge_labels(share, "v1")).Increment(change);
+  metrics_(metric::container_histories).Increment(static_cast<double>(share.histories) * change);
 }
 
-void RecommenderMetrics::move(std::optional<Census>& counted, const std::optional<Census>& fresh) {
+void RecommenderMetrics::move(std::optional<GaugeShare>& counted,
+                              const std::optional<GaugeShare>& fresh) {
   if (counted == fresh) return;
   if (counted) count(*counted, -1);
   if (fresh) count(*fresh, 1);

@@ -8,17 +8,18 @@
 namespace plumb::actors {
 
 /// What one VPA adds to the recommender's gauges.
-struct Census {
+struct GaugeShare {
   kube::UpdateMode mode = kube::UpdateMode::recreate;
   bool has_recommendation = false;
   bool matches_pods = false;
   bool is_unsupported = false;
   std::uint32_t histories = 0;
 
-  bool operator==(const Census&) const = default;
+  bool operator==(const GaugeShare&) const = default;
 };
 
-Census census_of(const sizing::VpaHistory& history, const kube::Recommendation& recommendation);
+GaugeShare gauge_share_of(const sizing::VpaHistory& history,
+                          const kube::Recommendation& recommendation);
 
 /// Upstream's recommender metrics, cheap enough to keep for every sample. Safe between threads.
 class RecommenderMetrics {
@@ -32,7 +33,7 @@ class RecommenderMetrics {
   void note_lookups(const sizing::VpaView& view);
 
   /// Replaces a VPA's share of the gauges.
-  void move(std::optional<Census>& counted, const std::optional<Census>& fresh);
+  void move(std::optional<GaugeShare>& counted, const std::optional<GaugeShare>& fresh);
 
  private:
   /// A series that is made when first used, so that unused label sets are not exported.
@@ -64,7 +65,7 @@ class RecommenderMetrics {
 
   PerMode& series_of(const kube::Vpa& vpa);
   void note_usage(const kube::Vpa& vpa, Resource resource, bool is_oom, Amount used, Amount target);
-  void count(const Census& census, int change);
+  void count(const GaugeShare& share, int change);
 
   Metrics& metrics_;
   /// The last is for an unset mode.

@@ -25,7 +25,7 @@ Duration SavePace::begin_interval(std::size_t vpas) {
       std::max(saved_every_interval, fleet * to_seconds(interval_) / to_seconds(whole_fleet_takes));
   const auto time = std::clamp<Duration>(settings_.time_per_interval, 1ms, interval_);
   tokens_.set_rate(quota / to_seconds(time));
-  // Waking costs more than a save does. But tokens would be lost to a bucket that had filled up.
+  // Waking up costs more than a save, so wait as long as possible without filling the bucket.
   between_batches_ =
       from_seconds(to_seconds(time) * std::min(0.25, 0.75 * saved_every_interval / quota));
   const auto took = taken_ > 0 ? last_taken_at_ - first_taken_at_ : 0s;

@@ -11,13 +11,13 @@ class SavePace {
  public:
   explicit SavePace(const RecommenderSettings& settings);
 
-  /// Gives how long saving went on in the interval that has ended.
+  /// Returns how long saving took in the interval that has ended.
   Duration begin_interval(std::size_t vpas);
 
   /// Whether one more VPA may be saved now.
   bool take(Uptime now);
 
-  /// After a refusal. Saves come in batches.
+  /// When to try again after `take` returned false. The delay groups saves into batches.
   Uptime next_chance() const;
 
  private:

@@ -18,7 +18,7 @@ class UnclaimedHistoryActor final : public Actor<msg::UnclaimedHistory> {
 
   struct UnclaimedWorkload {
     sizing::WorkloadHistory history;
-    /// It is kept for one more read, in case its new VPA's hand-over is still on its way.
+    /// An absent workload is kept for one more read, since its new VPA may not have asked yet.
     bool was_absent = false;
   };
 

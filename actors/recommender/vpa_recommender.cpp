@@ -17,7 +17,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
             std::holds_alternative<PrometheusSettings>(settings().recommender->storage)) {}
 
  private:
-  /// What moved the actor to look at its recommendation again.
+  /// Why the actor is recomputing its recommendation.
   enum class Cause : std::uint8_t { change, interval, oom };
 
   Behavior make_behavior() override {
@@ -50,7 +50,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   }
 
   void release() override {
-    shared_->metrics->move(census_, {});
+    shared_->metrics->move(gauge_share_, {});
     recommender_.reset();
     shared_.reset();
   }
@@ -109,7 +109,8 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     if (const auto later = recommender_->revisit_at())
       wake_at(uptime() + std::min<Duration>(*later - now(), 1min));
     if (cause == Cause::interval) shared_->metrics->note_changes(view(), *part.recommendation);
-    shared_->metrics->move(census_, census_of(recommender_->history(), *part.recommendation));
+    shared_->metrics->move(gauge_share_,
+                           gauge_share_of(recommender_->history(), *part.recommendation));
     propose(std::move(part), cause);
     if (const auto urgency = recommender_->urgency();
         shared_->checkpoints && urgency > announced_) {
@@ -119,7 +120,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   }
 
   void propose(sizing::StatusPart part, Cause cause) {
-    // A dry run also wants to hear that Plumb has come to agree with the status.
+    // A dry run must also report a recommendation that now equals the status.
     auto proposal =
         settings().is_dry_run && cause != Cause::change
             ? msg::ProposeStatus{view().vpa, std::move(part)}
@@ -135,7 +136,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   std::optional<sizing::VpaRecommender> recommender_;
   StatusAuthor author_;
   Name defect_;
-  std::optional<Census> census_;
+  std::optional<GaugeShare> gauge_share_;
   sizing::SaveUrgency announced_ = sizing::SaveUrgency::none;
   bool awaits_history_;
   TroubleNotice troubles_;

@@ -42,7 +42,7 @@ std::string absence_of_history(const ContainerStory& story, const kube::Containe
              : "no checkpoint has been saved yet, or the history comes from Prometheus";
 }
 
-/// Bounds move with every sample, so only a large difference is worth a word.
+/// Bounds move with every sample, so only a large difference is reported.
 bool is_far_from(const kube::ResourceList& a, const kube::ResourceList& b, Resource resource) {
   const auto [low, high] =
       std::minmax({kube::amount_in(a, resource).value, kube::amount_in(b, resource).value});
@@ -79,9 +79,10 @@ void remark_on_differences(Explanation& explanation) {
   if (differences.empty()) return;
   explanation.remarks.push_back(
       {"StatusDiffers",
-       fmt::format("{}. Pods follow the status. It may have samples that the checkpoint of {} ago "
-                   "lacks, or the controller may have other flags: give this command the same",
-                   fmt::join(differences, "; "), human(explanation.now - oldest_save))});
+       fmt::format(
+           "{}. Pods follow the status. The controller may have newer samples than the checkpoint "
+           "of {} ago. If it runs with other flags, pass the same flags to this command",
+           fmt::join(differences, "; "), human(explanation.now - oldest_save))});
 }
 
 }  // namespace

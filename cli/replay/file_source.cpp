@@ -32,22 +32,24 @@ FileSource::FileSource(flags::FlagSet& flags) {
   for (const auto resource : all_resources) {
     const auto name = name_of(resource);
     flags.add(fmt::format("{}-file", name), paths_[resource],
-              fmt::format("Instead of FILE, one with {} alone, from Grafana or Prometheus", name));
+              fmt::format("A Grafana or Prometheus export of {} usage, instead of FILE", name));
     flags.add(fmt::format("{}-column", name), columns.usage[resource],
               fmt::format("The heading of the column with {} usage", name));
     flags.add_custom(fmt::format("{}-unit", name), "UNIT", "",
-                     fmt::format("Of numbers without one: {}", units[resource]),
+                     fmt::format("The unit of numbers that have none: {}", units[resource]),
                      unit_into(columns.units[resource], resource, units[resource]));
   }
   flags.add_custom("name-columns", "LIST", "", "The headings that together name a workload",
                    headings_into(columns.names));
   flags.add("time-column", columns.time, "The heading of the column with the time");
-  flags.add("time-format", choices_.times.format, "As for strptime, such as %d/%m/%Y %H:%M");
-  flags.add_custom("time-zone", "ZONE", "", "Of times without one: UTC, +02:00 or Europe/Berlin",
+  flags.add("time-format", choices_.times.format, "A strptime format, such as %d/%m/%Y %H:%M");
+  flags.add_custom("time-zone", "ZONE", "",
+                   "The zone of times that have none: UTC, +02:00 or Europe/Berlin",
                    [this](std::string_view text) {
                      return zone_named(text).map([&](auto zone) { choices_.times.zone = zone; });
                    });
-  flags.add_custom("header", "LIST", "", "For a file without one, such as time,pod,cpu,memory",
+  flags.add_custom("header", "LIST", "",
+                   "Headings for a file that has none, such as time,pod,cpu,memory",
                    headings_into(choices_.header));
   for (const auto& flag : flags.describe()) {
     if (flag.group == group) flag_names_.push_back(flag.name);

@@ -5,7 +5,7 @@
 
 namespace plumb::cli {
 
-/// Usage history from files, with the flags that settle what a file leaves in doubt.
+/// Usage history from files, with the flags that describe their columns, units and times.
 class FileSource {
  public:
   explicit FileSource(flags::FlagSet& flags);
@@ -16,7 +16,7 @@ class FileSource {
   /// mistake on the command line.
   Result<std::vector<std::string>> paths(const Invocation& call) const;
 
-  /// Gives the number of samples that were left out for want of CPU or of memory.
+  /// Returns the number of samples that were skipped because they lack CPU or memory.
   Result<std::size_t> read(const Invocation& call, const OnReading& on_reading) const;
 
  private:

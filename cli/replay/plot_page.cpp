@@ -33,8 +33,8 @@ std::string style_sheet() {
 /// One resource of one workload, in units of a column across and a thousandth of `top_` down.
 class Plot {
  public:
-  Plot(const Sketch& sketch, Resource resource) : sketch_(sketch), resource_(resource) {
-    for (const auto& [readings, totals] : sketch.columns()) {
+  Plot(const PlotData& data, Resource resource) : data_(data), resource_(resource) {
+    for (const auto& [readings, totals] : data.columns()) {
       if (readings == 0) continue;
       const double request = std::ranges::max(totals[resource].requested);
       top_ = std::max({top_, totals[resource].peak, request / static_cast<double>(readings)});
@@ -43,8 +43,8 @@ class Plot {
   }
 
   std::string figure(Estimators estimators, Duration warm_up) const {
-    const auto columns = sketch_.columns().size();
-    const auto span = sketch_.column_width() * static_cast<std::int64_t>(columns);
+    const auto columns = data_.columns().size();
+    const auto span = data_.column_width() * static_cast<std::int64_t>(columns);
     auto shapes = fmt::format(
         R"(<path class="peak" d="{}"/><path class="mean" d="{}"/>)",
         steps(true, [](const auto& totals, double) { return totals.peak; }),
@@ -57,7 +57,7 @@ class Plot {
     }
     const auto label = [&](double share) { return human(resource_, {std::llround(top_ * share)}); };
     const auto date = [&](Duration after) {
-      auto text = kube::format_time(sketch_.first() + after).substr(0, 16);
+      auto text = kube::format_time(data_.first() + after).substr(0, 16);
       std::ranges::replace(text, 'T', ' ');
       return text;
     };
@@ -68,7 +68,7 @@ class Plot {
         R"(height="1000"/><path class="rule" d="M0 500H{3}"/>{5}</svg><div class="x">)"
         R"(<span>{6}</span><span>{7}</span><span>{8} UTC</span></div></figure>)",
         resource_ == Resource::cpu ? "CPU" : "Memory", label(1), label(0.5), columns,
-        to_seconds(warm_up) / to_seconds(sketch_.column_width()), shapes, date(0s), date(span / 2),
+        to_seconds(warm_up) / to_seconds(data_.column_width()), shapes, date(0s), date(span / 2),
         date(span));
   }
 
@@ -79,8 +79,8 @@ class Plot {
     constexpr std::int64_t bottom = 1000;
     std::string path = is_area ? "M0 1000" : "";
     std::int64_t level = is_area ? bottom : -1;
-    for (std::size_t at = 0; at < sketch_.columns().size(); ++at) {
-      const auto& [readings, totals] = sketch_.columns()[at];
+    for (std::size_t at = 0; at < data_.columns().size(); ++at) {
+      const auto& [readings, totals] = data_.columns()[at];
       if (readings == 0 && !is_area) continue;
       const double value =
           readings > 0 ? value_of(totals[resource_], static_cast<double>(readings)) : 0;
@@ -88,10 +88,10 @@ class Plot {
       if (std::exchange(level, height) == height) continue;
       path += path.empty() ? fmt::format("M{} {}", at, height) : fmt::format("H{}V{}", at, height);
     }
-    return fmt::format("{}H{}{}", path, sketch_.columns().size(), is_area ? "V1000Z" : "");
+    return fmt::format("{}H{}{}", path, data_.columns().size(), is_area ? "V1000Z" : "");
   }
 
-  const Sketch& sketch_;
+  const PlotData& data_;
   Resource resource_;
   double top_ = 1;
 };
@@ -125,11 +125,10 @@ std::string score_table(Estimators estimators, std::span<const Scores> scores, s
 
 }  // namespace
 
-void PlotPage::add(std::string_view workload, const Reading& reading,
-                   const Replay::Moment& moment) {
-  if (moment.workload >= most_plots) return;
-  if (moment.workload == sketches_.size()) sketches_.emplace_back(workload, reading.at);
-  sketches_[moment.workload].add(reading, moment);
+void PlotPage::add(std::string_view workload, const Reading& reading, const Replay::Step& step) {
+  if (step.workload >= most_plots) return;
+  if (step.workload == plots_.size()) plots_.emplace_back(workload, reading.at);
+  plots_[step.workload].add(reading, step);
 }
 
 void PlotPage::write(const Replay& replay, std::string_view source, std::ostream& out) const {
@@ -150,19 +149,19 @@ void PlotPage::write(const Replay& replay, std::string_view source, std::ostream
     out << fmt::format(R"(<span class="key {0}">{0}'s request</span>)", name_of(estimator));
   }
   out << "<span class=\"key warm-up\">warm-up</span></p>\n";
-  for (const auto& sketch : sketches_) {
-    out << fmt::format("<section><h2>{}</h2>", as_page_text(sketch.workload()));
-    const auto own = replay.scores_of(sketch.workload());
+  for (const auto& data : plots_) {
+    out << fmt::format("<section><h2>{}</h2>", as_page_text(data.workload()));
+    const auto own = replay.scores_of(data.workload());
     out << (own.front().samples > 0 ? score_table(rules.estimators, own, without_guards, false)
                                     : "<p>Too short to be scored.</p>");
     for (const auto resource : all_resources) {
-      if (sketch.columns().empty()) continue;
-      out << Plot{sketch, resource}.figure(rules.estimators, rules.warm_up) << '\n';
+      if (data.columns().empty()) continue;
+      out << Plot{data, resource}.figure(rules.estimators, rules.warm_up) << '\n';
     }
     out << "</section>\n";
   }
-  if (replay.workloads() > sketches_.size()) {
-    out << fmt::format("<p>Only the first {} of {} workloads are plotted.</p>", sketches_.size(),
+  if (replay.workloads() > plots_.size()) {
+    out << fmt::format("<p>Only the first {} of {} workloads are plotted.</p>", plots_.size(),
                        replay.workloads());
   }
   out << "</body></html>\n";

@@ -2,7 +2,7 @@
 
 #include <iosfwd>
 
-#include "cli/replay/sketch.hpp"
+#include "cli/replay/plot_data.hpp"
 
 namespace plumb::cli {
 
@@ -13,12 +13,12 @@ class PlotPage {
   /// Later workloads are scored, but not plotted.
   static constexpr std::size_t most_plots = 200;
 
-  void add(std::string_view workload, const Reading& reading, const Replay::Moment& moment);
+  void add(std::string_view workload, const Reading& reading, const Replay::Step& step);
 
   void write(const Replay& replay, std::string_view source, std::ostream& out) const;
 
  private:
-  std::vector<Sketch> sketches_;
+  std::vector<PlotData> plots_;
 };
 
 }  // namespace plumb::cli

@@ -35,12 +35,12 @@ class SliceSink final : public kube::BodySink {
 
   Result<> consume(std::string_view chunk) override { return splitter_.feed(chunk); }
 
-  /// Scores from a part of the usage would pass for those of the whole, so that is an error.
-  Result<PointsByWorkload> take(std::set<std::string>& advice) {
+  /// A partial response is an error, because its scores would look complete.
+  Result<PointsByWorkload> take(std::set<std::string>& warnings) {
     const auto remarks = kube::check_query_status(splitter_.envelope());
     if (!remarks) return fail(remarks.error());
     if (!remarks->partial.empty()) return fail("the answer is partial: {}", remarks->partial);
-    if (!remarks->advice.empty()) advice.insert(remarks->advice);
+    if (!remarks->advice.empty()) warnings.insert(remarks->advice);
     return std::move(points_);
   }
 
@@ -79,7 +79,8 @@ std::vector<std::string> naming_labels(const Options& options) {
 }
 
 Result<PointsByWorkload> fetch_slice(Api& server, const Options& options, std::string_view query,
-                                     const kube::QueryRange& range, std::set<std::string>& advice) {
+                                     const kube::QueryRange& range,
+                                     std::set<std::string>& warnings) {
   const auto& prometheus = prometheus_in(options);
   const auto sink = std::make_shared<SliceSink>(naming_labels(options));
   const auto response =
@@ -87,7 +88,7 @@ Result<PointsByWorkload> fetch_slice(Api& server, const Options& options, std::s
                                        range.parameters()),
                    .timeout = prometheus.query_timeout,
                    .sink = sink});
-  auto points = response.ok() ? sink->take(advice) : fail("{}", kube::describe(response));
+  auto points = response.ok() ? sink->take(warnings) : fail("{}", kube::describe(response));
   if (!points) return fail("Prometheus did not answer {}: {}", query, points.error().message);
   return points;
 }
@@ -126,7 +127,7 @@ PrometheusSource::PrometheusSource(flags::FlagSet& flags) {
     if (flag.name == "password" || flag.name == "prometheus-bearer-token") added.secret();
   }
   flags.add("namespace", namespace_, "Only this namespace").letter('n');
-  flags.add("cpu-query", queries_.cpu, "PromQL for cores, instead of what those flags give");
+  flags.add("cpu-query", queries_.cpu, "PromQL for cores, to replace the default query");
   flags.add("memory-query", queries_.memory, "PromQL for bytes, with the same labels");
 }
 
@@ -175,23 +176,23 @@ Result<std::size_t> PrometheusSource::read(const Invocation& call,
     return on_reading(workload, reading);
   };
   const auto step = prometheus_in(options).resolution;
-  // Whole steps, so that the same question has the same answer a moment later.
+  // Whole steps, so that a second run a moment later gives the same result.
   const Time end{kube::system_clock().now().time_since_epoch() / step * step};
-  const kube::QueryRange whole{end - prometheus_in(options).history_length / step * step, end,
-                               step};
-  std::set<std::string> advice;
-  for (std::optional rest = whole; rest; rest = rest->tail(points_per_slice)) {
+  const kube::QueryRange full_range{end - prometheus_in(options).history_length / step * step, end,
+                                    step};
+  std::set<std::string> warnings;
+  for (std::optional rest = full_range; rest; rest = rest->tail(points_per_slice)) {
     PerResource<PointsByWorkload> slice;
     for (const auto resource : all_resources) {
       auto points =
-          fetch_slice(server, options, queries[resource], rest->head(points_per_slice), advice);
+          fetch_slice(server, options, queries[resource], rest->head(points_per_slice), warnings);
       if (!points) return fail(points.error());
       for (const auto& [name, series] : *points) points_read += series.size();
       slice[resource] = std::move(*points);
     }
     if (auto joined = join_slice(slice, note); !joined) return fail(joined.error());
   }
-  for (const auto& text : advice) call.console.complain("Prometheus warns: " + text);
+  for (const auto& text : warnings) call.console.complain("Prometheus warns: " + text);
   if (readings > 0) return points_read - readings * all_resources.size();
   return fail(
       "Prometheus has no series for both {} and {}; check --prometheus-cadvisor-job-name, "

@@ -15,9 +15,9 @@ class PrometheusSource {
   /// The name of one of its flags that was given, if any was.
   std::optional<std::string> flag_given(const flags::FlagSet& flags) const;
 
-  /// Each series that both queries give is a workload, named by its labels' values. It asks for a
-  /// slice of time after another, so neither Prometheus nor this process holds the whole.
-  /// Gives the number of samples that were left out for want of CPU or of memory.
+  /// Each series that both queries give is a workload, named by its labels' values. It queries one
+  /// slice of time after another, so the full range is never in memory. Returns the number of
+  /// samples that were skipped because they lack CPU or memory.
   Result<std::size_t> read(const Invocation& call, const OnReading& on_reading) const;
 
  private:

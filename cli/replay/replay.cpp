@@ -1,16 +1,16 @@
 #include "cli/replay/replay.hpp"
 
-#include "sizing/estimators/finish.hpp"
+#include "sizing/estimators/post_processor.hpp"
 
 namespace plumb::cli {
 
-void Replay::Cadence::add(Duration gap) {
+void Replay::SampleInterval::add(Duration gap) {
   Duration grain = 1min;
   if (gap < 1000s) grain = 10s;
   if (gap < 100s) grain = 1s;
   const auto rounded = std::max(grain, (gap + grain / 2) / grain * grain);
-  if (const auto votes = ++votes_[rounded]; votes > most_votes_) {
-    most_votes_ = votes;
+  if (const auto count = ++counts_[rounded]; count > highest_count_) {
+    highest_count_ = count;
     usual_ = rounded;
   }
 }
@@ -28,27 +28,26 @@ Replay::Workload& Replay::start(std::string_view name, const Reading& reading) {
   auto recommender = rules_.recommender;
   for (const auto estimator : rules_.estimators) {
     recommender.estimator = estimator;
-    workload.trials.emplace_back(recommender, rules_.updates, reading.at);
+    workload.runs.emplace_back(recommender, rules_.updates, reading.at);
   }
   return workload;
 }
 
-Replay::Moment Replay::play(Workload& workload, const Reading& reading) {
+Replay::Step Replay::play(Workload& workload, const Reading& reading) {
   workload.last = reading;
   const auto age = reading.at - workload.first;
   const bool is_scored = age > 0s && age >= rules_.warm_up;
-  in_force_.clear();
-  for (auto& [pod, tally] : workload.trials) {
-    in_force_.push_back(pod.requests());
-    tally.interval = workload.cadence.usual();
-    if (is_scored) tally.add(reading, age / 24h, pod.requests(), floor_);
-    if (pod.see(reading, tally.interval) && is_scored) ++tally.resizes;
+  requests_.clear();
+  for (auto& [pod, sums] : workload.runs) {
+    requests_.push_back(pod.requests());
+    sums.interval = workload.interval.usual();
+    if (is_scored) sums.add(reading, age / 24h, pod.requests(), floor_);
+    if (pod.see(reading, sums.interval) && is_scored) ++sums.resizes;
   }
-  return {workload.number, is_scored, in_force_};
+  return {workload.number, is_scored, requests_};
 }
 
-Result<std::optional<Replay::Moment>> Replay::add(std::string_view workload,
-                                                  const Reading& reading) {
+Result<std::optional<Replay::Step>> Replay::add(std::string_view workload, const Reading& reading) {
   const auto found = workloads_.find(workload);
   if (found == workloads_.end()) {
     if (workloads_.size() == most_workloads) {
@@ -67,27 +66,27 @@ Result<std::optional<Replay::Moment>> Replay::add(std::string_view workload,
     return fail("{:?} goes back in time, from {} to {}; sort its samples by time", workload,
                 kube::format_time(known.last.at), kube::format_time(reading.at));
   }
-  known.cadence.add(reading.at - known.last.at);
+  known.interval.add(reading.at - known.last.at);
   return play(known, reading);
 }
 
 std::vector<Scores> Replay::scores() const {
-  std::vector<std::vector<Tally>> tallies(rules_.estimators.size());
+  std::vector<std::vector<ScoreSums>> all_sums(rules_.estimators.size());
   for (const auto& [name, workload] : workloads_) {
-    for (auto column = tallies.begin(); const auto& trial : workload.trials) {
-      (column++)->push_back(trial.tally);
+    for (auto column = all_sums.begin(); const auto& run : workload.runs) {
+      (column++)->push_back(run.sums);
     }
   }
   std::vector<Scores> all;
-  all.reserve(tallies.size());
-  for (const auto& column : tallies) all.push_back(score(column));
+  all.reserve(all_sums.size());
+  for (const auto& column : all_sums) all.push_back(score(column));
   return all;
 }
 
 std::vector<Scores> Replay::scores_of(std::string_view workload) const {
   std::vector<Scores> all;
   if (const auto found = workloads_.find(workload); found != workloads_.end()) {
-    for (const auto& trial : found->second.trials) all.push_back(score({&trial.tally, 1}));
+    for (const auto& run : found->second.runs) all.push_back(score({&run.sums, 1}));
   }
   return all;
 }

@@ -21,8 +21,8 @@ class Replay {
  public:
   static constexpr std::size_t most_workloads = 100'000;
 
-  /// What was in force when a reading was taken.
-  struct Moment {
+  /// The requests that applied when a reading was taken.
+  struct Step {
     /// Workloads are numbered in the order in which they first come.
     std::size_t workload = 0;
     bool is_scored = false;
@@ -35,8 +35,8 @@ class Replay {
   Replay& operator=(const Replay&) = delete;
 
   /// Workloads may come in any order, but each one's readings must come in the order of time.
-  /// Gives nothing for an exact repeat of its last.
-  Result<std::optional<Moment>> add(std::string_view workload, const Reading& reading);
+  /// Returns nothing for an exact repeat of the workload's last reading.
+  Result<std::optional<Step>> add(std::string_view workload, const Reading& reading);
 
   /// For each estimator.
   std::vector<Scores> scores() const;
@@ -46,41 +46,42 @@ class Replay {
   std::size_t workloads() const { return workloads_.size(); }
 
  private:
-  /// The commonest time between readings, roughly taken so that jitter does not split the vote.
-  class Cadence {
+  /// The most common time between readings. Gaps are rounded, so that jitter does not matter.
+  class SampleInterval {
    public:
     void add(Duration gap);
     Duration usual() const { return usual_; }
 
    private:
-    std::map<Duration, std::int64_t> votes_;
+    std::map<Duration, std::int64_t> counts_;
     Duration usual_ = 1min;
-    std::int64_t most_votes_ = 0;
+    std::int64_t highest_count_ = 0;
   };
 
-  struct Trial {
-    Trial(const sizing::RecommenderRules& rules, const sizing::UpdateRules& updates, Time start)
+  struct EstimatorRun {
+    EstimatorRun(const sizing::RecommenderRules& rules, const sizing::UpdateRules& updates,
+                 Time start)
         : pod(rules, updates, start) {}
 
     ReplayedPod pod;
-    Tally tally;
+    ScoreSums sums;
   };
 
   struct Workload {
     std::size_t number = 0;
     Time first;
     Reading last;
-    Cadence cadence;
-    std::list<Trial> trials;
+    SampleInterval interval;
+    std::list<EstimatorRun> runs;
   };
 
   Workload& start(std::string_view name, const Reading& reading);
-  Moment play(Workload& workload, const Reading& reading);
+  Step play(Workload& workload, const Reading& reading);
 
   ReplayRules rules_;
   PerResource<Amount> floor_;
   std::map<std::string, Workload, std::less<>> workloads_;
-  std::vector<PerResource<Amount>> in_force_;
+  std::vector<PerResource<Amount>> requests_;
 };
 
 }  // namespace plumb::cli

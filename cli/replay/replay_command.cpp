@@ -15,7 +15,7 @@ namespace plumb::cli {
 namespace {
 
 /// A replay has no OOM kills, nodes, replicas or VPA objects.
-bool shapes_replay(const flags::FlagDescription& flag) {
+bool affects_replay(const flags::FlagDescription& flag) {
   if (flag.group == "Estimation") {
     return !flag.name.starts_with("oom-") && flag.name != "cpu-integer-post-processor-enabled" &&
            flag.name != "memory-aggregation-interval-count";
@@ -26,9 +26,9 @@ bool shapes_replay(const flags::FlagDescription& flag) {
 }
 
 /// The controller's whole command line may be pasted in, so the rest is not an error.
-void mention_idle_flags(const Invocation& call) {
+void warn_of_unused_flags(const Invocation& call) {
   for (const auto& flag : flags_of(*std::ranges::find_if(commands, &Command::is_all_in_one))) {
-    if (!shapes_replay(flag) && call.flags.was_set(flag.name)) {
+    if (!affects_replay(flag) && call.flags.was_set(flag.name)) {
       call.console.complain(fmt::format("--{} has no effect on a replay", flag.name));
     }
   }
@@ -56,7 +56,7 @@ class ReplayTask final : public Task {
     if (const auto flag = prometheus_->flag_given(call.flags); flag && !paths_.empty()) {
       return call.misused(fmt::format("--{} is for Prometheus, and cannot go with a file", *flag));
     }
-    mention_idle_flags(call);
+    warn_of_unused_flags(call);
 
     const auto& rules = settings->recommender->rules;
     std::vector estimators(sizing::all_estimators.begin(), sizing::all_estimators.end());
@@ -73,10 +73,10 @@ class ReplayTask final : public Task {
     if (output_ == "html") page.emplace();
     std::size_t samples = 0;
     const auto play = [&](std::string_view workload, const Reading& reading) -> Result<> {
-      const auto moment = replay.add(workload, reading);
-      if (!moment) return fail(moment.error());
-      if (*moment && log) log->add(workload, reading, **moment);
-      if (*moment && page) page->add(workload, reading, **moment);
+      const auto step = replay.add(workload, reading);
+      if (!step) return fail(step.error());
+      if (*step && log) log->add(workload, reading, **step);
+      if (*step && page) page->add(workload, reading, **step);
       if (samples++ % 1024 == 0) call.console.progress("Replaying samples", samples);
       return {};
     };
@@ -92,7 +92,7 @@ class ReplayTask final : public Task {
       log->flush();
     } else if (replay.scores().front().samples == 0) {
       return fail(
-          "nothing was scored, since no workload outlasts the warm-up of {}; give more "
+          "nothing was scored, since no workload has data after the warm-up of {}; give more "
           "history or a shorter --warm-up",
           human(warm_up_));
     } else if (page) {
@@ -105,7 +105,7 @@ class ReplayTask final : public Task {
     return {};
   }
 
-  /// Neither an address, which may hold a password, nor a folder belongs on a page to be shared.
+  /// The page may be shared, so this omits folders, and the address, which may hold a password.
   std::string source() const {
     if (paths_.empty()) return "history from Prometheus";
     std::vector<std::string> names;

@@ -6,8 +6,8 @@
 
 namespace plumb::cli {
 
-/// One pod with one container, under a VPA whose every update succeeds at once. The history, the
-/// size and the decision to update are the controller's own.
+/// One pod with one container, under a VPA whose every update succeeds at once. The recommendation,
+/// the pod's size and the decision to update come from the controller's code.
 class ReplayedPod {
  public:
   /// `updates` must outlive it.
@@ -18,7 +18,7 @@ class ReplayedPod {
   /// Zero until it has seen a reading.
   const PerResource<Amount>& requests() const { return requests_; }
 
-  /// Readings are usually `interval` apart. Says whether this one led to new requests.
+  /// Readings are usually `interval` apart. Returns whether this one led to new requests.
   bool see(const Reading& reading, Duration interval);
 
  private:

@@ -24,14 +24,13 @@ RequestLog::RequestLog(std::span<const sizing::Estimator> estimators, Console& c
   pending_ = csv_row(cells);
 }
 
-void RequestLog::add(std::string_view workload, const Reading& reading,
-                     const Replay::Moment& moment) {
+void RequestLog::add(std::string_view workload, const Reading& reading, const Replay::Step& step) {
   const auto milliseconds = reading.at.time_since_epoch() / 1ms;
   std::vector<std::string> cells{std::string{workload}, fmt::to_string(milliseconds / 1000)};
   if (milliseconds % 1000 != 0) cells.back() += fmt::format(".{:03}", milliseconds % 1000);
   append_amounts(cells, reading.used);
-  cells.emplace_back(moment.is_scored ? "1" : "0");
-  for (const auto& requests : moment.requests) {
+  cells.emplace_back(step.is_scored ? "1" : "0");
+  for (const auto& requests : step.requests) {
     if (requests == PerResource<Amount>{}) {
       cells.resize(cells.size() + all_resources.size());
     } else {

@@ -10,7 +10,7 @@ class RequestLog {
  public:
   RequestLog(std::span<const sizing::Estimator> estimators, Console& console);
 
-  void add(std::string_view workload, const Reading& reading, const Replay::Moment& moment);
+  void add(std::string_view workload, const Reading& reading, const Replay::Step& step);
   void flush();
 
  private:

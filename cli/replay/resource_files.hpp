@@ -4,11 +4,11 @@
 
 namespace plumb::cli {
 
-/// The samples of CPU wait in memory for those of memory.
+/// The CPU file's samples are buffered until the memory file is read.
 inline constexpr std::size_t most_waiting_samples = 10'000'000;
 inline constexpr std::size_t largest_saved_answer = std::size_t{64} << 20U;
 
-/// Both give the number of samples that were left out for lack of CPU or of memory.
+/// Both return the number of samples that were left out for lack of CPU or of memory.
 Result<std::size_t> read_usage_file(const std::string& path, const TableChoices& choices,
                                     const OnReading& on_reading);
 

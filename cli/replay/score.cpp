@@ -12,8 +12,8 @@ double percent_of(Number part, Number whole) {
 
 }  // namespace
 
-void Tally::add(const Reading& reading, std::int64_t day, const PerResource<Amount>& request,
-                const PerResource<Amount>& floor) {
+void ScoreSums::add(const Reading& reading, std::int64_t day, const PerResource<Amount>& request,
+                    const PerResource<Amount>& floor) {
   const auto& used = reading.used;
   for (const auto resource : all_resources) {
     requested[resource] += static_cast<double>(request[resource].value);
@@ -29,28 +29,28 @@ void Tally::add(const Reading& reading, std::int64_t day, const PerResource<Amou
   if (std::exchange(last_overrun_day, day) != day) ++overrun_days;
 }
 
-Scores score(std::span<const Tally> tallies) {
+Scores score(std::span<const ScoreSums> all_sums) {
   Scores scores;
-  Tally fleet;
+  ScoreSums fleet;
   PerResource<double> log_reserved;
   double weeks = 0;
-  for (const auto& tally : tallies) {
-    if (tally.samples == 0) continue;
+  for (const auto& sums : all_sums) {
+    if (sums.samples == 0) continue;
     ++scores.workloads;
     for (const auto resource : all_resources) {
-      log_reserved[resource] += std::log(tally.requested[resource] / tally.needed[resource]);
-      fleet.requested[resource] += tally.requested[resource];
-      fleet.needed[resource] += tally.needed[resource];
+      log_reserved[resource] += std::log(sums.requested[resource] / sums.needed[resource]);
+      fleet.requested[resource] += sums.requested[resource];
+      fleet.needed[resource] += sums.needed[resource];
     }
-    scores.cpu_shortfall_percent += percent_of(tally.cpu_unmet, tally.cpu_demand);
-    fleet.cpu_demand += tally.cpu_demand;
-    fleet.cpu_unmet += tally.cpu_unmet;
-    fleet.samples += tally.samples;
-    fleet.overrun_samples += tally.overrun_samples;
-    fleet.days += tally.days;
-    fleet.overrun_days += tally.overrun_days;
-    fleet.resizes += tally.resizes;
-    weeks += static_cast<double>(tally.samples) * to_seconds(tally.interval) / to_seconds(24h * 7);
+    scores.cpu_shortfall_percent += percent_of(sums.cpu_unmet, sums.cpu_demand);
+    fleet.cpu_demand += sums.cpu_demand;
+    fleet.cpu_unmet += sums.cpu_unmet;
+    fleet.samples += sums.samples;
+    fleet.overrun_samples += sums.overrun_samples;
+    fleet.days += sums.days;
+    fleet.overrun_days += sums.overrun_days;
+    fleet.resizes += sums.resizes;
+    weeks += static_cast<double>(sums.samples) * to_seconds(sums.interval) / to_seconds(24h * 7);
   }
   if (scores.workloads == 0) return scores;
 

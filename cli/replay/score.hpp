@@ -17,7 +17,7 @@ struct Reading {
 };
 
 /// Sums over the scored samples of one workload under one estimator.
-struct Tally {
+struct ScoreSums {
   PerResource<double> requested;
   /// Each reading is raised to the floor, since no request may be lower.
   PerResource<double> needed;
@@ -46,7 +46,7 @@ struct Scores {
   double overrun_days_percent = 0;
   double resizes_per_week = 0;
 
-  /// The guards, against starving large workloads and giving up on a day already lost.
+  /// The guards reveal an estimator that undersizes large workloads, or that lets an overrun last.
   PerResource<double> fleet_reserved;
   double fleet_cpu_shortfall_percent = 0;
   double overrun_samples_percent = 0;
@@ -57,6 +57,6 @@ struct Scores {
 };
 
 /// Workloads without a scored sample are left out. With none at all, every score is zero.
-Scores score(std::span<const Tally> tallies);
+Scores score(std::span<const ScoreSums> all_sums);
 
 }  // namespace plumb::cli

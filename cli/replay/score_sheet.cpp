@@ -28,13 +28,14 @@ std::string ratio_text(double value, double base) {
 
 std::string describe_extent(const Replay& replay, const Scores& scores) {
   const auto scored = static_cast<std::size_t>(scores.workloads);
-  auto text = fmt::format("{} of {} scored, after a warm-up of {}",
+  auto text = fmt::format("{} of {} scored, after a warm-up of {}.",
                           counted(static_cast<std::size_t>(scores.samples), "sample"),
                           counted(scored, "workload"), human(replay.rules().warm_up));
   if (scored < replay.workloads()) {
-    text += fmt::format(" that {} more did not outlast", replay.workloads() - scored);
+    text += fmt::format(" Skipped {} with no data after the warm-up.",
+                        counted(replay.workloads() - scored, "workload"));
   }
-  return text + ". Lower is better.";
+  return text + " Lower is better.";
 }
 
 void print_scores(const Replay& replay, Console& console) {

@@ -21,7 +21,7 @@ bool take_quoted(kube::Scanner& input, std::string& cell) {
   }
 }
 
-/// Of no-break spaces too, which come with text that was pasted.
+/// Also trims no-break spaces, which pasted text often has.
 void trim_cell(std::string& cell) {
   constexpr std::string_view no_break = "\u00a0";
   auto kept = kube::trim(cell);

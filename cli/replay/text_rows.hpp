@@ -9,8 +9,8 @@
 // From a file to its cells.
 namespace plumb::cli {
 
-/// Hands over a file, gzipped or not, in chunks of UTF-8, and then an empty one. `-` is standard
-/// input. An error names the file.
+/// Passes a file, gzipped or not, to `take` in UTF-8 chunks. The last chunk is empty. `-` is
+/// standard input. An error names the file.
 Result<> read_text(const std::string& path,
                    const std::function<Result<>(std::string_view chunk)>& take);
 

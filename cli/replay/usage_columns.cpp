@@ -32,7 +32,7 @@ std::string letters_of(std::string_view heading) {
 }
 
 /// `pod` for `pod_name` and `k8s.pod.name`, and `time` for `Time (UTC)`.
-std::string gist_of(std::string_view heading) {
+std::string base_name_of(std::string_view heading) {
   // That is the metric, which differs by resource.
   if (heading == "__name__") return {};
   auto letters = letters_of(heading);
@@ -69,7 +69,7 @@ std::optional<UsageUnit> unit_in_heading(std::string_view heading, Resource reso
 }
 
 bool is_time_heading(std::string_view heading) {
-  return std::ranges::count(time_headings, gist_of(heading)) > 0;
+  return std::ranges::count(time_headings, base_name_of(heading)) > 0;
 }
 
 class ColumnFinder {
@@ -94,7 +94,7 @@ class ColumnFinder {
   }
 
   Places about(std::string_view subject) const {
-    return where([&](const std::string& heading) { return gist_of(heading) == subject; });
+    return where([&](const std::string& heading) { return base_name_of(heading) == subject; });
   }
 
   /// The one that is spelled so, else the one with those letters.
@@ -242,7 +242,7 @@ bool is_known_heading(std::string_view cell, const ColumnChoices& choices) {
   const auto is_usage = [&](Resource resource) {
     return is_it(choices.usage[resource]) || rest_of_usage_heading(cell, resource);
   };
-  return is_time_heading(cell) || std::ranges::count(name_headings, gist_of(cell)) > 0 ||
+  return is_time_heading(cell) || std::ranges::count(name_headings, base_name_of(cell)) > 0 ||
          std::ranges::any_of(all_resources, is_usage) || is_it(choices.time) ||
          std::ranges::any_of(choices.names, is_it);
 }

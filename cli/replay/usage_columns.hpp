@@ -8,7 +8,7 @@
 // Which column of a table holds what.
 namespace plumb::cli {
 
-/// What a person has said of the columns, by their headings. The rest is found by name.
+/// The columns that flags have chosen. The rest are recognised by their headings.
 struct ColumnChoices {
   std::string time;
   std::vector<std::string> names;
@@ -38,10 +38,10 @@ struct UsageColumns {
 
 bool is_known_heading(std::string_view cell, const ColumnChoices& choices);
 
-/// Whether these cells are meant as a header, be it a whole one or not.
+/// Whether these cells are meant as a header, even an incomplete one.
 bool looks_like_header(std::span<const std::string> cells, const ColumnChoices& choices);
 
-/// An error says which flag settles the matter.
+/// An error names the flag that chooses the column.
 Result<UsageColumns> find_columns(std::vector<std::string> headings, const ColumnChoices& choices);
 
 /// A series' name in Prometheus' notation, without the metric, which differs by resource. A

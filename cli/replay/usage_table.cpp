@@ -18,7 +18,7 @@ void join_cells(std::vector<std::string>& cells, std::size_t first, std::size_t 
 }
 
 /// What kubectl prints instead of a table.
-bool is_kubectl_complaint(std::string_view line) {
+bool is_kubectl_error(std::string_view line) {
   const auto has = [&](std::string_view words) {
     return line.find(words) != std::string_view::npos;
   };
@@ -85,7 +85,7 @@ Result<> UsageTable::seek_header(std::string_view line) {
   if (line.find('\0') != std::string_view::npos) {
     return fail("this is not UTF-8 text; save it as CSV in UTF-8");
   }
-  if (take_aside(line)) return {};
+  if (skip_non_data(line)) return {};
   const auto taken = take_header(line);
   if (taken && *taken) return {};
   if (!taken) near_header_ = {fmt::format("line {}: {}", line_number_, taken.error().message)};
@@ -132,9 +132,9 @@ Result<> UsageTable::take_columns(std::vector<std::string> headings, char separa
 }
 
 /// True for a line that is neither a header nor a row.
-bool UsageTable::take_aside(std::string_view line) {
+bool UsageTable::skip_non_data(std::string_view line) {
   if (std::ranges::none_of(line, kube::is_alphanumeric)) return true;
-  if (is_kubectl_complaint(line)) {
+  if (is_kubectl_error(line)) {
     ++gaps_;
     return true;
   }
@@ -159,7 +159,7 @@ Result<> UsageTable::read_line(std::string_view line) {
     }
     return {};
   }
-  if (take_aside(line)) return {};
+  if (skip_non_data(line)) return {};
   // Logs, and files that have been joined, have many headers.
   if (!choices_.header.empty()) {
     const auto is_known = [&](const auto& cell) {
@@ -172,7 +172,7 @@ Result<> UsageTable::read_line(std::string_view line) {
     return is_header ? Result<>{} : row;
   }
   if (!has_rows_ && columns_->time.empty() && cells_.size() != columns_->headings.size()) {
-    // A title such as "Pod CPU and memory" has passed for the header.
+    // A title such as "Pod CPU and memory" was mistaken for the header.
     near_header_ = {fmt::format("line {}: {}", line_number_, row.error().message)};
     columns_.reset();
     return seek_header(line);

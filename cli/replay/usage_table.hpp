@@ -11,7 +11,7 @@
 
 namespace plumb::cli {
 
-/// What a person has said of a file.
+/// What the flags say about a file.
 struct TableChoices {
   ColumnChoices columns;
   TimeSpelling times;
@@ -37,7 +37,7 @@ class UsageTable {
   std::size_t gaps() const { return gaps_; }
 
  private:
-  /// Those of one workload, which must follow one another.
+  /// The pods of one workload. They must not overlap in time.
   struct Pods {
     std::string present;
     std::set<std::string> earlier;
@@ -46,11 +46,11 @@ class UsageTable {
   Result<> end_line(bool is_last);
   Result<> read_line(std::string_view line);
   Result<> seek_header(std::string_view line);
-  /// False if the line is not meant as one.
+  /// False if the line is not a header.
   Result<bool> take_header(std::string_view line);
   void name_leading_time(char separator);
   Result<> take_columns(std::vector<std::string> headings, char separator);
-  bool take_aside(std::string_view line);
+  bool skip_non_data(std::string_view line);
   Result<> fit_cells();
   Result<Time> time_of_row();
   Result<std::string> name_of_row();
@@ -70,7 +70,7 @@ class UsageTable {
   char separator_ = ',';
   bool has_rows_ = false;
   std::size_t lines_skipped_ = 0;
-  /// Why the line that came nearest to a header is none.
+  /// Why the last line that looked like a header was rejected.
   std::optional<Error> near_header_;
   /// From the last line that had a time of its own, outside any column.
   std::optional<Result<Time>> time_above_;

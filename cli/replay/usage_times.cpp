@@ -12,7 +12,7 @@ constexpr double most_unix_seconds = 7.25e9;
 /// In 2001.
 constexpr double recent_unix_seconds = 1e9;
 
-/// Those of ISO 8601, spreadsheets, `date` and mail. None has the day and the month in doubt.
+/// The formats of ISO 8601, spreadsheets, `date` and mail. None can confuse the day and the month.
 const std::vector<std::string>& time_forms() {
   static const auto forms = [] {
     std::vector<std::string> all;

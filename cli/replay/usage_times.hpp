@@ -6,9 +6,9 @@
 
 namespace plumb::cli {
 
-/// What a person has said of a file's times.
+/// What the flags say about a file's times.
 struct TimeSpelling {
-  /// For those that state no offset.
+  /// For times without an offset.
   std::optional<cctz::time_zone> zone;
   /// As for strptime. If empty, any form that has only one meaning.
   std::string format;
@@ -24,8 +24,8 @@ class TimeReader {
 
   Result<Time> read(std::string_view cell);
 
-  /// For text that need not be a time, such as `=== Thu Jan  1 00:00:00 UTC 2026 ===`. Nothing if
-  /// it is none; an error if it is one that cannot be placed.
+  /// For text that need not be a time, such as `=== Thu Jan  1 00:00:00 UTC 2026 ===`. Returns
+  /// nothing if it is not a time, and an error if it lacks a time zone or is invalid in it.
   std::optional<Result<Time>> read_line(std::string_view line);
 
  private:

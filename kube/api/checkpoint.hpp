@@ -30,7 +30,7 @@ struct SavedHistogram {
   bool operator==(const SavedHistogram&) const = default;
 };
 
-/// Stands for a pod's name in saved history, in 12 hexadecimal digits instead of up to 253 letters.
+/// A hash of a pod's name. It is saved as 12 hexadecimal digits instead of up to 253 letters.
 enum class PodId : std::uint64_t {};
 
 inline PodId pod_id(std::string_view pod_name) {
@@ -52,7 +52,7 @@ struct PeakWindow {
   Amount oom_peak;
   /// False until it has a peak.
   bool is_open = false;
-  /// Of the one at `last_oom`.
+  /// The cause of the OOM at `last_oom`.
   OomCause oom_cause = OomCause::kill;
   /// When the pod started, while it is too young to lower a target. Otherwise the epoch.
   Time young_since;
@@ -72,7 +72,7 @@ struct PooledWindows {
   bool operator==(const PooledWindows&) const = default;
 };
 
-/// What the `v3` fields cannot hold. It travels in an annotation of the same write.
+/// What the `v3` fields cannot hold. The same write stores it in an annotation.
 struct OpenWindows {
   std::vector<PeakWindow> named;
   std::vector<PooledWindows> pooled;
@@ -96,7 +96,7 @@ struct OomStreak {
   std::int64_t raises = 0;
   Amount peak;
   Time last_raise;
-  /// A hash of the VPA's generation and of the pod template, for which the count holds.
+  /// A hash of the VPA's generation and of the pod template, at the time of the count.
   std::uint32_t settings = 0;
 
   bool operator==(const OomStreak&) const = default;
@@ -111,11 +111,11 @@ struct NodeRoom {
   bool operator==(const NodeRoom&) const = default;
 };
 
-/// It travels in the annotation of the open windows.
+/// Stored in `open_windows_annotation`.
 struct SavedSafeguards {
   std::optional<OomFloor> oom_floor;
   std::vector<NodeRoom> rooms;
-  /// A hash of the pods' choice of nodes, for which the rooms hold.
+  /// A hash of the pods' scheduling constraints, by which `rooms` were selected.
   std::uint32_t placement = 0;
 
   bool operator==(const SavedSafeguards&) const = default;
@@ -144,17 +144,17 @@ struct SavedHistory {
   /// Absent if another program wrote the checkpoint last.
   std::optional<OpenWindows> open_windows;
   SavedSafeguards safeguards;
-  /// It travels in the annotation of the open windows.
+  /// Stored in `open_windows_annotation`.
   Boxed<OomStreak> oom_streak;
   /// Absent if the estimator has no state, or if another program wrote the checkpoint last.
   Boxed<EstimatorState> estimator_state;
   /// The end of the last gap that was so long that confidence starts again; otherwise the epoch.
-  /// It travels in the annotation of the open windows, and so does `target`.
+  /// Stored in `open_windows_annotation`, as are `target` and `half_life`.
   Time resumed;
   /// The workload whose usage this is. Absent if another program, or an earlier release, wrote
   /// last.
   std::optional<ObjectRef> target;
-  /// By which the weights have grown. Zero if that is not known. It travels as `target` does.
+  /// The half-lives that the weights were computed with. Zero if unknown.
   PerResource<Duration> half_life;
 
   bool operator==(const SavedHistory&) const = default;
@@ -168,10 +168,10 @@ struct Checkpoint {
   /// Why the history could not be read. It is then empty, and the checkpoint is never written to.
   Name defect;
   bool has_annotations = false;
-  /// No release could read its open windows, so the next save replaces them.
+  /// `open_windows_annotation` is malformed, so the next save replaces it.
   bool has_damaged_annotation = false;
 
-  /// One that does not say whose history it has is taken to have that of its VPA's target.
+  /// A checkpoint that names no workload is assumed to belong to its VPA's target.
   bool is_about(const std::optional<ObjectRef>& target) const {
     return !history.target || history.target == target;
   }
@@ -190,7 +190,7 @@ ObjectKey checkpoint_key(const ObjectKey& vpa, const Name& container, bool is_ta
 /// drops a state whose `saved` does not match the checkpoint's time and sample count.
 void set_estimator_state(SavedHistory& history, const Name& estimator, std::string_view object);
 
-/// A copy that belongs to no VPA, under a name that only this version of `checkpoint` gives.
+/// A copy that belongs to no VPA, with a name that is unique to this version of `checkpoint`.
 Checkpoint copy_without_vpa(const Checkpoint& checkpoint);
 
 /// The whole object, to create it.

@@ -150,8 +150,7 @@ void decode_annotation(const Json& json, SavedHistory& history) {
   history.oom_streak = decode_oom_streak(json["oomRaises"]);
 }
 
-/// Whether the annotation is in the format of this release. If not, that is the checkpoint's
-/// defect.
+/// Whether the annotation is in the format of this release. If not, sets the checkpoint's `defect`.
 bool has_known_version(const Json& json, std::string_view annotation, Checkpoint& checkpoint) {
   const auto version = json["version"].integer();
   if (!version) json.reject("it has no version");
@@ -161,7 +160,7 @@ bool has_known_version(const Json& json, std::string_view annotation, Checkpoint
   return false;
 }
 
-/// An annotation that cannot be read costs what it holds, not the days that are closed.
+/// A damaged annotation loses only its own content. The histograms are still used.
 void decode_annotations(const Json& annotations, Checkpoint& checkpoint) {
   auto& history = checkpoint.history;
   if (const auto text = annotations[open_windows_annotation].text(); !text.empty()) {

@@ -10,7 +10,7 @@ namespace plumb::sizing {
 
 inline constexpr Amount largest_estimate{100'000'000'000'000};
 
-/// Stands for the capacity of a node that is not known.
+/// The capacity to assume for an unknown node.
 inline constexpr PerResource<Amount> largest_machine{{4'096'000}, {std::int64_t{64} << 40}};
 
 /// Rounds towards zero into the range of amounts. NaN gives zero.

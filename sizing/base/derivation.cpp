@@ -2,7 +2,7 @@
 
 namespace plumb::sizing {
 
-std::string Trail::show(Amount amount) const {
+std::string StepRecorder::show(Amount amount) const {
   if (resource == Resource::cpu) return fmt::format("{}m", amount.value);
   const double mebibytes = static_cast<double>(amount.value) / (1024 * 1024);
   return mebibytes < 1024 ? fmt::format("{:.4g}Mi", mebibytes)

@@ -21,19 +21,19 @@ struct DerivationStep {
   std::optional<Amount> target;
 };
 
-/// How a recommendation came about, in order. The functions that work one out fill this in when
-/// they are given one, so an explanation cannot differ from the controller's arithmetic.
+/// The steps that led to a recommendation, in order. The functions that compute a recommendation
+/// record them, so `plumb explain` cannot differ from the controller.
 using Derivation = std::vector<DerivationStep>;
 
-/// Where the steps for one container and resource go. It is false if nobody asked for them, and
-/// callers then skip the work of wording them.
-struct Trail {
+/// Records the steps for one container and resource. It is false if there is no derivation, so that
+/// callers can skip formatting the text.
+struct StepRecorder {
   Derivation* steps = nullptr;
   Name container;
   Resource resource = Resource::cpu;
 
-  Trail() = default;
-  Trail(Derivation* derivation, const Name& name, Resource which)
+  StepRecorder() = default;
+  StepRecorder(Derivation* derivation, const Name& name, Resource which)
       : steps(derivation), container(derivation ? name : Name{}), resource(which) {}
 
   explicit operator bool() const { return steps != nullptr; }

@@ -12,7 +12,7 @@ struct Sample {
   Name container;
   Time at;
   PerResource<std::optional<Amount>> used;
-  /// The epoch if it is not known, and the pod then counts as old.
+  /// The epoch if unknown. The pod then counts as old.
   Time pod_started;
 };
 

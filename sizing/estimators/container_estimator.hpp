@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "sizing/estimators/finish.hpp"
+#include "sizing/estimators/post_processor.hpp"
 #include "sizing/history/container_history.hpp"
 
 namespace plumb::sizing {
@@ -14,12 +14,12 @@ struct EstimatorInput {
   /// The CPU samples or the memory peaks. Never empty.
   const Histogram& usage;
   /// Names the resource, and will turn the estimate into the published amounts.
-  const Finisher& finisher;
+  const PostProcessor& processor;
 
   /// The length of the history, in confidence intervals.
   double confidence() const {
-    const auto& rules = finisher.rules;
-    return history.confidence(rules.confidence_interval[finisher.resource],
+    const auto& rules = processor.rules;
+    return history.confidence(rules.confidence_interval[processor.resource],
                               rules.sample_stands_for);
   }
 };
@@ -31,12 +31,12 @@ struct EstimatorInput {
 class ContainerEstimator {
  public:
   /// Absent for a resource that the VPA does not control.
-  using Finishers = PerResource<std::optional<Finisher>>;
+  using PostProcessors = PerResource<std::optional<PostProcessor>>;
 
   virtual ~ContainerEstimator() = default;
 
-  /// `plumb explain` prints the steps that this adds to `trail`.
-  virtual Estimate estimate(const EstimatorInput& input, const Trail& trail) const = 0;
+  /// `plumb explain` prints the steps that this adds to `recorder`.
+  virtual Estimate estimate(const EstimatorInput& input, const StepRecorder& recorder) const = 0;
 
   /// The sample or the OOM kill has just been added to the history. Neither is ever a repeat.
   virtual void add(const Sample&) {}
@@ -49,7 +49,7 @@ class ContainerEstimator {
   virtual void remove_future_times(Time /*now*/) {}
 
   /// Called once before each recommendation. True makes the recommender save the checkpoint early.
-  virtual bool update(const Finishers&, bool /*is_warm*/) { return false; }
+  virtual bool update(const PostProcessors&, bool /*is_warm*/) { return false; }
 
   /// A JSON object for the checkpoint's annotation `plumb.vpa/NAME`. Empty if there is no state.
   virtual std::string save() const { return {}; }

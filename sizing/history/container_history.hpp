@@ -26,7 +26,7 @@ class ContainerHistory {
   /// Adds history that shares no sample with this one.
   void merge(const ContainerHistory& other, const HistoryRules& rules);
 
-  /// Mends it if a sample or a kill in it is dated after `now`, and says whether one was.
+  /// Corrects the history if a sample or an OOM kill is dated after `now`. Returns whether one was.
   bool remove_future_times(const HistoryRules& rules, Time now);
 
   MemoryPeaks& memory() { return memory_; }
@@ -42,7 +42,7 @@ class ContainerHistory {
   const std::optional<Time>& first_sample() const { return first_sample_; }
   const std::optional<Time>& last_sample() const { return last_sample_; }
 
-  /// How many `interval`s of history there are, taking a sample each `period` as complete.
+  /// How many `interval`s of history there are. Complete history has one sample per `period`.
   double confidence(Duration interval, Duration period = 1min) const;
 
   /// How many sized containers its latest pod had. Zero if no pod has been seen with it.

@@ -9,7 +9,7 @@
 namespace plumb::sizing {
 namespace {
 
-/// Of the samples and kills that went into each histogram.
+/// The time of the newest sample or OOM kill in each histogram.
 PerResource<Time> newest_times(const kube::SavedHistory& history, const HistoryRules& rules) {
   const auto last_sample = history.last_sample.value_or(Time{});
   PerResource<Time> newest{last_sample, last_sample};
@@ -34,8 +34,8 @@ double samples_after_decay(const kube::SavedHistory& history, Duration half_life
          std::numbers::ln2;
 }
 
-/// The wrong weight cannot be told from the rest. So where it matters, the whole histogram is aged
-/// until its newest sample counts as one from now. Says whether that has left the rest negligible.
+/// The future sample's weight cannot be separated from the rest. So if it matters, this scales the
+/// histogram until that sample weighs as much as one taken now. Returns whether the rest vanished.
 bool bring_to_present(kube::SavedHistory& history, Resource resource, Duration half_life,
                       Time newest, Time now) {
   auto& histogram = history.histograms[resource];
@@ -48,7 +48,7 @@ bool bring_to_present(kube::SavedHistory& history, Resource resource, Duration h
   const double one_sample = std::log2(resource == Resource::cpu ? cpu_sample_weight : 1);
   const double ahead = half_lives(newest);
   double total = std::log2(histogram.total_weight) + half_lives(*histogram.reference);
-  // A peak is not in it before its window has closed.
+  // A peak enters the histogram only when its window closes.
   const bool holds_newest = one_sample + ahead <= total + 1;
   const bool has_faded = holds_newest && ahead >= half_lives_to_fade;
   const bool one_matters = one_sample + ahead >= total + std::log2(0.05);

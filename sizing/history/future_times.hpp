@@ -6,8 +6,8 @@
 
 namespace plumb::sizing {
 
-/// Mends history that has taken in a sample or a kill from the future, which would outweigh real
-/// ones and make them look like repeats. False, changing nothing, if there was none.
+/// Corrects history that has a sample or an OOM kill dated in the future. Such a sample outweighs
+/// real ones and makes them look like repeats. Returns false if there is nothing to correct.
 bool remove_future_times(kube::SavedHistory& history, const HistoryRules& rules, Time now);
 
 }  // namespace plumb::sizing

@@ -41,7 +41,7 @@ class Histogram {
   void rebase(Time to, Duration half_life);
 
   std::vector<double> weights_;
-  /// Kept apart from the weights, as the stored format has it.
+  /// Separate from the weights, as in the stored format.
   double total_ = 0;
   std::optional<Time> reference_;
   std::uint8_t first_bucket_ = 0;

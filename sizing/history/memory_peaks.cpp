@@ -18,7 +18,7 @@ void add_pool(Histogram& histogram, const std::vector<PooledWindows>& pool, Dura
   }
 }
 
-/// Gives the group the mean end of its windows, so that together they weigh about the same.
+/// Gives the group the mean end of its windows, so that together they combine about the same.
 void add_to_group(PooledWindows& group, const PooledWindows& more) {
   if (more.count == 0) return;
   group.count += more.count;
@@ -26,19 +26,19 @@ void add_to_group(PooledWindows& group, const PooledWindows& more) {
   group.end += (more.end - group.end) / group.count * more.count;
 }
 
-/// Samples from before the pod's start, as when the past is played back, show that it is older.
+/// A sample from before the pod's start, as in imported history, means that the pod is older.
 void note_age(PeakWindow& window, Time pod_started, Time at, const HistoryRules& rules) {
   if (window.end == Time{}) window.young_since = std::min(pod_started, at);
   if (at - window.young_since >= rules.pods_are_young_for()) window.young_since = {};
 }
 
-/// Of a young pod, at its last sample. No sample stands for less than one scrape.
+/// A young pod's age at its last sample, and at least one scrape interval.
 Duration age_of(const PeakWindow& window) {
   return std::max<Duration>(window.last_sample - window.young_since, 15s);
 }
 
-/// A pod that has gone early might have used more later. So a peak below the established one
-/// counts only for the time in which it was seen.
+/// A pod that was deleted young might have used more later. So if its peak is below the established
+/// one, the peak's weight is in proportion to the pod's age.
 double weight_on_leaving(const PeakWindow& window, Amount established, const HistoryRules& rules) {
   const auto bucket_end =
       bucket_start(Resource::memory, bucket_of(Resource::memory, window.peak()) + 1);
@@ -129,7 +129,7 @@ void MemoryPeaks::close_pool(const HistoryRules& rules) {
 std::optional<Amount> MemoryPeaks::bump_for(const Oom& oom, const HistoryRules& rules) {
   const auto& window = window_of(oom.pod);
   if (oom.at <= window.last_oom) return std::nullopt;
-  // Usage above the limit that the kill met is from after a resize.
+  // Usage above the limit at the time of the kill is from after a resize.
   const auto seen =
       oom.size.limit > Amount{} ? std::min(window.usage_peak, oom.size.limit) : window.usage_peak;
   // Earlier bumps are left out, so that a crash loop at one size does not compound.
@@ -183,7 +183,7 @@ void MemoryPeaks::raise_to(const MemoryPeaks& other, const std::function<bool(Po
     }
   }
   if (of_absent_pods.empty()) return;
-  // Such a window may be in our histogram already, unless it is above all there.
+  // Such a window may be in our histogram already, unless its peak is higher than all of ours.
   const auto highest = histogram(rules).percentile(1);
   for (const auto* const theirs : of_absent_pods) {
     if (theirs->peak() >= highest)
@@ -203,9 +203,9 @@ void MemoryPeaks::merge(const MemoryPeaks& other, const HistoryRules& rules) {
   }
 }
 
-/// Young pods are added from the oldest on. Those that are not a quarter as old as the ones before
-/// may not lower the target that these give.
-MemoryPeaks::Weighed MemoryPeaks::weigh(const HistoryRules& rules) const {
+/// Adds young pods in groups, the oldest first. A new group starts at a quarter of the previous
+/// group's age, and may not lower the target that the older groups give.
+MemoryPeaks::Combined MemoryPeaks::combine(const HistoryRules& rules) const {
   auto all = closed_;
   std::vector<const PeakWindow*> young;
   for (const auto& window : windows_) {
@@ -246,7 +246,7 @@ kube::OpenWindows MemoryPeaks::open_windows() const {
     for (; saved.named.size() > most_named_windows; saved.named.pop_back()) {
       const auto& window = saved.named.back();
       saved.ooms_counted_until = std::max(saved.ooms_counted_until, window.last_oom);
-      // In the pool it would pass for an old pod's. The pod's next sample brings it back.
+      // In the pool a young pod's window would look like an old pod's. Its next sample restores it.
       if (!window.is_open || window.is_young()) continue;
       add_to_group(groups[bucket_of(Resource::memory, window.peak())],
                    {window.end, window.peak(), 1});

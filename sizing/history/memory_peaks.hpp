@@ -15,22 +15,22 @@ namespace plumb::sizing {
 /// stores, and the open windows can be saved beside it and resumed without counting anything twice.
 class MemoryPeaks {
  public:
-  /// With these, saved windows stay under 16 KiB however many pods there are.
+  /// This limit keeps the saved windows under 16 KiB, however many pods there are.
   static constexpr std::size_t most_named_windows = 96;
 
   MemoryPeaks() = default;
   explicit MemoryPeaks(const kube::SavedHistory& saved);
 
-  /// False, changing nothing, unless the sample is later than this pod's last.
+  /// Ignores the sample and returns false unless it is later than this pod's last.
   bool add(const Sample& sample, const HistoryRules& rules);
 
-  /// The peak that the kill is taken to mean; nothing if it has been counted already.
+  /// The peak that the OOM kill counts as. Nothing if it has been counted already.
   std::optional<Amount> bump_for(const Oom& oom, const HistoryRules& rules);
 
-  /// Counts a kill that is new, as this peak.
+  /// Counts a new OOM kill as this peak.
   void add(const Oom& oom, Amount peak, const HistoryRules& rules);
 
-  /// Closes and forgets the windows of pods that are gone. Says whether there were any.
+  /// Closes and forgets the windows of pods that are gone. Returns whether there were any.
   bool retain(const std::function<bool(const kube::PeakWindow&)>& is_present,
               const HistoryRules& rules);
 
@@ -43,20 +43,20 @@ class MemoryPeaks {
 
   /// Every peak, open windows included. Those of young pods are left out if they would lower the
   /// target.
-  Histogram histogram(const HistoryRules& rules) const { return weigh(rules).peaks; }
-  bool leaves_out_young_pods(const HistoryRules& rules) const { return weigh(rules).is_partial; }
+  Histogram histogram(const HistoryRules& rules) const { return combine(rules).peaks; }
+  bool leaves_out_young_pods(const HistoryRules& rules) const { return combine(rules).is_partial; }
 
   const Histogram& closed() const { return closed_; }
   const std::vector<kube::PeakWindow>& windows() const { return windows_; }
   kube::OpenWindows open_windows() const;
 
  private:
-  struct Weighed {
+  struct Combined {
     Histogram peaks;
     bool is_partial = false;
   };
 
-  Weighed weigh(const HistoryRules& rules) const;
+  Combined combine(const HistoryRules& rules) const;
   kube::PeakWindow& window_of(PodId pod);
   void resume_from_pool(kube::PeakWindow& window, Amount seen);
   void record(kube::PeakWindow& window, Time at, Amount amount, Amount kube::PeakWindow::* peak,

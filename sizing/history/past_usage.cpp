@@ -86,7 +86,7 @@ void PastUsage::finish() {
         sample.used.memory = peak;
         memory.add(sample, rules_);
       }
-      // It tells how old the pod grew.
+      // A sample without usage records the age that the pod reached.
       if (!container.peaks.empty())
         memory.add({.pod = sample.pod, .at = container.last_point}, rules_);
     }

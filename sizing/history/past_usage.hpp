@@ -16,7 +16,7 @@ class PastUsage {
  public:
   explicit PastUsage(const HistoryRules& rules) : rules_(rules) {}
 
-  /// Of several label sets for one pod, the one seen last counts. Call before `add`.
+  /// If a pod has several label sets, the last one seen counts. Call before `add`.
   void label(const kube::ObjectKey& pod, kube::StringMap labels, Time last_seen);
 
   /// A restarted container has several series. Only one CPU point counts for each time, and one
@@ -36,7 +36,7 @@ class PastUsage {
     /// The spans of time whose CPU points have been counted.
     std::vector<std::pair<Time, Time>> counted;
     std::optional<Time> first_window_start;
-    /// Of memory.
+    /// The times of the first and last memory points.
     Time first_point = Time::max();
     Time last_point;
     /// The highest point of each window, by the window's number.

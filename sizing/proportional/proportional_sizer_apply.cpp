@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "sizing/estimators/finish.hpp"
+#include "sizing/estimators/post_processor.hpp"
 #include "sizing/history/container_history.hpp"
 #include "sizing/proportional/proportional_sizer.hpp"
 
 namespace plumb::sizing {
 namespace {
 
-Finisher finisher_for(const RuleAmount& rule_amount, const kube::Vpa& vpa,
-                      const RecommenderRules& rules) {
+PostProcessor finisher_for(const RuleAmount& rule_amount, const kube::Vpa& vpa,
+                           const RecommenderRules& rules) {
   return {rule_amount.resource, Amount{}, wants_whole_cpus(vpa, rule_amount.container, rules),
           vpa.spec.policy_for(rule_amount.container), rules};
 }
@@ -56,8 +56,8 @@ Amount largest_request(const RuleAmount& rule_amount, const VpaView& view) {
   return largest;
 }
 
-void note_arithmetic(const Trail& trail, const ContainerRule& rule, const RuleAmount& rule_amount,
-                     const VpaView& view) {
+void note_arithmetic(const StepRecorder& trail, const ContainerRule& rule,
+                     const RuleAmount& rule_amount, const VpaView& view) {
   auto size = counts_for(rule.rule, view.cluster_size ? *view.cluster_size : ClusterSize{});
   const bool is_recalled = !size;
   if (is_recalled) size = counts_for(rule.rule, rule_amount.set_at);
@@ -81,7 +81,7 @@ void note_arithmetic(const Trail& trail, const ContainerRule& rule, const RuleAm
   if (!why.empty()) trail.add("ruleHold", fmt::format("{} is kept {}", trail.show(held), why));
 }
 
-void note_fit(const Trail& trail, const RuleAmount& rule_amount, const VpaView& view,
+void note_fit(const StepRecorder& trail, const RuleAmount& rule_amount, const VpaView& view,
               const RecommenderRules& rules) {
   const auto usage = saved_usage(rule_amount, view, rules);
   if (!usage) {
@@ -101,7 +101,7 @@ void note_fit(const Trail& trail, const RuleAmount& rule_amount, const VpaView& 
 }
 
 void put_in_force(kube::ContainerRecommendation& entry, const RuleAmount& rule_amount,
-                  const VpaView& view, const Finisher& finisher, const Trail& trail) {
+                  const VpaView& view, const PostProcessor& finisher, const StepRecorder& trail) {
   const auto resource = rule_amount.resource;
   const auto amount = rule_amount.amount;
   const auto note = [&](std::string_view kind, std::string_view what, std::optional<Amount> to) {
@@ -155,7 +155,7 @@ void ProportionalSizer::apply(kube::Recommendation& recommendation, const VpaVie
     const auto& rule_amount = stabilizer.rule_amount();
     const auto finisher = finisher_for(rule_amount, *view.vpa, rules);
     if (finisher.policy.off || !finisher.policy.controlled[rule_amount.resource]) continue;
-    const Trail trail{derivation, rule_amount.container, rule_amount.resource};
+    const StepRecorder trail{derivation, rule_amount.container, rule_amount.resource};
     if (const auto* const rule = trail ? rule_for(rule_amount) : nullptr)
       note_arithmetic(trail, *rule, rule_amount, view);
     put_in_force(entry_for(recommendation, rule_amount.container), rule_amount, view, finisher,

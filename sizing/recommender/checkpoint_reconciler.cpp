@@ -53,13 +53,13 @@ std::vector<kube::CheckpointPtr> CheckpointReconciler::observe(VpaHistory& histo
   std::vector<kube::CheckpointPtr> rejected;
   for (const auto list : {&VpaView::earlier_checkpoints, &VpaView::checkpoints}) {
     for (const auto& checkpoint : view.*list) {
-      // The cache may still show a checkpoint that has been deleted since.
+      // The cache may still have a checkpoint that has been deleted since.
       if (previous && std::ranges::count(previous->*list, checkpoint) > 0) continue;
       if (reconcile(history, checkpoint, true) && is_rejected(*checkpoint))
         rejected.push_back(checkpoint);
     }
   }
-  // No write will find out that one which is never written to has been deleted.
+  // An unreadable checkpoint is never written, so only the cache can reveal its deletion.
   for (auto& storage : storage_) {
     const auto is_stored = [&](const auto& one) {
       return one->meta.key == storage.stored->meta.key;
@@ -106,7 +106,7 @@ bool CheckpointReconciler::reconcile(VpaHistory& history, const kube::Checkpoint
   } else if (checkpoint->defect.empty()) {
     const bool is_longer =
         !known || !known->is_about(target) || saved.sample_count >= known->history.sample_count;
-    // A cache from before a restore can have as high a generation, and yet less history.
+    // After an etcd restore, a checkpoint can have more history without a higher generation.
     const bool is_longer_since_restore =
         same_object && saved.sample_count > std::max(known->history.sample_count, our_samples);
     load((is_newer || is_longer_since_restore) && !is_ours && is_longer);
@@ -121,12 +121,12 @@ void CheckpointReconciler::keep_higher_status(const VpaHistory& history,
   const auto keep = [&](Resource resource, std::string_view until) {
     const auto* const stated = higher_in_status(entry, resource, vpa);
     if (!stated) return false;
-    Finisher{resource, {}, false, vpa.spec.policy_for(entry.container), history.rules()}.keep(
+    PostProcessor{resource, {}, false, vpa.spec.policy_for(entry.container), history.rules()}.keep(
         entry, *stated);
-    if (const Trail trail{derivation, entry.container, resource}) {
-      trail.add("kept",
-                fmt::format("the status has a higher target, which is kept until {}", until),
-                kube::amount_in(entry.target, resource));
+    if (const StepRecorder recorder{derivation, entry.container, resource}) {
+      recorder.add("kept",
+                   fmt::format("the status has a higher target, which is kept until {}", until),
+                   kube::amount_in(entry.target, resource));
     }
     return true;
   };
@@ -154,8 +154,8 @@ std::optional<kube::Condition> CheckpointReconciler::condition() const {
   return sizing::condition(
       unreadable_checkpoint_condition, true, "CheckpointRejected",
       fmt::format(
-          "the checkpoint {} cannot be read, because {}. The history of container {} is not "
-          "saved, and its targets are not lowered; run the release that wrote the "
+          "the checkpoint {} cannot be read, because {}. Plumb does not save the history of "
+          "container {} or lower its targets. Run the release that wrote the "
           "checkpoint, or delete the checkpoint to start again",
           checkpoint.meta.key.name, checkpoint.defect, checkpoint.container));
 }

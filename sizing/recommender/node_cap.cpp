@@ -10,7 +10,7 @@ namespace {
 
 using kube::amount_in;
 
-/// The most that the container requests in a pod which a node has taken. Without a request its
+/// The most that the container requests in any scheduled pod. Without a request its
 /// limit counts, since that would become equal to the target.
 Amount largest_request_on_a_node(const VpaView& view, const Name& name, Resource resource) {
   Amount largest;
@@ -24,7 +24,7 @@ Amount largest_request_on_a_node(const VpaView& view, const Name& name, Resource
   return largest;
 }
 
-/// One resource of a pod: what its recommendation asks for, and what is fixed beside that.
+/// One resource of a pod: the recommended targets, plus the overhead and the unsized containers.
 class Demand {
  public:
   Demand(kube::Recommendation& recommendation, const VpaView& view, Resource resource)
@@ -145,8 +145,9 @@ std::string describe(const NodeCap& cap) {
         fmt::format("{} of {}", kube::readable(resource, *cap.room[resource]), name_of(resource)));
   }
   return fmt::format(
-      "the targets are lowered, because the largest node that these pods may use has {} beside its "
-      "DaemonSets; add a larger node, or name one that could be added with --largest-node",
+      "the targets are lowered, because the largest node that these pods may use has only {} "
+      "left after its DaemonSets. Add a larger node, or name one that could be added with "
+      "--largest-node",
       fmt::join(amounts, " and "));
 }
 

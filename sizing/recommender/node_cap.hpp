@@ -4,17 +4,17 @@
 
 namespace plumb::sizing {
 
-/// The room that a recommendation was cut down to.
+/// The free node capacity that a recommendation was lowered to.
 struct NodeCap {
-  /// Set for each resource that was cut.
+  /// Set for each resource that was lowered.
   PerResource<std::optional<Amount>> room;
 };
 
 std::string describe(const NodeCap& cap);
 
-/// Scales the recommendation down until a whole pod fits the node that suits it best. `stated` is a
-/// node that could be added; a resource that it lacks is unbounded there. With no node at all
-/// there is no cap. It never undercuts `minAllowed`, nor what a running pod requests.
+/// Scales the recommendation down until the pod fits the most suitable node. `stated` is the node
+/// from `--largest-node`, and has no limit on a resource that it omits. Without any node there is
+/// no cap. A target never falls below `minAllowed` or below what a running pod requests.
 std::optional<NodeCap> cap_to_nodes(kube::Recommendation& recommendation, const VpaView& view,
                                     std::span<const kube::NodeRoom> rooms,
                                     const kube::ResourceList& stated);

@@ -10,7 +10,7 @@ namespace {
 
 using Streak = std::pair<Name, kube::OomStreak>;
 
-/// A container that went on being killed at each new size would have had a raise since.
+/// If the kills had continued, there would have been another raise within this time.
 constexpr Duration streak_lasts = 24h;
 
 std::uint32_t settings_of(const VpaView& view) {
@@ -91,7 +91,7 @@ std::optional<kube::Condition> OomRaises::condition() const {
       oom_raises_condition, true, "RepeatedOomKills",
       fmt::format(
           "OOM kills have raised the memory of container {} {} times in a row with no usage "
-          "sample, so it is raised at most once an hour, next after {}; find out why it is "
+          "sample. Plumb now raises it at most once an hour, next after {}. Find out why it is "
           "killed, or set minAllowed to what it needs",
           container, streak.raises, kube::format_time(streak.last_raise + pause)));
   said.since = streak.last_raise;

@@ -6,7 +6,7 @@
 
 namespace plumb::sizing {
 
-/// Limits how fast OOM kills raise a container's memory while nothing shows that the raises help.
+/// Limits how fast OOM kills raise a container's memory while there is no sign that it helps.
 /// Without it, a container that is killed at any size would be given a whole node in a minute.
 class OomRaises {
  public:
@@ -14,7 +14,7 @@ class OomRaises {
   /// From then on, the time between two raises.
   static constexpr Duration pause = 1h;
 
-  /// Takes over from an earlier leader: from its checkpoints, or else from its condition.
+  /// Restores an earlier leader's counts from the checkpoints, or else from the VPA's condition.
   void resume(const VpaView& view);
 
   /// Starts counting again after an edit of the VPA or the pod template, or a successful run.
@@ -23,10 +23,10 @@ class OomRaises {
   /// Starts counting again, unless the sample is from another pod while the killed one is there.
   void note_sample(const Sample& sample, const VpaView& view);
 
-  /// Whether a kill may count as this peak. One that is no higher than the last is no raise.
+  /// Whether a kill may count as this peak. A peak no higher than the last is always allowed.
   bool admit(const Name& container, Amount peak, const VpaView& view, Time now);
 
-  /// `OomRaisesLimited`, while some container has had all its quick raises.
+  /// `OomRaisesLimited`, while a container has had `most_in_a_row` raises.
   std::optional<kube::Condition> condition() const;
 
   Boxed<kube::OomStreak> save(const Name& container) const;

@@ -5,18 +5,19 @@
 namespace plumb::sizing {
 
 /// `containers` is the number of containers that share the pod's minimum.
-ContainerEstimator::Finishers finishers_for(const Name& container, std::ptrdiff_t containers,
-                                            const kube::Vpa& vpa, const RecommenderRules& rules);
+ContainerEstimator::PostProcessors processors_for(const Name& container, std::ptrdiff_t containers,
+                                                  const kube::Vpa& vpa,
+                                                  const RecommenderRules& rules);
 
 /// A resource without usage keeps its amounts from the VPA's status, or is left out. Returns
 /// nothing if the container's mode is Off, or if it has neither usage nor an entry in the status.
 std::optional<kube::ContainerRecommendation> recommend_container(
     const ContainerHistory& history, const HistoryRules& history_rules,
-    const ContainerEstimator& estimator, const ContainerEstimator::Finishers& finishers,
+    const ContainerEstimator& estimator, const ContainerEstimator::PostProcessors& processors,
     const kube::Vpa& vpa, Derivation* derivation);
 
-/// Raises the memory target to `least`, rounded and capped as any other. The lower bound stays, so
-/// that only pods that need it are updated at once.
+/// Raises the memory target to `floor`, then rounds and caps it. The lower bound does not change,
+/// so that only the pods that need more memory are updated at once.
 void raise_memory_target(kube::ContainerRecommendation& entry, const kube::OomFloor& floor,
                          const kube::Vpa& vpa, const RecommenderRules& rules,
                          Derivation* derivation = nullptr);

@@ -13,8 +13,8 @@ namespace {
 constexpr Duration nodes_remembered_for = 24h;
 constexpr std::size_t most_rooms = 8;
 
-/// A smaller node that was seen later stays, for when the larger one has been forgotten.
-void drop_needless(NodeRooms& rooms) {
+/// Keeps a smaller node if it was seen later, because the larger one expires first.
+void drop_smaller_nodes(NodeRooms& rooms) {
   const auto all = rooms;
   std::erase_if(rooms, [&](const kube::NodeRoom& room) {
     return std::ranges::any_of(all, [&](const kube::NodeRoom& other) {
@@ -23,20 +23,21 @@ void drop_needless(NodeRooms& rooms) {
     });
   });
   if (rooms.size() > most_rooms) keep_largest(rooms);
-  // The ends of the row are the largest in CPU and in memory.
+  // The first and the last are the largest in CPU and in memory.
   while (rooms.size() > most_rooms) rooms.erase(rooms.begin() + std::ssize(rooms) / 2);
 }
 
-void note_hpa(const Trail& trail, const kube::Hpa& hpa, bool yields) {
-  if (!trail) return;
-  trail.add(yields ? "leftToHpa" : "hpaConflict",
-            fmt::format("the HorizontalPodAutoscaler {} scales on this, so {}", hpa.meta.key.name,
-                        yields ? "nothing is recommended" : "each undoes the other's work"));
+void note_hpa(const StepRecorder& recorder, const kube::Hpa& hpa, bool yields) {
+  if (!recorder) return;
+  recorder.add(
+      yields ? "leftToHpa" : "hpaConflict",
+      fmt::format("the HorizontalPodAutoscaler {} scales on this, so {}", hpa.meta.key.name,
+                  yields ? "nothing is recommended" : "it conflicts with the VPA"));
 }
 
-/// Yields, or only reports, the resources on whose utilisation the HPA scales.
-std::optional<kube::Condition> mind_hpa(kube::Recommendation& recommendation, const VpaView& view,
-                                        bool yields, Derivation* derivation) {
+/// Reports the resources on whose utilisation the HPA scales. If `yields`, also removes them.
+std::optional<kube::Condition> handle_hpa(kube::Recommendation& recommendation, const VpaView& view,
+                                          bool yields, Derivation* derivation) {
   if (!view.hpa || view.vpa->spec.mode() == kube::UpdateMode::off) return std::nullopt;
   std::vector<std::string_view> shared;
   for (const auto& [resource, container] : view.hpa->utilizations) {
@@ -57,10 +58,9 @@ std::optional<kube::Condition> mind_hpa(kube::Recommendation& recommendation, co
       hpa_conflict_condition, true, yields ? "LeftToHpa" : "SameResource",
       fmt::format("the HorizontalPodAutoscaler {} scales on the utilisation of {}, {}",
                   view.hpa->meta.key.name, fmt::join(shared, " and "),
-                  yields
-                      ? "so that is not recommended"
-                      : "so each undoes the other's work; take it out of controlledResources, or "
-                        "start Plumb with --yield-to-hpa"));
+                  yields ? "so the VPA makes no recommendation for that"
+                         : "so it conflicts with the VPA. Remove that from controlledResources, or "
+                           "start Plumb with --yield-to-hpa"));
 }
 
 void note_node_cap(const NodeCap& cap, const kube::Recommendation& before,
@@ -69,11 +69,11 @@ void note_node_cap(const NodeCap& cap, const kube::Recommendation& before,
     const auto& entry = after[index];
     for (const auto resource : all_resources) {
       if (entry.target[resource] == before[index].target[resource]) continue;
-      const Trail trail{&derivation, entry.container, resource};
-      trail.add("nodeCap",
-                fmt::format("lowered so that the pod fits the largest node, which has {} free",
-                            trail.show(*cap.room[resource])),
-                kube::amount_in(entry.target, resource));
+      const StepRecorder recorder{&derivation, entry.container, resource};
+      recorder.add("nodeCap",
+                   fmt::format("lowered so that the pod fits the largest node, which has {} free",
+                               recorder.show(*cap.room[resource])),
+                   kube::amount_in(entry.target, resource));
     }
   }
 }
@@ -91,8 +91,8 @@ void Safeguards::raise_floor(const Name& container, const kube::OomFloor& floor)
 
 void Safeguards::note_bump(const OomBump& bump, const RecommenderRules& rules, Time now) {
   if (rules.oom_floor_lasts <= 0s) return;
-  const auto standing = floor_of(bump.oom.container).value_or(kube::OomFloor{}).memory;
-  raise_floor(bump.oom.container, {std::max(standing, bump.peak), now, bump.oom.cause});
+  const auto current = floor_of(bump.oom.container).value_or(kube::OomFloor{}).memory;
+  raise_floor(bump.oom.container, {std::max(current, bump.peak), now, bump.oom.cause});
 }
 
 /// The latest reading of a size of node replaces an earlier one, since DaemonSets come and go.
@@ -109,7 +109,7 @@ void Safeguards::remember(const kube::NodeRoom& room) {
 
 void Safeguards::follow_nodes(const VpaView& view, Time now) {
   if (const auto* const pod = view.newest_pod()) {
-    // A DaemonSet has the rooms of the nodes that its pods are on, whatever they tolerate.
+    // A DaemonSet is capped by the nodes that its pods are on, whatever the pods tolerate.
     const auto chosen_by = is_daemon(*pod) ? "" : pod->placement.view();
     const auto placement = static_cast<std::uint32_t>(stable_hash(chosen_by));
     if (std::exchange(placement_, placement) != placement) rooms_.clear();
@@ -126,7 +126,7 @@ void Safeguards::follow_nodes(const VpaView& view, Time now) {
   }
   std::erase_if(rooms_,
                 [&](const kube::NodeRoom& room) { return now - room.seen > nodes_remembered_for; });
-  drop_needless(rooms_);
+  drop_smaller_nodes(rooms_);
 }
 
 void Safeguards::observe(const VpaView& view, const RecommenderRules& rules, Time now) {
@@ -157,7 +157,7 @@ void Safeguards::raise_to_rules(kube::Recommendation& stated, const VpaView& vie
                                 const RecommenderRules& rules) const {
   if (!proportion_) return;
   proportion_->apply(stated, view, rules, nullptr);
-  mind_hpa(stated, view, rules.yields_to_hpa, nullptr);
+  handle_hpa(stated, view, rules.yields_to_hpa, nullptr);
   if (rules.caps_to_nodes) cap_to_nodes(stated, view, rooms_, rules.largest_node);
 }
 
@@ -174,13 +174,13 @@ std::vector<kube::Condition> Safeguards::apply(kube::Recommendation& recommendat
     proportion_->apply(recommendation, view, rules, derivation);
     proportion_->add_conditions(conditions);
   }
-  if (auto conflict = mind_hpa(recommendation, view, rules.yields_to_hpa, derivation))
+  if (auto conflict = handle_hpa(recommendation, view, rules.yields_to_hpa, derivation))
     conditions.push_back(std::move(*conflict));
   if (!rules.caps_to_nodes) return conditions;
-  const auto uncut = derivation ? recommendation : kube::Recommendation{};
+  const auto uncapped = derivation ? recommendation : kube::Recommendation{};
   if (const auto cap = cap_to_nodes(recommendation, view, rooms_, rules.largest_node)) {
     conditions.push_back(condition(node_cap_condition, true, "LargestNode", describe(*cap)));
-    if (derivation) note_node_cap(*cap, uncut, recommendation, *derivation);
+    if (derivation) note_node_cap(*cap, uncapped, recommendation, *derivation);
   }
   return conditions;
 }

@@ -7,14 +7,13 @@
 
 namespace plumb::sizing {
 
-/// What is done to a recommendation after the estimator, so that it does no harm: a floor after an
-/// OOM kill, rules in proportion to the cluster, a cap at the largest node, and leaving a resource
-/// to a HorizontalPodAutoscaler.
+/// Adjusts the estimator's recommendation, in this order: the floor after an OOM kill, proportional
+/// rules, leaving a resource to a HorizontalPodAutoscaler, and the cap at the largest node.
 ///
-/// What it remembers travels in the checkpoints and in the conditions.
+/// A new leader restores this state from the checkpoints and the VPA's status.
 class Safeguards {
  public:
-  /// Takes in the view's checkpoints and nodes. Call it with each view, once an interval, and at
+  /// Reads the view's checkpoints and nodes. Call it with each view, once an interval, and at
   /// `revisit_at`.
   void observe(const VpaView& view, const RecommenderRules& rules, Time now);
 
@@ -22,13 +21,13 @@ class Safeguards {
 
   void note_bump(const OomBump& bump, const RecommenderRules& rules, Time now);
 
-  /// Changes the recommendation, and gives the conditions that say how and why. With
+  /// Changes the recommendation, and returns the conditions that say how and why. With
   /// `derivation`, adds a step for each safeguard that had an effect.
   std::vector<kube::Condition> apply(kube::Recommendation& recommendation, const VpaView& view,
                                      const RecommenderRules& rules,
                                      Derivation* derivation = nullptr) const;
 
-  /// For a recommendation that must otherwise stay as the status has it: follows a growing cluster.
+  /// Applies the proportional rules to the status's recommendation, while usage may not change it.
   void raise_to_rules(kube::Recommendation& stated, const VpaView& view,
                       const RecommenderRules& rules) const;
 

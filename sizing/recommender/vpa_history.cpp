@@ -20,15 +20,15 @@ Amount highest_peak_within(Amount request, const RecommenderRules& rules) {
   return times(bucket_start(Resource::memory, bucket), 0.999);
 }
 
-/// What a pod's minimum is shared among.
+/// The number of containers that share the pod's minimum.
 std::int32_t count_sized(const kube::Pod& pod, const kube::VpaSpec& spec) {
   return static_cast<std::int32_t>(std::ranges::count_if(pod.containers, [&](const auto& one) {
     return spec.sizes(one) && !spec.policy_for(one.name).off;
   }));
 }
 
-/// Weights have grown by the old half-life since their reference time. Restated as of the last
-/// sample, they mean the same under any half-life.
+/// Saved weights have grown by the old half-life since their reference time. This moves the
+/// reference to the last sample, where the weights mean the same under any half-life.
 void convert_half_lives(kube::SavedHistory& saved, const HistoryRules& rules) {
   for (const auto resource : all_resources) {
     auto& histogram = saved.histograms[resource];
@@ -89,11 +89,11 @@ std::optional<OomBump> VpaHistory::add(const Oom& oom, Time now) {
 }
 
 std::vector<Oom> VpaHistory::track_pods(Time now) {
-  // With no pods to say which containers there are, those in the status are taken to remain.
+  // Without pods, assume that the containers in the status still exist.
   if (!view_->has_started_pods()) {
     for (const auto& entry : view_->vpa->recommendation()) containers_[entry.container];
   }
-  // During a rollout the newest pod that has a container speaks for it.
+  // During a rollout, the number of containers comes from the newest pod that has this one.
   std::map<Name, std::pair<Time, std::int32_t>> newest;
   std::vector<Oom> ooms;
   view_->for_each_pod([&](const kube::Pod& pod) {
@@ -104,7 +104,7 @@ std::vector<Oom> VpaHistory::track_pods(Time now) {
       auto& latest = newest[container.name];
       latest = std::max(latest, own);
       containers_[container.name].set_containers_in_pod(latest.second);
-      // A kill from before this replica led is still news, unless its window is long over.
+      // A kill from before this replica became the leader still counts, for one window.
       if (container.oom_kill &&
           now - container.oom_kill->finished < rules_for(container.name).memory_window) {
         ooms.push_back(oom_of(pod, container));
@@ -118,8 +118,8 @@ std::vector<Name> VpaHistory::forget_deleted_pods(Time now) {
   std::vector<Name> changed;
   const PodIds is_present{*view_};
   for (auto& history : containers_) {
-    // A pod that the cache lacks may be too new for it, or be shown again by a staler one after a
-    // failover. If its window had been closed meanwhile, its peak and its kills would count twice.
+    // A pod that is not in the cache may be very new, or may reappear in a stale cache after a
+    // failover. If its window were closed now, its peak and its OOM kills would count twice.
     const auto keep = [&](const kube::PeakWindow& window) {
       return is_present(window.pod) ||
              now - std::max(window.last_sample, window.last_oom) < longest_cache_lag;
@@ -191,10 +191,11 @@ VpaHistory::Estimated VpaHistory::estimate(Derivation* derivation) {
   for (auto& container : containers_) {
     const auto& name = container.name();
     auto& estimator = estimator_of(container);
-    const auto finishers = finishers_for(name, containers_sharing_minimum(container), vpa, rules_);
-    if (estimator.update(finishers, is_warm(container, rules_))) result.to_save.push_back(name);
+    const auto processors =
+        processors_for(name, containers_sharing_minimum(container), vpa, rules_);
+    if (estimator.update(processors, is_warm(container, rules_))) result.to_save.push_back(name);
     if (auto entry =
-            recommend_container(container, rules_for(name), estimator, finishers, vpa, derivation))
+            recommend_container(container, rules_for(name), estimator, processors, vpa, derivation))
       result.recommendation.push_back(std::move(*entry));
   }
   return result;

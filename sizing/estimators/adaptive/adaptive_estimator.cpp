@@ -8,14 +8,14 @@
 namespace plumb::sizing {
 namespace {
 
-/// What a pod would get of a target. Zero if the resource is not controlled.
-Amount as_published(const std::optional<Finisher>& finisher, Amount target) {
-  if (!finisher) return {};
-  return kube::amount_of(finisher->resource, *finisher->capped(finisher->uncapped(target)));
+/// The request that a pod would get for this target. Zero if the resource is not controlled.
+Amount as_published(const std::optional<PostProcessor>& processor, Amount target) {
+  if (!processor) return {};
+  return kube::amount_of(processor->resource, *processor->capped(processor->uncapped(target)));
 }
 
-Amount floor_of(const std::optional<Finisher>& finisher) {
-  return finisher ? finisher->floor : Amount{};
+Amount floor_of(const std::optional<PostProcessor>& processor) {
+  return processor ? processor->floor : Amount{};
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ bool AdaptiveEstimator::restore(std::string_view json) {
 }
 
 void AdaptiveEstimator::remove_future_times(Time now) {
-  state_.settled = std::min(state_.settled, now);
+  state_.last_batch = std::min(state_.last_batch, now);
   state_.last_oom = std::min(state_.last_oom, now);
   state_.memory.end = std::min(state_.memory.end, now + 24h);
   for (auto& day : state_.memory.days) day.peak_at = std::min(day.peak_at, now);
@@ -44,7 +44,7 @@ void AdaptiveEstimator::remove_future_times(Time now) {
 
 void AdaptiveEstimator::start_from(const ContainerHistory& history, const HistoryRules& rules) {
   const auto last = *history.last_sample();
-  state_.settled = last;
+  state_.last_batch = last;
   CpuBatch batch;
   for (const auto& [bucket, weight] : history.cpu().save().buckets) {
     batch.add(bucket_start(Resource::cpu, bucket + 1), weight);
@@ -71,14 +71,14 @@ void AdaptiveEstimator::add(const Sample& sample) {
   if (sample.used.cpu) cpu_batch_.add(*sample.used.cpu);
   if (!sample.used.memory) return;
   highest_memory_ = std::max(highest_memory_, *sample.used.memory);
-  if (add_reading(state_.memory, *sample.used.memory, sample.at)) memory_offer_ends_ = {};
+  if (add_reading(state_.memory, *sample.used.memory, sample.at)) cheapest_memory_expires_ = {};
 }
 
 void AdaptiveEstimator::add_oom(Amount peak, Time at) {
   state_.last_oom = std::max(state_.last_oom, at);
   highest_memory_ = std::max(highest_memory_, peak);
   add_peak(state_.memory, peak, at);
-  memory_offer_ends_ = {};
+  cheapest_memory_expires_ = {};
 }
 
 void AdaptiveEstimator::catch_up(const MemoryPeaks& peaks, const HistoryRules& rules) {
@@ -94,80 +94,82 @@ void AdaptiveEstimator::catch_up(const MemoryPeaks& peaks, const HistoryRules& r
     if (std::ranges::any_of(state_.memory.days, covers)) continue;
     highest_memory_ = std::max(highest_memory_, window.usage_peak);
     add_peak(state_.memory, window.usage_peak, window.last_sample);
-    memory_offer_ends_ = {};
+    cheapest_memory_expires_ = {};
   }
 }
 
-/// Gives the time for which the new samples count. A gap is not time in which they were seen, so
-/// the pace may at most double.
+/// Returns the time for which the new samples count. Nothing was measured during a gap, so that
+/// time is at most twice the previous batch's.
 Duration AdaptiveEstimator::advance() {
-  if (newest_ <= state_.settled) return {};
-  const auto gap = newest_ - std::exchange(state_.settled, newest_);
-  state_.pace = std::min<Duration>({gap, 2 * std::max<Duration>(state_.pace, 1min), 24h});
-  return state_.pace;
+  if (newest_ <= state_.last_batch) return {};
+  const auto gap = newest_ - std::exchange(state_.last_batch, newest_);
+  state_.batch_span =
+      std::min<Duration>({gap, 2 * std::max<Duration>(state_.batch_span, 1min), 24h});
+  return state_.batch_span;
 }
 
-/// A kill may be later than any sample.
-Time AdaptiveEstimator::memory_time() const { return std::max(state_.settled, state_.last_oom); }
+/// An OOM kill may be later than any sample.
+Time AdaptiveEstimator::memory_time() const { return std::max(state_.last_batch, state_.last_oom); }
 
-Amount AdaptiveEstimator::cheapest_cpu(const std::optional<Finisher>& finisher) const {
-  return state_.cpu_long.weight == 0s ? Amount{} : CpuCost{state_, floor_of(finisher)}.cheapest();
+Amount AdaptiveEstimator::cheapest_cpu(const std::optional<PostProcessor>& processor) const {
+  return state_.cpu_long.weight == 0s ? Amount{} : CpuCost{state_, floor_of(processor)}.cheapest();
 }
 
-/// Learns the batch. Gives how much more the target cost during it than the request that had looked
-/// cheapest before, which may be negative. So a spike that is over by the next read earns no
-/// resize.
-double AdaptiveEstimator::weigh_cpu(const std::optional<Finisher>& finisher, Duration span) {
+/// Adds the batch to the curves. Returns the target's extra cost during the batch, which may be
+/// negative. It compares with the request that was cheapest before the batch, so a spike that is
+/// over by the next read causes no resize.
+double AdaptiveEstimator::add_cpu_batch(const std::optional<PostProcessor>& processor,
+                                        Duration span) {
   if (span == 0s || cpu_batch_.empty()) return 0;
-  const auto rival = cheapest_cpu(finisher);
+  const auto was_cheapest = cheapest_cpu(processor);
   cpu_batch_.fold_into(state_.cpu_long, span, tuning::cpu_long_half_life);
   cpu_batch_.fold_into(state_.cpu_recent, span, tuning::cpu_recent_half_life);
   double loss = 0;
-  if (rival != state_.target.cpu) {
-    const CpuCost cost{state_, floor_of(finisher)};
-    loss = cost(as_published(finisher, state_.target.cpu), cpu_batch_) -
-           cost(as_published(finisher, rival), cpu_batch_);
+  if (was_cheapest != state_.target.cpu) {
+    const CpuCost cost{state_, floor_of(processor)};
+    loss = cost(as_published(processor, state_.target.cpu), cpu_batch_) -
+           cost(as_published(processor, was_cheapest), cpu_batch_);
   }
   cpu_batch_.clear();
   return loss;
 }
 
-AdaptiveEstimator::MemoryOffer AdaptiveEstimator::memory_offer(
-    const std::optional<Finisher>& finisher) {
+AdaptiveEstimator::CheapestMemory AdaptiveEstimator::cheapest_memory(
+    const std::optional<PostProcessor>& processor) {
   const auto now = memory_time();
-  if (now >= memory_offer_ends_ && !state_.memory.days.empty()) {
-    const MemoryCost cost{state_.memory, floor_of(finisher), now};
+  if (now >= cheapest_memory_expires_ && !state_.memory.days.empty()) {
+    const MemoryCost cost{state_.memory, floor_of(processor), now};
     const auto cheapest = cost.cheapest();
-    const double saving =
-        cost(as_published(finisher, state_.target.memory)) - cost(as_published(finisher, cheapest));
-    memory_offer_ = {cheapest, std::max(0.0, saving), cost.cheapest_unheld()};
-    memory_offer_ends_ = std::chrono::floor<std::chrono::hours>(now) + 1h;
+    const double saving = cost(as_published(processor, state_.target.memory)) -
+                          cost(as_published(processor, cheapest));
+    cheapest_memory_ = {cheapest, std::max(0.0, saving), cost.cheapest_unheld()};
+    cheapest_memory_expires_ = std::chrono::floor<std::chrono::hours>(now) + 1h;
   }
-  return memory_offer_;
+  return cheapest_memory_;
 }
 
-bool AdaptiveEstimator::update(const Finishers& finishers, bool is_warm) {
+bool AdaptiveEstimator::update(const PostProcessors& processors, bool is_warm) {
   const auto span = advance();
-  const double cpu_loss = weigh_cpu(finishers.cpu, span);
+  const double cpu_loss = add_cpu_batch(processors.cpu, span);
   const auto highest = std::exchange(highest_memory_, {});
   const bool has_overrun = highest > state_.target.memory &&
-                           highest > as_published(finishers.memory, state_.target.memory);
-  auto memory = memory_offer(finishers.memory);
-  // Usage that stays high sets no new peak, and would be gambled on once the hold had run out.
+                           highest > as_published(processors.memory, state_.target.memory);
+  auto memory = cheapest_memory(processors.memory);
+  // Usage that stays high sets no new peak. Renew the peak's time, so the target still covers it.
   if (has_overrun || highest > memory.unheld) {
     state_.memory.days.back().peak_at = memory_time();
-    if (has_overrun || highest > memory.cheapest) memory_offer_ends_ = {};
-    memory = memory_offer(finishers.memory);
+    if (has_overrun || highest > memory.cheapest) cheapest_memory_expires_ = {};
+    memory = cheapest_memory(processors.memory);
   }
 
-  const PerResource<Amount> offered{cheapest_cpu(finishers.cpu), memory.cheapest};
+  const PerResource<Amount> cheapest_requests{cheapest_cpu(processors.cpu), memory.cheapest};
   PerResource<bool> would_resize;
   for (const auto resource : all_resources) {
     auto& target = state_.target[resource];
-    const auto cheapest = offered[resource];
+    const auto cheapest = cheapest_requests[resource];
     would_resize[resource] =
         target != cheapest && target != Amount{} &&
-        as_published(finishers[resource], target) != as_published(finishers[resource], cheapest);
+        as_published(processors[resource], target) != as_published(processors[resource], cheapest);
     if (!would_resize[resource]) target = cheapest;
   }
 
@@ -177,8 +179,8 @@ bool AdaptiveEstimator::update(const Finishers& finishers, bool is_warm) {
                                     memory.saving * share_of(tuning::memory_resize_price));
   const bool is_due = !is_warm || state_.regret > 1 || (has_overrun && would_resize.memory);
   if (!is_due) return false;
-  state_.target = offered;
-  state_.regret = memory_offer_.saving = 0;
+  state_.target = cheapest_requests;
+  state_.regret = cheapest_memory_.saving = 0;
   return is_warm;
 }
 
@@ -195,33 +197,34 @@ std::optional<Estimate> AdaptiveEstimator::estimate_by_cost(Resource resource) c
 /// After four half-lives an OOM kill has too little weight to hold up the 90th percentile.
 bool AdaptiveEstimator::has_recent_oom(const HistoryRules& rules) const {
   return state_.last_oom != Time{} &&
-         state_.settled - state_.last_oom < rules.memory_window + 4 * rules.half_life.memory;
+         state_.last_batch - state_.last_oom < rules.memory_window + 4 * rules.half_life.memory;
 }
 
-Estimate AdaptiveEstimator::estimate(const EstimatorInput& input, const Trail& trail) const {
-  const auto& rules = input.finisher.rules;
-  const auto resource = input.finisher.resource;
+Estimate AdaptiveEstimator::estimate(const EstimatorInput& input,
+                                     const StepRecorder& recorder) const {
+  const auto& rules = input.processor.rules;
+  const auto resource = input.processor.resource;
   auto found = estimate_by_cost(resource);
   if (!found || !is_warm(input.history, rules)) {
-    if (trail) {
-      trail.add("warmUp",
-                fmt::format("the adaptive estimator takes over when there is {} of history",
-                            kube::format_duration(warm_up_of(rules))));
+    if (recorder) {
+      recorder.add("warmUp",
+                   fmt::format("the adaptive estimator takes over when there is {} of history",
+                               kube::format_duration(warm_up_of(rules))));
     }
-    return HistogramEstimator{}.estimate(input, trail);
+    return HistogramEstimator{}.estimate(input, recorder);
   }
-  if (trail) explain(input.finisher, trail);
+  if (recorder) explain(input.processor, recorder);
   // The warm-up may have passed with few samples, which are too few to shrink a pod.
   const double confidence = input.confidence();
   if (confidence < 1) found->upper = times(found->upper, 1 / confidence);
   if (resource == Resource::cpu || !has_recent_oom(input.history_rules)) return *found;
 
   const auto least = HistogramEstimator{}.estimate(input, {});
-  if (trail && least.target > found->target) {
-    trail.add("afterOom",
-              fmt::format("raised to the histogram estimator's {}, because memory ran out at {}",
-                          trail.show(least.target), kube::format_time(state_.last_oom)),
-              least.target);
+  if (recorder && least.target > found->target) {
+    recorder.add("afterOom",
+                 fmt::format("raised to the histogram estimator's {}, because memory ran out at {}",
+                             recorder.show(least.target), kube::format_time(state_.last_oom)),
+                 least.target);
   }
   return {std::max(found->target, least.target), std::max(found->lower, least.lower),
           std::max(found->upper, least.upper)};

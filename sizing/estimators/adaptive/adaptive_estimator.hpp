@@ -5,12 +5,12 @@
 
 namespace plumb::sizing {
 
-/// Sizes the containers of one name by cost. Every request has one, and the advice holds still
-/// until what it loses against the cheapest has added up to the price of a resize. Both resources
-/// then move, since the pod is disturbed anyway.
+/// Sizes the containers of one name by cost. Every possible request has a cost. The targets stay
+/// fixed until their extra cost over the cheapest requests adds up to the price of a resize. Then
+/// both targets change, because the pod is disrupted anyway.
 ///
-/// Its clock is the samples' own, and each batch counts for the time since the one before. So
-/// neither the interval nor the number of replicas changes what it makes of the same usage.
+/// Time comes from the samples, and each batch counts for the time since the previous one. So the
+/// result depends on neither the interval nor the number of replicas.
 class AdaptiveEstimator final : public ContainerEstimator {
  public:
   static ContainerEstimatorPtr make(const ContainerHistory& history, const HistoryRules& rules);
@@ -18,7 +18,7 @@ class AdaptiveEstimator final : public ContainerEstimator {
   explicit AdaptiveEstimator(AdaptiveState state = {}) : state_(std::move(state)) {}
 
   /// Uses the histogram estimator until the history is warm, and as a minimum after an OOM kill.
-  Estimate estimate(const EstimatorInput& input, const Trail& trail) const override;
+  Estimate estimate(const EstimatorInput& input, const StepRecorder& recorder) const override;
 
   void add(const Sample& sample) override;
   void add_oom(Amount peak, Time at) override;
@@ -27,7 +27,7 @@ class AdaptiveEstimator final : public ContainerEstimator {
 
   /// The samples since the last call are one batch. Returns whether pods should now be resized.
   /// During the warm-up no pod follows the targets, so they are always the cheapest requests.
-  bool update(const Finishers& finishers, bool is_warm) override;
+  bool update(const PostProcessors& processors, bool is_warm) override;
 
   std::string save() const override { return encode_adaptive(state_); }
   bool restore(std::string_view json) override;
@@ -37,11 +37,11 @@ class AdaptiveEstimator final : public ContainerEstimator {
   const AdaptiveState& state() const { return state_; }
 
  private:
-  struct MemoryOffer {
+  struct CheapestMemory {
     Amount cheapest;
     /// How much less it costs than the target.
     double saving = 0;
-    /// What would be offered if no peak were held.
+    /// The cheapest request if it did not have to cover a recent peak.
     Amount unheld;
   };
 
@@ -49,24 +49,23 @@ class AdaptiveEstimator final : public ContainerEstimator {
   bool has_recent_oom(const HistoryRules& rules) const;
   Duration advance();
   Time memory_time() const;
-  Amount cheapest_cpu(const std::optional<Finisher>& finisher) const;
-  double weigh_cpu(const std::optional<Finisher>& finisher, Duration span);
-  MemoryOffer memory_offer(const std::optional<Finisher>& finisher);
-  void explain(const Finisher& finisher, const Trail& trail) const;
-  void explain_cpu(Amount floor, const Trail& trail) const;
-  void explain_memory(Amount floor, const Trail& trail) const;
+  Amount cheapest_cpu(const std::optional<PostProcessor>& processor) const;
+  double add_cpu_batch(const std::optional<PostProcessor>& processor, Duration span);
+  CheapestMemory cheapest_memory(const std::optional<PostProcessor>& processor);
+  void explain(const PostProcessor& processor, const StepRecorder& recorder) const;
+  void explain_cpu(Amount floor, const StepRecorder& recorder) const;
+  void explain_memory(Amount floor, const StepRecorder& recorder) const;
 
   AdaptiveState state_;
 
-  /// What has come since `settle` last weighed anything.
+  /// The samples since the last `update`.
   CpuBatch cpu_batch_;
   Amount highest_memory_;
   Time newest_;
 
-  /// Memory is slow to work out and to change, so an offer stands for the hour, or until a new
-  /// peak.
-  MemoryOffer memory_offer_;
-  Time memory_offer_ends_;
+  /// This is slow to compute, so it is cached until the end of the hour or until a new peak.
+  CheapestMemory cheapest_memory_;
+  Time cheapest_memory_expires_;
 };
 
 }  // namespace plumb::sizing

@@ -16,11 +16,11 @@ constexpr std::int64_t kibibyte = 1024;
 
 std::int64_t whole_seconds(Time time) { return time.time_since_epoch() / 1s; }
 
-/// Two bytes a rung: the square root of its share of the mean, which keeps the rare peaks.
+/// Two bytes a level: the square root of its share of the mean, which keeps the rare peaks.
 std::string encode_curve(const ShortfallCurve& curve) {
-  const double mean = curve.by_rung.empty() ? 0 : curve.by_rung.front();
+  const double mean = curve.by_level.empty() ? 0 : curve.by_level.front();
   std::string bytes;
-  for (const double shortfall : curve.by_rung) {
+  for (const double shortfall : curve.by_level) {
     const auto code = std::lround(full_shortfall * std::sqrt(shortfall / mean));
     if (code == 0) break;
     bytes += {static_cast<char>(code / 256), static_cast<char>(code % 256)};
@@ -59,7 +59,7 @@ ShortfallCurve decode_curve(const Json& json) {
   const auto cells = row_of(json, 3);
   const double mean = number_up_to(cells[1], 1e7);
   const auto bytes = kube::decode_base64(cells[2].text());
-  if (!bytes || bytes->size() > 2 * ShortfallCurve::most_rungs) json.reject("not a curve");
+  if (!bytes || bytes->size() > 2 * ShortfallCurve::most_levels) json.reject("not a curve");
   ShortfallCurve curve{.weight = span_in(cells[0])};
   double most = mean;
   for (std::size_t at = 0; mean > 0 && at + 1 < bytes->size(); at += 2) {
@@ -67,7 +67,7 @@ ShortfallCurve decode_curve(const Json& json) {
                      static_cast<unsigned char>((*bytes)[at + 1]);
     if (code == 0) break;
     most = std::min(most, mean * std::pow(code / full_shortfall, 2));
-    curve.by_rung.push_back(most);
+    curve.by_level.push_back(most);
   }
   return curve;
 }
@@ -94,24 +94,25 @@ std::string encode_adaptive(const AdaptiveState& state) {
   return fmt::format(R"({{"target":[{},{}],"regret":{:.4g},"settled":[{},{}],)"
                      R"("lastOom":{},"cpuLong":{},"cpuRecent":{},"today":[{},{}],"days":[{}]}})",
                      state.target.cpu.value, state.target.memory.value, state.regret,
-                     whole_seconds(state.settled), state.pace / 1s, whole_seconds(state.last_oom),
-                     encode_curve(state.cpu_long), encode_curve(state.cpu_recent),
-                     whole_seconds(state.memory.end), state.memory.samples, fmt::join(days, ","));
+                     whole_seconds(state.last_batch), state.batch_span / 1s,
+                     whole_seconds(state.last_oom), encode_curve(state.cpu_long),
+                     encode_curve(state.cpu_recent), whole_seconds(state.memory.end),
+                     state.memory.samples, fmt::join(days, ","));
 }
 
 std::optional<AdaptiveState> decode_adaptive(std::string_view text) {
   std::optional<AdaptiveState> state;
   static_cast<void>(kube::read_json(text, [&](const Json& json) {
     const auto target = row_of(json["target"], 2);
-    const auto settled = row_of(json["settled"], 2);
+    const auto batch = row_of(json["settled"], 2);
     state =
         AdaptiveState{.cpu_long = decode_curve(json["cpuLong"]),
                       .cpu_recent = decode_curve(json["cpuRecent"]),
                       .memory = decode_days(json),
                       .target = {{whole_up_to(target[0], 1e15)}, {whole_up_to(target[1], 1e15)}},
                       .regret = number_up_to(json["regret"], 1),
-                      .settled = time_in(settled[0]),
-                      .pace = span_in(settled[1]),
+                      .last_batch = time_in(batch[0]),
+                      .batch_span = span_in(batch[1]),
                       .last_oom = time_in(json["lastOom"])};
   }));
   return state;

@@ -7,23 +7,23 @@
 
 namespace plumb::sizing {
 
-/// By how much CPU use has exceeded each of a ladder of requests, on average.
+/// By how much CPU use has exceeded each of a fixed series of request levels, on average.
 struct ShortfallCurve {
   /// Enough for a thousand cores.
-  static constexpr std::size_t most_rungs = 168;
+  static constexpr std::size_t most_levels = 168;
 
   /// The time behind the average, after decay.
   Duration weight{};
-  /// In millicores, without the zeros at the end. The first rung is no request at all, so its
+  /// In millicores, without the zeros at the end. The first level is a request of zero, so its
   /// shortfall is the mean use.
-  std::vector<double> by_rung;
+  std::vector<double> by_level;
 
   bool operator==(const ShortfallCurve&) const = default;
 };
 
 /// The memory of all a container's replicas over 24 hours.
 struct MemoryDay {
-  /// Or later, if usage has been high since.
+  /// When the peak was reached, or when usage was last high.
   Time peak_at;
   Amount peak;
   /// In bytes.
@@ -37,7 +37,7 @@ struct MemoryDays {
 
   /// Oldest first. Days without a sample are left out.
   std::vector<MemoryDay> days;
-  /// Of the last of them.
+  /// The end of the last day, and the number of samples in it.
   Time end;
   std::int64_t samples = 0;
 
@@ -49,13 +49,13 @@ struct AdaptiveState {
   ShortfallCurve cpu_long;
   ShortfallCurve cpu_recent;
   MemoryDays memory;
-  /// The advice, which holds still between resizes. Zero until there is one.
+  /// Stays fixed between resizes. Zero until there is data.
   PerResource<Amount> target;
-  /// What keeping to that advice has lately cost, in resizes.
+  /// The recent extra cost of keeping those targets. 1 is the price of a resize.
   double regret = 0;
-  /// The time of the newest sample that has been weighed, and for how long it counted.
-  Time settled;
-  Duration pace{};
+  /// The time of the newest sample in the last batch, and for how long that batch counted.
+  Time last_batch;
+  Duration batch_span{};
   Time last_oom;
 
   bool operator==(const AdaptiveState&) const = default;

@@ -4,12 +4,12 @@
 
 namespace plumb::sizing {
 
-/// The ladder of requests climbs by a percentage, and by at least one.
-constexpr std::int64_t next_rung(std::int64_t rung, std::int64_t percent) {
-  return rung + std::max<std::int64_t>(1, rung * percent / 100);
+/// Each request level is a percentage above the previous one, and at least one unit.
+constexpr std::int64_t next_level(std::int64_t level, std::int64_t percent) {
+  return level + std::max<std::int64_t>(1, level * percent / 100);
 }
 
-/// CPU samples that stand for the same stretch of time, such as one from each replica.
+/// CPU samples from the same interval, such as one from each replica.
 class CpuBatch {
  public:
   void add(Amount used, double weight = 1);
@@ -29,8 +29,8 @@ class CpuBatch {
 
 /// What each CPU request would cost: the reservation, and the demand that it leaves unmet.
 ///
-/// Unmet demand is dearer where usage is even, since a little headroom then removes all of it, and
-/// where the workload is large. It refers to `state`.
+/// Unmet demand costs more for a large workload. It also costs more if usage is even, because a
+/// little headroom then removes all of it. `state` must outlive this object.
 class CpuCost {
  public:
   CpuCost(const AdaptiveState& state, Amount floor);
@@ -43,13 +43,13 @@ class CpuCost {
   Amount mean() const;
   /// The share of demand that a request of the mean would leave unmet.
   double unevenness() const { return unevenness_; }
-  /// Of a missing millicore, in reserved ones.
+  /// The cost of one missing millicore, in reserved millicores.
   double price() const { return price_; }
   /// The share of demand that the request is expected to leave unmet.
   double unmet(Amount request) const;
 
  private:
-  double expected_shortfall(std::size_t rung) const;
+  double expected_shortfall(std::size_t level) const;
 
   const AdaptiveState& state_;
   Amount floor_;

@@ -59,7 +59,7 @@ MemoryCost::MemoryCost(const MemoryDays& memory, Amount floor, Time now)
     const double fade = 1 + to_seconds(age) / to_seconds(tuning::peak_fade);
     const Peak peak{static_cast<double>(day.peak.value), 1 / (fade * fade)};
     peaks_.push_back(peak);
-    // Today's peak is a whole warning, but no proof of calm for the hours still to come.
+    // Today's peak counts fully as a risk. But only the hours so far count as observed time.
     const double to_come = --days_back > 0 ? 0 : to_seconds(memory.end - now) / to_seconds(one_day);
     const double seen = peak.weight * std::clamp(1 - to_come, 0.001, 1.0);
     total_weight_ += seen;
@@ -67,16 +67,18 @@ MemoryCost::MemoryCost(const MemoryDays& memory, Amount floor, Time now)
     means += seen * day.mean;
   }
   if (peaks > 0) {
-    crest_ = std::max(0.0, 1 - means / peaks);
+    peakiness_ = std::max(0.0, 1 - means / peaks);
     typical_peak_ = truncated(peaks / total_weight_);
   }
   total_weight_ = std::max(total_weight_, 1.0);
 }
 
-double MemoryCost::blur() const { return tuning::least_blur + tuning::blur_per_crest * crest_; }
+double MemoryCost::spread() const {
+  return tuning::least_spread + tuning::spread_per_peakiness * peakiness_;
+}
 
 double MemoryCost::risk(Amount request) const {
-  const double width = blur();
+  const double width = spread();
   double sum = 0;
   for (const auto& [bytes, weight] : peaks_) {
     sum += weight * heavy_tail((static_cast<double>(request.value) - bytes) / (bytes * width + 1));
@@ -93,12 +95,12 @@ double MemoryCost::operator()(Amount request) const {
   return reservation(request) + tuning::overrun_price * risk(request);
 }
 
-/// Each cluster of peaks has a dip just above it, so all are tried until reserving alone costs
-/// more.
+/// The cost has a local minimum just above each cluster of peaks. So this tries every level, until
+/// the reservation alone costs more than the best so far.
 Amount MemoryCost::cheapest_from(Amount least_peak) const {
   std::int64_t mebibytes = 1;
   const auto climb = [&] {
-    mebibytes = next_rung(mebibytes, tuning::memory_step_percent);
+    mebibytes = next_level(mebibytes, tuning::memory_step_percent);
     return Amount{mebibytes * one_mebibyte};
   };
   auto request = climb();

@@ -4,25 +4,25 @@
 
 namespace plumb::sizing {
 
-/// Counts a reading towards the day's peak and mean. Says whether the peak rose.
+/// Counts a reading towards the day's peak and mean. Returns whether the peak rose.
 bool add_reading(MemoryDays& memory, Amount used, Time at);
 
-/// The same for a peak that is no reading, such as what an OOM kill is taken to mean.
+/// The same for a peak that was not measured, such as the one that an OOM kill counts as.
 bool add_peak(MemoryDays& memory, Amount peak, Time at);
 
-/// The highest peak that is too young to be gambled on.
+/// The highest peak within `tuning::peak_hold`. The target must cover it.
 Amount held_peak(const MemoryDays& memory, Time now);
 
 /// What each memory request would cost: the reservation, and the chance of a day above it.
 ///
-/// Tomorrow's peak is taken to be one of the past days', blurred with heavy tails. The blur is wide
-/// where peaks stand far above the mean, and narrow where usage is flat.
+/// Tomorrow's peak is modelled as a past day's peak plus heavy-tailed noise. The noise has a wide
+/// spread if peaks are far above the mean, and a narrow one if usage is flat.
 class MemoryCost {
  public:
   MemoryCost(const MemoryDays& memory, Amount floor, Time now);
 
   double operator()(Amount request) const;
-  /// Among those that cover the held peak, and among all.
+  /// The cheapest request that covers `held_peak`, and the cheapest of all.
   Amount cheapest() const { return cheapest_from(held_peak_); }
   Amount cheapest_unheld() const { return cheapest_from({}); }
 
@@ -30,8 +30,8 @@ class MemoryCost {
   double risk(Amount request) const;
   Amount typical_peak() const { return typical_peak_; }
   /// The share of a peak that lies above its day's mean.
-  double crest() const { return crest_; }
-  double blur() const;
+  double peakiness() const { return peakiness_; }
+  double spread() const;
 
  private:
   struct Peak {
@@ -44,7 +44,7 @@ class MemoryCost {
 
   std::vector<Peak> peaks_;
   double total_weight_ = 0;
-  double crest_ = 0;
+  double peakiness_ = 0;
   Amount typical_peak_;
   Amount floor_;
   Amount held_peak_;

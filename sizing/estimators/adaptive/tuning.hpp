@@ -8,11 +8,11 @@
 // A cost is a rate, and 1 is what it costs to reserve the workload's own typical use.
 namespace plumb::sizing::tuning {
 
-/// A resize costs as much as this much time at a cost of 1. A loss of CPU must be the larger, since
-/// it is less likely to last.
+/// The price of a resize, as time at a cost of 1. It is higher for CPU, because a change in CPU use
+/// is less likely to last.
 inline constexpr Duration cpu_resize_price = 6h;
 inline constexpr Duration memory_resize_price = 1h;
-/// So a saving of under ln 2 * price / half-life never pays for one: 23% of CPU, or 4% of memory.
+/// A saving under ln 2 * price / half-life never causes a resize: 23% of CPU, or 4% of memory.
 inline constexpr Duration regret_half_life = 18h;
 
 inline constexpr Duration cpu_long_half_life = 24h * 7;
@@ -28,9 +28,10 @@ inline constexpr std::int64_t cpu_margin_percent = 3;
 
 /// The cost of being certain that memory overruns today.
 inline constexpr double overrun_price = 3.95;
-/// A peak may recur higher or lower, on a scale of `least_blur + blur_per_crest * crest` of itself.
-inline constexpr double least_blur = 0.011;
-inline constexpr double blur_per_crest = 0.12;
+/// A peak may recur higher or lower, on a scale of `least_spread + spread_per_peakiness *
+/// peakiness` of itself.
+inline constexpr double least_spread = 0.011;
+inline constexpr double spread_per_peakiness = 0.12;
 /// A peak of this age counts a quarter.
 inline constexpr Duration peak_fade = 24h * 7;
 /// The target covers a day's peak for this long after usage was last high, whatever that costs.
@@ -40,7 +41,7 @@ inline constexpr Duration peak_hold = 3h;
 
 inline constexpr std::int64_t cpu_step_percent = 8;
 inline constexpr std::int64_t memory_step_percent = 3;
-/// Less than a step, so that pods follow every raise.
+/// The ratios of the bounds to the target. The lower is under one step, so pods follow every raise.
 inline constexpr double room_below = 1.02;
 inline constexpr double room_above = 1.05;
 /// A day that is known only by its peak is taken to have had this mean. That gives it about the

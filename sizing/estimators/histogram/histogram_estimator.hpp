@@ -12,7 +12,7 @@ class HistogramEstimator final : public ContainerEstimator {
     return shared;
   }
 
-  Estimate estimate(const EstimatorInput& input, const Trail& trail) const override;
+  Estimate estimate(const EstimatorInput& input, const StepRecorder& recorder) const override;
 };
 
 }  // namespace plumb::sizing

@@ -9,7 +9,7 @@
 #include <zlib.h>
 
 #include "cli/common/dispatch.hpp"
-#include "cli/replay/sketch.hpp"
+#include "cli/replay/data.hpp"
 #include "tests/unit/client/files.hpp"
 
 namespace plumb::cli {
@@ -159,7 +159,7 @@ TEST_F(ReplayCommand, JoinsAFileOfCpuWithOneOfMemory) {
 TEST_F(ReplayCommand, SaysWhyThereIsNothingToScore) {
   for (const auto& [rows, message] : std::vector<std::pair<std::string, std::string>>{
            {"", "has a header and no samples"},
-           {"a,60,1,1\na,60,1,1\na,120,1,1", "no workload outlasts the warm-up of 2d"},
+           {"a,60,1,1\na,60,1,1\na,120,1,1", "no workload has data after the warm-up of 2d"},
            {"a,60,1,1\na,60,2,1", "line 3: \"a\" has two different samples"},
            {"a,60,1,1\nb,0,1,1\na,0,1,1", "line 4: \"a\" goes back in time"}}) {
     write("workload,timestamp,cpu_cores,memory_bytes\n" + rows);
@@ -174,20 +174,20 @@ TEST_F(ReplayCommand, SaysWhyThereIsNothingToScore) {
 }
 
 TEST(Sketches, KeepEveryPeakInABoundedNumberOfColumns) {
-  Sketch sketch{"web", Time{}};
+  PlotData data{"web", Time{}};
   for (std::int64_t minute = 1; minute <= 20'000; ++minute) {
-    sketch.add({Time{minute * 1min}, {{minute == 777 ? 9000 : 1}, {}}}, {});
+    data.add({Time{minute * 1min}, {{minute == 777 ? 9000 : 1}, {}}}, {});
   }
-  ASSERT_LE(sketch.columns().size(), Sketch::most_columns);
-  const auto place = static_cast<std::size_t>(777min / sketch.column_width());
-  EXPECT_EQ(sketch.columns()[place].totals.cpu.peak, 9000);
+  ASSERT_LE(data.columns().size(), PlotData::most_columns);
+  const auto place = static_cast<std::size_t>(777min / data.column_width());
+  EXPECT_EQ(data.columns()[place].totals.cpu.peak, 9000);
 }
 
 TEST(Sketches, AreNoCoarserForAGapAfterTheFirstReading) {
-  Sketch sketch{"web", Time{}};
-  for (Duration age = 24h; age < 30h; age += 5min) sketch.add({Time{age}, {{1}, {}}}, {});
-  EXPECT_EQ(sketch.column_width(), 5min);
-  EXPECT_EQ(std::ranges::count(sketch.columns(), 1, &Sketch::Column::readings), 72);
+  PlotData data{"web", Time{}};
+  for (Duration age = 24h; age < 30h; age += 5min) data.add({Time{age}, {{1}, {}}}, {});
+  EXPECT_EQ(data.column_width(), 5min);
+  EXPECT_EQ(std::ranges::count(data.columns(), 1, &PlotData::Column::readings), 72);
 }
 
 #ifdef PLUMB_TRACES

@@ -14,15 +14,15 @@ const ReplayRules both_estimators{
 
 TEST(Scores, CountWorkloadsEquallyAndGuardsBySize) {
   const PerResource<Amount> floor{{25}, {250}};
-  std::vector<Tally> tallies(3, Tally{.interval = 24h * 7 / 4});
-  tallies[0].add({{}, {{10}, {100}}}, 2, {{50}, {250}}, floor);
-  tallies[0].add({{}, {{10}, {100}}}, 2, {{50}, {250}}, floor);
+  std::vector<ScoreSums> all_sums(3, ScoreSums{.interval = 24h * 7 / 4});
+  all_sums[0].add({{}, {{10}, {100}}}, 2, {{50}, {250}}, floor);
+  all_sums[0].add({{}, {{10}, {100}}}, 2, {{50}, {250}}, floor);
   for (const std::int64_t day : {2, 2, 2, 5}) {
-    tallies[1].add({{}, {{1000}, {day == 2 ? 1100 : 700}}}, day, {{500}, {1000}}, floor);
+    all_sums[1].add({{}, {{1000}, {day == 2 ? 1100 : 700}}}, day, {{500}, {1000}}, floor);
   }
-  tallies[1].resizes = 3;
+  all_sums[1].resizes = 3;
 
-  const auto scores = score(tallies);
+  const auto scores = score(all_sums);
   EXPECT_EQ(scores.workloads, 2);
   EXPECT_NEAR(scores.reserved.cpu, 1, 1e-12);
   EXPECT_NEAR(scores.reserved.memory, 1, 1e-12);

@@ -163,16 +163,16 @@ TEST(Adaptive, ShrinksNoPodOnAFewSamplesThatAreDaysApart) {
   EXPECT_GT(it.figure(&kube::ContainerRecommendation::upper_bound).memory, mebibytes(100'000));
 }
 
-TEST(Adaptive, GivesTheSameAdviceAtAnyIntervalAndForAnyNumberOfReplicas) {
-  const auto advice = [](Duration interval, int replicas) {
+TEST(Adaptive, GivesTheSameTargetsAtAnyIntervalAndForAnyNumberOfReplicas) {
+  const auto targets = [](Duration interval, int replicas) {
     AdaptiveCase it{"adaptive", replicas};
     it.play(48h, spiky, interval);
     return it.target();
   };
-  const auto usual = advice(5min, 1);
-  EXPECT_EQ(advice(5min, 20), usual);
+  const auto usual = targets(5min, 1);
+  EXPECT_EQ(targets(5min, 20), usual);
   for (const Duration interval : {Duration{30s}, Duration{1h}}) {
-    const auto other = advice(interval, 1);
+    const auto other = targets(interval, 1);
     EXPECT_EQ(other.cpu, usual.cpu);
     EXPECT_LE(std::abs(other.memory.value - usual.memory.value), usual.memory.value / 25);
   }
@@ -277,7 +277,7 @@ TEST(Adaptive, KeepsItsLargestStateUnderTwoKibibytes) {
   const auto& saved = it.stored.at(Name{"app"})->history;
   ASSERT_TRUE(saved.estimator_state);
   const auto state = decode_adaptive(saved.estimator_state->text).value();
-  EXPECT_EQ(state.cpu_long.by_rung.size(), ShortfallCurve::most_rungs);
+  EXPECT_EQ(state.cpu_long.by_level.size(), ShortfallCurve::most_levels);
   EXPECT_EQ(state.memory.days.size(), MemoryDays::most_days);
   auto without = saved;
   without.estimator_state = {};

@@ -19,8 +19,8 @@ class Derivations : public testing::Test, public objects::HistoryCase {
     std::vector<std::string> each;
     for (const auto& step : steps) {
       if (step.resource != resource) continue;
-      const Trail trail{nullptr, step.container, resource};
-      each.push_back(step.target ? fmt::format("{} {}", step.kind, trail.show(*step.target))
+      const StepRecorder recorder{nullptr, step.container, resource};
+      each.push_back(step.target ? fmt::format("{} {}", step.kind, recorder.show(*step.target))
                                  : std::string{step.kind});
     }
     return fmt::to_string(fmt::join(each, ", "));

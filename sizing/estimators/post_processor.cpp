@@ -1,4 +1,4 @@
-#include "sizing/estimators/finish.hpp"
+#include "sizing/estimators/post_processor.hpp"
 
 #include <algorithm>
 
@@ -35,30 +35,31 @@ bool wants_whole_cpus(const kube::Vpa& vpa, const Name& container, const Recomme
   return vpa.annotations.find(key) == "true";
 }
 
-kube::Quantity Finisher::uncapped(Amount amount, const Trail& trail) const {
-  if (trail && amount < floor) {
-    trail.add("podMinimum",
-              fmt::format("raised to {}, this container's share of the least for a pod",
-                          trail.show(floor)),
-              floor);
+kube::Quantity PostProcessor::uncapped(Amount amount, const StepRecorder& recorder) const {
+  if (recorder && amount < floor) {
+    recorder.add("podMinimum",
+                 fmt::format("raised to {}, this container's share of the minimum for a pod",
+                             recorder.show(floor)),
+                 floor);
   }
   const auto least = std::max(amount, floor);
   amount = rounded_up(least, rules.round_up_to[resource]);
   if (resource == Resource::memory && rules.humanize_memory) amount = humanized(amount);
   if (resource == Resource::cpu && whole_cpus) amount = rounded_up(amount, {1000});
-  if (trail && amount != least) {
-    trail.add("rounding", fmt::format("rounded up to {}", trail.show(amount)), amount);
+  if (recorder && amount != least) {
+    recorder.add("rounding", fmt::format("rounded up to {}", recorder.show(amount)), amount);
   }
   return kube::quantity_of(resource, amount);
 }
 
-std::optional<kube::Quantity> Finisher::capped(std::optional<kube::Quantity> figure,
-                                               const Trail& trail) const {
+std::optional<kube::Quantity> PostProcessor::capped(std::optional<kube::Quantity> figure,
+                                                    const StepRecorder& recorder) const {
   if (!figure) return figure;
   const auto move_to = [&](const kube::Quantity& bound, std::string_view kind,
                            std::string_view how) {
     figure = bound;
-    if (trail) trail.add(kind, fmt::format("{}, {}", how, bound), kube::amount_of(resource, bound));
+    if (recorder)
+      recorder.add(kind, fmt::format("{}, {}", how, bound), kube::amount_of(resource, bound));
   };
   const auto& least = policy.min_allowed[resource];
   const auto& stated_most = policy.max_allowed[resource];
@@ -74,22 +75,23 @@ std::optional<kube::Quantity> Finisher::capped(std::optional<kube::Quantity> fig
   return figure;
 }
 
-void Finisher::fill(kube::ContainerRecommendation& entry, const Estimate& estimate,
-                    const Trail& trail) const {
-  entry.uncapped_target[resource] = uncapped(estimate.target, trail);
-  entry.target[resource] = capped(entry.uncapped_target[resource], trail);
+void PostProcessor::fill(kube::ContainerRecommendation& entry, const Estimate& estimate,
+                         const StepRecorder& recorder) const {
+  entry.uncapped_target[resource] = uncapped(estimate.target, recorder);
+  entry.target[resource] = capped(entry.uncapped_target[resource], recorder);
   entry.lower_bound[resource] = capped(uncapped(estimate.lower));
   entry.upper_bound[resource] = capped(uncapped(estimate.upper));
 }
 
-void Finisher::keep(kube::ContainerRecommendation& entry, const kube::ContainerRecommendation& old,
-                    const Trail& trail) const {
-  if (trail && old.target[resource]) {
-    trail.add("kept", "there is no usage to go by, so what the status says is kept",
-              kube::amount_in(old.target, resource));
+void PostProcessor::keep(kube::ContainerRecommendation& entry,
+                         const kube::ContainerRecommendation& old,
+                         const StepRecorder& recorder) const {
+  if (recorder && old.target[resource]) {
+    recorder.add("kept", "there is no usage data, so the target in the status is kept",
+                 kube::amount_in(old.target, resource));
   }
   entry.uncapped_target[resource] = old.uncapped_target[resource];
-  entry.target[resource] = capped(old.target[resource], trail);
+  entry.target[resource] = capped(old.target[resource], recorder);
   entry.lower_bound[resource] = capped(old.lower_bound[resource]);
   entry.upper_bound[resource] = capped(old.upper_bound[resource]);
 }

@@ -5,21 +5,21 @@
 
 namespace plumb::sizing {
 
-/// What an estimator makes of one resource, before floors, rounding and policies.
+/// An estimator's result for one resource, before floors, rounding and policies.
 struct Estimate {
   Amount target;
   Amount lower;
   Amount upper;
 };
 
-/// One container's share of the least for a whole pod.
+/// One container's share of the minimum for a pod.
 Amount floor_per_container(Resource resource, std::ptrdiff_t containers,
                            const RecommenderRules& rules);
 
 bool wants_whole_cpus(const kube::Vpa& vpa, const Name& container, const RecommenderRules& rules);
 
-/// Turns one resource's estimates into published figures.
-struct Finisher {
+/// Applies the floor, the rounding and the container policy to one resource's estimate.
+struct PostProcessor {
   Resource resource;
   Amount floor;
   bool whole_cpus;
@@ -27,19 +27,20 @@ struct Finisher {
   const RecommenderRules& rules;
 
   /// Raised to the floor and rounded up.
-  kube::Quantity uncapped(Amount amount, const Trail& trail = {}) const;
+  kube::Quantity uncapped(Amount amount, const StepRecorder& recorder = {}) const;
 
-  /// The maximum wins a conflict. A bound of zero is none, and still overrides the global one.
+  /// The maximum overrides the minimum. A maxAllowed of zero means no maximum, not even the global
+  /// one.
   std::optional<kube::Quantity> capped(std::optional<kube::Quantity> figure,
-                                       const Trail& trail = {}) const;
+                                       const StepRecorder& recorder = {}) const;
 
-  /// The trail gets the steps that move the target.
+  /// Records only the steps that change the target.
   void fill(kube::ContainerRecommendation& entry, const Estimate& estimate,
-            const Trail& trail = {}) const;
+            const StepRecorder& recorder = {}) const;
 
-  /// Takes the figures of `old`, under today's policy.
+  /// Copies the amounts of `old`, within the current policy.
   void keep(kube::ContainerRecommendation& entry, const kube::ContainerRecommendation& old,
-            const Trail& trail = {}) const;
+            const StepRecorder& recorder = {}) const;
 };
 
 }  // namespace plumb::sizing

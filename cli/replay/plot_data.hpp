@@ -6,7 +6,7 @@ namespace plumb::cli {
 
 /// One workload's usage and requests in as much detail as a plot can show. When the columns run
 /// out, each two become one.
-class Sketch {
+class PlotData {
  public:
   static constexpr std::size_t most_columns = 480;
 
@@ -24,9 +24,9 @@ class Sketch {
     void merge(const Column& other);
   };
 
-  Sketch(std::string_view workload, Time first) : workload_(workload), first_(first) {}
+  PlotData(std::string_view workload, Time first) : workload_(workload), first_(first) {}
 
-  void add(const Reading& reading, const Replay::Moment& moment);
+  void add(const Reading& reading, const Replay::Step& step);
 
   const std::string& workload() const { return workload_; }
   Time first() const { return first_; }

@@ -1,8 +1,8 @@
-#include "cli/replay/sketch.hpp"
+#include "cli/replay/plot_data.hpp"
 
 namespace plumb::cli {
 
-void Sketch::Column::merge(const Column& other) {
+void PlotData::Column::merge(const Column& other) {
   readings += other.readings;
   for (const auto resource : all_resources) {
     auto& ours = totals[resource];
@@ -15,21 +15,21 @@ void Sketch::Column::merge(const Column& other) {
   }
 }
 
-void Sketch::halve() {
+void PlotData::halve() {
   std::vector<Column> wider((columns_.size() + 1) / 2);
   for (std::size_t at = 0; at < columns_.size(); ++at) wider[at / 2].merge(columns_[at]);
   columns_ = std::move(wider);
   width_ *= 2;
 }
 
-void Sketch::put(Duration age, const Column& reading) {
+void PlotData::put(Duration age, const Column& reading) {
   while (age / width_ >= std::int64_t{most_columns}) halve();
   const auto place = static_cast<std::size_t>(age / width_);
   if (place >= columns_.size()) columns_.resize(place + 1);
   columns_[place].merge(reading);
 }
 
-void Sketch::add(const Reading& reading, const Replay::Moment& moment) {
+void PlotData::add(const Reading& reading, const Replay::Step& step) {
   // There is no request yet at the first reading.
   const auto age = reading.at - first_;
   if (age <= 0s) return;
@@ -43,8 +43,8 @@ void Sketch::add(const Reading& reading, const Replay::Moment& moment) {
   for (const auto resource : all_resources) {
     auto& totals = one.totals[resource];
     totals.peak = totals.used = static_cast<double>(reading.used[resource].value);
-    for (std::size_t at = 0; at < moment.requests.size(); ++at) {
-      totals.requested[at] = static_cast<double>(moment.requests[at][resource].value);
+    for (std::size_t at = 0; at < step.requests.size(); ++at) {
+      totals.requested[at] = static_cast<double>(step.requests[at][resource].value);
     }
   }
   put(age, one);
