@@ -29,8 +29,7 @@ struct PostProcessor {
   /// Raised to the floor and rounded up.
   kube::Quantity uncapped(Amount amount, const StepRecorder& recorder = {}) const;
 
-  /// The maximum overrides the minimum. A maxAllowed of zero means no maximum, not even the global
-  /// one.
+  /// The maximum overrides the minimum. A maxAllowed of zero also turns off the global maximum.
   std::optional<kube::Quantity> capped(std::optional<kube::Quantity> figure,
                                        const StepRecorder& recorder = {}) const;
 

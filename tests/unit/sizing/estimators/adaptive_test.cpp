@@ -336,6 +336,22 @@ TEST(Adaptive, IgnoresAStateThatIsStaleOrDamaged) {
   EXPECT_FALSE(state_read_from(text, saved));
 }
 
+TEST(Adaptive, StartsFromTheHistogramsIfItsStateIsDamaged) {
+  AdaptiveCase it;
+  it.play(48h, steady());
+  auto saved = it.recommender->history().save(Name{"app"}, it.now).value();
+  const auto target_from_saved = [&] {
+    it.store(objects::checkpoint_text(Name{"app"}, saved));
+    EXPECT_THAT(it.restart().rejected, testing::IsEmpty());
+    return it.target();
+  };
+  set_estimator_state(saved, Name{"adaptive"}, R"({"target":[]})");
+  const auto after_damage = target_from_saved();
+  EXPECT_GE(after_damage.memory, mebibytes(1000));
+  saved.estimator_state = {};
+  EXPECT_EQ(after_damage, target_from_saved());
+}
+
 TEST(Adaptive, ExplainsItselfDownToTheTarget) {
   AdaptiveCase it;
   it.play(48h, steady());
