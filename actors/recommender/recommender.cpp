@@ -17,9 +17,9 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
     watchdog_ = runtime().health.add_watchdog("recommender", stuck_after(settings_.interval));
     send(leader()->index, msg::Subscribe{handle()});
     return {
-        [this](msg::VpasChanged& news) {
+        [this](msg::VpasChanged& changes) {
           const auto began = uptime();
-          follow(news);
+          follow(changes);
           following_took_ += uptime() - began;
           if (!next_read_) next_read_ = uptime();
           read_if_due();

@@ -18,7 +18,7 @@ class UnclaimedHistoryActor final : public Actor<msg::UnclaimedHistory> {
 
   struct UnclaimedWorkload {
     sizing::WorkloadHistory history;
-    /// It is kept for one more read, in case its new VPA's hand-over is still on its way.
+    /// An absent workload is kept for one more read, since its new VPA may not have asked yet.
     bool was_absent = false;
   };
 
@@ -63,7 +63,7 @@ class UnclaimedHistoryActor final : public Actor<msg::UnclaimedHistory> {
   void recount() {
     double histories = 0;
     for (const auto& [workload, unclaimed] : workloads_) {
-      histories += static_cast<double>(std::ranges::distance(unclaimed.history));
+      histories += static_cast<double>(unclaimed.history.size());
     }
     gauge_.Increment(histories - std::exchange(counted_, histories));
   }

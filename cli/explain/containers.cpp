@@ -5,16 +5,16 @@
 #include "cli/common/human.hpp"
 #include "cli/explain/explanation.hpp"
 #include "kube/base/readable.hpp"
-#include "sizing/recommender/safeguards.hpp"
-#include "sizing/status/status.hpp"
+#include "sizing/recommender/vpa_recommender.hpp"
 
 namespace plumb::cli::explain {
 namespace {
 
-std::set<Name> containers_in(const sizing::VpaView& view, const sizing::WorkloadHistory& history) {
+std::set<Name> containers_in(const sizing::VpaHistory& history) {
+  const auto& view = history.view();
   std::set<Name> names;
   for (const auto& entry : view.vpa->recommendation()) names.insert(entry.container);
-  for (const auto& container : history) names.insert(container.name());
+  for (const auto& container : history.containers()) names.insert(container.name());
   view.for_each_pod([&](const kube::Pod& pod) {
     for (const auto& container : pod.containers) {
       if (container.role != kube::ContainerRole::init) names.insert(container.name);
@@ -42,7 +42,7 @@ std::string absence_of_history(const ContainerExplanation& story, const kube::Co
              : "no checkpoint has been saved yet, or the history comes from Prometheus";
 }
 
-/// Bounds move with every sample, so only a large difference is worth a word.
+/// Bounds move with every sample, so only a large difference is reported.
 bool is_far_from(const kube::ResourceList& a, const kube::ResourceList& b, Resource resource) {
   const auto [low, high] =
       std::minmax({kube::amount_in(a, resource).value, kube::amount_in(b, resource).value});
@@ -79,9 +79,10 @@ void remark_on_differences(Explanation& explanation) {
   if (differences.empty()) return;
   explanation.notes.push_back(
       {"StatusDiffers",
-       fmt::format("{}. Pods follow the status. It may have samples that the checkpoint of {} ago "
-                   "lacks, or the controller may have other flags: give this command the same",
-                   fmt::join(differences, "; "), human(explanation.now - oldest_save))});
+       fmt::format(
+           "{}. Pods follow the status. The controller may have newer samples than the checkpoint "
+           "of {} ago. If it runs with other flags, pass the same flags to this command",
+           fmt::join(differences, "; "), human(explanation.now - oldest_save))});
 }
 
 }  // namespace
@@ -90,36 +91,33 @@ std::vector<kube::Condition> explain_containers(const Inputs& inputs,
                                                 const sizing::RecommenderRules& rules,
                                                 Explanation& explanation) {
   const auto& view = *inputs.view;
-  sizing::VpaHistory history{rules};
-  sizing::Safeguards safeguards;
-  const auto news = history.observe(inputs.view, {}, inputs.now);
-  // They come from the API server, not from a cache that may lag.
-  for (const auto& stored : view.checkpoints) history.note_stored(stored->container, stored);
-  safeguards.observe(view, rules, inputs.now);
-  for (const auto& bump : news.bumps) safeguards.note_bump(bump, rules, inputs.now);
-  sizing::Derivation steps;
-  auto recommendation = history.recommend(&steps);
   // The controller also sees the nodes that the pods run on, which no checkpoint has.
   auto seen_rules = rules;
   const auto& status = view.vpa->status;
   if (sizing::has_part_by(status, sizing::Author::recommender))
     seen_rules.caps_to_nodes &= sizing::is_capped_by_nodes(status);
-  auto conditions = safeguards.apply(recommendation, view, seen_rules, &steps);
+  sizing::VpaRecommender recommender{seen_rules};
+  recommender.observe(inputs.view, {}, inputs.now);
+  // These checkpoints come from the API server, not from a cache that may be stale.
+  for (const auto& stored : view.checkpoints) recommender.note_stored(stored->container, stored);
+  sizing::Derivation steps;
+  auto outcome = recommender.recommend(&steps);
 
-  for (const auto& name : containers_in(view, history.containers())) {
+  const auto& history = recommender.history();
+  for (const auto& name : containers_in(history)) {
     ContainerExplanation story{.name = name};
     const auto stored = std::ranges::find(view.checkpoints, name, &kube::Checkpoint::container);
     if (stored != view.checkpoints.end()) story.checkpoint = *stored;
     if (const auto* const entry = kube::find(view.vpa->recommendation(), name))
       story.stated = *entry;
-    if (const auto* const entry = kube::find(recommendation, name)) story.worked_out = *entry;
+    if (const auto* const entry = kube::find(outcome.recommendation, name))
+      story.worked_out = *entry;
     const auto* const container = view.newest_pod() ? view.newest_pod()->find(name) : nullptr;
     if (container) story.requests = container->current().requests;
     story.absence = absence_of_history(story, container, inputs);
     if (const auto* const used = history.containers().find(name); used && story.absence.empty()) {
-      story.usage = {
-          used->cpu().save().buckets,
-          used->memory().histogram(rules.history_for(view.vpa->spec, name)).save().buckets};
+      story.usage = {used->cpu().save().buckets,
+                     used->memory().histogram(history.rules_for(name)).save().buckets};
     }
     std::ranges::copy_if(
         steps, std::back_inserter(story.steps),
@@ -127,11 +125,7 @@ std::vector<kube::Condition> explain_containers(const Inputs& inputs,
     explanation.containers.push_back(std::move(story));
   }
   remark_on_differences(explanation);
-
-  if (auto unreadable = history.condition()) conditions.push_back(std::move(*unreadable));
-  const auto part = sizing::recommender_part(view, std::move(recommendation), {});
-  conditions.insert(conditions.begin(), part.conditions.begin(), part.conditions.end());
-  return conditions;
+  return recommender.status_part(std::move(outcome), {}, false).conditions;
 }
 
 }  // namespace plumb::cli::explain

@@ -21,11 +21,20 @@ std::string as_page_text(std::string_view text) {
   return escaped;
 }
 
+/// A CSS class for each estimator, with one of the colors in replay.css.
+std::string style_sheet() {
+  constexpr int colors = 4;
+  std::string css{embedded::replay_css};
+  for (int index = 0; const auto name : sizing::estimator_names)
+    css += fmt::format(".{} {{ --ink: var(--color-{}); }}\n", name, index++ % colors);
+  return css;
+}
+
 /// One resource of one workload, in units of a column across and a thousandth of `top_` down.
 class Plot {
  public:
-  Plot(const Sketch& sketch, Resource resource) : sketch_(sketch), resource_(resource) {
-    for (const auto& [readings, totals] : sketch.columns()) {
+  Plot(const PlotData& data, Resource resource) : data_(data), resource_(resource) {
+    for (const auto& [readings, totals] : data.columns()) {
       if (readings == 0) continue;
       const double request = std::ranges::max(totals[resource].requested);
       top_ = std::max({top_, totals[resource].peak, request / static_cast<double>(readings)});
@@ -34,8 +43,8 @@ class Plot {
   }
 
   std::string figure(Estimators estimators, Duration warm_up) const {
-    const auto columns = sketch_.columns().size();
-    const auto span = sketch_.column_width() * static_cast<std::int64_t>(columns);
+    const auto columns = data_.columns().size();
+    const auto span = data_.column_width() * static_cast<std::int64_t>(columns);
     auto shapes = fmt::format(
         R"(<path class="peak" d="{}"/><path class="mean" d="{}"/>)",
         steps(true, [](const auto& totals, double) { return totals.peak; }),
@@ -48,7 +57,7 @@ class Plot {
     }
     const auto label = [&](double share) { return human(resource_, {std::llround(top_ * share)}); };
     const auto date = [&](Duration after) {
-      auto text = kube::format_time(sketch_.first() + after).substr(0, 16);
+      auto text = kube::format_time(data_.first() + after).substr(0, 16);
       std::ranges::replace(text, 'T', ' ');
       return text;
     };
@@ -59,7 +68,7 @@ class Plot {
         R"(height="1000"/><path class="rule" d="M0 500H{3}"/>{5}</svg><div class="x">)"
         R"(<span>{6}</span><span>{7}</span><span>{8} UTC</span></div></figure>)",
         resource_ == Resource::cpu ? "CPU" : "Memory", label(1), label(0.5), columns,
-        to_seconds(warm_up) / to_seconds(sketch_.column_width()), shapes, date(0s), date(span / 2),
+        to_seconds(warm_up) / to_seconds(data_.column_width()), shapes, date(0s), date(span / 2),
         date(span));
   }
 
@@ -70,8 +79,8 @@ class Plot {
     constexpr std::int64_t bottom = 1000;
     std::string path = is_area ? "M0 1000" : "";
     std::int64_t level = is_area ? bottom : -1;
-    for (std::size_t at = 0; at < sketch_.columns().size(); ++at) {
-      const auto& [readings, totals] = sketch_.columns()[at];
+    for (std::size_t at = 0; at < data_.columns().size(); ++at) {
+      const auto& [readings, totals] = data_.columns()[at];
       if (readings == 0 && !is_area) continue;
       const double value =
           readings > 0 ? value_of(totals[resource_], static_cast<double>(readings)) : 0;
@@ -79,17 +88,17 @@ class Plot {
       if (std::exchange(level, height) == height) continue;
       path += path.empty() ? fmt::format("M{} {}", at, height) : fmt::format("H{}V{}", at, height);
     }
-    return fmt::format("{}H{}{}", path, sketch_.columns().size(), is_area ? "V1000Z" : "");
+    return fmt::format("{}H{}{}", path, data_.columns().size(), is_area ? "V1000Z" : "");
   }
 
-  const Sketch& sketch_;
+  const PlotData& data_;
   Resource resource_;
   double top_ = 1;
 };
 
 /// A row for each estimator. `width` is how many of the scores to show.
-std::string score_table(Estimators estimators, std::span<const sizing::Scores> scores,
-                        std::size_t width, bool with_ratios) {
+std::string score_table(Estimators estimators, std::span<const Scores> scores, std::size_t width,
+                        bool with_ratios) {
   std::string html = "<div class=\"scores\"><table><tr><td></td>";
   const auto first = lines_of(scores.front());
   for (const auto& line : std::span{first}.first(width)) {
@@ -116,15 +125,13 @@ std::string score_table(Estimators estimators, std::span<const sizing::Scores> s
 
 }  // namespace
 
-void PlotPage::add(std::string_view workload, const sizing::Reading& reading,
-                   const sizing::Replay::Moment& moment) {
-  if (moment.workload >= most_plots) return;
-  if (moment.workload == sketches_.size()) sketches_.emplace_back(workload, reading.at);
-  sketches_[moment.workload].add(reading, moment);
+void PlotPage::add(std::string_view workload, const Reading& reading, const Replay::Step& step) {
+  if (step.workload >= most_plots) return;
+  if (step.workload == plots_.size()) plots_.emplace_back(workload, reading.at);
+  plots_[step.workload].add(reading, step);
 }
 
-void PlotPage::write(const sizing::Replay& replay, std::string_view source,
-                     std::ostream& out) const {
+void PlotPage::write(const Replay& replay, std::string_view source, std::ostream& out) const {
   constexpr std::size_t without_guards = 5;
   const auto& rules = replay.rules();
   const auto scores = replay.scores();
@@ -134,7 +141,7 @@ void PlotPage::write(const sizing::Replay& replay, std::string_view source,
       R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; )"
       R"(style-src 'unsafe-inline'"><title>Replay of {0}</title><style>{1}</style></head><body>)"
       "\n<h1>Replay of {0}</h1><p>{2}</p>\n{3}",
-      as_page_text(source), embedded::replay_css, describe_extent(replay, scores.front()),
+      as_page_text(source), style_sheet(), describe_extent(replay, scores.front()),
       score_table(rules.estimators, scores, ScoreLines{}.size(), true));
   out << R"(<p class="legend"><span class="key mean">mean use</span>)"
          R"(<span class="key peak">peak use</span>)";
@@ -142,19 +149,19 @@ void PlotPage::write(const sizing::Replay& replay, std::string_view source,
     out << fmt::format(R"(<span class="key {0}">{0}'s request</span>)", name_of(estimator));
   }
   out << "<span class=\"key warm-up\">warm-up</span></p>\n";
-  for (const auto& sketch : sketches_) {
-    out << fmt::format("<section><h2>{}</h2>", as_page_text(sketch.workload()));
-    const auto own = replay.scores_of(sketch.workload());
+  for (const auto& data : plots_) {
+    out << fmt::format("<section><h2>{}</h2>", as_page_text(data.workload()));
+    const auto own = replay.scores_of(data.workload());
     out << (own.front().samples > 0 ? score_table(rules.estimators, own, without_guards, false)
                                     : "<p>Too short to be scored.</p>");
     for (const auto resource : all_resources) {
-      if (sketch.columns().empty()) continue;
-      out << Plot{sketch, resource}.figure(rules.estimators, rules.warm_up) << '\n';
+      if (data.columns().empty()) continue;
+      out << Plot{data, resource}.figure(rules.estimators, rules.warm_up) << '\n';
     }
     out << "</section>\n";
   }
-  if (replay.workloads() > sketches_.size()) {
-    out << fmt::format("<p>Only the first {} of {} workloads are plotted.</p>", sketches_.size(),
+  if (replay.workloads() > plots_.size()) {
+    out << fmt::format("<p>Only the first {} of {} workloads are plotted.</p>", plots_.size(),
                        replay.workloads());
   }
   out << "</body></html>\n";

@@ -2,34 +2,38 @@
 
 #include "sizing/update/need.hpp"
 
-namespace plumb::sizing {
+namespace plumb::cli {
 
-ReplayedPod::ReplayedPod(RecommenderRules rules, const UpdateRules& updates, Time start)
+ReplayedPod::ReplayedPod(sizing::RecommenderRules rules, const sizing::UpdateRules& updates,
+                         Time start)
     : rules_(rules),
       updates_(updates),
       pod_{.containers = {kube::Container{.name = Name{"app"}}},
            .node = Name{"node"},
            .phase = kube::PodPhase::running},
-      sample_{id_of(pod_), pod_.containers[0].name} {
-  static const auto view =
-      std::make_shared<const VpaView>(VpaView{.vpa = std::make_shared<const kube::Vpa>()});
-  history_.observe(view, {}, start);
+      sample_{sizing::id_of(pod_), pod_.containers[0].name} {
+  // A replay has no nodes, and ignores --largest-node.
+  rules_.caps_to_nodes = false;
+  static const auto view = std::make_shared<const sizing::VpaView>(
+      sizing::VpaView{.vpa = std::make_shared<const kube::Vpa>()});
+  recommender_.observe(view, {}, start);
 }
 
 bool ReplayedPod::see(const Reading& reading, Duration interval) {
   rules_.sample_stands_for = std::max<Duration>(interval, 1min);
   sample_.at = reading.at;
   sample_.used = {reading.used.cpu, reading.used.memory};
-  history_.add(sample_);
-  const auto recommendation = history_.recommend();
+  recommender_.add_samples({&sample_, 1}, reading.at);
+  const auto recommendation = recommender_.recommend().recommendation;
   if (recommendation.empty() || recommendation[0].target == pod_.containers[0].spec.requests) {
     return false;
   }
 
-  const auto& spec = history_.view().vpa->spec;
-  const auto size = size_pod(pod_, spec, recommendation, {});
+  const auto& spec = recommender_.view().vpa->spec;
+  const auto size = sizing::size_pod(pod_, spec, recommendation, {});
   if (size.containers.empty()) return false;
-  const auto due = due_from(need_of(pod_, size, spec, updates_, reading.at), pod_, updates_);
+  const auto due =
+      sizing::due_from(sizing::need_of(pod_, size, spec, updates_, reading.at), pod_, updates_);
   if (!due || *due > reading.at) return false;
 
   const auto& wanted = size.containers[0].wanted;
@@ -41,4 +45,4 @@ bool ReplayedPod::see(const Reading& reading, Duration interval) {
   return true;
 }
 
-}  // namespace plumb::sizing
+}  // namespace plumb::cli

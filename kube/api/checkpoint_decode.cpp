@@ -150,8 +150,7 @@ void decode_annotation(const Json& json, SavedHistory& history) {
   history.oom_streak = decode_oom_streak(json["oomRaises"]);
 }
 
-/// Whether the annotation is in the format of this release. If not, that is the checkpoint's
-/// defect.
+/// Whether the annotation is in the format of this release. If not, sets the checkpoint's `defect`.
 bool has_known_version(const Json& json, std::string_view annotation, Checkpoint& checkpoint) {
   const auto version = json["version"].integer();
   if (!version) json.reject("it has no version");
@@ -161,7 +160,7 @@ bool has_known_version(const Json& json, std::string_view annotation, Checkpoint
   return false;
 }
 
-/// An annotation that cannot be read costs what it holds, not the days that are closed.
+/// A damaged annotation loses only its own content. The histograms are still used.
 void decode_annotations(const Json& annotations, Checkpoint& checkpoint) {
   auto& history = checkpoint.history;
   if (const auto text = annotations[open_windows_annotation].text(); !text.empty()) {
@@ -170,11 +169,21 @@ void decode_annotations(const Json& annotations, Checkpoint& checkpoint) {
         decode_annotation(json, history);
     });
   }
-  if (const auto text = annotations[adaptive_annotation].text(); !text.empty()) {
-    history.adaptive = decode_adaptive(text, history);
-    if (history.adaptive) return;
-    static_cast<void>(read_json(
-        text, [&](const Json& json) { has_known_version(json, adaptive_annotation, checkpoint); }));
+  for (const auto annotation : annotations.fields()) {
+    const auto key = annotation.key();
+    if (!key.starts_with(EstimatorState::annotation_prefix) || key == open_windows_annotation)
+      continue;
+    // Without its state an estimator starts again from the histograms, so damage is not reported.
+    static_cast<void>(read_json(annotation.text(), [&](const Json& json) {
+      if (!has_known_version(json, key, checkpoint)) return;
+      const auto [saved_at, samples] = cells_of<2>(json["saved"]);
+      if (decode_unix_time(saved_at) != history.saved_at ||
+          samples.integer() != history.sample_count)
+        return;
+      history.estimator_state =
+          Boxed{EstimatorState{Name{key.substr(EstimatorState::annotation_prefix.size())},
+                               std::string{annotation.text()}}};
+    }));
   }
 }
 

@@ -12,7 +12,7 @@ struct Sample {
   Name container;
   Time at;
   PerResource<std::optional<Amount>> used;
-  /// The epoch if it is not known, and the pod then counts as old.
+  /// The epoch if unknown. The pod then counts as old.
   Time pod_started;
 };
 
@@ -26,6 +26,12 @@ struct Oom {
   kube::OomCause cause = kube::OomCause::kill;
   /// As in `Sample`.
   Time pod_started;
+};
+
+/// An OOM kill, and the memory peak that it counts as.
+struct OomBump {
+  Oom oom;
+  Amount peak;
 };
 
 /// For a sentence such as `the OOM kill at 12:00`.

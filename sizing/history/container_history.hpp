@@ -1,6 +1,5 @@
 #pragma once
 
-#include "sizing/estimators/adaptive/adaptive_estimator.hpp"
 #include "sizing/history/memory_peaks.hpp"
 
 namespace plumb::sizing {
@@ -27,18 +26,12 @@ class ContainerHistory {
   /// Adds history that shares no sample with this one.
   void merge(const ContainerHistory& other, const HistoryRules& rules);
 
-  /// Mends it if a sample or a kill in it is dated after `now`, and says whether one was.
+  /// Corrects the history if a sample or an OOM kill is dated after `now`. Returns whether one was.
   bool remove_future_times(const HistoryRules& rules, Time now);
 
   MemoryPeaks& memory() { return memory_; }
   const MemoryPeaks& memory() const { return memory_; }
   const Histogram& cpu() const { return cpu_; }
-
-  /// Starts the adaptive estimator from the histograms unless it is running, or drops it.
-  void use(Estimator estimator, const HistoryRules& rules);
-  /// Empty under the histogram estimator.
-  Boxed<AdaptiveEstimator>& adaptive() { return adaptive_; }
-  const Boxed<AdaptiveEstimator>& adaptive() const { return adaptive_; }
 
   /// From the first sample to the last.
   Duration span() const {
@@ -49,7 +42,7 @@ class ContainerHistory {
   const std::optional<Time>& first_sample() const { return first_sample_; }
   const std::optional<Time>& last_sample() const { return last_sample_; }
 
-  /// How many `interval`s of history there are, taking a sample each `period` as complete.
+  /// How many `interval`s of history there are. Complete history has one sample per `period`.
   double confidence(Duration interval, Duration period = 1min) const;
 
   /// How many sized containers its latest pod had. Zero if no pod has been seen with it.
@@ -65,7 +58,6 @@ class ContainerHistory {
   Name name_;
   Histogram cpu_{Resource::cpu};
   MemoryPeaks memory_;
-  Boxed<AdaptiveEstimator> adaptive_;
   std::optional<Time> first_sample_;
   std::optional<Time> last_sample_;
   /// The end of a gap so long that one sample outweighed all before it.

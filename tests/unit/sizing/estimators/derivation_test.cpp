@@ -19,8 +19,8 @@ class Derivations : public testing::Test, public objects::HistoryCase {
     std::vector<std::string> each;
     for (const auto& step : steps) {
       if (step.resource != resource) continue;
-      const Trail trail{nullptr, step.container, resource};
-      each.push_back(step.target ? fmt::format("{} {}", step.kind, trail.show(*step.target))
+      const StepRecorder recorder{nullptr, step.container, resource};
+      each.push_back(step.target ? fmt::format("{} {}", step.kind, recorder.show(*step.target))
                                  : std::string{step.kind});
     }
     return fmt::to_string(fmt::join(each, ", "));
@@ -29,7 +29,7 @@ class Derivations : public testing::Test, public objects::HistoryCase {
   std::string outline(Resource resource) {
     observe();
     Derivation steps;
-    EXPECT_EQ(history->recommend(&steps), history->recommend());
+    EXPECT_EQ(recommender->estimate(&steps), recommender->estimate());
     return outline(steps, resource);
   }
 };
@@ -50,7 +50,7 @@ TEST_F(Derivations, NameAnOomBumpAndTheFloorAfterIt) {
   observe({oom("web-0", objects::mebibytes(1000))});
   EXPECT_THAT(outline(Resource::memory), testing::StartsWith("oomBump, percentile"));
 
-  auto entry = history->recommend().front();
+  auto entry = recommender->estimate().front();
   Derivation steps;
   raise_memory_target(entry, {objects::mebibytes(1)}, vpa, rules, &steps);
   raise_memory_target(entry, {objects::mebibytes(2048)}, vpa, rules, &steps);

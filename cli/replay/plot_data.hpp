@@ -1,13 +1,12 @@
 #pragma once
 
 #include "cli/replay/replay.hpp"
-#include "sizing/settings/estimator_choice.hpp"
 
 namespace plumb::cli {
 
 /// One workload's usage and requests in as much detail as a plot can show. When the columns run
 /// out, each two become one.
-class Sketch {
+class PlotData {
  public:
   static constexpr std::size_t most_columns = 480;
 
@@ -25,9 +24,9 @@ class Sketch {
     void merge(const Column& other);
   };
 
-  Sketch(std::string_view workload, Time first) : workload_(workload), first_(first) {}
+  PlotData(std::string_view workload, Time first) : workload_(workload), first_(first) {}
 
-  void add(const sizing::Reading& reading, const sizing::Replay::Moment& moment);
+  void add(const Reading& reading, const Replay::Step& step);
 
   const std::string& workload() const { return workload_; }
   Time first() const { return first_; }
