@@ -62,8 +62,8 @@ class ActorReplica final : public Replica {
       : settings_(settings),
         on_failure_(std::move(on_failure)),
         context_{system, surroundings.runtime, {}},
-        inventory_(
-            std::make_shared<SharedInventory>(sizing::Inventory{settings.scope, settings.gates})) {
+        inventory_(std::make_shared<SharedInventory>(
+            sizing::Inventory{settings.scope, settings.vpa_flags()})) {
     context_.api.gateway = keep(spawn_gateway(context_, surroundings.api, settings.api));
     start_caches();
     if (settings.recommender || settings.updater) start_election(surroundings);

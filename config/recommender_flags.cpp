@@ -61,7 +61,6 @@ class RecommenderFlags final : public FlagGroup {
       settings_.rules.round_up_to[resource] = {std::max<std::int64_t>(steps_[resource], 1)};
     }
     settings_.rules.estimator = sizing::estimator_named(estimator_).value();
-    settings_.rules.per_vpa_config = options.settings.gates.per_vpa_config;
     options.settings.scope.recommender = Name{name_};
     options.settings.writes_in_flight = writes_in_flight_;
     options.settings.recommender = settings_;

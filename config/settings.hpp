@@ -127,6 +127,11 @@ struct Settings {
   /// Whether the annotation `plumb.vpa/inject-fault` makes a VPA's actors throw.
   bool allows_fault_injection = false;
 
+  sizing::VpaFlags vpa_flags() const {
+    const auto rules = recommender ? recommender->rules : sizing::RecommenderRules{};
+    return {gates, rules.estimator, rules.whole_cpus_on_request, allows_fault_injection};
+  }
+
   /// Upstream's updater may not read ConfigMaps.
   bool looks_for_node_autoscaler() const {
     return recommender && updater &&

@@ -76,7 +76,6 @@ class UpdaterFlags final : public FlagGroup {
       settings_.rules.nodes_on_demand =
           nodes_on_demand_ == "true" ? sizing::NodesOnDemand::yes : sizing::NodesOnDemand::no;
     }
-    settings_.rules.gates = options.settings.gates;
     settings_.rules.longest_retry = std::min<Duration>(settings_.interval, 1min);
     options.settings.updater = settings_;
     return {};

@@ -102,7 +102,7 @@ class WebhookFlags final : public FlagGroup {
           {fmt::format("--tls-ciphers: {:?} is unknown, insecure or not of TLS 1.2", cipher),
            "it is left out"});
     }
-    settings_.rules = {options.settings.gates, max_boost_.value_or(kube::Quantity{})};
+    settings_.rules = {max_boost_.value_or(kube::Quantity{})};
     if (auto& updater = options.settings.updater)
       updater->rules.max_cpu_boost = settings_.rules.max_cpu_boost;
     if (registers_) {

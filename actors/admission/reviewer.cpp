@@ -53,7 +53,7 @@ void Reviewer::review(std::string_view body, Answer answer) {
     const bool is_ours = inventory_->read().scope().covers(pending->review.key.ns) &&
                          (inventory_->is_synced() || !pending->review.dry_run);
     conclude(*pending, Subject::vpa,
-             is_ours ? sizing::admit_vpa(*change, rules_) : kube::Verdict{});
+             is_ours ? sizing::admit_vpa(*change, inventory_->read().flags()) : kube::Verdict{});
   } else if (const auto* const bad = std::get_if<kube::UndecodableObject>(&subject)) {
     conclude(*pending,
              bad->type == kube::UndecodableObject::Type::pod ? Subject::pod : Subject::vpa,

@@ -4,9 +4,9 @@
 
 namespace plumb::actors {
 
-void inject_fault(const Settings& settings, const kube::Vpa& vpa, std::string_view tree) {
-  if (settings.allows_fault_injection && vpa.annotations.find("plumb.vpa/inject-fault") == tree) {
-    throw std::runtime_error{fmt::format("the fault injected into {}", vpa.meta.key)};
+void inject_fault(const sizing::VpaView& view, sizing::Author role) {
+  if (view.settings->injected_fault == role) {
+    throw std::runtime_error{fmt::format("the fault injected into {}", view.key())};
   }
 }
 

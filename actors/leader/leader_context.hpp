@@ -24,6 +24,6 @@ struct LeaderContext {
 using LeaderContextPtr = std::shared_ptr<const LeaderContext>;
 
 /// Throws if the settings allow that and the VPA asks for it, to show that the fault stays small.
-void inject_fault(const Settings& settings, const kube::Vpa& vpa, std::string_view tree);
+void inject_fault(const sizing::VpaView& view, sizing::Author role);
 
 }  // namespace plumb::actors

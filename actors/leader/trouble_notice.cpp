@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "actors/telemetry/log.hpp"
-#include "sizing/settings/estimator_choice.hpp"
 #include "sizing/update/hold.hpp"
 
 namespace plumb::actors {
@@ -13,7 +12,8 @@ constexpr std::array troubles{
     sizing::config_unsupported_condition, sizing::unknown_container_condition,
     sizing::outranked_condition,          sizing::hpa_conflict_condition,
     sizing::node_cap_condition,           sizing::rule_problem_condition,
-    sizing::oom_raises_condition,         sizing::unknown_estimator_condition};
+    sizing::oom_raises_condition,         sizing::unknown_estimator_condition,
+    sizing::invalid_annotation_condition};
 
 bool is_trouble(const kube::Condition& condition) {
   return std::ranges::count(troubles, condition.type.view()) > 0 && condition.reason != "LeftToHpa";

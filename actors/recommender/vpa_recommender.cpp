@@ -64,7 +64,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   const kube::Vpa& vpa() const { return *view().vpa; }
 
   void take_view(sizing::VpaViewPtr fresh, std::span<const sizing::Oom> ooms) {
-    inject_fault(settings(), *fresh->vpa, "recommender");
+    inject_fault(*fresh, sizing::Author::recommender);
     if (fresh->vpa->defect != std::exchange(defect_, fresh->vpa->defect) && !defect_.empty()) {
       log::warning("vpa_unreadable", {{"vpa", fresh->key()}, {"error", defect_}});
     }

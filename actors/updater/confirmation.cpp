@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kube/api/object.hpp"
+#include "sizing/settings/settings_resolver.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -25,7 +26,7 @@ std::vector<kube::PodPtr> pods_to_confirm(const sizing::VpaView& view, const siz
 bool shows_same_targets(const kube::Vpa& cached, const kube::Response& response) {
   const auto stored = kube::parse_as<kube::VpaPtr>(kube::kinds::vpa, response.body);
   constexpr auto target = &kube::ContainerRecommendation::target;
-  return response.ok() && stored && (*stored)->meta.generation == cached.meta.generation &&
+  return response.ok() && stored && sizing::has_same_configuration(**stored, cached) &&
          std::ranges::equal((*stored)->recommendation(), cached.recommendation(), {}, target,
                             target);
 }

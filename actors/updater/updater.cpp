@@ -50,9 +50,8 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
     const bool only_sizes_new_pods =
         vpa.spec.mode() == kube::UpdateMode::off || vpa.spec.mode() == kube::UpdateMode::initial;
     // One that has stopped updating still needs its actor to take back what it said in the status.
-    return all.scope.applies(vpa) &&
-           (!only_sizes_new_pods || (all.gates.cpu_startup_boost && vpa.spec.has_boost()) ||
-            sizing::has_part_by(vpa.status, sizing::Author::updater));
+    return all.scope.applies(vpa) && (!only_sizes_new_pods || vpa.spec.has_boost() ||
+                                      sizing::has_part_by(vpa.status, sizing::Author::updater));
   }
 
   msg::VpaUpdater spawn_child(const sizing::VpaView& view) override {

@@ -68,7 +68,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   }
 
   void take_view(sizing::VpaViewPtr fresh) {
-    inject_fault(shared_->leader->settings, *fresh->vpa, "updater");
+    inject_fault(*fresh, sizing::Author::updater);
     const auto before =
         std::exchange(view_, fresh->assumed ? as_assumed(*fresh) : std::move(fresh));
     if (!before) {

@@ -48,7 +48,7 @@ std::optional<kube::ObjectRef> owner_named_by(const kube::Object& object) {
 class SnapshotTaker {
  public:
   SnapshotTaker(Api& api, Console& console, const SnapshotRequest& request)
-      : api_(api), console_(console), request_(request), taken_{{request.scope, request.gates}} {}
+      : api_(api), console_(console), request_(request), taken_{{request.scope, request.flags}} {}
 
   Result<Snapshot> run() && {
     for (const auto& [kind, loss] : kinds_of_inventory()) {

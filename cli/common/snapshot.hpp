@@ -43,7 +43,7 @@ struct SnapshotRequest {
   /// Empty for the whole cluster.
   Name ns;
   sizing::Scope scope;
-  sizing::FeatureGates gates;
+  sizing::VpaFlags flags;
   /// Kinds that the command has no use for.
   std::vector<const kube::Kind*> skipped;
   /// If set, sees each object too, with the JSON that it was read from.

@@ -13,8 +13,6 @@ namespace {
 /// The webhook refuses a VPA that uses what a closed gate guards, so such a VPA shows it open.
 void open_gates(Settings& settings) {
   settings.gates.cpu_startup_boost = settings.gates.in_place = settings.gates.per_vpa_config = true;
-  settings.updater->rules.gates = settings.gates;
-  settings.recommender->rules.per_vpa_config = true;
 }
 
 class ExplainTask final : public Task {
@@ -32,11 +30,13 @@ class ExplainTask final : public Task {
     auto settings = controller_.settings(call.host);
     if (!settings) return call.misused(settings.error().message);
     if (!call.flags.was_set("feature-gates")) open_gates(*settings);
+    // Only the controller knows, and its condition says so if the flag is missing.
+    settings->allows_fault_injection = true;
 
     auto cluster = cluster_.connect(call.host.surroundings, call.console);
     if (!cluster) return fail(cluster.error());
     auto evidence = explain::gather(cluster->api, call.console, *subject, cluster->ns,
-                                    settings->gates, kube::system_clock().now());
+                                    settings->vpa_flags(), kube::system_clock().now());
     if (!evidence) return fail(evidence.error());
     const auto explanation = explain::explain(std::move(*evidence), *settings);
     const bool is_complete = is_complete_despite(explanation.gaps);

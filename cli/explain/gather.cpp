@@ -41,7 +41,7 @@ void read_events(Api& api, Evidence& evidence) {
 }  // namespace
 
 Result<Evidence> gather(Api& api, Console& console, const Subject& subject, const Name& ns,
-                        const sizing::FeatureGates& gates, Time now) {
+                        const sizing::VpaFlags& flags, Time now) {
   Evidence evidence{.now = now};
   if (subject.kind == kube::kinds::pod.name) evidence.asked_pod = Name{subject.name};
   const auto note_workload = [&](const kube::Kind&, const kube::Object& object, const kube::Json&) {
@@ -51,7 +51,7 @@ Result<Evidence> gather(Api& api, Console& console, const Subject& subject, cons
   // The room on nodes depends on other namespaces' pods. The checkpoints have the controller's.
   auto snapshot = take_snapshot(
       api, console,
-      {.ns = ns, .gates = gates, .skipped = {&kube::kinds::node}, .on_object = note_workload});
+      {.ns = ns, .flags = flags, .skipped = {&kube::kinds::node}, .on_object = note_workload});
   if (!snapshot) return fail(snapshot.error());
   if (auto read = read_lone_vpa(api, subject, ns, *snapshot); !read) return fail(read.error());
   snapshot->inventory.set_server(api.read_features());

@@ -7,6 +7,6 @@ namespace plumb::cli::explain {
 
 /// Reads all that concerns the subject's VPA, and nothing outside its namespace.
 Result<Evidence> gather(Api& api, Console& console, const Subject& subject, const Name& ns,
-                        const sizing::FeatureGates& gates, Time now);
+                        const sizing::VpaFlags& flags, Time now);
 
 }  // namespace plumb::cli::explain

@@ -179,8 +179,8 @@ class PodExplainer {
                               human(evidence_.now - *pod.unschedulable_since));
     } else if (!view_.controls(group) && !group.controlled_by.empty()) {
       story.why = fmt::format("the VPA {} sizes it", group.controlled_by);
-    } else if (view_.controls(group) && rules_.gates.cpu_startup_boost && vpa_.spec.has_boost() &&
-               sizing::is_boosted(pod) && view_.server.can_resize(pod)) {
+    } else if (view_.controls(group) && vpa_.spec.has_boost() && sizing::is_boosted(pod) &&
+               view_.server.can_resize(pod)) {
       story.next = Next::later;
       story.at = sizing::next_boost_expiry(pod, vpa_.spec);
       story.why = story.at ? "its startup boost ends then" : "it is boosted until it is Ready";

@@ -1,5 +1,6 @@
 #include "cli/replay/replayed_pod.hpp"
 
+#include "sizing/settings/settings_resolver.hpp"
 #include "sizing/update/need.hpp"
 
 namespace plumb::sizing {
@@ -11,9 +12,9 @@ ReplayedPod::ReplayedPod(RecommenderRules rules, const UpdateRules& updates, Tim
            .node = Name{"node"},
            .phase = kube::PodPhase::running},
       sample_{id_of(pod_), pod_.containers[0].name} {
-  static const auto view =
-      std::make_shared<const VpaView>(VpaView{.vpa = std::make_shared<const kube::Vpa>()});
-  history_.observe(view, {}, start);
+  const SettingsResolver resolver{{.default_estimator = rules.estimator}};
+  const VpaView view{std::make_shared<const kube::Vpa>(), resolver.settings_of({})};
+  history_.observe(std::make_shared<const VpaView>(view), {}, start);
 }
 
 bool ReplayedPod::see(const Reading& reading, Duration interval) {

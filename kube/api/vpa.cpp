@@ -4,6 +4,7 @@
 
 #include "kube/api/pod.hpp"
 #include "kube/base/json.hpp"
+#include "kube/base/nearest.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -106,6 +107,14 @@ void decode_status(const Json& json, VpaStatus& status) {
   status.recommendation = std::move(recommendation);
 }
 
+bool may_be_meant_for_plumb(std::string_view key) {
+  if (key.starts_with(annotation_prefix) || key.starts_with(post_processor_prefix)) return true;
+  // The first letter rules out most keys cheaply, and prefixes such as `acme.vpa/`.
+  if (key.find_first_of("pPvV") != 0) return false;
+  constexpr std::array<std::string_view, 2> spellings{"plumb.vpa", "vpa.plumb"};
+  return nearest(key.substr(0, key.find('/')), spellings).has_value();
+}
+
 }  // namespace
 
 std::string_view name_of(UpdateMode mode) {
@@ -152,11 +161,16 @@ const Recommendation& Vpa::recommendation() const {
   return status.recommendation ? *status.recommendation : none;
 }
 
+StringMap decode_vpa_annotations(const Json& object) {
+  std::vector<StringMap::Entry> kept;
+  for (const auto field : object["metadata"]["annotations"].fields()) {
+    if (may_be_meant_for_plumb(field.key())) kept.emplace_back(field.key(), field.text());
+  }
+  return StringMap{std::move(kept)};
+}
+
 Vpa decode_vpa(const Json& object) {
-  const auto metadata = object["metadata"];
-  Vpa vpa{.meta = decode_metadata(metadata),
-          .annotations =
-              metadata["annotations"].string_map({post_processor_prefix, annotation_prefix})};
+  Vpa vpa{decode_metadata(object["metadata"]), decode_vpa_annotations(object)};
   try {
     decode_spec(object["spec"], vpa.spec);
   } catch (const DecodeError& error) {

@@ -48,10 +48,14 @@ struct CpuBoost {
   std::optional<std::int64_t> factor;
   std::optional<Quantity> quantity;
   std::optional<std::chrono::seconds> duration;
+
+  bool operator==(const CpuBoost&) const = default;
 };
 
 struct StartupBoost {
   std::optional<CpuBoost> cpu;
+
+  bool operator==(const StartupBoost&) const = default;
 };
 
 /// Settings of the recommender that one container may override.
@@ -60,6 +64,8 @@ struct HistoryOverrides {
   std::optional<Quantity> oom_min_bump;
   std::optional<std::chrono::seconds> memory_window;
   std::optional<std::int64_t> memory_window_count;
+
+  bool operator==(const HistoryOverrides&) const = default;
 };
 
 struct ContainerPolicy {
@@ -72,6 +78,8 @@ struct ContainerPolicy {
   ResourceList max_allowed;
   HistoryOverrides overrides;
   std::optional<StartupBoost> boost;
+
+  bool operator==(const ContainerPolicy&) const = default;
 };
 
 struct EvictionRequirement {
@@ -79,6 +87,8 @@ struct EvictionRequirement {
 
   PerResource<bool> resources;
   Change change = Change::target_higher;
+
+  bool operator==(const EvictionRequirement&) const = default;
 };
 
 struct VpaSpec {
@@ -104,6 +114,8 @@ struct VpaSpec {
 
   /// Whether any container could get a CPU boost.
   bool has_boost() const;
+
+  bool operator==(const VpaSpec&) const = default;
 };
 
 struct ContainerRecommendation {
@@ -142,7 +154,7 @@ struct VpaStatus {
 
 struct Vpa {
   Metadata meta;
-  /// Only those that Plumb reads.
+  /// From `decode_vpa_annotations`. Only `sizing/settings/` may read them.
   StringMap annotations;
   VpaSpec spec;
   VpaStatus status;
@@ -161,8 +173,11 @@ inline constexpr std::string_view annotation_prefix = "plumb.vpa/";
 /// Holds rules that size containers in proportion to the cluster.
 inline constexpr std::string_view proportional_annotation = "plumb.vpa/proportional";
 
-/// Followed by `CONTAINER_integerCPU`; the value `true` asks for whole cores.
+/// The prefix of upstream's annotations on a VPA.
 inline constexpr std::string_view post_processor_prefix = "vpa-post-processor.kubernetes.io/";
+
+/// Keeps the annotations with either prefix, and those with what may be a misspelt `plumb.vpa/`.
+StringMap decode_vpa_annotations(const Json& object);
 
 /// Throws `DecodeError` only if the metadata is unreadable. An unreadable recommendation counts as
 /// none, so that the recommender replaces it.

@@ -48,15 +48,14 @@ VpaDraft::Policy draft_policy(const Json& json) {
 VpaDraft decode_vpa_draft(const Json& object) {
   const auto spec = object["spec"];
   const auto update = spec["updatePolicy"];
-  VpaDraft draft{
-      .has_spec = spec.exists(),
-      .has_update_policy = update.exists(),
-      .mode = draft_word(update["updateMode"]),
-      .min_replicas = update["minReplicas"].integer(),
-      .evict_after_oom = update["evictAfterOOMSeconds"].seconds(),
-      .boost = draft_boost(spec["startupBoost"]),
-      .recommenders = spec["recommenders"].items().size(),
-      .proportional = draft_word(object["metadata"]["annotations"][proportional_annotation])};
+  VpaDraft draft{.has_spec = spec.exists(),
+                 .has_update_policy = update.exists(),
+                 .mode = draft_word(update["updateMode"]),
+                 .min_replicas = update["minReplicas"].integer(),
+                 .evict_after_oom = update["evictAfterOOMSeconds"].seconds(),
+                 .boost = draft_boost(spec["startupBoost"]),
+                 .recommenders = spec["recommenders"].items().size(),
+                 .annotations = decode_vpa_annotations(object)};
   for (const auto requirement : update["evictionRequirements"].items()) {
     for (const auto name : requirement["resources"].items()) {
       draft.eviction_resources.push_back(name.str());

@@ -48,8 +48,8 @@ struct VpaDraft {
   std::vector<Policy> policies;
   std::optional<Boost> boost;
   std::size_t recommenders = 0;
-  /// The annotation with rules in proportion to the cluster.
-  std::optional<std::string> proportional;
+  /// As in `Vpa`.
+  StringMap annotations;
 };
 
 /// Throws `DecodeError` for a value of the wrong type.

@@ -11,6 +11,8 @@ namespace plumb {
 /// One line for a person, naming the cause and the object.
 struct Error {
   std::string message;
+
+  bool operator==(const Error&) const = default;
 };
 
 template <class T = void>

@@ -6,7 +6,7 @@
 #include "sizing/limits/namespace_limits.hpp"
 #include "sizing/limits/own_node.hpp"
 #include "sizing/pod/quota.hpp"
-#include "sizing/settings/feature_gates.hpp"
+#include "sizing/settings/vpa_settings.hpp"
 
 namespace plumb::sizing {
 
@@ -14,7 +14,6 @@ namespace plumb::sizing {
 inline constexpr std::string_view updates_annotation_key = "vpaUpdates";
 
 struct AdmissionRules {
-  FeatureGates gates;
   /// The most CPU that a boost may bring a request to. Zero is no bound.
   kube::Quantity max_cpu_boost;
 };
@@ -27,7 +26,7 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& stated,
                         const kube::ServerFeatures& server = {});
 
 /// Denies an invalid VPA with all that is wrong with it, and gives a valid one its default mode.
-kube::Verdict admit_vpa(const kube::VpaChange& change, const AdmissionRules& rules);
+kube::Verdict admit_vpa(const kube::VpaChange& change, const VpaFlags& flags);
 
 /// Lets a pod pass with a warning, and denies a VPA.
 kube::Verdict admit_undecodable(const kube::UndecodableObject& object);

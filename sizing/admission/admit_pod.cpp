@@ -100,7 +100,7 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& stated,
     return std::nullopt;
   };
   if (const auto lack = lack_of_room(patch)) leave_unsized(*lack);
-  if (rules.gates.cpu_startup_boost) {
+  if (vpa.spec.has_boost()) {
     auto boosted = add_boosts(patch, pod, vpa.spec, limits, rules.max_cpu_boost);
     if (!boosted) return left_unsized(vpa, boosted.error().message);
     if (server.can_resize(pod)) {

@@ -2,7 +2,7 @@
 #include <set>
 
 #include "sizing/admission/admission.hpp"
-#include "sizing/settings/proportional_rule_text.hpp"
+#include "sizing/settings/annotations.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -42,8 +42,8 @@ std::string printed(const Quantity& quantity) { return printed(quantity.str()); 
 /// Collects all that is wrong with a VPA, in the order that upstream reports it.
 class VpaCheck {
  public:
-  VpaCheck(const kube::VpaChange& change, const FeatureGates& gates)
-      : gates_(gates_for(change, gates)), is_new_(!change.old) {
+  VpaCheck(const kube::VpaChange& change, const VpaFlags& flags)
+      : gates_(gates_for(change, flags.gates)), is_new_(!change.old) {
     const auto& draft = change.draft;
     if (change.old) {
       for (const auto& policy : change.old->policies)
@@ -65,7 +65,7 @@ class VpaCheck {
       reject(Fault::too_many, "spec.recommenders", fmt::to_string(draft.recommenders),
              "must have at most 1 item");
     }
-    if (draft.proportional) check_rules(*draft.proportional, change.old);
+    check_annotations(change, flags);
   }
 
   std::vector<kube::FieldError> errors;
@@ -226,18 +226,22 @@ class VpaCheck {
     if (cpu.duration) check_not_negative(path + ".cpu.durationSeconds", *cpu.duration);
   }
 
-  /// One that is stored already must not lock the VPA against other edits.
-  void check_rules(const std::string& text, const std::optional<VpaDraft>& old) {
+  /// A bad value that is stored already only gets a warning, so that the VPA can still be edited.
+  void check_annotations(const kube::VpaChange& change, const VpaFlags& flags) {
     constexpr std::size_t most_shown = 40;
-    const auto rules = parse_rules(text);
-    if (rules) return;
-    const auto field = fmt::format("metadata.annotations[{}]", kube::proportional_annotation);
-    if (old && old->proportional == text) {
-      warn(field, rules.error().message);
-      return;
+    const auto settings = read_annotations(change.draft.annotations, flags);
+    for (const auto& problem : settings.problems) {
+      const auto key = problem.key.view();
+      const auto value = *change.draft.annotations.find(key);
+      if (problem.handling != OnBadValue::refuse ||
+          (change.old && change.old->annotations.find(key) == value)) {
+        warn(field_path_of(problem), problem.message);
+        continue;
+      }
+      const auto shown =
+          fmt::format("{}{}", value.substr(0, most_shown), value.size() > most_shown ? "..." : "");
+      reject(Fault::invalid, field_path_of(problem), printed(shown), problem.message);
     }
-    const auto shown = text.size() > most_shown ? text.substr(0, most_shown) + "..." : text;
-    reject(Fault::invalid, field, printed(shown), rules.error().message);
   }
 
   FeatureGates gates_;
@@ -247,8 +251,8 @@ class VpaCheck {
 
 }  // namespace
 
-kube::Verdict admit_vpa(const kube::VpaChange& change, const AdmissionRules& rules) {
-  VpaCheck check{change, rules.gates};
+kube::Verdict admit_vpa(const kube::VpaChange& change, const VpaFlags& flags) {
+  VpaCheck check{change, flags};
   kube::Verdict verdict{.warnings = std::move(check.warnings)};
   if (!check.errors.empty()) {
     verdict.outcome = kube::Verdict::Outcome::error;

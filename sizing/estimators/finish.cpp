@@ -29,12 +29,6 @@ Amount floor_per_container(Resource resource, std::ptrdiff_t containers,
   return times(per_pod, 1.0 / static_cast<double>(containers));
 }
 
-bool wants_whole_cpus(const kube::Vpa& vpa, const Name& container, const RecommenderRules& rules) {
-  if (!rules.whole_cpus_on_request) return false;
-  const auto key = fmt::format("{}{}_integerCPU", kube::post_processor_prefix, container);
-  return vpa.annotations.find(key) == "true";
-}
-
 kube::Quantity Finisher::uncapped(Amount amount, const Trail& trail) const {
   if (trail && amount < floor) {
     trail.add("podMinimum",

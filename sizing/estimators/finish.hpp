@@ -16,8 +16,6 @@ struct Estimate {
 Amount floor_per_container(Resource resource, std::ptrdiff_t containers,
                            const RecommenderRules& rules);
 
-bool wants_whole_cpus(const kube::Vpa& vpa, const Name& container, const RecommenderRules& rules);
-
 /// Turns one resource's estimates into published figures.
 struct Finisher {
   Resource resource;

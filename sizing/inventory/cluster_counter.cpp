@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "sizing/settings/proportional_rule_text.hpp"
-
 namespace plumb::sizing {
 namespace {
 
@@ -55,17 +53,12 @@ void ClusterCounter::set_complete(const kube::Kind& kind, bool is_complete) {
   if (&kind == &kube::kinds::pod) has_all_pods_ = is_complete;
 }
 
-void ClusterCounter::follow(const kube::ObjectKey& key, const kube::Vpa* vpa) {
-  const auto text = vpa ? vpa->annotations.find(kube::proportional_annotation) : std::nullopt;
-  if (!text) {
-    followers_.erase(key);
-    return;
-  }
-  auto& follower = followers_[key];
-  if (follower.rules == *text) return;
-  follower = {Name{*text}};
-  for (const auto& one : parse_rules(*text).value_or(RuleSet{})) {
-    for (const auto unit : all_units) follower.uses[unit] |= one.rule.terms[unit].has_value();
+void ClusterCounter::follow(const kube::ObjectKey& key, const VpaSettings& settings) {
+  followers_.erase(key);
+  if (!settings.recommender.has_proportional_rules()) return;
+  auto& uses = followers_[key];
+  for (const auto& one : settings.recommender.proportional_rules.value_or(RuleSet{})) {
+    for (const auto unit : all_units) uses[unit] |= one.rule.terms[unit].has_value();
   }
 }
 
@@ -93,7 +86,7 @@ std::vector<kube::ObjectKey> ClusterCounter::take_affected() {
   if (before == announced_) return affected;
   for (const auto& follower : followers_) {
     const auto has_moved = [&](Unit unit) {
-      return follower.second.uses[unit] && before[unit] != announced_[unit];
+      return follower.second[unit] && before[unit] != announced_[unit];
     };
     if (std::ranges::any_of(all_units, has_moved)) affected.push_back(follower.first);
   }

@@ -6,6 +6,7 @@
 
 #include "kube/api/object.hpp"
 #include "sizing/base/cluster_size.hpp"
+#include "sizing/settings/vpa_settings.hpp"
 
 namespace plumb::sizing {
 
@@ -24,7 +25,7 @@ class ClusterCounter {
   /// Whether every object of the kind is being counted. Until then its counts are unknown.
   void set_complete(const kube::Kind& kind, bool is_complete);
 
-  void follow(const kube::ObjectKey& key, const kube::Vpa* vpa);
+  void follow(const kube::ObjectKey& key, const VpaSettings& settings);
 
   /// Null for a VPA without a rule.
   std::shared_ptr<const ClusterSize> size_for(const kube::ObjectKey& vpa) const;
@@ -33,11 +34,6 @@ class ClusterCounter {
   std::vector<kube::ObjectKey> take_affected();
 
  private:
-  struct Follower {
-    Name rules;
-    PerUnit<bool> uses;
-  };
-
   ClusterSize size() const;
   void add_pod(std::int64_t containers, int sign);
 
@@ -49,7 +45,8 @@ class ClusterCounter {
   bool has_all_pods_ = false;
   /// How many containers each has.
   std::unordered_map<kube::ObjectKey, std::int64_t> unkept_;
-  std::map<kube::ObjectKey, Follower> followers_;
+  /// The counts that each VPA's rules use.
+  std::map<kube::ObjectKey, PerUnit<bool>> followers_;
   ClusterSize announced_;
 };
 

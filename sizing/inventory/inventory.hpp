@@ -15,6 +15,7 @@
 #include "sizing/inventory/scope.hpp"
 #include "sizing/inventory/vpa_view.hpp"
 #include "sizing/limits/quota_usage.hpp"
+#include "sizing/settings/settings_resolver.hpp"
 
 namespace plumb::sizing {
 
@@ -55,9 +56,10 @@ class Inventory {
     /// Without a VPA: an ancestor that is too new for the cache, and whose owner might have one.
     std::optional<kube::ObjectRef> unknown_owner;
     kube::ServerFeatures server;
+    VpaSettingsPtr settings;
   };
 
-  Inventory(Scope scope, FeatureGates gates) : scope_(std::move(scope)), gates_(gates) {}
+  Inventory(Scope scope, const VpaFlags& flags) : scope_(std::move(scope)), settings_(flags) {}
 
   void apply(const kube::Kind& kind, const kube::Change& change);
 
@@ -130,6 +132,7 @@ class Inventory {
   std::vector<kube::CheckpointPtr> orphaned_checkpoints() const;
 
   const Scope& scope() const { return scope_; }
+  const VpaFlags& flags() const { return settings_.flags(); }
 
  private:
   template <class Pointer>
@@ -184,7 +187,7 @@ class Inventory {
   void describe_surroundings(const Namespace& ns, VpaView& view) const;
 
   Scope scope_;
-  FeatureGates gates_;
+  SettingsResolver settings_;
   ByName<Namespace> namespaces_;
   NodePool nodes_;
   NodeLoad load_;

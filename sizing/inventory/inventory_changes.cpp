@@ -212,12 +212,9 @@ void Inventory::set(Namespace& ns, const Name& name, kube::PodPtr pod) {
 void Inventory::set(Namespace& ns, const Name& name, kube::VpaPtr vpa) {
   if (is_repeat(ns.vpas, vpa)) return;
   if (!vpa) ns.assumed.erase(name);
-  if (vpa && gates_.native_sidecars) {
-    auto opted_in = *vpa;
-    opted_in.spec.sizes_all_sidecars = true;
-    vpa = std::make_shared<const kube::Vpa>(std::move(opted_in));
-  }
+  if (!vpa) settings_.erase({ns.name, name});
   const auto old = find_vpa({ns.name, name});
+  if (vpa) vpa = settings_.resolve(vpa, old.get());
   const bool is_same_object = old && vpa && old->meta.uid == vpa->meta.uid;
   const bool leaves_target = old && (!vpa || old->spec.target != vpa->spec.target);
   if (leaves_target) ns.checkpoints.keep_target_of(*old);
@@ -233,9 +230,9 @@ void Inventory::set(Namespace& ns, const Name& name, kube::VpaPtr vpa) {
 void Inventory::replace_vpa(Namespace& ns, const Name& name, const kube::VpaPtr& vpa) {
   const auto old = replace_in(ns.vpas, name, vpa);
   changed_[{ns.name, name}];
-  cluster_counter_.follow({ns.name, name}, vpa.get());
+  cluster_counter_.follow({ns.name, name}, *settings_.settings_of({ns.name, name}));
   const bool may_change_control = !old || !vpa || old->meta.uid != vpa->meta.uid ||
-                                  old->meta.generation != vpa->meta.generation;
+                                  old->spec.target != vpa->spec.target || acts(*old) != acts(*vpa);
   for (const auto& version : {old, vpa}) {
     if (may_change_control && version && version->spec.target) {
       touch_above(ns, *version->spec.target);

@@ -115,7 +115,7 @@ std::vector<kube::ObjectKey> Inventory::vpa_keys() const {
 }
 
 VpaViewPtr Inventory::view(const kube::ObjectKey& vpa) const {
-  VpaView view{.vpa = find_vpa(vpa)};
+  VpaView view{.vpa = find_vpa(vpa), .settings = settings_.settings_of(vpa)};
   if (!view.vpa) return nullptr;
   const auto& ns = *find(vpa.ns);
   view.limits = ns.limits;
@@ -147,8 +147,8 @@ void Inventory::describe_target(const Namespace& ns, VpaView& view) const {
       if (!hpa->second->utilizations.empty()) view.hpa = hpa->second;
     }
     if (owner->pods.empty()) continue;
-    const auto controller = ns.tree.controller_of(owner_ref, gates_);
-    if (controller && controller != view.vpa && acts(*view.vpa, gates_))
+    const auto controller = ns.tree.controller_of(owner_ref);
+    if (controller && controller != view.vpa && acts(*view.vpa))
       view.outranked_by = controller->meta.key.name;
     view.groups.push_back({owner_ref, pods_wanted_by(*owner),
                            controller ? controller->meta.key.name : Name{}, owner->pods,
@@ -156,7 +156,7 @@ void Inventory::describe_target(const Namespace& ns, VpaView& view) const {
   }
   const auto* const selector = ns.tree.selects(ref);
   if (selector) view.groups.push_back({.owner = ref, .pods = pods_matching(*selector, ns.pods)});
-  if (const auto problem = problem_with(ns.tree, view, acts(*view.vpa, gates_)); !problem.empty()) {
+  if (const auto problem = problem_with(ns.tree, view, acts(*view.vpa)); !problem.empty()) {
     view.problem = Name{"Cannot read targetRef. Reason: " + problem};
   }
 }
@@ -219,12 +219,13 @@ Inventory::Admission Inventory::admission_for(const Name& ns_name,
                                               const kube::ObjectRef& owner) const {
   const auto* const ns = find(ns_name);
   if (!ns || ns->vpas.empty()) return {};
-  if (auto vpa = ns->tree.controller_of(owner, gates_)) {
+  if (auto vpa = ns->tree.controller_of(owner)) {
     if (!scope_.applies(*vpa)) return {};
     // A pod that is stuck on a lost node must not cost its replacement the new size.
     Admission found{std::move(vpa), ns->limits, quotas_in(ns_name, QuotaUsage::Pods::live)};
     if (!ns->quotas.empty()) found.missing_pods = pods_missing_from(ns->tree, owner);
     found.server = server_;
+    found.settings = settings_.settings_of(found.vpa->meta.key);
     found.sibling = sibling_under(ns->tree, owner, *found.vpa);
     return found;
   }
@@ -294,7 +295,7 @@ void Inventory::attribute_pod(std::span<const kube::ContainerUsage> usage, bool 
     is_claimed = true;
   });
   if (!with_unclaimed || is_claimed || !pod.controller) return;
-  const kube::VpaSpec usual{.sizes_all_sidecars = gates_.native_sidecars};
+  const kube::VpaSpec usual{.sizes_all_sidecars = flags().gates.native_sidecars};
   add_to(attributed.unclaimed[{ns->name, ns->tree.root_of(*pod.controller)}],
          std::bind_front(&kube::VpaSpec::sizes, &usual));
 }

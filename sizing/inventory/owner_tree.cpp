@@ -10,10 +10,9 @@ bool is_node(const kube::ObjectRef& ref) { return ref.group.empty() && ref.kind 
 
 }  // namespace
 
-bool acts(const kube::Vpa& vpa, const FeatureGates& gates) {
+bool acts(const kube::Vpa& vpa) {
   if (!vpa.defect.empty()) return false;
-  return vpa.spec.mode() != kube::UpdateMode::off ||
-         (gates.cpu_startup_boost && vpa.spec.has_boost());
+  return vpa.spec.mode() != kube::UpdateMode::off || vpa.spec.has_boost();
 }
 
 void OwnerTree::link(const kube::PodPtr& pod) {
@@ -143,12 +142,11 @@ std::vector<std::pair<kube::ObjectRef, const OwnerTree::Owner*>> OwnerTree::desc
   return all;
 }
 
-kube::VpaPtr OwnerTree::controller_of(const kube::ObjectRef& owner,
-                                      const FeatureGates& gates) const {
+kube::VpaPtr OwnerTree::controller_of(const kube::ObjectRef& owner) const {
   kube::VpaPtr winner;
   climb(owner, [&](const kube::ObjectRef&, const Owner& ancestor) {
     for (const auto& vpa : ancestor.vpas) {
-      if (!winner && acts(*vpa, gates)) winner = vpa;
+      if (!winner && acts(*vpa)) winner = vpa;
     }
   });
   return winner;

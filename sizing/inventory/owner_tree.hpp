@@ -10,7 +10,6 @@
 #include "kube/api/selector.hpp"
 #include "kube/api/vpa.hpp"
 #include "kube/api/workload.hpp"
-#include "sizing/settings/feature_gates.hpp"
 
 template <>
 struct std::hash<plumb::kube::ObjectRef> {
@@ -100,7 +99,7 @@ class OwnerTree {
   const kube::Selector* selects(const kube::ObjectRef& target) const;
 
   /// The VPA that sizes the pods of `owner`: the oldest that acts, on the nearest ancestor.
-  kube::VpaPtr controller_of(const kube::ObjectRef& owner, const FeatureGates& gates) const;
+  kube::VpaPtr controller_of(const kube::ObjectRef& owner) const;
 
   /// The owners of a custom kind that own something or are a target, whether or not they exist.
   const std::set<kube::ObjectRef>& custom_owners() const { return custom_; }
@@ -132,6 +131,6 @@ class OwnerTree {
 };
 
 /// Whether the VPA changes pods at all. One that only recommends never takes a pod from another.
-bool acts(const kube::Vpa& vpa, const FeatureGates& gates);
+bool acts(const kube::Vpa& vpa);
 
 }  // namespace plumb::sizing

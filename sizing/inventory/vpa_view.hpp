@@ -13,6 +13,7 @@
 #include "sizing/base/samples.hpp"
 #include "sizing/inventory/node_pool.hpp"
 #include "sizing/limits/namespace_limits.hpp"
+#include "sizing/settings/vpa_settings.hpp"
 
 namespace plumb::sizing {
 
@@ -35,7 +36,9 @@ struct PodGroup {
 
 /// Everything about one VPA at one moment, as the caches have it. It may lag the cluster.
 struct VpaView {
+  /// Its spec has the feature gates applied.
   kube::VpaPtr vpa;
+  VpaSettingsPtr settings = default_vpa_settings();
   /// Why the VPA cannot be used as it is written.
   Name problem;
   /// The target's selector, in the text form.

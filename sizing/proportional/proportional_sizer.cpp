@@ -8,7 +8,6 @@
 
 #include "kube/base/nearest.hpp"
 #include "sizing/base/amounts.hpp"
-#include "sizing/settings/proportional_rule_text.hpp"
 #include "sizing/status/status.hpp"
 
 namespace plumb::sizing {
@@ -45,9 +44,9 @@ std::string why_uncounted(Unit unit) {
 
 }  // namespace
 
-bool ProportionalSizer::concerns(const kube::Vpa& vpa) {
-  return vpa.annotations.find(kube::proportional_annotation) ||
-         std::ranges::any_of(vpa.status.conditions, [](const kube::Condition& stated) {
+bool ProportionalSizer::concerns(const VpaView& view) {
+  return view.settings->recommender.has_proportional_rules() ||
+         std::ranges::any_of(view.vpa->status.conditions, [](const kube::Condition& stated) {
            return stated.type == proportional_condition;
          });
 }
@@ -61,13 +60,7 @@ void ProportionalSizer::observe(const VpaView& view, Time now) {
   revisit_at_.reset();
   // The recommendation stands still while the spec cannot be read.
   if (!view.vpa->defect.empty()) return;
-  if (const auto text = view.vpa->annotations.find(kube::proportional_annotation); !text) {
-    text_.reset();
-    rules_ = RuleSet{};
-  } else if (!text_ || *text_ != *text) {
-    text_ = Name{*text};
-    rules_ = parse_rules(*text);
-  }
+  rules_ = view.settings->recommender.proportional_rules;
   problems_.clear();
   if (!rules_) {
     problems_.push_back({"Malformed", rules_.error().message});

@@ -13,7 +13,7 @@ namespace plumb::sizing {
 class ProportionalSizer {
  public:
   /// Whether the VPA has a rule, or its status still shows the work of one.
-  static bool concerns(const kube::Vpa& vpa);
+  static bool concerns(const VpaView& view);
 
   /// Takes up the amounts that the status says are in force.
   explicit ProportionalSizer(const kube::Vpa& vpa);
@@ -43,8 +43,6 @@ class ProportionalSizer {
   std::optional<Problem> follow(const ContainerRule& rule, const VpaView& view, Time now);
   const ContainerRule* rule_for(const RuleAmount& rule_amount) const;
 
-  /// The annotation, and what was read from it.
-  std::optional<Name> text_;
   Result<RuleSet> rules_;
   std::vector<Stabilizer> stabilizers_;
   std::vector<Problem> problems_;

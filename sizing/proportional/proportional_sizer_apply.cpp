@@ -9,10 +9,11 @@
 namespace plumb::sizing {
 namespace {
 
-Finisher finisher_for(const RuleAmount& rule_amount, const kube::Vpa& vpa,
+Finisher finisher_for(const RuleAmount& rule_amount, const VpaView& view,
                       const RecommenderRules& rules) {
-  return {rule_amount.resource, Amount{}, wants_whole_cpus(vpa, rule_amount.container, rules),
-          vpa.spec.policy_for(rule_amount.container), rules};
+  return {rule_amount.resource, Amount{},
+          view.settings->recommender.wants_whole_cpus(rule_amount.container),
+          view.vpa->spec.policy_for(rule_amount.container), rules};
 }
 
 kube::ContainerRecommendation& entry_for(kube::Recommendation& recommendation, const Name& name) {
@@ -137,7 +138,7 @@ void ProportionalSizer::withdraw_echoes(kube::Recommendation& recommendation, co
                                         const RecommenderRules& rules) {
   for (const auto& stated : rule_amounts_in(view.vpa->status)) {
     const auto* const entry = kube::find(recommendation, stated.container);
-    const auto figure = finisher_for(stated, *view.vpa, rules).uncapped(stated.amount);
+    const auto figure = finisher_for(stated, view, rules).uncapped(stated.amount);
     if (entry && entry->uncapped_target[stated.resource] == figure &&
         !saved_usage(stated, view, rules)) {
       clear_figures(recommendation, stated.container, stated.resource);
@@ -153,7 +154,7 @@ void ProportionalSizer::apply(kube::Recommendation& recommendation, const VpaVie
   }
   for (const auto& stabilizer : stabilizers_) {
     const auto& rule_amount = stabilizer.rule_amount();
-    const auto finisher = finisher_for(rule_amount, *view.vpa, rules);
+    const auto finisher = finisher_for(rule_amount, view, rules);
     if (finisher.policy.off || !finisher.policy.controlled[rule_amount.resource]) continue;
     const Trail trail{derivation, rule_amount.container, rule_amount.resource};
     if (const auto* const rule = trail ? rule_for(rule_amount) : nullptr)

@@ -74,12 +74,12 @@ std::ptrdiff_t count_sized(const ContainerHistory& own, const WorkloadHistory& h
 }
 
 std::optional<Finisher> finisher_for(Resource resource, const Name& container,
-                                     std::ptrdiff_t containers, const kube::Vpa& vpa,
+                                     std::ptrdiff_t containers, const VpaView& view,
                                      const RecommenderRules& rules) {
-  const auto& policy = vpa.spec.policy_for(container);
+  const auto& policy = view.vpa->spec.policy_for(container);
   if (policy.off || !policy.controlled[resource]) return std::nullopt;
   return Finisher{resource, floor_per_container(resource, containers, rules),
-                  wants_whole_cpus(vpa, container, rules), policy, rules};
+                  view.settings->recommender.wants_whole_cpus(container), policy, rules};
 }
 
 Duration warm_up_of(const RecommenderRules& rules) {
@@ -93,7 +93,7 @@ bool minds_oom(const kube::AdaptiveState& state, const HistoryRules& rules) {
 }
 
 Estimate estimate(const ContainerHistory& history, const Histogram& usage, const Finisher& finisher,
-                  const kube::Vpa& vpa, const Trail& trail) {
+                  const VpaView& view, const Trail& trail) {
   const auto& rules = finisher.rules;
   const auto resource = finisher.resource;
   const double confidence =
@@ -102,7 +102,8 @@ Estimate estimate(const ContainerHistory& history, const Histogram& usage, const
     return estimate(usage, resource, confidence, rules, steps);
   };
   const auto& adaptive = history.adaptive();
-  if (!adaptive || estimator_for(vpa, rules) != Estimator::adaptive) return by_histogram(trail);
+  if (!adaptive || view.settings->recommender.estimator != Estimator::adaptive)
+    return by_histogram(trail);
   auto found = adaptive->estimate(resource);
   if (!found || !is_warm(history, rules)) {
     if (trail) {
@@ -116,7 +117,7 @@ Estimate estimate(const ContainerHistory& history, const Histogram& usage, const
   // A day may have passed with few samples in it, and those are no grounds to shrink a pod.
   if (confidence < 1) found->upper = times(found->upper, 1 / confidence);
   if (resource == Resource::cpu ||
-      !minds_oom(adaptive->state(), rules.history_for(vpa.spec, history.name()))) {
+      !minds_oom(adaptive->state(), rules.history_for(view.vpa->spec, history.name()))) {
     return *found;
   }
   const auto least = by_histogram({});
@@ -132,9 +133,10 @@ Estimate estimate(const ContainerHistory& history, const Histogram& usage, const
 
 std::optional<kube::ContainerRecommendation> recommend_container(const ContainerHistory& history,
                                                                  std::ptrdiff_t containers,
-                                                                 const kube::Vpa& vpa,
+                                                                 const VpaView& view,
                                                                  const RecommenderRules& rules,
                                                                  Derivation* derivation) {
+  const auto& vpa = *view.vpa;
   const auto& name = history.name();
   const auto& policy = vpa.spec.policy_for(name);
   if (policy.off) return std::nullopt;
@@ -146,7 +148,7 @@ std::optional<kube::ContainerRecommendation> recommend_container(const Container
 
   kube::ContainerRecommendation entry{.container = name};
   for (const auto resource : all_resources) {
-    const auto finisher = finisher_for(resource, name, containers, vpa, rules);
+    const auto finisher = finisher_for(resource, name, containers, view, rules);
     if (!finisher) continue;
     const Trail trail{derivation, name, resource};
     if (trail && resource == Resource::memory) {
@@ -154,7 +156,7 @@ std::optional<kube::ContainerRecommendation> recommend_container(const Container
       note_young_pods(history.memory(), history_rules, trail);
     }
     if (!usage[resource]->empty()) {
-      finisher->fill(entry, estimate(history, *usage[resource], *finisher, vpa, trail), trail);
+      finisher->fill(entry, estimate(history, *usage[resource], *finisher, view, trail), trail);
     } else if (published) {
       finisher->keep(entry, *published, trail);
     }
@@ -164,13 +166,13 @@ std::optional<kube::ContainerRecommendation> recommend_container(const Container
 
 }  // namespace
 
-kube::Recommendation recommend(const WorkloadHistory& history, const kube::Vpa& vpa,
+kube::Recommendation recommend(const WorkloadHistory& history, const VpaView& view,
                                const RecommenderRules& rules, Derivation* derivation) {
   kube::Recommendation recommendation;
   recommendation.reserve(static_cast<std::size_t>(std::ranges::distance(history)));
   for (const auto& container : history) {
-    const auto containers = count_sized(container, history, vpa);
-    if (auto entry = recommend_container(container, containers, vpa, rules, derivation)) {
+    const auto containers = count_sized(container, history, *view.vpa);
+    if (auto entry = recommend_container(container, containers, view, rules, derivation)) {
       recommendation.push_back(std::move(*entry));
     }
   }
@@ -181,10 +183,11 @@ bool is_warm(const ContainerHistory& history, const RecommenderRules& rules) {
   return history.span() >= warm_up_of(rules);
 }
 
-bool settle_adaptive(ContainerHistory& container, const WorkloadHistory& all, const kube::Vpa& vpa,
+bool settle_adaptive(ContainerHistory& container, const WorkloadHistory& all, const VpaView& view,
                      const RecommenderRules& rules) {
-  const auto finisher = [&, containers = count_sized(container, all, vpa)](Resource resource) {
-    return finisher_for(resource, container.name(), containers, vpa, rules);
+  const auto finisher = [&,
+                         containers = count_sized(container, all, *view.vpa)](Resource resource) {
+    return finisher_for(resource, container.name(), containers, view, rules);
   };
   return container.adaptive()->settle({finisher(Resource::cpu), finisher(Resource::memory)},
                                       is_warm(container, rules));

@@ -2,6 +2,7 @@
 
 #include "sizing/base/derivation.hpp"
 #include "sizing/history/workload_history.hpp"
+#include "sizing/inventory/vpa_view.hpp"
 
 namespace plumb::sizing {
 
@@ -9,12 +10,12 @@ namespace plumb::sizing {
 ///
 /// Nothing is made up for a resource without data: it keeps what the VPA's status says of it, or
 /// is left out.
-kube::Recommendation recommend(const WorkloadHistory& history, const kube::Vpa& vpa,
+kube::Recommendation recommend(const WorkloadHistory& history, const VpaView& view,
                                const RecommenderRules& rules, Derivation* derivation = nullptr);
 
 /// Has the container's adaptive estimator weigh its new samples, as it must before `recommend`.
 /// Says whether it has moved a target that is in force.
-bool settle_adaptive(ContainerHistory& container, const WorkloadHistory& all, const kube::Vpa& vpa,
+bool settle_adaptive(ContainerHistory& container, const WorkloadHistory& all, const VpaView& view,
                      const RecommenderRules& rules);
 
 /// Whether there is history enough for the adaptive estimator. Until then the histogram's figures

@@ -141,7 +141,7 @@ void Safeguards::observe(const VpaView& view, const RecommenderRules& rules, Tim
                   {floor->memory, std::min(floor->since, now), floor->cause});
   }
   if (rules.caps_to_nodes) follow_nodes(view, now);
-  if (!ProportionalSizer::concerns(*view.vpa)) {
+  if (!ProportionalSizer::concerns(view)) {
     proportion_.reset();
     return;
   }

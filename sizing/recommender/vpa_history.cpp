@@ -68,8 +68,9 @@ VpaHistory::News VpaHistory::observe(VpaViewPtr view, std::span<const Oom> ooms,
     raises_.resume(*view_);
   }
   last_observed_ = now;
+  if (previous && previous->settings->recommender != view_->settings->recommender) raises_ = {};
   raises_.observe(*view_, now);
-  estimator_ = estimator_for(*view_->vpa, rules_);
+  estimator_ = view_->settings->recommender.estimator;
   News news;
   follow_checkpoints(previous.get(), news);
   for (const auto& oom : ooms) count(oom, now, news);
@@ -180,7 +181,7 @@ kube::Recommendation VpaHistory::recommend(Derivation* derivation) {
   for (auto& history : containers_) {
     // A successor that had not heard of a move would take it back, and resize the pods again.
     if (history_of(history.name()).adaptive() &&
-        settle_adaptive(history, containers_, *view_->vpa, rules_)) {
+        settle_adaptive(history, containers_, *view_, rules_)) {
       mark(history.name(), SaveUrgency::raised_target);
     }
     auto& storage = storage_of(history.name());
@@ -190,7 +191,7 @@ kube::Recommendation VpaHistory::recommend(Derivation* derivation) {
       mark(history.name(), SaveUrgency::raised_target);
     }
   }
-  auto recommendation = sizing::recommend(containers_, *view_->vpa, rules_, derivation);
+  auto recommendation = sizing::recommend(containers_, *view_, rules_, derivation);
   for (auto& entry : recommendation) {
     keep_unconfirmed_memory(entry, derivation);
     keep_higher_if_unreadable(entry, derivation);

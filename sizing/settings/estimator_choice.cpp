@@ -1,7 +1,5 @@
 #include "sizing/settings/estimator_choice.hpp"
 
-#include "sizing/base/conditions.hpp"
-
 namespace plumb::sizing {
 
 std::optional<Estimator> estimator_named(std::string_view name) {
@@ -9,20 +7,6 @@ std::optional<Estimator> estimator_named(std::string_view name) {
     if (name == name_of(estimator)) return estimator;
   }
   return std::nullopt;
-}
-
-Estimator estimator_for(const kube::Vpa& vpa, const RecommenderRules& rules) {
-  const auto named = vpa.annotations.find(estimator_annotation);
-  return named ? estimator_named(*named).value_or(Estimator::histogram) : rules.estimator;
-}
-
-std::optional<kube::Condition> find_unknown_estimator(const kube::Vpa& vpa) {
-  const auto named = vpa.annotations.find(estimator_annotation);
-  if (!named || estimator_named(*named)) return std::nullopt;
-  return condition(unknown_estimator_condition, true, "UsingHistogram",
-                   fmt::format("{:?} is not an estimator, so histogram is used; set the annotation "
-                               "{} to adaptive or histogram",
-                               named->substr(0, 100), estimator_annotation));
 }
 
 }  // namespace plumb::sizing

@@ -8,7 +8,6 @@ HistoryRules RecommenderRules::history_for(const kube::VpaSpec& spec, const Name
   auto rules = history;
   rules.memory_percentile = target_percentile.memory;
   rules.pods_run_to_completion = spec.target && spec.target->group == kube::kinds::job.group;
-  if (!per_vpa_config) return rules;
   const auto& given = spec.policy_for(container).overrides;
   const auto real = [](const kube::Quantity& quantity) {
     return static_cast<double>(quantity.milli()) / 1000.0;

@@ -28,10 +28,8 @@ enum class Estimator : std::uint8_t { histogram, adaptive };
 /// How history becomes a recommendation.
 struct RecommenderRules {
   HistoryRules history;
-  /// Whether a container policy may override `history`.
-  bool per_vpa_config = false;
 
-  /// For VPAs that name none.
+  /// Only a default, for `VpaFlags`. A VPA's estimator is in its `VpaSettings`.
   Estimator estimator = Estimator::histogram;
 
   PerResource<double> target_percentile{0.9, 0.9};
@@ -48,6 +46,7 @@ struct RecommenderRules {
   double pod_min_mebibytes = 250;
   PerResource<Amount> round_up_to{{1}, {1}};
   bool humanize_memory = false;
+  /// Only for `VpaFlags`.
   bool whole_cpus_on_request = false;
   /// For containers whose policy states no maximum.
   kube::ResourceList max_allowed;

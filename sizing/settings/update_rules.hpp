@@ -2,7 +2,6 @@
 
 #include "kube/base/quantity.hpp"
 #include "kube/base/time.hpp"
-#include "sizing/settings/feature_gates.hpp"
 
 namespace plumb::sizing {
 
@@ -18,8 +17,6 @@ enum class NodesOnDemand : std::uint8_t {
 
 /// When a running pod is given a new size, and how many at a time.
 struct UpdateRules {
-  FeatureGates gates;
-
   /// A pod within its bounds is updated only at this age, and for this relative change.
   Duration lifetime_threshold = 12h;
   double update_threshold = 0.1;

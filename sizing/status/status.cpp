@@ -5,7 +5,7 @@
 
 #include "kube/base/nearest.hpp"
 #include "sizing/inventory/scope.hpp"
-#include "sizing/settings/estimator_choice.hpp"
+#include "sizing/settings/annotations.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -15,7 +15,7 @@ constexpr auto recommender_conditions = std::to_array<std::string_view>(
      config_unsupported_condition, "ConfigDeprecated", applied_by_condition, node_cap_condition,
      hpa_conflict_condition, outranked_condition, unknown_container_condition,
      proportional_condition, rule_problem_condition, unknown_estimator_condition,
-     oom_raises_condition});
+     oom_raises_condition, invalid_annotation_condition});
 constexpr std::array updater_conditions{update_held_condition, previous_size_condition,
                                         eviction_backoff_condition, resize_backoff_condition};
 
@@ -105,7 +105,7 @@ StatusPart recommender_part(const VpaView& view, kube::Recommendation recommenda
                               view.outranked_by)));
   }
   if (auto unknown = find_unknown_containers(view)) conditions.push_back(std::move(*unknown));
-  if (auto unknown = find_unknown_estimator(*view.vpa)) conditions.push_back(std::move(*unknown));
+  std::ranges::move(annotation_conditions(*view.settings), std::back_inserter(conditions));
   if (!applied_by.empty()) conditions.push_back(applied_by_mark(applied_by));
   part.recommendation = std::move(recommendation);
   return part;

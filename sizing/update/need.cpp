@@ -14,9 +14,7 @@ using kube::amount_in;
 bool needs_mending(const kube::Container& container, std::int64_t memory_gain,
                    const kube::VpaSpec& spec, const UpdateRules& rules, Time now) {
   if (!container.oom_kill || memory_gain <= 0) return false;
-  const Duration threshold = rules.gates.per_vpa_config && spec.evict_after_oom
-                                 ? *spec.evict_after_oom
-                                 : rules.quick_oom_threshold;
+  const auto threshold = spec.evict_after_oom ? *spec.evict_after_oom : rules.quick_oom_threshold;
   const auto& kill = *container.oom_kill;
   const auto request = amount_in(container.current().requests, Resource::memory);
   const bool is_sizeable = static_cast<double>(memory_gain) >=

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "kube/api/namespace.hpp"
-#include "kube/api/pause.hpp"
 #include "sizing/pod/boost.hpp"
 #include "sizing/status/status.hpp"
 #include "sizing/update/confirm_limit.hpp"
@@ -104,8 +102,7 @@ class Planner {
     if (entry.awaits_reply || (entry.acted_on && !entry.in_doubt_since)) return;
     std::optional<Action> action;
     // A boost that no resize can end is no different from any other wrong size.
-    if (at_.rules.gates.cpu_startup_boost && vpa_.spec.has_boost() && is_boosted(*pod) &&
-        at_.view.server.can_resize(*pod)) {
+    if (vpa_.spec.has_boost() && is_boosted(*pod) && at_.view.server.can_resize(*pod)) {
       action = action_for_boosted(pod);
     } else if (updates_pods()) {
       action = action_for(pod, size_of(*pod));
@@ -200,14 +197,13 @@ class Planner {
   /// Nothing means that the action may be taken, by the means that it now names.
   std::optional<Hold> decide(Action& action, Budget& budget) {
     const auto& pod = *action.pod;
-    if (kube::means_paused(vpa_.annotations.find(kube::paused_annotation))) return holds::Paused{};
+    if (at_.view.settings->updater.is_paused) return holds::Paused{};
     if (at_.view.namespace_is_paused) return holds::Paused{vpa_.meta.key.ns};
     if (!at_.view.problem.empty()) return unusable(vpa_, at_.view.problem);
     if (at_.clearance.all_held) return at_.clearance.all_held;
     if (auto hold = budget.unreplaceable(); hold && !action.need.after_oom) return hold;
     if (!action.ended_boosts.empty()) return decide_unboost(action, budget);
-    if (at_.mode() == kube::UpdateMode::in_place && !at_.rules.gates.in_place)
-      return holds::FeatureGateOff{};
+    if (at_.view.settings->updater.is_mode_disabled) return holds::FeatureGateOff{};
     if (pod.node.empty()) return decide_unscheduled(action, budget);
     if (action.confirms_limit) return in_place_.decide_confirmation(action, budget);
     if (at_.resizes()) return in_place_.decide(action, budget);

@@ -66,7 +66,7 @@ void Replacements::forget_old(Time now) {
 Replacements::Finding Replacements::observe(const VpaView& before, const VpaView& after,
                                             const UpdateRules& rules, Time now) {
   if (before.vpa->recommendation() != after.vpa->recommendation() ||
-      before.vpa->meta.generation != after.vpa->meta.generation) {
+      before.vpa->spec != after.vpa->spec) {
     if (superseded_.size() == most_superseded) superseded_.erase(superseded_.begin());
     superseded_.push_back({before.vpa, now});
   }

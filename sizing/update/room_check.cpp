@@ -111,7 +111,7 @@ RoomAccount* RoomCheck::room_for(const Action& eviction, const PodGroup& group) 
 PerResource<Amount> RoomCheck::size_of_replacement(const Action& eviction) const {
   const auto& pod = *eviction.pod;
   kube::PodPatch patch{eviction.changes};
-  if (at_.rules.gates.cpu_startup_boost && at_.view.server.can_resize(pod) && !is_boosted(pod)) {
+  if (at_.vpa().spec.has_boost() && at_.view.server.can_resize(pod) && !is_boosted(pod)) {
     patch = add_boosts(patch, pod, at_.vpa().spec, *at_.view.limits, at_.rules.max_cpu_boost)
                 .value_or(patch);
   }

@@ -44,6 +44,7 @@ bool advises_alike(const Advice& a, const Advice& b, const VpaView& view) {
 
 bool stays_settled(const VpaView& before, const VpaView& after) {
   if (before.limits != after.limits || before.server != after.server ||
+      before.settings->updater != after.settings->updater ||
       !std::ranges::equal(before.groups, after.groups, has_same_pods)) {
     return false;
   }

@@ -187,6 +187,22 @@ TEST_F(Updates, APassingRefusalOfAResizeLeadsToNoEviction) {
   }
 }
 
+TEST_F(Updates, APauseThatTheCacheHasNotSeenStopsPodsFromShrinking) {
+  running({.mode = "Recreate", .requests = {{4000}, mebibytes(4000)}});
+  refuse([](const Call& call) { return call.is_disruption(); }, refusal(429));
+  auto& process = start_warm();
+  run_for(5min);
+  process.link().weather.watch_lag["verticalpodautoscalers"] = 1h;
+  store.merge(address_of(kinds::vpa, "web"),
+              R"({"metadata":{"annotations":{"plumb.vpa/paused":"true"}}})");
+  server.intercept = nullptr;
+  run_for(3min);
+  EXPECT_EQ(referee.disruptions(), 0);
+  store.merge(address_of(kinds::vpa, "web"),
+              R"({"metadata":{"annotations":{"plumb.vpa/paused":null}}})");
+  EXPECT_TRUE(run_until([&] { return referee.disruptions() > 0; }, 1min));
+}
+
 TEST_F(Updates, AnUnknownEstimatorIsToldInOneEvent) {
   running();
   store.merge(address_of(kinds::vpa, "web"),

@@ -67,15 +67,16 @@ void ingest_sample(benchmark::State& state) {
 
 void estimate(benchmark::State& state) {
   const auto history = eight_days();
-  const kube::Vpa vpa;
+  const sizing::VpaView view{std::make_shared<const kube::Vpa>()};
   const sizing::RecommenderRules rules;
-  while (state.KeepRunning()) benchmark::DoNotOptimize(sizing::recommend(history, vpa, rules));
+  while (state.KeepRunning()) benchmark::DoNotOptimize(sizing::recommend(history, view, rules));
 }
 
 /// From the bytes of a review to the bytes of its answer.
 void admit_pod(benchmark::State& state) {
   kube::Vpa vpa;
-  vpa.status.recommendation = sizing::recommend(eight_days(), vpa, {});
+  vpa.status.recommendation =
+      sizing::recommend(eight_days(), {std::make_shared<const kube::Vpa>()}, {});
   const auto body = fmt::format(
       R"({{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{{"uid":"1",)"
       R"("requestKind":{{"group":"","version":"v1","kind":"Pod"}},)"

@@ -2,6 +2,7 @@
 
 #include "kube/api/namespace.hpp"
 #include "tests/e2e/harm/cases.hpp"
+#include "tests/e2e/harness/tenant.hpp"
 
 namespace plumb::e2e {
 namespace {
@@ -94,6 +95,26 @@ void capped_pod_without_a_node_is_named(Scenario& it) {
   expect_equal("evictions", it.evictions().size(), 1);
 }
 
+void misspelt_annotation_gets_the_nearest_name(Scenario& it) {
+  const std::string hint = R"(did you mean "plumb.vpa/paused"?)";
+  const Workload web{.replicas = 1};
+  it.deploy(web);
+  it.autoscale(web, {.mode = "Off"});
+  const sandbox::Process kubectl{
+      {.program = sandbox::find_program("kubectl"),
+       .arguments = {"annotate", "vpa", "web", "plumb.vpa/pause=true", "-n", it.ns().str(),
+                     "--cache-dir", it.cluster().scratch / "kubectl-cache"},
+       .environment = {{"KUBECONFIG", it.cluster().control_plane.admin_kubeconfig()}},
+       .output = it.cluster().scratch / (it.ns().str() + "-annotated")}};
+  expect_equal("kubectl's exit status", kubectl.wait(), 0);
+  const auto warning = kubectl.output().at(0);
+  expect(warning.starts_with("Warning: ") && warning.ends_with(hint), "kubectl said {}", warning);
+  it.await_condition("InvalidAnnotation", {"UnknownAnnotation", hint});
+  await_vpa_event(it, "InvalidAnnotation", hint);
+  const auto explained = Tenant{it}.plumb({"explain", "web"}).text;
+  expect(explained.find("[plumb.vpa/pause]") != std::string::npos, "explain said {}", explained);
+}
+
 void hold_is_told_by_event_alone(Scenario& it) {
   const Workload web{.replicas = 1};
   it.deploy(web);
@@ -136,6 +157,7 @@ Suite notices_suite() {
   suite.cluster.nodes.allocatable.memory = {std::int64_t{8} << 30};
   suite.add("AMissingTargetIsToldInAConditionAnEventAndTheLog", missing_target_is_told);
   suite.add("AMistypedContainerGetsTheNearestName", mistyped_container_gets_the_nearest_name);
+  suite.add("AMisspeltAnnotationGetsTheNearestName", misspelt_annotation_gets_the_nearest_name);
   suite.add("AResizeIsToldOnTheVpa", resize_is_told_on_the_vpa, with_resizes);
   suite.add("AHoldIsToldOnceHoweverOftenItIsTried", hold_stands_through_retries);
   suite.add("AUsedToleranceNamesTheStuckPod", used_tolerance_names_the_stuck_pod);

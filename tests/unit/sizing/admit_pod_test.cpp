@@ -5,7 +5,7 @@
 #include "kube/base/json.hpp"
 #include "sizing/admission/admission.hpp"
 #include "sizing/pod/injected.hpp"
-#include "tests/unit/api/objects.hpp"
+#include "tests/unit/sizing/history_case.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -30,9 +30,10 @@ class PodAdmission : public testing::Test {
     const json range{{"spec", {{"limits", json::array({limit_range})}}}};
     const std::array<kube::LimitRangePtr, 1> ranges{std::make_shared<kube::LimitRange>(
         must(kube::decode(range.dump(), kube::decode_limit_range)))};
-    verdict = admit_pod(with_injections(std::get<kube::Pod>(review.subject), &sibling),
-                        must(kube::decode(vpa.dump(), kube::decode_vpa)), effective_limits(ranges),
-                        rules, {}, node, server);
+    const auto view =
+        objects::resolved_view(must(kube::decode(vpa.dump(), kube::decode_vpa)), flags);
+    verdict = admit_pod(with_injections(std::get<kube::Pod>(review.subject), &sibling), *view.vpa,
+                        effective_limits(ranges), {}, {}, node, server);
     return objects::patched_by(encode_response(review, verdict), pod);
   }
 
@@ -65,7 +66,7 @@ class PodAdmission : public testing::Test {
   kube::Pod sibling;
   std::optional<OwnNode> node;
   kube::ServerFeatures server;
-  AdmissionRules rules;
+  VpaFlags flags;
   kube::Verdict verdict;
 };
 
@@ -113,7 +114,7 @@ TEST_F(PodAdmission, InModeOffBoostsTheOwnRequestIfTheGateIsOn) {
   vpa["spec"] = R"({"updatePolicy":{"updateMode":"Off"},
                     "startupBoost":{"cpu":{"type":"Factor","factor":2}}})"_json;
   EXPECT_EQ(admit()["spec"], pod["spec"]);
-  rules.gates.cpu_startup_boost = true;
+  flags.gates.cpu_startup_boost = true;
   const auto admitted = admit();
   EXPECT_EQ(admitted["spec"]["containers"][0]["resources"],
             R"({"requests":{"cpu":"200m"},"limits":{"cpu":"400m"}})"_json);
@@ -124,7 +125,7 @@ TEST_F(PodAdmission, InModeOffBoostsTheOwnRequestIfTheGateIsOn) {
 TEST_F(PodAdmission, GivesNoBoostThatCouldNeverEnd) {
   recommend(R"({"app":{"cpu":"50m"}})"_json);
   vpa["spec"] = R"({"startupBoost":{"cpu":{"type":"Factor","factor":2}}})"_json;
-  rules.gates.cpu_startup_boost = true;
+  flags.gates.cpu_startup_boost = true;
   server.resizes = false;
   EXPECT_EQ(admit()["spec"]["containers"][0]["resources"]["requests"]["cpu"], "50m");
   EXPECT_THAT(verdict.warnings, ElementsAre(HasSubstr("Kubernetes 1.33")));
@@ -198,7 +199,7 @@ TEST_F(PodAdmission, LeavesADaemonUnsizedOnANodeThatIsTooSmall) {
 
 TEST_F(PodAdmission, ABrokenVpaLeavesThePodUnpatchedWithAWarning) {
   recommend(R"({"app":{"cpu":"1"}})"_json);
-  rules.gates.cpu_startup_boost = true;
+  flags.gates.cpu_startup_boost = true;
   for (const auto* type : {"Factor", "Turbo"}) {
     vpa["spec"]["startupBoost"]["cpu"]["type"] = type;
     EXPECT_EQ(admit(), pod);

@@ -30,7 +30,7 @@ class VpaAdmission : public testing::Test {
     }
     const auto review = objects::must(kube::decode_review(body.dump()));
     const auto* change = std::get_if<kube::VpaChange>(&review.subject);
-    verdict = change ? admit_vpa(*change, rules)
+    verdict = change ? admit_vpa(*change, flags)
                      : admit_undecodable(std::get<kube::UndecodableObject>(review.subject));
     stored = objects::patched_by(encode_response(review, verdict), object)["spec"];
     const auto* denied = std::get_if<kube::Denial>(&verdict.action);
@@ -47,7 +47,7 @@ class VpaAdmission : public testing::Test {
     }
   }
 
-  AdmissionRules rules{{true, true, true}};
+  VpaFlags flags{{true, true, true}};
   kube::Verdict verdict;
   json stored;
 };
@@ -114,7 +114,7 @@ TEST_F(VpaAdmission, ABoostNeedsAKnownTypeAndItsOperand) {
 }
 
 TEST_F(VpaAdmission, AGatedFieldIsForbiddenUnlessTheVpaAlreadyUsedIt) {
-  rules.gates = {};
+  flags.gates = {};
   const Table gated{
       {R"({"updatePolicy":{"updateMode":"InPlace"}})", "InPlace"},
       {R"({"updatePolicy":{"evictAfterOOMSeconds":5}})", "PerVPAConfig"},

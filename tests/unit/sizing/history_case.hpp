@@ -2,6 +2,7 @@
 
 #include "kube/api/object.hpp"
 #include "sizing/recommender/vpa_history.hpp"
+#include "sizing/settings/settings_resolver.hpp"
 #include "tests/unit/api/objects.hpp"
 
 namespace plumb {
@@ -24,6 +25,12 @@ std::shared_ptr<const T> shared(T value) {
   return std::make_shared<const T>(std::move(value));
 }
 
+/// A view with nothing but the VPA and its settings, as the inventory resolves them.
+inline sizing::VpaView resolved_view(const kube::Vpa& vpa, const sizing::VpaFlags& flags = {}) {
+  sizing::SettingsResolver resolver{flags};
+  return {resolver.resolve(shared(vpa)), resolver.settings_of(vpa.meta.key)};
+}
+
 inline std::string checkpoint_text(const Name& container, const kube::SavedHistory& history) {
   return kube::encode_checkpoint({.meta = {.key = {Name{"shop"}, Name{"web-" + container.str()}}},
                                   .vpa = Name{"web"},
@@ -38,6 +45,7 @@ inline kube::CheckpointPtr checkpoint_from(std::string_view text) {
 /// One VPA with its pods and stored checkpoints, and the recommender that leads just now.
 struct HistoryCase {
   sizing::RecommenderRules rules;
+  sizing::FeatureGates gates;
   kube::Vpa vpa{.meta = {.key = {Name{"shop"}, Name{"web"}}}};
   std::map<std::string, kube::Pod, std::less<>> pods;
   std::map<Name, kube::CheckpointPtr> stored;
@@ -53,7 +61,8 @@ struct HistoryCase {
   }
 
   sizing::VpaHistory::News observe(const std::vector<sizing::Oom>& ooms = {}) {
-    sizing::VpaView view{.vpa = shared(vpa), .template_hash = template_hash};
+    auto view = resolved_view(vpa, {gates, rules.estimator, rules.whole_cpus_on_request});
+    view.template_hash = template_hash;
     auto& group = view.groups.emplace_back();
     for (const auto& [name, pod] : pods) group.pods.push_back(shared(pod));
     for (const auto& [name, checkpoint] : stored) view.checkpoints.push_back(checkpoint);

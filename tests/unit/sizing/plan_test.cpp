@@ -34,7 +34,7 @@ TEST_F(Plans, ActByTheMode) {
     vpa.spec.stated_mode = mode;
     EXPECT_EQ(decide(), expected) << name_of(mode);
   }
-  rules.gates.in_place = false;
+  gates.in_place = false;
   EXPECT_EQ(decide(), "FeatureGateOff");
 }
 
@@ -91,7 +91,7 @@ TEST_F(Plans, HurryAfterAQuickOomOnlyIfItIsRecentAndMemoryWouldRise) {
   kill(pods[0], 9min);
   vpa.spec.evict_after_oom = 1s;
   EXPECT_EQ(decide(), "evict p0");
-  rules.gates.per_vpa_config = true;
+  gates.per_vpa_config = true;
   EXPECT_EQ(decide(), "");
   vpa.spec.evict_after_oom.reset();
   recommend("500m/99Mi", "1m/1Mi", "1/1Gi");

@@ -156,8 +156,7 @@ TEST(QuotasAtAdmission, NeverRefuseAPodThatWouldBeAdmittedUnsized) {
     vpa.status.recommendation = one.recommendation;
     const auto account =
         account_with("10 10", fmt::format("{}m {}m", 10'000 - left[0], 10'000 - left[1]));
-    const auto verdict =
-        admit_pod(one.pod, vpa, {}, {.gates = {.cpu_startup_boost = true}}, account);
+    const auto verdict = admit_pod(one.pod, vpa, {}, {}, account);
     const auto& changes = std::get<kube::PodPatch>(verdict.action).changes;
     ASSERT_TRUE(fits_cpu_quota(objects::with_changes(one.pod, changes), left)) << seed;
     ++(verdict.warnings.empty() ? sized : spared);

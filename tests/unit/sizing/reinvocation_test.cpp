@@ -22,7 +22,7 @@ class Reinvocation : public testing::Test {
     const WebhookCall call{review, now};
     const auto stated = decoded_vpa();
     auto verdict = admit_pod(call.pod(), call.sparing_overruled(stated).value_or(stated), limits,
-                             {{.cpu_startup_boost = true}}, QuotaAccount{quotas});
+                             {}, QuotaAccount{quotas});
     auto& patch = std::get<kube::PodPatch>(verdict.action);
     patch = call.finish(patch);
     return objects::patched_by(encode_response(review, verdict), object);

@@ -83,6 +83,14 @@ TEST_F(ReplacementChecks, AcceptTheSizeThatWasRecommendedAMomentAgo) {
   EXPECT_EQ(replace_with("150m/150Mi"), Finding::unchanged) << "another webhook rewrote it";
 }
 
+TEST_F(ReplacementChecks, AcceptTheSizeThatTheSpecAllowedAMomentAgo) {
+  evict();
+  const auto before = view();
+  vpa.spec.policies = {{.container = Name{"*"}, .min_allowed = objects::amounts("900m/900Mi")}};
+  replacements.observe(before, view(), rules, now);
+  EXPECT_EQ(replace_with("200m/200Mi"), Finding::sized);
+}
+
 TEST_F(ReplacementChecks, OnlyWaitBrieflyForAWebhookWhoseCacheLags) {
   recommend("100m/100Mi");
   revise("200m/200Mi");

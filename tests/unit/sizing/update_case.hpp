@@ -10,7 +10,8 @@ namespace plumb::objects {
 
 /// One VPA's updater and the pods of one ReplicaSet. Pods are named `p0`, `p1` and so on.
 struct UpdateCase {
-  sizing::UpdateRules rules{.gates = {.cpu_startup_boost = true, .in_place = true}};
+  sizing::FeatureGates gates{.cpu_startup_boost = true, .in_place = true};
+  sizing::UpdateRules rules;
   sizing::NamespaceLimits limits{};
   sizing::Clearance clearance{};
   sizing::NodePool nodes;
@@ -68,8 +69,10 @@ struct UpdateCase {
   }
 
   sizing::VpaView view() const {
-    sizing::VpaView made{
-        .vpa = shared(vpa), .groups = {group}, .limits = shared(limits), .server = server};
+    auto made = resolved_view(vpa, {gates});
+    made.groups = {group};
+    made.limits = shared(limits);
+    made.server = server;
     for (const auto& pod : pods) made.groups[0].pods.push_back(shared(pod));
     made.groups.insert(made.groups.end(), other_groups.begin(), other_groups.end());
     made.wanted_pods = wanted_in_all;

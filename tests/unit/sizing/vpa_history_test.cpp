@@ -272,6 +272,7 @@ TEST_F(Histories, GiveWholeCpusOnlyWithBothTheFlagAndTheAnnotation) {
   observe();
   EXPECT_EQ(targets(), "app 587m/");
   rules.whole_cpus_on_request = true;
+  observe();
   const auto entry = history->recommend().at(0);
   for (const auto& figure : {entry.target, entry.lower_bound, entry.uncapped_target}) {
     EXPECT_EQ(spelled(figure), "1/");
@@ -304,7 +305,7 @@ TEST_F(Histories, FollowThePresentOverridesAndOnlyBehindTheirGate) {
   };
   policy().overrides = {.oom_bump_ratio = quantity("3")};
   EXPECT_EQ(bump(), mebibytes(200));
-  rules.per_vpa_config = true;
+  gates.per_vpa_config = true;
   EXPECT_EQ(bump(), mebibytes(300));
   policy().overrides = {.oom_min_bump = quantity("1Gi")};
   EXPECT_EQ(bump(), mebibytes(1124));

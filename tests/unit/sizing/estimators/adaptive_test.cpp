@@ -33,7 +33,7 @@ struct AdaptiveCase : objects::HistoryCase {
   }
 
   void choose(std::string_view estimator) {
-    vpa.annotations = {{estimator_annotation, estimator}};
+    vpa.annotations = {{"plumb.vpa/estimator", estimator}};
     observe();
   }
 
@@ -334,16 +334,19 @@ TEST(Adaptive, ExplainsItselfDownToTheTarget) {
 }
 
 TEST(Estimators, AreChosenByAnnotationThenByFlagAndAnUnknownOneIsACondition) {
-  const RecommenderRules rules{.estimator = Estimator::adaptive};
-  EXPECT_EQ(estimator_for({}, {}), Estimator::histogram);
-  EXPECT_EQ(estimator_for({}, rules), Estimator::adaptive);
-  const kube::Vpa opted_out{.annotations = {{estimator_annotation, "histogram"}}};
-  EXPECT_EQ(estimator_for(opted_out, rules), Estimator::histogram);
-  EXPECT_FALSE(find_unknown_estimator(opted_out));
+  const VpaFlags flags{.default_estimator = Estimator::adaptive};
+  EXPECT_EQ(objects::resolved_view({}).settings->recommender.estimator, Estimator::histogram);
+  EXPECT_EQ(objects::resolved_view({}, flags).settings->recommender.estimator, Estimator::adaptive);
+  const auto naming = [&](std::string_view estimator) {
+    return objects::resolved_view({.annotations = {{"plumb.vpa/estimator", estimator}}}, flags);
+  };
+  const auto opted_out = naming("histogram").settings;
+  EXPECT_EQ(opted_out->recommender.estimator, Estimator::histogram);
+  EXPECT_TRUE(opted_out->problems.empty());
 
-  const auto typo = objects::shared(kube::Vpa{.annotations = {{estimator_annotation, "adaptiv"}}});
-  EXPECT_EQ(estimator_for(*typo, rules), Estimator::histogram);
-  const auto status = with_part({}, recommender_part({.vpa = typo}, {}, {}), {});
+  const auto typo = naming("adaptiv");
+  EXPECT_EQ(typo.settings->recommender.estimator, Estimator::histogram);
+  const auto status = with_part({}, recommender_part(typo, {}, {}), {});
   EXPECT_THAT(status.conditions, testing::Contains(testing::Field(
                                      &kube::Condition::type, Name{unknown_estimator_condition})));
   EXPECT_EQ(with_part(status, {}, {}).conditions.size(), 0);

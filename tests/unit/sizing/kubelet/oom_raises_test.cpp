@@ -81,6 +81,14 @@ TEST_F(RepeatedKills, AreCountedAgainAfterASampleASuccessOrAnEdit) {
   }
 }
 
+TEST_F(RepeatedKills, AreCountedAgainAfterAnAnnotationEditThatTheRecommenderReads) {
+  EXPECT_EQ(raises_in(10), 5);
+  vpa.annotations = {{"plumb.vpa/paused", "true"}};
+  EXPECT_EQ(raises_in(10), 0);
+  vpa.annotations = {{"plumb.vpa/proportional", "app: {memory: {base: 10Mi}}"}};
+  EXPECT_EQ(raises_in(10), 5);
+}
+
 TEST_F(RepeatedKills, AreNotExcusedByAHealthySibling) {
   run("web-1");
   EXPECT_EQ(raises_in(10), 5);

@@ -86,8 +86,9 @@ TEST(ProportionalRules, AreRefusedWithTheFieldAtFault) {
 }
 
 TEST(ProportionalRules, AreCheckedByTheWebhookUnlessStoredAlready) {
-  const kube::VpaDraft good{.proportional = "app: {cpu: {base: 1}}"};
-  const kube::VpaDraft bad{.proportional = "app: {cpu: {base: -1}}"};
+  const auto key = kube::proportional_annotation;
+  const kube::VpaDraft good{.annotations = {{key, "app: {cpu: {base: 1}}"}}};
+  const kube::VpaDraft bad{.annotations = {{key, "app: {cpu: {base: -1}}"}}};
   EXPECT_EQ(admit_vpa({good}, {}).outcome, kube::Verdict::Outcome::skipped);
   EXPECT_EQ(describe(std::get<kube::Denial>(admit_vpa({bad, good}, {}).action)),
             "metadata.annotations[plumb.vpa/proportional]: Invalid value: "

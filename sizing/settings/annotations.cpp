@@ -1,0 +1,157 @@
+#include "sizing/settings/annotations.hpp"
+
+#include <algorithm>
+
+#include "kube/api/namespace.hpp"
+#include "kube/api/pause.hpp"
+#include "kube/base/nearest.hpp"
+#include "sizing/settings/proportional_rule_text.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+using Input = VpaAnnotation::Input;
+
+constexpr std::string_view estimator_annotation = "plumb.vpa/estimator";
+
+/// Escapes a user's text and limits its length.
+std::string quoted_input(std::string_view text) {
+  constexpr std::size_t longest = 100;
+  return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
+}
+
+Result<> read_paused(const Input& input, VpaSettings& settings) {
+  settings.updater.is_paused = kube::means_paused(input.value);
+  if (!settings.updater.is_paused || input.value == "true" || input.value == "True") return {};
+  return fail(R"({} is not "true" or "false", so updates are paused)", quoted_input(input.value));
+}
+
+Result<> read_estimator(const Input& input, VpaSettings& settings) {
+  const auto named = estimator_named(input.value);
+  settings.recommender.estimator = named.value_or(Estimator::histogram);
+  if (named) return {};
+  std::array<std::string_view, all_estimators.size()> names;
+  std::ranges::transform(all_estimators, names.begin(), [](auto one) { return name_of(one); });
+  return fail("{} is not an estimator, so histogram is used; set the annotation {} to {}",
+              quoted_input(input.value), estimator_annotation, fmt::join(names, " or "));
+}
+
+Result<> read_proportional(const Input& input, VpaSettings& settings) {
+  const auto& rules = settings.recommender.proportional_rules = parse_rules(input.value);
+  return rules ? Result<>{} : fail(rules.error());
+}
+
+Result<> read_whole_cpus(const Input& input, VpaSettings& settings) {
+  if (input.value == "true" && input.flags.allows_whole_cpus)
+    settings.recommender.whole_cpu_containers.emplace_back(input.container);
+  if (input.value == "true" || input.value == "false") return {};
+  return fail(R"({} is not "true" or "false", so CPU is not rounded)", quoted_input(input.value));
+}
+
+Result<> read_injected_fault(const Input& input, VpaSettings& settings) {
+  if (input.value.empty()) return {};
+  if (input.value != "recommender" && input.value != "updater") {
+    return fail(R"({} is not "recommender" or "updater", so it has no effect)",
+                quoted_input(input.value));
+  }
+  if (!input.flags.allows_fault_injection)
+    return fail("has no effect unless the {} runs with --allow-fault-injection", input.value);
+  settings.injected_fault = input.value == "updater" ? Author::updater : Author::recommender;
+  return {};
+}
+
+constexpr auto annotation_table = std::to_array<VpaAnnotation>({
+    {kube::paused_annotation, read_paused},
+    {estimator_annotation, read_estimator, OnBadValue::warn_with_own_condition},
+    {kube::proportional_annotation, read_proportional, OnBadValue::refuse},
+    {"plumb.vpa/inject-fault", read_injected_fault},
+    {"vpa-post-processor.kubernetes.io/CONTAINER_integerCPU", read_whole_cpus},
+});
+
+/// Nothing if `key` is another annotation's. Otherwise the container that it names, if any.
+std::optional<std::string_view> match_key(const VpaAnnotation& annotation, std::string_view key) {
+  constexpr std::string_view placeholder = "CONTAINER";
+  const auto at = annotation.key.find(placeholder);
+  if (at == std::string_view::npos)
+    return key == annotation.key ? std::optional{std::string_view{}} : std::nullopt;
+  const auto suffix = annotation.key.substr(at + placeholder.size());
+  if (!key.starts_with(annotation.key.substr(0, at)) || !key.substr(at).ends_with(suffix))
+    return std::nullopt;
+  return key.substr(at, key.size() - at - suffix.size());
+}
+
+/// Nothing for a key that may belong to another program.
+std::optional<std::string> describe_unknown_key(std::string_view key) {
+  if (key.starts_with(kube::post_processor_prefix)) return std::nullopt;
+  // With their common prefix, all keys would look alike.
+  std::vector<std::string_view> names;
+  for (const auto& known : annotation_table) {
+    if (known.key.starts_with(kube::annotation_prefix))
+      names.push_back(known.key.substr(kube::annotation_prefix.size()));
+  }
+  if (const auto meant = kube::nearest(key.substr(key.find('/') + 1), names)) {
+    return fmt::format(R"(unknown annotation, which has no effect; did you mean "{}{}"?)",
+                       kube::annotation_prefix, *meant);
+  }
+  if (!key.starts_with(kube::annotation_prefix)) return std::nullopt;
+  return fmt::format("unknown annotation, which has no effect; the names after {} are: {}",
+                     kube::annotation_prefix, fmt::join(names, ", "));
+}
+
+}  // namespace
+
+std::span<const VpaAnnotation> vpa_annotations() { return annotation_table; }
+
+VpaSettings read_annotations(const kube::StringMap& annotations, const VpaFlags& flags) {
+  constexpr std::size_t most_problems = 16;
+  VpaSettings settings{.recommender = {.estimator = flags.default_estimator}};
+  auto& problems = settings.problems;
+  for (std::string_view key; const auto& [name, value] : annotations) {
+    // The JSON of a review can repeat a key.
+    if (std::exchange(key, name.view()) == name.view()) continue;
+    const auto* const known = std::ranges::find_if(
+        annotation_table, [&](const auto& one) { return match_key(one, key).has_value(); });
+    const bool has_room = problems.size() < most_problems;
+    if (known == annotation_table.end()) {
+      if (auto message = has_room ? describe_unknown_key(key) : std::nullopt)
+        problems.push_back({name, std::move(*message), true});
+      continue;
+    }
+    const auto read = known->read({value.view(), *match_key(*known, key), flags}, settings);
+    if (!read && (has_room || known->on_bad_value != OnBadValue::warn))
+      problems.push_back({name, read.error().message, false, known->on_bad_value});
+  }
+  return settings;
+}
+
+std::string field_path_of(const AnnotationProblem& problem) {
+  const auto key = problem.key.view();
+  const auto escaped = quoted_input(key);
+  return fmt::format("metadata.annotations[{}]", escaped.size() == key.size() + 2 ? key : escaped);
+}
+
+std::vector<kube::Condition> annotation_conditions(const VpaSettings& settings) {
+  constexpr std::size_t most_described = 3;
+  std::vector<kube::Condition> conditions;
+  std::vector<std::string> described;
+  std::string_view reason;
+  for (const auto& problem : settings.problems) {
+    if (problem.key == estimator_annotation) {
+      conditions.push_back(
+          condition(unknown_estimator_condition, true, "UsingHistogram", problem.message));
+    }
+    if (problem.handling != OnBadValue::warn) continue;
+    if (reason.empty()) reason = problem.is_unknown_key ? "UnknownAnnotation" : "InvalidValue";
+    described.push_back(fmt::format("{}: {}", field_path_of(problem), problem.message));
+  }
+  if (described.empty()) return conditions;
+  if (described.size() > most_described) {
+    described.resize(most_described);
+    described.emplace_back("more annotations are invalid");
+  }
+  conditions.push_back(condition(invalid_annotation_condition, true, reason,
+                                 fmt::to_string(fmt::join(described, " | "))));
+  return conditions;
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "kube/base/result.hpp"
+#include "sizing/base/conditions.hpp"
+#include "sizing/settings/estimator_choice.hpp"
+#include "sizing/settings/proportional_rule.hpp"
+
+namespace plumb::sizing {
+
+/// Upstream's `--feature-gates`.
+struct FeatureGates {
+  bool cpu_startup_boost = false;
+  bool in_place = false;
+  bool per_vpa_config = false;
+  /// Not one of upstream's: `--native-sidecars`.
+  bool native_sidecars = false;
+
+  bool operator==(const FeatureGates&) const = default;
+};
+
+/// The flags that decide what a VPA's spec and annotations mean.
+struct VpaFlags {
+  FeatureGates gates;
+  Estimator default_estimator = Estimator::histogram;
+  bool allows_whole_cpus = false;
+  bool allows_fault_injection = false;
+};
+
+/// What Plumb does about an annotation that it cannot read.
+enum class OnBadValue : std::uint8_t {
+  /// The webhook warns, and the VPA gets the condition `InvalidAnnotation`.
+  warn,
+  /// The webhook warns, and the feature sets a condition of its own.
+  warn_with_own_condition,
+  /// The webhook refuses the VPA. If the value is stored already, as `warn_with_own_condition`.
+  refuse,
+};
+
+struct AnnotationProblem {
+  Name key;
+  /// Does not repeat the key.
+  std::string message;
+  bool is_unknown_key = false;
+  OnBadValue handling = OnBadValue::warn;
+
+  bool operator==(const AnnotationProblem&) const = default;
+};
+
+/// What a VPA's annotations, the feature gates and the flags add to its spec. Members are grouped
+/// by who reads them, so that a reader can compare its group to find out whether it is affected.
+struct VpaSettings {
+  struct Recommender {
+    Estimator estimator = Estimator::histogram;
+    /// Empty if the VPA has none.
+    Result<RuleSet> proportional_rules;
+    /// The containers whose CPU is rounded up to whole cores.
+    std::vector<Name> whole_cpu_containers;
+
+    bool has_proportional_rules() const {
+      return !proportional_rules || !proportional_rules->empty();
+    }
+    bool wants_whole_cpus(const Name& container) const {
+      return std::ranges::count(whole_cpu_containers, container) > 0;
+    }
+    bool operator==(const Recommender&) const = default;
+  };
+
+  struct Updater {
+    bool is_paused = false;
+    /// The update mode needs a feature gate that is off.
+    bool is_mode_disabled = false;
+
+    bool operator==(const Updater&) const = default;
+  };
+
+  Recommender recommender;
+  Updater updater;
+  /// Whose actor for this VPA must fail.
+  std::optional<Author> injected_fault;
+  /// In the order of their keys. The number that are `OnBadValue::warn` is limited.
+  std::vector<AnnotationProblem> problems;
+
+  bool operator==(const VpaSettings&) const = default;
+};
+
+using VpaSettingsPtr = std::shared_ptr<const VpaSettings>;
+
+/// The settings of a VPA without annotations, under the default flags.
+inline const VpaSettingsPtr& default_vpa_settings() {
+  static const auto settings = std::make_shared<const VpaSettings>();
+  return settings;
+}
+
+}  // namespace plumb::sizing
