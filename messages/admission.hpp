@@ -1,6 +1,7 @@
 #pragma once
 
-// Reviews are answered on the listener's thread, from the inventory. These actors stand around it.
+// The webhook answers reviews on the listener's thread, from the inventory. These actors support
+// it. "The configuration" is its MutatingWebhookConfiguration.
 
 #include <functional>
 
@@ -11,9 +12,9 @@ namespace plumb::msg {
 
 struct FindOwner {
   sizing::OwnerKey owner;
-  /// The UID that it must have. If empty, any will do for a built-in kind.
+  /// The UID that the owner must have. If empty, any UID is accepted for a built-in kind.
   Name uid;
-  /// Called on an actor's thread. It is not found either if there is no answer in time.
+  /// Called on an actor's thread. A timeout counts as not found.
   std::function<void(bool is_found, const std::optional<kube::ObjectRef>& parent)> then;
 };
 
@@ -25,45 +26,46 @@ struct SetServing {
   bool is_serving = false;
 };
 
-/// Renews the Lease that tells updaters that a webhook is at work.
+/// Renews the Lease that tells updaters that a webhook is running.
 using Heartbeat = Interface<
     // The Lease is renewed only while this is true.
     Takes<SetServing>, Takes<Wake>>;
 
 struct MayRegister {
-  /// What the configuration has now.
+  /// The configuration as it is stored now.
   std::optional<kube::StoredWebhook> stored;
-  /// Whether its bundle has this installation's CA.
+  /// Whether its `caBundle` contains this installation's CA.
   bool trusts_us = false;
 };
 
 struct Permission {
-  /// Set for a refusal.
+  /// Set if permission is refused.
   std::optional<Uptime> ask_again_at;
 };
 
 struct CannotRegister {};
 
-/// Keeps `plumb run` out of the way of another installation that serves the same configuration.
-using RegistrationGuard = Interface<
-    // Until it has given permission, and after each refusal, the replica neither leads nor is
-    // Ready.
+/// Stops `plumb run` from overwriting the configuration of another running VPA installation.
+/// Traces call it `registration_guard`.
+using WebhookConfigGuard = Interface<
+    // Before the first permission, and after a refusal, the replica does not lead and is not Ready.
     Answers<MayRegister, Permission>,
-    // RBAC does not let the replica find out, which must not keep it from its other roles.
+    // RBAC denies access to the configuration. The replica may still run its other roles.
     Takes<CannotRegister>>;
 
-/// Reloads the certificate, and keeps the webhook registered.
-using Registrar = Interface<Takes<Wake>>;
+/// Reloads the certificate files, and keeps the configuration up to date. Traces call it
+/// `registrar`.
+using WebhookConfigReconciler = Interface<Takes<Wake>>;
 
 struct LookAgain {};
 struct StopMending {};
 
-/// Takes the registrar's place where Plumb makes its own certificates. It shares them through a
-/// Secret, rotates them, and keeps the registration as it should be.
+/// Runs instead of the reconciler if Plumb issues its own certificates. It stores them in a Secret,
+/// rotates them, and keeps the configuration up to date. Traces call it `certificate_keeper`.
 using CertificateKeeper = Interface<
-    // The Secret or the registration may have changed.
+    // The Secret or the configuration may have changed.
     Takes<LookAgain>,
-    // It writes nothing from now on, since the installation may be on its way out.
+    // Stops all writes, because Plumb may be being uninstalled.
     Takes<StopMending>, Takes<Wake>>;
 
 }  // namespace plumb::msg

@@ -11,26 +11,27 @@ namespace plumb::actors {
 msg::OwnerFinder spawn_owner_finder(const Context& context);
 msg::Heartbeat spawn_heartbeat(const Context& context, const Settings& settings);
 
-/// It refuses nothing unless the registration names an installation. The `elector` of such a one
-/// must be standing aside already.
-msg::RegistrationGuard spawn_registration_guard(const Context& context, const Settings& settings,
-                                                msg::Elector elector);
+/// The guard only ever refuses if `yields_to_other_installations()` is true. In that case `elector`
+/// must have been started with its candidacy suspended.
+msg::WebhookConfigGuard spawn_registration_guard(const Context& context, const Settings& settings,
+                                                 msg::Elector elector);
 
-/// The actors that the registrar and the certificate keeper work with.
+/// The actors that the reconciler and the certificate rotator work with.
 struct RegistrarPeers {
-  /// They register once it is synced, so that the first review finds its VPA.
+  /// The webhook is registered only after the caches have synced, so that reviews find their VPA.
   msg::ClusterIndex index;
   msg::Heartbeat heartbeat;
-  msg::RegistrationGuard guard;
+  msg::WebhookConfigGuard guard;
 };
 
-msg::Registrar spawn_registrar(const Context& context, const WebhookSettings& settings,
-                               ServingCertificate& certificate, RegistrarPeers peers);
+msg::WebhookConfigReconciler spawn_registrar(const Context& context,
+                                             const WebhookSettings& settings,
+                                             ServingCertificate& certificate, RegistrarPeers peers);
 msg::CertificateKeeper spawn_certificate_keeper(const Context& context,
                                                 const WebhookSettings& settings,
                                                 CertificateMint& mint, RegistrarPeers peers);
 
-/// Tells the metrics and the readiness probe when the serving certificate expires. False if it has.
-bool report_expiry(Runtime& runtime, Time expiry, log::ThrottledWarnings& complaints);
+/// Updates the expiry metric and the readiness check. Returns false if the certificate has expired.
+bool report_expiry(Runtime& runtime, Time expiry, log::ThrottledWarnings& warnings);
 
 }  // namespace plumb::actors

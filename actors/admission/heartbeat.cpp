@@ -11,12 +11,12 @@ class HeartbeatActor final : public Actor<msg::Heartbeat> {
 
  private:
   Duration period() const { return settings_.webhook_lease_renewal; }
-  Duration patience() const { return std::clamp<Duration>(period() / 2, 1s, 5s); }
+  Duration timeout() const { return std::clamp<Duration>(period() / 2, 1s, 5s); }
 
   Behavior make_behavior() override {
     return {
-        [this](const msg::SetServing& news) {
-          is_serving_ = news.is_serving;
+        [this](const msg::SetServing& update) {
+          is_serving_ = update.is_serving;
           beat_if_due();
         },
         on_wake([this] { beat_if_due(); }),
@@ -28,7 +28,7 @@ class HeartbeatActor final : public Actor<msg::Heartbeat> {
     next_beat_ = Uptime::max();
     call({.path = kube::kinds::lease.path(settings_.webhook_lease),
           .lane = kube::Lane::lease,
-          .timeout = patience()},
+          .timeout = timeout()},
          [this](const kube::Response& response) {
            const auto lease = kube::parse_as<kube::LeasePtr>(kube::kinds::lease, response.body);
            if (response.ok() && lease) {
@@ -50,7 +50,7 @@ class HeartbeatActor final : public Actor<msg::Heartbeat> {
           .path = stored ? kube::kinds::lease.path(key) : kube::kinds::lease.path(key.ns),
           .body = encode_lease(key, spec, stored),
           .lane = kube::Lane::lease,
-          .timeout = patience()},
+          .timeout = timeout()},
          [this](const kube::Response& response) { finish(response); });
   }
 

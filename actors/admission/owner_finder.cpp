@@ -13,7 +13,7 @@ class OwnerFinderActor final : public Actor<msg::OwnerFinder> {
  private:
   using Wanted = std::pair<sizing::OwnerKey, Name>;
 
-  static constexpr Duration patience = 1s;
+  static constexpr Duration timeout = 1s;
 
   Behavior make_behavior() override {
     return {[this](msg::FindOwner& find) { begin(std::move(find)); }};
@@ -30,22 +30,22 @@ class OwnerFinderActor final : public Actor<msg::OwnerFinder> {
       return;
     }
     // A new ReplicaSet makes many pods at once, and one answer serves them all.
-    auto& askers = waiting_[wanted];
-    askers.push_back(std::move(find.then));
-    if (askers.size() > 1) return;
+    auto& callbacks = waiting_[wanted];
+    callbacks.push_back(std::move(find.then));
+    if (callbacks.size() > 1) return;
     const auto& [ns, ref] = wanted.first;
     if (const auto* const kind = kube::builtin_kind(ref)) {
       read_workload(wanted, *kind);
     } else {
       read_custom(
-          wanted, uptime() + patience,
+          wanted, uptime() + timeout,
           std::make_shared<kube::CustomOwnerRead>(ns, ref, false, kube::CustomOwner{}, served_));
     }
   }
 
   void read_workload(const Wanted& wanted, const kube::Kind& kind) {
     const auto& [ns, ref] = wanted.first;
-    call_within(patience, {.path = kind.path({ns, ref.name}, "")},
+    call_within(timeout, {.path = kind.path({ns, ref.name}, "")},
                 [this, wanted, &kind](const kube::Response& response) {
                   const auto& uid = wanted.second;
                   const auto read = kube::parse_as<kube::WorkloadPtr>(kind, response.body);
@@ -88,8 +88,8 @@ class OwnerFinderActor final : public Actor<msg::OwnerFinder> {
   void finish(const Wanted& wanted, bool is_found,
               const std::optional<kube::ObjectRef>& parent = {}) {
     if (is_found) searches_.give_back(1);
-    const auto askers = waiting_.extract(wanted);
-    for (const auto& then : askers.mapped()) then(is_found, parent);
+    const auto callbacks = waiting_.extract(wanted);
+    for (const auto& then : callbacks.mapped()) then(is_found, parent);
   }
 
   std::map<Wanted, std::vector<decltype(msg::FindOwner::then)>> waiting_;

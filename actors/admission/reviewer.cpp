@@ -43,13 +43,13 @@ void Reviewer::review(std::string_view body, Answer answer) {
     answer(fail(decoded.error()));
     return;
   }
-  const auto pending = std::make_shared<Case>(
-      Case{std::move(*decoded), std::move(answer), began, runtime_.clock.uptime()});
+  const auto pending = std::make_shared<PendingReview>(
+      PendingReview{std::move(*decoded), std::move(answer), began, runtime_.clock.uptime()});
   const auto& subject = pending->review.subject;
   if (std::holds_alternative<kube::Pod>(subject)) {
     check_owner(pending);
   } else if (const auto* const change = std::get_if<kube::VpaChange>(&subject)) {
-    // A dry run may be an updater's probe, which must not pass while pods would go unsized.
+    // A dry run may be an updater's webhook check, which must fail until pods can be sized.
     const bool is_ours = inventory_->read().scope().covers(pending->review.key.ns) &&
                          (inventory_->is_synced() || !pending->review.dry_run);
     conclude(*pending, Subject::vpa,
@@ -63,7 +63,7 @@ void Reviewer::review(std::string_view body, Answer answer) {
   }
 }
 
-void Reviewer::check_owner(const std::shared_ptr<Case>& pending) {
+void Reviewer::check_owner(const std::shared_ptr<PendingReview>& pending) {
   if (!inventory_->is_synced()) {
     conclude(
         *pending, Subject::pod,
@@ -82,8 +82,8 @@ void Reviewer::check_owner(const std::shared_ptr<Case>& pending) {
     admit_pod(pending, owner.ref);
     return;
   }
-  // A built-in owner is asked for even without a VPA, or the wait would show that there is one. The
-  // cache knows few custom owners, so that would cost a request for each of their pods.
+  // A built-in owner is fetched even without a VPA, so that the delay does not reveal whether there
+  // is one. Few custom owners are cached, so for them this would cost one request for each pod.
   if (!kube::builtin_kind(owner.ref) && !inventory_->admission_for(ns, owner.ref).vpa) {
     conclude(*pending, Subject::pod, {});
     return;
@@ -93,7 +93,7 @@ void Reviewer::check_owner(const std::shared_ptr<Case>& pending) {
               std::bind_front(&Reviewer::admit_if_found, shared_from_this(), pending));
 }
 
-void Reviewer::admit_if_found(const std::shared_ptr<Case>& pending, bool is_found,
+void Reviewer::admit_if_found(const std::shared_ptr<PendingReview>& pending, bool is_found,
                               const std::optional<kube::ObjectRef>& parent) {
   const auto owner = pending->owner();
   // The cache may have caught up meanwhile.
@@ -113,7 +113,7 @@ void Reviewer::admit_if_found(const std::shared_ptr<Case>& pending, bool is_foun
                              owner.ref)}});
 }
 
-void Reviewer::admit_pod(const std::shared_ptr<Case>& pending,
+void Reviewer::admit_pod(const std::shared_ptr<PendingReview>& pending,
                          const std::optional<kube::ObjectRef>& ancestor) {
   constexpr int most_owners_asked_for = 2;
   const auto& ns = pending->review.key.ns;
@@ -141,8 +141,8 @@ kube::Verdict Reviewer::size(const kube::Review& review,
 kube::Verdict Reviewer::size_within_quotas(const sizing::WebhookCall& call, bool is_dry_run,
                                            const sizing::Inventory::Admission& found) {
   const auto pod = sizing::with_injections(call.pod(), found.sibling.get());
-  const auto sparing = call.sparing_overruled(*found.vpa);
-  const auto& vpa = sparing ? *sparing : *found.vpa;
+  const auto limited = call.without_overridden_containers(*found.vpa);
+  const auto& vpa = limited ? *limited : *found.vpa;
   const auto node = inventory_->own_node_of(pod);
   if (found.quotas.empty())
     return sizing::admit_pod(pod, vpa, *found.limits, rules_, {}, node, found.server);
@@ -150,7 +150,7 @@ kube::Verdict Reviewer::size_within_quotas(const sizing::WebhookCall& call, bool
   const auto now = runtime_.clock.uptime();
   const std::scoped_lock lock{mutex_};
   std::erase_if(recent_, [&](const auto& one) {
-    return now - one.second.since > sizing::RecentAdmissions::good_for;
+    return now - one.second.since > sizing::RecentAdmissions::lifetime;
   });
   auto& recent = recent_.try_emplace(pod.meta.key.ns, Burst{now}).first->second.admissions;
   recent.forget(call.first_review());
@@ -161,7 +161,8 @@ kube::Verdict Reviewer::size_within_quotas(const sizing::WebhookCall& call, bool
   return verdict;
 }
 
-void Reviewer::conclude(const Case& finished, Subject subject, const kube::Verdict& verdict) {
+void Reviewer::conclude(const PendingReview& finished, Subject subject,
+                        const kube::Verdict& verdict) {
   const auto& clock = runtime_.clock;
   const auto decided = clock.uptime();
   auto body = encode_response(finished.review, verdict);

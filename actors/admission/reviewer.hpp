@@ -14,31 +14,31 @@
 namespace plumb::actors {
 
 /// Answers admission reviews from memory, on the caller's thread. Only a pod whose owner is too new
-/// for the cache waits for anything. Safe between threads.
+/// for the cache waits for anything. Thread-safe.
 ///
-/// Anyone may send a review. One that does not state the real UID of its pod's owner gets the
-/// answer for a pod without a VPA, and is not remembered.
+/// Anyone can send a review. A review without the real UID of the pod's owner gets the same answer
+/// as a pod without a VPA, and is not counted against quotas.
 class Reviewer : public std::enable_shared_from_this<Reviewer> {
  public:
   /// See `msg::FindOwner`.
   using OnOwner = std::function<void(bool is_found, const std::optional<kube::ObjectRef>& parent)>;
   using FindOwner = std::function<void(sizing::OwnerKey, Name uid, OnOwner)>;
-  /// Gets the body of the answer, or an error if what came was no review.
+  /// Gets the body of the answer, or an error if the request was not an AdmissionReview.
   using Answer = std::function<void(Result<std::string>)>;
 
-  /// Unless the inventory `sees_pods`, no quota is kept for the later pods of a scale-up.
+  /// Quota is reserved for the remaining pods of a scale-up only if the inventory `sees_pods`.
   Reviewer(Runtime& runtime, const sizing::AdmissionRules& rules,
            std::shared_ptr<SharedInventory> inventory, FindOwner find_owner, bool sees_pods);
 
   void review(std::string_view body, Answer answer);
 
-  /// Counts a request that was turned away before its body was looked at.
+  /// Counts a request that was rejected before its body was read.
   void count_refusal();
 
  private:
   enum class Subject : std::uint8_t { unknown, pod, vpa };
 
-  struct Case {
+  struct PendingReview {
     kube::Review review;
     Answer answer;
     Uptime began;
@@ -49,15 +49,15 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
     sizing::OwnerKey owner() const { return {review.key.ns, *pod().controller}; }
   };
 
-  void check_owner(const std::shared_ptr<Case>& pending);
-  void admit_if_found(const std::shared_ptr<Case>& pending, bool is_found,
+  void check_owner(const std::shared_ptr<PendingReview>& pending);
+  void admit_if_found(const std::shared_ptr<PendingReview>& pending, bool is_found,
                       const std::optional<kube::ObjectRef>& parent);
-  void admit_pod(const std::shared_ptr<Case>& pending,
+  void admit_pod(const std::shared_ptr<PendingReview>& pending,
                  const std::optional<kube::ObjectRef>& ancestor);
   kube::Verdict size(const kube::Review& review, const sizing::Inventory::Admission& found);
   kube::Verdict size_within_quotas(const sizing::WebhookCall& call, bool is_dry_run,
                                    const sizing::Inventory::Admission& found);
-  void conclude(const Case& finished, Subject subject, const kube::Verdict& verdict);
+  void conclude(const PendingReview& finished, Subject subject, const kube::Verdict& verdict);
   prometheus::Histogram& latency(Subject subject, kube::Verdict::Outcome outcome);
 
   Runtime& runtime_;

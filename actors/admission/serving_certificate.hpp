@@ -6,7 +6,7 @@
 
 namespace plumb::actors {
 
-/// The webhook's certificate, as far as its registration is concerned.
+/// The webhook's certificate, read from files.
 class ServingCertificate {
  public:
   virtual ~ServingCertificate() = default;
@@ -16,11 +16,11 @@ class ServingCertificate {
 
   virtual Time expires() const = 0;
 
-  /// The PEM by which the API server can verify it.
+  /// The CA certificate as PEM, for the `caBundle`.
   virtual Result<std::string> authority() const = 0;
 };
 
-/// The cryptography behind certificates of Plumb's own making.
+/// Issues, verifies and serves Plumb's self-signed certificates.
 class CertificateMint {
  public:
   virtual ~CertificateMint() = default;
@@ -31,7 +31,7 @@ class CertificateMint {
   /// When the pair expires, provided that a client which trusts its authority would accept it now.
   virtual Result<Time> verify(const kube::ServingPair& pair, Time now) const = 0;
 
-  /// Handshakes from now on get this pair.
+  /// Serves this pair in all later TLS handshakes.
   virtual Result<> show(const kube::ServingPair& pair) = 0;
 };
 

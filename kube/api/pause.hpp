@@ -5,7 +5,7 @@
 
 namespace plumb::kube {
 
-/// Of the value of `paused_annotation`. Whoever writes `True` or `yes` wants a pause too.
+/// Reads the value of `paused_annotation`. Any value but false pauses, so that `yes` works too.
 inline bool means_paused(std::optional<std::string_view> value) {
   return value && value != "false" && value != "False";
 }

@@ -30,17 +30,17 @@ struct OtherObject {};
 /// The request of an AdmissionReview.
 struct Review {
   std::string uid;
-  /// The object's. A pod may have no name yet.
+  /// The object's namespace and name. A pod may have no name yet.
   ObjectKey key;
   bool dry_run = false;
   /// A pod has its namespace filled in.
   std::variant<OtherObject, Pod, VpaChange, UndecodableObject> subject;
-  /// Of a pod that has one. It may be a copy from another pod.
+  /// From the pod's annotation, which may have been copied from another pod.
   std::optional<AdmissionRecord> record;
 };
 
-/// Fails only if `body` is not a review, or is too large to parse. A bad object inside one, or one
-/// past a limit, is an `UndecodableObject`.
+/// Fails only if `body` is not a review, or is too large to parse. An object that is invalid or
+/// exceeds a limit becomes an `UndecodableObject`.
 Result<Review> decode_review(std::string_view body);
 
 /// One thing that is wrong with an object.

@@ -86,7 +86,7 @@ Subject reviewed_vpa(const Json& request, std::size_t values, ObjectKey& key) tr
     policies.reject(fmt::format("must have at most {} items", most_policies));
   VpaChange change{decode_vpa_draft(object)};
   if (request["operation"].text() != "UPDATE") return change;
-  // One that is stored with too many must be open to an edit that takes them out.
+  // A stored VPA with too many policies must still accept an edit that removes them.
   const auto old = request["oldObject"];
   change.old = policies_of(old).items().size() > most_policies ? VpaDraft{} : decode_vpa_draft(old);
   return change;
@@ -137,7 +137,7 @@ Result<Review> decode_review(std::string_view body) {
   const auto values = count_json_values(body);
   const auto read = [values](const Json& root) { return decode_review_request(root, values); };
   if (values <= most_values_in_review) return decode(body, read);
-  // The API server writes all that an answer needs ahead of the object.
+  // The API server writes every field that the response needs before the object.
   constexpr std::size_t longest_head = std::size_t{64} * 1024;
   const auto head = body.substr(0, std::min(body.find(R"(,"object":)"), longest_head));
   auto review = decode(fmt::format("{}}}}}", head), read);

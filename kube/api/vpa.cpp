@@ -9,7 +9,7 @@
 namespace plumb::kube {
 namespace {
 
-/// Whether the field says `second`. Absence means `first`, and any other word is rejected.
+/// Whether the field's value is `second`. An absent field means `first`. Other values are rejected.
 bool says_second(const Json& field, std::string_view first, std::string_view second) {
   const auto word = field.text();
   if (!word.empty() && word != first && word != second) {

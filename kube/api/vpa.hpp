@@ -101,7 +101,7 @@ struct VpaSpec {
   std::vector<ContainerPolicy> policies;
   std::optional<StartupBoost> boost;
 
-  /// Not in the object: an installation may opt every VPA in.
+  /// Not a field of the object. `--native-sidecars` sets it for every VPA.
   bool sizes_all_sidecars = false;
 
   /// Native sidecars are sized only if asked for. All other containers count in sums, unchanged.
@@ -167,7 +167,7 @@ struct Vpa {
 
 using VpaPtr = std::shared_ptr<const Vpa>;
 
-/// Begins the annotations that Plumb adds to upstream's objects.
+/// The prefix of the annotations that Plumb adds to upstream's objects.
 inline constexpr std::string_view annotation_prefix = "plumb.vpa/";
 
 /// Holds rules that size containers in proportion to the cluster.

@@ -9,7 +9,7 @@
 namespace plumb::kube {
 
 /// A VPA as it was submitted, before the schema or the webhook has checked it. Unlike `Vpa` it
-/// keeps unknown words and resources, and tells what is absent from what is empty.
+/// keeps unknown values and resources, and distinguishes absent fields from empty ones.
 struct VpaDraft {
   struct NamedQuantity {
     std::string resource;
@@ -43,7 +43,7 @@ struct VpaDraft {
   std::optional<std::string> mode;
   std::optional<std::int64_t> min_replicas;
   std::optional<std::chrono::seconds> evict_after_oom;
-  /// Those of all eviction requirements.
+  /// The resources of all eviction requirements.
   std::vector<std::string> eviction_resources;
   std::vector<Policy> policies;
   std::optional<Boost> boost;

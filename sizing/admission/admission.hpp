@@ -10,11 +10,11 @@
 
 namespace plumb::sizing {
 
-/// Says, for people, what the webhook has changed.
+/// The pod annotation that tells people what the webhook has changed.
 inline constexpr std::string_view updates_annotation_key = "vpaUpdates";
 
 struct AdmissionRules {
-  /// The most CPU that a boost may bring a request to. Zero is no bound.
+  /// The most CPU that a boost may bring a request to. Zero means no limit.
   kube::Quantity max_cpu_boost;
 };
 
@@ -25,7 +25,7 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& stated,
                         const QuotaAccount& quotas = {}, const std::optional<OwnNode>& node = {},
                         const kube::ServerFeatures& server = {});
 
-/// Denies an invalid VPA with all that is wrong with it, and gives a valid one its default mode.
+/// Denies an invalid VPA and lists all its errors. Sets the default update mode on a valid VPA.
 kube::Verdict admit_vpa(const kube::VpaChange& change, const VpaFlags& flags);
 
 /// Lets a pod pass with a warning, and denies a VPA.

@@ -15,7 +15,7 @@ void append_item(std::string& list, std::string_view separator, std::string_view
 }
 
 /// The notes that upstream prints for this change.
-bool is_announced(SizeNote note, const kube::ContainerChange& change) {
+bool is_listed(SizeNote note, const kube::ContainerChange& change) {
   const bool about_limit =
       note == SizeNote::no_limit_to_scale || note == SizeNote::no_request_to_scale_by;
   return note != SizeNote::scaled_to_pod_range &&
@@ -26,7 +26,7 @@ std::string list_updates(const kube::ContainerChange& change, const SizeNotes& n
   std::string items;
   for (const auto note : all_size_notes) {
     for (const auto resource : all_resources) {
-      if (notes.has(resource, note) && is_announced(note, change)) {
+      if (notes.has(resource, note) && is_listed(note, change)) {
         append_item(items, ", ", describe(resource, note));
       }
     }
@@ -106,9 +106,9 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& stated,
     if (server.can_resize(pod)) {
       if (!lack_of_room(*boosted)) patch = std::move(*boosted);
     } else if (!boosted->annotations.empty()) {
-      verdict.warnings.push_back(
-          fmt::format("VPA {} gave this pod no startup boost, because it could never end: {}",
-                      vpa.meta.key, why_not_resizable(server)));
+      verdict.warnings.push_back(fmt::format(
+          "VPA {} gave this pod no startup boost, because it could not be removed later: {}",
+          vpa.meta.key, why_not_resizable(server)));
     }
   }
   if (!patch.changes.empty())

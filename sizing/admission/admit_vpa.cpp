@@ -9,9 +9,9 @@ namespace {
 
 using kube::Quantity;
 using kube::VpaDraft;
-using Fault = kube::FieldError::Type;
+using ErrorType = kube::FieldError::Type;
 
-/// The API server shows no more than 4096 characters of them.
+/// The API server shows at most 4096 characters of warnings.
 constexpr std::size_t most_warnings = 16;
 constexpr std::size_t most_errors = 100;
 constexpr std::size_t longest_word_shown = 253;
@@ -39,7 +39,7 @@ std::string printed(std::string_view word) {
 }
 std::string printed(const Quantity& quantity) { return printed(quantity.str()); }
 
-/// Collects all that is wrong with a VPA, in the order that upstream reports it.
+/// Collects a VPA's errors and warnings, in the order in which upstream reports them.
 class VpaCheck {
  public:
   VpaCheck(const kube::VpaChange& change, const VpaFlags& flags)
@@ -62,7 +62,7 @@ class VpaCheck {
     }
     check_boost("spec.startupBoost", draft.boost);
     if (draft.recommenders > 1) {
-      reject(Fault::too_many, "spec.recommenders", fmt::to_string(draft.recommenders),
+      reject(ErrorType::too_many, "spec.recommenders", fmt::to_string(draft.recommenders),
              "must have at most 1 item");
     }
     check_annotations(change, flags);
@@ -72,9 +72,9 @@ class VpaCheck {
   std::vector<std::string> warnings;
 
  private:
-  void reject(Fault fault, std::string field, std::string value, std::string detail) {
+  void reject(ErrorType type, std::string field, std::string value, std::string detail) {
     if (errors.size() == most_errors) return;
-    errors.push_back({fault, std::move(field), std::move(value), std::move(detail)});
+    errors.push_back({type, std::move(field), std::move(value), std::move(detail)});
   }
 
   void warn(std::string_view field, std::string_view text) {
@@ -82,14 +82,15 @@ class VpaCheck {
   }
 
   bool require_gate(bool is_on, std::string_view gate, const std::string& field) {
-    if (!is_on) reject(Fault::forbidden, field, "", fmt::format("needs the feature gate {}", gate));
+    if (!is_on)
+      reject(ErrorType::forbidden, field, "", fmt::format("needs the feature gate {}", gate));
     return is_on;
   }
 
   template <class T>
   void require_at_least(const std::string& field, const T& value, const T& least) {
     if (value < least) {
-      reject(Fault::invalid, field, printed(value), "must be at least " + printed(least));
+      reject(ErrorType::invalid, field, printed(value), "must be at least " + printed(least));
     }
   }
 
@@ -100,7 +101,7 @@ class VpaCheck {
     }
   }
 
-  /// Upstream accepts these, so a VPA that exists must not be locked against edits by one.
+  /// Upstream accepts negative values. An existing VPA only gets a warning, so it stays editable.
   template <class T>
   void check_not_negative(const std::string& field, const T& value) {
     if (is_new_) {
@@ -118,7 +119,7 @@ class VpaCheck {
 
   void check_amount(const std::string& field, Resource resource, const Quantity& value) {
     if (kube::quantity_of(resource, kube::amount_of(resource, value)) != value) {
-      reject(Fault::invalid, field, printed(value),
+      reject(ErrorType::invalid, field, printed(value),
              resource == Resource::cpu ? "must be a whole number of millicores"
                                        : "must be a whole number of bytes");
     }
@@ -129,7 +130,7 @@ class VpaCheck {
     const std::string field = "spec.updatePolicy.updateMode";
     const auto mode = kube::update_mode_named(word);
     if (!mode) {
-      reject(Fault::unsupported, field, printed(word),
+      reject(ErrorType::unsupported, field, printed(word),
              R"(supported values: "Off", "Initial", "Recreate", "InPlaceOrRecreate", "InPlace")");
     } else if (mode == kube::UpdateMode::in_place) {
       require_gate(gates_.in_place, "InPlace", field);
@@ -156,29 +157,29 @@ class VpaCheck {
     if (!resource) return;
     const auto field = fmt::format("{}[{}]", path, bound.resource);
     if (const auto& min = minima[*resource]; min && bound.value < *min) {
-      reject(Fault::invalid, field, printed(bound.value),
+      reject(ErrorType::invalid, field, printed(bound.value),
              fmt::format("must not be below minAllowed, which is {}", *min));
     }
     check_amount(field, *resource, bound.value);
   }
 
-  /// A name that is stored already must not lock the VPA against other edits.
+  /// An unknown name that is stored already only gets a warning, so the VPA stays editable.
   void check_controlled(const std::string& path, const std::vector<std::string>& names) {
     for (std::size_t index = 0; index < names.size(); ++index) {
       const auto& name = names[index];
       if (resource_named(name) || controlled_before_.contains(name)) {
         check_resource_name(path, name);
       } else {
-        reject(Fault::unsupported, fmt::format("{}[{}]", path, index), printed(name),
+        reject(ErrorType::unsupported, fmt::format("{}[{}]", path, index), printed(name),
                R"(supported values: "cpu", "memory")");
       }
     }
   }
 
   void check_policy(const std::string& path, const VpaDraft::Policy& policy) {
-    if (policy.container.empty()) reject(Fault::required, path + ".containerName", "", "");
+    if (policy.container.empty()) reject(ErrorType::required, path + ".containerName", "", "");
     if (policy.mode && policy.mode != "Auto" && policy.mode != "Off") {
-      reject(Fault::unsupported, path + ".mode", printed(*policy.mode),
+      reject(ErrorType::unsupported, path + ".mode", printed(*policy.mode),
              R"(supported values: "Auto", "Off")");
     }
     kube::ResourceList minima;
@@ -189,7 +190,7 @@ class VpaCheck {
     for (const auto& max : policy.max_allowed) check_bound(path + ".maxAllowed", max, minima);
     check_controlled(path + ".controlledResources", policy.controlled_resources);
     if (policy.mode == "Off" && policy.controlled_values == "RequestsAndLimits") {
-      reject(Fault::forbidden, path + ".controlledValues", "", "has no meaning in mode Off");
+      reject(ErrorType::forbidden, path + ".controlledValues", "", "has no meaning in mode Off");
     }
     check_overrides(path, policy.overrides);
     check_boost(path + ".startupBoost", policy.boost);
@@ -211,16 +212,16 @@ class VpaCheck {
     const auto& cpu = *boost->cpu;
     if (cpu.type == "Factor") {
       const auto field = path + ".cpu.factor";
-      if (!cpu.factor) reject(Fault::required, field, "", "the type is Factor");
+      if (!cpu.factor) reject(ErrorType::required, field, "", "the type is Factor");
       if (cpu.factor) require_at_least<std::int64_t>(field, *cpu.factor, 1);
     } else if (cpu.type == "Quantity") {
       const auto field = path + ".cpu.quantity";
-      if (!cpu.quantity) reject(Fault::required, field, "", "the type is Quantity");
+      if (!cpu.quantity) reject(ErrorType::required, field, "", "the type is Quantity");
       if (cpu.quantity) check_amount(field, Resource::cpu, *cpu.quantity);
     } else if (cpu.type.empty()) {
-      reject(Fault::required, path + ".cpu.type", "", "");
+      reject(ErrorType::required, path + ".cpu.type", "", "");
     } else {
-      reject(Fault::unsupported, path + ".cpu.type", printed(cpu.type),
+      reject(ErrorType::unsupported, path + ".cpu.type", printed(cpu.type),
              R"(supported values: "Factor", "Quantity")");
     }
     if (cpu.duration) check_not_negative(path + ".cpu.durationSeconds", *cpu.duration);
@@ -240,7 +241,7 @@ class VpaCheck {
       }
       const auto shown =
           fmt::format("{}{}", value.substr(0, most_shown), value.size() > most_shown ? "..." : "");
-      reject(Fault::invalid, field_path_of(problem), printed(shown), problem.message);
+      reject(ErrorType::invalid, field_path_of(problem), printed(shown), problem.message);
     }
   }
 

@@ -20,7 +20,8 @@ kube::Requirements lacking_in(const kube::Requirements& other, kube::Requirement
 }  // namespace
 
 bool is_reinvocation(const kube::Review& review, Time now) {
-  // A creation takes a minute at most, and replicas' clocks differ. An older record is a copy.
+  // A creation takes a minute at most, and replicas' clocks differ. An older record was copied
+  // from another pod.
   return review.record && std::chrono::abs(now - review.record->at) < 5min;
 }
 
@@ -28,7 +29,7 @@ WebhookCall::WebhookCall(const kube::Review& review, Time now)
     : reviewed_(std::get<kube::Pod>(review.subject)), pod_(reviewed_), record_{review.uid, now} {
   if (!is_reinvocation(review, now)) return;
   record_ = {review.record->review, review.record->at};
-  for (const auto& change : review.record->changes) take_back(change);
+  for (const auto& change : review.record->changes) undo(change);
   std::vector<kube::StringMap::Entry> kept;
   for (const auto& annotation : pod_.annotations) {
     if (std::ranges::count(stale_annotations_, annotation.first.view()) == 0)
@@ -37,7 +38,7 @@ WebhookCall::WebhookCall(const kube::Review& review, Time now)
   pod_.annotations = kube::StringMap{std::move(kept)};
 }
 
-void WebhookCall::take_back(const kube::AdmissionRecord::Change& change) {
+void WebhookCall::undo(const kube::AdmissionRecord::Change& change) {
   auto& containers = pod_.containers.edit();
   const auto container = std::ranges::find(containers, change.container, &kube::Container::name);
   if (container == containers.end()) return;
@@ -50,13 +51,13 @@ void WebhookCall::take_back(const kube::AdmissionRecord::Change& change) {
   stale_annotations_.push_back(kube::boost_annotation(change.container, {}).key);
 }
 
-std::optional<kube::Vpa> WebhookCall::sparing_overruled(const kube::Vpa& vpa) const {
+std::optional<kube::Vpa> WebhookCall::without_overridden_containers(const kube::Vpa& vpa) const {
   if (record_.changes.empty()) return std::nullopt;
-  auto sparing = vpa;
-  auto& policies = sparing.spec.policies;
+  auto limited = vpa;
+  auto& policies = limited.spec.policies;
   for (const auto& change : record_.changes)
     policies.insert(policies.begin(), {.container = change.container, .off = true});
-  return sparing;
+  return limited;
 }
 
 kube::PodPatch WebhookCall::finish(kube::PodPatch patch) const {

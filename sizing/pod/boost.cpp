@@ -23,11 +23,12 @@ Result<Amount> boosted_cpu(const kube::CpuBoost& boost, Amount base) {
 }
 
 /// Raises the CPU of one container on top of the changes that a new pod already gets.
-class Booster {
+class ContainerBoost {
  public:
-  /// `sized` is `pod` with those changes made, so that a try takes one pass over the containers.
-  Booster(const kube::Pod& pod, const kube::Pod& sized, const kube::ContainerChange& change,
-          const kube::ContainerPolicy& policy, const NamespaceLimits& limits)
+  /// `sized` is `pod` with those changes made, so that each attempt takes one pass over the
+  /// containers.
+  ContainerBoost(const kube::Pod& pod, const kube::Pod& sized, const kube::ContainerChange& change,
+                 const kube::ContainerPolicy& policy, const NamespaceLimits& limits)
       : sized_(sized),
         limits_(limits),
         own_(kube::saved_resources(pod, pod.containers[change.index].name)
@@ -39,7 +40,7 @@ class Booster {
     if (base_.value <= 0) base_ = std::max(fit_.current_request(), Amount{});
   }
 
-  /// From before any boost, which another VPA webhook may have given.
+  /// The container's resources before any boost, including one from another VPA webhook.
   const kube::Requirements& own() const { return own_; }
 
   Amount base() const { return base_; }
@@ -101,14 +102,15 @@ Result<kube::PodPatch> add_boosts(kube::PodPatch patch, const kube::Pod& pod,
     const auto at =
         std::ranges::lower_bound(patch.changes, index, {}, &kube::ContainerChange::index);
     const bool is_changed = at != patch.changes.end() && at->index == index;
-    Booster booster{pod, sized, is_changed ? *at : kube::ContainerChange{index}, policy, limits};
-    auto wanted = boosted_cpu(*setting->cpu, booster.base());
+    ContainerBoost boost{pod, sized, is_changed ? *at : kube::ContainerChange{index}, policy,
+                         limits};
+    auto wanted = boosted_cpu(*setting->cpu, boost.base());
     if (!wanted) return fail("container {}: {}", container.name, wanted.error().message);
     if (!max_cpu.is_zero()) wanted = std::min(*wanted, amount_within(Resource::cpu, max_cpu));
-    if (const auto change = booster.raise_towards(*wanted)) {
+    if (const auto change = boost.raise_towards(*wanted)) {
       *(is_changed ? at : patch.changes.emplace(at)) = *change;
       sized = kube::after_changes(std::move(sized), std::span{&*change, 1});
-      patch.annotations.push_back(kube::boost_annotation(container.name, booster.own()));
+      patch.annotations.push_back(kube::boost_annotation(container.name, boost.own()));
     }
   }
   return patch;

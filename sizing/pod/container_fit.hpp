@@ -15,15 +15,15 @@ class ContainerFit {
   ContainerFit(Resource resource, const kube::Requirements& current,
                const kube::ContainerPolicy& policy, const NamespaceLimits& limits);
 
-  /// Keeps to the LimitRange, then the policy, then a limit that may not move; the last one wins.
+  /// Caps to the LimitRange, then to the policy, then to a fixed limit. The last cap wins.
   kube::Quantity cap(kube::Quantity request, SizeNotes& notes) const;
 
-  /// In the proportion that the container has now. Nothing if its limit is to stay as it is.
+  /// Keeps the container's current ratio of limit to request. Nothing if the limit must not change.
   std::optional<kube::Quantity> limit_for(const kube::Quantity& request, SizeNotes& notes) const;
 
   Amount current_request() const { return request_; }
 
-  /// The namespace's default if the container has none, and zero if there is none of those.
+  /// The namespace's default if the container has none, and zero if there is no default.
   Amount current_limit() const { return limit_; }
 
   /// How much one more millicore or byte of request adds to the limit, rounded up.
@@ -31,7 +31,7 @@ class ContainerFit {
 
   bool limit_follows() const { return !requests_only_ && limit_.value > 0; }
 
-  /// Whether `request` brings the limit to the LimitRange's max, but for rounding.
+  /// Whether `request` brings the limit to the LimitRange's max, apart from rounding.
   bool is_at_ceiling(const kube::Quantity& request) const;
 
  private:

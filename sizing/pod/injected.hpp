@@ -4,16 +4,15 @@
 
 #include "sizing/limits/violation.hpp"
 
-// Containers that another webhook adds after the last call of Plumb's, as under a registration
-// without `reinvocationPolicy: IfNeeded`. Plumb's cannot size them, but LimitRanges, quotas and the
+// Containers that another webhook adds after the last call to Plumb's webhook. That happens if it
+// lacks `reinvocationPolicy: IfNeeded`. Plumb cannot size them, but LimitRanges, quotas and the
 // scheduler count them.
 namespace plumb::sizing {
 
-/// A new pod with, after its own, the containers that were injected into `sibling`, if there is
-/// one.
+/// Appends to a new pod the containers that were injected into `sibling`, which may be null.
 kube::Pod with_injections(kube::Pod pod, const kube::Pod* sibling);
 
-/// Cuts `changes` down to those that a new pod would get, and says if it would be refused for that.
+/// Removes the changes to injected containers. Returns why the pod would then be refused, if so.
 std::optional<Violation> drop_injected(const kube::Pod& pod,
                                        std::vector<kube::ContainerChange>& changes,
                                        const NamespaceLimits& limits);

@@ -8,8 +8,8 @@ namespace {
 /// Limits are rounded after the requests are scaled, so one round can miss a bound by a little.
 constexpr int most_scaling_rounds = 3;
 
-/// Enough for any pod, and an end for a request too large to grow.
-constexpr int most_whole_steps = 64;
+/// Enough for any pod. It also ends the loop if a request is too large to grow.
+constexpr int most_integer_steps = 64;
 
 }  // namespace
 
@@ -84,11 +84,11 @@ void PodRange::scale_to(std::span<Share> shares, const Bound& bound) const {
     WideAmount taken = 0;
     for (const auto* share : moving) taken += part(*share, bound.side);
     const auto room = saturated(bound.amount.value - (sum(shares, bound.side) - taken)).value;
-    // A large factor would magnify what small limits have lost to rounding. A whole one loses
-    // nothing, so it goes first.
-    const auto whole = room / (taken + std::ssize(moving));
-    if (bound.side == Side::limit && whole > 1 && step < most_whole_steps) {
-      for (auto* share : moving) assign(*share, scaled(*share, {whole, 1}));
+    // A large factor would magnify what small limits have lost to rounding. An integer factor
+    // loses nothing, so it is applied first.
+    const auto factor = room / (taken + std::ssize(moving));
+    if (bound.side == Side::limit && factor > 1 && step < most_integer_steps) {
+      for (auto* share : moving) assign(*share, scaled(*share, {factor, 1}));
     } else {
       apply({room, taken, !bound.is_max}, moving);
     }

@@ -19,7 +19,7 @@ struct Share {
   SizeNotes notes;
 };
 
-/// What a Pod-type LimitRange lets the containers of one pod have of one resource together.
+/// The bounds that a LimitRange of type Pod puts on a pod's total of one resource.
 class PodRange {
  public:
   /// A sum for which the pod states a pod-level value is not bounded: that value is checked
@@ -31,8 +31,8 @@ class PodRange {
   /// Sets the request, and the limit that follows from it.
   void assign(Share& share, const kube::Quantity& request) const;
 
-  /// Scales the movable shares by one factor until the sums are within bounds. One that meets a
-  /// bound of its own stays there and the rest make up for it. It may be that nothing fits.
+  /// Scales the movable shares by one factor until the sums are within bounds. A share that
+  /// reaches its own bound stays there, and the others are scaled further. This can fail to fit.
   void fit(std::span<Share> shares) const;
 
   /// Whether a sum is at one of the bounds, as closely as `fit` can bring it.
@@ -57,8 +57,8 @@ class PodRange {
   void scale_to(std::span<Share> shares, const Bound& bound) const;
   kube::Quantity scaled(const Share& share, const Factor& factor) const;
 
-  /// Settles the shares that `factor` takes to a bound of their own, or if there is none, all of
-  /// them. Those that are settled leave `moving`.
+  /// Fixes the shares that `factor` takes to their own bound, or all shares if none reaches one.
+  /// Removes the fixed shares from `moving`.
   void apply(const Factor& factor, std::vector<Share*>& moving) const;
 
   Resource resource_;

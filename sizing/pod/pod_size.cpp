@@ -10,7 +10,7 @@ namespace plumb::sizing {
 namespace {
 
 /// The resources whose ratio of limit to request is kept. While the kubelet cannot lower a limit,
-/// the one in force has lost that ratio.
+/// the applied limit has lost that ratio.
 const kube::Requirements& basis_of(const kube::Container& container) {
   return container.awaits_lower_memory_limit() ? container.spec : container.current();
 }
@@ -48,7 +48,7 @@ class ResourceSizer {
     const auto& policy = spec.policy_for(container.name);
     const auto& fit = fits_.emplace_back(resource_, basis_of(container), policy, limits_);
     if (!spec.sizes(container) || policy.off || !policy.controlled[resource_]) return;
-    // The webhook cannot make it give way, so the others must fit around it.
+    // The webhook cannot resize an injected container, so the others must fit around it.
     if (container.is_injected && !range_.is_unbounded()) return;
     const auto* advice = kube::find(recommendation, container.name);
     if (!advice && !range_.is_unbounded()) unrecommended_.push_back(size.index);
@@ -102,8 +102,8 @@ class ResourceSizer {
     size.rounding[resource_] = std::max(size.rounding[resource_], ContainerFit::ceiling_drift);
   }
 
-  /// What rounding takes from one container's limit, scaling gives to the others: a unit or two
-  /// each, or whole steps of the limit from one whose ceiling drifts.
+  /// Rounding lowers one container's limit, and scaling gives that amount to the others. It is a
+  /// unit or two for each container, or a `limit_step` for a container at its ceiling.
   void allow_for_shared_rounding() {
     WideAmount units = ContainerFit::ceiling_drift.value;
     WideAmount steps = 0;
@@ -119,8 +119,8 @@ class ResourceSizer {
     }
   }
 
-  /// A container without a recommendation gives way only in a pod that would be refused as it is.
-  /// Its target is its own request, so if it always gave way, it would shrink at every sizing.
+  /// A container without a recommendation is scaled only if the pod would be refused as it is.
+  /// Its target is its own request, so always scaling it would shrink it at every update.
   void scale_unrecommended(std::vector<Share>& shares) {
     auto all = shares;
     for (const auto index : unrecommended_) all[index].movable = true;
@@ -164,8 +164,8 @@ class ResourceSizer {
   std::vector<std::size_t> unrecommended_;
 };
 
-/// A resize that confirms a limit moves it by a byte. The kernel counts in pages, so taking that
-/// back would gain nothing, and could be refused or restart the container.
+/// A resize that confirms a limit moves it by a byte. The kernel counts in pages, so undoing that
+/// would gain nothing, and could be refused or restart the container.
 void keep_memory_within_a_page(const kube::Container& container, ContainerSize& size) {
   constexpr std::int64_t page = 4096;
   const auto& had = basis_of(container);

@@ -19,7 +19,7 @@ struct ContainerSize {
   kube::ResourceList lower_bound;
   kube::ResourceList upper_bound;
   /// How far a request can be from the wanted one through rounding alone. It is zero unless the
-  /// pod stands against a LimitRange.
+  /// pod is at a bound of a LimitRange.
   PerResource<Amount> rounding;
   SizeNotes notes;
 
@@ -27,7 +27,7 @@ struct ContainerSize {
 };
 
 struct PodSize {
-  /// Those with something to write, in the pod's order. None if there is a violation.
+  /// The containers with something to write, in the pod's order. Empty if there is a violation.
   std::vector<ContainerSize> containers;
   /// Why the API server would refuse the pod at its recommended size.
   std::optional<Violation> violation;
@@ -46,9 +46,9 @@ PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
 /// For a boosted pod, whose CPU is meant to differ from its size.
 PodSize without_cpu(PodSize size);
 
-/// Whether the pod already has that size, but for rounding. Limits are rounded down, so a sized
+/// Whether the pod already has that size, apart from rounding. Limits are rounded down, so a sized
 /// pod has a slightly smaller ratio than its template, and a LimitRange lets it have slightly
-/// larger requests. A replacement would not get them, so acting on that would never end.
+/// larger requests. A replacement would not get them, so evictions for that would never end.
 bool differs_by_rounding_only(const kube::Pod& pod, const PodSize& size);
 
 }  // namespace plumb::sizing

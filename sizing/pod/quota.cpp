@@ -10,14 +10,14 @@
 namespace plumb::sizing {
 namespace {
 
-/// A quota refuses a pod that does not say how much it takes, as if it took everything.
+/// The cost of a pod that lacks a request or limit that the quota requires, and is always refused.
 constexpr Amount everything{std::numeric_limits<std::int64_t>::max() / 4};
 
 const kube::ResourceList& side_of(const kube::Requirements& requirements, Side side) {
   return side == Side::request ? requirements.requests : requirements.limits;
 }
 
-/// A scope that Plumb cannot judge is taken to hold.
+/// A scope that Plumb cannot evaluate is assumed to match.
 bool covers(const kube::Quota& quota, const kube::Pod& pod, QuotaAccount::Changes changes) {
   return std::ranges::all_of(quota.scopes, [&](const auto& scope) {
     return QuotaClass::of(pod, changes).is_in(scope).value_or(true);
@@ -38,27 +38,27 @@ bool every_container_states(const kube::Pod& pod, QuotaAccount::Changes changes,
 
 std::string describe(const QuotaExcess& excess) {
   if (excess.type == QuotaExcess::Type::unstated) {
-    return fmt::format("the ResourceQuota {} refuses a pod unless every container states {}",
+    return fmt::format("the ResourceQuota {} refuses a pod unless every container sets {}",
                        excess.quota, excess.line);
   }
   return fmt::format(
       "the ResourceQuota {} allows {} of {}, and {}", excess.quota,
       kube::readable(excess.spelled_as, excess.allowed), excess.line,
-      excess.type == QuotaExcess::Type::overdrawn
+      excess.type == QuotaExcess::Type::exceeded
           ? "more is in use, so it would refuse a replacement"
           : "has too little left for a pod of " + kube::readable(excess.spelled_as, excess.wanted));
 }
 
 std::string_view remedy_for(const QuotaExcess& excess) {
   if (excess.type == QuotaExcess::Type::unstated)
-    return "state it in the pod template, or give it a default in a LimitRange";
-  return excess.type == QuotaExcess::Type::overdrawn
+    return "set it in the pod template, or give it a default in a LimitRange";
+  return excess.type == QuotaExcess::Type::exceeded
              ? "raise the quota, or use mode InPlaceOrRecreate"
              : "raise the quota, or lower maxAllowed";
 }
 
-void QuotaAccount::Line::promise(Amount amount, std::int64_t times) {
-  promised = std::clamp(saturated(promised.value + WideAmount{amount.value} * times), Amount{},
+void QuotaAccount::Line::reserve(Amount amount, std::int64_t times) {
+  reserved = std::clamp(saturated(reserved.value + WideAmount{amount.value} * times), Amount{},
                         everything);
 }
 
@@ -107,7 +107,7 @@ void QuotaAccount::follow(std::span<const kube::QuotaPtr> quotas) {
   };
   if (!std::ranges::equal(earlier, lines_, has_only_filled)) return;
   for (std::size_t index = 0; auto& line : lines_) {
-    line.promised = std::max(Amount{}, Amount{line.unused.value - earlier[index++].left().value});
+    line.reserved = std::max(Amount{}, Amount{line.unused.value - earlier[index++].left().value});
   }
 }
 
@@ -138,13 +138,14 @@ std::optional<QuotaExcess> QuotaAccount::check_resize(const kube::Pod& pod, Chan
   });
 }
 
-/// The replacement takes as much of these as the old pod gives back, which leaves them overdrawn.
-std::optional<QuotaExcess> QuotaAccount::find_overdraft(const kube::Pod& pod,
-                                                        Changes changes) const {
+/// For resources that Plumb does not size. The replacement needs as much as the old pod frees, so
+/// a quota that is exceeded stays exceeded.
+std::optional<QuotaExcess> QuotaAccount::find_exceeded(const kube::Pod& pod,
+                                                       Changes changes) const {
   for (const auto& quota : quotas_) {
     for (const auto& overdraft : quota->overdrafts) {
       if (!covers(*quota, pod, changes) || !kube::draws_on(pod.other_claims, overdraft)) continue;
-      return QuotaExcess{QuotaExcess::Type::overdrawn, quota->meta.key.name, overdraft.line,
+      return QuotaExcess{QuotaExcess::Type::exceeded, quota->meta.key.name, overdraft.line,
                          Resource::cpu, overdraft.hard};
     }
   }
@@ -169,11 +170,11 @@ std::optional<QuotaExcess> QuotaAccount::check_beside(const kube::Pod& old_pod,
 
 std::optional<QuotaExcess> QuotaAccount::check_replacement(const kube::Pod& pod,
                                                            Changes changes) const {
-  if (auto excess = find_overdraft(pod, changes)) return excess;
+  if (auto excess = find_exceeded(pod, changes)) return excess;
   const auto refuses = [&](const Line& line, Amount cost) {
     const auto growth = line.growth(pod, changes);
     // The webhook keeps room for the other pods that are to come, whenever the old ones leave.
-    const bool is_crowded_out = growth > Amount{} && line.promised > Amount{} && cost > line.left();
+    const bool is_crowded_out = growth > Amount{} && line.reserved > Amount{} && cost > line.left();
     return cost == everything || growth > line.unused || is_crowded_out;
   };
   if (auto excess = first_refusal(pod, changes, refuses)) return excess;
@@ -185,12 +186,12 @@ void QuotaAccount::charge_new(const kube::Pod& pod, Changes changes, std::int64_
   for (auto& line : lines_) {
     // The API server refuses such a pod, so it takes nothing.
     if (const auto cost = line.cost(pod, changes); cost && *cost < everything)
-      line.promise(*cost, pods);
+      line.reserve(*cost, pods);
   }
 }
 
 void QuotaAccount::charge_growth(const kube::Pod& pod, Changes changes) {
-  for (auto& line : lines_) line.promise(std::max(line.growth(pod, changes), Amount{}), 1);
+  for (auto& line : lines_) line.reserve(std::max(line.growth(pod, changes), Amount{}), 1);
 }
 
 }  // namespace plumb::sizing

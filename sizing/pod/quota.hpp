@@ -14,8 +14,8 @@ struct QuotaExcess {
   enum class Type : std::uint8_t {
     too_little_left,
     /// More is in use than the quota now allows, of something that Plumb does not size.
-    overdrawn,
-    /// A container does not say how much it takes.
+    exceeded,
+    /// A container lacks a request or limit that the quota requires.
     unstated,
   };
 
@@ -23,7 +23,7 @@ struct QuotaExcess {
   Name quota;
   /// As in the quota: `requests.cpu`, `pods`.
   Name line;
-  /// CPU is spelled as counts are, and memory as storage is.
+  /// How to format the amounts: `cpu` also for object counts, and `memory` also for storage.
   Resource spelled_as = Resource::cpu;
   kube::Quantity allowed;
   /// What one pod would take, if too little is left.
@@ -34,7 +34,7 @@ struct QuotaExcess {
 std::string describe(const QuotaExcess& excess);
 std::string_view remedy_for(const QuotaExcess& excess);
 
-/// What is left of a namespace's quotas, less what has been promised from this account.
+/// What is left of a namespace's quotas, minus what has been reserved through this object.
 class QuotaAccount {
  public:
   using Changes = std::span<const kube::ContainerChange>;
@@ -42,8 +42,8 @@ class QuotaAccount {
   QuotaAccount() = default;
   explicit QuotaAccount(std::span<const kube::QuotaPtr> quotas);
 
-  /// Moves on to later versions of the quotas. What they now show as used is no longer a promise,
-  /// and if any room has been given back, all promises lapse.
+  /// Updates to newer versions of the quotas. What they now count as used is no longer reserved.
+  /// If any quota has more room than before, all reservations are dropped.
   void follow(std::span<const kube::QuotaPtr> quotas);
 
   /// For a new pod: set if it does not fit with `changes` made, and they are part of the reason.
@@ -55,7 +55,7 @@ class QuotaAccount {
   /// For the pod that follows an eviction, which must be admitted, and at the new size.
   std::optional<QuotaExcess> check_replacement(const kube::Pod& pod, Changes changes) const;
 
-  /// Whether the CPU and memory that are left would take the pod.
+  /// Whether the CPU and memory that are left are enough for the pod.
   bool has_room_for(const kube::Pod& pod, Changes changes) const;
 
   void charge_new(const kube::Pod& pod, Changes changes, std::int64_t pods = 1);
@@ -68,10 +68,10 @@ class QuotaAccount {
     Resource resource;
     Side side;
     Amount unused;
-    Amount promised;
+    Amount reserved;
 
-    Amount left() const { return {unused.value - promised.value}; }
-    void promise(Amount amount, std::int64_t times);
+    Amount left() const { return {unused.value - reserved.value}; }
+    void reserve(Amount amount, std::int64_t times);
     /// What the pod takes; nothing if the line does not cover it.
     std::optional<Amount> cost(const kube::Pod& pod, Changes changes) const;
     Amount growth(const kube::Pod& pod, Changes changes) const;
@@ -81,7 +81,7 @@ class QuotaAccount {
   template <class Refuses>
   std::optional<QuotaExcess> first_refusal(const kube::Pod& pod, Changes changes,
                                            const Refuses& refuses) const;
-  std::optional<QuotaExcess> find_overdraft(const kube::Pod& pod, Changes changes) const;
+  std::optional<QuotaExcess> find_exceeded(const kube::Pod& pod, Changes changes) const;
   std::optional<QuotaExcess> check_beside(const kube::Pod& old_pod, Changes changes) const;
 
   std::vector<kube::QuotaPtr> quotas_;

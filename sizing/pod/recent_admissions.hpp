@@ -7,27 +7,27 @@
 namespace plumb::sizing {
 
 /// Admits the pods of one namespace within its quotas. The caches lag a burst of pods, so this
-/// remembers those that have just been admitted, and is good for a moment only.
+/// remembers those that have just been admitted, for at most `lifetime`.
 class RecentAdmissions {
  public:
-  static constexpr Duration good_for = 1s;
+  static constexpr Duration lifetime = 1s;
 
-  /// Where a new pod stands, as the caches have it.
+  /// What the caches know about a new pod's namespace and owner.
   struct Place {
     std::span<const kube::QuotaPtr> quotas;
     /// How many more pods its owner wants than it has, this one included.
     std::int64_t missing_pods = 0;
   };
 
-  /// The quotas without the room that the owner's later pods need at their template's size. A pod
-  /// that is sized within them takes no other's place.
+  /// The quotas minus what the owner's remaining pods need at their template's size. A pod that
+  /// is sized within this leaves room for those pods.
   QuotaAccount account_for(const kube::Pod& pod, const Place& place);
 
-  /// Follows `account_for`, unless the review is a dry run. `review` is the pod's first.
+  /// Call after `account_for`, except for a dry run. `review` is the UID of the pod's first review.
   void note_admitted(const kube::Pod& pod, QuotaAccount::Changes changes,
                      const std::string& review = {});
 
-  /// Takes back what was noted for `review`, whose pod is to be admitted anew.
+  /// Undoes `note_admitted`, before the pod of `review` is admitted again.
   void forget(const std::string& review);
 
  private:

@@ -18,7 +18,7 @@ std::int64_t rung_for(const ProportionalRule& rule, std::int64_t count) {
   return rung;
 }
 
-/// Every count moved by that part of itself, rounded away from where it was.
+/// Moves every count by that percentage, and rounds the change up.
 ClusterSize shifted(ClusterSize size, Percent by, int direction) {
   for (auto& count : size.values) {
     if (count) *count += direction * whole_steps(*count * by.value, 100);
@@ -76,9 +76,9 @@ Amount amount_wanted(const ContainerRule& rule, const ClusterSize& size,
   }
   const auto exact = amount_at(rule, size);
   const auto tolerance = rule.rule.tolerance.value;
-  const bool stands =
+  const bool is_kept =
       held && tolerance > 0 && std::abs(held->value * 100 / exact.value - 100) <= tolerance;
-  return stands ? *held : exact;
+  return is_kept ? *held : exact;
 }
 
 std::string arithmetic_of(const ContainerRule& rule, const ClusterSize& size) {

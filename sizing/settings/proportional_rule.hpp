@@ -34,8 +34,8 @@ struct ProportionalRule {
     bool operator==(const Ladder&) const = default;
   };
 
-  /// An amount stands while it suits some count within `accept` of the real one. If not, it moves
-  /// to the nearest that suits a count within `aim`.
+  /// The current amount is kept while the rule gives it for some count within `accept` of the real
+  /// count. Otherwise it changes to the nearest amount for a count within `aim`.
   struct Band {
     Percent accept{20};
     Percent aim{10};
@@ -55,7 +55,7 @@ struct ProportionalRule {
   Duration shrink_after = 15min;
   /// The least that a raise adds during a surge.
   Percent stride{25};
-  /// An amount stands while it is this close to the rule's.
+  /// The current amount is kept while it is this close to the rule's result.
   Percent tolerance;
   std::optional<Band> band;
 
@@ -81,7 +81,7 @@ tl::expected<ClusterSize, Unit> counts_for(const ProportionalRule& rule, const C
 /// Exact, and then rounded up. An amount beyond `largest_estimate` comes out as just above it.
 Amount amount_at(const ContainerRule& rule, const ClusterSize& size);
 
-/// The same, unless the rule's tolerance or band says otherwise about the amount that is `held`.
+/// The same, unless the rule's tolerance or band keeps the current amount, `held`.
 Amount amount_wanted(const ContainerRule& rule, const ClusterSize& size,
                      std::optional<Amount> held);
 

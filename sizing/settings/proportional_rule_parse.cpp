@@ -16,7 +16,7 @@ constexpr std::int64_t largest_stated_count = 1'000'000;
 constexpr std::size_t most_ruled_containers = 32;
 constexpr Duration longest_quiet_time = 24h * 30;
 
-/// Gives an error the name of the field that holds the one at fault.
+/// Prefixes an error with the name of the enclosing field.
 template <class Read>
 auto inside(const Json& object, const Read& read) {
   if (!object.is_object()) object.reject("expected a mapping");

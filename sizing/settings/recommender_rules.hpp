@@ -15,9 +15,9 @@ struct HistoryRules {
   double oom_min_bump_bytes = 100.0 * 1024 * 1024;
   /// Whether the memory of a pod that has run for less than half a window may not lower the target.
   bool young_pods_only_raise = false;
-  /// As a Job's do. The peak of such a pod is complete once it has ended, however soon.
+  /// True for Jobs. Such a pod's peak counts in full once the pod has ended, however short its run.
   bool pods_run_to_completion = false;
-  /// The one that the memory target follows.
+  /// The percentile of the memory target.
   double memory_percentile = 0.9;
 
   Duration pods_are_young_for() const { return young_pods_only_raise ? memory_window / 2 : 0s; }
@@ -41,7 +41,7 @@ struct RecommenderRules {
   /// How much of that history one sample is. Only a replay of sparser samples changes it.
   Duration sample_stands_for = 1min;
 
-  /// The least for a whole pod, shared among its containers.
+  /// The minimum for a pod, divided among its containers.
   double pod_min_millicores = 25;
   double pod_min_mebibytes = 250;
   PerResource<Amount> round_up_to{{1}, {1}};

@@ -10,8 +10,8 @@ enum class NodesOnDemand : std::uint8_t {
   detect,
   yes,
   no,
-  /// Upstream's updater may not read the cluster autoscaler's status. Full nodes then hold no pod,
-  /// but cordons and taints do.
+  /// Upstream's updater may not read the cluster autoscaler's status. Full nodes then block no
+  /// eviction, but cordons and taints do.
   unknown,
 };
 
@@ -24,11 +24,11 @@ struct UpdateRules {
   Duration quick_oom_threshold = 10min;
 
   std::int64_t min_replicas = 2;
-  /// The part of a group that may be unavailable. One pod always may.
+  /// The fraction of a group that may be unavailable. One pod is always allowed.
   double tolerance = 0.5;
-  /// Resizes that restart nothing ignore both of those.
+  /// Resizes that restart nothing ignore `min_replicas` and `tolerance`.
   bool resizes_skip_budget = false;
-  /// Otherwise the minimum holds only evictions, and resizes that restart a container.
+  /// If false, `min_replicas` blocks only evictions, and resizes that restart a container.
   bool minimum_holds_all_resizes = true;
 
   /// After these a resize counts as stuck, and the pod may be evicted instead.
@@ -36,12 +36,12 @@ struct UpdateRules {
   Duration in_progress_timeout = 1h;
 
   NodesOnDemand nodes_on_demand = NodesOnDemand::detect;
-  /// A pod that has found no node for this long gives way to one of the previous size.
+  /// A pod that is unschedulable for this long is replaced by a pod of the previous size.
   Duration unschedulable_timeout = 10min;
   /// As in `AdmissionRules`. A replacement needs room for its boost.
   kube::Quantity max_cpu_boost;
 
-  /// The longest wait before trying again after the API server has said no.
+  /// The longest wait before trying again after the API server has refused an update.
   Duration longest_retry = 1min;
 };
 

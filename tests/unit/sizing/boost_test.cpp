@@ -41,7 +41,7 @@ class Boost : public testing::Test, public objects::PodCase {
     pod.ready_since = ready;
   }
 
-  Unboost unboost(Duration after = 0s) const {
+  BoostRemoval unboost(Duration after = 0s) const {
     return end_boost(pod, spec, recommendation, limits, ready + after);
   }
   std::string unboosted(Duration after = 0s) const {

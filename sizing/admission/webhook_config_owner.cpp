@@ -1,11 +1,11 @@
-#include "sizing/admission/registration_owner.hpp"
+#include "sizing/admission/webhook_config_owner.hpp"
 
 #include <algorithm>
 
 namespace plumb::sizing {
 
-bool is_own_registration(const kube::StoredWebhook& stored, bool trusts_us,
-                         const kube::WebhookConfiguration& wanted, const Name& own_namespace) {
+bool is_own_webhook_config(const kube::StoredWebhook& stored, bool trusts_us,
+                           const kube::WebhookConfiguration& wanted, const Name& own_namespace) {
   // The address alone proves nothing, since upstream's Service has the default name.
   const bool has_own_address = stored.address == wanted.address;
   if (has_own_address && trusts_us) return true;

@@ -29,7 +29,7 @@ void copy_resource(Resource resource, const kube::Requirements& from, kube::Requ
   if (from.limits[resource]) to.limits[resource] = from.limits[resource];
 }
 
-/// A resize cannot remove a request, so one that the boost brought in becomes zero.
+/// A resize cannot remove a request, so a request that the boost added becomes zero.
 std::optional<kube::Requirements> restorable(const kube::Pod& pod, const Name& container) {
   auto saved = kube::saved_resources(pod, container);
   if (saved && !saved->requests.cpu) saved->requests.cpu = kube::Quantity{};
@@ -46,23 +46,24 @@ kube::Pod without_boosts(kube::Pod pod) {
   return pod;
 }
 
-/// What a container could come down to, the best first.
-std::vector<kube::Requirements> ways_down(const std::optional<kube::Requirements>& saved,
-                                          const kube::Requirements& recommended, bool mode_off) {
-  std::vector<kube::Requirements> ways;
+/// The sizes that a container could get when its boost ends, the best first.
+std::vector<kube::Requirements> sizes_after_boost(const std::optional<kube::Requirements>& saved,
+                                                  const kube::Requirements& recommended,
+                                                  bool mode_off) {
+  std::vector<kube::Requirements> sizes;
   if (!mode_off) {
-    auto& best = ways.emplace_back(saved.value_or(kube::Requirements{}));
+    auto& best = sizes.emplace_back(saved.value_or(kube::Requirements{}));
     for (const auto resource : all_resources) {
       if (!recommended.requests[resource]) continue;
       best.requests[resource] = recommended.requests[resource];
       best.limits[resource] = recommended.limits[resource];
     }
   }
-  if (saved && mode_off) ways.push_back(*saved);
-  if (saved) copy_resource(Resource::cpu, *saved, ways.emplace_back());
-  copy_resource(Resource::cpu, recommended, ways.emplace_back());
-  std::erase_if(ways, [](const kube::Requirements& way) { return !way.requests.cpu; });
-  return ways;
+  if (saved && mode_off) sizes.push_back(*saved);
+  if (saved) copy_resource(Resource::cpu, *saved, sizes.emplace_back());
+  copy_resource(Resource::cpu, recommended, sizes.emplace_back());
+  std::erase_if(sizes, [](const kube::Requirements& candidate) { return !candidate.requests.cpu; });
+  return sizes;
 }
 
 bool already_has(const kube::Container& container, const kube::Requirements& wanted) {
@@ -71,12 +72,13 @@ bool already_has(const kube::Container& container, const kube::Requirements& wan
   return after == container.spec;
 }
 
-/// Adds the first of `ways` that the API server would accept to `changes`. False if there is none.
-bool come_down(const kube::Pod& pod, std::size_t index, std::span<const kube::Requirements> ways,
-               const NamespaceLimits& limits, std::vector<kube::ContainerChange>& changes) {
-  for (const auto& way : ways) {
-    if (already_has(pod.containers[index], way)) return true;
-    changes.push_back({index, way});
+/// Adds the first of `sizes` that the API server would accept to `changes`. False if there is none.
+bool add_first_valid(const kube::Pod& pod, std::size_t index,
+                     std::span<const kube::Requirements> sizes, const NamespaceLimits& limits,
+                     std::vector<kube::ContainerChange>& changes) {
+  for (const auto& candidate : sizes) {
+    if (already_has(pod.containers[index], candidate)) return true;
+    changes.push_back({index, candidate});
     if (qos_class(pod, changes) == qos_class(pod) && !find_violation(pod, changes, limits)) {
       return true;
     }
@@ -102,31 +104,32 @@ std::optional<Time> next_boost_expiry(const kube::Pod& pod, const kube::VpaSpec&
   return first;
 }
 
-Unboost end_boost(const kube::Pod& pod, const kube::VpaSpec& spec,
-                  const kube::Recommendation& recommendation, const NamespaceLimits& limits,
-                  Time now) {
+BoostRemoval end_boost(const kube::Pod& pod, const kube::VpaSpec& spec,
+                       const kube::Recommendation& recommendation, const NamespaceLimits& limits,
+                       Time now) {
   if (!pod.ready_since) return {};
   // The node's clock may be ahead, which must not delay a boost that has no duration.
   const auto ready_for = std::max(now - *pod.ready_since, Duration{});
   const auto size = size_pod(without_boosts(pod), spec, recommendation, limits);
-  Unboost unboost;
+  BoostRemoval removal;
   for (const auto& annotation : pod.annotations) {
     if (!is_boost_entry(annotation)) continue;
     const auto name = boosted_container(annotation);
     if (ready_for < boost_duration(spec, name)) continue;
-    unboost.annotations.push_back(annotation.first);
+    removal.annotations.push_back(annotation.first);
     const auto* container = pod.find(name);
     if (!container || container->role == kube::ContainerRole::init) continue;
 
     const auto index = static_cast<std::size_t>(container - pod.containers.data());
     const auto sized = std::ranges::find(size.containers, index, &ContainerSize::index);
-    const auto ways =
-        ways_down(restorable(pod, name),
-                  sized == size.containers.end() ? kube::Requirements{} : sized->wanted,
-                  spec.mode() == kube::UpdateMode::off);
-    if (!come_down(pod, index, ways, limits, unboost.changes)) unboost.stranded.push_back(name);
+    const auto sizes =
+        sizes_after_boost(restorable(pod, name),
+                          sized == size.containers.end() ? kube::Requirements{} : sized->wanted,
+                          spec.mode() == kube::UpdateMode::off);
+    if (!add_first_valid(pod, index, sizes, limits, removal.changes))
+      removal.stranded.push_back(name);
   }
-  return unboost;
+  return removal;
 }
 
 }  // namespace plumb::sizing

@@ -1,5 +1,5 @@
 #include "actors/admission/children.hpp"
-#include "actors/admission/kept_object.hpp"
+#include "actors/admission/managed_object.hpp"
 #include "kube/client/failure.hpp"
 
 namespace plumb::actors {
@@ -9,20 +9,21 @@ Error expired_at(Time expiry) {
   return {fmt::format("the serving certificate expired at {}", kube::format_time(expiry))};
 }
 
-class RegistrarActor final : public Actor<msg::Registrar> {
+class WebhookConfigReconcilerActor final : public Actor<msg::WebhookConfigReconciler> {
  public:
-  RegistrarActor(caf::actor_config& config, const Context& context, const WebhookSettings* settings,
-                 ServingCertificate* certificate, RegistrarPeers peers)
+  WebhookConfigReconcilerActor(caf::actor_config& config, const Context& context,
+                               const WebhookSettings* settings, ServingCertificate* certificate,
+                               RegistrarPeers peers)
       : Actor(config, "registrar", context),
         settings_(*settings),
         certificate_(*certificate),
         peers_(std::move(peers)),
-        registration_(kube::kinds::webhook_configuration,
-                      {{}, settings->registration ? settings->registration->name : Name{}}) {}
+        webhook_config_(kube::kinds::webhook_configuration,
+                        {{}, settings->registration ? settings->registration->name : Name{}}) {}
 
  private:
   static constexpr Duration file_poll_period = 5s;
-  static constexpr Duration registration_check_period = 25s;
+  static constexpr Duration config_check_period = 25s;
 
   Behavior make_behavior() override {
     ask<msg::Done>(peers_.index, msg::AwaitSync{}, [this](std::optional<msg::Done> synced) {
@@ -47,8 +48,8 @@ class RegistrarActor final : public Actor<msg::Registrar> {
     if (is_synced_ && settings_.registration && read_authority() && is_due(next_check_)) check();
   }
 
-  /// A restart reads files that this process cannot see, such as those mounted with `subPath`. If
-  /// they were no better, further restarts would only stop the other roles.
+  /// Fails liveness when the certificate expires, because only a restart picks up new files that
+  /// are mounted with `subPath`. If it was expired from the start, a restart would not help.
   void report_liveness(bool is_valid) {
     has_been_valid_ |= is_valid;
     Result<> liveness;
@@ -69,7 +70,7 @@ class RegistrarActor final : public Actor<msg::Registrar> {
     }
   }
 
-  /// False while there is none, since a webhook that cannot be verified is worse than no webhook.
+  /// False until a CA has been read. A webhook that cannot be verified is worse than no webhook.
   bool read_authority() {
     const auto read = certificate_.authority();
     if (!read) {
@@ -83,9 +84,9 @@ class RegistrarActor final : public Actor<msg::Registrar> {
 
   void check() {
     next_check_ = Uptime::max();
-    call(registration_.read(), [this](const kube::Response& response) {
+    call(webhook_config_.read(), [this](const kube::Response& response) {
       if (response.ok()) {
-        registration_.note_found(response.body);
+        webhook_config_.note_found(response.body);
         ask_guard(response);
       } else if (response.is_not_found()) {
         create();
@@ -102,11 +103,11 @@ class RegistrarActor final : public Actor<msg::Registrar> {
 
   void create() {
     is_registered_ = false;
-    if (const auto due = registration_.note_missing(uptime()); uptime() < due) {
+    if (const auto due = webhook_config_.note_missing(uptime()); uptime() < due) {
       check_at(due);
       return;
     }
-    call(registration_.create(), [this](const kube::Response& response) {
+    call(webhook_config_.create(), [this](const kube::Response& response) {
       response.ok() ? check_at(uptime()) : finish(response);
     });
   }
@@ -119,9 +120,9 @@ class RegistrarActor final : public Actor<msg::Registrar> {
                            if (!permission) return;
                            if (permission->ask_again_at) {
                              is_registered_ = false;
-                             registration_.note_foreign();
+                             webhook_config_.note_foreign();
                              check_at(*permission->ask_again_at);
-                           } else if (!is_registered_ || needs_mending(stored)) {
+                           } else if (!is_registered_ || needs_update(stored)) {
                              write();
                            } else {
                              finish(found);
@@ -129,20 +130,20 @@ class RegistrarActor final : public Actor<msg::Registrar> {
                          });
   }
 
-  bool needs_mending(const std::optional<kube::StoredWebhook>& stored) const {
+  bool needs_update(const std::optional<kube::StoredWebhook>& stored) const {
     // A replica that never rereads its files must not undo what a newer one has registered.
     if (!settings_.reloads_certificate) return false;
     if (!stored) return true;
-    // Only the guard can tell that one with another address is not in use.
+    // Only the guard can tell that a configuration with another address is unused.
     if (stored->address != settings_.registration->address)
       return settings_.yields_to_other_installations();
     return stored->bundle != authority_;
   }
 
-  /// The registration is changed in place, so there is never a moment without it.
+  /// Patches the configuration rather than recreating it, so that no pod misses the webhook.
   void write() {
-    call(registration_.patch(encode_webhook_configuration(*settings_.registration, authority_,
-                                                          registration_.version())),
+    call(webhook_config_.patch(encode_webhook_configuration(*settings_.registration, authority_,
+                                                            webhook_config_.version())),
          [this](const kube::Response& response) {
            if (response.ok()) {
              is_registered_ = true;
@@ -161,20 +162,20 @@ class RegistrarActor final : public Actor<msg::Registrar> {
                      {{"error", describe(response, kube::kinds::webhook_configuration,
                                          "get, create and patch")}});
     }
-    check_at(uptime() + (response.ok() ? registration_check_period
+    check_at(uptime() + (response.ok() ? config_check_period
                                        : backoff_.next(runtime(), response.retry_after)));
   }
 
   const WebhookSettings& settings_;
   ServingCertificate& certificate_;
   RegistrarPeers peers_;
-  KeptObject registration_;
+  ManagedObject webhook_config_;
   std::string authority_;
   bool is_synced_ = false;
   bool is_registered_ = false;
   bool was_serving_ = false;
   bool has_been_valid_ = false;
-  /// The end of time while a check is under way.
+  /// `Uptime::max()` while a check is under way.
   Uptime next_check_;
   Backoff backoff_;
   log::ThrottledWarnings failures_;
@@ -184,21 +185,23 @@ class RegistrarActor final : public Actor<msg::Registrar> {
 
 }  // namespace
 
-bool report_expiry(Runtime& runtime, Time expiry, log::ThrottledWarnings& complaints) {
+bool report_expiry(Runtime& runtime, Time expiry, log::ThrottledWarnings& warnings) {
   runtime.metrics(metric::certificate_expiry).Set(to_seconds(expiry.time_since_epoch()));
   if (runtime.clock.now() < expiry) {
     runtime.health.set_readiness("certificate", {});
     return true;
   }
-  complaints.warn(runtime.clock.uptime(), "certificate_expired",
-                  {{"at", kube::format_time(expiry)}});
+  warnings.warn(runtime.clock.uptime(), "certificate_expired", {{"at", kube::format_time(expiry)}});
   runtime.health.set_readiness("certificate", fail(expired_at(expiry)));
   return false;
 }
 
-msg::Registrar spawn_registrar(const Context& context, const WebhookSettings& settings,
-                               ServingCertificate& certificate, RegistrarPeers peers) {
-  return context.system.spawn<RegistrarActor>(context, &settings, &certificate, std::move(peers));
+msg::WebhookConfigReconciler spawn_registrar(const Context& context,
+                                             const WebhookSettings& settings,
+                                             ServingCertificate& certificate,
+                                             RegistrarPeers peers) {
+  return context.system.spawn<WebhookConfigReconcilerActor>(context, &settings, &certificate,
+                                                            std::move(peers));
 }
 
 }  // namespace plumb::actors

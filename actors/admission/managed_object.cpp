@@ -1,45 +1,45 @@
-#include "actors/admission/kept_object.hpp"
+#include "actors/admission/managed_object.hpp"
 
 namespace plumb::actors {
 namespace {
 
-/// Whoever is told reads the object afresh, so the events need not be parsed.
+/// The receiver reads the object again, so the watch events need not be parsed.
 class ChangeNotifier final : public kube::BodySink {
  public:
-  explicit ChangeNotifier(std::function<void()> ring) : ring_(std::move(ring)) {}
+  explicit ChangeNotifier(std::function<void()> notify) : notify_(std::move(notify)) {}
 
   Result<> consume(std::string_view) override {
-    ring_();
+    notify_();
     return {};
   }
 
  private:
-  std::function<void()> ring_;
+  std::function<void()> notify_;
 };
 
 }  // namespace
 
-kube::Request KeptObject::read() const {
+kube::Request ManagedObject::read() const {
   return {.path = kind_.path(key_), .lane = kube::Lane::urgent, .timeout = 10s};
 }
 
-void KeptObject::note_found(std::string_view object) {
-  shell_ = kube::parse_partial_object(object).value_or(shell_);
+void ManagedObject::note_found(std::string_view object) {
+  metadata_ = kube::parse_partial_object(object).value_or(metadata_);
   create_at_.reset();
 }
 
-Uptime KeptObject::note_missing(Uptime now) {
+Uptime ManagedObject::note_missing(Uptime now) {
   if (!create_at_) create_at_ = now + (version().empty() ? 0s : 5s);
   return *create_at_;
 }
 
-kube::Request KeptObject::create() const {
-  auto request = patch(encode_partial_object(kind_, key_, shell_));
+kube::Request ManagedObject::create() const {
+  auto request = patch(encode_partial_object(kind_, key_, metadata_));
   request.content_type = "application/apply-patch+yaml";
   return request;
 }
 
-kube::Request KeptObject::patch(std::string changes) const {
+kube::Request ManagedObject::patch(std::string changes) const {
   return {.method = kube::Method::patch,
           .path = kind_.path(key_) + "?fieldManager=plumb",
           .body = std::move(changes),
@@ -48,7 +48,8 @@ kube::Request KeptObject::patch(std::string changes) const {
           .timeout = 10s};
 }
 
-std::optional<kube::Request> KeptObject::begin_watch(Uptime now, std::function<void()> on_news) {
+std::optional<kube::Request> ManagedObject::begin_watch(Uptime now,
+                                                        std::function<void()> on_change) {
   constexpr std::chrono::seconds lasts = 10min;
   if (is_watched_ || now < next_watch_) return std::nullopt;
   is_watched_ = true;
@@ -59,7 +60,7 @@ std::optional<kube::Request> KeptObject::begin_watch(Uptime now, std::function<v
                           kube::url_escape("metadata.name=" + key_.name.str())),
       .lane = kube::Lane::watch,
       .timeout = lasts + 30s,
-      .sink = std::make_shared<ChangeNotifier>(std::move(on_news))};
+      .sink = std::make_shared<ChangeNotifier>(std::move(on_change))};
 }
 
 }  // namespace plumb::actors
