@@ -19,8 +19,8 @@ class ActorReplica final : public Replica {
       : settings_(settings),
         on_failure_(std::move(on_failure)),
         context_{system, dependencies.runtime, {}},
-        inventory_(
-            std::make_shared<SharedInventory>(sizing::Inventory{settings.scope, settings.gates})) {
+        inventory_(std::make_shared<SharedInventory>(
+            sizing::Inventory{settings.scope, settings.vpa_flags()})) {
     context_.api.gateway = supervise(spawn_gateway(context_, dependencies.api, settings.api));
     auto watches = watches_for(settings);
     start_index(watches);

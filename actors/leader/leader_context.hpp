@@ -24,6 +24,6 @@ struct LeaderContext {
 using LeaderContextPtr = std::shared_ptr<const LeaderContext>;
 
 /// For tests of fault isolation. Throws if the settings allow it and the VPA's annotation asks.
-void inject_fault(const Settings& settings, const kube::Vpa& vpa, std::string_view tree);
+void inject_fault(const sizing::VpaView& view, sizing::Author role);
 
 }  // namespace plumb::actors

@@ -27,7 +27,7 @@ std::optional<kube::ObjectRef> owner_named_by(const kube::Object& object) {
 class SnapshotTaker {
  public:
   SnapshotTaker(Api& api, Console& console, const SnapshotRequest& request)
-      : api_(api), console_(console), request_(request), taken_{{request.scope, request.gates}} {}
+      : api_(api), console_(console), request_(request), taken_{{request.scope, request.flags}} {}
 
   Result<Snapshot> run() && {
     for (const auto& [kind, loss, is_optional] : snapshot_kinds()) {

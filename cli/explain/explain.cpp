@@ -13,8 +13,6 @@ namespace {
 /// The webhook rejects a VPA that needs a disabled feature gate. So if a VPA uses one, it is on.
 void open_gates(Settings& settings) {
   settings.gates.cpu_startup_boost = settings.gates.in_place = settings.gates.per_vpa_config = true;
-  settings.updater->rules.gates = settings.gates;
-  settings.recommender->rules.per_vpa_config = true;
 }
 
 class ExplainTask final : public Task {
@@ -32,10 +30,12 @@ class ExplainTask final : public Task {
     auto settings = controller_.settings(call.host);
     if (!settings) return call.misused(settings.error().message);
     if (!call.flags.was_set("feature-gates")) open_gates(*settings);
+    // Only the controller knows, and its condition says so if the flag is missing.
+    settings->allows_fault_injection = true;
 
     auto cluster = cluster_.connect(call.host.process, call.console);
     if (!cluster) return fail(cluster.error());
-    auto inputs = explain::gather(cluster->api, call.console, *arg, cluster->ns, settings->gates,
+    auto inputs = explain::gather(cluster->api, call.console, *arg, cluster->ns, settings->vpa_flags(),
                                   kube::system_clock().now());
     if (!inputs) return fail(inputs.error());
     const auto explanation = explain::explain(std::move(*inputs), *settings);

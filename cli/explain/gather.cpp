@@ -67,7 +67,7 @@ void read_disruption_limits(Api& api, Inputs& inputs) {
 }  // namespace
 
 Result<Inputs> gather(Api& api, Console& console, const ResourceArg& arg, const Name& ns,
-                      const sizing::FeatureGates& gates, Time now) {
+                      const sizing::VpaFlags& flags, Time now) {
   Inputs inputs{.now = now};
   if (arg.kind == kube::kinds::pod.name) inputs.asked_pod = Name{arg.name};
   const auto note_workload = [&](const kube::Kind&, const kube::Object& object, const kube::Json&) {
@@ -78,7 +78,7 @@ Result<Inputs> gather(Api& api, Console& console, const ResourceArg& arg, const 
   // checkpoints have the controller's figures.
   auto snapshot = take_snapshot(api, console,
                                 {.ns = ns,
-                                 .gates = gates,
+                                 .flags = flags,
                                  .skipped = {&kube::kinds::node, &kube::kinds::disruption_budget},
                                  .on_object = note_workload});
   if (!snapshot) return fail(snapshot.error());

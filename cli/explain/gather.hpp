@@ -7,6 +7,6 @@ namespace plumb::cli::explain {
 
 /// Finds the VPA, and reads the objects that concern it. It needs no RBAC outside the namespace.
 Result<Inputs> gather(Api& api, Console& console, const ResourceArg& arg, const Name& ns,
-                      const sizing::FeatureGates& gates, Time now);
+                      const sizing::VpaFlags& flags, Time now);
 
 }  // namespace plumb::cli::explain

@@ -32,7 +32,7 @@ HoldExplanation hold_from_message(std::string_view reason, std::string_view mess
 /// let it write a status.
 std::optional<HoldExplanation> reported_hold(const Inputs& inputs) {
   const auto* const held =
-      sizing::find_condition(inputs.view->vpa->status, sizing::update_held_condition);
+      sizing::find_condition(inputs.view->vpa->status, "UpdateHeld");
   if (held && held->status == "True") {
     return hold_from_message(held->reason.view(), held->message.view(),
                              HoldExplanation::Source::status, held->since);

@@ -1,5 +1,6 @@
 #include "cli/replay/replayed_pod.hpp"
 
+#include "sizing/settings/settings_resolver.hpp"
 #include "sizing/update/need.hpp"
 
 namespace plumb::cli {
@@ -14,9 +15,9 @@ ReplayedPod::ReplayedPod(sizing::RecommenderRules rules, const sizing::UpdateRul
       sample_{sizing::id_of(pod_), pod_.containers[0].name} {
   // A replay has no nodes, and ignores --largest-node.
   rules_.caps_to_nodes = false;
-  static const auto view = std::make_shared<const sizing::VpaView>(
-      sizing::VpaView{.vpa = std::make_shared<const kube::Vpa>()});
-  recommender_.observe(view, {}, start);
+  const sizing::SettingsResolver resolver{{.default_estimator = rules.estimator}};
+  const sizing::VpaView view{std::make_shared<const kube::Vpa>(), resolver.settings_of({})};
+  recommender_.observe(std::make_shared<const sizing::VpaView>(view), {}, start);
 }
 
 bool ReplayedPod::see(const Reading& reading, Duration interval) {

@@ -6,16 +6,15 @@
 #include "sizing/limits/namespace_limits.hpp"
 #include "sizing/limits/own_node.hpp"
 #include "sizing/pod/quota.hpp"
-#include "sizing/settings/feature_gates.hpp"
+#include "sizing/settings/vpa_settings.hpp"
 
 namespace plumb::sizing {
 
-/// Says, for people, what the webhook has changed.
+/// The pod annotation that tells people what the webhook has changed.
 inline constexpr std::string_view updates_annotation_key = "vpaUpdates";
 
 struct AdmissionRules {
-  FeatureGates gates;
-  /// The most CPU that a boost may bring a request to. Zero is no bound.
+  /// The most CPU that a boost may bring a request to. Zero means no limit.
   kube::Quantity max_cpu_boost;
 };
 
@@ -26,8 +25,8 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& stated,
                         const QuotaAccount& quotas = {}, const std::optional<OwnNode>& node = {},
                         const kube::ServerFeatures& server = {});
 
-/// Denies an invalid VPA with all that is wrong with it, and gives a valid one its default mode.
-kube::Verdict admit_vpa(const kube::VpaChange& change, const AdmissionRules& rules);
+/// Denies an invalid VPA and lists all its errors. Sets the default update mode on a valid VPA.
+kube::Verdict admit_vpa(const kube::VpaChange& change, const VpaFlags& flags);
 
 /// Lets a pod pass with a warning, and denies a VPA.
 kube::Verdict admit_undecodable(const kube::UndecodableObject& object);

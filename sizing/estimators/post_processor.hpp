@@ -16,8 +16,6 @@ struct Estimate {
 Amount floor_per_container(Resource resource, std::ptrdiff_t containers,
                            const RecommenderRules& rules);
 
-bool wants_whole_cpus(const kube::Vpa& vpa, const Name& container, const RecommenderRules& rules);
-
 /// Applies the floor, the rounding and the container policy to one resource's estimate.
 struct PostProcessor {
   Resource resource;

@@ -9,7 +9,6 @@
 #include "kube/base/nearest.hpp"
 #include "sizing/base/amounts.hpp"
 #include "sizing/base/conditions.hpp"
-#include "sizing/settings/proportional_rule_text.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -67,9 +66,9 @@ kube::Condition condition_for(std::span<const RuleAmount> amounts) {
                    fmt::to_string(fmt::join(sentences, "; ")), encode_rule_amounts(amounts));
 }
 
-bool ProportionalSizer::concerns(const kube::Vpa& vpa) {
-  return vpa.annotations.find(kube::proportional_annotation) ||
-         find_condition(vpa.status, "SizedByCluster");
+bool ProportionalSizer::concerns(const VpaView& view) {
+  return view.settings->recommender.has_proportional_rules() ||
+         find_condition(view.vpa->status, "SizedByCluster");
 }
 
 ProportionalSizer::ProportionalSizer(const kube::Vpa& vpa) {
@@ -81,13 +80,7 @@ void ProportionalSizer::observe(const VpaView& view, Time now) {
   revisit_at_.reset();
   // Keep the amounts unchanged while the spec cannot be read.
   if (!view.vpa->defect.empty()) return;
-  if (const auto text = view.vpa->annotations.find(kube::proportional_annotation); !text) {
-    text_.reset();
-    rules_ = RuleSet{};
-  } else if (!text_ || *text_ != *text) {
-    text_ = Name{*text};
-    rules_ = parse_rules(*text);
-  }
+  rules_ = view.settings->recommender.proportional_rules;
   problems_.clear();
   if (!rules_) {
     problems_.push_back({"Malformed", rules_.error().message});

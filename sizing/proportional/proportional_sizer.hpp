@@ -16,7 +16,7 @@ kube::Condition condition_for(std::span<const RuleAmount> amounts);
 class ProportionalSizer {
  public:
   /// Whether the VPA has a rule, or still has the condition `SizedByCluster`.
-  static bool concerns(const kube::Vpa& vpa);
+  static bool concerns(const VpaView& view);
 
   /// Restores the amounts from the VPA's status.
   explicit ProportionalSizer(const kube::Vpa& vpa);
@@ -46,8 +46,6 @@ class ProportionalSizer {
   std::optional<Problem> follow(const ContainerRule& rule, const VpaView& view, Time now);
   const ContainerRule* rule_for(const RuleAmount& rule_amount) const;
 
-  /// The annotation's text, and the rules parsed from it.
-  std::optional<Name> text_;
   Result<RuleSet> rules_;
   std::vector<Stabilizer> stabilizers_;
   std::vector<Problem> problems_;

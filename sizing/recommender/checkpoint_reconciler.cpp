@@ -152,7 +152,7 @@ std::optional<kube::Condition> CheckpointReconciler::condition() const {
   if (unreadable == storage_.end()) return std::nullopt;
   const auto& checkpoint = *unreadable->stored;
   return sizing::condition(
-      unreadable_checkpoint_condition, true, "CheckpointRejected",
+      "CheckpointUnreadable", true, "CheckpointRejected",
       fmt::format(
           "the checkpoint {} cannot be read, because {}. Plumb does not save the history of "
           "container {} or lower its targets. Run the release that wrote the "

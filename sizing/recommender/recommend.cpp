@@ -28,13 +28,13 @@ void note_young_pods(const MemoryPeaks& peaks, const HistoryRules& rules,
 }  // namespace
 
 ContainerEstimator::PostProcessors processors_for(const Name& container, std::ptrdiff_t containers,
-                                                  const kube::Vpa& vpa,
+                                                  const VpaView& view,
                                                   const RecommenderRules& rules) {
-  const auto& policy = vpa.spec.policy_for(container);
+  const auto& policy = view.vpa->spec.policy_for(container);
   const auto for_resource = [&](Resource resource) -> std::optional<PostProcessor> {
     if (policy.off || !policy.controlled[resource]) return std::nullopt;
     return PostProcessor{resource, floor_per_container(resource, containers, rules),
-                         wants_whole_cpus(vpa, container, rules), policy, rules};
+                         view.settings->recommender.wants_whole_cpus(container), policy, rules};
   };
   return {for_resource(Resource::cpu), for_resource(Resource::memory)};
 }

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "sizing/estimators/container_estimator.hpp"
+#include "sizing/inventory/vpa_view.hpp"
 
 namespace plumb::sizing {
 
 /// `containers` is the number of containers that share the pod's minimum.
 ContainerEstimator::PostProcessors processors_for(const Name& container, std::ptrdiff_t containers,
-                                                  const kube::Vpa& vpa,
+                                                  const VpaView& view,
                                                   const RecommenderRules& rules);
 
 /// A resource without usage keeps its amounts from the VPA's status, or is left out. Returns

@@ -8,7 +8,7 @@
 #include "sizing/base/amounts.hpp"
 #include "sizing/history/future_times.hpp"
 #include "sizing/recommender/recommend.hpp"
-#include "sizing/settings/estimator_choice.hpp"
+#include "sizing/settings/estimator_names.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -65,8 +65,9 @@ VpaViewPtr VpaHistory::set_view(VpaViewPtr view, Time now) {
   auto previous = std::exchange(view_, std::move(view));
   if (!previous) raises_.resume(*view_);
   last_observed_ = now;
+  if (previous && previous->settings->recommender != view_->settings->recommender) raises_ = {};
   raises_.observe(*view_, now);
-  const auto chosen = estimator_for(*view_->vpa, rules_);
+  const auto chosen = view_->settings->recommender.estimator;
   if (std::exchange(estimator_, chosen) != chosen) {
     for (auto& container : containers_) container.estimator = nullptr;
   }
@@ -192,7 +193,7 @@ VpaHistory::Estimated VpaHistory::estimate(Derivation* derivation) {
     const auto& name = container.name();
     auto& estimator = estimator_of(container);
     const auto processors =
-        processors_for(name, containers_sharing_minimum(container), vpa, rules_);
+        processors_for(name, containers_sharing_minimum(container), *view_, rules_);
     if (estimator.update(processors, is_warm(container, rules_))) result.to_save.push_back(name);
     if (auto entry =
             recommend_container(container, rules_for(name), estimator, processors, vpa, derivation))

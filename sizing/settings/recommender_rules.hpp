@@ -16,9 +16,9 @@ struct HistoryRules {
   double oom_min_bump_bytes = 100.0 * 1024 * 1024;
   /// Whether the memory of a pod that has run for less than half a window may not lower the target.
   bool young_pods_only_raise = false;
-  /// As a Job's do. The peak of such a pod is complete once it has ended, however soon.
+  /// True for Jobs. Such a pod's peak counts in full once the pod has ended, however short its run.
   bool pods_run_to_completion = false;
-  /// The one that the memory target follows.
+  /// The percentile of the memory target.
   double memory_percentile = 0.9;
 
   Duration pods_are_young_for() const { return young_pods_only_raise ? memory_window / 2 : 0s; }
@@ -27,10 +27,8 @@ struct HistoryRules {
 /// How history becomes a recommendation.
 struct RecommenderRules {
   HistoryRules history;
-  /// Whether a container policy may override `history`.
-  bool per_vpa_config = false;
 
-  /// For VPAs that name none.
+  /// Only a default, for `VpaFlags`. A VPA's estimator is in its `VpaSettings`.
   Estimator estimator = Estimator::histogram;
 
   PerResource<double> target_percentile{0.9, 0.9};
@@ -42,11 +40,12 @@ struct RecommenderRules {
   /// How much of that history one sample is. Only a replay of sparser samples changes it.
   Duration sample_stands_for = 1min;
 
-  /// The least for a whole pod, shared among its containers.
+  /// The minimum for a pod, divided among its containers.
   double pod_min_millicores = 25;
   double pod_min_mebibytes = 250;
   PerResource<Amount> round_up_to{{1}, {1}};
   bool humanize_memory = false;
+  /// Only for `VpaFlags`.
   bool whole_cpus_on_request = false;
   /// For containers whose policy states no maximum.
   kube::ResourceList max_allowed;

@@ -5,7 +5,7 @@
 
 #include "kube/base/nearest.hpp"
 #include "sizing/inventory/scope.hpp"
-#include "sizing/settings/estimator_choice.hpp"
+#include "sizing/settings/annotations.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -96,7 +96,7 @@ StatusPart recommender_part(const VpaView& view, kube::Recommendation recommenda
                     view.outranked_by)));
   }
   if (auto unknown = find_unknown_containers(view)) conditions.push_back(std::move(*unknown));
-  if (auto unknown = find_unknown_estimator(*view.vpa)) conditions.push_back(std::move(*unknown));
+  std::ranges::move(annotation_conditions(*view.settings), std::back_inserter(conditions));
   if (!applied_by.empty()) conditions.push_back(applied_by_mark(applied_by));
   part.recommendation = std::move(recommendation);
   return part;

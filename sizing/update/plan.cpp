@@ -4,8 +4,6 @@
 #include <tuple>
 #include <unordered_set>
 
-#include "kube/api/namespace.hpp"
-#include "kube/api/pause.hpp"
 #include "sizing/update/in_place.hpp"
 #include "sizing/update/pod_assessor.hpp"
 
@@ -115,14 +113,13 @@ class Planner {
   /// Sets the action's method. Returns no hold if the action may be taken.
   std::optional<Hold> decide(Action& action, Budget& budget) {
     const auto& pod = *action.pod;
-    if (kube::means_paused(vpa_.annotations.find(kube::paused_annotation))) return holds::Paused{};
+    if (at_.view.settings->updater.is_paused) return holds::Paused{};
     if (in_.view.namespace_is_paused) return holds::Paused{vpa_.meta.key.ns};
     if (!in_.view.problem.empty()) return unusable(vpa_, in_.view.problem);
     if (in_.external.all_held) return in_.external.all_held;
     if (auto hold = budget.unreplaceable(); hold && !action.need.after_oom) return hold;
     if (!action.ended_boosts.empty()) return decide_unboost(action, budget);
-    if (in_.mode() == kube::UpdateMode::in_place && !in_.rules.gates.in_place)
-      return holds::FeatureGateOff{};
+    if (in_.view.settings->updater.is_mode_disabled) return holds::FeatureGateOff{};
     if (pod.node.empty()) return decide_unscheduled(action, budget);
     if (action.confirms_limit) return in_place_.decide_confirmation(action, budget);
     if (in_.resizes()) return in_place_.decide(action, budget);

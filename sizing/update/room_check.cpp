@@ -112,7 +112,7 @@ RoomAccount* RoomCheck::room_for(const Action& eviction, const PodGroup& group) 
 PerResource<Amount> RoomCheck::size_of_replacement(const Action& eviction) const {
   const auto& pod = *eviction.pod;
   kube::PodPatch patch{eviction.changes};
-  if (in_.rules.gates.cpu_startup_boost && in_.view.server.can_resize(pod) && !is_boosted(pod)) {
+  if (in_.vpa().spec.has_boost() && in_.view.server.can_resize(pod) && !is_boosted(pod)) {
     patch = add_boosts(patch, pod, in_.vpa().spec, *in_.view.limits, in_.rules.max_cpu_boost)
                 .value_or(patch);
   }

@@ -187,7 +187,7 @@ TEST_F(Histories, NeitherWriteToACheckpointThatTheyCannotReadNorLowerATargetBesi
     use("web-0", "2/100Mi");
     EXPECT_EQ(targets(), "app 2406m/4Gi");
     EXPECT_THAT(recommender->take_writes(now), IsEmpty());
-    EXPECT_EQ(recommender->recommend().conditions.at(0).type, unreadable_checkpoint_condition);
+    EXPECT_EQ(recommender->recommend().conditions.at(0).type, "CheckpointUnreadable");
   }
   stored.clear();
   observe();
@@ -272,6 +272,7 @@ TEST_F(Histories, GiveWholeCpusOnlyWithBothTheFlagAndTheAnnotation) {
   observe();
   EXPECT_EQ(targets(), "app 587m/");
   rules.whole_cpus_on_request = true;
+  observe();
   const auto entry = recommender->estimate().at(0);
   for (const auto& figure : {entry.target, entry.lower_bound, entry.uncapped_target}) {
     EXPECT_EQ(spelled(figure), "1/");
@@ -304,7 +305,7 @@ TEST_F(Histories, FollowThePresentOverridesAndOnlyBehindTheirGate) {
   };
   policy().overrides = {.oom_bump_ratio = quantity("3")};
   EXPECT_EQ(bump(), mebibytes(200));
-  rules.per_vpa_config = true;
+  gates.per_vpa_config = true;
   EXPECT_EQ(bump(), mebibytes(300));
   policy().overrides = {.oom_min_bump = quantity("1Gi")};
   EXPECT_EQ(bump(), mebibytes(1124));
