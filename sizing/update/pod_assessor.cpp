@@ -63,7 +63,7 @@ std::optional<Action> PodAssessor::leave(const kube::PodPtr& pod, Leave why) {
 Verdict PodAssessor::for_controlled(const kube::PodPtr& pod) {
   using enum Leave::Reason;
   // A boost that no resize can end is treated like any other wrong size.
-  if (in_.rules.gates.cpu_startup_boost && vpa_.spec.has_boost() && is_boosted(*pod) &&
+  if (vpa_.spec.has_boost() && is_boosted(*pod) &&
       in_.view.server.can_resize(*pod)) {
     return for_boosted(pod);
   }
