@@ -77,7 +77,7 @@ TEST(ReferencePages, ListTheFlagsThatHelpShows) {
 
 TEST(ReferencePages, ListEveryMetric) {
   EXPECT_EQ(enclosed_in(project_file("docs/metrics.md"), "\n| `", '`'),
-            enclosed_in(project_file("actors/runtime/metric_catalog.hpp"), "{\"", '"'));
+            enclosed_in(project_file("actors/telemetry/metric_catalog.hpp"), "{\"", '"'));
 }
 
 }  // namespace
