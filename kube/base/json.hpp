@@ -51,7 +51,7 @@ class Json {
   ResourceList resource_list() const;
   Requirements requirements() const;
 
-  /// This value as JSON text, for the rare part that must be handed back unread.
+  /// This value as JSON text, for a part that must be sent back unchanged.
   std::string dump() const { return exists_ ? simdjson::minify(element_) : "null"; }
 
   /// With `prefixes`, only the entries whose key starts with one of them.
@@ -103,7 +103,7 @@ class Json::Children {
 
 inline constexpr std::size_t deepest_json = 256;
 
-/// What becomes of a document that is nested deeper than that.
+/// What to do with a document that is nested deeper than `deepest_json`.
 enum class TooDeep : std::uint8_t {
   refuse,
   /// For an object that the API server has stored. No field that Plumb reads lies that deep.

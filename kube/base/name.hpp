@@ -12,8 +12,8 @@
 
 namespace plumb {
 
-/// An immutable string that is stored once, however many objects mention it, and freed with its
-/// last mention. It is one pointer wide, and equality compares pointers. Safe between threads.
+/// An interned, reference-counted, immutable string. It is one pointer wide, and equality compares
+/// pointers. Thread-safe.
 class Name {
  public:
   Name() = default;
@@ -34,7 +34,7 @@ class Name {
   std::string str() const { return std::string{view()}; }
   bool empty() const noexcept { return entry_ == nullptr; }
 
-  /// Depends on the text alone, so that hashed containers iterate alike in every run.
+  /// Depends only on the text, so that hashed containers iterate in the same order in every run.
   std::size_t hash() const noexcept { return entry_ ? entry_->hash : 0; }
 
   bool operator==(const Name&) const = default;

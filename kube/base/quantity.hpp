@@ -19,8 +19,8 @@ class Quantity {
   Quantity() = default;
 
   static Result<Quantity> parse(std::string_view text) { return parse(text, false); }
-  /// For an object that the API server has accepted, which one huge amount must not make
-  /// unreadable.
+  /// Clamps a value that is too large instead of failing, so that one huge amount does not make a
+  /// stored object unreadable.
   static Result<Quantity> parse_capped(std::string_view text) { return parse(text, true); }
   static Quantity from_units(std::int64_t units, Notation notation = Notation::decimal);
   static Quantity from_milli(std::int64_t milli, Notation notation = Notation::decimal);

@@ -35,7 +35,7 @@ struct PerResource {
   bool operator==(const PerResource&) const = default;
 };
 
-/// Millicores of CPU or bytes of memory: the grain at which sizes are worked out.
+/// Millicores of CPU or bytes of memory. All sizes are computed in these units.
 struct Amount {
   std::int64_t value = 0;
 

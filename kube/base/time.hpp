@@ -27,7 +27,8 @@ inline Duration from_seconds(double seconds) {
 
 namespace kube {
 
-/// Reads RFC 3339. Times before 1970 are how Go spells "unset"; those from 2200 on are refused.
+/// Reads RFC 3339. A time before 1970 means "unset", like Go's zero time. One from 2200 on is
+/// refused.
 Result<std::optional<Time>> parse_time(std::string_view text);
 
 /// `2026-01-02T03:04:05Z`
