@@ -23,11 +23,8 @@ class ElectionFlags final : public FlagGroup {
         .add("leader-elect-renew-deadline", election_.renew_deadline,
              "How long the leader may keep writing after it last renewed the Lease")
         .above(0s);
-    flags
-        .add("leader-elect-retry-period", election_.retry_period,
-             "Time between renewals of the Lease")
-        .at_least(10ms)
-        .at_most(longest_flag_duration);
+    add_duration(flags, "leader-elect-retry-period", election_.retry_period, 10ms,
+                 "Time between renewals of the Lease");
     flags.add("leader-elect-resource-lock", lock_, "The kind of lock").one_of({"leases"});
     flags.add("leader-elect-resource-name", name_,
               is_all_in_one_

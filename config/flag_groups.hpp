@@ -32,4 +32,9 @@ void declare_ignored_flags(flags::FlagSet& flags);
 /// The upper limit for every interval, threshold and half-life, so that their sums cannot overflow.
 inline constexpr Duration longest_flag_duration = 24h * 365;
 
+inline void add_duration(flags::FlagSet& flags, std::string_view name, Duration& variable,
+                         Duration minimum, std::string_view help) {
+  flags.add(name, variable, help).at_least(minimum).at_most(longest_flag_duration);
+}
+
 }  // namespace plumb

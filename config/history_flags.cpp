@@ -12,34 +12,23 @@ class HistoryFlags final : public FlagGroup {
     flags.add("storage", storage_,
               "Where usage history is loaded from: checkpoint or prometheus. Plumb writes "
               "checkpoints only with checkpoint");
-    flags
-        .add("checkpoints-timeout", checkpoints_.time_per_interval,
-             "Time allowed for writing checkpoints in each --recommender-interval")
-        .at_least(0s)
-        .at_most(longest_flag_duration);
+    add_duration(flags, "checkpoints-timeout", checkpoints_.time_per_interval, 0s,
+                 "Time allowed for writing checkpoints in each --recommender-interval");
     flags
         .add("min-checkpoints", checkpoints_.least_per_interval,
              "Minimum number of VPAs to checkpoint in each interval, even after "
              "--checkpoints-timeout")
         .at_least(0);
-    flags
-        .add("checkpoints-gc-interval", checkpoints_.sweep_interval,
-             "The checkpoints of a deleted VPA are deleted within this time after "
-             "--checkpoints-retention ends")
-        .at_least(10ms)
-        .at_most(longest_flag_duration);
+    add_duration(flags, "checkpoints-gc-interval", checkpoints_.sweep_interval, 10ms,
+                 "The checkpoints of a deleted VPA are deleted within this time after "
+                 "--checkpoints-retention ends");
     if (command.is_all_in_one()) checkpoints_.orphans_kept_for = 24h;
-    flags
-        .add("checkpoints-retention", checkpoints_.orphans_kept_for,
-             "How long to keep the checkpoints of a deleted VPA, so that a new VPA for the same "
-             "workload can use them")
-        .at_least(0s)
-        .at_most(longest_flag_duration);
-    flags
-        .add("shutdown-save-timeout", shutdown_save_time_,
-             "Maximum time that the leader spends writing checkpoints at shutdown")
-        .at_least(1ms)
-        .at_most(longest_flag_duration);
+    add_duration(
+        flags, "checkpoints-retention", checkpoints_.orphans_kept_for, 0s,
+        "How long to keep the checkpoints of a deleted VPA, so that a new VPA for the same "
+        "workload can use them");
+    add_duration(flags, "shutdown-save-timeout", shutdown_save_time_, 1ms,
+                 "Maximum time that the leader spends writing checkpoints at shutdown");
     declare_connection(flags);
     declare_queries(flags);
   }

@@ -10,9 +10,8 @@ class RecommenderFlags final : public FlagGroup {
   RecommenderFlags(flags::FlagSet& flags, const Command& command) {
     flags.group("Recommender");
     flags.add("recommender-name", name_, "Handle the VPAs that name this recommender");
-    flags.add("recommender-interval", settings_.interval, "Time between reads of usage")
-        .at_least(10ms)
-        .at_most(longest_flag_duration);
+    add_duration(flags, "recommender-interval", settings_.interval, 10ms,
+                 "Time between reads of usage");
     flags
         .add("update-worker-count", writes_in_flight_,
              "Maximum number of concurrent status writes, and of concurrent checkpoint writes")
@@ -89,11 +88,9 @@ class RecommenderFlags final : public FlagGroup {
                          "bounds narrow as history grows",
                          name))
         .above(0s);
-    flags
-        .add(fmt::format("{}-histogram-decay-half-life", name), rules.history.half_life[resource],
-             fmt::format("The age at which a {} sample has lost half of its weight", name))
-        .at_least(1ms)
-        .at_most(longest_flag_duration);
+    add_duration(flags, fmt::format("{}-histogram-decay-half-life", name),
+                 rules.history.half_life[resource], 1ms,
+                 fmt::format("The age at which a {} sample has lost half of its weight", name));
     flags
         .add(fmt::format("container-recommendation-max-allowed-{}", name),
              rules.max_allowed[resource],
@@ -105,11 +102,8 @@ class RecommenderFlags final : public FlagGroup {
 
   void declare_memory_history(flags::FlagSet& flags) {
     auto& history = settings_.rules.history;
-    flags
-        .add("memory-aggregation-interval", history.memory_window,
-             "Plumb records the peak memory usage in each window of this length")
-        .at_least(1s)
-        .at_most(longest_flag_duration);
+    add_duration(flags, "memory-aggregation-interval", history.memory_window, 1s,
+                 "Plumb records the peak memory usage in each window of this length");
     flags
         .add("memory-aggregation-interval-count", history.windows_kept,
              "Number of windows after which Plumb drops the history of a container that is in no "
@@ -158,12 +152,9 @@ class RecommenderFlags final : public FlagGroup {
     rules.history.young_pods_only_raise = command.is_all_in_one();
     if (command.is_all_in_one()) rules.oom_floor_lasts = 24h * 8;
     flags.group("Safeguards");
-    flags
-        .add("oom-floor-duration", rules.oom_floor_lasts,
-             "For this long after an OOM kill, the memory target stays at or above the sample "
-             "recorded for the kill. 0 disables the floor")
-        .at_least(0s)
-        .at_most(longest_flag_duration);
+    add_duration(flags, "oom-floor-duration", rules.oom_floor_lasts, 0s,
+                 "For this long after an OOM kill, the memory target stays at or above the sample "
+                 "recorded for the kill. 0 disables the floor");
     flags.add_custom(
         "largest-node", "SIZE", rules.caps_to_nodes ? "auto" : "off",
         "Cap a pod's total recommendation to the largest node that it can run on: auto, off, or "

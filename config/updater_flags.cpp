@@ -17,15 +17,9 @@ class UpdaterFlags final : public FlagGroup {
     }
     settings_.checks_webhook = true;
     auto& rules = settings_.rules;
-    const auto span = [&](std::string_view name, Duration& value, std::string_view help) {
-      flags.add(name, value, help).at_least(0s).at_most(longest_flag_duration);
-    };
     flags.group("Updater");
-    flags
-        .add("updater-interval", settings_.interval,
-             "Time between checks of VPAs that have not changed")
-        .at_least(10ms)
-        .at_most(longest_flag_duration);
+    add_duration(flags, "updater-interval", settings_.interval, 10ms,
+                 "Time between checks of VPAs that have not changed");
     flags
         .add("min-replicas", rules.min_replicas,
              "Do not disrupt a workload that has fewer replicas than this. A VPA's minReplicas "
@@ -50,16 +44,18 @@ class UpdaterFlags final : public FlagGroup {
              "A pod within the recommended bounds is updated only if its requests would change by "
              "at least this fraction")
         .at_least(0);
-    span("in-recommendation-bounds-eviction-lifetime-threshold", rules.lifetime_threshold,
-         "A pod within the recommended bounds is updated only after it has run for this long");
-    span("evict-after-oom-threshold", rules.quick_oom_threshold,
-         "Update a pod at once if a container is OOM-killed sooner than this after its start");
+    add_duration(
+        flags, "in-recommendation-bounds-eviction-lifetime-threshold", rules.lifetime_threshold, 0s,
+        "A pod within the recommended bounds is updated only after it has run for this long");
+    add_duration(
+        flags, "evict-after-oom-threshold", rules.quick_oom_threshold, 0s,
+        "Update a pod at once if a container is OOM-killed sooner than this after its start");
     flags.add("in-place-skip-disruption-budget", rules.resizes_skip_budget,
               "Resizes that restart no container ignore --eviction-tolerance and --min-replicas");
-    span("in-place-deferred-timeout", rules.deferred_timeout,
-         "Evict instead if a resize is deferred for this long");
-    span("in-place-progress-timeout", rules.in_progress_timeout,
-         "Evict instead if a resize is in progress for this long");
+    add_duration(flags, "in-place-deferred-timeout", rules.deferred_timeout, 0s,
+                 "Evict instead if a resize is deferred for this long");
+    add_duration(flags, "in-place-progress-timeout", rules.in_progress_timeout, 0s,
+                 "Evict instead if a resize is in progress for this long");
     if (command.is_all_in_one()) {
       flags
           .add("nodes-on-demand", nodes_on_demand_,
@@ -68,8 +64,9 @@ class UpdaterFlags final : public FlagGroup {
                "and the cluster autoscaler")
           .one_of({"auto", "true", "false"});
     }
-    span("unschedulable-timeout", rules.unschedulable_timeout,
-         "Go back to the previous size if a pod with the new size is unschedulable for this long");
+    add_duration(
+        flags, "unschedulable-timeout", rules.unschedulable_timeout, 0s,
+        "Go back to the previous size if a pod with the new size is unschedulable for this long");
     flags.add("use-admission-controller-status", settings_.needs_webhook_lease,
               "Evict only while a webhook keeps renewing its Lease");
     flags.add(
