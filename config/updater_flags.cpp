@@ -75,7 +75,7 @@ class UpdaterFlags final : public FlagGroup {
   }
 
   Result<> apply(const flags::FlagSet& flags, const Host&, Options& options) override {
-    // `--use-admission-controller-status=false` means that there is no webhook to probe either.
+    // `--use-admission-controller-status=false` means that there is no webhook to check either.
     if (!flags.was_set("probe-webhook")) settings_.checks_webhook = settings_.needs_webhook_lease;
     if (nodes_on_demand_ != "auto") {
       settings_.rules.nodes_on_demand =

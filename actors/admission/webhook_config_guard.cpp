@@ -1,7 +1,7 @@
 #include <set>
 
 #include "actors/admission/children.hpp"
-#include "kube/api/dry_run_pod.hpp"
+#include "kube/api/dry_run_vpa.hpp"
 #include "kube/client/dry_run_requests.hpp"
 #include "kube/client/failure.hpp"
 #include "sizing/admission/webhook_config_owner.hpp"
@@ -90,7 +90,7 @@ class WebhookConfigGuardActor final : public Actor<msg::WebhookConfigGuard> {
     } else if (!check.dry_run_namespaces.empty()) {
       const auto ns = check.dry_run_namespaces.extract(check.dry_run_namespaces.begin()).value();
       // The API server may wait 30 s for a webhook that is gone.
-      call(kube::probe_request(ns, kube::Lane::urgent, 35s),
+      call(kube::dry_run_vpa_request(ns, kube::Lane::urgent, 35s),
            [this, check](const kube::Response& response) { read_dry_run(check, response); });
     } else {
       conclude(check);
@@ -112,7 +112,7 @@ class WebhookConfigGuardActor final : public Actor<msg::WebhookConfigGuard> {
   }
 
   void read_dry_run(Check check, const kube::Response& response) {
-    if (response.ok() && kube::dry_run_pod_was_mutated(response.body)) {
+    if (response.ok() && kube::dry_run_vpa_was_mutated(response.body)) {
       refuse_as_running(check, "a VPA webhook answers a dry run");
       return;
     }

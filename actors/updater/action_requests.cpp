@@ -6,7 +6,7 @@
 #include "actors/telemetry/log.hpp"
 #include "kube/api/access_review.hpp"
 #include "kube/api/deletion.hpp"
-#include "kube/api/dry_run_pod.hpp"
+#include "kube/api/dry_run_vpa.hpp"
 #include "kube/api/object.hpp"
 #include "kube/base/text.hpp"
 #include "kube/client/dry_run_requests.hpp"
@@ -197,7 +197,7 @@ std::optional<Outcome> outcome_of_dry_run(const sizing::Action& restart,
 /// The gate has just checked the webhook, so only a dry-run pod that is not mutated stops this.
 std::optional<Outcome> outcome_of_webhook_check(const sizing::Action& eviction,
                                                 const kube::Response& response) {
-  if (!response.ok() || kube::dry_run_pod_was_mutated(response.body)) return std::nullopt;
+  if (!response.ok() || kube::dry_run_vpa_was_mutated(response.body)) return std::nullopt;
   return Outcome{Outcome::Type::postponed,
                  sizing::holds::WebhookSkipped{false, eviction.other_mode_would_help}};
 }
@@ -214,8 +214,9 @@ std::vector<Precheck> prechecks_of(const sizing::Action& action, bool checks_sel
   std::vector<Precheck> checks;
   if (action.method == sizing::UpdateMethod::eviction) {
     if (checks_selector) {
-      checks.push_back({kube::probe_request(pod.meta.key.ns, lane_for(action), timeout, pod.labels),
-                        outcome_of_webhook_check});
+      checks.push_back(
+          {kube::dry_run_vpa_request(pod.meta.key.ns, lane_for(action), timeout, pod.labels),
+           outcome_of_webhook_check});
     }
     return checks;
   }

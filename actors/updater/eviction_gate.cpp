@@ -1,7 +1,7 @@
 #include <map>
 
 #include "actors/updater/children.hpp"
-#include "kube/api/dry_run_pod.hpp"
+#include "kube/api/dry_run_vpa.hpp"
 #include "kube/client/dry_run_requests.hpp"
 #include "kube/client/failure.hpp"
 #include "sizing/update/circuit_breaker.hpp"
@@ -112,13 +112,13 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
 
   /// Sends a dry run through the webhook. `then` gets nothing if it works, or cannot be checked.
   void check_webhook(const Name& ns, std::function<void(std::optional<Cause>)> then) {
-    call(kube::probe_request(ns, kube::Lane::urgent, 8s),
+    call(kube::dry_run_vpa_request(ns, kube::Lane::urgent, 8s),
          [this, then = std::move(then)](const kube::Response& response) { then(judge(response)); });
   }
 
   std::optional<Cause> judge(const kube::Response& response) {
     if (response.ok()) {
-      if (kube::dry_run_pod_was_mutated(response.body)) return {};
+      if (kube::dry_run_vpa_was_mutated(response.body)) return {};
       return Cause::not_called;
     }
     if (response.is_transient()) return Cause::dry_run_failed;

@@ -1,5 +1,5 @@
 #include "cli/doctor/checks.hpp"
-#include "kube/api/dry_run_pod.hpp"
+#include "kube/api/dry_run_vpa.hpp"
 #include "kube/base/json.hpp"
 #include "kube/client/dry_run_requests.hpp"
 #include "kube/client/failure.hpp"
@@ -10,8 +10,8 @@ namespace {
 constexpr kube::Kind endpoint_slice{"discovery.k8s.io", "v1", "endpointslices", "EndpointSlice"};
 
 /// The API server gives a webhook 30 s at most.
-constexpr Duration probe_timeout = 35s;
-constexpr std::size_t most_probes = 5;
+constexpr Duration dry_run_timeout = 35s;
+constexpr std::size_t most_dry_runs = 5;
 
 bool is_known_to_lack_endpoints(const kube::ObjectKey& service, Api& api) {
   bool has_ready = false;
@@ -48,11 +48,11 @@ class WebhookCheck {
     auto namespaces = cluster_.namespaces_in(component_.settings().scope);
     if (webhook_)
       std::erase_if(namespaces, [this](const Name& ns) { return !webhook_->covers(ns); });
-    namespaces.resize(std::min(namespaces.size(), most_probes));
+    namespaces.resize(std::min(namespaces.size(), most_dry_runs));
 
     std::optional<Finding> first_skipped;
     for (const auto& ns : namespaces) {
-      auto finding = probe(ns);
+      auto finding = dry_run_in(ns);
       if (finding.verdict != Verdict::skipped) return finding;
       if (!first_skipped) first_skipped = std::move(finding);
     }
@@ -62,9 +62,10 @@ class WebhookCheck {
   }
 
  private:
-  Finding probe(const Name& ns) const {
-    const auto response = api_.send(kube::probe_request(ns, kube::Lane::normal, probe_timeout));
-    if (response.ok() && kube::dry_run_pod_was_mutated(response.body)) {
+  Finding dry_run_in(const Name& ns) const {
+    const auto response =
+        api_.send(kube::dry_run_vpa_request(ns, kube::Lane::normal, dry_run_timeout));
+    if (response.ok() && kube::dry_run_vpa_was_mutated(response.body)) {
       if (const auto* const other = other_webhook_in(ns)) {
         return {Verdict::skipped,
                 fmt::format(

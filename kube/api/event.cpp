@@ -49,7 +49,8 @@ PressureEviction decode_pressure_eviction(const Json& event) {
   for (std::size_t i = 0; i < containers.size(); ++i) {
     const auto usage = Quantity::parse(usages[i]);
     if (starved[is_for_each ? i : 0] != "memory" || !usage) continue;
-    eviction.offenders.push_back({Name{containers[i]}, amount_of(Resource::memory, *usage)});
+    eviction.offending_containers.push_back(
+        {Name{containers[i]}, amount_of(Resource::memory, *usage)});
   }
   return eviction;
 }

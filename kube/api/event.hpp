@@ -41,7 +41,7 @@ struct PressureEviction {
   ObjectKey pod;
   Name pod_uid;
   /// The containers that used too much memory; none if another resource ran out.
-  std::vector<OffendingContainer> offenders;
+  std::vector<OffendingContainer> offending_containers;
 };
 
 using PressureEvictionPtr = std::shared_ptr<const PressureEviction>;

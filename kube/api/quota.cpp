@@ -23,14 +23,15 @@ Requirements decode_quota_amounts(const Json& amounts) {
 }
 
 std::vector<Quota::ExceededLimit> decode_exceeded_limits(const Json& status) {
-  std::vector<Quota::ExceededLimit> overdrafts;
+  std::vector<Quota::ExceededLimit> exceeded_limits;
   for (const auto line : status["hard"].fields()) {
     const auto key = line.key();
     if (resource_named(key.substr(key.find('.') + 1))) continue;
     const auto hard = line.quantity();
-    if (hard && status["used"][key].quantity() > hard) overdrafts.push_back({Name{key}, *hard});
+    if (hard && status["used"][key].quantity() > hard)
+      exceeded_limits.push_back({Name{key}, *hard});
   }
-  return overdrafts;
+  return exceeded_limits;
 }
 
 void add_other_claims(const Json& container, std::set<std::string>& lines) {
@@ -48,7 +49,7 @@ Quota decode_quota(const Json& object) {
   Quota quota{.meta = decode_metadata(object["metadata"]),
               .hard = decode_quota_amounts(object["status"]["hard"]),
               .used = decode_quota_amounts(object["status"]["used"]),
-              .overdrafts = decode_exceeded_limits(object["status"])};
+              .exceeded_limits = decode_exceeded_limits(object["status"])};
   for (const auto scope : object["spec"]["scopes"].items()) quota.scopes.push_back({scope.name()});
   for (const auto term : object["spec"]["scopeSelector"]["matchExpressions"].items()) {
     const auto op = term["operator"].text();
@@ -68,8 +69,8 @@ Name other_claims_text(const Json& pod_spec) {
   return lines.empty() ? Name{} : Name{fmt::to_string(fmt::join(lines, ","))};
 }
 
-bool draws_on(const Name& other_claims, const Quota::ExceededLimit& overdraft) {
-  const auto line = overdraft.line.view();
+bool draws_on(const Name& other_claims, const Quota::ExceededLimit& exceeded_limit) {
+  const auto line = exceeded_limit.line.view();
   if (line == "pods" || line == "count/pods") return true;
   const auto older_spelling_of = fmt::format("requests.{}", line);
   return std::ranges::any_of(split(other_claims.view(), ","), [&](std::string_view claim) {

@@ -31,7 +31,7 @@ struct Quota {
   Requirements hard;
   Requirements used;
   std::vector<Scope> scopes;
-  std::vector<ExceededLimit> overdrafts;
+  std::vector<ExceededLimit> exceeded_limits;
 };
 
 using QuotaPtr = std::shared_ptr<const Quota>;
@@ -44,6 +44,6 @@ Quota decode_quota(const Json& object);
 Name other_claims_text(const Json& pod_spec);
 
 /// Whether a pod with that `other_claims_text` counts towards the entry.
-bool draws_on(const Name& other_claims, const Quota::ExceededLimit& overdraft);
+bool draws_on(const Name& other_claims, const Quota::ExceededLimit& exceeded_limit);
 
 }  // namespace plumb::kube

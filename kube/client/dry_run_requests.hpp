@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kube/api/dry_run_pod.hpp"
+#include "kube/api/dry_run_vpa.hpp"
 #include "kube/api/kinds.hpp"
 #include "kube/client/request.hpp"
 
@@ -16,10 +16,10 @@ inline Request dry_run_request(const std::string& path, std::string body, Lane l
           .timeout = timeout};
 }
 
-/// See `encode_dry_run_pod`.
-inline Request probe_request(const Name& ns, Lane lane, Duration timeout,
-                             const StringMap& labels = {}) {
-  return dry_run_request(kinds::vpa.path(ns), encode_dry_run_pod(ns, labels), lane, timeout);
+/// See `encode_dry_run_vpa`.
+inline Request dry_run_vpa_request(const Name& ns, Lane lane, Duration timeout,
+                                   const StringMap& labels = {}) {
+  return dry_run_request(kinds::vpa.path(ns), encode_dry_run_vpa(ns, labels), lane, timeout);
 }
 
 }  // namespace plumb::kube

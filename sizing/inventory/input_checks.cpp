@@ -75,7 +75,7 @@ kube::PodPtr InputChecks::check_pod(const kube::PodPtr& pod, Time now) {
 kube::PressureEvictionPtr InputChecks::check_eviction(kube::PressureEviction eviction,
                                                       const Inventory& inventory, Time now) {
   const auto* const pod = inventory.find_pod(eviction.pod);
-  std::erase_if(eviction.offenders, [&](const auto& offender) {
+  std::erase_if(eviction.offending_containers, [&](const auto& offender) {
     if (rejects("oom_kill", eviction.pod, eviction.meta.created, now)) return true;
     const auto& [container, used] = offender;
     const auto excess =

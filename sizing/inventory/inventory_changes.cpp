@@ -322,7 +322,7 @@ void Inventory::set(Namespace& ns, const Name&, const kube::PressureEvictionPtr&
   const auto& pod = *found->second;
   if (!eviction.pod_uid.empty() && eviction.pod_uid != pod.meta.uid) return;
   std::vector<Oom> ooms;
-  for (const auto& [name, memory] : eviction.offenders) {
+  for (const auto& [name, memory] : eviction.offending_containers) {
     if (!pod.find(name)) continue;
     ooms.push_back({id_of(pod),
                     name,

@@ -143,10 +143,11 @@ std::optional<QuotaExcess> QuotaAccount::check_resize(const kube::Pod& pod, Chan
 std::optional<QuotaExcess> QuotaAccount::find_exceeded(const kube::Pod& pod,
                                                        Changes changes) const {
   for (const auto& quota : quotas_) {
-    for (const auto& overdraft : quota->overdrafts) {
-      if (!covers(*quota, pod, changes) || !kube::draws_on(pod.other_claims, overdraft)) continue;
-      return QuotaExcess{QuotaExcess::Type::exceeded, quota->meta.key.name, overdraft.line,
-                         Resource::cpu, overdraft.hard};
+    for (const auto& exceeded_limit : quota->exceeded_limits) {
+      if (!covers(*quota, pod, changes) || !kube::draws_on(pod.other_claims, exceeded_limit))
+        continue;
+      return QuotaExcess{QuotaExcess::Type::exceeded, quota->meta.key.name, exceeded_limit.line,
+                         Resource::cpu, exceeded_limit.hard};
     }
   }
   return std::nullopt;

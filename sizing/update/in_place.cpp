@@ -90,7 +90,7 @@ std::optional<Hold> InPlace::decide_while_resizing(Action& action, Budget& budge
   const bool could_take_more = !lacks_room || (answer == ResizeState::deferred && !in_.evicts());
   // The part that was withheld waits until the rest is applied.
   const auto& withheld = in_.tracker.entry(pod).withheld;
-  const auto asked = with_spec(pod, withheld);
+  const auto asked = kube::after_changes(pod, withheld);
   if (asks_for_less_than_spec(asked, action.changes) ||
       (could_take_more && differs_from_spec(asked, action.changes))) {
     return checks_.resize(action, budget);

@@ -63,8 +63,7 @@ std::optional<Action> PodAssessor::leave(const kube::PodPtr& pod, Leave why) {
 Verdict PodAssessor::for_controlled(const kube::PodPtr& pod) {
   using enum Leave::Reason;
   // A boost that no resize can end is treated like any other wrong size.
-  if (vpa_.spec.has_boost() && is_boosted(*pod) &&
-      in_.view.server.can_resize(*pod)) {
+  if (vpa_.spec.has_boost() && is_boosted(*pod) && in_.view.server.can_resize(*pod)) {
     return for_boosted(pod);
   }
   if (in_.resizes() || in_.evicts()) return for_size(pod, size_of(*pod));
@@ -78,7 +77,7 @@ PodSize PodAssessor::size_of(const kube::Pod& pod) const {
   const auto size = [&](const kube::Pod& as_asked) {
     return size_pod(as_asked, vpa.spec, vpa.recommendation(), *in_.view.limits);
   };
-  return withheld.empty() ? size(pod) : size(with_spec(pod, withheld));
+  return withheld.empty() ? size(pod) : size(kube::after_changes(pod, withheld));
 }
 
 Verdict PodAssessor::for_boosted(const kube::PodPtr& pod) {
@@ -119,8 +118,9 @@ Verdict PodAssessor::for_size(const kube::PodPtr& pod, const PodSize& size) {
   if (is_due && !falls_back && !meets_requirements(*pod, size, vpa_.spec))
     return Hold{holds::EvictionRequirementsUnmet{}};
   ++plan_.due;
-  return Action{UpdateMethod::eviction, pod, need,
-                is_due ? size.changes() : without_drift(with_spec(*pod, withheld), size.changes())};
+  return Action{
+      UpdateMethod::eviction, pod, need,
+      is_due ? size.changes() : without_drift(kube::after_changes(*pod, withheld), size.changes())};
 }
 
 void PodAssessor::hold_if_oom_unfixable(const kube::PodPtr& pod, const PodSize& size) {

@@ -155,15 +155,4 @@ Changes without_more_cpu(const kube::Pod& pod, Changes changes) {
   return changes;
 }
 
-kube::Pod with_spec(kube::Pod pod, const Changes& changes) {
-  for (const auto& [index, resources] : changes) {
-    auto& spec = pod.containers.edit().at(index).spec;
-    for (const auto resource : all_resources) {
-      if (resources.requests[resource]) spec.requests[resource] = resources.requests[resource];
-      if (resources.limits[resource]) spec.limits[resource] = resources.limits[resource];
-    }
-  }
-  return pod;
-}
-
 }  // namespace plumb::sizing

@@ -47,7 +47,4 @@ Changes without_drift(const kube::Pod& pod, Changes changes);
 /// The changes, with the applied CPU wherever they would raise it.
 Changes without_more_cpu(const kube::Pod& pod, Changes changes);
 
-/// The pod with `changes` in its spec.
-kube::Pod with_spec(kube::Pod pod, const Changes& changes);
-
 }  // namespace plumb::sizing

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "kube/api/dry_run_pod.hpp"
+#include "kube/api/dry_run_vpa.hpp"
 #include "kube/api/keyring.hpp"
 #include "kube/base/base64.hpp"
 
@@ -150,8 +150,8 @@ std::string Release::bundle() const {
 bool Release::is_reached() const {
   const auto created = it_.admin().send({.method = kube::Method::post,
                                          .path = kinds::vpa.path(it_.ns()) + "?dryRun=All",
-                                         .body = kube::encode_dry_run_pod(it_.ns())});
-  return kube::dry_run_pod_was_mutated(created.body);
+                                         .body = kube::encode_dry_run_vpa(it_.ns())});
+  return kube::dry_run_vpa_was_mutated(created.body);
 }
 
 void Release::await_reached() const {

@@ -76,8 +76,8 @@ void pressure_counts_for_both_containers(Scenario& it) {
 
   const auto notes = await_pod_event(it, "Evicted")["metadata"]["annotations"];
   const std::string names = notes["offending_containers"];
-  const auto offenders = kube::split(names, ",");
-  expect(offenders.size() == 2, "the offenders are {}", names);
+  const auto offending_containers = kube::split(names, ",");
+  expect(offending_containers.size() == 2, "the offending_containers are {}", names);
   expect_equal("the starved resource", notes["starved_resource"], "memory");
   await_pod(it, "the kubelet has ended the pod", [](const Pod& version) {
     return version.has_finished() &&
@@ -86,7 +86,8 @@ void pressure_counts_for_both_containers(Scenario& it) {
   const std::string usages = notes["offending_containers_usage"];
   for (const std::size_t container : {0U, 1U}) {
     // The kubelet names them in any order.
-    const auto place = std::ranges::find(offenders, container_names[container]) - offenders.begin();
+    const auto place = std::ranges::find(offending_containers, container_names[container]) -
+                       offending_containers.begin();
     const auto used = bytes_in(kube::split(usages, ",").at(static_cast<std::size_t>(place))).value;
     // Usage alone would give at most 1.15 times as much, and 5% for the bucket.
     wait_until(fmt::format("the eviction counts for the {} container", container_names[container]),

@@ -38,12 +38,12 @@ PodState* choose_pressure_victim(const SimulatedNode& node, const Residents& res
 
 Document evict_for_memory(PodState& state, Time now) {
   state.eviction = "The node was low on resource: memory. ";
-  std::vector<std::string_view> offenders;
+  std::vector<std::string_view> offending_containers;
   std::vector<std::string> usages;
   for (const auto& container : state.containers) {
     const auto used = working_set(state, container);
     if (used <= memory_request(container)) continue;
-    offenders.push_back(container.name.view());
+    offending_containers.push_back(container.name.view());
     usages.push_back(kube::quantity_of(Resource::memory, used).str());
     state.eviction +=
         fmt::format("Container {} was using {}, request is {}, has larger consumption of memory. ",
@@ -52,7 +52,7 @@ Document evict_for_memory(PodState& state, Time now) {
   }
   auto event = encode_pod_event(*state.pod, "Warning", "Evicted", state.eviction, now);
   event["metadata"]["annotations"] = {
-      {"offending_containers", fmt::to_string(fmt::join(offenders, ","))},
+      {"offending_containers", fmt::to_string(fmt::join(offending_containers, ","))},
       {"offending_containers_usage", fmt::to_string(fmt::join(usages, ","))},
       {"starved_resource", "memory"}};
   return event;

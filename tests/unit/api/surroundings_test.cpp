@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "kube/api/dry_run_pod.hpp"
+#include "kube/api/dry_run_vpa.hpp"
 #include "kube/api/object.hpp"
 #include "tests/unit/api/objects.hpp"
 
@@ -115,12 +115,12 @@ TEST(HpaObjects, CountOnlyMetricsThatDependOnRequests) {
 }
 
 TEST(WebhookProbes, PassOnlyIfTheyComeBackWithAMode) {
-  auto probe = nlohmann::json::parse(encode_dry_run_pod(Name{"shop"}));
+  auto probe = nlohmann::json::parse(encode_dry_run_vpa(Name{"shop"}));
   probe["metadata"]["name"] = "plumb-probe-abcde";
-  EXPECT_FALSE(dry_run_pod_was_mutated(probe.dump()));
-  EXPECT_FALSE(dry_run_pod_was_mutated("<html>"));
+  EXPECT_FALSE(dry_run_vpa_was_mutated(probe.dump()));
+  EXPECT_FALSE(dry_run_vpa_was_mutated("<html>"));
   probe["spec"]["updatePolicy"]["updateMode"] = "Recreate";
-  EXPECT_TRUE(dry_run_pod_was_mutated(probe.dump()));
+  EXPECT_TRUE(dry_run_vpa_was_mutated(probe.dump()));
 }
 
 }  // namespace

@@ -91,26 +91,29 @@ TEST(Workloads, HaveTheSelectorOfTheirKind) {
 }
 
 TEST(PressureEvictions, NameTheContainersThatUsedTooMuchMemory) {
-  const auto offenders = [](std::string_view change) {
+  const auto offending_containers = [](std::string_view change) {
     auto event = R"({"reason":"Evicted","involvedObject":{"kind":"Pod"},"metadata":{"annotations":{
       "offending_containers":"a,b,c,d","offending_containers_usage":"1Ki,2Ki,much,4Ki",
       "starved_resource":"memory,ephemeral-storage,memory,memory"}}})"_json;
     event.merge_patch(nlohmann::json::parse(change));
     const auto eviction = must(parse_as<PressureEvictionPtr>(kinds::event, event.dump()));
     std::string text;
-    for (const auto& [container, memory] : eviction->offenders) {
+    for (const auto& [container, memory] : eviction->offending_containers) {
       text += fmt::format("{}={};", container, memory.value);
     }
     return text;
   };
-  EXPECT_EQ(offenders("{}"), "a=1024;d=4096;");
-  EXPECT_EQ(offenders(R"({"reason":"Killing"})"), "");
-  EXPECT_EQ(offenders(R"({"involvedObject":{"kind":"Node"}})"), "");
-  EXPECT_EQ(offenders(R"({"metadata":{"annotations":{"starved_resource":"memory"}}})"),
+  EXPECT_EQ(offending_containers("{}"), "a=1024;d=4096;");
+  EXPECT_EQ(offending_containers(R"({"reason":"Killing"})"), "");
+  EXPECT_EQ(offending_containers(R"({"involvedObject":{"kind":"Node"}})"), "");
+  EXPECT_EQ(offending_containers(R"({"metadata":{"annotations":{"starved_resource":"memory"}}})"),
             "a=1024;b=2048;d=4096;");
-  EXPECT_EQ(offenders(R"({"metadata":{"annotations":{"starved_resource":"pids"}}})"), "");
-  EXPECT_EQ(offenders(R"({"metadata":{"annotations":{"starved_resource":"memory,memory"}}})"), "");
-  EXPECT_EQ(offenders(R"({"metadata":null})"), "");
+  EXPECT_EQ(offending_containers(R"({"metadata":{"annotations":{"starved_resource":"pids"}}})"),
+            "");
+  EXPECT_EQ(
+      offending_containers(R"({"metadata":{"annotations":{"starved_resource":"memory,memory"}}})"),
+      "");
+  EXPECT_EQ(offending_containers(R"({"metadata":null})"), "");
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ TEST_F(Plans, LeaveAloneThePodsOfAnotherVpaOrWithoutAClearance) {
   EXPECT_EQ(decide(), "resize p0");
   external.all_held = holds::WebhookUnavailable{};
   EXPECT_EQ(decide(), "WebhookUnavailable");
-  group.controlled_by = Name{"elder"};
+  group.controlled_by = Name{"older"};
   EXPECT_EQ(decide(), "");
 }
 

@@ -63,8 +63,8 @@ TEST(Overdrafts, ConcernOnlyThePodsThatDrawOnThem) {
             [{{"name": "app", "resources": {{"requests": {{{}}}}}}}]}}}})",
                                 requests)));
     std::vector<std::string> lines;
-    for (const auto& overdraft : quota->overdrafts) {
-      if (draws_on(pod->other_claims, overdraft)) lines.push_back(overdraft.line.str());
+    for (const auto& exceeded_limit : quota->exceeded_limits) {
+      if (draws_on(pod->other_claims, exceeded_limit)) lines.push_back(exceeded_limit.line.str());
     }
     return lines;
   };

@@ -100,7 +100,8 @@ TEST_F(CheckedInput, HasNoKillOrStartFromTheFuture) {
   for (const auto& [at, used] : {std::pair{ahead, mebibytes(1)}, {new_year, mebibytes(99999)}}) {
     const kube::PressureEviction eviction{{.created = at}, key("a"), {}, {{app, used}}};
     const auto checked = checks.check({shared(eviction)}, inventory, new_year).object;
-    EXPECT_THAT(std::get<kube::PressureEvictionPtr>(checked)->offenders, testing::IsEmpty());
+    EXPECT_THAT(std::get<kube::PressureEvictionPtr>(checked)->offending_containers,
+                testing::IsEmpty());
   }
 }
 

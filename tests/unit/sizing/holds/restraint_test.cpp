@@ -118,7 +118,7 @@ TEST(OverdrawnQuotas, StopAnEvictionButNoResize) {
   objects::PodCase one;
   one.add("1", "2");
   auto quota = *cpu_quota(9000, 1000);
-  quota.overdrafts = {{Name{"pods"}, kube::Quantity::from_units(2)}};
+  quota.exceeded_limits = {{Name{"pods"}, kube::Quantity::from_units(2)}};
   const QuotaAccount account{std::array{objects::shared(quota)}};
   EXPECT_EQ(describe(account.check_replacement(one.pod, one.size().changes()).value()),
             "the ResourceQuota team allows 2 of pods, and more is in use, so it would refuse a "

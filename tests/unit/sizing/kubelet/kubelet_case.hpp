@@ -30,7 +30,7 @@ struct KubeletCase : UpdateCase {
 
   void write_spec(const sizing::Changes& changes) {
     change([&](kube::Pod& next, auto&) {
-      next = sizing::with_spec(next, changes);
+      next = kube::after_changes(next, changes);
       next.resized_at = now;
       next.resize = kube::ResizeState::none;
     });
