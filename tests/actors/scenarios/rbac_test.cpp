@@ -25,7 +25,7 @@ TEST_F(Rbac, WithOneNamespaceEveryRequestIsInTheTable) {
 
 TEST_F(Rbac, WithAListOfNamespacesEveryRequestIsInTheTable) {
   settings.scope.listed_namespaces = {Name{"shop"}, Name{"blog"}};
-  running({.ns = "other"});
+  running({.name = "unlisted", .ns = "other"});
   run_until_evicted();
 }
 
