@@ -9,7 +9,7 @@
 #include <zlib.h>
 
 #include "cli/common/dispatch.hpp"
-#include "cli/replay/data.hpp"
+#include "cli/replay/plot_data.hpp"
 #include "tests/unit/client/files.hpp"
 
 namespace plumb::cli {
@@ -173,7 +173,7 @@ TEST_F(ReplayCommand, SaysWhyThereIsNothingToScore) {
   run({path, "--estimator=best"}, Exit::bad_usage);
 }
 
-TEST(Sketches, KeepEveryPeakInABoundedNumberOfColumns) {
+TEST(Plots, KeepEveryPeakInABoundedNumberOfColumns) {
   PlotData data{"web", Time{}};
   for (std::int64_t minute = 1; minute <= 20'000; ++minute) {
     data.add({Time{minute * 1min}, {{minute == 777 ? 9000 : 1}, {}}}, {});
@@ -183,7 +183,7 @@ TEST(Sketches, KeepEveryPeakInABoundedNumberOfColumns) {
   EXPECT_EQ(data.columns()[place].totals.cpu.peak, 9000);
 }
 
-TEST(Sketches, AreNoCoarserForAGapAfterTheFirstReading) {
+TEST(Plots, AreNoCoarserForAGapAfterTheFirstReading) {
   PlotData data{"web", Time{}};
   for (Duration age = 24h; age < 30h; age += 5min) data.add({Time{age}, {{1}, {}}}, {});
   EXPECT_EQ(data.column_width(), 5min);
