@@ -4,5 +4,4 @@ target_link_libraries(listeners PUBLIC config OpenSSL::SSL PRIVATE Boost::header
 plumb_sources(sources serve)
 add_executable(plumb main.cpp ${sources})
 target_link_libraries(plumb PRIVATE actors cli listeners)
-plumb_unity(plumb)
 target_precompile_headers(plumb REUSE_FROM actors)

@@ -1,6 +1,6 @@
 find_package(ZLIB REQUIRED)
 
-plumb_library(cli .)
+plumb_library(cli . COLD)
 target_link_libraries(cli PUBLIC spans PRIVATE ZLIB::ZLIB ${CCTZ_LIBRARY})
 
 file(GLOB embedded CONFIGURE_DEPENDS completion/plumb.* report/page/* replay/*.css)

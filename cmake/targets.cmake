@@ -5,21 +5,10 @@ function(plumb_sources out)
   set(${out} ${found} PARENT_SCOPE)
 endfunction()
 
-# Compiles the target's files a folder at a time. They share heavy templates, which one translation
-# unit instantiates only once.
-function(plumb_unity target)
-  get_target_property(sources ${target} SOURCES)
-  foreach(source IN LISTS sources)
-    cmake_path(ABSOLUTE_PATH source NORMALIZE)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
-  # The linter's build asks for a whole target at a time.
-  if(NOT CMAKE_UNITY_BUILD)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  endif()
-endfunction()
+# A target's files share heavy templates, which one translation unit instantiates only once. So they
+# are compiled in batches, and names in anonymous namespaces must be unique within a target.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 28 CACHE STRING "How many source files are compiled as one")
 
 # The library headers that nearly every file reads are precompiled once, for all targets.
 # Keep them out of a compiler cache: after an edit to a comment it returns the old result, and g++
@@ -28,12 +17,15 @@ set(PLUMB_COMMON_HEADERS
     <algorithm> <chrono> <functional> <map> <memory> <optional> <set> <string> <unordered_map>
     <variant> <vector> <fmt/format.h> <nlohmann/json.hpp> <simdjson.h> <tl/expected.hpp>)
 
-# plumb_library(NAME FOLDER... [PRECOMPILE HEADER...]) makes a library of the folders' sources.
+# plumb_library(NAME FOLDER... [COLD] [PRECOMPILE HEADER...]) makes a library of the folders' sources.
+# COLD is for code that the controller never runs after it has started. It is optimised less.
 function(plumb_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" PRECOMPILE)
+  cmake_parse_arguments(PARSE_ARGV 1 arg COLD "" PRECOMPILE)
   plumb_sources(sources ${arg_UNPARSED_ARGUMENTS})
   add_library(${name} ${sources})
-  plumb_unity(${name})
+  if(arg_COLD)
+    target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
   if(arg_PRECOMPILE OR name STREQUAL kube_api)
     target_precompile_headers(${name} PRIVATE ${PLUMB_COMMON_HEADERS} ${arg_PRECOMPILE})
   else()

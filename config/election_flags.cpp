@@ -61,7 +61,7 @@ class ElectionFlags final : public FlagGroup {
     settings.election = election_;
     // Replicas that share a Lease are one installation.
     if (settings.webhook && settings.webhook->yields_to_other_installations())
-      settings.webhook->registration->installation = Name{fmt::format("{}", election_.lease)};
+      settings.webhook->configuration->installation = Name{fmt::format("{}", election_.lease)};
     return {};
   }
 

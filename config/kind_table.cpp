@@ -68,7 +68,7 @@ std::vector<KindRow> kind_table(const Settings& settings) {
   const bool external = recommends && recommender->external_metrics;
   const bool checkpoints =
       recommends && std::holds_alternative<CheckpointSettings>(recommender->storage);
-  const bool registers = admits && webhook->registration;
+  const bool registers = admits && webhook->configuration;
   const bool makes_certificates = registers && webhook->own_certificates;
   const bool yields = admits && webhook->yields_to_other_installations();
 
@@ -80,7 +80,7 @@ std::vector<KindRow> kind_table(const Settings& settings) {
   for (const auto& ns : scope.listed_namespaces) served.push_back({ns});
   const auto lease = elects ? settings.election->lease : kube::ObjectKey{};
   const auto& status_lease = settings.webhook_lease;
-  const Keys configuration{{Name{}, registers ? webhook->registration->name : Name{}}};
+  const Keys configuration{{Name{}, registers ? webhook->configuration->name : Name{}}};
   const Keys secret{makes_certificates ? webhook->own_certificates->secret : kube::ObjectKey{}};
 
   // clang-format off
@@ -95,8 +95,8 @@ std::vector<KindRow> kind_table(const Settings& settings) {
         "status"},
        // Both are dry runs.
        {updates && updater->checks_webhook, {"create"}, served, optional,
-        "the webhook is not probed before an eviction"},
-       {yields, {"create"}, anywhere, best_effort, "another installation is not probed"}}},
+        "the webhook is not checked before an eviction"},
+       {yields, {"create"}, anywhere, best_effort, "another installation is not checked"}}},
     {.kind = &kinds::pod,
      .watch = {leads},
      .snapshot = {"no pod is known"},

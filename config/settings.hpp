@@ -91,13 +91,13 @@ struct WebhookSettings {
   sizing::AdmissionRules rules;
   bool reloads_certificate = true;
   /// Absent if Plumb does not manage the MutatingWebhookConfiguration.
-  std::optional<kube::WebhookConfiguration> registration;
-  /// Absent if the certificate comes from files. Set only together with `registration`.
+  std::optional<kube::WebhookConfiguration> configuration;
+  /// Absent if the certificate comes from files. Set only together with `configuration`.
   std::optional<OwnCertificateSettings> own_certificates;
 
   /// False for a single role, which takes over from the container that it replaces.
   bool yields_to_other_installations() const {
-    return registration && !registration->installation.empty();
+    return configuration && !configuration->installation.empty();
   }
 };
 

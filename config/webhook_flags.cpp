@@ -121,7 +121,7 @@ class WebhookFlags final : public FlagGroup {
       if (by_url_ && (!url_host_.starts_with("https://") || host_of_url(url_host_).empty())) {
         return fail("--register-by-url needs a --webhook-address of the form https://HOST");
       }
-      settings_.registration = registration(options);
+      settings_.configuration = configuration(options);
     }
     if (is_all_in_one_) {
       if (auto chosen = choose_certificates(flags, options); !chosen) return chosen;
@@ -160,7 +160,7 @@ class WebhookFlags final : public FlagGroup {
     return {};
   }
 
-  kube::WebhookConfiguration registration(Options& options) const {
+  kube::WebhookConfiguration configuration(Options& options) const {
     const auto& scope = options.settings.scope;
     kube::WebhookConfiguration made{
         .name = name_.empty() ? name_for_installation("vpa-webhook-config", scope) : Name{name_},

@@ -19,7 +19,6 @@ function(plumb_test name folder)
   plumb_sources(sources ${folder})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${ARGN} GTest::gmock_main rapidcheck)
-  plumb_unity(${name})
   target_precompile_headers(${name} REUSE_FROM test_headers)
   add_dependencies(unit_tests ${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST

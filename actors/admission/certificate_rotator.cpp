@@ -15,7 +15,7 @@ class CertificateRotatorActor final : public Actor<msg::CertificateKeeper> {
                           const WebhookSettings* settings, CertificateMint* mint,
                           RegistrarPeers peers)
       : Actor(config, "certificate_keeper", context),
-        wanted_(*settings->registration),
+        wanted_(*settings->configuration),
         lifetime_(settings->own_certificates->lifetime),
         mint_(*mint),
         peers_(std::move(peers)),

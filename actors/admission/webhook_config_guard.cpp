@@ -56,7 +56,7 @@ class WebhookConfigGuardActor final : public Actor<msg::WebhookConfigGuard> {
 
   void release() override { elector_ = nullptr; }
 
-  const kube::WebhookConfiguration& wanted() const { return *settings_.webhook->registration; }
+  const kube::WebhookConfiguration& wanted() const { return *settings_.webhook->configuration; }
 
   bool may_overwrite(const msg::MayRegister& request) const {
     return !settings_.webhook->yields_to_other_installations() || !request.stored ||

@@ -19,7 +19,7 @@ class WebhookConfigReconcilerActor final : public Actor<msg::WebhookConfigReconc
         certificate_(*certificate),
         peers_(std::move(peers)),
         webhook_config_(kube::kinds::webhook_configuration,
-                        {{}, settings->registration ? settings->registration->name : Name{}}) {}
+                        {{}, settings->configuration ? settings->configuration->name : Name{}}) {}
 
  private:
   static constexpr Duration file_poll_period = 5s;
@@ -41,11 +41,11 @@ class WebhookConfigReconcilerActor final : public Actor<msg::WebhookConfigReconc
     if (settings_.reloads_certificate) reload_certificate();
     const bool is_valid = report_expiry(runtime(), certificate_.expires(), expired_);
     report_liveness(is_valid);
-    const bool is_serving = is_synced_ && is_valid && (is_registered_ || !settings_.registration);
+    const bool is_serving = is_synced_ && is_valid && (is_registered_ || !settings_.configuration);
     if (is_serving != std::exchange(was_serving_, is_serving)) {
       send(peers_.heartbeat, msg::SetServing{is_serving});
     }
-    if (is_synced_ && settings_.registration && read_authority() && is_due(next_check_)) check();
+    if (is_synced_ && settings_.configuration && read_authority() && is_due(next_check_)) check();
   }
 
   /// Fails liveness when the certificate expires, because only a restart picks up new files that
@@ -135,19 +135,19 @@ class WebhookConfigReconcilerActor final : public Actor<msg::WebhookConfigReconc
     if (!settings_.reloads_certificate) return false;
     if (!stored) return true;
     // Only the guard can tell that a configuration with another address is unused.
-    if (stored->address != settings_.registration->address)
+    if (stored->address != settings_.configuration->address)
       return settings_.yields_to_other_installations();
     return stored->bundle != authority_;
   }
 
   /// Patches the configuration rather than recreating it, so that no pod misses the webhook.
   void write() {
-    call(webhook_config_.patch(encode_webhook_configuration(*settings_.registration, authority_,
+    call(webhook_config_.patch(encode_webhook_configuration(*settings_.configuration, authority_,
                                                             webhook_config_.version())),
          [this](const kube::Response& response) {
            if (response.ok()) {
              is_registered_ = true;
-             log::info("webhook_registered", {{"name", settings_.registration->name}});
+             log::info("webhook_registered", {{"name", settings_.configuration->name}});
            }
            finish(response);
          });

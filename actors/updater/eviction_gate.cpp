@@ -25,8 +25,8 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
         breaker_(std::clamp<Duration>(5 * settings->updater->interval, 5s, 1h)),
         first_namespace_(namespace_to_check_first(*settings)),
         checks_webhook_(settings->updater->checks_webhook) {
-    if (settings->webhook && settings->webhook->registration)
-      configuration_ = settings->webhook->registration->name;
+    if (settings->webhook && settings->webhook->configuration)
+      configuration_ = settings->webhook->configuration->name;
   }
 
  private:

@@ -149,7 +149,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     const auto& replacements = state().replacements;
     for (const auto& condition :
          {reporter.condition(), replacements.condition(), reverts_.condition(),
-          previous_size_to_state(*view_, planned, replacements, settings().rules, now())}) {
+          next_previous_size_condition(*view_, planned, replacements, settings().rules, now())}) {
       if (condition) part.conditions.push_back(*condition);
     }
     if (part.conditions.empty() && !status_has_our_part() && !state().has_proposed_status) return;

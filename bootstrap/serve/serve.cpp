@@ -104,7 +104,7 @@ class Program {
     auto identity = listeners::TlsIdentity::load(options_.webhook->files, options_.webhook->policy);
     if (!identity)
       return fail("--tls-cert-file and --tls-private-key: {}", identity.error().message);
-    if (!options_.settings.webhook->registration) {
+    if (!options_.settings.webhook->configuration) {
       certificate_.emplace(std::move(*identity), std::nullopt);
       return {};
     }

@@ -57,7 +57,7 @@ class WebhookCheck {
       if (!first_skipped) first_skipped = std::move(finding);
     }
     return first_skipped.value_or(Finding{
-        Verdict::skipped, "the webhook was not probed: no namespace that it covers is known",
+        Verdict::skipped, "the webhook was not checked: no namespace that it covers is known",
         "Name one with -n"});
   }
 
@@ -78,7 +78,7 @@ class WebhookCheck {
     }
     if (kube::lacks_permission(response)) {
       const Permission permission{"create", kube::kinds::vpa.qualified_plural(), ns};
-      return unchecked("the webhook was not probed with a dry run",
+      return unchecked("the webhook was not checked with a dry run",
                        ApiError::forbidden(permission, response));
     }
     const auto cause = response.ok() ? "it came back unchanged" : kube::describe(response);

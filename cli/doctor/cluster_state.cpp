@@ -225,7 +225,7 @@ const VpaWebhook* ClusterState::webhook_of(const Component& component) const {
     const auto found = std::ranges::find_if(*webhooks, test);
     return found == webhooks->end() ? nullptr : &*found;
   };
-  const auto& own = webhook->registration;
+  const auto& own = webhook->configuration;
   const auto* const named = first([&](const VpaWebhook& one) {
     return one.name == (own ? own->name.view() : "vpa-webhook-config");
   });

@@ -94,7 +94,8 @@ class DoctorTask final : public Task {
  public:
   explicit DoctorTask(flags::FlagSet& flags)
       : cluster_(flags, ClusterFlags::Namespaces::one,
-                 "Probe the webhook in this namespace. If Plumb runs there, check only that "
+                 "Check the webhook with a dry run in this namespace. If Plumb runs there, check "
+                 "only that "
                  "installation") {
     add_output_flag(flags, format_);
     flags.add("service-account", account_, "Plumb's ServiceAccount. If empty, doctor looks it up");

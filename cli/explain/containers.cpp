@@ -23,21 +23,21 @@ std::set<Name> containers_in(const sizing::VpaHistory& history) {
   return names;
 }
 
-std::string absence_of_history(const ContainerExplanation& story, const kube::Container* container,
-                               const Inputs& inputs) {
+std::string absence_of_history(const ContainerExplanation& explained,
+                               const kube::Container* container, const Inputs& inputs) {
   const auto& spec = inputs.view->vpa->spec;
-  if (spec.policy_for(story.name).off) return "its container policy has the mode Off";
-  if (container && !spec.sizes(*container) && story.stated.container.empty()) {
+  if (spec.policy_for(explained.name).off) return "its container policy has the mode Off";
+  if (container && !spec.sizes(*container) && explained.stated.container.empty()) {
     return "a native sidecar is sized only if a container policy names it";
   }
   if (std::ranges::count(inputs.gaps, &kube::kinds::checkpoint, &Gap::kind) > 0) {
     return "its checkpoint could not be read";
   }
-  if (story.checkpoint) {
-    const auto& defect = story.checkpoint->defect;
+  if (explained.checkpoint) {
+    const auto& defect = explained.checkpoint->defect;
     return defect.empty() ? "" : fmt::format("its checkpoint cannot be read: {}", defect);
   }
-  return story.stated.container.empty()
+  return explained.stated.container.empty()
              ? "no usage has been saved; if that lasts, check that kubectl top pod works"
              : "no checkpoint has been saved yet, or the history comes from Prometheus";
 }
@@ -49,18 +49,18 @@ bool is_far_from(const kube::ResourceList& a, const kube::ResourceList& b, Resou
   return high - low > high / 10;
 }
 
-std::vector<std::string> differences_in(const ContainerExplanation& story) {
+std::vector<std::string> differences_in(const ContainerExplanation& explained) {
   std::vector<std::string> found;
-  const auto& [here, stated] = std::tie(story.worked_out, story.stated);
+  const auto& [here, stated] = std::tie(explained.worked_out, explained.stated);
   for (const auto resource : all_resources) {
     if (here.target[resource] != stated.target[resource]) {
       found.push_back(fmt::format("the {} target of {} is {} in the status but {} here",
-                                  name_of(resource), story.name, figure(stated.target, resource),
-                                  figure(here.target, resource)));
+                                  name_of(resource), explained.name,
+                                  figure(stated.target, resource), figure(here.target, resource)));
     } else if (is_far_from(here.lower_bound, stated.lower_bound, resource) ||
                is_far_from(here.upper_bound, stated.upper_bound, resource)) {
-      found.push_back(
-          fmt::format("the {} bounds of {} differ from the status", name_of(resource), story.name));
+      found.push_back(fmt::format("the {} bounds of {} differ from the status", name_of(resource),
+                                  explained.name));
     }
   }
   return found;
@@ -69,12 +69,13 @@ std::vector<std::string> differences_in(const ContainerExplanation& story) {
 void remark_on_differences(Explanation& explanation) {
   std::vector<std::string> differences;
   auto oldest_save = explanation.now;
-  for (const auto& story : explanation.containers) {
-    if (!story.absence.empty() || explanation.vpa->recommendation().empty()) continue;
-    const auto found = differences_in(story);
+  for (const auto& explained : explanation.containers) {
+    if (!explained.absence.empty() || explanation.vpa->recommendation().empty()) continue;
+    const auto found = differences_in(explained);
     if (found.empty()) continue;
     differences.insert(differences.end(), found.begin(), found.end());
-    oldest_save = std::min(oldest_save, story.checkpoint->history.saved_at.value_or(oldest_save));
+    oldest_save =
+        std::min(oldest_save, explained.checkpoint->history.saved_at.value_or(oldest_save));
   }
   if (differences.empty()) return;
   explanation.notes.push_back(
@@ -105,24 +106,25 @@ std::vector<kube::Condition> explain_containers(const Inputs& inputs,
 
   const auto& history = recommender.history();
   for (const auto& name : containers_in(history)) {
-    ContainerExplanation story{.name = name};
+    ContainerExplanation explained{.name = name};
     const auto stored = std::ranges::find(view.checkpoints, name, &kube::Checkpoint::container);
-    if (stored != view.checkpoints.end()) story.checkpoint = *stored;
+    if (stored != view.checkpoints.end()) explained.checkpoint = *stored;
     if (const auto* const entry = kube::find(view.vpa->recommendation(), name))
-      story.stated = *entry;
+      explained.stated = *entry;
     if (const auto* const entry = kube::find(outcome.recommendation, name))
-      story.worked_out = *entry;
+      explained.worked_out = *entry;
     const auto* const container = view.newest_pod() ? view.newest_pod()->find(name) : nullptr;
-    if (container) story.requests = container->current().requests;
-    story.absence = absence_of_history(story, container, inputs);
-    if (const auto* const used = history.containers().find(name); used && story.absence.empty()) {
-      story.usage = {used->cpu().save().buckets,
-                     used->memory().histogram(history.rules_for(name)).save().buckets};
+    if (container) explained.requests = container->current().requests;
+    explained.absence = absence_of_history(explained, container, inputs);
+    if (const auto* const used = history.containers().find(name);
+        used && explained.absence.empty()) {
+      explained.usage = {used->cpu().save().buckets,
+                         used->memory().histogram(history.rules_for(name)).save().buckets};
     }
     std::ranges::copy_if(
-        steps, std::back_inserter(story.steps),
+        steps, std::back_inserter(explained.steps),
         [&](const sizing::DerivationStep& step) { return step.container == name; });
-    explanation.containers.push_back(std::move(story));
+    explanation.containers.push_back(std::move(explained));
   }
   remark_on_differences(explanation);
   return recommender.status_part(std::move(outcome), {}, false).conditions;

@@ -8,7 +8,7 @@ namespace {
 
 flags::FlagReader headings_into(std::vector<std::string>& headings) {
   return [&headings](std::string_view text) -> Result<> {
-    if (text.empty() || split_cells(text, ',', headings) != Split::whole)
+    if (text.empty() || split_cells(text, ',', headings) != Split::complete)
       return fail("{:?} is not a list of headings with commas between them", text);
     return {};
   };

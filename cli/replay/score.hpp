@@ -5,7 +5,7 @@
 #include "kube/base/resources.hpp"
 #include "kube/base/time.hpp"
 
-// docs/replay.md defines the scores. Lower is better for all of them.
+// docs/reference/replay-input.md defines the scores. Lower is better for all of them.
 namespace plumb::cli {
 
 /// What one workload used at one time.

@@ -71,7 +71,7 @@ Split split_cells(std::string_view line, char separator, std::vector<std::string
     cell += bare;
     trim_cell(cell);
   } while (by_blanks ? !input.done() : input.skip({&separator, 1}));
-  return Split::whole;
+  return Split::complete;
 }
 
 }  // namespace plumb::cli

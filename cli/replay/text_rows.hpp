@@ -17,7 +17,7 @@ Result<> read_text(const std::string& path,
 /// Stands for any run of spaces and tabs, as between kubectl's columns.
 inline constexpr char blanks = ' ';
 
-enum class Split : std::uint8_t { whole, open_quote, text_after_quote };
+enum class Split : std::uint8_t { complete, open_quote, text_after_quote };
 
 /// The cells, unquoted and trimmed.
 Split split_cells(std::string_view line, char separator, std::vector<std::string>& cells);

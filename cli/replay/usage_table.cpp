@@ -97,7 +97,7 @@ Result<> UsageTable::seek_header(std::string_view line) {
 Result<bool> UsageTable::take_header(std::string_view line) {
   Result<bool> outcome = false;
   for (const char separator : separators) {
-    if (split_cells(line, separator, cells_) != Split::whole) continue;
+    if (split_cells(line, separator, cells_) != Split::complete) continue;
     while (cells_.size() > 1 && cells_.back().empty()) cells_.pop_back();
     if (const auto& given = choices_.header; !given.empty()) {
       if (cells_.size() < given.size()) continue;
@@ -150,9 +150,9 @@ Result<> UsageTable::read_line(std::string_view line) {
   readings_.clear();
   const auto split = split_cells(line, separator_, cells_);
   if (split == Split::open_quote) return fail("a quote is not closed");
-  if (split == Split::whole && std::ranges::none_of(cells_, is_filled)) return {};
-  const auto row = split == Split::whole ? fit_cells().and_then([&] { return read_row(); })
-                                         : fail("text follows a closing quote");
+  if (split == Split::complete && std::ranges::none_of(cells_, is_filled)) return {};
+  const auto row = split == Split::complete ? fit_cells().and_then([&] { return read_row(); })
+                                            : fail("text follows a closing quote");
   if (row) {
     has_rows_ = true;
     for (const auto& [workload, reading] : readings_) {

@@ -62,10 +62,6 @@ class ContainerEstimator {
 /// Shared, so that one object can serve every container if the estimator has no state.
 using ContainerEstimatorPtr = std::shared_ptr<ContainerEstimator>;
 
-/// Starts an estimator from the history so far, which may be empty.
-ContainerEstimatorPtr make_estimator(Estimator estimator, const ContainerHistory& history,
-                                     const HistoryRules& rules);
-
 inline Duration warm_up_of(const RecommenderRules& rules) {
   return std::max(rules.confidence_interval.cpu, rules.confidence_interval.memory);
 }

@@ -7,6 +7,7 @@
 #include "kube/api/pod_patch.hpp"
 #include "sizing/base/amounts.hpp"
 #include "sizing/history/future_times.hpp"
+#include "sizing/recommender/estimator_factories.hpp"
 #include "sizing/recommender/recommend.hpp"
 #include "sizing/settings/estimator_names.hpp"
 

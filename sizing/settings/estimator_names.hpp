@@ -5,8 +5,8 @@
 #include <optional>
 #include <string_view>
 
-// The estimators that a flag or an annotation can name. Their code is in sizing/estimators/, and
-// the table of factories there does not compile unless it has a row for each name.
+// The estimators that a flag or an annotation can name. Their code is in sizing/estimators/.
+// sizing/recommender/estimator_factories.cpp does not compile unless it has a row for each name.
 namespace plumb::sizing {
 
 enum class Estimator : std::uint8_t { histogram, adaptive };

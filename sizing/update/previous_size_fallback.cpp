@@ -79,9 +79,9 @@ bool lacks_room(const Plan& plan) {
 
 }  // namespace
 
-std::optional<kube::Condition> previous_size_to_state(const VpaView& view, const Plan& plan,
-                                                      const Replacements& replacements,
-                                                      const UpdateRules& rules, Time now) {
+std::optional<kube::Condition> next_previous_size_condition(const VpaView& view, const Plan& plan,
+                                                            const Replacements& replacements,
+                                                            const UpdateRules& rules, Time now) {
   if (!evicts_pods(view.vpa->spec.mode())) return std::nullopt;
   const auto stored = previous_size_in(view.vpa->status);
   auto waiting = longest_waiting(view, replacements, stored);

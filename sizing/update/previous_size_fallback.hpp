@@ -9,8 +9,8 @@ namespace plumb::sizing {
 /// The previous size is recorded as soon as a larger pod is unschedulable. New pods fall back to it
 /// after `unschedulable_timeout`. The plan then evicts that pod. After the evictions' back-off, the
 /// new size is tried again. All of this is in the status, so a new leader carries on.
-std::optional<kube::Condition> previous_size_to_state(const VpaView& view, const Plan& plan,
-                                                      const Replacements& replacements,
-                                                      const UpdateRules& rules, Time now);
+std::optional<kube::Condition> next_previous_size_condition(const VpaView& view, const Plan& plan,
+                                                            const Replacements& replacements,
+                                                            const UpdateRules& rules, Time now);
 
 }  // namespace plumb::sizing

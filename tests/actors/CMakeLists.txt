@@ -1,7 +1,6 @@
 plumb_sources(sources model)
 add_library(cluster_model ${sources})
 target_link_libraries(cluster_model PUBLIC actors)
-plumb_unity(cluster_model)
 # Simulated weeks and hundreds of seeds run through it.
 target_compile_options(cluster_model PRIVATE -O2)
 

@@ -1,7 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(plumb-bench ${sources})
 target_link_libraries(plumb-bench PRIVATE sandbox)
-set_target_properties(plumb-bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 # The benchmark fails if a step of it cannot finish. None of its figures is judged here.
 add_test(NAME e2e.BenchmarkFinishes COMMAND plumb-bench --vpas=20 --minutes=1)

@@ -1,7 +1,6 @@
 plumb_sources(sources .)
 add_executable(plumb-sandbox ${sources})
 target_link_libraries(plumb-sandbox PRIVATE sandbox)
-set_target_properties(plumb-sandbox PROPERTIES UNITY_BUILD ON)
 
 add_test(NAME e2e.Demo COMMAND plumb-sandbox demo)
 set_tests_properties(e2e.Demo PROPERTIES LABELS e2e TIMEOUT 900 RUN_SERIAL ON)

@@ -1,7 +1,6 @@
 plumb_sources(sources .)
 add_executable(e2e_tests ${sources})
 target_link_libraries(e2e_tests PRIVATE sandbox GTest::gtest)
-plumb_unity(e2e_tests)
 target_precompile_headers(e2e_tests REUSE_FROM test_headers)
 
 set(PLUMB_UPSTREAM_MANIFESTS ${PROJECT_SOURCE_DIR}/../shared/upstream

@@ -1,5 +1,6 @@
 #include "kube/api/object.hpp"
 #include "sizing/estimators/container_estimator.hpp"
+#include "sizing/recommender/estimator_factories.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 void plumb::fuzz::try_input(std::string_view input) {

@@ -6,7 +6,7 @@ plumb_test(config_tests config config)
 plumb_test(cli_tests cli cli)
 
 set(PLUMB_TRACES ${PROJECT_SOURCE_DIR}/../shared/traces
-    CACHE PATH "A folder with the traces of docs/estimators.md, to check its scores as well")
+    CACHE PATH "A folder with the traces of docs/internals/adaptive-estimator.md, to check its scores as well")
 if(IS_DIRECTORY ${PLUMB_TRACES})
   target_compile_definitions(cli_tests PRIVATE PLUMB_TRACES="${PLUMB_TRACES}")
 endif()

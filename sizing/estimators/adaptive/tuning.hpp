@@ -2,8 +2,8 @@
 
 #include "kube/base/time.hpp"
 
-// Every constant of the adaptive estimator. docs/estimators.md says how they were fitted, and its
-// table must be measured again if one changes.
+// Every constant of the adaptive estimator. docs/internals/adaptive-estimator.md says how they were
+// fitted, and its table must be measured again if one changes.
 //
 // A cost is a rate, and 1 is what it costs to reserve the workload's own typical use.
 namespace plumb::sizing::tuning {

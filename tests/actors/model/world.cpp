@@ -15,7 +15,7 @@ Settings all_roles() {
   settings.updater.emplace().checks_webhook = true;
   settings.updater->resizes_need_webhook_lease = false;
   settings.updater->rules.minimum_holds_all_resizes = false;
-  settings.webhook.emplace().registration = kube::WebhookConfiguration{
+  settings.webhook.emplace().configuration = kube::WebhookConfiguration{
       .name = Name{"plumb"}, .address = kube::ObjectKey{Name{"kube-system"}, Name{"plumb"}}};
   return settings;
 }

@@ -10,7 +10,7 @@ class Registration : public Cluster {
     wanted().honours_skip_label = true;
   }
 
-  kube::WebhookConfiguration& wanted() { return *settings.webhook->registration; }
+  kube::WebhookConfiguration& wanted() { return *settings.webhook->configuration; }
 
   /// An admission controller in the namespace `vpa`, which registers under the same name.
   Process& start_other() {

@@ -101,7 +101,7 @@ void finds_single_roles(Scenario& it) {
   const auto findings =
       await_finding(it, {"permissions",
                          "warning",
-                         {"vpa-updater may not create verticalpodautoscalers", "not probed"}});
+                         {"vpa-updater may not create verticalpodautoscalers", "not checked"}});
   for (const auto& finding : findings)
     expect(finding["verdict"] != "failed", "the single roles are told {}", finding.dump());
 

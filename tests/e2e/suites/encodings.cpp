@@ -52,7 +52,7 @@ kube::Pod only_pod_from_protobuf(const Scenario& it) {
   for (const char& byte : list.body) {
     expect(splitter.feed({&byte, 1}).has_value(), "the list is not protobuf");
   }
-  expect(pods.size() == 1 && !splitter.metadata().empty(), "the list is not whole");
+  expect(pods.size() == 1 && !splitter.metadata().empty(), "the list is incomplete");
   return pods.front();
 }
 

@@ -46,9 +46,9 @@ TEST(WebhookFlags, FilesOrAnotherRegistrarTurnThatOff) {
 TEST(WebhookFlags, TheSingleRoleRegistersAsUpstreamDoes) {
   const auto single = webhook_of({}, commands.back());
   EXPECT_FALSE(single.own_certificates);
-  EXPECT_EQ(single.registration->timeout, 30s);
-  EXPECT_FALSE(single.registration->honours_skip_label);
-  EXPECT_EQ(webhook_of({}).registration->timeout, 5s);
+  EXPECT_EQ(single.configuration->timeout, 30s);
+  EXPECT_FALSE(single.configuration->honours_skip_label);
+  EXPECT_EQ(webhook_of({}).configuration->timeout, 5s);
 }
 
 TEST(WebhookFlags, CertificateFilesAreReloadedUnlessThatIsTurnedOff) {
@@ -62,7 +62,7 @@ TEST(WebhookFlags, CertificateFilesAreReloadedUnlessThatIsTurnedOff) {
 
 TEST(WebhookFlags, EveryRegistrationAsksToBeCalledAgain) {
   for (const auto& command : {commands.front(), commands.back()}) {
-    EXPECT_THAT(encode_webhook_configuration(*webhook_of({}, command).registration, ""),
+    EXPECT_THAT(encode_webhook_configuration(*webhook_of({}, command).configuration, ""),
                 testing::HasSubstr(R"("reinvocationPolicy":"IfNeeded")"));
   }
 }
@@ -97,7 +97,7 @@ TEST(WebhookFlags, AListOfNamespacesNarrowsTheScopeAndTheRegistration) {
   const auto settings = parse_in_vpa_namespace({"--vpa-object-namespaces=a, b,"}).value()->settings;
   EXPECT_TRUE(settings.scope.covers(Name{"b"}));
   EXPECT_FALSE(settings.scope.covers(Name{"c"}));
-  EXPECT_THAT(encode_webhook_configuration(*settings.webhook->registration, ""),
+  EXPECT_THAT(encode_webhook_configuration(*settings.webhook->configuration, ""),
               testing::HasSubstr(R"("operator":"In","values":["a","b"])"));
   // An empty variable must not hand Plumb the whole cluster.
   EXPECT_FALSE(parse_in_vpa_namespace({"--vpa-object-namespaces="}));

@@ -192,7 +192,7 @@ TEST(Plots, AreNoCoarserForAGapAfterTheFirstReading) {
 
 #ifdef PLUMB_TRACES
 /// Upstream's scores were worked out apart from this program. The adaptive estimator's are those
-/// in docs/estimators.md.
+/// in docs/internals/adaptive-estimator.md.
 TEST_F(ReplayCommand, GivesThePublishedScoresOnRealTraces) {
   using Row = std::array<double, 5>;
   const auto expect = [](const nlohmann::json& actual, const Row& row) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "sizing/estimators/adaptive/adaptive_estimator.hpp"
+#include "sizing/recommender/estimator_factories.hpp"
 #include "sizing/settings/estimator_names.hpp"
 #include "sizing/status/status.hpp"
 #include "tests/unit/sizing/history_case.hpp"

@@ -99,7 +99,7 @@ TEST_F(Room, ThatWasLackingIsRememberedUntilThePodsHaveTheNewSize) {
   vpa.status = with_part(vpa.status, {Author::updater, {failed}}, now);
   now += 12h;
   const auto stated = [this] {
-    return previous_size_to_state(view(), {}, replacements, rules, now);
+    return next_previous_size_condition(view(), {}, replacements, rules, now);
   };
   EXPECT_EQ(stated(), failed);
   now += 48h;

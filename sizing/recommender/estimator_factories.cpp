@@ -1,3 +1,5 @@
+#include "sizing/recommender/estimator_factories.hpp"
+
 #include "sizing/estimators/adaptive/adaptive_estimator.hpp"
 #include "sizing/estimators/histogram/histogram_estimator.hpp"
 
