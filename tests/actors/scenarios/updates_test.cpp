@@ -188,15 +188,18 @@ TEST_F(Updates, APassingRefusalOfAResizeLeadsToNoEviction) {
 }
 
 TEST_F(Updates, APauseThatTheCacheHasNotSeenStopsPodsFromShrinking) {
-  running({.mode = "Recreate", .requests = {{4000}, mebibytes(4000)}});
-  refuse([](const Call& call) { return call.is_disruption(); }, refusal(429));
+  running({.mode = "Recreate", .requests = {{1000}, mebibytes(100)}});
+  store.merge(address_of(kinds::vpa, "web"), R"({"spec":{"resourcePolicy":{"containerPolicies":[
+      {"containerName":"app","maxAllowed":{"cpu":"200m"}}]}}})");
+  const auto is_disruption = [](const Call& call) { return call.is_disruption(); };
+  refuse(is_disruption, refusal(429));
   auto& process = start_warm();
-  run_for(5min);
+  ASSERT_TRUE(run_until([&] { return !calls(is_disruption).empty(); }, 2min));
   process.link().weather.watch_lag["verticalpodautoscalers"] = 1h;
   store.merge(address_of(kinds::vpa, "web"),
               R"({"metadata":{"annotations":{"plumb.vpa/paused":"true"}}})");
   server.intercept = nullptr;
-  run_for(3min);
+  run_for(90s);
   EXPECT_EQ(referee.disruptions(), 0);
   store.merge(address_of(kinds::vpa, "web"),
               R"({"metadata":{"annotations":{"plumb.vpa/paused":null}}})");

@@ -110,7 +110,7 @@ void misspelt_annotation_gets_the_nearest_name(Scenario& it) {
   expect_equal("kubectl's exit status", kubectl.wait(), 0);
   const auto warning = kubectl.output().at(0);
   expect(warning.starts_with("Warning: ") && warning.ends_with(hint), "kubectl said {}", warning);
-  it.await_condition("InvalidAnnotation", {"UnknownAnnotation", hint});
+  it.await_condition("InvalidAnnotation", {"UnknownAnnotation", "plumb.vpa/paused"});
   await_vpa_event(it, "InvalidAnnotation", hint);
   const auto explained = Tenant{it}.plumb({"explain", "web"}).text;
   expect(explained.find("[plumb.vpa/pause]") != std::string::npos, "explain said {}", explained);
