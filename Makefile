@@ -83,6 +83,7 @@ sanitize:
 	$(cmake_sanitized) -DCMAKE_CXX_FLAGS=-fsanitize-coverage=inline-8bit-counters,pc-table \
 	  -DPLUMB_FUZZ='-seed=1 -runs=50000'
 	cmake --build $(BUILD) --target unit_tests fuzzers
+	rm -rf $(BUILD)/tests/fuzz/corpus
 	$(ctest) -L 'unit|fuzz' $(CTEST_ARGS)
 
 fuzz: override BUILD := $(BUILD)-fuzz

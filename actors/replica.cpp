@@ -41,7 +41,7 @@ class ActorReplica final : public Replica {
   }
 
   void retire(std::function<void()> done) override {
-    if (keeper_) caf::anon_send(keeper_, msg::StopMending{});
+    if (certificate_rotator_) caf::anon_send(certificate_rotator_, msg::StopMending{});
     if (elector_) {
       caf::anon_send(elector_, msg::Resign{std::move(done)});
     } else {
@@ -95,12 +95,14 @@ class ActorReplica final : public Replica {
     const auto& webhook = *settings_.webhook;
     if (elector_ && webhook.yields_to_other_installations())
       caf::anon_send(elector_, msg::StandAside{true});
-    const RegistrarPeers peers{index_, supervise(spawn_heartbeat(context_, settings_)),
-                               supervise(spawn_registration_guard(context_, settings_, elector_))};
+    const WebhookPeers peers{index_, supervise(spawn_heartbeat(context_, settings_)),
+                             supervise(spawn_webhook_config_guard(context_, settings_, elector_))};
     if (webhook.own_certificates) {
-      keeper_ = supervise(spawn_certificate_keeper(context_, webhook, *dependencies.mint, peers));
+      certificate_rotator_ =
+          supervise(spawn_certificate_rotator(context_, webhook, *dependencies.issuer, peers));
     } else {
-      supervise(spawn_registrar(context_, webhook, *dependencies.certificate, peers));
+      supervise(
+          spawn_webhook_config_reconciler(context_, webhook, *dependencies.certificate, peers));
     }
     auto find_owner = [finder = supervise(spawn_owner_finder(context_))](
                           sizing::OwnerKey owner, Name uid, Reviewer::OnOwner then) {
@@ -118,7 +120,7 @@ class ActorReplica final : public Replica {
   std::vector<caf::actor> actors_;
   msg::ClusterIndex index_;
   msg::Elector elector_;
-  msg::CertificateKeeper keeper_;
+  msg::CertificateRotator certificate_rotator_;
   std::shared_ptr<Reviewer> reviewer_;
 };
 

@@ -23,7 +23,7 @@ struct Dependencies {
   kube::Transport* prometheus = nullptr;
   /// The webhook needs one of these two.
   ServingCertificate* certificate = nullptr;
-  CertificateMint* mint = nullptr;
+  CertificateIssuer* issuer = nullptr;
 };
 
 /// All the actors of one process. Destroying it stops them, without releasing the Lease.

@@ -10,7 +10,7 @@ class ElectionFlags final : public FlagGroup {
         elects_(is_all_in_one_),
         name_(command.lease),
         namespace_(is_all_in_one_ ? "" : "kube-system") {
-    flags.group("Leader election");
+    flags.group(std::string{election_heading});
     flags.add("leader-elect", elects_,
               "Elect a leader through a Lease. The other replicas are standbys");
     flags

@@ -7,6 +7,10 @@
 
 namespace plumb {
 
+/// Headings in the help. A dry run ignores the flags under a heading that starts with one of these.
+inline constexpr std::string_view election_heading = "Leader election";
+inline constexpr std::string_view webhook_heading = "Webhook";
+
 /// A group of related flags, with the variables that they set.
 class FlagGroup {
  public:

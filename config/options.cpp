@@ -24,7 +24,7 @@ std::vector<FlagGroupPtr> declare_flags(flags::FlagSet& flags, const Command& co
 bool dry_run_ignores(const flags::FlagDescription& flag) {
   // The updater reads this one too.
   if (flag.name == "max-allowed-cpu-boost") return false;
-  return flag.group.starts_with("Webhook") || flag.group == "Leader election" ||
+  return flag.group.starts_with(webhook_heading) || flag.group == election_heading ||
          flag.name == "use-admission-controller-status" || flag.name == "probe-webhook";
 }
 

@@ -8,7 +8,7 @@ class StatusLeaseFlags final : public FlagGroup {
  public:
   StatusLeaseFlags(flags::FlagSet& flags, const Command& command) : command_(command) {
     if (!command.admits && !command.updates) return;
-    flags.group("Webhook status Lease");
+    flags.group(fmt::format("{} status Lease", webhook_heading));
     if (command.admits) {
       flags.add("status-lease-name", name_.renewed,
                 "The Lease that the webhook renews while it can serve");
@@ -41,7 +41,8 @@ class StatusLeaseFlags final : public FlagGroup {
     if (name->empty()) return fail("--{}-name must not be empty", own_prefix());
     const auto ns = common_value(flags, "namespace", namespace_);
     if (!ns) return fail(ns.error());
-    if (command_.is_all_in_one() && settings.updater->needs_webhook_lease && timeout_ <= renewal_) {
+    if (command_.is_all_in_one() && !settings.is_dry_run && settings.updater->needs_webhook_lease &&
+        timeout_ <= renewal_) {
       return fail("--{}-timeout must be longer than --{}-update-interval", reader, renewer);
     }
     settings.webhook_lease = {ns->empty() ? settings.own_namespace : Name{*ns}, Name{*name}};

@@ -38,7 +38,7 @@ class WebhookFlags final : public FlagGroup {
  public:
   WebhookFlags(flags::FlagSet& flags, const Command& command)
       : is_all_in_one_(command.is_all_in_one()), timeout_seconds_(is_all_in_one_ ? 5 : 30) {
-    flags.group("Webhook");
+    flags.group(std::string{webhook_heading});
     flags.add("port", port_, "The port on which the webhook serves HTTPS")
         .at_least(0)
         .at_most(65535);
@@ -78,7 +78,7 @@ class WebhookFlags final : public FlagGroup {
              "The maximum CPU request during a startup boost. 0 means no limit")
         .at_least(kube::Quantity{});
 
-    flags.group("Webhook configuration");
+    flags.group(fmt::format("{} configuration", webhook_heading));
     flags.add("register-webhook", registers_,
               "Create the MutatingWebhookConfiguration, and restore it if it is deleted");
     flags.add("webhook-configuration-name", name_,

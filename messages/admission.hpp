@@ -62,7 +62,7 @@ struct StopMending {};
 
 /// Runs instead of the reconciler if Plumb issues its own certificates. It stores them in a Secret,
 /// rotates them, and keeps the configuration up to date. Traces call it `certificate_keeper`.
-using CertificateKeeper = Interface<
+using CertificateRotator = Interface<
     // The Secret or the configuration may have changed.
     Takes<LookAgain>,
     // Stops all writes, because Plumb may be being uninstalled.

@@ -9,15 +9,15 @@ namespace {
 /// Each round reads the MutatingWebhookConfiguration and then the Secret. It makes at most one
 /// write, with the `resourceVersion` that it read. All replicas can therefore run this at the same
 /// time, and none writes a stale `caBundle`.
-class CertificateRotatorActor final : public Actor<msg::CertificateKeeper> {
+class CertificateRotatorActor final : public Actor<msg::CertificateRotator> {
  public:
   CertificateRotatorActor(caf::actor_config& config, const Context& context,
-                          const WebhookSettings* settings, CertificateMint* mint,
-                          RegistrarPeers peers)
+                          const WebhookSettings* settings, CertificateIssuer* issuer,
+                          WebhookPeers peers)
       : Actor(config, "certificate_keeper", context),
         wanted_(*settings->configuration),
         lifetime_(settings->own_certificates->lifetime),
-        mint_(*mint),
+        issuer_(*issuer),
         peers_(std::move(peers)),
         webhook_config_(kube::kinds::webhook_configuration, {{}, wanted_.name}),
         secret_(kube::kinds::secret, settings->own_certificates->secret) {}
@@ -196,12 +196,12 @@ class CertificateRotatorActor final : public Actor<msg::CertificateKeeper> {
   }
 
   kube::IssuePair issuer() const {
-    return [this] { return mint_.issue(now(), lifetime_); };
+    return [this] { return issuer_.issue(now(), lifetime_); };
   }
 
   void drop_if_unusable(std::optional<kube::ServingPair>& pair) {
     if (!pair) return;
-    if (const auto expiry = mint_.verify(*pair, now())) {
+    if (const auto expiry = issuer_.verify(*pair, now())) {
       pair->expires = *expiry;
     } else {
       unusable_.warn(uptime(), "certificate_unusable",
@@ -212,7 +212,7 @@ class CertificateRotatorActor final : public Actor<msg::CertificateKeeper> {
 
   void serve(const kube::ServingPair& pair) {
     if (served_ == pair) return;
-    const auto outcome = mint_.show(pair);
+    const auto outcome = issuer_.show(pair);
     metrics()(metric::certificate_reloads, {{"result", outcome ? "loaded" : "failed"}}).Increment();
     if (outcome) {
       served_ = pair;
@@ -248,8 +248,8 @@ class CertificateRotatorActor final : public Actor<msg::CertificateKeeper> {
 
   const kube::WebhookConfiguration& wanted_;
   Duration lifetime_;
-  CertificateMint& mint_;
-  RegistrarPeers peers_;
+  CertificateIssuer& issuer_;
+  WebhookPeers peers_;
   ManagedObject webhook_config_;
   ManagedObject secret_;
 
@@ -277,10 +277,11 @@ class CertificateRotatorActor final : public Actor<msg::CertificateKeeper> {
 
 }  // namespace
 
-msg::CertificateKeeper spawn_certificate_keeper(const Context& context,
-                                                const WebhookSettings& settings,
-                                                CertificateMint& mint, RegistrarPeers peers) {
-  return context.system.spawn<CertificateRotatorActor>(context, &settings, &mint, std::move(peers));
+msg::CertificateRotator spawn_certificate_rotator(const Context& context,
+                                                  const WebhookSettings& settings,
+                                                  CertificateIssuer& issuer, WebhookPeers peers) {
+  return context.system.spawn<CertificateRotatorActor>(context, &settings, &issuer,
+                                                       std::move(peers));
 }
 
 }  // namespace plumb::actors

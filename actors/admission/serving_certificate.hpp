@@ -21,9 +21,9 @@ class ServingCertificate {
 };
 
 /// Issues, verifies and serves Plumb's self-signed certificates.
-class CertificateMint {
+class CertificateIssuer {
  public:
-  virtual ~CertificateMint() = default;
+  virtual ~CertificateIssuer() = default;
 
   /// A pair for the webhook's host, from a new authority whose key is then thrown away.
   virtual Result<kube::ServingPair> issue(Time now, Duration lifetime) const = 0;

@@ -199,8 +199,8 @@ class WebhookConfigGuardActor final : public Actor<msg::WebhookConfigGuard> {
 
 }  // namespace
 
-msg::WebhookConfigGuard spawn_registration_guard(const Context& context, const Settings& settings,
-                                                 msg::Elector elector) {
+msg::WebhookConfigGuard spawn_webhook_config_guard(const Context& context, const Settings& settings,
+                                                   msg::Elector elector) {
   return context.system.spawn<WebhookConfigGuardActor>(context, &settings, std::move(elector));
 }
 

@@ -13,7 +13,7 @@ class WebhookConfigReconcilerActor final : public Actor<msg::WebhookConfigReconc
  public:
   WebhookConfigReconcilerActor(caf::actor_config& config, const Context& context,
                                const WebhookSettings* settings, ServingCertificate* certificate,
-                               RegistrarPeers peers)
+                               WebhookPeers peers)
       : Actor(config, "registrar", context),
         settings_(*settings),
         certificate_(*certificate),
@@ -168,7 +168,7 @@ class WebhookConfigReconcilerActor final : public Actor<msg::WebhookConfigReconc
 
   const WebhookSettings& settings_;
   ServingCertificate& certificate_;
-  RegistrarPeers peers_;
+  WebhookPeers peers_;
   ManagedObject webhook_config_;
   std::string authority_;
   bool is_synced_ = false;
@@ -196,10 +196,10 @@ bool report_expiry(Runtime& runtime, Time expiry, log::ThrottledWarnings& warnin
   return false;
 }
 
-msg::WebhookConfigReconciler spawn_registrar(const Context& context,
-                                             const WebhookSettings& settings,
-                                             ServingCertificate& certificate,
-                                             RegistrarPeers peers) {
+msg::WebhookConfigReconciler spawn_webhook_config_reconciler(const Context& context,
+                                                             const WebhookSettings& settings,
+                                                             ServingCertificate& certificate,
+                                                             WebhookPeers peers) {
   return context.system.spawn<WebhookConfigReconcilerActor>(context, &settings, &certificate,
                                                             std::move(peers));
 }

@@ -17,7 +17,7 @@ kube::Event announce_stranded(const kube::Vpa& vpa, const sizing::Action& action
   auto message = fmt::format(
       "container {} of the pod {} keeps its boosted CPU, since any less would break a LimitRange "
       "or change the pod's QoS class; replace the pod, or lower the startupBoost",
-      fmt::join(action.stranded, ", "), action.pod->meta.key.name);
+      fmt::join(action.still_boosted, ", "), action.pod->meta.key.name);
   log::warning("boost_not_ended",
                {{"vpa", vpa.meta.key}, {"pod", action.pod->meta.key}, {"detail", message}});
   return updater_event(kube::kinds::vpa, vpa.meta, "BoostNotEnded", std::move(message), true);
@@ -54,7 +54,7 @@ std::string describe_changes(const sizing::Action& action) {
 
 std::vector<kube::Event> announce_action(const kube::Vpa& vpa, const sizing::Action& action) {
   std::vector<kube::Event> events;
-  if (!action.stranded.empty()) events.push_back(announce_stranded(vpa, action));
+  if (!action.still_boosted.empty()) events.push_back(announce_stranded(vpa, action));
   const bool is_eviction = action.method == sizing::UpdateMethod::eviction;
   if (!is_eviction && action.changes.empty()) return events;
 

@@ -107,8 +107,19 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     if (unwatched)
       external.all_held = sizing::holds::WatchFailing{Name{unwatched->qualified_plural()}};
     auto planned = sizing::plan_updates(
-        {*view_, state().tracker, state().replacements, reverts_, external, settings().rules, now(),
-         sizing::ClusterLookups::in(inventory, view_->key().ns),
+        {*view_,
+         state().tracker,
+         state().replacements,
+         reverts_,
+         external,
+         settings().rules,
+         now(),
+         {[&] { return sizing::QuotaAccount{inventory.quotas_in(view_->key().ns)}; },
+          [&](const kube::Pod& pod) { return inventory.own_node_of(pod); },
+          [&](const sizing::RoomQuery& query) { return inventory.free_room(query); },
+          [&] { return inventory.has_node_autoscaler(); },
+          [&](const kube::Pod& pod) { return inventory.budgets_over(pod); },
+          [&](const kube::DisruptionBudget& budget) { return inventory.pods_under(budget); }},
          [&, at = now()](const kube::Pod& pod) { return shared_->disruptions->has(pod, at); }});
     if (unwatched && planned.most_important_hold()) wake_at(uptime() + 2s);
     return planned;

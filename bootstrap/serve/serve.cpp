@@ -6,7 +6,7 @@
 #include "actors/replica.hpp"
 #include "actors/runtime/actor_system.hpp"
 #include "bootstrap/listeners/authority_file.hpp"
-#include "bootstrap/serve/openssl_mint.hpp"
+#include "bootstrap/serve/openssl_issuer.hpp"
 #include "bootstrap/serve/process.hpp"
 #include "bootstrap/serve/routes.hpp"
 #include "bootstrap/serve/trace_outputs.hpp"
@@ -98,7 +98,7 @@ class Program {
   Result<> load_certificate() {
     if (!options_.webhook) return {};
     if (const auto& own = options_.settings.webhook->own_certificates) {
-      mint_.emplace(own->host, options_.webhook->policy);
+      issuer_.emplace(own->host, options_.webhook->policy);
       return {};
     }
     auto identity = listeners::TlsIdentity::load(options_.webhook->files, options_.webhook->policy);
@@ -123,7 +123,7 @@ class Program {
                                      operations_routes(runtime_, only_admits)),
         "--address");
     if (bound && options_.webhook) {
-      const auto& identity = mint_ ? mint_->identity() : certificate_->identity();
+      const auto& identity = issuer_ ? issuer_->identity() : certificate_->identity();
       bound = keep(webhook_,
                    listeners::HttpServer::start({options_.webhook->address, identity},
                                                 webhook_route(reviewer_)),
@@ -143,14 +143,14 @@ class Program {
     log::info("started", {{"version", PLUMB_VERSION}, {"metrics_port", operations_->port()}});
     for (const auto& notice : options_.notices) log::warning("flag_ignored", {{"detail", notice}});
     system_ = actors::start_actor_system(worker_threads());
-    replica_ =
-        actors::Replica::start(*system_, options_.settings,
-                               {runtime_, *api_, prometheus_.get(),
-                                certificate_ ? &*certificate_ : nullptr, mint_ ? &*mint_ : nullptr},
-                               [this] {
-                                 has_failed_ = true;
-                                 StopSignals::interrupt();
-                               });
+    replica_ = actors::Replica::start(
+        *system_, options_.settings,
+        {runtime_, *api_, prometheus_.get(), certificate_ ? &*certificate_ : nullptr,
+         issuer_ ? &*issuer_ : nullptr},
+        [this] {
+          has_failed_ = true;
+          StopSignals::interrupt();
+        });
     reviewer_ = replica_->reviewer();
   }
 
@@ -160,7 +160,7 @@ class Program {
   std::atomic<bool> has_failed_ = false;
   std::atomic<bool> is_retired_ = false;
   std::optional<CertificateFiles> certificate_;
-  std::optional<OpensslMint> mint_;
+  std::optional<OpensslIssuer> issuer_;
   std::unique_ptr<kube::Transport> api_;
   std::unique_ptr<kube::Transport> prometheus_;
   std::shared_ptr<caf::actor_system> system_;

@@ -35,8 +35,8 @@ class ExplainTask final : public Task {
 
     auto cluster = cluster_.connect(call.host.process, call.console);
     if (!cluster) return fail(cluster.error());
-    auto inputs = explain::gather(cluster->api, call.console, *arg, cluster->ns, settings->vpa_flags(),
-                                  kube::system_clock().now());
+    auto inputs = explain::gather(cluster->api, call.console, *arg, cluster->ns,
+                                  settings->vpa_flags(), kube::system_clock().now());
     if (!inputs) return fail(inputs.error());
     const auto explanation = explain::explain(std::move(*inputs), *settings);
     const bool is_complete = is_complete_despite(explanation.gaps);

@@ -29,7 +29,7 @@ void add_condition_notes(const Inputs& inputs, const std::vector<kube::Condition
                          std::vector<Note>& notes) {
   const auto add = [&](const kube::Condition& condition) {
     const bool is_shown_elsewhere = sizing::has_type(condition, "RecommendationProvided") ||
-                                   sizing::has_type(condition, "UpdateHeld");
+                                    sizing::has_type(condition, "UpdateHeld");
     if (condition.status != "True" || is_shown_elsewhere) return;
     if (std::ranges::count(notes, condition.type.view(), &Note::kind) > 0) return;
     notes.push_back({condition.type.str(), condition.message.str()});
@@ -37,8 +37,8 @@ void add_condition_notes(const Inputs& inputs, const std::vector<kube::Condition
   std::ranges::for_each(inputs.view->vpa->status.conditions, add);
   for (const auto& condition : worked_out) {
     const bool is_due_to_unread_objects = condition.reason == "ClusterSizeUnknown" ||
-                                      (sizing::has_type(condition, "NoPodsMatched") &&
-                                       std::ranges::any_of(inputs.gaps, &Gap::hides_pods));
+                                          (sizing::has_type(condition, "NoPodsMatched") &&
+                                           std::ranges::any_of(inputs.gaps, &Gap::hides_pods));
     if (!is_due_to_unread_objects) add(condition);
   }
 }

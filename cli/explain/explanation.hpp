@@ -29,11 +29,7 @@ struct Inputs {
   Time now;
   /// Empty unless the question was about one pod.
   Name asked_pod;
-  /// For what a plan looks up outside the view. It has the pods of one namespace only.
-  sizing::Inventory inventory{{}, {}};
-  /// Whether the caller could read the PodDisruptionBudgets, and tell if nodes are autoscaled.
-  bool knows_budgets = false;
-  bool knows_node_autoscaler = false;
+  std::vector<kube::QuotaPtr> quotas;
 };
 
 /// Something about the VPA as a whole that its owner should know.

@@ -38,32 +38,6 @@ void read_events(Api& api, Inputs& inputs) {
   for (auto& [order, event] : in_order) inputs.events.push_back(std::move(event));
 }
 
-/// Adds all the objects to the inventory, or none. Many callers may not read them.
-bool read_if_allowed(Api& api, const Listing& listing, sizing::Inventory& inventory) {
-  const auto& kind = *listing.kind;
-  std::vector<kube::Object> objects;
-  const auto keep = [&](const kube::Json& item) {
-    objects.push_back(kube::decode_object(kind, item));
-  };
-  if (!api.list(listing, keep)) return false;
-  for (auto& object : objects) inventory.apply(kind, {std::move(object)});
-  inventory.set_complete(kind, true);
-  return true;
-}
-
-/// Without these, the hold that the controller reports still tells why a pod is not disrupted.
-void read_disruption_limits(Api& api, Inputs& inputs) {
-  namespace kinds = kube::kinds;
-  auto& inventory = inputs.inventory;
-  inputs.knows_budgets =
-      read_if_allowed(api, {&kinds::disruption_budget, inputs.view->key().ns}, inventory);
-  const Listing autoscaler_status{&kinds::config_map, Name{kube::autoscaler_status_namespace},
-                                  fmt::format("metadata.name={}", kube::autoscaler_status_name)};
-  inputs.knows_node_autoscaler =
-      read_if_allowed(api, {&kinds::node}, inventory) &&
-      (inventory.has_node_autoscaler() || read_if_allowed(api, autoscaler_status, inventory));
-}
-
 }  // namespace
 
 Result<Inputs> gather(Api& api, Console& console, const ResourceArg& arg, const Name& ns,
@@ -76,11 +50,9 @@ Result<Inputs> gather(Api& api, Console& console, const ResourceArg& arg, const 
   };
   // The view must be made without nodes: the node cap depends on other namespaces' pods, and the
   // checkpoints have the controller's figures.
-  auto snapshot = take_snapshot(api, console,
-                                {.ns = ns,
-                                 .flags = flags,
-                                 .skipped = {&kube::kinds::node, &kube::kinds::disruption_budget},
-                                 .on_object = note_workload});
+  auto snapshot = take_snapshot(
+      api, console,
+      {.ns = ns, .flags = flags, .skipped = {&kube::kinds::node}, .on_object = note_workload});
   if (!snapshot) return fail(snapshot.error());
   if (auto read = read_lone_vpa(api, arg, ns, *snapshot); !read) return fail(read.error());
   snapshot->inventory.set_server(api.read_features());
@@ -91,11 +63,8 @@ Result<Inputs> gather(Api& api, Console& console, const ResourceArg& arg, const 
     return fail("{} ({})", view.error().message, gap->problem);
   }
   inputs.view = std::move(*view);
-  inputs.inventory = std::move(snapshot->inventory);
+  inputs.quotas = snapshot->inventory.quotas_in(ns);
   inputs.gaps = std::move(snapshot->gaps);
-  const auto& spec = inputs.view->vpa->spec;
-  if (resizes_pods(spec.mode()) || evicts_pods(spec.mode()) || spec.has_boost())
-    read_disruption_limits(api, inputs);
   read_events(api, inputs);
   return inputs;
 }

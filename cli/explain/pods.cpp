@@ -19,11 +19,12 @@ bool names_one_of(std::string_view reason, std::type_identity<std::variant<Cause
   return ((reason == Causes::reason) || ...);
 }
 
-/// A message is for people, so it is shown as it is. It already includes the remedy.
 HoldExplanation hold_from_message(std::string_view reason, std::string_view message,
                                   HoldExplanation::Source source, std::optional<Time> at) {
+  auto [object, cause, remedy] = sizing::split_description(message);
   return {.reason = std::string{reason},
-          .cause = std::string{message},
+          .cause = std::move(cause),
+          .remedy = std::move(remedy),
           .source = source,
           .reported_at = at};
 }
@@ -31,8 +32,7 @@ HoldExplanation hold_from_message(std::string_view reason, std::string_view mess
 /// The hold in the status. Otherwise the one in the latest event, since the updater's RBAC may not
 /// let it write a status.
 std::optional<HoldExplanation> reported_hold(const Inputs& inputs) {
-  const auto* const held =
-      sizing::find_condition(inputs.view->vpa->status, "UpdateHeld");
+  const auto* const held = sizing::find_condition(inputs.view->vpa->status, "UpdateHeld");
   if (held && held->status == "True") {
     return hold_from_message(held->reason.view(), held->message.view(),
                              HoldExplanation::Source::status, held->since);
@@ -117,7 +117,7 @@ std::string words_for(const sizing::LeftPod& left, const sizing::UpdateRules& ru
 }
 
 /// The plan that a newly elected leader would make, as far as the caller may read the cluster.
-sizing::Plan plan_as_a_new_leader(const Inputs& inputs, sizing::UpdateRules rules) {
+sizing::Plan plan_as_a_new_leader(const Inputs& inputs, const sizing::UpdateRules& rules) {
   const auto& view = *inputs.view;
   sizing::ActionTracker tracker;
   tracker.observe(view, inputs.now);
@@ -125,13 +125,9 @@ sizing::Plan plan_as_a_new_leader(const Inputs& inputs, sizing::UpdateRules rule
   replacements.resume(view.vpa->status);
   sizing::Reverts reverts;
   reverts.resume(view.vpa->status);
-  auto cluster = sizing::ClusterLookups::in(inputs.inventory, view.key().ns);
-  // The controller may read what the caller may not, so an unread kind must cause no hold.
-  if (!inputs.knows_budgets) cluster.budgets_over = nullptr;
-  if (!inputs.knows_node_autoscaler && rules.nodes_on_demand == sizing::NodesOnDemand::detect)
-    rules.nodes_on_demand = sizing::NodesOnDemand::unknown;
+  const auto quotas = [&] { return sizing::QuotaAccount{inputs.quotas}; };
   return sizing::plan_updates(
-      {view, tracker, replacements, reverts, {}, rules, inputs.now, std::move(cluster)});
+      {view, tracker, replacements, reverts, {}, rules, inputs.now, {.quotas = quotas}});
 }
 
 class PodExplainer {
@@ -209,11 +205,11 @@ class PodExplainer {
     if (reported_ && reported_->reason == found.reason) {
       found.source = reported_->source;
       found.reported_at = reported_->reported_at;
-      // If the caller may not read nodes, only the leader's message can name the node.
+      // explain reads no nodes, so only the leader's message can name the node.
       const auto* const cordoned = std::get_if<sizing::holds::NodeUnschedulable>(&hold);
       if (cordoned && cordoned->node.empty()) {
         found.cause = reported_->cause;
-        found.remedy.clear();
+        found.remedy = reported_->remedy;
       }
     }
     auto& holds = explanation_.holds;

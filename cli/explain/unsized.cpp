@@ -54,8 +54,7 @@ std::string why_new_pod_is_unsized(const kube::Pod& pod, const Inputs& inputs) {
   const auto violation =
       size.violation ? size.violation : sizing::drop_injected(pod, changes, limits);
   if (violation) return describe(*violation);
-  const auto excess =
-      sizing::QuotaAccount{inputs.inventory.quotas_in(vpa.meta.key.ns)}.check_new(pod, changes);
+  const auto excess = sizing::QuotaAccount{inputs.quotas}.check_new(pod, changes);
   return excess ? describe(*excess) : "";
 }
 

@@ -41,7 +41,7 @@ std::string base_name_of(std::string_view heading) {
   }
   for (const std::string_view suffix : {"name", "id", "utc"}) {
     if (letters.size() > suffix.size() && letters.ends_with(suffix))
-      letters.resize(letters.size() - suffix.size());
+      letters.erase(letters.size() - suffix.size());
   }
   return letters;
 }

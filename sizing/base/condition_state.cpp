@@ -94,8 +94,7 @@ Name encode_previous_size(const PreviousSize& size) {
 }
 
 std::optional<PreviousSize> previous_size_in(const kube::Condition& condition) {
-  auto old = decode_state(old_message::previous_size_json(condition), decode_previous_size);
-  return old ? old : decode_state(condition.state.view(), decode_previous_size);
+  return decode_state(condition.state.view(), decode_previous_size);
 }
 
 Name encode_rule_amounts(std::span<const RuleAmount> amounts) {

@@ -51,11 +51,6 @@ std::optional<Name> recommender(const kube::Condition& condition) {
   return Name{input.rest().substr(0, input.rest().size() - ending.size())};
 }
 
-std::string_view previous_size_json(const kube::Condition& condition) {
-  const auto text = condition.message.view();
-  return text.substr(std::min(text.find('{'), text.size()));
-}
-
 std::vector<RuleAmount> rule_amounts(const kube::Condition& condition) {
   std::vector<RuleAmount> all;
   for (const auto sentence : kube::split(condition.message.view(), "; ")) {

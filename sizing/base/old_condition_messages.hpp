@@ -12,11 +12,9 @@ namespace plumb::sizing::old_message {
 /// `failure 2 in a row: ...`
 std::optional<int> failures(const kube::Condition& condition);
 
-/// `plumb run --recommender-name=fast sizes these pods`
+/// `plumb run --recommender-name=fast sizes these pods`. Plumb still uses these words, because a
+/// default installation of 0.1.0 leaves the pods alone only if it finds them.
 std::optional<Name> recommender(const kube::Condition& condition);
-
-/// `...: {"failures":1,"requests":{"app":{"cpu":"50m"}},"version":1}`
-std::string_view previous_size_json(const kube::Condition& condition);
 
 /// `app memory is at least 8512Mi for 500 nodes and 9 pods by rule 3f9a12c0 until TIME; ...`
 std::vector<RuleAmount> rule_amounts(const kube::Condition& condition);

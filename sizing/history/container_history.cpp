@@ -69,10 +69,6 @@ bool ContainerHistory::remove_future_times(const HistoryRules& rules, Time now) 
   return true;
 }
 
-bool ContainerHistory::has_data(const HistoryRules& rules) const {
-  return sample_count_ > 0 || !cpu_.empty() || !memory_.histogram(rules).empty();
-}
-
 double ContainerHistory::confidence(Duration interval, Duration period) const {
   if (!first_sample_ || !last_sample_) return 0;
   const auto length = static_cast<double>(interval.count());

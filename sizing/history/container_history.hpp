@@ -37,7 +37,6 @@ class ContainerHistory {
   Duration span() const {
     return first_sample_ && last_sample_ ? *last_sample_ - *first_sample_ : Duration{};
   }
-  bool has_data(const HistoryRules& rules) const;
   std::int64_t sample_count() const { return sample_count_; }
   const std::optional<Time>& first_sample() const { return first_sample_; }
   const std::optional<Time>& last_sample() const { return last_sample_; }

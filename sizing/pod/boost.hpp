@@ -32,7 +32,7 @@ struct BoostRemoval {
   std::vector<Name> annotations;
   /// Containers that keep their boosted CPU, because the API server would accept no smaller size.
   /// Their annotations are still removed, so that ordinary updates can take over.
-  std::vector<Name> stranded;
+  std::vector<Name> still_boosted;
 };
 
 /// Ends the boosts that have expired by `now`, and touches no other container. Each resource gets

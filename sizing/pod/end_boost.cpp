@@ -127,7 +127,7 @@ BoostRemoval end_boost(const kube::Pod& pod, const kube::VpaSpec& spec,
                           sized == size.containers.end() ? kube::Requirements{} : sized->wanted,
                           spec.mode() == kube::UpdateMode::off);
     if (!add_first_valid(pod, index, sizes, limits, removal.changes))
-      removal.stranded.push_back(name);
+      removal.still_boosted.push_back(name);
   }
   return removal;
 }

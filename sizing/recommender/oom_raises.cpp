@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sizing/history/future_times.hpp"
+#include "sizing/proportional/stabilizer.hpp"
 #include "sizing/status/status.hpp"
 
 namespace plumb::sizing {
@@ -13,8 +14,17 @@ using Streak = std::pair<Name, kube::OomStreak>;
 /// If the kills had continued, there would have been another raise within this time.
 constexpr Duration streak_lasts = 24h;
 
+/// Changes with the pod template, the VPA's spec, and the annotations that the recommender reads.
 std::uint32_t settings_of(const VpaView& view) {
-  return view.template_hash + static_cast<std::uint32_t>(view.vpa->meta.generation);
+  const auto& settings = view.settings->recommender;
+  auto hash = static_cast<std::uint64_t>(settings.estimator);
+  for (const auto& container : settings.whole_cpu_containers) hash += stable_hash(container.view());
+  if (const auto& rules = settings.proportional_rules) {
+    for (const auto& one : *rules) hash += fingerprint_of(one.rule);
+  }
+  constexpr std::uint64_t odd_multiplier = 0x9e3779b1;
+  return view.template_hash + static_cast<std::uint32_t>(view.vpa->meta.generation) +
+         static_cast<std::uint32_t>(hash * odd_multiplier);
 }
 
 bool was_killed(const kube::Pod& pod, const Name& container) {

@@ -66,7 +66,6 @@ VpaViewPtr VpaHistory::set_view(VpaViewPtr view, Time now) {
   auto previous = std::exchange(view_, std::move(view));
   if (!previous) raises_.resume(*view_);
   last_observed_ = now;
-  if (previous && previous->settings->recommender != view_->settings->recommender) raises_ = {};
   raises_.observe(*view_, now);
   const auto chosen = view_->settings->recommender.estimator;
   if (std::exchange(estimator_, chosen) != chosen) {

@@ -135,8 +135,7 @@ std::vector<kube::Condition> annotation_conditions(const VpaSettings& settings) 
   std::string_view reason;
   for (const auto& problem : settings.problems) {
     if (problem.key == estimator_annotation) {
-      conditions.push_back(
-          condition("UnknownEstimator", true, "UsingHistogram", problem.message));
+      conditions.push_back(condition("UnknownEstimator", true, "UsingHistogram", problem.message));
     }
     if (problem.handling != OnBadValue::warn) continue;
     if (reason.empty()) reason = problem.is_unknown_key ? "UnknownAnnotation" : "InvalidValue";
@@ -147,8 +146,8 @@ std::vector<kube::Condition> annotation_conditions(const VpaSettings& settings) 
     described.resize(most_described);
     described.emplace_back("more annotations are invalid");
   }
-  conditions.push_back(condition("InvalidAnnotation", true, reason,
-                                 fmt::to_string(fmt::join(described, " | "))));
+  conditions.push_back(
+      condition("InvalidAnnotation", true, reason, fmt::to_string(fmt::join(described, " | "))));
   return conditions;
 }
 

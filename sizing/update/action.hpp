@@ -22,7 +22,7 @@ struct Action {
   /// Boost annotations to remove afterwards. Only the end of a boost has any.
   std::vector<Name> ended_boosts;
   /// Containers that keep their boosted CPU although their boost has ended; see `Unboost`.
-  std::vector<Name> stranded;
+  std::vector<Name> still_boosted;
   /// For a resize that leaves out what cannot be applied now: the size to send afterwards.
   std::vector<kube::ContainerChange> withheld;
   /// The resize is by one byte or millicore, only to make the kubelet update the pod's cgroup.

@@ -301,4 +301,7 @@ HoldText text_of(const Hold& hold);
 /// `cause; remedy`, as in the VPA's status.
 std::string describe(const Hold& hold);
 
+/// The reverse of `describe`, for display only. Any other text is all cause.
+HoldText split_description(std::string_view description);
+
 }  // namespace plumb::sizing

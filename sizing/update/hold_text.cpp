@@ -408,4 +408,10 @@ std::string describe(const Hold& hold) {
   return fmt::format("{}; {}", text.cause, text.remedy);
 }
 
+HoldText split_description(std::string_view description) {
+  const auto cut = std::min(description.rfind("; "), description.size());
+  return {.cause = std::string{description.substr(0, cut)},
+          .remedy = std::string{description.substr(std::min(cut + 2, description.size()))}};
+}
+
 }  // namespace plumb::sizing

@@ -34,16 +34,6 @@ struct ClusterLookups {
   std::function<std::optional<std::vector<kube::DisruptionBudgetPtr>>(const kube::Pod&)>
       budgets_over;
   std::function<std::vector<kube::PodPtr>(const kube::DisruptionBudget&)> pods_under;
-
-  /// For an `Inventory` or its locking wrapper. Both arguments must outlive the result.
-  static ClusterLookups in(auto& inventory, const Name& ns) {
-    return {[&] { return QuotaAccount{inventory.quotas_in(ns)}; },
-            [&](const kube::Pod& pod) { return inventory.own_node_of(pod); },
-            [&](const RoomQuery& query) { return inventory.free_room(query); },
-            [&] { return inventory.has_node_autoscaler(); },
-            [&](const kube::Pod& pod) { return inventory.budgets_over(pod); },
-            [&](const kube::DisruptionBudget& budget) { return inventory.pods_under(budget); }};
-  }
 };
 
 struct PlanInputs {

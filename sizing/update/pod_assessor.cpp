@@ -101,7 +101,7 @@ Verdict PodAssessor::for_boosted(const kube::PodPtr& pod) {
                 .pod = pod,
                 .changes = std::move(unboost.changes),
                 .ended_boosts = std::move(unboost.annotations),
-                .stranded = std::move(unboost.stranded)};
+                .still_boosted = std::move(unboost.still_boosted)};
 }
 
 Verdict PodAssessor::for_size(const kube::PodPtr& pod, const PodSize& size) {

@@ -12,11 +12,11 @@ foreach(source IN LISTS sources)
     continue()
   endif()
 
-  # Each line of seeds/NAME.txt is one input of the corpus that the run starts from.
+  # Each line of seeds/NAME.txt starts the corpus, which grows from run to run.
   add_test(NAME fuzz.${name} COMMAND sh -ec
-           "rm -rf ${name} && mkdir ${name}
-            split -l1 --filter='tr -d \\\\n > $FILE' \"$1\" ${name}/seed-
-            \"$2\" ${PLUMB_FUZZ} -artifact_prefix=${name}- ${name}"
+           "mkdir -p corpus/${name}
+            split -l1 --filter='tr -d \\\\n > $FILE' \"$1\" corpus/${name}/seed-
+            \"$2\" ${PLUMB_FUZZ} -artifact_prefix=${name}- corpus/${name}"
            sh ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name}.txt $<TARGET_FILE:fuzz_${name}>)
   set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz TIMEOUT 0)
 endforeach()

@@ -58,21 +58,6 @@ void deferred_resize_is_named(Scenario& it) {
                      .words = {"ResizePending", "node-"}});
 }
 
-void nodes_are_used_if_readable(Scenario& it) {
-  add_pool_node(it, "8Gi");
-  hold_is_named(it,
-                {.workload = {.kind = &kinds::daemon_set, .replicas = 1, .spec = in_own_pool(it)},
-                 .autoscaler = advised("Recreate", R"("minReplicas": 1)"),
-                 .target = "99",
-                 .words = {"NodeTooSmall"}});
-  const Tenant tenant{it};
-  expect(field(tenant.explain(), "/holds/0/object").is_null(), "a tenant's plan knows the node");
-  tenant.allow_listing("nodes");
-  wait_until("plumb explain works out the hold from the node", [&] {
-    return field(tenant.explain(), "/holds/0/object").dump().starts_with("\"Node/");
-  });
-}
-
 Workload deploy_without_a_node(const Scenario& it) {
   Workload web{.replicas = 2, .containers = {{"9000"}}};
   it.create(kinds::deployment, workload_object(web));
@@ -189,8 +174,7 @@ void hold_is_read_from_an_event(Scenario& parent) {
     return field(hold, "/source") == "event";
   });
   expect_equal("the reason", hold["reason"], "TooFewReplicas");
-  expect_equal("the event's message", hold["cause"],
-               "3 replicas, but minReplicas is 4; set spec.updatePolicy.minReplicas: 3");
+  expect_equal("the remedy", hold["remedy"], "set spec.updatePolicy.minReplicas: 3");
   expect_equal("held pods", hold["pods"].size(), 3);
   expect_equal("the condition", condition_of(it.vpa(), "UpdateHeld"), "");
 }
@@ -205,7 +189,6 @@ void add_hold_cases(Suite& suite) {
   suite.replicas.back().flags["ignored-vpa-object-namespaces"] = "gated,paced,powerless,mute";
   suite.add_rows(hold_rows(), hold_is_named);
   suite.add("ADeferredResize", deferred_resize_is_named, with_resizes);
-  suite.add("ANodeThatIsTooSmall", nodes_are_used_if_readable);
   suite.add("APendingPod", pending_pod_is_named);
   suite.add("APodThatFillsANode", pod_that_fills_a_node_is_named);
   suite.add("AJobThatCanLoseNoMorePods", job_without_spare_failures_is_named);

@@ -46,19 +46,6 @@ Tenant::Tenant(const Scenario& it, const std::vector<std::string>& resources)
   });
 }
 
-void Tenant::allow_listing(const std::string& resource) const {
-  const std::string rbac = "/apis/rbac.authorization.k8s.io/v1/";
-  const Document named{{"metadata", {{"name", name_}}}};
-  auto role = named;
-  role["rules"][0] = {{"apiGroups", {""}}, {"resources", {resource}}, {"verbs", {"list"}}};
-  it_.admin().create(rbac + "clusterroles", role);
-  auto binding = named;
-  binding["roleRef"] = {{"kind", "ClusterRole"}, {"name", name_}};
-  binding["subjects"][0] = {
-      {"kind", "ServiceAccount"}, {"name", name_}, {"namespace", "kube-system"}};
-  it_.admin().create(rbac + "clusterrolebindings", binding);
-}
-
 Tenant::Output Tenant::run(sandbox::Launch launch) const {
   launch.environment["KUBECONFIG"] = kubeconfig_;
   launch.output = it_.cluster().scratch / (unique_tenant_word() + ".out");
@@ -89,10 +76,8 @@ void await_hold(const Scenario& it, const std::vector<std::string>& words) {
   const Tenant tenant{it};
   it.await_condition("UpdateHeld", words);
   const auto is_it = [&](const Document& hold) {
-    // If only the leader knows of the hold, its message is the cause and includes the remedy.
-    const bool has_remedy = !hold.value("remedy", "").empty() ||
-                            hold.value("cause", "").find("; ") != std::string::npos;
-    return hold["source"] == "status" && !hold["pods"].empty() && has_remedy &&
+    return hold["source"] == "status" && !hold["pods"].empty() &&
+           !hold.value("remedy", "").empty() &&
            std::ranges::all_of(words, [text = hold.dump()](const std::string& word) {
              return text.find(word) != std::string::npos;
            });

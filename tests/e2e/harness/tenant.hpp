@@ -15,9 +15,6 @@ class Tenant {
 
   explicit Tenant(const Scenario& it, const std::vector<std::string>& resources = {"*"});
 
-  /// Also lets them list this core resource in the whole cluster, after a moment.
-  void allow_listing(const std::string& resource) const;
-
   /// `plumb ARGUMENTS`, which finds the cluster through `KUBECONFIG`.
   Output plumb(std::vector<std::string> arguments) const;
   /// `kubectl plumb ARGUMENTS`

@@ -188,7 +188,7 @@ TEST_F(Boost, EndsEvenIfItsAnnotationIsUnreadable) {
     spec.stated_mode = mode;
     EXPECT_EQ(unboosted(), "100m/; 200m/");
     EXPECT_EQ(unboost().annotations.size(), 3);
-    EXPECT_THAT(unboost().stranded, ElementsAre(Name{"c1"}));
+    EXPECT_THAT(unboost().still_boosted, ElementsAre(Name{"c1"}));
   }
 }
 

@@ -181,9 +181,6 @@ TEST_F(ConditionState, IsMigratedFromOldMessagesExceptWhereTheyAreDamaged) {
               "2026-01-01T00:00:00Z");
   set_message("EvictionBackoff",
               "failure 3 in a row: a replacement lacked the new size, so evictions pause for 4m0s");
-  set_message("PreviousSizeInUse",
-              "a pod at the new size found no node, so new pods get the previous size: "
-              R"({"failures":2,"requests":{"app":{"cpu":"100m","memory":"100Mi"}},"version":1})");
   set_message("AppliedByRecommender", "plumb run --recommender-name=fast sizes these pods");
   expect_nothing_lost();
 }
@@ -191,12 +188,10 @@ TEST_F(ConditionState, IsMigratedFromOldMessagesExceptWhereTheyAreDamaged) {
 TEST_F(ConditionState, LosesToAMessageThatTheOldProgramWroteAfterARollback) {
   set_message("SizedByCluster", "a cpu is exactly 2 by rule 00000abc");
   set_message("EvictionBackoff", "failure 1 in a row: evictions pause for 1m0s");
-  set_message("PreviousSizeInUse", R"(words: {"failures":5,"version":1})");
   set_message("AppliedByRecommender", "plumb run --recommender-name=slow sizes these pods");
   EXPECT_THAT(rule_amounts_in(vpa().status),
               testing::ElementsAre(testing::Field(&RuleAmount::amount, Amount{2000})));
   EXPECT_EQ(paused_until(), now + 1min);
-  EXPECT_EQ(previous_size_in(vpa().status).value().size, PreviousSize{.failures = 5});
   EXPECT_TRUE(is_sized_by_default("fast"));
   EXPECT_FALSE(is_sized_by_default("slow"));
 }

@@ -21,8 +21,9 @@ class Reinvocation : public testing::Test {
     const auto review = must(kube::decode_review(objects::review_of(object).dump()));
     const WebhookCall call{review, now};
     const auto stated = decoded_vpa();
-    auto verdict = admit_pod(call.pod(), call.without_overridden_containers(stated).value_or(stated), limits,
-                             {}, QuotaAccount{quotas});
+    auto verdict =
+        admit_pod(call.pod(), call.without_overridden_containers(stated).value_or(stated), limits,
+                  {}, QuotaAccount{quotas});
     auto& patch = std::get<kube::PodPatch>(verdict.action);
     patch = call.finish(patch);
     return objects::patched_by(encode_response(review, verdict), object);

@@ -118,25 +118,8 @@ TEST(Explain, AHoldThatOnlyTheLeaderKnowsStopsEveryPodThatWouldGo) {
       sizing::condition("UpdateHeld", true, "PodDisruptionBudget", "no; loosen it")};
   const auto text = explained(it.view(), it.now);
   EXPECT_THAT(text, HasSubstr("Held: PodDisruptionBudget (4 pods, in the status)\n"
-                              "  Cause:  no; loosen it\n"));
+                              "  Cause:  no\n  Remedy: loosen it\n"));
   EXPECT_THAT(text, testing::Not(HasSubstr("ToleranceUsed")));
-}
-
-TEST(Explain, PlansWithTheBudgetsThatTheCallerMayRead) {
-  UpdateCase it;
-  it.deploy(2, UpdateMode::in_place_or_recreate);
-  for (auto& pod : it.pods) pod.containers.edit()[0].restarts_on_resize = {true, true};
-  Inputs inputs{.view = objects::shared(it.view()), .now = it.now};
-  EXPECT_THAT(printed(std::move(inputs)), HasSubstr("resize in place: "));
-
-  inputs = {.view = objects::shared(it.view()), .now = it.now, .knows_budgets = true};
-  const auto& kind = kube::kinds::disruption_budget;
-  inputs.inventory.apply(kind, {objects::must(kube::parse_object(kind, R"({
-      "metadata": {"namespace": "shop", "name": "guardian"}, "spec": {"selector": {}},
-      "status": {"desiredHealthy": 2, "disruptionsAllowed": 0}})"))});
-  inputs.inventory.set_complete(kind, true);
-  EXPECT_THAT(printed(std::move(inputs)),
-              HasSubstr("Held: PodDisruptionBudget (2 pods, worked out here"));
 }
 
 TEST(Explain, AHoldInAnEventCountsUntilAPodIsUpdatedOrNoneNeedsIt) {

@@ -136,7 +136,7 @@ TEST_F(HeldPlans, CarryTheContainersWhoseBoostCannotEnd) {
   vpa.spec.boost = {kube::CpuBoost{.factor = 2}};
   pods[0].annotations = {{"vpaCpuStartupBoost/app", "unreadable"}};
   ASSERT_EQ(decide(), "resize p0");
-  EXPECT_THAT(plan.actions[0].stranded, testing::ElementsAre(Name{"app"}));
+  EXPECT_THAT(plan.actions[0].still_boosted, testing::ElementsAre(Name{"app"}));
 }
 
 TEST_F(HeldPlans, SuggestAContainerForAPolicyThatMatchesNone) {

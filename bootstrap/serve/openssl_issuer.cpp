@@ -1,8 +1,8 @@
-#include "bootstrap/serve/openssl_mint.hpp"
+#include "bootstrap/serve/openssl_issuer.hpp"
 
 namespace plumb {
 
-Result<kube::ServingPair> OpensslMint::issue(Time now, Duration lifetime) const {
+Result<kube::ServingPair> OpensslIssuer::issue(Time now, Duration lifetime) const {
   // The clock of an API server or of another replica may be behind.
   const kube::Validity validity{now - 24h,
                                 std::chrono::floor<std::chrono::seconds>(now + lifetime)};
@@ -15,11 +15,11 @@ Result<kube::ServingPair> OpensslMint::issue(Time now, Duration lifetime) const 
                            std::move(server->key), validity.until};
 }
 
-Result<Time> OpensslMint::verify(const kube::ServingPair& pair, Time now) const {
+Result<Time> OpensslIssuer::verify(const kube::ServingPair& pair, Time now) const {
   return kube::verify_server({pair.certificate, pair.key}, pair.authority, host_, now);
 }
 
-Result<> OpensslMint::show(const kube::ServingPair& pair) {
+Result<> OpensslIssuer::show(const kube::ServingPair& pair) {
   return identity_->use_pair({pair.certificate, pair.key});
 }
 

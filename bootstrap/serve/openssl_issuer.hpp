@@ -8,9 +8,9 @@
 
 namespace plumb {
 
-class OpensslMint final : public actors::CertificateMint {
+class OpensslIssuer final : public actors::CertificateIssuer {
  public:
-  OpensslMint(std::string host, kube::TlsPolicy policy)
+  OpensslIssuer(std::string host, kube::TlsPolicy policy)
       : host_(std::move(host)), identity_(listeners::TlsIdentity::blank(std::move(policy))) {}
 
   Result<kube::ServingPair> issue(Time now, Duration lifetime) const override;
