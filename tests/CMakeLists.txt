@@ -5,6 +5,8 @@ include(GoogleTest)
 # Test code is not worth the optimiser's time; what it tests is still optimised.
 add_compile_options(-O0)
 add_compile_definitions(PLUMB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Linking GoogleTest defines this, and all who share the precompiled headers must agree on it.
+add_compile_definitions(GTEST_HAS_PTHREAD=1)
 
 # Holds the precompiled headers of all test code.
 file(CONFIGURE OUTPUT test_headers.cpp CONTENT "")

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "kube/base/json.hpp"
 #include "sizing/admission/admission.hpp"
 #include "sizing/pod/pod_size.hpp"
 #include "sizing/pod/recent_admissions.hpp"
