@@ -39,11 +39,16 @@ std::optional<Hold> UnreadyPods::hold_on(const kube::Pod& pod, PlanClock& clock)
 
 Time UnreadyPods::last_open_disruption() {
   if (last_open_disruption_) return *last_open_disruption_;
-  Time last;
+  // Between an evicted pod and its replacement the cache shows neither. Counting pods is not
+  // enough to see that: a DaemonSet's pod on a tainted node is live, but is not wanted.
+  const auto evicted_at = in_.tracker.last_eviction();
+  const auto* const newest = in_.view.newest_pod();
+  const bool is_replaced =
+      newest && newest->meta.created >= std::chrono::floor<std::chrono::seconds>(evicted_at);
+  Time last = is_replaced ? Time{} : evicted_at;
   for (const auto& group : in_.view.groups) {
-    // Between an evicted pod and its replacement the cache shows neither.
     if (std::ranges::count_if(group.pods, &kube::Pod::is_live) < group.wanted_pods)
-      last = std::max(last, in_.tracker.last_eviction());
+      last = std::max(last, evicted_at);
     for (const auto& pod : group.pods) {
       if (pod->has_finished()) continue;
       const auto& entry = in_.tracker.entry(*pod);

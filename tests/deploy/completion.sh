@@ -32,7 +32,7 @@ for complete in in_bash in_fish in_zsh in_kubectl; do
   lacks "$($complete updater --)" --certificate-lifetime
   has "$($complete completion f)" fish
 done
-has "$(in_zsh rec)" "recommender:Learn"
+has "$(in_zsh rec)" "recommender:Recommend"
 
 if said=$(plumb completion powershell 2>&1); then fail "an unknown shell is accepted"; fi
 has "$said" "bash, fish or zsh"

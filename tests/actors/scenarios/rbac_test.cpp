@@ -9,7 +9,7 @@ namespace {
 class Rbac : public Cluster {
  protected:
   void run_until_evicted() {
-    running();
+    running({.mode = "Recreate"});
     start();
     ASSERT_TRUE(run_until([&] { return referee.disruptions() > 0; }, 10min));
     run_for(1min);

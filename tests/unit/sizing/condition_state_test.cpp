@@ -173,7 +173,8 @@ TEST_F(ConditionState, LeavesOutAnAmountThatNoRuleCanGive) {
 }
 
 TEST_F(ConditionState, IsMigratedFromOldMessagesExceptWhereTheyAreDamaged) {
-  for (const std::string type : stateful_types)
+  // Version 0.1.0 had no previous size.
+  for (const std::string type : {"AppliedByRecommender", "SizedByCluster", "EvictionBackoff"})
     stored_conditions().erase(stored("plumb.vpa/" + type));
   set_message("SizedByCluster",
               "; c cpu is at least -1 by rule 00000001; c; a cpu is exactly 250m by rule 00000abc; "

@@ -53,7 +53,8 @@ TEST_F(RewordedMessages, KeepAPreviousSize) {
 
 TEST_F(RewordedMessages, KeepARulesAmountAndItsShrinkTime) {
   running();
-  store.put(address_of(kinds::node, "extra", ""), Document::object());
+  for (const auto* node : {"first", "extra"})
+    store.put(address_of(kinds::node, node, ""), Document::object());
   store.merge(address_of(kinds::vpa, "web"), R"({"metadata": {"annotations": {
       "plumb.vpa/proportional": "app: {memory: {base: 1Gi, perNode: 1Gi}}"}}})");
   auto& first = start();

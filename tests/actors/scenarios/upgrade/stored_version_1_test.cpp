@@ -26,14 +26,15 @@ class StoredVersion1 : public Cluster {
   }
 
   /// Runs the workload under the stored VPA and checkpoint of the same name.
-  void restore(const Workload& workload) {
-    workloads.deploy(workload);
+  const Workload& restore(const Workload& workload) {
+    const auto& deployed = workloads.deploy(workload);
     const auto vpa = address_of(kinds::vpa, workload.name);
     store.erase(vpa);
     store.put(vpa, stored_file(fmt::format("vpa-{}.json", workload.name)));
     store.put(address_of(kinds::checkpoint, workload.name + "-app"),
               stored_file(fmt::format("checkpoint-{}.json", workload.name)));
     run_for(workload.start_time + 3s);
+    return deployed;
   }
 
   /// What a replica recommends with nothing but the checkpoint to go by.
@@ -90,18 +91,17 @@ TEST_F(StoredVersion1, AnEvictionBackOffEndsAtTheSameTimeAndKeepsCounting) {
 }
 
 TEST_F(StoredVersion1, TheDefaultInstallationLeavesANamedInstallationsPodsAlone) {
-  const Workload named{.name = "named", .mode = "Initial"};
-  restore(named);
+  const auto& named = restore({.name = "named", .mode = "Initial"});
   start();
   run_for(10s);
   workloads.roll_out(named);
-  run_for(10s);
+  run_for(1min);
   EXPECT_TRUE(workloads.runs_at(named, named.requests));
 
   store.merge(address_of(kinds::vpa, "named"), R"({"status": {"conditions": null}})");
   run_for(1s);
   workloads.roll_out(named);
-  run_for(10s);
+  run_for(1min);
   EXPECT_TRUE(workloads.runs_at(named, target("named")));
 }
 

@@ -67,6 +67,16 @@ TEST_F(NotReady, PodsGoOneAtATimeAfterTenMinutes) {
   EXPECT_EQ(decide(), "evict web-2") << "the last replacement may be waiting for it";
 }
 
+TEST_F(NotReady, APodThatItsOwnerDoesNotWantHidesNoEviction) {
+  run(kinds::replica_set, 3);
+  group.wanted_pods = 2;
+  for (auto& pod : pods) fail_probe(pod);
+  now += 10min;
+  EXPECT_EQ(act(), "evict web-0");
+  pods.pop_front();
+  EXPECT_EQ(decide(), "PodNotReady") << "the replacement has yet to come";
+}
+
 TEST_F(NotReady, PodsAreResizedAtOnceUnlessThatRestartsThem) {
   run(kinds::replica_set, 3, "{}", UpdateMode::in_place_or_recreate);
   for (auto& pod : pods) fail_probe(pod);
