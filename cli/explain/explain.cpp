@@ -63,7 +63,7 @@ Subcommand explain_command() {
       .summary = "Show how a recommendation came about, and what happens next to each pod",
       .description =
           "NAME is a VPA, and KIND/NAME a workload or a pod. You need only get and list "
-          "permissions in that namespace. If you may list nodes, they are used too. The command "
+          "permissions in that namespace. The command "
           "assumes the defaults of plumb run, and adds a note if the VPA's status differs from its "
           "own result. It accepts the flags of plumb run for estimation, safeguards and updates.",
       .arguments = {"NAME | KIND/NAME", 1, 2},

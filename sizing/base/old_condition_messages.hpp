@@ -2,8 +2,8 @@
 
 #include "sizing/base/condition_state.hpp"
 
-// The migration from Plumb 0.1.0, which kept its state in the conditions' messages. Each function
-// returns nothing unless the message has that old form.
+// The migration from the first release, which kept its state in the conditions' messages. Each
+// function returns nothing unless the message has that old form.
 //
 // An old message wins over `Condition::state`. After a rollback the old program rewrites the
 // message and leaves the state as it was, so the message is the newer of the two.
@@ -13,7 +13,7 @@ namespace plumb::sizing::old_message {
 std::optional<int> failures(const kube::Condition& condition);
 
 /// `plumb run --recommender-name=fast sizes these pods`. Plumb still uses these words, because a
-/// default installation of 0.1.0 leaves the pods alone only if it finds them.
+/// default installation of the first release leaves the pods alone only if it finds them.
 std::optional<Name> recommender(const kube::Condition& condition);
 
 /// `app memory is at least 8512Mi for 500 nodes and 9 pods by rule 3f9a12c0 until TIME; ...`

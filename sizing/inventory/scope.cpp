@@ -6,8 +6,8 @@
 namespace plumb::sizing {
 
 kube::Condition applied_by_mark(const Name& recommender) {
-  // Keep this wording while a default installation of 0.1.0 may run in the same cluster. It
-  // compares the text, and would otherwise size these pods too.
+  // Keep this wording while a default installation of the first release may run in the same
+  // cluster. It compares the text, and would otherwise size these pods too.
   return condition("AppliedByRecommender", true, "NamedInstallation",
                    fmt::format("plumb run --recommender-name={} sizes these pods", recommender),
                    encode_recommender(recommender));

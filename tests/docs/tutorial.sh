@@ -16,6 +16,6 @@ grep -qs KUBECONFIG= "$scratch/commands" || fail "the sandbox did not start"
 blocks sh >> "$scratch/commands"
 bash -euo pipefail "$scratch/commands" | tee "$scratch/output"
 
-# The sample output shows the amounts that the reader will see.
-amounts=$(blocks text | grep -oE '\b[0-9]+(m|Mi)\b' | sort -u)
+# The sample tables of the VPA and its pods show the amounts that the reader will see.
+amounts=$(blocks text | grep '^web' | grep -oE '\b[0-9]+(m|Mi)\b' | sort -u)
 for amount in $amounts; do has "$(< "$scratch/output")" "$amount"; done

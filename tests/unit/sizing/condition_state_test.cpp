@@ -173,7 +173,7 @@ TEST_F(ConditionState, LeavesOutAnAmountThatNoRuleCanGive) {
 }
 
 TEST_F(ConditionState, IsMigratedFromOldMessagesExceptWhereTheyAreDamaged) {
-  // Version 0.1.0 had no previous size.
+  // The first release had no previous size.
   for (const std::string type : {"AppliedByRecommender", "SizedByCluster", "EvictionBackoff"})
     stored_conditions().erase(stored("plumb.vpa/" + type));
   set_message("SizedByCluster",

@@ -1,4 +1,4 @@
-// Starts a replica on the objects that Plumb 0.1.0 left in a real API server.
+// Starts a replica on the objects that the first release left in a real API server.
 
 #include <fstream>
 
