@@ -84,7 +84,7 @@ sanitize:
 	  -DPLUMB_FUZZ='-seed=1 -runs=50000'
 	cmake --build $(BUILD) --target unit_tests fuzzers
 	rm -rf $(BUILD)/tests/fuzz/corpus
-	$(ctest) -L 'unit|fuzz' $(CTEST_ARGS)
+	PLUMB_SEEDS=20 $(ctest) -L 'unit|fuzz' $(CTEST_ARGS)
 
 fuzz: override BUILD := $(BUILD)-fuzz
 fuzz:

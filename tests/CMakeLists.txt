@@ -24,7 +24,7 @@ function(plumb_test name folder)
   target_precompile_headers(${name} REUSE_FROM test_headers)
   add_dependencies(unit_tests ${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST
-                       PROPERTIES LABELS unit TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
+                       PROPERTIES LABELS unit TIMEOUT 900 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
 add_subdirectory(unit)

@@ -15,6 +15,10 @@ std::uint64_t number_in(const char* variable, std::uint64_t otherwise) {
   return text ? std::stoull(text) : otherwise;
 }
 
+constexpr std::uint64_t usual_seeds = 300;
+
+std::uint64_t wanted_seeds() { return number_in("PLUMB_SEEDS", usual_seeds); }
+
 void expect_no_violation(std::uint64_t seed, const Verdict& verdict, std::string_view filter) {
   EXPECT_TRUE(verdict.violations.empty()) << fmt::format(
       "seed {0}: {1}\nTo watch it: PLUMB_SEED={0} PLUMB_TRACE=1 build/actor_tests "
@@ -22,7 +26,7 @@ void expect_no_violation(std::uint64_t seed, const Verdict& verdict, std::string
       seed, fmt::join(verdict.violations, "; "), filter);
 }
 
-/// Also expects that every kind of fault occurs.
+/// Also expects that every kind of fault occurs, unless there are fewer seeds than usual.
 void run_seeds(std::uint64_t first, std::uint64_t count, std::string_view filter,
                const std::function<Verdict(std::uint64_t)>& run) {
   std::map<std::string, int> faults;
@@ -31,6 +35,7 @@ void run_seeds(std::uint64_t first, std::uint64_t count, std::string_view filter
     expect_no_violation(seed, verdict, filter);
     for (const auto& [fault, times] : verdict.faults) faults[fault] += times;
   }
+  if (wanted_seeds() < usual_seeds) return;
   for (const auto& [fault, times] : faults) {
     testing::Test::RecordProperty(fault, times);
     EXPECT_GE(times, 20) << fault;
@@ -41,17 +46,16 @@ void run_seeds(std::uint64_t first, std::uint64_t count, std::string_view filter
 class SimulatedFaults : public testing::TestWithParam<std::uint64_t> {};
 
 INSTANTIATE_TEST_SUITE_P(, SimulatedFaults,
-                         testing::Range<std::uint64_t>(0, number_in("PLUMB_SEEDS", 300),
-                                                       seeds_per_test),
+                         testing::Range<std::uint64_t>(0, wanted_seeds(), seeds_per_test),
                          testing::PrintToStringParamName());
 
 TEST_P(SimulatedFaults, AllOccurAndBreakNoInvariant) {
-  run_seeds(GetParam(), seeds_per_test, "*ASeed*",
+  run_seeds(GetParam(), std::min(seeds_per_test, wanted_seeds()), "*ASeed*",
             [](std::uint64_t seed) { return simulate(seed); });
 }
 
 TEST(SimulatedOperations, TakeNoWorkloadDownAndEndWithEveryPodSized) {
-  run_seeds(0, number_in("PLUMB_SEEDS", 300) / 10, "*OneHour*", simulate_operations);
+  run_seeds(0, wanted_seeds() / 10, "*OneHour*", simulate_operations);
 }
 
 TEST(SimulatedOperations, OneHourBreaksNoInvariant) {

@@ -87,7 +87,9 @@ void dry_run_writes_nothing(Scenario& it) {
   expect_equal("the exit status", plumb.process().wait(), 0);
   expect(!plumb.requests(&AuditEntry::is_usage_read).empty(), "the audit log shows no read");
   expect_equal("writes", plumb.requests(&AuditEntry::is_write).size(), 0);
-  expect_equal("complaints", plumb.complaints(), Document::array());
+  // The sandbox gives every replica flags for its webhook and its election.
+  for (const auto& warning : plumb.complaints())
+    expect(warning.find("has no effect in a dry run") != std::string::npos, "{}", warning);
   it.expect_untouched(web, before);
 }
 
