@@ -27,12 +27,12 @@ override KUBEBUILDER_ASSETS := $(CURDIR)/.tools/kubernetes-$(KUBERNETES)/bin:$(K
 export KUBEBUILDER_ASSETS
 endif
 
-ctest = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(nproc)
+ctest = ctest --output-on-failure --no-tests=error --parallel $$(nproc)
 cmake = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold
-cmake_sanitized = $(cmake) -B $(BUILD) -DCMAKE_CXX_COMPILER=clang++-19 -DPLUMB_SANITIZE=address,undefined
+cmake_sanitized = $(cmake) -DCMAKE_CXX_COMPILER=clang++-19 -DPLUMB_SANITIZE=address,undefined
 
 .PHONY: plumb test test-node demo sandbox bench chaos package manifest lint sanitize fuzz clean
-.PHONY: configure cluster sandbox-programs
+.PHONY: configure cluster sandbox-programs sanitized-tests
 .NOTPARALLEL:
 
 plumb: configure
@@ -43,12 +43,12 @@ test: configure cluster
 	@scripts/setup test
 	@scripts/setup node || echo 'The tests on the real node will fail.' >&2
 	cmake --build $(BUILD)
-	$(ctest) $(if $(filter -LE,$(CTEST_ARGS)),,-LE node-full) $(CTEST_ARGS)
+	$(ctest) --test-dir $(BUILD) $(if $(filter -LE,$(CTEST_ARGS)),,-LE node-full) $(CTEST_ARGS)
 
 test-node: configure cluster
 	@scripts/setup test node
 	cmake --build $(BUILD) --target plumb plumb-sandbox e2e_tests
-	$(ctest) -L node $(CTEST_ARGS)
+	$(ctest) --test-dir $(BUILD) -L node $(CTEST_ARGS)
 
 demo: sandbox-programs
 	@$(BUILD)/plumb-sandbox demo --node=$(NODE)
@@ -76,23 +76,23 @@ lint: configure
 	@scripts/setup lint
 	BUILD=$(BUILD) scripts/lint
 
-# The coverage counters guide the fuzzers, and hardly slow the tests.
-sanitize: override BUILD := $(BUILD)-sanitize
-sanitize:
-	@scripts/setup build cluster test fuzz
-	$(cmake_sanitized) -DCMAKE_CXX_FLAGS=-fsanitize-coverage=inline-8bit-counters,pc-table \
-	  -DPLUMB_FUZZ='-seed=1 -runs=50000'
-	cmake --build $(BUILD) --target unit_tests fuzzers
-	rm -rf $(BUILD)/tests/fuzz/corpus
-	PLUMB_SEEDS=20 $(ctest) -L 'unit|fuzz' $(CTEST_ARGS)
+sanitize: sanitized-tests
+	rm -rf $(BUILD)-sanitize/tests/fuzz/corpus
+	PLUMB_SEEDS=20 $(ctest) --test-dir $(BUILD)-sanitize -L 'unit|fuzz' $(CTEST_ARGS)
 
-fuzz: override BUILD := $(BUILD)-fuzz
+# The coverage counters guide the fuzzers, and hardly slow the tests.
+sanitized-tests:
+	@scripts/setup build cluster test fuzz
+	$(cmake_sanitized) -B $(BUILD)-sanitize -DPLUMB_FUZZ='-seed=1 -runs=50000' \
+	  -DCMAKE_CXX_FLAGS=-fsanitize-coverage=inline-8bit-counters,pc-table
+	cmake --build $(BUILD)-sanitize --target unit_tests fuzzers
+
 fuzz:
 	@scripts/setup build fuzz
-	$(cmake_sanitized) -DCMAKE_CXX_FLAGS=-fsanitize=fuzzer-no-link \
-	  -DPLUMB_FUZZ='-max_total_time=$(FUZZ_SECONDS) -timeout=10'
-	cmake --build $(BUILD) --target fuzzers
-	$(ctest) -L fuzz
+	$(cmake_sanitized) -B $(BUILD)-fuzz -DPLUMB_FUZZ='-max_total_time=$(FUZZ_SECONDS) -timeout=10' \
+	  -DCMAKE_CXX_FLAGS=-fsanitize=fuzzer-no-link
+	cmake --build $(BUILD)-fuzz --target fuzzers
+	$(ctest) --test-dir $(BUILD)-fuzz -L fuzz
 
 clean:
 	rm -rf $(BUILD)

@@ -10,9 +10,10 @@ void min_ready_seconds_are_awaited(const Scenario& it, const kube::Kind& kind) {
   auto spec = std::string{R"("minReadySeconds": 10)"};
   if (&kind == &kinds::stateful_set) spec += fmt::format(", {}", in_parallel);
   deploy_with(it, web, spec);
-  wait_until("all pods are available", [&] {
-    return field(it.admin().get(it.path(kind)), "/status/availableReplicas") == web.replicas;
-  });
+  const auto* const available =
+      &kind == &kinds::daemon_set ? "/status/numberAvailable" : "/status/availableReplicas";
+  wait_until("all pods are available",
+             [&] { return field(it.admin().get(it.path(kind)), available) == web.replicas; });
   advise_growth(it, web);
   it.await_requests(web, advised_size);
   wait_until("six evictions are on record", [&] { return it.evictions().size() == 6; });
