@@ -50,6 +50,13 @@ struct KindRow {
 
 constexpr kube::Kind any_custom_kind{"*", "*", "*", "*"};
 
+std::string_view effect_without_nodes(const std::optional<RecommenderSettings>& recommender) {
+  if (!recommender) return "cordons and taints are not noticed";
+  if (!recommender->rules.caps_to_nodes) return "proportional rules cannot count nodes";
+  return "recommendations are not capped to the size of the nodes, and proportional rules cannot "
+         "count nodes";
+}
+
 std::vector<KindRow> kind_table(const Settings& settings) {
   namespace kinds = kube::kinds;
   using enum Necessity;
@@ -127,11 +134,7 @@ std::vector<KindRow> kind_table(const Settings& settings) {
                {Name{}, scope.only_namespace}},
      .snapshot = {"a paused namespace is not noticed", true}},
     {.kind = &kinds::node,
-     .watch = {leads, !recommends ? "cordons and taints are not noticed"
-                      : recommender->rules.caps_to_nodes
-                          ? "recommendations are not capped to the size of the nodes, and "
-                            "proportional rules cannot count nodes"
-                          : "proportional rules cannot count nodes"},
+     .watch = {leads, effect_without_nodes(recommender)},
      .snapshot = {"the sizes of nodes are left out", true}},
     {.kind = &kinds::disruption_budget,
      // While the budgets are unknown, the updater asks the API server with a dry-run eviction.

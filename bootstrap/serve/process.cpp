@@ -58,6 +58,7 @@ std::size_t worker_threads() {
 }
 
 void tune_allocator() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread.
   // Objects are allocated on one thread and freed on another, so per-thread arenas would waste
   // memory.
   mallopt(M_ARENA_MAX, 1);

@@ -195,7 +195,7 @@ class Inventory {
   kube::VpaPtr find_vpa(const kube::ObjectKey& key) const;
   void attribute_pod(std::span<const kube::ContainerUsage> usage, bool with_unclaimed,
                      AttributedUsage& attributed) const;
-  void describe_target(const Namespace& ns, VpaView& view) const;
+  static void describe_target(const Namespace& ns, VpaView& view);
   void describe_nodes_and_namespace(const Namespace& ns, VpaView& view) const;
 
   Scope scope_;

@@ -79,7 +79,9 @@ void Inventory::store(const kube::Kind& kind, const kube::ObjectKey& key, const 
 
 void Inventory::apply(const kube::Kind& kind, const kube::Change& change) {
   std::visit(
-      [&](const auto& object) { store(kind, object->meta.key, change.deleted ? nullptr : object); },
+      [&](const auto& object) {
+        this->store(kind, object->meta.key, change.deleted ? nullptr : object);
+      },
       change.object);
 }
 

@@ -134,7 +134,7 @@ VpaViewPtr Inventory::view(const kube::ObjectKey& vpa) const {
   return std::make_shared<const VpaView>(std::move(view));
 }
 
-void Inventory::describe_target(const Namespace& ns, VpaView& view) const {
+void Inventory::describe_target(const Namespace& ns, VpaView& view) {
   const auto& ref = *view.vpa->spec.target;
   const auto& target = *ns.tree.find(ref);
   if (target.vpas.front() != view.vpa) view.older_vpa = target.vpas.front()->meta.key.name;

@@ -13,6 +13,11 @@ Time restarted_by_resize_at(const kube::Pod& pod) {
   return may_restart ? pod.resized_at : Time{};
 }
 
+bool has_pod_created_since(const VpaView& view, Time time) {
+  const auto* const newest = view.newest_pod();
+  return newest && newest->meta.created >= std::chrono::floor<std::chrono::seconds>(time);
+}
+
 }  // namespace
 
 bool is_down_after_oom(const Action& action) {
@@ -42,10 +47,7 @@ Time UnreadyPods::last_open_disruption() {
   // Between an evicted pod and its replacement the cache shows neither. Counting pods is not
   // enough to see that: a DaemonSet's pod on a tainted node is live, but is not wanted.
   const auto evicted_at = in_.tracker.last_eviction();
-  const auto* const newest = in_.view.newest_pod();
-  const bool is_replaced =
-      newest && newest->meta.created >= std::chrono::floor<std::chrono::seconds>(evicted_at);
-  Time last = is_replaced ? Time{} : evicted_at;
+  Time last = has_pod_created_since(in_.view, evicted_at) ? Time{} : evicted_at;
   for (const auto& group : in_.view.groups) {
     if (std::ranges::count_if(group.pods, &kube::Pod::is_live) < group.wanted_pods)
       last = std::max(last, evicted_at);

@@ -46,12 +46,18 @@ class Includes : public testing::Test {
     return own != rows.end() ? own : std::ranges::find(rows, pattern, &Row::folder);
   }
 
-  void collect(const std::string& file, std::set<std::string>& reached) const {
-    const auto found = includes.find(file);
-    if (found == includes.end()) return;
-    for (const auto& header : found->second) {
-      if (reached.insert(header).second) collect(header, reached);
+  /// Directly or through other headers.
+  std::set<std::string> reached_from(const std::string& file) const {
+    std::set<std::string> reached;
+    for (std::vector pending{file}; !pending.empty();) {
+      const auto found = includes.find(pending.back());
+      pending.pop_back();
+      if (found == includes.end()) continue;
+      for (const auto& header : found->second) {
+        if (reached.insert(header).second) pending.push_back(header);
+      }
     }
+    return reached;
   }
 
   std::vector<Row> rows;
@@ -83,8 +89,7 @@ TEST_F(Includes, NeverReachWhatTheTableForbids) {
   for (const auto& [file, headers] : includes) {
     const auto row = row_of(file);
     if (row == rows.end()) continue;
-    std::set<std::string> reached;
-    collect(file, reached);
+    const auto reached = reached_from(file);
     for (const auto& prefix : row->forbidden) {
       const auto first = reached.lower_bound(prefix);
       if (first != reached.end() && first->starts_with(prefix)) {

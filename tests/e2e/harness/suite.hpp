@@ -80,10 +80,10 @@ std::vector<MakeSuite>& suite_makers();
 
 /// Starts the definition of a function that returns a `Suite`. The program and CTest both find it
 /// by themselves.
-#define PLUMB_SUITE(function)                                                                  \
-  static Suite function();                                                                     \
-  [[maybe_unused]] static const auto function##_maker = suite_makers().emplace_back(function); \
-  static Suite function()
+#define PLUMB_SUITE(function)                                                           \
+  Suite function();                                                                     \
+  [[maybe_unused]] const auto function##_maker = suite_makers().emplace_back(function); \
+  Suite function()
 
 /// Makes a GoogleTest of each case that the API server's version allows, and runs those that the
 /// command line selects.

@@ -62,6 +62,7 @@ class RandomWorkload : public objects::UpdateCase {
 
 std::vector<Name> pods_with_a_verdict(const Plan& plan) {
   std::vector<Name> pods;
+  pods.reserve(plan.actions.size() + plan.held.size() + plan.left.size());
   for (const auto& action : plan.actions) pods.push_back(action.pod->meta.uid);
   for (const auto& held : plan.held) pods.push_back(held.pod->meta.uid);
   for (const auto& left : plan.left) pods.push_back(left.pod->meta.uid);
@@ -75,6 +76,7 @@ TEST(Verdicts, EveryPodGetsExactlyOne) {
   for (unsigned seed = 0; seed < 1000; ++seed) {
     RandomWorkload it{seed};
     std::vector<Name> all;
+    all.reserve(it.pods.size());
     for (const auto& pod : it.pods) all.push_back(pod.meta.uid);
     for (int round = 0; round < 3; ++round) {
       it.act({it.pick({Outcome::Type::accepted, Outcome::Type::unknown}), holds::RequestFailed{}});
