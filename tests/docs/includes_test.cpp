@@ -19,13 +19,9 @@ struct Row {
 class Includes : public testing::Test {
  protected:
   Includes() {
-    const auto page = text_of("ARCHITECTURE.md");
-    const auto sections = kube::split(page, "\n## ");
-    const auto section = std::ranges::find_if(
-        sections, [](std::string_view text) { return text.starts_with("Folders\n"); });
-    for (const auto& line : parts_after(section == sections.end() ? "" : *section, "\n| `", "\n")) {
-      const auto cells = kube::split(line, "|");
-      rows.push_back({line.substr(0, line.find('`')), parts_after(cells.at(2), " `", "`")});
+    for (const auto& cells : table_rows("ARCHITECTURE.md", "Folders")) {
+      rows.push_back(
+          {parts_after(cells.at(0), "`", "`").at(0), parts_after(" " + cells.at(2), " `", "`")});
     }
     std::set<std::string> top_folders;
     for (const auto& row : rows) top_folders.insert(row.folder.substr(0, row.folder.find('/')));

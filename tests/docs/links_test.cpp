@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "kube/base/text.hpp"
 #include "tests/docs/project_files.hpp"
 
 namespace plumb::docs {
@@ -26,9 +27,9 @@ std::set<std::string> anchors_of(const Path& page) {
   std::set<std::string> anchors;
   for (const auto& heading : parts_after(prose_of(page), "\n#", "\n")) {
     std::string anchor;
-    for (const char c : heading.substr(heading.find(' ') + 1)) {
+    for (const char c : kube::lower_case(heading.substr(heading.find(' ') + 1))) {
       if (kube::is_alphanumeric(c) || c == '-' || c == '_') {
-        anchor += static_cast<char>(std::tolower(c));
+        anchor += c;
       } else if (c == ' ') {
         anchor += '-';
       }

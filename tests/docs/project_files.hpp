@@ -38,4 +38,21 @@ inline std::vector<std::string> parts_after(std::string_view text, std::string_v
   return parts;
 }
 
+/// The trimmed cells of each table row that starts with a name in backticks, from the heading
+/// `## HEADING` to the next of that level.
+inline std::vector<std::vector<std::string>> table_rows(const Path& page,
+                                                        std::string_view heading) {
+  std::vector<std::vector<std::string>> rows;
+  const auto text = text_of(page);
+  for (const auto section : kube::split(text, "\n## ")) {
+    if (section.substr(0, section.find('\n')) != heading) continue;
+    for (const auto line : kube::split(section, "\n")) {
+      if (!line.starts_with("| `")) continue;
+      auto& cells = rows.emplace_back();
+      for (const auto cell : kube::split(line.substr(1), "|")) cells.emplace_back(kube::trim(cell));
+    }
+  }
+  return rows;
+}
+
 }  // namespace plumb::docs

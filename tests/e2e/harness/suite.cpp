@@ -1,19 +1,18 @@
 #include "tests/e2e/harness/suite.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <future>
 #include <semaphore>
 
 #include <gtest/gtest.h>
 
+#include "kube/base/text.hpp"
+
 namespace plumb::e2e {
 namespace {
 
 std::string namespace_for(std::size_t index, std::string_view case_name) {
-  auto name = fmt::format("{}-{}", index, case_name.substr(0, 30));
-  for (char& c : name) c = static_cast<char>(std::tolower(c));
-  return name;
+  return kube::lower_case(fmt::format("{}-{}", index, case_name.substr(0, 30)));
 }
 
 /// What went wrong, if anything.

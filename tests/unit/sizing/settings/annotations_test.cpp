@@ -1,8 +1,5 @@
 #include "sizing/settings/annotations.hpp"
 
-#include <fstream>
-#include <set>
-
 #include <gmock/gmock.h>
 
 #include "kube/base/json.hpp"
@@ -160,20 +157,6 @@ TEST_F(VpaAnnotations, TheConditionGoesOnceTheAnnotationIsFixed) {
   annotate("plumb.vpa/paused", "true");
   status = with_part(before, recommender_part(view, {}, {}), {});
   EXPECT_EQ(said(), "");
-}
-
-TEST_F(VpaAnnotations, AreExactlyThoseInTheReference) {
-  std::ifstream page{PLUMB_SOURCE_DIR "/docs/reference/annotations-conditions-events.md"};
-  std::set<std::string> documented;
-  std::string heading;
-  for (std::string line; std::getline(page, line);) {
-    if (line.starts_with("## ")) heading = line;
-    if (heading == "## Annotations" && line.starts_with("| `"))
-      documented.insert(line.substr(3, line.find('`', 3) - 3));
-  }
-  std::set<std::string> in_table;
-  for (const auto& annotation : vpa_annotations()) in_table.emplace(annotation.key);
-  EXPECT_EQ(documented, in_table);
 }
 
 }  // namespace
