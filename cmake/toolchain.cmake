@@ -18,6 +18,8 @@ add_compile_options(
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 misreports both inside std::string and std::optional when it optimises.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # g++ collects its own garbage only above 1 GB. That builds faster.
+  add_compile_options(--param=ggc-min-heapsize=1000000)
 else()
   # clang 19 reports this inside libstdc++ 12's std::stable_sort.
   add_compile_options(-Wno-deprecated-declarations -Wno-error)

@@ -27,6 +27,7 @@ FlagGroupPtr declare_common_flags(flags::FlagSet& flags, const Command& command)
 FlagGroupPtr declare_recommender_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_history_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_updater_flags(flags::FlagSet& flags, const Command& command);
+FlagGroupPtr declare_decrease_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_webhook_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_status_lease_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_election_flags(flags::FlagSet& flags, const Command& command);

@@ -10,8 +10,8 @@ class HistoryFlags final : public FlagGroup {
   HistoryFlags(flags::FlagSet& flags, const Command& command) {
     flags.group("History");
     flags.add("storage", storage_,
-              "Where usage history is loaded from: checkpoint or prometheus. Plumb writes "
-              "checkpoints only with checkpoint");
+              "Where usage history is loaded from: checkpoint or prometheus. With prometheus, "
+              "checkpoints hold only the state of decreases");
     add_duration(flags, "checkpoints-timeout", checkpoints_.time_per_interval, 0s,
                  "Time allowed for writing checkpoints in each --recommender-interval");
     flags
@@ -35,6 +35,7 @@ class HistoryFlags final : public FlagGroup {
 
   Result<> apply(const flags::FlagSet&, const Host& host, Options& options) override {
     options.settings.shutdown_save_time = shutdown_save_time_;
+    options.settings.recommender->checkpoints = checkpoints_;
     if (storage_ != "prometheus") {
       if (!storage_.empty() && storage_ != "checkpoint") {
         options.usage_problems.push_back(
@@ -42,7 +43,6 @@ class HistoryFlags final : public FlagGroup {
                          storage_),
              "checkpoint is used"});
       }
-      options.settings.recommender->storage = checkpoints_;
       return {};
     }
     for (const auto& [flag, label] :
@@ -58,7 +58,8 @@ class HistoryFlags final : public FlagGroup {
         prometheus_.history_length / prometheus_.resolution > most_points) {
       return fail("--history-length must be at most {} times --history-resolution", most_points);
     }
-    options.settings.recommender->storage = prometheus_;
+    options.settings.recommender->prometheus = prometheus_;
+    options.settings.recommender->rules.saves_history = false;
     options.prometheus = endpoint_;
     return choose_login(host, options);
   }

@@ -73,8 +73,8 @@ std::vector<KindRow> kind_table(const Settings& settings) {
   const bool updates = plans && writes;
   const bool elects = leads && settings.election;
   const bool external = recommends && recommender->external_metrics;
-  const bool checkpoints =
-      recommends && std::holds_alternative<CheckpointSettings>(recommender->storage);
+  const bool checkpoints = settings.uses_checkpoints();
+  const bool only_sizes_are_saved = checkpoints && recommender->prometheus;
   const bool registers = admits && webhook->configuration;
   const bool makes_certificates = registers && webhook->own_certificates;
   const bool yields = admits && webhook->yields_to_other_installations();
@@ -115,11 +115,13 @@ std::vector<KindRow> kind_table(const Settings& settings) {
         "a startup boost cannot be ended", "", "deploy/rbac/optional/startup-boost.yaml"},
        {updates, {"patch"}, served, best_effort, "resized pods are not annotated"}}},
     {.kind = &kinds::checkpoint,
-     // No decision to disrupt a pod reads a checkpoint.
-     .watch = {.when = checkpoints, .while_failing = WhileFailing::carry_on},
+     // A rollback is in the VPA's status too, so an old checkpoint can only delay a decrease.
+     .watch = {.when = checkpoints, .if_forbidden = only_sizes_are_saved ? "no pod is lowered" : "",
+               .while_failing = WhileFailing::carry_on},
      .snapshot = {"the usage history is unknown"},
-     .requests = {{checkpoints && writes, {"get", "create", "patch", "delete"}, served, required,
-                   "checkpoints cannot be kept up to date"}}},
+     .requests = {{checkpoints && writes, {"get", "create", "patch", "delete"}, served,
+                   only_sizes_are_saved ? optional : required,
+                   only_sizes_are_saved ? "no pod is lowered" : "checkpoints cannot be kept up to date"}}},
     {.kind = &kinds::limit_range,
      .watch = {plans || admits},
      .snapshot = {"sizes are not fitted to LimitRanges"}},

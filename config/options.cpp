@@ -13,6 +13,7 @@ std::vector<FlagGroupPtr> declare_flags(flags::FlagSet& flags, const Command& co
     groups.push_back(declare_history_flags(flags, command));
   }
   if (command.updates) groups.push_back(declare_updater_flags(flags, command));
+  groups.push_back(declare_decrease_flags(flags, command));
   if (command.admits) groups.push_back(declare_webhook_flags(flags, command));
   groups.push_back(declare_status_lease_flags(flags, command));
   if (!command.lease.empty()) groups.push_back(declare_election_flags(flags, command));

@@ -56,6 +56,8 @@ class RecommenderFlags final : public FlagGroup {
            "--use-external-metrics",
            "they are ignored"});
     }
+    auto& longest_gap = settings_.rules.history.longest_sample_gap;
+    longest_gap = std::max(longest_gap, 2 * settings_.interval);
     // As in upstream, a step of zero disables rounding.
     for (const auto resource : all_resources) {
       settings_.rules.round_up_to[resource] = {std::max<std::int64_t>(steps_[resource], 1)};

@@ -58,8 +58,9 @@ struct RecommenderSettings {
   Duration interval = 1min;
   /// Keeps no usage of workloads without a VPA.
   bool memory_saver = false;
-  /// Where history comes from at the start.
-  std::variant<CheckpointSettings, PrometheusSettings> storage;
+  CheckpointSettings checkpoints;
+  /// If set, history comes from there at the start, and `rules.saves_history` is false.
+  std::optional<PrometheusSettings> prometheus;
   /// If set, usage is read from these external metrics. An empty name is not read.
   std::optional<PerResource<std::string>> external_metrics;
   /// Names the container in Prometheus and in external metrics.
@@ -106,6 +107,7 @@ struct Settings {
   ApiSettings api;
   sizing::Scope scope;
   sizing::FeatureGates gates;
+  sizing::DecreaseRules decreases;
   /// Without it, the replica always leads.
   std::optional<ElectionSettings> election;
   std::optional<RecommenderSettings> recommender;
@@ -130,7 +132,14 @@ struct Settings {
 
   sizing::VpaFlags vpa_flags() const {
     const auto rules = recommender ? recommender->rules : sizing::RecommenderRules{};
-    return {gates, rules.estimator, rules.whole_cpus_on_request, allows_fault_injection};
+    return {gates,     rules.estimator, rules.whole_cpus_on_request, allows_fault_injection,
+            decreases, keeps_sizes()};
+  }
+
+  /// Trials need both the usage history and the power to change pods.
+  bool keeps_sizes() const { return recommender && updater; }
+  bool uses_checkpoints() const {
+    return recommender && (!recommender->prometheus || keeps_sizes());
   }
 
   /// Upstream's updater may not read ConfigMaps.

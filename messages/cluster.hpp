@@ -116,7 +116,7 @@ struct Orphans {
 
 struct AssumeRecommendation {
   kube::ObjectKey vpa;
-  kube::Recommendation recommendation;
+  sizing::Assumed assumed;
 };
 
 struct AwaitRequiredLists {};

@@ -37,6 +37,8 @@ struct ProposeStatus {
   kube::VpaPtr vpa;
   sizing::StatusPart part;
   bool is_urgent = false;
+  /// In a dry run, the record that a checkpoint would have.
+  kube::SizeRecordPtr unsaved_sizes;
 };
 
 using StatusWriter = Interface<

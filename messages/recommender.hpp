@@ -46,6 +46,8 @@ struct CheckpointOutcome {
   std::optional<kube::CheckpointPtr> stored;
   /// Unless `none`, the write did not go through and is still this urgent.
   sizing::SaveUrgency unsaved = sizing::SaveUrgency::none;
+  /// Set if the write was refused, or has failed again.
+  Name error;
 };
 
 /// One VPA's history and recommendation.

@@ -14,6 +14,8 @@ struct Permit {
   sizing::UpdateMethod method = sizing::UpdateMethod::eviction;
   /// At least one.
   std::size_t actions = 0;
+  /// The holder has given it to itself, for a rollback or a rescue. It is not returned.
+  bool is_own = false;
 };
 
 using PermitHolder = Interface<

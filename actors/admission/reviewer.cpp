@@ -132,20 +132,36 @@ void Reviewer::admit_pod(const std::shared_ptr<PendingReview>& pending,
 kube::Verdict Reviewer::size(const kube::Review& review,
                              const sizing::Inventory::Admission& found) {
   const sizing::WebhookCall call{review, runtime_.clock.now()};
-  auto verdict = size_within_quotas(call, review.dry_run, found);
+  auto verdict = size_within_quotas(review, call, found);
   if (auto* const patch = std::get_if<kube::PodPatch>(&verdict.action))
     *patch = call.finish(std::move(*patch));
   return verdict;
 }
 
-kube::Verdict Reviewer::size_within_quotas(const sizing::WebhookCall& call, bool is_dry_run,
+sizing::PodFloors Reviewer::floors_for(const kube::Pod& pod, const kube::Review& review,
+                                       const sizing::WebhookCall& call,
+                                       const sizing::Inventory::Admission& found) {
+  const auto now = runtime_.clock.now();
+  const sizing::FloorFinder finder{found.view, now, call.pod(), found.owner.get()};
+  if (!finder.open_trial()) return finder.for_new_pod(pod);
+  const std::scoped_lock lock{mutex_};
+  return finder.for_new_pod(
+      pod, {.joins_trial = trials_.takes_place(review, call, found.view, finder, now)});
+}
+
+kube::Verdict Reviewer::size_within_quotas(const kube::Review& review,
+                                           const sizing::WebhookCall& call,
                                            const sizing::Inventory::Admission& found) {
   const auto pod = sizing::with_injections(call.pod(), found.sibling.get());
   const auto limited = call.without_overridden_containers(*found.vpa);
   const auto& vpa = limited ? *limited : *found.vpa;
   const auto node = inventory_->own_node_of(pod);
-  if (found.quotas.empty())
-    return sizing::admit_pod(pod, vpa, *found.limits, rules_, {}, node, found.server);
+  const auto floors = floors_for(pod, review, call, found);
+  const auto admit = [&](const sizing::QuotaAccount& quotas) {
+    return sizing::admit_pod(pod, vpa, *found.view.limits, rules_, quotas, node, found.view.server,
+                             floors);
+  };
+  if (found.quotas.empty()) return admit({});
 
   const auto now = runtime_.clock.uptime();
   const std::scoped_lock lock{mutex_};
@@ -155,9 +171,9 @@ kube::Verdict Reviewer::size_within_quotas(const sizing::WebhookCall& call, bool
   auto& recent = recent_.try_emplace(pod.meta.key.ns, Burst{now}).first->second.admissions;
   recent.forget(call.first_review());
   const auto account = recent.account_for(pod, {found.quotas, sees_pods_ ? found.missing_pods : 0});
-  auto verdict = sizing::admit_pod(pod, vpa, *found.limits, rules_, account, node, found.server);
+  auto verdict = admit(account);
   const auto* const patch = std::get_if<kube::PodPatch>(&verdict.action);
-  if (patch && !is_dry_run) recent.note_admitted(pod, patch->changes, call.first_review());
+  if (patch && !review.dry_run) recent.note_admitted(pod, patch->changes, call.first_review());
   return verdict;
 }
 

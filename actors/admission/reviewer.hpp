@@ -9,6 +9,7 @@
 #include "kube/api/review.hpp"
 #include "sizing/admission/admission.hpp"
 #include "sizing/admission/reinvocation.hpp"
+#include "sizing/admission/trial_admissions.hpp"
 #include "sizing/pod/recent_admissions.hpp"
 
 namespace plumb::actors {
@@ -55,8 +56,11 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
   void admit_pod(const std::shared_ptr<PendingReview>& pending,
                  const std::optional<kube::ObjectRef>& ancestor);
   kube::Verdict size(const kube::Review& review, const sizing::Inventory::Admission& found);
-  kube::Verdict size_within_quotas(const sizing::WebhookCall& call, bool is_dry_run,
+  kube::Verdict size_within_quotas(const kube::Review& review, const sizing::WebhookCall& call,
                                    const sizing::Inventory::Admission& found);
+  sizing::PodFloors floors_for(const kube::Pod& pod, const kube::Review& review,
+                               const sizing::WebhookCall& call,
+                               const sizing::Inventory::Admission& found);
   void conclude(const PendingReview& finished, Subject subject, const kube::Verdict& verdict);
   prometheus::Histogram& latency(Subject subject, kube::Verdict::Outcome outcome);
 
@@ -81,6 +85,7 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
   std::mutex mutex_;
   /// By namespace.
   std::unordered_map<Name, Burst> recent_;
+  sizing::TrialAdmissions trials_;
   log::ThrottledWarnings warnings_;
   log::ThrottledWarnings unconfirmed_owners_;
 };

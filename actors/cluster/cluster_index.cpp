@@ -52,9 +52,7 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
         [this](const msg::FindRoots& find) { return msg::Roots{inventory().roots_of(find.vpa)}; },
         [this](msg::FindOrphans) { return msg::Orphans{inventory().orphaned_checkpoints()}; },
         [this](msg::AssumeRecommendation& assumed) {
-          edit([&](auto& inventory) {
-            inventory.assume(assumed.vpa, std::move(assumed.recommendation));
-          });
+          edit([&](auto& inventory) { inventory.assume(assumed.vpa, std::move(assumed.assumed)); });
         },
         [this](const msg::ServerRead& read) {
           edit([&](auto& inventory) { inventory.set_server(read.server); });

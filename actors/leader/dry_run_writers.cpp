@@ -17,7 +17,10 @@ class StatusComparerActor final : public Actor<msg::StatusWriter> {
           if (!proposal.part.recommendation) return;
           const auto& vpa = *proposal.vpa;
           for (const auto& ours : *proposal.part.recommendation) compare(vpa, ours);
-          send(index_, msg::AssumeRecommendation{vpa.meta.key, *proposal.part.recommendation});
+          send(index_,
+               msg::AssumeRecommendation{vpa.meta.key,
+                                         {*proposal.part.recommendation, proposal.part.conditions,
+                                          proposal.unsaved_sizes}});
         },
         on_wake([this] { logged_ = {}; }),
     };

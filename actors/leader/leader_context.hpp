@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/cluster/shared_inventory.hpp"
+#include "actors/leader/shared_use.hpp"
 #include "actors/runtime/actor.hpp"
 #include "config/settings.hpp"
 #include "messages/leadership.hpp"
@@ -19,6 +20,7 @@ struct LeaderContext {
   std::shared_ptr<SharedInventory> inventory;
   /// The latest time at which an earlier leader can have acted. Nothing if there was none.
   std::optional<Uptime> earlier_term_ended;
+  std::shared_ptr<SharedUse> recent_use = std::make_shared<SharedUse>();
 };
 
 using LeaderContextPtr = std::shared_ptr<const LeaderContext>;

@@ -120,7 +120,7 @@ class CheckpointSweeperActor final : public Actor<msg::CheckpointSweeper> {
 }  // namespace
 
 msg::CheckpointSweeper spawn_checkpoint_sweeper(const LeaderContext& leader) {
-  const auto& settings = std::get<CheckpointSettings>(leader.settings.recommender->storage);
+  const auto& settings = leader.settings.recommender->checkpoints;
   return leader.base.system.spawn<CheckpointSweeperActor>(leader.base, leader.index, settings);
 }
 

@@ -64,8 +64,8 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   }
 
   static Priority priority_of(SaveUrgency urgency) {
-    if (urgency == SaveUrgency::oom) return Priority::urgent;
-    return urgency == SaveUrgency::raised_target ? Priority::normal : Priority::routine;
+    if (urgency == SaveUrgency::urgent) return Priority::urgent;
+    return urgency == SaveUrgency::prompt ? Priority::normal : Priority::routine;
   }
 
   void accept(msg::SaveCheckpoints request) {
@@ -174,8 +174,12 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   void follow_up(Save& save, const CheckpointExchange::Outcome& outcome) {
     const auto& item = save.item;
     const auto unsaved = outcome.result == Result::done ? SaveUrgency::none : SaveUrgency::routine;
+    const bool may_last = outcome.result == Result::refused ||
+                          (outcome.result == Result::failed && item.failures > 0);
+    const Name error{may_last ? describe(outcome.cause, kube::kinds::checkpoint, "create and patch")
+                              : ""};
     send(save.holder,
-         msg::CheckpointOutcome{save.exchanges.back().container(), outcome.stored, unsaved});
+         msg::CheckpointOutcome{save.exchanges.back().container(), outcome.stored, unsaved, error});
     switch (outcome.result) {
       case Result::done:
         queue_.note_success(item);

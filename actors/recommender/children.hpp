@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/leader/leader_context.hpp"
+#include "actors/recommender/fleet_trials.hpp"
 #include "actors/recommender/recommender_metrics.hpp"
 #include "messages/recommender.hpp"
 
@@ -9,9 +10,10 @@ namespace plumb::actors {
 /// What the actors of all VPAs share, so that each holds one pointer.
 struct RecommenderContext {
   LeaderContextPtr leader;
-  /// Null if nothing is saved: with history from Prometheus, and in a dry run.
+  /// Null if nothing is saved, as in a dry run.
   msg::CheckpointWriter checkpoints;
   std::shared_ptr<RecommenderMetrics> metrics;
+  std::shared_ptr<FleetTrials> trials;
 };
 
 msg::VpaRecommender spawn_vpa_recommender(std::shared_ptr<const RecommenderContext> shared);

@@ -75,7 +75,7 @@ class HistoryQueries::SeriesReader final : public kube::BodySink {
 
 HistoryQueries::HistoryQueries(const Settings& settings, Time end)
     : settings_(settings),
-      prometheus_(std::get<PrometheusSettings>(settings.recommender->storage)),
+      prometheus_(*settings.recommender->prometheus),
       full_range_{std::chrono::floor<std::chrono::seconds>(end) - prometheus_.history_length,
                   std::chrono::floor<std::chrono::seconds>(end), prometheus_.resolution},
       progress_(std::make_shared<Progress>(

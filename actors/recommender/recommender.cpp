@@ -19,6 +19,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
     return {
         [this](msg::VpasChanged& changes) {
           const auto began = uptime();
+          if (!next_read_) shared_->trials->resume(changes, now());
           follow(changes);
           following_took_ += uptime() - began;
           if (!next_read_) next_read_ = uptime();
@@ -41,12 +42,12 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
 
   void start_children() {
     RecommenderContext shared{.leader = leader(),
-                              .metrics = std::make_shared<RecommenderMetrics>(metrics())};
+                              .metrics = std::make_shared<RecommenderMetrics>(metrics()),
+                              .trials = std::make_shared<FleetTrials>(metrics())};
     fetcher_ = adopt(spawn_metrics_fetcher(*leader()));
     if (!settings_.memory_saver) unclaimed_history_ = adopt(spawn_unclaimed_history(*leader()));
-    if (std::holds_alternative<PrometheusSettings>(settings_.storage)) {
-      loader_ = adopt(spawn_history_loader(*leader()));
-    } else if (!leader()->settings.is_dry_run) {
+    if (settings_.prometheus) loader_ = adopt(spawn_history_loader(*leader()));
+    if (leader()->settings.uses_checkpoints() && !leader()->settings.is_dry_run) {
       shared.checkpoints = adopt(spawn_checkpoint_writer(*leader()));
       adopt(spawn_checkpoint_sweeper(*leader()));
     }
@@ -55,6 +56,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
 
   void release() override {
     VpaSupervisor::release();
+    metrics()(metric::trials_paused).Set(0);
     shared_.reset();
     watchdog_.reset();
     fetcher_ = nullptr;
@@ -88,6 +90,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
     // Reads keep their rhythm, unless one is so late that the next would follow at once.
     next_read_ = std::max(*next_read_ + settings_.interval, began + settings_.interval / 2);
     shared_->metrics->note_step("LoadVPAs", std::exchange(following_took_, {}));
+    shared_->trials->report(now());
     if (shared_->checkpoints) send(shared_->checkpoints, msg::IntervalBegan{children().size()});
 
     msg::ReadUsage read;

@@ -13,7 +13,7 @@ constexpr Duration whole_fleet_takes = 27min;
 }  // namespace
 
 SavePace::SavePace(const RecommenderSettings& settings)
-    : settings_(std::get<CheckpointSettings>(settings.storage)),
+    : settings_(settings.checkpoints),
       interval_(settings.interval),
       tokens_(1, saved_every_interval) {
   begin_interval(0);

@@ -13,12 +13,11 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
       : Actor(config, "vpa_recommender", shared->leader->base),
         shared_(std::move(shared)),
         recommender_(std::in_place, settings().recommender->rules),
-        awaits_history_(
-            std::holds_alternative<PrometheusSettings>(settings().recommender->storage)) {}
+        awaits_history_(settings().recommender->prometheus.has_value()) {}
 
  private:
   /// Why the actor is recomputing its recommendation.
-  enum class Cause : std::uint8_t { change, interval, oom };
+  enum class Cause : std::uint8_t { change, interval, harm };
 
   Behavior make_behavior() override {
     return {
@@ -39,7 +38,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
         [this](const msg::CheckpointOutcome& outcome) {
           if (outcome.stored)
             report_rejected(recommender_->note_stored(outcome.container, *outcome.stored));
-          recommender_->save_failed(outcome.container, outcome.unsaved);
+          recommender_->note_save(outcome.container, outcome.unsaved, outcome.error);
           if (outcome.unsaved != sizing::SaveUrgency::none) publish(Cause::change);
         },
         on_wake([this] {
@@ -51,6 +50,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
 
   void release() override {
     shared_->metrics->move(gauge_share_, {});
+    if (shares_use_) shared_->leader->recent_use->set(view().key(), nullptr);
     recommender_.reset();
     shared_.reset();
   }
@@ -73,7 +73,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
                                 {"cause", sizing::name_of(bump.oom.cause)},
                                 {"peak", kube::quantity_of(Resource::memory, bump.peak)}});
     }
-    publish(observed.bumps.empty() ? Cause::change : Cause::oom);
+    publish(observed.bumps.empty() ? Cause::change : Cause::harm);
   }
 
   void take_samples(std::span<const sizing::Sample> samples) {
@@ -81,6 +81,9 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     if (recommender_->add_samples(samples, now(), note))
       log::warning("history_was_in_future", {{"vpa", view().key()}});
     shared_->metrics->note_lookups(view());
+    const auto* const keeper = recommender_->size_keeper();
+    if (std::exchange(shares_use_, keeper != nullptr) || keeper)
+      shared_->leader->recent_use->set(view().key(), keeper ? keeper->recent_use() : nullptr);
     publish(Cause::interval);
   }
 
@@ -91,7 +94,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     const auto message =
         checkpoint->defect.empty()
             ? fmt::format("The annotation {} of the checkpoint {} is damaged, and will be replaced",
-                          kube::open_windows_annotation, name)
+                          checkpoint->damaged_annotation, name)
             : fmt::format("The checkpoint {} cannot be read, and is left as it is: {}", name,
                           checkpoint->defect);
     log::warning("checkpoint_rejected", {{"checkpoint", checkpoint->meta.key}, {"error", message}});
@@ -100,11 +103,26 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
                       "CheckpointRejected", message, true}});
   }
 
+  /// Returns whether a decrease has been rolled back.
+  bool decide_on_decreases(sizing::VpaRecommender::Outcome& outcome) {
+    const auto* const keeper = recommender_->size_keeper();
+    const auto paused_until =
+        keeper ? shared_->trials->note(view().key(), keeper->record(), now()) : std::nullopt;
+    bool has_rolled_back = false;
+    for (const auto& news :
+         recommender_->decide_on_decreases(outcome, awaits_history_, paused_until, now())) {
+      send(shared_->leader->events, msg::Record{shared_->trials->announce(vpa(), news)});
+      has_rolled_back |= news.type == sizing::SizeNews::Type::rolled_back;
+    }
+    return has_rolled_back;
+  }
+
   void publish(Cause cause) {
     const auto& scope = settings().scope;
-    auto part = recommender_->status_part(recommender_->recommend(),
-                                          scope.is_self_contained ? scope.recommender : Name{},
-                                          awaits_history_);
+    auto outcome = recommender_->recommend();
+    if (decide_on_decreases(outcome)) cause = Cause::harm;
+    auto part = recommender_->status_part(
+        std::move(outcome), scope.is_self_contained ? scope.recommender : Name{}, awaits_history_);
     // A timer cannot be cancelled, so none is set far ahead.
     if (const auto later = recommender_->revisit_at())
       wake_at(uptime() + std::min<Duration>(*later - now(), 1min));
@@ -128,7 +146,9 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     if (!proposal) return;
     for (auto& event : warnings_.announce(vpa(), proposal->part))
       send(shared_->leader->events, msg::Record{std::move(event)});
-    proposal->is_urgent = cause == Cause::oom;
+    if (auto* const keeper = recommender_->size_keeper(); keeper && settings().is_dry_run)
+      proposal->unsaved_sizes = keeper->save();
+    proposal->is_urgent = cause == Cause::harm;
     send(shared_->leader->status, std::move(*proposal));
   }
 
@@ -139,6 +159,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   std::optional<GaugeShare> gauge_share_;
   sizing::SaveUrgency announced_ = sizing::SaveUrgency::none;
   bool awaits_history_;
+  bool shares_use_ = false;
   WarningEvents warnings_;
 };
 

@@ -99,6 +99,13 @@ inline constexpr Gauge updates_paused{"plumb_updates_paused", "1 while evictions
 inline constexpr Counter skipped_intervals{"plumb_updater_paused_intervals_total", "Intervals that began with evictions paused because the webhook was not working"};
 inline constexpr Counter unchanged_replacements{"plumb_unchanged_replacements_total", "Rounds of eviction whose replacements lacked the new size"};
 
+// Decreases
+inline constexpr Counter started_trials{"plumb_trials_started_total", "Trials of a smaller size that have reached a pod"};
+inline constexpr Counter passed_trials{"plumb_trials_passed_total", "Trials whose size all pods may now get"};
+inline constexpr Counter rollbacks{"plumb_decreases_rolled_back_total", "Failed trials, and decreases that an OOM kill undid, by reason"};
+inline constexpr Gauge trials_paused{"plumb_trials_paused", "1 while no trial starts because too many have failed"};
+inline constexpr Counter rescues{"plumb_rescues_total", "Times that one pod was given more because it neared its limit"};
+
 // A dry run
 inline constexpr Counter dry_run_actions{"plumb_dry_run_actions_total", "Evictions and resizes that Plumb would have started without --dry-run"};
 inline constexpr Histogram dry_run_differences{"plumb_dry_run_target_differences", "Relative difference between Plumb's target and the one in the status, where they differ", buckets::relative};

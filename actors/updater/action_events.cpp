@@ -23,6 +23,12 @@ kube::Event announce_stranded(const kube::Vpa& vpa, const sizing::Action& action
   return updater_event(kube::kinds::vpa, vpa.meta, "BoostNotEnded", std::move(message), true);
 }
 
+std::string_view occasion_of(const sizing::Action& action) {
+  if (action.need.ends_failed_trial) return ", after a failed trial";
+  if (action.need.is_rescue) return ", as it neared its limit";
+  return action.joins_trial ? ", as a trial" : "";
+}
+
 }  // namespace
 
 std::string describe_changes(const sizing::Action& action) {
@@ -63,7 +69,7 @@ std::vector<kube::Event> announce_action(const kube::Vpa& vpa, const sizing::Act
     log::info("resize_repeated", {{"vpa", vpa.meta.key}, {"pod", pod.key}});
     return events;
   }
-  const auto changes = describe_changes(action);
+  const auto changes = describe_changes(action) + std::string{occasion_of(action)};
   const auto why = action.why_not_resized.empty()
                        ? ""
                        : fmt::format(". It was not resized in place: {}", action.why_not_resized);

@@ -252,7 +252,7 @@ void send_after(std::vector<Precheck> checks, const sizing::Action& action, cons
 }  // namespace
 
 kube::Lane lane_for(const sizing::Action& action) {
-  return action.need.after_oom ? kube::Lane::urgent : kube::Lane::normal;
+  return action.need.is_urgent() ? kube::Lane::urgent : kube::Lane::normal;
 }
 
 void carry_out(const sizing::Action& action, bool checks_selector, const Caller& call,

@@ -2,12 +2,16 @@
 
 #include "actors/telemetry/log.hpp"
 #include "actors/updater/action_events.hpp"
+#include "sizing/status/status.hpp"
 
 namespace plumb::actors {
 
-sizing::VpaViewPtr as_assumed(sizing::VpaView view) {
+sizing::VpaViewPtr as_assumed(sizing::VpaView view, Time now) {
   auto vpa = *view.vpa;
-  vpa.status.recommendation = *view.assumed;
+  const auto& [recommendation, conditions, sizes] = *view.assumed;
+  vpa.status = sizing::with_part(vpa.status,
+                                 {.conditions = conditions, .recommendation = recommendation}, now);
+  view.sizes = sizes;
   view.vpa = std::make_shared<const kube::Vpa>(std::move(vpa));
   return std::make_shared<const sizing::VpaView>(std::move(view));
 }

@@ -9,9 +9,17 @@ namespace plumb::actors {
 
 /// The state of a VPA's request to one rate limiter.
 struct PermitState {
-  enum class Stage : std::uint8_t { idle, waiting, waiting_urgently, acting } stage = Stage::idle;
+  enum class Stage : std::uint8_t {
+    idle,
+    waiting,
+    waiting_urgently,
+    skipping_queue,
+    acting
+  } stage = Stage::idle;
   std::uint8_t unused = 0;
   std::uint8_t unanswered = 0;
+  /// As in `msg::Permit`.
+  bool is_own = false;
 };
 
 /// What a VPA's updater remembers during updates. A settled VPA has none, to save memory.

@@ -70,7 +70,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   void take_view(sizing::VpaViewPtr fresh) {
     inject_fault(*fresh, sizing::Author::updater);
     const auto before =
-        std::exchange(view_, fresh->assumed ? as_assumed(*fresh) : std::move(fresh));
+        std::exchange(view_, fresh->assumed ? as_assumed(*fresh, now()) : std::move(fresh));
     if (!before) {
       state().replacements.resume(vpa().status);
       reverts_.resume(vpa().status);
@@ -106,6 +106,8 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     const auto* const unwatched = inventory.failing_watch();
     if (unwatched)
       external.all_held = sizing::holds::WatchFailing{Name{unwatched->qualified_plural()}};
+    static const sizing::RecentUse unread;
+    const auto use = view_->keeps_sizes ? shared_->leader->recent_use->find(view_->key()) : nullptr;
     auto planned = sizing::plan_updates(
         {*view_,
          state().tracker,
@@ -120,7 +122,8 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
           [&] { return inventory.has_node_autoscaler(); },
           [&](const kube::Pod& pod) { return inventory.budgets_over(pod); },
           [&](const kube::DisruptionBudget& budget) { return inventory.pods_under(budget); }},
-         [&, at = now()](const kube::Pod& pod) { return shared_->disruptions->has(pod, at); }});
+         [&, at = now()](const kube::Pod& pod) { return shared_->disruptions->has(pod, at); },
+         use ? use.get() : &unread});
     if (unwatched && planned.most_important_hold()) wake_at(uptime() + 2s);
     return planned;
   }
@@ -160,7 +163,8 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     const auto& replacements = state().replacements;
     for (const auto& condition :
          {reporter.condition(), replacements.condition(), reverts_.condition(),
-          next_previous_size_condition(*view_, planned, replacements, settings().rules, now())}) {
+          next_previous_size_condition(*view_, planned, replacements, settings().rules, now()),
+          sizing::next_smaller_size_condition(*view_, planned, replacements, now())}) {
       if (condition) part.conditions.push_back(*condition);
     }
     if (part.conditions.empty() && !status_has_our_part() && !state().has_proposed_status) return;
@@ -173,11 +177,21 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   void queue_for(UpdateMethod method, const sizing::Plan& planned) {
     const auto first = std::ranges::find(planned.actions, method, &Action::method);
     if (first == planned.actions.end()) return;
-    const bool is_urgent = first->need.after_oom;
-    const auto stage =
-        is_urgent ? PermitState::Stage::waiting_urgently : PermitState::Stage::waiting;
+    using enum PermitState::Stage;
+    const bool is_urgent = first->need.is_urgent();
+    auto stage = is_urgent ? waiting_urgently : waiting;
+    if (first->need.skips_rate_limit()) stage = skipping_queue;
     if (state().permit_state(method).stage >= stage || !is_due(state().asks_not_before)) return;
     state().permit_state(method).stage = stage;
+    if (stage == skipping_queue) {
+      constexpr std::ptrdiff_t most_at_once = 8;
+      const auto count = std::ranges::count_if(planned.actions, [&](const Action& action) {
+        return action.method == method && action.need.skips_rate_limit();
+      });
+      send(handle(),
+           msg::Permit{method, static_cast<std::size_t>(std::min(count, most_at_once)), true});
+      return;
+    }
     const auto count = std::ranges::count(planned.actions, method, &Action::method);
     send(shared_->limiter(method),
          msg::RequestPermit{view_->key(), handle(), static_cast<std::size_t>(count), is_urgent});
@@ -187,10 +201,13 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     auto& progress = state().permit_state(permit.method);
     // A second permit can arrive if the request became urgent while the first was on its way.
     if (progress.stage == PermitState::Stage::acting) {
-      send(shared_->limiter(permit.method), msg::ReturnPermit{view_->key(), permit.actions});
+      if (!permit.is_own)
+        send(shared_->limiter(permit.method), msg::ReturnPermit{view_->key(), permit.actions});
       return;
     }
-    progress = {PermitState::Stage::acting, static_cast<std::uint8_t>(permit.actions)};
+    progress = {.stage = PermitState::Stage::acting,
+                .unused = static_cast<std::uint8_t>(permit.actions),
+                .is_own = permit.is_own};
     if (permit.method == UpdateMethod::in_place) {
       use_permit(permit.method, permit.actions, {.targets = true, .pods = checks_pods_});
       return;
@@ -230,12 +247,14 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     auto& progress = state().permit_state(method);
     for (const auto& action : planned.actions) {
       if (action.method != method || progress.unanswered == most) continue;
+      if (progress.is_own && !action.need.skips_rate_limit()) continue;
       --progress.unused;
       ++progress.unanswered;
       state().tracker.note_sent(action, now());
       reverts_.note_sent(action, now());
       shared_->disruptions->note_sent(action, now());
-      if (method == UpdateMethod::eviction) state().replacements.expect_for(action.pod, now());
+      if (method == UpdateMethod::eviction)
+        state().replacements.expect_for(action.pod, now(), action.joins_trial);
       carry_out(action, checks_selector_, caller(),
                 [this, action](const auto& outcome) { conclude(action, outcome); });
     }
@@ -266,7 +285,8 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   void return_permit_if_done(UpdateMethod method) {
     auto& progress = state().permit_state(method);
     if (progress.unanswered > 0) return;
-    send(shared_->limiter(method), msg::ReturnPermit{view_->key(), progress.unused});
+    if (!progress.is_own)
+      send(shared_->limiter(method), msg::ReturnPermit{view_->key(), progress.unused});
     // If this VPA was the canary and evicted nothing, another VPA should become the canary.
     if (method == UpdateMethod::eviction && !state().replacements.is_expecting()) {
       send(shared_->gate, msg::ReplacementJudged{view_->key(), Finding::none});

@@ -35,6 +35,7 @@ Findings check_leases(const ClusterState& cluster, Api& api);
 Findings check_certificates(const ClusterState& cluster, Api& api);
 Findings check_webhook(const ClusterState& cluster, Api& api);
 Findings check_other_autoscalers(const ClusterState& cluster, Api& api);
+Findings check_decreases(const ClusterState& cluster, Api& api);
 
 /// Judges the longest-lived of the certificates in `pem`. `what` begins the message.
 Finding judge_certificates(std::string_view what, std::string_view pem, Time now,
@@ -46,14 +47,15 @@ struct Check {
 };
 
 /// In the order of the output, so that a cause is printed before its effects.
-inline constexpr std::array<Check, 9> checks{{{"installation", check_installation},
-                                              {"version", check_version},
-                                              {"crds", check_crds},
-                                              {"metrics", check_metrics},
-                                              {"permissions", check_permissions},
-                                              {"leases", check_leases},
-                                              {"certificates", check_certificates},
-                                              {"webhook", check_webhook},
-                                              {"rivals", check_other_autoscalers}}};
+inline constexpr std::array<Check, 10> checks{{{"installation", check_installation},
+                                               {"version", check_version},
+                                               {"crds", check_crds},
+                                               {"metrics", check_metrics},
+                                               {"permissions", check_permissions},
+                                               {"leases", check_leases},
+                                               {"certificates", check_certificates},
+                                               {"webhook", check_webhook},
+                                               {"rivals", check_other_autoscalers},
+                                               {"decreases", check_decreases}}};
 
 }  // namespace plumb::cli::doctor

@@ -113,6 +113,40 @@ Document hold_entry(const HoldExplanation& hold) {
           {"pods", array_of(hold.pods, std::mem_fn(&Name::view))}};
 }
 
+Document sizes_entry(const kube::Sizes& sizes) {
+  auto containers = Document::object();
+  for (const auto& [name, size] : sizes) {
+    auto& entry =
+        containers[name.str()] = {{"requests", Document::object()}, {"limits", Document::object()}};
+    for (const auto field : kube::size_fields) {
+      if (field(size).value <= 0) continue;
+      entry[field.is_request() ? "requests" : "limits"][name_of(field.resource)] =
+          kube::quantity_of(field.resource, field(size)).str();
+    }
+  }
+  return containers;
+}
+
+Document trouble_entry(const kube::Trouble& trouble) {
+  return {{"podSeconds", trouble.pod_time / 1s},
+          {"restarts", trouble.restarts},
+          {"notReadySeconds", trouble.unready / 1s},
+          {"cpuReadings", trouble.readings},
+          {"cpuReadingsAtLimit", trouble.pinned}};
+}
+
+Document trial_entry(const TrialExplanation& explained) {
+  const auto& [trial, pods] = explained;
+  return {{"size", sizes_entry(trial.size)},
+          {"began", kube::format_time(trial.began)},
+          {"places", trial.places},
+          {"pods", array_of(pods, std::mem_fn(&Name::view))},
+          {"passedSeconds", trial.passed / 1s},
+          {"durationSeconds", trial.lasts / 1s},
+          {"trialPods", trouble_entry(trial.tried)},
+          {"otherPods", trouble_entry(trial.control)}};
+}
+
 Document note_entry(const Note& note) { return {{"kind", note.kind}, {"text", note.text}}; }
 
 Document event_entry(const VpaEvent& event) {
@@ -133,6 +167,8 @@ nlohmann::ordered_json as_json(const Explanation& explanation) {
           {"containers", array_of(explanation.containers, container_entry)},
           {"pods", array_of(explanation.pods, pod_entry)},
           {"holds", array_of(explanation.holds, hold_entry)},
+          {"provenSize", sizes_entry(explanation.proven)},
+          {"trial", explanation.trial ? trial_entry(*explanation.trial) : Document()},
           {"notes", array_of(explanation.notes, note_entry)},
           {"events", array_of(explanation.events, event_entry)},
           {"complete", is_complete_despite(explanation.gaps)},

@@ -24,6 +24,13 @@ void ignore_unread_target(Inputs& inputs) {
   inputs.view = std::make_shared<const sizing::VpaView>(std::move(view));
 }
 
+/// The flags do not say whether the controller is `plumb run` or the single roles.
+void detect_kept_sizes(Inputs& inputs) {
+  auto view = *inputs.view;
+  view.keeps_sizes = view.sizes || sizing::find_condition(view.vpa->status, "DecreasesPaused");
+  inputs.view = std::make_shared<const sizing::VpaView>(std::move(view));
+}
+
 /// The status comes first, since the controller may see more than the caller.
 void add_condition_notes(const Inputs& inputs, const std::vector<kube::Condition>& worked_out,
                          std::vector<Note>& notes) {
@@ -79,6 +86,7 @@ void add_recommender_note(const kube::Vpa& vpa, std::vector<Note>& notes) {
 Explanation explain(Inputs inputs, const Settings& settings) {
   constexpr std::ptrdiff_t most_events = 5;
   ignore_unread_target(inputs);
+  detect_kept_sizes(inputs);
   const auto& events = inputs.events;
   Explanation explanation{
       .vpa = inputs.view->vpa,
@@ -88,6 +96,7 @@ Explanation explain(Inputs inputs, const Settings& settings) {
   const auto conditions = explain_containers(inputs, settings.recommender->rules, explanation);
   explain_pods(inputs, settings.updater->rules, explanation);
   add_condition_notes(inputs, conditions, explanation.notes);
+  explain_decreases(inputs, explanation);
   add_unsized_notes(inputs, explanation.notes);
   add_target_note(inputs, explanation.notes);
   add_recommender_note(*explanation.vpa, explanation.notes);

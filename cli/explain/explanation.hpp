@@ -89,6 +89,11 @@ struct PodExplanation {
   std::optional<Time> at;
 };
 
+struct TrialExplanation {
+  kube::Trial trial;
+  std::vector<Name> pods;
+};
+
 struct Explanation {
   kube::VpaPtr vpa;
   std::vector<Note> notes;
@@ -99,6 +104,9 @@ struct Explanation {
   std::vector<VpaEvent> events;
   std::vector<Gap> gaps;
   Time now;
+  /// Empty unless Plumb has stored it.
+  kube::Sizes proven;
+  std::optional<TrialExplanation> trial;
 };
 
 Explanation explain(Inputs inputs, const Settings& settings);
@@ -108,6 +116,8 @@ std::vector<kube::Condition> explain_containers(const Inputs& inputs,
                                                 const sizing::RecommenderRules& rules,
                                                 Explanation& explanation);
 void explain_pods(const Inputs& inputs, const sizing::UpdateRules& rules, Explanation& explanation);
+void explain_decreases(const Inputs& inputs, Explanation& explanation);
+
 /// Adds a note for each container and resource that would not be sized in a new pod.
 void add_unsized_notes(const Inputs& inputs, std::vector<Note>& notes);
 

@@ -5,9 +5,9 @@
 
 #include "cli/common/human.hpp"
 #include "cli/explain/explanation.hpp"
-#include "sizing/pod/previous_size.hpp"
 #include "sizing/status/status.hpp"
 #include "sizing/update/plan.hpp"
+#include "sizing/update/pod_sizer.hpp"
 
 namespace plumb::cli::explain {
 namespace {
@@ -47,11 +47,8 @@ std::optional<HoldExplanation> reported_hold(const Inputs& inputs) {
   return std::nullopt;
 }
 
-std::vector<PodExplanation::Size> sizes_of(const kube::Pod& pod, const sizing::VpaView& view,
+std::vector<PodExplanation::Size> sizes_of(const kube::Pod& pod, const sizing::PodSize& size,
                                            bool is_resized) {
-  const auto capped = pod.node.empty() ? sizing::under_previous_size(*view.vpa) : std::nullopt;
-  const auto& vpa = capped ? *capped : *view.vpa;
-  const auto size = sizing::size_pod(pod, vpa.spec, vpa.recommendation(), *view.limits);
   std::vector<PodExplanation::Size> sizes;
   for (std::size_t index = 0; index < pod.containers.size(); ++index) {
     const auto& container = pod.containers[index];
@@ -74,6 +71,9 @@ std::vector<PodExplanation::Size> sizes_of(const kube::Pod& pod, const sizing::V
 std::string words_for(const sizing::Action& action) {
   if (!action.ended_boosts.empty()) return "its startup boost is over";
   if (action.confirms_limit) return "its raised limit may not have been applied";
+  if (action.need.ends_failed_trial) return "its trial failed";
+  if (action.need.is_rescue) return "it is near its limit";
+  if (action.joins_trial) return "it tries the smaller size";
   if (action.need.after_oom) return "it was OOM-killed";
   if (action.pod->node.empty()) return "it is unschedulable";
   if (action.need.is_outside_bounds) return "a request is outside the bounds";
@@ -140,10 +140,13 @@ class PodExplainer {
     plan_.for_each_hold([this](const sizing::HeldPod& held) { add(held); });
     for (const auto& action : plan_.actions) add(action);
     for (const auto& left : plan_.left) add(left);
+    const sizing::PodSizer sizer{*inputs_.view, inputs_.now};
     for (auto& [pod, entry] : pods_) {
       if (pod->has_finished()) continue;
       entry.name = pod->meta.key.name;
-      entry.sizes = sizes_of(*pod, *inputs_.view, resized_.contains(pod));
+      const auto size =
+          sizer.size_of(*pod, {.joins_trial = joining_.contains(pod), .rescues = true});
+      entry.sizes = sizes_of(*pod, size, resized_.contains(pod));
       explanation_.pods.push_back(std::move(entry));
     }
     std::ranges::sort(explanation_.pods, {}, [this](const PodExplanation& entry) {
@@ -176,6 +179,7 @@ class PodExplainer {
   void add(const sizing::Action& action) {
     const bool is_resize = action.method == sizing::UpdateMethod::in_place;
     if (is_resize) resized_.insert(action.pod);
+    if (action.joins_trial) joining_.insert(action.pod);
     if (actions_are_held_) {
       hold_by(explanation_.holds.front(), action.pod);
       return;
@@ -226,6 +230,8 @@ class PodExplainer {
   std::optional<HoldExplanation> reported_ = reported_hold(inputs_);
   std::map<kube::PodPtr, PodExplanation> pods_;
   std::set<kube::PodPtr> resized_;
+  /// Those that would join a trial.
+  std::set<kube::PodPtr> joining_;
   /// If set, the first of the explanation's holds applies to them.
   bool actions_are_held_ = false;
 };

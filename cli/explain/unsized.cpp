@@ -4,6 +4,7 @@
 
 #include "cli/explain/explanation.hpp"
 #include "kube/api/pod_patch.hpp"
+#include "sizing/decrease/floor_finder.hpp"
 #include "sizing/pod/injected.hpp"
 #include "sizing/pod/pod_size.hpp"
 #include "sizing/pod/quota.hpp"
@@ -49,7 +50,9 @@ void add_reasons(const kube::Container& container, const kube::Vpa& vpa,
 std::string why_new_pod_is_unsized(const kube::Pod& pod, const Inputs& inputs) {
   const auto& vpa = *inputs.view->vpa;
   const auto& limits = *inputs.view->limits;
-  const auto size = sizing::size_pod(pod, vpa.spec, vpa.recommendation(), limits);
+  const auto size =
+      sizing::size_pod(pod, vpa.spec, vpa.recommendation(), limits,
+                       sizing::FloorFinder{*inputs.view, inputs.now}.for_running_pod(pod));
   auto changes = size.changes();
   const auto violation =
       size.violation ? size.violation : sizing::drop_injected(pod, changes, limits);

@@ -70,7 +70,7 @@ class SliceSink final : public kube::BodySink {
 };
 
 const PrometheusSettings& prometheus_in(const Options& options) {
-  return std::get<PrometheusSettings>(options.settings.recommender->storage);
+  return *options.settings.recommender->prometheus;
 }
 
 std::vector<std::string> naming_labels(const Options& options) {

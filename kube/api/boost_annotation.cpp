@@ -30,6 +30,13 @@ Annotation boost_annotation(const Name& container, const Requirements& saved) {
   return {boost_key(container), encode_requirements(saved)};
 }
 
+bool is_boosted(const Pod& pod, const Name& container) {
+  return std::ranges::any_of(pod.annotations, [&](const StringMap::Entry& annotation) {
+    Scanner key{annotation.first.view()};
+    return key.skip(boost_annotation_prefix) && container == key.rest();
+  });
+}
+
 std::optional<Requirements> saved_resources(const Pod& pod, const Name& container) {
   const auto text = pod.annotations.find(boost_key(container));
   if (!text) return std::nullopt;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kube/api/metadata.hpp"
+#include "kube/api/size_record.hpp"
 #include "kube/base/boxed.hpp"
 #include "kube/base/resources.hpp"
 
@@ -29,14 +30,6 @@ struct SavedHistogram {
 
   bool operator==(const SavedHistogram&) const = default;
 };
-
-/// A hash of a pod's name. It is saved as 12 hexadecimal digits instead of up to 253 letters.
-enum class PodId : std::uint64_t {};
-
-inline PodId pod_id(std::string_view pod_name) {
-  const auto hash = stable_hash(pod_name);
-  return PodId{(hash ^ (hash >> 48U)) & 0xffff'ffff'ffffU};
-}
 
 /// How a container ran out of memory.
 enum class OomCause : std::uint8_t { kill, node_pressure };
@@ -156,7 +149,11 @@ struct SavedHistory {
   std::optional<ObjectRef> target;
   /// The half-lives that the weights were computed with. Zero if unknown.
   PerResource<Duration> half_life;
+  /// Both are in `decreases_annotation`, and absent if another program wrote the checkpoint last.
+  std::optional<Evidence> evidence;
+  SizeRecordPtr sizes;
 
+  /// Compares `sizes` by address.
   bool operator==(const SavedHistory&) const = default;
 };
 
@@ -168,8 +165,8 @@ struct Checkpoint {
   /// Why the history could not be read. It is then empty, and the checkpoint is never written to.
   Name defect;
   bool has_annotations = false;
-  /// `open_windows_annotation` is malformed, so the next save replaces it.
-  bool has_damaged_annotation = false;
+  /// The key of an annotation that is malformed, which the next save replaces.
+  std::string_view damaged_annotation;
 
   /// A checkpoint that names no workload is assumed to belong to its VPA's target.
   bool is_about(const std::optional<ObjectRef>& target) const {

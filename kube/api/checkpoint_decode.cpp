@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "kube/api/checkpoint.hpp"
-#include "kube/base/json.hpp"
+#include "kube/api/size_record_json.hpp"
+#include "kube/api/stored_cells.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -29,36 +29,6 @@ SavedHistogram decode_histogram(const Json& json) {
   return histogram;
 }
 
-std::int64_t decode_up_to(const Json& json, std::int64_t most) {
-  const auto value = json.integer().value_or(0);
-  if (value < 0 || value > most) json.reject("out of range");
-  return value;
-}
-
-Time decode_unix_time(const Json& json) {
-  return Time{std::chrono::seconds{decode_up_to(json, 7'000'000'000)}};
-}
-
-/// A virtual node may claim to have any amount.
-Amount decode_peak(const Json& json) {
-  constexpr std::int64_t largest = 1'000'000'000'000'000;
-  return {std::min(decode_up_to(json, std::numeric_limits<std::int64_t>::max()), largest)};
-}
-
-/// The first `N` cells of a row, of which it must have `least`. Later ones are left for later
-/// releases.
-template <std::size_t N>
-std::array<Json, N> cells_of(const Json& row, std::size_t least = N) {
-  if (row.items().size() < least) row.reject("a row is too short");
-  std::array<Json, N> cells;
-  auto next = cells.begin();
-  for (const auto cell : row.items()) {
-    if (next == cells.end()) break;
-    *next++ = cell;
-  }
-  return cells;
-}
-
 OomCause decode_cause(const Json& cell) {
   return cell && cell.dump() == R"("evicted")" ? OomCause::node_pressure : OomCause::kill;
 }
@@ -66,32 +36,25 @@ OomCause decode_cause(const Json& cell) {
 PeakWindow decode_named_window(const Json& row) {
   const auto [pod, end, last_sample, last_oom, usage_peak, oom_peak, cause, young_since] =
       cells_of<8>(row, 6);
-  const auto id = parse_integer<std::uint64_t>(pod.text(), 16);
-  if (!id) row.reject("a pod is not hexadecimal");
-  return {PodId{*id},
-          decode_unix_time(end),
-          decode_unix_time(last_sample),
-          decode_unix_time(last_oom),
-          decode_peak(usage_peak),
-          decode_peak(oom_peak),
-          usage_peak.exists(),
-          decode_cause(cause),
-          decode_unix_time(young_since)};
+  return {decode_pod_id(pod),         decode_unix_time(end),     decode_unix_time(last_sample),
+          decode_unix_time(last_oom), decode_amount(usage_peak), decode_amount(oom_peak),
+          usage_peak.exists(),        decode_cause(cause),       decode_unix_time(young_since)};
 }
 
-std::optional<OpenWindows> decode_open_windows(const Json& json, const SavedHistory& history) {
-  // Upstream keeps the annotation when it writes the status, having counted those days its own way.
-  if (json["lastUpdateTime"].time() != history.saved_at ||
-      json["totalSamplesCount"].integer() != history.sample_count) {
-    return std::nullopt;
-  }
+/// Another program keeps the annotations when it writes the status, and they are then out of date.
+bool was_written_with(const Json& annotation, const SavedHistory& history) {
+  return annotation["lastUpdateTime"].time() == history.saved_at &&
+         annotation["totalSamplesCount"].integer() == history.sample_count;
+}
+
+OpenWindows decode_open_windows(const Json& json) {
   OpenWindows windows{.ooms_counted_until = decode_unix_time(json["oomsCountedUntil"])};
   windows.named.reserve(json["named"].items().size());
   for (const auto row : json["named"].items()) windows.named.push_back(decode_named_window(row));
   for (const auto row : json["pooled"].items()) {
     const auto [end, peak, count] = cells_of<3>(row);
     windows.pooled.push_back(
-        {decode_unix_time(end), decode_peak(peak), decode_up_to(count, 1'000'000)});
+        {decode_unix_time(end), decode_amount(peak), decode_up_to(count, 1'000'000)});
   }
   return windows;
 }
@@ -101,12 +64,12 @@ SavedSafeguards decode_safeguards(const Json& json) {
       .placement = static_cast<std::uint32_t>(json["placement"].integer().value_or(0))};
   if (const auto floor = json["oomFloor"]) {
     const auto [memory, since, cause] = cells_of<3>(floor, 2);
-    safeguards.oom_floor = {decode_peak(memory), decode_unix_time(since), decode_cause(cause)};
+    safeguards.oom_floor = {decode_amount(memory), decode_unix_time(since), decode_cause(cause)};
   }
   for (const auto row : json["nodes"].items()) {
     const auto [cpu, memory, free_cpu, free_memory, seen] = cells_of<5>(row);
-    safeguards.rooms.push_back({{decode_peak(cpu), decode_peak(memory)},
-                                {decode_peak(free_cpu), decode_peak(free_memory)},
+    safeguards.rooms.push_back({{decode_amount(cpu), decode_amount(memory)},
+                                {decode_amount(free_cpu), decode_amount(free_memory)},
                                 decode_unix_time(seen)});
   }
   return safeguards;
@@ -115,7 +78,7 @@ SavedSafeguards decode_safeguards(const Json& json) {
 Boxed<OomStreak> decode_oom_streak(const Json& row) {
   if (!row) return {};
   const auto [raises, peak, last_raise, settings] = cells_of<4>(row);
-  return Boxed{OomStreak{decode_up_to(raises, 1'000'000), decode_peak(peak),
+  return Boxed{OomStreak{decode_up_to(raises, 1'000'000), decode_amount(peak),
                          decode_unix_time(last_raise),
                          static_cast<std::uint32_t>(settings.integer().value_or(0))}};
 }
@@ -134,8 +97,7 @@ SavedHistory decode_history(const Json& status) {
 }
 
 void decode_annotation(const Json& json, SavedHistory& history) {
-  history.open_windows = decode_open_windows(json, history);
-  if (!history.open_windows) return;
+  history.open_windows = decode_open_windows(json);
   if (const auto target = json["target"]) {
     const auto [group, kind, name] = cells_of<3>(target);
     history.target = {group.name(), kind.name(), name.name()};
@@ -148,6 +110,12 @@ void decode_annotation(const Json& json, SavedHistory& history) {
   history.resumed = decode_unix_time(json["resumed"]);
   history.safeguards = decode_safeguards(json);
   history.oom_streak = decode_oom_streak(json["oomRaises"]);
+}
+
+void decode_decreases(const Json& json, SavedHistory& history) {
+  history.evidence = decode_evidence(json["evidence"]);
+  if (const auto sizes = json["sizes"])
+    history.sizes = std::make_shared<const SizeRecord>(decode_size_record(sizes));
 }
 
 /// Whether the annotation is in the format of this release. If not, sets the checkpoint's `defect`.
@@ -163,16 +131,20 @@ bool has_known_version(const Json& json, std::string_view annotation, Checkpoint
 /// A damaged annotation loses only its own content. The histograms are still used.
 void decode_annotations(const Json& annotations, Checkpoint& checkpoint) {
   auto& history = checkpoint.history;
-  if (const auto text = annotations[open_windows_annotation].text(); !text.empty()) {
-    checkpoint.has_damaged_annotation = !read_json(text, [&](const Json& json) {
-      if (has_known_version(json, open_windows_annotation, checkpoint))
-        decode_annotation(json, history);
-    });
-  }
   for (const auto annotation : annotations.fields()) {
     const auto key = annotation.key();
-    if (!key.starts_with(EstimatorState::annotation_prefix) || key == open_windows_annotation)
+    if (!key.starts_with(EstimatorState::annotation_prefix) || annotation.text().empty()) continue;
+    if (key == open_windows_annotation || key == decreases_annotation) {
+      const bool has_windows = key == open_windows_annotation;
+      const auto read = read_json(annotation.text(), [&](const Json& json) {
+        if (has_known_version(json, key, checkpoint) && was_written_with(json, history))
+          (has_windows ? decode_annotation : decode_decreases)(json, history);
+      });
+      if (!read)
+        checkpoint.damaged_annotation =
+            has_windows ? open_windows_annotation : decreases_annotation;
       continue;
+    }
     // Without its state an estimator starts again from the histograms, so damage is not reported.
     static_cast<void>(read_json(annotation.text(), [&](const Json& json) {
       if (!has_known_version(json, key, checkpoint)) return;

@@ -2,6 +2,8 @@
 
 #include "kube/api/checkpoint.hpp"
 #include "kube/api/encode.hpp"
+#include "kube/api/size_record_json.hpp"
+#include "kube/api/stored_cells.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -34,8 +36,6 @@ std::string encode_history(const SavedHistory& history) {
       count == 0 ? "" : fmt::format(R"(,"totalSamplesCount":{})", count));
 }
 
-std::int64_t unix_seconds(Time time) { return time.time_since_epoch() / 1s; }
-
 void append_cause(OomCause cause, nlohmann::json& row) {
   if (cause == OomCause::node_pressure) row.push_back("evicted");
 }
@@ -53,16 +53,20 @@ void encode_safeguards(const SavedSafeguards& safeguards, nlohmann::json& json) 
   }
 }
 
+nlohmann::json new_annotation(const SavedHistory& history) {
+  return {{"version", 1},
+          {"lastUpdateTime", time_or_null(history.saved_at)},
+          {"totalSamplesCount", history.sample_count}};
+}
+
 std::string encode_open_windows(const SavedHistory& history) {
   const auto& windows = history.open_windows.value();
-  nlohmann::json json{{"version", 1},
-                      {"lastUpdateTime", time_or_null(history.saved_at)},
-                      {"totalSamplesCount", history.sample_count},
-                      {"oomsCountedUntil", unix_seconds(windows.ooms_counted_until)}};
+  auto json = new_annotation(history);
+  json["oomsCountedUntil"] = unix_seconds(windows.ooms_counted_until);
   for (const auto& window : windows.named) {
     json["named"].push_back(nlohmann::json::array(
-        {fmt::format("{:x}", static_cast<std::uint64_t>(window.pod)), unix_seconds(window.end),
-         unix_seconds(window.last_sample), unix_seconds(window.last_oom),
+        {encode_pod_id(window.pod), unix_seconds(window.end), unix_seconds(window.last_sample),
+         unix_seconds(window.last_oom),
          window.is_open ? nlohmann::json(window.usage_peak.value) : nlohmann::json(),
          window.oom_peak.value}));
     append_cause(window.oom_cause, json["named"].back());
@@ -86,6 +90,20 @@ std::string encode_open_windows(const SavedHistory& history) {
         {streak->raises, streak->peak.value, unix_seconds(streak->last_raise), streak->settings});
   }
   return to_text(json);
+}
+
+std::vector<std::pair<std::string, std::string>> annotations_of(const SavedHistory& history) {
+  std::vector<std::pair<std::string, std::string>> all;
+  if (history.open_windows) all.emplace_back(open_windows_annotation, encode_open_windows(history));
+  if (const auto& state = history.estimator_state)
+    all.emplace_back(state->annotation(), state->text);
+  if (history.evidence) {
+    auto json = new_annotation(history);
+    json["evidence"] = encode_evidence(*history.evidence);
+    if (history.sizes) json["sizes"] = encode_size_record(*history.sizes);
+    all.emplace_back(decreases_annotation, to_text(json));
+  }
+  return all;
 }
 
 }  // namespace
@@ -121,12 +139,8 @@ Checkpoint copy_without_vpa(const Checkpoint& checkpoint) {
 
 std::string encode_checkpoint(const Checkpoint& checkpoint) {
   auto object = new_object(kinds::checkpoint, checkpoint.meta.key);
-  if (checkpoint.history.open_windows) {
-    object["metadata"]["annotations"][std::string{open_windows_annotation}] =
-        encode_open_windows(checkpoint.history);
-  }
-  if (const auto& state = checkpoint.history.estimator_state)
-    object["metadata"]["annotations"][state->annotation()] = state->text;
+  for (auto& [key, value] : annotations_of(checkpoint.history))
+    object["metadata"]["annotations"][key] = std::move(value);
   object["spec"] = {{"vpaObjectName", checkpoint.vpa.view()},
                     {"containerName", checkpoint.container.view()}};
   object["status"] = nlohmann::json::parse(encode_history(checkpoint.history));
@@ -145,12 +159,11 @@ std::string encode_checkpoint_patch(const Checkpoint& checkpoint, const Checkpoi
     return (nlohmann::json::json_pointer{"/metadata/annotations"} / annotation).to_string();
   };
   add("/metadata/resourceVersion", stored.meta.version);
-  if (checkpoint.history.open_windows) {
-    if (!stored.has_annotations) add("/metadata/annotations", nlohmann::json::object());
-    add(path_of(std::string{open_windows_annotation}), encode_open_windows(checkpoint.history));
-  }
+  auto annotations = annotations_of(checkpoint.history);
+  if (!stored.has_annotations && !annotations.empty())
+    add("/metadata/annotations", nlohmann::json::object());
+  for (auto& [key, value] : annotations) add(path_of(key), std::move(value));
   const auto& state = checkpoint.history.estimator_state;
-  if (state) add(path_of(state->annotation()), state->text);
   if (const auto& old = stored.history.estimator_state;
       old && (!state || state->estimator != old->estimator)) {
     // Adding it before removing it makes a stale patch fail as a conflict, not as a missing path.

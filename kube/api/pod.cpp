@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "kube/api/admission_record.hpp"
 #include "kube/api/node.hpp"
 #include "kube/api/quota.hpp"
 #include "kube/base/json.hpp"
+#include "kube/base/text.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -22,7 +24,8 @@ Container decode_container(const Json& json, ContainerRole role) {
                       .spec = resources.requirements(),
                       .role = role,
                       .declared = {resources.exists(), resources["requests"].exists(),
-                                   resources["limits"].exists()}};
+                                   resources["limits"].exists()},
+                      .heap = decode_heap(json)};
   for (const auto policy : json["resizePolicy"].items()) {
     if (const auto resource = resource_named(policy["resourceName"].text())) {
       container.restarts_on_resize[*resource] =
@@ -58,6 +61,10 @@ void decode_container_statuses(const Json& statuses, std::vector<Container>& con
     if (container == containers.end()) continue;
     if (const auto applied = status["resources"])
       container->applied = decode_applied(applied, *container, pod);
+    if (container->role != ContainerRole::init) {
+      const auto all = pod.restarts + Int128{status["restartCount"].integer().value_or(0)};
+      pod.restarts = static_cast<std::int32_t>(std::clamp<Int128>(all, 0, 1'000'000'000));
+    }
     const auto state = status["state"];
     container->is_stopped = state["waiting"] || state["terminated"];
     container->oom_kill = decode_oom_kill(state, *container);
@@ -139,6 +146,23 @@ void mark_injected(std::string_view observed, std::vector<Container>& containers
   }
 }
 
+void note_original_sizes(std::string_view admission_record, std::vector<Container>& containers) {
+  const auto record = parse_admission_record(admission_record);
+  if (!record) return;
+  for (const auto& change : record->changes) {
+    const auto sized = std::ranges::find(containers, change.container, &Container::name);
+    if (sized != containers.end()) sized->original = allocations_of(change.before);
+  }
+}
+
+/// Karpenter also takes a duration, after which the pod may be disrupted. Plumb never evicts it.
+std::optional<bool> decode_safe_to_evict(const Json& annotations) {
+  const auto karpenter = annotations[do_not_disrupt_annotation];
+  if (karpenter && lower_case(karpenter.text()) != "false") return false;
+  const auto stated = lower_case(annotations[safe_to_evict_annotation].text());
+  return stated == "true" || stated == "false" ? std::optional{stated == "true"} : std::nullopt;
+}
+
 Name decode_pinned_node(const Json& affinity) {
   const auto required = affinity["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
   for (const auto term : required["nodeSelectorTerms"].items()) {
@@ -185,6 +209,14 @@ PodPtr sharing_with(const Pod& sibling, Pod pod) {
   return std::make_shared<const Pod>(std::move(pod));
 }
 
+std::uint32_t hash_of_images(const Json& spec) {
+  std::uint64_t hash = 0;
+  for (const auto* list : {"containers", "initContainers"}) {
+    for (const auto container : spec[list].items()) hash += stable_hash(container["image"].text());
+  }
+  return static_cast<std::uint32_t>(hash);
+}
+
 Pod decode_pod(const Json& object) {
   const auto metadata = object["metadata"];
   const auto spec = object["spec"];
@@ -199,7 +231,10 @@ Pod decode_pod(const Json& object) {
           .started = status["startTime"].time(),
           .resized_at = decode_last_resize(metadata["managedFields"]),
           .phase = decode_phase(status["phase"].text()),
-          .has_annotations = metadata["annotations"].exists()};
+          .has_annotations = metadata["annotations"].exists(),
+          .is_safe_to_evict = decode_safe_to_evict(metadata["annotations"]),
+          .has_fixed_name = metadata["generateName"].text().empty(),
+          .images = hash_of_images(spec)};
 
   const auto apps = spec["containers"].items();
   const auto inits = spec["initContainers"].items();
@@ -220,6 +255,7 @@ Pod decode_pod(const Json& object) {
   decode_container_statuses(status["initContainerStatuses"], containers, pod);
   if (const auto observed = pod.annotations.find(observed_containers_annotation))
     mark_injected(*observed, containers);
+  note_original_sizes(metadata["annotations"][admission_record_annotation].text(), containers);
   pod.containers = std::move(containers);
   pod.down_since = pod.meta.created;
   decode_pod_conditions(status["conditions"], pod);

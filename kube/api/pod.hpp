@@ -3,8 +3,9 @@
 #include <memory>
 #include <vector>
 
+#include "kube/api/heap.hpp"
 #include "kube/api/metadata.hpp"
-#include "kube/base/resources.hpp"
+#include "kube/api/sizes.hpp"
 
 namespace plumb::kube {
 
@@ -15,6 +16,10 @@ inline constexpr std::string_view observed_containers_annotation = "vpaObservedC
 
 /// Followed by a container's name; holds its resources from before the boost.
 inline constexpr std::string_view boost_annotation_prefix = "vpaCpuStartupBoost/";
+
+inline constexpr std::string_view safe_to_evict_annotation =
+    "cluster-autoscaler.kubernetes.io/safe-to-evict";
+inline constexpr std::string_view do_not_disrupt_annotation = "karpenter.sh/do-not-disrupt";
 
 enum class PodPhase : std::uint8_t { pending, running, succeeded, failed, unknown };
 
@@ -77,6 +82,9 @@ struct Container {
   bool is_stopped = false;
   /// Set by `follow_pod` after a memory increase, for as long as a kill may still be at this size.
   std::optional<MemorySize> raised_from;
+  /// What it had before the webhook sized it. All zero if that is not recorded.
+  Allocations original;
+  Heap heap;
 
   const Requirements& current() const { return applied ? *applied : spec; }
 
@@ -136,12 +144,24 @@ struct Pod {
   bool has_annotations = false;
   bool has_deadline = false;
   std::uint16_t ephemeral_containers = 0;
+  /// From `safe_to_evict_annotation`. It is false too with `do_not_disrupt_annotation`.
+  std::optional<bool> is_safe_to_evict;
+  /// It has no `generateName`.
+  bool has_fixed_name = false;
+  /// Of all its containers but the init containers.
+  std::int32_t restarts = 0;
+  /// See `hash_of_images`.
+  std::uint32_t images = 0;
 
   const Container* find(const Name& container) const;
 
   bool has_finished() const { return phase == PodPhase::succeeded || phase == PodPhase::failed; }
   bool was_oom_killed() const;
   bool is_live() const { return !has_finished() && !meta.deleting; }
+  bool is_job() const { return controller && controller->group == "batch"; }
+
+  /// A Job's pod would lose its work, so it must be marked as safe.
+  bool may_be_evicted() const { return is_safe_to_evict.value_or(!is_job()); }
 
   /// Compares `pod_level` by address.
   bool operator==(const Pod&) const = default;
@@ -151,6 +171,9 @@ using PodPtr = std::shared_ptr<const Pod>;
 
 /// The same pod, using its sibling's memory for the parts in which they are alike.
 PodPtr sharing_with(const Pod& sibling, Pod pod);
+
+/// Changes with the image of any container in a pod's spec.
+std::uint32_t hash_of_images(const Json& spec);
 
 /// Throws `DecodeError`. Every field that it reads must be in the schema of `pod_as_json`.
 Pod decode_pod(const Json& object);

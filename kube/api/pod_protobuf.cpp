@@ -41,6 +41,7 @@ constexpr auto owner = std::to_array<WireField>(
     {{5, "apiVersion"}, {1, "kind"}, {3, "name"}, {4, "uid"}, {6, "controller", flag}});
 constexpr auto manager = std::to_array<WireField>({{4, "time", time}, {8, "subresource"}});
 constexpr auto metadata = std::to_array<WireField>({{1, "name"},
+                                                    {2, "generateName"},
                                                     {3, "namespace"},
                                                     {5, "uid"},
                                                     {6, "resourceVersion"},
@@ -56,8 +57,16 @@ constexpr auto resources =
 
 constexpr auto resize_policy =
     std::to_array<WireField>({{1, "resourceName"}, {2, "restartPolicy"}});
+constexpr auto resource_field = std::to_array<WireField>({{1, "containerName"}, {2, "resource"}});
+constexpr std::array variable_source{nested(2, "resourceFieldRef", resource_field)};
+constexpr auto variable =
+    std::to_array<WireField>({{1, "name"}, {2, "value"}, nested(3, "valueFrom", variable_source)});
 constexpr auto container =
     std::to_array<WireField>({{1, "name"},
+                              {2, "image"},
+                              {3, "command", text, list},
+                              {4, "args", text, list},
+                              nested(7, "env", variable, list),
                               nested(8, "resources", resources),
                               nested(23, "resizePolicy", resize_policy, list),
                               {24, "restartPolicy"}});
@@ -89,6 +98,7 @@ constexpr std::array state{nested(1, "waiting", {}), nested(3, "terminated", ter
 constexpr auto container_status = std::to_array<WireField>({{1, "name"},
                                                             nested(2, "state", state),
                                                             nested(3, "lastState", state),
+                                                            {5, "restartCount", integer},
                                                             nested(11, "resources", resources)});
 constexpr auto condition = std::to_array<WireField>({{1, "type"},
                                                      {2, "status"},

@@ -70,6 +70,8 @@ Subject reviewed_pod(const Json& request, std::size_t values, Review& review) tr
     container.is_injected = false;
     // The API server drops a new pod's status.
     container.applied.reset();
+    // The record may have been copied from another pod.
+    container.original = {};
   }
   review.record =
       parse_admission_record(object["metadata"]["annotations"][admission_record_annotation].text());

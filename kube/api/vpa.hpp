@@ -109,6 +109,8 @@ struct VpaSpec {
 
   UpdateMode mode() const { return stated_mode.value_or(UpdateMode::recreate); }
 
+  bool targets_jobs() const { return target && target->group == "batch"; }
+
   /// The first policy that names the container, else the last `*`, else the defaults.
   const ContainerPolicy& policy_for(const Name& container) const;
 

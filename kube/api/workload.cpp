@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "kube/api/pod.hpp"
 #include "kube/api/selector.hpp"
 #include "kube/base/json.hpp"
 
@@ -114,20 +115,35 @@ std::optional<std::int64_t> pods_wanted_by(const Kind& kind, const Json& object)
   return object["spec"]["replicas"].integer().value_or(0);
 }
 
+Sizes sizes_in_template(const Json& pod_spec) {
+  Sizes sizes;
+  for (const auto* list : {"containers", "initContainers"}) {
+    for (const auto container : pod_spec[list].items())
+      sizes[container["name"].name()] = allocations_of(container["resources"].requirements());
+  }
+  return sizes;
+}
+
 }  // namespace
 
 Workload decode_workload(const Kind& kind, const Json& object) {
-  return {.meta = decode_metadata(object["metadata"]),
-          .kind = &kind,
-          .controller = decode_controller(object["metadata"]),
-          .selector = selector_text(kind, object["spec"]),
-          .wanted_pods = pods_wanted_by(kind, object),
-          .spare_failures = &kind == &kinds::job
-                                ? spare_failures_of_job(object["spec"], object["status"])
-                                : std::nullopt,
-          .template_hash =
-              static_cast<std::uint32_t>(stable_hash(pod_template(kind, object["spec"]).dump())),
-          .pod_policy = decode_pod_policy(kind, object)};
+  const auto pod_spec = pod_template(kind, object["spec"])["spec"];
+  Workload workload{.meta = decode_metadata(object["metadata"]),
+                    .kind = &kind,
+                    .controller = decode_controller(object["metadata"]),
+                    .selector = selector_text(kind, object["spec"]),
+                    .wanted_pods = pods_wanted_by(kind, object),
+                    .spare_failures = &kind == &kinds::job
+                                          ? spare_failures_of_job(object["spec"], object["status"])
+                                          : std::nullopt,
+                    .template_hash = static_cast<std::uint32_t>(
+                        stable_hash(pod_template(kind, object["spec"]).dump())),
+                    .pod_policy = decode_pod_policy(kind, object),
+                    .images = hash_of_images(pod_spec)};
+  const bool is_retired =
+      &kind == &kinds::replica_set && workload.controller && workload.wanted_pods == 0;
+  if (!is_retired) workload.sizes = sizes_in_template(pod_spec);
+  return workload;
 }
 
 Scale decode_scale(const Json& object) {

@@ -4,6 +4,7 @@
 
 #include "kube/api/kinds.hpp"
 #include "kube/api/pod_policy.hpp"
+#include "kube/api/sizes.hpp"
 
 namespace plumb::kube {
 
@@ -23,6 +24,10 @@ struct Workload {
   /// Changes when the pod template does.
   std::uint32_t template_hash = 0;
   PodPolicy pod_policy;
+  /// Of the pod template. Empty for an old ReplicaSet of a Deployment, which makes no pods.
+  Sizes sizes;
+  /// See `hash_of_images`.
+  std::uint32_t images = 0;
 
   ObjectRef ref() const { return {Name{kind->group}, Name{kind->name}, meta.key.name}; }
 };

@@ -17,4 +17,11 @@ std::string readable(Resource resource, const Quantity& quantity) {
   return unit.empty() ? exact : fmt::format("{:.4g}{}", scaled, unit);
 }
 
+std::string readable(Duration span) {
+  auto text = format_duration(std::chrono::round<std::chrono::seconds>(span));
+  if (text.ends_with("m0s")) text.resize(text.size() - 2);
+  if (text.ends_with("h0m")) text.resize(text.size() - 2);
+  return text;
+}
+
 }  // namespace plumb::kube

@@ -5,6 +5,7 @@
 #include "kube/api/vpa.hpp"
 #include "sizing/limits/namespace_limits.hpp"
 #include "sizing/limits/own_node.hpp"
+#include "sizing/pod/floors.hpp"
 #include "sizing/pod/quota.hpp"
 #include "sizing/settings/vpa_settings.hpp"
 
@@ -23,7 +24,7 @@ struct AdmissionRules {
 kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& stated,
                         const NamespaceLimits& limits, const AdmissionRules& rules,
                         const QuotaAccount& quotas = {}, const std::optional<OwnNode>& node = {},
-                        const kube::ServerFeatures& server = {});
+                        const kube::ServerFeatures& server = {}, const PodFloors& floors = {});
 
 /// Denies an invalid VPA and lists all its errors. Sets the default update mode on a valid VPA.
 kube::Verdict admit_vpa(const kube::VpaChange& change, const VpaFlags& flags);

@@ -76,13 +76,13 @@ kube::Verdict left_unsized(const kube::Vpa& vpa, std::string_view why) {
 kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& stated,
                         const NamespaceLimits& limits, const AdmissionRules& rules,
                         const QuotaAccount& quotas, const std::optional<OwnNode>& node,
-                        const kube::ServerFeatures& server) {
+                        const kube::ServerFeatures& server, const PodFloors& floors) {
   const auto capped = under_previous_size(stated);
   const auto& vpa = capped ? *capped : stated;
   if (!vpa.defect.empty()) return left_unsized(vpa, vpa.defect.view());
   const auto size = vpa.spec.mode() == kube::UpdateMode::off
                         ? PodSize{}
-                        : size_pod(pod, vpa.spec, vpa.recommendation(), limits);
+                        : size_pod(pod, vpa.spec, vpa.recommendation(), limits, floors);
   kube::Verdict verdict{kube::Verdict::Outcome::applied};
   kube::PodPatch patch{size.changes()};
   const auto leave_unsized = [&](std::string_view why) {

@@ -1,6 +1,7 @@
 #include "sizing/base/condition_state.hpp"
 
 #include "kube/api/encode.hpp"
+#include "kube/api/size_record_json.hpp"
 #include "kube/base/json.hpp"
 #include "sizing/base/amounts.hpp"
 #include "sizing/base/conditions.hpp"
@@ -95,6 +96,14 @@ Name encode_previous_size(const PreviousSize& size) {
 
 std::optional<PreviousSize> previous_size_in(const kube::Condition& condition) {
   return decode_state(condition.state.view(), decode_previous_size);
+}
+
+Name encode_rollback_state(const kube::Rollback& rollback) {
+  return encode_state(kube::encode_rollback(rollback));
+}
+
+std::optional<kube::Rollback> rollback_in(const kube::Condition& condition) {
+  return decode_state(condition.state.view(), kube::decode_rollback);
 }
 
 Name encode_rule_amounts(std::span<const RuleAmount> amounts) {

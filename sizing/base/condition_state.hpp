@@ -3,6 +3,7 @@
 #include <map>
 #include <span>
 
+#include "kube/api/size_record.hpp"
 #include "kube/api/vpa.hpp"
 #include "sizing/base/cluster_size.hpp"
 
@@ -33,6 +34,10 @@ struct PreviousSize {
 
 Name encode_previous_size(const PreviousSize& size);
 std::optional<PreviousSize> previous_size_in(const kube::Condition& condition);
+
+/// For `DecreaseRolledBack`.
+Name encode_rollback_state(const kube::Rollback& rollback);
+std::optional<kube::Rollback> rollback_in(const kube::Condition& condition);
 
 /// For `SizedByCluster`: what a proportional rule now gives one resource of one container.
 struct RuleAmount {

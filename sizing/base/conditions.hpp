@@ -42,10 +42,15 @@ inline constexpr auto condition_table = std::to_array<ConditionRow>({
     {"SizedByCluster", Author::recommender, Warns::no},
     {"ProportionalRuleUnusable", Author::recommender, Warns::yes},
     {"AppliedByRecommender", Author::recommender, Warns::no},
+    {"LowConfidence", Author::recommender, Warns::no},
+    {"DecreaseRolledBack", Author::recommender, Warns::by_own_event},
+    {"DecreasesPaused", Author::recommender, Warns::yes},
+    {"RescuesStopped", Author::recommender, Warns::yes},
     {"UpdateHeld", Author::updater, Warns::by_own_event},
     {"EvictionBackoff", Author::updater, Warns::by_own_event},
     {"ResizeBackoff", Author::updater, Warns::by_own_event},
     {"PreviousSizeInUse", Author::updater, Warns::by_own_event},
+    {"SmallerSizeInUse", Author::updater, Warns::no},
 });
 
 /// Null for a type that only other programs write.

@@ -1,13 +1,25 @@
 #include "sizing/history/container_history.hpp"
 
+#include "sizing/history/evidence.hpp"
 #include "sizing/history/future_times.hpp"
 
 namespace plumb::sizing {
+namespace {
+
+/// Evidence that is later than the histograms was collected beside history from Prometheus.
+kube::Evidence evidence_behind(const kube::SavedHistory& saved) {
+  const bool matches =
+      saved.evidence && saved.evidence->last <= saved.last_sample.value_or(Time{}) + 1min;
+  return matches ? *saved.evidence : evidence_from_v3(saved);
+}
+
+}  // namespace
 
 ContainerHistory::ContainerHistory(Name name, const kube::SavedHistory& saved)
     : name_(std::move(name)),
       cpu_(Resource::cpu, saved.histograms.cpu),
       memory_(saved),
+      evidence_(evidence_behind(saved)),
       first_sample_(saved.first_sample),
       last_sample_(saved.last_sample),
       resumed_(saved.resumed),
@@ -17,6 +29,8 @@ bool ContainerHistory::add(const Sample& sample, const HistoryRules& rules) {
   if (!sample.used.cpu && !sample.used.memory) return false;
   if (!memory_.add(sample, rules)) return false;
   if (last_sample_) note_gap(*last_sample_, sample.at, rules);
+  note_sample(evidence_, sample.at, rules.longest_sample_gap);
+  if (sample.used.memory) note_peak(evidence_, sample.at, *sample.used.memory);
   if (sample.used.cpu) {
     add_cpu(*sample.used.cpu, sample.at, rules);
   } else {
@@ -44,6 +58,7 @@ void ContainerHistory::note_samples(Time first, Time last, std::int64_t count) {
 void ContainerHistory::merge(const ContainerHistory& other, const HistoryRules& rules) {
   cpu_.merge(other.cpu_, rules.half_life.cpu);
   memory_.merge(other.memory_, rules);
+  sizing::merge(evidence_, other.evidence_);
   resumed_ = std::max(resumed_, other.resumed_);
   if (!other.first_sample_ || !other.last_sample_) return;
   if (first_sample_ && last_sample_) {
@@ -86,7 +101,8 @@ kube::SavedHistory ContainerHistory::save(Time now) const {
           .sample_count = sample_count_,
           .histograms = {cpu_.save(), memory_.closed().save()},
           .open_windows = memory_.open_windows(),
-          .resumed = resumed_};
+          .resumed = resumed_,
+          .evidence = evidence_};
 }
 
 }  // namespace plumb::sizing

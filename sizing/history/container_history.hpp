@@ -31,6 +31,8 @@ class ContainerHistory {
 
   MemoryPeaks& memory() { return memory_; }
   const MemoryPeaks& memory() const { return memory_; }
+  kube::Evidence& evidence() { return evidence_; }
+  const kube::Evidence& evidence() const { return evidence_; }
   const Histogram& cpu() const { return cpu_; }
 
   /// From the first sample to the last.
@@ -57,6 +59,7 @@ class ContainerHistory {
   Name name_;
   Histogram cpu_{Resource::cpu};
   MemoryPeaks memory_;
+  kube::Evidence evidence_;
   std::optional<Time> first_sample_;
   std::optional<Time> last_sample_;
   /// The end of a gap so long that one sample outweighed all before it.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sizing/base/amounts.hpp"
+#include "sizing/history/evidence.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -76,15 +77,33 @@ void PastUsage::add_memory(PastContainer& container, std::span<const kube::Point
   }
 }
 
+/// Spans that are merged in the order of their starts add up exactly.
+void PastUsage::count_watched_time() {
+  std::vector<std::tuple<Time, Time, WorkloadHistory*, Name>> spans;
+  for (const auto& [key, pod] : pods_) {
+    for (const auto& container : pod.containers) {
+      for (const auto& [first, last] : container.counted)
+        spans.emplace_back(first, last, pod.history, container.name);
+    }
+  }
+  std::ranges::sort(spans, {}, [](const auto& span) { return std::get<0>(span); });
+  for (const auto& [first, last, history, container] : spans)
+    merge((*history)[container].evidence(), {last - first, first, last});
+}
+
 void PastUsage::finish() {
+  count_watched_time();
   for (const auto& [key, pod] : std::exchange(pods_, {})) {
     for (const auto& container : pod.containers) {
-      auto& memory = (*pod.history)[container.name].memory();
+      auto& history = (*pod.history)[container.name];
+      auto& memory = history.memory();
       Sample sample{.pod = kube::pod_id(key.name.view()), .pod_started = container.first_point};
       for (const auto& [window, peak] : container.peaks) {
         sample.at = *container.first_window_start + window * rules_.memory_window;
         sample.used.memory = peak;
         memory.add(sample, rules_);
+        note_peak(history.evidence(),
+                  std::min(sample.at + rules_.memory_window, container.last_point), peak);
       }
       // A sample without usage records the age that the pod reached.
       if (!container.peaks.empty())
@@ -97,9 +116,12 @@ WorkloadHistory PastUsage::matching(const Name& ns, const kube::Selector& select
   WorkloadHistory all;
   const auto histories = by_labels_.find(ns);
   if (histories == by_labels_.end() || selector.empty()) return all;
+  std::multimap<std::optional<Time>, const WorkloadHistory*> in_order;
   for (const auto& [labels, history] : histories->second) {
-    if (selector.matches(respelled_for(selector, labels))) all.merge(history, rules_);
+    if (!history.empty() && selector.matches(respelled_for(selector, labels)))
+      in_order.emplace(history.begin()->first_sample(), &history);
   }
+  for (const auto& [first, history] : in_order) all.merge(*history, rules_);
   return all;
 }
 

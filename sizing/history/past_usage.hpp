@@ -49,6 +49,7 @@ class PastUsage {
     std::vector<PastContainer> containers;
   };
 
+  void count_watched_time();
   void add_cpu(PastPod& pod, PastContainer& container, std::span<const kube::Point> points);
   void add_memory(PastContainer& container, std::span<const kube::Point> points) const;
 

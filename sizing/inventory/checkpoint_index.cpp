@@ -38,6 +38,15 @@ bool has_newer_history(const kube::Checkpoint& other, const kube::Checkpoint& ow
          other.history.last_sample > own.history.last_sample;
 }
 
+kube::SizeRecordPtr latest_sizes_in(std::span<const kube::CheckpointPtr> checkpoints) {
+  kube::SizeRecordPtr latest;
+  for (const auto& checkpoint : checkpoints) {
+    const auto& sizes = checkpoint->history.sizes;
+    if (sizes && (!latest || sizes->revision > latest->revision)) latest = sizes;
+  }
+  return latest;
+}
+
 }  // namespace
 
 kube::CheckpointPtr CheckpointIndex::set(const Name& name, const kube::CheckpointPtr& checkpoint) {
@@ -77,8 +86,12 @@ void CheckpointIndex::describe(VpaView& view) const {
     auto& list = own->is_about(target) ? view.checkpoints : view.earlier_checkpoints;
     list.push_back(std::move(own));
   }
+  view.sizes = latest_sizes_in(view.checkpoints);
   if (!target) return;
-  for (auto& other : latest_of_each(all_under(by_target_, *target))) {
+  auto others = all_under(by_target_, *target);
+  // A VPA that replaces another continues with its sizes too.
+  if (!view.sizes) view.sizes = latest_sizes_in(others);
+  for (auto& other : latest_of_each(std::move(others))) {
     const auto own =
         std::ranges::find(view.checkpoints, other->container, &kube::Checkpoint::container);
     if (own == view.checkpoints.end()) {

@@ -48,7 +48,6 @@ class Inventory {
   /// What the webhook needs to size a new pod.
   struct Admission {
     kube::VpaPtr vpa;
-    std::shared_ptr<const NamespaceLimits> limits;
     std::vector<kube::QuotaPtr> quotas;
     /// Under a quota: how many more pods the owner wants than it has. A terminating pod counts as
     /// present, because its replacement takes over its share of the quota.
@@ -57,8 +56,10 @@ class Inventory {
     kube::PodPtr sibling;
     /// Without a VPA: an ancestor that is too new for the cache, and whose owner might have one.
     std::optional<kube::ObjectRef> unknown_owner;
-    kube::ServerFeatures server;
-    VpaSettingsPtr settings;
+    /// For the rules for decreases. It has pods only if a trial or a missing record needs them.
+    VpaView view;
+    /// Null for a custom owner.
+    kube::WorkloadPtr owner;
   };
 
   Inventory(Scope scope, const VpaFlags& flags) : scope_(std::move(scope)), settings_(flags) {}
@@ -80,7 +81,7 @@ class Inventory {
   void set_reading(const OwnerKey& owner, kube::CustomOwner reading);
 
   /// For a dry run: what the VPA's view should carry beside its real status.
-  void assume(const kube::ObjectKey& vpa, kube::Recommendation recommendation);
+  void assume(const kube::ObjectKey& vpa, Assumed assumed);
 
   /// Nodes change too often for views to follow each change, so this is done once an interval.
   void refresh_node_rooms();
@@ -153,7 +154,7 @@ class Inventory {
     ByName<kube::DisruptionBudgetPtr> budgets;
     ByName<kube::HpaPtr> hpas;
     std::unordered_multimap<kube::ObjectRef, kube::HpaPtr> hpas_by_target;
-    ByName<std::shared_ptr<const kube::Recommendation>> assumed;
+    ByName<std::shared_ptr<const Assumed>> assumed;
     /// Only while it is paused.
     kube::NamespacePtr paused;
     std::shared_ptr<const NamespaceLimits> limits = std::make_shared<const NamespaceLimits>();
@@ -195,6 +196,7 @@ class Inventory {
   kube::VpaPtr find_vpa(const kube::ObjectKey& key) const;
   void attribute_pod(std::span<const kube::ContainerUsage> usage, bool with_unclaimed,
                      AttributedUsage& attributed) const;
+  VpaView view_without_pods(const Namespace& ns, kube::VpaPtr vpa) const;
   static void describe_target(const Namespace& ns, VpaView& view);
   void describe_nodes_and_namespace(const Namespace& ns, VpaView& view) const;
 

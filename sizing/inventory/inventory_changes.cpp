@@ -46,7 +46,7 @@ bool differs_for_sizing(const kube::Workload& a, const kube::Workload& b) {
   return a.controller != b.controller || a.wanted_pods != b.wanted_pods ||
          a.selector != b.selector || a.spare_failures != b.spare_failures ||
          a.template_hash != b.template_hash || a.pod_policy != b.pod_policy ||
-         a.meta.uid != b.meta.uid;
+         a.meta.uid != b.meta.uid || a.sizes != b.sizes;
 }
 
 }  // namespace
@@ -292,10 +292,9 @@ void Inventory::set(Namespace& ns, const Name&, const kube::NamespacePtr& object
   ns.paused = is_paused ? object : nullptr;
 }
 
-void Inventory::assume(const kube::ObjectKey& vpa, kube::Recommendation recommendation) {
+void Inventory::assume(const kube::ObjectKey& vpa, Assumed assumed) {
   if (!find_vpa(vpa)) return;
-  namespaces_.at(vpa.ns).assumed[vpa.name] =
-      std::make_shared<const kube::Recommendation>(std::move(recommendation));
+  namespaces_.at(vpa.ns).assumed[vpa.name] = std::make_shared<const Assumed>(std::move(assumed));
   changed_[vpa];
 }
 

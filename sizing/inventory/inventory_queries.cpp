@@ -114,14 +114,24 @@ std::vector<kube::ObjectKey> Inventory::vpa_keys() const {
   return keys;
 }
 
-VpaViewPtr Inventory::view(const kube::ObjectKey& vpa) const {
-  VpaView view{.vpa = find_vpa(vpa), .settings = settings_.settings_of(vpa)};
-  if (!view.vpa) return nullptr;
-  const auto& ns = *find(vpa.ns);
-  view.limits = ns.limits;
-  view.server = server_;
-  view.cluster_size = cluster_counter_.size_for(vpa);
+VpaView Inventory::view_without_pods(const Namespace& ns, kube::VpaPtr vpa) const {
+  VpaView view{.vpa = std::move(vpa),
+               .limits = ns.limits,
+               .server = server_,
+               .namespace_is_paused = ns.paused != nullptr};
+  view.settings = settings_.settings_of(view.key());
+  view.keeps_sizes = flags().keeps_sizes && scope_.recommends_for(*view.vpa);
   ns.checkpoints.describe(view);
+  if (view.vpa->spec.target) view.template_owner = ns.tree.find(*view.vpa->spec.target)->workload;
+  return view;
+}
+
+VpaViewPtr Inventory::view(const kube::ObjectKey& vpa) const {
+  auto found = find_vpa(vpa);
+  if (!found) return nullptr;
+  const auto& ns = *find(vpa.ns);
+  auto view = view_without_pods(ns, std::move(found));
+  view.cluster_size = cluster_counter_.size_for(vpa);
   if (view.vpa->spec.target) {
     describe_target(ns, view);
     describe_nodes_and_namespace(ns, view);
@@ -162,7 +172,6 @@ void Inventory::describe_target(const Namespace& ns, VpaView& view) {
 }
 
 void Inventory::describe_nodes_and_namespace(const Namespace& ns, VpaView& view) const {
-  view.namespace_is_paused = ns.paused != nullptr;
   if (const auto assumed = ns.assumed.find(view.key().name); assumed != ns.assumed.end())
     view.assumed = assumed->second;
   const auto* const pod = view.newest_pod();
@@ -174,7 +183,9 @@ void Inventory::describe_nodes_and_namespace(const Namespace& ns, VpaView& view)
   }
   const auto* owner = ns.tree.find(*view.vpa->spec.target);
   if (!owner->workload && pod && pod->controller) owner = ns.tree.find(*pod->controller);
-  if (owner && owner->workload) view.template_hash = owner->workload->template_hash;
+  if (!owner || !owner->workload) return;
+  view.template_hash = owner->workload->template_hash;
+  if (!owner->workload->sizes.empty()) view.template_owner = owner->workload;
 }
 
 std::optional<FreeRoom> Inventory::free_room(const RoomQuery& query) const {
@@ -222,10 +233,13 @@ Inventory::Admission Inventory::admission_for(const Name& ns_name,
   if (auto vpa = ns->tree.controller_of(owner)) {
     if (!scope_.applies(*vpa)) return {};
     // A pod that is stuck on a lost node must not use up the quota that its replacement needs.
-    Admission found{std::move(vpa), ns->limits, quotas_in(ns_name, QuotaUsage::Pods::live)};
+    Admission found{.vpa = vpa,
+                    .quotas = quotas_in(ns_name, QuotaUsage::Pods::live),
+                    .view = view_without_pods(*ns, vpa),
+                    .owner = ns->tree.find(owner)->workload};
     if (!ns->quotas.empty()) found.missing_pods = pods_missing_from(ns->tree, owner);
-    found.server = server_;
-    found.settings = settings_.settings_of(found.vpa->meta.key);
+    auto& view = found.view;
+    if (view.keeps_sizes && (!view.sizes || view.sizes->trial)) describe_target(*ns, view);
     found.sibling = sibling_under(ns->tree, owner, *found.vpa);
     return found;
   }

@@ -15,6 +15,11 @@ std::optional<Time> PodGroup::available_from(const kube::Pod& pod) const {
   return *pod.ready_since + pod_policy().min_ready;
 }
 
+const kube::Checkpoint* VpaView::checkpoint_of(const Name& container) const {
+  const auto found = std::ranges::find(checkpoints, container, &kube::Checkpoint::container);
+  return found == checkpoints.end() ? nullptr : found->get();
+}
+
 std::size_t VpaView::pod_count() const {
   std::size_t count = 0;
   for (const auto& group : groups) count += group.pods.size();

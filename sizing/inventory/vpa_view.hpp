@@ -34,6 +34,13 @@ struct PodGroup {
   std::optional<Time> available_from(const kube::Pod& pod) const;
 };
 
+/// In a dry run, what Plumb would have stored.
+struct Assumed {
+  kube::Recommendation recommendation;
+  std::vector<kube::Condition> conditions;
+  kube::SizeRecordPtr sizes;
+};
+
 /// Everything about one VPA at one moment, as the caches have it. It may lag the cluster.
 struct VpaView {
   /// Its spec has the feature gates applied.
@@ -63,14 +70,20 @@ struct VpaView {
   NodeRooms rooms_in_use;
   /// An HPA that scales the same pods on utilisation.
   kube::HpaPtr hpa;
-  /// In a dry run, what Plumb would have put in the status.
-  std::shared_ptr<const kube::Recommendation> assumed;
+  std::shared_ptr<const Assumed> assumed;
   /// Set only for a VPA with proportional rules.
   std::shared_ptr<const ClusterSize> cluster_size;
   kube::ServerFeatures server;
   /// Of the target's pod template; for a custom target, of the newest pod's owner.
   std::uint32_t template_hash = 0;
   bool namespace_is_paused = false;
+  /// Whether this installation stores the VPA's proven sizes, and so applies every rule for
+  /// decreases.
+  bool keeps_sizes = false;
+  /// Null until a checkpoint has it.
+  kube::SizeRecordPtr sizes;
+  /// The target, or for a custom target the newest pod's owner. Null if that has no known template.
+  kube::WorkloadPtr template_owner;
 
   const kube::ObjectKey& key() const { return vpa->meta.key; }
   bool controls(const PodGroup& group) const { return group.controlled_by == key().name; }
@@ -81,6 +94,19 @@ struct VpaView {
       for (const auto& pod : group.pods) visit(*pod);
     }
   }
+
+  template <class Visitor>
+  void for_each_controlled_pod(const Visitor& visit) const {
+    for (const auto& group : groups) {
+      if (!controls(group)) continue;
+      for (const auto& pod : group.pods) visit(*pod);
+    }
+  }
+
+  bool is_paused() const { return settings->updater.is_paused || namespace_is_paused; }
+
+  /// Null if there is none.
+  const kube::Checkpoint* checkpoint_of(const Name& container) const;
 
   std::size_t pod_count() const;
   bool has_started_pods() const;

@@ -35,6 +35,7 @@ class ContainerBoost {
                  .value_or(pod.containers[change.index].spec)),
         fit_(Resource::cpu, own_, policy, {}),
         change_(change),
+        least_limit_(change.resources.limits.cpu),
         qos_(qos_class(sized)),
         base_(kube::amount_in(change.resources.requests, Resource::cpu)) {
     if (base_.value <= 0) base_ = std::max(fit_.current_request(), Amount{});
@@ -67,7 +68,7 @@ class ContainerBoost {
     auto& boosted = change_.resources;
     boosted.requests.cpu = kube::quantity_of(Resource::cpu, cpu);
     if (const auto limit = fit_.limit_for(*boosted.requests.cpu, unused))
-      boosted.limits.cpu = limit;
+      boosted.limits.cpu = std::max(limit, least_limit_);
   }
 
   /// A boost ends with a resize, which may not change the QoS class.
@@ -82,6 +83,8 @@ class ContainerBoost {
   kube::Requirements own_;
   ContainerFit fit_;
   kube::ContainerChange change_;
+  /// A floor may hold the limit above its ratio.
+  std::optional<kube::Quantity> least_limit_;
   QosClass qos_;
   Amount base_;
 };

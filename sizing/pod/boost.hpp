@@ -5,6 +5,7 @@
 #include "kube/api/pod_patch.hpp"
 #include "kube/api/vpa.hpp"
 #include "sizing/limits/namespace_limits.hpp"
+#include "sizing/pod/floors.hpp"
 
 namespace plumb::sizing {
 
@@ -40,6 +41,6 @@ struct BoostRemoval {
 /// server would refuse the recommendation.
 BoostRemoval end_boost(const kube::Pod& pod, const kube::VpaSpec& spec,
                        const kube::Recommendation& recommendation, const NamespaceLimits& limits,
-                       Time now);
+                       Time now, const PodFloors& floors = {});
 
 }  // namespace plumb::sizing

@@ -106,11 +106,11 @@ std::optional<Time> next_boost_expiry(const kube::Pod& pod, const kube::VpaSpec&
 
 BoostRemoval end_boost(const kube::Pod& pod, const kube::VpaSpec& spec,
                        const kube::Recommendation& recommendation, const NamespaceLimits& limits,
-                       Time now) {
+                       Time now, const PodFloors& floors) {
   if (!pod.ready_since) return {};
   // The node's clock may be ahead, which must not delay a boost that has no duration.
   const auto ready_for = std::max(now - *pod.ready_since, Duration{});
-  const auto size = size_pod(without_boosts(pod), spec, recommendation, limits);
+  const auto size = size_pod(without_boosts(pod), spec, recommendation, limits, floors);
   BoostRemoval removal;
   for (const auto& annotation : pod.annotations) {
     if (!is_boost_entry(annotation)) continue;

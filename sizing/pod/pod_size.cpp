@@ -19,10 +19,11 @@ const kube::Requirements& basis_of(const kube::Container& container) {
 class ResourceSizer {
  public:
   ResourceSizer(Resource resource, const kube::Pod& pod, const NamespaceLimits& limits,
-                std::span<ContainerSize> sizes)
+                const PodFloors& floors, std::span<ContainerSize> sizes)
       : resource_(resource),
         pod_(pod),
         limits_(limits),
+        floors_(floors),
         range_(resource, pod, limits.pod),
         sizes_(sizes) {}
 
@@ -31,10 +32,7 @@ class ResourceSizer {
     for (auto& size : sizes_) cap_to_container(size, spec, recommendation);
     const auto has_target = [&](const ContainerSize& size) { return target(size).has_value(); };
     if (!range_.is_unbounded() && std::ranges::any_of(sizes_, has_target)) fit_to_pod();
-    for (auto& size : sizes_) {
-      size.wanted.limits[resource_] =
-          fits_[size.index].limit_for(target(size).value_or(kube::Quantity{}), size.notes);
-    }
+    for (auto& size : sizes_) set_limit(size);
   }
 
  private:
@@ -42,11 +40,44 @@ class ResourceSizer {
     return size.wanted.requests[resource_];
   }
 
+  void set_limit(ContainerSize& size) const {
+    auto& limit = size.wanted.limits[resource_];
+    limit = fits_[size.index].limit_for(target(size).value_or(kube::Quantity{}), size.notes);
+    if (floored_.empty() || !floored_[size.index]) return;
+    if (limit) limit = floored_[size.index]->limit(resource_, *target(size), *limit);
+    size.least_limit[resource_] = floored_[size.index]->least_limit;
+    // An amount that stays must not be rounded: 1.1Gi is no whole number of bytes.
+    const auto& has = basis_of(pod_.containers[size.index]);
+    for (const auto list : {&kube::Requirements::requests, &kube::Requirements::limits}) {
+      auto& wanted = (size.wanted.*list)[resource_];
+      if (wanted && (has.*list)[resource_] &&
+          kube::amount_of(resource_, *wanted) == kube::amount_in(has.*list, resource_))
+        wanted = (has.*list)[resource_];
+    }
+  }
+
+  kube::Quantity raise_to_floors(const kube::Quantity& estimate, ContainerSize& size,
+                                 const kube::ContainerPolicy& policy) {
+    if (floors_.empty()) return estimate;
+    const auto has = kube::allocations_of(basis_of(pod_.containers[size.index]))[resource_];
+    const FloorFit fit{resource_, fits_[size.index], has, policy, limits_};
+    return floored_[size.index]
+        .emplace(fit.apply(estimate, floors_[size.index][resource_], size.notes))
+        .request;
+  }
+
   void cap_to_container(ContainerSize& size, const kube::VpaSpec& spec,
                         const kube::Recommendation& recommendation) {
     const auto& container = pod_.containers[size.index];
     const auto& policy = spec.policy_for(container.name);
-    const auto& fit = fits_.emplace_back(resource_, basis_of(container), policy, limits_);
+    const bool may_change_ratio =
+        !floors_.empty() && !policy.requests_only && !policy.off && policy.controlled[resource_];
+    const auto& fit = fits_.emplace_back(
+        resource_,
+        may_change_ratio
+            ? with_template_ratio(resource_, basis_of(container), floors_[size.index][resource_])
+            : basis_of(container),
+        policy, limits_);
     if (!spec.sizes(container) || policy.off || !policy.controlled[resource_]) return;
     // The webhook cannot resize an injected container, so the others must fit around it.
     if (container.is_injected && !range_.is_unbounded()) return;
@@ -54,14 +85,21 @@ class ResourceSizer {
     if (!advice && !range_.is_unbounded()) unrecommended_.push_back(size.index);
     if (!advice || !advice->target[resource_]) return;
 
-    size.wanted.requests[resource_] = fit.cap(*advice->target[resource_], size.notes);
+    const auto& estimate = *advice->target[resource_];
+    const auto least = raise_to_floors(estimate, size, policy);
+    size.wanted.requests[resource_] = fit.cap(least, size.notes);
     allow_for_ceiling(size);
     SizeNotes unused;
     if (const auto& lower = advice->lower_bound[resource_]) {
       size.lower_bound[resource_] = fit.cap(*lower, unused);
     }
     if (const auto& upper = advice->upper_bound[resource_]) {
-      size.upper_bound[resource_] = fit.cap(*upper, unused);
+      // A floor moves with usage, and a pod just above it is not too large.
+      const auto beyond_floor =
+          saturated(WideAmount{kube::amount_of(resource_, least).value} * 11 / 10);
+      size.upper_bound[resource_] = fit.cap(
+          least > estimate ? std::max(*upper, kube::quantity_of(resource_, beyond_floor)) : *upper,
+          unused);
     }
   }
 
@@ -158,10 +196,13 @@ class ResourceSizer {
   Resource resource_;
   const kube::Pod& pod_;
   const NamespaceLimits& limits_;
+  const PodFloors& floors_;
   PodRange range_;
   std::span<ContainerSize> sizes_;
   std::vector<ContainerFit> fits_;
   std::vector<std::size_t> unrecommended_;
+  /// Empty without floors.
+  std::vector<std::optional<FlooredTarget>> floored_{floors_.size()};
 };
 
 /// A resize that confirms a limit moves it by a byte. The kernel counts in pages, so undoing that
@@ -174,7 +215,10 @@ void keep_memory_within_a_page(const kube::Container& container, ContainerSize& 
       kube::memory_size(wanted).request.value - kube::memory_size(had).request.value;
   if (!wanted.requests.memory || !had.requests.memory || std::abs(difference) >= page) return;
   wanted.requests.memory = had.requests.memory;
-  if (wanted.limits.memory && had.limits.memory) wanted.limits.memory = had.limits.memory;
+  const bool needs_higher_limit =
+      size.least_limit.memory.value >= kube::memory_size(had).limit.value + page;
+  if (wanted.limits.memory && had.limits.memory && !needs_higher_limit)
+    wanted.limits.memory = had.limits.memory;
 }
 
 /// Puts a millicore or a byte between a request and the limit that it would reach. False if they
@@ -232,13 +276,21 @@ std::vector<kube::ContainerChange> PodSize::changes() const {
   return all;
 }
 
+const ContainerSize* PodSize::find_with(SizeNote note) const {
+  const auto found = std::ranges::find_if(containers, [&](const ContainerSize& one) {
+    return one.notes.has(Resource::cpu, note) || one.notes.has(Resource::memory, note);
+  });
+  return found == containers.end() ? nullptr : &*found;
+}
+
 PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
-                 const kube::Recommendation& recommendation, const NamespaceLimits& limits) {
+                 const kube::Recommendation& recommendation, const NamespaceLimits& limits,
+                 const PodFloors& floors) {
   if (recommendation.empty() || pod.containers.size() > kube::most_containers) return {};
   PodSize size{std::vector<ContainerSize>(pod.containers.size())};
   for (std::size_t index = 0; auto& container : size.containers) container.index = index++;
   for (const auto resource : all_resources) {
-    ResourceSizer{resource, pod, limits, size.containers}.size(spec, recommendation);
+    ResourceSizer{resource, pod, limits, floors, size.containers}.size(spec, recommendation);
   }
   std::erase_if(size.containers, [](const ContainerSize& container) {
     return container.wanted.requests == kube::ResourceList{};

@@ -6,6 +6,7 @@
 #include "kube/api/vpa.hpp"
 #include "sizing/limits/namespace_limits.hpp"
 #include "sizing/limits/violation.hpp"
+#include "sizing/pod/floors.hpp"
 #include "sizing/pod/size_notes.hpp"
 
 namespace plumb::sizing {
@@ -22,6 +23,8 @@ struct ContainerSize {
   /// pod is at a bound of a LimitRange.
   PerResource<Amount> rounding;
   SizeNotes notes;
+  /// The limits that floors demand. Zero where the limit only follows the request.
+  PerResource<Amount> least_limit;
 
   kube::ContainerChange change() const { return {index, wanted}; }
 };
@@ -33,15 +36,20 @@ struct PodSize {
   std::optional<Violation> violation;
 
   std::vector<kube::ContainerChange> changes() const;
+
+  /// The first container that has the note for either resource, or null.
+  const ContainerSize* find_with(SizeNote note) const;
 };
 
 /// The size that a pod should have, from its containers' current resources.
 ///
-/// Each target is capped to its container's LimitRange and policy, and then all are scaled alike
-/// into the pod's LimitRange. Limits keep their ratio to requests. In the in-place modes a
-/// Burstable pod stays Burstable; the update mode has no other effect.
+/// Each target is raised to its floors and capped to its container's LimitRange and policy. Then
+/// all are scaled alike into the pod's LimitRange. Limits keep their ratio to requests, unless a
+/// floor holds them. In the in-place modes a Burstable pod stays Burstable; the update mode has no
+/// other effect.
 PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
-                 const kube::Recommendation& recommendation, const NamespaceLimits& limits);
+                 const kube::Recommendation& recommendation, const NamespaceLimits& limits,
+                 const PodFloors& floors = {});
 
 /// For a boosted pod, whose CPU is meant to differ from its size.
 PodSize without_cpu(PodSize size);

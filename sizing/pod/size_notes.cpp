@@ -13,7 +13,19 @@ std::string describe(Resource resource, SizeNote note) {
       ": limit NOT set since recommendedRequest is nil or 0",
       ": failed to keep limit to request ratio; capping limit to int64",
       " scaled to fit pod LimitRange",
-      " request kept below its limit to keep the QoS class"};
+      " request kept below its limit to keep the QoS class",
+      " not lowered until there is enough history",
+      " not lowered until the pod's usage has been read",
+      " kept at the proven size until a trial has passed",
+      " at the size on trial",
+      " kept for what this pod used in the last hour",
+      " kept for what the pods used in the last hour",
+      " kept for the declared heap",
+      " limit kept because the heap is a share of it",
+      " limit kept above the peak of the last 8 days",
+      " kept for 24h at the template's raised value",
+      " kept at the size from before a rolled back decrease",
+      " raised because the pod was near its limit"};
   return fmt::format("{}{}", name_of(resource), endings.at(static_cast<std::size_t>(note)));
 }
 

@@ -18,6 +18,19 @@ enum class SizeNote : std::uint8_t {
   limit_overflowed,
   scaled_to_pod_range,
   kept_burstable,
+  // The floors of the rules for decreases.
+  learning,
+  awaits_reading,
+  awaits_trial,
+  on_trial,
+  kept_for_own_use,
+  kept_for_common_use,
+  kept_for_heap,
+  heap_follows_limit,
+  kept_for_peak,
+  kept_for_increase,
+  rolled_back,
+  rescued,
 };
 
 class SizeNotes {
@@ -36,11 +49,10 @@ class SizeNotes {
 /// `cpu capped to maxAllowed`. The wording is upstream's, since it ends up in an annotation.
 std::string describe(Resource resource, SizeNote note);
 
-inline constexpr std::array all_size_notes{
-    SizeNote::raised_to_range_min,    SizeNote::lowered_to_range_max,
-    SizeNote::raised_to_min_allowed,  SizeNote::lowered_to_max_allowed,
-    SizeNote::lowered_to_own_limit,   SizeNote::no_limit_to_scale,
-    SizeNote::no_request_to_scale_by, SizeNote::limit_overflowed,
-    SizeNote::scaled_to_pod_range,    SizeNote::kept_burstable};
+inline constexpr auto all_size_notes = [] {
+  std::array<SizeNote, static_cast<std::size_t>(SizeNote::rescued) + 1> all{};
+  for (std::uint8_t next = 0; auto& note : all) note = SizeNote{next++};
+  return all;
+}();
 
 }  // namespace plumb::sizing

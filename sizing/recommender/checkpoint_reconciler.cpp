@@ -8,7 +8,7 @@ namespace plumb::sizing {
 namespace {
 
 bool is_rejected(const kube::Checkpoint& checkpoint) {
-  return !checkpoint.defect.empty() || checkpoint.has_damaged_annotation;
+  return !checkpoint.defect.empty() || !checkpoint.damaged_annotation.empty();
 }
 
 /// The status's entry for the container, if it has the higher target.
@@ -18,6 +18,27 @@ const kube::ContainerRecommendation* higher_in_status(const kube::ContainerRecom
   const bool is_higher = stated && entry.target[resource] &&
                          stated->uncapped_target[resource] > entry.uncapped_target[resource];
   return is_higher ? stated : nullptr;
+}
+
+/// For history from Prometheus: the stored history stays as it is, in case it is needed again.
+kube::SavedHistory with_stored_history(kube::SavedHistory fresh, const kube::Checkpoint* stored) {
+  auto saved = stored && stored->is_about(fresh.target)
+                   ? stored->history
+                   : kube::SavedHistory{.saved_at = fresh.saved_at};
+  // The target is written with the open windows.
+  if (!saved.open_windows)
+    saved.open_windows = {.ooms_counted_until = saved.saved_at.value_or(Time{})};
+  saved.target = fresh.target;
+  saved.evidence = std::move(fresh.evidence);
+  saved.sizes = nullptr;
+  return saved;
+}
+
+/// For history from Prometheus, where a routine save adds little.
+bool is_worth_saving(bool is_pressing, bool keeps_sizes, const kube::Checkpoint* stored, Time now) {
+  if (!keeps_sizes) return stored && stored->history.sizes;
+  return is_pressing || !stored || !stored->history.evidence ||
+         now - stored->history.evidence->last > 30min;
 }
 
 }  // namespace
@@ -32,9 +53,19 @@ void CheckpointReconciler::mark_unsaved(const Name& container, SaveUrgency urgen
   storage.urgency = std::max(storage.urgency, urgency);
 }
 
+void CheckpointReconciler::note_failed_write(const Name& container) {
+  mark_unsaved(container, SaveUrgency::routine);
+  storage_of(container).has_failed_write = true;
+}
+
 bool CheckpointReconciler::is_unsaved(const Name& container) const {
   const auto found = std::ranges::find(storage_, container, &Storage::container);
   return found != storage_.end() && found->urgency != SaveUrgency::none;
+}
+
+bool CheckpointReconciler::is_writable(const Name& container) const {
+  const auto found = std::ranges::find(storage_, container, &Storage::container);
+  return found == storage_.end() || !found->is_unreadable();
 }
 
 /// Two readers may both have taken the samples at the boundary, so a small overlap is allowed.
@@ -130,6 +161,7 @@ void CheckpointReconciler::keep_higher_status(const VpaHistory& history,
     }
     return true;
   };
+  if (!history.rules().saves_history) return;
   auto& storage = storage_of(entry.container);
   // A few new samples must not lower a target that came from the unreadable history.
   if (storage.is_unreadable()) {
@@ -143,7 +175,7 @@ void CheckpointReconciler::keep_higher_status(const VpaHistory& history,
   if (history.containers().last_sample() > first_observed_ + longest_cache_lag) return;
   if (keep(Resource::memory, "the checkpoint is known to be the latest") &&
       std::exchange(storage.freshness, Freshness::being_checked) == Freshness::unknown) {
-    mark_unsaved(entry.container, SaveUrgency::raised_target);
+    mark_unsaved(entry.container, SaveUrgency::prompt);
   }
 }
 
@@ -167,12 +199,17 @@ SaveUrgency CheckpointReconciler::urgency() const {
 }
 
 std::vector<CheckpointWrite> CheckpointReconciler::take_writes(const VpaHistory& history,
-                                                               Time now) {
+                                                               bool keeps_sizes, Time now) {
   constexpr std::size_t most_unconfirmed = 64;
   std::vector<CheckpointWrite> writes;
   for (auto& storage : storage_) {
-    if (std::exchange(storage.urgency, SaveUrgency::none) == SaveUrgency::none) continue;
-    if (storage.is_unreadable()) continue;
+    const auto urgency = std::exchange(storage.urgency, SaveUrgency::none);
+    if (urgency == SaveUrgency::none || storage.is_unreadable()) continue;
+    const bool saves_history = history.rules().saves_history;
+    const bool is_pressing =
+        std::exchange(storage.has_failed_write, false) || urgency > SaveUrgency::routine;
+    if (!saves_history && !is_worth_saving(is_pressing, keeps_sizes, storage.stored.get(), now))
+      continue;
     const auto& target = history.view().vpa->spec.target;
     const bool needs_copy = storage.stored && !storage.stored->is_about(target);
     auto saved = history.save(storage.container, now);
@@ -181,6 +218,7 @@ std::vector<CheckpointWrite> CheckpointReconciler::take_writes(const VpaHistory&
         writes.push_back({storage.container, std::nullopt, storage.stored, needs_copy});
       continue;
     }
+    if (!saves_history) saved = with_stored_history(std::move(*saved), storage.stored.get());
     if (storage.unconfirmed.size() == most_unconfirmed) {
       storage.unconfirmed.erase(storage.unconfirmed.begin());
     }

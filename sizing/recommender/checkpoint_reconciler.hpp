@@ -2,12 +2,10 @@
 
 #include <vector>
 
+#include "sizing/base/save_urgency.hpp"
 #include "sizing/recommender/vpa_history.hpp"
 
 namespace plumb::sizing {
-
-/// How soon unsaved history should reach its checkpoint.
-enum class SaveUrgency : std::uint8_t { none, routine, raised_target, oom };
 
 /// One checkpoint to create, replace or delete.
 struct CheckpointWrite {
@@ -34,11 +32,16 @@ class CheckpointReconciler {
                                   const kube::CheckpointPtr& checkpoint);
 
   void mark_unsaved(const Name& container, SaveUrgency urgency);
+  /// The checkpoint is unsaved again. The writer knows how urgent that is.
+  void note_failed_write(const Name& container);
   bool is_unsaved(const Name& container) const;
+  /// False while its checkpoint cannot be read.
+  bool is_writable(const Name& container) const;
   SaveUrgency urgency() const;
 
-  /// Each write counts as done, unless `mark_unsaved` is called again.
-  std::vector<CheckpointWrite> take_writes(const VpaHistory& history, Time now);
+  /// Each write counts as done, unless `mark_unsaved` is called again. `keeps_sizes` says whether
+  /// there is anything to save while history comes from Prometheus.
+  std::vector<CheckpointWrite> take_writes(const VpaHistory& history, bool keeps_sizes, Time now);
 
   /// Whether a loaded checkpoint already has the samples of that time.
   bool covers(const ContainerHistory& usage) const;
@@ -70,6 +73,7 @@ class CheckpointReconciler {
     Time saved_until;
     SaveUrgency urgency = SaveUrgency::none;
     Freshness freshness = Freshness::unknown;
+    bool has_failed_write = false;
 
     bool is_unreadable() const { return stored && !stored->defect.empty(); }
   };

@@ -6,6 +6,7 @@
 
 #include "kube/api/pod_patch.hpp"
 #include "sizing/base/amounts.hpp"
+#include "sizing/history/evidence.hpp"
 #include "sizing/history/future_times.hpp"
 #include "sizing/recommender/estimator_factories.hpp"
 #include "sizing/recommender/recommend.hpp"
@@ -86,6 +87,10 @@ std::optional<OomBump> VpaHistory::add(const Oom& oom, Time now) {
   const auto peak = raises ? *bump : highest_peak_within(oom.size.request, rules_);
   container.memory().add(oom, peak, rules);
   estimator.add_oom(peak, oom.at);
+  // No sample shows how much it used at the end.
+  if (oom.size.is_exact)
+    note_peak(container.evidence(), oom.at,
+              oom.cause == kube::OomCause::kill ? oom.size.limit : oom.size.request);
   return OomBump{oom, raises ? *bump : oom.size.request};
 }
 
@@ -113,6 +118,22 @@ std::vector<Oom> VpaHistory::track_pods(Time now) {
     }
   });
   return ooms;
+}
+
+std::vector<Name> VpaHistory::count_runs() {
+  std::vector<Name> changed;
+  if (!view_->vpa->spec.targets_jobs()) return changed;
+  std::multimap<Time, const kube::Pod*> succeeded;
+  view_->for_each_pod([&](const kube::Pod& pod) {
+    if (pod.succeeded_at) succeeded.emplace(*pod.succeeded_at, &pod);
+  });
+  for (auto& container : containers_) {
+    for (const auto& [ended, pod] : succeeded) {
+      if (pod->find(container.name()) && note_run(container.evidence(), start_of(*pod), ended))
+        changed.push_back(container.name());
+    }
+  }
+  return changed;
 }
 
 std::vector<Name> VpaHistory::forget_deleted_pods(Time now) {
@@ -210,6 +231,14 @@ bool VpaHistory::has_memory_risen(const Name& name) {
 
 std::optional<Time> VpaHistory::load(const kube::Checkpoint& checkpoint, bool replaces_ours) {
   const auto& name = checkpoint.container;
+  if (!rules_.saves_history) {
+    // Prometheus says how long the container has been watched, but misses short peaks and runs.
+    if (const auto& stored = checkpoint.history.evidence) {
+      sizing::merge(containers_[name].evidence(),
+                    {.runs = stored->runs, .last_run = stored->last_run, .peaks = stored->peaks});
+    }
+    return std::nullopt;
+  }
   const auto rules = rules_for(name);
   auto saved = checkpoint.history;
   convert_half_lives(saved, rules);
@@ -231,6 +260,7 @@ std::optional<Time> VpaHistory::load(const kube::Checkpoint& checkpoint, bool re
     std::swap(container, other);
   }
   container.memory().raise_to(other.memory(), PodIds{*view_}, rules);
+  sizing::merge(container.evidence(), other.evidence());
   estimator_of(container).catch_up(container.memory(), rules);
   return saved.last_sample;
 }

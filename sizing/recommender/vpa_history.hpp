@@ -38,6 +38,9 @@ class VpaHistory {
   /// Adds the containers of the view's pods, and returns the recent OOM kills in their statuses.
   std::vector<Oom> track_pods(Time now);
 
+  /// Counts the successful runs of a Job.
+  std::vector<Name> count_runs();
+
   /// Closes the memory windows of pods that are gone.
   std::vector<Name> forget_deleted_pods(Time now);
 

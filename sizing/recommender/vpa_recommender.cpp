@@ -1,6 +1,17 @@
 #include "sizing/recommender/vpa_recommender.hpp"
 
+#include "sizing/decrease/learning.hpp"
+
 namespace plumb::sizing {
+namespace {
+
+/// An unreadable policy must not count as no policy. Nor may a few new samples replace a
+/// recommendation that was made from a week of them.
+bool keeps_stated_recommendation(const kube::Vpa& vpa, bool awaits_history) {
+  return !vpa.defect.empty() || (awaits_history && !vpa.recommendation().empty());
+}
+
+}  // namespace
 
 bool VpaRecommender::mark_unsaved(const std::vector<Name>& containers, SaveUrgency urgency) {
   for (const auto& container : containers) checkpoints_.mark_unsaved(container, urgency);
@@ -11,16 +22,18 @@ VpaRecommender::Observed VpaRecommender::observe(VpaViewPtr view, std::span<cons
                                                  Time now) {
   const auto previous = history_.set_view(std::move(view), now);
   Observed observed{.rejected = checkpoints_.observe(history_, previous.get(), now)};
-  revisit(now);
+  safeguards_.observe(this->view(), history_.rules(), now);
+  sizes_.observe(this->view(), ooms, now);
   const auto count = [&](const Oom& oom) {
     const auto bump = history_.add(oom, now);
     if (!bump) return;
-    checkpoints_.mark_unsaved(oom.container, SaveUrgency::oom);
+    checkpoints_.mark_unsaved(oom.container, SaveUrgency::urgent);
     safeguards_.note_bump(*bump, history_.rules(), now);
     observed.bumps.push_back(*bump);
   };
   std::ranges::for_each(ooms, count);
   std::ranges::for_each(history_.track_pods(now), count);
+  mark_unsaved(history_.count_runs());
   mark_unsaved(history_.forget_deleted_pods(now));
   return observed;
 }
@@ -29,14 +42,28 @@ bool VpaRecommender::add_samples(std::span<const Sample> samples, Time now,
                                  const std::function<void(const Sample&)>& on_added) {
   // Only a sample that agrees with the clock proves that the clock is not far behind.
   const bool had_future_times = !samples.empty() && mark_unsaved(history_.remove_future_times(now));
+  std::vector<Sample> added;
   for (const auto& sample : samples) {
     if (!history_.add(sample)) continue;
+    if (sizes_.keeper()) added.push_back(sample);
     checkpoints_.mark_unsaved(sample.container, SaveUrgency::routine);
     if (on_added) on_added(sample);
   }
   mark_unsaved(history_.expire());
+  sizes_.add_samples(history_, added, now);
   revisit(now);
   return had_future_times;
+}
+
+void VpaRecommender::revisit(Time now) {
+  safeguards_.observe(view(), history_.rules(), now);
+  sizes_.observe(view(), {}, now);
+}
+
+std::optional<Time> VpaRecommender::revisit_at() const {
+  const auto for_rules = safeguards_.revisit_at();
+  const auto for_trial = sizes_.keeper() ? sizes_.keeper()->revisit_at() : std::nullopt;
+  return for_rules && for_trial ? std::min(for_rules, for_trial) : std::max(for_rules, for_trial);
 }
 
 void VpaRecommender::inherit(const WorkloadHistory& earlier) {
@@ -50,11 +77,11 @@ void VpaRecommender::inherit(const WorkloadHistory& earlier) {
 kube::Recommendation VpaRecommender::estimate(Derivation* derivation) {
   auto estimated = history_.estimate(derivation);
   // A new leader that had not loaded a changed target would undo it, and resize the pods again.
-  mark_unsaved(estimated.to_save, SaveUrgency::raised_target);
+  mark_unsaved(estimated.to_save, SaveUrgency::prompt);
   for (const auto& container : history_.containers()) {
     const auto& name = container.name();
     if (checkpoints_.is_unsaved(name) && history_.has_memory_risen(name))
-      checkpoints_.mark_unsaved(name, SaveUrgency::raised_target);
+      checkpoints_.mark_unsaved(name, SaveUrgency::prompt);
   }
   for (auto& entry : estimated.recommendation)
     checkpoints_.keep_higher_status(history_, entry, derivation);
@@ -71,12 +98,35 @@ VpaRecommender::Outcome VpaRecommender::recommend(Derivation* derivation) {
   return outcome;
 }
 
+std::vector<SizeNews> VpaRecommender::decide_on_decreases(Outcome& outcome, bool awaits_history,
+                                                          std::optional<Time> trials_paused_until,
+                                                          Time now) {
+  const auto& vpa = *view().vpa;
+  std::vector<Name> unlearned;
+  for (const auto& entry : outcome.recommendation) {
+    const auto* const container = history_.containers().find(entry.container);
+    const bool is_gone = view().pod_count() > 0 && !view().has_container(entry.container);
+    if (!is_gone && shortfall_of(container ? container->evidence() : kube::Evidence{}, view(), now))
+      unlearned.push_back(entry.container);
+  }
+  const bool keeps_status = keeps_stated_recommendation(vpa, awaits_history);
+  if (!keeps_status) {
+    outcome.conditions.push_back(
+        low_confidence(unlearned, !outcome.recommendation.empty(), view()));
+  } else if (const auto* const stated = find_condition(vpa.status, "LowConfidence")) {
+    outcome.conditions.push_back(*stated);
+  }
+  const kube::Recommendation none;
+  std::ranges::move(sizes_.decide(history_, keeps_status ? none : outcome.recommendation, unlearned,
+                                  trials_paused_until, now),
+                    std::back_inserter(outcome.conditions));
+  return sizes_.flush(history_, checkpoints_);
+}
+
 StatusPart VpaRecommender::status_part(Outcome outcome, const Name& applied_by,
                                        bool awaits_history) const {
   const auto& vpa = *view().vpa;
-  // An unreadable policy must not count as no policy. Nor may a few new samples replace a
-  // recommendation that was made from a week of them.
-  if (!vpa.defect.empty() || (awaits_history && !vpa.recommendation().empty())) {
+  if (keeps_stated_recommendation(vpa, awaits_history)) {
     outcome.recommendation = vpa.recommendation();
     if (vpa.defect.empty())
       safeguards_.raise_to_rules(outcome.recommendation, view(), history_.rules());
@@ -87,11 +137,25 @@ StatusPart VpaRecommender::status_part(Outcome outcome, const Name& applied_by,
 }
 
 std::vector<CheckpointWrite> VpaRecommender::take_writes(Time now) {
-  auto writes = checkpoints_.take_writes(history_, now);
+  auto writes = checkpoints_.take_writes(history_, sizes_.keeper() != nullptr, now);
   for (auto& write : writes) {
-    if (write.history) write.history->safeguards = safeguards_.save(write.container);
+    if (write.history && history_.rules().saves_history)
+      write.history->safeguards = safeguards_.save(write.container);
+    sizes_.add_to(write);
   }
   return writes;
+}
+
+void VpaRecommender::note_save(const Name& container, SaveUrgency unsaved, const Name& error) {
+  if (unsaved != SaveUrgency::none) checkpoints_.note_failed_write(container);
+  if (unsaved == SaveUrgency::none || !error.empty()) sizes_.note_save(container, error);
+}
+
+kube::CheckpointPtr VpaRecommender::note_stored(const Name& container,
+                                                const kube::CheckpointPtr& checkpoint) {
+  if (checkpoint && checkpoint->history.sizes && checkpoint->is_about(view().vpa->spec.target))
+    sizes_.load(*checkpoint->history.sizes);
+  return checkpoints_.note_stored(history_, container, checkpoint);
 }
 
 }  // namespace plumb::sizing

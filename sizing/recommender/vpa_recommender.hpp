@@ -4,6 +4,7 @@
 #include <span>
 
 #include "sizing/recommender/checkpoint_reconciler.hpp"
+#include "sizing/recommender/kept_sizes.hpp"
 #include "sizing/recommender/safeguards.hpp"
 #include "sizing/status/status.hpp"
 
@@ -40,14 +41,22 @@ class VpaRecommender {
   void inherit(const WorkloadHistory& earlier);
 
   /// When time alone will change the recommendation. Call `revisit` then.
-  std::optional<Time> revisit_at() const { return safeguards_.revisit_at(); }
-  void revisit(Time now) { safeguards_.observe(view(), history_.rules(), now); }
+  std::optional<Time> revisit_at() const;
+  void revisit(Time now);
 
   /// `estimate`, and then the safeguards. With `derivation`, it records every step.
   Outcome recommend(Derivation* derivation = nullptr);
 
   /// The recommendation from usage alone, in the order of the containers' names.
   kube::Recommendation estimate(Derivation* derivation = nullptr);
+
+  /// Applies the rules for decreases to the outcome, and adds their conditions. Returns what there
+  /// is to announce.
+  std::vector<SizeNews> decide_on_decreases(Outcome& outcome, bool awaits_history,
+                                            std::optional<Time> trials_paused_until, Time now);
+
+  /// Null unless Plumb keeps the VPA's sizes.
+  SizeKeeper* size_keeper() const { return sizes_.keeper(); }
 
   /// What to write to the VPA's status. `awaits_history` means that Prometheus has not answered
   /// yet. See `recommender_part` for `applied_by`.
@@ -56,12 +65,9 @@ class VpaRecommender {
   /// See `CheckpointReconciler` for these four.
   SaveUrgency urgency() const { return checkpoints_.urgency(); }
   std::vector<CheckpointWrite> take_writes(Time now);
-  void save_failed(const Name& container, SaveUrgency urgency) {
-    checkpoints_.mark_unsaved(container, urgency);
-  }
-  kube::CheckpointPtr note_stored(const Name& container, const kube::CheckpointPtr& checkpoint) {
-    return checkpoints_.note_stored(history_, container, checkpoint);
-  }
+  /// `unsaved` is `none` after a write that went through. `error` is set if the failure may last.
+  void note_save(const Name& container, SaveUrgency unsaved, const Name& error = {});
+  kube::CheckpointPtr note_stored(const Name& container, const kube::CheckpointPtr& checkpoint);
 
   const VpaView& view() const { return history_.view(); }
   const VpaHistory& history() const { return history_; }
@@ -74,6 +80,7 @@ class VpaRecommender {
   VpaHistory history_;
   CheckpointReconciler checkpoints_;
   Safeguards safeguards_;
+  KeptSizes sizes_;
 };
 
 }  // namespace plumb::sizing

@@ -4,7 +4,10 @@
 
 #include "kube/api/namespace.hpp"
 #include "kube/api/pause.hpp"
+#include "kube/api/pod_patch.hpp"
 #include "kube/base/nearest.hpp"
+#include "kube/base/readable.hpp"
+#include "sizing/base/amounts.hpp"
 #include "sizing/settings/proportional_rule_text.hpp"
 
 namespace plumb::sizing {
@@ -39,6 +42,50 @@ Result<> read_proportional(const Input& input, VpaSettings& settings) {
   return rules ? Result<>{} : fail(rules.error());
 }
 
+template <Duration DecreaseRules::* Wait>
+Result<> read_wait(const Input& input, VpaSettings& settings) {
+  const auto span = kube::parse_duration(kube::trim(input.value));
+  if (!span || *span < 0s || *span > 24h * 365) {
+    return fail("{} is not a duration from 0s to 8760h, such as 90m or 48h, so {} is used",
+                quoted_input(input.value), kube::readable(settings.decreases.*Wait));
+  }
+  settings.decreases.*Wait = *span;
+  return {};
+}
+
+/// `3Gi`, or `75%` of the memory limit.
+std::optional<kube::Heap> heap_from(std::string_view text) {
+  const bool is_share = text.ends_with('%');
+  const auto quantity = kube::Quantity::parse(text.substr(0, text.size() - (is_share ? 1 : 0)));
+  if (!quantity || quantity->is_negative()) return std::nullopt;
+  if (is_share) {
+    if (quantity->units() > 100) return std::nullopt;
+    return kube::Heap{.share_of_limit = static_cast<float>(quantity->milli()) / 100'000,
+                      .follows_limit = true};
+  }
+  // To Kubernetes, a JVM's `512m` is half a byte.
+  constexpr Amount least{1 << 20};
+  const Amount bytes{std::min(quantity->units(), largest_estimate.value)};
+  return quantity->is_zero() || bytes >= least ? std::optional{kube::Heap{bytes}} : std::nullopt;
+}
+
+Result<> read_heaps(const Input& input, VpaSettings& settings) {
+  Result<> outcome;
+  for (const auto item : kube::split(input.value, ",")) {
+    if (kube::trim(item).empty()) continue;
+    const auto sides = kube::split(item, "=");
+    const auto heap = sides.size() == 2 ? heap_from(kube::trim(sides[1])) : std::nullopt;
+    auto& heaps = settings.decreases.heaps;
+    if (heap && !kube::trim(sides[0]).empty() && heaps.size() < kube::most_containers) {
+      heaps[Name{kube::trim(sides[0])}] = *heap;
+    } else if (outcome) {
+      outcome = fail("{} is not CONTAINER=SIZE, such as app=3Gi or app=75%, so it has no effect",
+                     quoted_input(kube::trim(item)));
+    }
+  }
+  return outcome;
+}
+
 Result<> read_whole_cpus(const Input& input, VpaSettings& settings) {
   if (input.value == "true" && input.flags.allows_whole_cpus)
     settings.recommender.whole_cpu_containers.emplace_back(input.container);
@@ -62,6 +109,9 @@ constexpr auto annotation_table = std::to_array<VpaAnnotation>({
     {kube::paused_annotation, read_paused},
     {estimator_annotation, read_estimator, OnBadValue::warn_with_own_condition},
     {kube::proportional_annotation, read_proportional, OnBadValue::refuse},
+    {"plumb.vpa/min-history", read_wait<&DecreaseRules::min_history>},
+    {"plumb.vpa/trial-duration", read_wait<&DecreaseRules::trial_duration>},
+    {"plumb.vpa/heap", read_heaps},
     {"plumb.vpa/inject-fault", read_injected_fault},
     {"vpa-post-processor.kubernetes.io/CONTAINER_integerCPU", read_whole_cpus},
 });
@@ -102,7 +152,8 @@ std::span<const VpaAnnotation> vpa_annotations() { return annotation_table; }
 
 VpaSettings read_annotations(const kube::StringMap& annotations, const VpaFlags& flags) {
   constexpr std::size_t most_problems = 16;
-  VpaSettings settings{.recommender = {.estimator = flags.default_estimator}};
+  VpaSettings settings{.recommender = {.estimator = flags.default_estimator},
+                       .decreases = {flags.decreases}};
   auto& problems = settings.problems;
   for (std::string_view key; const auto& [name, value] : annotations) {
     // The JSON of a review can repeat a key.

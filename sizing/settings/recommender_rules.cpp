@@ -1,13 +1,11 @@
 #include "sizing/settings/recommender_rules.hpp"
 
-#include "kube/api/kinds.hpp"
-
 namespace plumb::sizing {
 
 HistoryRules RecommenderRules::history_for(const kube::VpaSpec& spec, const Name& container) const {
   auto rules = history;
   rules.memory_percentile = target_percentile.memory;
-  rules.pods_run_to_completion = spec.target && spec.target->group == kube::kinds::job.group;
+  rules.pods_run_to_completion = spec.targets_jobs();
   const auto& given = spec.policy_for(container).overrides;
   const auto real = [](const kube::Quantity& quantity) {
     return static_cast<double>(quantity.milli()) / 1000.0;

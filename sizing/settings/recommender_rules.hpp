@@ -20,6 +20,8 @@ struct HistoryRules {
   bool pods_run_to_completion = false;
   /// The percentile of the memory target.
   double memory_percentile = 0.9;
+  /// A longer time between two samples does not count as watched.
+  Duration longest_sample_gap = 5min;
 
   Duration pods_are_young_for() const { return young_pods_only_raise ? memory_window / 2 : 0s; }
 };
@@ -57,6 +59,8 @@ struct RecommenderRules {
   kube::ResourceList largest_node;
   /// Recommends nothing for a resource on whose utilisation an HPA scales the same workload.
   bool yields_to_hpa = false;
+  /// False if history comes from Prometheus. A checkpoint then has only what decreases need.
+  bool saves_history = true;
 
   HistoryRules history_for(const kube::VpaSpec& spec, const Name& container) const;
 };

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <vector>
 
+#include "kube/api/heap.hpp"
 #include "kube/base/result.hpp"
 #include "sizing/base/conditions.hpp"
 #include "sizing/settings/estimator_names.hpp"
@@ -22,12 +24,23 @@ struct FeatureGates {
   bool operator==(const FeatureGates&) const = default;
 };
 
+/// How long a decrease waits. Zero turns a wait off.
+struct DecreaseRules {
+  Duration min_history = 24h;
+  Duration trial_duration = 30min;
+
+  bool operator==(const DecreaseRules&) const = default;
+};
+
 /// The flags that decide what a VPA's spec and annotations mean.
 struct VpaFlags {
   FeatureGates gates;
   Estimator default_estimator = Estimator::histogram;
   bool allows_whole_cpus = false;
   bool allows_fault_injection = false;
+  DecreaseRules decreases;
+  /// Whether this process both recommends and updates, and so can store proven sizes.
+  bool keeps_sizes = false;
 };
 
 /// What Plumb does about an annotation that it cannot read.
@@ -63,6 +76,13 @@ struct VpaSettings {
     bool has_proportional_rules() const {
       return !proportional_rules || !proportional_rules->empty();
     }
+    bool is_sized_by_rule_only(const Name& container, Resource resource) const {
+      return proportional_rules && std::ranges::any_of(*proportional_rules, [&](const auto& one) {
+               return one.rule.is_only_source && one.container == container &&
+                      one.resource == resource;
+             });
+    }
+
     bool wants_whole_cpus(const Name& container) const {
       return std::ranges::count(whole_cpu_containers, container) > 0;
     }
@@ -77,8 +97,16 @@ struct VpaSettings {
     bool operator==(const Updater&) const = default;
   };
 
+  struct Decreases : DecreaseRules {
+    /// By container. Each replaces what the pod states.
+    std::map<Name, kube::Heap> heaps;
+
+    bool operator==(const Decreases&) const = default;
+  };
+
   Recommender recommender;
   Updater updater;
+  Decreases decreases;
   /// Whose actor for this VPA must fail.
   std::optional<Author> injected_fault;
   /// In the order of their keys. The number that are `OnBadValue::warn` is limited.

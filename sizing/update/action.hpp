@@ -34,6 +34,12 @@ struct Action {
   /// For a restart: a dry run of an eviction must first show that no PodDisruptionBudget forbids
   /// it.
   bool asks_budget_first = false;
+  /// The pod, or its replacement, takes a place in a trial.
+  bool joins_trial = false;
+  /// The pod waits for a rescue, which is no reason to evict it.
+  bool must_stay = false;
+  /// A container that uses more than the pod's replacement would get. Empty if there is none.
+  Name above_replacement;
 
   bool disrupts() const {
     return method == UpdateMethod::eviction || restarts_a_container(*pod, changes);

@@ -55,7 +55,7 @@ std::optional<Hold> ActionChecks::spend_on_resize(Action& action, Budget& budget
     return hold;
   }
   if (in_.rules.resizes_skip_budget) return std::nullopt;
-  const bool may_wait = !action.need.after_oom && budget.is_ready_for_min_ready_seconds(pod);
+  const bool may_wait = !action.need.is_urgent() && budget.is_ready_for_min_ready_seconds(pod);
   auto hold = may_wait ? budget.forbids_losing(pod) : std::nullopt;
   if (!hold) budget.charge(action);
   return hold;
@@ -67,6 +67,11 @@ std::optional<Hold> ActionChecks::evict(Action& action, Budget& budget) {
   action.other_mode_would_help = !in_.resizes() && in_.view.server.can_resize(pod);
   if (pod.labels.find(kube::skip_webhook_label))
     return holds::WebhookSkipped{true, action.other_mode_would_help};
+  if (!pod.node.empty() && !pod.may_be_evicted())
+    return holds::NotSafeToEvict{!pod.is_safe_to_evict.has_value(), action.other_mode_would_help};
+  if (!action.above_replacement.empty() && !action.need.is_victim())
+    return holds::PodUsesMore{pod.meta.key.name, action.above_replacement, keeps_slot(pod),
+                              action.other_mode_would_help};
   if (in_.external.evictions_held) return in_.external.evictions_held;
   if (auto violation = drop_injected(pod, action.changes, *in_.view.limits))
     return holds::SizeWouldBeRefused{*violation};
@@ -105,9 +110,9 @@ std::optional<Hold> ActionChecks::retry_backoff_of(const Action& action) {
                                (action.method == UpdateMethod::eviction ||
                                 (!asks_for_less(action.changes, entry.refused) && !spares_limit));
   if (is_the_same_try && !clock_.has_come(entry.backoff.until)) return entry.backoff.cause;
-  // After a failure, only one pod of the workload is retried. An OOM-killed pod never waits for it.
+  // After a failure, only one pod of the workload is retried. An urgent one never waits for it.
   const auto& shared = in_.tracker.backoff(action.method);
-  if (shared.failures == 0 || action.need.after_oom) return std::nullopt;
+  if (shared.failures == 0 || action.need.is_urgent()) return std::nullopt;
   if (!clock_.has_come(shared.until) || passed(action.method) > 0) return shared.cause;
   return std::nullopt;
 }
@@ -121,7 +126,7 @@ std::optional<Hold> ActionChecks::backing_off(const Action& action) {
     return !is_repeat && (is_awaited || passed(UpdateMethod::eviction) > 0);
   };
   if (!clock_.has_come(replacements.paused_until()) ||
-      (replacements.is_on_trial() && trial_is_under_way(replacements.is_expecting()))) {
+      (replacements.has_failed() && trial_is_under_way(replacements.is_expecting()))) {
     return holds::ReplacementUnchanged{replacements.paused_until()};
   }
   if (!previous_size_ || previous_size_->size.failures == 0 || action.pod->node.empty())

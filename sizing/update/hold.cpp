@@ -14,4 +14,11 @@ bool passes_by_itself(const Hold& hold) {
   return hold.index() >= Hold{holds::OwnerNotReplacing{}}.index();
 }
 
+bool only_delays_decrease(const Hold& hold) {
+  return std::holds_alternative<holds::Learning>(hold) ||
+         std::holds_alternative<holds::AwaitingTrial>(hold) ||
+         std::holds_alternative<holds::NoUsageReading>(hold) ||
+         std::holds_alternative<holds::DecreasesPaused>(hold);
+}
+
 }  // namespace plumb::sizing

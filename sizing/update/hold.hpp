@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "kube/api/vpa.hpp"
+#include "sizing/decrease/learning.hpp"
 #include "sizing/limits/own_node.hpp"
 #include "sizing/pod/quota.hpp"
 #include "sizing/update/stuck_pod.hpp"
@@ -260,6 +261,47 @@ struct PodPending {
   StuckPod stuck;
 };
 
+struct DecreasesPaused {
+  static constexpr std::string_view reason = "DecreasesPaused";
+  /// From the condition of that name.
+  Name message;
+  bool is_about_checkpoint = false;
+};
+
+struct NotSafeToEvict {
+  static constexpr std::string_view reason = "NotSafeToEvict";
+  /// If false, an annotation forbids it.
+  bool is_running_job = false;
+  bool other_mode_would_help = false;
+};
+
+struct PodUsesMore {
+  static constexpr std::string_view reason = "PodUsesMore";
+  Name pod;
+  Name container;
+  /// The replacement will get what the pod uses, once that is stored.
+  bool awaits_checkpoint = false;
+  bool other_mode_would_help = false;
+};
+
+struct Learning {
+  static constexpr std::string_view reason = "Learning";
+  Name container;
+  sizing::Learning missing;
+};
+
+struct AwaitingTrial {
+  static constexpr std::string_view reason = "AwaitingTrial";
+  Duration lasts{};
+  /// If false, the proven size has not reached the checkpoint yet.
+  bool is_stored = true;
+};
+
+struct NoUsageReading {
+  static constexpr std::string_view reason = "NoUsageReading";
+  Name container;
+};
+
 struct RateLimited {
   static constexpr std::string_view reason = "RateLimited";
 };
@@ -267,18 +309,21 @@ struct RateLimited {
 }  // namespace holds
 
 /// Holds that a person must fix come first, and temporary ones last.
-using Hold = std::variant<
-    holds::Paused, holds::ConfigUnsupported, holds::FeatureGateOff, holds::CannotResizeInPlace,
-    holds::WebhookUnavailable, holds::WebhookSkipped, holds::EvictionsPaused,
-    holds::MemoryCapReached, holds::InjectedContainer, holds::LimitNotInForce, holds::QuotaExceeded,
-    holds::SizeWouldBeRefused, holds::NodeTooSmall, holds::PodUnschedulable,
-    holds::ReplacementUnschedulable, holds::NoNodeHasRoom, holds::NodeUnschedulable,
-    holds::RevisionDiffers, holds::TooFewReplicas, holds::JobWouldFail,
-    holds::EvictionRequirementsUnmet, holds::ReplacementUnchanged, holds::SizeUndone,
-    holds::DisruptionBudget, holds::ResizeRefused, holds::ResizeInfeasible, holds::ResizeFailing,
-    holds::MemoryInUse, holds::RequestFailed, holds::OwnerNotReplacing, holds::WatchFailing,
-    holds::StatefulSetOrder, holds::ToleranceUsed, holds::RolloutInProgress, holds::PodNotReady,
-    holds::ResizePending, holds::PodPending, holds::RateLimited>;
+using Hold =
+    std::variant<holds::Paused, holds::ConfigUnsupported, holds::FeatureGateOff,
+                 holds::CannotResizeInPlace, holds::WebhookUnavailable, holds::WebhookSkipped,
+                 holds::EvictionsPaused, holds::MemoryCapReached, holds::InjectedContainer,
+                 holds::LimitNotInForce, holds::QuotaExceeded, holds::SizeWouldBeRefused,
+                 holds::NodeTooSmall, holds::PodUnschedulable, holds::ReplacementUnschedulable,
+                 holds::NoNodeHasRoom, holds::NodeUnschedulable, holds::RevisionDiffers,
+                 holds::TooFewReplicas, holds::JobWouldFail, holds::EvictionRequirementsUnmet,
+                 holds::ReplacementUnchanged, holds::SizeUndone, holds::DisruptionBudget,
+                 holds::ResizeRefused, holds::ResizeInfeasible, holds::ResizeFailing,
+                 holds::MemoryInUse, holds::RequestFailed, holds::DecreasesPaused,
+                 holds::OwnerNotReplacing, holds::WatchFailing, holds::StatefulSetOrder,
+                 holds::ToleranceUsed, holds::RolloutInProgress, holds::PodNotReady,
+                 holds::ResizePending, holds::PodPending, holds::NotSafeToEvict, holds::RateLimited,
+                 holds::Learning, holds::AwaitingTrial, holds::PodUsesMore, holds::NoUsageReading>;
 
 /// For the `problem` in a view of the VPA.
 Hold unusable(const kube::Vpa& vpa, const Name& problem);
@@ -287,6 +332,9 @@ std::string_view reason_of(const Hold& hold);
 
 /// Whether the hold is part of an ordinary update, and ends without anyone's help.
 bool passes_by_itself(const Hold& hold);
+
+/// Whether the hold is a wait for history, a first reading or a trial.
+bool only_delays_decrease(const Hold& hold);
 
 struct HoldText {
   /// As `Kind/name` or `container/name`. Empty if it is the VPA itself, or no one object.

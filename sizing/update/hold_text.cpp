@@ -392,6 +392,74 @@ HoldText words_for(const holds::WatchFailing& hold) {
       .remedy = "if that lasts, look for watch_failed in Plumb's log, and check its RBAC"};
 }
 
+HoldText words_for(const holds::DecreasesPaused& hold) {
+  return {.cause = hold.message.str(),
+          .remedy = hold.is_about_checkpoint
+                        ? "run plumb doctor, and check the namespace's quota on objects"
+                        : "look for a common cause in the events DecreaseRolledBack"};
+}
+
+HoldText words_for(const holds::NotSafeToEvict& hold) {
+  if (hold.is_running_job) {
+    return {.cause = "the pod of a running Job is not evicted, because it would lose its work",
+            .remedy = or_other_mode(
+                fmt::format(R"(wait for the next run, or annotate the pod {}: "true")",
+                            kube::safe_to_evict_annotation),
+                hold.other_mode_would_help)};
+  }
+  return {.cause = fmt::format(R"(the pod has the annotation {}: "false" or {})",
+                               kube::safe_to_evict_annotation, kube::do_not_disrupt_annotation),
+          .remedy = or_other_mode("remove the annotation, or delete the pod",
+                                  hold.other_mode_would_help)};
+}
+
+HoldText words_for(const holds::PodUsesMore& hold) {
+  return {object_named("Pod", hold.pod),
+          fmt::format("container {} of the pod {} used more in the last hour than its replacement "
+                      "would get",
+                      hold.container, hold.pod),
+          or_other_mode(hold.awaits_checkpoint ? "wait until its usage is in the checkpoint"
+                                               : "wait until it uses less",
+                        hold.other_mode_would_help)};
+}
+
+/// It is rounded up, so that the status does not change with every sample.
+std::string time_left(Duration left) {
+  const auto rounded = left > 1h ? Duration{std::chrono::ceil<std::chrono::hours>(left)}
+                                 : Duration{std::chrono::ceil<std::chrono::minutes>(left)};
+  return fmt::format("about {} left", kube::readable(rounded));
+}
+
+HoldText words_for(const holds::Learning& hold) {
+  const auto [left, runs] = hold.missing;
+  std::vector<std::string> missing;
+  if (left > 0s) missing.push_back(time_left(left));
+  if (runs > 0)
+    missing.push_back(fmt::format("{} more successful run{}", runs, runs > 1 ? "s" : ""));
+  if (missing.empty()) missing.emplace_back("until the condition LowConfidence is false");
+  return {object_named("container", hold.container),
+          fmt::format("container {} has not been watched for long enough to be lowered ({})",
+                      hold.container, fmt::join(missing, ", and ")),
+          "wait, or shorten the wait with the annotation plumb.vpa/min-history"};
+}
+
+HoldText words_for(const holds::AwaitingTrial& hold) {
+  if (!hold.is_stored) {
+    return {.cause = "no decrease starts before the proven size is in the checkpoint",
+            .remedy = "wait for it"};
+  }
+  return {.cause = fmt::format("a smaller size is first tried on one pod in ten, for {}",
+                               kube::readable(hold.lasts)),
+          .remedy = "wait, or shorten the trial with the annotation plumb.vpa/trial-duration"};
+}
+
+HoldText words_for(const holds::NoUsageReading& hold) {
+  return {object_named("container", hold.container),
+          fmt::format("container {} is not lowered in a pod whose usage has not been read",
+                      hold.container),
+          "if this lasts, check that kubectl top pod shows the pod"};
+}
+
 HoldText words_for(const holds::RateLimited&) {
   return {.cause = "the update is waiting for the rate limit",
           .remedy = "raise --eviction-rate-limit to go faster"};

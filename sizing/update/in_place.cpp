@@ -53,6 +53,7 @@ std::optional<Hold> InPlace::foresee_refusal(const Action& action) const {
 }
 
 std::optional<Hold> InPlace::evict_instead(Action& action, Budget& budget, const Hold& why) {
+  if (action.must_stay) return why;
   action.why_not_resized = Name{text_of(why).cause};
   return checks_.evict(action, budget);
 }
@@ -81,7 +82,7 @@ std::optional<Hold> InPlace::decide_while_resizing(Action& action, Budget& budge
   if (answer == ResizeState::error && awaits_lower_memory_limit(pod))
     return decide_while_limit_waits(action, budget);
   // An OOM victim's memory does not wait for CPU that the node lacks.
-  if (lacks_room && action.need.after_oom) {
+  if (lacks_room && action.need.is_victim()) {
     auto memory = without_more_cpu(pod, action.changes);
     if (memory != action.changes && differs_from_spec(pod, memory))
       return resize_in_part(action, std::move(memory), budget);
@@ -98,7 +99,7 @@ std::optional<Hold> InPlace::decide_while_resizing(Action& action, Budget& budge
   // Evicting over the end of a boost would only bring a new boost.
   const bool ends_boost = in_.vpa().spec.has_boost() && is_giving_back_cpu(pod);
   const bool only_awaits_limit = !lacks_room && awaits_lower_memory_limit(pod);
-  const bool is_victim = action.need.after_oom;
+  const bool is_victim = action.need.is_victim();
   if (!in_.evicts() || !action.need.is_any() || ends_boost || only_awaits_limit)
     return resize_pending(pod, is_victim);
   // The pod would be OOM-killed repeatedly while it waits.

@@ -52,8 +52,8 @@ bool holds_for(const kube::EvictionRequirement& requirement, const kube::Contain
 }  // namespace
 
 bool Need::outranks(const Need& other) const {
-  return std::tie(after_oom, raises, change) >
-         std::tie(other.after_oom, other.raises, other.change);
+  return std::tuple{is_urgent(), raises, change} >
+         std::tuple{other.is_urgent(), other.raises, other.change};
 }
 
 Need need_of(const kube::Pod& pod, const PodSize& size, const kube::VpaSpec& spec,

@@ -19,11 +19,20 @@ struct Need {
   bool has_its_size = false;
   /// The relative changes of the pod's CPU and memory, added up.
   double change = 0;
+  /// The pod has the size of a trial that failed.
+  bool ends_failed_trial = false;
+  /// The pod is about to reach a limit.
+  bool is_rescue = false;
+
+  /// A pod of a failed trial counts like an OOM victim.
+  bool is_victim() const { return after_oom || ends_failed_trial; }
+  bool is_urgent() const { return is_victim() || is_rescue; }
+  bool skips_rate_limit() const { return ends_failed_trial || is_rescue; }
 
   /// Whether there is more than rounding to gain.
   bool is_any() const { return raises || lowers; }
 
-  /// OOM-killed pods first, then pods that are short of something, then the larger change.
+  /// Urgent pods first, then pods that are short of something, then the larger change.
   bool outranks(const Need& other) const;
 };
 

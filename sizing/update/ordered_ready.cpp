@@ -45,7 +45,8 @@ std::optional<Hold> OrderedReady::hold_on(const Action& action, PlanClock& clock
     return held_by(*first_unavailable_);
   }
   // The absent pod may be waiting for this one, if this one is failing.
-  if (last_absent_ && last_absent_->ordinal > ordinal && pod.ready_since && !action.need.after_oom)
+  if (last_absent_ && last_absent_->ordinal > ordinal && pod.ready_since &&
+      !action.need.is_victim())
     return held_by(*last_absent_);
   return std::nullopt;
 }

@@ -39,6 +39,7 @@ class Planner {
       }
     }
     if (!plan_.held.empty()) {
+      fill_trial_places();
       name_stuck_pods();
       revisit_when_pods_become_available();
       set_further_holds_aside();
@@ -51,18 +52,56 @@ class Planner {
  private:
   void assess_pods() {
     plan_.left.reserve(in_.view.pod_count());
-    PodAssessor assessor{in_, clock_, plan_};
     for (auto& budget : budgets_) {
       for (const auto& pod : budget.group().pods) {
-        if (auto action = assessor.assess(pod, budget.group()))
+        if (auto action = assessor_.assess(pod, budget.group()))
           candidates_.push_back({std::move(*action), &budget});
       }
     }
     // These groups have no budget, and all their pods are left alone.
     for (const auto& group : in_.view.groups) {
       if (in_.view.controls(group)) continue;
-      for (const auto& pod : group.pods) assessor.assess(pod, group);
+      for (const auto& pod : group.pods) assessor_.assess(pod, group);
     }
+  }
+
+  /// This comes last, so that a trial takes nothing that an increase needs.
+  void fill_trial_places() {
+    std::vector<HeldPod*> waiting;
+    for (auto& one : plan_.held) {
+      if (std::holds_alternative<holds::AwaitingTrial>(one.hold) && one.pod->ready_since)
+        waiting.push_back(&one);
+    }
+    if (waiting.empty()) return;
+    auto places = assessor_.free_trial_places() -
+                  std::ranges::count(plan_.actions, UpdateMethod::eviction, &Action::method);
+    if (places <= 0 || !clock_.has_come(in_.replacements.trial_paused_until())) return;
+    // The first pod of a StatefulSet is the most likely to be its primary.
+    std::ranges::sort(waiting, std::greater{}, [](const HeldPod* one) {
+      return std::pair{one->pod->meta.key.name.view().size(), one->pod->meta.key.name.view()};
+    });
+    for (auto* const one : waiting) {
+      if (places > 0 && try_on(*one)) --places;
+    }
+    std::erase_if(plan_.held, [](const HeldPod& one) { return !one.pod; });
+  }
+
+  /// Takes the pod out of `held` if it may join the trial. Otherwise the hold may say why not.
+  bool try_on(HeldPod& held) {
+    auto verdict = assessor_.for_trial(held.pod);
+    if (auto* const action = std::get_if<Action>(&verdict)) {
+      auto& budget = *std::ranges::find(budgets_, held.pod->controller, &Budget::owner);
+      if (auto hold = decide(*action, budget)) {
+        held.hold = std::move(*hold);
+        return false;
+      }
+      ++plan_.due;
+      plan_.actions.push_back(std::move(*action));
+      held.pod = nullptr;
+      return true;
+    }
+    if (auto* const hold = std::get_if<Hold>(&verdict)) held.hold = std::move(*hold);
+    return false;
   }
 
   /// A pod's verdict is its action if it has one, and otherwise its first hold.
@@ -104,8 +143,9 @@ class Planner {
   bool goes_before(const Action& a, const Action& b) const {
     const auto rank = [this](const Action& action) {
       const auto& entry = in_.tracker.entry(*action.pod);
-      return std::tuple{action.need.after_oom, !action.ended_boosts.empty(),
-                        entry.in_doubt_since.has_value(), -entry.backoff.failures};
+      return std::tuple{action.need.skips_rate_limit(), action.need.is_urgent(),
+                        !action.ended_boosts.empty(), entry.in_doubt_since.has_value(),
+                        -entry.backoff.failures};
     };
     return rank(a) != rank(b) ? rank(a) > rank(b) : a.need.outranks(b.need);
   }
@@ -117,7 +157,7 @@ class Planner {
     if (in_.view.namespace_is_paused) return holds::Paused{vpa_.meta.key.ns};
     if (!in_.view.problem.empty()) return unusable(vpa_, in_.view.problem);
     if (in_.external.all_held) return in_.external.all_held;
-    if (auto hold = budget.unreplaceable(); hold && !action.need.after_oom) return hold;
+    if (auto hold = budget.unreplaceable(); hold && !action.need.is_urgent()) return hold;
     if (!action.ended_boosts.empty()) return decide_unboost(action, budget);
     if (in_.view.settings->updater.is_mode_disabled) return holds::FeatureGateOff{};
     if (pod.node.empty()) return decide_unscheduled(action, budget);
@@ -155,6 +195,7 @@ class Planner {
   InPlace in_place_{in_, clock_, checks_};
   std::vector<Candidate> candidates_;
   Plan plan_;
+  PodAssessor assessor_{in_, clock_, plan_};
 };
 
 }  // namespace

@@ -32,6 +32,8 @@ struct Plan {
   /// The live pods that the VPA controls, and those of them that are due for a new size.
   std::size_t controlled = 0;
   std::size_t due = 0;
+  /// A pod cannot be scheduled, and only waiting keeps it from a smaller size.
+  bool needs_smaller_size = false;
 
   bool is_settled() const { return actions.empty() && held.empty(); }
 

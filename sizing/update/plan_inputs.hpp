@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "kube/api/disruption_budget.hpp"
+#include "sizing/decrease/recent_use.hpp"
 #include "sizing/inventory/node_load.hpp"
 #include "sizing/update/action_tracker.hpp"
 #include "sizing/update/plan_clock.hpp"
@@ -47,6 +48,8 @@ struct PlanInputs {
   ClusterLookups cluster;
   /// Whether any VPA's updater has just disrupted the pod, which the cache does not show yet.
   std::function<bool(const kube::Pod&)> is_being_disrupted;
+  /// If null, each pod is assumed to use no more than the checkpoint says.
+  const RecentUse* recent_use = nullptr;
 
   const kube::Vpa& vpa() const { return *view.vpa; }
   kube::UpdateMode mode() const { return vpa().spec.mode(); }

@@ -1,5 +1,7 @@
 #include "sizing/update/pod_assessor.hpp"
 
+#include "sizing/decrease/rollback.hpp"
+#include "sizing/decrease/trial_pods.hpp"
 #include "sizing/pod/boost.hpp"
 #include "sizing/status/status.hpp"
 #include "sizing/update/confirm_limit.hpp"
@@ -46,7 +48,7 @@ std::optional<Action> PodAssessor::assess(const kube::PodPtr& pod, const PodGrou
   if (auto* const hold = std::get_if<Hold>(&verdict)) plan_.held.push_back({pod, std::move(*hold)});
   auto* const action = std::get_if<Action>(&verdict);
   // A raise after an OOM kill sets the pod's cgroup too, so it needs no confirmation.
-  if (in_.resizes() && !(action && action->need.after_oom)) {
+  if (in_.resizes() && !(action && action->need.is_urgent())) {
     if (auto confirmation = confirmation_for(pod, in_, clock_)) return confirmation;
   }
   if (action) return std::move(*action);
@@ -66,33 +68,109 @@ Verdict PodAssessor::for_controlled(const kube::PodPtr& pod) {
   if (vpa_.spec.has_boost() && is_boosted(*pod) && in_.view.server.can_resize(*pod)) {
     return for_boosted(pod);
   }
-  if (in_.resizes() || in_.evicts()) return for_size(pod, size_of(*pod));
+  if (in_.resizes() || in_.evicts()) return for_running(pod);
   if (in_.mode() == kube::UpdateMode::off) return Leave{mode_off};
   return Leave{vpa_.recommendation().empty() ? no_recommendation : mode_initial};
 }
 
-PodSize PodAssessor::size_of(const kube::Pod& pod) const {
-  const auto& vpa = pod.node.empty() && capped_ ? *capped_ : vpa_;
+PodSize PodAssessor::size_of(const kube::Pod& pod, const FloorChoice& choice) const {
   const auto& withheld = in_.tracker.entry(pod).withheld;
-  const auto size = [&](const kube::Pod& as_asked) {
-    return size_pod(as_asked, vpa.spec, vpa.recommendation(), *in_.view.limits);
-  };
-  return withheld.empty() ? size(pod) : size(kube::after_changes(pod, withheld));
+  return withheld.empty() ? sizer_.size_of(pod, choice)
+                          : sizer_.size_of(kube::after_changes(pod, withheld), choice);
+}
+
+Verdict PodAssessor::for_running(const kube::PodPtr& pod) {
+  const FloorChoice choice{.skips_waiting = may_skip_waiting(*pod)};
+  const auto size = size_of(*pod, choice);
+  const bool may_rescue = in_.resizes() && in_.tracker.entry(*pod).refused.empty();
+  if (auto changes = may_rescue ? sizer_.rescue_of(*pod) : Changes{};
+      !changes.empty() && !need_of(*pod, size, vpa_.spec, in_.rules, in_.now).after_oom) {
+    ++plan_.due;
+    return Action{.pod = pod,
+                  .need = {.raises = true, .is_rescue = true},
+                  .changes = std::move(changes),
+                  .must_stay = true};
+  }
+  return for_size(pod, size, choice);
+}
+
+/// The webhook must know first, or it would give the replacement the same size.
+bool PodAssessor::may_skip_waiting(const kube::Pod& pod) {
+  if (!pod.unschedulable_since || !in_.evicts() || in_.view.is_paused()) return false;
+  const auto on_demand = in_.rules.nodes_on_demand;
+  const bool may_get_node = on_demand == NodesOnDemand::yes ||
+                            (on_demand == NodesOnDemand::detect &&
+                             in_.cluster.has_node_autoscaler && in_.cluster.has_node_autoscaler());
+  const auto wait =
+      may_get_node && pod.pinned_to.empty() ? in_.rules.unschedulable_timeout : scheduling_takes;
+  if (!sizer_.delay_of(pod, size_of(pod)) || !clock_.has_come(*pod.unschedulable_since + wait) ||
+      !need_of(pod, size_of(pod, {.skips_waiting = true}), vpa_.spec, in_.rules, in_.now).lowers) {
+    return false;
+  }
+  plan_.needs_smaller_size = true;
+  return smaller_size_is_in_use(vpa_.status, in_.now);
+}
+
+bool PodAssessor::joins_trial_after_boost(const kube::Pod& pod) {
+  const auto* const trial = sizer_.floors().open_trial();
+  if (!trial || !may_join_after_boost(pod, *trial)) return false;
+  if (!places_after_boost_) places_after_boost_ = free_trial_places(false);
+  return (*places_after_boost_)-- > 0;
+}
+
+std::int64_t PodAssessor::free_trial_places(bool counts_boosted) const {
+  const auto* const trial = sizer_.floors().open_trial();
+  if (!trial) return 0;
+  const auto places = places_in(*trial, in_.view);
+  std::int64_t in_flight = 0;
+  std::int64_t terminating = 0;
+  std::int64_t missing = in_.view.wanted_pods.value_or(0);
+  std::int64_t replacements = in_.replacements.expected();
+  in_.view.for_each_controlled_pod([&](const kube::Pod& pod) {
+    terminating += pod.meta.deleting ? 1 : 0;
+    if (!pod.is_live()) return;
+    --missing;
+    in_flight += in_.tracker.entry(pod).acted_on && !is_trial_pod(pod, *trial) ? 1 : 0;
+    replacements -= in_.replacements.expects_for(pod) ? 1 : 0;
+  });
+  // An earlier leader may have evicted a pod, whose replacement will take a place.
+  return places.free() + (counts_boosted ? 0 : places.promised) - in_flight -
+         std::max(replacements, std::min(terminating, missing));
+}
+
+Verdict PodAssessor::for_trial(const kube::PodPtr& pod) {
+  const FloorChoice choice{.joins_trial = true};
+  const auto size = size_of(*pod, choice);
+  const auto need = need_of(*pod, size, vpa_.spec, in_.rules, in_.now);
+  // A running Job keeps its size: the next run tries the new one.
+  if (pod->is_job() || !would_join(*sizer_.floors().open_trial(), *pod, size.changes()) ||
+      !clock_.has_come(due_from(need, *pod, in_.rules))) {
+    return Leave{Leave::Reason::too_young};
+  }
+  return due_action(pod, size, need, choice, false);
 }
 
 Verdict PodAssessor::for_boosted(const kube::PodPtr& pod) {
   Leave running{Leave::Reason::boost_running, next_boost_expiry(*pod, vpa_.spec)};
   // The pod keeps its boost until it is Ready, which it never is with the wrong memory. If it
   // falls back to the previous size, it loses the boost too.
-  const bool fails_to_start = !pod->ready_since && (pod->node.empty() || pod->was_oom_killed());
+  const auto* const rollback = sizer_.floors().rollback();
+  const bool fails_to_start = !pod->ready_since && (pod->node.empty() || pod->was_oom_killed() ||
+                                                    (rollback && needs_restoring(*pod, *rollback)));
   if ((in_.resizes() || in_.evicts()) && fails_to_start) {
+    const FloorChoice choice{.skips_waiting = may_skip_waiting(*pod)};
+    auto size = size_of(*pod, choice);
     auto verdict =
-        for_size(pod, pod->node.empty() && capped_ ? size_of(*pod) : without_cpu(size_of(*pod)));
-    if (std::holds_alternative<Leave>(verdict)) return running;
+        for_size(pod, sizer_.falls_back(*pod) ? size : without_cpu(std::move(size)), choice);
+    const auto* const hold = std::get_if<Hold>(&verdict);
+    if (std::holds_alternative<Leave>(verdict) || (hold && only_delays_decrease(*hold)))
+      return running;
     return verdict;
   }
   if (!clock_.has_come(running.until)) return running;
-  auto unboost = end_boost(*pod, vpa_.spec, vpa_.recommendation(), *in_.view.limits, in_.now);
+  auto unboost = end_boost(
+      *pod, vpa_.spec, vpa_.recommendation(), *in_.view.limits, in_.now,
+      sizer_.floors().for_running_pod(*pod, {.joins_trial = joins_trial_after_boost(*pod)}));
   if (unboost.annotations.empty()) {
     clock_.revisit_in(1s);
     return running;
@@ -104,23 +182,54 @@ Verdict PodAssessor::for_boosted(const kube::PodPtr& pod) {
                 .still_boosted = std::move(unboost.still_boosted)};
 }
 
-Verdict PodAssessor::for_size(const kube::PodPtr& pod, const PodSize& size) {
+Verdict PodAssessor::for_size(const kube::PodPtr& pod, const PodSize& size,
+                              const FloorChoice& choice) {
   if (size.violation) return Hold{holds::SizeWouldBeRefused{*size.violation}};
-  const auto need = need_of(*pod, size, vpa_.spec, in_.rules, in_.now);
+  auto need = need_of(*pod, size, vpa_.spec, in_.rules, in_.now);
+  const bool is_restored = sizer_.note_rollback(*pod, size, need);
   if (!need.after_oom) hold_if_oom_unfixable(pod, size);
   if (pod->node.empty() && !need.lowers) hold_if_unschedulable(pod);
-  const auto due = due_from(need, *pod, in_.rules);
-  const bool is_due = clock_.has_come(due);
+  if (clock_.has_come(due_from(need, *pod, in_.rules))) {
+    auto verdict = due_action(pod, size, need, choice, is_restored || sizer_.falls_back(*pod));
+    if (std::holds_alternative<Action>(verdict)) ++plan_.due;
+    return verdict;
+  }
   const auto& withheld = in_.tracker.entry(*pod).withheld;
-  if (!is_due && !(in_.resizes() && has_outdated_resize(*pod, size, withheld)))
-    return why_not_due(need, due, in_);
-  const bool falls_back = pod->node.empty() && capped_;
-  if (is_due && !falls_back && !meets_requirements(*pod, size, vpa_.spec))
-    return Hold{holds::EvictionRequirementsUnmet{}};
+  if (!in_.resizes() || !has_outdated_resize(*pod, size, withheld))
+    return why_not_now(*pod, size, need);
   ++plan_.due;
-  return Action{
-      UpdateMethod::eviction, pod, need,
-      is_due ? size.changes() : without_drift(kube::after_changes(*pod, withheld), size.changes())};
+  return Action{UpdateMethod::eviction, pod, need,
+                without_drift(kube::after_changes(*pod, withheld), size.changes())};
+}
+
+/// `evictionRequirements` do not apply to a return to an earlier size.
+Verdict PodAssessor::due_action(const kube::PodPtr& pod, const PodSize& size, const Need& need,
+                                const FloorChoice& choice, bool is_a_return) const {
+  if (!is_a_return && !meets_requirements(*pod, size, vpa_.spec))
+    return Hold{holds::EvictionRequirementsUnmet{}};
+  return Action{.pod = pod,
+                .need = need,
+                .changes = size.changes(),
+                .joins_trial = choice.joins_trial,
+                .must_stay = need.raises && !need.is_victim() && size.find_with(SizeNote::rescued),
+                .above_replacement =
+                    in_.evicts() ? sizer_.container_above_replacement(*pod, size, choice) : Name{}};
+}
+
+/// A pod is held only if it would be due without the waiting.
+Verdict PodAssessor::why_not_now(const kube::Pod& pod, const PodSize& size, const Need& need) {
+  auto delay = sizer_.delay_of(pod, size);
+  const auto unhindered =
+      delay ? need_of(pod, size_of(pod, {.skips_waiting = true}), vpa_.spec, in_.rules, in_.now)
+            : need;
+  const auto due = due_from(unhindered, pod, in_.rules);
+  if (!delay || !clock_.has_come(due)) return why_not_due(unhindered, due, in_);
+  // No new view is sent when time passes, or when the first usage has been read.
+  if (const auto* const learning = std::get_if<holds::Learning>(&*delay))
+    clock_.revisit_in(std::max<Duration>(learning->missing.time_left, 5s));
+  if (std::holds_alternative<holds::NoUsageReading>(*delay) && in_.recent_use->peaks.empty())
+    clock_.revisit_in(2s);
+  return std::move(*delay);
 }
 
 void PodAssessor::hold_if_oom_unfixable(const kube::PodPtr& pod, const PodSize& size) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sizing/decrease/floor_finder.hpp"
 #include "sizing/pod/previous_size.hpp"
 
 namespace plumb::sizing {
@@ -101,6 +102,15 @@ std::optional<kube::Condition> next_previous_size_condition(const VpaView& view,
   const bool falls_back = now >= waiting->since + rules.unschedulable_timeout;
   waiting->size.failures = failures + (falls_back ? 1 : 0);
   return as_condition(waiting->size, falls_back);
+}
+
+std::optional<kube::Condition> next_smaller_size_condition(const VpaView& view, const Plan& plan,
+                                                           const Replacements& replacements,
+                                                           Time now) {
+  const auto& status = view.vpa->status;
+  if (plan.needs_smaller_size) return smaller_size_condition(status, now);
+  if (!replacements.is_expecting() || !smaller_size_is_in_use(status, now)) return std::nullopt;
+  return *find_condition(status, "SmallerSizeInUse");
 }
 
 }  // namespace plumb::sizing

@@ -13,4 +13,9 @@ std::optional<kube::Condition> next_previous_size_condition(const VpaView& view,
                                                             const Replacements& replacements,
                                                             const UpdateRules& rules, Time now);
 
+/// The condition `SmallerSizeInUse`, from when a pod needs it until that pod has been replaced.
+std::optional<kube::Condition> next_smaller_size_condition(const VpaView& view, const Plan& plan,
+                                                           const Replacements& replacements,
+                                                           Time now);
+
 }  // namespace plumb::sizing

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "sizing/decrease/trial_pods.hpp"
 #include "sizing/pod/boost.hpp"
-#include "sizing/pod/previous_size.hpp"
 #include "sizing/update/hold.hpp"
 #include "sizing/update/need.hpp"
+#include "sizing/update/pod_sizer.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -21,6 +22,20 @@ bool has_same_requests(const kube::Pod& a, const kube::Pod& b) {
     return container.current().requests;
   };
   return std::ranges::equal(a.containers, b.containers, {}, requests, requests);
+}
+
+/// Whether a webhook that still has `before` could give a new pod another size.
+bool sizes_pods_differently(const VpaView& before, const VpaView& after) {
+  const auto decisive = [](const VpaView& view) {
+    const auto* const confidence = find_condition(view.vpa->status, "LowConfidence");
+    static const kube::SizeRecord none;
+    const auto& sizes = view.sizes ? *view.sizes : none;
+    return std::tuple{confidence ? confidence->status : Name{},
+                      find_condition(view.vpa->status, "DecreaseRolledBack") != nullptr,
+                      sizes.passed_at, sizes.rolled_back_at, sizes.killed_at};
+  };
+  return before.vpa->recommendation() != after.vpa->recommendation() ||
+         before.vpa->spec != after.vpa->spec || decisive(before) != decisive(after);
 }
 
 }  // namespace
@@ -39,9 +54,14 @@ std::optional<kube::Condition> Replacements::condition() const {
                             "a replacement pod did not get the new size, so evictions pause");
 }
 
-void Replacements::expect_for(const kube::PodPtr& evicted, Time now) {
+void Replacements::expect_for(const kube::PodPtr& evicted, Time now, bool joins_trial) {
   withdraw(*evicted);
-  expected_.push_back({evicted, now});
+  expected_.push_back({evicted, now, joins_trial});
+}
+
+bool Replacements::expects_for(const kube::Pod& pod) const {
+  return std::ranges::any_of(
+      expected_, [&](const Expected& one) { return one.evicted->meta.uid == pod.meta.uid; });
 }
 
 void Replacements::withdraw(const kube::Pod& pod) {
@@ -64,10 +84,9 @@ void Replacements::forget_old(Time now) {
 
 Replacements::Finding Replacements::observe(const VpaView& before, const VpaView& after,
                                             const UpdateRules& rules, Time now) {
-  if (before.vpa->recommendation() != after.vpa->recommendation() ||
-      before.vpa->spec != after.vpa->spec) {
+  if (sizes_pods_differently(before, after)) {
     if (superseded_.size() == most_superseded) superseded_.erase(superseded_.begin());
-    superseded_.push_back({before.vpa, now});
+    superseded_.push_back({before.vpa, before.sizes, now});
   }
   if (auto earlier = std::exchange(unscheduled_, {}); !earlier.empty()) {
     after.for_each_pod([&](const kube::Pod& pod) {
@@ -92,21 +111,47 @@ Replacements::Finding Replacements::observe(const VpaView& before, const VpaView
   return finding;
 }
 
+/// The proven size is a right answer, since another pod may have taken the place. But a webhook
+/// that never gives the place must not cause evictions without end.
+auto Replacements::check_trial_place(const kube::Pod& pod, const Expected& expected,
+                                     const VpaView& view, Time now) -> std::optional<Finding> {
+  constexpr int most_missed_places = 3;
+  const auto* const trial = view.sizes && view.sizes->trial ? &*view.sizes->trial : nullptr;
+  if (!expected.joins_trial || !trial) return std::nullopt;
+  if (is_trial_pod(pod, *trial) || places_in(*trial, view).free() <= 0 ||
+      may_join_after_boost(pod, *trial)) {
+    missed_trial_places_ = 0;
+    return std::nullopt;
+  }
+  trial_paused_until_ = now + pause_for_lagging_webhook;
+  const bool has_failed =
+      ++missed_trial_places_ >= most_missed_places && backoff_.note_failure(expected.at, now);
+  return has_failed ? Finding::unchanged : Finding::none;
+}
+
 Replacements::Finding Replacements::check(const kube::Pod& pod, const Expected& expected,
                                           const VpaView& view, const UpdateRules& rules, Time now) {
-  const auto need_under = [&](const kube::Vpa& stated) {
-    const auto capped = under_previous_size(stated);
-    const auto& vpa = capped ? *capped : stated;
-    auto size = size_pod(pod, vpa.spec, vpa.recommendation(), *view.limits);
+  if (const auto finding = check_trial_place(pod, expected, view, now)) return *finding;
+  // The webhook has seen the pod without a node.
+  auto admitted = pod;
+  admitted.node = {};
+  const auto need_under = [&](const VpaView& known) {
+    const PodSizer sizer{known, now};
+    auto size = sizer.size_of(admitted);
     if (is_boosted(pod) && view.server.can_resize(pod)) size = without_cpu(std::move(size));
-    return size.violation ? Need{.is_outside_bounds = true, .raises = true}
-                          : need_of(pod, size, vpa.spec, rules, now);
+    if (size.violation) return Need{.is_outside_bounds = true, .raises = true};
+    auto need = need_of(pod, size, known.vpa->spec, rules, now);
+    sizer.note_rollback(pod, size, need);
+    return need;
   };
-  const auto need = need_under(*view.vpa);
+  const auto need = need_under(view);
   const bool has_moved = !has_same_requests(pod, *expected.evicted);
   const bool is_near = !need.is_outside_bounds && need.change < rules.update_threshold;
   const bool has_older_size = std::ranges::any_of(superseded_, [&](const Superseded& older) {
-    return !older.vpa->recommendation().empty() && !need_under(*older.vpa).is_any();
+    auto known = view;
+    known.vpa = older.vpa;
+    known.sizes = older.sizes;
+    return !older.vpa->recommendation().empty() && !need_under(known).is_any();
   });
   if (!need.is_any() || (has_moved && (is_near || has_older_size))) {
     backoff_.note_success(expected.at);

@@ -21,7 +21,7 @@ class Replacements {
   /// The time of the last failure that the status records.
   static std::optional<Time> last_failure_in(const kube::VpaStatus& status);
 
-  void expect_for(const kube::PodPtr& evicted, Time now);
+  void expect_for(const kube::PodPtr& evicted, Time now, bool joins_trial = false);
   /// Call this if the eviction failed.
   void withdraw(const kube::Pod& pod);
 
@@ -34,8 +34,13 @@ class Replacements {
   Time paused_until() const { return backoff_.paused_until(); }
 
   /// After a failure, only one pod is evicted until its replacement has been checked.
-  bool is_on_trial() const { return backoff_.has_failed(); }
+  bool has_failed() const { return backoff_.has_failed(); }
   bool is_expecting() const { return !expected_.empty(); }
+  std::int64_t expected() const { return std::ssize(expected_); }
+  bool expects_for(const kube::Pod& pod) const;
+
+  /// A replacement has missed its place in a trial, so no other pod is evicted for one until then.
+  Time trial_paused_until() const { return trial_paused_until_; }
 
   /// Whether the replacement of an evicted pod has yet to be created or scheduled.
   bool awaits_a_node() const { return is_expecting() || !unscheduled_.empty(); }
@@ -45,7 +50,7 @@ class Replacements {
 
   /// Whether there is nothing to wait for.
   bool is_blank(Time now) const {
-    return !is_on_trial() && !awaits_a_node() && paused_until() <= now;
+    return !has_failed() && !awaits_a_node() && paused_until() <= now;
   }
 
   /// `EvictionBackoff`, if there has been a failure.
@@ -55,15 +60,20 @@ class Replacements {
   struct Expected {
     kube::PodPtr evicted;
     Time at;
+    bool joins_trial = false;
   };
 
   struct Superseded {
     kube::VpaPtr vpa;
+    kube::SizeRecordPtr sizes;
     Time at;
   };
 
   Finding check(const kube::Pod& pod, const Expected& expected, const VpaView& view,
                 const UpdateRules& rules, Time now);
+
+  std::optional<Finding> check_trial_place(const kube::Pod& pod, const Expected& expected,
+                                           const VpaView& view, Time now);
 
   std::vector<Expected> expected_;
   /// Evicted pods, by the UID of a replacement that has no node yet.
@@ -71,6 +81,8 @@ class Replacements {
   /// Earlier versions of the VPA, which a webhook with a stale cache may still apply.
   std::vector<Superseded> superseded_;
   UpdateBackoff backoff_;
+  int missed_trial_places_ = 0;
+  Time trial_paused_until_;
 };
 
 }  // namespace plumb::sizing

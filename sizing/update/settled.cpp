@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "sizing/status/status.hpp"
-
 namespace plumb::sizing {
 namespace {
 
@@ -44,7 +42,8 @@ bool advises_alike(const Advice& a, const Advice& b, const VpaView& view) {
 
 bool stays_settled(const VpaView& before, const VpaView& after) {
   if (before.limits != after.limits || before.server != after.server ||
-      before.settings->updater != after.settings->updater ||
+      *before.settings != *after.settings || before.sizes != after.sizes ||
+      before.template_owner != after.template_owner ||
       !std::ranges::equal(before.groups, after.groups, has_same_pods)) {
     return false;
   }
@@ -52,7 +51,7 @@ bool stays_settled(const VpaView& before, const VpaView& after) {
   const auto& old = *before.vpa;
   const auto& fresh = *after.vpa;
   return old.meta.generation == fresh.meta.generation &&
-         is_capped_by_nodes(old.status) == is_capped_by_nodes(fresh.status) &&
+         old.status.conditions == fresh.status.conditions &&
          std::ranges::equal(
              old.recommendation(), fresh.recommendation(),
              [&](const Advice& a, const Advice& b) { return advises_alike(a, b, after); });

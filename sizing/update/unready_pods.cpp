@@ -24,6 +24,7 @@ bool is_down_after_oom(const Action& action) {
   // A readiness probe takes a while to fail, and the kubelet takes a while to report the kill.
   constexpr Duration readiness_may_lag = 1min;
   const auto& pod = *action.pod;
+  if (action.need.ends_failed_trial && !pod.ready_since) return true;
   return action.need.after_oom && !pod.ready_since &&
          std::ranges::any_of(pod.containers, [&](const kube::Container& container) {
            const auto& kill = container.oom_kill;

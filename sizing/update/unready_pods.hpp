@@ -4,7 +4,8 @@
 
 namespace plumb::sizing {
 
-/// Whether the pod is not Ready because of the OOM kill that the action would fix.
+/// Whether the pod is not Ready because of the OOM kill or the failed trial that the action would
+/// fix.
 bool is_down_after_oom(const Action& action);
 
 /// When a pod that is not Ready, and is no OOM victim, may be disrupted. It may be part of a quorum

@@ -4,7 +4,8 @@
 
 namespace plumb::demo {
 
-/// Tells how Plumb resizes the hamster and outlives its leader. Throws if a step fails.
+/// Tells how Plumb resizes the hamster, outlives its leader and rolls back a trial. Throws if a
+/// step fails.
 void show_demo();
 
 /// Tells how Plumb ends the OOM kills of one real process and the throttling of another. Throws if

@@ -3,6 +3,7 @@
 
 #include "tests/demo/commands.hpp"
 #include "tests/demo/narrator.hpp"
+#include "tests/demo/rollback_demo.hpp"
 #include "tests/sandbox/replica.hpp"
 
 namespace plumb::demo {
@@ -45,7 +46,7 @@ class Demo {
   sandbox::ReplicaOptions options_for(const sandbox::Port& debug) const {
     auto flags = flags_;
     flags.insert({{"debug-address", debug.address()}, {"trace", "default/hamster"}});
-    return {.flags = flags};
+    return {.flags = flags, .waits_to_decrease = true};
   }
 
   void start_hamster() {
@@ -72,6 +73,7 @@ class Demo {
     await_resizing(later_target, successor);
     show_trace(&successor == &*first_ ? first_debug_ : second_debug_);
     show_explanation();
+    show_rollback(cluster_, narrator_, std::bind_front(&Demo::explain, this));
   }
 
   void show_trace(const sandbox::Port& debug) {
@@ -91,9 +93,13 @@ class Demo {
     wait_until("the status says why", [&] {
       return cluster_.admin().get(vpa)["status"].dump().find("TooFewReplicas") != std::string::npos;
     });
-    std::vector<std::string> words{"explain", "deployment/hamster"};
+    explain(hamster_.name, "Held: TooFewReplicas");
+  }
+
+  void explain(const Name& deployment, std::string_view expected) {
+    std::vector<std::string> words{"explain", "deployment/" + deployment.str()};
     for (const auto& [name, value] : flags_) words.push_back(fmt::format("--{}={}", name, value));
-    show_command(words, "Held: TooFewReplicas");
+    show_command(words, expected);
   }
 
   /// Runs `plumb WORDS`, whose output must have `expected` in it.

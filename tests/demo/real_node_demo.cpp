@@ -47,7 +47,8 @@ class RealNodeDemo {
     const sandbox::Replica plumb{cluster_,
                                  {.flags = {{"confidence-interval-cpu", "1m"},
                                             {"confidence-interval-memory", "1m"},
-                                            {"pod-recommendation-min-memory-mb", "16"}}}};
+                                            {"pod-recommendation-min-memory-mb", "16"}},
+                                  .waits_to_decrease = true}};
     await_webhook(cluster_, plumb);
     cluster_.control_plane.apply({sandbox::source_path("deploy/examples/real-node-vpa.yaml")});
     narrator_.say("Started `plumb run`, and applied a VPA for each in mode InPlaceOrRecreate");

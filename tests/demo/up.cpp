@@ -54,6 +54,8 @@ void keep_cluster_up(sandbox::NodeKind node_kind) {
                                                   {"memory-histogram-decay-half-life", "1m"},
                                                   {"memory-aggregation-interval", "30s"},
                                                   {"memory-aggregation-interval-count", "1000"},
+                                                  {"min-history", "1m"},
+                                                  {"trial-duration", "1m"},
                                                   {"feature-gates", "AllAlpha=true"}}};
   const sandbox::Replica first{cluster, options};
   const sandbox::Replica second{cluster, options};

@@ -47,6 +47,18 @@ tests:
         eval_time: 6m
         exp_samples: [{labels: '{alertname="PlumbRecommendationsStale"}', value: 1}]
 
+  - name: paused trials fire at once, because the pause lasts only an hour
+    interval: 1m
+    input_series:
+      - {series: 'plumb_leader{job="plumb", pod="a"}', values: 1x5}
+      - {series: 'plumb_usage_read_timestamp_seconds{job="plumb", pod="a"}', values: 0+60x5}
+      - {series: 'plumb_trials_paused{job="plumb", pod="a"}', values: 0 0 1x3}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 1m, exp_samples: []}
+      - expr: *firing
+        eval_time: 2m
+        exp_samples: [{labels: '{alertname="PlumbTrialsPaused"}', value: 1}]
+
   - name: each lasting fault fires once for all replicas, and not at once
     interval: 1m
     input_series:

@@ -81,6 +81,10 @@ Launch Replica::launch(const ReplicaOptions& options) const {
   flags.emplace("address", port_.address());
   if (traits.serves_webhook) flags.merge(webhook_flags());
   if (!options.default_timing) flags.merge(traits.quick_timing);
+  if (!options.waits_to_decrease && options.program == PLUMB_PROGRAM) {
+    flags.emplace("min-history", "0s");
+    if (options.command == Command::run) flags.emplace("trial-duration", "0s");
+  }
 
   Launch launch{.program = options.program,
                 .arguments = {traits.word},

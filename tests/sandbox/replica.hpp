@@ -26,6 +26,8 @@ struct ReplicaOptions {
   bool default_timing = false;
   Path program = PLUMB_PROGRAM;
   std::map<std::string, std::string> environment;
+  /// Leaves `--min-history` and `--trial-duration` at Plumb's defaults. Otherwise they are 0s.
+  bool waits_to_decrease = false;
 };
 
 /// The sum of the series in `/metrics` that have this name and, if given, a label such as

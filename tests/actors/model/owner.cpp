@@ -27,8 +27,10 @@ Document Owner::object_for(const Template& made_from) const {
   auto& spec = object["spec"];
   spec["selector"]["matchLabels"]["app"] = workload_.name;
   spec["minReadySeconds"] = workload_.min_ready.count();
-  spec["template"]["spec"]["containers"][0] = {{"name", "app"},
-                                               {"image", fmt::format("app:{}", made_from.number)}};
+  spec["template"]["spec"]["containers"][0] = {
+      {"name", "app"},
+      {"image", fmt::format("app:{}", made_from.number)},
+      {"resources", resources_of(workload_.requests, workload_.limits)}};
   return object;
 }
 

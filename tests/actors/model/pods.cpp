@@ -14,10 +14,13 @@ std::string resource_list(const Size& size) {
   return fmt::format(R"({{"cpu":"{}m","memory":"{}"}})", size.cpu.value, size.memory.value);
 }
 
-Size requests_in(const std::string& pod) {
-  const auto decoded = kube::parse_as<kube::PodPtr>(kube::kinds::pod, pod).value();
-  const auto& requests = decoded->containers.front().spec.requests;
-  return {kube::amount_in(requests, Resource::cpu), kube::amount_in(requests, Resource::memory)};
+void read_size(Pod& pod, const std::string& text) {
+  const auto decoded = kube::parse_as<kube::PodPtr>(kube::kinds::pod, text).value();
+  const auto& spec = decoded->containers.front().spec;
+  for (const auto resource : all_resources) {
+    pod.requests[resource] = kube::amount_in(spec.requests, resource);
+    pod.limits[resource] = kube::amount_in(spec.limits, resource);
+  }
 }
 
 Address address_of_pod(const Pod& pod) {
@@ -28,7 +31,7 @@ Document spec_of(const Pod& pod) {
   auto spec = Nodes::placement_of(*pod.workload, pod.replica);
   auto& container = spec["containers"][0];
   container["name"] = "app";
-  container["resources"]["requests"] = Document::parse(resource_list(pod.workload->requests));
+  container["resources"] = resources_of(pod.workload->requests, pod.workload->limits);
   if (!pod.workload->restarts_on_resize) return spec;
   for (const auto resource : all_resources) {
     container["resizePolicy"].push_back(
@@ -43,9 +46,8 @@ Document condition(std::string_view type, bool holds, Time since) {
           {"lastTransitionTime", kube::format_time(since)}};
 }
 
-void apply_requests(Document& status, const Size& requests) {
-  status["containerStatuses"][0]["resources"]["requests"] =
-      Document::parse(resource_list(requests));
+void apply_size(Document& status, const Pod& pod) {
+  status["containerStatuses"][0]["resources"] = resources_of(pod.requests, pod.limits);
 }
 
 }  // namespace
@@ -79,7 +81,7 @@ void Pods::create(Pod pod, const kube::Kind& owner_kind, const Document& labels)
 }
 
 void Pods::store_new(Pod pod, Document admitted) {
-  pod.requests = requests_in(admitted.dump());
+  read_size(pod, admitted.dump());
   pod.created = pod.readiness_changed = pod.trouble_began = time_.now();
   pod.was_disrupted = evicted_.erase({pod.owner, pod.replica}) > 0;
   pod.run = ++last_number_;
@@ -128,7 +130,7 @@ void Pods::start(Pod& pod) {
                                            {"startTime", kube::format_time(time_.now())}};
       status["conditions"][0] = condition("Ready", false, started.created);
       status["containerStatuses"][0]["name"] = "app";
-      apply_requests(status, started.requests);
+      apply_size(status, started);
     });
     become_ready_after(started, wait - wait / 2);
   });
@@ -169,11 +171,18 @@ void Pods::erase_all_of(const std::string& owner) {
 void Pods::oom_kill(const std::string& name, Duration down) {
   auto& pod = pods_.at(name);
   pod.killed = time_.now();
+  restart(pod, "OOMKilled", down);
+}
+
+void Pods::crash(const std::string& name, Duration down) { restart(pods_.at(name), "Error", down); }
+
+void Pods::restart(Pod& pod, std::string_view reason, Duration down) {
   const bool goes_down = down > 0s && pod.is_available();
   edit(pod, [&](Document& document) {
     auto& status = document["status"];
+    status["containerStatuses"][0]["restartCount"] = ++pod.restarts;
     status["containerStatuses"][0]["lastState"]["terminated"] = {
-        {"reason", "OOMKilled"},
+        {"reason", reason},
         {"startedAt", kube::format_time(time_.now() - 5s)},
         {"finishedAt", kube::format_time(time_.now())}};
     if (goes_down) set_readiness(pod, false, status);
@@ -209,7 +218,7 @@ void Pods::on_pod_changed(const Revision& revision) {
     return;
   }
   if (document["spec"]["containers"] == revision.before->document["spec"]["containers"]) return;
-  pod.requests = requests_in(revision.after->text);
+  read_size(pod, revision.after->text);
   pod.is_resizing = pod.was_disrupted = true;
   const auto& workload = *pod.workload;
   if (workload.restarts_on_resize) pod.run = ++last_number_;
@@ -221,9 +230,10 @@ void Pods::apply_resize(Pod& pod) {
   const bool restarts = pod.workload->restarts_on_resize;
   edit(pod, [&](Document& document) {
     auto& status = document["status"];
-    apply_requests(status, pod.requests);
+    apply_size(status, pod);
     pod.is_resizing = false;
     if (!restarts) return;
+    status["containerStatuses"][0]["restartCount"] = ++pod.restarts;
     status["containerStatuses"][0]["lastState"]["terminated"] = {{"reason", "Completed"}};
     set_readiness(pod, false, status);
   });

@@ -17,6 +17,7 @@ struct Pod {
   Template made_from;
   /// In its spec.
   Size requests;
+  Size limits;
   Time created;
   /// Set with `is_deleting`.
   Time deleted;
@@ -34,6 +35,7 @@ struct Pod {
   bool was_disrupted = false;
   /// Changes whenever what its kubelet had planned for it is void.
   int run = 0;
+  int restarts = 0;
 
   bool is_available() const { return is_ready && !is_resizing && !is_deleting; }
   /// It is Ready, and nothing is about to stop it.
@@ -60,6 +62,8 @@ class Pods {
 
   /// The container is killed for its memory and starts again at once. It is not Ready for `down`.
   void oom_kill(const std::string& name, Duration down = 0s);
+  /// The same, but it ends with an error.
+  void crash(const std::string& name, Duration down);
   /// A pod that is Ready fails its readiness probe for that long.
   void fail_probe(const std::string& name, Duration span);
 
@@ -80,6 +84,7 @@ class Pods {
   void start(Pod& pod);
   void become_ready_after(Pod& pod, Duration wait);
   void set_readiness(Pod& pod, bool is_ready, Document& status);
+  void restart(Pod& pod, std::string_view reason, Duration down);
   void on_pod_changed(const Revision& revision);
   void apply_resize(Pod& pod);
   void edit(const Pod& pod, const std::function<void(Document&)>& change);

@@ -36,8 +36,7 @@ Process::Process(Timeline& time, ApiServer& server, Settings settings, const Mac
       actors_(std::make_unique<Actors>()) {
   link_.on_send = [this](const Call& call) { rbac_.check(call); };
   if (machine.can_be_traced) runtime_.tracer.enable();
-  const bool reads_prometheus = settings_.recommender && std::holds_alternative<PrometheusSettings>(
-                                                             settings_.recommender->storage);
+  const bool reads_prometheus = settings_.recommender && settings_.recommender->prometheus;
   actors_->replica = actors::Replica::start(actors_->system, settings_,
                                             {.runtime = runtime_,
                                              .api = link_,

@@ -55,6 +55,8 @@ struct Workload {
   /// How many nodes are for it alone. With none it runs on `node`, which always takes its pods. A
   /// DaemonSet needs one for each replica.
   int own_nodes = 0;
+  /// Zero for none.
+  Size limits;
 };
 
 /// One version of a workload's pod template.
@@ -69,6 +71,15 @@ struct Template {
 /// An object that has the workload's label.
 inline Document labelled(const Workload& workload) {
   return {{"metadata", {{"labels", {{"app", workload.name}}}}}};
+}
+
+inline Document resources_of(const Size& requests, const Size& limits) {
+  auto resources = Document::object();
+  for (const auto& [side, size] : {std::pair{"requests", requests}, {"limits", limits}}) {
+    if (size.cpu.value > 0) resources[side]["cpu"] = fmt::format("{}m", size.cpu.value);
+    if (size.memory.value > 0) resources[side]["memory"] = std::to_string(size.memory.value);
+  }
+  return resources;
 }
 
 /// For a `targetRef` or an owner reference.

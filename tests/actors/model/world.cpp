@@ -11,7 +11,8 @@ Settings all_roles() {
   settings.recommender.emplace().rules = {.history = {.young_pods_only_raise = true},
                                           .oom_floor_lasts = 24h * 8,
                                           .caps_to_nodes = true};
-  settings.recommender->storage = CheckpointSettings{.orphans_kept_for = 24h};
+  settings.recommender->checkpoints.orphans_kept_for = 24h;
+  settings.decreases = {.min_history = 0s, .trial_duration = 0s};
   settings.updater.emplace().checks_webhook = true;
   settings.updater->resizes_need_webhook_lease = false;
   settings.updater->rules.minimum_holds_all_resizes = false;

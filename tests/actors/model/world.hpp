@@ -17,6 +17,12 @@ class World {
   /// Starts one more replica with the present `settings`.
   Process& start(const Machine& machine = {});
 
+  /// As `--storage=prometheus`.
+  void read_history_from(const PrometheusSettings& prometheus) {
+    settings.recommender->prometheus = prometheus;
+    settings.recommender->rules.saves_history = false;
+  }
+
   void run_for(Duration span);
   /// Whether it came true within that time.
   [[nodiscard]] bool run_until(const std::function<bool()>& condition, Duration limit);
@@ -37,7 +43,8 @@ class World {
 
   void trace(std::string_view what) const;
 
-  /// Those of `plumb run`, but with no limit on the rate of evictions.
+  /// Those of `plumb run`, but with no limit on the rate of evictions, and no wait before a
+  /// decrease.
   Settings settings;
   Timeline time;
   Store store{time};

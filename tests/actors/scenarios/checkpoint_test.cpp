@@ -9,7 +9,7 @@ class Checkpoints : public Cluster {
  protected:
   Checkpoints() { only_recommend(); }
 
-  CheckpointSettings& pace() { return std::get<CheckpointSettings>(settings.recommender->storage); }
+  CheckpointSettings& pace() { return settings.recommender->checkpoints; }
 
   /// Runs until the first saves, which are all urgent, are over.
   Process& start_with_fleet(int size) {

@@ -97,7 +97,7 @@ TEST_F(Election, ALeaderWithNoCheckpointsToSaveHandsOverWithinASecondToo) {
   auto only_updates = settings;
   only_updates.recommender.reset();
   auto reads_prometheus = settings;
-  reads_prometheus.recommender->storage = PrometheusSettings{};
+  reads_prometheus.recommender->prometheus.emplace();
   for (const auto& role : {only_updates, reads_prometheus}) {
     settings = role;
     auto& process = start();

@@ -9,7 +9,7 @@ class HistoryFromPrometheus : public Cluster {
   HistoryFromPrometheus() {
     only_recommend();
     settings.election.reset();
-    settings.recommender->storage = PrometheusSettings{.resolution_text = "1m", .resolution = 1min};
+    read_history_from({.resolution_text = "1m", .resolution = 1min});
     running({.usage = Workload::steady({{1}, mebibytes(1)})});
     server.intercept = [this](const Call& call) -> std::optional<kube::Response> {
       if (!call.address.plural.starts_with("query")) return std::nullopt;
@@ -60,7 +60,7 @@ TEST_F(HistoryFromPrometheus, MayHaveMorePointsThanOneRangeCan) {
 
 TEST_F(HistoryFromPrometheus, IsAskedForAgainWhileItIsPartial) {
   // One slice, of which the partial answers have the two ends.
-  std::get<PrometheusSettings>(settings.recommender->storage).history_length = 23h;
+  settings.recommender->prometheus->history_length = 23h;
   partial_answers = 3;
   start();
   run_for(1h);

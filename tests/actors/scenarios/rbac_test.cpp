@@ -42,7 +42,7 @@ TEST_F(Rbac, InADryRunEveryRequestIsInTheTable) {
 
 TEST_F(Rbac, ARequestThatTheSettingsDoNotCallForIsReported) {
   only_recommend();
-  settings.recommender->storage = PrometheusSettings{};
+  read_history_from({});
   settings.scope.only_namespace = Name{"shop"};
   RbacCheck rbac{settings};
   const kube::ObjectKey web{Name{"shop"}, Name{"web"}};

@@ -90,6 +90,7 @@ Document workload_object(const Workload& workload) {
 
 Document autoscaler_object(const Workload& workload, const Autoscaler& autoscaler) {
   auto object = kube::new_object(kinds::vpa, {.name = Name{workload.name}});
+  if (!autoscaler.annotations.empty()) object["metadata"]["annotations"] = autoscaler.annotations;
   auto& spec = object["spec"] = members(autoscaler.spec);
   spec["targetRef"] = {{"apiVersion", workload.kind->api_version()},
                        {"kind", workload.kind->name},

@@ -55,6 +55,7 @@ struct Autoscaler {
   std::string spec;
   /// If empty, the default one.
   std::string recommender;
+  std::map<std::string, std::string> annotations;
 };
 
 /// A recommendation written by hand.

@@ -78,8 +78,14 @@ Document checkpoint_object(const std::string& vpa, const std::string& container,
 
 void autoscale_from(const Scenario& it, const Workload& workload, const Document& checkpoint) {
   it.deploy(workload);
+  autoscale_from(it, workload, {}, checkpoint);
+}
+
+void autoscale_from(const Scenario& it, const Workload& workload, Autoscaler autoscaler,
+                    const Document& checkpoint) {
   // Until the VPA is handed over, its checkpoint is neither an orphan nor in use.
-  it.autoscale(workload, {.recommender = "nobody"});
+  autoscaler.recommender = "nobody";
+  it.autoscale(workload, autoscaler);
   it.create(kinds::checkpoint, checkpoint);
   it.admin().patch(it.path(kinds::vpa, workload.name),
                    members(R"("spec": {"recommenders": null})"));

@@ -20,6 +20,10 @@ Document checkpoint_object(const std::string& vpa, const std::string& container,
 /// Deploys the workload, with a VPA that starts from `checkpoint`.
 void autoscale_from(const Scenario& it, const Workload& workload, const Document& checkpoint);
 
+/// The same for a workload that runs already.
+void autoscale_from(const Scenario& it, const Workload& workload, Autoscaler autoscaler,
+                    const Document& checkpoint);
+
 /// An HPA named `sideways`. The sandbox has no controller that would act on it.
 void scale_on_cpu(const Scenario& it, const Workload& workload);
 

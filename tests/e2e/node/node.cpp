@@ -36,8 +36,9 @@ Suite suite_on(sandbox::NodeKind kind, std::string name) {
 }
 
 void add_node_cases(Suite& core, Suite& rest) {
-  for (const auto add : {add_oom_kill_cases, add_kubelet_cases, add_resize_cases,
-                         add_kill_count_cases, add_pod_level_cases, add_full_node_cases}) {
+  for (const auto add :
+       {add_oom_kill_cases, add_kubelet_cases, add_resize_cases, add_kill_count_cases,
+        add_trial_cases, add_pod_level_cases, add_full_node_cases}) {
     add(core, rest);
   }
 }

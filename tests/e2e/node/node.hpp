@@ -13,6 +13,7 @@ void add_kubelet_cases(Suite& core, Suite& rest);
 void add_resize_cases(Suite& core, Suite& rest);
 void add_oom_kill_cases(Suite& core, Suite& rest);
 void add_kill_count_cases(Suite& core, Suite& rest);
+void add_trial_cases(Suite& core, Suite& rest);
 void add_full_node_cases(Suite& core, Suite& rest);
 void add_pod_level_cases(Suite& core, Suite& rest);
 

@@ -73,7 +73,7 @@ TEST_F(ReplacementChecks, ResumeThePauseFromTheStatusAndForgetItADayLater) {
   EXPECT_EQ(successor.paused_until(), replacements.paused_until());
   EXPECT_EQ(successor.condition(), recorded);
   successor.forget_old(now + 25h);
-  EXPECT_FALSE(successor.is_on_trial());
+  EXPECT_FALSE(successor.has_failed());
 }
 
 TEST_F(ReplacementChecks, AcceptTheSizeThatWasRecommendedAMomentAgo) {
@@ -96,7 +96,7 @@ TEST_F(ReplacementChecks, OnlyWaitBrieflyForAWebhookWhoseCacheLags) {
   revise("200m/200Mi");
   evict();
   EXPECT_EQ(replace_with("100m/100Mi"), Finding::none);
-  EXPECT_FALSE(replacements.is_on_trial());
+  EXPECT_FALSE(replacements.has_failed());
   EXPECT_EQ(replacements.paused_until(), now + 10s);
 }
 

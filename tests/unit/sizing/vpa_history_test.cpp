@@ -82,7 +82,7 @@ TEST_F(Histories, BumpAnOomByTheRatioOrTheMinimumWithoutCompounding) {
   use("web-0", "/1000Mi");
   EXPECT_EQ(bump(mebibytes(100)), mebibytes(1200));
   EXPECT_EQ(bump(mebibytes(100)), mebibytes(1200));
-  EXPECT_EQ(recommender->urgency(), SaveUrgency::oom);
+  EXPECT_EQ(recommender->urgency(), SaveUrgency::urgent);
 }
 
 TEST_F(Histories, CountAnOomOfAPodThatIsGoneOrFromBeforeTheWindow) {
@@ -219,7 +219,7 @@ TEST_F(Histories, AdoptACheckpointThatAppearsLateAndKeepTheirOwnPeaks) {
 TEST_F(Histories, KnowTheirOwnWriteWhenItsReplyWasLost) {
   use("web-0", "500m/500Mi");
   const auto write = recommender->take_writes(now).at(0);
-  recommender->save_failed(write.container, SaveUrgency::routine);
+  recommender->note_save(write.container, SaveUrgency::routine);
   now += 1min;
   use("web-0", "500m/500Mi");
   const auto landed = store(objects::checkpoint_text(write.container, write.history.value()));
@@ -237,9 +237,9 @@ TEST_F(Histories, HurryToSaveOnlyWhatRaisesTheMemoryTarget) {
     recommender->estimate();
     return recommender->urgency();
   };
-  EXPECT_EQ(urgency_after("1/500Mi"), SaveUrgency::raised_target);
+  EXPECT_EQ(urgency_after("1/500Mi"), SaveUrgency::prompt);
   EXPECT_EQ(urgency_after("2/400Mi"), SaveUrgency::routine);
-  EXPECT_EQ(urgency_after("2/900Mi"), SaveUrgency::raised_target);
+  EXPECT_EQ(urgency_after("2/900Mi"), SaveUrgency::prompt);
   save();
   EXPECT_THAT(recommender->take_writes(now), IsEmpty());
 }

@@ -22,6 +22,15 @@ groups:
             New pods are probably not being sized either. plumb doctor tries the webhook through
             the API server, and names the remedy.
 
+      - alert: PlumbTrialsPaused
+        expr: max by (job, namespace) (plumb_trials_paused{job="plumb"}) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: Plumb starts no trials, because over 20% of the last hour's have failed
+          description: >-
+            The failed trials are rolled back. Look for a common cause with kubectl get events -A
+            --field-selector reason=DecreaseRolledBack.
+
       - alert: PlumbRecommendationsStale
         # A leader that has never read usage has no timestamp.
         expr: >-

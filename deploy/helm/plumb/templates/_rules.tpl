@@ -17,7 +17,7 @@
 {{- end }}
 # A kubelet records an event when it evicts a pod under memory pressure.
 - {apiGroups: [""], resources: [events], verbs: [watch]}
-{{- if ne (toString $flags.storage) "prometheus" }}
+{{- if or (ne (toString $flags.storage) "prometheus") (ne .Values.mode "recommend") }}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [get, list, watch]}
 {{- end }}
 {{- if ne .Values.mode "recommend" }}
@@ -34,7 +34,7 @@
 - {apiGroups: [external.metrics.k8s.io], resources: ["*"], verbs: [list]}
 {{- end }}
 {{- if ne .Values.mode "dry-run" }}
-{{- if ne (toString $flags.storage) "prometheus" }}
+{{- if or (ne (toString $flags.storage) "prometheus") (ne .Values.mode "recommend") }}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [create, patch, delete]}
 {{- end }}
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers/status], verbs: [patch]}

@@ -105,6 +105,24 @@ TEST_F(StoredVersion1, TheDefaultInstallationLeavesANamedInstallationsPodsAlone)
   EXPECT_TRUE(workloads.runs_at(named, target("named")));
 }
 
+TEST_F(StoredVersion1, AnUpgradeLowersNoPodAndNoNewOne) {
+  settings.decreases = {};
+  constexpr Size large{{2000}, mebibytes(4096)};
+  std::vector<const Workload*> fleet;
+  for (const auto* const name : {"killed", "adaptive", "stubborn"}) {
+    fleet.push_back(&restore({.name = name, .requests = large, .limits = large}));
+    store.merge(address_of(kinds::vpa, name),
+                R"({"spec": {"updatePolicy": {"updateMode": "InPlaceOrRecreate"}}})");
+  }
+  start();
+  run_for(1h);
+  for (const auto* const workload : fleet) workloads.roll_out(*workload);
+  run_for(22h);
+  EXPECT_EQ(referee.disruptions(), 0);
+  for (const auto* const workload : fleet)
+    EXPECT_TRUE(workloads.runs_at(*workload, large)) << workload->name;
+}
+
 TEST(StoredVersion1Secret, HasACertificateThatTheRegisteredCaBundleTrusts) {
   const auto keyring = kube::parse_keyring(stored_file("secret.json").dump()).value();
   const std::string bundle =

@@ -140,7 +140,7 @@ TEST(Adaptive, RaisesMemoryAndItsLowerBoundAtTheFirstOverrunAndSavesThatSoon) {
   it.save();
   it.play(1min, steady(500, 1100), 1min);
   EXPECT_GE(it.lower().memory, mebibytes(1100));
-  EXPECT_EQ(it.recommender->urgency(), SaveUrgency::raised_target);
+  EXPECT_EQ(it.recommender->urgency(), SaveUrgency::prompt);
 }
 
 TEST(Adaptive, NeverTakesBackMemoryThatIsStillInUse) {
@@ -213,7 +213,7 @@ TEST(Adaptive, IsAtLeastAsUrgentAsTheHistogramAfterAnOom) {
       it->play(72h, steady(), 1h);
       it->observe({it->oom("web-0", mebibytes(4000))});
     }
-    EXPECT_EQ(ours.recommender->urgency(), SaveUrgency::oom);
+    EXPECT_EQ(ours.recommender->urgency(), SaveUrgency::urgent);
     EXPECT_GE(ours.lower().memory, mebibytes(4800));
     for (int hour = 0; hour < 96; ++hour) {
       ASSERT_GE(ours.target().memory, theirs.target().memory) << hour;

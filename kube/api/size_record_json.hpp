@@ -1,0 +1,19 @@
+#pragma once
+
+#include "kube/api/size_record.hpp"
+#include "kube/base/json_text.hpp"
+
+namespace plumb::kube {
+
+class Json;
+
+nlohmann::json encode_evidence(const Evidence& evidence);
+nlohmann::json encode_rollback(const Rollback& rollback);
+nlohmann::json encode_size_record(const SizeRecord& record);
+
+/// All three throw `DecodeError`.
+Evidence decode_evidence(const Json& json);
+Rollback decode_rollback(const Json& json);
+SizeRecord decode_size_record(const Json& json);
+
+}  // namespace plumb::kube

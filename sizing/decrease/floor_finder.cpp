@@ -1,0 +1,306 @@
+#include "sizing/decrease/floor_finder.hpp"
+
+#include "kube/api/boost_annotation.hpp"
+#include "sizing/base/amounts.hpp"
+#include "sizing/decrease/heap_floor.hpp"
+#include "sizing/decrease/rollback.hpp"
+#include "sizing/decrease/templates.hpp"
+#include "sizing/decrease/trial_pods.hpp"
+#include "sizing/history/evidence.hpp"
+#include "sizing/pod/previous_size.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+using kube::Allocation;
+
+/// The updater renews the condition, so that one that it has left behind has no effect.
+constexpr Duration smaller_size_lasts = 10min;
+
+Allocation lower_of(const Allocation& a, const Allocation& b) {
+  return {std::min(a.request, b.request), std::min(a.limit, b.limit)};
+}
+
+/// `size`, with the amounts of `otherwise` where it has none.
+Allocation filled_from(Allocation size, const Allocation& otherwise) {
+  if (size.request.value <= 0) size.request = otherwise.request;
+  if (size.limit.value <= 0) size.limit = otherwise.limit;
+  return size;
+}
+
+kube::Allocations stored_size(const std::vector<kube::PodFloor>& floors, const kube::Pod& pod,
+                              const Name& container) {
+  const auto* const found =
+      floors.empty() ? nullptr : find_in_slot(floors, slot_of(pod), container);
+  return found ? found->size : kube::Allocations{};
+}
+
+}  // namespace
+
+/// The floors of one resource of one container. Most only keep what the container has, and raise
+/// nothing.
+class FloorFinder::ContainerFloors {
+ public:
+  struct PodFacts {
+    const kube::Pod& pod;
+    const FloorChoice& choice;
+    bool is_new;
+    bool is_on_trial;
+    bool is_restored;
+  };
+
+  ContainerFloors(const FloorFinder& finder, const PodFacts& pod, const kube::Container& container,
+                  Resource resource)
+      : in_(finder),
+        pod_(pod),
+        container_(container),
+        resource_(resource),
+        facts_(finder.facts_of(container.name)),
+        is_new_(pod.is_new),
+        own_(kube::allocations_of(container.current())[resource]) {
+    // The end of a boost gives the CPU that a new pod would get.
+    const bool ends_boost = resource == Resource::cpu && !is_new_ &&
+                            in_.view_.vpa->spec.has_boost() && in_.view_.server.can_resize(pod.pod);
+    if (const auto saved = ends_boost ? kube::saved_resources(pod.pod, name()) : std::nullopt) {
+      own_ = kube::allocations_of(*saved).cpu;
+      is_new_ = true;
+    }
+    stated_ = is_new_ ? own_ : template_of(pod.pod, container, in_.view_)[resource];
+    proven_ =
+        filled_from(in_.record_ ? in_.record_->proven.of(name())[resource] : Allocation{}, own_);
+    kept_ = is_new_ ? Allocation{std::max(own_.request, proven_.request),
+                                 std::max(own_.limit, proven_.limit)}
+                    : own_;
+  }
+
+  /// Of two equal floors the first gives the reason, so those that last come first.
+  ResourceFloors find() {
+    if (resource_ == Resource::memory) add_heap();
+    if (in_.record_) {
+      set_ratio();
+      add_increases();
+      add_rollback();
+      if (resource_ == Resource::memory)
+        keep({.limit = limit_with_room(facts_.peak)}, SizeNote::kept_for_peak);
+      if (pod_.choice.usage != FloorChoice::Usage::none) add_usage();
+    }
+    if (!pod_.choice.skips_waiting) add_waiting();
+    if (const auto& previous = in_.previous_size_; previous && (is_new_ || pod_.pod.node.empty())) {
+      if (const auto had = previous->requests.find(name()); had != previous->requests.end())
+        floors_.ceiling = std::max(kube::amount_in(had->second, resource_), Amount{1});
+    }
+    return floors_;
+  }
+
+ private:
+  const Name& name() const { return container_.name; }
+  void keep(const Allocation& least, SizeNote why) { floors_.raise(lower_of(least, kept_), why); }
+
+  void set_ratio() {
+    floors_.ratio = filled_from(
+        stated_, {.limit = kube::amount_in(in_.view_.limits->default_limit, resource_)});
+  }
+
+  void add_heap() {
+    const auto heap = heap_of(container_, in_.view_);
+    if (heap == kube::Heap{}) return;
+    set_ratio();
+    const auto limit = std::max(own_.limit, proven_.limit);
+    floors_.raise(
+        heap_floor(heap, own_.limit.value > 0 ? limit : Amount{}, filled_from(stated_, own_)),
+        SizeNote::kept_for_heap);
+    if (!heap.follows_limit || own_.limit.value <= 0) return;
+    floors_.limit.raise(limit, SizeNote::heap_follows_limit);
+    auto& follows_up_to = floors_.limit_follows_up_to.emplace();
+    if (was_killed_at(limit)) {
+      follows_up_to = largest_estimate;
+    } else if (in_.view_.settings->recommender.has_proportional_rules()) {
+      for (const auto& rule : rule_amounts_in(in_.view_.vpa->status)) {
+        if (rule.is_for(name(), resource_)) follows_up_to = rule.amount;
+      }
+    }
+  }
+
+  bool was_killed_at(Amount limit) const {
+    if (in_.record_ && in_.is_stored_)
+      return in_.record_->killed_at.of(name()).memory.limit >= limit;
+    if (container_.oom_kill && container_.oom_kill->size.limit >= limit) return true;
+    // Usage cannot exceed the limit, so only an OOM kill takes a target this far above it.
+    const auto* const entry = kube::find(in_.view_.vpa->recommendation(), name());
+    return entry && kube::amount_in(entry->target, resource_) > times(limit, 1.25);
+  }
+
+  void add_increases() {
+    for (const auto& [container, size, at] : in_.record_->increases) {
+      if (container != name() || in_.now_ - at >= increase_wins_for) continue;
+      floors_.raise(is_new_ ? size[resource_] : lower_of(size[resource_], own_),
+                    SizeNote::kept_for_increase);
+    }
+  }
+
+  void add_rollback() {
+    const auto* const rollback = in_.rollback();
+    if (!rollback) return;
+    const auto floor = rollback->floor.of(name())[resource_];
+    floors_.raise(is_new_ || pod_.is_restored ? floor : lower_of(floor, own_),
+                  SizeNote::rolled_back);
+  }
+
+  void add_usage() {
+    const bool is_own = pod_.choice.usage == FloorChoice::Usage::own;
+    keep(in_.record_->common_use.of(name())[resource_], SizeNote::kept_for_common_use);
+    if (!is_own && !keeps_slot(pod_.pod)) return;
+    const auto rescued = in_.rescue_of(pod_.pod, name())[resource_];
+    const auto asked = kube::allocations_of(container_.spec)[resource_];
+    floors_.raise(is_new_ || pod_.choice.rescues ? rescued : lower_of(rescued, asked),
+                  SizeNote::rescued);
+    const auto busy = stored_size(in_.record_->busy_pods, pod_.pod, name())[resource_];
+    floors_.raise(is_new_ ? busy : lower_of(busy, own_), SizeNote::kept_for_own_use);
+    if (const auto* const use = is_own ? own_use() : nullptr)
+      keep(use->floor()[resource_], SizeNote::kept_for_own_use);
+  }
+
+  const PodUse* own_use() const {
+    const auto* const use =
+        in_.use_ ? find_in_slot(in_.use_->pods, slot_of(pod_.pod), name()) : nullptr;
+    return use && use->used[resource_] ? use : nullptr;
+  }
+
+  void add_waiting() {
+    if (facts_.learning) floors_.raise(own_, SizeNote::learning);
+    if (!in_.record_) return;
+    if (!in_.is_stored_) {
+      floors_.raise(is_new_ ? proven_ : own_, SizeNote::awaits_trial);
+      return;
+    }
+    const bool lacks_reading = in_.use_ && !is_new_ && !pod_.pod.node.empty() && !own_use() &&
+                               pod_.choice.usage == FloorChoice::Usage::own;
+    if (lacks_reading) floors_.raise(own_, SizeNote::awaits_reading);
+    if (in_.view_.settings->decreases.trial_duration <= 0s) return;
+    const auto& trial = in_.record_->trial;
+    const bool is_tried = trial && pod_.is_on_trial;
+    const auto size = is_tried ? filled_from(trial->size.of(name())[resource_], proven_) : proven_;
+    floors_.proven = proven_;
+    floors_.instead = lower_of(size, kept_);
+    floors_.why_instead = is_tried ? SizeNote::on_trial : SizeNote::awaits_trial;
+  }
+
+  const FloorFinder& in_;
+  const PodFacts& pod_;
+  const kube::Container& container_;
+  Resource resource_;
+  Facts facts_;
+  bool is_new_;
+  /// What the container has. For a new pod, that is its template.
+  Allocation own_;
+  Allocation stated_;
+  Allocation proven_;
+  /// The most that a floor keeps.
+  Allocation kept_;
+  ResourceFloors floors_;
+};
+
+FloorFinder::FloorFinder(const VpaView& view, Time now, const RecentUse* use,
+                         const kube::SizeRecord* record)
+    : view_(view), now_(now), use_(use), record_(record) {
+  const auto& status = view.vpa->status;
+  if (const auto previous = previous_size_in(status); previous && previous->is_in_use)
+    previous_size_ = previous->size;
+  if (record_ || !view.keeps_sizes) return;
+  const auto* const paused = find_condition(status, "DecreasesPaused");
+  is_stored_ = view.sizes && !(paused && paused->reason == "CheckpointNotSaved");
+  if (!view.sizes) own_record_ = Boxed{first_record(view)};
+  record_ = view.sizes ? view.sizes.get() : &*own_record_;
+  later_rollback_ = rollback_in_status(status, record_->rolled_back_at);
+  if (view.template_owner) follow(view.template_owner->sizes);
+}
+
+FloorFinder::FloorFinder(const VpaView& view, Time now, const kube::Pod& new_pod,
+                         const kube::Workload* owner)
+    : FloorFinder(view, now) {
+  if (record_) follow(template_of_new_pod(new_pod, record_->stated, view, owner));
+}
+
+void FloorFinder::follow(const kube::Sizes& stated) {
+  if (stated.empty() || stated == record_->stated) return;
+  if (!own_record_) own_record_ = Boxed{*record_};
+  record_ = &*own_record_;
+  follow_template(*own_record_, stated, now_);
+}
+
+const kube::Rollback* FloorFinder::rollback() const {
+  const auto* latest = later_rollback_ ? &*later_rollback_ : nullptr;
+  if (!latest && record_ && record_->rollback) latest = &*record_->rollback;
+  return latest && now_ - latest->at < rollback_lasts ? latest : nullptr;
+}
+
+const kube::Trial* FloorFinder::open_trial() const {
+  const bool is_open = record_ && record_->trial && is_stored_ && !later_rollback_ &&
+                       !view_.is_paused() && view_.settings->decreases.trial_duration > 0s;
+  return is_open ? &*record_->trial : nullptr;
+}
+
+bool FloorFinder::has_rescue_for(const kube::Pod& pod) const {
+  return record_ && !record_->rescued_pods.empty() &&
+         std::ranges::binary_search(record_->rescued_pods, slot_of(pod), {}, &kube::PodFloor::slot);
+}
+
+kube::Allocations FloorFinder::rescue_of(const kube::Pod& pod, const Name& container) const {
+  return stored_size(record_->rescued_pods, pod, container);
+}
+
+FloorFinder::Facts FloorFinder::facts_of(const Name& container) const {
+  const auto known = std::ranges::find(facts_, container, &Facts::container);
+  if (known != facts_.end()) return *known;
+  Facts facts{container, learning_of(container, view_, now_),
+              use_ ? use_->peak_of(container) : Amount{}};
+  if (const auto* const checkpoint = record_ ? view_.checkpoint_of(container) : nullptr)
+    facts.peak = std::max(facts.peak, highest_peak(evidence_in(checkpoint->history), now_));
+  return facts_.emplace_back(std::move(facts));
+}
+
+PodFloors FloorFinder::for_new_pod(const kube::Pod& pod, FloorChoice choice) const {
+  choice.skips_waiting |= smaller_size_is_in_use(view_.vpa->status, now_);
+  choice.usage = FloorChoice::Usage::of_replacement;
+  return floors_of(pod, choice, true);
+}
+
+PodFloors FloorFinder::for_running_pod(const kube::Pod& pod, const FloorChoice& choice) const {
+  return floors_of(pod, choice, false);
+}
+
+PodFloors FloorFinder::floors_of(const kube::Pod& pod, const FloorChoice& choice,
+                                 bool is_new) const {
+  if (pod.containers.size() > kube::most_containers) return {};
+  const bool is_in_trial =
+      !is_new && record_ && record_->trial && is_trial_pod(pod, *record_->trial);
+  const ContainerFloors::PodFacts facts{pod, choice, is_new, choice.joins_trial || is_in_trial,
+                                        !is_new && rollback() && needs_restoring(pod, *rollback())};
+  PodFloors floors(pod.containers.size());
+  for (std::size_t index = 0; index < floors.size(); ++index) {
+    const auto& container = pod.containers[index];
+    if (container.role == kube::ContainerRole::init) continue;
+    for (const auto resource : all_resources) {
+      if (!view_.settings->recommender.is_sized_by_rule_only(container.name, resource))
+        floors[index][resource] = ContainerFloors{*this, facts, container, resource}.find();
+    }
+  }
+  return floors;
+}
+
+kube::Condition smaller_size_condition(const kube::VpaStatus& stored, Time now) {
+  auto said = condition("SmallerSizeInUse", true, "NoNodeFound",
+                        "a pod cannot be scheduled, so new pods get the smaller recommended size "
+                        "without waiting for history or a trial");
+  const auto* const old = find_condition(stored, "SmallerSizeInUse");
+  const bool is_fresh = old && old->since && now - *old->since < smaller_size_lasts / 2;
+  said.since = is_fresh ? *old->since : std::chrono::floor<std::chrono::seconds>(now);
+  return said;
+}
+
+bool smaller_size_is_in_use(const kube::VpaStatus& status, Time now) {
+  const auto* const stated = find_condition(status, "SmallerSizeInUse");
+  return stated && stated->since && now - *stated->since < smaller_size_lasts;
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "sizing/base/condition_state.hpp"
+#include "sizing/decrease/learning.hpp"
+#include "sizing/decrease/recent_use.hpp"
+#include "sizing/pod/pod_size.hpp"
+
+namespace plumb::sizing {
+
+/// Variations on a pod's floors.
+struct FloorChoice {
+  /// The pod takes a free place in the trial.
+  bool joins_trial = false;
+  /// Leaves out the floors that only delay a decrease: history, the trial and a first reading.
+  bool skips_waiting = false;
+  /// Raises the pod to what a rescue gives it. Otherwise it only keeps that.
+  bool rescues = false;
+  /// Whose usage counts. A pod's own lasts beyond an eviction only if it `keeps_slot`.
+  enum class Usage : std::uint8_t { own, of_replacement, none } usage = Usage::own;
+};
+
+/// Turns the rules for decreases into floors for each pod of one VPA. The updater, the webhook and
+/// `explain` all use it. Apart from `RecentUse` it reads only what is stored in the cluster.
+class FloorFinder {
+ public:
+  /// With `use`, a pod that has no reading is not lowered. `record` replaces the stored one. All
+  /// three must outlive this.
+  FloorFinder(const VpaView& view, Time now, const RecentUse* use = nullptr,
+              const kube::SizeRecord* record = nullptr);
+
+  /// For the webhook. `owner` is the pod's, if the cache has it.
+  FloorFinder(const VpaView& view, Time now, const kube::Pod& new_pod, const kube::Workload* owner);
+
+  FloorFinder(const FloorFinder&) = delete;
+  FloorFinder& operator=(const FloorFinder&) = delete;
+
+  PodFloors for_new_pod(const kube::Pod& pod, FloorChoice choice = {}) const;
+  PodFloors for_running_pod(const kube::Pod& pod, const FloorChoice& choice = {}) const;
+
+  /// Null unless a trial is stored, and more pods may join it.
+  const kube::Trial* open_trial() const;
+  /// Null if there is none.
+  const kube::Rollback* rollback() const;
+
+  bool has_rescue_for(const kube::Pod& pod) const;
+  /// What rescues have given the container. Zero for a resource without one.
+  kube::Allocations rescue_of(const kube::Pod& pod, const Name& container) const;
+
+  /// Whether the pods' sizes are stored, or need not be.
+  bool is_stored() const { return is_stored_; }
+
+  std::optional<Learning> learning(const Name& container) const {
+    return facts_of(container).learning;
+  }
+
+ private:
+  /// What is the same for all containers of one name.
+  struct Facts {
+    Name container;
+    std::optional<Learning> learning;
+    Amount peak;
+  };
+
+  class ContainerFloors;
+
+  void follow(const kube::Sizes& stated);
+  PodFloors floors_of(const kube::Pod& pod, const FloorChoice& choice, bool is_new) const;
+  Facts facts_of(const Name& container) const;
+
+  const VpaView& view_;
+  Time now_;
+  const RecentUse* use_ = nullptr;
+  /// Null unless Plumb keeps the VPA's sizes.
+  const kube::SizeRecord* record_ = nullptr;
+  /// Stands in for a record that is not stored yet, or that has not seen the latest template.
+  Boxed<kube::SizeRecord> own_record_;
+  bool is_stored_ = true;
+  std::optional<kube::Rollback> later_rollback_;
+  std::optional<PreviousSize> previous_size_;
+  mutable std::vector<Facts> facts_;
+};
+
+/// The condition `SmallerSizeInUse`. While it is there, new pods skip the waiting.
+kube::Condition smaller_size_condition(const kube::VpaStatus& stored, Time now);
+bool smaller_size_is_in_use(const kube::VpaStatus& status, Time now);
+
+}  // namespace plumb::sizing

@@ -1,0 +1,233 @@
+#include "sizing/decrease/size_keeper.hpp"
+
+#include "sizing/decrease/busy_pods.hpp"
+#include "sizing/decrease/heap_floor.hpp"
+#include "sizing/decrease/kills.hpp"
+#include "sizing/decrease/rescues.hpp"
+#include "sizing/decrease/rollback.hpp"
+#include "sizing/decrease/templates.hpp"
+#include "sizing/decrease/trial_pods.hpp"
+#include "sizing/decrease/wanted_size.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+using kube::Sizes;
+
+void follow_images(const KeeperStep& step) {
+  const auto* const pod = step.view.template_owner ? nullptr : step.view.newest_pod();
+  if (!step.view.template_owner && !pod) return;
+  const auto images = pod ? pod->images : step.view.template_owner->images;
+  const auto old = std::exchange(step.record.images, images);
+  if (old == images || old == 0 || !step.record.rollback) return;
+  step.record.rollback = {};
+  step.save(SaveUrgency::prompt);
+}
+
+void forget_old(const KeeperStep& step) {
+  auto& record = step.record;
+  forget_old_rescues(step);
+  if (std::erase_if(record.increases,
+                    [&](const auto& one) { return step.now - one.at >= increase_wins_for; }) > 0) {
+    step.save(SaveUrgency::prompt);
+  }
+  if (record.rollback && step.now - record.rollback->at >= rollback_lasts) {
+    record.rollback = {};
+    step.save(SaveUrgency::prompt);
+  }
+  if (record.stated.empty()) return;
+  record.proven.erase_if([&](const Sizes::Entry& one) {
+    return !record.stated.has(one.first) && !step.view.has_container(one.first) &&
+           !kube::find(step.view.vpa->recommendation(), one.first);
+  });
+}
+
+void note_kills_at_fixed_limits(const KeeperStep& step, std::span<const Oom> ooms) {
+  for (const auto& kill : kills_since(step.now - 24h, step.view, ooms)) {
+    const auto* const pod = kill.pod ? kill.pod : step.view.newest_pod();
+    const auto* const container = pod ? pod->find(kill.container) : nullptr;
+    const auto limit = kill.size.of(kill.container).memory.limit;
+    if (!container || kill.cause != kube::OomCause::kill ||
+        !heap_of(*container, step.view).follows_limit ||
+        limit <= step.record.killed_at.of(kill.container).memory.limit) {
+      continue;
+    }
+    step.record.killed_at[kill.container].memory.limit = limit;
+    step.save(SaveUrgency::urgent);
+  }
+}
+
+/// The proven size rises to what an increase has reached, and falls to a cap.
+void follow_reached_sizes(const KeeperStep& step, const Sizes& wanted, const Sizes& within_caps) {
+  const auto reached = largest_sizes(step.view, true);
+  for (const auto& [name, size] : wanted) {
+    auto& proven = step.record.proven[name];
+    for (const auto field : kube::size_fields) {
+      const auto old = field(proven);
+      const auto largest = field(reached.of(name));
+      field(proven) = old.value > 0 ? std::max(old, std::min(largest, field(size))) : largest;
+      if (const auto cap = field(within_caps.of(name)); cap.value > 0 && cap < old)
+        field(proven) = cap;
+      const bool has_moved =
+          is_large_decrease(old, field(proven)) || is_large_decrease(field(proven), old);
+      if (has_moved) step.save(SaveUrgency::prompt);
+    }
+  }
+}
+
+/// The amounts of `wanted` that are a large decrease, in containers that may be lowered.
+Sizes large_decreases(const Sizes& proven, const Sizes& wanted, std::span<const Name> unlearned) {
+  Sizes large;
+  for (auto [name, size] : wanted) {
+    if (std::ranges::count(unlearned, name) > 0) continue;
+    for (const auto field : kube::size_fields) {
+      if (!is_large_decrease(field(proven.of(name)), field(size))) field(size) = {};
+    }
+    large.raise(name, size);
+  }
+  return large;
+}
+
+bool has_pod_above(const Sizes& wanted, const VpaView& view, std::span<const Name> unlearned) {
+  const auto largest = largest_sizes(view, false);
+  return std::ranges::any_of(wanted, [&](const Sizes::Entry& one) {
+    return std::ranges::count(unlearned, one.first) == 0 &&
+           std::ranges::any_of(all_resources, [&](Resource resource) {
+             const auto request = one.second[resource].request;
+             return request.value > 0 &&
+                    !is_about_within(largest.of(one.first)[resource].request, request);
+           });
+  });
+}
+
+std::optional<kube::Condition> why_decreases_pause(const SizeKeeper::Inputs& in, bool has_trial) {
+  if (!in.save_error.empty()) {
+    return condition(
+        "DecreasesPaused", true, "CheckpointNotSaved",
+        fmt::format("no decrease starts while the checkpoint cannot be saved ({})", in.save_error));
+  }
+  if (!in.trials_paused_until || has_trial || in.view.settings->decreases.trial_duration <= 0s)
+    return std::nullopt;
+  return condition(
+      "DecreasesPaused", true, "TooManyFailedTrials",
+      fmt::format("over 20% of the cluster's trials failed within an hour, so no trial "
+                  "starts until {}",
+                  kube::format_time(*in.trials_paused_until)));
+}
+
+}  // namespace
+
+SizeKeeper::SizeKeeper(const VpaView& view, Time now)
+    : record_(first_record(view)), began_(std::chrono::floor<std::chrono::milliseconds>(now)) {
+  record_.yesterday = trouble_so_far(view, now);
+  record_.day_began = now;
+  changes_.urgency = SaveUrgency::routine;
+  if (view.sizes) load(*view.sizes);
+}
+
+void SizeKeeper::load(const kube::SizeRecord& stored) {
+  const auto revision = std::max(record_.revision, stored.revision);
+  if (stored.writer != began_ && stored.revision > last_loaded_) {
+    record_ = stored;
+    trials_ = {};
+  }
+  last_loaded_ = std::max(last_loaded_, stored.revision);
+  record_.revision = revision;
+}
+
+kube::SizeRecordPtr SizeKeeper::save() {
+  ++record_.revision;
+  record_.writer = began_;
+  return std::make_shared<const kube::SizeRecord>(record_);
+}
+
+void SizeKeeper::observe(const VpaView& view, std::span<const Oom> ooms, Time now) {
+  const KeeperStep step{view, record_, now, changes_};
+  if (view.sizes) load(*view.sizes);
+  if (auto rollback = rollback_in_status(view.vpa->status, record_.rolled_back_at))
+    TrialRunner::adopt(step, std::move(*rollback));
+  if (follow_template(record_, current_template(view), now)) step.save(SaveUrgency::prompt);
+  follow_images(step);
+  forget_old(step);
+  note_kills_at_fixed_limits(step, ooms);
+  trials_.watch(step, ooms);
+}
+
+void SizeKeeper::forget_pods() {
+  if (!record_.proven.empty()) changes_.urgency = std::max(changes_.urgency, SaveUrgency::prompt);
+  record_ = {.revision = record_.revision,
+             .images = record_.images,
+             .rollback = std::move(record_.rollback),
+             .rolled_back_at = record_.rolled_back_at};
+  trials_ = {};
+}
+
+void SizeKeeper::add_samples(const VpaView& view, std::span<const Sample> samples,
+                             std::vector<std::pair<Name, Amount>> peaks, Time now) {
+  const KeeperStep step{view, record_, now, changes_};
+  std::vector<std::pair<PodId, const kube::Pod*>> pods;
+  pods.reserve(view.pod_count());
+  view.for_each_controlled_pod([&](const kube::Pod& pod) {
+    if (pod.is_live()) pods.emplace_back(id_of(pod), &pod);
+  });
+  std::ranges::sort(pods);
+  for (const auto& sample : samples) {
+    const auto found =
+        std::ranges::lower_bound(pods, sample.pod, {}, &decltype(pods)::value_type::first);
+    if (found == pods.end() || found->first != sample.pod) continue;
+    const auto& pod = *found->second;
+    const auto* const container = pod.find(sample.container);
+    if (!container) continue;
+    const auto trend = windows_.add(pod, *container, sample);
+    if (sample.used.cpu) TroubleCounter::count_reading(step, pod, trend.pinned_readings);
+    rescue_if_needed(step, pod, sample, trend);
+  }
+  use_ =
+      std::make_shared<const RecentUse>(RecentUse{windows_.summarize(view, now), std::move(peaks)});
+}
+
+/// Returns whether any pod waits for a decrease.
+bool SizeKeeper::follow_recommendation(const KeeperStep& step, const Inputs& in) {
+  const auto* const newest = in.view.newest_pod();
+  if (!newest || !use_ || in.recommendation.empty()) return false;
+  using enum FloorChoice::Usage;
+  const WantedSize size{step, in.recommendation, *use_};
+  const auto wanted = size.for_pod_like(*newest, none);
+  if (wanted.empty()) return false;
+  follow_reached_sizes(step, wanted, size.proven_within_caps(*newest));
+
+  const auto mode = in.view.vpa->spec.mode();
+  const bool has_learned = in.unlearned.size() < in.recommendation.size();
+  const auto* const calmest = has_learned ? record_busy_pods(step, *use_, wanted) : nullptr;
+  auto to_try = large_decreases(record_.proven, wanted, in.unlearned);
+  const bool needs_trial = in.view.settings->decreases.trial_duration > 0s;
+  // A running pod tries no less than it uses.
+  if (!to_try.empty() && needs_trial && mode != kube::UpdateMode::initial && !newest->is_job()) {
+    to_try = calmest
+                 ? large_decreases(record_.proven, size.for_pod_like(*calmest, own), in.unlearned)
+                 : Sizes{};
+  }
+  const bool may_start = !in.view.is_paused() && !(needs_trial && in.trials_paused_until);
+  const bool waits = !to_try.empty() || has_pod_above(wanted, in.view, in.unlearned);
+  trials_.advance(step, {wanted, std::move(to_try), may_start});
+  return waits;
+}
+
+std::vector<kube::Condition> SizeKeeper::decide(const Inputs& in) {
+  const KeeperStep step{in.view, record_, in.now, changes_};
+  const bool waits = follow_recommendation(step, in);
+  if (waits && !in.view.sizes && in.save_error.empty() &&
+      !std::exchange(has_asked_for_first_save_, true))
+    step.save(SaveUrgency::prompt);
+  if (in.view.sizes) has_asked_for_first_save_ = false;
+  std::vector<kube::Condition> conditions;
+  if (record_.rollback) conditions.push_back(rollback_condition(*record_.rollback, in.view));
+  for (const auto& condition :
+       {rescues_stopped(record_, in.view),
+        waits ? why_decreases_pause(in, static_cast<bool>(record_.trial)) : std::nullopt}) {
+    if (condition) conditions.push_back(*condition);
+  }
+  return conditions;
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "sizing/decrease/trial_runner.hpp"
+
+namespace plumb::sizing {
+
+/// Keeps one VPA's `SizeRecord` up to date. It changes no pod: the updater and the webhook follow
+/// the record once it is stored.
+class SizeKeeper {
+ public:
+  struct Inputs {
+    const VpaView& view;
+    const kube::Recommendation& recommendation;
+    /// The containers that may not be lowered yet.
+    std::span<const Name> unlearned;
+    /// Set while too many trials fail in the cluster.
+    std::optional<Time> trials_paused_until;
+    /// Why the record cannot be saved. Empty if it can.
+    Name save_error;
+    Time now;
+  };
+
+  SizeKeeper(const VpaView& view, Time now);
+
+  /// Continues from a record that another leader has stored, unless this one is later.
+  void load(const kube::SizeRecord& stored);
+
+  /// Takes each view, with the OOM kills since the last one.
+  void observe(const VpaView& view, std::span<const Oom> ooms, Time now);
+
+  /// Takes one read's samples, without repeats. `peaks` is as in `RecentUse`.
+  void add_samples(const VpaView& view, std::span<const Sample> samples,
+                   std::vector<std::pair<Name, Amount>> peaks, Time now);
+
+  /// For a VPA that no longer sizes pods. Only a rollback's floor stays.
+  void forget_pods();
+
+  /// Decides on trials, and returns the conditions for the VPA's status.
+  std::vector<kube::Condition> decide(const Inputs& inputs);
+
+  SizeChanges take_changes() { return std::exchange(changes_, {}); }
+
+  /// The record with a new revision, to be stored.
+  kube::SizeRecordPtr save();
+
+  const kube::SizeRecord& record() const { return record_; }
+  /// Null before the first read.
+  const RecentUsePtr& recent_use() const { return use_; }
+  std::optional<Time> revisit_at() const { return trials_.revisit_at(record_); }
+
+ private:
+  bool follow_recommendation(const KeeperStep& step, const Inputs& inputs);
+
+  kube::SizeRecord record_;
+  Time began_;
+  /// The highest revision that is known to have been stored.
+  std::int64_t last_loaded_ = 0;
+  bool has_asked_for_first_save_ = false;
+  TrialRunner trials_;
+  UseWindows windows_;
+  RecentUsePtr use_;
+  SizeChanges changes_;
+};
+
+}  // namespace plumb::sizing

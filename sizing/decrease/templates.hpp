@@ -1,0 +1,36 @@
+#pragma once
+
+#include "sizing/inventory/vpa_view.hpp"
+
+// What the pod template states, and what a person means by changing it.
+namespace plumb::sizing {
+
+/// How long new pods get at least what a person has raised the template to.
+inline constexpr Duration increase_wins_for = 24h;
+
+/// What the kubelet has applied. The CPU of a boosted container is zero, because it is temporary.
+kube::Allocations size_in_force(const kube::Pod& pod, const kube::Container& container);
+
+/// What the container would have without Plumb. An amount that is not known is zero.
+kube::Allocations template_of(const kube::Pod& pod, const kube::Container& container,
+                              const VpaView& view);
+
+/// The template of the target's next pod. Empty if it is not known.
+kube::Sizes current_template(const VpaView& view);
+
+/// The same, for a pod that is being created. The cache may not have its template yet.
+/// `known` is the template as it was last seen.
+kube::Sizes template_of_new_pod(const kube::Pod& pod, const kube::Sizes& known, const VpaView& view,
+                                const kube::Workload* owner);
+
+/// Records each amount that has risen above the size in force as a person's increase. An amount
+/// that has fallen also lowers the proven size. Returns whether the template has changed.
+bool follow_template(kube::SizeRecord& record, const kube::Sizes& stated, Time now);
+
+/// The most that the VPA's pods have. Finished pods count only with `with_finished`.
+kube::Sizes largest_sizes(const VpaView& view, bool with_finished);
+
+/// For a VPA without a record: the proven size is what its pods have, or else the template's.
+kube::SizeRecord first_record(const VpaView& view);
+
+}  // namespace plumb::sizing

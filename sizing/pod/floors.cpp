@@ -1,0 +1,118 @@
+#include "sizing/pod/floors.hpp"
+
+#include "sizing/base/exact.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+Amount scaled_up(Amount amount, std::int64_t numerator, std::int64_t divisor) {
+  return saturated((WideAmount{amount.value} * numerator + divisor - 1) / divisor);
+}
+
+}  // namespace
+
+kube::Quantity FlooredTarget::limit(Resource resource, const kube::Quantity& final_request,
+                                    const kube::Quantity& in_ratio) const {
+  const auto least = kube::quantity_of(resource, least_limit, in_ratio.notation());
+  return std::max(limit_is_fixed ? final_request : in_ratio, least);
+}
+
+kube::Requirements with_template_ratio(Resource resource, kube::Requirements has,
+                                       const ResourceFloors& floors) {
+  const auto own = kube::allocations_of(has)[resource];
+  const auto& stated = floors.ratio;
+  if (!has.requests[resource] || std::min({own.request, stated.request, stated.limit}).value <= 0)
+    return has;
+  const auto ratio = [](const kube::Allocation& size) {
+    return static_cast<double>(size.limit.value) / static_cast<double>(size.request.value);
+  };
+  if (ratio(own) <= 1.01 * ratio(stated) || stated.limit < stated.request) return has;
+  has.requests[resource] =
+      kube::quantity_of(resource, stated.request, has.requests[resource]->notation());
+  has.limits[resource] =
+      kube::quantity_of(resource, stated.limit, has.limits[resource]->notation());
+  return has;
+}
+
+FloorFit::FloorFit(Resource resource, const ContainerFit& fit, const kube::Allocation& has,
+                   const kube::ContainerPolicy& policy, const NamespaceLimits& limits)
+    : resource_(resource),
+      fit_(fit),
+      has_(has),
+      max_allowed_(kube::amount_in(policy.max_allowed, resource)),
+      limits_(limits),
+      is_tied_(fit.current_request().value <= 0 || fit.current_request() == fit.current_limit() ||
+               limits.pod.max[resource] || limits.pod.max_ratio[resource]) {}
+
+Amount FloorFit::limit_in_ratio(Amount request) const {
+  SizeNotes unused;
+  const auto limit = fit_.limit_for(kube::quantity_of(resource_, request), unused);
+  return limit ? kube::amount_of(resource_, *limit) : Amount{};
+}
+
+Amount FloorFit::capped(Amount request) const {
+  SizeNotes unused;
+  return kube::amount_of(resource_, fit_.cap(kube::quantity_of(resource_, request), unused));
+}
+
+Amount FloorFit::request_needed_for(Amount limit) const {
+  if (limit.value <= 0) return {};
+  if (is_tied_) {
+    const auto request = fit_.current_request().value;
+    return request <= 0 ? limit : scaled_up(limit, request, fit_.current_limit().value);
+  }
+  const auto& most = limits_.container.max_ratio[resource_];
+  return most && most->milli() > 0 ? scaled_up(limit, 1000, most->milli()) : Amount{};
+}
+
+/// A cap lowers the limit only together with the request.
+Amount FloorFit::highest_limit(Amount ceiling) const {
+  if (!fit_.limit_follows()) return {};
+  const auto& range_max = limits_.container.max[resource_];
+  auto highest = range_max ? amount_within(resource_, *range_max) : Amount{largest_amount};
+  for (const auto cap : {max_allowed_, ceiling}) {
+    if (cap.value <= 0) continue;
+    highest = std::min(highest,
+                       std::max(limit_in_ratio(cap), has_.request > cap ? Amount{} : has_.limit));
+  }
+  return highest;
+}
+
+FlooredTarget FloorFit::apply(const kube::Quantity& target, ResourceFloors floors,
+                              SizeNotes& notes) const {
+  const auto estimate = kube::amount_of(resource_, target);
+  const bool is_fixed = floors.limit_follows_up_to && fit_.limit_follows();
+  if (is_fixed) {
+    floors.limit.raise(limit_in_ratio(capped(std::min(estimate, *floors.limit_follows_up_to))),
+                       SizeNote::heap_follows_limit);
+  }
+  const auto most = highest_limit(floors.ceiling);
+  const auto least_limit = [&] { return std::min(floors.limit.amount, most); };
+  const auto least_request = [&] {
+    const auto least = floors.request.amount;
+    return floors.ceiling.value > 0 ? std::min(least, floors.ceiling) : least;
+  };
+  const auto request = [&] {
+    const auto needed = request_needed_for(least_limit());
+    const auto wanted = std::max({estimate, least_request(), needed});
+    if (!is_fixed) return wanted;
+    // A request that reached the limit could change the QoS class.
+    return is_tied_ ? needed : std::min(wanted, Amount{least_limit().value - 1});
+  };
+
+  const auto unproven = capped(request());
+  if (is_large_decrease(floors.proven.request, unproven))
+    floors.request.raise(floors.instead.request, floors.why_instead);
+  if (is_large_decrease(floors.proven.limit, std::max(limit_in_ratio(unproven), least_limit())))
+    floors.limit.raise(floors.instead.limit, floors.why_instead);
+
+  const auto result = request();
+  if (capped(least_request()) > capped(estimate)) notes.add(resource_, floors.request.why);
+  const auto limit_otherwise = limit_in_ratio(capped(std::max(estimate, least_request())));
+  if (least_limit() > limit_otherwise || (is_fixed && least_limit() != limit_otherwise))
+    notes.add(resource_, floors.limit.why);
+  return {result == estimate ? target : kube::quantity_of(resource_, result),
+          is_tied_ ? Amount{} : least_limit(), is_fixed && !is_tied_};
+}
+
+}  // namespace plumb::sizing

@@ -1,0 +1,70 @@
+#include "tests/e2e/harm/cases.hpp"
+#include "tests/e2e/node/node.hpp"
+#include "tests/e2e/node/steps.hpp"
+
+namespace plumb::e2e {
+namespace {
+
+Workload start_trial(const Scenario& it, const std::string& duration) {
+  auto web = limited_to("200Mi");
+  web.replicas = 2;
+  for (const auto& pod : launch_and_await(it, web)) {
+    await_usage(it, pod, "20Mi", [](const kube::ResourceList& used) {
+      return used.memory >= size_from("/20Mi").memory;
+    });
+  }
+  auto autoscaler = sizing_memory("InPlaceOrRecreate", R"("minAllowed": {"memory": "64Mi"})");
+  autoscaler.annotations = {{"plumb.vpa/trial-duration", duration}};
+  it.autoscale(web, autoscaler);
+  return web;
+}
+
+PodPtr await_trial_pod(const Scenario& it) {
+  auto pod = await_pod(it, "a pod runs with 64Mi", [](const Pod& one) {
+    return one.containers[0].current().limits.memory == size_from("/64Mi").memory;
+  });
+  expect_equal("its cgroup", limits_in_cgroup(it, *pod, "first"), "/64Mi");
+  return pod;
+}
+
+void trial_passes(Scenario& it) {
+  const auto web = start_trial(it, "15s");
+  await_trial_pod(it);
+  expect_equal("resizes during the trial", it.attempts("pods/resize").size(), 1);
+  await_limits(it, web, "/64Mi");
+  await_vpa_event(it, "TrialPassed", "64Mi");
+}
+
+void trial_is_rolled_back(Scenario& it) {
+  const auto web = start_trial(it, "30m");
+  const auto tried = await_trial_pod(it);
+  it.set_usage(web, "memory=100Mi");
+  it.await_condition("DecreaseRolledBack", {"OomKill", tried->meta.key.name.str()});
+  for (const auto& pod : await_limits(it, web, "/200Mi")) {
+    expect(pod->meta.key == tried->meta.key || pod->restarts == 0, "the control has restarted");
+  }
+}
+
+void growing_pod_is_rescued(Scenario& it) {
+  const auto web = limited_to("100Mi", "memory=70Mi");
+  const auto pod = launch_and_await(it, web).front();
+  auto autoscaler = sizing_memory("InPlace");
+  autoscaler.annotations = {{"plumb.vpa/min-history", "24h"}};
+  it.autoscale(web, autoscaler);
+  wait_until(
+      "the VPA has seen 70Mi", [&] { return memory_target(it) > bytes_in("70Mi"); }, node_patience);
+  it.set_usage(web, "memory=91Mi");
+  const auto rescued = await_limits(it, web, "/125Mi").front();
+  await_vpa_event(it, "PodRescued", pod->meta.key.name.view());
+  expect_equal("restarts", rescued->restarts, 0);
+}
+
+}  // namespace
+
+void add_trial_cases(Suite& /*core*/, Suite& rest) {
+  rest.add("ATrialPasses", trial_passes, with_resizes_of_1_34);
+  rest.add("ATrialIsRolledBackAfterAnOomKill", trial_is_rolled_back, with_resizes_of_1_34);
+  rest.add("AGrowingPodIsRescuedBeforeItIsKilled", growing_pod_is_rescued, with_resizes_of_1_34);
+}
+
+}  // namespace plumb::e2e
