@@ -53,8 +53,9 @@ class CheckpointSweeperActor final : public Actor<msg::CheckpointSweeper> {
   /// not keep it for ever, so one that has long been unchanged counts as past its retention.
   Uptime first_seen_as(const kube::Checkpoint& checkpoint) const {
     constexpr Duration long_unchanged = 24h * 30;
-    const auto changed =
-        std::max(checkpoint.meta.created, checkpoint.history.saved_at.value_or(Time{}));
+    const auto& history = checkpoint.history;
+    const auto changed = std::max({checkpoint.meta.created, history.saved_at.value_or(Time{}),
+                                   history.evidence ? history.evidence->last : Time{}});
     const bool is_past_retention = !has_looked_ && now() - changed > long_unchanged + retention_;
     return is_past_retention ? began_ - retention_ : began_;
   }

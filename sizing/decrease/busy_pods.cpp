@@ -117,7 +117,8 @@ class BusyPods {
           if (field(floor) <= most) field(size) = field(floor);
         }
       }
-      common.raise(name, excess_over(wanted, size));
+      size = excess_over(wanted, size);
+      common.raise(name, size);
       if (has_risen(size, kube::highest(step_.record.common_use.of(name), wanted)))
         step_.save(SaveUrgency::prompt);
     }

@@ -87,7 +87,8 @@ class FloorFinder::ContainerFloors {
     if (!pod_.choice.skips_waiting) add_waiting();
     if (const auto& previous = in_.previous_size_; previous && (is_new_ || pod_.pod.node.empty())) {
       if (const auto had = previous->requests.find(name()); had != previous->requests.end())
-        floors_.ceiling = std::max(kube::amount_in(had->second, resource_), Amount{1});
+        floors_.ceiling =
+            std::max({kube::amount_in(had->second, resource_), increased_, Amount{1}});
     }
     return floors_;
   }
@@ -133,6 +134,7 @@ class FloorFinder::ContainerFloors {
   void add_increases() {
     for (const auto& [container, size, at] : in_.record_->increases) {
       if (container != name() || in_.now_ - at >= increase_wins_for) continue;
+      increased_ = std::max(increased_, size[resource_].request);
       floors_.raise(is_new_ ? size[resource_] : lower_of(size[resource_], own_),
                     SizeNote::kept_for_increase);
     }
@@ -197,6 +199,8 @@ class FloorFinder::ContainerFloors {
   Allocation proven_;
   /// The most that a floor keeps.
   Allocation kept_;
+  /// The request that a person has raised the template to.
+  Amount increased_;
   ResourceFloors floors_;
 };
 
@@ -240,13 +244,17 @@ const kube::Trial* FloorFinder::open_trial() const {
   return is_open ? &*record_->trial : nullptr;
 }
 
+const std::vector<kube::PodFloor>& FloorFinder::rescued_pods() const {
+  return use_ && !use_->peaks.empty() ? use_->rescued_pods : record_->rescued_pods;
+}
+
 bool FloorFinder::has_rescue_for(const kube::Pod& pod) const {
-  return record_ && !record_->rescued_pods.empty() &&
-         std::ranges::binary_search(record_->rescued_pods, slot_of(pod), {}, &kube::PodFloor::slot);
+  return record_ && !rescued_pods().empty() &&
+         std::ranges::binary_search(rescued_pods(), slot_of(pod), {}, &kube::PodFloor::slot);
 }
 
 kube::Allocations FloorFinder::rescue_of(const kube::Pod& pod, const Name& container) const {
-  return stored_size(record_->rescued_pods, pod, container);
+  return stored_size(rescued_pods(), pod, container);
 }
 
 FloorFinder::Facts FloorFinder::facts_of(const Name& container) const {

@@ -65,6 +65,7 @@ class FloorFinder {
 
   void follow(const kube::Sizes& stated);
   PodFloors floors_of(const kube::Pod& pod, const FloorChoice& choice, bool is_new) const;
+  const std::vector<kube::PodFloor>& rescued_pods() const;
   Facts facts_of(const Name& container) const;
 
   const VpaView& view_;

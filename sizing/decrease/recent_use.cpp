@@ -41,9 +41,11 @@ void clear_until(Ring& ring, std::int64_t last, std::int64_t next) {
     cell_of(ring, at) = 0;
 }
 
-bool is_pinned(const kube::Pod& pod, const kube::Container& container, Amount used) {
+bool is_pinned(const kube::Pod& pod, const kube::Container& container, Amount used, Time at) {
+  // Many programs use all the CPU that they get while they start.
+  constexpr Duration longest_start = 10min;
   const auto limit = size_in_force(pod, container).cpu.limit;
-  return pod.ready_since && limit.value > 0 &&
+  return (pod.ready_since || at - start_of(pod) > longest_start) && limit.value > 0 &&
          100 * WideAmount{used.value} >= 95 * WideAmount{limit.value};
 }
 
@@ -123,7 +125,8 @@ UseWindows::Trend UseWindows::add(const kube::Pod& pod, const kube::Container& c
   if (const auto& cpu = sample.used.cpu) {
     auto& highest = cell_of(window->cpu, latest / 1min);
     highest = std::max(highest, pack_cpu(*cpu));
-    if (is_pinned(pod, container, *cpu)) trend.pinned_readings = window->pinned_readings + 1;
+    if (is_pinned(pod, container, *cpu, sample.at))
+      trend.pinned_readings = window->pinned_readings + 1;
     window->pinned_readings = static_cast<std::uint8_t>(std::min(trend.pinned_readings, 100));
   }
   return trend;

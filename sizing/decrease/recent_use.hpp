@@ -41,6 +41,8 @@ struct RecentUse {
   std::vector<PodUse> pods;
   /// The highest memory of each container name, which its checkpoint may not have yet.
   std::vector<std::pair<Name, Amount>> peaks;
+  /// As in `SizeRecord`. An increase does not wait for a checkpoint.
+  std::vector<kube::PodFloor> rescued_pods;
 
   Amount peak_of(const Name& container) const;
 };

@@ -100,13 +100,23 @@ bool has_pod_above(const Sizes& wanted, const VpaView& view, std::span<const Nam
   });
 }
 
-std::optional<kube::Condition> why_decreases_pause(const SizeKeeper::Inputs& in, bool has_trial) {
-  if (!in.save_error.empty()) {
-    return condition(
-        "DecreasesPaused", true, "CheckpointNotSaved",
-        fmt::format("no decrease starts while the checkpoint cannot be saved ({})", in.save_error));
+/// The message changes with each rescue. That wakes the updater, which no checkpoint does then.
+kube::Condition checkpoint_not_saved(const Name& error, const kube::SizeRecord& record) {
+  auto message = fmt::format("no decrease starts while the checkpoint cannot be saved ({})", error);
+  if (!record.rescued_pods.empty()) {
+    const auto& last = *std::ranges::max_element(record.rescued_pods, {}, &kube::PodFloor::at);
+    message +=
+        fmt::format(", and a failover would forget the rescue at {}", kube::format_time(last.at));
   }
-  if (!in.trials_paused_until || has_trial || in.view.settings->decreases.trial_duration <= 0s)
+  return condition("DecreasesPaused", true, "CheckpointNotSaved", message);
+}
+
+std::optional<kube::Condition> why_decreases_pause(const SizeKeeper::Inputs& in,
+                                                   const kube::SizeRecord& record, bool waits) {
+  if (!in.save_error.empty() && (waits || !record.rescued_pods.empty()))
+    return checkpoint_not_saved(in.save_error, record);
+  if (!waits || !in.trials_paused_until || record.trial ||
+      in.view.settings->decreases.trial_duration <= 0s)
     return std::nullopt;
   return condition(
       "DecreasesPaused", true, "TooManyFailedTrials",
@@ -128,11 +138,17 @@ SizeKeeper::SizeKeeper(const VpaView& view, Time now)
 void SizeKeeper::load(const kube::SizeRecord& stored) {
   const auto revision = std::max(record_.revision, stored.revision);
   if (stored.writer != began_ && stored.revision > last_loaded_) {
-    record_ = stored;
+    const auto ours = std::exchange(record_, stored).rollback;
     trials_ = {};
+    if (ours && ours->at > stored.rolled_back_at) adopt(*ours);
   }
   last_loaded_ = std::max(last_loaded_, stored.revision);
   record_.revision = revision;
+}
+
+void SizeKeeper::adopt(kube::Rollback rollback) {
+  TrialRunner::adopt(record_, std::move(rollback));
+  changes_.urgency = SaveUrgency::urgent;
 }
 
 kube::SizeRecordPtr SizeKeeper::save() {
@@ -145,7 +161,7 @@ void SizeKeeper::observe(const VpaView& view, std::span<const Oom> ooms, Time no
   const KeeperStep step{view, record_, now, changes_};
   if (view.sizes) load(*view.sizes);
   if (auto rollback = rollback_in_status(view.vpa->status, record_.rolled_back_at))
-    TrialRunner::adopt(step, std::move(*rollback));
+    adopt(std::move(*rollback));
   if (follow_template(record_, current_template(view), now)) step.save(SaveUrgency::prompt);
   follow_images(step);
   forget_old(step);
@@ -153,13 +169,13 @@ void SizeKeeper::observe(const VpaView& view, std::span<const Oom> ooms, Time no
   trials_.watch(step, ooms);
 }
 
-void SizeKeeper::forget_pods() {
-  if (!record_.proven.empty()) changes_.urgency = std::max(changes_.urgency, SaveUrgency::prompt);
-  record_ = {.revision = record_.revision,
-             .images = record_.images,
-             .rollback = std::move(record_.rollback),
-             .rolled_back_at = record_.rolled_back_at};
-  trials_ = {};
+bool SizeKeeper::stand_by(Time now) {
+  if (record_.trial) changes_.urgency = std::max(changes_.urgency, SaveUrgency::prompt);
+  record_.trial = {};
+  if (!standing_by_since_) standing_by_since_ = now;
+  if (now - *standing_by_since_ < decrease_is_watched_for) return true;
+  record_.proven = {};
+  return record_.rollback || !record_.increases.empty();
 }
 
 void SizeKeeper::add_samples(const VpaView& view, std::span<const Sample> samples,
@@ -182,14 +198,15 @@ void SizeKeeper::add_samples(const VpaView& view, std::span<const Sample> sample
     if (sample.used.cpu) TroubleCounter::count_reading(step, pod, trend.pinned_readings);
     rescue_if_needed(step, pod, sample, trend);
   }
-  use_ =
-      std::make_shared<const RecentUse>(RecentUse{windows_.summarize(view, now), std::move(peaks)});
+  use_ = std::make_shared<const RecentUse>(
+      RecentUse{windows_.summarize(view, now), std::move(peaks), record_.rescued_pods});
 }
 
 /// Returns whether any pod waits for a decrease.
 bool SizeKeeper::follow_recommendation(const KeeperStep& step, const Inputs& in) {
   const auto* const newest = in.view.newest_pod();
   if (!newest || !use_ || in.recommendation.empty()) return false;
+  standing_by_since_.reset();
   using enum FloorChoice::Usage;
   const WantedSize size{step, in.recommendation, *use_};
   const auto wanted = size.for_pod_like(*newest, none);
@@ -223,8 +240,7 @@ std::vector<kube::Condition> SizeKeeper::decide(const Inputs& in) {
   std::vector<kube::Condition> conditions;
   if (record_.rollback) conditions.push_back(rollback_condition(*record_.rollback, in.view));
   for (const auto& condition :
-       {rescues_stopped(record_, in.view),
-        waits ? why_decreases_pause(in, static_cast<bool>(record_.trial)) : std::nullopt}) {
+       {rescues_stopped(record_, in.view), why_decreases_pause(in, record_, waits)}) {
     if (condition) conditions.push_back(*condition);
   }
   return conditions;

@@ -32,8 +32,12 @@ class SizeKeeper {
   void add_samples(const VpaView& view, std::span<const Sample> samples,
                    std::vector<std::pair<Name, Amount>> peaks, Time now);
 
-  /// For a VPA that no longer sizes pods. Only a rollback's floor stays.
-  void forget_pods();
+  /// For a VPA that sizes no pods just now. It ends the trial, and after a day the proven size.
+  /// Returns whether there is still something to keep.
+  bool stand_by(Time now);
+
+  /// For a VPA whose pods cannot be seen. The next view counts on as a new leader would.
+  void stop_counting() { trials_ = {}; }
 
   /// Decides on trials, and returns the conditions for the VPA's status.
   std::vector<kube::Condition> decide(const Inputs& inputs);
@@ -49,6 +53,7 @@ class SizeKeeper {
   std::optional<Time> revisit_at() const { return trials_.revisit_at(record_); }
 
  private:
+  void adopt(kube::Rollback rollback);
   bool follow_recommendation(const KeeperStep& step, const Inputs& inputs);
 
   kube::SizeRecord record_;
@@ -56,6 +61,7 @@ class SizeKeeper {
   /// The highest revision that is known to have been stored.
   std::int64_t last_loaded_ = 0;
   bool has_asked_for_first_save_ = false;
+  std::optional<Time> standing_by_since_;
   TrialRunner trials_;
   UseWindows windows_;
   RecentUsePtr use_;

@@ -27,7 +27,8 @@ void follow_container(kube::SizeRecord& record, const Name& container,
     if (field(stated) > field(old) && !is_large_decrease(field(proven), field(stated))) {
       field(raised) = field(stated);
       field(proven) = std::max(field(proven), field(stated));
-    } else if (field(stated) < field(old) && field(stated).value > 0) {
+    } else if (field(stated) < field(old) && field(stated).value > 0 &&
+               is_about_within(field(proven), field(old))) {
       field(proven) = std::min(field(proven), field(stated));
     }
     for (auto& earlier : record.increases) {

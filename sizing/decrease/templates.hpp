@@ -24,7 +24,8 @@ kube::Sizes template_of_new_pod(const kube::Pod& pod, const kube::Sizes& known, 
                                 const kube::Workload* owner);
 
 /// Records each amount that has risen above the size in force as a person's increase. An amount
-/// that has fallen also lowers the proven size. Returns whether the template has changed.
+/// that has fallen also lowers the proven size, unless Plumb has raised that above the template.
+/// Returns whether the template has changed.
 bool follow_template(kube::SizeRecord& record, const kube::Sizes& stated, Time now);
 
 /// The most that the VPA's pods have. Finished pods count only with `with_finished`.

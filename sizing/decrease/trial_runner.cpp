@@ -26,10 +26,10 @@ Sizes same_fields(const Sizes& from, const Sizes& like) {
   return chosen;
 }
 
-void end_trial(const KeeperStep& step, bool has_failed) {
-  step.record.trial = {};
-  step.record.last_trial_ended = step.now;
-  step.record.last_trial_failed = has_failed;
+void end_trial(kube::SizeRecord& record, Time at, bool has_failed) {
+  record.trial = {};
+  record.last_trial_ended = at;
+  record.last_trial_failed = has_failed;
 }
 
 void roll_back(const KeeperStep& step, kube::Rollback rollback) {
@@ -38,7 +38,8 @@ void roll_back(const KeeperStep& step, kube::Rollback rollback) {
   if (const auto& earlier = step.record.rollback) rollback.floor.raise(earlier->floor);
   step.changes.news.push_back({SizeNews::Type::rolled_back, rollback.reason,
                                rollback_condition(rollback, step.view).message.str()});
-  TrialRunner::adopt(step, std::move(rollback));
+  TrialRunner::adopt(step.record, std::move(rollback));
+  step.save(SaveUrgency::urgent);
 }
 
 void fail_trial(const KeeperStep& step, std::string_view reason, std::string_view evidence) {
@@ -94,13 +95,17 @@ void undo_on_kill(const KeeperStep& step, std::span<const Oom> ooms) {
 
 void prove(const KeeperStep& step, const Sizes& size) {
   auto& record = step.record;
-  record.earlier = same_fields(record.proven, size);
+  if (record.earlier.empty() || step.now - record.rolled_out_at >= decrease_is_watched_for) {
+    record.earlier = {};
+    record.passed_at = step.whole_second();
+  }
+  record.earlier.raise(same_fields(record.proven, size));
   for (const auto& [name, lowered] : size) {
     for (const auto field : kube::size_fields) {
       if (field(lowered).value > 0) field(record.proven[name]) = field(lowered);
     }
   }
-  record.passed_at = record.rolled_out_at = step.whole_second();
+  record.rolled_out_at = step.whole_second();
   step.save(SaveUrgency::prompt);
 }
 
@@ -161,18 +166,16 @@ bool is_outdated(const Sizes& tried, const Sizes& to_try) {
 
 }  // namespace
 
-void TrialRunner::adopt(const KeeperStep& step, kube::Rollback rollback) {
-  auto& record = step.record;
+void TrialRunner::adopt(kube::SizeRecord& record, kube::Rollback rollback) {
   if (rollback.tried.empty()) {
     record.earlier = {};
     record.trial = {};
   } else {
-    end_trial(step, true);
+    end_trial(record, rollback.at, true);
   }
   record.proven.raise(rollback.floor);
   record.rolled_back_at = rollback.at;
   record.rollback = Boxed{std::move(rollback)};
-  step.save(SaveUrgency::urgent);
 }
 
 void TrialRunner::watch(const KeeperStep& step, std::span<const Oom> ooms) {
@@ -249,7 +252,7 @@ void TrialRunner::advance(const KeeperStep& step, const Wish& wish) {
     } else if (has_passed(step)) {
       const auto tried = amounts_tried(step);
       prove(step, tried);
-      end_trial(step, false);
+      end_trial(step.record, step.now, false);
       step.changes.news.push_back(
           {SizeNews::Type::trial_passed,
            {},

@@ -25,8 +25,8 @@ class TrialRunner {
   /// Call it after `watch`.
   void advance(const KeeperStep& step, const Wish& wish);
 
-  /// Makes the rollback of an earlier leader part of the record.
-  static void adopt(const KeeperStep& step, kube::Rollback rollback);
+  /// Makes a rollback part of a record that does not have it.
+  static void adopt(kube::SizeRecord& record, kube::Rollback rollback);
 
   bool has_trial_pods() const { return counter_.trial_pods() > 0; }
 

@@ -18,6 +18,9 @@ kube::VpaPtr ChangedTargets::without_earlier_recommendation(kube::VpaPtr vpa) {
   }
   auto without = *vpa;
   without.status.recommendation.reset();
+  std::erase_if(without.status.conditions, [](const kube::Condition& condition) {
+    return condition.type == "DecreaseRolledBack" || condition.type == "LowConfidence";
+  });
   return std::make_shared<const kube::Vpa>(std::move(without));
 }
 

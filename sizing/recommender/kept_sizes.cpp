@@ -11,6 +11,13 @@ bool sizes_pods(const VpaView& view) {
   return view.vpa->spec.mode() != kube::UpdateMode::off && view.outranked_by.empty();
 }
 
+/// A view without a record of its own has that of another VPA with the same target.
+bool has_own_record(const VpaView& view) {
+  return view.sizes && std::ranges::any_of(view.checkpoints, [&](const kube::CheckpointPtr& one) {
+           return one->history.sizes == view.sizes && one->vpa == view.key().name;
+         });
+}
+
 bool has_memory_limit(const Name& name, const VpaView& view) {
   const auto* const container = view.newest_pod() ? view.newest_pod()->find(name) : nullptr;
   return container && container->spec.limits.memory;
@@ -22,19 +29,18 @@ void KeptSizes::observe(const VpaView& view, std::span<const Oom> ooms, Time now
   if (!view.keeps_sizes) return;
   // An unreadable spec shows neither the mode nor the pods.
   if (!view.vpa->defect.empty()) {
-    if (!keeper_ && view.sizes) keeper_ = std::make_unique<SizeKeeper>(view, now);
+    if (!keeper_ && has_own_record(view)) keeper_ = std::make_unique<SizeKeeper>(view, now);
+    if (keeper_) keeper_->stop_counting();
     return;
   }
-  const bool has_floor = view.sizes && view.sizes->rollback;
-  if (!keeper_ && !has_dropped_record_ && (sizes_pods(view) || has_floor))
+  if (sizes_pods(view)) is_retired_ = false;
+  if (!keeper_ && !is_retired_ && (sizes_pods(view) || has_own_record(view)))
     keeper_ = std::make_unique<SizeKeeper>(view, now);
   if (!keeper_) return;
   keeper_->observe(view, ooms, now);
-  if (sizes_pods(view)) return;
-  keeper_->forget_pods();
-  if (keeper_->record().rollback) return;
+  if (sizes_pods(view) || keeper_->stand_by(now)) return;
   keeper_.reset();
-  has_dropped_record_ = true;
+  is_retired_ = has_dropped_record_ = true;
 }
 
 void KeptSizes::add_samples(const VpaHistory& history, std::span<const Sample> samples, Time now) {

@@ -6,7 +6,7 @@
 namespace plumb::sizing {
 
 /// Connects a VPA's `SizeKeeper` with its history and its checkpoints. There is a keeper only while
-/// Plumb sizes the VPA's pods, or while a rollback's floor lasts.
+/// Plumb sizes the VPA's pods, for a day after that, and while a floor lasts.
 class KeptSizes {
  public:
   void observe(const VpaView& view, std::span<const Oom> ooms, Time now);
@@ -40,6 +40,8 @@ class KeptSizes {
   Name save_error_;
   /// The containers whose stored memory peak is too low for the webhook.
   std::vector<Name> higher_peaks_;
+  /// The keeper has ended. The stored record must not start another, while it is being removed.
+  bool is_retired_ = false;
   bool has_dropped_record_ = false;
 };
 

@@ -42,6 +42,8 @@ Disruptions::Owner& Disruptions::owner_of(const Budget& budget) {
 /// reason why its group is small.
 std::optional<Hold> Disruptions::below_minimum(const Action& action, const Budget& budget) const {
   if (action.pod->node.empty()) return std::nullopt;
+  // The webhook gives the trial size to a single replica too.
+  if (action.need.ends_failed_trial && !action.pod->ready_since) return std::nullopt;
   const bool is_or_replaces_resize = action.method == UpdateMethod::in_place ||
                                      (in_.resizes() && !in_.rules.minimum_holds_all_resizes);
   if (is_down_after_oom(action) && (is_or_replaces_resize || workload_size_ >= budget.minimum()))

@@ -61,7 +61,7 @@ std::optional<Hold> InPlace::evict_instead(Action& action, Budget& budget, const
 std::optional<Hold> InPlace::decide(Action& action, Budget& budget) {
   const auto& pod = *action.pod;
   // A sidecar that is killed as it starts keeps the pod Pending, and can be resized there.
-  if (pod.phase == kube::PodPhase::pending && !action.need.after_oom) return holds::PodPending{};
+  if (pod.phase == kube::PodPhase::pending && !action.need.is_victim()) return holds::PodPending{};
   if (auto refusal = foresee_refusal(action))
     return in_.evicts() && action.need.is_any() ? evict_instead(action, budget, *refusal) : refusal;
   if (is_resizing(pod)) return decide_while_resizing(action, budget);

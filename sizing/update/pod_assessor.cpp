@@ -204,16 +204,20 @@ Verdict PodAssessor::for_size(const kube::PodPtr& pod, const PodSize& size,
 
 /// `evictionRequirements` do not apply to a return to an earlier size.
 Verdict PodAssessor::due_action(const kube::PodPtr& pod, const PodSize& size, const Need& need,
-                                const FloorChoice& choice, bool is_a_return) const {
+                                const FloorChoice& choice, bool is_a_return) {
   if (!is_a_return && !meets_requirements(*pod, size, vpa_.spec))
     return Hold{holds::EvictionRequirementsUnmet{}};
+  // The webhook gives a free place to any replacement.
+  if (!has_free_place_) has_free_place_ = free_trial_places() > 0;
+  auto replaced = choice;
+  replaced.joins_trial |= *has_free_place_;
   return Action{.pod = pod,
                 .need = need,
                 .changes = size.changes(),
                 .joins_trial = choice.joins_trial,
                 .must_stay = need.raises && !need.is_victim() && size.find_with(SizeNote::rescued),
                 .above_replacement =
-                    in_.evicts() ? sizer_.container_above_replacement(*pod, size, choice) : Name{}};
+                    in_.evicts() ? sizer_.container_above_replacement(*pod, replaced) : Name{}};
 }
 
 /// A pod is held only if it would be due without the waiting.

@@ -30,7 +30,7 @@ class PodAssessor {
   Verdict for_size(const kube::PodPtr& pod, const PodSize& size, const FloorChoice& choice = {});
   Verdict why_not_now(const kube::Pod& pod, const PodSize& size, const Need& need);
   Verdict due_action(const kube::PodPtr& pod, const PodSize& size, const Need& need,
-                     const FloorChoice& choice, bool is_a_return) const;
+                     const FloorChoice& choice, bool is_a_return);
   PodSize size_of(const kube::Pod& pod, const FloorChoice& choice = {}) const;
   bool may_skip_waiting(const kube::Pod& pod);
   bool joins_trial_after_boost(const kube::Pod& pod);
@@ -45,6 +45,7 @@ class PodAssessor {
   PodSizer sizer_;
   /// For pods whose boost ends. Unset until it is needed.
   std::optional<std::int64_t> places_after_boost_;
+  std::optional<bool> has_free_place_;
 };
 
 }  // namespace plumb::sizing

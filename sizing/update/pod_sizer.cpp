@@ -76,9 +76,10 @@ std::optional<Hold> PodSizer::delay_of(const kube::Pod& pod, const PodSize& size
                               floors_.is_stored()};
 }
 
-Name PodSizer::container_above_replacement(const kube::Pod& pod, const PodSize& size,
-                                           FloorChoice choice) const {
-  if (!size.find_with(SizeNote::kept_for_own_use)) return {};
+Name PodSizer::container_above_replacement(const kube::Pod& pod, FloorChoice choice) const {
+  if (!view_.keeps_sizes) return {};
+  const auto size = size_of(pod, choice);
+  if (!size.find_with(SizeNote::kept_for_own_use) && !size.find_with(SizeNote::rescued)) return {};
   choice.usage = FloorChoice::Usage::of_replacement;
   const auto replaced = size_of(pod, choice);
   for (const auto& sized : size.containers) {

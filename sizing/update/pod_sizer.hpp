@@ -30,8 +30,7 @@ class PodSizer {
   std::optional<Hold> delay_of(const kube::Pod& pod, const PodSize& size) const;
 
   /// The container that uses more than the pod's replacement would get. Empty if there is none.
-  Name container_above_replacement(const kube::Pod& pod, const PodSize& size,
-                                   FloorChoice choice) const;
+  Name container_above_replacement(const kube::Pod& pod, FloorChoice choice) const;
 
   const FloorFinder& floors() const { return floors_; }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "sizing/decrease/floor_finder.hpp"
+#include "sizing/decrease/rollback.hpp"
+#include "sizing/decrease/trial_pods.hpp"
 #include "sizing/pod/previous_size.hpp"
 
 namespace plumb::sizing {
@@ -26,15 +28,24 @@ bool exceeds(const kube::Pod& pod, const PreviousSize& size) {
   });
 }
 
+bool has_unproven_size(const kube::Pod& pod, const VpaView& view) {
+  const auto* const record = view.sizes.get();
+  return record && ((record->trial && is_trial_pod(pod, *record->trial)) ||
+                    (record->rollback && needs_restoring(pod, *record->rollback)));
+}
+
 /// From the status, else from the pod that it replaces, else from a sibling that has a node.
 std::optional<PreviousSize> smaller_size_for(const kube::Pod& pod, const PodGroup& group,
-                                             const Replacements& replacements,
+                                             const VpaView& view, const Replacements& replacements,
                                              const std::optional<PreviousSizeRecord>& stored) {
   if (stored && exceeds(pod, stored->size)) return stored->size;
+  const auto has_it = [&](const kube::Pod& other) {
+    return exceeds(pod, size_had_by(other)) && !has_unproven_size(other, view);
+  };
   const auto* const evicted = replacements.evicted_for(pod);
-  if (evicted && exceeds(pod, size_had_by(*evicted))) return size_had_by(*evicted);
+  if (evicted && has_it(*evicted)) return size_had_by(*evicted);
   for (const auto& sibling : group.pods) {
-    if (sibling->is_live() && !sibling->node.empty() && exceeds(pod, size_had_by(*sibling)))
+    if (sibling->is_live() && !sibling->node.empty() && has_it(*sibling))
       return size_had_by(*sibling);
   }
   return std::nullopt;
@@ -54,7 +65,7 @@ std::optional<Waiting> longest_waiting(const VpaView& view, const Replacements& 
     for (const auto& pod : group.pods) {
       const auto& since = pod->unschedulable_since;
       if (!pod->is_live() || !since || (longest && longest->since <= *since)) continue;
-      if (auto size = smaller_size_for(*pod, group, replacements, stored))
+      if (auto size = smaller_size_for(*pod, group, view, replacements, stored))
         longest = {*since, std::move(*size)};
     }
   }

@@ -66,8 +66,13 @@ Pods::Pods(Timeline& time, Store& store, ApiServer& server, const Nodes& nodes)
 
 void Pods::create(Pod pod, const kube::Kind& owner_kind, const Document& labels) {
   const auto& workload = *pod.workload;
-  if (pod.name.empty()) pod.name = fmt::format("{}-{}", pod.owner, ++last_number_);
   auto asked = owned_by(owner_kind, pod.owner, labelled(workload));
+  asked["metadata"]["generateName"] = pod.owner + "-";
+  if (pod.name.empty()) {
+    pod.name = fmt::format("{}-{}", pod.owner, ++last_number_);
+  } else {
+    asked["metadata"]["name"] = pod.name;
+  }
   asked["metadata"]["labels"].update(labels);
   asked["spec"] = spec_of(pod);
   const auto owner = address_of(owner_kind, pod.owner, workload.ns);

@@ -1,4 +1,4 @@
-#include "kube/api/pause.hpp"
+#include "kube/api/namespace.hpp"
 #include "tests/e2e/decreases/cases.hpp"
 
 namespace plumb::e2e {

@@ -5,7 +5,7 @@
 namespace plumb::e2e {
 namespace {
 
-const Autoscaler at_once{
+const Autoscaler without_waiting{
     .annotations = {{"plumb.vpa/min-history", "0s"}, {"plumb.vpa/trial-duration", "0s"}}};
 
 /// The status need not name it, as `plumb updater` may not write one.
@@ -54,7 +54,7 @@ void heap_is_respected(Scenario& it, const HeapRow& row) {
   object["spec"]["template"]["spec"]["containers"][0].update(members(row.container));
   it.create(kinds::deployment, object);
   it.await_requests(web, "2/3584Mi");
-  auto autoscaler = at_once;
+  auto autoscaler = without_waiting;
   if (!row.declared.empty()) autoscaler.annotations["plumb.vpa/heap"] = row.declared;
   it.autoscale(web, autoscaler);
   const auto pods = it.await_requests(web, "587m/" + row.request);

@@ -27,7 +27,7 @@ PodPtr await_trial_pod(const Scenario& it) {
   return pod;
 }
 
-void trial_passes(Scenario& it) {
+void trial_reaches_the_cgroups(Scenario& it) {
   const auto web = start_trial(it, "15s");
   await_trial_pod(it);
   expect_equal("resizes during the trial", it.attempts("pods/resize").size(), 1);
@@ -35,7 +35,7 @@ void trial_passes(Scenario& it) {
   await_vpa_event(it, "TrialPassed", "64Mi");
 }
 
-void trial_is_rolled_back(Scenario& it) {
+void trial_ends_with_a_kill(Scenario& it) {
   const auto web = start_trial(it, "30m");
   const auto tried = await_trial_pod(it);
   it.set_usage(web, "memory=100Mi");
@@ -62,8 +62,8 @@ void growing_pod_is_rescued(Scenario& it) {
 }  // namespace
 
 void add_trial_cases(Suite& /*core*/, Suite& rest) {
-  rest.add("ATrialPasses", trial_passes, with_resizes_of_1_34);
-  rest.add("ATrialIsRolledBackAfterAnOomKill", trial_is_rolled_back, with_resizes_of_1_34);
+  rest.add("ATrialPasses", trial_reaches_the_cgroups, with_resizes_of_1_34);
+  rest.add("ATrialIsRolledBackAfterAnOomKill", trial_ends_with_a_kill, with_resizes_of_1_34);
   rest.add("AGrowingPodIsRescuedBeforeItIsKilled", growing_pod_is_rescued, with_resizes_of_1_34);
 }
 

@@ -14,6 +14,17 @@ class Decreases : public Cluster {
   void SetUp() override {
     settings.decreases = {.min_history = learning_takes};
     settings.recommender->rules.confidence_interval = {1min, 1min};
+    election_ = std::exchange(settings.election, std::nullopt);
+  }
+
+  /// An election takes most of a simulation's time, so only tests of a failover have one.
+  void elect_leaders() { settings.election = election_; }
+
+  /// Time passes, and nothing is simulated.
+  void skip(Process& process, Duration span) {
+    process.freeze();
+    run_for(span);
+    process.thaw();
   }
 
   /// Guaranteed, with four times the CPU and seven times the memory that it uses.
@@ -52,6 +63,9 @@ class Decreases : public Cluster {
     }
     return "";
   }
+
+ private:
+  std::optional<ElectionSettings> election_;
 };
 
 }  // namespace plumb::model

@@ -33,6 +33,7 @@ class Fleet : public Decreases {
 
   void SetUp() override {
     Decreases::SetUp();
+    elect_leaders();
     settings.updater->actions_per_second = 0.5;
     settings.updater->burst = 10;
     store.listen([this](const Revision& revision) {

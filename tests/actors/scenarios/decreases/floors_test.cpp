@@ -1,4 +1,4 @@
-#include "kube/api/pause.hpp"
+#include "kube/api/namespace.hpp"
 #include "tests/actors/scenarios/decreases/decreases.hpp"
 
 namespace plumb::model {
@@ -60,6 +60,7 @@ TEST_F(Floors, ABusyPodKeepsWhatItUsesWhileTheOthersShrink) {
 }
 
 TEST_F(Floors, TheReplacementOfABusyPodKeepsItsSizeByOrdinalOrByNode) {
+  elect_leaders();
   auto agent = with_primary("InPlaceOrRecreate", kinds::daemon_set);
   agent.name = "agent";
   const std::array all{&running(with_primary("InPlaceOrRecreate", kinds::stateful_set)),
@@ -81,7 +82,7 @@ TEST_F(Floors, TheReplacementOfABusyPodKeepsItsSizeByOrdinalOrByNode) {
 
 TEST_F(Floors, AnIncreaseInTheTemplateWinsForADayEvenInAPausedNamespace) {
   auto& web = running(oversized("InPlaceOrRecreate"));
-  start();
+  auto& plumb = start();
   ASSERT_TRUE(all_are_lowered_within(web, 1h));
   const auto ns = address_of(kinds::name_space, "shop", "");
   store.put(ns, {{"metadata", {{"annotations", {{kube::paused_annotation, "true"}}}}}});
@@ -95,7 +96,9 @@ TEST_F(Floors, AnIncreaseInTheTemplateWinsForADayEvenInAPausedNamespace) {
   run_for(2min);
   EXPECT_EQ(raised(), 4);
   store.put(ns, Document::object());
-  run_for(24h - 5min);
+  run_for(1h);
+  skip(plumb, 22h);
+  run_for(55min);
   EXPECT_EQ(raised(), 4);
   run_for(15min);
   EXPECT_EQ(raised(), 3) << "one is on trial";
@@ -126,6 +129,36 @@ TEST_F(Floors, RescuesKeepUpWithAFifthOfTheLimitInEachMinute) {
   ASSERT_TRUE(
       run_until([&] { return web.usage(0, time.elapsed()).memory >= grower.limits.memory; }, 2h));
   EXPECT_EQ(grower.limits.memory, mebibytes(2000));
+}
+
+TEST_F(Floors, ARescueNeedsNoCheckpoint) {
+  const auto& web = run_growing("InPlaceOrRecreate", 10);
+  refuse([](const Call& call) { return call.is_write() && call.concerns(kinds::checkpoint); },
+         {.status = 500});
+  start();
+  const auto& grower = pod_of(web, 0);
+  ASSERT_TRUE(
+      run_until([&] { return web.usage(0, time.elapsed()).memory >= grower.limits.memory; }, 5h));
+  EXPECT_EQ(grower.limits.memory, mebibytes(2000));
+}
+
+TEST_F(Floors, AnIncreaseInTheTemplateOutlastsAWhileInModeOff) {
+  auto& web = running(oversized("InPlaceOrRecreate"));
+  const auto set_mode = [&](std::string_view mode) {
+    store.merge(address_of(kinds::vpa, "web"),
+                fmt::format(R"({{"spec": {{"updatePolicy": {{"updateMode": "{}"}}}}}})", mode));
+    run_for(1h);
+  };
+  start();
+  ASSERT_TRUE(all_are_lowered_within(web, 1h));
+  set_mode("Off");
+  web.requests.memory = web.limits.memory = mebibytes(6144);
+  workloads.roll_out(web);
+  run_for(1h);
+  set_mode("InPlaceOrRecreate");
+  run_for(2h);
+  for (const auto* const pod : workloads.kubelets().of(web))
+    EXPECT_EQ(pod->limits.memory, mebibytes(6144));
 }
 
 TEST_F(Floors, InRecreateNoPodIsRescued) {

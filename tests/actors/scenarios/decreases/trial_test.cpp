@@ -29,12 +29,14 @@ TEST_P(Trials, OnDefaultSettingsNothingIsLoweredForADayAndThenOnePodInTenForHalf
 
 TEST_P(Trials, AnOomKillRestoresTheSizeForAWeek) {
   const auto& web = running(oversized(GetParam()));
-  start();
+  auto& plumb = start();
   workloads.oom_kill(await_trial_pod(web));
   run_for(2s);
   EXPECT_THAT(lowered(web), IsEmpty());
   EXPECT_EQ(reason_of("DecreaseRolledBack", web), "OomKill");
-  run_for(24h * 7 - 1min);
+  run_for(1min);
+  skip(plumb, 24h * 7 - 1h);
+  run_for(58min);
   EXPECT_EQ(referee.disruptions(), 2);
   await_trial_pod(web);
   EXPECT_EQ(reason_of("DecreaseRolledBack", web), "");
@@ -76,6 +78,7 @@ TEST_P(Trials, TroubleThatTheControlSharesNeitherFailsNorPassesATrial) {
 }
 
 TEST_P(Trials, ANewLeaderGoesOnWithTheTimeAndTheRestarts) {
+  elect_leaders();
   const auto& passes = running(oversized(GetParam()));
   auto other = oversized(GetParam());
   other.name = "fails";
@@ -110,9 +113,11 @@ TEST_P(Trials, ARolloutDoesNotStartATrialAgain) {
 
 TEST_P(Trials, AnOomKillWithinADayOfADecreaseReturnsEveryPodToTheSizeBefore) {
   const auto& web = running(oversized(GetParam()));
-  start();
+  auto& plumb = start();
   ASSERT_TRUE(all_are_lowered_within(web, 1h));
-  run_for(23h);
+  run_for(5min);
+  skip(plumb, 23h);
+  run_for(5min);
   workloads.oom_kill(workloads.pods_of(web).front());
   EXPECT_TRUE(run_until([&] { return workloads.runs_at(web, large); }, 2min));
   EXPECT_EQ(reason_of("DecreaseRolledBack", web), "OomKillAfterDecrease");
@@ -153,6 +158,67 @@ TEST_P(Trials, ARollbackNeedsNoCheckpoint) {
   workloads.oom_kill(pod);
   run_for(1min);
   EXPECT_TRUE(workloads.runs_at(web, large));
+}
+
+TEST_P(Trials, ASecondDecreaseKeepsTheReturnFromTheFirst) {
+  auto& web = running(oversized(GetParam()));
+  workloads.demand_cpu(web, {1000});
+  start();
+  ASSERT_TRUE(all_are_lowered_within(web, 1h));
+  workloads.demand_cpu(web, {100});
+  run_for(14h);
+  for (const auto* const pod : workloads.kubelets().of(web))
+    EXPECT_LT(pod->requests.cpu, Amount{900});
+  workloads.oom_kill(workloads.pods_of(web).front());
+  EXPECT_TRUE(run_until([&] { return workloads.runs_at(web, large); }, 2min));
+}
+
+TEST_P(Trials, TheCheckpointIsSavedOnlyNowAndThenWhateverTheVpaControls) {
+  const auto& web = running(oversized(GetParam()));
+  const auto change_spec = [&](std::string_view spec) {
+    store.merge(address_of(kinds::vpa, "web"), fmt::format(R"({{"spec": {{{}}}}})", spec));
+  };
+  const auto saves_in_an_hour = [&] {
+    forget_calls();
+    run_for(1h);
+    return writes_to(kinds::checkpoint).size();
+  };
+  change_spec(R"("resourcePolicy": {"containerPolicies":
+      [{"containerName": "*", "controlledResources": ["memory"]}]})");
+  auto& plumb = start();
+  workloads.oom_kill(await_trial_pod(web));
+  EXPECT_LT(saves_in_an_hour(), 70);
+  change_spec(R"("updatePolicy": {"updateMode": "Off"})");
+  EXPECT_LT(saves_in_an_hour(), 70);
+  skip(plumb, 24h);
+  EXPECT_LT(saves_in_an_hour(), 70);
+  EXPECT_EQ(reason_of("DecreaseRolledBack", web), "OomKill");
+}
+
+TEST_F(Decreases, ASingleReplicaThatTheWebhookLoweredIsReplacedWhenItFails) {
+  const auto& web = running(oversized("Recreate", 1));
+  start();
+  run_for(1h);
+  workloads.roll_out(web);
+  workloads.kubelets().oom_kill(await_trial_pod(web), 5min);
+  run_for(20s);
+  EXPECT_TRUE(workloads.runs_at(web, large));
+}
+
+TEST_F(Decreases, ARollbackDoesNotFollowAVpaToAnotherWorkload) {
+  const auto& web = running(oversized("InPlaceOrRecreate"));
+  const auto& small = running({.name = "small", .requests = {{600}, mebibytes(700)}});
+  store.erase(address_of(kinds::vpa, "small"));
+  start();
+  workloads.oom_kill(await_trial_pod(web));
+  run_for(1min);
+  store.merge(address_of(kinds::vpa, "web"), R"({"spec": {"targetRef": {"name": "small"}}})");
+  run_for(5min);
+  workloads.roll_out(small);
+  run_for(1min);
+  EXPECT_EQ(reason_of("DecreaseRolledBack", web), "");
+  for (const auto* const pod : workloads.kubelets().of(small))
+    EXPECT_LT(pod->requests.memory, mebibytes(1000));
 }
 
 TEST_F(Decreases, ASinglePodIsComparedWithItsPreviousDay) {

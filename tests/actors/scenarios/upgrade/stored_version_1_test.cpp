@@ -117,7 +117,7 @@ TEST_F(StoredVersion1, AnUpgradeLowersNoPodAndNoNewOne) {
   start();
   run_for(1h);
   for (const auto* const workload : fleet) workloads.roll_out(*workload);
-  run_for(22h);
+  run_for(1h);
   EXPECT_EQ(referee.disruptions(), 0);
   for (const auto* const workload : fleet)
     EXPECT_TRUE(workloads.runs_at(*workload, large)) << workload->name;

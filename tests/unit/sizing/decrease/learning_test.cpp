@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "sizing/base/conditions.hpp"
 #include "sizing/history/evidence.hpp"
 #include "tests/unit/sizing/history_case.hpp"
 
@@ -79,7 +78,7 @@ TEST(HighestPeak, CountsForEightDays) {
 
 TEST(LearningByStatus, FollowsLowConfidenceAndThenRecommendationProvided) {
   const auto since = [](std::string_view type, bool holds, Duration age) {
-    auto said = condition(type, holds);
+    kube::Condition said{.type = Name{type}, .status = Name{holds ? "True" : "False"}};
     said.since = new_year - age;
     return said;
   };
