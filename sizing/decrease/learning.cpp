@@ -20,8 +20,11 @@ std::optional<Learning> learning_since(std::optional<Time> since, const VpaView&
 std::optional<Learning> learning_by_status(const kube::Condition* stated, const VpaView& view,
                                            Time now) {
   if (stated && stated->status == "False") return std::nullopt;
-  if (stated && stated->status == "True" && now - stated->since.value_or(now) <= evidence_lasts)
-    return learning_since(stated->since, view, now).value_or(Learning{});
+  if (stated && stated->status == "True" && now - stated->since.value_or(now) <= evidence_lasts) {
+    return Learning{
+        .time_left = learning_since(stated->since, view, now).value_or(Learning{}).time_left,
+        .may_end_sooner = true};
+  }
   const auto* const provided = find_condition(view.vpa->status, "RecommendationProvided");
   return learning_since(provided ? provided->since : std::nullopt, view, now);
 }

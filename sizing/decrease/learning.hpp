@@ -11,6 +11,8 @@ struct Learning {
   Duration time_left{};
   /// The successful runs that a Job still needs.
   std::int64_t runs_left = 0;
+  /// The time comes from a condition, which does not show the history from before it was set.
+  bool may_end_sooner = false;
 };
 
 /// Nothing if the evidence is enough.

@@ -84,7 +84,9 @@ void TroubleCounter::compare(const Watched& before, Watched& after, const kube::
   const auto forgiven = std::min<std::int32_t>(restarts, after.forgiven);
   after.forgiven -= static_cast<std::uint8_t>(forgiven);
   const bool went_down = before.is_ready && !after.is_ready && after.is_running;
-  count(step, before.group, {.restarts = restarts - forgiven, .outages = went_down ? 1 : 0});
+  // One update of a pod can show both the new size and the restart that it caused.
+  const auto group = after.group == Group::trial ? after.group : before.group;
+  count(step, group, {.restarts = restarts - forgiven, .outages = went_down ? 1 : 0});
 }
 
 /// A pod that has been Ready all along adds the time in which no leader counted.

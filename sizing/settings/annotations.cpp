@@ -142,8 +142,7 @@ std::optional<std::string> describe_unknown_key(std::string_view key) {
                        kube::annotation_prefix, *meant);
   }
   if (!key.starts_with(kube::annotation_prefix)) return std::nullopt;
-  return fmt::format("unknown annotation, which has no effect; the names after {} are: {}",
-                     kube::annotation_prefix, fmt::join(names, ", "));
+  return fmt::format("unknown annotation, which has no effect; use {}", fmt::join(names, ", "));
 }
 
 }  // namespace

@@ -424,16 +424,16 @@ HoldText words_for(const holds::PodUsesMore& hold) {
 }
 
 /// It is rounded up, so that the status does not change with every sample.
-std::string time_left(Duration left) {
+std::string time_left(Duration left, bool may_end_sooner) {
   const auto rounded = left > 1h ? Duration{std::chrono::ceil<std::chrono::hours>(left)}
                                  : Duration{std::chrono::ceil<std::chrono::minutes>(left)};
-  return fmt::format("about {} left", kube::readable(rounded));
+  return fmt::format("{} {} left", may_end_sooner ? "up to" : "about", kube::readable(rounded));
 }
 
 HoldText words_for(const holds::Learning& hold) {
-  const auto [left, runs] = hold.missing;
+  const auto [left, runs, may_end_sooner] = hold.missing;
   std::vector<std::string> missing;
-  if (left > 0s) missing.push_back(time_left(left));
+  if (left > 0s) missing.push_back(time_left(left, may_end_sooner));
   if (runs > 0)
     missing.push_back(fmt::format("{} more successful run{}", runs, runs > 1 ? "s" : ""));
   if (missing.empty()) missing.emplace_back("until the condition LowConfidence is false");

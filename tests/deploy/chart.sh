@@ -41,7 +41,9 @@ lacks "$(< deploy/plumb.yaml)" external.metrics
 following=$(render --set flags.storage=prometheus,flags.use-external-metrics=true \
   --set aggregateToView=false)
 has "$following" external.metrics.k8s.io
-lacks "$following" verticalpodautoscalercheckpoints
+has "$following" verticalpodautoscalercheckpoints
+lacks "$(render --set flags.storage=prometheus,mode=recommend,aggregateToView=false)" \
+  verticalpodautoscalercheckpoints
 
 # with_gates GATES
 with_gates() { render --set-json "flags={\"feature-gates\": \"$1\"}"; }

@@ -17,6 +17,8 @@ struct Outlook {
   std::map<std::string, std::uint64_t, std::less<>> versions;
   /// It had just had a slow answer, so it may have decided on this request long before.
   bool was_kept_waiting = false;
+  /// Since when its requests have been waiting for `--kube-api-qps`. It may have decided then.
+  Time queued_since = Time::max();
 
   std::uint64_t version_of(const kube::Kind& kind) const;
 };

@@ -69,14 +69,17 @@ void DisruptionReferee::witness(const Revision& revision) {
     history.losses.push_back({object.version, time_.now()});
 }
 
-std::vector<std::string> DisruptionReferee::judge(const Call& call, const Pod& victim) {
+std::vector<std::string> DisruptionReferee::judge(const Call& call, const Pod& victim,
+                                                  bool is_rolled_back) {
   const bool is_eviction = call.subresource == "eviction";
   const bool stops_it = is_eviction || victim.workload->restarts_on_resize;
   // The sender may have taken it for a pod that is down.
   const bool is_known = !missed(call, victim);
-  const bool is_down = is_down_after_kill(victim) || victim.is_unschedulable;
-  std::vector<Fault> faults{judge_rate(call)};
-  if (is_known && victim.is_ready) faults.push_back(judge_tolerance(call, victim, stops_it));
+  const bool is_down =
+      is_down_after_kill(victim) || victim.is_unschedulable || (is_rolled_back && !victim.is_ready);
+  std::vector<Fault> faults{is_rolled_back ? "" : judge_rate(call)};
+  if (is_known && victim.is_ready && (stops_it || !is_rolled_back))
+    faults.push_back(judge_tolerance(call, victim, stops_it));
   if (is_known && stops_it && victim.serves()) faults.push_back(judge_budget(call, victim));
   if (is_known && stops_it && !victim.is_ready && !is_down)
     faults.push_back(judge_unready(call, victim));
@@ -210,7 +213,8 @@ bool DisruptionReferee::missed_owners(const Call& call, const Workload& workload
 }
 
 bool DisruptionReferee::missed(const Call& call, const Pod& pod) {
-  return pods_changed_[pod.name] > call.outlook.version_of(kube::kinds::pod);
+  return pods_changed_[pod.name] > call.outlook.version_of(kube::kinds::pod) ||
+         pod.readiness_changed > call.outlook.queued_since;
 }
 
 int DisruptionReferee::missed_losses(const Call& call, const Workload& workload, Time also_since) {

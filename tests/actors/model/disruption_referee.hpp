@@ -20,7 +20,8 @@ class DisruptionReferee {
   void witness(const Revision& revision);
 
   /// What is wrong with it, each after the pod's name. The victim is as it was before the call.
-  std::vector<std::string> judge(const Call& call, const Pod& victim);
+  /// One whose trial is rolled back counts as an OOM victim, and needs no permit.
+  std::vector<std::string> judge(const Call& call, const Pod& victim, bool is_rolled_back);
 
  private:
   /// A pod has ceased to be Ready, or has been deleted while it was.

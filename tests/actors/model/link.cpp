@@ -22,9 +22,13 @@ class Link::Exchange final : public Connection, public std::enable_shared_from_t
         sink_(std::move(request.sink)),
         done_(std::move(done)) {
     if (link.on_send) link.on_send(call_);
+    const auto now = link.time_.now();
+    const auto last = std::exchange(link.last_sent_, now);
+    const bool was_queued = std::chrono::abs(now - last - queue_spacing) < 1ms;
+    link.queued_since_ = was_queued ? std::min(link.queued_since_, last) : Time::max();
     if (call_.is_disruption())
-      call_.outlook = {link.time_.now(), link.clock_.now(), link.versions_,
-                       began_ - link.slow_answer_came_ < slow_answer};
+      call_.outlook = {now, link.clock_.now(), link.versions_,
+                       began_ - link.slow_answer_came_ < slow_answer, link.queued_since_};
   }
 
   bool is_open() const override { return done_ != nullptr; }
@@ -60,6 +64,8 @@ class Link::Exchange final : public Connection, public std::enable_shared_from_t
 
  private:
   static constexpr Duration slow_answer = 1s;
+  /// At the default of `--kube-api-qps`.
+  static constexpr Duration queue_spacing = 20ms;
 
   struct Piece {
     Time arrives;

@@ -91,6 +91,8 @@ class Link final : public kube::Transport {
   decltype(Outlook::versions) arriving_;
   Time polled_;
   Time slow_answer_came_;
+  Time last_sent_;
+  Time queued_since_ = Time::max();
 };
 
 }  // namespace plumb::model

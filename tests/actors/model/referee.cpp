@@ -22,14 +22,34 @@ Referee::Referee(const Timeline& time, Store& store, const ApiServer& server,
 void Referee::judge(const Call& call, const Revision& revision) {
   if (call.is_leaders_write()) only_the_holder_writes(call);
   if (call.concerns(kube::kinds::checkpoint) && revision.before) history_never_shrinks(revision);
+  if (call.concerns(kube::kinds::vpa) && revision.before) {
+    static const Document::json_pointer target{
+        "/status/recommendation/containerRecommendations/0/target"};
+    if (revision.before->document.value(target, Document()) !=
+        revision.after->document.value(target, Document()))
+      target_changed_[call.address.name] = time_.now();
+  }
   if (!call.is_disruption() || revision.after->address != call.address) return;
   ++disruptions_;
   const auto& victim = workloads_.pods().at(call.address.name);
   const auto ns = store_.find(address_of(kube::kinds::name_space, call.address.ns, ""));
   if (ns && ns->text.find(kube::paused_annotation) != std::string::npos)
     note(call.address.name + " was disrupted in a paused namespace");
-  for (const auto& fault : disruption_referee_.judge(call, victim)) note(fault);
+  for (const auto& fault : disruption_referee_.judge(call, victim, has_failed_its_trial(victim)))
+    note(fault);
   no_size_is_reached_twice(call, victim);
+}
+
+bool Referee::has_failed_its_trial(const Pod& pod) const {
+  const auto& workload = *pod.workload;
+  const auto mentions = [&](const kube::Kind& kind, const std::string& name,
+                            std::string_view word) {
+    const auto stored = store_.find(address_of(kind, name, workload.ns));
+    return stored && stored->text.find(word) != std::string::npos;
+  };
+  return pod.requests.memory < workload.requests.memory &&
+         (mentions(kube::kinds::vpa, workload.name, "triedSince") ||
+          mentions(kube::kinds::checkpoint, workload.name + "-app", "triedSince"));
 }
 
 void Referee::only_the_holder_writes(const Call& call) {
@@ -42,6 +62,8 @@ void Referee::only_the_holder_writes(const Call& call) {
 
 void Referee::no_size_is_reached_twice(const Call& call, const Pod& victim) {
   if (victim.is_unschedulable) return;
+  // The target has changed while the request was on its way.
+  if (time_.now() - target_changed_[victim.workload->name] < controllers_take) return;
   // A new `minAllowed` counts before the status shows it.
   if (victim.requests.cpu < victim.workload->least_cpu) return;
   if (!victim.was_disrupted || victim.requests != target_of(store_, victim.workload->name)) return;

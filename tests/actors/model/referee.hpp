@@ -16,6 +16,7 @@ class Referee {
 
  private:
   void judge(const Call& call, const Revision& revision);
+  bool has_failed_its_trial(const Pod& pod) const;
   void only_the_holder_writes(const Call& call);
   void no_size_is_reached_twice(const Call& call, const Pod& victim);
   void history_never_shrinks(const Revision& revision);
@@ -25,6 +26,7 @@ class Referee {
   const Store& store_;
   const Workloads& workloads_;
   DisruptionReferee disruption_referee_;
+  std::map<std::string, Time> target_changed_;
   std::vector<std::string> violations_;
   int disruptions_ = 0;
 };

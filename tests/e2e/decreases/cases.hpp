@@ -10,6 +10,8 @@ namespace plumb::e2e {
 
 void add_floor_cases(Suite& suite);
 void add_trial_cases(Suite& suite);
+/// For a suite whose cases each start their own Plumb.
+void add_prometheus_trial_case(Suite& suite);
 /// These hold for the single roles too.
 void add_cases_without_history(Suite& suite);
 

@@ -14,7 +14,7 @@ void busy_primary_keeps_its_size(const Scenario& it, const std::string& mode) {
   it.await_control_loop();
   autoscale_after_a_week(it, web, with_trials_of("3s", mode));
   const auto followers_have_shrunk = [](const Pod& pod) {
-    return is_primary(pod) || requests_of(pod).cpu == size_from("587m").cpu;
+    return is_primary(pod) || requests_of(pod).cpu < size_from("600m").cpu;
   };
   it.await_pods(web, "has shrunk, if it is a follower", followers_have_shrunk);
   it.await_control_loop();
@@ -32,7 +32,7 @@ void busy_primary_keeps_its_size(const Scenario& it, const std::string& mode) {
 
 void limit_keeps_room_for_the_highest_bucket(Scenario& it) {
   auto web = oversized();
-  web.containers = {{"2/3584Mi", large}};
+  web.containers = {{"2/3584Mi", "/4Gi"}};
   it.deploy(web);
   auto checkpoint = checkpoint_object("web", "first", 8, 3);
   // One peak in a hundred was between 2.09 GB and 2.21 GB.

@@ -1,5 +1,8 @@
+#include <csignal>
+
 #include "tests/e2e/decreases/cases.hpp"
 #include "tests/e2e/harm/cases.hpp"
+#include "tests/e2e/harness/prometheus.hpp"
 
 namespace plumb::e2e {
 namespace {
@@ -106,6 +109,27 @@ void no_decrease_starts_without_a_checkpoint(Scenario& it) {
   it.expect_untouched(web, before);
 }
 
+void history_from_prometheus_is_tried_too(Scenario& it) {
+  const Prometheus prometheus{it, "# EOF\n"};
+  const auto web = oversized();
+  it.deploy(web);
+  const ReplicaOptions options{.flags = {{"leader-elect", "false"},
+                                         {"storage", "prometheus"},
+                                         {"prometheus-address", prometheus.url()},
+                                         {"min-history", "0s"},
+                                         {"confidence-interval-cpu", "10s"}},
+                               .waits_to_decrease = true};
+  const auto& first = start_afresh(it, options);
+  it.autoscale(web, {});
+  const auto pod = await_trial_pod(it, web);
+  await_note(it, "Trial", pod->meta.key.name.view());
+  first.process().signal(SIGKILL);
+  it.start(options);
+  it.kill_after(*pod, 1s);
+  it.await_condition("DecreaseRolledBack", {"OomKill"});
+  it.await_requests(web, large);
+}
+
 }  // namespace
 
 void add_trial_cases(Suite& suite) {
@@ -118,8 +142,14 @@ void add_trial_cases(Suite& suite) {
         versions_for(mode));
   }
   suite.add("ATrialPassesInInitial", trial_passes_in_initial);
-  suite.add("ARollbackInInitialNamesThePodToDelete", rollback_in_initial_names_the_pod);
+  // This is the third trial to fail, after which none starts.
+  suite.add_alone("ARollbackInInitialNamesThePodToDelete", rollback_in_initial_names_the_pod);
   suite.add("NoDecreaseStartsWhileNoCheckpointCanBeSaved", no_decrease_starts_without_a_checkpoint);
+}
+
+void add_prometheus_trial_case(Suite& suite) {
+  suite.add("ATrialOutlivesItsLeaderWithHistoryFromPrometheus",
+            history_from_prometheus_is_tried_too);
 }
 
 }  // namespace plumb::e2e

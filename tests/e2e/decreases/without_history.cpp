@@ -21,10 +21,12 @@ void await_named_hold(const Scenario& it, const std::vector<std::string>& words)
 void nothing_is_lowered_on_thin_history(Scenario& it) {
   auto web = oversized();
   const auto before = it.deploy(web);
-  it.autoscale(web, {"InPlaceOrRecreate"});
+  auto checkpoint = checkpoint_object("web", "first");
+  checkpoint["status"]["totalSamplesCount"] = 20 * 60;
+  autoscale_from(it, web, {"InPlaceOrRecreate"}, checkpoint);
   it.await_target(steady_target);
   it.await_condition("LowConfidence", {"Learning"});
-  await_named_hold(it, {"Learning", "23h"});
+  await_named_hold(it, {"Learning", "4h left"});
   it.await_control_loop();
   it.expect_untouched(web, before);
   scale_to(it, web, 4);
@@ -48,12 +50,12 @@ struct HeapRow {
 };
 
 void heap_is_respected(Scenario& it, const HeapRow& row) {
-  auto web = oversized();
-  web.containers = {{"2/3584Mi", large}};
+  // Its CPU makes it due.
+  const Workload web{.containers = {{"100m/3584Mi", "/4Gi"}}, .usage = steady_usage};
   auto object = workload_object(web);
   object["spec"]["template"]["spec"]["containers"][0].update(members(row.container));
   it.create(kinds::deployment, object);
-  it.await_requests(web, "2/3584Mi");
+  it.await_requests(web, "100m/3584Mi");
   auto autoscaler = without_waiting;
   if (!row.declared.empty()) autoscaler.annotations["plumb.vpa/heap"] = row.declared;
   it.autoscale(web, autoscaler);

@@ -15,7 +15,9 @@ Workload start_trial(const Scenario& it, const std::string& duration) {
   }
   auto autoscaler = sizing_memory("InPlaceOrRecreate", R"("minAllowed": {"memory": "64Mi"})");
   autoscaler.annotations = {{"plumb.vpa/trial-duration", duration}};
-  it.autoscale(web, autoscaler);
+  auto week = checkpoint_object("web", "first", 8, 2);
+  week["status"]["memoryHistogram"]["bucketWeights"] = {{"2", 10000}};
+  autoscale_from(it, web, autoscaler, week);
   return web;
 }
 

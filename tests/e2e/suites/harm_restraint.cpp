@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "kube/base/base64.hpp"
+#include "tests/e2e/decreases/cases.hpp"
 #include "tests/e2e/harm/cases.hpp"
 #include "tests/e2e/suites/suites.hpp"
 
@@ -195,6 +196,7 @@ PLUMB_SUITE(restraint_suite) {
   suite.add("EvictionsArePacedFairlyWithOomVictimsFirst", evictions_are_paced_fairly);
   add_installation_cases(suite);
   add_restart_cases(suite);
+  add_prometheus_trial_case(suite);
   return suite;
 }
 

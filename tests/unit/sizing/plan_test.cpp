@@ -247,6 +247,7 @@ TEST_F(Plans, LetOnlyOneLongUnreadyPodGoWhenTheGroupIsShort) {
 TEST_F(Plans, DoNotLetAJobsShrinkingCountRefillItsBudget) {
   group.owner = {Name{"batch"}, Name{"Job"}, Name{"run"}};
   deploy(4);
+  for (auto& pod : pods) pod.is_safe_to_evict = true;
   EXPECT_EQ(act(), "evict p0, evict p1");
   pods[0].phase = pods[1].phase = kube::PodPhase::failed;
   EXPECT_EQ(decide(), "ToleranceUsed");

@@ -43,12 +43,12 @@ TEST_F(Statuses, ReplaceOneAuthorsPartAndKeepTheRest) {
   vpa.meta.generation = 7;
   kube::VpaStatus status{.conditions = {condition("UpdateHeld", true),
                                         condition("ConfigDeprecated", true),
-                                        {Name{"LowConfidence"}, Name{"True"}}}};
+                                        {Name{"FetchingHistory"}, Name{"True"}}}};
   status = with_part(status, part(), now);
   EXPECT_EQ(listed(status.conditions),
-            "LowConfidence=True() RecommendationProvided=True() UpdateHeld=True()");
+            "FetchingHistory=True() RecommendationProvided=True() UpdateHeld=True()");
   status = with_part(status, {.author = Author::updater}, now);
-  EXPECT_EQ(listed(status.conditions), "LowConfidence=True() RecommendationProvided=True()");
+  EXPECT_EQ(listed(status.conditions), "FetchingHistory=True() RecommendationProvided=True()");
   EXPECT_FALSE(has_part_by(status, Author::updater));
   EXPECT_EQ(status.recommendation, vpa.status.recommendation);
   EXPECT_EQ(status.observed_generation, 7);

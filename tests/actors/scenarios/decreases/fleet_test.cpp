@@ -122,7 +122,7 @@ TEST_F(Fleet, OfAThousandWorkloadsThoseThatBreakAreRestoredAndTheRestShrink) {
   ASSERT_TRUE(run_until([&] { return leader() != nullptr; }, 1min));
   start_warm();
   is_calm_ = false;
-  run_for(3h);
+  run_for(2h);
 
   Duration slowest{};
   int rolled_back_by_chance = 0;

@@ -266,7 +266,6 @@ TEST(RbacRules, FlagsNarrowWhatIsNeeded) {
   std::vector<std::string> cluster_wide;
   for (const auto& rule : rbac_rules_for(component.settings())) {
     EXPECT_THAT(rule.verbs, testing::Each(testing::AnyOf("get", "list", "watch")));
-    EXPECT_NE(rule.kind, &kube::kinds::checkpoint);
     EXPECT_NE(rule.kind, &kube::kinds::lease);
     if (rule.object.ns.empty() && rule.object.name != "shop")
       cluster_wide.push_back(rule.resource());

@@ -137,6 +137,8 @@ TEST_F(Rollouts, DoNotHoldAVictimThatTheyMayBeWaitingFor) {
 TEST_F(Rollouts, AreNotMadeByTheJobsOfACronJob) {
   run(kinds::job, 4, replica_set(1));
   add_sibling(2, now);
+  EXPECT_EQ(decide(), "NotSafeToEvict");
+  for (auto& pod : pods) pod.is_safe_to_evict = true;
   EXPECT_EQ(decide(), "evict web-0, evict web-1");
 }
 

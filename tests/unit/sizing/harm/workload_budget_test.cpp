@@ -58,6 +58,7 @@ TEST_F(WorkloadBudgets, AreNotUsedByAJobThatHasFailed) {
   for (int pod = 0; pod < 4; ++pod) add().phase = kube::PodPhase::failed;
   set_aside("yesterday");
   deploy(4);
+  for (auto& pod : pods) pod.is_safe_to_evict = true;
   EXPECT_EQ(decide(), "evict p4, evict p5");
 }
 

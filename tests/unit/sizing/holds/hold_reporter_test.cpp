@@ -15,7 +15,9 @@ std::vector<Hold> one_of_each(const std::variant<Causes...>&) {
 
 TEST(HoldTexts, AllHaveACauseAndARemedy) {
   for (auto hold : one_of_each(Hold{})) {
-    // Whoever makes these three supplies some of the words.
+    // Whoever makes these four supplies some of the words.
+    if (auto* const paused = std::get_if<holds::DecreasesPaused>(&hold))
+      paused->message = Name{"why"};
     if (std::holds_alternative<holds::ConfigUnsupported>(hold)) hold = unusable({}, Name{"why"});
     if (auto* const pending = std::get_if<holds::PodUnschedulable>(&hold)) pending->pod = Name{"a"};
     if (auto* const cannot = std::get_if<holds::CannotResizeInPlace>(&hold)) cannot->why = "old";

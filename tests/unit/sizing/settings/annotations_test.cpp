@@ -80,7 +80,7 @@ TEST_F(VpaAnnotations, AMisspeltKeyHasNoEffectAndGetsTheNearestName) {
 
 TEST_F(VpaAnnotations, AKeyThatIsLikeNoOtherGetsTheList) {
   annotate("plumb.vpa/colour", "blue");
-  EXPECT_THAT(verdict.warnings, ElementsAre(HasSubstr("are: paused, estimator, proportional")));
+  EXPECT_THAT(verdict.warnings, ElementsAre(HasSubstr("use paused, estimator, proportional")));
 }
 
 TEST_F(VpaAnnotations, OfOtherProgramsAreIgnored) {

@@ -87,7 +87,8 @@ TEST(SettledVpas, WakeForAnAnnotationThatTheUpdaterReads) {
     after.limits = before.limits;
     return stays_settled(before, after);
   };
-  EXPECT_TRUE(stays_with({{"plumb.vpa/estimator", "adaptive"}}));
+  EXPECT_TRUE(stays_with({{"example.com/team", "shop"}}));
+  EXPECT_FALSE(stays_with({{"plumb.vpa/heap", "app=1Gi"}}));
   EXPECT_FALSE(stays_with({{"plumb.vpa/paused", "true"}}));
 }
 
