@@ -33,7 +33,8 @@ void controller_is_resized_ahead_of_a_surge(Scenario& it) {
   const auto unruled = it.neighbour("unruled");
   const auto before = it.deploy(karpenter);
   unruled.deploy(karpenter);
-  follow_rules(it, karpenter, "first: {memory: {base: 512Mi, perNode: 16Mi, shrinkAfter: 3s}}",
+  follow_rules(it, karpenter,
+               "first: {memory: {base: 512Mi, perNode: 16Mi, shrinkAfter: 3s, mode: only}}",
                {.mode = "InPlaceOrRecreate", .update_policy = R"("minReplicas": 1)"});
   const auto await_room_for = [&](std::int64_t nodes) {
     const auto needed = kube::Quantity::from_units((512 + 16 * nodes) << 20);

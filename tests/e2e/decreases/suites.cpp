@@ -4,7 +4,9 @@ namespace plumb::e2e {
 
 /// Two replicas of `plumb run`, whose webhooks must agree.
 PLUMB_SUITE(decreases_suite) {
-  const ReplicaOptions replica{.flags = {{"eviction-rate-limit", "0"}}, .waits_to_decrease = true};
+  const ReplicaOptions replica{
+      .flags = {{"eviction-rate-limit", "0"}, {"recommender-interval", "2s"}},
+      .waits_to_decrease = true};
   Suite suite{
       .name = "Decreases", .cluster = {.nodes = {.count = 32}}, .replicas = {replica, replica}};
   add_cases_without_history(suite);

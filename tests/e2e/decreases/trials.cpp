@@ -77,7 +77,9 @@ PodPtr start_trial_in_initial(const Scenario& it, Workload& web, const std::stri
 void trial_passes_in_initial(Scenario& it) {
   auto web = oversized(2);
   start_trial_in_initial(it, web, "3s");
-  await_vpa_event(it, "TrialPassed", "");
+  const Tenant tenant{it};
+  wait_until("the smaller size is stored as proven",
+             [&] { return field(tenant.explain(), "/provenSize/first/requests/cpu") == "587m"; });
   it.await_control_loop();
   scale_to(it, web, 5);
   const auto pods = it.await_pods(web, "exists", [](const Pod&) { return true; });

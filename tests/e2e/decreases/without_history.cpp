@@ -107,7 +107,6 @@ void another_recommenders_history_is_as_old_as_its_condition(Scenario& it) {
 }  // namespace
 
 void add_cases_without_history(Suite& suite) {
-  constexpr auto safe_to_evict = "cluster-autoscaler.kubernetes.io/safe-to-evict";
   suite.add("NothingIsLoweredOnThinHistory", nothing_is_lowered_on_thin_history, with_resizes);
   suite.add("AnIncreaseDoesNotWaitForHistory", increase_does_not_wait);
   suite.add_rows<HeapRow>(
@@ -117,8 +116,8 @@ void add_cases_without_history(Suite& suite) {
         "4Gi"},
        {"AnAnnotationDeclaresAHeap", "", "3Gi", "3840Mi", "first=3Gi"}},
       heap_is_respected);
-  suite.add("APodThatIsNotSafeToEvictStays", [=](Scenario& it) {
-    marked_pod_is_not_evicted(it, {.annotations = {{safe_to_evict, "false"}}});
+  suite.add("APodThatIsNotSafeToEvictStays", [](Scenario& it) {
+    marked_pod_is_not_evicted(it, {.annotations = {{safe_to_evict.begin()->first, "false"}}});
   });
   suite.add("ARunningJobsPodStays",
             [](Scenario& it) { marked_pod_is_not_evicted(it, {.kind = &kinds::job}); });

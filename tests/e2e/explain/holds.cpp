@@ -101,7 +101,7 @@ void owner_that_wants_no_pods_is_named(Scenario& it) {
 }
 
 void job_without_spare_failures_is_named(Scenario& it) {
-  const Workload web{.kind = &kinds::job, .replicas = 4};
+  const Workload web{.kind = &kinds::job, .replicas = 4, .annotations = safe_to_evict};
   auto job = workload_object(web);
   job["spec"]["backoffLimit"] = 2;
   it.create(kinds::job, job);

@@ -85,7 +85,7 @@ void best_effort_pod_is_evicted_with_the_reason(Scenario& it) {
 }
 
 void job_that_an_exit_code_would_fail_is_spared(Scenario& it) {
-  const Workload web{.kind = &kinds::job, .replicas = 4};
+  const Workload web{.kind = &kinds::job, .replicas = 4, .annotations = safe_to_evict};
   auto job = workload_object(web);
   job["spec"]["template"]["spec"]["restartPolicy"] = "Never";
   job["spec"]["podFailurePolicy"] = members(R"("rules": [

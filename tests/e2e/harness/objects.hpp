@@ -27,6 +27,10 @@ inline constexpr std::array<std::string_view, 3> container_names{"first", "secon
 inline constexpr auto steady_usage = "cpu=500m,memory=500Mi";
 inline constexpr auto steady_target = "587m/628694953";
 
+/// For `Workload::annotations`. Without it, a Job's pods are not evicted.
+inline const std::map<std::string, std::string> safe_to_evict{
+    {"cluster-autoscaler.kubernetes.io/safe-to-evict", "true"}};
+
 struct Sizes {
   std::string requests = "100m/100Mi";
   std::string limits;

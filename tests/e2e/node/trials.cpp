@@ -42,19 +42,25 @@ void trial_ends_with_a_kill(Scenario& it) {
   const auto tried = await_trial_pod(it);
   it.set_usage(web, "memory=100Mi");
   it.await_condition("DecreaseRolledBack", {"OomKill", tried->meta.key.name.str()});
-  for (const auto& pod : await_limits(it, web, "/200Mi")) {
+  for (const auto& pod : await_room_for(it, web, "199Mi")) {
     expect(pod->meta.key == tried->meta.key || pod->restarts == 0, "the control has restarted");
   }
 }
 
 void growing_pod_is_rescued(Scenario& it) {
-  const auto web = limited_to("100Mi", "memory=70Mi");
+  const auto web = limited_to("100Mi", "memory=60Mi");
   const auto pod = launch_and_await(it, web).front();
   auto autoscaler = sizing_memory("InPlace");
   autoscaler.annotations = {{"plumb.vpa/min-history", "24h"}};
   it.autoscale(web, autoscaler);
-  wait_until(
-      "the VPA has seen 70Mi", [&] { return memory_target(it) > bytes_in("70Mi"); }, node_patience);
+  const auto await_target_above = [&](const std::string& memory) {
+    wait_until(
+        "the target is above " + memory, [&] { return memory_target(it) > bytes_in(memory); },
+        node_patience);
+  };
+  await_target_above("60Mi");
+  it.set_usage(web, "memory=68Mi");
+  await_target_above("85Mi");
   it.set_usage(web, "memory=91Mi");
   const auto rescued = await_limits(it, web, "/125Mi").front();
   await_vpa_event(it, "PodRescued", pod->meta.key.name.view());

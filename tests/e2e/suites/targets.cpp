@@ -14,8 +14,8 @@ void install_flocks_and_a_broken_api(Stage& stage) {
 }
 
 void add_cases_for_kind(Suite& suite, const kube::Kind& kind) {
-  const Workload three{.kind = &kind};
-  const Workload one{.kind = &kind, .replicas = 1};
+  const Workload three{.kind = &kind, .annotations = safe_to_evict};
+  const Workload one{.kind = &kind, .replicas = 1, .annotations = safe_to_evict};
   suite.add(fmt::format("{}PodsAreEvicted", kind.name), [three](Scenario& it) {
     it.deploy(three);
     it.autoscale(three, {}, {{"200m"}});
