@@ -76,7 +76,7 @@ lint: configure
 	@scripts/setup lint
 	BUILD=$(BUILD) scripts/lint
 
-# The four tests left out repeat what others do, for days of simulated time or on large traces.
+# The tests left out repeat what others do, for days of simulated time or on large traces.
 sanitize: sanitized-tests
 	rm -rf $(BUILD)-sanitize/tests/fuzz/corpus
 	PLUMB_SEEDS=20 $(ctest) --test-dir $(BUILD)-sanitize -L 'unit|fuzz' \

@@ -42,14 +42,17 @@ void roll_back(const KeeperStep& step, kube::Rollback rollback) {
   step.save(SaveUrgency::urgent);
 }
 
-void fail_trial(const KeeperStep& step, std::string_view reason, std::string_view evidence) {
+/// `had` can be below the trial's size, which rises with the recommendation.
+void fail_trial(const KeeperStep& step, const Sizes& had, std::string_view reason,
+                std::string_view evidence) {
   const auto& trial = *step.record.trial;
-  roll_back(step, {.floor = same_fields(step.record.proven, trial.size),
-                   .tried = trial.size,
-                   .tried_since = trial.began,
-                   .reason = Name{reason},
-                   .evidence = Name{fmt::format("the trial of a smaller size ({}) failed: {}",
-                                                describe(trial.size), evidence)}});
+  roll_back(step,
+            {.floor = same_fields(step.record.proven, trial.size),
+             .tried = trial.size,
+             .tried_since = trial.began,
+             .reason = Name{reason},
+             .evidence = Name{fmt::format("the trial of a smaller size ({}) failed: {}",
+                                          describe(same_fields(had, trial.size)), evidence)}});
 }
 
 /// Whether the control is killed too, in a container whose memory the trial leaves alone.
@@ -69,7 +72,7 @@ bool fail_on_kill(const KeeperStep& step, std::span<const Oom> ooms) {
   const auto had = [](Amount tried, Amount amount) { return is_about_within(amount, tried); };
   for (const auto& kill : kills_since(trial.began, step.view, ooms)) {
     if (!kill.any_amount(trial.size, had) || control_shares(kill, step)) continue;
-    fail_trial(step, "OomKill", kill.describe());
+    fail_trial(step, kill.size, "OomKill", kill.describe());
     return true;
   }
   return false;
@@ -192,7 +195,8 @@ void TrialRunner::watch(const KeeperStep& step, std::span<const Oom> ooms) {
   if (trial && !fail_on_kill(step, ooms)) {
     const auto verdict = judge_trial(step.record);
     verdict_ = verdict.type;
-    if (verdict_ == TrialVerdict::Type::worse) fail_trial(step, verdict.reason, verdict.evidence);
+    if (verdict_ == TrialVerdict::Type::worse)
+      fail_trial(step, trial->size, verdict.reason, verdict.evidence);
   }
   watch_roll_out(step);
   undo_on_kill(step, ooms);

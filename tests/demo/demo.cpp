@@ -107,7 +107,7 @@ class Demo {
     const sandbox::Process command{{PLUMB_PROGRAM,
                                     words,
                                     {{"KUBECONFIG", cluster_.control_plane.admin_kubeconfig()}},
-                                    cluster_.scratch / (words.front() + ".out")}};
+                                    cluster_.scratch / fmt::format("command-{}.out", ++commands_)}};
     const int status = command.wait();
     const auto output = fmt::to_string(fmt::join(command.output(), "\n"));
     narrator_.say("$ plumb {}\n\n{}\n", fmt::join(words, " "), output);
@@ -190,6 +190,7 @@ class Demo {
   std::optional<Replica> first_;
   std::optional<Replica> second_;
   Document target_;
+  int commands_ = 0;
 
   std::atomic<std::ptrdiff_t> fewest_ready_ = 0;
   std::mutex mutex_;
