@@ -57,6 +57,28 @@ std::string_view effect_without_nodes(const std::optional<RecommenderSettings>& 
          "count nodes";
 }
 
+namespace {
+
+KindRow checkpoint_row(const Settings& settings, const std::vector<kube::ObjectKey>& served) {
+  using enum Necessity;
+  const bool checkpoints = settings.uses_checkpoints();
+  const bool only_sizes_are_saved = checkpoints && settings.recommender->prometheus;
+  return {.kind = &kube::kinds::checkpoint,
+          // A rollback is in the VPA's status too, so an old checkpoint can only delay a decrease.
+          .watch = {.when = checkpoints,
+                    .if_forbidden = only_sizes_are_saved ? "no pod is lowered" : "",
+                    .while_failing = WhileFailing::carry_on},
+          .snapshot = {"the usage history is unknown"},
+          .requests = {{checkpoints && !settings.is_dry_run,
+                        {"get", "create", "patch", "delete"},
+                        served,
+                        only_sizes_are_saved ? optional : required,
+                        only_sizes_are_saved ? "no pod is lowered"
+                                             : "checkpoints cannot be kept up to date"}}};
+}
+
+}  // namespace
+
 std::vector<KindRow> kind_table(const Settings& settings) {
   namespace kinds = kube::kinds;
   using enum Necessity;
@@ -73,8 +95,6 @@ std::vector<KindRow> kind_table(const Settings& settings) {
   const bool updates = plans && writes;
   const bool elects = leads && settings.election;
   const bool external = recommends && recommender->external_metrics;
-  const bool checkpoints = settings.uses_checkpoints();
-  const bool only_sizes_are_saved = checkpoints && recommender->prometheus;
   const bool registers = admits && webhook->configuration;
   const bool makes_certificates = registers && webhook->own_certificates;
   const bool yields = admits && webhook->yields_to_other_installations();
@@ -114,14 +134,7 @@ std::vector<KindRow> kind_table(const Settings& settings) {
        {updates && settings.gates.cpu_startup_boost, {"patch"}, served, required,
         "a startup boost cannot be ended", "", "deploy/rbac/optional/startup-boost.yaml"},
        {updates, {"patch"}, served, best_effort, "resized pods are not annotated"}}},
-    {.kind = &kinds::checkpoint,
-     // A rollback is in the VPA's status too, so an old checkpoint can only delay a decrease.
-     .watch = {.when = checkpoints, .if_forbidden = only_sizes_are_saved ? "no pod is lowered" : "",
-               .while_failing = WhileFailing::carry_on},
-     .snapshot = {"the usage history is unknown"},
-     .requests = {{checkpoints && writes, {"get", "create", "patch", "delete"}, served,
-                   only_sizes_are_saved ? optional : required,
-                   only_sizes_are_saved ? "no pod is lowered" : "checkpoints cannot be kept up to date"}}},
+    checkpoint_row(settings, served),
     {.kind = &kinds::limit_range,
      .watch = {plans || admits},
      .snapshot = {"sizes are not fitted to LimitRanges"}},

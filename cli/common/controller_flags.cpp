@@ -14,7 +14,7 @@ bool affects_decisions(const flags::FlagDescription& flag) {
                       {"updater-interval", "eviction-rate-limit", "eviction-rate-burst",
                        "use-admission-controller-status", "probe-webhook", "nodes-on-demand"});
   }
-  return is_one_of(flag.group, {"Estimation", "Safeguards"}) ||
+  return is_one_of(flag.group, {"Estimation", "Safeguards", "Decreases"}) ||
          is_one_of(flag.name, {"feature-gates", "native-sidecars"});
 }
 

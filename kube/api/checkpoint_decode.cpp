@@ -128,34 +128,36 @@ bool has_known_version(const Json& json, std::string_view annotation, Checkpoint
   return false;
 }
 
+/// Without its state an estimator starts again from the histograms, so damage is not reported.
+void decode_estimator_state(std::string_view key, std::string_view text, Checkpoint& checkpoint) {
+  auto& history = checkpoint.history;
+  static_cast<void>(read_json(text, [&](const Json& json) {
+    if (!has_known_version(json, key, checkpoint)) return;
+    const auto [saved_at, samples] = cells_of<2>(json["saved"]);
+    if (decode_unix_time(saved_at) != history.saved_at || samples.integer() != history.sample_count)
+      return;
+    history.estimator_state = Boxed{EstimatorState{
+        Name{key.substr(EstimatorState::annotation_prefix.size())}, std::string{text}}};
+  }));
+}
+
 /// A damaged annotation loses only its own content. The histograms are still used.
 void decode_annotations(const Json& annotations, Checkpoint& checkpoint) {
-  auto& history = checkpoint.history;
+  for (const auto& [key, decode] : {std::pair{open_windows_annotation, &decode_annotation},
+                                    {decreases_annotation, &decode_decreases}}) {
+    const auto text = annotations[key].text();
+    const auto read = [&](const Json& json) {
+      if (has_known_version(json, key, checkpoint) && was_written_with(json, checkpoint.history))
+        decode(json, checkpoint.history);
+    };
+    if (!text.empty() && !read_json(text, read)) checkpoint.damaged_annotation = key;
+  }
   for (const auto annotation : annotations.fields()) {
     const auto key = annotation.key();
-    if (!key.starts_with(EstimatorState::annotation_prefix) || annotation.text().empty()) continue;
-    if (key == open_windows_annotation || key == decreases_annotation) {
-      const bool has_windows = key == open_windows_annotation;
-      const auto read = read_json(annotation.text(), [&](const Json& json) {
-        if (has_known_version(json, key, checkpoint) && was_written_with(json, history))
-          (has_windows ? decode_annotation : decode_decreases)(json, history);
-      });
-      if (!read)
-        checkpoint.damaged_annotation =
-            has_windows ? open_windows_annotation : decreases_annotation;
-      continue;
+    if (key.starts_with(EstimatorState::annotation_prefix) && key != open_windows_annotation &&
+        key != decreases_annotation) {
+      decode_estimator_state(key, annotation.text(), checkpoint);
     }
-    // Without its state an estimator starts again from the histograms, so damage is not reported.
-    static_cast<void>(read_json(annotation.text(), [&](const Json& json) {
-      if (!has_known_version(json, key, checkpoint)) return;
-      const auto [saved_at, samples] = cells_of<2>(json["saved"]);
-      if (decode_unix_time(saved_at) != history.saved_at ||
-          samples.integer() != history.sample_count)
-        return;
-      history.estimator_state =
-          Boxed{EstimatorState{Name{key.substr(EstimatorState::annotation_prefix.size())},
-                               std::string{annotation.text()}}};
-    }));
   }
 }
 

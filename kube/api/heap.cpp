@@ -56,7 +56,8 @@ constexpr auto heap_options = std::to_array<HeapOption>({
 /// Every option has one of these. Most text has none, and is not split into words.
 bool may_have_heap_option(std::string_view text) {
   constexpr std::array marks{"-X", "-mx", "--max", "MEMLIMIT", "MAX_HEAP"};
-  return std::ranges::any_of(marks, [&](const char* mark) { return text.find(mark) != text.npos; });
+  return std::ranges::any_of(
+      marks, [&](const char* mark) { return text.find(mark) != std::string_view::npos; });
 }
 
 /// `3g`, `3GiB` and `3Gi` all have the binary meaning.

@@ -87,7 +87,7 @@ void UseWindows::Window::advance_to(Minute minute) {
 PodUse UseWindows::Window::summary() const {
   PodUse use{.slot = slot, .container = container, .covers_whole_hour = last - first >= 1h};
   auto sorted = cpu;
-  auto* const end = std::remove(sorted.begin(), sorted.end(), 0);
+  auto* const end = std::ranges::remove(sorted, 0).begin();
   if (const auto readings = end - sorted.begin(); readings > 0) {
     auto* const ninetieth = sorted.begin() + (9 * readings + 9) / 10 - 1;
     std::nth_element(sorted.begin(), ninetieth, end);

@@ -70,12 +70,13 @@ bool control_shares(const SizedKill& kill, const KeeperStep& step) {
 bool fail_on_kill(const KeeperStep& step, std::span<const Oom> ooms) {
   const auto& trial = *step.record.trial;
   const auto had = [](Amount tried, Amount amount) { return is_about_within(amount, tried); };
-  for (const auto& kill : kills_since(trial.began, step.view, ooms)) {
-    if (!kill.any_amount(trial.size, had) || control_shares(kill, step)) continue;
-    fail_trial(step, kill.size, "OomKill", kill.describe());
-    return true;
-  }
-  return false;
+  const auto kills = kills_since(trial.began, step.view, ooms);
+  const auto kill = std::ranges::find_if(kills, [&](const SizedKill& one) {
+    return one.any_amount(trial.size, had) && !control_shares(one, step);
+  });
+  if (kill == kills.end()) return false;
+  fail_trial(step, kill->size, "OomKill", kill->describe());
+  return true;
 }
 
 void undo_on_kill(const KeeperStep& step, std::span<const Oom> ooms) {
@@ -251,23 +252,21 @@ void TrialRunner::advance(const KeeperStep& step, const Wish& wish) {
     follow_increases(step, wish.wanted);
     const auto places = places_in(*trial, step.view);
     const bool is_idle = places.taken + places.promised == 0;
-    if (trial->size.empty()) {
-      withdraw();
-    } else if (has_passed(step)) {
+    if (!trial->size.empty() && has_passed(step)) {
       const auto tried = amounts_tried(step);
       prove(step, tried);
       end_trial(step.record, step.now, false);
       step.changes.news.push_back(
           {SizeNews::Type::trial_passed,
            {},
-           fmt::format("the smaller size ({}) passed its trial, so all pods get it",
+           fmt::format("the smaller size ({}) passed its trial, so other pods may get it",
                        describe(tried))});
       // `wish` is from before the new proven size.
       return;
-    } else if (is_idle && ((!wish.may_start && !trial->has_reached_a_pod) ||
-                           (!wish.to_try.empty() && is_outdated(trial->size, wish.to_try)))) {
-      withdraw();
     }
+    const bool is_unwanted = (!wish.may_start && !trial->has_reached_a_pod) ||
+                             (!wish.to_try.empty() && is_outdated(trial->size, wish.to_try));
+    if (trial->size.empty() || (is_idle && is_unwanted)) withdraw();
   }
   if (trial || wish.to_try.empty() || !wish.may_start) return;
   if (lasts > 0s) {

@@ -36,7 +36,7 @@ bool has_close_bounds(const kube::ContainerRecommendation& stored,
          !has_drifted(stored.upper_bound, wanted.upper_bound);
 }
 
-std::string describe_unknown(const Name& container, const VpaView& view) {
+std::string describe_unknown(std::string_view setting, const Name& container, const VpaView& view) {
   std::set<std::string_view> distinct;
   view.for_each_pod([&](const kube::Pod& pod) {
     for (const auto& real : pod.containers) {
@@ -45,11 +45,10 @@ std::string describe_unknown(const Name& container, const VpaView& view) {
   });
   const std::vector<std::string_view> names{distinct.begin(), distinct.end()};
   const auto meant = kube::nearest(container.view(), names);
-  return fmt::format(
-      "the container policy for {:?} has no effect, since no pod has that container; {}",
-      container.view().substr(0, 100),
-      meant ? fmt::format("did you mean {:?}?", *meant)
-            : fmt::format("set containerName to one of: {}", fmt::join(names, ", ")));
+  return fmt::format("{} for {:?} has no effect, since no pod has that container; {}", setting,
+                     container.view().substr(0, 100),
+                     meant ? fmt::format("did you mean {:?}?", *meant)
+                           : fmt::format("name one of: {}", fmt::join(names, ", ")));
 }
 
 }  // namespace
@@ -64,11 +63,15 @@ std::optional<kube::Condition> find_unknown_containers(const VpaView& view) {
     return is_current ? std::optional{*found} : std::nullopt;
   }
   std::vector<std::string> findings;
+  const auto check = [&](std::string_view setting, const Name& container) {
+    if (findings.size() < most_named && !view.has_container(container))
+      findings.push_back(describe_unknown(setting, container, view));
+  };
   for (const auto& policy : vpa.spec.policies) {
-    if (policy.container == "*" || view.has_container(policy.container)) continue;
-    findings.push_back(describe_unknown(policy.container, view));
-    if (findings.size() == most_named) break;
+    if (policy.container != "*") check("the container policy", policy.container);
   }
+  for (const auto& [container, heap] : view.settings->decreases.heaps)
+    check("the annotation plumb.vpa/heap", container);
   if (findings.empty()) return std::nullopt;
   return condition("UnknownContainer", true, "NoSuchContainer",
                    fmt::to_string(fmt::join(findings, " Also, ")));

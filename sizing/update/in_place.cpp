@@ -81,8 +81,9 @@ std::optional<Hold> InPlace::decide_while_resizing(Action& action, Budget& budge
   const bool lacks_room = answer == ResizeState::infeasible || answer == ResizeState::deferred;
   if (answer == ResizeState::error && awaits_lower_memory_limit(pod))
     return decide_while_limit_waits(action, budget);
-  // An OOM victim's memory does not wait for CPU that the node lacks.
-  if (lacks_room && action.need.is_victim()) {
+  // Urgent memory does not wait for CPU that the node lacks.
+  if (lacks_room && action.need.is_urgent()) {
+    if (action.need.is_rescue) action.changes = with_pending_cpu(pod, std::move(action.changes));
     auto memory = without_more_cpu(pod, action.changes);
     if (memory != action.changes && differs_from_spec(pod, memory))
       return resize_in_part(action, std::move(memory), budget);

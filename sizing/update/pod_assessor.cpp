@@ -160,8 +160,8 @@ Verdict PodAssessor::for_boosted(const kube::PodPtr& pod) {
   if ((in_.resizes() || in_.evicts()) && fails_to_start) {
     const FloorChoice choice{.skips_waiting = may_skip_waiting(*pod)};
     auto size = size_of(*pod, choice);
-    auto verdict =
-        for_size(pod, sizer_.falls_back(*pod) ? size : without_cpu(std::move(size)), choice);
+    if (!sizer_.falls_back(*pod)) size = without_cpu(std::move(size));
+    auto verdict = for_size(pod, size, choice);
     const auto* const hold = std::get_if<Hold>(&verdict);
     if (std::holds_alternative<Leave>(verdict) || (hold && only_delays_decrease(*hold)))
       return running;

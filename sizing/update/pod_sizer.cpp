@@ -36,10 +36,15 @@ bool PodSizer::note_rollback(const kube::Pod& pod, const PodSize& size, Need& ne
 
 Changes PodSizer::rescue_of(const kube::Pod& pod) const {
   if (!floors_.has_rescue_for(pod) || !view_.server.can_resize(pod)) return {};
+  const bool waits_for_room =
+      pod.resize == kube::ResizeState::deferred || pod.resize == kube::ResizeState::infeasible;
   Changes changes;
   for (const auto& sized : size_of(pod, {.rescues = true}).containers) {
     const auto& container = pod.containers[sized.index];
-    const auto asked = kube::allocations_of(container.spec);
+    auto asked = kube::allocations_of(container.spec);
+    // More memory in the spec is of no use while the node has no room for the CPU beside it.
+    if (waits_for_room && container.spec.requests.cpu > container.current().requests.cpu)
+      asked.memory = kube::lowest(asked, kube::allocations_of(container.current())).memory;
     const auto rescued = kube::highest(asked, kube::lowest(kube::allocations_of(sized.wanted),
                                                            floors_.rescue_of(pod, container.name)));
     kube::ContainerChange change{sized.index};
@@ -69,6 +74,8 @@ std::optional<Hold> PodSizer::delay_of(const kube::Pod& pod, const PodSize& size
   if (!learner.empty() && !(awaits_trial && floors_.open_trial()))
     return holds::Learning{learner, floors_.learning(learner).value_or(Learning{})};
   if (!awaits_trial) return std::nullopt;
+  if (view_.settings->updater.is_paused) return holds::Paused{};
+  if (view_.namespace_is_paused) return holds::Paused{view_.key().ns};
   if (const auto* const paused = find_condition(view_.vpa->status, "DecreasesPaused"))
     return holds::DecreasesPaused{paused->message, paused->reason == "CheckpointNotSaved"};
   const auto* const trial = floors_.open_trial();

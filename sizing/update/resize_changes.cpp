@@ -145,6 +145,19 @@ Changes without_drift(const kube::Pod& pod, Changes changes) {
   return changes;
 }
 
+Changes with_pending_cpu(const kube::Pod& pod, Changes changes) {
+  for (std::size_t index = 0; index < pod.containers.size(); ++index) {
+    const auto& container = pod.containers[index];
+    if (container.spec.requests.cpu <= container.current().requests.cpu) continue;
+    auto change = std::ranges::lower_bound(changes, index, {}, &kube::ContainerChange::index);
+    if (change == changes.end() || change->index != index) change = changes.insert(change, {index});
+    if (change->resources.requests.cpu) continue;
+    change->resources.requests.cpu = container.spec.requests.cpu;
+    change->resources.limits.cpu = container.spec.limits.cpu;
+  }
+  return changes;
+}
+
 Changes without_more_cpu(const kube::Pod& pod, Changes changes) {
   for (auto& [index, resources] : changes) {
     const auto& current = pod.containers[index].current();

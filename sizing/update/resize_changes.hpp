@@ -44,6 +44,9 @@ Changes keeping_memory_limits(const kube::Pod& pod, const Changes& changes,
 /// changes raise its memory. Each move of the target would otherwise cost three resizes.
 Changes without_drift(const kube::Pod& pod, Changes changes);
 
+/// The changes, with every increase of CPU that the pod's spec has and the kubelet has not applied.
+Changes with_pending_cpu(const kube::Pod& pod, Changes changes);
+
 /// The changes, with the applied CPU wherever they would raise it.
 Changes without_more_cpu(const kube::Pod& pod, Changes changes);
 

@@ -70,6 +70,25 @@ void cap_does_not_wait(Scenario& it) {
   it.await_requests(web, "1/4Gi");
 }
 
+void rescue_passes_a_deferred_resize(Scenario& it) {
+  add_pool_node(it, "16Gi");
+  it.deploy({.name = "filler", .replicas = 1, .containers = {{"13500m"}}, .spec = in_own_pool(it)});
+  const Workload web{.replicas = 1,
+                     .containers = {{"100m/400Mi", "/400Mi"}},
+                     .usage = "cpu=3,memory=250Mi",
+                     .spec = in_own_pool(it)};
+  const auto before = it.deploy(web);
+  it.autoscale(web, {"InPlaceOrRecreate"});
+  it.await_pods(web, "waits for more CPU",
+                [](const Pod& pod) { return pod.resize == kube::ResizeState::deferred; });
+  it.await_control_loop();
+  it.set_usage(web, "cpu=3,memory=370Mi");
+  it.await_pods(web, "has more memory", [](const Pod& pod) {
+    return pod.containers[0].current().limits.memory >= size_from("/500Mi").memory;
+  });
+  it.expect_kept(web, before);
+}
+
 }  // namespace
 
 void add_floor_cases(Suite& suite) {
@@ -83,6 +102,8 @@ void add_floor_cases(Suite& suite) {
             [](Scenario& it) { increase_in_the_template_wins(it, false); });
   suite.add("AnIncreaseInTheTemplateWinsInAPausedNamespace",
             [](Scenario& it) { increase_in_the_template_wins(it, true); });
+  suite.add("ARescueDoesNotWaitForCpuThatTheNodeLacks", rescue_passes_a_deferred_resize,
+            with_resizes);
   suite.add("MaxAllowedDoesNotWait", cap_does_not_wait);
 }
 

@@ -39,7 +39,7 @@ void trial_passes(const Scenario& it, const std::string& mode) {
   it.admin().patch(it.path(kinds::vpa),
                    members(R"("metadata": {"annotations": {"plumb.vpa/trial-duration": "3s"}})"));
   it.await_pods(web, "has a smaller size", is_lowered);
-  await_vpa_event(it, "TrialPassed", "all pods");
+  await_vpa_event(it, "TrialPassed", "other pods");
   it.await_control_loop();
   expect_equal("updates", it.evictions().size() + it.attempts("pods/resize").size(), 5);
 }

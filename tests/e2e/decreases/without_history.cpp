@@ -68,6 +68,15 @@ void heap_is_respected(Scenario& it, const HeapRow& row) {
   await_note(it, "HeapSetting", "first");
 }
 
+void mistyped_heap_is_reported(Scenario& it) {
+  it.deploy({});
+  it.autoscale({}, {.annotations = {{"plumb.vpa/heap", "frist=1Gi"}}});
+  it.await_condition("UnknownContainer", {"plumb.vpa/heap", "did you mean"});
+  const auto said = Tenant{it}.plumb({"explain", "web", "--min-history=1h", "--trial-duration=1m"});
+  expect(said.status == 0 && said.text.find("frist") != std::string::npos, "explain says {}",
+         said.text);
+}
+
 void marked_pod_is_not_evicted(const Scenario& it, Workload web) {
   web.usage = steady_usage;
   const auto before = it.deploy(web);
@@ -116,6 +125,7 @@ void add_cases_without_history(Suite& suite) {
         "4Gi"},
        {"AnAnnotationDeclaresAHeap", "", "3Gi", "3840Mi", "first=3Gi"}},
       heap_is_respected);
+  suite.add("AMistypedHeapIsReported", mistyped_heap_is_reported);
   suite.add("APodThatIsNotSafeToEvictStays", [](Scenario& it) {
     marked_pod_is_not_evicted(it, {.annotations = {{safe_to_evict.begin()->first, "false"}}});
   });
