@@ -5,6 +5,7 @@
 #include "sizing/base/amounts.hpp"
 #include "sizing/decrease/templates.hpp"
 #include "sizing/decrease/trial_pods.hpp"
+#include "sizing/pod/floors.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -22,9 +23,13 @@ Allocations excess_over(const Allocations& wanted, Allocations floor) {
   return floor;
 }
 
-bool has_risen(const Allocations& floor, const Allocations& stored) {
+/// Whether the floor cannot wait for a routine save. A few readings of CPU are often a little above
+/// the target, and each would cost a write.
+bool has_risen(const Allocations& floor, const Allocations& stored, bool is_for_webhook) {
   return std::ranges::any_of(kube::size_fields, [&](kube::SizeField field) {
-    return !is_about_within(field(floor), field(stored));
+    return is_for_webhook && field.resource == Resource::memory
+               ? !is_about_within(field(floor), field(stored))
+               : is_large_decrease(field(floor), field(stored));
   });
 }
 
@@ -77,7 +82,7 @@ class BusyPods {
       if (!used) continue;
       const auto floor = kube::lowest(used->floor(), size_in_force(pod, *container));
       load = std::max(load.value_or(0), load_of(used->floor(), wanted));
-      store(*used, excess_over(wanted, floor));
+      store(*used, excess_over(wanted, floor), keeps_slot(pod));
       if (gets_any_new_pod) floors_[name].push_back(floor);
     }
     if (load && (!calmest_ || *load < least_load_)) {
@@ -86,11 +91,12 @@ class BusyPods {
     }
   }
 
-  void store(const PodUse& used, const Allocations& floor) {
+  void store(const PodUse& used, const Allocations& floor, bool is_for_webhook) {
     auto* const stored = find_in_slot(step_.record.busy_pods, used.slot, used.container);
     const auto had = stored ? stored->size : Allocations{};
     const bool has_room = stored || step_.record.busy_pods.size() < most_busy_pods;
-    if (has_room && has_risen(floor, kube::highest(had, wanted_.of(used.container))))
+    if (has_room &&
+        has_risen(floor, kube::highest(had, wanted_.of(used.container)), is_for_webhook))
       step_.save(SaveUrgency::prompt);
     if (!stored) {
       if (floor != Allocations{}) new_.push_back({used.slot, used.container, floor, step_.now});
@@ -119,7 +125,7 @@ class BusyPods {
       }
       size = excess_over(wanted, size);
       common.raise(name, size);
-      if (has_risen(size, kube::highest(step_.record.common_use.of(name), wanted)))
+      if (has_risen(size, kube::highest(step_.record.common_use.of(name), wanted), true))
         step_.save(SaveUrgency::prompt);
     }
     step_.record.common_use = std::move(common);

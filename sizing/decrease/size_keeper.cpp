@@ -70,7 +70,7 @@ void follow_reached_sizes(const KeeperStep& step, const Sizes& wanted, const Siz
         field(proven) = cap;
       const bool has_moved =
           is_large_decrease(old, field(proven)) || is_large_decrease(field(proven), old);
-      if (has_moved) step.save(SaveUrgency::prompt);
+      if (old.value > 0 && has_moved) step.save(SaveUrgency::prompt);
     }
   }
 }
@@ -233,10 +233,6 @@ bool SizeKeeper::follow_recommendation(const KeeperStep& step, const Inputs& in)
 std::vector<kube::Condition> SizeKeeper::decide(const Inputs& in) {
   const KeeperStep step{in.view, record_, in.now, changes_};
   const bool waits = follow_recommendation(step, in);
-  if (waits && !in.view.sizes && in.save_error.empty() &&
-      !std::exchange(has_asked_for_first_save_, true))
-    step.save(SaveUrgency::prompt);
-  if (in.view.sizes) has_asked_for_first_save_ = false;
   std::vector<kube::Condition> conditions;
   if (record_.rollback) conditions.push_back(rollback_condition(*record_.rollback, in.view));
   for (const auto& condition :

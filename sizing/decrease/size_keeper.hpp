@@ -60,7 +60,6 @@ class SizeKeeper {
   Time began_;
   /// The highest revision that is known to have been stored.
   std::int64_t last_loaded_ = 0;
-  bool has_asked_for_first_save_ = false;
   std::optional<Time> standing_by_since_;
   TrialRunner trials_;
   UseWindows windows_;

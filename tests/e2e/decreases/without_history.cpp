@@ -34,7 +34,7 @@ void nothing_is_lowered_on_thin_history(Scenario& it) {
 }
 
 void increase_does_not_wait(Scenario& it) {
-  const Workload web{.containers = {{"100m/4Gi"}}, .usage = steady_usage};
+  const Workload web{.containers = {{"10m/4Gi"}}, .usage = steady_usage};
   it.deploy(web);
   it.autoscale(web, {});
   it.await_requests(web, "587m/4Gi");
@@ -51,11 +51,11 @@ struct HeapRow {
 
 void heap_is_respected(Scenario& it, const HeapRow& row) {
   // Its CPU makes it due.
-  const Workload web{.containers = {{"100m/3584Mi", "/4Gi"}}, .usage = steady_usage};
+  const Workload web{.containers = {{"10m/3584Mi", "/4Gi"}}, .usage = steady_usage};
   auto object = workload_object(web);
   object["spec"]["template"]["spec"]["containers"][0].update(members(row.container));
   it.create(kinds::deployment, object);
-  it.await_requests(web, "100m/3584Mi");
+  it.await_requests(web, "10m/3584Mi");
   auto autoscaler = without_waiting;
   if (!row.declared.empty()) autoscaler.annotations["plumb.vpa/heap"] = row.declared;
   it.autoscale(web, autoscaler);

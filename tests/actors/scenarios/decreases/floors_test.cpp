@@ -161,6 +161,33 @@ TEST_F(Floors, AnIncreaseInTheTemplateOutlastsAWhileInModeOff) {
     EXPECT_EQ(pod->limits.memory, mebibytes(6144));
 }
 
+TEST_F(Floors, NoisyUsageAddsFewSavesToTheRoutineOnes) {
+  settings.decreases.min_history = 0s;
+  const auto noisy = [this](int, Duration) {
+    return Size{{100 + static_cast<std::int64_t>(time.below(100) + time.below(100))},
+                mebibytes(380 + static_cast<std::int64_t>(time.below(15)))};
+  };
+  for (const auto* const mode : {"Initial", "Recreate", "InPlaceOrRecreate"}) {
+    for (const auto* const kind : {&kinds::deployment, &kinds::stateful_set}) {
+      auto workload = oversized(mode, 3);
+      workload.name = fmt::format("app-{}", workloads.pods().size());
+      workload.kind = kind;
+      workload.usage = noisy;
+      running(workload);
+    }
+  }
+  const auto saves_in_an_hour = [&] {
+    forget_calls();
+    run_for(1h);
+    return writes_to(kinds::checkpoint).size() / 6;
+  };
+  // This turns routine saves off.
+  settings.recommender->checkpoints = {.time_per_interval = 0s, .least_per_interval = 0};
+  start();
+  EXPECT_LE(saves_in_an_hour(), 10) << "for each VPA, with its trial";
+  EXPECT_LE(saves_in_an_hour(), 2);
+}
+
 TEST_F(Floors, InRecreateNoPodIsRescued) {
   run_growing("Recreate", 10);
   start();
