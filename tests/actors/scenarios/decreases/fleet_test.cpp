@@ -123,6 +123,12 @@ TEST_F(Fleet, OfAThousandWorkloadsThoseThatBreakAreRestoredAndTheRestShrink) {
   start_warm();
   is_calm_ = false;
   run_for(2h);
+  // A trial goes on while its restarts could be chance or not.
+  const auto is_on_trial = [this](const auto& one) {
+    return reason_of("UpdateHeld", *one.second.workload) == "AwaitingTrial";
+  };
+  for (int more = 0; more < 8 && std::ranges::any_of(members_, is_on_trial); ++more) run_for(15min);
+  run_for(2min);
 
   Duration slowest{};
   int rolled_back_by_chance = 0;
