@@ -17,9 +17,11 @@ constexpr std::size_t most_rescues_a_day = 3;
 /// Keeps the record far below the API server's limit on annotations.
 constexpr std::size_t most_rescued_pods = 512;
 
-bool is_about_to_be_killed(Amount used, std::optional<Amount> before, Amount limit) {
-  if (!before || used <= *before) return false;
-  return used >= times(limit, 0.9) || used.value + 2 * (used.value - before->value) >= limit.value;
+/// A process that starts takes its usual memory quickly, and then stops growing.
+bool is_starting(const kube::Pod& pod, const kube::Container& container, Time now) {
+  constexpr Duration refill_takes = 2min;
+  return !pod.ready_since || (pod.restarts > 0 && now - *pod.ready_since < refill_takes) ||
+         (container.oom_kill && now - container.oom_kill->finished < refill_takes);
 }
 
 class Rescuer {
@@ -29,7 +31,7 @@ class Rescuer {
 
   void check_memory(Amount used, std::optional<Amount> before) {
     const auto& [request, limit] = has_.memory;
-    if (!is_about_to_be_killed(used, before, limit) || !may_rescue(Resource::memory) ||
+    if (!is_about_to_be_killed(used, before) || !may_rescue(Resource::memory) ||
         heap_of(container_, step_.view).follows_limit) {
       return;
     }
@@ -59,6 +61,14 @@ class Rescuer {
   }
 
  private:
+  bool is_about_to_be_killed(Amount used, std::optional<Amount> before) const {
+    const auto limit = has_.memory.limit;
+    if (!before || used <= *before) return false;
+    return used >= times(limit, 0.9) ||
+           (used.value + 2 * (used.value - before->value) >= limit.value &&
+            !is_starting(pod_, container_, step_.now));
+  }
+
   kube::PodFloor* stored() const {
     return find_in_slot(step_.record.rescued_pods, slot_of(pod_), container_.name);
   }

@@ -188,6 +188,20 @@ TEST_F(Floors, NoisyUsageAddsFewSavesToTheRoutineOnes) {
   EXPECT_LE(saves_in_an_hour(), 2);
 }
 
+TEST_F(Floors, MemoryThatFillsAgainAfterARestartIsNoGrowth) {
+  settings.decreases = {};
+  constexpr Size size{{1000}, mebibytes(1024)};
+  auto& web = running({.mode = "InPlaceOrRecreate", .requests = size, .limits = size});
+  start();
+  run_for(10min);
+  const auto usual = std::exchange(web.usage, Workload::steady({{500}, mebibytes(50)}));
+  for (const auto& pod : workloads.pods_of(web)) workloads.kubelets().crash(pod, 1s);
+  run_for(1min);
+  web.usage = usual;
+  run_for(10min);
+  EXPECT_EQ(referee.disruptions(), 0);
+}
+
 TEST_F(Floors, InRecreateNoPodIsRescued) {
   run_growing("Recreate", 10);
   start();
