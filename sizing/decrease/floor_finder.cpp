@@ -245,7 +245,7 @@ const kube::Trial* FloorFinder::open_trial() const {
 }
 
 const std::vector<kube::PodFloor>& FloorFinder::rescued_pods() const {
-  return use_ && !use_->peaks.empty() ? use_->rescued_pods : record_->rescued_pods;
+  return use_ && use_->is_read() ? use_->rescued_pods : record_->rescued_pods;
 }
 
 bool FloorFinder::has_rescue_for(const kube::Pod& pod) const {

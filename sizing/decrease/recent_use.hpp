@@ -44,6 +44,8 @@ struct RecentUse {
   /// As in `SizeRecord`. An increase does not wait for a checkpoint.
   std::vector<kube::PodFloor> rescued_pods;
 
+  /// False before the first read that had any container of the VPA.
+  bool is_read() const { return !peaks.empty(); }
   Amount peak_of(const Name& container) const;
 };
 

@@ -202,7 +202,7 @@ void SizeKeeper::add_samples(const VpaView& view, std::span<const Sample> sample
       RecentUse{windows_.summarize(view, now), std::move(peaks), record_.rescued_pods});
 }
 
-/// Returns whether any pod waits for a decrease.
+/// Returns whether a pod waits for a decrease while there is a cause to pause decreases.
 bool SizeKeeper::follow_recommendation(const KeeperStep& step, const Inputs& in) {
   const auto* const newest = in.view.newest_pod();
   if (!newest || !use_ || in.recommendation.empty()) return false;
@@ -225,7 +225,8 @@ bool SizeKeeper::follow_recommendation(const KeeperStep& step, const Inputs& in)
                  : Sizes{};
   }
   const bool may_start = !in.view.is_paused() && !(needs_trial && in.trials_paused_until);
-  const bool waits = !to_try.empty() || has_pod_above(wanted, in.view, in.unlearned);
+  const bool waits = (!in.save_error.empty() || in.trials_paused_until) &&
+                     (!to_try.empty() || has_pod_above(wanted, in.view, in.unlearned));
   trials_.advance(step, {wanted, std::move(to_try), may_start});
   return waits;
 }

@@ -153,8 +153,7 @@ class Planner {
   /// Sets the action's method. Returns no hold if the action may be taken.
   std::optional<Hold> decide(Action& action, Budget& budget) {
     const auto& pod = *action.pod;
-    if (in_.view.settings->updater.is_paused) return holds::Paused{};
-    if (in_.view.namespace_is_paused) return holds::Paused{vpa_.meta.key.ns};
+    if (auto hold = pause_of(in_.view)) return hold;
     if (!in_.view.problem.empty()) return unusable(vpa_, in_.view.problem);
     if (in_.external.all_held) return in_.external.all_held;
     if (auto hold = budget.unreplaceable(); hold && !action.need.is_urgent()) return hold;

@@ -5,6 +5,12 @@
 
 namespace plumb::sizing {
 
+std::optional<Hold> pause_of(const VpaView& view) {
+  if (view.settings->updater.is_paused) return holds::Paused{};
+  if (view.namespace_is_paused) return holds::Paused{view.key().ns};
+  return std::nullopt;
+}
+
 PodSize PodSizer::size_of(const kube::Pod& pod, const FloorChoice& choice) const {
   const auto& vpa = falls_back(pod) ? *capped_ : *view_.vpa;
   return size_pod(pod, vpa.spec, vpa.recommendation(), *view_.limits,
@@ -74,8 +80,7 @@ std::optional<Hold> PodSizer::delay_of(const kube::Pod& pod, const PodSize& size
   if (!learner.empty() && !(awaits_trial && floors_.open_trial()))
     return holds::Learning{learner, floors_.learning(learner).value_or(Learning{})};
   if (!awaits_trial) return std::nullopt;
-  if (view_.settings->updater.is_paused) return holds::Paused{};
-  if (view_.namespace_is_paused) return holds::Paused{view_.key().ns};
+  if (auto hold = pause_of(view_)) return hold;
   if (const auto* const paused = find_condition(view_.vpa->status, "DecreasesPaused"))
     return holds::DecreasesPaused{paused->message, paused->reason == "CheckpointNotSaved"};
   const auto* const trial = floors_.open_trial();

@@ -8,6 +8,9 @@
 
 namespace plumb::sizing {
 
+/// Nothing unless the VPA or its namespace is paused.
+std::optional<Hold> pause_of(const VpaView& view);
+
 /// The size that each running pod of one VPA should have, under the rules for decreases.
 class PodSizer {
  public:

@@ -20,6 +20,19 @@ PLUMB_SUITE(single_role_decreases_suite) {
   for (const auto command : {Command::recommender, Command::updater, Command::admission_controller})
     suite.replicas.push_back({.command = command, .waits_to_decrease = true});
   add_cases_without_history(suite);
+  suite.add_alone("DoctorNamesTheRulesThatTheyLack", [](Scenario& it) {
+    const sandbox::Process doctor{{PLUMB_PROGRAM,
+                                   {"doctor", "-o", "json"},
+                                   {{"KUBECONFIG", it.cluster().control_plane.admin_kubeconfig()}},
+                                   it.cluster().scratch / "doctor.out"}};
+    static_cast<void>(doctor.wait());
+    const auto said = Document::parse(fmt::to_string(fmt::join(doctor.output(), "\n")));
+    const auto names_them = [](const Document& finding) {
+      return finding["check"] == "decreases" && finding["verdict"] == "warning" &&
+             finding.dump().find("trials, rollbacks and rescues") != std::string::npos;
+    };
+    expect(std::ranges::any_of(said["findings"], names_them), "doctor says {}", said.dump());
+  });
   return suite;
 }
 

@@ -24,7 +24,13 @@ class Floors : public Decreases {
     return **std::ranges::find(pods, replica, &Pod::replica);
   }
 
-  /// One pod of four grows by that much a minute, from 600Mi under a limit of 1Gi.
+  bool outgrows_its_limit(const Workload& workload, Duration within) {
+    const auto& pod = pod_of(workload, 0);
+    return run_until([&] { return workload.usage(0, time.elapsed()).memory >= pod.limits.memory; },
+                     within);
+  }
+
+  /// One pod of twenty grows by that much a minute, from 600Mi under a limit of 1Gi.
   const Workload& run_growing(const std::string& mode, std::int64_t growth) {
     settings.decreases = {};
     constexpr Size size{{1000}, mebibytes(1024)};
@@ -110,13 +116,10 @@ TEST_F(Floors, AGrowingPodIsRescuedThreeTimesAndThenReportedAsALeak) {
   const auto& web = run_growing("InPlaceOrRecreate", 10);
   start();
   const auto& grower = pod_of(web, 0);
-  const auto is_over_its_limit = [&] {
-    return web.usage(0, time.elapsed()).memory >= grower.limits.memory;
-  };
   ASSERT_TRUE(run_until([&] { return grower.limits.memory > mebibytes(1024); }, 2h));
   EXPECT_EQ(grower.limits.memory, mebibytes(1280));
   EXPECT_EQ(grower.requests.memory, grower.limits.memory);
-  ASSERT_TRUE(run_until(is_over_its_limit, 5h));
+  ASSERT_TRUE(outgrows_its_limit(web, 5h));
   EXPECT_EQ(grower.limits.memory, mebibytes(2000));
   EXPECT_EQ(reason_of("RescuesStopped", web), "LikelyLeak");
   EXPECT_EQ(referee.disruptions(), 3);
@@ -126,8 +129,7 @@ TEST_F(Floors, RescuesKeepUpWithAFifthOfTheLimitInEachMinute) {
   const auto& web = run_growing("InPlaceOrRecreate", 205);
   start();
   const auto& grower = pod_of(web, 0);
-  ASSERT_TRUE(
-      run_until([&] { return web.usage(0, time.elapsed()).memory >= grower.limits.memory; }, 2h));
+  ASSERT_TRUE(outgrows_its_limit(web, 2h));
   EXPECT_EQ(grower.limits.memory, mebibytes(2000));
 }
 
@@ -137,8 +139,7 @@ TEST_F(Floors, ARescueNeedsNoCheckpoint) {
          {.status = 500});
   start();
   const auto& grower = pod_of(web, 0);
-  ASSERT_TRUE(
-      run_until([&] { return web.usage(0, time.elapsed()).memory >= grower.limits.memory; }, 5h));
+  ASSERT_TRUE(outgrows_its_limit(web, 5h));
   EXPECT_EQ(grower.limits.memory, mebibytes(2000));
 }
 
