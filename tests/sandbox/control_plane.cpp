@@ -31,7 +31,7 @@ bool is_established(const Document& definition) {
 
 }  // namespace
 
-ControlPlane::ControlPlane(const Scratch& scratch, NodeKind node_kind)
+ControlPlane::ControlPlane(const Scratch& scratch, NodeKind node_kind, HpaController hpa_controller)
     : scratch_(scratch),
       node_kind_(node_kind),
       authority_(scratch, "cluster", {std::string{api_address_in_guest}}),
@@ -44,7 +44,7 @@ ControlPlane::ControlPlane(const Scratch& scratch, NodeKind node_kind)
       audit_(scratch / "audit.log") {
   start_etcd();
   start_api_server();
-  start_controller_manager();
+  start_controller_manager(hpa_controller);
   start_scheduler();
 }
 
@@ -145,7 +145,7 @@ void ControlPlane::start_api_server() {
   });
 }
 
-void ControlPlane::start_controller_manager() {
+void ControlPlane::start_controller_manager(HpaController hpa_controller) {
   std::vector<std::string> arguments{
       "--kubeconfig=" + admin_kubeconfig_.string(), "--leader-elect=false", "--secure-port=0",
       fmt::format("--controllers={}", controllers), "--kube-api-qps=500", "--kube-api-burst=1000",
@@ -157,6 +157,13 @@ void ControlPlane::start_controller_manager() {
                       "--root-ca-file=" + authority_.certificate_file().string(),
                       // A guest that is short of CPU is still there.
                       "--node-monitor-grace-period=1h", "--node-monitor-period=1s"});
+  }
+  if (hpa_controller != HpaController::off)
+    arguments.emplace_back("--controllers=horizontalpodautoscaling");
+  if (hpa_controller == HpaController::quick) {
+    arguments.insert(arguments.end(), {"--horizontal-pod-autoscaler-sync-period=1s",
+                                       "--horizontal-pod-autoscaler-cpu-initialization-period=0s",
+                                       "--horizontal-pod-autoscaler-downscale-stabilization=5s"});
   }
   controller_manager_.emplace(launch("kube-controller-manager", std::move(arguments)));
 }

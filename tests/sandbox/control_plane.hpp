@@ -19,11 +19,20 @@ namespace plumb::sandbox {
 /// Where the real node and its pods find the API server, on port 443. It exists only inside QEMU.
 inline constexpr std::string_view api_address_in_guest = "10.0.2.100";
 
+enum class HpaController : std::uint8_t {
+  off,
+  /// With Kubernetes' defaults.
+  on,
+  /// It decides every second, counts a pod as soon as it is Ready, and scales in after 5 s.
+  quick,
+};
+
 /// A real etcd, API server, controller manager and scheduler on loopback, ready once constructed.
 class ControlPlane {
  public:
   /// For simulated nodes it does without the plugins and controllers that only a kubelet needs.
-  explicit ControlPlane(const Scratch& scratch, NodeKind node_kind = NodeKind::simulated);
+  explicit ControlPlane(const Scratch& scratch, NodeKind node_kind = NodeKind::simulated,
+                        HpaController hpa_controller = HpaController::off);
 
   NodeKind node_kind() const { return node_kind_; }
 
@@ -67,7 +76,7 @@ class ControlPlane {
   Launch launch(const std::string& program, std::vector<std::string> arguments) const;
   std::vector<std::string> api_server_arguments() const;
   std::vector<std::string> arguments_for_real_node() const;
-  void start_controller_manager();
+  void start_controller_manager(HpaController hpa_controller);
   void start_scheduler();
 
   const Scratch& scratch_;

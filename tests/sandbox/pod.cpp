@@ -34,11 +34,14 @@ Result<Usage> parse_usage(std::string_view text) {
     const auto sides = kube::split(item, "=");
     const auto key = sides.size() == 2 ? kube::trim(sides[0]) : "";
     const auto resource = resource_named(key);
-    if (!resource && key != "cache") return fail("{:?} is not like cpu=500m,memory=50Mi", text);
+    if (!resource && key != "cache" && key != "demand")
+      return fail("{:?} is not like cpu=500m,memory=50Mi", text);
     const auto quantity = kube::Quantity::parse(kube::trim(sides[1]));
     if (!quantity) return fail(quantity.error());
     if (resource) {
       usage.measured[*resource] = *quantity;
+    } else if (key == "demand") {
+      usage.shared_cpu = kube::amount_of(Resource::cpu, *quantity);
     } else {
       usage.cache = kube::amount_of(Resource::memory, *quantity);
     }

@@ -13,7 +13,8 @@ namespace plumb::sandbox {
 
 /// `cpu=500m,memory=50Mi,cache=80Mi`: what each of a pod's containers uses. Followed by a dot and
 /// a container's name, it is for that one alone. A simulated container with no usage has no
-/// metrics.
+/// metrics. On simulated nodes, `demand=3` is further CPU that the Ready pods with the same label
+/// `app` share evenly.
 inline constexpr std::string_view usage_annotation = "sandbox.plumb.vpa/usage";
 
 /// `5s`: the least time from when a pod's containers start until it is Ready. None, if absent.
@@ -31,6 +32,7 @@ struct Usage {
   kube::ResourceList measured;
   /// Page cache, which `memory.current` counts and the working set does not.
   Amount cache;
+  Amount shared_cpu;
 };
 
 Result<Usage> parse_usage(std::string_view text);

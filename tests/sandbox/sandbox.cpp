@@ -17,6 +17,7 @@ std::unique_ptr<Nodes> start_nodes(const SandboxOptions& options, const Scratch&
 
 Sandbox::Sandbox(const SandboxOptions& options)
     : node_kind(options.node_kind),
+      control_plane(scratch, node_kind, options.hpa_controller),
       nodes(start_nodes(options, scratch, control_plane, pods)),
       metrics(scratch, control_plane, pods, *nodes) {
   control_plane.apply(options.manifests);

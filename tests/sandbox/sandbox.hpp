@@ -13,12 +13,13 @@ namespace plumb::sandbox {
 
 struct SandboxOptions {
   std::vector<Path> manifests{source_path("deploy/crds"), source_path("deploy/rbac"),
-                              source_path("deploy/rbac/optional")};
+                              source_path("deploy/rbac/optional/startup-boost.yaml")};
   NodeKind node_kind = NodeKind::simulated;
   /// Of simulated nodes.
   NodeOptions nodes;
   /// What the real node has besides the load program's.
   std::vector<Image> images;
+  HpaController hpa_controller = HpaController::off;
 };
 
 /// A cluster on loopback, ready for a `Replica` of Plumb. The control plane is real; the nodes
@@ -30,7 +31,7 @@ struct Sandbox {
 
   NodeKind node_kind;
   Scratch scratch;
-  ControlPlane control_plane{scratch, node_kind};
+  ControlPlane control_plane;
   PodMirror pods{admin()};
   std::unique_ptr<Nodes> nodes;
   MetricsServer metrics;

@@ -87,10 +87,17 @@ void kill_greedy_containers(PodState& state, Time now) {
   }
 }
 
-std::map<Name, kube::ResourceList> measure_usage(const PodState& state) {
+std::map<Name, kube::ResourceList> measure_usage(
+    const PodState& state, const std::function<std::int64_t()>& count_ready_pods) {
   std::map<Name, kube::ResourceList> measured;
   for (const auto& container : state.containers) {
     auto used = state.usage_of(container).measured;
+    if (const auto shared = state.usage_of(container).shared_cpu.value; shared > 0) {
+      const auto share =
+          state.pod->is_ready() ? shared / std::max<std::int64_t>(count_ready_pods(), 1) : 0;
+      used.cpu =
+          kube::quantity_of(Resource::cpu, {kube::amount_in(used, Resource::cpu).value + share});
+    }
     if (!container.is_alive() || used == kube::ResourceList{}) continue;
     const auto limit = limit_in_force(state, container, Resource::cpu);
     if (kube::amount_in(used, Resource::cpu) > limit) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "tests/sandbox/simulated/pod_state.hpp"
 
 // The kernel's part in a simulated node.
@@ -22,6 +24,7 @@ Amount memory_current(const PodState& state, const ContainerState& container);
 void kill_greedy_containers(PodState& state, Time now);
 
 /// Of the containers that are alive. One that is throttled reads as using its limit.
-std::map<Name, kube::ResourceList> measure_usage(const PodState& state);
+std::map<Name, kube::ResourceList> measure_usage(
+    const PodState& state, const std::function<std::int64_t()>& count_ready_pods);
 
 }  // namespace plumb::sandbox

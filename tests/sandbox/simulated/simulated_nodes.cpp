@@ -78,7 +78,12 @@ std::optional<UsageReading> SimulatedNodes::read_usage(const PodPtr& pod) const 
   const std::scoped_lock lock{mutex_};
   const auto* const state = state_of(*pod);
   if (!state) return std::nullopt;
-  const UsageReading reading{now(), 15s, measure_usage(*state)};
+  const auto count_ready_pods = [&] {
+    return std::ranges::count_if(pods_.in(pod->meta.key.ns), [&](const PodPtr& other) {
+      return other->is_ready() && other->labels.find("app") == pod->labels.find("app");
+    });
+  };
+  const UsageReading reading{now(), 15s, measure_usage(*state, count_ready_pods)};
   return reading.containers.empty() ? std::nullopt : std::optional{reading};
 }
 
