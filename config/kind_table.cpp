@@ -142,7 +142,7 @@ std::vector<KindRow> kind_table(const Settings& settings) {
      .watch = {plans || admits, "new sizes are not checked against ResourceQuotas"},
      .snapshot = {"sizes are not checked against ResourceQuotas"}},
     {.kind = &kinds::hpa,
-     .watch = {recommends, "conflicts with HorizontalPodAutoscalers are not found"},
+     .watch = {true, "HorizontalPodAutoscalers are not noticed, and a new size can upset their scaling"},
      .snapshot = {"HorizontalPodAutoscalers are left out", true}},
     {.kind = &kinds::name_space,
      .watch = {plans, "an annotation on a namespace does not pause updates",

@@ -163,7 +163,7 @@ class RecommenderFlags final : public FlagGroup {
         [this](std::string_view text) { return read_largest_node(text); });
     flags.add("yield-to-hpa", rules.yields_to_hpa,
               "Do not recommend a resource if an HPA scales the same workload on that resource's "
-              "utilization");
+              "utilization. The annotation plumb.vpa/hpa overrides this for one VPA");
   }
 
   Result<> read_largest_node(std::string_view text) {

@@ -132,8 +132,13 @@ struct Settings {
 
   sizing::VpaFlags vpa_flags() const {
     const auto rules = recommender ? recommender->rules : sizing::RecommenderRules{};
-    return {gates,     rules.estimator, rules.whole_cpus_on_request, allows_fault_injection,
-            decreases, keeps_sizes()};
+    return {gates,
+            rules.estimator,
+            rules.whole_cpus_on_request,
+            allows_fault_injection,
+            decreases,
+            keeps_sizes(),
+            rules.yields_to_hpa ? sizing::HpaMode::yield : sizing::HpaMode::fit};
   }
 
   /// Trials need both the usage history and the power to change pods.

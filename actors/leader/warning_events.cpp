@@ -8,11 +8,11 @@
 namespace plumb::actors {
 namespace {
 
-/// Empty if the condition gets no event here. `LeftToHpa` means that the conflict is resolved.
+/// Empty if the condition gets no event here.
 std::string_view event_reason_for(const kube::Condition& condition) {
   const auto* const row = sizing::find_condition_row(condition.type.view());
-  return row && row->warns == sizing::Warns::yes && condition.reason != "LeftToHpa" ? row->type
-                                                                                    : "";
+  if (!row || row->warns != sizing::Warns::yes) return "";
+  return row->warning_reason.empty() || condition.reason == row->warning_reason ? row->type : "";
 }
 
 /// `ConfigUnsupported` keeps upstream's message, so only its event says how to fix the problem.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kube/api/object.hpp"
+#include "sizing/base/condition_state.hpp"
 #include "sizing/settings/settings_resolver.hpp"
 
 namespace plumb::actors {
@@ -28,7 +29,9 @@ bool shows_same_targets(const kube::Vpa& cached, const kube::Response& response)
   constexpr auto target = &kube::ContainerRecommendation::target;
   return response.ok() && stored && sizing::has_same_configuration(**stored, cached) &&
          std::ranges::equal((*stored)->recommendation(), cached.recommendation(), {}, target,
-                            target);
+                            target) &&
+         sizing::hpa_sizes_in((*stored)->status.conditions) ==
+             sizing::hpa_sizes_in(cached.status.conditions);
 }
 
 bool shows_same_version(const kube::Pod& cached, const kube::Response& response) {

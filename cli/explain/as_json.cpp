@@ -169,6 +169,7 @@ nlohmann::ordered_json as_json(const Explanation& explanation) {
           {"holds", array_of(explanation.holds, hold_entry)},
           {"provenSize", sizes_entry(explanation.proven)},
           {"trial", explanation.trial ? trial_entry(*explanation.trial) : Document()},
+          {"hpaChange", explanation.hpa_change ? json_of(*explanation.hpa_change) : Document()},
           {"notes", array_of(explanation.notes, note_entry)},
           {"events", array_of(explanation.events, event_entry)},
           {"complete", is_complete_despite(explanation.gaps)},

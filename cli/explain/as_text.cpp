@@ -162,7 +162,7 @@ class TextPrinter {
     for (const auto& pod : it_.pods) {
       for (const auto& size : pod.sizes) {
         for (const auto note : sizing::all_size_notes) {
-          if (note != sizing::SizeNote::no_limit_to_scale) add(size, note);
+          if (!is_about_unscaled_limit(note)) add(size, note);
         }
       }
     }

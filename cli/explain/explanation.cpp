@@ -96,6 +96,9 @@ Explanation explain(Inputs inputs, const Settings& settings) {
   const auto conditions = explain_containers(inputs, settings.recommender->rules, explanation);
   explain_pods(inputs, settings.updater->rules, explanation);
   add_condition_notes(inputs, conditions, explanation.notes);
+  explanation.hpa_change = suggest_hpa_change(*inputs.view, inputs.now);
+  if (explanation.hpa_change)
+    explanation.notes.push_back({"HpaChange", describe(*explanation.hpa_change)});
   explain_decreases(inputs, explanation);
   add_unsized_notes(inputs, explanation.notes);
   add_target_note(inputs, explanation.notes);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/common/hpa_change.hpp"
 #include "cli/common/snapshot.hpp"
 #include "config/settings.hpp"
 #include "kube/base/readable.hpp"
@@ -107,6 +108,7 @@ struct Explanation {
   /// Empty unless Plumb has stored it.
   kube::Sizes proven;
   std::optional<TrialExplanation> trial;
+  std::optional<HpaChange> hpa_change;
 };
 
 Explanation explain(Inputs inputs, const Settings& settings);

@@ -5,6 +5,7 @@
 #include "cli/explain/explanation.hpp"
 #include "kube/api/pod_patch.hpp"
 #include "sizing/decrease/floor_finder.hpp"
+#include "sizing/hpa/hpa_rule.hpp"
 #include "sizing/pod/injected.hpp"
 #include "sizing/pod/pod_size.hpp"
 #include "sizing/pod/quota.hpp"
@@ -46,6 +47,25 @@ void add_reasons(const kube::Container& container, const kube::Vpa& vpa,
   }
 }
 
+/// Otherwise the condition `SizedForHpa` or `HpaConflict` says so.
+void add_reasons_of_unknown_demand(const kube::Pod& pod, const sizing::VpaView& view,
+                                   std::set<std::string>& reasons) {
+  if (view.settings->hpa_mode != sizing::HpaMode::fit ||
+      sizing::find_condition(view.vpa->status, "SizedForHpa")) {
+    return;
+  }
+  for (const auto& entry : view.vpa->recommendation()) {
+    if (!entry.target.cpu ||
+        !sizing::hpa_rule_for(view, pod, entry.container, Resource::cpu).divides_by_request) {
+      continue;
+    }
+    reasons.insert(fmt::format(
+        "an HPA scales on the CPU utilization of container {}, and the recommender has not worked "
+        "out a request for that. Only Plumb's recommender does, if it may read HPAs",
+        entry.container));
+  }
+}
+
 /// Empty if the webhook would size one more pod like this.
 std::string why_new_pod_is_unsized(const kube::Pod& pod, const Inputs& inputs) {
   const auto& vpa = *inputs.view->vpa;
@@ -75,6 +95,7 @@ void add_unsized_notes(const Inputs& inputs, std::vector<Note>& notes) {
     }
     for (const auto& container : pod.containers) add_reasons(container, *view.vpa, reasons);
   });
+  if (view.newest_pod()) add_reasons_of_unknown_demand(*view.newest_pod(), view, reasons);
   // In the modes that update pods, a hold reports this instead.
   if (view.vpa->spec.mode() == kube::UpdateMode::initial && view.newest_pod()) {
     const auto why = why_new_pod_is_unsized(*view.newest_pod(), inputs);

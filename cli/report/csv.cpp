@@ -19,7 +19,7 @@ Cells csv_headings() {
                                   resource == Resource::cpu ? "millicores" : "bytes"));
     }
   }
-  cells.insert(cells.end(), {"risk_score", "risks"});
+  cells.insert(cells.end(), {"risk_score", "risks", "hpa_change", "hpa_change_freed_millicores"});
   return cells;
 }
 
@@ -62,6 +62,10 @@ void add_container(Cells& cells, const WorkloadSummary& workload,
   }
   cells.push_back(std::to_string(score));
   cells.push_back(fmt::to_string(fmt::join(reasons, " ")));
+  // Only one row has it, so that the column can be summed.
+  if (const auto& change = workload.hpa_change;
+      change && &container == &workload.containers.front())
+    cells.insert(cells.end(), {change->instruction(), std::to_string(change->freed.value)});
 }
 
 }  // namespace

@@ -88,6 +88,7 @@ Document workloads_document(const Report& report, Histograms histograms) {
     if (!workload.note.empty()) one["note"] = workload.note;
     if (risk_rank) one["riskRank"] = *risk_rank;
     add_request_totals(one, workload.totals);
+    if (workload.hpa_change) one["hpaChange"] = json_of(*workload.hpa_change);
     one["risks"] = risks_document(workload);
     one["containers"] = containers_document(workload, histograms);
   }

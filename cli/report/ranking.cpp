@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "sizing/base/amounts.hpp"
+#include "sizing/hpa/hpa_rule.hpp"
 #include "sizing/pod/boost.hpp"
 
 namespace plumb::cli::report {
@@ -53,6 +54,20 @@ ContainerSummary container_without_pods(const sizing::VpaView& view, const Name&
   return summary;
 }
 
+/// Where an HPA scales on utilization, the status's target is not what pods get.
+void use_targets_for_hpas(ContainerSummary& summary, const sizing::VpaView& view,
+                          const kube::Pod& pod) {
+  const auto size = sizing::size_for(sizing::stated_hpa_sizes(view), summary.name);
+  for (const auto resource : all_resources) {
+    auto& one = summary.resources[resource];
+    if (size.requests[resource].value > 0) {
+      one.target = size.requests[resource];
+    } else if (sizing::hpa_rule_for(view, pod, summary.name, resource).divides_by_request) {
+      one.target.reset();
+    }
+  }
+}
+
 void count_container(ContainerSummary& summary, const kube::Pod& pod,
                      const kube::Container& container) {
   ++summary.pods;
@@ -82,8 +97,10 @@ void count_pod(WorkloadSummary& workload, const sizing::VpaView& view, const kub
   for (const auto& container : pod.containers) {
     if (container.role == kube::ContainerRole::init) continue;
     auto summary = std::ranges::find(known, container.name, &ContainerSummary::name);
-    if (summary == known.end())
+    if (summary == known.end()) {
       summary = known.insert(known.end(), container_without_pods(view, container.name));
+      use_targets_for_hpas(*summary, view, pod);
+    }
     count_container(*summary, pod, container);
   }
 }
@@ -128,6 +145,7 @@ WorkloadSummary summarize(const sizing::VpaView& view, const VpaByPod& vpa_by_po
   });
   std::ranges::stable_sort(workload.risks, std::greater{}, &Risk::score);
   workload.note = note_on(view, workload.pods, counted_under);
+  if (workload.note.empty()) workload.hpa_change = suggest_hpa_change(view, now);
   return workload;
 }
 

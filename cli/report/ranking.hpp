@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/common/hpa_change.hpp"
 #include "cli/report/usage_distribution.hpp"
 #include "sizing/inventory/vpa_view.hpp"
 
@@ -80,6 +81,7 @@ struct WorkloadSummary {
   std::vector<Risk> risks;
   /// Why figures are missing, if any are.
   std::string note;
+  std::optional<HpaChange> hpa_change;
 
   int risk_score() const { return risks.empty() ? 0 : risks.front().score(); }
 };

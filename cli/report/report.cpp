@@ -21,10 +21,10 @@ void note_hidden_pods(Report& report) {
 
 Result<Report> read_report(Cluster& cluster, Console& console) {
   namespace kinds = kube::kinds;
-  auto snapshot = take_snapshot(cluster.api, console,
-                                {.ns = cluster.ns,
-                                 .skipped = {&kinds::limit_range, &kinds::quota, &kinds::hpa,
-                                             &kinds::name_space, &kinds::node}});
+  auto snapshot = take_snapshot(
+      cluster.api, console,
+      {.ns = cluster.ns,
+       .skipped = {&kinds::limit_range, &kinds::quota, &kinds::name_space, &kinds::node}});
   if (!snapshot) return fail(snapshot.error());
   if (const auto* const gap = snapshot->gap_in(kinds::vpa)) return fail("{}", gap->problem);
 

@@ -61,6 +61,24 @@ void print_risk(const Ranking& ranking, std::size_t top, Console& console) {
   table.print(console);
 }
 
+void print_hpa_changes(const Ranking& ranking, std::size_t top, Console& console) {
+  std::vector<const WorkloadSummary*> busy;
+  for (const auto& one : ranking.workloads) {
+    if (one.hpa_change) busy.push_back(&one);
+  }
+  if (busy.empty()) return;
+  std::ranges::stable_sort(busy, std::greater{},
+                           [](const auto* one) { return one->hpa_change->freed; });
+  console.line();
+  begin_ranking(console, "CPU that a change to an HPA would free", busy.size(), top);
+  for (const auto* const one : std::span{busy}.first(std::min(top, busy.size()))) {
+    const auto& change = *one->hpa_change;
+    console.print("{} {}: {} of {}", one->vpa->meta.key.ns, workload_name(*one),
+                  human(Resource::cpu, change.freed), human(Resource::cpu, change.requested));
+    print_hanging(console, {"  "}, change.instruction());
+  }
+}
+
 void print_unranked(const Ranking& ranking, std::size_t top, Console& console) {
   Table table{{{"NAMESPACE"}, {"VPA"}, {"WHY"}}};
   std::size_t count = 0;
@@ -107,6 +125,7 @@ void print_tables(const Report& report, std::size_t top, Console& console) {
   print_waste(report.ranking, top, console);
   console.line();
   print_risk(report.ranking, top, console);
+  print_hpa_changes(report.ranking, top, console);
   print_unranked(report.ranking, top, console);
   console.line();
   print_namespaces(report.ranking, console);

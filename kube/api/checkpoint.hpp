@@ -114,6 +114,17 @@ struct SavedSafeguards {
   bool operator==(const SavedSafeguards&) const = default;
 };
 
+/// The CPU that all pods have used together, for a workload with an HPA on CPU utilization.
+struct SavedDemand {
+  /// Empty for whole pods.
+  Name container;
+  SavedHistogram histogram;
+  Evidence evidence;
+  DailyPeaks highest_p90s;
+
+  bool operator==(const SavedDemand&) const = default;
+};
+
 inline constexpr std::string_view open_windows_annotation = "plumb.vpa/open-windows";
 
 /// What an estimator stores in its own annotation. Only that estimator can read the text.
@@ -149,9 +160,11 @@ struct SavedHistory {
   std::optional<ObjectRef> target;
   /// The half-lives that the weights were computed with. Zero if unknown.
   PerResource<Duration> half_life;
-  /// Both are in `decreases_annotation`, and absent if another program wrote the checkpoint last.
+  /// All three are in `decreases_annotation`, and absent if another program wrote the checkpoint
+  /// last.
   std::optional<Evidence> evidence;
   SizeRecordPtr sizes;
+  std::vector<SavedDemand> demand;
 
   /// Compares `sizes` by address.
   bool operator==(const SavedHistory&) const = default;

@@ -116,6 +116,10 @@ void decode_decreases(const Json& json, SavedHistory& history) {
   history.evidence = decode_evidence(json["evidence"]);
   if (const auto sizes = json["sizes"])
     history.sizes = std::make_shared<const SizeRecord>(decode_size_record(sizes));
+  for (const auto one : json["demand"].items()) {
+    history.demand.push_back({one["container"].name(), decode_histogram(one["histogram"]),
+                              decode_evidence(one["evidence"]), decode_peaks(one["p90s"])});
+  }
 }
 
 /// Whether the annotation is in the format of this release. If not, sets the checkpoint's `defect`.

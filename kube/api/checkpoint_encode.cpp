@@ -92,6 +92,13 @@ std::string encode_open_windows(const SavedHistory& history) {
   return to_text(json);
 }
 
+nlohmann::json encode_demand(const SavedDemand& demand) {
+  return {{"container", demand.container.view()},
+          {"histogram", nlohmann::json::parse(encode_histogram(demand.histogram))},
+          {"evidence", encode_evidence(demand.evidence)},
+          {"p90s", encode_peaks(demand.highest_p90s)}};
+}
+
 std::vector<std::pair<std::string, std::string>> annotations_of(const SavedHistory& history) {
   std::vector<std::pair<std::string, std::string>> all;
   if (history.open_windows) all.emplace_back(open_windows_annotation, encode_open_windows(history));
@@ -101,6 +108,7 @@ std::vector<std::pair<std::string, std::string>> annotations_of(const SavedHisto
     auto json = new_annotation(history);
     json["evidence"] = encode_evidence(*history.evidence);
     if (history.sizes) json["sizes"] = encode_size_record(*history.sizes);
+    for (const auto& one : history.demand) json["demand"].push_back(encode_demand(one));
     all.emplace_back(decreases_annotation, to_text(json));
   }
   return all;

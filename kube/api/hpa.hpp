@@ -10,21 +10,42 @@ namespace plumb::kube {
 
 class Json;
 
-/// A HorizontalPodAutoscaler, as far as it depends on requests.
-struct Hpa {
-  /// A metric that is usage as a share of the request. Changing the request changes when the HPA
-  /// scales.
-  struct Utilization {
-    Resource resource = Resource::cpu;
-    /// Empty for the whole pod.
-    Name container;
+/// A metric of the type `Resource` or `ContainerResource`.
+struct HpaMetric {
+  Resource resource = Resource::cpu;
+  /// Empty for the sum over the pod.
+  Name container;
+  /// The target, as a share of the request or as usage per pod. The other one is zero.
+  std::int32_t utilization_percent = 0;
+  Amount average_value;
+  /// In `spec.metrics`.
+  std::size_t index = 0;
 
-    bool operator==(const Utilization&) const = default;
-  };
+  bool is_utilization() const { return utilization_percent > 0; }
+  bool is_cpu_utilization() const { return resource == Resource::cpu && is_utilization(); }
+  bool is_memory_utilization() const { return resource == Resource::memory && is_utilization(); }
+  bool counts(const Name& name) const { return container.empty() || container == name; }
 
-  Metadata meta;
+  bool operator==(const HpaMetric&) const = default;
+};
+
+struct HpaSpec {
   ObjectRef target;
-  std::vector<Utilization> utilizations;
+  /// Both are at least 1.
+  std::int32_t min_replicas = 1;
+  std::int32_t max_replicas = 1;
+  /// Other metrics are left out.
+  std::vector<HpaMetric> metrics;
+  /// Not a field of the spec: the ScaledObject from which KEDA has made the HPA, if it has.
+  Name scaled_object;
+
+  bool operator==(const HpaSpec&) const = default;
+};
+
+/// A HorizontalPodAutoscaler, as far as it depends on the size of pods.
+struct Hpa {
+  Metadata meta;
+  HpaSpec spec;
 };
 
 using HpaPtr = std::shared_ptr<const Hpa>;

@@ -12,7 +12,7 @@ LimitRange decode_limit_range(const Json& object) {
     range.items.push_back(
         {type == "Pod" ? LimitRangeItem::Type::pod : LimitRangeItem::Type::container,
          item["min"].resource_list(), item["max"].resource_list(), item["default"].resource_list(),
-         item["maxLimitRequestRatio"].resource_list()});
+         item["maxLimitRequestRatio"].resource_list(), item["defaultRequest"].resource_list()});
   }
   return range;
 }

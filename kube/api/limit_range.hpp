@@ -18,6 +18,7 @@ struct LimitRangeItem {
   ResourceList max;
   ResourceList default_limit;
   ResourceList max_limit_request_ratio;
+  ResourceList default_request;
 };
 
 struct LimitRange {

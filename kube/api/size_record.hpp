@@ -12,15 +12,18 @@ namespace plumb::kube {
 
 inline constexpr std::string_view decreases_annotation = "plumb.vpa/decreases";
 
+struct DailyPeak {
+  Time at;
+  Amount amount;
+
+  bool operator==(const DailyPeak&) const = default;
+};
+
+/// The oldest first. Each is higher than all after it, and there is at most one for a day.
+using DailyPeaks = std::vector<DailyPeak>;
+
 /// How well one container name is known.
 struct Evidence {
-  struct Peak {
-    Time at;
-    Amount memory;
-
-    bool operator==(const Peak&) const = default;
-  };
-
   /// The time between `first` and `last` in which any pod was sampled.
   Duration watched{};
   /// The epoch before the first sample.
@@ -29,8 +32,8 @@ struct Evidence {
   /// The successful runs of a Job, and the end of the latest.
   std::int64_t runs = 0;
   Time last_run;
-  /// The oldest first. Each is higher than all after it, and there is at most one for a day.
-  std::vector<Peak> peaks;
+  /// Of memory. In `SavedDemand` they are of CPU.
+  DailyPeaks peaks;
 
   bool operator==(const Evidence&) const = default;
 };

@@ -114,27 +114,37 @@ std::vector<PodFloor> decode_pod_floors(const Json& json) {
 
 }  // namespace
 
+Tree encode_peaks(const DailyPeaks& peaks) {
+  auto json = Tree::array();
+  for (const auto& [at, amount] : peaks)
+    json.push_back(Tree::array({unix_seconds(at), amount.value}));
+  return json;
+}
+
+DailyPeaks decode_peaks(const Json& json) {
+  DailyPeaks peaks;
+  for (const auto row : json.items()) {
+    const auto [at, amount] = cells_of<2>(row);
+    peaks.push_back({decode_unix_time(at), decode_amount(amount)});
+  }
+  return peaks;
+}
+
 Tree encode_evidence(const Evidence& evidence) {
   Tree json{{"watched", evidence.watched / 1ms}};
   put_time(json, "first", evidence.first);
   put_time(json, "last", evidence.last);
   if (evidence.runs > 0)
     json["runs"] = Tree::array({evidence.runs, unix_seconds(evidence.last_run)});
-  for (const auto& [at, memory] : evidence.peaks)
-    json["peaks"].push_back(Tree::array({unix_seconds(at), memory.value}));
+  if (!evidence.peaks.empty()) json["peaks"] = encode_peaks(evidence.peaks);
   return json;
 }
 
 Evidence decode_evidence(const Json& json) {
   const auto [runs, last_run] = cells_of<2>(json["runs"], 0);
-  Evidence evidence{decode_milliseconds(json["watched"]), decode_unix_time(json["first"]),
-                    decode_unix_time(json["last"]), decode_up_to(runs, largest_count),
-                    decode_unix_time(last_run)};
-  for (const auto row : json["peaks"].items()) {
-    const auto [at, memory] = cells_of<2>(row);
-    evidence.peaks.push_back({decode_unix_time(at), decode_amount(memory)});
-  }
-  return evidence;
+  return {decode_milliseconds(json["watched"]), decode_unix_time(json["first"]),
+          decode_unix_time(json["last"]),       decode_up_to(runs, largest_count),
+          decode_unix_time(last_run),           decode_peaks(json["peaks"])};
 }
 
 Tree encode_rollback(const Rollback& rollback) {

@@ -7,11 +7,13 @@ namespace plumb::kube {
 
 class Json;
 
+nlohmann::json encode_peaks(const DailyPeaks& peaks);
 nlohmann::json encode_evidence(const Evidence& evidence);
 nlohmann::json encode_rollback(const Rollback& rollback);
 nlohmann::json encode_size_record(const SizeRecord& record);
 
-/// All three throw `DecodeError`.
+/// All of these throw `DecodeError`.
+DailyPeaks decode_peaks(const Json& json);
 Evidence decode_evidence(const Json& json);
 Rollback decode_rollback(const Json& json);
 SizeRecord decode_size_record(const Json& json);

@@ -16,10 +16,8 @@ void append_item(std::string& list, std::string_view separator, std::string_view
 
 /// The notes that upstream prints for this change.
 bool is_listed(SizeNote note, const kube::ContainerChange& change) {
-  const bool about_limit =
-      note == SizeNote::no_limit_to_scale || note == SizeNote::no_request_to_scale_by;
   return note != SizeNote::scaled_to_pod_range &&
-         (!about_limit || change.resources.limits != kube::ResourceList{});
+         (!is_about_unscaled_limit(note) || change.resources.limits != kube::ResourceList{});
 }
 
 std::string list_updates(const kube::ContainerChange& change, const SizeNotes& notes) {

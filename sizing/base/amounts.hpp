@@ -25,6 +25,11 @@ inline Amount times(Amount amount, double factor) {
 
 inline Amount plus(Amount a, Amount b) { return {a.value + b.value}; }
 
+/// Whether `amount` is at most `bound`, or above it by no more than 2%.
+constexpr bool is_about_within(Amount amount, Amount bound) {
+  return 100 * Int128{amount.value} <= 102 * Int128{bound.value};
+}
+
 /// Cores or bytes.
 inline double in_units(Resource resource, Amount amount) {
   const auto value = static_cast<double>(amount.value);

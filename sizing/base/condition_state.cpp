@@ -60,6 +60,21 @@ std::vector<RuleAmount> decode_rule_amounts(const kube::Json& state) {
   return amounts;
 }
 
+std::vector<HpaSize> decode_hpa_sizes(const kube::Json& state) {
+  std::vector<HpaSize> sizes;
+  for (const auto one : state["containers"].fields()) {
+    auto& size = sizes.emplace_back(HpaSize{.container = Name{one.key()},
+                                            .is_learning = one["learning"].flag(),
+                                            .killed_at = one["killedAt"].time().value_or(Time{})});
+    const auto requests = one["requests"].resource_list();
+    for (const auto resource : all_resources) {
+      size.requests[resource] =
+          std::clamp(kube::amount_in(requests, resource), Amount{}, largest_estimate);
+    }
+  }
+  return sizes;
+}
+
 }  // namespace
 
 Name encode_failures(int failures) { return encode_state({{"failures", failures}}); }
@@ -133,6 +148,28 @@ std::vector<RuleAmount> rule_amounts_in(const kube::VpaStatus& status) {
     return one.amount < Amount{1} || one.amount > largest_estimate;
   });
   return amounts;
+}
+
+Name encode_hpa_sizes(std::span<const HpaSize> sizes) {
+  nlohmann::json state;
+  for (const auto& size : sizes) {
+    auto& entry = state["containers"][size.container.str()];
+    for (const auto resource : all_resources) {
+      if (const auto amount = size.requests[resource]; amount.value > 0)
+        entry["requests"][std::string{name_of(resource)}] =
+            kube::quantity_of(resource, amount).str();
+    }
+    if (size.is_learning) entry["learning"] = true;
+    if (size.killed_at != Time{}) entry["killedAt"] = kube::format_time(size.killed_at);
+  }
+  return encode_state(std::move(state));
+}
+
+std::vector<HpaSize> hpa_sizes_in(std::span<const kube::Condition> conditions) {
+  const auto found = std::ranges::find_if(
+      conditions, [](const kube::Condition& one) { return has_type(one, "SizedForHpa"); });
+  if (found == conditions.end()) return {};
+  return decode_state(found->state.view(), decode_hpa_sizes).value_or(std::vector<HpaSize>{});
 }
 
 }  // namespace plumb::sizing

@@ -60,4 +60,20 @@ struct RuleAmount {
 Name encode_rule_amounts(std::span<const RuleAmount> amounts);
 std::vector<RuleAmount> rule_amounts_in(const kube::VpaStatus& status);
 
+/// For `SizedForHpa`: what one container gets of the resources on whose utilization an HPA scales.
+struct HpaSize {
+  Name container;
+  /// CPU from the demand of all pods, and memory after an OOM kill. Zero for none.
+  PerResource<Amount> requests;
+  /// The demand has not been watched for long enough to lower the CPU.
+  bool is_learning = false;
+  /// When the memory was last raised.
+  Time killed_at;
+
+  bool operator==(const HpaSize&) const = default;
+};
+
+Name encode_hpa_sizes(std::span<const HpaSize> sizes);
+std::vector<HpaSize> hpa_sizes_in(std::span<const kube::Condition> conditions);
+
 }  // namespace plumb::sizing

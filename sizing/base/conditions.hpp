@@ -23,6 +23,8 @@ struct ConditionRow {
   std::string_view type;
   Author author;
   Warns warns;
+  /// If set, only this reason comes with an event.
+  std::string_view warning_reason;
 };
 
 inline constexpr auto condition_table = std::to_array<ConditionRow>({
@@ -35,7 +37,8 @@ inline constexpr auto condition_table = std::to_array<ConditionRow>({
     {"UnknownContainer", Author::recommender, Warns::yes},
     {"UnknownEstimator", Author::recommender, Warns::yes},
     {"ControlledByAnotherVpa", Author::recommender, Warns::yes},
-    {"HpaConflict", Author::recommender, Warns::yes},
+    {"HpaConflict", Author::recommender, Warns::yes, "SameResource"},
+    {"SizedForHpa", Author::recommender, Warns::yes, "NoCpuRequest"},
     {"CappedByNodeSize", Author::recommender, Warns::yes},
     {"OomRaisesLimited", Author::recommender, Warns::yes},
     {"CheckpointUnreadable", Author::recommender, Warns::by_own_event},

@@ -14,6 +14,8 @@ struct Sample {
   PerResource<std::optional<Amount>> used;
   /// The epoch if unknown. The pod then counts as old.
   Time pod_started;
+  /// False for a native sidecar that the VPA does not size, but that an HPA may count.
+  bool is_sized = true;
 };
 
 /// A container was killed, or its pod evicted, for the memory it used.

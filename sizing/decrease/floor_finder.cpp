@@ -75,6 +75,12 @@ class FloorFinder::ContainerFloors {
 
   /// Of two equal floors the first gives the reason, so those that last come first.
   ResourceFloors find() {
+    if (!in_.view_.hpas.empty()) {
+      in_.hpas_.add({pod_.pod, name(), resource_, own_, stated_with_default(), kept_.limit,
+                     facts_.learning.has_value(), pod_.is_restored},
+                    floors_);
+    }
+    if (in_.view_.settings->recommender.is_sized_by_rule_only(name(), resource_)) return floors_;
     if (resource_ == Resource::memory) add_heap();
     if (in_.record_) {
       set_ratio();
@@ -85,11 +91,7 @@ class FloorFinder::ContainerFloors {
       if (pod_.choice.usage != FloorChoice::Usage::none) add_usage();
     }
     if (!pod_.choice.skips_waiting) add_waiting();
-    if (const auto& previous = in_.previous_size_; previous && (is_new_ || pod_.pod.node.empty())) {
-      if (const auto had = previous->requests.find(name()); had != previous->requests.end())
-        floors_.ceiling =
-            std::max({kube::amount_in(had->second, resource_), increased_, Amount{1}});
-    }
+    add_ceiling();
     return floors_;
   }
 
@@ -97,9 +99,27 @@ class FloorFinder::ContainerFloors {
   const Name& name() const { return container_.name; }
   void keep(const Allocation& least, SizeNote why) { floors_.raise(lower_of(least, kept_), why); }
 
-  void set_ratio() {
-    floors_.ratio = filled_from(
-        stated_, {.limit = kube::amount_in(in_.view_.limits->default_limit, resource_)});
+  /// A template may state nothing at all, but so does one that is not known.
+  Allocation stated_with_default() const {
+    const auto& [owner, limits] = std::tie(in_.view_.template_owner, *in_.view_.limits);
+    const bool is_in_template = owner && owner->sizes.has(name());
+    return filled_from(
+        stated_, {is_in_template ? kube::amount_in(limits.default_request, resource_) : Amount{},
+                  kube::amount_in(limits.default_limit, resource_)});
+  }
+
+  void set_ratio() { floors_.ratio = stated_with_default(); }
+
+  void add_ceiling() {
+    const auto& previous = in_.previous_size_;
+    if (!previous || (!is_new_ && !pod_.pod.node.empty())) return;
+    const auto had = previous->requests.find(name());
+    if (had == previous->requests.end()) return;
+    floors_.ceiling = std::max({kube::amount_in(had->second, resource_), increased_, Amount{1}});
+    if (auto& target = floors_.hpa_target) {
+      for (auto* amount : {&target->request, &target->lower_bound, &target->upper_bound})
+        *amount = std::min(*amount, floors_.ceiling);
+    }
   }
 
   void add_heap() {
@@ -206,7 +226,7 @@ class FloorFinder::ContainerFloors {
 
 FloorFinder::FloorFinder(const VpaView& view, Time now, const RecentUse* use,
                          const kube::SizeRecord* record)
-    : view_(view), now_(now), use_(use), record_(record) {
+    : view_(view), now_(now), use_(use), record_(record), hpas_(view) {
   const auto& status = view.vpa->status;
   if (const auto previous = previous_size_in(status); previous && previous->is_in_use)
     previous_size_ = previous->size;
@@ -263,7 +283,7 @@ FloorFinder::Facts FloorFinder::facts_of(const Name& container) const {
   Facts facts{container, learning_of(container, view_, now_),
               use_ ? use_->peak_of(container) : Amount{}};
   if (const auto* const checkpoint = record_ ? view_.checkpoint_of(container) : nullptr)
-    facts.peak = std::max(facts.peak, highest_peak(evidence_in(checkpoint->history), now_));
+    facts.peak = std::max(facts.peak, highest_peak(evidence_in(checkpoint->history).peaks, now_));
   return facts_.emplace_back(std::move(facts));
 }
 
@@ -288,10 +308,8 @@ PodFloors FloorFinder::floors_of(const kube::Pod& pod, const FloorChoice& choice
   for (std::size_t index = 0; index < floors.size(); ++index) {
     const auto& container = pod.containers[index];
     if (container.role == kube::ContainerRole::init) continue;
-    for (const auto resource : all_resources) {
-      if (!view_.settings->recommender.is_sized_by_rule_only(container.name, resource))
-        floors[index][resource] = ContainerFloors{*this, facts, container, resource}.find();
-    }
+    for (const auto resource : all_resources)
+      floors[index][resource] = ContainerFloors{*this, facts, container, resource}.find();
   }
   return floors;
 }

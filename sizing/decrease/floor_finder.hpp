@@ -3,6 +3,7 @@
 #include "sizing/base/condition_state.hpp"
 #include "sizing/decrease/learning.hpp"
 #include "sizing/decrease/recent_use.hpp"
+#include "sizing/hpa/hpa_floors.hpp"
 #include "sizing/pod/pod_size.hpp"
 
 namespace plumb::sizing {
@@ -19,8 +20,9 @@ struct FloorChoice {
   enum class Usage : std::uint8_t { own, of_replacement, none } usage = Usage::own;
 };
 
-/// Turns the rules for decreases into floors for each pod of one VPA. The updater, the webhook and
-/// `explain` all use it. Apart from `RecentUse` it reads only what is stored in the cluster.
+/// Turns the rules for decreases and HPAs into floors for each pod of one VPA. The updater, the
+/// webhook and `explain` all use it. Apart from `RecentUse` it reads only what is stored in the
+/// cluster.
 class FloorFinder {
  public:
   /// With `use`, a pod that has no reading is not lowered. `record` replaces the stored one. All
@@ -78,6 +80,7 @@ class FloorFinder {
   bool is_stored_ = true;
   std::optional<kube::Rollback> later_rollback_;
   std::optional<PreviousSize> previous_size_;
+  HpaFloors hpas_;
   mutable std::vector<Facts> facts_;
 };
 

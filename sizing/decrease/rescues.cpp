@@ -55,7 +55,7 @@ class Rescuer {
                                 template_of(pod_, container_, step_.view)}) {
       if (is_about_within(earlier.cpu.limit, has_.cpu.limit)) continue;
       give(Resource::cpu, earlier.cpu,
-           "stays at its lowered CPU limit of " + kube::readable(Resource::cpu, has_.cpu.limit));
+           "stays at its CPU limit of " + kube::readable(Resource::cpu, has_.cpu.limit));
       return;
     }
   }

@@ -210,7 +210,10 @@ bool SizeKeeper::follow_recommendation(const KeeperStep& step, const Inputs& in)
   using enum FloorChoice::Usage;
   const WantedSize size{step, in.recommendation, *use_};
   const auto wanted = size.for_pod_like(*newest, none);
-  if (wanted.empty()) return false;
+  if (wanted.empty()) {
+    trials_.advance(step, {wanted});
+    return false;
+  }
   follow_reached_sizes(step, wanted, size.proven_within_caps(*newest));
 
   const auto mode = in.view.vpa->spec.mode();

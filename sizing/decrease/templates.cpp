@@ -17,6 +17,10 @@ bool was_made_from(const kube::Workload& owner, const kube::Pod& pod) {
   return owner.kind == &kube::kinds::job || owner.controller;
 }
 
+bool may_have_been_sized(const kube::Pod& pod) {
+  return pod.resized_at != Time{} || pod.annotations.find(kube::observed_containers_annotation);
+}
+
 void follow_container(kube::SizeRecord& record, const Name& container,
                       const kube::Allocations& stated, Time now) {
   const auto old = record.stated.of(container);
@@ -56,10 +60,21 @@ kube::Allocations template_of(const kube::Pod& pod, const kube::Container& conta
   const auto group = std::ranges::find(view.groups, pod.controller, &PodGroup::owner);
   if (group != view.groups.end() && group->workload && group->workload->sizes.has(container.name))
     return group->workload->sizes.of(container.name);
-  const bool was_sized =
-      pod.resized_at != Time{} || pod.annotations.find(kube::observed_containers_annotation);
-  if (!was_sized) return kube::allocations_of(container.spec);
+  if (!may_have_been_sized(pod)) return kube::allocations_of(container.spec);
   return view.sizes ? view.sizes->stated.of(container.name) : kube::Allocations{};
+}
+
+Amount next_request(const kube::Pod& pod, const kube::Container& container, Resource resource,
+                    const VpaView& view) {
+  const bool is_in_template = view.template_owner && view.template_owner->sizes.has(container.name);
+  const auto stated = is_in_template ? view.template_owner->sizes.of(container.name)
+                                     : template_of(pod, container, view);
+  if (stated[resource].request.value > 0) return stated[resource].request;
+  // A LimitRange or another webhook may have added a request.
+  if (container.original != kube::Allocations{}) return container.original[resource].request;
+  if (is_in_template && may_have_been_sized(pod))
+    return kube::amount_in(view.limits->default_request, resource);
+  return kube::amount_in(container.spec.requests, resource);
 }
 
 kube::Sizes current_template(const VpaView& view) {

@@ -15,6 +15,11 @@ kube::Allocations size_in_force(const kube::Pod& pod, const kube::Container& con
 kube::Allocations template_of(const kube::Pod& pod, const kube::Container& container,
                               const VpaView& view);
 
+/// What the container would request in the next pod without Plumb, with a LimitRange's default.
+/// Zero for nothing. For an injected container that Plumb has resized, it is the present request.
+Amount next_request(const kube::Pod& pod, const kube::Container& container, Resource resource,
+                    const VpaView& view);
+
 /// The template of the target's next pod. Empty if it is not known.
 kube::Sizes current_template(const VpaView& view);
 

@@ -1,14 +1,10 @@
 #pragma once
 
+#include "sizing/base/amounts.hpp"
 #include "sizing/inventory/vpa_view.hpp"
 
 // Which pods take part in a trial. No pod is marked: its size shows it.
 namespace plumb::sizing {
-
-/// Whether `amount` is at most `bound`, or above it by no more than 2%.
-constexpr bool is_about_within(Amount amount, Amount bound) {
-  return 100 * Int128{amount.value} <= 102 * Int128{bound.value};
-}
 
 enum class SizeSource : std::uint8_t { spec, kubelet };
 

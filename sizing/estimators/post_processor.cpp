@@ -29,6 +29,11 @@ Amount floor_per_container(Resource resource, std::ptrdiff_t containers,
   return times(per_pod, 1.0 / static_cast<double>(containers));
 }
 
+void remove_resource(kube::ContainerRecommendation& entry, Resource resource) {
+  for (auto* list : {&entry.target, &entry.lower_bound, &entry.upper_bound, &entry.uncapped_target})
+    (*list)[resource].reset();
+}
+
 kube::Quantity PostProcessor::uncapped(Amount amount, const StepRecorder& recorder) const {
   if (recorder && amount < floor) {
     recorder.add("podMinimum",

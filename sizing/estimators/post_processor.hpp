@@ -16,6 +16,9 @@ struct Estimate {
 Amount floor_per_container(Resource resource, std::ptrdiff_t containers,
                            const RecommenderRules& rules);
 
+/// Removes the target and the bounds of one resource.
+void remove_resource(kube::ContainerRecommendation& entry, Resource resource);
+
 /// Applies the floor, the rounding and the container policy to one resource's estimate.
 struct PostProcessor {
   Resource resource;

@@ -30,7 +30,7 @@ bool ContainerHistory::add(const Sample& sample, const HistoryRules& rules) {
   if (!memory_.add(sample, rules)) return false;
   if (last_sample_) note_gap(*last_sample_, sample.at, rules);
   note_sample(evidence_, sample.at, rules.longest_sample_gap);
-  if (sample.used.memory) note_peak(evidence_, sample.at, *sample.used.memory);
+  if (sample.used.memory) note_peak(evidence_.peaks, sample.at, *sample.used.memory);
   if (sample.used.cpu) {
     add_cpu(*sample.used.cpu, sample.at, rules);
   } else {

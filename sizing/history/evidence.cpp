@@ -30,19 +30,18 @@ void note_sample(Evidence& evidence, Time at, Duration longest_gap) {
   extend(evidence, {.watched = at - from, .first = from, .last = at});
 }
 
-void note_peak(Evidence& evidence, Time at, Amount memory) {
+void note_peak(kube::DailyPeaks& peaks, Time at, Amount amount) {
   // A peak is dated by the end of its day, so that one entry for each day is enough.
-  const Evidence::Peak fresh{std::chrono::ceil<std::chrono::days>(at),
-                             std::min(memory, largest_estimate)};
-  auto& peaks = evidence.peaks;
-  const auto covers = [](const Evidence::Peak& a, const Evidence::Peak& b) {
-    return a.at >= b.at && a.memory >= b.memory;
+  const kube::DailyPeak fresh{std::chrono::ceil<std::chrono::days>(at),
+                              std::min(amount, largest_estimate)};
+  const auto covers = [](const kube::DailyPeak& a, const kube::DailyPeak& b) {
+    return a.at >= b.at && a.amount >= b.amount;
   };
   if (std::ranges::any_of(peaks, [&](const auto& peak) { return covers(peak, fresh); })) return;
   std::erase_if(peaks, [&](const auto& peak) {
     return covers(fresh, peak) || at - peak.at >= evidence_lasts;
   });
-  peaks.insert(std::ranges::lower_bound(peaks, fresh.at, {}, &Evidence::Peak::at), fresh);
+  peaks.insert(std::ranges::lower_bound(peaks, fresh.at, {}, &kube::DailyPeak::at), fresh);
 }
 
 bool note_run(Evidence& evidence, Time started, Time ended) {
@@ -54,7 +53,7 @@ bool note_run(Evidence& evidence, Time started, Time ended) {
 }
 
 void merge(Evidence& evidence, const Evidence& other) {
-  for (const auto& [at, memory] : other.peaks) note_peak(evidence, at, memory);
+  for (const auto& [at, amount] : other.peaks) note_peak(evidence.peaks, at, amount);
   evidence.runs = std::max(evidence.runs, other.runs);
   evidence.last_run = std::max(evidence.last_run, other.last_run);
   if (other.last == Time{}) return;
@@ -75,10 +74,11 @@ Evidence evidence_from_v3(const kube::SavedHistory& saved) {
   Evidence evidence{saved.sample_count > span / 1min ? span : 1min * saved.sample_count, first,
                     last};
   const Histogram closed{Resource::memory, saved.histograms.memory};
-  if (!closed.empty()) note_peak(evidence, last, closed.percentile(1));
+  if (!closed.empty()) note_peak(evidence.peaks, last, closed.percentile(1));
   if (!saved.open_windows) return evidence;
-  for (const auto& window : saved.open_windows->named) note_peak(evidence, last, window.usage_peak);
-  for (const auto& group : saved.open_windows->pooled) note_peak(evidence, last, group.peak);
+  for (const auto& window : saved.open_windows->named)
+    note_peak(evidence.peaks, last, window.usage_peak);
+  for (const auto& group : saved.open_windows->pooled) note_peak(evidence.peaks, last, group.peak);
   return evidence;
 }
 
@@ -86,10 +86,10 @@ bool has_lapsed(const Evidence& evidence, Time now) {
   return evidence.last != Time{} && now - evidence.last >= evidence_lasts;
 }
 
-Amount highest_peak(const Evidence& evidence, Time now) {
+Amount highest_peak(const kube::DailyPeaks& peaks, Time now) {
   Amount highest;
-  for (const auto& [at, memory] : evidence.peaks) {
-    if (now - at < evidence_lasts) highest = std::max(highest, memory);
+  for (const auto& [at, amount] : peaks) {
+    if (now - at < evidence_lasts) highest = std::max(highest, amount);
   }
   return highest;
 }

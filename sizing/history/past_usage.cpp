@@ -102,7 +102,7 @@ void PastUsage::finish() {
         sample.at = *container.first_window_start + window * rules_.memory_window;
         sample.used.memory = peak;
         memory.add(sample, rules_);
-        note_peak(history.evidence(),
+        note_peak(history.evidence().peaks,
                   std::min(sample.at + rules_.memory_window, container.last_point), peak);
       }
       // A sample without usage records the age that the pod reached.

@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "sizing/inventory/erase_under.hpp"
+
 namespace plumb::sizing {
 namespace {
 
@@ -13,12 +15,6 @@ std::vector<kube::CheckpointPtr> all_under(const Index<Key>& index, const Key& k
   std::vector<kube::CheckpointPtr> found;
   for (auto [at, end] = index.equal_range(key); at != end; ++at) found.push_back(at->second);
   return found;
-}
-
-template <class Key>
-void erase_under(Index<Key>& index, const Key& key, const kube::CheckpointPtr& checkpoint) {
-  const auto [first, last] = index.equal_range(key);
-  index.erase(std::find_if(first, last, [&](const auto& one) { return one.second == checkpoint; }));
 }
 
 /// Upstream's names can collide and Plumb then picks another, so a container may have two.

@@ -11,6 +11,7 @@
 #include "sizing/inventory/changed_targets.hpp"
 #include "sizing/inventory/checkpoint_index.hpp"
 #include "sizing/inventory/cluster_counter.hpp"
+#include "sizing/inventory/hpa_index.hpp"
 #include "sizing/inventory/node_load.hpp"
 #include "sizing/inventory/owner_tree.hpp"
 #include "sizing/inventory/scope.hpp"
@@ -152,8 +153,7 @@ class Inventory {
     /// Only while there are quotas.
     QuotaUsage quota_usage;
     ByName<kube::DisruptionBudgetPtr> budgets;
-    ByName<kube::HpaPtr> hpas;
-    std::unordered_multimap<kube::ObjectRef, kube::HpaPtr> hpas_by_target;
+    HpaIndex hpas;
     ByName<std::shared_ptr<const Assumed>> assumed;
     /// Only while it is paused.
     kube::NamespacePtr paused;
@@ -162,7 +162,7 @@ class Inventory {
 
     /// Every collection of objects. `empty` and `missing_from` know only those listed here.
     auto by_name() const {
-      return std::tie(pods, vpas, checkpoints.all(), limit_ranges, quotas, budgets, hpas);
+      return std::tie(pods, vpas, checkpoints.all(), limit_ranges, quotas, budgets, hpas.all());
     }
     bool empty() const;
   };
@@ -191,6 +191,7 @@ class Inventory {
   void touch_matches(const Namespace& ns, const kube::Pod& pod, std::span<const Oom> ooms = {});
   void touch_all(const Namespace& ns);
   void touch_above(const Namespace& ns, const kube::ObjectRef& ref);
+  void touch_below(const Namespace& ns, const kube::ObjectRef& ref);
 
   const Namespace* find(const Name& ns) const;
   kube::VpaPtr find_vpa(const kube::ObjectKey& key) const;

@@ -173,6 +173,12 @@ void Inventory::touch_above(const Namespace& ns, const kube::ObjectRef& ref) {
   });
 }
 
+void Inventory::touch_below(const Namespace& ns, const kube::ObjectRef& ref) {
+  for (const auto& [below, owner] : ns.tree.descend(ref)) {
+    for (const auto& vpa : owner->vpas) changed_[vpa->meta.key];
+  }
+}
+
 void Inventory::set(Namespace& ns, const Name& name, kube::PodPtr pod) {
   if (is_repeat(ns.pods, pod)) return;
   if (pod) {
@@ -269,20 +275,13 @@ void Inventory::set(Namespace& ns, const Name& name, const kube::DisruptionBudge
 }
 
 void Inventory::set(Namespace& ns, const Name& name, const kube::HpaPtr& hpa) {
-  const auto known = ns.hpas.find(name);
-  if (hpa && known != ns.hpas.end() && known->second->target == hpa->target &&
-      known->second->utilizations == hpa->utilizations) {
-    return;
-  }
-  if (const auto old = replace_in(ns.hpas, name, hpa)) {
-    const auto [first, last] = ns.hpas_by_target.equal_range(old->target);
-    ns.hpas_by_target.erase(
-        std::find_if(first, last, [&](const auto& one) { return one.second == old; }));
-    touch_above(ns, old->target);
-  }
-  if (hpa) {
-    ns.hpas_by_target.emplace(hpa->target, hpa);
-    touch_above(ns, hpa->target);
+  const auto known = ns.hpas.all().find(name);
+  // Most new versions differ only in their status.
+  if (hpa && known != ns.hpas.all().end() && known->second->spec == hpa->spec) return;
+  for (const auto& version : {ns.hpas.set(name, hpa), hpa}) {
+    if (!version) continue;
+    touch_above(ns, version->spec.target);
+    touch_below(ns, version->spec.target);
   }
 }
 
@@ -350,6 +349,7 @@ void Inventory::set_reading(const OwnerKey& owner, kube::CustomOwner reading) {
   }
   ns.tree.set_reading(owner.ref, std::move(reading));
   touch_above(ns, owner.ref);
+  if (!ns.hpas.empty()) touch_below(ns, owner.ref);
   collect_custom_owners(ns);
 }
 

@@ -122,7 +122,10 @@ VpaView Inventory::view_without_pods(const Namespace& ns, kube::VpaPtr vpa) cons
   view.settings = settings_.settings_of(view.key());
   view.keeps_sizes = flags().keeps_sizes && scope_.recommends_for(*view.vpa);
   ns.checkpoints.describe(view);
-  if (view.vpa->spec.target) view.template_owner = ns.tree.find(*view.vpa->spec.target)->workload;
+  if (const auto& target = view.vpa->spec.target) {
+    view.template_owner = ns.tree.find(*target)->workload;
+    view.hpas = ns.hpas.around(*target, ns.tree);
+  }
   return view;
 }
 
@@ -153,9 +156,6 @@ void Inventory::describe_target(const Namespace& ns, VpaView& view) {
   view.wanted_pods = pods_wanted_by(target);
 
   for (const auto& [owner_ref, owner] : ns.tree.descend(ref)) {
-    for (auto [hpa, end] = ns.hpas_by_target.equal_range(owner_ref); hpa != end; ++hpa) {
-      if (!hpa->second->utilizations.empty()) view.hpa = hpa->second;
-    }
     if (owner->pods.empty()) continue;
     const auto controller = ns.tree.controller_of(owner_ref);
     if (controller && controller != view.vpa && acts(*view.vpa))
@@ -269,7 +269,9 @@ OwnerNeed Inventory::need_of(const OwnerKey& custom_owner) const {
   if (!owner || !ns->tree.has_custom_target()) return OwnerNeed::nothing;
   if (owner->vpas.empty() || owner->parent()) return OwnerNeed::scale_and_controller;
   // Most targets are the top of their chain, and RBAC rarely allows more than their scale.
-  const bool may_be_a_link = !owner->owns_nothing() && !ns->tree.idle_custom_targets().empty();
+  const bool may_be_a_link =
+      !owner->owns_nothing() &&
+      (!ns->tree.idle_custom_targets().empty() || ns->hpas.has_unknown_custom_target(ns->tree));
   return may_be_a_link ? OwnerNeed::scale_and_controller : OwnerNeed::scale;
 }
 
@@ -292,26 +294,28 @@ void Inventory::attribute_pod(std::span<const kube::ContainerUsage> usage, bool 
   if (found == ns->pods.end()) return;
   const auto& pod = *found->second;
   if (pod.containers.size() > kube::most_containers) return;
-  const auto add_to = [&, id = id_of(pod)](std::vector<Sample>& samples, const auto& is_wanted) {
+  const auto add_to = [&, id = id_of(pod)](std::vector<Sample>& samples, const kube::VpaSpec& spec,
+                                           bool with_all_sidecars) {
     // Most workloads are small, and doubling would leave a quarter of the room unused.
     if (samples.size() < 16) samples.reserve(samples.size() + usage.size());
     for (const auto& [key, name, at, used] : usage) {
       const auto* const container = pod.find(name);
-      if (container && is_wanted(*container))
-        samples.push_back({id, name, at, used, start_of(pod)});
+      if (!container) continue;
+      const bool is_sized = spec.sizes(*container);
+      if (is_sized || (with_all_sidecars && container->role == kube::ContainerRole::sidecar))
+        samples.push_back({id, name, at, used, start_of(pod), is_sized});
     }
   };
 
   bool is_claimed = false;
   ns->tree.for_each_match(pod, [&](const kube::Vpa& vpa) {
     if (!scope_.recommends_for(vpa)) return;
-    add_to(attributed.by_vpa[vpa.meta.key], std::bind_front(&kube::VpaSpec::sizes, &vpa.spec));
+    add_to(attributed.by_vpa[vpa.meta.key], vpa.spec, !ns->hpas.empty());
     is_claimed = true;
   });
   if (!with_unclaimed || is_claimed || !pod.controller) return;
   const kube::VpaSpec usual{.sizes_all_sidecars = flags().gates.native_sidecars};
-  add_to(attributed.unclaimed[{ns->name, ns->tree.root_of(*pod.controller)}],
-         std::bind_front(&kube::VpaSpec::sizes, &usual));
+  add_to(attributed.unclaimed[{ns->name, ns->tree.root_of(*pod.controller)}], usual, false);
 }
 
 AttributedUsage Inventory::attribute(std::span<const kube::ContainerUsage> usage,

@@ -34,6 +34,15 @@ struct PodGroup {
   std::optional<Time> available_from(const kube::Pod& pod) const;
 };
 
+/// An HPA on a VPA's target, on an owner of that, or on something that the target owns.
+struct ScalingHpa {
+  kube::HpaPtr hpa;
+  /// False if one of the two autoscalers has pods that the other has not.
+  bool scales_same_pods = true;
+
+  bool operator==(const ScalingHpa&) const = default;
+};
+
 /// In a dry run, what Plumb would have stored.
 struct Assumed {
   kube::Recommendation recommendation;
@@ -68,8 +77,8 @@ struct VpaView {
   std::shared_ptr<const NodeRooms> rooms;
   /// Larger nodes that some of the pods run on, although no new pod may.
   NodeRooms rooms_in_use;
-  /// An HPA that scales the same pods on utilisation.
-  kube::HpaPtr hpa;
+  /// In the order of their names.
+  std::vector<ScalingHpa> hpas;
   std::shared_ptr<const Assumed> assumed;
   /// Set only for a VPA with proportional rules.
   std::shared_ptr<const ClusterSize> cluster_size;

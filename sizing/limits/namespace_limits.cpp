@@ -25,7 +25,9 @@ NamespaceLimits effective_limits(std::span<const kube::LimitRangePtr> ranges) {
       tighten(bounds.min, item.min, std::greater{});
       tighten(bounds.max, item.max, std::less{});
       tighten(bounds.max_ratio, item.max_limit_request_ratio, std::less{});
-      if (!for_pods) tighten(limits.default_limit, item.default_limit, std::less{});
+      if (for_pods) continue;
+      tighten(limits.default_limit, item.default_limit, std::less{});
+      tighten(limits.default_request, item.default_request, std::less{});
     }
   }
   return limits;

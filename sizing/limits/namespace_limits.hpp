@@ -19,13 +19,14 @@ struct RangeBounds {
 struct NamespaceLimits {
   RangeBounds container;
   RangeBounds pod;
-  /// What the API server gives to a container that states no limit.
+  /// What the API server gives to a container that states none of its own.
   kube::ResourceList default_limit;
+  kube::ResourceList default_request;
 
   bool operator==(const NamespaceLimits&) const = default;
 };
 
-/// The order of `ranges` does not matter: of several default limits, the smallest is assumed.
+/// The order of `ranges` does not matter: of several defaults, the smallest is assumed.
 NamespaceLimits effective_limits(std::span<const kube::LimitRangePtr> ranges);
 
 }  // namespace plumb::sizing

@@ -78,6 +78,12 @@ Amount FloorFit::highest_limit(Amount ceiling) const {
   return highest;
 }
 
+Amount FloorFit::limit_at_any_request(Amount wanted) const {
+  if (!fit_.limit_follows() || is_tied_ || limits_.container.max_ratio[resource_]) return {};
+  const auto& range_max = limits_.container.max[resource_];
+  return range_max ? std::min(wanted, amount_within(resource_, *range_max)) : wanted;
+}
+
 FlooredTarget FloorFit::apply(const kube::Quantity& target, ResourceFloors floors,
                               SizeNotes& notes) const {
   const auto estimate = kube::amount_of(resource_, target);
@@ -86,7 +92,9 @@ FlooredTarget FloorFit::apply(const kube::Quantity& target, ResourceFloors floor
     floors.limit.raise(limit_in_ratio(capped(std::min(estimate, *floors.limit_follows_up_to))),
                        SizeNote::heap_follows_limit);
   }
-  const auto most = highest_limit(floors.ceiling);
+  const auto for_hpa = limit_at_any_request(floors.limit_for_hpa);
+  floors.limit.raise(for_hpa, SizeNote::limit_kept_for_hpa);
+  const auto most = std::max(highest_limit(floors.ceiling), for_hpa);
   const auto least_limit = [&] { return std::min(floors.limit.amount, most); };
   const auto least_request = [&] {
     const auto least = floors.request.amount;

@@ -21,7 +21,18 @@ struct Floor {
   }
 };
 
-/// The least that one container gets of one resource. Caps win over all of it.
+/// What replaces the recommendation because an HPA scales on the resource's utilization.
+struct HpaTarget {
+  /// Zero to leave the resource as it is.
+  Amount request;
+  /// A pod outside these is updated at once.
+  Amount lower_bound;
+  Amount upper_bound;
+
+  bool leaves_alone() const { return request.value <= 0; }
+};
+
+/// The least that one container gets of one resource. Caps win over the floors.
 struct ResourceFloors {
   Floor request;
   Floor limit;
@@ -35,6 +46,9 @@ struct ResourceFloors {
   Amount ceiling;
   /// If set, the limit stays at its floor. It follows the request only up to this request.
   std::optional<Amount> limit_follows_up_to;
+  std::optional<HpaTarget> hpa_target;
+  /// A floor that applies only if it takes no higher request. `maxAllowed` does not cap it.
+  Amount limit_for_hpa;
 
   void raise(const kube::Allocation& least, SizeNote reason) {
     request.raise(least.request, reason);
@@ -75,6 +89,7 @@ class FloorFit {
   Amount request_needed_for(Amount limit) const;
   Amount highest_limit(Amount ceiling) const;
   Amount capped(Amount request) const;
+  Amount limit_at_any_request(Amount wanted) const;
 
   Resource resource_;
   const ContainerFit& fit_;

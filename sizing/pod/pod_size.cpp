@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sizing/base/amounts.hpp"
 #include "sizing/base/exact.hpp"
 #include "sizing/pod/container_fit.hpp"
 #include "sizing/pod/pod_range.hpp"
@@ -13,6 +14,14 @@ namespace {
 /// the applied limit has lost that ratio.
 const kube::Requirements& basis_of(const kube::Container& container) {
   return container.awaits_lower_memory_limit() ? container.spec : container.current();
+}
+
+kube::ContainerRecommendation advice_from(const HpaTarget& target, Resource resource) {
+  kube::ContainerRecommendation advice;
+  advice.target[resource] = kube::quantity_of(resource, target.request);
+  advice.lower_bound[resource] = kube::quantity_of(resource, target.lower_bound);
+  advice.upper_bound[resource] = kube::quantity_of(resource, target.upper_bound);
+  return advice;
 }
 
 /// Works out one resource for all the containers of a pod. Every list is indexed like the pod's.
@@ -70,30 +79,38 @@ class ResourceSizer {
                         const kube::Recommendation& recommendation) {
     const auto& container = pod_.containers[size.index];
     const auto& policy = spec.policy_for(container.name);
-    const bool may_change_ratio =
-        !floors_.empty() && !policy.requests_only && !policy.off && policy.controlled[resource_];
-    const auto& fit = fits_.emplace_back(
-        resource_,
-        may_change_ratio
-            ? with_template_ratio(resource_, basis_of(container), floors_[size.index][resource_])
-            : basis_of(container),
-        policy, limits_);
-    if (!spec.sizes(container) || policy.off || !policy.controlled[resource_]) return;
+    const auto for_hpa = floors_.empty() ? std::nullopt : floors_[size.index][resource_].hpa_target;
+    const bool is_left_alone =
+        policy.off || !policy.controlled[resource_] || (for_hpa && for_hpa->leaves_alone());
+    const bool may_change_ratio = !floors_.empty() && !policy.requests_only && !is_left_alone;
+    fits_.emplace_back(resource_,
+                       may_change_ratio ? with_template_ratio(resource_, basis_of(container),
+                                                              floors_[size.index][resource_])
+                                        : basis_of(container),
+                       policy, limits_);
+    if (for_hpa && policy.controlled[resource_])
+      size.notes.add(resource_, is_left_alone ? SizeNote::left_for_hpa : SizeNote::sized_for_hpa);
+    if (!spec.sizes(container) || is_left_alone) return;
     // The webhook cannot resize an injected container, so the others must fit around it.
     if (container.is_injected && !range_.is_unbounded()) return;
     const auto* advice = kube::find(recommendation, container.name);
     if (!advice && !range_.is_unbounded()) unrecommended_.push_back(size.index);
-    if (!advice || !advice->target[resource_]) return;
+    if (advice && advice->target[resource_])
+      follow(for_hpa ? advice_from(*for_hpa, resource_) : *advice, size, policy);
+  }
 
-    const auto& estimate = *advice->target[resource_];
+  void follow(const kube::ContainerRecommendation& advice, ContainerSize& size,
+              const kube::ContainerPolicy& policy) {
+    const auto& fit = fits_[size.index];
+    const auto& estimate = advice.target[resource_].value();
     const auto least = raise_to_floors(estimate, size, policy);
     size.wanted.requests[resource_] = fit.cap(least, size.notes);
     allow_for_ceiling(size);
     SizeNotes unused;
-    if (const auto& lower = advice->lower_bound[resource_]) {
+    if (const auto& lower = advice.lower_bound[resource_]) {
       size.lower_bound[resource_] = fit.cap(*lower, unused);
     }
-    if (const auto& upper = advice->upper_bound[resource_]) {
+    if (const auto& upper = advice.upper_bound[resource_]) {
       // A floor moves with usage, and a pod just above it is not too large.
       const auto beyond_floor =
           saturated(WideAmount{kube::amount_of(resource_, least).value} * 11 / 10);
@@ -312,6 +329,18 @@ PodSize without_cpu(PodSize size) {
     container.wanted.requests.cpu = container.wanted.limits.cpu = std::nullopt;
   std::erase_if(size.containers, [](const auto& one) { return !one.wanted.requests.memory; });
   return size;
+}
+
+bool lacks_limit_for_hpa(const kube::Pod& pod, const PodSize& size) {
+  return std::ranges::any_of(size.containers, [&](const ContainerSize& sized) {
+    const auto& container = pod.containers[sized.index];
+    return !container.is_injected && std::ranges::any_of(all_resources, [&](Resource resource) {
+      return sized.notes.has(resource, SizeNote::limit_kept_for_hpa) &&
+             container.spec.limits[resource] &&
+             !is_about_within(kube::amount_in(sized.wanted.limits, resource),
+                              kube::amount_in(container.spec.limits, resource));
+    });
+  });
 }
 
 bool differs_by_rounding_only(const kube::Pod& pod, const PodSize& size) {

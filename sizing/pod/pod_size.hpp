@@ -54,6 +54,9 @@ PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
 /// For a boosted pod, whose CPU is meant to differ from its size.
 PodSize without_cpu(PodSize size);
 
+/// Whether a limit of the pod is lower than an HPA needs, whatever the request is.
+bool lacks_limit_for_hpa(const kube::Pod& pod, const PodSize& size);
+
 /// Whether the pod already has that size, apart from rounding. Limits are rounded down, so a sized
 /// pod has a slightly smaller ratio than its template, and a LimitRange lets it have slightly
 /// larger requests. A replacement would not get them, so evictions for that would never end.

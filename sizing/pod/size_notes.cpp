@@ -25,7 +25,11 @@ std::string describe(Resource resource, SizeNote note) {
       " limit kept above the peak of the last 8 days",
       " kept for 24h at the template's raised value",
       " kept at the size from before a rolled back decrease",
-      " raised because the pod was near its limit"};
+      " raised because the pod was near its limit",
+      " sized for the HorizontalPodAutoscaler",
+      " left alone for the HorizontalPodAutoscaler",
+      " not lowered until the demand of all pods has enough history",
+      " limit kept so that the HorizontalPodAutoscaler can scale out"};
   return fmt::format("{}{}", name_of(resource), endings.at(static_cast<std::size_t>(note)));
 }
 

@@ -31,7 +31,16 @@ enum class SizeNote : std::uint8_t {
   kept_for_increase,
   rolled_back,
   rescued,
+  // The rules for HorizontalPodAutoscalers.
+  sized_for_hpa,
+  left_for_hpa,
+  learning_demand,
+  limit_kept_for_hpa,
 };
+
+constexpr bool is_about_unscaled_limit(SizeNote note) {
+  return note == SizeNote::no_limit_to_scale || note == SizeNote::no_request_to_scale_by;
+}
 
 class SizeNotes {
  public:
@@ -50,7 +59,7 @@ class SizeNotes {
 std::string describe(Resource resource, SizeNote note);
 
 inline constexpr auto all_size_notes = [] {
-  std::array<SizeNote, static_cast<std::size_t>(SizeNote::rescued) + 1> all{};
+  std::array<SizeNote, static_cast<std::size_t>(SizeNote::limit_kept_for_hpa) + 1> all{};
   for (std::uint8_t next = 0; auto& note : all) note = SizeNote{next++};
   return all;
 }();

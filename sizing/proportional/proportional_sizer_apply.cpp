@@ -23,12 +23,6 @@ kube::ContainerRecommendation& entry_for(kube::Recommendation& recommendation, c
   return *recommendation.insert(at, {.container = name});
 }
 
-void clear_resource(kube::Recommendation& recommendation, const Name& name, Resource resource) {
-  auto& entry = entry_for(recommendation, name);
-  for (auto* list : {&entry.target, &entry.lower_bound, &entry.upper_bound, &entry.uncapped_target})
-    (*list)[resource].reset();
-}
-
 /// The usage in the container's checkpoint, if it has any.
 std::optional<Histogram> saved_usage(const RuleAmount& rule_amount, const VpaView& view,
                                      const RecommenderRules& rules) {
@@ -144,7 +138,7 @@ void ProportionalSizer::remove_previous_amounts(kube::Recommendation& recommenda
     const auto figure = finisher_for(stated, view, rules).uncapped(stated.amount);
     if (entry && entry->uncapped_target[stated.resource] == figure &&
         !saved_usage(stated, view, rules)) {
-      clear_resource(recommendation, stated.container, stated.resource);
+      remove_resource(entry_for(recommendation, stated.container), stated.resource);
     }
   }
 }
@@ -153,7 +147,7 @@ void ProportionalSizer::apply(kube::Recommendation& recommendation, const VpaVie
                               const RecommenderRules& rules, Derivation* derivation) const {
   // A rule with `mode: only` ignores usage, even while it has no amount yet.
   for (const auto& [container, resource, rule] : rules_.value_or(RuleSet{})) {
-    if (rule.is_only_source) clear_resource(recommendation, container, resource);
+    if (rule.is_only_source) remove_resource(entry_for(recommendation, container), resource);
   }
   for (const auto& stabilizer : stabilizers_) {
     const auto& rule_amount = stabilizer.rule_amount();

@@ -31,6 +31,7 @@ kube::SavedHistory with_stored_history(kube::SavedHistory fresh, const kube::Che
   saved.target = fresh.target;
   saved.evidence = std::move(fresh.evidence);
   saved.sizes = nullptr;
+  saved.demand.clear();
   return saved;
 }
 

@@ -50,11 +50,12 @@ void KeptSizes::add_samples(const VpaHistory& history, std::span<const Sample> s
   peaks.reserve(history.containers().size());
   for (const auto& container : history.containers()) {
     const auto& name = container.name();
-    const auto peak = peaks.emplace_back(name, highest_peak(container.evidence(), now)).second;
+    const auto peak =
+        peaks.emplace_back(name, highest_peak(container.evidence().peaks, now)).second;
     const auto* const stored = view.checkpoint_of(name);
     const auto* const evidence =
         stored && stored->history.evidence ? &*stored->history.evidence : nullptr;
-    if (evidence && !is_about_within(peak, highest_peak(*evidence, now)) &&
+    if (evidence && !is_about_within(peak, highest_peak(evidence->peaks, now)) &&
         !shortfall_of(container.evidence(), view, now) && has_memory_limit(name, view)) {
       higher_peaks_.push_back(name);
     }

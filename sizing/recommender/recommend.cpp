@@ -27,6 +27,12 @@ void note_young_pods(const MemoryPeaks& peaks, const HistoryRules& rules,
 
 }  // namespace
 
+std::int32_t count_sized(const kube::Pod& pod, const kube::VpaSpec& spec) {
+  return static_cast<std::int32_t>(std::ranges::count_if(pod.containers, [&](const auto& one) {
+    return spec.sizes(one) && !spec.policy_for(one.name).off;
+  }));
+}
+
 ContainerEstimator::PostProcessors processors_for(const Name& container, std::ptrdiff_t containers,
                                                   const VpaView& view,
                                                   const RecommenderRules& rules) {

@@ -5,7 +5,10 @@
 
 namespace plumb::sizing {
 
-/// `containers` is the number of containers that share the pod's minimum.
+/// The number of containers that share the pod's minimum.
+std::int32_t count_sized(const kube::Pod& pod, const kube::VpaSpec& spec);
+
+/// `containers` is as from `count_sized`.
 ContainerEstimator::PostProcessors processors_for(const Name& container, std::ptrdiff_t containers,
                                                   const VpaView& view,
                                                   const RecommenderRules& rules);

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "sizing/recommender/node_cap.hpp"
+#include "sizing/hpa/hpa_rule.hpp"
+#include "sizing/recommender/hpa_conditions.hpp"
 #include "sizing/recommender/recommend.hpp"
 #include "sizing/status/status.hpp"
 
@@ -25,42 +26,6 @@ void drop_smaller_nodes(NodeRooms& rooms) {
   if (rooms.size() > most_rooms) keep_largest(rooms);
   // The first and the last are the largest in CPU and in memory.
   while (rooms.size() > most_rooms) rooms.erase(rooms.begin() + std::ssize(rooms) / 2);
-}
-
-void note_hpa(const StepRecorder& recorder, const kube::Hpa& hpa, bool yields) {
-  if (!recorder) return;
-  recorder.add(
-      yields ? "leftToHpa" : "hpaConflict",
-      fmt::format("the HorizontalPodAutoscaler {} scales on this, so {}", hpa.meta.key.name,
-                  yields ? "nothing is recommended" : "it conflicts with the VPA"));
-}
-
-/// Reports the resources on whose utilisation the HPA scales. If `yields`, also removes them.
-std::optional<kube::Condition> handle_hpa(kube::Recommendation& recommendation, const VpaView& view,
-                                          bool yields, Derivation* derivation) {
-  if (!view.hpa || view.vpa->spec.mode() == kube::UpdateMode::off) return std::nullopt;
-  std::vector<std::string_view> shared;
-  for (const auto& [resource, container] : view.hpa->utilizations) {
-    for (auto& entry : recommendation) {
-      const bool is_meant = container.empty() || container == entry.container;
-      if (!is_meant || !view.vpa->spec.policy_for(entry.container).controlled[resource]) continue;
-      if (std::ranges::count(shared, name_of(resource)) == 0) shared.push_back(name_of(resource));
-      note_hpa({derivation, entry.container, resource}, *view.hpa, yields);
-      if (!yields) continue;
-      for (auto* list :
-           {&entry.target, &entry.lower_bound, &entry.upper_bound, &entry.uncapped_target}) {
-        (*list)[resource].reset();
-      }
-    }
-  }
-  if (shared.empty()) return std::nullopt;
-  return condition(
-      "HpaConflict", true, yields ? "LeftToHpa" : "SameResource",
-      fmt::format("the HorizontalPodAutoscaler {} scales on the utilisation of {}, {}",
-                  view.hpa->meta.key.name, fmt::join(shared, " and "),
-                  yields ? "so the VPA makes no recommendation for that"
-                         : "so it conflicts with the VPA. Remove that from controlledResources, or "
-                           "start Plumb with --yield-to-hpa"));
 }
 
 void note_node_cap(const NodeCap& cap, const kube::Recommendation& before,
@@ -90,6 +55,7 @@ void Safeguards::raise_floor(const Name& container, const kube::OomFloor& floor)
 }
 
 void Safeguards::note_bump(const OomBump& bump, const RecommenderRules& rules, Time now) {
+  if (hpa_) hpa_->note_oom(bump.oom.container, bump.peak, now);
   if (rules.oom_floor_lasts <= 0s) return;
   const auto current = floor_of(bump.oom.container).value_or(kube::OomFloor{}).memory;
   raise_floor(bump.oom.container, {std::max(current, bump.peak), now, bump.oom.cause});
@@ -129,6 +95,15 @@ void Safeguards::follow_nodes(const VpaView& view, Time now) {
   drop_smaller_nodes(rooms_);
 }
 
+void Safeguards::follow_hpas(const VpaView& view, Time now) {
+  if (!hpa_ && HpaSizer::concerns(view)) hpa_ = std::make_unique<HpaSizer>(view);
+  if (!hpa_) return;
+  for (const auto& [container, floor] : floors_)
+    hpa_->note_oom(container, floor.memory, floor.since);
+  hpa_->observe(view, now);
+  if (view.hpas.empty() && hpa_->demand().empty()) hpa_.reset();
+}
+
 void Safeguards::observe(const VpaView& view, const RecommenderRules& rules, Time now) {
   const auto has_expired = [&](const kube::OomFloor& floor) {
     return now - floor.since >= rules.oom_floor_lasts;
@@ -141,6 +116,7 @@ void Safeguards::observe(const VpaView& view, const RecommenderRules& rules, Tim
                   {floor->memory, std::min(floor->since, now), floor->cause});
   }
   if (rules.caps_to_nodes) follow_nodes(view, now);
+  follow_hpas(view, now);
   if (!ProportionalSizer::concerns(view)) {
     proportion_.reset();
     return;
@@ -157,13 +133,39 @@ void Safeguards::raise_to_rules(kube::Recommendation& stated, const VpaView& vie
                                 const RecommenderRules& rules) const {
   if (!proportion_) return;
   proportion_->apply(stated, view, rules, nullptr);
-  handle_hpa(stated, view, rules.yields_to_hpa, nullptr);
+  yield_or_conflict(stated, view, nullptr);
   if (rules.caps_to_nodes) cap_to_nodes(stated, view, rooms_, rules.largest_node);
+}
+
+/// Raises the sizes to the proportional rules, and caps them at the largest node.
+std::optional<NodeCap> Safeguards::bound(std::vector<HpaSize>& sizes,
+                                         kube::Recommendation recommendation, const VpaView& view,
+                                         const RecommenderRules& rules) const {
+  if (sizes.empty()) return std::nullopt;
+  for (auto& entry : recommendation) {
+    for (const auto resource : all_resources) {
+      if (const auto amount = size_for(sizes, entry.container).requests[resource]; amount.value > 0)
+        entry.target[resource] = entry.uncapped_target[resource] =
+            kube::quantity_of(resource, amount);
+    }
+  }
+  if (proportion_) proportion_->apply(recommendation, view, rules, nullptr);
+  const auto cap = rules.caps_to_nodes
+                       ? cap_to_nodes(recommendation, view, rooms_, rules.largest_node)
+                       : std::nullopt;
+  for (auto& size : sizes) {
+    const auto* const entry = kube::find(recommendation, size.container);
+    for (const auto resource : all_resources) {
+      if (auto& amount = size.requests[resource]; entry && amount.value > 0)
+        amount = kube::amount_in(entry->target, resource);
+    }
+  }
+  return cap;
 }
 
 std::vector<kube::Condition> Safeguards::apply(kube::Recommendation& recommendation,
                                                const VpaView& view, const RecommenderRules& rules,
-                                               Derivation* derivation) const {
+                                               Derivation* derivation) {
   if (proportion_) ProportionalSizer::remove_previous_amounts(recommendation, view, rules);
   for (auto& entry : recommendation) {
     if (const auto floor = floor_of(entry.container))
@@ -174,14 +176,21 @@ std::vector<kube::Condition> Safeguards::apply(kube::Recommendation& recommendat
     proportion_->apply(recommendation, view, rules, derivation);
     proportion_->add_conditions(conditions);
   }
-  if (auto conflict = handle_hpa(recommendation, view, rules.yields_to_hpa, derivation))
+  if (auto conflict = yield_or_conflict(recommendation, view, derivation))
     conditions.push_back(std::move(*conflict));
-  if (!rules.caps_to_nodes) return conditions;
-  const auto uncapped = derivation ? recommendation : kube::Recommendation{};
-  if (const auto cap = cap_to_nodes(recommendation, view, rooms_, rules.largest_node)) {
-    conditions.push_back(condition("CappedByNodeSize", true, "LargestNode", describe(*cap)));
-    if (derivation) note_node_cap(*cap, uncapped, recommendation, *derivation);
+  std::optional<NodeCap> cap;
+  if (rules.caps_to_nodes) {
+    const auto uncapped = derivation ? recommendation : kube::Recommendation{};
+    cap = cap_to_nodes(recommendation, view, rooms_, rules.largest_node);
+    if (cap && derivation) note_node_cap(*cap, uncapped, recommendation, *derivation);
   }
+  if (!view.hpas.empty() && view.settings->hpa_mode == HpaMode::fit) {
+    auto sizes = hpa_->sizes(recommendation, view, rules, derivation);
+    if (const auto own_cap = bound(sizes, recommendation, view, rules)) cap = own_cap;
+    conditions.push_back(sized_for_hpa(view, sizes));
+    hpa_->note_stated(std::move(sizes));
+  }
+  if (cap) conditions.push_back(condition("CappedByNodeSize", true, "LargestNode", describe(*cap)));
   return conditions;
 }
 

@@ -4,11 +4,14 @@
 
 #include "sizing/base/derivation.hpp"
 #include "sizing/proportional/proportional_sizer.hpp"
+#include "sizing/recommender/hpa_sizer.hpp"
+#include "sizing/recommender/node_cap.hpp"
 
 namespace plumb::sizing {
 
 /// Adjusts the estimator's recommendation, in this order: the floor after an OOM kill, proportional
-/// rules, leaving a resource to a HorizontalPodAutoscaler, and the cap at the largest node.
+/// rules, leaving a resource to a HorizontalPodAutoscaler, and the cap at the largest node. It also
+/// works out the sizes for HPAs, within the same bounds.
 ///
 /// A new leader restores this state from the checkpoints and the VPA's status.
 class Safeguards {
@@ -25,11 +28,14 @@ class Safeguards {
   /// `derivation`, adds a step for each safeguard that had an effect.
   std::vector<kube::Condition> apply(kube::Recommendation& recommendation, const VpaView& view,
                                      const RecommenderRules& rules,
-                                     Derivation* derivation = nullptr) const;
+                                     Derivation* derivation = nullptr);
 
   /// Applies the proportional rules to the status's recommendation, while usage may not change it.
   void raise_to_rules(kube::Recommendation& stated, const VpaView& view,
                       const RecommenderRules& rules) const;
+
+  /// Null for a VPA that has had no HPA lately.
+  HpaSizer* hpa_sizer() const { return hpa_.get(); }
 
   kube::SavedSafeguards save(const Name& container) const;
 
@@ -38,6 +44,9 @@ class Safeguards {
   void raise_floor(const Name& container, const kube::OomFloor& floor);
   void remember(const kube::NodeRoom& room);
   void follow_nodes(const VpaView& view, Time now);
+  void follow_hpas(const VpaView& view, Time now);
+  std::optional<NodeCap> bound(std::vector<HpaSize>& sizes, kube::Recommendation recommendation,
+                               const VpaView& view, const RecommenderRules& rules) const;
 
   std::vector<std::pair<Name, kube::OomFloor>> floors_;
   /// The largest nodes that the pods could have run on in the last day, and for which placement.
@@ -45,6 +54,7 @@ class Safeguards {
   std::uint32_t placement_ = 0;
   /// Null for a VPA without rules.
   std::unique_ptr<ProportionalSizer> proportion_;
+  std::unique_ptr<HpaSizer> hpa_;
 };
 
 }  // namespace plumb::sizing

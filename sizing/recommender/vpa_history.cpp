@@ -22,13 +22,6 @@ Amount highest_peak_within(Amount request, const RecommenderRules& rules) {
   return times(bucket_start(Resource::memory, bucket), 0.999);
 }
 
-/// The number of containers that share the pod's minimum.
-std::int32_t count_sized(const kube::Pod& pod, const kube::VpaSpec& spec) {
-  return static_cast<std::int32_t>(std::ranges::count_if(pod.containers, [&](const auto& one) {
-    return spec.sizes(one) && !spec.policy_for(one.name).off;
-  }));
-}
-
 /// Saved weights have grown by the old half-life since their reference time. This moves the
 /// reference to the last sample, where the weights mean the same under any half-life.
 void convert_half_lives(kube::SavedHistory& saved, const HistoryRules& rules) {
@@ -89,7 +82,7 @@ std::optional<OomBump> VpaHistory::add(const Oom& oom, Time now) {
   estimator.add_oom(peak, oom.at);
   // No sample shows how much it used at the end.
   if (oom.size.is_exact)
-    note_peak(container.evidence(), oom.at,
+    note_peak(container.evidence().peaks, oom.at,
               oom.cause == kube::OomCause::kill ? oom.size.limit : oom.size.request);
   return OomBump{oom, raises ? *bump : oom.size.request};
 }

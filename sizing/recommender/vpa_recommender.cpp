@@ -44,13 +44,15 @@ bool VpaRecommender::add_samples(std::span<const Sample> samples, Time now,
   const bool had_future_times = !samples.empty() && mark_unsaved(history_.remove_future_times(now));
   std::vector<Sample> added;
   for (const auto& sample : samples) {
-    if (!history_.add(sample)) continue;
+    if (!sample.is_sized || !history_.add(sample)) continue;
     if (sizes_.keeper()) added.push_back(sample);
     checkpoints_.mark_unsaved(sample.container, SaveUrgency::routine);
     if (on_added) on_added(sample);
   }
   mark_unsaved(history_.expire());
   sizes_.add_samples(history_, added, now);
+  if (auto* const hpa = safeguards_.hpa_sizer())
+    hpa->add_samples(view(), samples, history_.rules().history, now);
   revisit(now);
   return had_future_times;
 }
@@ -92,6 +94,8 @@ VpaRecommender::Outcome VpaRecommender::recommend(Derivation* derivation) {
   Outcome outcome{estimate(derivation)};
   outcome.conditions =
       safeguards_.apply(outcome.recommendation, view(), history_.rules(), derivation);
+  if (auto* const hpa = safeguards_.hpa_sizer())
+    mark_unsaved(hpa->take_unsaved(), SaveUrgency::prompt);
   for (const auto& condition : {history_.raises().condition(), checkpoints_.condition()}) {
     if (condition) outcome.conditions.push_back(*condition);
   }
@@ -141,6 +145,8 @@ std::vector<CheckpointWrite> VpaRecommender::take_writes(Time now) {
   for (auto& write : writes) {
     if (write.history && history_.rules().saves_history)
       write.history->safeguards = safeguards_.save(write.container);
+    if (const auto* const hpa = safeguards_.hpa_sizer(); hpa && write.history)
+      write.history->demand = hpa->demand().save(write.container);
     sizes_.add_to(write);
   }
   return writes;

@@ -19,7 +19,7 @@ constexpr std::string_view estimator_annotation = "plumb.vpa/estimator";
 
 /// Escapes a user's text and limits its length.
 std::string quoted_input(std::string_view text) {
-  constexpr std::size_t longest = 100;
+  constexpr std::size_t longest = 80;
   return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
 }
 
@@ -86,6 +86,17 @@ Result<> read_heaps(const Input& input, VpaSettings& settings) {
   return outcome;
 }
 
+Result<> read_hpa_mode(const Input& input, VpaSettings& settings) {
+  const auto* const named = std::ranges::find(hpa_mode_names, kube::trim(input.value));
+  if (named == hpa_mode_names.end()) {
+    return fail("{} is not one of {}, so {} is used", quoted_input(input.value),
+                fmt::join(hpa_mode_names, ", "),
+                hpa_mode_names.at(static_cast<std::size_t>(settings.hpa_mode)));
+  }
+  settings.hpa_mode = static_cast<HpaMode>(named - hpa_mode_names.begin());
+  return {};
+}
+
 Result<> read_whole_cpus(const Input& input, VpaSettings& settings) {
   if (input.value == "true" && input.flags.allows_whole_cpus)
     settings.recommender.whole_cpu_containers.emplace_back(input.container);
@@ -112,6 +123,7 @@ constexpr auto annotation_table = std::to_array<VpaAnnotation>({
     {"plumb.vpa/min-history", read_wait<&DecreaseRules::min_history>},
     {"plumb.vpa/trial-duration", read_wait<&DecreaseRules::trial_duration>},
     {"plumb.vpa/heap", read_heaps},
+    {"plumb.vpa/hpa", read_hpa_mode},
     {"plumb.vpa/inject-fault", read_injected_fault},
     {"vpa-post-processor.kubernetes.io/CONTAINER_integerCPU", read_whole_cpus},
 });
@@ -152,7 +164,8 @@ std::span<const VpaAnnotation> vpa_annotations() { return annotation_table; }
 VpaSettings read_annotations(const kube::StringMap& annotations, const VpaFlags& flags) {
   constexpr std::size_t most_problems = 16;
   VpaSettings settings{.recommender = {.estimator = flags.default_estimator},
-                       .decreases = {flags.decreases}};
+                       .decreases = {flags.decreases},
+                       .hpa_mode = flags.default_hpa_mode};
   auto& problems = settings.problems;
   for (std::string_view key; const auto& [name, value] : annotations) {
     // The JSON of a review can repeat a key.

@@ -57,7 +57,7 @@ struct RecommenderRules {
   bool caps_to_nodes = false;
   /// A node that a node autoscaler could add.
   kube::ResourceList largest_node;
-  /// Recommends nothing for a resource on whose utilisation an HPA scales the same workload.
+  /// Only for `VpaFlags`.
   bool yields_to_hpa = false;
   /// False if history comes from Prometheus. A checkpoint then has only what decreases need.
   bool saves_history = true;

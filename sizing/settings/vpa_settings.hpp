@@ -9,6 +9,7 @@
 #include "kube/base/result.hpp"
 #include "sizing/base/conditions.hpp"
 #include "sizing/settings/estimator_names.hpp"
+#include "sizing/settings/hpa_mode.hpp"
 #include "sizing/settings/proportional_rule.hpp"
 
 namespace plumb::sizing {
@@ -41,6 +42,7 @@ struct VpaFlags {
   DecreaseRules decreases;
   /// Whether this process both recommends and updates, and so can store proven sizes.
   bool keeps_sizes = false;
+  HpaMode default_hpa_mode = HpaMode::fit;
 };
 
 /// What Plumb does about an annotation that it cannot read.
@@ -107,6 +109,7 @@ struct VpaSettings {
   Recommender recommender;
   Updater updater;
   Decreases decreases;
+  HpaMode hpa_mode = HpaMode::fit;
   /// Whose actor for this VPA must fail.
   std::optional<Author> injected_fault;
   /// In the order of their keys. The number that are `OnBadValue::warn` is limited.

@@ -55,7 +55,8 @@ std::optional<Hold> ActionChecks::spend_on_resize(Action& action, Budget& budget
     return hold;
   }
   if (in_.rules.resizes_skip_budget) return std::nullopt;
-  const bool may_wait = !action.need.is_urgent() && budget.is_ready_for_min_ready_seconds(pod);
+  const bool may_wait = !action.need.is_urgent() && !action.need.misleads_hpa &&
+                        budget.is_ready_for_min_ready_seconds(pod);
   auto hold = may_wait ? budget.forbids_losing(pod) : std::nullopt;
   if (!hold) budget.charge(action);
   return hold;

@@ -58,8 +58,9 @@ bool Need::outranks(const Need& other) const {
 
 Need need_of(const kube::Pod& pod, const PodSize& size, const kube::VpaSpec& spec,
              const UpdateRules& rules, Time now) {
-  if (size.containers.empty() || differs_by_rounding_only(pod, size)) return {.has_its_size = true};
   Need need;
+  need.raises = need.is_outside_bounds = lacks_limit_for_hpa(pod, size);
+  if (!need.raises && differs_by_rounding_only(pod, size)) return {.has_its_size = true};
   PerResource<double> requested;
   PerResource<double> wanted;
   for (const auto& sized : size.containers) {

@@ -23,11 +23,13 @@ struct Need {
   bool ends_failed_trial = false;
   /// The pod is about to reach a limit.
   bool is_rescue = false;
+  /// An HPA takes the boosted request for low utilization, and ending the boost restarts nothing.
+  bool misleads_hpa = false;
 
   /// A pod of a failed trial counts like an OOM victim.
   bool is_victim() const { return after_oom || ends_failed_trial; }
   bool is_urgent() const { return is_victim() || is_rescue; }
-  bool skips_rate_limit() const { return ends_failed_trial || is_rescue; }
+  bool skips_rate_limit() const { return ends_failed_trial || is_rescue || misleads_hpa; }
 
   /// Whether there is more than rounding to gain.
   bool is_any() const { return raises || lowers; }

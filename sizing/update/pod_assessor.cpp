@@ -2,6 +2,7 @@
 
 #include "sizing/decrease/rollback.hpp"
 #include "sizing/decrease/trial_pods.hpp"
+#include "sizing/hpa/hpa_rule.hpp"
 #include "sizing/pod/boost.hpp"
 #include "sizing/status/status.hpp"
 #include "sizing/update/confirm_limit.hpp"
@@ -151,7 +152,8 @@ Verdict PodAssessor::for_trial(const kube::PodPtr& pod) {
 }
 
 Verdict PodAssessor::for_boosted(const kube::PodPtr& pod) {
-  Leave running{Leave::Reason::boost_running, next_boost_expiry(*pod, vpa_.spec)};
+  const auto spec = with_boosts_limited_by_hpas(in_.view, *pod);
+  Leave running{Leave::Reason::boost_running, next_boost_expiry(*pod, spec)};
   // The pod keeps its boost until it is Ready, which it never is with the wrong memory. If it
   // falls back to the previous size, it loses the boost too.
   const auto* const rollback = sizer_.floors().rollback();
@@ -169,14 +171,16 @@ Verdict PodAssessor::for_boosted(const kube::PodPtr& pod) {
   }
   if (!clock_.has_come(running.until)) return running;
   auto unboost = end_boost(
-      *pod, vpa_.spec, vpa_.recommendation(), *in_.view.limits, in_.now,
+      *pod, spec, vpa_.recommendation(), *in_.view.limits, in_.now,
       sizer_.floors().for_running_pod(*pod, {.joins_trial = joins_trial_after_boost(*pod)}));
   if (unboost.annotations.empty()) {
     clock_.revisit_in(1s);
     return running;
   }
+  const bool misleads_hpa = spec != vpa_.spec && !restarts_a_container(*pod, unboost.changes);
   return Action{.method = UpdateMethod::in_place,
                 .pod = pod,
+                .need = {.misleads_hpa = misleads_hpa},
                 .changes = std::move(unboost.changes),
                 .ended_boosts = std::move(unboost.annotations),
                 .still_boosted = std::move(unboost.still_boosted)};

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "sizing/decrease/trial_pods.hpp"
+#include "sizing/hpa/hpa_rule.hpp"
 #include "sizing/pod/boost.hpp"
 #include "sizing/update/hold.hpp"
 #include "sizing/update/need.hpp"
@@ -32,7 +33,10 @@ bool sizes_pods_differently(const VpaView& before, const VpaView& after) {
     const auto& sizes = view.sizes ? *view.sizes : none;
     return std::tuple{confidence ? confidence->status : Name{},
                       find_condition(view.vpa->status, "DecreaseRolledBack") != nullptr,
-                      sizes.passed_at, sizes.rolled_back_at, sizes.killed_at};
+                      sizes.passed_at,
+                      sizes.rolled_back_at,
+                      sizes.killed_at,
+                      stated_hpa_sizes(view)};
   };
   return before.vpa->recommendation() != after.vpa->recommendation() ||
          before.vpa->spec != after.vpa->spec || decisive(before) != decisive(after);

@@ -43,7 +43,7 @@ bool advises_alike(const Advice& a, const Advice& b, const VpaView& view) {
 bool stays_settled(const VpaView& before, const VpaView& after) {
   if (before.limits != after.limits || before.server != after.server ||
       *before.settings != *after.settings || before.sizes != after.sizes ||
-      before.template_owner != after.template_owner ||
+      before.template_owner != after.template_owner || before.hpas != after.hpas ||
       !std::ranges::equal(before.groups, after.groups, has_same_pods)) {
     return false;
   }

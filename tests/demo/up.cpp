@@ -29,7 +29,8 @@ constexpr std::string_view about_simulated_node =
   kubectl annotate pods -l app=hamster --overwrite sandbox.plumb.vpa/usage=cpu=2,memory=1Gi
 
 sandbox.plumb.vpa/usage.NAME is for the container NAME alone, and sandbox.plumb.vpa/ready-after=10s
-makes a pod slow to start. A container that uses more memory than its limit is OOM-killed.)";
+makes a pod slow to start. A container that uses more memory than its limit is OOM-killed.
+To try an HPA, write demand=3 in place of cpu=2. The Ready pods of one app then share 3 cores.)";
 
 constexpr std::string_view about_real_node =
     R"(The pods really run, on a node with one CPU and 2.5 GiB. It can pull no image, and has two:
@@ -44,7 +45,9 @@ void keep_cluster_up(sandbox::NodeKind node_kind) {
   const Narrator narrator;
   const bool is_real = node_kind == sandbox::NodeKind::real;
   narrator.say("Starting a control plane on loopback{}", is_real ? ", and a node in QEMU" : "");
-  sandbox::Sandbox cluster{{.node_kind = node_kind, .images = {sandbox::busybox_image()}}};
+  sandbox::Sandbox cluster{{.node_kind = node_kind,
+                            .images = {sandbox::busybox_image()},
+                            .hpa_controller = sandbox::HpaController::on}};
 
   narrator.say("Starting two replicas of `plumb run`");
   // A person will not wait days for history to build up.

@@ -13,7 +13,7 @@ TEST(TheReference, HasEveryConditionWithItsAuthorAndWhetherItWarns) {
   for (const auto& cells : table_rows(reference_page, "Conditions"))
     documented.insert(fmt::format("{} {} {}", cells.at(0), cells.at(1), cells.at(2)));
   std::multiset<std::string> declared;
-  for (const auto& [type, author, warns] : sizing::condition_table) {
+  for (const auto& [type, author, warns, warning_reason] : sizing::condition_table) {
     declared.insert(fmt::format("`{}` {} {}", type,
                                 author == sizing::Author::recommender ? "recommender" : "updater",
                                 warns == sizing::Warns::no ? "no" : "yes"));

@@ -5,6 +5,8 @@ const mostContainersInRow = 4;
 const line = (text, className = '') => element('span', `line ${className}`, text);
 const currentView = () => document.querySelector('#views :checked').value;
 
+const hpaSaving = (change) => (change ? `A change to the HPA frees ${amount('cpu', change.freedMillicores)} CPU` : '');
+
 function balanceColumn(title, resource, part) {
   return {
     title,
@@ -73,7 +75,8 @@ const workloadLayout = {
       title: 'Risk',
       width: 'minmax(140px, 4.4fr)',
       key: ({ riskRank = Infinity }) => -riskRank,
-      cell: ({ risks, note }) => [risks.length ? riskLine(risks[0]) : line(note ?? '', 'muted')],
+      cell: ({ risks, note, hpaChange }) =>
+        [risks.length ? riskLine(risks[0]) : line(note ?? hpaSaving(hpaChange), 'muted')],
     },
   ],
 };
@@ -107,13 +110,14 @@ const views = {
   namespaces: { layout: namespaceLayout, sortedBy: 'Waste', noun: 'namespace', items: report.namespaces },
 };
 
-function showDetails({ namespace, vpa, kind, name, mode, pods, note, risks, containers }) {
+function showDetails({ namespace, vpa, kind, name, mode, pods, note, hpaChange, risks, containers }) {
   byId('details-title').textContent = `${kind} ${name}`;
   const sections = containers.map((one) =>
     element('section', '', element('h3', '', one.name), ...resources.map((resource) => figure(resource, one[resource]))));
   byId('details-body').replaceChildren(
     element('p', 'muted', `VPA ${namespace}/${vpa} · ${mode} · ${counted(pods, 'pod')}`),
     ...(note ? [element('p', '', note)] : []),
+    ...(hpaChange ? [element('p', '', `${hpaSaving(hpaChange)}: ${hpaChange.instruction}`)] : []),
     ...risks.map(riskLine),
     ...sections,
     element('code', '', `plumb explain ${vpa} -n ${namespace}`));
@@ -122,7 +126,7 @@ function showDetails({ namespace, vpa, kind, name, mode, pods, note, risks, cont
 
 function searchedText(item) {
   const { namespace = '', kind, name, vpa, mode, note, containers = [], risks = [] } = item;
-  return (item.searched ??= [`${namespace}/${name}`, kind, vpa, mode, note]
+  return (item.searched ??= [`${namespace}/${name}`, kind, vpa, mode, note, hpaSaving(item.hpaChange)]
     .concat(containers.map((one) => one.name), risks.flatMap((one) => [one.reason, one.message]))
     .join(' ')
     .toLowerCase());

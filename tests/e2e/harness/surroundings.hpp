@@ -24,7 +24,7 @@ void autoscale_from(const Scenario& it, const Workload& workload, const Document
 void autoscale_from(const Scenario& it, const Workload& workload, Autoscaler autoscaler,
                     const Document& checkpoint);
 
-/// An HPA named `sideways`. The sandbox has no controller that would act on it.
+/// An HPA named `sideways`. Most suites have no controller that would act on it.
 void scale_on_cpu(const Scenario& it, const Workload& workload);
 
 /// For `Workload::spec`: a native sidecar named `proxy`, with these requests.

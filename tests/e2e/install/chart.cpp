@@ -68,7 +68,7 @@ void provoke_every_feature(const Scenario& it) {
   it.await_requests(steady_pair, steady_target);
   it.await_requests(shrunk, steady_target);
   it.await_condition("UpdateHeld", {"minReplicas"}, held.name);
-  it.await_condition("HpaConflict", {}, held.name);
+  it.await_condition("SizedForHpa", {}, held.name);
 }
 
 void await_requests_for(const Release& release, const std::set<std::string>& rights) {

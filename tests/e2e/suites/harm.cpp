@@ -132,19 +132,6 @@ void limit_below_use_is_not_sent(Scenario& it) {
   it.expect_kept(web, before);
 }
 
-void hpa_is_reported(Scenario& it) {
-  const Workload web{.usage = steady_usage};
-  it.deploy(web);
-  it.autoscale(web, {"Initial"});
-  scale_on_cpu(it, web);
-  it.await_condition("HpaConflict", {"SameResource", "sideways", "cpu"});
-  it.await_target(steady_target);
-
-  it.admin().remove(it.path(kinds::hpa, "sideways"));
-  wait_until("the conflict is withdrawn",
-             [&] { return condition_of(it.vpa(), "HpaConflict").empty(); });
-}
-
 void pause_holds_until_it_is_lifted(const Scenario& it, const std::string& path,
                                     const std::string& whose) {
   const auto annotate = [&](const Document& value) {
@@ -198,7 +185,6 @@ PLUMB_SUITE(harm_suite) {
   suite.add("ACrashLoopThatCannotBeEvictedNamesItsBudget", crash_loop_names_its_budget,
             with_unhealthy_pod_eviction_policy);
   suite.add("AMemoryLimitBelowUseIsNotSent", limit_below_use_is_not_sent, with_resizes);
-  suite.add("AnHpaOnTheSameResourceIsReported", hpa_is_reported);
   suite.add("APausedVpaUpdatesNothing", [](Scenario& it) {
     pause_holds_until_it_is_lifted(it, it.path(kinds::vpa), "the VPA");
   });

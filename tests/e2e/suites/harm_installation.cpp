@@ -116,10 +116,10 @@ void single_roles_say_what_they_lack(Scenario& it) {
   expect(recommended(it.await_recommendation("giant"), "target").memory > size_from("/70Gi").memory,
          "the target was capped, though --largest-node was not set");
 
-  expect_to_lack(webhook, {"ResourceQuotas"});
+  expect_to_lack(webhook, {"ResourceQuotas", "HorizontalPodAutoscalers"});
   expect_to_lack(recommender, {"HorizontalPodAutoscalers"});
-  expect_to_lack(updater, {"ResourceQuotas", "on a namespace", "not checked before an eviction",
-                           "not in the status"});
+  expect_to_lack(updater, {"ResourceQuotas", "HorizontalPodAutoscalers", "on a namespace",
+                           "not checked before an eviction", "not in the status"});
 }
 
 }  // namespace

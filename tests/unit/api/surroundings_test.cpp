@@ -104,14 +104,20 @@ TEST(QuotaObjects, AreReadFromTheStatusInEitherSpelling) {
   EXPECT_EQ(objects::spelled(quota->used), "1/");
 }
 
-TEST(HpaObjects, CountOnlyMetricsThatDependOnRequests) {
-  const auto hpa = object_with<HpaPtr>(kinds::hpa, R"("spec": {"metrics": [
+TEST(HpaObjects, KeepTheMetricsOfCpuAndMemoryWithTheirPlace) {
+  const auto hpa =
+      object_with<HpaPtr>(kinds::hpa, R"("spec": {"minReplicas": 0, "maxReplicas": 7, "metrics": [
+      {"external": {"metric": {"name": "queue"}}},
       {"resource": {"name": "cpu", "target": {"averageUtilization": 60}}},
       {"resource": {"name": "memory", "target": {"averageValue": "1Gi"}}},
       {"containerResource": {"name": "memory", "container": "app", "target": {"averageUtilization": 9}}},
       {"pods": {"metric": {"name": "cpu"}}}]})");
-  const std::vector<Hpa::Utilization> expected{{Resource::cpu}, {Resource::memory, Name{"app"}}};
-  EXPECT_EQ(hpa->utilizations, expected);
+  const std::vector<HpaMetric> expected{{Resource::cpu, {}, 60, {}, 1},
+                                        {Resource::memory, {}, 0, {1 << 30}, 2},
+                                        {Resource::memory, Name{"app"}, 9, {}, 3}};
+  EXPECT_EQ(hpa->spec.metrics, expected);
+  EXPECT_EQ(hpa->spec.min_replicas, 1);
+  EXPECT_EQ(hpa->spec.max_replicas, 7);
 }
 
 TEST(WebhookProbes, PassOnlyIfTheyComeBackWithAMode) {

@@ -143,6 +143,16 @@ TEST_F(ResizePlans, EndAnExpiredBoostInEveryModeEvenBelowTheMinimum) {
   }
 }
 
+TEST_F(ResizePlans, EndEveryBoostThatAnHpaCountsAtOnce) {
+  deploy(4, UpdateMode::initial);
+  for (auto& pod : pods) boost(pod);
+  pods[3].ready_since.reset();
+  hpas = {{objects::shared(kube::Hpa{.spec = {.metrics = {{Resource::cpu, {}, 50}}}})}};
+  ASSERT_EQ(decide(), "resize p0, resize p1, resize p2");
+  EXPECT_TRUE(plan.actions[0].need.skips_rate_limit());
+  EXPECT_EQ(plan.actions[0].changes.at(0).resources.requests.cpu, objects::quantity("100m"));
+}
+
 TEST_F(ResizePlans, DoNotWaiveTheMinimumForABoostedPodsSiblings) {
   vpa.spec.min_replicas = 3;
   deploy(2);

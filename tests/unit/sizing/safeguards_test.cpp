@@ -80,7 +80,8 @@ class Safeguarding : public testing::Test, public objects::PodCase {
     NodeRooms rooms;
     for (const auto node : nodes) rooms.push_back({room_of(node), room_of(node)});
     view.rooms = shared(rooms);
-    view.hpa = hpa;
+    if (hpa) view.hpas = {{hpa}};
+    view.settings = shared(VpaSettings{.hpa_mode = hpa_mode});
     view.checkpoints = checkpoints;
     guards.observe(view, rules, now);
     auto result = recommendation;
@@ -105,6 +106,7 @@ class Safeguarding : public testing::Test, public objects::PodCase {
   RecommenderRules rules{.oom_floor_lasts = 48h, .caps_to_nodes = true};
   Safeguards guards;
   kube::HpaPtr hpa;
+  HpaMode hpa_mode = HpaMode::ignore;
   std::vector<kube::CheckpointPtr> checkpoints;
   std::vector<kube::Condition> conditions;
   Derivation steps;
@@ -197,7 +199,7 @@ TEST_F(Safeguarding, RecordsAStepForEachThatHadAnEffect) {
   targets({"4/8Gi"});
   EXPECT_THAT(steps, testing::IsEmpty());
   bump_to(9);
-  hpa = shared(kube::Hpa{.utilizations = {{Resource::cpu, Name{}}}});
+  hpa = shared(kube::Hpa{.spec = {.metrics = {{Resource::cpu, Name{}, 50}}}});
   targets({"4/8Gi"});
   std::vector<std::string_view> kinds;
   for (const auto& step : steps) kinds.push_back(step.kind);
@@ -217,10 +219,10 @@ TEST_F(Safeguarding, KeepsNoFloorUnlessAskedTo) {
 TEST_F(Safeguarding, ReportsAnHpaOrYieldsJustWhatItScalesOn) {
   add("", "1/1Gi");
   add("", "1/1Gi");
-  hpa = shared(kube::Hpa{.utilizations = {{Resource::cpu, Name{"c1"}}}});
+  hpa = shared(kube::Hpa{.spec = {.metrics = {{Resource::cpu, Name{"c1"}, 50}}}});
   EXPECT_EQ(targets(), "1/1Gi; 1/1Gi");
   EXPECT_EQ(conditions.at(0).reason, "SameResource");
-  rules.yields_to_hpa = true;
+  hpa_mode = HpaMode::yield;
   EXPECT_EQ(targets(), "1/1Gi; /1Gi");
   EXPECT_EQ(conditions.at(0).reason, "LeftToHpa");
   policy("c1").controlled.cpu = false;

@@ -29,6 +29,7 @@ struct UpdateCase {
   /// The target's other groups, and how many pods it wants in all.
   std::vector<sizing::PodGroup> other_groups;
   std::optional<std::int64_t> wanted_in_all;
+  std::vector<sizing::ScalingHpa> hpas;
   int pods_made = 0;
   Time now = new_year;
   sizing::Plan plan;
@@ -76,6 +77,7 @@ struct UpdateCase {
     for (const auto& pod : pods) made.groups[0].pods.push_back(shared(pod));
     made.groups.insert(made.groups.end(), other_groups.begin(), other_groups.end());
     made.wanted_pods = wanted_in_all;
+    made.hpas = hpas;
     return made;
   }
 

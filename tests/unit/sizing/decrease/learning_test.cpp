@@ -68,11 +68,11 @@ TEST(WatchedTime, OfAJobNeedsThreeSuccessfulRunsOverThatTime) {
 
 TEST(HighestPeak, CountsForEightDays) {
   kube::Evidence evidence;
-  note_peak(evidence, new_year + 1h, mebibytes(900));
-  note_peak(evidence, new_year + 73h, mebibytes(500));
-  note_peak(evidence, new_year + 74h, mebibytes(400));
-  EXPECT_EQ(highest_peak(evidence, new_year + 8 * 24h + 1h), mebibytes(900));
-  EXPECT_EQ(highest_peak(evidence, new_year + 9 * 24h), mebibytes(500));
+  note_peak(evidence.peaks, new_year + 1h, mebibytes(900));
+  note_peak(evidence.peaks, new_year + 73h, mebibytes(500));
+  note_peak(evidence.peaks, new_year + 74h, mebibytes(400));
+  EXPECT_EQ(highest_peak(evidence.peaks, new_year + 8 * 24h + 1h), mebibytes(900));
+  EXPECT_EQ(highest_peak(evidence.peaks, new_year + 9 * 24h), mebibytes(500));
   EXPECT_EQ(evidence.peaks.size(), 2);
 }
 

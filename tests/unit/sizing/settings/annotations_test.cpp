@@ -121,7 +121,7 @@ TEST_F(VpaAnnotations, AnUnknownEstimatorGetsAWarningAndKeepsItsOwnCondition) {
 TEST_F(VpaAnnotations, TextFromUsersIsEscapedAndCut) {
   apply({{"plumb.vpa/" + std::string(5000, 'x'), ""},
          {"plumb.vpa/{}\n\x1b[31m", ""},
-         {"plumb.vpa/paused", "{}\n" + std::string(96, 'x') + "é" + std::string(5000, 'x')}});
+         {"plumb.vpa/paused", "{}\n" + std::string(76, 'x') + "é" + std::string(5000, 'x')}});
   ASSERT_EQ(verdict.warnings.size(), 3);
   for (const auto& warning : verdict.warnings) {
     EXPECT_LT(warning.size(), 256) << "the API server may cut a longer one";

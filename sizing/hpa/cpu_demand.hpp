@@ -1,0 +1,64 @@
+#pragma once
+
+#include <span>
+
+#include "sizing/history/histogram.hpp"
+#include "sizing/inventory/vpa_view.hpp"
+#include "sizing/settings/recommender_rules.hpp"
+
+namespace plumb::sizing {
+
+/// The CPU that all of a workload's pods use together. Unlike the usage of one pod, it does not
+/// depend on the number of replicas.
+///
+/// It is kept for each sized container, and under the empty name for whole pods.
+class CpuDemand {
+ public:
+  struct Figures {
+    /// The 90th percentile. After the first day it is the highest that this has been in 8 days,
+    /// so that nights and weekends resize nothing.
+    Amount p90;
+    /// The highest in 8 days that two reads in a row have reached.
+    Amount peak;
+    kube::Evidence evidence;
+  };
+
+  /// Continues from the view's checkpoints, if they have more, and forgets what is too old.
+  void observe(const VpaView& view, Time now);
+
+  /// Takes all samples of one read.
+  void add(const VpaView& view, std::span<const Sample> samples, const HistoryRules& rules,
+           Time now);
+
+  /// Nothing before the second read.
+  std::optional<Figures> figures_of(const Name& container, Time now) const;
+
+  /// That of the container, and that of whole pods.
+  std::vector<kube::SavedDemand> save(const Name& container) const;
+
+  bool empty() const { return totals_.empty(); }
+
+ private:
+  struct Total {
+    Name container;
+    Histogram histogram{Resource::cpu};
+    kube::Evidence evidence;
+    kube::DailyPeaks highest_p90s;
+    std::optional<Amount> previous_read;
+
+    void add(Amount demand, const HistoryRules& rules, Time now);
+    void load(const kube::SavedDemand& saved);
+    void forget_amounts();
+    Amount p90(Time now) const;
+  };
+
+  Total& total_of(const Name& container);
+
+  std::vector<Total> totals_;
+  Time first_read_;
+  Time newest_sample_;
+  /// A new workload's first minutes count only until one of its pods has warmed up.
+  bool has_only_warm_up_ = false;
+};
+
+}  // namespace plumb::sizing
