@@ -36,7 +36,8 @@ std::string Fleet::Stencil::fill(const std::vector<std::string>& values) const {
 }
 
 Fleet::Fleet(const Shape& shape, sandbox::ControlPlane& control_plane) : shape_(shape) {
-  const auto originals = make_originals(control_plane, shape.pods_per_vpa);
+  auto originals = make_originals(control_plane, shape.pods_per_vpa);
+  if (shape.has_hpas) originals.push_back(make_hpa(control_plane.admin(), shape.pods_per_vpa));
   const auto pod_name = std::ranges::find(originals, &kinds::pod, &Original::kind)->key.name.str();
   pod_name_stem_ = pod_name.substr(0, pod_name.size() - pod_suffix);
 

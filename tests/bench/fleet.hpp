@@ -15,6 +15,7 @@ struct Shape {
   std::int64_t vpas_per_namespace = 100;
   std::int64_t pods_per_vpa = 3;
   std::int64_t unmanaged_pods = 0;
+  bool has_hpas = false;
 
   /// The first `vpas` of them have a VPA.
   std::int64_t workloads() const {
@@ -31,7 +32,8 @@ enum class Encoding : std::uint8_t { served, stored };
 class Fleet {
  public:
   static constexpr std::array kinds{&kinds::node, &kinds::deployment, &kinds::replica_set,
-                                    &kinds::pod,  &kinds::checkpoint, &kinds::vpa};
+                                    &kinds::pod,  &kinds::hpa,        &kinds::checkpoint,
+                                    &kinds::vpa};
 
   /// Leaves the cluster without that workload, and without its controller manager.
   Fleet(const Shape& shape, sandbox::ControlPlane& control_plane);

@@ -29,6 +29,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& words) {
   flags.add("unmanaged-pods", shape.unmanaged_pods, "Further pods, whose workloads have no VPA")
       .at_least(0)
       .at_most(400'000);
+  flags.add("hpas", shape.has_hpas, "Give each workload an HPA on CPU utilization");
   flags.add("minutes", options.minutes, "How long rates are measured").at_least(1);
   flags.add("plumb", options.plumb, "The program to measure");
   flags.add("upstream", options.upstream,

@@ -10,6 +10,12 @@
 namespace plumb::bench {
 namespace {
 
+kube::ObjectKey workload_key() { return {Name{placeholder::ns}, Name{placeholder::workload}}; }
+
+Document workload_reference() {
+  return {{"apiVersion", "apps/v1"}, {"kind", "Deployment"}, {"name", placeholder::workload}};
+}
+
 /// A little above the target, so well inside the bounds.
 Document resources_for(const sizing::ContainerHistory& history) {
   const auto request = [](Resource resource, const sizing::Histogram& histogram) {
@@ -31,7 +37,7 @@ sandbox::PodPtr run_deployment(const sandbox::Client& admin, const Name& ns,
   }
   admin.create(kinds::deployment.path(ns), deployment);
   sandbox::wait_until("the original Deployment is available", [&] {
-    const auto stored = admin.get(kinds::deployment.path({ns, Name{placeholder::workload}}));
+    const auto stored = admin.get(kinds::deployment.path(workload_key()));
     return sandbox::field(stored, "/status/availableReplicas") == 1;
   });
   return pods.in(ns).at(0);
@@ -68,7 +74,7 @@ void claim_replicas(const sandbox::Client& admin, const Original& owner, std::in
 
 std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::int64_t replicas) {
   const auto& admin = control_plane.admin();
-  const kube::ObjectKey key{Name{placeholder::ns}, Name{placeholder::workload}};
+  const auto key = workload_key();
   const auto history = UsageModel{}.history({}, sandbox::now());
   admin.create("/api/v1/namespaces", {{"metadata", {{"name", placeholder::ns}}}});
   admin.create(kinds::node.path(), node_with_images());
@@ -82,9 +88,8 @@ std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::
   originals.push_back({&kinds::node, {.name = Name{placeholder::node}}});
 
   auto vpa = kube::new_object(kinds::vpa, key);
-  vpa["spec"] = {
-      {"targetRef", {{"apiVersion", "apps/v1"}, {"kind", "Deployment"}, {"name", key.name.view()}}},
-      {"updatePolicy", {{"updateMode", "Recreate"}}}};
+  vpa["spec"] = {{"targetRef", workload_reference()},
+                 {"updatePolicy", {{"updateMode", "Recreate"}}}};
   admin.create(kinds::vpa.path(key.ns), vpa);
   originals.push_back({&kinds::vpa, key});
 
@@ -98,6 +103,15 @@ std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::
     originals.push_back({&kinds::checkpoint, checkpoint.meta.key});
   }
   return originals;
+}
+
+Original make_hpa(const sandbox::Client& admin, std::int64_t replicas) {
+  auto hpa = kube::new_object(kinds::hpa, workload_key());
+  hpa["spec"] = {{"scaleTargetRef", workload_reference()},
+                 {"minReplicas", replicas},
+                 {"maxReplicas", 10 * replicas}};
+  admin.create(kinds::hpa.path(workload_key().ns), hpa);
+  return {&kinds::hpa, workload_key()};
 }
 
 }  // namespace plumb::bench

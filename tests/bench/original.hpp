@@ -22,4 +22,8 @@ struct Original {
 /// claims that there are `replicas`. Adds a node, a VPA without status, and its checkpoints.
 std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::int64_t replicas);
 
+/// An HPA with the default target, 80% of the CPU request. The Deployment is then idle at
+/// `replicas`, so its request follows the demand.
+Original make_hpa(const sandbox::Client& admin, std::int64_t replicas);
+
 }  // namespace plumb::bench
