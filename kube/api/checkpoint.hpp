@@ -121,6 +121,7 @@ struct SavedDemand {
   SavedHistogram histogram;
   Evidence evidence;
   DailyPeaks highest_p90s;
+  DailyPeaks highest_p10s;
 
   bool operator==(const SavedDemand&) const = default;
 };

@@ -118,7 +118,8 @@ void decode_decreases(const Json& json, SavedHistory& history) {
     history.sizes = std::make_shared<const SizeRecord>(decode_size_record(sizes));
   for (const auto one : json["demand"].items()) {
     history.demand.push_back({one["container"].name(), decode_histogram(one["histogram"]),
-                              decode_evidence(one["evidence"]), decode_peaks(one["p90s"])});
+                              decode_evidence(one["evidence"]), decode_peaks(one["p90s"]),
+                              decode_peaks(one["p10s"])});
   }
 }
 

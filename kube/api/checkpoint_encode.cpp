@@ -96,7 +96,8 @@ nlohmann::json encode_demand(const SavedDemand& demand) {
   return {{"container", demand.container.view()},
           {"histogram", nlohmann::json::parse(encode_histogram(demand.histogram))},
           {"evidence", encode_evidence(demand.evidence)},
-          {"p90s", encode_peaks(demand.highest_p90s)}};
+          {"p90s", encode_peaks(demand.highest_p90s)},
+          {"p10s", encode_peaks(demand.highest_p10s)}};
 }
 
 std::vector<std::pair<std::string, std::string>> annotations_of(const SavedHistory& history) {

@@ -75,15 +75,15 @@ class FloorFinder::ContainerFloors {
 
   /// Of two equal floors the first gives the reason, so those that last come first.
   ResourceFloors find() {
+    floors_.ratio = stated_with_default();
     if (!in_.view_.hpas.empty()) {
-      in_.hpas_.add({pod_.pod, name(), resource_, own_, stated_with_default(), kept_.limit,
+      in_.hpas_.add({pod_.pod, name(), resource_, own_, floors_.ratio, kept_.limit,
                      facts_.learning.has_value(), pod_.is_restored},
                     floors_);
     }
     if (in_.view_.settings->recommender.is_sized_by_rule_only(name(), resource_)) return floors_;
     if (resource_ == Resource::memory) add_heap();
     if (in_.record_) {
-      set_ratio();
       add_increases();
       add_rollback();
       if (resource_ == Resource::memory)
@@ -108,8 +108,6 @@ class FloorFinder::ContainerFloors {
                   kube::amount_in(limits.default_limit, resource_)});
   }
 
-  void set_ratio() { floors_.ratio = stated_with_default(); }
-
   void add_ceiling() {
     const auto& previous = in_.previous_size_;
     if (!previous || (!is_new_ && !pod_.pod.node.empty())) return;
@@ -125,7 +123,6 @@ class FloorFinder::ContainerFloors {
   void add_heap() {
     const auto heap = heap_of(container_, in_.view_);
     if (heap == kube::Heap{}) return;
-    set_ratio();
     const auto limit = std::max(own_.limit, proven_.limit);
     floors_.raise(
         heap_floor(heap, own_.limit.value > 0 ? limit : Amount{}, filled_from(stated_, own_)),

@@ -17,6 +17,12 @@ bool was_made_from(const kube::Workload& owner, const kube::Pod& pod) {
   return owner.kind == &kube::kinds::job || owner.controller;
 }
 
+/// A StatefulSet or DaemonSet keeps its pods when its template changes.
+bool is_of_older_revision(const kube::Workload& owner, const kube::Pod& pod) {
+  return (owner.kind == &kube::kinds::stateful_set || owner.kind == &kube::kinds::daemon_set) &&
+         !was_made_from(owner, pod);
+}
+
 bool may_have_been_sized(const kube::Pod& pod) {
   return pod.resized_at != Time{} || pod.annotations.find(kube::observed_containers_annotation);
 }
@@ -58,8 +64,12 @@ kube::Allocations template_of(const kube::Pod& pod, const kube::Container& conta
                               const VpaView& view) {
   if (container.original != kube::Allocations{}) return container.original;
   const auto group = std::ranges::find(view.groups, pod.controller, &PodGroup::owner);
-  if (group != view.groups.end() && group->workload && group->workload->sizes.has(container.name))
-    return group->workload->sizes.of(container.name);
+  const auto* const owner = group != view.groups.end() ? group->workload.get() : nullptr;
+  if (owner && owner->sizes.has(container.name)) {
+    const bool shows_own_template = is_of_older_revision(*owner, pod) && pod.resized_at == Time{};
+    return shows_own_template ? kube::allocations_of(container.spec)
+                              : owner->sizes.of(container.name);
+  }
   if (!may_have_been_sized(pod)) return kube::allocations_of(container.spec);
   return view.sizes ? view.sizes->stated.of(container.name) : kube::Allocations{};
 }
@@ -72,8 +82,8 @@ Amount next_request(const kube::Pod& pod, const kube::Container& container, Reso
   if (stated[resource].request.value > 0) return stated[resource].request;
   // A LimitRange or another webhook may have added a request.
   if (container.original != kube::Allocations{}) return container.original[resource].request;
-  if (is_in_template && may_have_been_sized(pod))
-    return kube::amount_in(view.limits->default_request, resource);
+  const auto by_default = kube::amount_in(view.limits->default_request, resource);
+  if (is_in_template && may_have_been_sized(pod) && by_default.value > 0) return by_default;
   return kube::amount_in(container.spec.requests, resource);
 }
 

@@ -16,7 +16,8 @@ kube::Allocations template_of(const kube::Pod& pod, const kube::Container& conta
                               const VpaView& view);
 
 /// What the container would request in the next pod without Plumb, with a LimitRange's default.
-/// Zero for nothing. For an injected container that Plumb has resized, it is the present request.
+/// Zero for nothing. If another webhook gave it and the pod has no record of that, it is the
+/// present request.
 Amount next_request(const kube::Pod& pod, const kube::Container& container, Resource resource,
                     const VpaView& view);
 

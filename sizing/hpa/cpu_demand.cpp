@@ -80,7 +80,9 @@ void CpuDemand::Total::add(Amount demand, const HistoryRules& rules, Time now) {
   // Just after a scale-out, the old pods' samples still have the load that the new pods now show.
   if (const auto previous = std::exchange(previous_read, demand))
     note_peak(evidence.peaks, now, std::min(*previous, demand));
-  if (evidence.watched >= 24h) note_peak(highest_p90s, now, p90(now));
+  if (evidence.watched < 24h) return;
+  note_peak(highest_p90s, now, percentile(0.9, now));
+  note_peak(highest_p10s, now, percentile(0.1, now));
 }
 
 /// Two histories with the same start cannot be added up. So this keeps the longer one, and the
@@ -94,6 +96,7 @@ void CpuDemand::Total::load(const kube::SavedDemand& saved) {
   }
   for (const auto& [at, peak] : saved.evidence.peaks) note_peak(evidence.peaks, at, peak);
   for (const auto& [at, high] : saved.highest_p90s) note_peak(highest_p90s, at, high);
+  for (const auto& [at, high] : saved.highest_p10s) note_peak(highest_p10s, at, high);
 }
 
 void CpuDemand::Total::forget_amounts() {
@@ -102,9 +105,9 @@ void CpuDemand::Total::forget_amounts() {
   previous_read.reset();
 }
 
-Amount CpuDemand::Total::p90(Time now) const {
+Amount CpuDemand::Total::percentile(double fraction, Time now) const {
   const auto peak = highest_peak(evidence.peaks, now);
-  const auto bucket_end = histogram.percentile(0.9);
+  const auto bucket_end = histogram.percentile(fraction);
   // The last bucket starts at about 1,000 cores, and has no end.
   const bool is_in_last = bucket_end >= bucket_start(Resource::cpu, kube::histogram_buckets - 1);
   return is_in_last ? peak : std::min(bucket_end, peak);
@@ -148,16 +151,17 @@ void CpuDemand::add(const VpaView& view, std::span<const Sample> samples, const 
 std::optional<CpuDemand::Figures> CpuDemand::figures_of(const Name& container, Time now) const {
   const auto total = std::ranges::find(totals_, container, &Total::container);
   if (total == totals_.end() || total->evidence.peaks.empty()) return std::nullopt;
-  return Figures{std::max(total->p90(now), highest_peak(total->highest_p90s, now)),
-                 highest_peak(total->evidence.peaks, now), total->evidence};
+  return Figures{std::max(total->percentile(0.9, now), highest_peak(total->highest_p90s, now)),
+                 highest_peak(total->highest_p10s, now), highest_peak(total->evidence.peaks, now),
+                 total->evidence};
 }
 
 std::vector<kube::SavedDemand> CpuDemand::save(const Name& container) const {
   std::vector<kube::SavedDemand> saved;
   for (const auto& total : totals_) {
     if (total.container.empty() || total.container == container)
-      saved.push_back(
-          {total.container, total.histogram.save(), total.evidence, total.highest_p90s});
+      saved.push_back({total.container, total.histogram.save(), total.evidence, total.highest_p90s,
+                       total.highest_p10s});
   }
   return saved;
 }

@@ -18,6 +18,9 @@ class CpuDemand {
     /// The 90th percentile. After the first day it is the highest that this has been in 8 days,
     /// so that nights and weekends resize nothing.
     Amount p90;
+    /// The 10th percentile, held in the same way. Zero in the first day, which may not have shown
+    /// the quiet hours yet.
+    Amount p10;
     /// The highest in 8 days that two reads in a row have reached.
     Amount peak;
     kube::Evidence evidence;
@@ -44,12 +47,13 @@ class CpuDemand {
     Histogram histogram{Resource::cpu};
     kube::Evidence evidence;
     kube::DailyPeaks highest_p90s;
+    kube::DailyPeaks highest_p10s;
     std::optional<Amount> previous_read;
 
     void add(Amount demand, const HistoryRules& rules, Time now);
     void load(const kube::SavedDemand& saved);
     void forget_amounts();
-    Amount p90(Time now) const;
+    Amount percentile(double fraction, Time now) const;
   };
 
   Total& total_of(const Name& container);

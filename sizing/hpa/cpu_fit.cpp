@@ -21,19 +21,47 @@ WideAmount sum_of(std::span<const Amount> amounts) {
                                [](Amount amount) { return WideAmount{amount.value}; });
 }
 
+/// The demand of one pod more than `minReplicas`, if each uses as much as in quiet times.
+Amount quiet_demand_above_minimum(const kube::HpaSpec& hpa, Amount p10) {
+  if (hpa.min_replicas >= hpa.max_replicas) return {};
+  return plus(p10, {p10.value / hpa.min_replicas});
+}
+
+/// Raising one request lowers the others' parts, so this looks for the sum that suits all.
+std::vector<Amount> with_least_parts(const std::vector<Amount>& requests,
+                                     std::span<const CpuShare> shares, Amount highest_sum) {
+  const auto at = [&](Amount sum) {
+    auto raised = requests;
+    for (std::size_t index = 0; index < shares.size(); ++index) {
+      const auto part = times(sum, shares[index].least_part);
+      raised[index] = std::clamp(part, requests[index], shares[index].unchanged());
+    }
+    return raised;
+  };
+  auto too_low = saturated(sum_of(requests) - 1);
+  auto enough = highest_sum;
+  while (enough.value - too_low.value > 1) {
+    const Amount middle{std::midpoint(too_low.value, enough.value)};
+    (sum_of(at(middle)) > middle.value ? too_low : enough) = middle;
+  }
+  return at(enough);
+}
+
 }  // namespace
 
 CpuFit::CpuFit(const kube::HpaSpec& hpa, const kube::HpaMetric& metric, Amount template_request,
-               Amount p90, Amount peak)
+               const CpuDemand::Figures& demand)
     : in_template(template_request),
-      for_peak(request_to_serve(peak, hpa.max_replicas, 80, metric)),
-      for_p90(request_to_serve(p90, hpa.min_replicas, 100, metric)) {}
+      for_peak(request_to_serve(demand.peak, hpa.max_replicas, 80, metric)),
+      for_p90(request_to_serve(demand.p90, hpa.min_replicas, 100, metric)),
+      for_scale_in(request_to_serve(quiet_demand_above_minimum(hpa, demand.p10), hpa.min_replicas,
+                                    100, metric)) {}
 
 std::vector<Amount> divide_request(Amount request, std::span<const CpuShare> shares) {
   std::vector<Amount> unchanged;
   WideAmount in_template = 0;
   for (const auto& share : shares) {
-    unchanged.push_back(std::clamp(share.in_template, share.least, share.most));
+    unchanged.push_back(share.unchanged());
     in_template += share.in_template.value;
   }
   const bool grows = request.value > sum_of(unchanged);
@@ -55,7 +83,7 @@ std::vector<Amount> divide_request(Amount request, std::span<const CpuShare> sha
     const double middle = std::midpoint(too_low, enough);
     (sum_of(at(middle)) < request.value ? too_low : enough) = middle;
   }
-  return at(enough);
+  return grows ? at(enough) : with_least_parts(at(enough), shares, saturated(sum_of(unchanged)));
 }
 
 }  // namespace plumb::sizing

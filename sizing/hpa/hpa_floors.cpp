@@ -12,8 +12,9 @@ HpaFloors::HpaFloors(const VpaView& view) : view_(view) {
 
 void HpaFloors::add(const Subject& subject, ResourceFloors& floors) const {
   const auto rule = hpa_rule_for(view_, subject.pod, subject.container, subject.resource);
+  if (subject.resource == Resource::cpu && (rule.divides_by_request || rule.least_limit.value > 0))
+    assume_ratio_if_unknown(subject, floors);
   if (rule.least_limit.value > 0) {
-    floors.ratio = subject.stated;
     floors.limit_for_hpa =
         std::min(rule.least_limit, std::max(subject.kept_limit, subject.stated.limit));
     // Only for CPU may this hold up the request. An OOM kill shows a memory limit that is too low.
@@ -32,6 +33,13 @@ void HpaFloors::add(const Subject& subject, ResourceFloors& floors) const {
   }
 }
 
+/// A limit that was kept over a lowered request says nothing about the template's ratio. A raise in
+/// that ratio would multiply the limit.
+void HpaFloors::assume_ratio_if_unknown(const Subject& subject, ResourceFloors& floors) const {
+  if (subject.stated.request.value <= 0 && !view_.limits->bounds_pod_limit(subject.resource))
+    floors.ratio = {{subject.own.limit.value / 2}, subject.own.limit};
+}
+
 void HpaFloors::add_cpu_target(const Subject& subject, ResourceFloors& floors) const {
   const auto size = size_for(sizes_, subject.container);
   const auto request = size.requests.cpu;
@@ -40,8 +48,8 @@ void HpaFloors::add_cpu_target(const Subject& subject, ResourceFloors& floors) c
   constexpr double band = 1.15;
   floors.hpa_target = {request, times(request, 1 / band), times(request, band)};
   // With a lower limit, a step in demand would be throttled until the HPA has scaled out.
-  floors.ratio = subject.stated;
-  floors.limit_for_hpa = std::max(floors.limit_for_hpa, subject.stated.limit);
+  const auto limit = subject.stated.request.value > 0 ? subject.stated.limit : subject.own.limit;
+  floors.limit_for_hpa = std::max(floors.limit_for_hpa, limit);
   // A container that is learning has the same floor, with a hold that gives the time left.
   if (size.is_learning && !subject.is_learning)
     floors.raise(subject.own, SizeNote::learning_demand);

@@ -31,6 +31,7 @@ class HpaFloors {
   void add(const Subject& subject, ResourceFloors& floors) const;
 
  private:
+  void assume_ratio_if_unknown(const Subject& subject, ResourceFloors& floors) const;
   void add_cpu_target(const Subject& subject, ResourceFloors& floors) const;
   HpaTarget memory_target(const Subject& subject) const;
 

@@ -23,6 +23,10 @@ struct NamespaceLimits {
   kube::ResourceList default_limit;
   kube::ResourceList default_request;
 
+  bool bounds_pod_limit(Resource resource) const {
+    return pod.max[resource] || pod.max_ratio[resource];
+  }
+
   bool operator==(const NamespaceLimits&) const = default;
 };
 

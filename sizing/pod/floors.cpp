@@ -42,7 +42,7 @@ FloorFit::FloorFit(Resource resource, const ContainerFit& fit, const kube::Alloc
       max_allowed_(kube::amount_in(policy.max_allowed, resource)),
       limits_(limits),
       is_tied_(fit.current_request().value <= 0 || fit.current_request() == fit.current_limit() ||
-               limits.pod.max[resource] || limits.pod.max_ratio[resource]) {}
+               limits.bounds_pod_limit(resource)) {}
 
 Amount FloorFit::limit_in_ratio(Amount request) const {
   SizeNotes unused;

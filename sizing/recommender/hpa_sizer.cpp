@@ -9,19 +9,12 @@
 #include "sizing/history/evidence.hpp"
 #include "sizing/hpa/cpu_fit.hpp"
 #include "sizing/hpa/hpa_rule.hpp"
+#include "sizing/hpa/throttling.hpp"
 #include "sizing/recommender/hpa_metrics.hpp"
 #include "sizing/recommender/recommend.hpp"
 
 namespace plumb::sizing {
 namespace {
-
-/// A limit that equals the request keeps utilization at 100% or less, and an HPA ignores up to 10%
-/// above its target. With a high target it would hardly scale out of a smaller, throttled size.
-bool leaves_no_room_to_scale(const kube::Container& container, const kube::HpaMetric& metric) {
-  constexpr std::int32_t highest_target = 80;
-  return metric.utilization_percent > highest_target && container.spec.limits.cpu &&
-         container.spec.limits.cpu == container.spec.requests.cpu;
-}
 
 /// The sizes for one pod, from each metric in turn. The largest request wins.
 class HpaSizes {
@@ -43,12 +36,16 @@ class HpaSizes {
     Amount in_template;
     for (const auto* const container : counted) {
       const auto own = demand.figures_of(container->name, now);
-      auto& share = shares.emplace_back(share_of(*container, own ? own->p90 : Amount{}));
-      if (leaves_no_room_to_scale(*container, *judged.metric))
-        share.least = std::clamp(share.in_template, share.least, share.most);
-      in_template = plus(in_template, share.in_template);
+      shares.push_back(share_of(*container, own ? own->p90 : Amount{}));
+      in_template = plus(in_template, shares.back().in_template);
     }
-    const CpuFit fit{judged.hpa->spec, *judged.metric, in_template, figures->p90, figures->peak};
+    const CpuFit fit{judged.hpa->spec, *judged.metric, in_template, *figures};
+    const auto without_limits =
+        derivation_ ? divide_request(fit.request(), shares) : std::vector<Amount>{};
+    for (std::size_t index = 0; index < counted.size(); ++index) {
+      shares[index] = with_room_to_scale_out(shares[index], limit_of(*counted[index]), in_template,
+                                             *judged.metric);
+    }
     const auto requests = divide_request(fit.request(), shares);
     const auto learning = shortfall_of(figures->evidence, view_, now);
     for (std::size_t index = 0; index < counted.size(); ++index) {
@@ -56,12 +53,13 @@ class HpaSizes {
       if (!can_size(*counted[index], Resource::cpu)) continue;
       raise(name, Resource::cpu, requests[index]).is_learning |= learning.has_value();
       const StepRecorder recorder{derivation_, name, Resource::cpu};
-      if (recorder) note_fit(recorder, judged, *figures, fit);
-      if (recorder && leaves_no_room_to_scale(*counted[index], *judged.metric)) {
-        recorder.add(
-            "hpaLimit",
-            "not lowered, because the limit equals the request and the HPA's target is above 80%");
-      }
+      if (!recorder) continue;
+      note_fit(recorder, judged, *figures, fit);
+      if (requests[index] == without_limits[index]) continue;
+      recorder.add("hpaLimit", fmt::format("{} instead of {}, so that a pod that is throttled at a "
+                                           "CPU limit still makes the HPA scale out",
+                                           recorder.show(requests[index]),
+                                           recorder.show(without_limits[index])));
     }
     return true;
   }
@@ -130,6 +128,11 @@ class HpaSizes {
     return {fixed, fixed, fixed};
   }
 
+  LimitFacts limit_of(const kube::Container& container) const {
+    return {kube::allocations_of(container.spec).cpu, view_.vpa->spec.policy_for(container.name),
+            *view_.limits};
+  }
+
   HpaSize& raise(const Name& container, Resource resource, Amount least) {
     auto& size = sizes_.try_emplace(container, HpaSize{container}).first->second;
     size.requests[resource] =
@@ -150,10 +153,16 @@ class HpaSizes {
         "hpaFit",
         fmt::format("for the HorizontalPodAutoscaler {0}, a {1} needs {2} in place of the target: "
                     "max({3} / (0.8 × {4} × {5}%), min({6} in the template, {7} / ({8} × {5}%)))",
-                    meta.key.name, is_for_pod ? "pod" : "container", recorder.show(fit.request()),
-                    recorder.show(figures.peak), hpa.max_replicas,
-                    judged.metric->utilization_percent, recorder.show(fit.in_template),
-                    recorder.show(figures.p90), hpa.min_replicas));
+                    meta.key.name, is_for_pod ? "pod" : "container",
+                    recorder.show(fit.request_for_demand()), recorder.show(figures.peak),
+                    hpa.max_replicas, judged.metric->utilization_percent,
+                    recorder.show(fit.in_template), recorder.show(figures.p90), hpa.min_replicas));
+    if (fit.request() == fit.request_for_demand()) return;
+    recorder.add(
+        "hpaScaleIn",
+        fmt::format("raised to {}, so that the HPA can return to {} replicas if the pods use the "
+                    "10th percentile, {}, without any traffic",
+                    recorder.show(fit.request()), hpa.min_replicas, recorder.show(figures.p10)));
   }
 
   const kube::Recommendation& recommendation_;
@@ -176,6 +185,23 @@ bool outgrows_template(const Name& container, const VpaView& view, Time now) {
   const auto stated = current_template(view).of(container).memory;
   return limit_with_room(highest_peak(evidence_in(checkpoint->history).peaks, now)) >
          std::max(stated.limit, stated.request);
+}
+
+/// By container, the highest request above what the pod's own template gave it. During a rollout,
+/// that need not be the latest template.
+std::map<Name, Amount> raised_memory_requests(const VpaView& view) {
+  const auto by_default = kube::amount_in(view.limits->default_request, Resource::memory);
+  std::map<Name, Amount> highest;
+  view.for_each_controlled_pod([&](const kube::Pod& pod) {
+    if (!pod.is_live() || pod.node.empty()) return;
+    for (const auto& container : pod.containers) {
+      const auto request = size_in_force(pod, container).memory.request;
+      const auto stated = template_of(pod, container, view).memory.request;
+      if (request > (stated.value > 0 ? stated : by_default))
+        highest[container.name] = std::max(highest[container.name], request);
+    }
+  });
+  return highest;
 }
 
 }  // namespace
@@ -211,10 +237,10 @@ void HpaSizer::add_samples(const VpaView& view, std::span<const Sample> samples,
 /// Plumb may have raised the pods before the HPA came. Their replacements must not be killed.
 void HpaSizer::keep_needed_memory(const VpaView& view, Time now) {
   const auto stated = current_template(view);
-  for (const auto& [container, size] : largest_sizes(view, false)) {
-    if (stated.has(container) && size.memory.request > stated.of(container).memory.request &&
+  for (const auto& [container, request] : raised_memory_requests(view)) {
+    if (stated.has(container) && request > stated.of(container).memory.request &&
         outgrows_template(container, view, now)) {
-      raises_.try_emplace(container, MemoryRaise{size.memory.request});
+      raises_.try_emplace(container, MemoryRaise{request});
     }
   }
 }

@@ -55,6 +55,55 @@ void sidecar_counts(Scenario& it) {
   expect_hpa_at_rest(it, web, 50);
 }
 
+void throttled_pods_still_scale_out(Scenario& it) {
+  const Workload web{
+      .replicas = 2,
+      .containers = {{"1/1Gi", "1"}},
+      .usage = "cpu=40m,memory=500Mi",
+      .annotations = {{fmt::format("{}.proxy", sandbox::usage_annotation), "cpu=10m,memory=50Mi"}},
+      .spec = with_sidecar("100m", "100Mi")};
+  it.deploy(web);
+  it.create(kinds::hpa, hpa_object(web, utilization(50)));
+  it.autoscale(web, cpu_in_place);
+  const auto pods = it.await_pods(web, "has a CPU limit under 200m", [](const Pod& pod) {
+    return pod.find(Name{"first"})->current().limits.cpu < size_from("200m").cpu;
+  });
+  for (const auto& pod : pods) it.set_usage(*pod, "cpu=2,memory=500Mi");
+  wait_until("the HPA scales out", [&] { return replicas_of(it, web) > 2; });
+}
+
+/// It says that all pods together have used about 100m for the last two days.
+Document checkpoint_with_steady_demand(const Workload& workload) {
+  auto checkpoint = checkpoint_object(workload.name, "first");
+  const auto& status = checkpoint["status"];
+  const auto last = (sandbox::now() - 1h).time_since_epoch();
+  const auto steady = Document::array({Document::array({last / 1s, 100})});
+  const Document evidence{
+      {"watched", 48h / 1ms}, {"first", (last - 48h) / 1s}, {"last", last / 1s}, {"peaks", steady}};
+  auto histogram = status["cpuHistogram"];
+  histogram["bucketWeights"] = {{"8", 10000}};
+  histogram["totalWeight"] = 2000;
+  const Document demand{
+      {"container", ""}, {"histogram", histogram}, {"evidence", evidence}, {"p10s", steady}};
+  const Document annotation{{"version", 1},
+                            {"lastUpdateTime", status["lastUpdateTime"]},
+                            {"totalSamplesCount", status["totalSamplesCount"]},
+                            {"evidence", evidence},
+                            {"demand", Document::array({demand})}};
+  checkpoint["metadata"]["annotations"]["plumb.vpa/decreases"] = annotation.dump();
+  return checkpoint;
+}
+
+void pods_without_traffic_scale_in(Scenario& it) {
+  const Workload web{.replicas = 2, .containers = {{"1/1Gi"}}, .usage = "cpu=50m,memory=500Mi"};
+  it.deploy(web);
+  it.create(kinds::hpa, hpa_object(web, utilization(50)));
+  autoscale_from(it, web, cpu_in_place, checkpoint_with_steady_demand(web));
+  await_size(it, web, {"150m/1Gi"});
+  it.admin().patch(it.path(kinds::deployment), {{"spec", {{"replicas", 4}}}});
+  wait_until("the HPA is back at minReplicas", [&] { return replicas_of(it, web) == 2; });
+}
+
 void average_value_keeps_the_limit(const Scenario& it, const std::string& mode) {
   auto autoscaler = cpu_in_place;
   autoscaler.annotations["plumb.vpa/hpa"] = mode;
@@ -138,6 +187,8 @@ void add_hpa_rule_cases(Suite& suite) {
   suite.add("AWorkloadAtMaxReplicasGetsLargerPods", workload_at_max_replicas_grows);
   suite.add("SizesFollowAChangedAndADeletedHpa", sizes_follow_the_hpa);
   suite.add("ANativeSidecarCountsInThePodsSum", sidecar_counts);
+  suite.add("ThrottledPodsBesideASidecarStillScaleOut", throttled_pods_still_scale_out);
+  suite.add("PodsThatUseCpuWithoutTrafficScaleIn", pods_without_traffic_scale_in);
   suite.add("MemoryIsLeftAloneUntilAnOomKill", memory_waits_for_an_oom_kill);
   suite.add("CpuWithoutARequestIsLeftAlone", no_cpu_request_is_reported);
   suite.add("KedasHpaOnAnOwnerOfTheTargetIsFound", hpa_on_an_owner_is_found);

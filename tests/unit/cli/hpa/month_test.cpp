@@ -32,6 +32,8 @@ struct Month {
   int short_steps = 0;
   int twin_short_steps = 0;
   bool twin_reached_max_replicas = false;
+  /// The steps in which it had more pods than the twin.
+  int steps_with_more_pods = 0;
 
   double share_of_twins_cpu() const { return reserved / twin_reserved; }
 };
@@ -63,6 +65,7 @@ class MonthRun {
       }
       month_.reserved += static_cast<double>(sized_.reserved().value);
       month_.twin_reserved += static_cast<double>(twin_.reserved().value);
+      month_.steps_with_more_pods += sized_.pods.size() > twin_.pods.size() ? 1 : 0;
       month_.twin_reached_max_replicas |= std::ssize(twin_.pods) == most_replicas;
       if (sized_.now - new_year > 24h) follow_request();
     }
@@ -123,6 +126,15 @@ TEST_P(MonthWithHpa, AWeeklyPatternSettlesWhetherIdleBusyOrAtMaxReplicas) {
       EXPECT_LE(month.short_steps, month.twin_short_steps);
     }
   }
+}
+
+TEST_P(MonthWithHpa, PodsThatUseCpuWithoutTrafficScaleInAfterEachBurst) {
+  constexpr std::int64_t steps_in_a_day = 24h / month_step;
+  const auto month = MonthRun{{1000}, GetParam()}.play(
+      [](std::int64_t step) { return Amount{step % steps_in_a_day < 2 ? 300 : 0}; }, {50});
+  EXPECT_EQ(month.late_changes, 0);
+  EXPECT_LT(month.steps_with_more_pods, 30 * 1h / month_step);
+  EXPECT_LT(month.share_of_twins_cpu(), 0.5);
 }
 
 #ifdef PLUMB_TRACES
@@ -191,7 +203,8 @@ TEST_P(MonthWithHpa, RealDemandNeitherDriftsNorOscillates) {
       const auto used = demand[static_cast<std::size_t>(step) % demand.size()];
       return Amount{std::lround(static_cast<double>(used.value) * scale)};
     });
-    EXPECT_LT(month.drift, 0.1);
+    // Rounding each pod's usage can move a percentile by one bucket, which is 14% at 100m.
+    EXPECT_LT(month.drift, 0.15);
     EXPECT_EQ(month.reversals, 0);
     (month.twin_reached_max_replicas ? at_max : within_range).push_back(month);
   }

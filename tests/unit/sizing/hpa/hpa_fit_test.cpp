@@ -1,7 +1,9 @@
+#include <numeric>
 #include <random>
 
 #include <gmock/gmock.h>
 
+#include "sizing/base/amounts.hpp"
 #include "sizing/hpa/cpu_fit.hpp"
 #include "sizing/pod/boost.hpp"
 #include "tests/unit/sizing/hpa/scaled_workload.hpp"
@@ -40,6 +42,32 @@ class HpaFit : public testing::Test, public ScaledWorkload {
     const sizing::Oom oom{sizing::id_of(*pods.front()), container.name, now,
                           kube::memory_size(container.spec)};
     take({}, {&oom, 1});
+  }
+
+  /// As after a resize in place of pods that the webhook has not seen.
+  void resize_pods_to(std::string_view resources) {
+    for (std::size_t index = 0; index < pods.size(); ++index) {
+      edit_pod(index, [&](kube::Pod& pod) {
+        auto& container = pod.containers.edit().back();
+        container.spec = requirements(resources);
+        container.original = {};
+        pod.resized_at = now;
+      });
+    }
+  }
+
+  /// The pods become those of a StatefulSet, which keeps them at their revision.
+  void roll_out_to_no_pod(std::string_view resources) {
+    direct_owner = {.kind = &kube::kinds::stateful_set};
+    direct_owner->pod_policy.revision = Name{"new"};
+    pod_template.containers.edit()[0].spec = requirements(resources);
+    for (std::size_t index = 0; index < pods.size(); ++index) {
+      edit_pod(index, [](kube::Pod& pod) {
+        pod.controller.emplace();
+        pod.labels = kube::StringMap{{{Name{"controller-revision-hash"}, Name{"old"}}}};
+        pod.containers.edit()[0].original = {};
+      });
+    }
   }
 
   static kube::HpaMetric average(Resource resource, Amount value) {
@@ -81,6 +109,93 @@ TEST_F(HpaFit, ATiedLimitIsNotLoweredIfTheHpaCouldHardlyScaleOut) {
   EXPECT_EQ(next(), "1/ 1/");
 }
 
+TEST_F(HpaFit, ATiedLimitStaysHighEnoughToScaleOutBesideASidecar) {
+  add_container("1/ 1/");
+  add_container("100m/").role = kube::ContainerRole::sidecar;
+  add_hpa({cpu_utilization(70)});
+  scale_to(2);
+  read({{80}, {20}});
+  const auto request = cpu_of(new_pod()).value;
+  // At its limit, it alone takes the pod to 70% / 0.8.
+  EXPECT_EQ(100 * request / (request + 100), 87);
+}
+
+TEST_F(HpaFit, TiedLimitsOfSeveralContainersAreLoweredTogether) {
+  add_container("1/ 1/");
+  run("1/ 1/", {cpu_utilization(50)});
+  read({{380}, {20}});
+  EXPECT_EQ(next(), "380m/ 380m/; 379m/ 379m/");
+}
+
+TEST_F(HpaFit, ALimitRangesRatioMustReachTheTarget) {
+  limits.container.max_ratio = amounts("2/");
+  run("1/ 2/", {cpu_utilization(170)});
+  read({{200}});
+  EXPECT_EQ(next(), "1/ 2/");
+}
+
+TEST_F(HpaFit, ARaiseLeavesTheTargetWithinReachOfAFixedLimit) {
+  vpa.spec.policies[0].requests_only = true;
+  run("250m/ 1/", {cpu_utilization(200)}, 20);
+  read({{20'000}});
+  EXPECT_EQ(updated(), "400m/ 1/");
+}
+
+TEST_F(HpaFit, AFixedLimitThatEqualsTheRequestDoesNotHoldItUp) {
+  vpa.spec.policies[0].requests_only = true;
+  run("1/ 1/", {cpu_utilization(90)});
+  read({{180}});
+  EXPECT_EQ(next(), "100m/ 1/");
+}
+
+TEST_F(HpaFit, AfterADayOfSteadyDemandTheHpaCanScaleInAgain) {
+  interval = rules.sample_stands_for = 5min;
+  run("1/", {cpu_utilization(50)});
+  read({{100}}, 300);
+  fail_over();
+  EXPECT_EQ(updated(), "150m/");
+  // Each pod uses its 50m without any traffic.
+  scale_to(10);
+  for (int round = 0; round < 10; ++round) run_hpa({50 * std::ssize(pods)});
+  EXPECT_EQ(pods.size(), 2);
+}
+
+TEST_F(HpaFit, ARequestFromAnotherWebhookStillCountsAfterAResize) {
+  run("/1Gi", {cpu_utilization(50)});
+  resize_pods_to("1/500Mi");
+  read({{200}});
+  EXPECT_THAT(said(), StartsWith("CpuUtilization"));
+  EXPECT_EQ(updated(), "200m/500Mi");
+}
+
+TEST_F(HpaFit, ALimitFromAnotherWebhookIsNeitherCutNorMultiplied) {
+  run("/1Gi", {cpu_utilization(50)});
+  resize_pods_to("100m/1Gi 2/");
+  read({{30}});
+  EXPECT_EQ(updated(), "30m/1Gi 2/");
+  resize_pods_to("30m/1Gi 2/");
+  read({{4000}});
+  EXPECT_EQ(updated(), "500m/1Gi 2/");
+}
+
+TEST_F(HpaFit, PodsOfAnOlderRevisionAreJudgedByTheirOwnTemplate) {
+  vpa.spec.policies[0].controlled = {true, true};
+  run("1/1Gi 1500m/", {cpu_utilization(50), {Resource::memory, {}, 70}});
+  roll_out_to_no_pod("1/2Gi 3/");
+  read({{1000}});
+  EXPECT_EQ(updated(), "1/1Gi 1500m/");
+}
+
+TEST_F(HpaFit, ALimitReturnsToTheTemplatesRatioWhenTheHpaIsDeleted) {
+  run("1/ 2/", {average(Resource::cpu, {900})});
+  read({{2}});
+  now += 13h;
+  EXPECT_EQ(updated(), "25m/ 1350m/");
+  hpas.clear();
+  read({{1000}}, 30);
+  EXPECT_EQ(updated(), "587m/ 1174m/");
+}
+
 TEST_F(HpaFit, ANewWorkloadsWarmUpCountsOnlyUntilAPodIsWarm) {
   interval = 30s;
   run("500m/", {cpu_utilization(50)}, 4);
@@ -107,12 +222,7 @@ TEST_F(HpaFit, ALimitRangesDefaultsStandForTheTemplate) {
   limits.default_request = amounts("500m/");
   limits.default_limit = amounts("1/");
   run("/", {cpu_utilization(50)});
-  for (const std::size_t index : {0U, 1U}) {
-    edit_pod(index, [&](kube::Pod& pod) {
-      pod.containers.edit()[0].spec = requirements("200m/ 1/");
-      pod.resized_at = now;
-    });
-  }
+  resize_pods_to("200m/ 1/");
   read({{8000}});
   EXPECT_EQ(updated(), "1/ 2/");
 }
@@ -384,6 +494,20 @@ TEST_F(HpaFit, MemoryThatWasRaisedBeforeTheHpaCameStaysWhileItIsNeeded) {
   EXPECT_EQ(next(), "/200Mi /1Gi");
 }
 
+TEST_F(HpaFit, MemoryThatAPersonLowersInTheTemplateIsNotRaisedAgain) {
+  control_memory_only();
+  memory_used = mebibytes(900);
+  run("/2Gi", {{Resource::memory, {}, 70}});
+  read({{2}});
+  save();
+  pod_template.containers.edit()[0].spec = requirements("/1Gi");
+  take({});
+  EXPECT_EQ(next(), "/1Gi");
+  roll_out_to_no_pod("/512Mi");
+  take({});
+  EXPECT_EQ(next(), "/512Mi");
+}
+
 TEST_F(HpaFit, TheAnnotationChoosesTheMode) {
   run("1/", {cpu_utilization(50)});
   flags.default_hpa_mode = sizing::HpaMode::yield;
@@ -412,19 +536,20 @@ TEST_F(HpaFit, ABoostEndsWhenThePodIsReady) {
   EXPECT_EQ(expiry(), now + 600s);
 }
 
+std::int64_t drawn_below(std::int64_t bound, std::mt19937_64& random) {
+  return static_cast<std::int64_t>(random() % static_cast<std::uint64_t>(bound));
+}
+
 TEST(DividedRequests, AddUpAndMoveOnlyInOneDirection) {
   std::mt19937_64 random{1};
-  const auto below = [&](std::uint64_t bound) {
-    return static_cast<std::int64_t>(random() % bound);
-  };
   for (int round = 0; round < 2000; ++round) {
     std::vector<sizing::CpuShare> shares(1 + random() % 4);
     std::int64_t in_template = 0;
     for (auto& share : shares) {
-      share = {{10 + below(4000)}, {10}, {100'000}, {below(9000)}};
+      share = {{10 + drawn_below(4000, random)}, {10}, {100'000}, {drawn_below(9000, random)}};
       in_template += share.in_template.value;
     }
-    const auto request = 40 + below(20'000);
+    const auto request = 40 + drawn_below(20'000, random);
     const auto divided = divide_request({request}, shares);
     std::int64_t sum = 0;
     for (std::size_t index = 0; index < shares.size(); ++index) {
@@ -434,6 +559,32 @@ TEST(DividedRequests, AddUpAndMoveOnlyInOneDirection) {
     }
     ASSERT_GE(sum, request);
     ASSERT_LT(sum, request + std::ssize(shares));
+  }
+}
+
+TEST(DividedRequests, KeepTheirLeastPartsAndNoMore) {
+  std::mt19937_64 random{1};
+  for (int round = 0; round < 2000; ++round) {
+    std::vector<sizing::CpuShare> shares(1 + random() % 4);
+    std::int64_t in_template = 0;
+    for (auto& share : shares) {
+      share = {{100 + drawn_below(4000, random)}, {10}, {100'000}, {drawn_below(9000, random)}};
+      in_template += share.in_template.value;
+    }
+    const Amount request{1 + drawn_below(in_template, random)};
+    const auto free = divide_request(request, shares);
+    for (auto& share : shares) {
+      const auto part =
+          static_cast<double>(share.in_template.value) / static_cast<double>(in_template);
+      share.least_part = random() % 3 == 0 ? 0 : part;
+    }
+    const auto divided = divide_request(request, shares);
+    const auto sum = std::accumulate(divided.begin(), divided.end(), Amount{}, sizing::plus);
+    for (std::size_t index = 0; index < shares.size(); ++index) {
+      const auto part =
+          std::min(sizing::times(sum, shares[index].least_part), shares[index].in_template);
+      ASSERT_LE(std::abs(divided[index].value - std::max(part, free[index]).value), 4);
+    }
   }
 }
 

@@ -26,6 +26,8 @@ struct ScaledWorkload {
   kube::Vpa vpa{.meta = {.key = {Name{"shop"}, Name{"web"}}},
                 .spec = {.stated_mode = kube::UpdateMode::in_place_or_recreate}};
   kube::Pod pod_template{.node = Name{"node"}, .phase = kube::PodPhase::running};
+  /// If set, the pods' direct owner, which always has the latest template.
+  std::optional<kube::Workload> direct_owner;
   sizing::NamespaceLimits limits;
   std::vector<sizing::ScalingHpa> hpas;
   std::vector<kube::PodPtr> pods;
@@ -53,11 +55,12 @@ struct ScaledWorkload {
 
   sizing::VpaView view() const {
     auto made = resolved_view(vpa, flags);
-    kube::Workload owner;
+    auto owner = direct_owner.value_or(kube::Workload{});
     for (const auto& container : pod_template.containers)
       owner.sizes[container.name] = kube::allocations_of(container.spec);
     made.template_owner = shared(std::move(owner));
     made.groups = {{.controlled_by = vpa.meta.key.name, .pods = pods}};
+    if (direct_owner) made.groups[0].workload = made.template_owner;
     made.limits = shared(limits);
     made.checkpoints = checkpoints;
     made.hpas = hpas;
