@@ -115,7 +115,7 @@ std::string HpaChange::instruction() const {
 }
 
 std::optional<HpaChange> suggest_hpa_change(const sizing::VpaView& view, Time now) {
-  if (view.hpas.empty() || view.settings->hpa_mode != sizing::HpaMode::fit) return std::nullopt;
+  if (!sizing::fits_to_hpas(view)) return std::nullopt;
   const kube::Pod* newest = nullptr;
   std::int64_t pods = 0;
   view.for_each_pod([&](const kube::Pod& pod) {

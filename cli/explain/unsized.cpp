@@ -50,10 +50,8 @@ void add_reasons(const kube::Container& container, const kube::Vpa& vpa,
 /// Otherwise the condition `SizedForHpa` or `HpaConflict` says so.
 void add_reasons_of_unknown_demand(const kube::Pod& pod, const sizing::VpaView& view,
                                    std::set<std::string>& reasons) {
-  if (view.settings->hpa_mode != sizing::HpaMode::fit ||
-      sizing::find_condition(view.vpa->status, "SizedForHpa")) {
+  if (!sizing::fits_to_hpas(view) || sizing::find_condition(view.vpa->status, "SizedForHpa"))
     return;
-  }
   for (const auto& entry : view.vpa->recommendation()) {
     if (!entry.target.cpu ||
         !sizing::hpa_rule_for(view, pod, entry.container, Resource::cpu).divides_by_request) {

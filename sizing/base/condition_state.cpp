@@ -166,9 +166,8 @@ Name encode_hpa_sizes(std::span<const HpaSize> sizes) {
 }
 
 std::vector<HpaSize> hpa_sizes_in(std::span<const kube::Condition> conditions) {
-  const auto found = std::ranges::find_if(
-      conditions, [](const kube::Condition& one) { return has_type(one, "SizedForHpa"); });
-  if (found == conditions.end()) return {};
+  const auto* const found = find_condition(conditions, "SizedForHpa");
+  if (!found) return {};
   return decode_state(found->state.view(), decode_hpa_sizes).value_or(std::vector<HpaSize>{});
 }
 

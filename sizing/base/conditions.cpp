@@ -11,10 +11,11 @@ kube::Condition condition(ConditionType type, bool is_true, std::string_view rea
           .state = std::move(state)};
 }
 
-const kube::Condition* find_condition(const kube::VpaStatus& status, ConditionType type) {
+const kube::Condition* find_condition(std::span<const kube::Condition> conditions,
+                                      ConditionType type) {
   const auto found = std::ranges::find_if(
-      status.conditions, [&](const kube::Condition& one) { return has_type(one, type); });
-  return found == status.conditions.end() ? nullptr : &*found;
+      conditions, [&](const kube::Condition& one) { return has_type(one, type); });
+  return found == conditions.end() ? nullptr : &*found;
 }
 
 }  // namespace plumb::sizing

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <stdexcept>
 
 #include "kube/api/vpa.hpp"
@@ -83,7 +84,12 @@ inline bool has_type(const kube::Condition& condition, ConditionType type) {
 }
 
 /// Null if the status does not have it.
-const kube::Condition* find_condition(const kube::VpaStatus& status, ConditionType type);
+const kube::Condition* find_condition(std::span<const kube::Condition> conditions,
+                                      ConditionType type);
+
+inline const kube::Condition* find_condition(const kube::VpaStatus& status, ConditionType type) {
+  return find_condition(status.conditions, type);
+}
 
 inline bool is_capped_by_nodes(const kube::VpaStatus& status) {
   return find_condition(status, "CappedByNodeSize") != nullptr;

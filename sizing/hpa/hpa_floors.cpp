@@ -6,8 +6,7 @@
 namespace plumb::sizing {
 
 HpaFloors::HpaFloors(const VpaView& view) : view_(view) {
-  if (!view.hpas.empty() && view.settings->hpa_mode == HpaMode::fit)
-    sizes_ = stated_hpa_sizes(view);
+  if (fits_to_hpas(view)) sizes_ = stated_hpa_sizes(view);
 }
 
 void HpaFloors::add(const Subject& subject, ResourceFloors& floors) const {

@@ -4,6 +4,10 @@
 
 namespace plumb::sizing {
 
+bool fits_to_hpas(const VpaView& view) {
+  return !view.hpas.empty() && view.settings->hpa_mode == HpaMode::fit;
+}
+
 Amount limit_to_reach(const kube::HpaMetric& metric) {
   return saturated((WideAmount{metric.average_value.value} * 3 + 1) / 2);
 }
@@ -39,7 +43,7 @@ HpaSize size_for(std::span<const HpaSize> sizes, const Name& container) {
 
 kube::VpaSpec with_boosts_limited_by_hpas(const VpaView& view, const kube::Pod& pod) {
   auto spec = view.vpa->spec;
-  if (view.settings->hpa_mode != HpaMode::fit) return spec;
+  if (!fits_to_hpas(view)) return spec;
   for (const auto& container : pod.containers) {
     if (!hpa_rule_for(view, pod, container.name, Resource::cpu).divides_by_request) continue;
     auto policy = spec.policy_for(container.name);

@@ -6,6 +6,9 @@
 // What a VPA's HorizontalPodAutoscalers mean for the size of one pod.
 namespace plumb::sizing {
 
+/// Whether the VPA has an HPA, and its mode for that is `Fit`.
+bool fits_to_hpas(const VpaView& view);
+
 /// The most cautious rule of all HPAs and metrics, for one resource of one container.
 struct HpaRule {
   /// An HPA divides usage by this request, so the request must not follow the pod's usage.

@@ -184,7 +184,7 @@ std::vector<kube::Condition> Safeguards::apply(kube::Recommendation& recommendat
     cap = cap_to_nodes(recommendation, view, rooms_, rules.largest_node);
     if (cap && derivation) note_node_cap(*cap, uncapped, recommendation, *derivation);
   }
-  if (!view.hpas.empty() && view.settings->hpa_mode == HpaMode::fit) {
+  if (fits_to_hpas(view)) {
     auto sizes = hpa_->sizes(recommendation, view, rules, derivation);
     if (const auto own_cap = bound(sizes, recommendation, view, rules)) cap = own_cap;
     conditions.push_back(sized_for_hpa(view, sizes));
