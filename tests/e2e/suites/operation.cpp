@@ -10,6 +10,12 @@ namespace {
 void expect_a_working_loop(const Scenario& it, const std::string& name) {
   const Workload workload{.name = name, .replicas = 2, .usage = steady_usage};
   it.deploy(workload);
+  // After a restart of the API server, the ReplicaSet controller can miss a pod that is created and
+  // evicted before its watch is back. It then creates no replacement for five minutes.
+  wait_until("the Deployment counts its pods", [&] {
+    const auto stored = it.admin().get(it.path(kinds::deployment, name));
+    return field(stored, "/status/replicas") == workload.replicas;
+  });
   it.autoscale(workload, {"Auto"});
   it.await_requests(workload, steady_target);
 }
