@@ -97,6 +97,7 @@ struct ReadUsage {
 
 struct Usage {
   std::vector<kube::ContainerUsage> containers;
+  bool has_failed = false;
 };
 
 using MetricsFetcher = Interface<

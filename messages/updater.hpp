@@ -66,6 +66,8 @@ struct EvictionsGranted {
   std::size_t evictions = 0;
   /// Plumb does not manage the MutatingWebhookConfiguration, so each pod needs its own dry run.
   bool checks_selector = false;
+  /// Why none is granted. Otherwise it is the circuit breaker.
+  bool webhook_has_failed = false;
 };
 
 struct ReplacementJudged {
@@ -77,7 +79,7 @@ struct EarlierFailures {
   std::vector<sizing::CircuitBreaker::Failure> failures;
 };
 
-/// Makes the last check before an eviction.
+/// Makes the last check before an eviction, and probes the webhook every interval.
 using EvictionGate = Interface<
     // Grants none if a dry run does not reach the webhook, or while the circuit breaker is tripped.
     Answers<MayEvict, EvictionsGranted>,

@@ -86,7 +86,7 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   void apply(const msg::ObjectsChanged& message) {
     for (const auto& reported : message.changes) {
       const auto change = checks_.check(reported, inventory(), now());
-      if (instrumentation().is_on() && inventory_->is_synced()) {
+      if (!subscribers_.empty()) {
         sizing::Inventory::Changed touched;
         edit([&](auto& inventory) {
           touched = inventory.apply_and_get_changed(*message.kind, change);
@@ -165,7 +165,12 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
 
   void send_everything(const msg::VpaSubscriber& subscriber) {
     msg::VpasChanged all;
-    for (auto& key : inventory().vpa_keys()) all.changes.push_back({key, inventory().view(key)});
+    const tracing::Trigger trigger{Name{"this replica became the leader"}, now(), uptime()};
+    for (auto& key : inventory().vpa_keys()) {
+      auto view = inventory().view(key);
+      if (view->cluster_size) published_size_ = *view->cluster_size;
+      all.changes.push_back({key, std::move(view), {}, {.vpa = key, .trigger = trigger}});
+    }
     send(subscriber, std::move(all));
   }
 
@@ -179,12 +184,17 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
     auto changed = inventory_->write([](auto& inventory) { return inventory.take_changed(); });
     msg::VpasChanged message;
     std::size_t pods = 0;
+    const auto size_before = published_size_;
     for (auto& [key, ooms] : changed) {
+      auto view = subscribers_.empty() ? nullptr : inventory().view(key);
+      if (view && view->cluster_size) {
+        tracing::trace_counts(instrumentation(), *view, size_before);
+        published_size_ = *view->cluster_size;
+      }
       auto cause = instrumentation().unqueue(key);
       if (subscribers_.empty()) continue;
-      const auto& change = message.changes.emplace_back(
-          msg::VpaChange{key, inventory().view(key), std::move(ooms), std::move(cause)});
-      pods += change.view ? change.view->pod_count() : 0;
+      pods += view ? view->pod_count() : 0;
+      message.changes.push_back({key, std::move(view), std::move(ooms), std::move(cause)});
     }
     if (message.changes.empty()) return;
     for (const auto& subscriber : subscribers_) send(subscriber, message);
@@ -206,6 +216,8 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   std::vector<caf::typed_response_promise<msg::Done>> awaiting_sync_;
   std::vector<caf::typed_response_promise<msg::Done>> awaiting_required_;
   Uptime next_publication_;
+  /// As in the last view of a VPA with a proportional rule.
+  sizing::ClusterSize published_size_;
 };
 
 }  // namespace

@@ -3,8 +3,10 @@
 #include <deque>
 #include <map>
 
+#include "actors/tracing/message_facts.hpp"
 #include "kube/base/token_bucket.hpp"
 #include "kube/base/url.hpp"
+#include "kube/client/failure.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -37,8 +39,8 @@ class GatewayActor final : public Actor<msg::Gateway> {
     kube::Method method;
     /// Set for a leader's write: when the server will have given up on it.
     std::optional<Uptime> applied_by;
-    /// Kept only for the debug log.
     std::string path;
+    tracing::Instrumentation::Request traced;
   };
 
   Behavior make_behavior() override {
@@ -97,14 +99,31 @@ class GatewayActor final : public Actor<msg::Gateway> {
 
   void dispatch() {
     while (auto* const queue = next_lane()) {
-      if (may_send(queue->front().request) && tokens_.take(1, uptime()) == 0) {
+      auto& call = queue->front();
+      if (may_send(call.request) && tokens_.take(1, uptime()) == 0) {
         wake_at(tokens_.next_token_at());
-        return;
+        break;
       }
-      start(std::move(queue->front()));
+      call.cause =
+          instrumentation().after_wait(std::move(call.cause), call.since, wait_in(call.request.lane));
+      start(std::move(call));
       queue->pop_front();
       queued_.Decrement();
     }
+    instrumentation().set_queue_depth(lanes_[0].size() + lanes_[1].size() + lanes_[2].size());
+  }
+
+  static std::string_view wait_in(kube::Lane lane) {
+    if (lane == kube::Lane::urgent) return "the API rate limit (--kube-api-qps), at high priority";
+    return lane == kube::Lane::normal ? "the API rate limit (--kube-api-qps), at normal priority"
+                                      : "the API rate limit (--kube-api-qps), at low priority";
+  }
+
+  /// A dry run causes no watch event.
+  static bool changes_vpas_object(kube::Method method, std::string_view path,
+                                  const tracing::Cause& cause) {
+    return method != kube::Method::get && !cause.vpa.name.empty() &&
+           path.find("dryRun=") == std::string_view::npos;
   }
 
   /// A Prometheus query is a POST too, but its reply is streamed.
@@ -127,10 +146,14 @@ class GatewayActor final : public Actor<msg::Gateway> {
     std::optional<Uptime> applied_by;
     if (request.fence && is_write(request)) applied_by = uptime() + limit_to_fence(request);
     const auto id = ++last_id_;
-    in_flight_.emplace(id, InFlight{call.promise, request.method, applied_by,
-                                    log::is_on(log::Level::debug) ? request.path : ""});
+    auto traced = instrumentation().begin_request(call.cause);
+    const auto effect = traced.effect;
+    if (changes_vpas_object(request.method, request.path, effect))
+      runtime().tracer.pending_writes.expect(kube::without_query(request.path), effect, uptime());
+    in_flight_.emplace(
+        id, InFlight{call.promise, request.method, applied_by, request.path, std::move(traced)});
     transport_.send(std::move(request),
-                    [self = handle(), id, cause = call.cause](kube::Response response) {
+                    [self = handle(), id, cause = effect](kube::Response response) {
                       const tracing::CauseScope of_the_call{cause};
                       caf::anon_send(self, msg::Completed{id, std::move(response)});
                     });
@@ -153,7 +176,8 @@ class GatewayActor final : public Actor<msg::Gateway> {
                                                   {"code", std::to_string(response.status)}});
     }
     counter->Increment();
-    if (!call.path.empty()) {
+    trace_reply(call, response);
+    if (log::is_on(log::Level::debug)) {
       log::write(
           log::Level::debug, "request",
           {{"method", name_of(call.method)}, {"path", call.path}, {"code", response.status}});
@@ -164,6 +188,27 @@ class GatewayActor final : public Actor<msg::Gateway> {
       in_doubt_until_ = std::max(in_doubt_until_, *call.applied_by);
     call.promise.deliver(msg::Reply{std::move(response)});
     answer_if_drained();
+  }
+
+  void trace_reply(InFlight& call, const kube::Response& response) {
+    const auto path = kube::without_query(call.path);
+    const auto& cause = tracing::current_cause();
+    if (!response.ok() && changes_vpas_object(call.method, call.path, cause))
+      runtime().tracer.pending_writes.withdraw(path);
+    // A missing object and a conflict are ordinary answers, and so is the end of a term.
+    const bool has_failed = !response.ok() && !response.is_not_found() && !response.is_conflict() &&
+                            response.failure != kube::Failure::fenced;
+    const auto request = [&] { return fmt::format("{} {}", name_of(call.method), path); };
+    instrumentation().end_request(
+        std::move(call.traced),
+        [&] { return fmt::format("{} {}", request(), tracing::outcome_of(response)); }, has_failed);
+    if (!has_failed) return;
+    // The reply to any other request might repeat a Secret or a header.
+    const bool may_be_quoted = !cause.vpa.name.empty() || response.failure != kube::Failure::none;
+    tracing::failed("RequestFailed",
+                    fmt::format("{}: {}", request(),
+                                may_be_quoted ? describe(response)
+                                              : fmt::format("HTTP {}", response.status)));
   }
 
   void answer_if_drained() {

@@ -18,6 +18,7 @@ class ElectorActor final : public Actor<msg::Elector> {
         start_term_(std::move(start)),
         is_dry_run_(is_dry_run),
         leader_(metrics()(metric::leader)),
+        leader_since_(metrics()(metric::leader_since)),
         transitions_(metrics()(metric::leader_transitions)) {}
 
  private:
@@ -94,7 +95,8 @@ class ElectorActor final : public Actor<msg::Elector> {
       step_election();
     } else if (wants_to_lead() && !leading_ && is_due(next_write_)) {
       const bool has_led = term_pause_ > Duration{};
-      begin_term(Uptime::max(), has_led ? std::optional{uptime()} : std::nullopt);
+      begin_term(Uptime::max(), has_led ? std::optional{uptime()} : std::nullopt,
+                 "this replica leads without an election");
     }
     // This comes last, because it sets no timer if an earlier one is already set.
     wake_at(uptime() + 30s);
@@ -181,14 +183,17 @@ class ElectorActor final : public Actor<msg::Elector> {
       if (leading_) {
         leading_->fence->extend_to(deadline);
       } else if (wants_to_lead() && uptime() < deadline) {
-        begin_term(deadline, attempt.earlier_term_ended);
+        begin_term(deadline, attempt.earlier_term_ended,
+                   fmt::format("{} took the Lease {}, {}", settings().identity, settings().lease,
+                               attempt.handover));
       }
     });
   }
 
   // Terms
 
-  void begin_term(Uptime deadline, std::optional<Uptime> earlier_term_ended) {
+  void begin_term(Uptime deadline, std::optional<Uptime> earlier_term_ended, std::string how) {
+    tracing::decided("LeadingStarted", std::move(how));
     const auto fence = std::make_shared<kube::Fence>(deadline);
     leading_ = Leading{fence, start_term_(fence, earlier_term_ended), uptime()};
     monitor(leading_->term);
@@ -197,6 +202,7 @@ class ElectorActor final : public Actor<msg::Elector> {
       return;
     }
     leader_.Set(1);
+    leader_since_.Set(to_seconds(now().time_since_epoch()));
     transitions_.Increment();
     log::info("leading_started");
   }
@@ -216,8 +222,10 @@ class ElectorActor final : public Actor<msg::Elector> {
     transport_.check_fences();
     stop(leading_->term);
     leading_.reset();
+    tracing::decided("LeadingStopped", std::string{why});
     if (is_dry_run_) return;
     leader_.Set(0);
+    leader_since_.Set(0);
     transitions_.Increment();
     log::info("leading_stopped", {{"reason", why}});
   }
@@ -297,6 +305,7 @@ class ElectorActor final : public Actor<msg::Elector> {
   std::shared_ptr<Health::Watchdog> watchdog_;
   bool is_dry_run_;
   prometheus::Gauge& leader_;
+  prometheus::Gauge& leader_since_;
   prometheus::Counter& transitions_;
 };
 

@@ -27,7 +27,7 @@ void LeaseElection::overwrite(kube::LeasePtr lease, Uptime now) {
   if (lease && (!lease_ || lease->spec != lease_->spec)) changed_at_ = now;
   // Deleting the Lease does not stop its holder, so wait until it would have expired.
   if (!lease) free_from_ = lease_ ? acquirable_at() : free_from_.value_or(now);
-  has_seen_holder_ |= lease && !lease->spec.holder.empty();
+  if (lease && !lease->spec.holder.empty()) last_holder_ = lease->spec.holder;
   lease_ = std::move(lease);
 }
 
@@ -58,13 +58,22 @@ LeaseElection::Attempt LeaseElection::acquire_or_renew(Time now, Uptime uptime) 
   if (lease_) spec.transitions = lease_->spec.transitions + (is_ours() ? 0 : 1);
   return {write(spec), uptime,
           !is_ours() || second_of_renewal(spec) != second_of_renewal(lease_->spec),
-          end_of_earlier_term(now, uptime)};
+          end_of_earlier_term(now, uptime), describe_handover(now)};
+}
+
+std::string LeaseElection::describe_handover(Time now) const {
+  if (!lease_) return "which did not exist";
+  const auto& spec = lease_->spec;
+  const auto holder = last_holder_.empty() ? "its last holder" : last_holder_;
+  return fmt::format("{:.1f}s after {} {}",
+                     to_seconds(now - std::min(spec.renewed.value_or(now), now)), holder,
+                     spec.holder.empty() ? "released it" : "last renewed it");
 }
 
 std::optional<Uptime> LeaseElection::end_of_earlier_term(Time now, Uptime uptime) const {
-  if (!lease_ || is_ours()) return has_seen_holder_ ? std::optional{uptime} : std::nullopt;
+  if (!lease_ || is_ours()) return last_holder_.empty() ? std::nullopt : std::optional{uptime};
   if (!lease_->spec.holder.empty()) return std::min(uptime, changed_at_ + settings_.renew_deadline);
-  if (has_seen_holder_) return changed_at_;
+  if (!last_holder_.empty()) return changed_at_;
   // The Lease was released before this replica started. Only its `renewTime` says when.
   const auto released = std::clamp(lease_->spec.renewed.value_or(now), now - 24h, now);
   return std::min(changed_at_, uptime - (now - released));

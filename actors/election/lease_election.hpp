@@ -21,6 +21,8 @@ class LeaseElection {
     bool is_visible = false;
     /// The latest time at which an earlier leader can have acted. Nothing if there was none.
     std::optional<Uptime> earlier_term_ended;
+    /// For people: who had the Lease before, and for how long nobody has led.
+    std::string handover;
   };
 
   explicit LeaseElection(ElectionSettings settings) : settings_(std::move(settings)) {}
@@ -50,6 +52,7 @@ class LeaseElection {
 
  private:
   std::optional<Uptime> end_of_earlier_term(Time now, Uptime uptime) const;
+  std::string describe_handover(Time now) const;
   kube::Request write(const kube::LeaseSpec& spec) const;
 
   ElectionSettings settings_;
@@ -58,7 +61,8 @@ class LeaseElection {
   /// Used only while there is no Lease.
   std::optional<Uptime> free_from_;
   Uptime visibly_renewed_at_;
-  bool has_seen_holder_ = false;
+  /// Empty until a holder has been seen.
+  std::string last_holder_;
 };
 
 }  // namespace plumb::actors

@@ -62,14 +62,17 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
       return;
     }
     queue_.push_back(std::move(event));
-    causes_.push_back(tracing::current_cause());
+    causes_.emplace_back(tracing::current_cause(), uptime());
     send_next();
   }
 
   void send_next() {
+    instrumentation().set_queue_depth(queue_.size());
     if (is_sending_ || queue_.empty() || !is_due(not_before_)) return;
     is_sending_ = true;
-    const tracing::CauseScope cause_scope{causes_.front()};
+    const auto& [cause, since] = causes_.front();
+    const tracing::CauseScope cause_scope{
+        instrumentation().after_wait(cause, since, "the queue of events")};
     const auto& event = queue_.front();
     auto& recent = recent_for(event);
     kube::Request request;
@@ -115,8 +118,8 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
   }
 
   std::deque<kube::Event> queue_;
-  /// One for each in the queue.
-  std::deque<tracing::Cause> causes_;
+  /// One for each in the queue, with the time that it was queued.
+  std::deque<std::pair<tracing::Cause, Uptime>> causes_;
   /// By the object's UID.
   std::unordered_map<Name, RecentEvents> recent_;
   bool is_sending_ = false;

@@ -25,6 +25,9 @@ struct LeaderContext {
 
 using LeaderContextPtr = std::shared_ptr<const LeaderContext>;
 
+/// Keeps the event as a decision, and gives the message that records it.
+msg::Record decided(kube::Event event);
+
 /// For tests of fault isolation. Throws if the settings allow it and the VPA's annotation asks.
 void inject_fault(const sizing::VpaView& view, sizing::Author role);
 

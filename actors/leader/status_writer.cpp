@@ -1,5 +1,6 @@
 #include "actors/leader/status_writer.hpp"
 
+#include "actors/leader/failing_writes.hpp"
 #include "actors/runtime/write_queue.hpp"
 #include "kube/api/vpa_status_patch.hpp"
 #include "kube/client/failure.hpp"
@@ -20,6 +21,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
   StatusWriterActor(caf::actor_config& config, const Context& context, std::size_t writes_in_flight)
       : Actor(config, "status_writer", context),
         queue_(runtime(), writes_in_flight),
+        failing_(metrics(), "status"),
         lag_(metrics()(metric::status_lag)),
         written_(metrics()(metric::status_writes, {{"result", "written"}})) {}
 
@@ -47,6 +49,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
   void release() override {
     pending_ = {};
     queue_.clear();
+    failing_.clear();
     lag_.Set(0);
   }
 
@@ -62,6 +65,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
                           sizing::StatusChange::bounds_drifted;
     const auto priority = is_drift ? Priority::routine : Priority::normal;
     queue_.push(key, proposal.is_urgent ? Priority::urgent : priority, uptime());
+    instrumentation().queue(key);
     pump();
   }
 
@@ -77,10 +81,11 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
     const auto oldest = queue_.oldest(Priority::normal);
     lag_.Set(oldest ? to_seconds(uptime() - *oldest) : 0);
     for (const auto priority : WriteQueue::priorities) {
-      while (queue_.may_start(priority)) write(queue_.start(priority));
+      while (queue_.may_start(priority)) start(queue_.start(priority));
     }
-    while (const auto retry = queue_.start_retry()) write(*retry);
-    wake_at(queue_.resumes_at());
+    while (const auto retry = queue_.start_retry()) start(*retry);
+    instrumentation().set_queue_depth(queue_.waiting());
+    wake_at(std::min(queue_.resumes_at(), failing_.forget_old(uptime())));
   }
 
   static kube::Lane lane_of(Priority priority) {
@@ -88,11 +93,18 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
     return lanes[static_cast<std::size_t>(priority)];
   }
 
+  void start(const Write& job) {
+    const tracing::CauseScope cause_scope{instrumentation().unqueue(
+        job.vpa, job.is_retry ? "the retry of a failed status write"
+                              : "the status write queue (--update-worker-count)")};
+    write(job);
+  }
+
   void write(const Write& job) {
-    const tracing::CauseScope cause_scope{instrumentation().unqueue(job.vpa)};
     const auto& pending = pending_.at(job.vpa);
     const auto status = wanted(pending);
     if (sizing::compare(pending.vpa->status, status) == sizing::StatusChange::none) {
+      failing_.note_success(job.vpa);
       finish(job);
       return;
     }
@@ -113,6 +125,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
     if (response.ok()) {
       queue_.note_success(job);
       note_success(*pending.vpa);
+      note_if_late(job);
       // Decode the reply only if another write for this VPA is queued.
       if (finish(job)) take_version(pending, response);
     } else if (response.is_conflict() && ++pending.conflicts <= most_conflicts) {
@@ -122,7 +135,16 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
     }
   }
 
+  /// Bounds that have only drifted are in no hurry.
+  void note_if_late(const Write& job) const {
+    constexpr Duration late = 1s;
+    const auto took = uptime() - job.since;
+    if (job.priority == Priority::routine || took < late) return;
+    tracing::decided("StatusWrittenLate", fmt::format("the write took {:.1f}s", to_seconds(took)));
+  }
+
   void note_success(const kube::Vpa& before) {
+    failing_.note_success(before.meta.key);
     written_.Increment();
     const auto& part = pending_.at(before.meta.key).parts[0];
     if (part && !part->recommendation->empty() && before.recommendation().empty()) {
@@ -177,11 +199,13 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
       }
       updater_forbidden_until_ = uptime() + 10min;
     } else if (!response.is_not_found() && response.failure != kube::Failure::fenced) {
+      failing_.note_failure(job.vpa, uptime());
       failures_.warn(uptime(), "status_write_failed", {{"vpa", job.vpa}, {"error", cause}});
     }
     if (response.is_transient()) {
       pending_.at(job.vpa).conflicts = 0;
       queue_.retry_later(job, response);
+      instrumentation().queue(job.vpa);
     } else {
       finish(job);
     }
@@ -199,6 +223,7 @@ class StatusWriterActor final : public Actor<msg::StatusWriter> {
 
   std::unordered_map<kube::ObjectKey, Pending> pending_;
   WriteQueue queue_;
+  FailingWrites failing_;
   Uptime updater_forbidden_until_;
   log::ThrottledWarnings failures_;
   prometheus::Gauge& lag_;

@@ -14,7 +14,7 @@ class VpaSupervisor : public Actor<Handle> {
  public:
   VpaSupervisor(caf::actor_config& config, const char* name, LeaderContextPtr leader)
       : Actor<Handle>(config, name, leader->base), leader_(std::move(leader)) {
-    this->set_down_handler([this](const caf::down_msg& down) { on_down(down.source.id()); });
+    this->set_down_handler([this](const caf::down_msg& down) { on_down(down); });
   }
 
  protected:
@@ -50,7 +50,7 @@ class VpaSupervisor : public Actor<Handle> {
         stop_child(known);
       }
       if (!is_wanted) continue;
-      const tracing::CauseScope cause_scope{cause.origin ? this->instrumentation().share(key, cause)
+      const tracing::CauseScope cause_scope{cause.trigger ? this->instrumentation().share(key, cause)
                                                          : tracing::current_cause()};
       const auto [child, is_new] = children_.try_emplace(key);
       child->second.view = std::move(view);
@@ -68,6 +68,8 @@ class VpaSupervisor : public Actor<Handle> {
     while (!restarts_.empty() && this->is_due(restarts_.begin()->first)) {
       const auto child = children_.find(restarts_.extract(restarts_.begin()).mapped());
       if (child == children_.end() || child->second.actor) continue;
+      const tracing::CauseScope cause_scope{
+          this->instrumentation().share(child->first, {}, "the restart of a failed actor")};
       start(child->second, {});
       on_started(child->second);
     }
@@ -97,8 +99,8 @@ class VpaSupervisor : public Actor<Handle> {
     children_.erase(child);
   }
 
-  void on_down(caf::actor_id actor) {
-    const auto key = keys_.extract(actor);
+  void on_down(const caf::down_msg& down) {
+    const auto key = keys_.extract(down.source.id());
     if (!key) return;
     auto& child = children_.at(key.mapped());
     child.actor = nullptr;
@@ -112,6 +114,18 @@ class VpaSupervisor : public Actor<Handle> {
     log::warning(
         "vpa_actor_restarting",
         {{"vpa", key.mapped()}, {"tree", this->name()}, {"after", kube::format_duration(pause)}});
+    // An event for every restart would use up the VPA's allowance of warnings.
+    if (child.failures % 5 == 1) announce_failure(*child.view->vpa, down.reason);
+  }
+
+  void announce_failure(const kube::Vpa& vpa, const caf::error& reason) {
+    const bool is_updater = std::string_view{this->name()} == "updater";
+    this->send(leader_->events,
+               msg::Record{{&kube::kinds::vpa, vpa.meta.key, vpa.meta.uid,
+                            is_updater ? "vpa-updater" : "vpa-recommender", "ActorFailed",
+                            fmt::format("The actor vpa_{} failed, and is being restarted: {}",
+                                        this->name(), describe_exit(reason)),
+                            true}});
   }
 
   LeaderContextPtr leader_;

@@ -1,7 +1,9 @@
+#include "actors/leader/failing_writes.hpp"
 #include "actors/recommender/checkpoint_exchange.hpp"
 #include "actors/recommender/children.hpp"
 #include "actors/recommender/save_pace.hpp"
 #include "actors/runtime/write_queue.hpp"
+#include "kube/base/readable.hpp"
 #include "kube/client/failure.hpp"
 
 namespace plumb::actors {
@@ -13,7 +15,9 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
       : Actor(config, "checkpoint_writer", context),
         pace_(*settings->recommender),
         window_(static_cast<std::size_t>(settings->writes_in_flight)),
+        save_time_(settings->shutdown_save_time),
         queue_(runtime(), window_),
+        failing_(metrics(), "checkpoint"),
         oldest_(metrics()(metric::oldest_unsaved)),
         written_(metrics()(metric::checkpoint_writes, {{"result", "written"}})) {}
 
@@ -46,6 +50,8 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
         [this](msg::WindDown) {
           auto promise = make_response_promise<msg::Done>();
           flushed_ = promise;
+          // The process may exit as soon as the time for saving is up.
+          reports_unsaved_at_ = uptime() + save_time_ - 50ms;
           // This is the last chance to save, so skip any back-off.
           queue_.end_pauses();
           start_saves();
@@ -56,11 +62,31 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   }
 
   void release() override {
+    report_unsaved();
+    failing_.clear();
     holders_ = {};
     queue_.clear();
     refused_ = {};
     flushed_.reset();
     oldest_.Set(0);
+  }
+
+  Duration age_of_unsaved() const {
+    return uptime() - std::min(queue_.oldest(Priority::routine).value_or(uptime()), refused_.oldest);
+  }
+
+  void report_unsaved() {
+    if (holders_.empty() || std::exchange(has_reported_unsaved_, true)) return;
+    const auto age = kube::readable(age_of_unsaved());
+    log::warning("history_unsaved", {{"vpas", holders_.size()}, {"oldest", age}});
+    tracing::failed("HistoryUnsaved", fmt::format("VPAs with unsaved history: {}; the oldest is from {} ago",
+                                                  holders_.size(), age));
+  }
+
+  static std::string_view wait_of(const WriteQueue::Item& item) {
+    if (item.is_retry) return "the retry of a failed checkpoint write";
+    return item.priority == Priority::routine ? "its turn among the routine checkpoint writes"
+                                              : "the checkpoint write queue (--update-worker-count)";
   }
 
   static Priority priority_of(SaveUrgency urgency) {
@@ -71,6 +97,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   void accept(msg::SaveCheckpoints request) {
     holders_[request.vpa] = std::move(request.holder);
     queue_.push(request.vpa, priority_of(request.urgency), uptime());
+    instrumentation().queue(request.vpa, tracing::current_cause(), static_cast<int>(request.urgency));
     start_saves();
   }
 
@@ -84,15 +111,16 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   }
 
   void start_saves() {
-    const auto oldest =
-        std::min(queue_.oldest(Priority::routine).value_or(uptime()), refused_.oldest);
-    oldest_.Set(to_seconds(uptime() - oldest));
+    oldest_.Set(to_seconds(age_of_unsaved()));
     for (const auto priority : WriteQueue::priorities) {
       while (queue_.may_start(priority) && may_start(priority)) begin(queue_.start(priority));
     }
     while (const auto retry = queue_.start_retry()) begin(*retry);
-    wake_at(queue_.resumes_at());
-    if (flushed_ && flushed_->pending() && queue_.empty()) flushed_->deliver(msg::Done{});
+    instrumentation().set_queue_depth(queue_.waiting());
+    wake_at(std::min(queue_.resumes_at(), failing_.forget_old(uptime())));
+    if (!flushed_ || !flushed_->pending()) return;
+    if (queue_.empty() || is_due(reports_unsaved_at_)) report_unsaved();
+    if (queue_.empty()) flushed_->deliver(msg::Done{});
   }
 
   bool may_start(Priority priority) {
@@ -105,6 +133,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   }
 
   void begin(const WriteQueue::Item& item) {
+    const tracing::CauseScope cause_scope{instrumentation().unqueue(item.vpa, wait_of(item))};
     if (item.priority == Priority::routine && refused_.unsaved_since.contains(item.vpa)) {
       queue_.finish(item);
       return;
@@ -124,10 +153,12 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
     const auto& item = save.item;
     if (save.failure) {
       queue_.retry_later(item, *save.failure);
+      instrumentation().queue(item.vpa);
     } else if (save.had_conflict) {
       queue_.repeat_at_once(item);
     } else if (!queue_.finish(item) && !refused_.unsaved_since.contains(item.vpa)) {
       holders_.erase(item.vpa);
+      failing_.note_success(item.vpa);
     }
     start_saves();
   }
@@ -178,6 +209,7 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
                           (outcome.result == Result::failed && item.failures > 0);
     const Name error{may_last ? describe(outcome.cause, kube::kinds::checkpoint, "create and patch")
                               : ""};
+    if (may_last) failing_.note_failure(item.vpa, uptime());
     send(save.holder,
          msg::CheckpointOutcome{save.exchanges.back().container(), outcome.stored, unsaved, error});
     switch (outcome.result) {
@@ -200,11 +232,15 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
 
   SavePace pace_;
   std::size_t window_;
+  Duration save_time_;
   WriteQueue queue_;
+  FailingWrites failing_;
   RefusedWrites refused_;
   /// The actor of every VPA that is queued or whose write was refused.
   std::unordered_map<kube::ObjectKey, msg::VpaRecommender> holders_;
   std::optional<caf::typed_response_promise<msg::Done>> flushed_;
+  Uptime reports_unsaved_at_;
+  bool has_reported_unsaved_ = false;
   log::ThrottledWarnings failures_;
   prometheus::Gauge& oldest_;
   prometheus::Counter& written_;

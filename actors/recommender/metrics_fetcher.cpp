@@ -49,14 +49,13 @@ class MetricsFetcherActor final : public Actor<msg::MetricsFetcher> {
               {{"is_error", label_of(has_failed)}, {"client_name", "default-metrics-client"}})
         .Increment();
     if (has_failed) return;
-    metrics()(metric::usage_read_at).Set(to_seconds(now().time_since_epoch()));
     backoff_.reset();
     if (failures_.clear()) log::info("usage_read_recovered");
   }
 
   void answer() {
     auto read = std::move(*std::exchange(read_, std::nullopt));
-    read.promise.deliver(msg::Usage{std::move(read.usage)});
+    read.promise.deliver(msg::Usage{std::move(read.usage), read.has_failed});
   }
 
   void read_all_pods() {
@@ -84,6 +83,7 @@ class MetricsFetcherActor final : public Actor<msg::MetricsFetcher> {
     if (retry_at < read_->deadline) {
       wake_at(retry_at);
     } else {
+      read_->has_failed = true;
       answer();
     }
   }

@@ -2,6 +2,7 @@
 
 #include "actors/leader/vpa_supervisor.hpp"
 #include "actors/recommender/children.hpp"
+#include "actors/recommender/usage_freshness.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -9,7 +10,8 @@ namespace {
 class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRecommender> {
  public:
   RecommenderActor(caf::actor_config& config, const LeaderContextPtr& leader)
-      : VpaSupervisor(config, "recommender", leader), settings_(*leader->settings.recommender) {}
+      : VpaSupervisor(config, "recommender", leader), settings_(*leader->settings.recommender),
+ freshness_(std::make_shared<UsageFreshness>(runtime())) {}
 
  private:
   Behavior make_behavior() override {
@@ -98,7 +100,21 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
       for (const auto& [key, child] : children()) read.vpas.push_back(child.view);
     }
     ask<msg::Usage>(fetcher_, std::move(read), [this, began](std::optional<msg::Usage> usage) {
-      if (usage) attribute(std::move(usage->containers), began);
+      if (!usage) return;
+      freshness_->note_read(usage->has_failed, has_pod_to_sample());
+      attribute(std::move(usage->containers), began);
+    });
+  }
+
+  /// The metrics API knows nothing of a pod that has only just started.
+  bool has_pod_to_sample() const {
+    const auto latest = now() - 2 * settings_.interval;
+    return std::ranges::any_of(children(), [&](const auto& child) {
+      bool has_one = false;
+      child.second.view->for_each_pod([&](const kube::Pod& pod) {
+        has_one = has_one || (pod.is_live() && pod.ready_since && *pod.ready_since < latest);
+      });
+      return has_one;
     });
   }
 
@@ -117,9 +133,10 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
 
   void distribute(sizing::AttributedUsage usage, Uptime began) {
     const auto round = begin_round([&clock = runtime().clock, metrics = shared_->metrics,
-                                    watchdog = watchdog_, began, sorted_at = uptime()] {
+                                    watchdog = watchdog_, freshness = freshness_, began, sorted_at = uptime()] {
       metrics->note_step("UpdateVPAs", clock.uptime() - sorted_at);
       metrics->note_step("total", clock.uptime() - began);
+      freshness->note_round();
       watchdog->note_activity();
     });
     for (const auto& [key, child] : children()) {
@@ -133,6 +150,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
   }
 
   const RecommenderSettings& settings_;
+  std::shared_ptr<UsageFreshness> freshness_;
   std::shared_ptr<const RecommenderContext> shared_;
   msg::MetricsFetcher fetcher_;
   msg::UnclaimedHistory unclaimed_history_;

@@ -17,6 +17,10 @@ std::string stated_mode_of(const kube::Vpa& vpa) {
   return vpa.spec.stated_mode ? std::string{name_of(*vpa.spec.stated_mode)} : "";
 }
 
+Metrics::Labels labels_naming(const kube::ObjectKey& vpa) {
+  return {{"vpa_name", vpa.name.str()}, {"vpa_namespace", vpa.ns.str()}};
+}
+
 Amount target_in(const kube::Vpa& vpa, const Name& container, Resource resource) {
   const auto* const entry = kube::find(vpa.recommendation(), container);
   return entry ? kube::amount_in(entry->uncapped_target, resource) : Amount{};
@@ -113,6 +117,16 @@ void RecommenderMetrics::note_oom(const kube::Vpa& vpa, const sizing::OomBump& b
   if (vpa.spec.policy_for(bump.oom.container).off) return;
   note_usage(vpa, Resource::memory, true, bump.peak,
              target_in(vpa, bump.oom.container, Resource::memory));
+}
+
+void RecommenderMetrics::set_last_oom(const kube::ObjectKey& vpa, Time at) {
+  const std::scoped_lock lock{last_oom_mutex_};
+  metrics_(metric::last_oom, labels_naming(vpa)).Set(to_seconds(at.time_since_epoch()));
+}
+
+void RecommenderMetrics::forget_last_oom(const kube::ObjectKey& vpa) {
+  const std::scoped_lock lock{last_oom_mutex_};
+  metrics_.remove(metric::last_oom, labels_naming(vpa));
 }
 
 void RecommenderMetrics::note_changes(const sizing::VpaView& view,

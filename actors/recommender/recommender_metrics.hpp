@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 
 #include "actors/telemetry/metrics.hpp"
 #include "sizing/recommender/vpa_history.hpp"
@@ -29,6 +30,8 @@ class RecommenderMetrics {
   void note_step(std::string_view step, Duration took);
   void note_sample(const kube::Vpa& vpa, const sizing::Sample& sample);
   void note_oom(const kube::Vpa& vpa, const sizing::OomBump& bump);
+  void set_last_oom(const kube::ObjectKey& vpa, Time at);
+  void forget_last_oom(const kube::ObjectKey& vpa);
   void note_changes(const sizing::VpaView& view, const kube::Recommendation& after);
   void note_lookups(const sizing::VpaView& view);
 
@@ -70,6 +73,8 @@ class RecommenderMetrics {
   Metrics& metrics_;
   /// The last is for an unset mode.
   std::array<PerMode, kube::all_update_modes.size() + 1> modes_;
+  /// A VPA's old actor may remove the series while its new one sets it. So may an earlier term's.
+  static inline std::mutex last_oom_mutex_;
   prometheus::Counter& samples_;
   prometheus::Counter& lookups_in_status_;
   prometheus::Counter& lookups_in_spec_;

@@ -3,6 +3,7 @@
 #include "actors/leader/status_author.hpp"
 #include "actors/leader/warning_events.hpp"
 #include "actors/recommender/children.hpp"
+#include "actors/recommender/target_decisions.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -50,6 +51,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
 
   void release() override {
     shared_->metrics->move(gauge_share_, {});
+    if (last_oom_ != Time{}) shared_->metrics->forget_last_oom(view().key());
     if (shares_use_) shared_->leader->recent_use->set(view().key(), nullptr);
     recommender_.reset();
     shared_.reset();
@@ -66,7 +68,10 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     }
     const auto observed = recommender_->observe(std::move(fresh), ooms, now());
     for (const auto& checkpoint : observed.rejected) report_rejected(checkpoint);
+    for (const auto& oom : ooms) note_last_oom(oom);
     for (const auto& bump : observed.bumps) {
+      note_last_oom(bump.oom);
+      note_bump(bump);
       shared_->metrics->note_oom(vpa(), bump);
       log::info("oom_counted", {{"vpa", view().key()},
                                 {"container", bump.oom.container},
@@ -76,7 +81,17 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     publish(observed.bumps.empty() ? Cause::change : Cause::harm);
   }
 
+  void note_last_oom(const sizing::Oom& oom) {
+    if (oom.cause != kube::OomCause::kill || oom.at <= last_oom_) return;
+    last_oom_ = oom.at;
+    shared_->metrics->set_last_oom(view().key(), last_oom_);
+  }
+
   void take_samples(std::span<const sizing::Sample> samples) {
+    if (last_oom_ != Time{} && now() - last_oom_ > 1h) {
+      last_oom_ = {};
+      shared_->metrics->forget_last_oom(view().key());
+    }
     const auto note = [this](const auto& sample) { shared_->metrics->note_sample(vpa(), sample); };
     if (recommender_->add_samples(samples, now(), note))
       log::warning("history_was_in_future", {{"vpa", view().key()}});
@@ -99,8 +114,8 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
                           checkpoint->defect);
     log::warning("checkpoint_rejected", {{"checkpoint", checkpoint->meta.key}, {"error", message}});
     send(shared_->leader->events,
-         msg::Record{{&kube::kinds::vpa, view().key(), vpa().meta.uid, "vpa-recommender",
-                      "CheckpointRejected", message, true}});
+         decided({&kube::kinds::vpa, view().key(), vpa().meta.uid, "vpa-recommender",
+                      "CheckpointRejected", message, true}));
   }
 
   /// Returns whether a decrease has been rolled back.
@@ -111,7 +126,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     bool has_rolled_back = false;
     for (const auto& news :
          recommender_->decide_on_decreases(outcome, awaits_history_, paused_until, now())) {
-      send(shared_->leader->events, msg::Record{shared_->trials->announce(vpa(), news)});
+      send(shared_->leader->events, decided(shared_->trials->announce(vpa(), news)));
       has_rolled_back |= news.type == sizing::SizeNews::Type::rolled_back;
     }
     return has_rolled_back;
@@ -123,6 +138,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     if (decide_on_decreases(outcome)) cause = Cause::harm;
     auto part = recommender_->status_part(
         std::move(outcome), scope.is_self_contained ? scope.recommender : Name{}, awaits_history_);
+    targets_.note(*recommender_, *part.recommendation);
     // A timer cannot be cancelled, so none is set far ahead.
     if (const auto later = recommender_->revisit_at())
       wake_at(uptime() + std::min<Duration>(*later - now(), 1min));
@@ -145,7 +161,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
             : author_.consider(view().vpa, std::move(part), now(), cause == Cause::interval);
     if (!proposal) return;
     for (auto& event : warnings_.announce(vpa(), proposal->part))
-      send(shared_->leader->events, msg::Record{std::move(event)});
+      send(shared_->leader->events, decided(std::move(event)));
     if (auto* const keeper = recommender_->size_keeper(); keeper && settings().is_dry_run)
       proposal->unsaved_sizes = keeper->save();
     proposal->is_urgent = cause == Cause::harm;
@@ -161,6 +177,9 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   bool awaits_history_;
   bool shares_use_ = false;
   WarningEvents warnings_;
+  TargetDecisions targets_;
+  /// The epoch while the VPA has no such metric.
+  Time last_oom_;
 };
 
 }  // namespace

@@ -35,6 +35,9 @@ void stop(const caf::typed_actor<Protocol...>& actor) {
 /// Logs what was thrown, and gives the reason with which the actor ends.
 caf::error report_exception(const char* actor, const std::exception_ptr& thrown);
 
+/// What an actor threw, from the reason with which it ended.
+std::string describe_exit(const caf::error& reason);
+
 /// The base of every actor: the time, one alarm, calls to the API server, children, and tracing.
 template <class Handle>
 class Actor : public Handle::base {

@@ -57,6 +57,8 @@ class WriteQueue {
   void end_pauses() { server_pause_ = retry_pause_ = {}; }
 
   std::size_t in_flight() const { return in_flight_[0] + in_flight_[1] + in_flight_[2]; }
+  /// Without those that are being written.
+  std::size_t waiting() const { return states_.size() - in_flight() - retries_in_flight_; }
   bool empty() const { return states_.empty(); }
   void clear() { *this = {*runtime_, window_}; }
 

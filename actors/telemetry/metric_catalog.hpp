@@ -73,7 +73,8 @@ inline constexpr Histogram target_changes{"vpa_quality_relative_recommendation_c
 inline constexpr Counter samples{"plumb_samples_total", "Container samples taken into a VPA's history"};
 inline constexpr Counter ooms{"plumb_oom_kills_total", "OOM kills taken into a VPA's history"};
 inline constexpr Counter rejected_inputs{"plumb_inputs_rejected_total", "Samples, OOM kills and times in a pod's status that were rejected as invalid"};
-inline constexpr Gauge usage_read_at{"plumb_usage_read_timestamp_seconds", "When usage was last read"};
+inline constexpr Gauge usage_read_at{"plumb_usage_read_timestamp_seconds", "When a sample was last taken in, or a read found that no pod needs one"};
+inline constexpr Gauge last_oom{"plumb_last_oom_kill_timestamp_seconds", "When a container of a VPA was last OOM-killed, for an hour after that"};
 inline constexpr Gauge status_lag{"plumb_recommendation_lag_seconds", "How long the oldest unwritten target or condition has waited"};
 inline constexpr Counter status_writes{"plumb_status_writes_total", "Writes of a VPA's status"};
 inline constexpr Counter checkpoint_writes{"plumb_checkpoint_writes_total", "Writes and deletions of checkpoints"};
@@ -96,6 +97,7 @@ inline constexpr Counter infeasible_skips{"vpa_updater_in_place_infeasible_skip_
 inline constexpr Histogram updater_steps{"vpa_updater_execution_latency_seconds", "Time taken by each step of the updater", buckets::step};
 inline constexpr Gauge held_pods{"plumb_held_pods", "Pods that need a new size and are held, by their VPA's main reason"};
 inline constexpr Gauge updates_paused{"plumb_updates_paused", "1 while evictions are paused in any namespace because the webhook is not working"};
+inline constexpr Gauge webhook_unreachable{"plumb_webhook_unreachable", "1 while the dry run of each interval does not get through the webhook"};
 inline constexpr Counter skipped_intervals{"plumb_updater_paused_intervals_total", "Intervals that began with evictions paused because the webhook was not working"};
 inline constexpr Counter unchanged_replacements{"plumb_unchanged_replacements_total", "Rounds of eviction whose replacements lacked the new size"};
 
@@ -120,16 +122,21 @@ inline constexpr Counter certificate_reloads{"plumb_certificate_reloads_total", 
 // Actors and tracing
 inline constexpr Gauge actor_mailbox{"plumb_actor_mailbox_depth", "Messages that wait for actors of one kind"};
 inline constexpr Counter actor_messages{"plumb_actor_messages_total", "Messages sent to actors of one kind"};
+inline constexpr Gauge actor_queue{"plumb_actor_queue_depth", "Writes, requests or VPAs that wait inside actors of one kind"};
+inline constexpr Counter actor_busy{"plumb_actor_busy_seconds_total", "Time that actors of one kind took to handle messages"};
 inline constexpr Histogram actor_wait{"plumb_actor_wait_seconds", "Time in the mailbox, sampled for one message in 17", buckets::message};
 inline constexpr Histogram actor_handling{"plumb_actor_handling_seconds", "Time taken to handle a message, sampled for one in 17", buckets::message};
+inline constexpr Gauge decision_bytes{"plumb_trace_decisions_bytes", "Memory that the recent decisions take"};
 inline constexpr Counter spans{"plumb_trace_spans_total", "Spans recorded"};
 inline constexpr Counter exported_spans{"plumb_trace_spans_exported_total", "Spans that the OTLP collector accepted"};
 inline constexpr Counter dropped_spans{"plumb_trace_spans_dropped_total", "Spans that did not reach the OTLP collector, or that it refused"};
 
 // Every role
 inline constexpr Gauge leader{"plumb_leader", "1 on the replica that leads"};
+inline constexpr Gauge leader_since{"plumb_leader_since_timestamp_seconds", "When this replica became the leader; 0 on a standby"};
 inline constexpr Counter leader_transitions{"plumb_leader_transitions_total", "Times that this replica began or ceased to lead"};
 inline constexpr Counter actor_restarts{"plumb_actor_restarts_total", "Actors that failed and were started again"};
+inline constexpr Gauge failing_writes{"plumb_failing_writes", "VPAs whose last write of that kind failed"};
 inline constexpr Counter api_requests{"plumb_api_requests_total", "Requests to the API server; the code is 0 without a reply"};
 inline constexpr Gauge api_queue{"plumb_api_queued_requests", "Requests that wait for the rate limit"};
 inline constexpr Counter unreadable_objects{"plumb_unreadable_objects_total", "Objects that could not be decoded"};

@@ -11,12 +11,16 @@ prometheus::Family<prometheus::Counter>& Metrics::family_of(const metric::Counte
   return prometheus::BuildCounter().Name(counter.name).Help(counter.help).Register(registry_);
 }
 
+prometheus::Family<prometheus::Gauge>& Metrics::family_of(const metric::Gauge& gauge) {
+  return prometheus::BuildGauge().Name(gauge.name).Help(gauge.help).Register(registry_);
+}
+
 prometheus::Counter& Metrics::operator()(const metric::Counter& counter, const Labels& labels) {
   return family_of(counter).Add(labels);
 }
 
 prometheus::Gauge& Metrics::operator()(const metric::Gauge& gauge, const Labels& labels) {
-  return prometheus::BuildGauge().Name(gauge.name).Help(gauge.help).Register(registry_).Add(labels);
+  return family_of(gauge).Add(labels);
 }
 
 prometheus::Histogram& Metrics::operator()(const metric::Histogram& histogram,
@@ -31,6 +35,11 @@ prometheus::Histogram& Metrics::operator()(const metric::Histogram& histogram,
 
 void Metrics::remove(const metric::Counter& counter, const Labels& labels) {
   auto& family = family_of(counter);
+  family.Remove(&family.Add(labels));
+}
+
+void Metrics::remove(const metric::Gauge& gauge, const Labels& labels) {
+  auto& family = family_of(gauge);
   family.Remove(&family.Add(labels));
 }
 

@@ -24,12 +24,14 @@ class Metrics {
   prometheus::Histogram& operator()(const metric::Histogram& histogram, const Labels& labels = {});
 
   void remove(const metric::Counter& counter, const Labels& labels);
+  void remove(const metric::Gauge& gauge, const Labels& labels);
 
   /// In Prometheus' text format.
   std::string render() const;
 
  private:
   prometheus::Family<prometheus::Counter>& family_of(const metric::Counter& counter);
+  prometheus::Family<prometheus::Gauge>& family_of(const metric::Gauge& gauge);
 
   prometheus::Registry registry_;
 };

@@ -19,16 +19,12 @@ void fold(std::vector<TreeNode>& siblings, const Target& preferred) {
   const auto rest = children.begin() + static_cast<std::ptrdiff_t>(listed);
   std::ranges::partial_sort(children, rest, {}, [&](const TreeNode& one) {
     const auto& row = one.row;
-    return std::tuple{!preferred.covers(row.vpa), -row.restarts, -row.mailbox, row.vpa.ns.view(),
+    return std::tuple{!preferred.covers(row.vpa), -row.restarts, -row.mailbox, -row.busy, row.vpa.ns.view(),
                       row.vpa.name.view()};
   });
   if (children.size() - listed < 2) return;
   ActorRow others{.kind = rest->row.kind};
-  for (const auto& one : std::span{rest, children.end()}) {
-    others.running += one.row.running;
-    others.mailbox += one.row.mailbox;
-    others.restarts += one.row.restarts;
-  }
+  for (const auto& one : std::span{rest, children.end()}) others.add(one.row);
   siblings.erase(rest, siblings.end());
   siblings.push_back({.row = std::move(others)});
 }
@@ -55,10 +51,23 @@ std::vector<ActorRow> flatten(std::map<ActorId, std::vector<TreeNode>> children,
 
 }  // namespace
 
-void ActorRegistry::enter(ActorId actor, Identity identity,
-                          const std::atomic<std::int64_t>& mailbox) {
+void ActorRegistry::Member::read(Uptime now) {
+  // Two viewers must not cut each other's period down to nothing.
+  constexpr Duration shortest_period = 500ms;
+  if (now - read_at < shortest_period) return;
+  const auto period = to_seconds(now - std::exchange(read_at, now));
+  auto busy_now = load->busy.load();
+  busy_now += now - std::min(load->handling_since.load(), now);
+  const auto handled_now = load->handled.load();
+  rate = static_cast<float>(static_cast<double>(handled_now - handled) / period);
+  busy_share = static_cast<float>(std::clamp(to_seconds(busy_now - busy) / period, 0.0, 1.0));
+  handled = handled_now;
+  busy = busy_now;
+}
+
+void ActorRegistry::enter(ActorId actor, Identity identity, const ActorLoad& load, Uptime now) {
   const std::scoped_lock lock{mutex_};
-  members_.emplace(actor, Member{std::move(identity), &mailbox});
+  members_.emplace(actor, Member{.identity = std::move(identity), .load = &load, .read_at = now});
 }
 
 void ActorRegistry::label(ActorId actor, Name text) {
@@ -83,17 +92,19 @@ void ActorRegistry::forget(ActorId parent, const kube::ObjectKey& vpa) {
     failures_.erase(found);
 }
 
-std::vector<ActorRow> ActorRegistry::tree(const Target& preferred) const {
+std::vector<ActorRow> ActorRegistry::tree(const Target& preferred, Uptime now) {
   std::map<ActorId, std::vector<TreeNode>> children;
   {
     const std::scoped_lock lock{mutex_};
     auto vacant = failures_;
-    for (const auto& [id, member] : members_) {
+    for (auto& [id, member] : members_) {
+      member.read(now);
       const auto& [parent, vpa, kind] = member.identity;
       const auto failed = vacant.extract(member.identity);
       children[members_.contains(parent) ? parent : ActorId::none].push_back(
           {id,
-           {0, kind, vpa, 1, member.mailbox->load(), failed ? failed.mapped() : 0, member.label}});
+           {0, kind, vpa, 1, member.load->mailbox.load(), failed ? failed.mapped() : 0, member.label,
+ member.load->queued.load(), member.rate, member.busy_share}});
     }
     for (const auto& [identity, count] : vacant)
       children[identity.parent].push_back({.row = {0, identity.kind, identity.vpa, 0, 0, count}});

@@ -3,11 +3,16 @@
 #include "actors/tracing/instrumentation.hpp"
 #include "sizing/inventory/inventory.hpp"
 
+// For the cluster index. Both queue the causes until the views are published.
 namespace plumb::tracing {
 
-/// For the cluster index. The change starts a trace for each VPA that it affects, or continues the
-/// trace of the write that caused it. The causes are queued until the views are published.
+/// The change starts a trace for each VPA that it affects, or continues the trace of the write that
+/// caused it.
 void trace_change(Instrumentation& index, Tracer& tracer, const kube::Kind& kind,
                   const kube::Change& change, const sizing::Inventory::Changed& touched);
+
+/// Starts a trace if the VPA has a rule on a count that is no longer as `before`.
+void trace_counts(Instrumentation& index, const sizing::VpaView& view,
+                  const sizing::ClusterSize& before);
 
 }  // namespace plumb::tracing

@@ -1,7 +1,6 @@
 #include "actors/tracing/instrumentation.hpp"
 
 #include "actors/tracing/message_facts.hpp"
-#include "kube/base/url.hpp"
 
 namespace plumb::tracing {
 namespace {
@@ -9,49 +8,35 @@ namespace {
 /// Retries and watches go on for ever, and a trace must not.
 constexpr std::uint8_t most_hops = 100;
 
-/// A VPA that is deleted while it is queued never has its cause taken, so the map needs a limit.
-constexpr std::size_t most_queued_causes = 100'000;
-
 constexpr std::int64_t closed_mailbox = std::numeric_limits<std::int64_t>::min() / 2;
-
-const Cause no_cause;
-thread_local const Cause* thread_cause = &no_cause;
 
 }  // namespace
 
-const Cause& current_cause() { return *thread_cause; }
+struct Instrumentation::Alarm {
+  Uptime due;
+  Duration length;
+  Cause cause;
+};
 
-CauseScope::CauseScope(Cause cause)
-    : cause_(std::move(cause)), outer_(std::exchange(thread_cause, &cause_)) {}
-
-CauseScope::~CauseScope() { thread_cause = outer_; }
-
-/// Causes that outlast the handling of a message.
-struct Instrumentation::StoredCauses {
-  struct Queued {
+struct Instrumentation::Queue {
+  struct Entry {
     Cause cause;
     int rank = 0;
+    Uptime since;
+
+    auto precedence() const { return std::tuple{cause.follows_oom, cause.follows_decision, rank}; }
   };
 
-  Uptime alarm_due;
-  Cause alarm;
-  std::unordered_map<kube::ObjectKey, Queued> queued;
+  std::unordered_map<kube::ObjectKey, Entry> entries;
 };
 
-struct Instrumentation::TraceState {
-  ActorId id;
-  /// Empty unless the actor works for one VPA.
-  kube::ObjectKey vpa;
-  /// Only while tracing is on.
-  std::unique_ptr<StoredCauses> stored_causes;
-};
-
-/// Wraps a message that is timed or traced. Other messages go into the mailbox unwrapped.
+/// A message in a mailbox, with its cause.
 class Instrumentation::Envelope final : public caf::mailbox_element {
  public:
-  Envelope(caf::mailbox_element_ptr mail, Uptime now)
+  Envelope(caf::mailbox_element_ptr mail, Uptime now, bool sampled)
       : mailbox_element(std::move(mail->sender), mail->mid, std::move(mail->stages)),
         sent(now),
+        is_sampled(sampled),
         inner_(std::move(mail)) {}
 
   caf::type_erased_tuple& content() override { return inner_->content(); }
@@ -62,9 +47,8 @@ class Instrumentation::Envelope final : public caf::mailbox_element {
   }
 
   Uptime sent;
-  bool is_sampled = false;
-  /// Set if tracing was on.
-  std::optional<Cause> cause;
+  bool is_sampled;
+  Cause cause = current_cause();
 
  private:
   caf::mailbox_element_ptr inner_;
@@ -75,15 +59,13 @@ class Instrumentation::HandlerScope {
  public:
   static thread_local HandlerScope* current;
 
-  HandlerScope(Instrumentation& actor, const Envelope* mail)
-      : instrumentation(actor), outer_(std::exchange(current, this)) {
-    if (!mail) return;
-    // Read first, so that a span cannot seem to end after the actor's next has begun.
-    const auto now = mail->cause ? clock().now() : Time{};
-    began = clock().uptime();
-    is_sampled_ = mail->is_sampled;
-    if (is_sampled_) instrumentation.kind_.waits.Observe(to_seconds(began - mail->sent));
-    if (mail->cause) trace(*mail, now);
+  HandlerScope(Instrumentation& instrumentation, const Envelope* envelope)
+      : actor(instrumentation),
+        mail(envelope),
+        began(actor.kind_.tracer.clock.uptime()),
+        outer_(std::exchange(current, this)),
+        cause_scope_(mail ? effect_of_mail() : effect_of_start()) {
+    actor.load_.handling_since.store(began, std::memory_order_relaxed);
   }
 
   HandlerScope(const HandlerScope&) = delete;
@@ -91,127 +73,128 @@ class Instrumentation::HandlerScope {
 
   ~HandlerScope() {
     current = outer_;
-    const bool is_recorded = span && span->id;
-    if (!is_sampled_ && !is_recorded) return;
-    const auto took = clock().uptime() - began;
-    if (is_sampled_) instrumentation.kind_.handlings.Observe(to_seconds(took));
-    if (!is_recorded) return;
+    auto& kind = actor.kind_;
+    auto& load = actor.load_;
+    const auto took = kind.tracer.clock.uptime() - began;
+    constexpr auto relaxed = std::memory_order_relaxed;
+    load.handling_since.store(Uptime::max(), relaxed);
+    load.busy.store(load.busy.load(relaxed) + took, relaxed);
+    load.handled.store(load.handled.load(relaxed) + (mail ? 1 : 0), relaxed);
+    kind.busy.fetch_add(took.count(), relaxed);
+    if (mail && mail->is_sampled) {
+      kind.waits.Observe(to_seconds(began - mail->sent));
+      kind.handlings.Observe(to_seconds(took));
+    }
+    if (!span) return;
     span->handling = took;
-    instrumentation.kind_.tracer.spans.add(std::move(*span));
+    kind.tracer.spans.add(std::move(*span));
   }
 
-  Instrumentation& instrumentation;
+  /// Runs the handler, and keeps what it throws as a failure.
+  static auto run(const auto& handler) {
+    try {
+      return handler();
+    } catch (const std::exception& exception) {
+      failed("ActorFailed", fmt::format("{}: {}", current->actor.kind(), exception.what()));
+      throw;
+    }
+  }
+
+  /// Without its place in a trace.
+  Span span_of_mail() const {
+    return {.sender = sender_of(*mail),
+            .receiver = actor.kind_.name,
+            .receiver_id = actor.id_,
+            .type = type_of(*mail).name,
+            .wait = began - mail->sent};
+  }
+
+  Instrumentation& actor;
+  const Envelope* mail;
   Uptime began;
-  /// Has no id if the message is not traced itself, though a VPA's share of it may be.
+  /// Unset unless the message is traced.
   std::optional<Span> span;
   kube::ObjectKey next_child_vpa;
 
  private:
-  const kube::Clock& clock() const { return instrumentation.kind_.tracer.clock; }
-
-  void trace(const Envelope& mail, Time now) {
-    const auto cause = instrumentation.cause_of_handling(mail);
-    const auto& vpa = instrumentation.trace_state_->vpa.name.empty()
-                          ? cause.vpa
-                          : instrumentation.trace_state_->vpa;
-    const bool is_wanted = instrumentation.kind_.tracer.selection.covers(vpa, began);
-    if (is_wanted || vpa.name.empty()) {
-      span = {.sender = sender_of(mail),
-              .receiver = instrumentation.kind_.name,
-              .receiver_id = instrumentation.trace_state_->id,
-              .type = type_of(mail),
-              .sent = now - (began - mail.sent),
-              .wait = began - mail.sent};
-    }
-    if (!is_wanted) {
-      cause_scope_.emplace(Cause{.vpa = vpa});
-      return;
-    }
-    span->detail = detail_of(mail);
-    auto effect = instrumentation.place(*span, vpa, cause);
-    effect.follows_alarm = effect.follows_alarm || content_as<msg::Wake>(mail);
-    if (!vpa.name.empty()) remember(mail, cause, effect);
-    cause_scope_.emplace(std::move(effect));
+  Cause effect_of_start() const {
+    thread_local const Name trigger{"the start of an actor"};
+    return actor.follow({}, actor.vpa_, trigger, began);
   }
 
-  void remember(const Envelope& mail, const Cause& cause, const Cause& effect) {
-    auto& pending_writes = instrumentation.kind_.tracer.pending_writes;
-    if (joins_a_queue(mail)) {
-      instrumentation.queue(effect);
-    } else if (const auto* const call = content_as<msg::Call>(mail)) {
-      if (call->request.method != kube::Method::get)
-        pending_writes.expect(kube::without_query(call->request.path), effect, began);
-    } else if (const auto* const done = content_as<msg::Completed>(mail)) {
-      if (!done->response.ok()) pending_writes.withdraw(cause.origin);
+  Cause effect_of_mail() {
+    const bool is_alarm = content_as<msg::Wake>(*mail) != nullptr;
+    const auto alarm_cause = is_alarm ? actor.cause_of_alarm(*mail) : Cause{};
+    const auto& cause = is_alarm ? alarm_cause : mail->cause;
+    const auto& vpa = actor.vpa_.name.empty() ? cause.vpa : actor.vpa_;
+    auto effect = actor.follow(cause, vpa, type_of(*mail).trigger, mail->sent);
+    effect.follows_alarm = effect.follows_alarm || is_alarm;
+    if (actor.is_traced(vpa)) {
+      span = span_of_mail();
+      span->detail = detail_of(*mail);
+      actor.place(*span, cause, effect, mail->sent);
     }
+    return effect;
   }
 
   HandlerScope* outer_;
-  bool is_sampled_ = false;
-  std::optional<CauseScope> cause_scope_;
+  CauseScope cause_scope_;
 };
 
 thread_local Instrumentation::HandlerScope* Instrumentation::HandlerScope::current = nullptr;
 
 Instrumentation::Instrumentation(Tracer& tracer, const char* kind, caf::actor_id actor)
-    : kind_(tracer.kind(kind)) {
-  if (!tracer.is_enabled()) return;
-  ActorRegistry::Identity identity{.kind = kind_.name};
-  if (auto* const parent = HandlerScope::current; parent && parent->instrumentation.trace_state_) {
-    identity.parent = parent->instrumentation.trace_state_->id;
-    identity.vpa = std::exchange(parent->next_child_vpa, {});
-  }
-  trace_state_ = std::make_unique<TraceState>(TraceState{ActorId{actor}, identity.vpa});
-  tracer.registry.enter(trace_state_->id, std::move(identity), mailbox_);
+    : kind_(tracer.kind(kind)), id_(ActorId{actor}) {
+  auto* const parent = HandlerScope::current;
+  if (parent) vpa_ = std::exchange(parent->next_child_vpa, {});
+  tracer.registry.enter(id_, {parent ? parent->actor.id_ : ActorId::none, vpa_, kind_.name}, load_,
+                        tracer.clock.uptime());
 }
 
 Instrumentation::~Instrumentation() {
   // An actor whose constructor has thrown was never ended.
-  if (mailbox_ >= 0) end({});
+  if (load_.mailbox >= 0) end({});
 }
 
-void Instrumentation::label(std::string_view text) {
-  if (trace_state_) kind_.tracer.registry.label(trace_state_->id, Name{text});
+void Instrumentation::label(std::string_view text) { kind_.tracer.registry.label(id_, Name{text}); }
+
+void Instrumentation::set_queue_depth(std::size_t depth) {
+  const auto fresh = static_cast<std::int64_t>(depth);
+  kind_.queued += fresh - load_.queued.exchange(fresh);
 }
 
 caf::mailbox_element_ptr Instrumentation::receive(caf::mailbox_element_ptr mail) {
-  if (mailbox_++ < 0) return mail;
+  if (load_.mailbox++ < 0) return mail;
   const bool is_sampled = kind_.arrived++ % ActorKind::sampling == 0;
-  const bool is_traced = is_on();
-  if (!is_sampled && !is_traced) return mail;
-  auto envelope = std::make_unique<Envelope>(std::move(mail), kind_.tracer.clock.uptime());
-  envelope->is_sampled = is_sampled;
-  if (is_traced) envelope->cause = cause_of_sending(*envelope);
+  auto envelope =
+      std::make_unique<Envelope>(std::move(mail), kind_.tracer.clock.uptime(), is_sampled);
   return caf::mailbox_element_ptr{envelope.release()};
 }
 
 void Instrumentation::start(const std::function<void()>& initialize) {
   const HandlerScope scope{*this, nullptr};
-  initialize();
+  HandlerScope::run(initialize);
 }
 
 caf::invoke_message_result Instrumentation::consume(caf::scheduled_actor& actor,
                                                     caf::mailbox_element& mail) {
-  if (mailbox_-- > 0) ++kind_.departed;
-  if (trace_state_ && !is_on()) trace_state_->stored_causes.reset();
+  if (load_.mailbox-- > 0) ++kind_.departed;
   const HandlerScope scope{
       *this, typeid(mail) == typeid(Envelope) ? static_cast<Envelope*>(&mail) : nullptr};
-  return actor.scheduled_actor::consume(mail);
+  return HandlerScope::run([&] { return actor.scheduled_actor::consume(mail); });
 }
 
 void Instrumentation::note_alarm(Uptime due) {
-  if (!is_on()) return;
-  stored_causes().alarm_due = due;
-  stored_causes().alarm = current_cause();
+  const auto now = kind_.tracer.clock.uptime();
+  alarm_ = std::make_unique<Alarm>(Alarm{due, std::max(due, now) - now, current_cause()});
 }
 
 void Instrumentation::end(const caf::error& reason) {
-  if (trace_state_) {
-    kind_.tracer.registry.leave(trace_state_->id,
-                                reason && reason != caf::exit_reason::user_shutdown);
-    trace_state_->stored_causes.reset();
-  }
-  if (const auto unread = mailbox_.exchange(closed_mailbox); unread > 0)
+  kind_.tracer.registry.leave(id_, reason && reason != caf::exit_reason::user_shutdown);
+  alarm_.reset();
+  queue_.reset();
+  set_queue_depth(0);
+  if (const auto unread = load_.mailbox.exchange(closed_mailbox); unread > 0)
     kind_.departed += static_cast<std::uint64_t>(unread);
 }
 
@@ -220,79 +203,135 @@ void Instrumentation::expect_child_for(const kube::ObjectKey& vpa) {
 }
 
 void Instrumentation::forget_child(const kube::ObjectKey& vpa) {
-  if (trace_state_) kind_.tracer.registry.forget(trace_state_->id, vpa);
+  kind_.tracer.registry.forget(id_, vpa);
+}
+
+void Instrumentation::keep(Decision decision) {
+  auto* const scope = HandlerScope::current;
+  if (!scope) return;
+  auto& tracer = scope->actor.kind_.tracer;
+  const auto& cause = current_cause();
+  if (auto& span = scope->span; span && span->vpa == cause.vpa) {
+    span->has_failed = span->has_failed || decision.is_failure;
+    span->decisions.push_back(decision);
+  }
+  tracer.decisions.add(
+      {.at = tracer.clock.now(),
+       .vpa = cause.vpa,
+       .actor = scope->actor.kind_.name,
+       .decision = std::move(decision),
+       .trigger = cause.trigger.text,
+       .delay = cause.trigger ? tracer.clock.uptime() - cause.trigger.uptime : Duration{},
+       .waited_for = Name{cause.waited_for},
+       .waited = cause.waited});
+  CauseScope::note_decision();
 }
 
 Cause Instrumentation::share(const kube::ObjectKey& vpa, const Cause& cause,
                              std::string_view detail) {
   const auto& scope = *HandlerScope::current;
-  if (!scope.span) return {};
-  const auto now = kind_.tracer.clock.uptime();
-  if (!kind_.tracer.selection.covers(vpa, now)) return {.vpa = vpa};
-  auto span = *scope.span;
-  span.detail = Name{detail};
-  span.handling = now - scope.began;
-  auto effect = place(span, vpa, cause);
-  if (!span.link) span.link = scope.span->id;
+  const Name text{detail};
+  auto effect = follow(cause, vpa, text.empty() ? cause.trigger.text : text, scope.mail->sent);
+  if (!is_traced(vpa)) return effect;
+  auto span = scope.span_of_mail();
+  span.detail = text;
+  span.handling = kind_.tracer.clock.uptime() - scope.began;
+  place(span, cause, effect, scope.mail->sent);
+  if (!span.link && scope.span) span.link = scope.span->id;
   kind_.tracer.spans.add(std::move(span));
   return effect;
 }
 
-void Instrumentation::queue(Cause cause, int rank) {
-  if (!cause.origin) return;
-  auto& queued = stored_causes().queued;
-  if (queued.size() == most_queued_causes) queued.clear();
-  auto& kept = queued[cause.vpa];
-  if (std::pair{cause.follows_oom, rank} >= std::pair{kept.cause.follows_oom, kept.rank})
-    kept = {std::move(cause), rank};
+void Instrumentation::queue(const kube::ObjectKey& vpa, Cause cause, int rank) {
+  if (!queue_) queue_ = std::make_unique<Queue>();
+  Queue::Entry fresh{std::move(cause), rank, kind_.tracer.clock.uptime()};
+  const auto [kept, is_new] = queue_->entries.try_emplace(vpa);
+  if (is_new || fresh.precedence() > kept->second.precedence()) kept->second = std::move(fresh);
 }
 
-Cause Instrumentation::unqueue(const kube::ObjectKey& vpa) {
-  if (!is_on()) return {};
-  if (auto kept = stored_causes().queued.extract(vpa)) return std::move(kept.mapped().cause);
-  return current_cause().vpa == vpa ? current_cause() : Cause{.vpa = vpa};
+Cause Instrumentation::unqueue(const kube::ObjectKey& vpa, std::string_view waited_for) {
+  if (!queue_ || !queue_->entries.contains(vpa))
+    return current_cause().vpa == vpa ? current_cause() : Cause{.vpa = vpa};
+  auto kept = std::move(queue_->entries.extract(vpa).mapped());
+  if (waited_for.empty()) return std::move(kept.cause);
+  return after_wait(std::move(kept.cause), kept.since, waited_for);
 }
 
-Instrumentation::StoredCauses& Instrumentation::stored_causes() {
-  if (!trace_state_->stored_causes) trace_state_->stored_causes = std::make_unique<StoredCauses>();
-  return *trace_state_->stored_causes;
+Cause Instrumentation::after_wait(Cause cause, Uptime since, std::string_view waited_for) {
+  if (since >= HandlerScope::current->began || !cause.trigger) return cause;
+  const auto waited = kind_.tracer.clock.uptime() - since;
+  auto effect = follow(cause, cause.vpa, cause.trigger.text, since);
+  effect.note_wait(waited, waited_for);
+  if (!is_traced(cause.vpa)) return effect;
+  auto span = own_span(span_type::wait);
+  span.detail = Name{waited_for};
+  span.wait = waited;
+  place(span, cause, effect, since);
+  kind_.tracer.spans.add(std::move(span));
+  return effect;
 }
 
-Cause Instrumentation::cause_of_sending(const Envelope& mail) const {
-  const auto* const sender =
-      HandlerScope::current ? HandlerScope::current->instrumentation.trace_state_.get() : nullptr;
-  if (sender && sender->stored_causes && ends_a_wait(mail)) {
-    if (auto kept = sender->stored_causes->queued.extract(trace_state_->vpa))
-      return std::move(kept.mapped().cause);
-  }
-  return current_cause();
+Instrumentation::Request Instrumentation::begin_request(const Cause& cause) {
+  if (!cause.trigger) return {cause};
+  const auto now = kind_.tracer.clock.uptime();
+  Request request{follow(cause, cause.vpa, cause.trigger.text, now)};
+  if (!is_traced(cause.vpa)) return request;
+  request.span = std::make_unique<Span>(own_span(span_type::request));
+  place(*request.span, cause, request.effect, now);
+  return request;
 }
 
-Cause Instrumentation::cause_of_handling(const Envelope& mail) const {
-  const auto* const wake = content_as<msg::Wake>(mail);
-  if (!wake) return *mail.cause;
-  if (!trace_state_->stored_causes || trace_state_->stored_causes->alarm_due != wake->due)
-    return {};
-  const auto& alarm = trace_state_->stored_causes->alarm;
+void Instrumentation::end_request(Request request, const std::function<std::string()>& detail,
+                                  bool has_failed) {
+  auto& span = request.span;
+  if (!span) return;
+  span->handling = request.effect.trigger.time_of(HandlerScope::current->mail->sent) - span->sent;
+  span->detail = Name{detail()};
+  span->has_failed = has_failed;
+  kind_.tracer.spans.add(std::move(*span));
+}
+
+Cause Instrumentation::cause_of_alarm(const Envelope& mail) {
+  if (!alarm_ || alarm_->due != content_as<msg::Wake>(mail)->due) return {};
+  const auto alarm = std::move(alarm_);
+  auto& cause = alarm->cause;
+  cause.note_wait(alarm->length, "a timer");
   // A shared actor's alarm serves all waiting VPAs, and an alarm set by another alarm is periodic.
   // Both start a new trace.
-  const bool begins_anew =
-      trace_state_->vpa.name.empty() && (!alarm.vpa.name.empty() || alarm.follows_alarm);
-  return begins_anew ? Cause{.origin = alarm.origin, .hops = most_hops} : alarm;
+  const bool begins_anew = vpa_.name.empty() && (!cause.vpa.name.empty() || cause.follows_alarm);
+  return begins_anew ? Cause{.origin = cause.origin} : cause;
 }
 
-Cause Instrumentation::place(Span& span, const kube::ObjectKey& vpa, const Cause& cause) {
-  const auto id = kind_.tracer.next_id();
-  const bool continues = cause.origin && cause.vpa == vpa && cause.hops < most_hops;
-  span.vpa = vpa;
-  span.id = {continues ? cause.origin.trace : id, id};
-  span.parent = continues ? cause.origin.span : SpanId::none;
-  span.link = continues ? SpanRef{} : cause.origin;
-  if (!continues) return {span.id, vpa};
+Cause Instrumentation::follow(const Cause& cause, const kube::ObjectKey& vpa, const Name& trigger,
+                              Uptime sent) const {
+  if (!cause.trigger || cause.vpa != vpa || cause.hops >= most_hops) {
+    const auto& clock = kind_.tracer.clock;
+    return {.vpa = vpa, .trigger = {trigger, clock.now() - (clock.uptime() - sent), sent}};
+  }
   auto effect = cause;
-  effect.origin = span.id;
+  effect.origin = {};
   ++effect.hops;
   return effect;
+}
+
+bool Instrumentation::is_traced(const kube::ObjectKey& vpa) const {
+  auto& tracer = kind_.tracer;
+  return tracer.selection.is_on() && tracer.selection.covers(vpa, tracer.clock.uptime());
+}
+
+void Instrumentation::place(Span& span, const Cause& cause, Cause& effect, Uptime sent) const {
+  const auto id = kind_.tracer.next_id();
+  const bool continues = cause.origin && effect.hops > 0;
+  span.id = effect.origin = {continues ? cause.origin.trace : id, id};
+  span.parent = continues ? cause.origin.span : SpanId::none;
+  span.link = continues ? SpanRef{} : cause.origin;
+  span.vpa = effect.vpa;
+  span.triggered = effect.trigger.at;
+  span.sent = effect.trigger.time_of(sent);
+}
+
+Span Instrumentation::own_span(std::string_view type) const {
+  return {.sender = kind_.name, .receiver = kind_.name, .receiver_id = id_, .type = Name{type}};
 }
 
 }  // namespace plumb::tracing

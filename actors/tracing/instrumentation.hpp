@@ -1,25 +1,10 @@
 #pragma once
 
+#include "actors/tracing/causes.hpp"
 #include "actors/tracing/tracer.hpp"
 #include "messages/caf.hpp"
 
 namespace plumb::tracing {
-
-/// Why this thread is doing what it does. Every message that it sends carries that along.
-const Cause& current_cause();
-
-/// Makes a cause the current one for as long as it lives.
-class [[nodiscard]] CauseScope {
- public:
-  explicit CauseScope(Cause cause);
-  CauseScope(const CauseScope&) = delete;
-  CauseScope& operator=(const CauseScope&) = delete;
-  ~CauseScope();
-
- private:
-  Cause cause_;
-  const Cause* outer_;
-};
 
 /// Counts, times and traces one actor's messages. Only that actor may call it, except for
 /// `receive`.
@@ -28,16 +13,24 @@ class [[nodiscard]] CauseScope {
 /// that of its cause; where that is another VPA than the cause's, a new trace begins.
 class Instrumentation {
  public:
+  /// An HTTP request in flight.
+  struct Request {
+    /// The cause of its reply.
+    Cause effect;
+    /// Null unless it is traced.
+    std::unique_ptr<Span> span;
+  };
+
   Instrumentation(Tracer& tracer, const char* kind, caf::actor_id actor);
   Instrumentation(const Instrumentation&) = delete;
   Instrumentation& operator=(const Instrumentation&) = delete;
   ~Instrumentation();
 
   const char* kind() const { return kind_.text; }
-  bool is_on() const { return trace_state_ && kind_.tracer.selection.is_on(); }
 
   /// For the actor tree.
   void label(std::string_view text);
+  void set_queue_depth(std::size_t depth);
 
   /// On the sender's thread. Gives what is to go into the mailbox.
   caf::mailbox_element_ptr receive(caf::mailbox_element_ptr mail);
@@ -51,34 +44,50 @@ class Instrumentation {
   static void expect_child_for(const kube::ObjectKey& vpa);
   void forget_child(const kube::ObjectKey& vpa);
 
-  /// For a message that concerns many VPAs. Copies its span into one VPA's trace, under `cause` if
-  /// there is one. Returns the cause for the work on that VPA.
+  /// See `decided`.
+  static void keep(Decision decision);
+
+  /// For a message that concerns many VPAs. Copies its span into one VPA's trace, and returns the
+  /// cause for the work on that VPA. If `cause` is empty, `detail` is the trigger of a new trace.
   Cause share(const kube::ObjectKey& vpa, const Cause& cause, std::string_view detail = {});
 
-  /// Stores the cause until its VPA is processed. Of several causes, the latest of the highest rank
-  /// is kept.
-  void queue(Cause cause, int rank = 0);
+  /// Stores the cause until its VPA is processed. Of several causes the first is kept, unless a
+  /// later one follows from an OOM kill or from a decision, or has a higher rank.
+  void queue(const kube::ObjectKey& vpa, Cause cause = current_cause(), int rank = 0);
 
-  /// Takes the stored cause when the VPA is processed. Sending a message that `ends_a_wait` does
-  /// this automatically.
-  Cause unqueue(const kube::ObjectKey& vpa);
+  /// Takes the stored cause. With `waited_for`, it also does what `after_wait` does.
+  Cause unqueue(const kube::ObjectKey& vpa, std::string_view waited_for = {});
+
+  /// Adds the time since `since` to the trace, unless that was during the current message.
+  /// `waited_for` is static text.
+  Cause after_wait(Cause cause, Uptime since, std::string_view waited_for);
+
+  Request begin_request(const Cause& cause);
+  /// Call it on the message that brings the reply.
+  void end_request(Request request, const std::function<std::string()>& detail, bool has_failed);
 
  private:
-  struct TraceState;
-  struct StoredCauses;
+  struct Alarm;
+  struct Queue;
   class Envelope;
   class HandlerScope;
 
-  StoredCauses& stored_causes();
-  Cause cause_of_sending(const Envelope& mail) const;
-  Cause cause_of_handling(const Envelope& mail) const;
-  Cause place(Span& span, const kube::ObjectKey& vpa, const Cause& cause);
+  Cause cause_of_alarm(const Envelope& mail);
+  /// The next step after `cause`, or else the start of a trace.
+  Cause follow(const Cause& cause, const kube::ObjectKey& vpa, const Name& trigger, Uptime sent) const;
+  bool is_traced(const kube::ObjectKey& vpa) const;
+  /// Gives the span its place under `cause`, and makes it the origin of `effect`.
+  void place(Span& span, const Cause& cause, Cause& effect, Uptime sent) const;
+  Span own_span(std::string_view type) const;
 
   ActorKind& kind_;
-  /// Far below 0 once the actor has ended.
-  std::atomic<std::int64_t> mailbox_ = 0;
-  /// Null unless the tracer is enabled.
-  std::unique_ptr<TraceState> trace_state_;
+  ActorId id_;
+  /// Empty unless the actor works for one VPA.
+  kube::ObjectKey vpa_;
+  ActorLoad load_;
+  /// Both are null while they are not needed.
+  std::unique_ptr<Alarm> alarm_;
+  std::unique_ptr<Queue> queue_;
 };
 
 }  // namespace plumb::tracing

@@ -13,14 +13,19 @@ const Message* content_as(const caf::mailbox_element& mail) {
   return type && *type == typeid(Message) ? static_cast<const Message*>(content.get(0)) : nullptr;
 }
 
-Name type_of(const caf::mailbox_element& mail);
+struct MessageType {
+  Name name;
+  /// For a trace that starts with such a message.
+  Name trigger;
+};
+
+/// The reference lasts as long as the thread.
+const MessageType& type_of(const caf::mailbox_element& mail);
+
 Name sender_of(const caf::mailbox_element& mail);
 Name detail_of(const caf::mailbox_element& mail);
 
-/// Whether its receiver may put the VPA in a queue, and come back to it on another occasion.
-bool joins_a_queue(const caf::mailbox_element& mail);
-
-/// Whether the message tells a VPA's actor that it has reached the front of such a queue.
-bool ends_a_wait(const caf::mailbox_element& mail);
+/// The HTTP status, or why there is none.
+std::string outcome_of(const kube::Response& response);
 
 }  // namespace plumb::tracing

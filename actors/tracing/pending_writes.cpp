@@ -24,9 +24,11 @@ void PendingWrites::expect(std::string_view path, Cause write, Uptime now) {
   awaited_.push_back({stable_hash(object), std::move(write), now + awaited_for});
 }
 
-void PendingWrites::withdraw(SpanRef write) {
+void PendingWrites::withdraw(std::string_view path) {
   const std::scoped_lock lock{mutex_};
-  std::erase_if(awaited_, [&](const Awaited& one) { return one.write.origin == write; });
+  const auto latest = std::ranges::find(awaited_.rbegin(), awaited_.rend(),
+                                        stable_hash(object_path_in(path)), &Awaited::path_hash);
+  if (latest != awaited_.rend()) awaited_.erase(std::next(latest).base());
 }
 
 Cause PendingWrites::take(std::string_view path, Uptime now) {

@@ -7,7 +7,7 @@
 
 namespace plumb::tracing {
 
-/// Links a watch event to the traced write that caused it. The next change of an object after a
+/// Links a watch event to the write that caused it. The next change of an object after a
 /// write is assumed to come from that write. The event often arrives before the write's reply, so
 /// resourceVersions cannot be compared. Thread-safe.
 class PendingWrites {
@@ -18,8 +18,8 @@ class PendingWrites {
   /// `path` is the request's, and may name a subresource.
   void expect(std::string_view path, Cause write, Uptime now);
 
-  /// The write has failed.
-  void withdraw(SpanRef write);
+  /// The latest write with that path has failed.
+  void withdraw(std::string_view path);
 
   /// Empty if no write to the object at that path is awaited.
   Cause take(std::string_view path, Uptime now);

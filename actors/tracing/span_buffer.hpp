@@ -10,7 +10,7 @@ namespace plumb::tracing {
 /// Thread-safe.
 class SpanBuffer {
  public:
-  /// A round of 10,000 VPAs fits in, in 8 MiB.
+  /// A round of 10,000 VPAs fits in, in 10 MiB.
   static constexpr std::size_t usual_capacity = 65'536;
 
   explicit SpanBuffer(std::size_t capacity = usual_capacity) : capacity_(capacity) {}

@@ -5,7 +5,7 @@
 namespace plumb::tracing {
 namespace {
 
-void advance(prometheus::Counter& counter, std::uint64_t total) {
+void advance(prometheus::Counter& counter, auto total) {
   counter.Increment(static_cast<double>(total) - counter.Value());
 }
 
@@ -33,8 +33,11 @@ void Tracer::collect() {
     const auto arrived = std::max(kind.arrived.load(), departed);
     metrics_(metric::actor_mailbox, labels).Set(static_cast<double>(arrived - departed));
     advance(metrics_(metric::actor_messages, labels), arrived);
+    metrics_(metric::actor_queue, labels).Set(static_cast<double>(kind.queued));
+    advance(metrics_(metric::actor_busy, labels), to_seconds(Duration{kind.busy}));
   }
-  if (is_enabled_) advance(metrics_(metric::spans), spans.added());
+  advance(metrics_(metric::spans), spans.added());
+  metrics_(metric::decision_bytes).Set(static_cast<double>(decisions.bytes()));
 }
 
 }  // namespace plumb::tracing

@@ -1,6 +1,7 @@
 #include "actors/updater/action_events.hpp"
 
 #include "actors/telemetry/log.hpp"
+#include "actors/tracing/causes.hpp"
 #include "kube/base/readable.hpp"
 #include "sizing/status/status.hpp"
 #include "sizing/update/replacements.hpp"
@@ -101,6 +102,7 @@ kube::Event announce_hold(const kube::Vpa& vpa, const sizing::Hold& hold) {
   const auto reason = sizing::reason_of(hold);
   auto message = sizing::describe(hold);
   log::detail("update_held", {{"vpa", vpa.meta.key}, {"reason", reason}, {"detail", message}});
+  tracing::decided("UpdateHeld", fmt::format("{}: {}", reason, message));
   return updater_event(kube::kinds::vpa, vpa.meta, reason, std::move(message),
                        !sizing::passes_by_itself(hold));
 }

@@ -1,6 +1,8 @@
 #include "actors/updater/dry_run_actions.hpp"
 
 #include "actors/telemetry/log.hpp"
+#include "actors/tracing/causes.hpp"
+#include "actors/updater/action_decisions.hpp"
 #include "actors/updater/action_events.hpp"
 #include "sizing/status/status.hpp"
 
@@ -28,6 +30,7 @@ std::vector<Name> announce_dry_run(const kube::Vpa& vpa, const sizing::Plan& pla
     if (std::ranges::count(announced, pods.back()) > 0) continue;
     const bool evicts = action.method == sizing::UpdateMethod::eviction;
     metrics(metric::dry_run_actions, {{"action", evicts ? "evict" : "resize"}}).Increment();
+    tracing::decided(evicts ? "WouldEvict" : "WouldResize", justify(vpa, action));
     log::info(evicts ? "would_evict" : "would_resize", {{"vpa", vpa.meta.key},
                                                         {"pod", action.pod->meta.key},
                                                         {"change", describe_changes(action)}});

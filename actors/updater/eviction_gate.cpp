@@ -10,10 +10,15 @@ namespace plumb::actors {
 namespace {
 
 /// If Plumb is limited to some namespaces, RBAC may forbid a dry run in any other.
-Name namespace_to_check_first(const Settings& settings) {
+Name namespace_to_probe(const Settings& settings) {
   const auto& scope = settings.scope;
   if (!scope.listed_namespaces.empty()) return scope.listed_namespaces.front();
-  return scope.only_namespace.empty() ? settings.own_namespace : scope.only_namespace;
+  if (!scope.only_namespace.empty()) return scope.only_namespace;
+  // The webhook is not called in a namespace that Plumb ignores.
+  for (const auto& ns : {settings.own_namespace, Name{"default"}, Name{"kube-public"}}) {
+    if (scope.covers(ns)) return ns;
+  }
+  return Name{"kube-node-lease"};
 }
 
 class EvictionGateActor final : public Actor<msg::EvictionGate> {
@@ -23,8 +28,10 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
       : Actor(config, "eviction_gate", context),
         listener_(std::move(listener)),
         breaker_(std::clamp<Duration>(5 * settings->updater->interval, 5s, 1h)),
-        first_namespace_(namespace_to_check_first(*settings)),
-        checks_webhook_(settings->updater->checks_webhook) {
+        probed_namespace_(namespace_to_probe(*settings)),
+        interval_(settings->updater->interval),
+        checks_webhook_(settings->updater->checks_webhook),
+        unreachable_(metrics()(metric::webhook_unreachable)) {
     if (settings->webhook && settings->webhook->configuration)
       configuration_ = settings->webhook->configuration->name;
   }
@@ -32,6 +39,9 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
  private:
   /// A namespace whose VPAs no longer want to evict is not checked for ever.
   static constexpr Duration retried_for = 10min;
+
+  /// A webhook that has only just started may not be registered yet.
+  static constexpr Duration probes_may_fail_for = 15s;
 
   using Cause = sizing::holds::WebhookUnavailable::Cause;
 
@@ -46,11 +56,11 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
   };
 
   Behavior make_behavior() override {
-    // This first check only finds out whether RBAC allows the dry run, and logs it if not.
-    if (checks_webhook_) check_webhook(first_namespace_, [](std::optional<Cause>) {});
+    probe_if_due();
     return {
         [this](const msg::MayEvict& request) {
           auto promise = make_response_promise<msg::EvictionsGranted>();
+          instrumentation().queue(request.vpa);
           check_and_answer({request, promise});
           return promise;
         },
@@ -69,6 +79,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
         on_wake([this] {
           follow_breaker();
           retry_failed_checks();
+          probe_if_due();
         }),
     };
   }
@@ -76,6 +87,38 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
   void release() override {
     listener_ = nullptr;
     pending_.clear();
+    unreachable_.Set(0);
+  }
+
+  /// New pods need the webhook even while no eviction is due.
+  void probe_if_due() {
+    if (!checks_webhook_ || !is_due(next_probe_)) return;
+    next_probe_ = Uptime::max();
+    check_webhook(probed_namespace_, [this](std::optional<Cause> problem) {
+      note_probe(problem);
+      next_probe_ = std::max(uptime() + interval_, forbidden_until_);
+      wake_at(next_probe_);
+    });
+  }
+
+  void note_probe(std::optional<Cause> problem) {
+    unreachable_.Set(problem ? 1 : 0);
+    if (!problem) {
+      probes_fail_since_.reset();
+      if (probe_failures_.clear()) log::info("webhook_reachable");
+      return;
+    }
+    if (!probes_fail_since_) probes_fail_since_ = uptime();
+    if (uptime() - *probes_fail_since_ < probes_may_fail_for) return;
+    const auto cause = sizing::text_of(hold_for(*problem)).cause;
+    tracing::failed("WebhookUnreachable", cause);
+    probe_failures_.warn(
+        uptime(), "webhook_unreachable",
+        {{"namespace", probed_namespace_}, {"effect", "new pods are not sized"}, {"cause", cause}});
+  }
+
+  sizing::Hold hold_for(Cause cause) const {
+    return sizing::holds::WebhookUnavailable{cause, {{}, configuration_}};
   }
 
   void follow_breaker() {
@@ -104,10 +147,12 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
 
   void answer(PendingRequest& pending) {
     const auto& [vpa, wanted] = pending.request;
+    const tracing::CauseScope cause_scope{instrumentation().unqueue(vpa, "the check of the webhook")};
     const auto granted = failed_checks_.contains(vpa.ns) ? 0 : breaker_.admit(vpa, wanted, now());
     follow_breaker();
     pending.promise.deliver(msg::EvictionsGranted{
-        granted, checks_webhook_ && uptime() >= forbidden_until_ && configuration_.empty()});
+        granted, checks_webhook_ && uptime() >= forbidden_until_ && configuration_.empty(),
+        failed_checks_.contains(vpa.ns)});
   }
 
   /// Sends a dry run through the webhook. `then` gets nothing if it works, or cannot be checked.
@@ -133,7 +178,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
 
   void note_failed_check(const Name& ns, Cause cause) {
     failed_checks_[ns] = {uptime(), uptime()};
-    const sizing::Hold hold = sizing::holds::WebhookUnavailable{cause, {{}, configuration_}};
+    const auto hold = hold_for(cause);
     failures_.warn(uptime(), "webhook_unreachable",
                    {{"namespace", ns}, {"effect", sizing::describe(hold)}});
     send(listener_, msg::SetHold{msg::SetHold::Source::webhook_check, ns, hold});
@@ -170,9 +215,14 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
   sizing::CircuitBreaker breaker_;
   std::optional<Time> announced_;
 
-  Name first_namespace_;
+  Name probed_namespace_;
   Name configuration_;
+  Duration interval_;
   bool checks_webhook_;
+  Uptime next_probe_;
+  std::optional<Uptime> probes_fail_since_;
+  log::ThrottledWarnings probe_failures_;
+  prometheus::Gauge& unreachable_;
   Uptime forbidden_until_;
   bool has_said_forbidden_ = false;
   /// Both are by namespace.

@@ -33,6 +33,7 @@ class RateLimiterActor final : public Actor<msg::RateLimiter> {
         [this](msg::RequestPermit& request) {
           queue_.push(request.vpa, request.is_urgent);
           requests_[request.vpa] = request;
+          instrumentation().queue(request.vpa);
           grant();
         },
         [this](const msg::ReturnPermit& returned) {
@@ -56,20 +57,26 @@ class RateLimiterActor final : public Actor<msg::RateLimiter> {
     while (!queue_.empty() && granted_.size() < most_permits) {
       if (tokens_.take(1, uptime()) == 0) {
         wake_at(tokens_.next_token_at());
-        return;
+        break;
       }
       const auto request = std::move(requests_.extract(queue_.pop()).mapped());
+      const tracing::CauseScope cause_scope{instrumentation().unqueue(request.vpa, obstacle_)};
       // While others wait, a VPA gets one action for its turn.
       const auto wanted = queue_.empty() ? std::min(request.actions, most_actions_per_permit) : 1;
       monitor(request.holder);
       granted_.emplace(request.vpa, request.holder);
       send(request.holder, msg::Permit{method_, 1 + tokens_.take(wanted - 1, uptime())});
     }
+    obstacle_ = granted_.size() < most_permits ? "the rate limit (--eviction-rate-limit)"
+                                               : "the actions of other VPAs to finish";
+    instrumentation().set_queue_depth(queue_.size());
   }
 
   sizing::UpdateMethod method_;
   kube::TokenBucket tokens_;
   FairQueue queue_;
+  /// What the queue is waiting for.
+  std::string_view obstacle_;
   std::unordered_map<kube::ObjectKey, msg::RequestPermit> requests_;
   std::unordered_multimap<kube::ObjectKey, msg::PermitHolder> granted_;
 };

@@ -3,8 +3,21 @@
 #include <algorithm>
 
 namespace plumb::actors {
+namespace {
+
+/// By method.
+constexpr std::array write_labels{"eviction", "resize"};
+
+/// A PodDisruptionBudget that refuses an eviction is no failure.
+bool is_failed_write(const sizing::Hold& hold) {
+  return std::holds_alternative<sizing::holds::RequestFailed>(hold) ||
+         std::holds_alternative<sizing::holds::ResizeRefused>(hold);
+}
+
+}  // namespace
 
 void declare_updater_gauges(Metrics& metrics) {
+  for (const auto* const write : write_labels) metrics(metric::failing_writes, {{"write", write}});
   for (int size = 0; size < 20; ++size) {
     for (const auto* gauge :
          {&metric::resizable_pods, &metric::vpas_with_resizable, &metric::vpas_with_resized}) {
@@ -25,6 +38,9 @@ void VpaUpdateMetrics::count(const Tally& tally, double sign) {
   };
   if (tally.held > 0)
     add(metric::held_pods, {{"reason", std::string{tally.hold_reason}}}, tally.held);
+  for (std::size_t method = 0; method < write_labels.size(); ++method) {
+    if (tally.is_failing[method]) add(metric::failing_writes, {{"write", write_labels[method]}}, 1);
+  }
   if (tally.controlled == 0) return;
   const Metrics::Labels by_size{{"vpa_size_log2", std::to_string(size_class(tally.controlled))}};
   auto by_mode = by_size;
@@ -57,7 +73,17 @@ void VpaUpdateMetrics::note_plan(const kube::Vpa& vpa, const sizing::Plan& plan)
   replace({vpa.spec.mode(), tally_.has_evicted || is_active_[0],
            tally_.has_resized || is_active_[1], static_cast<std::uint32_t>(plan.controlled),
            static_cast<std::uint32_t>(plan.due), held,
-           most_important ? sizing::reason_of(most_important->hold) : ""});
+           most_important ? sizing::reason_of(most_important->hold) : "", failing_methods(plan)});
+}
+
+/// A failure stops counting when no pod waits for that write any more.
+std::array<bool, 2> VpaUpdateMetrics::failing_methods(const sizing::Plan& plan) {
+  bool is_held = std::ranges::any_of(plan.left, [](const sizing::LeftPod& one) {
+    return one.why.reason == sizing::Leave::Reason::update_in_flight;
+  });
+  plan.for_each_hold([&](const sizing::HeldPod& one) { is_held |= is_failed_write(one.hold); });
+  if (!is_held && plan.actions.empty()) last_writes_ = {};
+  return {last_writes_[0] == LastWrite::failing, last_writes_[1] == LastWrite::failing};
 }
 
 void VpaUpdateMetrics::note_interval() {
@@ -70,7 +96,15 @@ void VpaUpdateMetrics::note_interval() {
 }
 
 void VpaUpdateMetrics::note_outcome(const kube::ObjectKey& vpa, const sizing::Action& action,
-                                    bool was_accepted) {
+                                    const sizing::Outcome& outcome) {
+  const bool was_accepted = outcome.type == sizing::Outcome::Type::accepted;
+  auto& last = last_writes_[static_cast<std::size_t>(action.method)];
+  if (was_accepted || !is_failed_write(*outcome.cause)) {
+    last = LastWrite::fine;
+  } else {
+    last = outcome.is_transient && last == LastWrite::fine ? LastWrite::failed_once
+                                                           : LastWrite::failing;
+  }
   auto labels = labels_of(vpa);
   const metric::Counter* counter = was_accepted ? &metric::resizes : &metric::failed_resizes;
   const char* reason = action.ended_boosts.empty() ? "InPlaceUpdateError" : "UnboostError";

@@ -19,7 +19,7 @@ class VpaUpdateMetrics {
   ~VpaUpdateMetrics();
 
   void note_plan(const kube::Vpa& vpa, const sizing::Plan& plan);
-  void note_outcome(const kube::ObjectKey& vpa, const sizing::Action& action, bool was_accepted);
+  void note_outcome(const kube::ObjectKey& vpa, const sizing::Action& action, const sizing::Outcome& outcome);
   void note_interval();
 
  private:
@@ -31,10 +31,13 @@ class VpaUpdateMetrics {
     std::uint32_t due = 0;
     std::uint32_t held = 0;
     std::string_view hold_reason;
+    /// By method.
+    std::array<bool, 2> is_failing{};
 
     bool operator==(const Tally&) const = default;
   };
 
+  std::array<bool, 2> failing_methods(const sizing::Plan& plan);
   void replace(const Tally& fresh);
   void count(const Tally& tally, double sign);
   Metrics::Labels labels_of(const kube::ObjectKey& vpa) const;
@@ -46,6 +49,9 @@ class VpaUpdateMetrics {
   std::uint32_t infeasible_ = 0;
   /// Whether each method has been used since the interval began.
   std::array<bool, 2> is_active_{};
+  /// For each method: whether its last request failed, and whether that failure may last.
+  enum class LastWrite : std::uint8_t { fine, failed_once, failing };
+  std::array<LastWrite, 2> last_writes_{};
   std::vector<std::pair<const metric::Counter*, Metrics::Labels>> own_series_;
 };
 

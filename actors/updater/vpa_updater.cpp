@@ -1,3 +1,4 @@
+#include "actors/updater/action_decisions.hpp"
 #include "actors/updater/action_events.hpp"
 #include "actors/updater/cache_checks.hpp"
 #include "actors/updater/children.hpp"
@@ -53,7 +54,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   const UpdaterSettings& settings() const { return *shared_->leader->settings.updater; }
   const kube::Vpa& vpa() const { return *view_->vpa; }
   bool status_has_our_part() const { return has_part_by(vpa().status, sizing::Author::updater); }
-  void record(kube::Event event) { send(shared_->leader->events, msg::Record{std::move(event)}); }
+  void record(kube::Event event) { send(shared_->leader->events, decided(std::move(event))); }
 
   /// A reference into it lasts until the next `step`.
   UpdateState& state() {
@@ -157,7 +158,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     if (hold || !state().is_acting()) {
       const auto decision = reporter.update(hold, vpa().status, now());
       revisit_at(decision.revisit_at);
-      if (decision.announces) record(announce_hold(vpa(), *hold));
+      if (decision.announces) send(shared_->leader->events, msg::Record{announce_hold(vpa(), *hold)});
     }
     sizing::StatusPart part{.author = sizing::Author::updater};
     const auto& replacements = state().replacements;
@@ -215,6 +216,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     ask<msg::EvictionsGranted>(shared_->gate, msg::MayEvict{view_->key(), permit.actions},
                                [this](std::optional<msg::EvictionsGranted> granted) {
                                  checks_selector_ = granted && granted->checks_selector;
+                                 if (granted && granted->evictions == 0) note_refusal(granted->webhook_has_failed);
                                  use_permit(UpdateMethod::eviction,
                                             granted ? granted->evictions : 0,
                                             {.targets = true, .pods = checks_pods_});
@@ -250,6 +252,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       if (progress.is_own && !action.need.skips_rate_limit()) continue;
       --progress.unused;
       ++progress.unanswered;
+      note_action(vpa(), action);
       state().tracker.note_sent(action, now());
       reverts_.note_sent(action, now());
       shared_->disruptions->note_sent(action, now());
@@ -267,9 +270,11 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     state().tracker.note_outcome(action, outcome, settings().rules, now());
     reverts_.note_outcome(action, outcome, now());
     shared_->disruptions->note_outcome(action, outcome);
-    tally_->note_outcome(view_->key(), action, was_accepted);
+    tally_->note_outcome(view_->key(), action, outcome);
+    note_outcome(action, outcome);
     if (was_accepted) {
-      for (auto& event : announce_action(vpa(), action)) record(std::move(event));
+      for (auto& event : announce_action(vpa(), action))
+        send(shared_->leader->events, msg::Record{std::move(event)});
     } else {
       if (is_eviction && !state().tracker.entry(*action.pod).acted_on)
         state().replacements.withdraw(*action.pod);

@@ -19,6 +19,7 @@ bool may_come_from_browser(const listeners::HttpRequest& request) {
 struct DebugQuery {
   std::optional<tracing::Target> target;
   std::uint64_t from = 0;
+  /// `for` or `since`.
   Duration lasting = 10min;
 
   /// `allowed` are the route's parameters.
@@ -81,7 +82,11 @@ std::string switch_tracing_off(actors::Runtime& runtime, const DebugQuery& query
 }
 
 std::string actor_tree(actors::Runtime& runtime, const DebugQuery& query) {
-  return tracing::encode(runtime.tracer.registry.tree(query.target.value_or(tracing::Target{})));
+  return tracing::encode(runtime.tracer.registry.tree(query.target.value_or(tracing::Target{}), runtime.clock.uptime()));
+}
+
+std::string recent_decisions(actors::Runtime& runtime, const DebugQuery& query) {
+  return encode(runtime.tracer.decisions.read(query.target.value_or(tracing::Target{}), query.lasting));
 }
 
 std::string recent_spans(actors::Runtime& runtime, const DebugQuery& query) {
@@ -103,6 +108,7 @@ listeners::HttpResponse answer_debug(actors::Runtime& runtime,
   // here.
   static const std::vector<DebugRoute> routes{
       {"GET", "/actors", {"target"}, actor_tree},
+      {"GET", "/decisions", {"target", "since"}, recent_decisions},
       {"GET", "/spans", {"target", "from"}, recent_spans},
       {"GET", "/tracing", {}, tracing_state},
       {"PUT", "/tracing", {"target", "for"}, switch_tracing_on},
@@ -124,7 +130,7 @@ listeners::HttpResponse answer_debug(actors::Runtime& runtime,
     return {200, "application/json", std::move(*body)};
   }
   return {.status = std::ranges::count(routes, path, &DebugRoute::path) > 0 ? 405U : 404U,
-          .body = "Plumb serves GET /actors, GET /spans, and GET, PUT and DELETE /tracing\n"};
+          .body = "Plumb serves GET /actors, /decisions and /spans, and GET, PUT and DELETE /tracing\n"};
 }
 
 }  // namespace

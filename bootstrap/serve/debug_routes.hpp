@@ -5,7 +5,7 @@
 
 namespace plumb {
 
-/// Serves `/actors`, `/spans` and `/tracing` without authentication. Refuses requests from web
+/// Serves `/actors`, `/decisions`, `/spans` and `/tracing` without authentication. Refuses requests from web
 /// pages.
 listeners::HttpHandler debug_routes(actors::Runtime& runtime);
 

@@ -6,7 +6,6 @@
 namespace plumb {
 
 Result<TraceOutputs> TraceOutputs::open(const TracingOptions& options, actors::Runtime& runtime) {
-  if (options.debug_address || !options.from_the_start.empty()) runtime.tracer.enable();
   for (const auto& target : options.from_the_start) {
     if (auto added = runtime.tracer.selection.add(target, Uptime::max()); !added)
       return fail("--trace: {}", added.error().message);
@@ -21,7 +20,7 @@ Result<TraceOutputs> TraceOutputs::open(const TracingOptions& options, actors::R
     log::info("debug_listening",
               {{"host", options.debug_address->host}, {"port", outputs.listener->port()}});
   }
-  if (options.collector && runtime.tracer.is_enabled()) {
+  if (options.collector && (options.debug_address || !options.from_the_start.empty())) {
     auto transport = kube::connect(options.collector->endpoint, runtime.clock);
     if (!transport) return fail("OTEL_EXPORTER_OTLP_*: {}", transport.error().message);
     auto collector = *options.collector;

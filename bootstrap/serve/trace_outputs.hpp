@@ -6,7 +6,7 @@ namespace plumb {
 
 /// The debug listener and the OTLP exporter. Either may be null.
 struct TraceOutputs {
-  /// Call before the actors start. The tracer stays disabled if nothing can be traced.
+  /// Call before the actors start.
   static Result<TraceOutputs> open(const TracingOptions& options, actors::Runtime& runtime);
 
   std::unique_ptr<listeners::HttpServer> listener;

@@ -67,6 +67,10 @@ std::ostream& Console::raw() {
   return out_;
 }
 
+void Console::clear_screen() {
+  if (terminal_.has_colour) raw() << "\x1b[H\x1b[J";
+}
+
 void Console::complain(std::string_view message) {
   show_usage(fmt::format("plumb: {}\n", printable(message)));
 }

@@ -76,6 +76,9 @@ class Console {
   void progress(std::string_view doing, std::size_t count = 0);
   void end_progress();
 
+  /// Does nothing unless standard output is a terminal that has styles.
+  void clear_screen();
+
   const Terminal& terminal() const { return terminal_; }
 
  private:

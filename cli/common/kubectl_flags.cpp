@@ -44,6 +44,21 @@ Result<Cluster> ClusterFlags::connect(const kube::ProcessInfo& process, Console&
   return cluster;
 }
 
+Result<Name> ClusterFlags::chosen_namespace(const kube::ProcessInfo& process) const {
+  if (all_namespaces_ || !namespace_.empty()) return Name{namespace_};
+  return kube::find_cluster(choice_, process).map([](const kube::Endpoint& endpoint) {
+    return Name{endpoint.default_namespace};
+  });
+}
+
+std::vector<std::string> ClusterFlags::kubectl_arguments() const {
+  std::vector<std::string> arguments;
+  if (!choice_.kubeconfig.empty()) arguments.push_back("--kubeconfig=" + choice_.kubeconfig);
+  if (!choice_.context.empty()) arguments.push_back("--context=" + choice_.context);
+  if (!user_.empty()) arguments.push_back("--as=" + user_);
+  return arguments;
+}
+
 void add_output_flag(flags::FlagSet& flags, std::string& format,
                      const std::vector<std::string>& formats) {
   format = formats.front();

@@ -30,6 +30,12 @@ class ClusterFlags {
   /// does not exist.
   Result<Cluster> connect(const kube::ProcessInfo& process, Console& console) const;
 
+  /// As in `Cluster`, without asking the API server.
+  Result<Name> chosen_namespace(const kube::ProcessInfo& process) const;
+
+  /// What makes kubectl use the same cluster and user.
+  std::vector<std::string> kubectl_arguments() const;
+
  private:
   kube::ClusterChoice choice_{.search = true};
   std::string user_;

@@ -1,6 +1,4 @@
-// Checks that Plumb is installed, and that the APIs that it needs are served.
-
-#include <set>
+// Checks that Plumb is installed, and that its CRDs are served.
 
 #include "cli/doctor/checks.hpp"
 #include "kube/base/json.hpp"
@@ -46,32 +44,6 @@ bool is_left_out(const Name& ns, const std::vector<Component>& components) {
          });
 }
 
-/// Everyone may use discovery, but not everyone may read CustomResourceDefinitions.
-kube::Response discover(Api& api, const kube::Kind& kind) {
-  return api.send({.path = "/apis/" + kind.api_version(), .timeout = 15s});
-}
-
-Finding judge_metrics(const kube::Kind& kind, const Name& ns, Api& api) {
-  const bool is_external = &kind == &kube::kinds::external_metrics;
-  const auto* const server = is_external ? "a metrics adapter" : "metrics-server";
-  auto response = discover(api, kind);
-  if (response.is_not_found()) {
-    return {Verdict::failed, fmt::format("the API {} is not installed", kind.api_version()),
-            fmt::format("Install {}", server)};
-  }
-  if (response.ok() && !is_external) {
-    auto usage = api.send({.path = kind.path(ns), .timeout = 15s});
-    if (!usage.is_forbidden()) response = std::move(usage);
-  }
-  if (response.ok()) return {Verdict::passed, fmt::format("{} answers", kind.api_version())};
-  return {
-      Verdict::failed,
-      fmt::format("{} does not answer: {}", kind.api_version(), kube::describe(response)),
-      fmt::format("Check that {} is running and that the API server reaches it: kubectl describe "
-                  "apiservice {}.{}",
-                  server, kind.version, kind.group)};
-}
-
 }  // namespace
 
 Finding unchecked(std::string_view what, const ApiError& error) {
@@ -79,6 +51,10 @@ Finding unchecked(std::string_view what, const ApiError& error) {
   if (error.missing)
     return {.verdict = Verdict::skipped, .message = message, .missing = error.missing};
   return {Verdict::failed, message, "Check that the API server is healthy, and run doctor again"};
+}
+
+kube::Response discover(Api& api, const kube::Kind& kind) {
+  return api.send({.path = "/apis/" + kind.api_version(), .timeout = 15s});
 }
 
 Finding no_installation() { return {Verdict::skipped, "no installation is known"}; }
@@ -128,21 +104,6 @@ Findings check_crds(const ClusterState&, Api& api) {
   if (absent.empty()) return {{Verdict::passed, api_version + " serves VPAs and checkpoints"}};
   return {{Verdict::failed, fmt::format("{} lacks {}", api_version, fmt::join(absent, ", ")),
            "Install or upgrade the CRDs: kubectl apply --server-side -f deploy/crds"}};
-}
-
-Findings check_metrics(const ClusterState& cluster, Api& api) {
-  std::set<const kube::Kind*> sources;
-  for (const auto& component : cluster.components) {
-    if (const auto& recommender = component.settings().recommender) {
-      sources.insert(recommender->external_metrics ? &kube::kinds::external_metrics
-                                                   : &kube::kinds::pod_metrics);
-    }
-  }
-  if (sources.empty()) sources.insert(&kube::kinds::pod_metrics);
-  Findings findings;
-  for (const auto* const kind : sources)
-    findings.push_back(judge_metrics(*kind, cluster.hints.usual_namespace, api));
-  return findings;
 }
 
 }  // namespace plumb::cli::doctor

@@ -23,6 +23,9 @@ using Findings = std::vector<Finding>;
 /// For a check whose own request failed. It is skipped if RBAC refused, and otherwise fails.
 Finding unchecked(std::string_view what, const ApiError& error);
 
+/// Everyone may use discovery, but not everyone may read CustomResourceDefinitions.
+kube::Response discover(Api& api, const kube::Kind& kind);
+
 /// For a check that needs to know the installation.
 Finding no_installation();
 
@@ -35,6 +38,7 @@ Findings check_leases(const ClusterState& cluster, Api& api);
 Findings check_certificates(const ClusterState& cluster, Api& api);
 Findings check_webhook(const ClusterState& cluster, Api& api);
 Findings check_other_autoscalers(const ClusterState& cluster, Api& api);
+Findings check_writes(const ClusterState& cluster, Api& api);
 Findings check_decreases(const ClusterState& cluster, Api& api);
 
 /// Judges the longest-lived of the certificates in `pem`. `what` begins the message.
@@ -47,7 +51,7 @@ struct Check {
 };
 
 /// In the order of the output, so that a cause is printed before its effects.
-inline constexpr std::array<Check, 10> checks{{{"installation", check_installation},
+inline constexpr std::array<Check, 11> checks{{{"installation", check_installation},
                                                {"version", check_version},
                                                {"crds", check_crds},
                                                {"metrics", check_metrics},
@@ -55,7 +59,8 @@ inline constexpr std::array<Check, 10> checks{{{"installation", check_installati
                                                {"leases", check_leases},
                                                {"certificates", check_certificates},
                                                {"webhook", check_webhook},
-                                               {"rivals", check_other_autoscalers},
+                                               {"writes", check_writes},
+{"rivals", check_other_autoscalers},
                                                {"decreases", check_decreases}}};
 
 }  // namespace plumb::cli::doctor

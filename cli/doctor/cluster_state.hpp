@@ -2,7 +2,7 @@
 
 #include "cli/common/api.hpp"
 #include "cli/common/console.hpp"
-#include "cli/doctor/component.hpp"
+#include "cli/common/component.hpp"
 #include "kube/api/lease.hpp"
 #include "kube/api/selector.hpp"
 #include "kube/api/vpa.hpp"

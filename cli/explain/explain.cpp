@@ -25,7 +25,7 @@ class ExplainTask final : public Task {
   Result<Exit> run(const Invocation& call) override {
     if (const auto checked = cluster_.check(); !checked)
       return call.misused(checked.error().message);
-    const auto arg = explain::ResourceArg::parse(call.arguments);
+    const auto arg = ResourceArg::parse(call.arguments);
     if (!arg) return call.misused(arg.error().message);
     auto settings = controller_.settings(call.host);
     if (!settings) return call.misused(settings.error().message);

@@ -1,6 +1,7 @@
 #include "cli/explain/explanation.hpp"
 
-#include "cli/explain/find_vpa.hpp"
+#include "cli/common/find_vpa.hpp"
+#include "cli/common/human.hpp"
 #include "sizing/status/status.hpp"
 
 namespace plumb::cli::explain {
@@ -62,6 +63,17 @@ void add_target_note(const Inputs& inputs, std::vector<Note>& notes) {
                    *meant, kube::builtin_kind(*meant)->api_version(), meant->kind, meant->name)});
 }
 
+/// An actor that keeps failing has an event every five minutes.
+void add_failed_actor_note(const Inputs& inputs, std::vector<Note>& notes) {
+  const auto& events = inputs.events;
+  const auto last = std::ranges::find(events.rbegin(), events.rend(), "ActorFailed", &VpaEvent::reason);
+  if (last == events.rend() || inputs.now - last->at > 10min) return;
+  notes.push_back({"ActorFailed",
+                   fmt::format("{} ({} ago). This is a bug in Plumb. While the actor keeps failing, "
+                               "it does nothing for this VPA",
+                               last->message, human(inputs.now - last->at))});
+}
+
 void add_recommender_note(const kube::Vpa& vpa, std::vector<Note>& notes) {
   const bool is_default = sizing::Scope{}.recommends_for(vpa);
   const auto who = is_default ? "a recommender"
@@ -95,6 +107,7 @@ Explanation explain(Inputs inputs, const Settings& settings) {
       .now = inputs.now};
   const auto conditions = explain_containers(inputs, settings.recommender->rules, explanation);
   explain_pods(inputs, settings.updater->rules, explanation);
+  add_failed_actor_note(inputs, explanation.notes);
   add_condition_notes(inputs, conditions, explanation.notes);
   explanation.hpa_change = suggest_hpa_change(*inputs.view, inputs.now);
   if (explanation.hpa_change)

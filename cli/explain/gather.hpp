@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/explain/explanation.hpp"
-#include "cli/explain/find_vpa.hpp"
+#include "cli/common/find_vpa.hpp"
 
 namespace plumb::cli::explain {
 

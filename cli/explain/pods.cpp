@@ -6,6 +6,7 @@
 #include "cli/common/human.hpp"
 #include "cli/explain/explanation.hpp"
 #include "sizing/status/status.hpp"
+#include "sizing/update/action_text.hpp"
 #include "sizing/update/plan.hpp"
 #include "sizing/update/pod_sizer.hpp"
 
@@ -66,18 +67,6 @@ std::vector<PodExplanation::Size> sizes_of(const kube::Pod& pod, const sizing::P
     }
   }
   return sizes;
-}
-
-std::string words_for(const sizing::Action& action) {
-  if (!action.ended_boosts.empty()) return "its startup boost is over";
-  if (action.confirms_limit) return "its raised limit may not have been applied";
-  if (action.need.ends_failed_trial) return "its trial failed";
-  if (action.need.is_rescue) return "it is near its limit";
-  if (action.joins_trial) return "it tries the smaller size";
-  if (action.need.after_oom) return "it was OOM-killed";
-  if (action.pod->node.empty()) return "it is unschedulable";
-  if (action.need.is_outside_bounds) return "a request is outside the bounds";
-  return fmt::format("it is {:.0f}% from its size", 100 * action.need.change);
 }
 
 std::string words_for(const sizing::LeftPod& left, const sizing::UpdateRules& rules, Time now) {
@@ -184,9 +173,7 @@ class PodExplainer {
       hold_by(explanation_.holds.front(), action.pod);
       return;
     }
-    auto why = words_for(action);
-    if (!action.why_not_resized.empty()) why += fmt::format(", and {}", action.why_not_resized);
-    pods_[action.pod] = {.next = is_resize ? Next::resize : Next::eviction, .why = why};
+    pods_[action.pod] = {.next = is_resize ? Next::resize : Next::eviction, .why = sizing::why(action)};
   }
 
   void add(const sizing::LeftPod& left) {

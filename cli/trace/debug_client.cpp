@@ -7,13 +7,13 @@
 
 namespace plumb::cli {
 
-Result<DebugClient> DebugClient::at(std::string_view address) {
+Result<DebugClient> DebugClient::at(std::string_view address, std::string name) {
   const auto parsed = ListenAddress::parse(address);
   if (!parsed) return fail(parsed.error());
-  auto host_and_port = fmt::format("{}{}", parsed->host.empty() ? "localhost" : "", address);
+  const auto host_and_port = fmt::format("{}{}", parsed->host.empty() ? "localhost" : "", address);
   auto transport = kube::connect({.server = "http://" + host_and_port}, kube::system_clock());
   if (!transport) return fail(transport.error());
-  return DebugClient{Api{std::move(*transport)}, std::move(host_and_port)};
+  return DebugClient{Api{std::move(*transport)}, name.empty() ? host_and_port : std::move(name)};
 }
 
 template <class Answer>
@@ -24,12 +24,12 @@ Result<Answer> DebugClient::ask(kube::Method method, std::string path,
     return fail(
         "no answer from {}: {}; Plumb must run with --debug-address, and kubectl port-forward must "
         "forward that port",
-        address_, response.body);
+        name_, response.body);
   }
   if (!response.ok() && !response.is_not_found())
-    return fail("{} refuses: {}", address_, kube::describe(response));
+    return fail("{} refuses: {}", name_, kube::describe(response));
   auto answer = parse(response.body);
-  if (!answer) return fail("{} is not the --debug-address of this release of Plumb", address_);
+  if (!answer) return fail("{} is not the --debug-address of this release of Plumb", name_);
   return answer;
 }
 
@@ -45,6 +45,17 @@ Result<tracing::SpanPage> DebugClient::spans(const tracing::Target& target, std:
   return ask(kube::Method::get,
              fmt::format("/spans?target={}&from={}", kube::url_escape(target.str()), first),
              tracing::parse_span_page);
+}
+
+Result<tracing::TracingState> DebugClient::state() {
+  return ask(kube::Method::get, "/tracing", tracing::parse_tracing_state);
+}
+
+Result<tracing::DecisionPage> DebugClient::decisions(const tracing::Target& target, Duration since) {
+  return ask(kube::Method::get,
+             fmt::format("/decisions?target={}&since={}", kube::url_escape(target.str()),
+                         kube::url_escape(kube::format_duration(since))),
+             tracing::parse_decision_page);
 }
 
 Result<std::vector<tracing::ActorRow>> DebugClient::actors(const tracing::Target& preferred) {

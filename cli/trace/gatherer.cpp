@@ -2,38 +2,42 @@
 
 namespace plumb::cli {
 
+bool mentions(const tracing::Span& span, std::string_view text) {
+  auto all = fmt::format("{} {}", span.type, span.detail);
+  for (const auto& one : span.decisions) all += fmt::format("\n{} {}", one.reason, one.detail);
+  return all.find(text) != std::string::npos;
+}
+
 void TraceGatherer::add(tracing::Span span, Uptime now) {
-  auto& open = open_.try_emplace(span.id.trace, Open{.first_seen = now}).first->second;
+  auto& open = open_[span.id.trace];
+  if (!open.is_wanted && (matched_.contains(span.id.trace) || is_wanted_(span))) {
+    open.is_wanted = true;
+    open.first_seen = now;
+  }
   open.last_seen = now;
   open.spans.push_back(std::move(span));
 }
 
 std::vector<Trace> TraceGatherer::take_settled(Uptime now) {
+  constexpr std::size_t most_remembered = 100'000;
+  if (matched_.size() > most_remembered) matched_.clear();
   std::vector<Trace> settled;
   for (auto at = open_.begin(); at != open_.end();) {
-    auto& [spans, first_seen, last_seen] = at->second;
-    if (now < std::min(last_seen + quiet_for, first_seen + held_at_most)) {
+    auto& [spans, first_seen, last_seen, is_wanted] = at->second;
+    if (now < (is_wanted ? std::min(last_seen + quiet_for, first_seen + held_at_most)
+                         : last_seen + unwanted_kept_for)) {
       ++at;
       continue;
     }
-    std::ranges::stable_sort(spans, {}, &tracing::Span::sent);
-    if (is_wanted(spans)) settled.push_back(std::move(spans));
+    if (is_wanted) {
+      std::ranges::stable_sort(spans, {}, &tracing::Span::sent);
+      settled.push_back(std::move(spans));
+      matched_.insert(at->first);
+    }
     at = open_.erase(at);
   }
   std::ranges::sort(settled, {}, [](const Trace& trace) { return trace.front().sent; });
   return settled;
-}
-
-bool TraceGatherer::is_wanted(const Trace& trace) {
-  constexpr std::size_t most_remembered = 100'000;
-  if (wanted_.empty() || matched_.contains(trace.front().id.trace)) return true;
-  const auto has_text = [&](const tracing::Span& span) {
-    return fmt::format("{} {}", span.type, span.detail).find(wanted_) != std::string::npos;
-  };
-  if (std::ranges::none_of(trace, has_text)) return false;
-  if (matched_.size() == most_remembered) matched_.clear();
-  matched_.insert(trace.front().id.trace);
-  return true;
 }
 
 }  // namespace plumb::cli

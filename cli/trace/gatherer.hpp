@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -11,6 +12,9 @@ namespace plumb::cli {
 /// several parts.
 using Trace = std::vector<tracing::Span>;
 
+/// Whether the text is in the span's type, its detail or one of its decisions.
+bool mentions(const tracing::Span& span, std::string_view text);
+
 /// Groups spans into traces. A trace has no end marker, so it is returned once no span has arrived
 /// for a while.
 class TraceGatherer {
@@ -18,8 +22,12 @@ class TraceGatherer {
   static constexpr Duration quiet_for = 2s;
   static constexpr Duration held_at_most = 15s;
 
-  /// Unless `wanted` is empty, it keeps only traces with that text in a type or a detail.
-  explicit TraceGatherer(std::string wanted) : wanted_(std::move(wanted)) {}
+  /// The start of a trace is kept this long, in case a later part is wanted.
+  static constexpr Duration unwanted_kept_for = 2min;
+
+  /// It returns only traces with a span that passes the test.
+  using SpanTest = std::function<bool(const tracing::Span&)>;
+  explicit TraceGatherer(SpanTest is_wanted) : is_wanted_(std::move(is_wanted)) {}
 
   void add(tracing::Span span, Uptime now);
 
@@ -31,13 +39,12 @@ class TraceGatherer {
     Trace spans;
     Uptime first_seen;
     Uptime last_seen;
+    bool is_wanted = false;
   };
 
-  bool is_wanted(const Trace& trace);
-
-  std::string wanted_;
+  SpanTest is_wanted_;
   std::unordered_map<tracing::SpanId, Open> open_;
-  /// Traces that have matched `wanted_`. Their later parts are kept too.
+  /// Traces that have been returned. Their later parts are kept too.
   std::unordered_set<tracing::SpanId> matched_;
 };
 

@@ -3,19 +3,12 @@
 #include <ranges>
 
 #include "cli/common/human.hpp"
-#include "cli/common/table.hpp"
 #include "messages/spans/wire.hpp"
 
 namespace plumb::cli {
 namespace {
 
 using tracing::SpanId;
-
-std::string brief_time(Duration span) {
-  if (span < 1ms) return fmt::format("{}µs", span / 1us);
-  if (span < 1s) return fmt::format("{:.1f}ms", to_seconds(span) * 1000);
-  return fmt::format("{:.2f}s", to_seconds(span));
-}
 
 /// A request's path from the resource on, since the heading has the namespace.
 std::string brief_detail(const tracing::Span& span) {
@@ -60,54 +53,61 @@ std::vector<TreeLine> arrange(const Trace& trace) {
   return lines;
 }
 
-Line heading_of(const Trace& trace) {
+Line heading_of(const Trace& trace, std::string_view replica) {
   const auto& first = trace.front();
   const auto ended = std::ranges::max(trace, {}, &tracing::Span::ended).ended();
   const bool has_start =
       std::ranges::any_of(trace, [](const auto& span) { return span.parent == SpanId::none; });
   return {
       {first.vpa.name.empty() ? "No single VPA" : fmt::format("{}", first.vpa), Style::bold},
-      fmt::format("  {} in {}  ", counted(trace.size(), "message"), brief_time(ended - first.sent)),
-      {fmt::format("{}  trace {}{}", kube::format_micro_time(first.sent),
+      fmt::format("  {} in {}  ", counted(trace.size(), "span"), brief_time(ended - first.triggered)),
+      {fmt::format("{}  {}  trace {}{}", kube::format_micro_time(first.triggered), replica,
                    tracing::hex_of(first.id.trace), has_start ? "" : ", continued"),
        Style::dim}};
 }
 
-std::string label_of(const tracing::ActorRow& row) {
-  auto text = std::string(static_cast<std::size_t>(2 * row.level), ' ') + row.kind.str();
-  if (!row.label.empty()) text += fmt::format(" of {}", row.label);
-  return row.running == 0 ? text + " (down)" : text;
+Line words_on(const tracing::Span& span) {
+  const bool has_failure = std::ranges::any_of(span.decisions, &tracing::Decision::is_failure);
+  const auto route = span.type == tracing::span_type::wait || span.type == tracing::span_type::request
+                         ? span.receiver.str()
+                         : fmt::format("{} → {}", span.sender, span.receiver);
+  return {route + "  ",
+          {span.type, Style::accent},
+          (span.type == tracing::span_type::wait ? "  for " : "  ") + brief_detail(span),
+          {span.has_failed && !has_failure ? "  FAILED" : "", Style::bad}};
 }
 
 }  // namespace
 
-void print_trace(Console& console, const Trace& trace) {
-  constexpr auto columns = "{:>9} {:>8} {:>8}  ";
-  console.line(heading_of(trace));
-  console.line({{fmt::format(columns, "SENT", "WAITED", "HANDLED"), Style::dim}});
-  for (const auto& [span, lead, indent] : arrange(trace)) {
-    console.line({fmt::format(columns, "+" + brief_time(span->sent - trace.front().sent),
-                              brief_time(span->wait), brief_time(span->handling)),
-                  {lead, Style::dim},
-                  fmt::format("{} → {}  ", span->sender, span->receiver),
-                  {span->type, Style::accent},
-                  "  " + brief_detail(*span)});
-  }
-  console.line();
+std::string brief_time(Duration span) {
+  if (span < 1ms) return fmt::format("{}µs", span / 1us);
+  if (span < 1s) return fmt::format("{:.1f}ms", to_seconds(span) * 1000);
+  return fmt::format("{:.2f}s", to_seconds(span));
 }
 
-void print_actors(Console& console, std::span<const tracing::ActorRow> tree) {
-  Table table{
-      {{"ACTOR"}, {"VPA"}, {"MAILBOX", Table::Align::right}, {"RESTARTS", Table::Align::right}}};
-  for (const auto& row : tree) {
-    auto vpa = row.vpa.name.empty() ? "" : fmt::format("{}", row.vpa);
-    if (row.running > 1) vpa = fmt::format("{} others", row.running);
-    table.add({{label_of(row), row.running == 0 ? Style::bad : Style::plain},
-               vpa,
-               {std::to_string(row.mailbox), row.mailbox > 0 ? Style::warning : Style::plain},
-               {std::to_string(row.restarts), row.restarts > 0 ? Style::bad : Style::plain}});
+Span reason_of(const tracing::Decision& decision) {
+  if (decision.is_failure) return {fmt::format("FAILED {}", decision.reason), Style::bad};
+  return {decision.reason, Style::bold};
+}
+
+void print_trace(Console& console, const Trace& trace, std::string_view replica) {
+  constexpr auto columns = "{:>9} {:>8} {:>8}  ";
+  console.line(heading_of(trace, replica));
+  console.line({{fmt::format(columns, "SENT", "WAITED", "HANDLED"), Style::dim}});
+  for (const auto& [span, lead, indent] : arrange(trace)) {
+    auto line = words_on(*span);
+    line.insert(line.begin(), {fmt::format(columns, "+" + brief_time(span->sent - span->triggered),
+                                           brief_time(span->wait), brief_time(span->handling)),
+                               {lead, Style::dim}});
+    console.line(line);
+    for (const auto& decision : span->decisions) {
+      console.line({fmt::format(columns, "", "", ""),
+                    {indent + "  = ", Style::dim},
+                    reason_of(decision),
+                    "  " + decision.detail});
+    }
   }
-  table.print(console);
+  console.line();
 }
 
 }  // namespace plumb::cli

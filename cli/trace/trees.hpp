@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "cli/common/console.hpp"
 #include "cli/trace/gatherer.hpp"
 
@@ -9,8 +7,12 @@ namespace plumb::cli {
 
 /// Prints each message under its cause. Only a branch is indented, so that a long chain stays
 /// readable.
-void print_trace(Console& console, const Trace& trace);
+void print_trace(Console& console, const Trace& trace, std::string_view replica);
 
-void print_actors(Console& console, std::span<const tracing::ActorRow> tree);
+/// `12µs`, `1.5ms`, `12.80s`
+std::string brief_time(Duration span);
+
+/// Such as `FAILED EvictionFailed`.
+Span reason_of(const tracing::Decision& decision);
 
 }  // namespace plumb::cli

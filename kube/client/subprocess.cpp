@@ -104,6 +104,7 @@ Result<std::string> run_subprocess(const Subprocess& subprocess, const std::stop
   int status = 0;
   while (waitpid(*child, &status, WNOHANG) == 0) {
     take_output(ours, 10, output);
+    if (subprocess.on_output) subprocess.on_output(std::exchange(output, {}));
     const bool too_long = output.size() > largest_output;
     const bool too_late = std::chrono::steady_clock::now() - started > subprocess.timeout;
     if (!too_long && !too_late && !stop.stop_requested()) continue;

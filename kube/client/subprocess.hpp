@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <stop_token>
 #include <string>
@@ -21,6 +22,8 @@ struct Subprocess {
   Duration timeout{};
   /// Added to the error if there is no such program.
   std::string advice_if_missing;
+  /// If set, takes the output as it comes, and none is returned.
+  std::function<void(std::string_view)> on_output;
 };
 
 /// What the program printed, if it exited with 0. It is killed when its time is up, when it has

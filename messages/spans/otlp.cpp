@@ -19,15 +19,40 @@ std::string otlp_ids(SpanRef ref) {
                      hex_of(ref.trace), hex_of(ref.span));
 }
 
-void append_otlp(std::string& text, const Span& span) {
+int otlp_kind_of(const Span& span) {
+  constexpr int internal = 1;
+  constexpr int client = 3;
   constexpr int consumer = 5;
+  if (span.type == span_type::request) return client;
+  return span.type == span_type::wait ? internal : consumer;
+}
+
+/// Each decision is an event, and a failure is also the span's status.
+void append_otlp_decisions(std::string& text, const Span& span) {
+  std::vector<std::string> events;
+  events.reserve(span.decisions.size());
+  for (const auto& [reason, detail, is_failure] : span.decisions) {
+    events.push_back(fmt::format(R"({{"timeUnixNano":"{}","name":{},"attributes":[{}]}})",
+                                 span.ended().time_since_epoch().count(),
+                                 json_string(reason.view()), otlp_attribute("plumb.detail", detail)));
+  }
+  if (!events.empty()) text += fmt::format(R"(,"events":[{}])", fmt::join(events, ","));
+  if (!span.has_failed) return;
+  constexpr int error = 2;
+  const auto failure = std::ranges::find_if(span.decisions, &Decision::is_failure);
+  text += fmt::format(
+      R"(,"status":{{"code":{},"message":{}}})", error,
+      json_string(failure == span.decisions.end() ? span.detail.view() : failure->detail));
+}
+
+void append_otlp(std::string& text, const Span& span) {
   text += fmt::format(
       FMT_COMPILE(R"({{{},"name":{},"kind":{},"startTimeUnixNano":"{}","endTimeUnixNano":"{}",)"
                   R"("attributes":[{{"key":"plumb.wait_ns","value":{{"intValue":"{}"}}}},)"
                   R"({{"key":"plumb.handling_ns","value":{{"intValue":"{}"}}}})"),
       otlp_ids(span.id),
       json_string(fmt::format(FMT_COMPILE("{} {}"), span.receiver.view(), span.type.view())),
-      consumer, span.sent.time_since_epoch().count(), span.ended().time_since_epoch().count(),
+      otlp_kind_of(span), span.sent.time_since_epoch().count(), span.ended().time_since_epoch().count(),
       span.wait.count(), span.handling.count());
   const auto add = [&](std::string_view key, const Name& value) {
     if (!value.empty()) text.append(",").append(otlp_attribute(key, value.view()));
@@ -42,6 +67,7 @@ void append_otlp(std::string& text, const Span& span) {
   if (span.parent != SpanId::none)
     text.append(R"(,"parentSpanId":")").append(hex_of(span.parent)).append("\"");
   if (span.link) text.append(R"(,"links":[{)").append(otlp_ids(span.link)).append("}]");
+  append_otlp_decisions(text, span);
   text += '}';
 }
 

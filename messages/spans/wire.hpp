@@ -32,9 +32,12 @@ std::string encode(std::span<const Span> spans);
 std::string encode(const SpanPage& page);
 std::string encode(std::span<const ActorRow> tree);
 std::string encode(const TracingState& state);
+std::string encode(const DecisionRecord& record);
+std::string encode(const DecisionPage& page);
 
 Result<SpanPage> parse_span_page(std::string_view text);
 Result<std::vector<ActorRow>> parse_actor_tree(std::string_view text);
+Result<DecisionPage> parse_decision_page(std::string_view text);
 Result<TracingState> parse_tracing_state(std::string_view text);
 
 }  // namespace plumb::tracing

@@ -43,6 +43,7 @@ inline constexpr auto condition_table = std::to_array<ConditionRow>({
     {"CappedByNodeSize", Author::recommender, Warns::yes},
     {"OomRaisesLimited", Author::recommender, Warns::yes},
     {"CheckpointUnreadable", Author::recommender, Warns::by_own_event},
+    {"CheckpointNotSaved", Author::recommender, Warns::no},
     {"SizedByCluster", Author::recommender, Warns::no},
     {"ProportionalRuleUnusable", Author::recommender, Warns::yes},
     {"AppliedByRecommender", Author::recommender, Warns::no},

@@ -67,7 +67,7 @@ class Inventory {
 
   void apply(const kube::Kind& kind, const kube::Change& change);
 
-  /// `apply` for tracing. It also returns the VPAs that this one change affected.
+  /// The same, and also returns the VPAs that this one change affected.
   Changed apply_and_get_changed(const kube::Kind& kind, const kube::Change& change);
 
   /// After a complete list: a deletion for each stored object of the kind that was not listed.

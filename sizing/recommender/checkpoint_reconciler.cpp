@@ -193,6 +193,16 @@ std::optional<kube::Condition> CheckpointReconciler::condition() const {
           checkpoint.meta.key.name, checkpoint.defect, checkpoint.container));
 }
 
+std::optional<kube::Condition> CheckpointReconciler::write_condition() const {
+  const auto failing =
+      std::ranges::find_if(storage_, [](const Storage& one) { return !one.error.empty(); });
+  if (failing == storage_.end()) return std::nullopt;
+  return sizing::condition(
+      "CheckpointNotSaved", true, "RequestFailed",
+      fmt::format("the history of container {} cannot be saved, so a restart would lose it ({})",
+                  failing->container, failing->error));
+}
+
 SaveUrgency CheckpointReconciler::urgency() const {
   auto most = SaveUrgency::none;
   for (const auto& storage : storage_) most = std::max(most, storage.urgency);

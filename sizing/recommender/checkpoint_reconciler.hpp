@@ -34,6 +34,8 @@ class CheckpointReconciler {
   void mark_unsaved(const Name& container, SaveUrgency urgency);
   /// The checkpoint is unsaved again. The writer knows how urgent that is.
   void note_failed_write(const Name& container);
+  /// `error` is empty once a write has gone through.
+  void note_error(const Name& container, const Name& error) { storage_of(container).error = error; }
   bool is_unsaved(const Name& container) const;
   /// False while its checkpoint cannot be read.
   bool is_writable(const Name& container) const;
@@ -52,6 +54,8 @@ class CheckpointReconciler {
 
   /// `CheckpointUnreadable`, while an unreadable checkpoint keeps a container from being saved.
   std::optional<kube::Condition> condition() const;
+  /// `CheckpointNotSaved`, while writes keep failing.
+  std::optional<kube::Condition> write_condition() const;
 
  private:
   /// Recognises this replica's own write if the response to it was lost.
@@ -74,6 +78,7 @@ class CheckpointReconciler {
     SaveUrgency urgency = SaveUrgency::none;
     Freshness freshness = Freshness::unknown;
     bool has_failed_write = false;
+    Name error;
 
     bool is_unreadable() const { return stored && !stored->defect.empty(); }
   };

@@ -96,7 +96,7 @@ VpaRecommender::Outcome VpaRecommender::recommend(Derivation* derivation) {
       safeguards_.apply(outcome.recommendation, view(), history_.rules(), derivation);
   if (auto* const hpa = safeguards_.hpa_sizer())
     mark_unsaved(hpa->take_unsaved(), SaveUrgency::prompt);
-  for (const auto& condition : {history_.raises().condition(), checkpoints_.condition()}) {
+  for (const auto& condition : {history_.raises().condition(), checkpoints_.condition(), checkpoints_.write_condition()}) {
     if (condition) outcome.conditions.push_back(*condition);
   }
   return outcome;
@@ -154,7 +154,9 @@ std::vector<CheckpointWrite> VpaRecommender::take_writes(Time now) {
 
 void VpaRecommender::note_save(const Name& container, SaveUrgency unsaved, const Name& error) {
   if (unsaved != SaveUrgency::none) checkpoints_.note_failed_write(container);
-  if (unsaved == SaveUrgency::none || !error.empty()) sizes_.note_save(container, error);
+  if (unsaved != SaveUrgency::none && error.empty()) return;
+  checkpoints_.note_error(container, error);
+  sizes_.note_save(container, error);
 }
 
 kube::CheckpointPtr VpaRecommender::note_stored(const Name& container,

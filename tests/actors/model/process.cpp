@@ -35,7 +35,6 @@ Process::Process(Timeline& time, ApiServer& server, Settings settings, const Mac
       link_(time, server, clock_, name(), [this](Time due) { wake_at(due); }),
       actors_(std::make_unique<Actors>()) {
   link_.on_send = [this](const Call& call) { rbac_.check(call); };
-  if (machine.can_be_traced) runtime_.tracer.enable();
   const bool reads_prometheus = settings_.recommender && settings_.recommender->prometheus;
   actors_->replica = actors::Replica::start(actors_->system, settings_,
                                             {.runtime = runtime_,

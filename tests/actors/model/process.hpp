@@ -11,8 +11,6 @@ struct Machine {
   Duration clock_skew{};
   /// A planted defect: uptime that does not count a freeze keeps a fence open.
   bool clock_stops_when_frozen = false;
-  /// As with `--debug-address`.
-  bool can_be_traced = false;
 };
 
 /// One run of the program: the real actors on a scheduler and a clock of their own. Its actors take

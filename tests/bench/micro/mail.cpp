@@ -36,7 +36,6 @@ enum class Probing : std::uint8_t { none, tracing_off, tracing_on };
 
 void pass_message(benchmark::State& state, Probing probing) {
   actors::Runtime runtime{kube::system_clock(), 1};
-  runtime.tracer.enable();
   if (probing == Probing::tracing_on && !runtime.tracer.selection.add({}, Uptime::max()))
     state.SkipWithError("tracing cannot be switched on");
   const auto system = actors::start_actor_system(1);

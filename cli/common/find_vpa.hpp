@@ -4,7 +4,7 @@
 
 #include "sizing/inventory/inventory.hpp"
 
-namespace plumb::cli::explain {
+namespace plumb::cli {
 
 /// The command's argument: `web`, `deploy/web`, `deployments.apps/web` or `pod web-x7k2p`.
 struct ResourceArg {
@@ -25,4 +25,4 @@ Result<sizing::VpaViewPtr> find_vpa(const ResourceArg& arg, const Name& ns,
 std::optional<kube::ObjectRef> nearest_workload(std::string_view kind, std::string_view name,
                                                 std::span<const kube::ObjectRef> workloads);
 
-}  // namespace plumb::cli::explain
+}  // namespace plumb::cli

@@ -1,9 +1,9 @@
-#include "cli/explain/find_vpa.hpp"
+#include "cli/common/find_vpa.hpp"
 
 #include "kube/base/nearest.hpp"
 #include "kube/base/text.hpp"
 
-namespace plumb::cli::explain {
+namespace plumb::cli {
 namespace {
 
 using Views = std::vector<sizing::VpaViewPtr>;
@@ -136,4 +136,4 @@ Result<sizing::VpaViewPtr> find_vpa(const ResourceArg& arg, const Name& ns,
               meant ? fmt::format("; did you mean {}?", *meant) : "");
 }
 
-}  // namespace plumb::cli::explain
+}  // namespace plumb::cli

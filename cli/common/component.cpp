@@ -1,9 +1,9 @@
-#include "cli/doctor/component.hpp"
+#include "cli/common/component.hpp"
 
 #include "cli/common/container_spec.hpp"
 #include "kube/base/json.hpp"
 
-namespace plumb::cli::doctor {
+namespace plumb::cli {
 namespace {
 
 std::string_view last_segment(std::string_view path) { return path.substr(path.rfind('/') + 1); }
@@ -150,6 +150,7 @@ std::optional<Component> component_in(const kube::Json& container, const kube::J
                                container["args"].items().size() == words.size();
   component.account = {ns, account.empty() ? Name{"default"} : account};
   component.deployment = deployment["metadata"]["name"].name();
+  component.selector = kube::decode_selector(deployment["spec"]["selector"]);
   component.uses_host_network = pod["hostNetwork"].flag();
   component.wanted_replicas = deployment["spec"]["replicas"].integer().value_or(1);
   component.ready_replicas = deployment["status"]["readyReplicas"].integer().value_or(0);
@@ -199,4 +200,4 @@ std::vector<Component> components_in(const kube::Json& deployment) {
   return found;
 }
 
-}  // namespace plumb::cli::doctor
+}  // namespace plumb::cli

@@ -3,12 +3,13 @@
 #include <span>
 
 #include "config/options.hpp"
+#include "kube/api/selector.hpp"
 
 namespace plumb::kube {
 class Json;
 }
 
-namespace plumb::cli::doctor {
+namespace plumb::cli {
 
 /// The replicas of one command of a vertical autoscaler, which is Plumb or upstream.
 struct Component {
@@ -33,6 +34,7 @@ struct Component {
 
   /// The rest is known from a Deployment only.
   Name deployment;
+  kube::Selector selector;
   /// The container names no role, so the image's entry point decides.
   bool runs_entry_point = false;
   bool uses_host_network = false;
@@ -59,4 +61,4 @@ Component component_of(const Command& command, std::span<const std::string> flag
 /// `DecodeError`.
 std::vector<Component> components_in(const kube::Json& deployment);
 
-}  // namespace plumb::cli::doctor
+}  // namespace plumb::cli
