@@ -122,7 +122,8 @@ class TracingFlags final : public FlagGroup {
   explicit TracingFlags(flags::FlagSet& flags) {
     flags.group("Tracing");
     flags.add("debug-address", address_,
-              "The address on which to serve decisions, spans and the actor tree, without authentication. "
+              "The address on which to serve decisions, spans and the actor tree, without "
+              "authentication. "
               ":8945 listens on loopback. If empty, they are not served");
     flags.add("trace", targets_,
               "What to trace from the start: off, all, or a list of NAMESPACE/VPA and NAMESPACE/*. "

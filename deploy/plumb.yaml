@@ -293,6 +293,7 @@ spec:
             - run
             - "--address=:8942"
             - "--certificate-secret=plumb-certificates"
+            - "--debug-address=127.0.0.1:8945"
             - "--leader-elect=true"
             - "--leader-elect-resource-name=plumb"
             - "--leader-elect-resource-namespace=plumb"

@@ -104,8 +104,8 @@ class GatewayActor final : public Actor<msg::Gateway> {
         wake_at(tokens_.next_token_at());
         break;
       }
-      call.cause =
-          instrumentation().after_wait(std::move(call.cause), call.since, wait_in(call.request.lane));
+      call.cause = instrumentation().after_wait(std::move(call.cause), call.since,
+                                                wait_in(call.request.lane));
       start(std::move(call));
       queue->pop_front();
       queued_.Decrement();
@@ -205,10 +205,10 @@ class GatewayActor final : public Actor<msg::Gateway> {
     if (!has_failed) return;
     // The reply to any other request might repeat a Secret or a header.
     const bool may_be_quoted = !cause.vpa.name.empty() || response.failure != kube::Failure::none;
-    tracing::failed("RequestFailed",
-                    fmt::format("{}: {}", request(),
-                                may_be_quoted ? describe(response)
-                                              : fmt::format("HTTP {}", response.status)));
+    tracing::failed(
+        "RequestFailed",
+        fmt::format("{}: {}", request(),
+                    may_be_quoted ? describe(response) : fmt::format("HTTP {}", response.status)));
   }
 
   void answer_if_drained() {

@@ -50,8 +50,8 @@ class VpaSupervisor : public Actor<Handle> {
         stop_child(known);
       }
       if (!is_wanted) continue;
-      const tracing::CauseScope cause_scope{cause.trigger ? this->instrumentation().share(key, cause)
-                                                         : tracing::current_cause()};
+      const tracing::CauseScope cause_scope{
+          cause.trigger ? this->instrumentation().share(key, cause) : tracing::current_cause()};
       const auto [child, is_new] = children_.try_emplace(key);
       child->second.view = std::move(view);
       if (is_new) {

@@ -72,21 +72,24 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   }
 
   Duration age_of_unsaved() const {
-    return uptime() - std::min(queue_.oldest(Priority::routine).value_or(uptime()), refused_.oldest);
+    return uptime() -
+           std::min(queue_.oldest(Priority::routine).value_or(uptime()), refused_.oldest);
   }
 
   void report_unsaved() {
     if (holders_.empty() || std::exchange(has_reported_unsaved_, true)) return;
     const auto age = kube::readable(age_of_unsaved());
     log::warning("history_unsaved", {{"vpas", holders_.size()}, {"oldest", age}});
-    tracing::failed("HistoryUnsaved", fmt::format("VPAs with unsaved history: {}; the oldest is from {} ago",
-                                                  holders_.size(), age));
+    tracing::failed("HistoryUnsaved",
+                    fmt::format("VPAs with unsaved history: {}; the oldest is from {} ago",
+                                holders_.size(), age));
   }
 
   static std::string_view wait_of(const WriteQueue::Item& item) {
     if (item.is_retry) return "the retry of a failed checkpoint write";
-    return item.priority == Priority::routine ? "its turn among the routine checkpoint writes"
-                                              : "the checkpoint write queue (--update-worker-count)";
+    return item.priority == Priority::routine
+               ? "its turn among the routine checkpoint writes"
+               : "the checkpoint write queue (--update-worker-count)";
   }
 
   static Priority priority_of(SaveUrgency urgency) {
@@ -97,7 +100,8 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
   void accept(msg::SaveCheckpoints request) {
     holders_[request.vpa] = std::move(request.holder);
     queue_.push(request.vpa, priority_of(request.urgency), uptime());
-    instrumentation().queue(request.vpa, tracing::current_cause(), static_cast<int>(request.urgency));
+    instrumentation().queue(request.vpa, tracing::current_cause(),
+                            static_cast<int>(request.urgency));
     start_saves();
   }
 

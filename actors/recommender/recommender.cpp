@@ -10,8 +10,9 @@ namespace {
 class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRecommender> {
  public:
   RecommenderActor(caf::actor_config& config, const LeaderContextPtr& leader)
-      : VpaSupervisor(config, "recommender", leader), settings_(*leader->settings.recommender),
- freshness_(std::make_shared<UsageFreshness>(runtime())) {}
+      : VpaSupervisor(config, "recommender", leader),
+        settings_(*leader->settings.recommender),
+        freshness_(std::make_shared<UsageFreshness>(runtime())) {}
 
  private:
   Behavior make_behavior() override {
@@ -132,13 +133,14 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
   }
 
   void distribute(sizing::AttributedUsage usage, Uptime began) {
-    const auto round = begin_round([&clock = runtime().clock, metrics = shared_->metrics,
-                                    watchdog = watchdog_, freshness = freshness_, began, sorted_at = uptime()] {
-      metrics->note_step("UpdateVPAs", clock.uptime() - sorted_at);
-      metrics->note_step("total", clock.uptime() - began);
-      freshness->note_round();
-      watchdog->note_activity();
-    });
+    const auto round =
+        begin_round([&clock = runtime().clock, metrics = shared_->metrics, watchdog = watchdog_,
+                     freshness = freshness_, began, sorted_at = uptime()] {
+          metrics->note_step("UpdateVPAs", clock.uptime() - sorted_at);
+          metrics->note_step("total", clock.uptime() - began);
+          freshness->note_round();
+          watchdog->note_activity();
+        });
     for (const auto& [key, child] : children()) {
       if (!child.actor) continue;
       msg::AddSamples message{.round = round};

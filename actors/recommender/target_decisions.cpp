@@ -62,10 +62,9 @@ void TargetDecisions::note(sizing::VpaRecommender& recommender, const kube::Reco
 }
 
 void note_bump(const sizing::OomBump& bump) {
-  tracing::decided("OomCounted",
-                   fmt::format("{}: the {} counts as a memory peak of {}", bump.oom.container,
-                               sizing::name_of(bump.oom.cause),
-                               kube::readable(Resource::memory, bump.peak)));
+  tracing::decided("OomCounted", fmt::format("{}: the {} counts as a memory peak of {}",
+                                             bump.oom.container, sizing::name_of(bump.oom.cause),
+                                             kube::readable(Resource::memory, bump.peak)));
 }
 
 }  // namespace plumb::actors

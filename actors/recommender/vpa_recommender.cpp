@@ -115,7 +115,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     log::warning("checkpoint_rejected", {{"checkpoint", checkpoint->meta.key}, {"error", message}});
     send(shared_->leader->events,
          decided({&kube::kinds::vpa, view().key(), vpa().meta.uid, "vpa-recommender",
-                      "CheckpointRejected", message, true}));
+                  "CheckpointRejected", message, true}));
   }
 
   /// Returns whether a decrease has been rolled back.

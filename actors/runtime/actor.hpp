@@ -58,7 +58,7 @@ class Actor : public Handle::base {
   const char* name() const final { return instrumentation_.kind(); }
 
   void initialize() final {
-    instrumentation_.start([this] { Handle::base::initialize(); });
+    instrumentation_.run("the start of an actor", [this] { Handle::base::initialize(); });
   }
 
   using Handle::base::enqueue;
@@ -71,8 +71,8 @@ class Actor : public Handle::base {
   }
 
   void on_exit() final {
+    instrumentation_.run("the end of an actor", [this] { release(); });
     instrumentation_.end(this->fail_state());
-    release();
     for (const auto& child : std::exchange(children_, {})) stop(child);
     context_.api = {};
   }

@@ -19,8 +19,8 @@ void fold(std::vector<TreeNode>& siblings, const Target& preferred) {
   const auto rest = children.begin() + static_cast<std::ptrdiff_t>(listed);
   std::ranges::partial_sort(children, rest, {}, [&](const TreeNode& one) {
     const auto& row = one.row;
-    return std::tuple{!preferred.covers(row.vpa), -row.restarts, -row.mailbox, -row.busy, row.vpa.ns.view(),
-                      row.vpa.name.view()};
+    return std::tuple{!preferred.covers(row.vpa), -row.restarts,      -row.mailbox, -row.busy,
+                      row.vpa.ns.view(),          row.vpa.name.view()};
   });
   if (children.size() - listed < 2) return;
   ActorRow others{.kind = rest->row.kind};
@@ -103,8 +103,8 @@ std::vector<ActorRow> ActorRegistry::tree(const Target& preferred, Uptime now) {
       const auto failed = vacant.extract(member.identity);
       children[members_.contains(parent) ? parent : ActorId::none].push_back(
           {id,
-           {0, kind, vpa, 1, member.load->mailbox.load(), failed ? failed.mapped() : 0, member.label,
- member.load->queued.load(), member.rate, member.busy_share}});
+           {0, kind, vpa, 1, member.load->mailbox.load(), failed ? failed.mapped() : 0,
+            member.label, member.load->queued.load(), member.rate, member.busy_share}});
     }
     for (const auto& [identity, count] : vacant)
       children[identity.parent].push_back({.row = {0, identity.kind, identity.vpa, 0, 0, count}});

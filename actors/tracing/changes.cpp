@@ -10,9 +10,8 @@ constexpr int rank_of_count = 2;
 
 bool has_rule_on(const sizing::VpaView& view, sizing::Unit unit) {
   const auto& rules = view.settings->recommender.proportional_rules;
-  return rules && std::ranges::any_of(*rules, [&](const auto& one) {
-           return one.rule.terms[unit].has_value();
-         });
+  return rules && std::ranges::any_of(
+                      *rules, [&](const auto& one) { return one.rule.terms[unit].has_value(); });
 }
 
 }  // namespace

@@ -43,24 +43,28 @@ void DecisionLog::add(DecisionRecord record) {
   }
   by_age_.emplace(share.entries.front().number, found);
 
-  const auto has_expired = [&](const Share& one) { return one.entries.front().added + kept_for < now; };
+  const auto has_expired = [&](const Share& one) {
+    return one.entries.front().added + kept_for < now;
+  };
   while (!by_age_.empty() && (bytes_ > capacity_ || has_expired(by_age_.begin()->second->second)))
     drop_oldest();
 }
 
-/// An attempt counts as repeated only if nothing but failures have followed it.
+/// An attempt counts as repeated only if it was the last decision, or a failure has followed it.
 void DecisionLog::absorb_repeat(Share& share, DecisionRecord& record) {
-  constexpr int most_compared = 8;
+  constexpr int most_compared = 32;
+  bool is_retry = record.decision.is_failure;
   auto entry = share.entries.end();
   for (int compared = 0; compared < most_compared && entry != share.entries.begin(); ++compared) {
     const auto& earlier = (--entry)->record;
     if (earlier.decision == record.decision) {
+      if (!is_retry && compared > 0) return;
       record.count += earlier.count;
       record.first_at = earlier.first_at;
       erase(share, entry);
       return;
     }
-    if (!record.decision.is_failure && !earlier.decision.is_failure) return;
+    is_retry = is_retry || earlier.decision.is_failure;
   }
 }
 

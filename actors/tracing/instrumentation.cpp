@@ -5,7 +5,8 @@
 namespace plumb::tracing {
 namespace {
 
-/// Retries and watches go on for ever, and a trace must not.
+/// Retries and watches go on for ever, and a trace must not. For a VPA, the next trace keeps the
+/// trigger.
 constexpr std::uint8_t most_hops = 100;
 
 constexpr std::int64_t closed_mailbox = std::numeric_limits<std::int64_t>::min() / 2;
@@ -54,17 +55,17 @@ class Instrumentation::Envelope final : public caf::mailbox_element {
   caf::mailbox_element_ptr inner_;
 };
 
-/// Spans one run of an actor on a thread: the handling of one message, or its start.
+/// Spans one run of an actor on a thread: the handling of one message, its start or its end.
 class Instrumentation::HandlerScope {
  public:
   static thread_local HandlerScope* current;
 
-  HandlerScope(Instrumentation& instrumentation, const Envelope* envelope)
+  HandlerScope(Instrumentation& instrumentation, const Envelope* envelope, std::string_view trigger = "a message")
       : actor(instrumentation),
         mail(envelope),
         began(actor.kind_.tracer.clock.uptime()),
         outer_(std::exchange(current, this)),
-        cause_scope_(mail ? effect_of_mail() : effect_of_start()) {
+        cause_scope_(mail ? effect_of_mail() : actor.follow({}, actor.vpa_, Name{trigger}, began)) {
     actor.load_.handling_since.store(began, std::memory_order_relaxed);
   }
 
@@ -117,11 +118,6 @@ class Instrumentation::HandlerScope {
   kube::ObjectKey next_child_vpa;
 
  private:
-  Cause effect_of_start() const {
-    thread_local const Name trigger{"the start of an actor"};
-    return actor.follow({}, actor.vpa_, trigger, began);
-  }
-
   Cause effect_of_mail() {
     const bool is_alarm = content_as<msg::Wake>(*mail) != nullptr;
     const auto alarm_cause = is_alarm ? actor.cause_of_alarm(*mail) : Cause{};
@@ -171,9 +167,9 @@ caf::mailbox_element_ptr Instrumentation::receive(caf::mailbox_element_ptr mail)
   return caf::mailbox_element_ptr{envelope.release()};
 }
 
-void Instrumentation::start(const std::function<void()>& initialize) {
-  const HandlerScope scope{*this, nullptr};
-  HandlerScope::run(initialize);
+void Instrumentation::run(std::string_view trigger, const std::function<void()>& work) {
+  const HandlerScope scope{*this, nullptr, trigger};
+  HandlerScope::run(work);
 }
 
 caf::invoke_message_result Instrumentation::consume(caf::scheduled_actor& actor,
@@ -231,7 +227,7 @@ Cause Instrumentation::share(const kube::ObjectKey& vpa, const Cause& cause,
                              std::string_view detail) {
   const auto& scope = *HandlerScope::current;
   const Name text{detail};
-  auto effect = follow(cause, vpa, text.empty() ? cause.trigger.text : text, scope.mail->sent);
+  auto effect = follow(cause, vpa, text, scope.mail->sent);
   if (!is_traced(vpa)) return effect;
   auto span = scope.span_of_mail();
   span.detail = text;
@@ -304,13 +300,13 @@ Cause Instrumentation::cause_of_alarm(const Envelope& mail) {
 
 Cause Instrumentation::follow(const Cause& cause, const kube::ObjectKey& vpa, const Name& trigger,
                               Uptime sent) const {
-  if (!cause.trigger || cause.vpa != vpa || cause.hops >= most_hops) {
+  if (!cause.trigger || cause.vpa != vpa || (cause.hops == most_hops && vpa.name.empty())) {
     const auto& clock = kind_.tracer.clock;
     return {.vpa = vpa, .trigger = {trigger, clock.now() - (clock.uptime() - sent), sent}};
   }
   auto effect = cause;
   effect.origin = {};
-  ++effect.hops;
+  effect.hops = cause.hops == most_hops ? 0 : cause.hops + 1;
   return effect;
 }
 

@@ -35,7 +35,8 @@ class Instrumentation {
   /// On the sender's thread. Gives what is to go into the mailbox.
   caf::mailbox_element_ptr receive(caf::mailbox_element_ptr mail);
 
-  void start(const std::function<void()>& initialize);
+  /// For work that no message causes.
+  void run(std::string_view trigger, const std::function<void()>& work);
   caf::invoke_message_result consume(caf::scheduled_actor& actor, caf::mailbox_element& mail);
   void note_alarm(Uptime due);
   void end(const caf::error& reason);
@@ -74,7 +75,8 @@ class Instrumentation {
 
   Cause cause_of_alarm(const Envelope& mail);
   /// The next step after `cause`, or else the start of a trace.
-  Cause follow(const Cause& cause, const kube::ObjectKey& vpa, const Name& trigger, Uptime sent) const;
+  Cause follow(const Cause& cause, const kube::ObjectKey& vpa, const Name& trigger,
+               Uptime sent) const;
   bool is_traced(const kube::ObjectKey& vpa) const;
   /// Gives the span its place under `cause`, and makes it the origin of `effect`.
   void place(Span& span, const Cause& cause, Cause& effect, Uptime sent) const;

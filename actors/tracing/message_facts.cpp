@@ -67,8 +67,10 @@ Name detail_of(const caf::mailbox_element& mail) {
     const auto& request = call->request;
     return Name{fmt::format("{} {}", name_of(request.method), kube::without_query(request.path))};
   }
-  if (const auto* const done = content_as<msg::Completed>(mail)) return Name{outcome_of(done->response)};
-  if (const auto* const reply = content_as<msg::Reply>(mail)) return Name{outcome_of(reply->response)};
+  if (const auto* const done = content_as<msg::Completed>(mail))
+    return Name{outcome_of(done->response)};
+  if (const auto* const reply = content_as<msg::Reply>(mail))
+    return Name{outcome_of(reply->response)};
   if (const auto* const record = content_as<msg::Record>(mail)) return Name{record->event.reason};
   if (const auto* const news = content_as<msg::ObjectsChanged>(mail))
     return Name{fmt::format("{}: {}", news->kind->plural, news->changes.size())};

@@ -16,8 +16,8 @@ class Tracer;
 
 /// Message statistics for all actors of one kind. They are kept even while tracing is off.
 struct ActorKind {
-  /// One message in this many goes into the histograms. A prime, so that sampling does not align with a repeating
-  /// exchange of messages.
+  /// One message in this many goes into the histograms. A prime, so that sampling does not align
+  /// with a repeating exchange of messages.
   static constexpr std::uint64_t sampling = 17;
 
   ActorKind(Tracer& owner, const char* static_name, actors::Metrics& metrics);

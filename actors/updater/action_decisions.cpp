@@ -24,8 +24,8 @@ std::vector<std::string> recommended_for(const kube::Vpa& vpa, const sizing::Act
         return list[resource] ? kube::readable(resource, *list[resource]) : "none";
       };
       figures.push_back(fmt::format("{} {} target {}, bounds {} to {}", container.name,
-                                    name_of(resource), show(entry->target), show(entry->lower_bound),
-                                    show(entry->upper_bound)));
+                                    name_of(resource), show(entry->target),
+                                    show(entry->lower_bound), show(entry->upper_bound)));
     }
   }
   return figures;

@@ -147,7 +147,8 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
 
   void answer(PendingRequest& pending) {
     const auto& [vpa, wanted] = pending.request;
-    const tracing::CauseScope cause_scope{instrumentation().unqueue(vpa, "the check of the webhook")};
+    const tracing::CauseScope cause_scope{
+        instrumentation().unqueue(vpa, "the check of the webhook")};
     const auto granted = failed_checks_.contains(vpa.ns) ? 0 : breaker_.admit(vpa, wanted, now());
     follow_breaker();
     pending.promise.deliver(msg::EvictionsGranted{

@@ -19,7 +19,8 @@ class VpaUpdateMetrics {
   ~VpaUpdateMetrics();
 
   void note_plan(const kube::Vpa& vpa, const sizing::Plan& plan);
-  void note_outcome(const kube::ObjectKey& vpa, const sizing::Action& action, const sizing::Outcome& outcome);
+  void note_outcome(const kube::ObjectKey& vpa, const sizing::Action& action,
+                    const sizing::Outcome& outcome);
   void note_interval();
 
  private:

@@ -158,7 +158,8 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     if (hold || !state().is_acting()) {
       const auto decision = reporter.update(hold, vpa().status, now());
       revisit_at(decision.revisit_at);
-      if (decision.announces) send(shared_->leader->events, msg::Record{announce_hold(vpa(), *hold)});
+      if (decision.announces)
+        send(shared_->leader->events, msg::Record{announce_hold(vpa(), *hold)});
     }
     sizing::StatusPart part{.author = sizing::Author::updater};
     const auto& replacements = state().replacements;
@@ -216,7 +217,8 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     ask<msg::EvictionsGranted>(shared_->gate, msg::MayEvict{view_->key(), permit.actions},
                                [this](std::optional<msg::EvictionsGranted> granted) {
                                  checks_selector_ = granted && granted->checks_selector;
-                                 if (granted && granted->evictions == 0) note_refusal(granted->webhook_has_failed);
+                                 if (granted && granted->evictions == 0)
+                                   note_refusal(granted->webhook_has_failed);
                                  use_permit(UpdateMethod::eviction,
                                             granted ? granted->evictions : 0,
                                             {.targets = true, .pods = checks_pods_});

@@ -82,11 +82,13 @@ std::string switch_tracing_off(actors::Runtime& runtime, const DebugQuery& query
 }
 
 std::string actor_tree(actors::Runtime& runtime, const DebugQuery& query) {
-  return tracing::encode(runtime.tracer.registry.tree(query.target.value_or(tracing::Target{}), runtime.clock.uptime()));
+  return tracing::encode(runtime.tracer.registry.tree(query.target.value_or(tracing::Target{}),
+                                                      runtime.clock.uptime()));
 }
 
 std::string recent_decisions(actors::Runtime& runtime, const DebugQuery& query) {
-  return encode(runtime.tracer.decisions.read(query.target.value_or(tracing::Target{}), query.lasting));
+  return encode(
+      runtime.tracer.decisions.read(query.target.value_or(tracing::Target{}), query.lasting));
 }
 
 std::string recent_spans(actors::Runtime& runtime, const DebugQuery& query) {
@@ -129,8 +131,10 @@ listeners::HttpResponse answer_debug(actors::Runtime& runtime,
     if (!body) return {.status = 400, .body = body.error().message + "\n"};
     return {200, "application/json", std::move(*body)};
   }
-  return {.status = std::ranges::count(routes, path, &DebugRoute::path) > 0 ? 405U : 404U,
-          .body = "Plumb serves GET /actors, /decisions and /spans, and GET, PUT and DELETE /tracing\n"};
+  return {
+      .status = std::ranges::count(routes, path, &DebugRoute::path) > 0 ? 405U : 404U,
+      .body =
+          "Plumb serves GET /actors, /decisions and /spans, and GET, PUT and DELETE /tracing\n"};
 }
 
 }  // namespace

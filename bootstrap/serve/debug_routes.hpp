@@ -5,8 +5,8 @@
 
 namespace plumb {
 
-/// Serves `/actors`, `/decisions`, `/spans` and `/tracing` without authentication. Refuses requests from web
-/// pages.
+/// Serves `/actors`, `/decisions`, `/spans` and `/tracing` without authentication. Refuses requests
+/// from web pages.
 listeners::HttpHandler debug_routes(actors::Runtime& runtime);
 
 }  // namespace plumb

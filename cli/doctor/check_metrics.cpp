@@ -1,6 +1,6 @@
 // Checks that the metrics API is served, and has usage for pods that run.
 
-#include <set>
+#include <map>
 
 #include "cli/common/human.hpp"
 #include "cli/doctor/checks.hpp"
@@ -19,13 +19,14 @@ constexpr std::size_t most_namespaces_tried = 5;
 /// Empty unless a pod should have usage by now.
 Name long_running_pod_in(const Name& ns, Time now, Api& api) {
   Name found;
-  std::ignore = api.list({&kube::kinds::pod, ns, "status.phase=Running"}, [&](const kube::Json& pod) {
-    const auto started = pod["status"]["startTime"].time();
-    for (const auto container : pod["status"]["containerStatuses"].items()) {
-      if (container["ready"].flag() && started && now - *started > usage_is_late_after)
-        found = pod["metadata"]["name"].name();
-    }
-  });
+  std::ignore =
+      api.list({&kube::kinds::pod, ns, "status.phase=Running"}, [&](const kube::Json& pod) {
+        const auto started = pod["status"]["startTime"].time();
+        for (const auto container : pod["status"]["containerStatuses"].items()) {
+          if (container["ready"].flag() && started && now - *started > usage_is_late_after)
+            found = pod["metadata"]["name"].name();
+        }
+      });
   return found;
 }
 
@@ -34,7 +35,8 @@ std::optional<Time> newest_sample_in(std::string_view list) {
   std::optional<Time> newest;
   std::ignore = kube::read_json(list, [&](const kube::Json& json) {
     for (const auto item : json["items"].items()) {
-      if (item["containers"].items().size() > 0) newest = std::max(newest, item["timestamp"].time());
+      if (item["containers"].items().size() > 0)
+        newest = std::max(newest, item["timestamp"].time());
     }
   });
   return newest;
@@ -42,8 +44,9 @@ std::optional<Time> newest_sample_in(std::string_view list) {
 
 class MetricsCheck {
  public:
-  MetricsCheck(const ClusterState& cluster, const kube::Kind& kind, Api& api)
-      : cluster_(cluster), kind_(kind), api_(api) {}
+  MetricsCheck(const ClusterState& cluster, const kube::Kind& kind, const sizing::Scope& scope,
+               Api& api)
+      : cluster_(cluster), kind_(kind), scope_(scope), api_(api) {}
 
   Finding judge() const {
     const auto response = discover(api_, kind_);
@@ -54,12 +57,13 @@ class MetricsCheck {
     if (!response.ok()) return unanswered(response);
     if (&kind_ == &kube::kinds::external_metrics) return answered();
     // The caller's namespace may have no pods, and one namespace's nodes may be down.
-    auto namespaces = cluster_.namespaces_in({});
+    auto namespaces = cluster_.namespaces_in(scope_);
     namespaces.resize(std::min(namespaces.size(), most_namespaces_tried));
     std::optional<Finding> first_failure;
     for (const auto& ns : namespaces) {
       const auto finding = judge_usage_in(ns);
-      if (finding && finding->verdict == Verdict::passed) return *finding;
+      if (finding && (finding->verdict == Verdict::passed || ns == cluster_.hints.stated_namespace))
+        return *finding;
       if (!first_failure) first_failure = finding;
     }
     return first_failure.value_or(answered());
@@ -102,22 +106,25 @@ class MetricsCheck {
 
   const ClusterState& cluster_;
   const kube::Kind& kind_;
+  const sizing::Scope& scope_;
   Api& api_;
 };
 
 }  // namespace
 
 Findings check_metrics(const ClusterState& cluster, Api& api) {
-  std::set<const kube::Kind*> sources;
+  std::map<const kube::Kind*, sizing::Scope> sources;
   for (const auto& component : cluster.components) {
     if (const auto& recommender = component.settings().recommender) {
-      sources.insert(recommender->external_metrics ? &kube::kinds::external_metrics
-                                                   : &kube::kinds::pod_metrics);
+      sources.emplace(recommender->external_metrics ? &kube::kinds::external_metrics
+                                                    : &kube::kinds::pod_metrics,
+                      component.settings().scope);
     }
   }
-  if (sources.empty()) sources.insert(&kube::kinds::pod_metrics);
+  if (sources.empty()) sources[&kube::kinds::pod_metrics];
   Findings findings;
-  for (const auto* const kind : sources) findings.push_back(MetricsCheck{cluster, *kind, api}.judge());
+  for (const auto& [kind, scope] : sources)
+    findings.push_back(MetricsCheck{cluster, *kind, scope, api}.judge());
   return findings;
 }
 

@@ -53,7 +53,8 @@ Findings check_writes(const ClusterState& cluster, Api&) {
         {Verdict::failed,
          fmt::format("{} fail for {}. For {}, {}", kind, counted(failed.vpas, "VPA"),
                      failed.example, failed.refusal),
-         "If the message names an admission policy or a webhook, exempt Plumb's ServiceAccount from "
+         "If the message names an admission policy or a webhook, exempt Plumb's ServiceAccount "
+         "from "
          "it. If the refusal is intended, set the VPA's updateMode to Initial or Off"});
   }
   if (findings.empty()) return {{Verdict::passed, "no VPA reports a write that keeps failing"}};

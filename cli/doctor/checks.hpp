@@ -60,7 +60,7 @@ inline constexpr std::array<Check, 11> checks{{{"installation", check_installati
                                                {"certificates", check_certificates},
                                                {"webhook", check_webhook},
                                                {"writes", check_writes},
-{"rivals", check_other_autoscalers},
+                                               {"rivals", check_other_autoscalers},
                                                {"decreases", check_decreases}}};
 
 }  // namespace plumb::cli::doctor

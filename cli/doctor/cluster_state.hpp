@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/common/api.hpp"
-#include "cli/common/console.hpp"
 #include "cli/common/component.hpp"
+#include "cli/common/console.hpp"
 #include "kube/api/lease.hpp"
 #include "kube/api/selector.hpp"
 #include "kube/api/vpa.hpp"

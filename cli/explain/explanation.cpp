@@ -66,12 +66,14 @@ void add_target_note(const Inputs& inputs, std::vector<Note>& notes) {
 /// An actor that keeps failing has an event every five minutes.
 void add_failed_actor_note(const Inputs& inputs, std::vector<Note>& notes) {
   const auto& events = inputs.events;
-  const auto last = std::ranges::find(events.rbegin(), events.rend(), "ActorFailed", &VpaEvent::reason);
+  const auto last =
+      std::ranges::find(events.rbegin(), events.rend(), "ActorFailed", &VpaEvent::reason);
   if (last == events.rend() || inputs.now - last->at > 10min) return;
-  notes.push_back({"ActorFailed",
-                   fmt::format("{} ({} ago). This is a bug in Plumb. While the actor keeps failing, "
-                               "it does nothing for this VPA",
-                               last->message, human(inputs.now - last->at))});
+  notes.push_back(
+      {"ActorFailed",
+       fmt::format("{} ({} ago). This is a bug in Plumb. While the actor keeps failing, "
+                   "it does nothing for this VPA",
+                   last->message, human(inputs.now - last->at))});
 }
 
 void add_recommender_note(const kube::Vpa& vpa, std::vector<Note>& notes) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/explain/explanation.hpp"
 #include "cli/common/find_vpa.hpp"
+#include "cli/explain/explanation.hpp"
 
 namespace plumb::cli::explain {
 

@@ -173,7 +173,8 @@ class PodExplainer {
       hold_by(explanation_.holds.front(), action.pod);
       return;
     }
-    pods_[action.pod] = {.next = is_resize ? Next::resize : Next::eviction, .why = sizing::why(action)};
+    pods_[action.pod] = {.next = is_resize ? Next::resize : Next::eviction,
+                         .why = sizing::why(action)};
   }
 
   void add(const sizing::LeftPod& left) {

@@ -16,7 +16,8 @@ struct ReplicaActors {
   std::vector<ActorRow> tree;
 };
 
-Result<std::vector<ReplicaActors>> read_actors(Replicas& replicas, const tracing::Target& preferred) {
+Result<std::vector<ReplicaActors>> read_actors(Replicas& replicas,
+                                               const tracing::Target& preferred) {
   std::vector<ReplicaActors> all;
   const auto read = replicas.for_each([&](DebugClient& replica) {
     return replica.state().and_then([&](const tracing::TracingState& state) {
@@ -58,13 +59,14 @@ void print_actors(const ReplicaActors& actors, const TraceChoices& choices, Cons
   for (const auto& row : actors.tree) {
     auto vpa = row.vpa.name.empty() ? "" : fmt::format("{}", row.vpa);
     if (row.running > 1) vpa = fmt::format("{} others", row.running);
-    table.add({{label_of(row), row.running == 0 ? Style::bad : Style::plain},
-               vpa,
-               fmt::format("{:.1f}", row.rate),
-               {fmt::format("{:.1f}%", 100 * row.busy), row.busy > 0.5 ? Style::warning : Style::plain},
-               count(row.mailbox, Style::warning),
-               count(row.queued, Style::warning),
-               count(row.restarts, Style::bad)});
+    table.add(
+        {{label_of(row), row.running == 0 ? Style::bad : Style::plain},
+         vpa,
+         fmt::format("{:.1f}", row.rate),
+         {fmt::format("{:.1f}%", 100 * row.busy), row.busy > 0.5 ? Style::warning : Style::plain},
+         count(row.mailbox, Style::warning),
+         count(row.queued, Style::warning),
+         count(row.restarts, Style::bad)});
   }
   console.line({{actors.replica, Style::bold},
                 fmt::format(", {}, at {}", actors.leads ? "the leader" : "not the leader",
@@ -74,7 +76,8 @@ void print_actors(const ReplicaActors& actors, const TraceChoices& choices, Cons
 }
 
 /// Adds the rows that `is_unremarkable` to the row that sums the other VPAs.
-std::vector<ActorRow> condensed(const std::vector<ActorRow>& tree, const tracing::Target& preferred) {
+std::vector<ActorRow> condensed(const std::vector<ActorRow>& tree,
+                                const tracing::Target& preferred) {
   std::vector<ActorRow> rows;
   std::optional<ActorRow> others;
   for (const auto& row : tree) {

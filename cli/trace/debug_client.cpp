@@ -51,7 +51,8 @@ Result<tracing::TracingState> DebugClient::state() {
   return ask(kube::Method::get, "/tracing", tracing::parse_tracing_state);
 }
 
-Result<tracing::DecisionPage> DebugClient::decisions(const tracing::Target& target, Duration since) {
+Result<tracing::DecisionPage> DebugClient::decisions(const tracing::Target& target,
+                                                     Duration since) {
   return ask(kube::Method::get,
              fmt::format("/decisions?target={}&since={}", kube::url_escape(target.str()),
                          kube::url_escape(kube::format_duration(since))),

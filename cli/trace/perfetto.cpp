@@ -72,7 +72,8 @@ void PerfettoFile::add(const Trace& trace, const std::string& replica) {
                       microseconds_in(span.handling), arguments_of(span)));
     // An arrow starts at a slice, so it skips a request and the wait before that.
     auto cause = by_id.find(span.parent);
-    for (int skipped = 0; skipped < 2 && cause != by_id.end() && is_asynchronous(*cause->second); ++skipped)
+    for (int skipped = 0; skipped < 2 && cause != by_id.end() && is_asynchronous(*cause->second);
+         ++skipped)
       cause = by_id.find(cause->second->parent);
     if (cause == by_id.end()) continue;
     const auto arrow = R"("name":"cause","cat":"cause",)" + id;

@@ -7,8 +7,8 @@
 
 namespace plumb::cli {
 
-/// Writes the Trace Event format as traces come: a process for each replica, a track for each actor, a slice for each message,
-/// and an arrow from its cause. The file is closed when this ends.
+/// Writes the Trace Event format as traces come: a process for each replica, a track for each
+/// actor, a slice for each message, and an arrow from its cause. The file is closed when this ends.
 class PerfettoFile {
  public:
   explicit PerfettoFile(std::ostream& out);

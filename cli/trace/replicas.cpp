@@ -23,14 +23,16 @@ Result<std::vector<Component>> traceable_components(Api& api, const Name& ns) {
   const auto is_closed = [](const Component& one) { return !one.options.tracing.debug_address; };
   if (const auto plumb = std::ranges::find_if(found, &Component::is_plumb);
       plumb != found.end() && std::ranges::all_of(found, is_closed)) {
-    return fail("{} has no debug port; set the chart's debug.enabled=true, or --debug-address=:8945",
-                plumb->str());
+    return fail(
+        "{} has no debug port; set the chart's debug.enabled=true, or --debug-address=:8945",
+        plumb->str());
   }
   std::erase_if(found, is_closed);
   if (found.empty()) {
-    return fail("no Deployment{} runs Plumb; if it runs in another way, give its --debug-address as "
-                "--address",
-                ns.empty() ? "" : fmt::format(" in the namespace {}", ns));
+    return fail(
+        "no Deployment{} runs Plumb; if it runs in another way, give its --debug-address as "
+        "--address",
+        ns.empty() ? "" : fmt::format(" in the namespace {}", ns));
   }
   return found;
 }

@@ -27,16 +27,18 @@ Result<tracing::Target> find_target(Cluster& cluster, const ResourceArg& arg, Co
     if (workload && !(*workload)->controller) workloads.push_back((*workload)->ref());
     pod_exists |= &kind == &kube::kinds::pod && kube::metadata_of(object).key.name == arg.name;
   };
-  const auto snapshot = take_snapshot(
-      cluster.api, console,
-      {.ns = cluster.ns, .skipped = {&kube::kinds::node, &kube::kinds::checkpoint}, .on_object = note});
+  const auto snapshot = take_snapshot(cluster.api, console,
+                                      {.ns = cluster.ns,
+                                       .skipped = {&kube::kinds::node, &kube::kinds::checkpoint},
+                                       .on_object = note});
   if (!snapshot) return fail(snapshot.error());
   const auto view = find_vpa(arg, cluster.ns, snapshot->inventory, workloads);
   if (view) return tracing::Target{cluster.ns, (*view)->key().name};
 
   if (!pod_exists && (arg.kind.empty() || arg.kind == kube::kinds::pod.name)) {
     if (const auto vpa = vpa_of_deleted_pod(arg.name, snapshot->inventory); !vpa.empty()) {
-      console.complain(fmt::format("there is no pod {} now; by its name, its VPA is {}", arg.name, vpa));
+      console.complain(
+          fmt::format("there is no pod {} now; by its name, its VPA is {}", arg.name, vpa));
       return tracing::Target{cluster.ns, vpa};
     }
   }

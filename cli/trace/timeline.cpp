@@ -36,7 +36,9 @@ struct Timeline {
 };
 
 /// As in the log.
-std::string to_the_millisecond(Time time) { return kube::format_micro_time(time).substr(0, 23) + 'Z'; }
+std::string to_the_millisecond(Time time) {
+  return kube::format_micro_time(time).substr(0, 23) + 'Z';
+}
 
 std::string circumstances_of(const DecisionRecord& record) {
   constexpr Duration worth_naming = 100ms;
@@ -51,11 +53,12 @@ std::string circumstances_of(const DecisionRecord& record) {
 void print_timeline(const Timeline& timeline, Console& console) {
   const auto now = kube::system_clock().now();
   for (const auto& [replica, started, complete_since] : timeline.sources) {
-    console.line({{fmt::format("The record of {} reaches back {}, to {} at {}", replica,
-                               human(now - complete_since),
-                               complete_since == started ? "its start" : "the last dropped decision",
-                               kube::format_time(complete_since)),
-                   Style::dim}});
+    console.line(
+        {{fmt::format("The record of {} reaches back {}, to {} at {}", replica,
+                      human(now - complete_since),
+                      complete_since == started ? "its start" : "the last dropped decision",
+                      kube::format_time(complete_since)),
+          Style::dim}});
   }
   console.line();
   for (const auto& [replica, record] : timeline.entries) {

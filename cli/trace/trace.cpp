@@ -39,12 +39,14 @@ class TraceTask final : public Task {
               "Print the traces in the replicas' buffers without turning tracing on");
     flags.add("actors", shows_actors_,
               "Print the leader's actors, each with its rate, busy share, mailbox and queue");
-    flags.add("watch", choices_.watches, "With --actors, print them again every second").letter('w');
+    flags.add("watch", choices_.watches, "With --actors, print them again every second")
+        .letter('w');
     flags.add("plumb-namespace", plumb_namespace_,
               "The namespace that Plumb runs in. If empty, every namespace is searched");
-    flags.add("address", addresses_,
-              "Where the replicas' --debug-address is reachable, separated by commas. If empty, "
-              "$PLUMB_TRACE_ADDRESS, or else the command runs kubectl port-forward for each replica");
+    flags.add(
+        "address", addresses_,
+        "Where the replicas' --debug-address is reachable, separated by commas. If empty, "
+        "$PLUMB_TRACE_ADDRESS, or else the command runs kubectl port-forward for each replica");
   }
 
   Result<Exit> run(const Invocation& call) override {
@@ -61,11 +63,12 @@ class TraceTask final : public Task {
 
     if (addresses_.empty() && plumb_namespace_.empty())
       addresses_ = call.host.process.variable(address_variable);
-    auto replicas = addresses_.empty() ? find_replicas(call) : Replicas::at(addresses_, call.console);
+    auto replicas =
+        addresses_.empty() ? find_replicas(call) : Replicas::at(addresses_, call.console);
     if (!replicas && !addresses_.empty()) {
-      return call.misused(fmt::format("{}: {}",
-                                      call.flags.was_set("address") ? "--address" : address_variable,
-                                      replicas.error().message));
+      return call.misused(
+          fmt::format("{}: {}", call.flags.was_set("address") ? "--address" : address_variable,
+                      replicas.error().message));
     }
     if (!replicas) return fail(replicas.error());
     end_trace_on_signals();

@@ -58,19 +58,20 @@ Line heading_of(const Trace& trace, std::string_view replica) {
   const auto ended = std::ranges::max(trace, {}, &tracing::Span::ended).ended();
   const bool has_start =
       std::ranges::any_of(trace, [](const auto& span) { return span.parent == SpanId::none; });
-  return {
-      {first.vpa.name.empty() ? "No single VPA" : fmt::format("{}", first.vpa), Style::bold},
-      fmt::format("  {} in {}  ", counted(trace.size(), "span"), brief_time(ended - first.triggered)),
-      {fmt::format("{}  {}  trace {}{}", kube::format_micro_time(first.triggered), replica,
-                   tracing::hex_of(first.id.trace), has_start ? "" : ", continued"),
-       Style::dim}};
+  return {{first.vpa.name.empty() ? "No single VPA" : fmt::format("{}", first.vpa), Style::bold},
+          fmt::format("  {} in {}  ", counted(trace.size(), "span"),
+                      brief_time(ended - first.triggered)),
+          {fmt::format("{}  {}  trace {}{}", kube::format_micro_time(first.triggered), replica,
+                       tracing::hex_of(first.id.trace), has_start ? "" : ", continued"),
+           Style::dim}};
 }
 
 Line words_on(const tracing::Span& span) {
   const bool has_failure = std::ranges::any_of(span.decisions, &tracing::Decision::is_failure);
-  const auto route = span.type == tracing::span_type::wait || span.type == tracing::span_type::request
-                         ? span.receiver.str()
-                         : fmt::format("{} → {}", span.sender, span.receiver);
+  const auto route =
+      span.type == tracing::span_type::wait || span.type == tracing::span_type::request
+          ? span.receiver.str()
+          : fmt::format("{} → {}", span.sender, span.receiver);
   return {route + "  ",
           {span.type, Style::accent},
           (span.type == tracing::span_type::wait ? "  for " : "  ") + brief_detail(span),

@@ -27,7 +27,8 @@ class TraceViewer {
   Result<Exit> follow() {
     if (const auto renewed = renew(); !renewed) return fail(renewed.error());
     if (std::ranges::none_of(sources_, [](const auto& one) { return one.second.leads; }))
-      console_.complain("no replica that is traced is the leader, and only the leader works on VPAs");
+      console_.complain(
+          "no replica that is traced is the leader, and only the leader works on VPAs");
     console_.complain(fmt::format("tracing {}; Ctrl-C ends it", choices_.target.str()));
     const auto outcome = keep_following();
     finish();
@@ -66,7 +67,8 @@ class TraceViewer {
     const auto is_traced = [&](const auto& row) { return choices_.target.covers(row.vpa); };
     if (const auto tree = leader.actors(choices_.target);
         tree && std::ranges::none_of(*tree, is_traced)) {
-      console_.complain(fmt::format("{} has no VPA {} so far", leader.name(), choices_.target.str()));
+      console_.complain(
+          fmt::format("{} has no VPA {} so far", leader.name(), choices_.target.str()));
     }
   }
 
@@ -79,8 +81,8 @@ class TraceViewer {
           source.next_span = state.next_span;
           if (state.leads) complain_of_missing_vpa(replica);
         } else if (has_led != state.leads) {
-          console_.complain(
-              fmt::format("{} is {} the leader", replica.name(), state.leads ? "now" : "no longer"));
+          console_.complain(fmt::format("{} is {} the leader", replica.name(),
+                                        state.leads ? "now" : "no longer"));
         }
       });
     });
@@ -115,8 +117,9 @@ class TraceViewer {
       if (!page) return fail(page.error());
       if (source.next_span && page->missed > 0) {
         has_missed_spans_ = true;
-        console_.complain(fmt::format("{} dropped {} before they were read, so traces may have gaps",
-                                      replica.name(), counted(page->missed, "span")));
+        console_.complain(
+            fmt::format("{} dropped {} before they were read, so traces may have gaps",
+                        replica.name(), counted(page->missed, "span")));
       }
       source.next_span = page->next;
       for (auto& span : page->spans) source.gatherer.add(std::move(span), now());

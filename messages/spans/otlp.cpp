@@ -34,7 +34,8 @@ void append_otlp_decisions(std::string& text, const Span& span) {
   for (const auto& [reason, detail, is_failure] : span.decisions) {
     events.push_back(fmt::format(R"({{"timeUnixNano":"{}","name":{},"attributes":[{}]}})",
                                  span.ended().time_since_epoch().count(),
-                                 json_string(reason.view()), otlp_attribute("plumb.detail", detail)));
+                                 json_string(reason.view()),
+                                 otlp_attribute("plumb.detail", detail)));
   }
   if (!events.empty()) text += fmt::format(R"(,"events":[{}])", fmt::join(events, ","));
   if (!span.has_failed) return;
@@ -52,8 +53,8 @@ void append_otlp(std::string& text, const Span& span) {
                   R"({{"key":"plumb.handling_ns","value":{{"intValue":"{}"}}}})"),
       otlp_ids(span.id),
       json_string(fmt::format(FMT_COMPILE("{} {}"), span.receiver.view(), span.type.view())),
-      otlp_kind_of(span), span.sent.time_since_epoch().count(), span.ended().time_since_epoch().count(),
-      span.wait.count(), span.handling.count());
+      otlp_kind_of(span), span.sent.time_since_epoch().count(),
+      span.ended().time_since_epoch().count(), span.wait.count(), span.handling.count());
   const auto add = [&](std::string_view key, const Name& value) {
     if (!value.empty()) text.append(",").append(otlp_attribute(key, value.view()));
   };

@@ -53,8 +53,8 @@ void append_span(std::string& text, const Span& span) {
                   R"("handlingNanos":{})"),
       hex_of(span.id.trace), hex_of(span.id.span), json_string(span.sender.view()),
       json_string(span.receiver.view()), static_cast<std::uint64_t>(span.receiver_id),
-      json_string(span.type.view()), unix_nanos(span.triggered), unix_nanos(span.sent), span.wait.count(),
-      span.handling.count());
+      json_string(span.type.view()), unix_nanos(span.triggered), unix_nanos(span.sent),
+      span.wait.count(), span.handling.count());
   if (span.parent != SpanId::none) text += fmt::format(R"(,"parent":"{}")", hex_of(span.parent));
   if (span.link) {
     text += fmt::format(R"(,"link":{{"trace":"{}","span":"{}"}})", hex_of(span.link.trace),
@@ -108,7 +108,9 @@ kube::ObjectKey vpa_in(const kube::Json& json) {
   return parts.size() == 2 ? kube::ObjectKey{Name{parts[0]}, Name{parts[1]}} : kube::ObjectKey{};
 }
 
-Time time_in(const kube::Json& json) { return Time{Duration{count_in(json, std::int64_t{1} << 62)}}; }
+Time time_in(const kube::Json& json) {
+  return Time{Duration{count_in(json, std::int64_t{1} << 62)}};
+}
 
 Decision decision_in(const kube::Json& json) {
   return {json["reason"].name(), json["detail"].str(), json["failed"].flag()};

@@ -96,7 +96,8 @@ VpaRecommender::Outcome VpaRecommender::recommend(Derivation* derivation) {
       safeguards_.apply(outcome.recommendation, view(), history_.rules(), derivation);
   if (auto* const hpa = safeguards_.hpa_sizer())
     mark_unsaved(hpa->take_unsaved(), SaveUrgency::prompt);
-  for (const auto& condition : {history_.raises().condition(), checkpoints_.condition(), checkpoints_.write_condition()}) {
+  for (const auto& condition :
+       {history_.raises().condition(), checkpoints_.condition(), checkpoints_.write_condition()}) {
     if (condition) outcome.conditions.push_back(*condition);
   }
   return outcome;

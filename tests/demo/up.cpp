@@ -11,9 +11,11 @@ In another terminal:
 
   export KUBECONFIG={kubeconfig}
   export PATH={programs}:{plugin}:$PATH
+  export PLUMB_TRACE_ADDRESS={debug_addresses}
   kubectl get vpa,pods
   kubectl top pods
   kubectl plumb explain {vpa}
+  kubectl plumb trace {vpa} --since=10m
 
 To write a VPA of your own, follow docs/getting-started/first-vpa.md.
 
@@ -72,6 +74,7 @@ void keep_cluster_up(sandbox::NodeKind node_kind) {
              fmt::arg("kubeconfig", cluster.control_plane.admin_kubeconfig().string()),
              fmt::arg("programs", sandbox::find_program("kubectl").parent_path().string()),
              fmt::arg("plugin", options.program.parent_path().string()),
+             fmt::arg("debug_addresses", first.debug_address() + ',' + second.debug_address()),
              fmt::arg("vpa", is_real ? "large" : "hamster"),
              fmt::arg("node", is_real ? about_real_node : about_simulated_node),
              fmt::arg("first_log", first.log_file().string()),

@@ -5,6 +5,8 @@ readonly files=deploy/helm/plumb/files
 promtool test rules tests/deploy/alerts_test.yaml
 while read -r alert; do
   has "$(< tests/deploy/alerts_test.yaml)" "\"$alert\""
+  has "$(< $files/alerts.yaml)" "runbook_url: docs/how-to/troubleshoot.md#${alert,,}"
+  has "$(< docs/how-to/troubleshoot.md)" "### $alert"
 done < <(sed -n 's/.*- alert: //p' $files/alerts.yaml)
 
 # The dashboard's queries are checked as recording rules.
@@ -22,6 +24,8 @@ has "$checked" "SUCCESS: $(grep -c '"expr"' $files/dashboard.json) rules"
 for counter in vpa_updater_{evicted,in_place_updated}_pods_total plumb_oom_kills_total; do
   query=$(grep -oP "\"expr\": .*$counter.*\"" $files/dashboard.json)
   query=${query//\$job/plumb}
+  query=${query//\$cluster/}
+  query=${query//\$namespace/}
   cat > "$scratch/events.yaml" << END
 tests:
   - interval: 1m

@@ -28,6 +28,22 @@ has "$whole" 'job="plumb", namespace="plumb"'
 has "$whole" 'reinvocationPolicy: IfNeeded'
 has "$whole" 'dnsPolicy: ClusterFirstWithHostNet'
 has "$whole" '--debug-address=127.0.0.1:'
+has "$whole" 'runbook_url: docs/how-to/troubleshoot.md#plumbhasnoleader'
+has "$whole" PlumbReplicasMissing
+
+renamed=$(render "${everything[@]}" --show-only templates/monitoring.yaml \
+  --set metrics.clusterLabel=site,replicas=1,metrics.alerts.runbookUrl=https://wiki.test/plumb |
+  tr -s ' \n' ' ')
+has "$renamed" 'by (site, job, namespace)'
+has "$renamed" 'label_values(plumb_build_info, site)'
+has "$renamed" 'runbook_url: https://wiki.test/plumb#plumbhasnoleader'
+for gone in '(cluster' 'cluster=' docs/how-to PlumbReplicasMissing; do lacks "$renamed" "$gone"; done
+
+has "$(render)" --debug-address=127.0.0.1:8945
+for closing in hostNetwork=true debug.enabled=false metrics.port=8945; do
+  lacks "$(render --set $closing)" --debug-address
+done
+has "$(render --set flags.debug-address=:9000)" --debug-address=:9000
 
 # Helm reads numbers as floats, and would print this one as 1.048576e+08.
 printf '%s\n' 'flags: {oom-min-bump-up-bytes: 104857600, history-cpu-metric: "a{b=\"c: d\"}"}' \
@@ -121,6 +137,8 @@ done
 has "$(start_log mode=dry-run,flags.use-admission-controller-status=false)" 'has no effect'
 
 refuses metricsNamespaces --set 'networkPolicy.metricsNamespaces={a/b}'
+refuses clusterLabel --set 'metrics.clusterLabel=a) or (b'
+refuses runbookUrl --set metrics.alerts.runbookUrl=wiki
 refuses replicaCount --set replicaCount=2
 refuses mode --set mode=off
 refuses port --set webhook.port=443

@@ -79,6 +79,7 @@ Launch Replica::launch(const ReplicaOptions& options) const {
   auto flags = options.flags;
   flags.emplace("kubeconfig", control_plane.write_kubeconfig(log_file_.stem(), identity_, server));
   flags.emplace("address", port_.address());
+  if (options.program == PLUMB_PROGRAM) flags.emplace("debug-address", debug_address());
   if (traits.serves_webhook) flags.merge(webhook_flags());
   if (!options.default_timing) flags.merge(traits.quick_timing);
   if (!options.waits_to_decrease && options.program == PLUMB_PROGRAM) {

@@ -47,6 +47,7 @@ class Replica {
   const std::string& credential() const { return identity_.credential; }
   const Path& log_file() const { return log_file_; }
   const Port& webhook_port() const { return webhook_port_; }
+  std::string debug_address() const { return debug_port_.address(); }
 
   /// What it has logged with this `event`.
   std::vector<Document> events(std::string_view event) const;
@@ -74,6 +75,7 @@ class Replica {
   Sandbox& sandbox_;
   Port port_;
   Port webhook_port_;
+  Port debug_port_;
   Identity identity_;
   Path log_file_;
   Client probe_;

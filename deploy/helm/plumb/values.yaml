@@ -53,9 +53,15 @@ hostNetwork: false
 
 metrics:
   port: 8942
+  # The label that tells clusters apart in a shared metrics store. Alerts and the dashboard keep it.
+  clusterLabel: cluster
   # These two need the Prometheus Operator. `labels` must match your Prometheus's selectors.
   serviceMonitor: {enabled: false, labels: {}}
-  alerts: {enabled: false, labels: {}}
+  alerts:
+    enabled: false
+    labels: {}
+    # Where your team reads docs/how-to/troubleshoot.md. Each alert links to its section there.
+    runbookUrl: ""
   # Creates a ConfigMap for Grafana's dashboard sidecar.
   dashboard: {enabled: false, labels: {grafana_dashboard: "1"}}
 
@@ -67,9 +73,10 @@ networkPolicy:
   # and the ServiceMonitor is enabled, the namespace `monitoring` can too.
   metricsNamespaces: []
 
-# Serves traces for `plumb trace` on the pod's loopback address. Use `kubectl port-forward`.
+# Serves traces for `plumb trace` on the pod's loopback address.
 debug:
-  enabled: false
+  # true, false or auto. With auto, the port is open unless hostNetwork is set.
+  enabled: auto
   port: 8945
 
 # If empty, the chart creates a PriorityClass above ordinary workloads and below system pods.

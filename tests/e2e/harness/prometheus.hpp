@@ -6,11 +6,12 @@
 
 namespace plumb::e2e {
 
-/// A real Prometheus that holds some past, and is ready once it has been made.
+/// A real Prometheus, which is ready once it has been made.
 class Prometheus {
  public:
-  /// `past` is in the OpenMetrics format.
-  Prometheus(const Scenario& it, const std::string& past);
+  /// `past` is in the OpenMetrics format, and `configuration` is that of prometheus.yml. Either may
+  /// be empty.
+  Prometheus(const Scenario& it, const std::string& past, const std::string& configuration = {});
 
   std::string url() const { return "http://" + port_.address(); }
 

@@ -19,6 +19,7 @@ struct Versions {
 
 inline constexpr Versions with_unhealthy_pod_eviction_policy{.least = 27};
 inline constexpr Versions with_native_sidecars{.least = 29};
+inline constexpr Versions with_admission_policies{.least = 30};
 inline constexpr Versions with_resizes{.least = 33};
 inline constexpr Versions without_resizes{.most = 32};
 inline constexpr Versions with_pod_level_resources{.least = 34};

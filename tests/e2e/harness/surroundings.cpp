@@ -57,6 +57,31 @@ std::unique_ptr<listeners::HttpServer> add_later_webhook(const Scenario& it,
   return server;
 }
 
+std::string deny_writes(const Scenario& it, const std::string& resource,
+                        const std::string& message) {
+  const std::string group = "/apis/admissionregistration.k8s.io/v1/";
+  const auto name = fmt::format("{}-{}", it.ns(), resource.substr(resource.rfind('/') + 1));
+  auto policy = members(fmt::format(
+      R"("spec": {{"validations": [{{"expression": "false", "message": "{}"}}],
+          "matchConstraints": {{
+            "namespaceSelector": {{"matchLabels": {{"kubernetes.io/metadata.name": "{}"}}}},
+            "resourceRules": [{{"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["{}"],
+                                "operations": ["CREATE", "UPDATE"]}}]}}}})",
+      message, it.ns(), resource));
+  policy["metadata"]["name"] = name;
+  it.admin().create(group + "validatingadmissionpolicies", policy);
+  it.admin().create(
+      group + "validatingadmissionpolicybindings",
+      {{"metadata", {{"name", name}}},
+       {"spec", {{"policyName", name}, {"validationActions", Document::array({"Deny"})}}}});
+  return fmt::format("{}validatingadmissionpolicybindings/{}", group, name);
+}
+
+void inject_fault(const Scenario& it, std::string_view vpa, const Document& role) {
+  it.admin().patch(it.path(kinds::vpa, vpa),
+                   {{"metadata", {{"annotations", {{"plumb.vpa/inject-fault", role}}}}}});
+}
+
 Document checkpoint_object(const std::string& vpa, const std::string& container, int days,
                            int pods) {
   const auto end = kube::format_time(sandbox::now() - 1h);

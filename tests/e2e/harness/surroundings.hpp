@@ -13,6 +13,14 @@ void install_flocks(Stage& stage);
 [[nodiscard]] std::unique_ptr<listeners::HttpServer> add_later_webhook(const Scenario& it,
                                                                        std::string_view patch);
 
+/// A ValidatingAdmissionPolicy that denies every write to `resource`, such as `pods/eviction`, in
+/// the scenario's namespace. Returns the path of its binding.
+std::string deny_writes(const Scenario& it, const std::string& resource,
+                        const std::string& message);
+
+/// Sets the annotation that crashes one of the VPA's actors: `recommender`, `updater` or null.
+void inject_fault(const Scenario& it, std::string_view vpa, const Document& role);
+
 /// Days in which each pod used 500m and 500Mi, and which ended an hour ago.
 Document checkpoint_object(const std::string& vpa, const std::string& container, int days = 1,
                            int pods = 1);

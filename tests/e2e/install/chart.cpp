@@ -1,3 +1,4 @@
+#include <regex>
 #include <set>
 
 #include "kube/api/encode.hpp"
@@ -83,17 +84,18 @@ void await_requests_for(const Release& release, const std::set<std::string>& rig
   }
 }
 
-/// Every series in the alerts and the dashboard is narrowed to a job.
+/// Those that exist only after a fault are left to the suite Alerts.
 std::set<std::string> monitored_metrics() {
+  const std::regex series{R"(((?:plumb|vpa|process)_\w+)\{)"};
   std::set<std::string> names;
   for (const std::string file : {"alerts.yaml", "dashboard.json"}) {
     const auto text =
         sandbox::must(kube::read_file(sandbox::source_path("deploy/helm/plumb/files/" + file)));
-    auto pieces = kube::split(text, "{job=");
-    expect(pieces.size() > 5, "{} names too few metrics", file);
-    pieces.pop_back();
-    for (const auto piece : pieces) names.emplace(piece.substr(piece.find_last_of("( \"") + 1));
+    for (std::sregex_iterator match{text.begin(), text.end(), series}, end; match != end; ++match)
+      names.insert(match->str(1));
   }
+  expect(names.size() > 20, "too few metrics are monitored");
+  names.erase("plumb_actor_restarts_total");
   return names;
 }
 

@@ -5,6 +5,7 @@
 #include "kube/api/dry_run_vpa.hpp"
 #include "kube/api/keyring.hpp"
 #include "kube/base/base64.hpp"
+#include "kube/client/read_file.hpp"
 
 namespace plumb::e2e {
 namespace {
@@ -30,6 +31,10 @@ ChartPod::ChartPod(sandbox::Launch launch, bool has_webhook)
 
 sandbox::Launch ChartPod::on_loopback(sandbox::Launch launch, bool has_webhook) const {
   launch.arguments.push_back("--address=" + port_.address());
+  for (auto& argument : launch.arguments) {
+    if (argument.starts_with("--debug-address="))
+      argument = "--debug-address=" + debug_port_.address();
+  }
   if (!has_webhook) return launch;
   launch.arguments.emplace_back("--webhook-bind-address=127.0.0.1");
   launch.arguments.push_back(fmt::format("--port={}", webhook_port_.number()));
@@ -85,6 +90,15 @@ void Release::upgrade(std::string_view values) {
 
 void Release::uninstall() const { helm({"uninstall", key_.name.str()}); }
 
+std::string Release::render(const std::string& file, const std::string& more_values) const {
+  const auto& scratch = it_.cluster().scratch;
+  const auto folder = scratch / (key_.name.str() + "-rendered");
+  helm({"template", key_.name.str(), sandbox::source_path("deploy/helm/plumb"), "--values",
+        scratch / (key_.name.str() + "-values.json"), "--set", more_values, "--output-dir",
+        folder});
+  return sandbox::must(kube::read_file(folder / "plumb/templates" / file));
+}
+
 Document Release::pod_template() const {
   return it_.admin().get(kinds::deployment.path(key_))["spec"]["template"];
 }
@@ -131,6 +145,17 @@ void Release::stop_oldest() {
   service_.remove_backend(pod.webhook_port().number());
   expect_equal("the exit status", pod.process().wait(), 0);
   pods_.pop_front();
+}
+
+const ChartPod& Release::leader() const {
+  auto found = pods_.end();
+  wait_until("a pod of the chart leads", [&] {
+    found = std::ranges::find_if(pods_, [](const ChartPod& pod) {
+      return pod.get("/metrics").body.find("\nplumb_leader 1") != std::string::npos;
+    });
+    return found != pods_.end();
+  });
+  return *found;
 }
 
 std::string Release::registration_path() const {

@@ -14,6 +14,8 @@ class ChartPod {
 
   const sandbox::Process& process() const { return process_; }
   const sandbox::Port& webhook_port() const { return webhook_port_; }
+  std::string metrics_address() const { return port_.address(); }
+  const sandbox::Port& debug_port() const { return debug_port_; }
   kube::Response get(const std::string& path) const { return probe_.send({.path = path}); }
 
   /// The lines of its log that have this text.
@@ -24,6 +26,7 @@ class ChartPod {
 
   sandbox::Port port_;
   sandbox::Port webhook_port_;
+  sandbox::Port debug_port_;
   sandbox::Client probe_;
   sandbox::Process process_;
 };
@@ -48,6 +51,8 @@ class Release {
 
   void upgrade(std::string_view values);
   void uninstall() const;
+  /// One of the chart's templates, with the release's values and these `--set` values.
+  std::string render(const std::string& file, const std::string& more_values) const;
 
   Document pod_template() const;
 
@@ -56,6 +61,8 @@ class Release {
   void start(int count = 1, const Adapt& adapt = {});
   /// As the deletion of a pod does.
   void stop_oldest();
+  /// Waits until one of its pods leads.
+  const ChartPod& leader() const;
 
   std::string registration_path() const;
   std::string secret_path() const;

@@ -1,4 +1,5 @@
 #include "tests/e2e/harness/suite.hpp"
+#include "tests/e2e/inspection/inspection.hpp"
 #include "tests/e2e/node/steps.hpp"
 #include "tests/e2e/node_chart/real_release.hpp"
 
@@ -26,6 +27,21 @@ void expect_resize_for(const Scenario& it, const Pod& pod, std::int64_t mebibyte
       [&] { return allows_it(container) && allows_it({}); }, node_patience);
 }
 
+/// The real kubectl forwards ports through the real kubelet.
+void expect_trace_of_failover(const Scenario& it, const std::string& crashed) {
+  const sandbox::Process trace{
+      {.program = PLUMB_PROGRAM,
+       .arguments = {"trace", "deployment/web", "-n", it.ns().str(), "--since=1h"},
+       .environment = {{"KUBECONFIG", it.cluster().control_plane.admin_kubeconfig()},
+                       {"PATH", sandbox::find_program("kubectl").parent_path()}},
+       .output = it.cluster().scratch / "trace.txt"}};
+  const auto status = trace.wait();
+  const auto text = fmt::to_string(fmt::join(trace.output(), "\n"));
+  fmt::print("{}\n", text);
+  expect_equal("the status of plumb trace", status, 0);
+  expect_words("the trace", text, {crashed + " last renewed it", "TargetChanged", "ResizedPod"});
+}
+
 void resizes_go_on_through_failovers(Scenario& it) {
   RealRelease plumb{it, R"("confidence-interval-memory": "1m",
                            "pod-recommendation-min-memory-mb": 16)"};
@@ -47,6 +63,7 @@ void resizes_go_on_through_failovers(Scenario& it) {
   expect_resize_for(it, *pod, 400);
   plumb.await_available();
   it.expect_kept(growing, {pod});
+  expect_trace_of_failover(it, second);
 
   // At the template's size the replacement would be OOM-killed as it starts.
   it.admin().remove(kinds::pod.path(pod->meta.key));

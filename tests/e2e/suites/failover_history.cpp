@@ -2,6 +2,7 @@
 
 #include "kube/api/checkpoint.hpp"
 #include "kube/base/json.hpp"
+#include "tests/e2e/harness/surroundings.hpp"
 #include "tests/e2e/suites/failover_drill.hpp"
 
 namespace plumb::e2e {
@@ -84,11 +85,6 @@ void history_follows_its_vpa(Scenario& it) {
   };
   move_to(other, R"([{"name": "other"}])");
   move_to(drill.leader(), "null");
-}
-
-void inject_fault(const Scenario& it, std::string_view vpa, const Document& tree) {
-  it.admin().patch(it.path(kinds::vpa, vpa),
-                   {{"metadata", {{"annotations", {{"plumb.vpa/inject-fault", tree}}}}}});
 }
 
 void await_restarts(const Scenario& it, const Replica& leader, std::string_view vpa,

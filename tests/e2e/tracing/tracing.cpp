@@ -21,8 +21,7 @@ class Traced {
                   Election election = Election::none)
       : it_(it),
         replica_(
-            it.start({.flags = {{"debug-address", port_.address()},
-                                {"vpa-object-namespace", it.ns().str()},
+            it.start({.flags = {{"vpa-object-namespace", it.ns().str()},
                                 {"leader-elect", election == Election::held ? "true" : "false"},
                                 {"register-webhook", "false"},
                                 {"recommender-interval", "1m"},
@@ -34,12 +33,12 @@ class Traced {
 
   const Replica& replica() const { return replica_; }
   const sandbox::Client& debug() const { return debug_; }
-  std::string address() const { return port_.address(); }
+  std::string address() const { return replica_.debug_address(); }
 
   std::size_t targets() const { return debug_.get("/tracing")["targets"].size(); }
 
   sandbox::Launch command(std::vector<std::string> words) {
-    words.insert(words.begin(), {"trace", "--address", port_.address()});
+    words.insert(words.begin(), {"trace", "--address", address()});
     return {.program = PLUMB_PROGRAM,
             .arguments = std::move(words),
             .output = it_.cluster().scratch / fmt::format("trace-{}-{}", it_.ns(), ++commands_)};
@@ -64,9 +63,8 @@ class Traced {
 
  private:
   Scenario& it_;
-  sandbox::Port port_;
-  sandbox::Client debug_{{.server = "http://" + port_.address()}};
   Replica& replica_;
+  sandbox::Client debug_{{.server = "http://" + address()}};
   int commands_ = 0;
 };
 
@@ -105,8 +103,8 @@ void oom_kill_is_traced_to_the_resize(Scenario& it) {
   plumb.autoscaled("bystander");
   it.set_usage(*victim, "memory=1100Mi");
 
-  const auto resize = fmt::format("pods/{}/resize\ngateway Completed 200\nvpa_updater Reply 200\n",
-                                  victim->meta.key.name);
+  const auto resize = fmt::format(
+      "pods/{}/resize 200\ngateway Completed 200\nvpa_updater Reply 200\n", victim->meta.key.name);
   std::string story;
   wait_until("the reply to the resize is printed", [&] {
     const auto spans = spans_printed_by(viewer);
@@ -117,7 +115,7 @@ void oom_kill_is_traced_to_the_resize(Scenario& it) {
   std::string_view rest = story;
   for (const std::string_view step :
        {"container first was OOM-killed", "vpa_recommender Observe", "status_writer ProposeStatus",
-        "verticalpodautoscalers/web/status", "ObjectsChanged VerticalPodAutoscaler web",
+        "verticalpodautoscalers/web/status", "ObjectsChanged VerticalPodAutoscaler web changed",
         "vpa_updater Observe", "rate_limiter RequestPermit", "vpa_updater Permit", "/resize"}) {
     expect(rest.find(step) != std::string_view::npos, "{:?} is out of place in:\n{}", step, story);
     rest.remove_prefix(rest.find(step));
@@ -128,7 +126,7 @@ void oom_kill_is_traced_to_the_resize(Scenario& it) {
   const auto text = plumb.output_of({"-A", "--recent", "--grep=OOM", "--count=1"});
   fmt::print("{}\n", text);
   expect_text(text, "rate_limiter → vpa_updater  Permit");
-  expect(plumb.output_of({"-A", "--recent"}).find("bystander") == std::string::npos,
+  expect(plumb.output_of({"-A", "--recent", "--show-all"}).find("bystander") == std::string::npos,
          "a VPA that nobody asked for was traced");
   const auto events = Document::parse(plumb.output_of({"-A", "--recent", "-o", "perfetto"}));
   expect(std::ranges::any_of(events, [](const auto& one) { return one["name"] == "Permit"; }),
@@ -139,7 +137,7 @@ void tracing_ends_with_a_killed_viewer(Scenario& it) {
   Traced plumb{it};
   plumb.autoscaled();
   expect_equal("spans before tracing", plumb.replica().metric("plumb_trace_spans_total"), 0);
-  const sandbox::Process viewer{plumb.command({"-A"})};
+  const sandbox::Process viewer{plumb.command({"-A", "--show-all"})};
   wait_until("tracing is on", [&] { return plumb.targets() == 1; });
   plumb.autoscaled("second");
   wait_until("a tree is printed", [&] {
@@ -190,7 +188,7 @@ void actors_are_shown_and_measured(Scenario& it) {
     expect(plumb.replica().metric(name, R"(actor="vpa_recommender")") > 0, "{} is 0", name);
   }
   expect_text(plumb.output_of({"wbe", "-n", it.ns().str(), "--for=1ms"}), "has no VPA");
-  expect_text(plumb.output_of({"deployment/web", "-n", "shop"}, 2), "is not a VPA's name");
+  expect_text(plumb.output_of({"a/b/c", "-n", "shop"}, 2), "is neither the name of a VPA");
   expect_text(plumb.output_of({"-A", "--address", it.stage().dead_port.address()}, 1),
               "kubectl port-forward");
 }
@@ -213,6 +211,7 @@ void only_a_deliberate_request_switches(Scenario& it) {
                                  {put, "/tracing?target=web", {}, 400},
                                  {put, "/tracing?target=all&for=25h", {}, 400},
                                  {get, "/spans?from=-1", {}, 400},
+                                 {get, "/decisions?since=soon", {}, 400},
                                  {get, "/", {}, 404}};
   for (const auto& [method, path, headers, status] : refused) {
     const sandbox::Client client{{.server = "http://" + plumb.address(), .headers = headers}};
@@ -270,7 +269,9 @@ void collector_gets_spans_until_it_refuses(Scenario& it) {
   plumb.autoscaled("second");
   await_complaint(plumb.replica(), {"span_export_failed", "401"});
   auto shown = plumb.replica().process().output();
-  shown.push_back(plumb.replica().get("/metrics").body + plumb.output_of({"-A", "--recent"}));
+  shown.push_back(plumb.replica().get("/metrics").body +
+                  plumb.output_of({"-A", "--recent", "--show-all"}) +
+                  plumb.output_of({"-A", "--since=1h"}));
   for (const auto& text : shown)
     expect(text.find("hunter2") == std::string::npos, "the header is shown in: {}", text);
 }

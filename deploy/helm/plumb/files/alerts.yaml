@@ -1,9 +1,17 @@
-# Prometheus rules for the scrape job `plumb`. The chart puts its own job's name in that place.
+# Prometheus rules for the scrape job `plumb`. The chart replaces the job's name, the label
+# `cluster`, and the start of each runbook_url.
+#
+# A new leader starts its gauges at 0. So that a failover does not restart an alert's `for`, the
+# rules look at the last few minutes of every replica.
 groups:
   - name: plumb
     rules:
       - alert: PlumbHasNoLeader
-        expr: absent(plumb_leader{job="plumb"} == 1)
+        # A cluster whose series have ended is remembered for a day.
+        expr: >-
+          group by (cluster, job, namespace) (last_over_time({__name__=~"up|plumb_leader", job="plumb"}[1d]))
+          unless max by (cluster, job, namespace) (plumb_leader{job="plumb"}) == 1
+          or absent_over_time(plumb_leader{job="plumb"}[1d]) and on () absent_over_time(up{job="plumb"}[1d])
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -11,9 +19,42 @@ groups:
           description: >-
             Recommendations are not updated, even after OOM kills. Check that Plumb's pods are
             Ready, and run plumb doctor.
+          runbook_url: docs/how-to/troubleshoot.md#plumbhasnoleader
+
+      - alert: PlumbLeaderFlapping
+        # One rolling upgrade makes this true for little more than ten minutes.
+        expr: >-
+          changes(max by (cluster, job, namespace) (plumb_leader_since_timestamp_seconds{job="plumb"} > 0)[10m:15s]) > 0
+        for: 20m
+        labels: {severity: warning}
+        annotations:
+          summary: Plumb's leader keeps changing
+          description: >-
+            A leader that loses the Lease also loses its unsaved history. plumb trace -A --since=1h
+            --grep=Leading says why each one stopped.
+          runbook_url: docs/how-to/troubleshoot.md#plumbleaderflapping
+
+      - alert: PlumbReplicasMissing
+        # Delete this rule if you run one replica. The chart does so.
+        expr: count by (cluster, job, namespace) (plumb_leader{job="plumb"}) < 2
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Only one replica of Plumb is left
+          description: If it fails too, new pods are not sized, and nothing reacts to OOM kills.
+          runbook_url: docs/how-to/troubleshoot.md#plumbreplicasmissing
+
+      - alert: PlumbWebhookUnreachable
+        expr: max by (cluster, job, namespace) (max_over_time(plumb_webhook_unreachable{job="plumb"}[5m])) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The API server does not reach Plumb's webhook
+          description: New pods keep the requests of their templates. plumb doctor names the remedy.
+          runbook_url: docs/how-to/troubleshoot.md#plumbwebhookunreachable
 
       - alert: PlumbEvictionsPaused
-        expr: max by (job, namespace) (plumb_updates_paused{job="plumb"}) == 1
+        expr: max by (cluster, job, namespace) (max_over_time(plumb_updates_paused{job="plumb"}[5m])) == 1
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -21,55 +62,87 @@ groups:
           description: >-
             New pods are probably not being sized either. plumb doctor tries the webhook through
             the API server, and names the remedy.
+          runbook_url: docs/how-to/troubleshoot.md#plumbevictionspaused
+
+      - alert: PlumbWritesFailing
+        expr: max by (cluster, job, namespace, write) (max_over_time(plumb_failing_writes{job="plumb"}[5m])) > 0
+        for: 12m
+        labels: {severity: warning}
+        annotations:
+          summary: Plumb's {{ $labels.write }} requests keep failing
+          description: plumb doctor quotes the refusal, and so does plumb trace -A --since=15m --grep=Failed.
+          runbook_url: docs/how-to/troubleshoot.md#plumbwritesfailing
+
+      - alert: PlumbActorFailing
+        expr: sum by (cluster, job, namespace, actor) (increase(plumb_actor_restarts_total{job="plumb"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Plumb's actor {{ $labels.actor }} keeps failing
+          description: plumb trace -A --since=15m --grep=ActorFailed names the VPA and the error.
+          runbook_url: docs/how-to/troubleshoot.md#plumbactorfailing
+
+      - alert: PlumbWorkloadOomKilled
+        # Kills go on for 15 minutes, with no pause of 15 minutes between two of them.
+        expr: >-
+          time() - max by (cluster, job, namespace, vpa_namespace, vpa_name)
+          (max_over_time(plumb_last_oom_kill_timestamp_seconds{job="plumb"}[15m])) < 15 * 60
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Pods of the VPA {{ $labels.vpa_namespace }}/{{ $labels.vpa_name }} keep being OOM-killed
+          description: plumb explain {{ $labels.vpa_name }} -n {{ $labels.vpa_namespace }} says why they get no more memory.
+          runbook_url: docs/how-to/troubleshoot.md#plumbworkloadoomkilled
 
       - alert: PlumbTrialsPaused
-        expr: max by (job, namespace) (plumb_trials_paused{job="plumb"}) == 1
+        expr: max by (cluster, job, namespace) (max_over_time(plumb_trials_paused{job="plumb"}[5m])) == 1
         labels: {severity: warning}
         annotations:
           summary: Plumb starts no trials, because over 20% of the last hour's have failed
           description: >-
             The failed trials are rolled back. Look for a common cause with kubectl get events -A
             --field-selector reason=DecreaseRolledBack.
+          runbook_url: docs/how-to/troubleshoot.md#plumbtrialspaused
 
       - alert: PlumbRecommendationsStale
-        # A leader that has never read usage has no timestamp.
+        # A leader that has never taken a sample in has no timestamp.
         expr: >-
-          max by (job, namespace) (plumb_leader{job="plumb"}) == 1
-          unless
-          time() - max by (job, namespace) (plumb_usage_read_timestamp_seconds{job="plumb"}) < 600
+          max by (cluster, job, namespace) (max_over_time(plumb_leader{job="plumb"}[5m])) == 1
+          unless time() - max by (cluster, job, namespace)
+          (max_over_time(plumb_usage_read_timestamp_seconds{job="plumb"}[10m])) < 10 * 60
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: Plumb has not read usage for over ten minutes
+          summary: Plumb has taken in no usage sample for over ten minutes
           description: Recommendations stay as they are. See whether kubectl top pods works.
+          runbook_url: docs/how-to/troubleshoot.md#plumbrecommendationsstale
 
       - alert: PlumbRecommendationsUnwritten
-        expr: max by (job, namespace) (plumb_recommendation_lag_seconds{job="plumb"}) > 600
+        # A new leader's lag needs ten minutes to reach the limit again.
+        expr: max by (cluster, job, namespace) (max_over_time(plumb_recommendation_lag_seconds{job="plumb"}[13m])) > 10 * 60
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: Changed recommendations wait over ten minutes to be written
-          description: >-
-            If plumb_status_writes_total counts failures, the log says why. Otherwise raise
-            --kube-api-qps.
+          description: plumb trace -A --since=15m --grep=StatusWrittenLate says what they wait for.
+          runbook_url: docs/how-to/troubleshoot.md#plumbrecommendationsunwritten
 
       - alert: PlumbCheckpointsUnsaved
         # Routine saves take up to 30 minutes for every 10,000 VPAs.
         expr: >-
-          max by (job, namespace) (plumb_oldest_unsaved_checkpoint_age_seconds{job="plumb"})
-          > 3600 * clamp_min(
-          sum by (job, namespace) (vpa_recommender_vpa_objects_count{job="plumb"}) / 10000, 1)
+          max by (cluster, job, namespace) (max_over_time(plumb_oldest_unsaved_checkpoint_age_seconds{job="plumb"}[5m]))
+          > 60 * 60 * clamp_min(max_over_time(
+          sum by (cluster, job, namespace) (vpa_recommender_vpa_objects_count{job="plumb"})[10m:1m]) / 10000, 1)
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: Plumb is far behind with saving history
-          description: >-
-            A crash would lose what is unsaved. If plumb_checkpoint_writes_total counts failures,
-            the log says why.
+          description: A crash would lose what is unsaved. Run plumb doctor.
+          runbook_url: docs/how-to/troubleshoot.md#plumbcheckpointsunsaved
 
       - alert: PlumbCertificateExpiresSoon
         expr: >-
-          min by (job, namespace) (plumb_certificate_expiry_timestamp_seconds{job="plumb"})
+          min by (cluster, job, namespace) (plumb_certificate_expiry_timestamp_seconds{job="plumb"})
           - time() < 7 * 86400
         for: 15m
         labels: {severity: warning}
@@ -78,3 +151,4 @@ groups:
           description: >-
             It should have been replaced by now. Look for certificate_secret_failed and
             certificate_reload_failed in the log, or at whatever issues the files.
+          runbook_url: docs/how-to/troubleshoot.md#plumbcertificateexpiressoon

@@ -6,12 +6,20 @@
 {{- if gt (len (compact (list .namespaces .ignoredNamespaces .onlyNamespace))) 1 }}
 {{- fail "namespaces, ignoredNamespaces and onlyNamespace exclude each other" }}
 {{- end }}
-{{- $ports := compact (list (int .metrics.port) (and $certificates (int .webhook.port)) (and .debug.enabled (int .debug.port))) }}
+{{- $ports := compact (list (int .metrics.port) (and $certificates (int .webhook.port))) }}
+{{- $debugs := .debug.enabled }}
+{{- if eq (toString $debugs) "auto" }}
+{{- /* On the host's network, every process of the node could reach the port. */}}
+{{- $debugs = not (or .hostNetwork (has (int .debug.port) $ports) (hasKey (.flags | default dict) "debug-address")) }}
+{{- end }}
+{{- if $debugs }}
+{{- $ports = append $ports (int .debug.port) }}
+{{- end }}
 {{- if ne (len $ports) (len (uniq $ports)) }}
 {{- fail "metrics.port, webhook.port and debug.port must differ" }}
 {{- end }}
 address: "{{ include "plumb.metricsHost" $ }}:{{ .metrics.port }}"
-{{- if .debug.enabled }}
+{{- if $debugs }}
 debug-address: "127.0.0.1:{{ .debug.port }}"
 {{- end }}
 {{- with .namespaces }}

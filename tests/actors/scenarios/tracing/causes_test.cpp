@@ -16,7 +16,7 @@ class Causes : public Cluster {
  protected:
   /// Starts a replica, and lets it bring every workload to its size.
   void settle() {
-    replica = &start({.can_be_traced = true});
+    replica = &start();
     run_for(4min + 10s);
   }
 
@@ -55,7 +55,8 @@ class Causes : public Cluster {
 
   /// The reply to the only request with that text.
   Span reply_to(std::string_view request) const {
-    const auto calls = spans_with(request);
+    auto calls = spans_with(request);
+    std::erase_if(calls, [](const Span& span) { return span.type != tracing::span_type::request; });
     if (calls.size() != 1) throw std::runtime_error{fmt::format("{} requests", calls.size())};
     auto span = calls.front();
     for (const auto* const type : {"Completed", "Reply"}) {
@@ -95,16 +96,17 @@ TEST_F(Causes, OneTraceRunsFromAnOomKillToTheReplyToTheResize) {
   EXPECT_EQ(line.front(), fmt::format("watcher>cluster_index ObjectsChanged Pod {}: container app "
                                       "was OOM-killed",
                                       victim));
-  EXPECT_THAT(line,
-              ElementsAre(HasSubstr("OOM-killed"), "cluster_index>recommender VpasChanged ",
-                          "recommender>vpa_recommender Observe ",
-                          "vpa_recommender>status_writer ProposeStatus ",
-                          HasSubstr("verticalpodautoscalers/web/status"),
-                          "watcher>cluster_index ObjectsChanged VerticalPodAutoscaler web",
-                          "cluster_index>updater VpasChanged ", "updater>vpa_updater Observe ",
-                          "vpa_updater>rate_limiter RequestPermit ",
-                          "rate_limiter>vpa_updater Permit ", HasSubstr("/resize"),
-                          "outside>gateway Completed 200", "gateway>vpa_updater Reply 200"));
+  EXPECT_THAT(
+      line,
+      ElementsAre(HasSubstr("OOM-killed"), "cluster_index>recommender VpasChanged ",
+                  "recommender>vpa_recommender Observe ",
+                  "vpa_recommender>status_writer ProposeStatus ",
+                  HasSubstr("verticalpodautoscalers/web/status"), HasSubstr("web/status 200"),
+                  "watcher>cluster_index ObjectsChanged VerticalPodAutoscaler web changed",
+                  "cluster_index>updater VpasChanged ", "updater>vpa_updater Observe ",
+                  "vpa_updater>rate_limiter RequestPermit ", "rate_limiter>vpa_updater Permit ",
+                  HasSubstr("/resize"), HasSubstr("/resize 200"), "outside>gateway Completed 200",
+                  "gateway>vpa_updater Reply 200"));
 }
 
 class CausesInQueues : public Causes, public testing::WithParamInterface<const char*> {};
@@ -139,6 +141,36 @@ TEST_P(CausesInQueues, KillsThatShareBatchesAndQueuesEachKeepTheirOwnTrace) {
   expect_each_trace_to_have_one_vpa();
 }
 
+TEST_F(Causes, EachWaitIsASpanThatSaysWhatForAndTheyAddUpOnOneClock) {
+  settings.writes_in_flight = 2;
+  settings.api = {.requests_per_second = 2, .burst = 1};
+  settings.updater->actions_per_second = 0.1;
+  settings.updater->burst = 1;
+  run_fleet(6, {.mode = "InPlaceOrRecreate"});
+  settle();
+  run_for(10min);
+  trace("all");
+  std::map<std::string, std::string> victims;
+  for (const auto& [name, pod] : workloads.pods()) victims.emplace(pod.workload->name, name);
+  for (const auto& [vpa, pod] : victims) workloads.oom_kill(pod);
+  run_for(2min);
+
+  for (const auto* const what : {"status write queue", "--kube-api-qps", "--eviction-rate-limit"})
+    EXPECT_THAT(spans_with(what), Contains(testing::Field(&Span::wait, testing::Ge(400ms))))
+        << what;
+  const auto all = spans();
+  for (const auto& [vpa, pod] : victims) {
+    const auto reply = reply_to(pod + "/resize");
+    Duration explained{};
+    for (auto span = std::ranges::find(all, reply.id, &Span::id); span != all.end();
+         span = std::ranges::find(all, tracing::SpanRef{span->id.trace, span->parent}, &Span::id)) {
+      explained += span->wait + span->handling;
+      EXPECT_EQ(span->triggered, reply.triggered);
+    }
+    EXPECT_NEAR(to_seconds(explained), to_seconds(reply.ended() - reply.triggered), 0.1) << pod;
+  }
+}
+
 TEST_F(Causes, ARetryAfterAPauseStaysInTheTraceOfTheKill) {
   const auto& web = running({.mode = "InPlaceOrRecreate"});
   settle();
@@ -149,8 +181,10 @@ TEST_F(Causes, ARetryAfterAPauseStaysInTheTraceOfTheKill) {
   server.intercept = {};
   run_for(30s);
 
-  const auto resizes = spans_with("/resize");
+  const auto resizes = spans_with("/resize ");
   ASSERT_THAT(resizes, SizeIs(2));
+  EXPECT_TRUE(resizes.front().has_failed);
+  EXPECT_FALSE(resizes.back().has_failed);
   const auto line = ancestry_of(resizes.back());
   EXPECT_THAT(line.front(), HasSubstr("OOM-killed"));
   EXPECT_THAT(line, Contains("vpa_updater>vpa_updater Wake "));
@@ -173,14 +207,15 @@ TEST_F(Causes, ARoundBeginsATraceForEachVpaWithALinkToItself) {
 
 TEST_F(Causes, EveryMessageIsTracedAndNoTraceGrowsForEver) {
   run_fleet(3, {.mode = "Recreate"});
-  replica = &start({.can_be_traced = true});
+  replica = &start();
   trace("all");
   run_for(1h);
   replica->tracer().collect();
   std::map<Name, double> received;
   std::map<tracing::SpanId, int> sizes;
   for (const auto& span : spans()) {
-    ++received[span.receiver];
+    if (span.type != tracing::span_type::wait && span.type != tracing::span_type::request)
+      ++received[span.receiver];
     ++sizes[span.id.trace];
   }
   for (const auto* const kind : {"gateway", "elector", "vpa_updater", "checkpoint_writer"}) {
@@ -210,7 +245,7 @@ TEST(TracingEverything, ChangesNothingThatAReplicaDoes) {
   const auto requests = [](bool is_traced) {
     World world;
     const auto& web = world.workloads.deploy({.mode = "InPlaceOrRecreate"});
-    auto& process = world.start({.can_be_traced = is_traced});
+    auto& process = world.start();
     EXPECT_TRUE(!is_traced || process.tracer().selection.add({}, Uptime::max()));
     world.run_for(5min);
     world.workloads.oom_kill(world.workloads.pods_of(web).front());
@@ -224,7 +259,8 @@ class ActorTree : public Causes {
  protected:
   std::vector<std::string> lines(std::string_view foremost = "all") const {
     std::vector<std::string> all;
-    for (const auto& row : replica->tracer().registry.tree(*tracing::Target::parse(foremost))) {
+    for (const auto& row : replica->tracer().registry.tree(*tracing::Target::parse(foremost),
+                                                           replica->tracer().clock.uptime())) {
       all.push_back(fmt::format("{} {} {} running={} mailbox={} restarts={}", row.level, row.kind,
                                 row.vpa.name, row.running, row.mailbox, row.restarts));
     }
@@ -296,11 +332,10 @@ TEST_F(ActorTree, ListsFailingAndChosenVpasAndFoldsTheRest) {
   EXPECT_THAT(lines(), Not(Contains(HasSubstr("app-8"))));
 }
 
-TEST_F(ActorTree, WithoutAnOutletThereAreOnlyMetricsAndNoneNamesAVpa) {
+TEST_F(ActorTree, MetricsAreKeptWithoutTracingAndNoneNamesAVpa) {
   run_fleet(3);
   replica = &start();
   run_for(10min);
-  EXPECT_THAT(lines(), IsEmpty());
   EXPECT_EQ(depth("vpa_recommender"), 0);
   const actors::Metrics::Labels kind{{"actor", "vpa_recommender"}};
   auto& metrics = replica->metrics();
@@ -328,8 +363,8 @@ TEST(PendingWrites, AChangeIsTakenForTheOldestWriteThatNeitherFailedNorIsOverdue
   tracing::PendingWrites pending_writes;
   pending_writes.expect(pod, {write(1)}, Uptime{0s});
   pending_writes.expect(pod, {write(2)}, Uptime{20s});
+  pending_writes.withdraw(pod);
   pending_writes.expect(fmt::format("{}/resize", pod), {write(3)}, Uptime{20s});
-  pending_writes.withdraw(write(2));
   EXPECT_FALSE(pending_writes.take(fmt::format("{}-2", pod), Uptime{31s}).origin);
   EXPECT_EQ(pending_writes.take(pod, Uptime{31s}).origin, write(3));
   EXPECT_FALSE(pending_writes.take(pod, Uptime{31s}).origin);

@@ -4,9 +4,9 @@
 
 #include <gmock/gmock.h>
 
+#include "cli/common/find_vpa.hpp"
 #include "cli/common/table.hpp"
 #include "cli/explain/chart.hpp"
-#include "cli/common/find_vpa.hpp"
 #include "kube/base/scanner.hpp"
 #include "sizing/status/status.hpp"
 #include "tests/unit/sizing/update_case.hpp"
