@@ -69,9 +69,9 @@ class UpdaterFlags final : public FlagGroup {
         "Go back to the previous size if a pod with the new size is unschedulable for this long");
     flags.add("use-admission-controller-status", settings_.needs_webhook_lease,
               "Evict only while a webhook keeps renewing its Lease");
-    flags.add(
-        "probe-webhook", settings_.checks_webhook,
-        "Before evicting, check with a dry-run request that the API server reaches the webhook");
+    flags.add("probe-webhook", settings_.checks_webhook,
+              "Every interval and before evicting, check with a dry run that the API server "
+              "reaches the webhook");
   }
 
   Result<> apply(const flags::FlagSet& flags, const Host&, Options& options) override {

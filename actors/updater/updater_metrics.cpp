@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sizing/update/action_text.hpp"
+
 namespace plumb::actors {
 namespace {
 
@@ -11,7 +13,8 @@ constexpr std::array write_labels{"eviction", "resize"};
 /// A PodDisruptionBudget that refuses an eviction is no failure.
 bool is_failed_write(const sizing::Hold& hold) {
   return std::holds_alternative<sizing::holds::RequestFailed>(hold) ||
-         std::holds_alternative<sizing::holds::ResizeRefused>(hold);
+         (std::holds_alternative<sizing::holds::ResizeRefused>(hold) &&
+          sizing::tells_of_failed_write(sizing::describe(hold)));
 }
 
 }  // namespace
@@ -65,30 +68,31 @@ void VpaUpdateMetrics::note_plan(const kube::Vpa& vpa, const sizing::Plan& plan)
   vpa_ = vpa.meta.key;
   infeasible_ = 0;
   std::uint32_t held = 0;
+  awaits_write_ = !plan.actions.empty();
   plan.for_each_hold([&](const sizing::HeldPod& one) {
     ++held;
+    awaits_write_ = awaits_write_ || is_failed_write(one.hold);
     infeasible_ += std::holds_alternative<sizing::holds::ResizeInfeasible>(one.hold) ? 1U : 0U;
   });
   const auto* const most_important = plan.most_important_hold();
   replace({vpa.spec.mode(), tally_.has_evicted || is_active_[0],
            tally_.has_resized || is_active_[1], static_cast<std::uint32_t>(plan.controlled),
            static_cast<std::uint32_t>(plan.due), held,
-           most_important ? sizing::reason_of(most_important->hold) : "", failing_methods(plan)});
+           most_important ? sizing::reason_of(most_important->hold) : "", failing_methods()});
 }
 
-/// A failure stops counting when no pod waits for that write any more.
-std::array<bool, 2> VpaUpdateMetrics::failing_methods(const sizing::Plan& plan) {
-  bool is_held = std::ranges::any_of(plan.left, [](const sizing::LeftPod& one) {
-    return one.why.reason == sizing::Leave::Reason::update_in_flight;
-  });
-  plan.for_each_hold([&](const sizing::HeldPod& one) { is_held |= is_failed_write(one.hold); });
-  if (!is_held && plan.actions.empty()) last_writes_ = {};
+std::array<bool, 2> VpaUpdateMetrics::failing_methods() const {
   return {last_writes_[0] == LastWrite::failing, last_writes_[1] == LastWrite::failing};
 }
 
 void VpaUpdateMetrics::note_interval() {
   if (infeasible_ > 0) add_to_own(&metric::infeasible_skips, labels_of(vpa_), infeasible_);
+  // A refused resize may be followed at once by an eviction, and must still be scraped.
+  constexpr int intervals_after_failure = 3;
+  if (awaits_write_) idle_intervals_ = 0;
+  if (++idle_intervals_ > intervals_after_failure) last_writes_ = {};
   auto fresh = tally_;
+  fresh.is_failing = failing_methods();
   fresh.has_evicted = is_active_[0];
   fresh.has_resized = is_active_[1];
   is_active_ = {};
@@ -102,6 +106,7 @@ void VpaUpdateMetrics::note_outcome(const kube::ObjectKey& vpa, const sizing::Ac
   if (was_accepted || !is_failed_write(*outcome.cause)) {
     last = LastWrite::fine;
   } else {
+    idle_intervals_ = 0;
     last = outcome.is_transient && last == LastWrite::fine ? LastWrite::failed_once
                                                            : LastWrite::failing;
   }

@@ -38,7 +38,7 @@ class VpaUpdateMetrics {
     bool operator==(const Tally&) const = default;
   };
 
-  std::array<bool, 2> failing_methods(const sizing::Plan& plan);
+  std::array<bool, 2> failing_methods() const;
   void replace(const Tally& fresh);
   void count(const Tally& tally, double sign);
   Metrics::Labels labels_of(const kube::ObjectKey& vpa) const;
@@ -53,6 +53,9 @@ class VpaUpdateMetrics {
   /// For each method: whether its last request failed, and whether that failure may last.
   enum class LastWrite : std::uint8_t { fine, failed_once, failing };
   std::array<LastWrite, 2> last_writes_{};
+  /// A failure stops counting once no pod has waited for a write for some intervals.
+  bool awaits_write_ = false;
+  int idle_intervals_ = 0;
   std::vector<std::pair<const metric::Counter*, Metrics::Labels>> own_series_;
 };
 

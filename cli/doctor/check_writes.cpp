@@ -1,12 +1,13 @@
-// Quotes the refusals that Plumb has put into the statuses of VPAs. A dry run by the caller would
-// not do, since a policy may refuse Plumb's user alone.
+// Quotes the refusals that Plumb has put into the statuses and events of VPAs. A dry run by the
+// caller would not do, since a policy may refuse Plumb's user alone.
 
 #include <map>
 
 #include "cli/common/human.hpp"
 #include "cli/doctor/checks.hpp"
+#include "kube/base/json.hpp"
 #include "sizing/base/conditions.hpp"
-#include "sizing/update/hold.hpp"
+#include "sizing/update/action_text.hpp"
 
 namespace plumb::cli::doctor {
 namespace {
@@ -15,11 +16,46 @@ namespace {
 std::string_view failed_writes_in(const kube::Condition& condition) {
   if (condition.status != "True") return "";
   if (sizing::has_type(condition, "CheckpointNotSaved")) return "checkpoints";
-  if (!sizing::has_type(condition, "UpdateHeld")) return "";
-  if (condition.reason == sizing::holds::RequestFailed::reason) return "evictions or resizes";
-  // A resize that would change the QoS class is never sent.
-  const bool was_sent = condition.message.view().find("would refuse") == std::string_view::npos;
-  return condition.reason == sizing::holds::ResizeRefused::reason && was_sent ? "resizes" : "";
+  if (!sizing::has_type(condition, "UpdateHeld") ||
+      !sizing::tells_of_failed_write(condition.message.view())) {
+    return "";
+  }
+  return condition.reason == sizing::holds::ResizeRefused::reason ? "resizes"
+                                                                  : "evictions or resizes";
+}
+
+constexpr auto how_to_allow_writes =
+    "If the message names an admission policy or a webhook, exempt Plumb's ServiceAccount from it. "
+    "If "
+    "the refusal is intended, change the VPA's updateMode";
+
+bool is_served(const ClusterState& cluster, const Name& ns) {
+  const auto covers = [&](const Component& one) { return one.settings().scope.covers(ns); };
+  return cluster.components.empty() || std::ranges::any_of(cluster.components, covers);
+}
+
+/// In mode InPlaceOrRecreate a refused resize leaves no hold, because the pod is evicted instead.
+Findings find_evictions_after_refusals(const ClusterState& cluster, Api& api) {
+  Findings latest;
+  auto latest_at = cluster.now - 15min;
+  const auto listed =
+      api.list({&kube::kinds::event, {}, "reason=EvictedPod"}, [&](const kube::Json& event) {
+        const auto at = event["lastTimestamp"].time();
+        const kube::ObjectKey vpa{event["involvedObject"]["namespace"].name(),
+                                  event["involvedObject"]["name"].name()};
+        const auto message = event["message"].text();
+        if (at < latest_at || !is_served(cluster, vpa.ns) ||
+            !sizing::tells_of_failed_write(message))
+          return;
+        latest_at = *at;
+        latest = {{Verdict::warning,
+                   fmt::format("pods are evicted because their resizes fail. For {}, {} ago: {}",
+                               vpa, human(cluster.now - *at), message),
+                   how_to_allow_writes}};
+      });
+  if (!listed)
+    return {unchecked("evictions after refused resizes were not looked for", listed.error())};
+  return latest;
 }
 
 struct FailedWrites {
@@ -30,13 +66,12 @@ struct FailedWrites {
 
 }  // namespace
 
-Findings check_writes(const ClusterState& cluster, Api&) {
+Findings check_writes(const ClusterState& cluster, Api& api) {
   if (!cluster.vpas) return {unchecked("failed writes were not looked for", cluster.vpas.error())};
   std::map<std::string_view, FailedWrites> by_kind;
   for (const auto& seen : *cluster.vpas) {
     const auto& key = seen.vpa.meta.key;
-    const auto covers = [&](const Component& one) { return one.settings().scope.covers(key.ns); };
-    if (!cluster.components.empty() && std::ranges::none_of(cluster.components, covers)) continue;
+    if (!is_served(cluster, key.ns)) continue;
     for (const auto& condition : seen.vpa.status.conditions) {
       const auto kind = failed_writes_in(condition);
       if (kind.empty()) continue;
@@ -47,15 +82,12 @@ Findings check_writes(const ClusterState& cluster, Api&) {
       }
     }
   }
-  Findings findings;
+  auto findings = find_evictions_after_refusals(cluster, api);
   for (const auto& [kind, failed] : by_kind) {
-    findings.push_back(
-        {Verdict::failed,
-         fmt::format("{} fail for {}. For {}, {}", kind, counted(failed.vpas, "VPA"),
-                     failed.example, failed.refusal),
-         "If the message names an admission policy or a webhook, exempt Plumb's ServiceAccount "
-         "from "
-         "it. If the refusal is intended, set the VPA's updateMode to Initial or Off"});
+    findings.push_back({Verdict::failed,
+                        fmt::format("{} fail for {}. For {}, {}", kind, counted(failed.vpas, "VPA"),
+                                    failed.example, failed.refusal),
+                        how_to_allow_writes});
   }
   if (findings.empty()) return {{Verdict::passed, "no VPA reports a write that keeps failing"}};
   return findings;

@@ -22,4 +22,11 @@ std::string why(const Action& action) {
   return fmt::format("{}, and {}", occasion_for(action), action.why_not_resized);
 }
 
+bool tells_of_failed_write(std::string_view text) {
+  const auto has = [&](std::string_view words) {
+    return text.find(words) != std::string_view::npos;
+  };
+  return has("the last request failed") || (has("refused the resize") && !has(" is invalid: "));
+}
+
 }  // namespace plumb::sizing

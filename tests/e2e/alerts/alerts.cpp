@@ -104,7 +104,12 @@ void denied_writes_fire_through_a_failover(Scenario& it) {
   expect_equal("the start of the alert",
                plumb.alerts->await("PlumbWritesFailing", {{"write", "eviction"}})["activeAt"],
                since);
-  for (const auto& binding : bindings) it.admin().remove(binding);
+
+  it.admin().remove(bindings.front());
+  it.admin().patch(it.path(kinds::vpa, "resized"),
+                   members(R"("spec": {"updatePolicy": {"updateMode": "InPlaceOrRecreate"}})"));
+  await_finding(it, {"writes", "warning", {"pods are evicted because", "no resizes today"}},
+                plumb.doctor_flags());
 }
 
 void flapping_leader_fires(Scenario& it) {

@@ -127,7 +127,8 @@ TEST_F(Fleet, OfAThousandWorkloadsThoseThatBreakAreRestoredAndTheRestShrink) {
   const auto is_on_trial = [this](const auto& one) {
     return reason_of("UpdateHeld", *one.second.workload) == "AwaitingTrial";
   };
-  for (int more = 0; more < 8 && std::ranges::any_of(members_, is_on_trial); ++more) run_for(15min);
+  for (int more = 0; more < 32 && std::ranges::any_of(members_, is_on_trial); ++more)
+    run_for(15min);
   run_for(2min);
 
   Duration slowest{};

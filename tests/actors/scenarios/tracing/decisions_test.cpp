@@ -89,6 +89,23 @@ TEST_F(Decisions, EachKindOfRefusedWriteCountsAsFailingUntilOneGoesThrough) {
   EXPECT_EQ(failing(process, "eviction") + failing(process, "checkpoint"), 0);
 }
 
+TEST_F(Decisions, ADeniedResizeCountsForAWhileAfterTheEvictionButAnInvalidOneNever) {
+  auto& process = start();
+  for (const auto& [name, message, count] :
+       {std::tuple{"invalid", R"(Pod \"web\" is invalid: memory limits cannot be decreased)", 0},
+        {"denied", R"(pods \"web\" is forbidden: ValidatingAdmissionPolicy denied request)", 1}}) {
+    refuse([](const Call& call) { return call.subresource == "resize"; },
+           {.status = 422, .body = fmt::format(R"({{"message":"{}"}})", message)});
+    const auto evictions = kept(process, "EvictedPod").size();
+    running({.name = name, .mode = "InPlaceOrRecreate"});
+    ASSERT_TRUE(run_until([&] { return kept(process, "EvictedPod").size() > evictions; }, 10min));
+    run_for(1min);
+    EXPECT_EQ(failing(process, "resize"), count) << name;
+    run_for(10min);
+    EXPECT_EQ(failing(process, "resize"), 0) << name;
+  }
+}
+
 TEST_F(Decisions, ALeaderThatLeavesSaysWhetherHistoryIsUnsaved) {
   running({});
   refuse([](const Call& call) { return call.is_write() && call.concerns(kinds::checkpoint); },
