@@ -204,7 +204,9 @@ class GatewayActor final : public Actor<msg::Gateway> {
         [&] { return fmt::format("{} {}", request(), tracing::outcome_of(response)); }, has_failed);
     if (!has_failed) return;
     // The reply to any other request might repeat a Secret or a header.
-    const bool may_be_quoted = !cause.vpa.name.empty() || response.failure != kube::Failure::none;
+    const bool may_be_quoted =
+        (!cause.vpa.name.empty() && path.find("/namespaces/") != std::string_view::npos) ||
+        response.failure != kube::Failure::none;
     tracing::failed(
         "RequestFailed",
         fmt::format("{}: {}", request(),

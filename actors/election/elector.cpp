@@ -41,6 +41,7 @@ class ElectorActor final : public Actor<msg::Elector> {
   Behavior make_behavior() override {
     set_down_handler([this](const caf::down_msg& down) { on_term_failed(down); });
     if (election_) {
+      runtime().tracer.decisions.set_identity(settings().identity);
       log::info("election_started",
                 {{"identity", settings().identity}, {"lease", settings().lease}});
     }

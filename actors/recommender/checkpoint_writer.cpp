@@ -78,6 +78,8 @@ class CheckpointWriterActor final : public Actor<msg::CheckpointWriter> {
 
   void report_unsaved() {
     if (holders_.empty() || std::exchange(has_reported_unsaved_, true)) return;
+    const tracing::CauseScope of_all_vpas{
+        {.trigger = {Name{"the end of this replica's leadership"}, now(), uptime()}}};
     const auto age = kube::readable(age_of_unsaved());
     log::warning("history_unsaved", {{"vpas", holders_.size()}, {"oldest", age}});
     tracing::failed("HistoryUnsaved",

@@ -8,6 +8,12 @@ namespace {
 /// Two tree nodes, with the allocator's headers, and a VPA's names if nothing else has them.
 constexpr std::size_t bytes_of_a_share = 320;
 
+/// The figures of an attempt follow its first semicolon, and may drift between retries.
+bool is_same_attempt(const Decision& a, const Decision& b) {
+  const auto head = [](std::string_view detail) { return detail.substr(0, detail.find(';')); };
+  return a.reason == b.reason && head(a.detail) == head(b.detail);
+}
+
 }  // namespace
 
 /// The trigger is counted although records may share it.
@@ -15,6 +21,11 @@ std::size_t DecisionLog::bytes_of(const DecisionRecord& record) {
   constexpr std::size_t links_and_headers = 96;
   return sizeof(Entry) + links_and_headers + record.decision.detail.size() +
          record.trigger.view().size();
+}
+
+void DecisionLog::set_identity(std::string identity) {
+  const std::scoped_lock lock{mutex_};
+  identity_ = std::move(identity);
 }
 
 void DecisionLog::add(DecisionRecord record) {
@@ -57,8 +68,8 @@ void DecisionLog::absorb_repeat(Share& share, DecisionRecord& record) {
   auto entry = share.entries.end();
   for (int compared = 0; compared < most_compared && entry != share.entries.begin(); ++compared) {
     const auto& earlier = (--entry)->record;
-    if (earlier.decision == record.decision) {
-      if (!is_retry && compared > 0) return;
+    if (is_same_attempt(earlier.decision, record.decision)) {
+      if (!is_retry && (compared > 0 || earlier.decision != record.decision)) return;
       record.count += earlier.count;
       record.first_at = earlier.first_at;
       erase(share, entry);
@@ -94,6 +105,7 @@ DecisionPage DecisionLog::read(const Target& target, Duration span) const {
   std::vector<Entry> found;
   {
     const std::scoped_lock lock{mutex_};
+    page.identity = identity_;
     page.complete_since = complete_since_;
     for (const auto& [subject, share] : shares_) {
       if (!subject.first.name.empty() && !target.covers(subject.first)) continue;

@@ -24,6 +24,7 @@ class DecisionLog {
   explicit DecisionLog(const kube::Clock& clock, std::size_t capacity = usual_capacity)
       : clock_(clock), capacity_(capacity), started_(clock.now()), complete_since_(started_) {}
 
+  void set_identity(std::string identity);
   void add(DecisionRecord record);
 
   /// The decisions of the last `span` that concern the target, or no VPA.
@@ -60,6 +61,7 @@ class DecisionLog {
   Time started_;
 
   mutable std::mutex mutex_;
+  std::string identity_;
   Shares shares_;
   /// By the number of their oldest entry.
   std::map<std::uint64_t, Shares::iterator> by_age_;

@@ -60,7 +60,8 @@ class Instrumentation::HandlerScope {
  public:
   static thread_local HandlerScope* current;
 
-  HandlerScope(Instrumentation& instrumentation, const Envelope* envelope, std::string_view trigger = "a message")
+  HandlerScope(Instrumentation& instrumentation, const Envelope* envelope,
+               std::string_view trigger = "a message")
       : actor(instrumentation),
         mail(envelope),
         began(actor.kind_.tracer.clock.uptime()),
@@ -291,7 +292,7 @@ Cause Instrumentation::cause_of_alarm(const Envelope& mail) {
   if (!alarm_ || alarm_->due != content_as<msg::Wake>(mail)->due) return {};
   const auto alarm = std::move(alarm_);
   auto& cause = alarm->cause;
-  cause.note_wait(alarm->length, "a timer");
+  cause.note_wait(alarm->length, "a back-off or another planned delay");
   // A shared actor's alarm serves all waiting VPAs, and an alarm set by another alarm is periodic.
   // Both start a new trace.
   const bool begins_anew = vpa_.name.empty() && (!cause.vpa.name.empty() || cause.follows_alarm);

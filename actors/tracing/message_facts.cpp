@@ -18,6 +18,7 @@ constexpr auto triggers_by_type = std::to_array<std::pair<std::string_view, std:
     {"Recheck", "the periodic check"},
     {"Resign", "the shutdown of this replica"},
     {"SetClearance", "a change in the webhook's health"},
+    {"TakeWrites", "a checkpoint that is due"},
     {"Wake", "a timer"},
 });
 

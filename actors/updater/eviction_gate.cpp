@@ -1,6 +1,7 @@
 #include <map>
 
 #include "actors/updater/children.hpp"
+#include "actors/updater/webhook_probes.hpp"
 #include "kube/api/dry_run_vpa.hpp"
 #include "kube/client/dry_run_requests.hpp"
 #include "kube/client/failure.hpp"
@@ -31,7 +32,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
         probed_namespace_(namespace_to_probe(*settings)),
         interval_(settings->updater->interval),
         checks_webhook_(settings->updater->checks_webhook),
-        unreachable_(metrics()(metric::webhook_unreachable)) {
+        probes_(metrics()) {
     if (settings->webhook && settings->webhook->configuration)
       configuration_ = settings->webhook->configuration->name;
   }
@@ -39,9 +40,6 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
  private:
   /// A namespace whose VPAs no longer want to evict is not checked for ever.
   static constexpr Duration retried_for = 10min;
-
-  /// A webhook that has only just started may not be registered yet.
-  static constexpr Duration probes_may_fail_for = 15s;
 
   using Cause = sizing::holds::WebhookUnavailable::Cause;
 
@@ -87,7 +85,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
   void release() override {
     listener_ = nullptr;
     pending_.clear();
-    unreachable_.Set(0);
+    probes_.withdraw();
   }
 
   /// New pods need the webhook even while no eviction is due.
@@ -95,26 +93,11 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
     if (!checks_webhook_ || !is_due(next_probe_)) return;
     next_probe_ = Uptime::max();
     check_webhook(probed_namespace_, [this](std::optional<Cause> problem) {
-      note_probe(problem);
+      problem ? probes_.note_failure(probed_namespace_, hold_for(*problem), uptime())
+              : probes_.note_success();
       next_probe_ = std::max(uptime() + interval_, forbidden_until_);
       wake_at(next_probe_);
     });
-  }
-
-  void note_probe(std::optional<Cause> problem) {
-    unreachable_.Set(problem ? 1 : 0);
-    if (!problem) {
-      probes_fail_since_.reset();
-      if (probe_failures_.clear()) log::info("webhook_reachable");
-      return;
-    }
-    if (!probes_fail_since_) probes_fail_since_ = uptime();
-    if (uptime() - *probes_fail_since_ < probes_may_fail_for) return;
-    const auto cause = sizing::text_of(hold_for(*problem)).cause;
-    tracing::failed("WebhookUnreachable", cause);
-    probe_failures_.warn(
-        uptime(), "webhook_unreachable",
-        {{"namespace", probed_namespace_}, {"effect", "new pods are not sized"}, {"cause", cause}});
   }
 
   sizing::Hold hold_for(Cause cause) const {
@@ -221,9 +204,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
   Duration interval_;
   bool checks_webhook_;
   Uptime next_probe_;
-  std::optional<Uptime> probes_fail_since_;
-  log::ThrottledWarnings probe_failures_;
-  prometheus::Gauge& unreachable_;
+  WebhookProbes probes_;
   Uptime forbidden_until_;
   bool has_said_forbidden_ = false;
   /// Both are by namespace.

@@ -24,10 +24,10 @@ std::string_view failed_writes_in(const kube::Condition& condition) {
                                                                   : "evictions or resizes";
 }
 
-constexpr auto how_to_allow_writes =
-    "If the message names an admission policy or a webhook, exempt Plumb's ServiceAccount from it. "
-    "If "
-    "the refusal is intended, change the VPA's updateMode";
+constexpr std::string_view how_to_allow_writes =
+    "If the message names an admission policy or a webhook, exempt Plumb's ServiceAccount from it";
+constexpr std::string_view how_to_stop_updates =
+    ". If the refusal is intended, change the VPA's updateMode";
 
 bool is_served(const ClusterState& cluster, const Name& ns) {
   const auto covers = [&](const Component& one) { return one.settings().scope.covers(ns); };
@@ -51,11 +51,11 @@ Findings find_evictions_after_refusals(const ClusterState& cluster, Api& api) {
         latest = {{Verdict::warning,
                    fmt::format("pods are evicted because their resizes fail. For {}, {} ago: {}",
                                vpa, human(cluster.now - *at), message),
-                   how_to_allow_writes}};
+                   fmt::format("{}{}", how_to_allow_writes, how_to_stop_updates)}};
       });
-  if (!listed)
-    return {unchecked("evictions after refused resizes were not looked for", listed.error())};
-  return latest;
+  if (listed) return latest;
+  return {{Verdict::skipped,
+           "evictions after refused resizes were not looked for: " + listed.error().message}};
 }
 
 struct FailedWrites {
@@ -87,7 +87,8 @@ Findings check_writes(const ClusterState& cluster, Api& api) {
     findings.push_back({Verdict::failed,
                         fmt::format("{} fail for {}. For {}, {}", kind, counted(failed.vpas, "VPA"),
                                     failed.example, failed.refusal),
-                        how_to_allow_writes});
+                        fmt::format("{}{}", how_to_allow_writes,
+                                    kind == "checkpoints" ? "" : how_to_stop_updates)});
   }
   if (findings.empty()) return {{Verdict::passed, "no VPA reports a write that keeps failing"}};
   return findings;

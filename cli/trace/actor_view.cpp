@@ -114,7 +114,7 @@ Result<Exit> show_actors(Replicas& replicas, const TraceChoices& choices, Consol
       if (choices.watches) one.tree = condensed(one.tree, choices.target);
       print_actors(one, choices, console);
     }
-    if (!console.raw().flush()) return fail("cannot write the output");
+    if (!console.raw().flush() && !trace_is_interrupted) return fail("cannot write the output");
   }
   return Exit::success;
 }

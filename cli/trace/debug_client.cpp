@@ -22,8 +22,9 @@ Result<Answer> DebugClient::ask(kube::Method method, std::string path,
   const auto response = api_.send({.method = method, .path = std::move(path), .timeout = 10s});
   if (response.failure != kube::Failure::none) {
     return fail(
-        "no answer from {}: {}; Plumb must run with --debug-address, and kubectl port-forward must "
-        "forward that port",
+        "no answer from {}: {}; if the replica is running, check its --debug-address and any "
+        "kubectl "
+        "port-forward",
         name_, response.body);
   }
   if (!response.ok() && !response.is_not_found())

@@ -1,11 +1,23 @@
 #include "cli/trace/gatherer.hpp"
 
+#include "kube/base/text.hpp"
+
 namespace plumb::cli {
 
+bool mentions(std::string_view words, std::string_view text) {
+  return kube::lower_case(words).find(kube::lower_case(text)) != std::string::npos;
+}
+
+bool mentions(const tracing::Decision& decision, std::string_view text) {
+  return mentions(fmt::format("{}{} {}", decision.is_failure ? "failed " : "", decision.reason,
+                              decision.detail),
+                  text);
+}
+
 bool mentions(const tracing::Span& span, std::string_view text) {
-  auto all = fmt::format("{} {}", span.type, span.detail);
-  for (const auto& one : span.decisions) all += fmt::format("\n{} {}", one.reason, one.detail);
-  return all.find(text) != std::string::npos;
+  return mentions(fmt::format("{} {}{}", span.type, span.detail, span.has_failed ? " failed" : ""),
+                  text) ||
+         std::ranges::any_of(span.decisions, [&](const auto& one) { return mentions(one, text); });
 }
 
 void TraceGatherer::add(tracing::Span span, Uptime now) {

@@ -12,6 +12,10 @@ namespace plumb::cli {
 /// several parts.
 using Trace = std::vector<tracing::Span>;
 
+/// As `--grep` matches a decision: in any case, and with the word `failed` for a failure.
+bool mentions(const tracing::Decision& decision, std::string_view text);
+bool mentions(std::string_view words, std::string_view text);
+
 /// Whether the text is in the span's type, its detail or one of its decisions.
 bool mentions(const tracing::Span& span, std::string_view text);
 

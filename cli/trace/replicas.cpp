@@ -76,10 +76,13 @@ Result<Replicas> Replicas::find(Api& api, const Name& ns, const ClusterFlags& cl
   Replicas replicas{console};
   for (const auto& [pod, port] : *ports)
     replicas.forwards_.emplace_back(pod, port, cluster.kubectl_arguments());
+  const bool are_together = std::ranges::all_of(
+      *ports, [&](const DebugPort& one) { return one.pod.ns == ports->front().pod.ns; });
   auto forward = replicas.forwards_.begin();
   for (const auto& [pod, port] : *ports) {
-    auto client = (forward++)->address().and_then(
-        [&](const std::string& address) { return DebugClient::at(address, pod.name.str()); });
+    auto client = (forward++)->address().and_then([&](const std::string& address) {
+      return DebugClient::at(address, are_together ? pod.name.str() : fmt::format("{}", pod));
+    });
     if (client) {
       replicas.clients_.push_back(std::move(*client));
     } else {

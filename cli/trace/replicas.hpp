@@ -8,6 +8,9 @@
 
 namespace plumb::cli {
 
+inline constexpr std::string_view no_leader_among_replicas =
+    "no replica that answers is the leader, and only the leader works on VPAs";
+
 /// The debug listeners of Plumb's replicas.
 class Replicas {
  public:

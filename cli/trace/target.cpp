@@ -5,16 +5,19 @@
 namespace plumb::cli {
 namespace {
 
-/// A controller starts the names of its pods with its own. Empty if no VPA has such a target.
-Name vpa_of_deleted_pod(std::string_view pod, const sizing::Inventory& inventory) {
-  std::pair<std::size_t, Name> longest;
-  for (const auto& key : inventory.vpa_keys()) {
-    const auto view = inventory.view(key);
-    const auto& target = view->vpa->spec.target;
-    if (target && pod.starts_with(target->name.str() + '-'))
-      longest = std::max(longest, {target->name.view().size(), key.name});
+/// A controller names a pod after itself, and ends the name with an ordinal or five characters.
+const kube::ObjectRef* owner_by_name(std::string_view pod,
+                                     std::span<const kube::ObjectRef> workloads) {
+  const auto end = pod.substr(pod.rfind('-') + 1);
+  if (end.size() != 5 && !kube::parse_integer<std::uint32_t>(end)) return nullptr;
+  const kube::ObjectRef* longest = nullptr;
+  for (const auto& one : workloads) {
+    if (one.name == pod) return nullptr;
+    if (pod.starts_with(one.name.str() + '-') &&
+        (!longest || one.name.view().size() > longest->name.view().size()))
+      longest = &one;
   }
-  return longest.second;
+  return longest;
 }
 
 }  // namespace
@@ -35,12 +38,13 @@ Result<tracing::Target> find_target(Cluster& cluster, const ResourceArg& arg, Co
   const auto view = find_vpa(arg, cluster.ns, snapshot->inventory, workloads);
   if (view) return tracing::Target{cluster.ns, (*view)->key().name};
 
-  if (!pod_exists && (arg.kind.empty() || arg.kind == kube::kinds::pod.name)) {
-    if (const auto vpa = vpa_of_deleted_pod(arg.name, snapshot->inventory); !vpa.empty()) {
-      console.complain(
-          fmt::format("there is no pod {} now; by its name, its VPA is {}", arg.name, vpa));
-      return tracing::Target{cluster.ns, vpa};
-    }
+  const bool may_be_gone = !pod_exists && (arg.kind.empty() || arg.kind == kube::kinds::pod.name);
+  if (const auto* const owner = may_be_gone ? owner_by_name(arg.name, workloads) : nullptr) {
+    console.complain(
+        fmt::format("there is no pod {} now; by its name, it belonged to {}", arg.name, *owner));
+    return find_vpa({owner->kind.str(), owner->name.str()}, cluster.ns, snapshot->inventory,
+                    workloads)
+        .map([&](const auto& found) { return tracing::Target{cluster.ns, found->key().name}; });
   }
   const auto* const gap = snapshot->gap_in(kube::kinds::vpa);
   const auto problem = gap ? gap->problem : view.error().message;

@@ -13,6 +13,7 @@ using tracing::DecisionRecord;
 struct Timeline {
   struct Source {
     std::string replica;
+    std::string identity;
     Time started;
     Time complete_since;
   };
@@ -25,13 +26,30 @@ struct Timeline {
   std::vector<Source> sources;
   std::vector<Entry> entries;
 
+  /// Including those that `--grep` leaves out.
+  std::vector<DecisionRecord> takeovers;
+
   void add(const std::string& replica, tracing::DecisionPage page, std::string_view text) {
-    sources.push_back({replica, page.replica_started, page.complete_since});
+    sources.push_back({replica, page.identity, page.replica_started, page.complete_since});
     for (auto& record : page.records) {
-      const auto words =
-          fmt::format("{} {}\n{}", record.decision.reason, record.decision.detail, record.trigger);
-      if (words.find(text) != std::string::npos) entries.push_back({replica, std::move(record)});
+      if (record.decision.reason == "LeadingStarted") takeovers.push_back(record);
+      if (mentions(record.decision, text) || mentions(record.trigger.view(), text))
+        entries.push_back({replica, std::move(record)});
     }
+  }
+
+  /// The last takeover from a replica that is not among the sources.
+  std::optional<Time> missing_until() const {
+    std::optional<Time> latest;
+    for (const auto& takeover : takeovers) {
+      const auto& detail = takeover.decision.detail;
+      const auto is_old_holder = [&](const Source& one) {
+        return mentions(detail, fmt::format("s after {} ", one.identity));
+      };
+      if (mentions(detail, "s after ") && std::ranges::none_of(sources, is_old_holder))
+        latest = std::max(latest, std::optional{takeover.at});
+    }
+    return latest;
   }
 };
 
@@ -52,13 +70,22 @@ std::string circumstances_of(const DecisionRecord& record) {
 
 void print_timeline(const Timeline& timeline, Console& console) {
   const auto now = kube::system_clock().now();
-  for (const auto& [replica, started, complete_since] : timeline.sources) {
+  for (const auto& [replica, identity, started, complete_since] : timeline.sources) {
+    const bool is_named_after_it = identity.empty() || identity.starts_with(replica);
     console.line(
-        {{fmt::format("The record of {} reaches back {}, to {} at {}", replica,
+        {{fmt::format("The record of {}{} reaches back {}, to {} at {}", replica,
+                      is_named_after_it ? "" : fmt::format(" ({})", identity),
                       human(now - complete_since),
                       complete_since == started ? "its start" : "the last dropped decision",
                       kube::format_time(complete_since)),
           Style::dim}});
+  }
+  if (const auto until = timeline.missing_until()) {
+    console.line(
+        {{fmt::format("The decisions of the leader before {} are missing, because it is gone "
+                      "or cannot be reached",
+                      kube::format_time(*until)),
+          Style::warning}});
   }
   console.line();
   for (const auto& [replica, record] : timeline.entries) {
@@ -73,16 +100,20 @@ void print_timeline(const Timeline& timeline, Console& console) {
 void print_timeline_json(const Timeline& timeline, std::ostream& out) {
   std::vector<std::string> sources;
   sources.reserve(timeline.sources.size());
-  for (const auto& [replica, started, complete_since] : timeline.sources) {
-    sources.push_back(fmt::format(R"({{"name":{},"started":"{}","completeSince":"{}"}})",
-                                  tracing::json_string(replica), kube::format_micro_time(started),
-                                  kube::format_micro_time(complete_since)));
+  for (const auto& [replica, identity, started, complete_since] : timeline.sources) {
+    sources.push_back(
+        fmt::format(R"({{"name":{},"identity":{},"started":"{}","completeSince":"{}"}})",
+                    tracing::json_string(replica), tracing::json_string(identity),
+                    kube::format_micro_time(started), kube::format_micro_time(complete_since)));
   }
   std::vector<std::string> entries;
   entries.reserve(timeline.entries.size());
   for (const auto& [replica, record] : timeline.entries)
     entries.push_back(with_replica(encode(record), replica));
-  out << fmt::format("{{\"replicas\":[{}],\"decisions\":[\n{}]}}\n", fmt::join(sources, ","),
+  const auto until = timeline.missing_until();
+  out << fmt::format("{{\"replicas\":[{}],\"missingUntil\":{},\"decisions\":[\n{}]}}\n",
+                     fmt::join(sources, ","),
+                     until ? tracing::json_string(kube::format_micro_time(*until)) : "null",
                      fmt::join(entries, ",\n"));
 }
 
@@ -90,12 +121,15 @@ void print_timeline_json(const Timeline& timeline, std::ostream& out) {
 
 Result<Exit> show_decisions(Replicas& replicas, const TraceChoices& choices, Console& console) {
   Timeline timeline;
+  bool has_leader = false;
   const auto read = replicas.for_each([&](DebugClient& replica) {
+    has_leader = has_leader || replica.state().value_or(tracing::TracingState{}).leads;
     return replica.decisions(choices.target, choices.since).map([&](tracing::DecisionPage page) {
       timeline.add(replica.name(), std::move(page), choices.text);
     });
   });
   if (!read) return fail(read.error());
+  if (!has_leader) console.complain(no_leader_among_replicas);
   auto& entries = timeline.entries;
   std::ranges::stable_sort(entries, {}, [](const auto& one) { return one.record.at; });
   if (choices.count > 0 && std::ssize(entries) > choices.count)
@@ -105,8 +139,8 @@ Result<Exit> show_decisions(Replicas& replicas, const TraceChoices& choices, Con
   } else {
     print_timeline(timeline, console);
     if (entries.empty()) {
-      console.print("No decision about {}{} in the last {}.", choices.target.str(),
-                    choices.text.empty() ? "" : " has that text", human(choices.since));
+      console.print("These records have no decision{} from the last {}.",
+                    choices.text.empty() ? "" : " with that text", human(choices.since));
     }
   }
   return replicas.is_complete() ? Exit::success : Exit::failure;

@@ -27,7 +27,7 @@ class TraceTask final : public Task {
              "tracing having been on")
         .at_least(0s)
         .at_most(24h);
-    flags.add("grep", choices_.text, "Only traces or decisions with this text");
+    flags.add("grep", choices_.text, "Only traces or decisions with this text, in any case");
     flags.add("show-all", choices_.shows_all, "Also print traces in which nothing was decided");
     flags
         .add("count", choices_.count,
@@ -86,7 +86,7 @@ class TraceTask final : public Task {
     };
     if (auto checked = flags_.check(); !checked) return checked;
     if (call.flags.was_set("all-namespaces") && !call.arguments.empty())
-      return fail("-A excludes a name");
+      return fail("-A takes no name; give -n NAMESPACE instead");
     if (!plumb_namespace_.empty() && !kube::is_namespace_name(plumb_namespace_))
       return fail("{:?} is not a namespace's name", plumb_namespace_);
     if (!plumb_namespace_.empty() && !addresses_.empty())
@@ -97,7 +97,10 @@ class TraceTask final : public Task {
       return fail("--{} excludes -o perfetto", shows_actors_ ? "actors" : "since");
     if (shows_actors_) {
       return excludes("actors", {"grep", "count", "recent", "since", "show-all"}).and_then([&] {
-        return choices_.watches ? Result<>{} : excludes("actors without --watch", {"for"});
+        return choices_.watches
+                   ? Result<>{}
+                   : (call.flags.was_set("for") ? fail("with --actors, --for needs --watch")
+                                                : Result<>{});
       });
     }
     if (choices_.since > 0s) return excludes("since", {"for", "recent", "show-all"});
@@ -118,6 +121,9 @@ class TraceTask final : public Task {
       return cluster(call)
           .and_then([&](Cluster* connected) { return find_target(*connected, *arg, call.console); })
           .map([this](tracing::Target found) { choices_.target = std::move(found); });
+    }
+    if (addresses_.empty() && call.flags.was_set("namespace")) {
+      if (const auto connected = cluster(call); !connected) return fail(connected.error());
     }
     const auto ns = flags_.chosen_namespace(call.host.process);
     if (!ns) return fail("give -n or -A, since {}", ns.error().message);

@@ -27,8 +27,7 @@ class TraceViewer {
   Result<Exit> follow() {
     if (const auto renewed = renew(); !renewed) return fail(renewed.error());
     if (std::ranges::none_of(sources_, [](const auto& one) { return one.second.leads; }))
-      console_.complain(
-          "no replica that is traced is the leader, and only the leader works on VPAs");
+      console_.complain(no_leader_among_replicas);
     console_.complain(fmt::format("tracing {}; Ctrl-C ends it", choices_.target.str()));
     const auto outcome = keep_following();
     finish();
@@ -67,8 +66,8 @@ class TraceViewer {
     const auto is_traced = [&](const auto& row) { return choices_.target.covers(row.vpa); };
     if (const auto tree = leader.actors(choices_.target);
         tree && std::ranges::none_of(*tree, is_traced)) {
-      console_.complain(
-          fmt::format("{} has no VPA {} so far", leader.name(), choices_.target.str()));
+      console_.complain(fmt::format("{} has no VPA that matches {} so far", leader.name(),
+                                    choices_.target.str()));
     }
   }
 

@@ -41,6 +41,8 @@ struct DecisionRecord {
 struct DecisionPage {
   /// The oldest first.
   std::vector<DecisionRecord> records;
+  /// The replica's name in the Lease. Empty without an election.
+  std::string identity;
   Time replica_started;
   /// No later decision about the target has been dropped.
   Time complete_since;

@@ -183,14 +183,16 @@ std::string encode(const DecisionRecord& record) {
 }
 
 std::string encode(const DecisionPage& page) {
-  return fmt::format(R"({{"startedUnixNano":{},"completeSinceUnixNano":{},"decisions":{}}})",
-                     unix_nanos(page.replica_started), unix_nanos(page.complete_since),
-                     array_of(page.records, append_record));
+  return fmt::format(
+      R"({{"identity":{},"startedUnixNano":{},"completeSinceUnixNano":{},"decisions":{}}})",
+      json_string(page.identity), unix_nanos(page.replica_started), unix_nanos(page.complete_since),
+      array_of(page.records, append_record));
 }
 
 Result<DecisionPage> parse_decision_page(std::string_view text) {
   return kube::decode(text, [](const kube::Json& json) {
-    DecisionPage page{.replica_started = time_in(json["startedUnixNano"]),
+    DecisionPage page{.identity = json["identity"].str(),
+                      .replica_started = time_in(json["startedUnixNano"]),
                       .complete_since = time_in(json["completeSinceUnixNano"])};
     for (const auto one : json["decisions"].items()) page.records.push_back(record_in(one));
     return page;

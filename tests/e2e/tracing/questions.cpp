@@ -93,8 +93,7 @@ void what_happened_earlier(Scenario& it) {
   const auto answer = Asker{it, replica}.await_answer(
       {"deployment/web", "--since=10m"},
       {"reaches back", "to its start", "LeadingStarted",
-       "TargetChanged  first: cpu none -> 587m (percentile", 
-       "OomCounted",
+       "TargetChanged  first: cpu none -> 587m (percentile", "OomCounted",
        fmt::format("trigger: Pod {}: container first was OOM-killed", victim->meta.key.name)});
   fmt::print("{}\n", answer);
   expect_equal("spans", replica.metric("plumb_trace_spans_total"), 0);
@@ -123,9 +122,13 @@ void why_was_this_pod_evicted(Scenario& it) {
     }
     return !evicted.empty();
   });
-  fmt::print("{}\n", asker.await_answer({"pod/" + evicted.str(), "--since=5m"},
-                                        {"its VPA is web", fmt::format("pod {}{}", evicted, reason),
-                                         "EvictedPod  pod " + evicted.str()}));
+  fmt::print("{}\n", asker.await_answer(
+                         {"pod/" + evicted.str(), "--since=5m"},
+                         {"it belonged to Deployment/web", fmt::format("pod {}{}", evicted, reason),
+                          "EvictedPod  pod " + evicted.str()}));
+  it.deploy({.name = "web-admin", .replicas = 1});
+  asker.await_answer({"pod/web-admin-8dfc6b99d-wqhzw", "--since=5m"},
+                     {"no VPA targets Deployment/web-admin"});
   inject_fault(it, "web", "updater");
   Asker::await_output(viewer, {"= FAILED ActorFailed  vpa_updater: the fault injected"});
 }
@@ -214,6 +217,7 @@ void what_happened_in_the_failover(Scenario& it) {
 
   const auto answer = Document::parse(asker.await_answer(
       {"--since=5m", "--grep=Leading", "-o", "json"}, {"LeadingStopped", " last renewed it"}));
+  expect_equal("missing decisions", answer["missingUntil"], nullptr);
   expect_equal("replicas", answer["replicas"].size(), 3);
   const auto& decisions = answer["decisions"];
   const auto takeover = std::ranges::find_if(decisions, [&](const Document& one) {
@@ -226,6 +230,9 @@ void what_happened_in_the_failover(Scenario& it) {
   expect(std::stod(detail.substr(detail.find(", ") + 2)) >= 4, "the gap is too short in: {}",
          detail);
   fmt::print("{}\n", asker.await_answer({"--since=5m"}, {"LeadingStopped"}));
+  frozen.process().signal(SIGKILL);
+  asker.await_answer({"--since=5m"},
+                     {"a replica is left out", "The decisions of the leader before"});
   Asker{it, {{"PATH", "/nowhere"}}}.await_answer({"--since=5m"},
                                                  {"kubectl port-forward is not installed"});
 }

@@ -91,7 +91,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Pods of the VPA {{ $labels.vpa_namespace }}/{{ $labels.vpa_name }} keep being OOM-killed
-          description: plumb explain {{ $labels.vpa_name }} -n {{ $labels.vpa_namespace }} says why they get no more memory.
+          description: plumb trace {{ $labels.vpa_name }} -n {{ $labels.vpa_namespace }} --since=1h shows each kill, and what Plumb did.
           runbook_url: docs/how-to/troubleshoot.md#plumbworkloadoomkilled
 
       - alert: PlumbTrialsPaused

@@ -182,7 +182,8 @@ TEST_F(KeptDecisions, AFullLogStaysWithinItsMemoryAndSaysHowFarBackItReaches) {
 
 TEST_F(KeptDecisions, RetriesAreKeptOnceButADecisionThatReturnsIsNew) {
   for (int attempt = 0; attempt < 3; ++attempt) {
-    for (const std::string pod : {"a", "b"}) add("retried", "evict " + pod);
+    for (const std::string pod : {"a", "b"})
+      add("retried", fmt::format("evict {}; bound {}", pod, attempt));
     for (const std::string pod : {"a", "b"}) add("retried", "refused " + pod, true);
     add("swinging", "up");
     add("swinging", "down");

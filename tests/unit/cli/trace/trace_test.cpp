@@ -200,6 +200,12 @@ TEST(TraceGatherer, KeepsTheStartOfATraceWhoseDecisionComesAfterAWait) {
               testing::ElementsAre(Trace{traced(1, 0, "A"), refused()}));
 }
 
+TEST(TraceGatherer, GrepIgnoresCaseAndFindsEveryFailure) {
+  EXPECT_TRUE(mentions(traced(1, 0, "A", "OOM-killed"), "oom"));
+  EXPECT_TRUE(mentions(tracing::Decision{Name{"UsageMissing"}, "", true}, "FAILED"));
+  EXPECT_FALSE(mentions(tracing::Decision{Name{"Evict"}}, "failed"));
+}
+
 TEST(TraceCommand, RefusesFlagsThatWouldHaveNoEffect) {
   const std::vector<std::vector<std::string>> mistakes{{"--watch"},
                                                        {"--since=1m", "--for=1m"},
