@@ -11,7 +11,17 @@ const Cause& current_cause();
 /// Makes a cause the current one for as long as it lives.
 class [[nodiscard]] CauseScope {
  public:
+  /// Makes a cause when it is first needed.
+  class Source {
+   public:
+    virtual Cause make_cause() = 0;
+
+   protected:
+    ~Source() = default;
+  };
+
   explicit CauseScope(Cause cause);
+  explicit CauseScope(Source& source);
   CauseScope(const CauseScope&) = delete;
   CauseScope& operator=(const CauseScope&) = delete;
   ~CauseScope();
@@ -20,8 +30,13 @@ class [[nodiscard]] CauseScope {
   static void note_decision();
 
  private:
+  friend const Cause& current_cause();
+
+  Cause& cause();
+
   Cause cause_;
-  Cause* outer_;
+  Source* source_ = nullptr;
+  CauseScope* outer_;
 };
 
 /// Both keep a decision for `plumb trace --since`, and add it to the span of the current message.

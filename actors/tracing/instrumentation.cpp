@@ -11,6 +11,10 @@ constexpr std::uint8_t most_hops = 100;
 
 constexpr std::int64_t closed_mailbox = std::numeric_limits<std::int64_t>::min() / 2;
 
+bool goes_on_for(const Cause& cause, const kube::ObjectKey& vpa) {
+  return cause.trigger && cause.vpa == vpa && (cause.hops < most_hops || !vpa.name.empty());
+}
+
 }  // namespace
 
 struct Instrumentation::Alarm {
@@ -56,18 +60,25 @@ class Instrumentation::Envelope final : public caf::mailbox_element {
 };
 
 /// Spans one run of an actor on a thread: the handling of one message, its start or its end.
-class Instrumentation::HandlerScope {
+class Instrumentation::HandlerScope final : CauseScope::Source {
  public:
   static thread_local HandlerScope* current;
 
-  HandlerScope(Instrumentation& instrumentation, const Envelope* envelope,
-               std::string_view trigger = "a message")
+  /// `trigger` is for work without a message.
+  HandlerScope(Instrumentation& instrumentation, const caf::mailbox_element* message,
+               std::string_view trigger = {})
       : actor(instrumentation),
-        mail(envelope),
+        mail(message && typeid(*message) == typeid(Envelope) ? static_cast<const Envelope*>(message)
+                                                             : nullptr),
         began(actor.kind_.tracer.clock.uptime()),
+        message_(message),
+        trigger_(trigger),
         outer_(std::exchange(current, this)),
-        cause_scope_(mail ? effect_of_mail() : actor.follow({}, actor.vpa_, Name{trigger}, began)) {
+        cause_scope_(*this) {
     actor.load_.handling_since.store(began, std::memory_order_relaxed);
+    // Most messages of a round lead to nothing, and so never need a cause. A span needs it now,
+    // and an alarm's must be taken before the next alarm is set.
+    if (actor.kind_.tracer.selection.is_on() || (actor.alarm_ && is_alarm())) current_cause();
   }
 
   HandlerScope(const HandlerScope&) = delete;
@@ -81,7 +92,7 @@ class Instrumentation::HandlerScope {
     constexpr auto relaxed = std::memory_order_relaxed;
     load.handling_since.store(Uptime::max(), relaxed);
     load.busy.store(load.busy.load(relaxed) + took, relaxed);
-    load.handled.store(load.handled.load(relaxed) + (mail ? 1 : 0), relaxed);
+    load.handled.store(load.handled.load(relaxed) + (message_ ? 1 : 0), relaxed);
     kind.busy.fetch_add(took.count(), relaxed);
     if (mail && mail->is_sampled) {
       kind.waits.Observe(to_seconds(began - mail->sent));
@@ -112,6 +123,7 @@ class Instrumentation::HandlerScope {
   }
 
   Instrumentation& actor;
+  /// Null if the message has no envelope.
   const Envelope* mail;
   Uptime began;
   /// Unset unless the message is traced.
@@ -119,14 +131,17 @@ class Instrumentation::HandlerScope {
   kube::ObjectKey next_child_vpa;
 
  private:
-  Cause effect_of_mail() {
-    const bool is_alarm = content_as<msg::Wake>(*mail) != nullptr;
-    const auto alarm_cause = is_alarm ? actor.cause_of_alarm(*mail) : Cause{};
-    const auto& cause = is_alarm ? alarm_cause : mail->cause;
+  bool is_alarm() const { return message_ && content_as<msg::Wake>(*message_); }
+
+  Cause make_cause() override {
+    if (!message_) return actor.follow({}, actor.vpa_, Name{trigger_}, began);
+    const auto own_cause = is_alarm() ? actor.cause_of_alarm(*message_) : Cause{};
+    const auto& cause = is_alarm() || !mail ? own_cause : mail->cause;
     const auto& vpa = actor.vpa_.name.empty() ? cause.vpa : actor.vpa_;
-    auto effect = actor.follow(cause, vpa, type_of(*mail).trigger, mail->sent);
-    effect.follows_alarm = effect.follows_alarm || is_alarm;
-    if (actor.is_traced(vpa)) {
+    const auto& trigger = goes_on_for(cause, vpa) ? cause.trigger.text : type_of(*message_).trigger;
+    auto effect = actor.follow(cause, vpa, trigger, mail ? mail->sent : began);
+    effect.follows_alarm = effect.follows_alarm || is_alarm();
+    if (mail && actor.is_traced(vpa)) {
       span = span_of_mail();
       span->detail = detail_of(*mail);
       actor.place(*span, cause, effect, mail->sent);
@@ -134,6 +149,8 @@ class Instrumentation::HandlerScope {
     return effect;
   }
 
+  const caf::mailbox_element* message_;
+  std::string_view trigger_;
   HandlerScope* outer_;
   CauseScope cause_scope_;
 };
@@ -163,21 +180,23 @@ void Instrumentation::set_queue_depth(std::size_t depth) {
 caf::mailbox_element_ptr Instrumentation::receive(caf::mailbox_element_ptr mail) {
   if (load_.mailbox++ < 0) return mail;
   const bool is_sampled = kind_.arrived++ % ActorKind::sampling == 0;
+  // A message from outside a VPA's trace starts a new one, and so needs no cause.
+  const bool starts_trace = !vpa_.name.empty() && current_cause().vpa != vpa_;
+  if (starts_trace && !is_sampled && !kind_.tracer.selection.is_on()) return mail;
   auto envelope =
       std::make_unique<Envelope>(std::move(mail), kind_.tracer.clock.uptime(), is_sampled);
   return caf::mailbox_element_ptr{envelope.release()};
 }
 
 void Instrumentation::run(std::string_view trigger, const std::function<void()>& work) {
-  const HandlerScope scope{*this, nullptr, trigger};
+  HandlerScope scope{*this, nullptr, trigger};
   HandlerScope::run(work);
 }
 
 caf::invoke_message_result Instrumentation::consume(caf::scheduled_actor& actor,
                                                     caf::mailbox_element& mail) {
   if (load_.mailbox-- > 0) ++kind_.departed;
-  const HandlerScope scope{
-      *this, typeid(mail) == typeid(Envelope) ? static_cast<Envelope*>(&mail) : nullptr};
+  HandlerScope scope{*this, &mail};
   return HandlerScope::run([&] { return actor.scheduled_actor::consume(mail); });
 }
 
@@ -288,7 +307,7 @@ void Instrumentation::end_request(Request request, const std::function<std::stri
   kind_.tracer.spans.add(std::move(*span));
 }
 
-Cause Instrumentation::cause_of_alarm(const Envelope& mail) {
+Cause Instrumentation::cause_of_alarm(const caf::mailbox_element& mail) {
   if (!alarm_ || alarm_->due != content_as<msg::Wake>(mail)->due) return {};
   const auto alarm = std::move(alarm_);
   auto& cause = alarm->cause;
@@ -301,7 +320,7 @@ Cause Instrumentation::cause_of_alarm(const Envelope& mail) {
 
 Cause Instrumentation::follow(const Cause& cause, const kube::ObjectKey& vpa, const Name& trigger,
                               Uptime sent) const {
-  if (!cause.trigger || cause.vpa != vpa || (cause.hops == most_hops && vpa.name.empty())) {
+  if (!goes_on_for(cause, vpa)) {
     const auto& clock = kind_.tracer.clock;
     return {.vpa = vpa, .trigger = {trigger, clock.now() - (clock.uptime() - sent), sent}};
   }

@@ -73,7 +73,7 @@ class Instrumentation {
   class Envelope;
   class HandlerScope;
 
-  Cause cause_of_alarm(const Envelope& mail);
+  Cause cause_of_alarm(const caf::mailbox_element& mail);
   /// The next step after `cause`, or else the start of a trace.
   Cause follow(const Cause& cause, const kube::ObjectKey& vpa, const Name& trigger,
                Uptime sent) const;
