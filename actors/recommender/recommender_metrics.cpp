@@ -1,9 +1,14 @@
 #include "actors/recommender/recommender_metrics.hpp"
 
+#include <mutex>
+
 #include "sizing/base/amounts.hpp"
 
 namespace plumb::actors {
 namespace {
+
+/// A VPA's old actor may remove the series while its new one sets it. So may an earlier term's.
+std::mutex last_oom_mutex;
 
 Metrics::Labels gauge_labels(const GaugeShare& share, std::string_view api) {
   return {{"update_mode", std::string{name_of(share.mode)}},
@@ -120,12 +125,12 @@ void RecommenderMetrics::note_oom(const kube::Vpa& vpa, const sizing::OomBump& b
 }
 
 void RecommenderMetrics::set_last_oom(const kube::ObjectKey& vpa, Time at) {
-  const std::scoped_lock lock{last_oom_mutex_};
+  const std::scoped_lock lock{last_oom_mutex};
   metrics_(metric::last_oom, labels_naming(vpa)).Set(to_seconds(at.time_since_epoch()));
 }
 
 void RecommenderMetrics::forget_last_oom(const kube::ObjectKey& vpa) {
-  const std::scoped_lock lock{last_oom_mutex_};
+  const std::scoped_lock lock{last_oom_mutex};
   metrics_.remove(metric::last_oom, labels_naming(vpa));
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 
 #include "actors/telemetry/metrics.hpp"
 #include "sizing/recommender/vpa_history.hpp"
@@ -73,8 +72,6 @@ class RecommenderMetrics {
   Metrics& metrics_;
   /// The last is for an unset mode.
   std::array<PerMode, kube::all_update_modes.size() + 1> modes_;
-  /// A VPA's old actor may remove the series while its new one sets it. So may an earlier term's.
-  static inline std::mutex last_oom_mutex_;
   prometheus::Counter& samples_;
   prometheus::Counter& lookups_in_status_;
   prometheus::Counter& lookups_in_spec_;

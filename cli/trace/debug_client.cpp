@@ -7,13 +7,13 @@
 
 namespace plumb::cli {
 
-Result<DebugClient> DebugClient::at(std::string_view address, std::string name) {
+Result<DebugClient> DebugClient::at(std::string_view address, const std::string& name) {
   const auto parsed = ListenAddress::parse(address);
   if (!parsed) return fail(parsed.error());
   const auto host_and_port = fmt::format("{}{}", parsed->host.empty() ? "localhost" : "", address);
   auto transport = kube::connect({.server = "http://" + host_and_port}, kube::system_clock());
   if (!transport) return fail(transport.error());
-  return DebugClient{Api{std::move(*transport)}, name.empty() ? host_and_port : std::move(name)};
+  return DebugClient{Api{std::move(*transport)}, name.empty() ? host_and_port : name};
 }
 
 template <class Answer>

@@ -9,7 +9,7 @@ namespace plumb::cli {
 class DebugClient {
  public:
   /// Takes `HOST:PORT`, or `:PORT` for localhost. It does not connect yet.
-  static Result<DebugClient> at(std::string_view address, std::string name = {});
+  static Result<DebugClient> at(std::string_view address, const std::string& name = {});
 
   /// The pod's name, or else the address.
   const std::string& name() const { return name_; }

@@ -79,11 +79,6 @@ class TraceTask final : public Task {
 
  private:
   Result<> check(const Invocation& call) const {
-    const auto excludes = [&](std::string_view flag, std::initializer_list<const char*> others) {
-      const auto* const set = std::ranges::find_if(
-          others, [&](const char* other) { return call.flags.was_set(other); });
-      return set == others.end() ? Result<>{} : fail("--{} excludes --{}", flag, *set);
-    };
     if (auto checked = flags_.check(); !checked) return checked;
     if (call.flags.was_set("all-namespaces") && !call.arguments.empty())
       return fail("-A takes no name; give -n NAMESPACE instead");
@@ -91,18 +86,23 @@ class TraceTask final : public Task {
       return fail("{:?} is not a namespace's name", plumb_namespace_);
     if (!plumb_namespace_.empty() && !addresses_.empty())
       return fail("--address excludes --plumb-namespace");
-    if (choices_.watches && !shows_actors_) return fail("--watch needs --actors");
     if (call.flags.was_set("since") && choices_.since == 0s) return fail("--since must be above 0");
+    return check_mode(call.flags);
+  }
+
+  /// Refuses the flags that would have no effect.
+  Result<> check_mode(const flags::FlagSet& flags) const {
+    const auto excludes = [&](std::string_view flag, std::initializer_list<const char*> others) {
+      const auto* const set =
+          std::ranges::find_if(others, [&](const char* other) { return flags.was_set(other); });
+      return set == others.end() ? Result<>{} : fail("--{} excludes --{}", flag, *set);
+    };
+    if (choices_.watches && !shows_actors_) return fail("--watch needs --actors");
     if ((shows_actors_ || choices_.since > 0s) && choices_.format == "perfetto")
       return fail("--{} excludes -o perfetto", shows_actors_ ? "actors" : "since");
-    if (shows_actors_) {
-      return excludes("actors", {"grep", "count", "recent", "since", "show-all"}).and_then([&] {
-        return choices_.watches
-                   ? Result<>{}
-                   : (call.flags.was_set("for") ? fail("with --actors, --for needs --watch")
-                                                : Result<>{});
-      });
-    }
+    if (shows_actors_ && !choices_.watches && flags.was_set("for"))
+      return fail("with --actors, --for needs --watch");
+    if (shows_actors_) return excludes("actors", {"grep", "count", "recent", "since", "show-all"});
     if (choices_.since > 0s) return excludes("since", {"for", "recent", "show-all"});
     return is_recent_ ? excludes("recent", {"for"}) : Result<>{};
   }
