@@ -45,7 +45,7 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
         [this](msg::Attribute& read) {
           checks_.check(read.usage, inventory(), now());
           report_faults();
-          inventory_->write([](auto& inventory) { inventory.refresh_node_rooms(); });
+          inventory_->write([](auto& inventory) { inventory.refresh_views(); });
           publish();
           return msg::Attributed{inventory().attribute(read.usage, read.with_unclaimed)};
         },
@@ -167,11 +167,20 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
     msg::VpasChanged all;
     const tracing::Trigger trigger{Name{"this replica became the leader"}, now(), uptime()};
     for (auto& key : inventory().vpa_keys()) {
-      auto view = inventory().view(key);
-      if (view->cluster_size) published_size_ = *view->cluster_size;
-      all.changes.push_back({key, std::move(view), {}, {.vpa = key, .trigger = trigger}});
+      all.changes.push_back({key, inventory().view(key), {}, {.vpa = key, .trigger = trigger}});
     }
     send(subscriber, std::move(all));
+  }
+
+  void report_cluster_size() {
+    for (const auto unit : all_units) {
+      const Metrics::Labels labels{{"unit", fmt::format("{}s", noun_of(unit))}};
+      if (const auto& count = published_size_[unit]) {
+        metrics()(metric::cluster_size, labels).Set(static_cast<double>(*count));
+      } else {
+        metrics().remove(metric::cluster_size, labels);
+      }
+    }
   }
 
   void publish() {
@@ -184,13 +193,11 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
     auto changed = inventory_->write([](auto& inventory) { return inventory.take_changed(); });
     msg::VpasChanged message;
     std::size_t pods = 0;
-    const auto size_before = published_size_;
+    const auto size_before = std::exchange(published_size_, inventory().cluster_size());
+    if (size_before != published_size_) report_cluster_size();
     for (auto& [key, ooms] : changed) {
       auto view = subscribers_.empty() ? nullptr : inventory().view(key);
-      if (view && view->cluster_size) {
-        tracing::trace_counts(instrumentation(), *view, size_before);
-        published_size_ = *view->cluster_size;
-      }
+      if (view && view->cluster_size) tracing::trace_counts(instrumentation(), *view, size_before);
       auto cause = instrumentation().unqueue(key);
       if (subscribers_.empty()) continue;
       pods += view ? view->pod_count() : 0;
@@ -216,8 +223,7 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   std::vector<caf::typed_response_promise<msg::Done>> awaiting_sync_;
   std::vector<caf::typed_response_promise<msg::Done>> awaiting_required_;
   Uptime next_publication_;
-  /// As in the last view of a VPA with a proportional rule.
-  sizing::ClusterSize published_size_;
+  ClusterSize published_size_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "actors/leader/status_author.hpp"
 #include "actors/leader/warning_events.hpp"
 #include "actors/recommender/children.hpp"
+#include "actors/recommender/rule_gauges.hpp"
 #include "actors/recommender/target_decisions.hpp"
 
 namespace plumb::actors {
@@ -53,6 +54,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     shared_->metrics->move(gauge_share_, {});
     if (last_oom_ != Time{}) shared_->metrics->forget_last_oom(view().key());
     if (shares_use_) shared_->leader->recent_use->set(view().key(), nullptr);
+    rule_gauges_.set(metrics(), {}, {});
     recommender_.reset();
     shared_.reset();
   }
@@ -145,6 +147,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     if (cause == Cause::interval) shared_->metrics->note_changes(view(), *part.recommendation);
     shared_->metrics->move(gauge_share_,
                            gauge_share_of(recommender_->history(), *part.recommendation));
+    rule_gauges_.set(metrics(), view().key(), recommender_->rule_amounts());
     propose(std::move(part), cause);
     if (const auto urgency = recommender_->urgency();
         shared_->checkpoints && urgency > announced_) {
@@ -178,6 +181,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   bool shares_use_ = false;
   WarningEvents warnings_;
   TargetDecisions targets_;
+  RuleGauges rule_gauges_;
   /// The epoch while the VPA has no such metric.
   Time last_oom_;
 };

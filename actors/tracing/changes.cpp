@@ -8,7 +8,7 @@ constexpr int rank_of_checkpoint = 0;
 constexpr int rank_of_object = 1;
 constexpr int rank_of_count = 2;
 
-bool has_rule_on(const sizing::VpaView& view, sizing::Unit unit) {
+bool has_rule_on(const sizing::VpaView& view, Unit unit) {
   const auto& rules = view.settings->recommender.proportional_rules;
   return rules && std::ranges::any_of(
                       *rules, [&](const auto& one) { return one.rule.terms[unit].has_value(); });
@@ -39,10 +39,9 @@ void trace_change(Instrumentation& index, Tracer& tracer, const kube::Kind& kind
   }
 }
 
-void trace_counts(Instrumentation& index, const sizing::VpaView& view,
-                  const sizing::ClusterSize& before) {
+void trace_counts(Instrumentation& index, const sizing::VpaView& view, const ClusterSize& before) {
   std::vector<std::string> changes;
-  for (const auto unit : sizing::all_units) {
+  for (const auto unit : all_units) {
     const auto& count = (*view.cluster_size)[unit];
     if (!count || !before[unit] || count == before[unit] || !has_rule_on(view, unit)) continue;
     changes.push_back(

@@ -12,7 +12,6 @@ void trace_change(Instrumentation& index, Tracer& tracer, const kube::Kind& kind
                   const kube::Change& change, const sizing::Inventory::Changed& touched);
 
 /// Starts a trace if the VPA has a rule on a count that is no longer as `before`.
-void trace_counts(Instrumentation& index, const sizing::VpaView& view,
-                  const sizing::ClusterSize& before);
+void trace_counts(Instrumentation& index, const sizing::VpaView& view, const ClusterSize& before);
 
 }  // namespace plumb::tracing

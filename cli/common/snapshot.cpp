@@ -41,7 +41,7 @@ class SnapshotTaker {
       taken_.gaps.emplace_back(Gap::of(*kind, read.error(), loss)).is_dispensable = is_optional;
     }
     read_custom_owners();
-    taken_.inventory.refresh_node_rooms();
+    taken_.inventory.refresh_views();
     taken_.inventory.take_changed();
     mark_dispensable_gaps();
     note_hidden_custom_pods();

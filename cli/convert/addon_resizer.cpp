@@ -6,7 +6,6 @@ namespace plumb::cli::convert {
 namespace {
 
 using sizing::ProportionalRule;
-using sizing::Unit;
 
 /// `base` and `extra` of one resource. Without a base it is not managed.
 struct NannyAmounts {

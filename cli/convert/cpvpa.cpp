@@ -32,7 +32,7 @@ sizing::ProportionalRule read_step_rule(const kube::Json& json, std::string_view
                                         StepEntry& entry) {
   sizing::ProportionalRule rule{.is_only_source = true};
   kube::Quantity step;
-  sizing::PerUnit<std::int64_t> per_step;
+  PerUnit<std::int64_t> per_step;
   for (const auto field : json.fields()) {
     const auto key = kube::lower_case(field.key());
     if (key == "base" || key == "step") {
@@ -42,16 +42,16 @@ sizing::ProportionalRule read_step_rule(const kube::Json& json, std::string_view
     } else if (key == "nodesperstep" || key == "coresperstep") {
       const auto count = field.integer().value_or(0);
       if (count < 0) field.reject("must not be negative");
-      per_step[key == "nodesperstep" ? sizing::Unit::node : sizing::Unit::core] = count;
+      per_step[key == "nodesperstep" ? Unit::node : Unit::core] = count;
     } else {
       entry.notes.push_back(
           fmt::format("{}.{} had no effect, and is left out.", path, field.key()));
     }
   }
-  for (const auto unit : sizing::all_units) {
+  for (const auto unit : all_units) {
     if (per_step[unit] > 0 && !step.is_zero()) rule.terms[unit] = {step, per_step[unit]};
   }
-  rule.takes_largest = rule.terms[sizing::Unit::node] && rule.terms[sizing::Unit::core];
+  rule.takes_largest = rule.terms[Unit::node] && rule.terms[Unit::core];
   return rule;
 }
 
@@ -105,8 +105,15 @@ void add_step_entry(const Name& container, const StepEntry& entry, Conversion& m
   for (const auto resource : all_resources) {
     const auto& request = entry.requests[resource];
     const auto& limit = entry.limits[resource];
+    if (request && limit && request != limit) {
+      throw Unconvertible(
+          "the {} limit of {} has a formula of its own, and a VPA keeps a limit in the ratio to "
+          "its request that the pod template has. Give both the same formula, or remove the "
+          "limit's formula, and convert again",
+          name_of(resource), container);
+    }
     if (request || limit) made.rules.push_back({container, resource, request ? *request : *limit});
-    if (limit && (!request || limit == request)) {
+    if (limit) {
       made.note(
           "The {} limit of {} will keep the ratio to its request that the pod template has, so "
           "make the two equal there.{}",

@@ -2,7 +2,9 @@
 
 #include "cli/explain/explanation.hpp"
 #include "kube/api/encode.hpp"
+#include "kube/base/yaml.hpp"
 #include "sizing/history/histogram.hpp"
+#include "sizing/settings/proportional_rule_text.hpp"
 
 namespace plumb::cli::explain {
 namespace {
@@ -147,6 +149,45 @@ Document trial_entry(const TrialExplanation& explained) {
           {"otherPods", trouble_entry(trial.control)}};
 }
 
+Document settled_entry(const kube::SettledUse& use) {
+  const auto count = [&](Unit unit) {
+    return use.size[unit] ? Document(*use.size[unit]) : nullptr;
+  };
+  const auto used = [&](Resource resource) {
+    const auto amount = use.used[resource];
+    return text_or_null(amount.value > 0 ? kube::quantity_of(resource, amount).str() : "");
+  };
+  return {{"nodes", count(Unit::node)},
+          {"pods", count(Unit::pod)},
+          {"cpu", used(Resource::cpu)},
+          {"memory", used(Resource::memory)}};
+}
+
+Document basis_entry(const RuleBasis& basis) {
+  const auto range = [](const sizing::SizeRange& of) {
+    return of.sizes > 0 ? Document{{"from", of.smallest}, {"to", of.largest}} : Document();
+  };
+  const auto& leak = basis.leak_per_hour;
+  return {
+      {"name", basis.container.view()},
+      {"nodes", range(basis.nodes)},
+      {"pods", range(basis.pods)},
+      {"usage", array_of(basis.entries, settled_entry)},
+      {"leakPerHour", text_or_null(leak ? kube::quantity_of(Resource::memory, *leak).str() : "")},
+      {"summary", fmt::to_string(fmt::join(basis.sentences, " "))}};
+}
+
+Document suggested_rule_in(const std::optional<RuleSuggestion>& suggestion) {
+  if (!suggestion || suggestion->rules.empty()) return nullptr;
+  return Document::parse(kube::yaml_to_json(print_rules(suggestion->rules)).value());
+}
+
+Document basis_in(const std::optional<RuleSuggestion>& suggestion) {
+  if (!suggestion) return nullptr;
+  return {{"source", suggestion->is_from_prometheus ? "prometheus" : "checkpoint"},
+          {"containers", array_of(suggestion->containers, basis_entry)}};
+}
+
 Document note_entry(const Note& note) { return {{"kind", note.kind}, {"text", note.text}}; }
 
 Document event_entry(const VpaEvent& event) {
@@ -170,6 +211,8 @@ nlohmann::ordered_json as_json(const Explanation& explanation) {
           {"provenSize", sizes_entry(explanation.proven)},
           {"trial", explanation.trial ? trial_entry(*explanation.trial) : Document()},
           {"hpaChange", explanation.hpa_change ? json_of(*explanation.hpa_change) : Document()},
+          {"suggestedRule", suggested_rule_in(explanation.suggestion)},
+          {"suggestedRuleBasis", basis_in(explanation.suggestion)},
           {"notes", array_of(explanation.notes, note_entry)},
           {"events", array_of(explanation.events, event_entry)},
           {"complete", is_complete_despite(explanation.gaps)},

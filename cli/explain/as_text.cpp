@@ -5,6 +5,7 @@
 #include "cli/explain/chart.hpp"
 #include "cli/explain/explanation.hpp"
 #include "kube/base/readable.hpp"
+#include "sizing/settings/proportional_rule_text.hpp"
 
 namespace plumb::cli::explain {
 namespace {
@@ -34,6 +35,7 @@ class TextPrinter {
     for (const auto& container : it_.containers) print_container(container);
     print_pods();
     for (const auto& hold : it_.holds) print_hold(hold);
+    if (it_.suggestion) print_suggestion(*it_.suggestion);
     print_notes();
     print_events();
   }
@@ -185,6 +187,20 @@ class TextPrinter {
                   {fmt::format("({}{})", pods, source_of(hold)), Style::dim});
     hang({"  Cause:  "}, hold.cause);
     if (!hold.remedy.empty()) hang({{"  Remedy: ", Style::bold}}, hold.remedy);
+  }
+
+  void print_suggestion(const RuleSuggestion& suggestion) {
+    if (suggestion.containers.empty()) return;
+    heading({{"Suggested rule", Style::bold},
+             suggestion.is_from_prometheus ? ", from the past in Prometheus" : ""});
+    for (const auto& basis : suggestion.containers)
+      hang({fmt::format("  {}: ", basis.container)},
+           fmt::to_string(fmt::join(basis.sentences, " ")));
+    if (suggestion.rules.empty()) return;
+    heading({{fmt::format("    {}: |", kube::proportional_annotation), Style::good}});
+    const auto text = print_rules(suggestion.rules);
+    for (const auto line : kube::split(kube::trim(text), "\n"))
+      console_.line({{fmt::format("      {}", line), Style::good}});
   }
 
   void print_notes() {

@@ -5,6 +5,7 @@
 #include "cli/common/controller_flags.hpp"
 #include "cli/common/kubectl_flags.hpp"
 #include "cli/explain/gather.hpp"
+#include "cli/explain/past_usage.hpp"
 #include "kube/client/clock.hpp"
 
 namespace plumb::cli {
@@ -20,10 +21,13 @@ class ExplainTask final : public Task {
   explicit ExplainTask(flags::FlagSet& flags)
       : cluster_(flags, ClusterFlags::Namespaces::one), controller_(flags) {
     add_output_flag(flags, output_);
+    past_.emplace(flags);
   }
 
   Result<Exit> run(const Invocation& call) override {
     if (const auto checked = cluster_.check(); !checked)
+      return call.misused(checked.error().message);
+    if (const auto checked = past_->check(call.flags); !checked)
       return call.misused(checked.error().message);
     const auto arg = ResourceArg::parse(call.arguments);
     if (!arg) return call.misused(arg.error().message);
@@ -38,6 +42,11 @@ class ExplainTask final : public Task {
     auto inputs = explain::gather(cluster->api, call.console, *arg, cluster->ns,
                                   settings->vpa_flags(), kube::system_clock().now());
     if (!inputs) return fail(inputs.error());
+    if (explain::PastUsageSource::is_asked_for(call.flags)) {
+      auto past = past_->read(call, *inputs);
+      if (!past) return fail(past.error());
+      inputs->past_usage = std::move(*past);
+    }
     const auto explanation = explain::explain(std::move(*inputs), *settings);
     const bool is_complete = is_complete_despite(explanation.gaps);
     if (output_ == "json") {
@@ -53,6 +62,8 @@ class ExplainTask final : public Task {
   ClusterFlags cluster_;
   ControllerFlags controller_;
   std::string output_;
+  /// Made last, so that its flags are listed last.
+  std::optional<explain::PastUsageSource> past_;
 };
 
 }  // namespace
@@ -71,6 +82,8 @@ Subcommand explain_command() {
                    {"Why is this pod not evicted?", "explain pod/web-5d9c7b-x7k2p -n shop"},
                    {"For a controller that runs with other flags",
                     "explain deployment/web --recommendation-margin-fraction=0.3 --min-replicas=1"},
+                   {"A proportional rule for an add-on, from its past",
+                    "explain karpenter -n kube-system --prometheus-address=http://localhost:9090"},
                    {"Only the reasons why updates are held", "explain web -o json | jq .holds"}},
       .make = make_task<ExplainTask>};
 }

@@ -2,6 +2,7 @@
 
 #include "cli/common/hpa_change.hpp"
 #include "cli/common/snapshot.hpp"
+#include "cli/explain/rule_suggestion.hpp"
 #include "config/settings.hpp"
 #include "kube/base/readable.hpp"
 #include "sizing/base/derivation.hpp"
@@ -31,6 +32,8 @@ struct Inputs {
   /// Empty unless the question was about one pod.
   Name asked_pod;
   std::vector<kube::QuotaPtr> quotas;
+  /// Set with `--prometheus-address`.
+  std::optional<UsageRecords> past_usage;
 };
 
 /// Something about the VPA as a whole that its owner should know.
@@ -109,6 +112,7 @@ struct Explanation {
   kube::Sizes proven;
   std::optional<TrialExplanation> trial;
   std::optional<HpaChange> hpa_change;
+  std::optional<RuleSuggestion> suggestion;
 };
 
 Explanation explain(Inputs inputs, const Settings& settings);

@@ -133,8 +133,9 @@ class PodExplainer {
     for (auto& [pod, entry] : pods_) {
       if (pod->has_finished()) continue;
       entry.name = pod->meta.key.name;
-      const auto size =
-          sizer.size_of(*pod, {.joins_trial = joining_.contains(pod), .rescues = true});
+      const auto size = sizer.size_of(*pod, {.joins_trial = joining_.contains(pod),
+                                             .rescues = true,
+                                             .restarts = restarting_.contains(pod)});
       entry.sizes = sizes_of(*pod, size, resized_.contains(pod));
       explanation_.pods.push_back(std::move(entry));
     }
@@ -169,6 +170,7 @@ class PodExplainer {
     const bool is_resize = action.method == sizing::UpdateMethod::in_place;
     if (is_resize) resized_.insert(action.pod);
     if (action.joins_trial) joining_.insert(action.pod);
+    if (action.stale_heap) restarting_.insert(action.pod);
     if (actions_are_held_) {
       hold_by(explanation_.holds.front(), action.pod);
       return;
@@ -220,6 +222,8 @@ class PodExplainer {
   std::set<kube::PodPtr> resized_;
   /// Those that would join a trial.
   std::set<kube::PodPtr> joining_;
+  /// Those that would be replaced for their heap.
+  std::set<kube::PodPtr> restarting_;
   /// If set, the first of the explanation's holds applies to them.
   bool actions_are_held_ = false;
 };

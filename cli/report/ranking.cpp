@@ -38,15 +38,16 @@ std::optional<Amount> stated_amount(const kube::ResourceList& list, Resource res
 
 ContainerSummary container_without_pods(const sizing::VpaView& view, const Name& name) {
   ContainerSummary summary{.name = name};
-  const auto checkpoint = std::ranges::find(view.checkpoints, name, &kube::Checkpoint::container);
-  PerResource<std::optional<UsageDistribution>> distributions;
-  if (checkpoint != view.checkpoints.end())
-    distributions = usage_distributions((*checkpoint)->history);
+  const auto* const checkpoint = view.checkpoint_of(name);
+  const auto rules = sizing::rule_amounts_in(view.vpa->status);
   const auto* const recommended = kube::find(view.vpa->recommendation(), name);
   for (const auto resource : all_resources) {
     auto& one = summary.resources[resource];
     one.request = largest_sum;
-    one.usage = std::move(distributions[resource]);
+    const auto* const rule = find_amount(rules, name, resource);
+    if (checkpoint)
+      one.usage =
+          usage_distribution(checkpoint->history, resource, rule ? rule->most_used : std::nullopt);
     if (!recommended) continue;
     one.target = stated_amount(recommended->target, resource);
     one.lower_bound = stated_amount(recommended->lower_bound, resource);

@@ -25,9 +25,17 @@ double UsageDistribution::share_from(Amount amount) const {
   return above / total;
 }
 
-PerResource<std::optional<UsageDistribution>> usage_distributions(const kube::SavedHistory& saved) {
-  return {distribution_of(Resource::cpu, {Resource::cpu, saved.histograms.cpu}),
-          distribution_of(Resource::memory, sizing::MemoryPeaks{saved}.histogram({}))};
+std::optional<UsageDistribution> usage_distribution(const kube::SavedHistory& saved,
+                                                    Resource resource, std::optional<Amount> most) {
+  const auto all = resource == Resource::cpu ? sizing::Histogram{resource, saved.histograms.cpu}
+                                             : sizing::MemoryPeaks{saved}.histogram({});
+  if (!most) return distribution_of(resource, all);
+  auto kept = all.save();
+  std::erase_if(kept.buckets, [&](const auto& bucket) {
+    return sizing::bucket_start(resource, bucket.index) >= *most;
+  });
+  if (kept.buckets.empty()) return std::nullopt;
+  return distribution_of(resource, {resource, kept});
 }
 
 }  // namespace plumb::cli::report

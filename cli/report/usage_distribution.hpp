@@ -21,7 +21,9 @@ struct UsageDistribution {
   double share_from(Amount amount) const;
 };
 
-/// Nothing for a resource without samples.
-PerResource<std::optional<UsageDistribution>> usage_distributions(const kube::SavedHistory& saved);
+/// Nothing for a resource without samples. Usage above `most` is left out.
+std::optional<UsageDistribution> usage_distribution(const kube::SavedHistory& saved,
+                                                    Resource resource,
+                                                    std::optional<Amount> most = std::nullopt);
 
 }  // namespace plumb::cli::report

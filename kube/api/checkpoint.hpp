@@ -5,6 +5,7 @@
 
 #include "kube/api/metadata.hpp"
 #include "kube/api/size_record.hpp"
+#include "kube/api/usage_by_size.hpp"
 #include "kube/base/boxed.hpp"
 #include "kube/base/resources.hpp"
 
@@ -166,6 +167,8 @@ struct SavedHistory {
   std::optional<Evidence> evidence;
   SizeRecordPtr sizes;
   std::vector<SavedDemand> demand;
+  /// Absent unless the VPA has a proportional rule, or learns one.
+  Boxed<UsageBySize> usage_by_size;
 
   /// Compares `sizes` by address.
   bool operator==(const SavedHistory&) const = default;

@@ -123,6 +123,10 @@ void decode_decreases(const Json& json, SavedHistory& history) {
   }
 }
 
+void decode_by_size(const Json& json, SavedHistory& history) {
+  history.usage_by_size = Boxed{decode_usage_by_size(json)};
+}
+
 /// Whether the annotation is in the format of this release. If not, sets the checkpoint's `defect`.
 bool has_known_version(const Json& json, std::string_view annotation, Checkpoint& checkpoint) {
   const auto version = json["version"].integer();
@@ -148,8 +152,10 @@ void decode_estimator_state(std::string_view key, std::string_view text, Checkpo
 
 /// A damaged annotation loses only its own content. The histograms are still used.
 void decode_annotations(const Json& annotations, Checkpoint& checkpoint) {
-  for (const auto& [key, decode] : {std::pair{open_windows_annotation, &decode_annotation},
-                                    {decreases_annotation, &decode_decreases}}) {
+  constexpr std::array decoders{std::pair{open_windows_annotation, &decode_annotation},
+                                std::pair{decreases_annotation, &decode_decreases},
+                                std::pair{usage_by_size_annotation, &decode_by_size}};
+  for (const auto& [key, decode] : decoders) {
     const auto text = annotations[key].text();
     const auto read = [&](const Json& json) {
       if (has_known_version(json, key, checkpoint) && was_written_with(json, checkpoint.history))
@@ -159,8 +165,8 @@ void decode_annotations(const Json& annotations, Checkpoint& checkpoint) {
   }
   for (const auto annotation : annotations.fields()) {
     const auto key = annotation.key();
-    if (key.starts_with(EstimatorState::annotation_prefix) && key != open_windows_annotation &&
-        key != decreases_annotation) {
+    if (key.starts_with(EstimatorState::annotation_prefix) &&
+        std::ranges::count(decoders, key, [](const auto& one) { return one.first; }) == 0) {
       decode_estimator_state(key, annotation.text(), checkpoint);
     }
   }

@@ -112,6 +112,11 @@ std::vector<std::pair<std::string, std::string>> annotations_of(const SavedHisto
     for (const auto& one : history.demand) json["demand"].push_back(encode_demand(one));
     all.emplace_back(decreases_annotation, to_text(json));
   }
+  if (history.usage_by_size) {
+    auto json = new_annotation(history);
+    json.update(encode_usage_by_size(*history.usage_by_size));
+    all.emplace_back(usage_by_size_annotation, to_text(json));
+  }
   return all;
 }
 
@@ -172,13 +177,18 @@ std::string encode_checkpoint_patch(const Checkpoint& checkpoint, const Checkpoi
   if (!stored.has_annotations && !annotations.empty())
     add("/metadata/annotations", nlohmann::json::object());
   for (auto& [key, value] : annotations) add(path_of(key), std::move(value));
+  const auto remove = [&](const std::string& annotation) {
+    // Adding it before removing it makes a stale patch fail as a conflict, not as a missing path.
+    add(path_of(annotation), "");
+    patch.push_back({{"op", "remove"}, {"path", path_of(annotation)}});
+  };
   const auto& state = checkpoint.history.estimator_state;
   if (const auto& old = stored.history.estimator_state;
       old && (!state || state->estimator != old->estimator)) {
-    // Adding it before removing it makes a stale patch fail as a conflict, not as a missing path.
-    add(path_of(old->annotation()), "");
-    patch.push_back({{"op", "remove"}, {"path", path_of(old->annotation())}});
+    remove(old->annotation());
   }
+  if (stored.history.usage_by_size && !checkpoint.history.usage_by_size)
+    remove(std::string{usage_by_size_annotation});
   auto text = to_text(patch);
   text.back() = ',';
   return fmt::format(R"({}{{"op":"add","path":"/status","value":{}}}])", text,

@@ -62,8 +62,10 @@ void decode_container_statuses(const Json& statuses, std::vector<Container>& con
     if (const auto applied = status["resources"])
       container->applied = decode_applied(applied, *container, pod);
     if (container->role != ContainerRole::init) {
-      const auto all = pod.restarts + Int128{status["restartCount"].integer().value_or(0)};
-      pod.restarts = static_cast<std::int32_t>(std::clamp<Int128>(all, 0, 1'000'000'000));
+      const Int128 own = status["restartCount"].integer().value_or(0);
+      container->restarts = static_cast<std::uint16_t>(std::clamp<Int128>(own, 0, 65'535));
+      pod.restarts =
+          static_cast<std::int32_t>(std::clamp<Int128>(pod.restarts + own, 0, 1'000'000'000));
     }
     const auto state = status["state"];
     container->is_stopped = state["waiting"] || state["terminated"];
@@ -151,7 +153,9 @@ void note_original_sizes(std::string_view admission_record, std::vector<Containe
   if (!record) return;
   for (const auto& change : record->changes) {
     const auto sized = std::ranges::find(containers, change.container, &Container::name);
-    if (sized != containers.end()) sized->original = allocations_of(change.before);
+    if (sized == containers.end()) continue;
+    sized->original = allocations_of(change.before);
+    sized->limit_at_start = memory_size(change.after).limit;
   }
 }
 

@@ -80,11 +80,15 @@ struct Container {
   bool is_injected = false;
   /// Waiting or terminated.
   bool is_stopped = false;
+  /// The count stops at the most that this type holds.
+  std::uint16_t restarts = 0;
   /// Set by `follow_pod` after a memory increase, for as long as a kill may still be at this size.
   std::optional<MemorySize> raised_from;
   /// What it had before the webhook sized it. All zero if that is not recorded.
   Allocations original;
   Heap heap;
+  /// The memory limit when its process started, from `follow_pod`. Zero if it is the template's.
+  Amount limit_at_start;
 
   const Requirements& current() const { return applied ? *applied : spec; }
 

@@ -52,6 +52,7 @@ ContainerPolicy decode_policy(const Json& json) {
       .boost = decode_boost(json["startupBoost"])};
   if (const auto names = json["controlledResources"]) {
     policy.controlled = decode_resource_names(names);
+    policy.names_resources = true;
   }
   return policy;
 }

@@ -74,6 +74,8 @@ struct ContainerPolicy {
   bool off = false;
   bool requests_only = false;
   PerResource<bool> controlled{true, true};
+  /// Whether `controlled` is from `controlledResources`, and not the default.
+  bool names_resources = false;
   ResourceList min_allowed;
   ResourceList max_allowed;
   HistoryOverrides overrides;

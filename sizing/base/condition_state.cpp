@@ -42,21 +42,70 @@ PreviousSize decode_previous_size(const kube::Json& state) {
   return size;
 }
 
+nlohmann::json encode_cluster_size(const ClusterSize& size) {
+  auto counts = nlohmann::json::object();
+  for (const auto unit : all_units) {
+    if (size[unit]) counts[std::string{noun_of(unit)}] = *size[unit];
+  }
+  return counts;
+}
+
+ClusterSize decode_cluster_size(const kube::Json& counts) {
+  ClusterSize size;
+  for (const auto unit : all_units) {
+    if (const auto count = counts[noun_of(unit)]) size[unit] = stored_count<std::uint32_t>(count);
+  }
+  return size;
+}
+
+nlohmann::json encode_rule_amount(const RuleAmount& one) {
+  const auto text_of = [&](Amount amount) { return kube::quantity_of(one.resource, amount).str(); };
+  nlohmann::json entry{{"container", one.container.view()},
+                       {"resource", name_of(one.resource)},
+                       {"amount", text_of(one.amount)},
+                       {"only", one.is_only_source},
+                       {"rule", one.rule}};
+  if (one.set_at != ClusterSize{}) entry["setAt"] = encode_cluster_size(one.set_at);
+  if (one.shrinks_at) entry["shrinksAt"] = kube::format_time(*one.shrinks_at);
+  if (const auto& [amount, size] = one.recent_peak; amount.value > 0)
+    entry["recentPeak"] = {{"amount", text_of(amount)}, {"at", encode_cluster_size(size)}};
+  if (const auto& [raises, highest, until] = one.surge; raises > 0) {
+    entry["surge"] = {
+        {"raises", raises}, {"highest", text_of(highest)}, {"until", kube::format_time(until)}};
+  }
+  if (one.shrunk_at) entry["shrunkAt"] = kube::format_time(*one.shrunk_at);
+  if (one.most_used) entry["mostUsed"] = text_of(*one.most_used);
+  if (one.lacks_usage) entry["lacksUsage"] = true;
+  return entry;
+}
+
+RuleAmount decode_rule_amount(const kube::Json& one) {
+  const auto resource = resource_named(one["resource"].text());
+  const auto amount = one["amount"].quantity();
+  if (!resource || !amount) one.reject("needs a resource and an amount");
+  const auto amount_in = [&](const kube::Json& field) {
+    return std::clamp(kube::amount_of(*resource, field.quantity().value_or(kube::Quantity{})),
+                      Amount{}, largest_estimate);
+  };
+  const auto [peak, surge] = std::pair{one["recentPeak"], one["surge"]};
+  return {.container = one["container"].name(),
+          .resource = *resource,
+          .amount = kube::amount_of(*resource, *amount),
+          .is_only_source = one["only"].flag(),
+          .set_at = decode_cluster_size(one["setAt"]),
+          .rule = stored_count<std::uint32_t>(one["rule"]),
+          .shrinks_at = one["shrinksAt"].time(),
+          .recent_peak = {amount_in(peak["amount"]), decode_cluster_size(peak["at"])},
+          .surge = {surge ? stored_count<std::uint16_t>(surge["raises"]) : 0,
+                    amount_in(surge["highest"]), surge["until"].time().value_or(Time{})},
+          .shrunk_at = one["shrunkAt"].time(),
+          .most_used = one["mostUsed"] ? std::optional{amount_in(one["mostUsed"])} : std::nullopt,
+          .lacks_usage = one["lacksUsage"].flag()};
+}
+
 std::vector<RuleAmount> decode_rule_amounts(const kube::Json& state) {
   std::vector<RuleAmount> amounts;
-  for (const auto one : state["amounts"].items()) {
-    const auto resource = resource_named(one["resource"].text());
-    const auto amount = one["amount"].quantity();
-    if (!resource || !amount) one.reject("needs a resource and an amount");
-    ClusterSize set_at;
-    for (const auto unit : all_units) {
-      if (const auto count = one["setAt"][noun_of(unit)])
-        set_at[unit] = stored_count<std::uint32_t>(count);
-    }
-    amounts.push_back({one["container"].name(), *resource, kube::amount_of(*resource, *amount),
-                       one["only"].flag(), set_at, stored_count<std::uint32_t>(one["rule"]),
-                       one["shrinksAt"].time()});
-  }
+  for (const auto one : state["amounts"].items()) amounts.push_back(decode_rule_amount(one));
   return amounts;
 }
 
@@ -121,20 +170,16 @@ std::optional<kube::Rollback> rollback_in(const kube::Condition& condition) {
   return decode_state(condition.state.view(), kube::decode_rollback);
 }
 
+const RuleAmount* find_amount(std::span<const RuleAmount> amounts, const Name& container,
+                              Resource resource) {
+  const auto found = std::ranges::find_if(
+      amounts, [&](const RuleAmount& one) { return one.is_for(container, resource); });
+  return found == amounts.end() ? nullptr : &*found;
+}
+
 Name encode_rule_amounts(std::span<const RuleAmount> amounts) {
   nlohmann::json state;
-  for (const auto& one : amounts) {
-    auto& entry = state["amounts"].emplace_back();
-    entry = {{"container", one.container.view()},
-             {"resource", name_of(one.resource)},
-             {"amount", kube::quantity_of(one.resource, one.amount).str()},
-             {"only", one.is_only_source},
-             {"rule", one.rule}};
-    for (const auto unit : all_units) {
-      if (one.set_at[unit]) entry["setAt"][std::string{noun_of(unit)}] = *one.set_at[unit];
-    }
-    if (one.shrinks_at) entry["shrinksAt"] = kube::format_time(*one.shrinks_at);
-  }
+  for (const auto& one : amounts) state["amounts"].push_back(encode_rule_amount(one));
   return encode_state(std::move(state));
 }
 

@@ -5,7 +5,7 @@
 
 #include "kube/api/size_record.hpp"
 #include "kube/api/vpa.hpp"
-#include "sizing/base/cluster_size.hpp"
+#include "kube/base/cluster_size.hpp"
 
 // What another replica or the next leader reads back from a VPA's status. It is versioned JSON in
 // `Condition::state`, so it is written in the same patch as the recommendation, and needs neither
@@ -39,6 +39,24 @@ std::optional<PreviousSize> previous_size_in(const kube::Condition& condition);
 Name encode_rollback_state(const kube::Rollback& rollback);
 std::optional<kube::Rollback> rollback_in(const kube::Condition& condition);
 
+struct AmountAtSize {
+  Amount amount;
+  ClusterSize size;
+
+  bool operator==(const AmountAtSize&) const = default;
+};
+
+/// A series of raises during which the cluster kept growing.
+struct Surge {
+  /// Those of less than a stride.
+  int raises = 0;
+  /// The most that the rule has given.
+  Amount highest;
+  Time until;
+
+  bool operator==(const Surge&) const = default;
+};
+
 /// For `SizedByCluster`: what a proportional rule now gives one resource of one container.
 struct RuleAmount {
   Name container;
@@ -50,12 +68,26 @@ struct RuleAmount {
   /// A hash of the rule, to detect an edit.
   std::uint32_t rule = 0;
   std::optional<Time> shrinks_at;
+  /// The highest need in the second half of the wait for `shrinks_at`.
+  AmountAtSize recent_peak;
+  Surge surge;
+  /// Set for a day after the amount has fallen, while pods give back what the rule added.
+  std::optional<Time> shrunk_at;
+  /// In mode `floor`: the peak of usage, without that in much larger clusters. Unset if the cluster
+  /// has not been much larger.
+  std::optional<Amount> most_used;
+  /// In mode `floor`: no usage has been read, so the target must lower nothing.
+  bool lacks_usage = false;
 
   bool is_for(const Name& name, Resource which) const {
     return container == name && resource == which;
   }
   bool operator==(const RuleAmount&) const = default;
 };
+
+/// Null if there is none.
+const RuleAmount* find_amount(std::span<const RuleAmount> amounts, const Name& container,
+                              Resource resource);
 
 Name encode_rule_amounts(std::span<const RuleAmount> amounts);
 std::vector<RuleAmount> rule_amounts_in(const kube::VpaStatus& status);

@@ -46,6 +46,8 @@ inline constexpr auto condition_table = std::to_array<ConditionRow>({
     {"CheckpointNotSaved", Author::recommender, Warns::no},
     {"SizedByCluster", Author::recommender, Warns::no},
     {"ProportionalRuleUnusable", Author::recommender, Warns::yes},
+    {"ProportionalRuleTooLow", Author::recommender, Warns::yes},
+    {"LikelyLeak", Author::recommender, Warns::yes},
     {"AppliedByRecommender", Author::recommender, Warns::no},
     {"LowConfidence", Author::recommender, Warns::no},
     {"DecreaseRolledBack", Author::recommender, Warns::by_own_event},

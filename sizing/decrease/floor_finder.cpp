@@ -21,6 +21,10 @@ Allocation lower_of(const Allocation& a, const Allocation& b) {
   return {std::min(a.request, b.request), std::min(a.limit, b.limit)};
 }
 
+Allocation higher_of(const Allocation& a, const Allocation& b) {
+  return {std::max(a.request, b.request), std::max(a.limit, b.limit)};
+}
+
 /// `size`, with the amounts of `otherwise` where it has none.
 Allocation filled_from(Allocation size, const Allocation& otherwise) {
   if (size.request.value <= 0) size.request = otherwise.request;
@@ -56,6 +60,7 @@ class FloorFinder::ContainerFloors {
         container_(container),
         resource_(resource),
         facts_(finder.facts_of(container.name)),
+        rule_(finder.rules_.effects_on(container.name, resource)),
         is_new_(pod.is_new),
         own_(kube::allocations_of(container.current())[resource]) {
     // The end of a boost gives the CPU that a new pod would get.
@@ -66,11 +71,10 @@ class FloorFinder::ContainerFloors {
       is_new_ = true;
     }
     stated_ = is_new_ ? own_ : template_of(pod.pod, container, in_.view_)[resource];
-    proven_ =
-        filled_from(in_.record_ ? in_.record_->proven.of(name())[resource] : Allocation{}, own_);
-    kept_ = is_new_ ? Allocation{std::max(own_.request, proven_.request),
-                                 std::max(own_.limit, proven_.limit)}
-                    : own_;
+    proven_ = filled_from(in_.record_ ? in_.record_->proven.of(name())[resource] : Allocation{},
+                          rule_.has_floor_rule ? stated_ : own_);
+    kept_ = is_new_ ? higher_of(own_, proven_) : own_;
+    settled_ = rule_.gives_back && !is_new_ ? lower_of(own_, proven_) : own_;
   }
 
   /// Of two equal floors the first gives the reason, so those that last come first.
@@ -81,13 +85,15 @@ class FloorFinder::ContainerFloors {
                      facts_.learning.has_value(), pod_.is_restored},
                     floors_);
     }
+    if (resource_ == Resource::memory) add_running_heap();
     if (in_.view_.settings->recommender.is_sized_by_rule_only(name(), resource_)) return floors_;
+    if (rule_.keeps_template) floors_.raise(stated_, SizeNote::kept_for_surge);
+    if (rule_.is_need_unknown) floors_.raise(is_new_ ? kept_ : settled_, SizeNote::need_unknown);
     if (resource_ == Resource::memory) add_heap();
     if (in_.record_) {
       add_increases();
       add_rollback();
-      if (resource_ == Resource::memory)
-        keep({.limit = limit_with_room(facts_.peak)}, SizeNote::kept_for_peak);
+      if (resource_ == Resource::memory) add_peak();
       if (pod_.choice.usage != FloorChoice::Usage::none) add_usage();
     }
     if (!pod_.choice.skips_waiting) add_waiting();
@@ -97,7 +103,10 @@ class FloorFinder::ContainerFloors {
 
  private:
   const Name& name() const { return container_.name; }
-  void keep(const Allocation& least, SizeNote why) { floors_.raise(lower_of(least, kept_), why); }
+  void keep(const Allocation& least, SizeNote why) { raise_for_usage(lower_of(least, kept_), why); }
+  void raise_for_usage(const Allocation& least, SizeNote why) {
+    floors_.raise(lower_of(least, rule_.most_for_usage.value_or(least)), why);
+  }
 
   /// A template may state nothing at all, but so does one that is not known.
   Allocation stated_with_default() const {
@@ -120,23 +129,39 @@ class FloorFinder::ContainerFloors {
     }
   }
 
+  /// A process would outgrow a lower limit than the one that it took its heap from.
+  void add_running_heap() {
+    if (is_new_ || pod_.choice.restarts ||
+        !in_.view_.settings->recommender.rule_for(name(), resource_)) {
+      return;
+    }
+    if (const auto was_read = limit_read_at_start(pod_.pod, container_, in_.view_))
+      floors_.limit.raise(std::min(*was_read, own_.limit), SizeNote::heap_follows_limit);
+  }
+
   void add_heap() {
     const auto heap = heap_of(container_, in_.view_);
     if (heap == kube::Heap{}) return;
-    const auto limit = std::max(own_.limit, proven_.limit);
+    const auto limit = std::max(settled_.limit, proven_.limit);
     floors_.raise(
         heap_floor(heap, own_.limit.value > 0 ? limit : Amount{}, filled_from(stated_, own_)),
         SizeNote::kept_for_heap);
     if (!heap.follows_limit || own_.limit.value <= 0) return;
     floors_.limit.raise(limit, SizeNote::heap_follows_limit);
-    auto& follows_up_to = floors_.limit_follows_up_to.emplace();
-    if (was_killed_at(limit)) {
-      follows_up_to = largest_estimate;
-    } else if (in_.view_.settings->recommender.has_proportional_rules()) {
-      for (const auto& rule : rule_amounts_in(in_.view_.vpa->status)) {
-        if (rule.is_for(name(), resource_)) follows_up_to = rule.amount;
-      }
+    floors_.limit_follows_up_to = was_killed_at(limit) ? largest_estimate : rule_.amount;
+  }
+
+  /// Under a rule the proven size does not rise, so the running pods show what there is to keep.
+  void add_peak() {
+    auto most = kept_.limit;
+    if (is_new_ && rule_.has_floor_rule) {
+      in_.view_.for_each_controlled_pod([&](const kube::Pod& pod) {
+        if (const auto* const running = pod.find(name()))
+          most = std::max(most, kube::memory_size(running->current()).limit);
+      });
     }
+    raise_for_usage({.limit = std::min(limit_with_room(facts_.peak), most)},
+                    SizeNote::kept_for_peak);
   }
 
   bool was_killed_at(Amount limit) const {
@@ -174,7 +199,7 @@ class FloorFinder::ContainerFloors {
     floors_.raise(is_new_ || pod_.choice.rescues ? rescued : lower_of(rescued, asked),
                   SizeNote::rescued);
     const auto busy = stored_size(in_.record_->busy_pods, pod_.pod, name())[resource_];
-    floors_.raise(is_new_ ? busy : lower_of(busy, own_), SizeNote::kept_for_own_use);
+    raise_for_usage(is_new_ ? busy : lower_of(busy, own_), SizeNote::kept_for_own_use);
     if (const auto* const use = is_own ? own_use() : nullptr)
       keep(use->floor()[resource_], SizeNote::kept_for_own_use);
   }
@@ -186,15 +211,15 @@ class FloorFinder::ContainerFloors {
   }
 
   void add_waiting() {
-    if (facts_.learning) floors_.raise(own_, SizeNote::learning);
+    if (facts_.learning) floors_.raise(settled_, SizeNote::learning);
     if (!in_.record_) return;
     if (!in_.is_stored_) {
-      floors_.raise(is_new_ ? proven_ : own_, SizeNote::awaits_trial);
+      floors_.raise(is_new_ ? proven_ : settled_, SizeNote::awaits_trial);
       return;
     }
     const bool lacks_reading = in_.use_ && !is_new_ && !pod_.pod.node.empty() && !own_use() &&
                                pod_.choice.usage == FloorChoice::Usage::own;
-    if (lacks_reading) floors_.raise(own_, SizeNote::awaits_reading);
+    if (lacks_reading) floors_.raise(settled_, SizeNote::awaits_reading);
     if (in_.view_.settings->decreases.trial_duration <= 0s) return;
     const auto& trial = in_.record_->trial;
     const bool is_tried = trial && pod_.is_on_trial;
@@ -209,9 +234,12 @@ class FloorFinder::ContainerFloors {
   const kube::Container& container_;
   Resource resource_;
   Facts facts_;
+  RuleEffects rule_;
   bool is_new_;
   /// What the container has. For a new pod, that is its template.
   Allocation own_;
+  /// The same, without what a proportional rule has added and now gives back.
+  Allocation settled_;
   Allocation stated_;
   Allocation proven_;
   /// The most that a floor keeps.
@@ -223,7 +251,7 @@ class FloorFinder::ContainerFloors {
 
 FloorFinder::FloorFinder(const VpaView& view, Time now, const RecentUse* use,
                          const kube::SizeRecord* record)
-    : view_(view), now_(now), use_(use), record_(record), hpas_(view) {
+    : view_(view), now_(now), use_(use), record_(record), hpas_(view), rules_(view) {
   const auto& status = view.vpa->status;
   if (const auto previous = previous_size_in(status); previous && previous->is_in_use)
     previous_size_ = previous->size;

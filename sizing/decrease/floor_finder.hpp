@@ -3,6 +3,7 @@
 #include "sizing/base/condition_state.hpp"
 #include "sizing/decrease/learning.hpp"
 #include "sizing/decrease/recent_use.hpp"
+#include "sizing/decrease/rule_effects.hpp"
 #include "sizing/hpa/hpa_floors.hpp"
 #include "sizing/pod/pod_size.hpp"
 
@@ -18,6 +19,8 @@ struct FloorChoice {
   bool rescues = false;
   /// Whose usage counts. A pod's own lasts beyond an eviction only if it `keeps_slot`.
   enum class Usage : std::uint8_t { own, of_replacement, none } usage = Usage::own;
+  /// The pod's processes start again, and so read their memory limits again.
+  bool restarts = false;
 };
 
 /// Turns the rules for decreases and HPAs into floors for each pod of one VPA. The updater, the
@@ -81,6 +84,7 @@ class FloorFinder {
   std::optional<kube::Rollback> later_rollback_;
   std::optional<PreviousSize> previous_size_;
   HpaFloors hpas_;
+  StatedRules rules_;
   mutable std::vector<Facts> facts_;
 };
 

@@ -57,15 +57,21 @@ void note_kills_at_fixed_limits(const KeeperStep& step, std::span<const Oom> oom
   }
 }
 
-/// The proven size rises to what an increase has reached, and falls to a cap.
+/// The proven size rises to what an increase has reached, and falls to a cap. It does not rise
+/// under a proportional rule, whose increases are given back without a trial.
 void follow_reached_sizes(const KeeperStep& step, const Sizes& wanted, const Sizes& within_caps) {
   const auto reached = largest_sizes(step.view, true);
+  const StatedRules rules{step.view};
   for (const auto& [name, size] : wanted) {
     auto& proven = step.record.proven[name];
     for (const auto field : kube::size_fields) {
       const auto old = field(proven);
       const auto largest = field(reached.of(name));
-      field(proven) = old.value > 0 ? std::max(old, std::min(largest, field(size))) : largest;
+      if (rules.effects_on(name, field.resource).has_floor_rule) {
+        field(proven) = old.value > 0 ? old : field(step.record.stated.of(name));
+      } else {
+        field(proven) = old.value > 0 ? std::max(old, std::min(largest, field(size))) : largest;
+      }
       if (const auto cap = field(within_caps.of(name)); cap.value > 0 && cap < old)
         field(proven) = cap;
       const bool has_moved =

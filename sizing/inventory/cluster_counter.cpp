@@ -1,6 +1,7 @@
 #include "sizing/inventory/cluster_counter.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace plumb::sizing {
 namespace {
@@ -55,7 +56,7 @@ void ClusterCounter::set_complete(const kube::Kind& kind, bool is_complete) {
 
 void ClusterCounter::follow(const kube::ObjectKey& key, const VpaSettings& settings) {
   followers_.erase(key);
-  if (!settings.recommender.has_proportional_rules()) return;
+  if (!settings.recommender.is_add_on()) return;
   auto& uses = followers_[key];
   for (const auto& one : settings.recommender.proportional_rules.value_or(RuleSet{})) {
     for (const auto unit : all_units) uses[unit] |= one.rule.terms[unit].has_value();
@@ -91,6 +92,12 @@ std::vector<kube::ObjectKey> ClusterCounter::take_affected() {
     if (std::ranges::any_of(all_units, has_moved)) affected.push_back(follower.first);
   }
   return affected;
+}
+
+std::vector<kube::ObjectKey> ClusterCounter::take_outdated() {
+  if (std::exchange(announced_to_all_, size()) == size()) return {};
+  const auto keys = std::views::keys(followers_);
+  return {keys.begin(), keys.end()};
 }
 
 }  // namespace plumb::sizing

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kube/api/object.hpp"
-#include "sizing/base/cluster_size.hpp"
+#include "kube/base/cluster_size.hpp"
 #include "sizing/settings/vpa_settings.hpp"
 
 namespace plumb::sizing {
@@ -27,14 +27,18 @@ class ClusterCounter {
 
   void follow(const kube::ObjectKey& key, const VpaSettings& settings);
 
-  /// Null for a VPA without a rule.
+  ClusterSize size() const;
+
+  /// Null for a VPA that neither has a rule nor learns one.
   std::shared_ptr<const ClusterSize> size_for(const kube::ObjectKey& vpa) const;
 
   /// The VPAs with a rule on a count that has changed since the last call.
   std::vector<kube::ObjectKey> take_affected();
 
+  /// All VPAs that have a rule or learn one, if any count has changed since the last call.
+  std::vector<kube::ObjectKey> take_outdated();
+
  private:
-  ClusterSize size() const;
   void add_pod(std::int64_t containers, int sign);
 
   std::int64_t nodes_ = 0;
@@ -48,6 +52,7 @@ class ClusterCounter {
   /// The counts that each VPA's rules use.
   std::map<kube::ObjectKey, PerUnit<bool>> followers_;
   ClusterSize announced_;
+  ClusterSize announced_to_all_;
 };
 
 }  // namespace plumb::sizing

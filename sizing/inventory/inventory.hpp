@@ -84,12 +84,14 @@ class Inventory {
   /// For a dry run: what the VPA's view should carry beside its real status.
   void assume(const kube::ObjectKey& vpa, Assumed assumed);
 
-  /// Nodes change too often for views to follow each change, so this is done once an interval.
-  void refresh_node_rooms();
+  /// The room on nodes, and counts that no rule uses, change too often for views to follow each
+  /// change. So call this before each read of usage is handed out.
+  void refresh_views();
 
   Changed take_changed();
 
   std::vector<kube::ObjectKey> vpa_keys() const;
+  ClusterSize cluster_size() const { return cluster_counter_.size(); }
 
   /// Null if there is no such VPA.
   VpaViewPtr view(const kube::ObjectKey& vpa) const;

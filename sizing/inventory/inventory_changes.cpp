@@ -297,7 +297,8 @@ void Inventory::assume(const kube::ObjectKey& vpa, Assumed assumed) {
   changed_[vpa];
 }
 
-void Inventory::refresh_node_rooms() {
+void Inventory::refresh_views() {
+  for (const auto& vpa : cluster_counter_.take_outdated()) changed_[vpa];
   std::size_t vpas = 0;
   for (const auto& [name, ns] : namespaces_) vpas += ns.vpas.size();
   if (!nodes_.refresh(2 * vpas + 100)) return;

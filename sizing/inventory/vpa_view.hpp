@@ -9,7 +9,7 @@
 #include "kube/api/server.hpp"
 #include "kube/api/vpa.hpp"
 #include "kube/api/workload.hpp"
-#include "sizing/base/cluster_size.hpp"
+#include "kube/base/cluster_size.hpp"
 #include "sizing/base/samples.hpp"
 #include "sizing/inventory/node_pool.hpp"
 #include "sizing/limits/namespace_limits.hpp"
@@ -80,7 +80,8 @@ struct VpaView {
   /// In the order of their names.
   std::vector<ScalingHpa> hpas;
   std::shared_ptr<const Assumed> assumed;
-  /// Set only for a VPA with proportional rules.
+  /// Set only for a VPA that has proportional rules, or learns them. A count that no rule uses is
+  /// as of the last read of usage, or later.
   std::shared_ptr<const ClusterSize> cluster_size;
   kube::ServerFeatures server;
   /// Of the target's pod template; for a custom target, of the newest pod's owner.

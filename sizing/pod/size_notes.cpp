@@ -26,6 +26,8 @@ std::string describe(Resource resource, SizeNote note) {
       " kept for 24h at the template's raised value",
       " kept at the size from before a rolled back decrease",
       " raised because the pod was near its limit",
+      " kept at the template's value, because no rule raises it ahead of a surge",
+      " not lowered until both the usage and the size of the cluster are known",
       " sized for the HorizontalPodAutoscaler",
       " left alone for the HorizontalPodAutoscaler",
       " not lowered until the demand of all pods has enough history",

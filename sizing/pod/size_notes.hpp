@@ -31,6 +31,9 @@ enum class SizeNote : std::uint8_t {
   kept_for_increase,
   rolled_back,
   rescued,
+  // Proportional rules.
+  kept_for_surge,
+  need_unknown,
   // The rules for HorizontalPodAutoscalers.
   sized_for_hpa,
   left_for_hpa,

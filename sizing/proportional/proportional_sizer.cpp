@@ -7,8 +7,11 @@
 #include <tuple>
 
 #include "kube/base/nearest.hpp"
+#include "kube/base/readable.hpp"
 #include "sizing/base/amounts.hpp"
 #include "sizing/base/conditions.hpp"
+#include "sizing/proportional/peaks_by_size.hpp"
+#include "sizing/proportional/size_comparison.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -55,6 +58,17 @@ std::string describe_amount(const RuleAmount& one) {
                      one.shrinks_at ? " until " + kube::format_time(*one.shrinks_at) : "");
 }
 
+kube::Condition rule_too_low(const RuleAmount& one, const kube::DailyPeak& kill) {
+  return condition(
+      "ProportionalRuleTooLow", true, "OomKilled",
+      fmt::format("the memory rule of container {} is too low: it gives {}, and OOM kills have "
+                  "raised the target to {}, the last at {}. Raise the rule in the annotation {}. "
+                  "plumb explain suggests one",
+                  one.container, kube::readable(Resource::memory, one.amount),
+                  kube::readable(Resource::memory, kill.amount), kube::format_time(kill.at),
+                  kube::proportional_annotation));
+}
+
 }  // namespace
 
 kube::Condition condition_for(std::span<const RuleAmount> amounts) {
@@ -67,7 +81,7 @@ kube::Condition condition_for(std::span<const RuleAmount> amounts) {
 }
 
 bool ProportionalSizer::concerns(const VpaView& view) {
-  return view.settings->recommender.has_proportional_rules() ||
+  return view.settings->recommender.is_add_on() ||
          find_condition(view.vpa->status, "SizedByCluster");
 }
 
@@ -78,6 +92,9 @@ ProportionalSizer::ProportionalSizer(const kube::Vpa& vpa) {
 
 void ProportionalSizer::observe(const VpaView& view, Time now) {
   revisit_at_.reset();
+  now_ = now;
+  size_ = view.cluster_size ? *view.cluster_size : ClusterSize{};
+  recorder_.observe(view);
   // Keep the amounts unchanged while the spec cannot be read.
   if (!view.vpa->defect.empty()) return;
   rules_ = view.settings->recommender.proportional_rules;
@@ -94,7 +111,7 @@ void ProportionalSizer::observe(const VpaView& view, Time now) {
       std::erase_if(stabilizers_,
                     [&](const Stabilizer& one) { return rule_for(one.rule_amount()) == &rule; });
     } else {
-      problem = follow(rule, view, now);
+      problem = follow(rule, view);
     }
     if (problem && std::ranges::count(problems_, problem->message, &Problem::message) == 0)
       problems_.push_back(std::move(*problem));
@@ -128,8 +145,8 @@ std::optional<ProportionalSizer::Problem> ProportionalSizer::mismatch_of(const C
 }
 
 std::optional<ProportionalSizer::Problem> ProportionalSizer::follow(const ContainerRule& rule,
-                                                                    const VpaView& view, Time now) {
-  const auto size = counts_for(rule.rule, view.cluster_size ? *view.cluster_size : ClusterSize{});
+                                                                    const VpaView& view) {
+  const auto size = counts_for(rule.rule, size_);
   if (!size) return Problem{"ClusterSizeUnknown", why_uncounted(size.error())};
   if (amount_at(rule, *size) > largest_estimate) {
     return Problem{"TooLarge",
@@ -139,29 +156,75 @@ std::optional<ProportionalSizer::Problem> ProportionalSizer::follow(const Contai
   auto stabilizer = std::ranges::find_if(stabilizers_, [&](const Stabilizer& one) {
     return one.rule_amount().is_for(rule.container, rule.resource);
   });
-  if (stabilizer == stabilizers_.end()) {
-    stabilizer = stabilizers_.emplace(stabilizer, rule, *size);
-  } else if (stabilizer->rule_amount().rule != fingerprint_of(rule.rule)) {
-    *stabilizer = {rule, *size};
-  }
-  if (const auto later = stabilizer->follow(rule, *size, cost_of_resizing(rule, view), now))
+  if (stabilizer == stabilizers_.end()) stabilizer = stabilizers_.emplace(stabilizer, rule, *size);
+  stabilizer->follow_edit(rule, *size, now_);
+  if (rule.resource == Resource::memory)
+    follow_rule_edit(recorder_.record_of(rule.container), stabilizer->rule_amount().rule);
+  if (const auto later = stabilizer->follow(rule, *size, cost_of_resizing(rule, view), now_))
     revisit_at_ = std::min(revisit_at_.value_or(*later), *later);
   return std::nullopt;
 }
 
 const ContainerRule* ProportionalSizer::rule_for(const RuleAmount& rule_amount) const {
-  if (!rules_) return nullptr;
-  const auto found = std::ranges::find_if(*rules_, [&](const ContainerRule& rule) {
-    return rule_amount.is_for(rule.container, rule.resource);
-  });
-  return found == rules_->end() ? nullptr : &*found;
+  return rules_ ? find_rule(*rules_, rule_amount.container, rule_amount.resource) : nullptr;
 }
 
-void ProportionalSizer::add_conditions(std::vector<kube::Condition>& conditions) const {
-  std::vector<RuleAmount> rule_amounts;
-  rule_amounts.reserve(stabilizers_.size());
-  for (const auto& stabilizer : stabilizers_) rule_amounts.push_back(stabilizer.rule_amount());
+ClusterSize ProportionalSizer::size_behind(const RuleAmount& rule_amount) const {
+  return highest_counts(rule_amount.set_at, size_);
+}
+
+void ProportionalSizer::note_bump(const OomBump& bump, const RecommenderRules& rules) {
+  const auto& oom = bump.oom;
+  auto& record = recorder_.record_of(oom.container);
+  note_peak_at(record, size_, Resource::memory, {oom.at, bump.peak});
+  const auto all = amounts();
+  const auto* const given = find_amount(all, oom.container, Resource::memory);
+  // The peak is no higher than the request if the kill may not raise the memory.
+  if (!given || oom.cause != kube::OomCause::kill || bump.peak <= oom.size.request) return;
+  auto due = given->amount;
+  if (const auto* const rule = rule_for(*given); rule && counts_for(rule->rule, size_))
+    due = std::max(due, amount_wanted(*rule, size_, due));
+  // A pod that has yet to get the rule's amount says nothing about the rule.
+  if (is_about_within(due, oom.size.request)) {
+    note_kill(record, size_, {oom.at, plus(bump.peak, times(bump.peak, rules.margin))});
+  }
+}
+
+std::optional<kube::DailyPeak> ProportionalSizer::kill_above(const RuleAmount& rule_amount) const {
+  const auto* const record = recorder_.find(rule_amount.container);
+  if (!record || !rule_amount.is_only_source || rule_amount.resource != Resource::memory)
+    return std::nullopt;
+  const auto kill = highest_kill_at(*record, size_behind(rule_amount), now_);
+  return kill.amount > rule_amount.amount ? std::optional{kill} : std::nullopt;
+}
+
+std::vector<RuleAmount> ProportionalSizer::amounts() const {
+  std::vector<RuleAmount> all;
+  all.reserve(stabilizers_.size());
+  for (const auto& stabilizer : stabilizers_) {
+    auto& one = all.emplace_back(stabilizer.rule_amount());
+    if (one.is_only_source) continue;
+    const auto* const record = recorder_.find(one.container);
+    one.lacks_usage = !record || record->last_read == Time{};
+    one.most_used =
+        record ? most_used_at(*record, one.resource, size_behind(one), now_) : std::nullopt;
+    // As in the histogram. It also keeps the status from changing with every read.
+    if (auto& most = one.most_used)
+      most = bucket_start(one.resource, bucket_of(one.resource, *most) + 1);
+  }
+  return all;
+}
+
+void ProportionalSizer::add_conditions(std::vector<kube::Condition>& conditions) {
+  const auto rule_amounts = amounts();
   if (!rule_amounts.empty()) conditions.push_back(condition_for(rule_amounts));
+  if (auto leak = recorder_.leak_condition()) conditions.push_back(std::move(*leak));
+  for (const auto& one : rule_amounts) {
+    const auto kill = kill_above(one);
+    if (!kill) continue;
+    conditions.push_back(rule_too_low(one, *kill));
+    break;
+  }
   if (problems_.empty()) return;
   std::vector<std::string_view> messages;
   messages.reserve(problems_.size());

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kube/api/boost_annotation.hpp"
+#include "sizing/base/amounts.hpp"
 #include "sizing/estimators/post_processor.hpp"
 #include "sizing/history/container_history.hpp"
 #include "sizing/proportional/proportional_sizer.hpp"
@@ -23,18 +25,15 @@ kube::ContainerRecommendation& entry_for(kube::Recommendation& recommendation, c
   return *recommendation.insert(at, {.container = name});
 }
 
-/// The usage in the container's checkpoint, if it has any.
-std::optional<Histogram> saved_usage(const RuleAmount& rule_amount, const VpaView& view,
-                                     const RecommenderRules& rules) {
+bool has_saved_usage(const RuleAmount& rule_amount, const VpaView& view,
+                     const RecommenderRules& rules) {
   const auto& name = rule_amount.container;
-  const auto saved = std::ranges::find(view.checkpoints, name, &kube::Checkpoint::container);
-  if (saved == view.checkpoints.end()) return std::nullopt;
-  const ContainerHistory history{name, (*saved)->history};
-  auto usage = rule_amount.resource == Resource::cpu
-                   ? history.cpu()
-                   : history.memory().histogram(rules.history_for(view.vpa->spec, name));
-  if (usage.empty()) return std::nullopt;
-  return usage;
+  const auto* const saved = view.checkpoint_of(name);
+  if (!saved) return false;
+  const ContainerHistory history{name, saved->history};
+  return rule_amount.resource == Resource::cpu
+             ? !history.cpu().empty()
+             : !history.memory().histogram(rules.history_for(view.vpa->spec, name)).empty();
 }
 
 bool has_target_in_status(const RuleAmount& rule_amount, const kube::Vpa& vpa) {
@@ -45,7 +44,10 @@ bool has_target_in_status(const RuleAmount& rule_amount, const kube::Vpa& vpa) {
 Amount largest_request(const RuleAmount& rule_amount, const VpaView& view) {
   Amount largest;
   view.for_each_pod([&](const kube::Pod& pod) {
-    if (const auto* const container = pod.find(rule_amount.container); container && pod.is_live())
+    const auto* const container = pod.find(rule_amount.container);
+    if (rule_amount.resource == Resource::cpu && kube::is_boosted(pod, rule_amount.container))
+      return;
+    if (container && pod.is_live())
       largest = std::max(largest, kube::amount_in(container->spec.requests, rule_amount.resource));
   });
   return largest;
@@ -76,36 +78,52 @@ void note_arithmetic(const StepRecorder& trail, const ContainerRule& rule,
   if (!why.empty()) trail.add("ruleHold", fmt::format("{} is kept {}", trail.show(held), why));
 }
 
-void note_fit(const StepRecorder& trail, const RuleAmount& rule_amount, const VpaView& view,
-              const RecommenderRules& rules) {
-  const auto usage = saved_usage(rule_amount, view, rules);
-  if (!usage) {
-    trail.add("ruleFit", "no usage has been saved to compare the rule with");
-    return;
+void apply_only(kube::ContainerRecommendation& entry, Amount amount,
+                const std::optional<kube::DailyPeak>& kill, const PostProcessor& finisher,
+                const StepRecorder& trail) {
+  if (trail) {
+    trail.add("ruleOnly",
+              fmt::format("the rule's {} is the target, whatever the usage", trail.show(amount)),
+              amount);
   }
-  const auto peak = std::max(usage->percentile(1), Amount{1});
-  const auto ratio =
-      static_cast<double>(rule_amount.amount.value) / static_cast<double>(peak.value);
-  std::string_view verdict = "it fits";
-  if (ratio < 1) verdict = "it is too low, unless the cluster was larger then";
-  if (ratio > 2) verdict = "it could be lower, unless the cluster has just grown";
-  trail.add("ruleFit",
-            fmt::format("the rule's {} is {:.2f} times the most usage seen, {} (median {}): {}",
-                        trail.show(rule_amount.amount), ratio, trail.show(peak),
-                        trail.show(usage->percentile(0.5)), verdict));
+  if (kill) amount = kill->amount;
+  if (kill && trail) {
+    trail.add("ruleTooLow",
+              fmt::format("raised after the OOM kill at {}", kube::format_time(kill->at)), amount);
+  }
+  finisher.fill(entry, {amount, amount, amount}, trail);
 }
 
-void apply_amount(kube::ContainerRecommendation& entry, const RuleAmount& rule_amount,
-                  const VpaView& view, const PostProcessor& finisher, const StepRecorder& trail) {
+/// Without its amount, the rule cannot say whether usage shows what the container needs.
+void keep_size(kube::ContainerRecommendation& entry, const ContainerRule& rule, const VpaView& view,
+               const RecommenderRules& rules, Derivation* derivation) {
+  const RuleAmount base{rule.container, rule.resource,
+                        kube::amount_of(rule.resource, rule.rule.base)};
+  const auto finisher = finisher_for(base, view, rules);
+  const auto least = std::max(base.amount, largest_request(base, view));
+  if (!entry.target[rule.resource] ||
+      finisher.uncapped(least) <= entry.uncapped_target[rule.resource])
+    return;
+  const StepRecorder trail{derivation, rule.container, rule.resource};
+  trail.add("ruleFloor",
+            "the rule has no amount yet, so its base and the pods' request are a floor", least);
+  entry.uncapped_target[rule.resource] = finisher.uncapped(least, trail);
+  entry.target[rule.resource] = finisher.capped(entry.uncapped_target[rule.resource], trail);
+  entry.upper_bound[rule.resource] =
+      std::max(entry.upper_bound[rule.resource], entry.target[rule.resource]);
+}
+
+void apply_floor(kube::ContainerRecommendation& entry, const RuleAmount& rule_amount,
+                 const VpaView& view, const PostProcessor& finisher, const StepRecorder& trail) {
   const auto resource = rule_amount.resource;
   const auto amount = rule_amount.amount;
   const auto note = [&](std::string_view kind, std::string_view what, std::optional<Amount> to) {
     if (trail) trail.add(kind, fmt::format("the rule's {} {}", trail.show(amount), what), to);
   };
-  if (rule_amount.is_only_source) {
-    note("ruleOnly", "is the only source, whatever the usage", amount);
-    finisher.fill(entry, {amount, amount, amount}, trail);
-    return;
+  // A pod above the upper bound is lowered at once, however young it is.
+  if (auto& upper = entry.upper_bound[resource]; rule_amount.shrunk_at && upper) {
+    const auto near_target = times(kube::amount_in(entry.target, resource), 1.1);
+    upper = std::min(*upper, kube::quantity_of(resource, near_target));
   }
   // A floor must not shrink a pod whose usage is not known yet.
   if (const auto request = largest_request(rule_amount, view);
@@ -137,28 +155,58 @@ void ProportionalSizer::remove_previous_amounts(kube::Recommendation& recommenda
     const auto* const entry = kube::find(recommendation, stated.container);
     const auto figure = finisher_for(stated, view, rules).uncapped(stated.amount);
     if (entry && entry->uncapped_target[stated.resource] == figure &&
-        !saved_usage(stated, view, rules)) {
+        !has_saved_usage(stated, view, rules)) {
       remove_resource(entry_for(recommendation, stated.container), stated.resource);
     }
   }
 }
 
+void ProportionalSizer::leave_out_larger_clusters(kube::Recommendation& recommendation,
+                                                  const VpaView& view,
+                                                  const RecommenderRules& rules,
+                                                  Derivation* derivation) const {
+  for (const auto& one : amounts()) {
+    if (!one.most_used || !kube::find(recommendation, one.container)) continue;
+    auto& entry = entry_for(recommendation, one.container);
+    auto finisher = finisher_for(one, view, rules);
+    finisher.floor = floor_per_container(one.resource, std::ssize(recommendation), rules);
+    const auto most = plus(*one.most_used, times(*one.most_used, rules.margin));
+    if (finisher.uncapped(most) >= entry.uncapped_target[one.resource]) continue;
+    const StepRecorder trail{derivation, one.container, one.resource};
+    if (trail) {
+      trail.add("largerCluster",
+                fmt::format("usage in a much larger cluster is left out, and the peak of the rest "
+                            "is {}, plus {:g}%",
+                            trail.show(*one.most_used), 100 * rules.margin),
+                most);
+    }
+    const auto lower = std::min(most, kube::amount_in(entry.lower_bound, one.resource));
+    finisher.fill(entry, {most, lower, times(most, 1.1)}, trail);
+  }
+}
+
 void ProportionalSizer::apply(kube::Recommendation& recommendation, const VpaView& view,
                               const RecommenderRules& rules, Derivation* derivation) const {
-  // A rule with `mode: only` ignores usage, even while it has no amount yet.
-  for (const auto& [container, resource, rule] : rules_.value_or(RuleSet{})) {
-    if (rule.is_only_source) remove_resource(entry_for(recommendation, container), resource);
+  const auto all = amounts();
+  for (const auto& rule : rules_.value_or(RuleSet{})) {
+    auto& entry = entry_for(recommendation, rule.container);
+    // A rule with `mode: only` ignores usage, even while it has no amount yet.
+    if (rule.rule.is_only_source) remove_resource(entry, rule.resource);
+    if (!find_amount(all, rule.container, rule.resource))
+      keep_size(entry, rule, view, rules, derivation);
   }
-  for (const auto& stabilizer : stabilizers_) {
-    const auto& rule_amount = stabilizer.rule_amount();
+  for (const auto& rule_amount : all) {
     const auto finisher = finisher_for(rule_amount, view, rules);
     if (finisher.policy.off || !finisher.policy.controlled[rule_amount.resource]) continue;
     const StepRecorder trail{derivation, rule_amount.container, rule_amount.resource};
     if (const auto* const rule = trail ? rule_for(rule_amount) : nullptr)
       note_arithmetic(trail, *rule, rule_amount, view);
-    apply_amount(entry_for(recommendation, rule_amount.container), rule_amount, view, finisher,
-                 trail);
-    if (trail) note_fit(trail, rule_amount, view, rules);
+    auto& entry = entry_for(recommendation, rule_amount.container);
+    if (rule_amount.is_only_source) {
+      apply_only(entry, rule_amount.amount, kill_above(rule_amount), finisher, trail);
+    } else {
+      apply_floor(entry, rule_amount, view, finisher, trail);
+    }
   }
   std::erase_if(recommendation,
                 [](const auto& entry) { return entry.target == kube::ResourceList{}; });

@@ -22,6 +22,9 @@ class Stabilizer {
   /// Starts at the rule's amount.
   Stabilizer(const ContainerRule& rule, const ClusterSize& size);
 
+  /// Starts again at the rule's amount, if the rule is no longer the one that it follows.
+  void follow_edit(const ContainerRule& rule, const ClusterSize& size, Time now);
+
   /// Returns when to call it again, even if nothing changes.
   std::optional<Time> follow(const ContainerRule& rule, const ClusterSize& size, ResizeCost cost,
                              Time now);
@@ -29,30 +32,23 @@ class Stabilizer {
   const RuleAmount& rule_amount() const { return rule_amount_; }
 
  private:
-  struct Need {
-    Amount amount;
-    ClusterSize size;
-  };
-
-  /// A series of raises during which the cluster kept growing.
-  struct Surge {
-    int raises = 0;
-    Amount highest;
-    Time grew_at;
-  };
-
-  void follow_surge(Amount exact, Duration longest_gap, Time now);
-  void raise(const ContainerRule& rule, const Need& need, ResizeCost cost, Time now);
-  std::optional<Time> wait_to_shrink(const Need& need, Duration quiet_time, Time now);
-  void move_to(Need need);
+  std::optional<Time> follow_need(const ContainerRule& rule, const ClusterSize& size,
+                                  ResizeCost cost, Time now);
+  int raises_in_surge(Time now) const;
+  void follow_surge(Amount exact, Time end, Time now);
+  void raise(const ContainerRule& rule, const AmountAtSize& need, ResizeCost cost, Time now);
+  std::optional<Time> wait_to_shrink(const AmountAtSize& need, Duration quiet_time, Time now);
+  void move_to(AmountAtSize need);
   void stop_waiting();
 
   RuleAmount rule_amount_;
   std::optional<Time> rises_at_;
+  /// These three change with every node. `rule_amount_` gets them when a new leader would need
+  /// them.
   std::optional<Time> quiet_until_;
-  /// The highest amount needed in the second half of the quiet time.
-  Need recent_peak_;
+  AmountAtSize recent_peak_;
   Surge surge_;
+  std::optional<Time> states_surge_at_;
 };
 
 }  // namespace plumb::sizing

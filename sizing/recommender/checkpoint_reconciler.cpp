@@ -32,6 +32,7 @@ kube::SavedHistory with_stored_history(kube::SavedHistory fresh, const kube::Che
   saved.evidence = std::move(fresh.evidence);
   saved.sizes = nullptr;
   saved.demand.clear();
+  saved.usage_by_size = {};
   return saved;
 }
 

@@ -56,6 +56,7 @@ void Safeguards::raise_floor(const Name& container, const kube::OomFloor& floor)
 
 void Safeguards::note_bump(const OomBump& bump, const RecommenderRules& rules, Time now) {
   if (hpa_) hpa_->note_oom(bump.oom.container, bump.peak, now);
+  if (proportion_) proportion_->note_bump(bump, rules);
   if (rules.oom_floor_lasts <= 0s) return;
   const auto current = floor_of(bump.oom.container).value_or(kube::OomFloor{}).memory;
   raise_floor(bump.oom.container, {std::max(current, bump.peak), now, bump.oom.cause});
@@ -173,6 +174,7 @@ std::vector<kube::Condition> Safeguards::apply(kube::Recommendation& recommendat
   }
   std::vector<kube::Condition> conditions;
   if (proportion_) {
+    proportion_->leave_out_larger_clusters(recommendation, view, rules, derivation);
     proportion_->apply(recommendation, view, rules, derivation);
     proportion_->add_conditions(conditions);
   }

@@ -37,6 +37,9 @@ class Safeguards {
   /// Null for a VPA that has had no HPA lately.
   HpaSizer* hpa_sizer() const { return hpa_.get(); }
 
+  /// Null for a VPA that neither has a proportional rule nor learns one.
+  ProportionalSizer* proportional_sizer() const { return proportion_.get(); }
+
   kube::SavedSafeguards save(const Name& container) const;
 
  private:
@@ -52,7 +55,6 @@ class Safeguards {
   /// The largest nodes that the pods could have run on in the last day, and for which placement.
   std::vector<kube::NodeRoom> rooms_;
   std::uint32_t placement_ = 0;
-  /// Null for a VPA without rules.
   std::unique_ptr<ProportionalSizer> proportion_;
   std::unique_ptr<HpaSizer> hpa_;
 };

@@ -18,6 +18,16 @@ bool VpaRecommender::mark_unsaved(const std::vector<Name>& containers, SaveUrgen
   return !containers.empty();
 }
 
+UsageRecorder* VpaRecommender::usage_recorder() const {
+  auto* const sizer = safeguards_.proportional_sizer();
+  return sizer ? &sizer->recorder() : nullptr;
+}
+
+std::vector<RuleAmount> VpaRecommender::rule_amounts() const {
+  const auto* const sizer = safeguards_.proportional_sizer();
+  return sizer ? sizer->amounts() : std::vector<RuleAmount>{};
+}
+
 VpaRecommender::Observed VpaRecommender::observe(VpaViewPtr view, std::span<const Oom> ooms,
                                                  Time now) {
   const auto previous = history_.set_view(std::move(view), now);
@@ -42,6 +52,12 @@ bool VpaRecommender::add_samples(std::span<const Sample> samples, Time now,
                                  const std::function<void(const Sample&)>& on_added) {
   // Only a sample that agrees with the clock proves that the clock is not far behind.
   const bool had_future_times = !samples.empty() && mark_unsaved(history_.remove_future_times(now));
+  if (auto* const recorder = usage_recorder()) {
+    for (const auto& container : history_.containers())
+      recorder->catch_up_with(container, history_.rules());
+    recorder->add(view(), samples, now);
+    mark_unsaved(recorder->take_unsaved(), SaveUrgency::prompt);
+  }
   std::vector<Sample> added;
   for (const auto& sample : samples) {
     if (!sample.is_sized || !history_.add(sample)) continue;
@@ -72,6 +88,7 @@ void VpaRecommender::inherit(const WorkloadHistory& earlier) {
   for (const auto& usage : earlier) {
     if (checkpoints_.covers(usage)) continue;
     history_.merge(usage);
+    if (auto* const recorder = usage_recorder()) recorder->catch_up_with(usage, history_.rules());
     checkpoints_.mark_unsaved(usage.name(), SaveUrgency::routine);
   }
 }
@@ -148,6 +165,11 @@ std::vector<CheckpointWrite> VpaRecommender::take_writes(Time now) {
       write.history->safeguards = safeguards_.save(write.container);
     if (const auto* const hpa = safeguards_.hpa_sizer(); hpa && write.history)
       write.history->demand = hpa->demand().save(write.container);
+    const auto* const recorder = usage_recorder();
+    if (const auto* const record = recorder ? recorder->find(write.container) : nullptr;
+        record && write.history) {
+      write.history->usage_by_size = Boxed{*record};
+    }
     sizes_.add_to(write);
   }
   return writes;

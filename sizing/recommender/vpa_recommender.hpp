@@ -58,6 +58,8 @@ class VpaRecommender {
   /// Null unless Plumb keeps the VPA's sizes.
   SizeKeeper* size_keeper() const { return sizes_.keeper(); }
 
+  std::vector<RuleAmount> rule_amounts() const;
+
   /// What to write to the VPA's status. `awaits_history` means that Prometheus has not answered
   /// yet. See `recommender_part` for `applied_by`.
   StatusPart status_part(Outcome outcome, const Name& applied_by, bool awaits_history) const;
@@ -76,6 +78,8 @@ class VpaRecommender {
   /// Returns whether there were any.
   bool mark_unsaved(const std::vector<Name>& containers,
                     SaveUrgency urgency = SaveUrgency::routine);
+  /// Null for a VPA that neither has a proportional rule nor learns one.
+  UsageRecorder* usage_recorder() const;
 
   VpaHistory history_;
   CheckpointReconciler checkpoints_;

@@ -38,6 +38,8 @@ Result<> read_estimator(const Input& input, VpaSettings& settings) {
 }
 
 Result<> read_proportional(const Input& input, VpaSettings& settings) {
+  settings.recommender.learns_rule = kube::trim(input.value) == "learn";
+  if (settings.recommender.learns_rule) return {};
   const auto& rules = settings.recommender.proportional_rules = parse_rules(input.value);
   return rules ? Result<>{} : fail(rules.error());
 }

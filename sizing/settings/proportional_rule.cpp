@@ -40,6 +40,13 @@ std::string term_text(const ProportionalRule& rule, Unit unit, std::int64_t coun
 
 }  // namespace
 
+const ContainerRule* find_rule(const RuleSet& rules, const Name& container, Resource resource) {
+  const auto found = std::ranges::find_if(rules, [&](const ContainerRule& one) {
+    return one.container == container && one.resource == resource;
+  });
+  return found == rules.end() ? nullptr : &*found;
+}
+
 tl::expected<ClusterSize, Unit> counts_for(const ProportionalRule& rule, const ClusterSize& size) {
   ClusterSize used;
   for (const auto unit : all_units) {

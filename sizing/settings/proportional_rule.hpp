@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "kube/base/cluster_size.hpp"
 #include "kube/base/name.hpp"
 #include "kube/base/resources.hpp"
 #include "kube/base/time.hpp"
-#include "sizing/base/cluster_size.hpp"
 
 namespace plumb::sizing {
 
@@ -72,6 +72,13 @@ struct ContainerRule {
 
 /// In the order of the containers' names, and CPU before memory.
 using RuleSet = std::vector<ContainerRule>;
+
+/// Null if the container has no rule for the resource.
+const ContainerRule* find_rule(const RuleSet& rules, const Name& container, Resource resource);
+
+inline Amount one_stride_above(Amount amount, const ProportionalRule& rule) {
+  return {amount.value + amount.value * rule.stride.value / 100};
+}
 
 /// Just the counts that the rule uses. If one of them is unknown, the error is its unit.
 tl::expected<ClusterSize, Unit> counts_for(const ProportionalRule& rule, const ClusterSize& size);

@@ -173,7 +173,7 @@ void read_container(const Json& container, RuleSet& rules) {
 RuleSet read_rule_set(const Json& root) {
   if (!root.is_object() || root.fields().size() == 0) {
     root.reject(
-        R"(expected rules by container, such as {"app": {"memory": {"base": "1Gi", "perNode": "8Mi"}}})");
+        R"(expected "learn", or rules by container, such as {"app": {"memory": {"base": "1Gi", "perNode": "8Mi"}}})");
   }
   if (root.fields().size() > most_ruled_containers)
     root.reject(fmt::format("has rules for over {} containers", most_ruled_containers));

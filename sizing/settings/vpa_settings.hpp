@@ -74,15 +74,19 @@ struct VpaSettings {
     Result<RuleSet> proportional_rules;
     /// The containers whose CPU is rounded up to whole cores.
     std::vector<Name> whole_cpu_containers;
+    bool learns_rule = false;
 
-    bool has_proportional_rules() const {
-      return !proportional_rules || !proportional_rules->empty();
+    /// Whether the workload follows the size of the cluster: it has a rule, or learns one.
+    bool is_add_on() const {
+      return learns_rule || !proportional_rules || !proportional_rules->empty();
+    }
+    /// Null if there is none, or if the annotation cannot be read.
+    const ContainerRule* rule_for(const Name& container, Resource resource) const {
+      return proportional_rules ? find_rule(*proportional_rules, container, resource) : nullptr;
     }
     bool is_sized_by_rule_only(const Name& container, Resource resource) const {
-      return proportional_rules && std::ranges::any_of(*proportional_rules, [&](const auto& one) {
-               return one.rule.is_only_source && one.container == container &&
-                      one.resource == resource;
-             });
+      const auto* const found = rule_for(container, resource);
+      return found && found->rule.is_only_source;
     }
 
     bool wants_whole_cpus(const Name& container) const {

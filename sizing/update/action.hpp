@@ -40,6 +40,8 @@ struct Action {
   bool must_stay = false;
   /// A container that uses more than the pod's replacement would get. Empty if there is none.
   Name above_replacement;
+  /// Set if only a replacement gives the pod what it needs, because of its heap.
+  std::optional<holds::AwaitingRestart> stale_heap;
 
   bool disrupts() const {
     return method == UpdateMethod::eviction || restarts_a_container(*pod, changes);

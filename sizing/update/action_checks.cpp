@@ -56,7 +56,7 @@ std::optional<Hold> ActionChecks::spend_on_resize(Action& action, Budget& budget
   }
   if (in_.rules.resizes_skip_budget) return std::nullopt;
   const bool may_wait = !action.need.is_urgent() && !action.need.misleads_hpa &&
-                        budget.is_ready_for_min_ready_seconds(pod);
+                        !action.need.is_for_surge && budget.is_ready_for_min_ready_seconds(pod);
   auto hold = may_wait ? budget.forbids_losing(pod) : std::nullopt;
   if (!hold) budget.charge(action);
   return hold;

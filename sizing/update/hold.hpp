@@ -142,6 +142,16 @@ struct LimitNotInForce {
   Name pod;
 };
 
+/// A process took its heap from a memory limit that a proportional rule has moved since.
+struct AwaitingRestart {
+  static constexpr std::string_view reason = "AwaitingRestart";
+  Name pod;
+  Name container;
+  Amount was_read;
+  /// The limit that a new process would read.
+  Amount next;
+};
+
 struct TooFewReplicas {
   static constexpr std::string_view reason = "TooFewReplicas";
   std::int64_t replicas = 0;
@@ -309,21 +319,20 @@ struct RateLimited {
 }  // namespace holds
 
 /// Holds that a person must fix come first, and temporary ones last.
-using Hold =
-    std::variant<holds::Paused, holds::ConfigUnsupported, holds::FeatureGateOff,
-                 holds::CannotResizeInPlace, holds::WebhookUnavailable, holds::WebhookSkipped,
-                 holds::EvictionsPaused, holds::MemoryCapReached, holds::InjectedContainer,
-                 holds::LimitNotInForce, holds::QuotaExceeded, holds::SizeWouldBeRefused,
-                 holds::NodeTooSmall, holds::PodUnschedulable, holds::ReplacementUnschedulable,
-                 holds::NoNodeHasRoom, holds::NodeUnschedulable, holds::RevisionDiffers,
-                 holds::TooFewReplicas, holds::JobWouldFail, holds::EvictionRequirementsUnmet,
-                 holds::ReplacementUnchanged, holds::SizeUndone, holds::DisruptionBudget,
-                 holds::ResizeRefused, holds::ResizeInfeasible, holds::ResizeFailing,
-                 holds::MemoryInUse, holds::RequestFailed, holds::DecreasesPaused,
-                 holds::OwnerNotReplacing, holds::WatchFailing, holds::StatefulSetOrder,
-                 holds::ToleranceUsed, holds::RolloutInProgress, holds::PodNotReady,
-                 holds::ResizePending, holds::PodPending, holds::NotSafeToEvict, holds::RateLimited,
-                 holds::Learning, holds::AwaitingTrial, holds::PodUsesMore, holds::NoUsageReading>;
+using Hold = std::variant<
+    holds::Paused, holds::ConfigUnsupported, holds::FeatureGateOff, holds::CannotResizeInPlace,
+    holds::WebhookUnavailable, holds::WebhookSkipped, holds::EvictionsPaused,
+    holds::MemoryCapReached, holds::InjectedContainer, holds::LimitNotInForce, holds::QuotaExceeded,
+    holds::SizeWouldBeRefused, holds::NodeTooSmall, holds::PodUnschedulable,
+    holds::ReplacementUnschedulable, holds::NoNodeHasRoom, holds::NodeUnschedulable,
+    holds::RevisionDiffers, holds::TooFewReplicas, holds::JobWouldFail,
+    holds::EvictionRequirementsUnmet, holds::ReplacementUnchanged, holds::SizeUndone,
+    holds::DisruptionBudget, holds::ResizeRefused, holds::ResizeInfeasible, holds::ResizeFailing,
+    holds::MemoryInUse, holds::RequestFailed, holds::AwaitingRestart, holds::DecreasesPaused,
+    holds::OwnerNotReplacing, holds::WatchFailing, holds::StatefulSetOrder, holds::ToleranceUsed,
+    holds::RolloutInProgress, holds::PodNotReady, holds::ResizePending, holds::PodPending,
+    holds::NotSafeToEvict, holds::RateLimited, holds::Learning, holds::AwaitingTrial,
+    holds::PodUsesMore, holds::NoUsageReading>;
 
 /// For the `problem` in a view of the VPA.
 Hold unusable(const kube::Vpa& vpa, const Name& problem);

@@ -256,6 +256,15 @@ HoldText words_for(const holds::LimitNotInForce& hold) {
           "delete the pod, so that it is created again at the new size"};
 }
 
+HoldText words_for(const holds::AwaitingRestart& hold) {
+  return {object_named("Pod", hold.pod),
+          fmt::format("container {} of the pod {} awaits a restart: it took its heap from a memory "
+                      "limit of {}, and would now start with {}",
+                      hold.container, hold.pod, kube::readable(Resource::memory, hold.was_read),
+                      kube::readable(Resource::memory, hold.next)),
+          or_other_mode("delete the pod", true)};
+}
+
 HoldText words_for(const holds::TooFewReplicas& hold) {
   return {fmt::format("{}", hold.owner),
           fmt::format("{} replica{}, but minReplicas is {}", hold.replicas,

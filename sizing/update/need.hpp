@@ -25,6 +25,8 @@ struct Need {
   bool is_rescue = false;
   /// An HPA takes the boosted request for low utilization, and ending the boost restarts nothing.
   bool misleads_hpa = false;
+  /// An add-on gets more, which it may need within seconds.
+  bool is_for_surge = false;
 
   /// A pod of a failed trial counts like an OOM victim.
   bool is_victim() const { return after_oom || ends_failed_trial; }

@@ -161,6 +161,8 @@ class Planner {
     if (in_.view.settings->updater.is_mode_disabled) return holds::FeatureGateOff{};
     if (pod.node.empty()) return decide_unscheduled(action, budget);
     if (action.confirms_limit) return in_place_.decide_confirmation(action, budget);
+    if (action.stale_heap)
+      return in_.evicts() ? checks_.evict(action, budget) : Hold{*action.stale_heap};
     if (in_.resizes()) return in_place_.decide(action, budget);
     if (is_resizing(pod) && !in_place_.is_stuck(pod)) return in_place_.resize_pending(pod);
     return checks_.evict(action, budget);

@@ -7,6 +7,7 @@
 #include "sizing/status/status.hpp"
 #include "sizing/update/confirm_limit.hpp"
 #include "sizing/update/memory_guard.hpp"
+#include "sizing/update/stale_heap.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -191,6 +192,8 @@ Verdict PodAssessor::for_size(const kube::PodPtr& pod, const PodSize& size,
   if (size.violation) return Hold{holds::SizeWouldBeRefused{*size.violation}};
   auto need = need_of(*pod, size, vpa_.spec, in_.rules, in_.now);
   const bool is_restored = sizer_.note_rollback(*pod, size, need);
+  need.is_for_surge =
+      need.raises && !need.lowers && find_condition(vpa_.status, "SizedByCluster") != nullptr;
   if (!need.after_oom) hold_if_oom_unfixable(pod, size);
   if (pod->node.empty() && !need.lowers) hold_if_unschedulable(pod);
   if (clock_.has_come(due_from(need, *pod, in_.rules))) {
@@ -198,12 +201,27 @@ Verdict PodAssessor::for_size(const kube::PodPtr& pod, const PodSize& size,
     if (std::holds_alternative<Action>(verdict)) ++plan_.due;
     return verdict;
   }
+  if (auto verdict = for_stale_heap(pod)) return std::move(*verdict);
   const auto& withheld = in_.tracker.entry(*pod).withheld;
   if (!in_.resizes() || !has_outdated_resize(*pod, size, withheld))
     return why_not_now(*pod, size, need);
   ++plan_.due;
   return Action{UpdateMethod::eviction, pod, need,
                 without_drift(kube::after_changes(*pod, withheld), size.changes())};
+}
+
+/// This is asked only if no resize is due, so an eviction that is held delays none.
+std::optional<Verdict> PodAssessor::for_stale_heap(const kube::PodPtr& pod) {
+  const auto stale = find_stale_heap(*pod, in_.view, sizer_);
+  if (!stale) return std::nullopt;
+  if (in_.evicts() && !meets_requirements(*stale, vpa_.spec))
+    return Hold{holds::EvictionRequirementsUnmet{}};
+  const FloorChoice choice{.restarts = true};
+  const Need need{.raises = stale->next > stale->was_read, .lowers = stale->next < stale->was_read};
+  auto action = std::get<Action>(due_action(pod, size_of(*pod, choice), need, choice, true));
+  action.stale_heap = stale;
+  ++plan_.due;
+  return action;
 }
 
 /// `evictionRequirements` do not apply to a return to an earlier size.

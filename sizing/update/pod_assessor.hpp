@@ -28,6 +28,7 @@ class PodAssessor {
   Verdict for_boosted(const kube::PodPtr& pod);
   Verdict for_running(const kube::PodPtr& pod);
   Verdict for_size(const kube::PodPtr& pod, const PodSize& size, const FloorChoice& choice = {});
+  std::optional<Verdict> for_stale_heap(const kube::PodPtr& pod);
   Verdict why_not_now(const kube::Pod& pod, const PodSize& size, const Need& need);
   Verdict due_action(const kube::PodPtr& pod, const PodSize& size, const Need& need,
                      const FloorChoice& choice, bool is_a_return);

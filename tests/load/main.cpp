@@ -3,9 +3,12 @@
 //   /load CONTAINER   uses what the pod's annotations say for that container, and follows them
 //   /load --probe     succeeds at once
 //   /load             sleeps, as the first process of every pod does
+//
+// With $MEMORY_LIMIT in bytes, it also holds half of that, as a heap would.
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <ctime>
 #include <thread>
 #include <vector>
@@ -89,13 +92,16 @@ class CachedFile {
 Duration cpu_time() { return from_seconds(static_cast<double>(std::clock()) / CLOCKS_PER_SEC); }
 
 [[noreturn]] void follow_usage(std::string_view container) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
+  const char* const limit = std::getenv("MEMORY_LIMIT");
+  const std::size_t heap_bytes = limit ? std::stoull(limit) / 2 : 0;
   HeldMemory memory;
   CachedFile cache;
   while (true) {
     const auto end = Clock::now() + period;
     const auto used_before = cpu_time();
     const auto usage = wanted_usage(container);
-    memory.resize(usage.memory_bytes);
+    memory.resize(usage.memory_bytes + heap_bytes);
     cache.resize(usage.cache_bytes);
     while (cpu_time() - used_before < period * usage.cores && Clock::now() < end) {
     }

@@ -107,6 +107,8 @@ auto DisruptionReferee::judge_tolerance(const Call& call, const Pod& victim, boo
        missed(call, workload, kube::kinds::node))) {
     return {};
   }
+  // A proportional rule raises all pods at once.
+  if (workload.is_add_on && !stops_it) return {};
   const auto now = latest_time(call, time_.now());
   const auto left = std::ranges::count_if(workloads_.kubelets().of(workload), [&](const Pod* pod) {
     return pod != &victim && pod->is_available() && (!stops_it || pod->available_from() <= now);

@@ -32,6 +32,8 @@ Document spec_of(const Pod& pod) {
   auto& container = spec["containers"][0];
   container["name"] = "app";
   container["resources"] = resources_of(pod.workload->requests, pod.workload->limits);
+  if (pod.workload->reads_memory_limit)
+    container["env"][0]["valueFrom"]["resourceFieldRef"]["resource"] = "limits.memory";
   if (!pod.workload->restarts_on_resize) return spec;
   for (const auto resource : all_resources) {
     container["resizePolicy"].push_back(

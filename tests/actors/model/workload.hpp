@@ -57,6 +57,10 @@ struct Workload {
   int own_nodes = 0;
   /// Zero for none.
   Size limits;
+  /// Its VPA will have a proportional rule.
+  bool is_add_on = false;
+  /// Its environment has its memory limit.
+  bool reads_memory_limit = false;
 };
 
 /// One version of a workload's pod template.

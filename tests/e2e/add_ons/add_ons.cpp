@@ -1,3 +1,5 @@
+#include "tests/e2e/add_ons/add_ons.hpp"
+
 #include <algorithm>
 
 #include "kube/api/vpa.hpp"
@@ -7,7 +9,6 @@
 #include "tests/e2e/harness/tenant.hpp"
 
 namespace plumb::e2e {
-namespace {
 
 Document with_rules(Document vpa, const std::string& rules) {
   vpa["metadata"]["annotations"][kube::proportional_annotation] = rules;
@@ -15,11 +16,10 @@ Document with_rules(Document vpa, const std::string& rules) {
 }
 
 void follow_rules(const Scenario& it, const Workload& workload, const std::string& rules,
-                  const Autoscaler& autoscaler = {"Off"}) {
+                  const Autoscaler& autoscaler) {
   it.create(kinds::vpa, with_rules(autoscaler_object(workload, autoscaler), rules));
 }
 
-/// They have no capacity, so that the cases beside this one can count cores.
 void add_surge_nodes(const Scenario& it, int from, int to) {
   for (int index = from; index < to; ++index) {
     it.admin().create(
@@ -27,6 +27,12 @@ void add_surge_nodes(const Scenario& it, int from, int to) {
         {{"metadata", {{"name", fmt::format("surge-{}", index)}, {"labels", {{"surge", "yes"}}}}}});
   }
 }
+
+void remove_surge_nodes(const Scenario& it) {
+  it.admin().remove(kinds::node.path() + "?labelSelector=surge");
+}
+
+namespace {
 
 void controller_is_resized_ahead_of_a_surge(Scenario& it) {
   const Workload karpenter{.replicas = 1, .containers = {{"100m/512Mi", "/512Mi"}}};
@@ -61,7 +67,7 @@ void controller_is_resized_ahead_of_a_surge(Scenario& it) {
          "a tenant is told: {}", said);
 
   it.set_usage(karpenter, "memory=540Mi");
-  it.admin().remove(kinds::node.path() + "?labelSelector=surge");
+  remove_surge_nodes(it);
   it.await_requests(karpenter, "100m/672Mi");
   it.expect_kept(karpenter, before);
   expect(!it.ever_had_pod(was_killed), "the pod was OOM-killed");

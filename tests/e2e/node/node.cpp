@@ -65,6 +65,7 @@ PLUMB_SUITE(real_node_rest_suite) {
   auto rest = suite_on(sandbox::NodeKind::real, "RealNodeRest");
   rest.is_long = true;
   add_node_cases(core, rest);
+  add_heap_cases(rest);
   return rest;
 }
 

@@ -20,4 +20,7 @@ void add_pod_level_cases(Suite& core, Suite& rest);
 /// What the real node is not set up for.
 void add_simulated_only_cases(Suite& suite);
 
+/// Only the real node runs a process that reads its environment.
+void add_heap_cases(Suite& real_node);
+
 }  // namespace plumb::e2e

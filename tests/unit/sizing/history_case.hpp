@@ -50,6 +50,7 @@ struct HistoryCase {
   std::map<std::string, kube::Pod, std::less<>> pods;
   std::map<Name, kube::CheckpointPtr> stored;
   std::uint32_t template_hash = 0;
+  std::optional<ClusterSize> cluster_size;
   Time now = new_year;
   std::optional<sizing::VpaRecommender> recommender{rules};
 
@@ -63,6 +64,7 @@ struct HistoryCase {
   sizing::VpaRecommender::Observed observe(const std::vector<sizing::Oom>& ooms = {}) {
     auto view = resolved_view(vpa, {gates, rules.estimator, rules.whole_cpus_on_request});
     view.template_hash = template_hash;
+    if (cluster_size) view.cluster_size = shared(*cluster_size);
     auto& group = view.groups.emplace_back();
     for (const auto& [name, pod] : pods) group.pods.push_back(shared(pod));
     for (const auto& [name, checkpoint] : stored) view.checkpoints.push_back(checkpoint);

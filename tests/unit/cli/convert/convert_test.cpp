@@ -79,7 +79,7 @@ class Converting : public testing::Test {
   }
 
   /// What the VPA that was printed as JSON gives a container that has `held`.
-  std::string amounts(const sizing::ClusterSize& size, std::string_view held = "") const {
+  std::string amounts(const ClusterSize& size, std::string_view held = "") const {
     const auto vpa = results::must(kube::parse_as<kube::VpaPtr>(kube::kinds::vpa, out));
     const auto rules = sizing::parse_rules(*vpa->annotations.find(kube::proportional_annotation));
     auto list = objects::amounts(held);
@@ -100,7 +100,7 @@ class Converting : public testing::Test {
 TEST_F(Converting, GivesTheAmountsOfAddonResizer) {
   struct Row {
     std::string flags;
-    sizing::ClusterSize size;
+    ClusterSize size;
     std::string amounts;
     std::string held;
   };
@@ -156,7 +156,7 @@ TEST_F(Converting, GivesTheAmountsOfCpvpa) {
   const std::string steps = "cpu: {base: 200m, step: 50m, nodesPerStep: 10}";
   const std::string both =
       "cpu: {base: 100m, step: 20m, coresPerStep: 16, nodesPerStep: 4, max: 1}";
-  const std::vector<std::tuple<std::string, sizing::ClusterSize, std::string>> rows{
+  const std::vector<std::tuple<std::string, ClusterSize, std::string>> rows{
       {steps, {{1}}, "250m/"},
       {steps, {{10}}, "250m/"},
       {steps, {{11}}, "300m/"},
@@ -237,6 +237,19 @@ spec:)"));
                            "[cpu]\n        controlledValues: RequestsOnly",
                            "no.limits.storage does not carry over", "The memory limit of no will"})
     EXPECT_THAT(out, HasSubstr(part));
+}
+
+TEST_F(Converting, RefusesALimitWithAFormulaOfItsOwn) {
+  const auto with_limit = [this](std::string_view step) {
+    return convert("cpvpa --target=deployment/typha FILE", fmt::format(R"({{"typha": {{
+        "requests": {{"memory": {{"base": "64Mi", "step": "8Mi", "nodesPerStep": 4}}}},
+        "limits": {{"memory": {{"base": "64Mi", "step": "{}", "nodesPerStep": 4}}}}}}}})",
+                                                                       step));
+  };
+  EXPECT_EQ(with_limit("8Mi"), Exit::success) << err;
+  EXPECT_EQ(with_limit("32Mi"), Exit::failure);
+  EXPECT_EQ(out, "");
+  EXPECT_THAT(err, HasSubstr("the memory limit of typha has a formula of its own"));
 }
 
 TEST_F(Converting, FindsTheConfigMapThatGoesWithFlags) {

@@ -194,11 +194,13 @@ TEST(Ranking, AContainerAtItsRecommendedSizeIsNeverAtRisk) {
                                                     mebibytes(std::llround(spread(random)))};
       history.add({kube::PodId{1}, Name{"app"}, new_year + day * 24h, used}, {});
     }
-    const auto distributions = cli::report::usage_distributions(history.save(new_year));
+    const auto usage = [&](Resource resource) {
+      return cli::report::usage_distribution(history.save(new_year), resource);
+    };
     const cli::report::ContainerSummary sized{
-        .resources = {{.request = history.cpu().percentile(0.9), .usage = distributions.cpu},
+        .resources = {{.request = history.cpu().percentile(0.9), .usage = usage(Resource::cpu)},
                       {.request = history.memory().histogram({}).percentile(0.9),
-                       .usage = distributions.memory}}};
+                       .usage = usage(Resource::memory)}}};
     EXPECT_TRUE(cli::report::risks_of(sized, new_year).empty()) << "round " << round;
   }
 }

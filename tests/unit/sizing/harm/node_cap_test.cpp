@@ -49,7 +49,7 @@ class CappedPods : public testing::Test {
       recommendation.push_back({Name{fmt::format("c{}", recommendation.size())}, list, list, list});
     }
     now += 1min;
-    inventory.refresh_node_rooms();
+    inventory.refresh_views();
     const auto view = inventory.view(key);
     guards.observe(*view, rules, now);
     guards.apply(recommendation, *view, rules);

@@ -1,3 +1,5 @@
+#include <random>
+
 #include <gmock/gmock.h>
 
 #include "sizing/recommender/safeguards.hpp"
@@ -163,7 +165,7 @@ TEST_F(InProportion, ShrinkingWaitsForTheQuietTimeAndThenGoesAllTheWay) {
   EXPECT_EQ(memory(), "8512Mi");
   pass(1s);
   EXPECT_EQ(memory(), "672Mi");
-  EXPECT_EQ(writes, 3);
+  EXPECT_EQ(writes, 4);
 }
 
 TEST_F(InProportion, ACountThatFlapsAcrossAStepMovesNothingAndWritesNothing) {
@@ -247,17 +249,39 @@ TEST_F(InProportion, UnknownCountsAreNotAnEmptyCluster) {
   EXPECT_THAT(explanation(), HasSubstr("512Mi + 500 nodes x 16Mi = 8512Mi, by the counts in the"));
 }
 
-TEST_F(InProportion, TheDerivationComparesTheRuleWithTheUsageSeen) {
+TEST_F(InProportion, TheDerivationSaysWhyAnAmountIsKept) {
   follow_rule();
-  EXPECT_THAT(explanation(), HasSubstr("no usage has been saved"));
-  use("web-1", "1/1Gi");
-  save();
-  step();
-  EXPECT_THAT(explanation(), testing::ContainsRegex("672Mi is 0.6. times the most .* too low"));
   have_nodes(500);
   have_nodes(400, 2min);
   EXPECT_THAT(explanation(), HasSubstr("8.312Gi is kept until 2026-01-01T00:15:05Z"));
-  EXPECT_THAT(explanation(), HasSubstr("it could be lower"));
+}
+
+TEST_F(InProportion, ANewLeaderDecidesAsTheOldOneWouldHave) {
+  const auto amounts_of = [this](std::uint32_t seed, bool fails_over) {
+    std::mt19937 random{seed};
+    now = objects::new_year;
+    vpa.status = {};
+    size[Unit::node] = 100;
+    guards = {};
+    follow_rule();
+    std::vector<std::string> amounts;
+    for (int turn = 0; turn < 60; ++turn) {
+      // Surges, dips, and waits of any length.
+      const auto change = static_cast<std::int64_t>(random() % 41) - (turn / 10 % 2 == 0 ? 10 : 35);
+      have_nodes(std::max<std::int64_t>(*size[Unit::node] + change, 1),
+                 61s + 1s * (random() % 300));
+      // A wait to shrink is in the status after a minute.
+      const bool is_in_status = !guards.revisit_at() || rule_amounts_in(vpa.status)[0].shrinks_at;
+      if (fails_over && is_in_status) fail_over();
+      amounts.push_back(memory());
+    }
+    return amounts;
+  };
+  for (const auto mode : {kube::UpdateMode::in_place, kube::UpdateMode::recreate}) {
+    vpa.spec.stated_mode = mode;
+    for (std::uint32_t seed = 1; seed <= 20; ++seed)
+      ASSERT_EQ(amounts_of(seed, true), amounts_of(seed, false)) << "seed " << seed;
+  }
 }
 
 }  // namespace

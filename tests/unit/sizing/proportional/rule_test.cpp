@@ -50,8 +50,8 @@ TEST(ProportionalRules, AreRefusedWithTheFieldAtFault) {
     return fmt::format("app: {{memory: {{{}}}}}", fields);
   };
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"", "expected rules by container"},
-      {"[1]", "expected rules by container"},
+      {"", R"(expected "learn", or rules by container)"},
+      {"[1]", R"(expected "learn", or rules by container)"},
       {R"({"app": {)", "not valid YAML at line 1"},
       {std::string(100, '['), "nested over 64 deep"},
       {std::string(20'000, ' '), "is over 16 KiB long"},

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-namespace plumb::sizing {
+namespace plumb {
 
 /// What the size of a cluster is counted in.
 enum class Unit : std::uint8_t { node, core, pod, container };
@@ -30,4 +30,4 @@ struct PerUnit {
 /// A count that is not known is absent, never zero.
 using ClusterSize = PerUnit<std::optional<std::int64_t>>;
 
-}  // namespace plumb::sizing
+}  // namespace plumb

@@ -1,0 +1,154 @@
+#include "sizing/proportional/leak.hpp"
+
+#include <span>
+
+#include "kube/base/readable.hpp"
+#include "sizing/base/amounts.hpp"
+#include "sizing/proportional/size_comparison.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+using kube::MemoryPoint;
+
+/// A leak may take minutes or days to show, so several series watch for it. With a read a minute
+/// they span 12 minutes, 48 minutes, and so on up to 8.5 days.
+constexpr std::size_t points_in_trend = 12;
+constexpr std::size_t trend_count = 6;
+constexpr std::int64_t coarser_by = 4;
+
+constexpr double least_growth = 0.1;
+/// How many times its standard error a slope must be. Noise gives that once in 30,000 series.
+constexpr double least_significance = 6.5;
+
+double hours_in(Duration span) { return to_seconds(span) / 3600; }
+double bytes_of(const MemoryPoint& point) { return static_cast<double>(point.memory.value); }
+
+/// The straight line through a series, by least squares.
+struct Line {
+  double per_hour = 0;
+  bool is_significant = false;
+};
+
+Line line_through(std::span<const MemoryPoint> points) {
+  const auto count = static_cast<double>(points.size());
+  const auto hour_of = [&](const MemoryPoint& point) { return hours_in(point.at - points[0].at); };
+  double mean_hour = 0;
+  double mean_bytes = 0;
+  for (const auto& point : points) {
+    mean_hour += hour_of(point) / count;
+    mean_bytes += bytes_of(point) / count;
+  }
+  double of_time = 0;
+  double of_both = 0;
+  double of_memory = 0;
+  for (const auto& point : points) {
+    const auto [hours, bytes] = std::pair{hour_of(point) - mean_hour, bytes_of(point) - mean_bytes};
+    of_time += hours * hours;
+    of_both += hours * bytes;
+    of_memory += bytes * bytes;
+  }
+  if (of_time <= 0) return {};
+  const double explained = of_both * of_both / of_time;
+  const double noise = (of_memory - explained) / (count - 2);
+  return {of_both / of_time, explained > least_significance * least_significance * noise};
+}
+
+/// A step, or growth that slows down as after a start, has a quarter with little growth.
+bool keeps_growing(std::span<const MemoryPoint> points, Amount known_growth) {
+  constexpr std::size_t in_quarter = points_in_trend / 4;
+  if (points.size() < points_in_trend || points.back().memory <= times(known_growth, 1.05))
+    return false;
+  std::array<double, 4> quarters{};
+  for (std::size_t index = 0; index < points_in_trend; ++index)
+    quarters.at(index / in_quarter) += bytes_of(points[index]);
+  const double growth = quarters.back() - quarters.front();
+  const double of_cluster = growth_between(points.front().size, points.back().size);
+  const auto is_flat = [&](double from, double to) { return to - from < growth / 5; };
+  return growth > (least_growth + of_cluster) * quarters.front() &&
+         std::ranges::adjacent_find(quarters, is_flat) == quarters.end() &&
+         line_through(points).is_significant;
+}
+
+/// Returns how many of the series have just had their last point completed.
+std::size_t add_to_trends(kube::SteadyPeriod& steady, const MemoryPoint& read) {
+  steady.trends.resize(trend_count);
+  std::size_t completed = 0;
+  for (std::int64_t width = 1; auto& trend : steady.trends) {
+    if (steady.trend_reads % width == 0 || trend.empty()) trend.push_back(read);
+    if (trend.size() > points_in_trend) trend.erase(trend.begin(), trend.end() - points_in_trend);
+    if (read.memory >= trend.back().memory) trend.back() = read;
+    completed += (steady.trend_reads + 1) % width == 0 ? 1 : 0;
+    width *= coarser_by;
+  }
+  ++steady.trend_reads;
+  return completed;
+}
+
+void note_growth(kube::UsageBySize& record, std::size_t index) {
+  const auto& trend = record.steady.trends[index];
+  const auto& first = trend.front();
+  const kube::Leak found{truncated(line_through(trend).per_hour), first.at, trend.back().at, index};
+  if (!record.leak || first.at < record.leak->began) {
+    record.leak = found;
+    record.steady.without_leak = first.memory;
+  } else if (index >= record.leak->trend) {
+    record.leak->per_hour = found.per_hour;
+    record.leak->trend = index;
+  }
+}
+
+/// Growth that has paused for as long as it lasted, or that the process gives back, was need.
+void check_leak(kube::UsageBySize& record, Time now) {
+  auto& [per_hour, began, grew_at, index] = record.leak.value();
+  auto& steady = record.steady;
+  const auto& trend = steady.trends[std::min(index, trend_count - 1)];
+  if (trend.size() < points_in_trend) return;
+  const auto line = line_through(trend);
+  if (3 * line.per_hour >= static_cast<double>(per_hour.value)) {
+    grew_at = now;
+    // The whole time since it began gives the rate more exactly than any series.
+    if (began >= steady.use.since && 2 * (now - began) > 3 * (now - trend.front().at)) {
+      const auto leaked = trend.back().memory.value - steady.without_leak.value;
+      per_hour = truncated(static_cast<double>(leaked) / hours_in(trend.back().at - began));
+    }
+    return;
+  }
+  const bool falls = line.per_hour < 0 && line.is_significant &&
+                     steady.use.certainty != kube::Certainty::may_be_left_over;
+  if (!falls && now - grew_at < std::min<Duration>(grew_at - began, 24h)) return;
+  record.leak.reset();
+  steady.without_leak = {};
+  steady.known_growth = steady.use.used.memory;
+}
+
+}  // namespace
+
+void watch_for_leak(kube::UsageBySize& record, const MemoryPoint& read) {
+  const auto completed = add_to_trends(record.steady, read);
+  for (std::size_t index = 0; index < completed; ++index) {
+    if (keeps_growing(record.steady.trends[index], record.steady.known_growth))
+      note_growth(record, index);
+  }
+  if (record.leak && record.leak->trend < completed) check_leak(record, read.at);
+}
+
+void forget_leaked_memory(kube::UsageBySize& record, Time now) {
+  auto& steady = record.steady;
+  steady.trends.clear();
+  steady.trend_reads = 0;
+  if (!record.leak) return;
+  record.leak->began = record.leak->grew_at = now;
+  steady.use.used.memory = steady.without_leak;
+}
+
+Amount without_leak(const kube::Leak& leak, Amount used, Time at) {
+  return {std::max<std::int64_t>(used.value - times(leak.per_hour, hours_in(at - leak.began)).value,
+                                 0)};
+}
+
+std::string describe_rate(Amount per_hour) {
+  return fmt::format("about {} an hour", kube::readable(Resource::memory, per_hour));
+}
+
+}  // namespace plumb::sizing
