@@ -11,7 +11,7 @@ class HistoryFlags final : public FlagGroup {
     flags.group("History");
     flags.add("storage", storage_,
               "Where usage history is loaded from: checkpoint or prometheus. With prometheus, "
-              "checkpoints hold only the state of decreases");
+              "checkpoints hold only the state of decreases and proportional rules");
     add_duration(flags, "checkpoints-timeout", checkpoints_.time_per_interval, 0s,
                  "Time allowed for writing checkpoints in each --recommender-interval");
     flags

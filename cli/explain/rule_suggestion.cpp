@@ -5,6 +5,7 @@
 
 #include "cli/common/human.hpp"
 #include "kube/base/readable.hpp"
+#include "kube/base/valid_names.hpp"
 #include "sizing/proportional/leak.hpp"
 #include "sizing/proportional/settled_use.hpp"
 
@@ -21,7 +22,9 @@ std::set<Name> containers_to_fit(const sizing::VpaView& view, const UsageRecords
   } else {
     for (const auto& [name, record] : records) names.insert(name);
   }
-  std::erase_if(names, [&](const Name& name) { return spec.policy_for(name).off; });
+  std::erase_if(names, [&](const Name& name) {
+    return spec.policy_for(name).off || !kube::is_object_name(name.view());
+  });
   return names;
 }
 

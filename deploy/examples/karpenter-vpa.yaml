@@ -1,5 +1,5 @@
 # Karpenter keeps every node and pod in memory. The rule sets a minimum, so usage and OOM kills can
-# still raise the requests. To compare it with your usage: plumb explain karpenter -n kube-system
+# still raise the requests. To get a rule from your usage: plumb explain karpenter -n kube-system
 apiVersion: autoscaling.k8s.io/v1
 kind: VerticalPodAutoscaler
 metadata:

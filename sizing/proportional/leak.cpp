@@ -4,6 +4,7 @@
 
 #include "kube/base/readable.hpp"
 #include "sizing/base/amounts.hpp"
+#include "sizing/proportional/settled_use.hpp"
 #include "sizing/proportional/size_comparison.hpp"
 
 namespace plumb::sizing {
@@ -15,19 +16,24 @@ using kube::MemoryPoint;
 /// they span 12 minutes, 48 minutes, and so on up to 8.5 days.
 constexpr std::size_t points_in_trend = 12;
 constexpr std::size_t trend_count = 6;
-constexpr std::int64_t coarser_by = 4;
 
 constexpr double least_growth = 0.1;
 /// How many times its standard error a slope must be. Noise gives that once in 30,000 series.
 constexpr double least_significance = 6.5;
+
+std::int64_t reads_in_point(std::size_t trend) { return std::int64_t{1} << (2 * trend); }
 
 double hours_in(Duration span) { return to_seconds(span) / 3600; }
 double bytes_of(const MemoryPoint& point) { return static_cast<double>(point.memory.value); }
 
 /// The straight line through a series, by least squares.
 struct Line {
+  Time start;
+  double at_start = 0;
   double per_hour = 0;
   bool is_significant = false;
+
+  Amount at(Time time) const { return truncated(at_start + per_hour * hours_in(time - start)); }
 };
 
 Line line_through(std::span<const MemoryPoint> points) {
@@ -51,7 +57,9 @@ Line line_through(std::span<const MemoryPoint> points) {
   if (of_time <= 0) return {};
   const double explained = of_both * of_both / of_time;
   const double noise = (of_memory - explained) / (count - 2);
-  return {of_both / of_time, explained > least_significance * least_significance * noise};
+  const double slope = of_both / of_time;
+  return {points[0].at, mean_bytes - slope * mean_hour, slope,
+          explained > least_significance * least_significance * noise};
 }
 
 /// A step, or growth that slows down as after a start, has a quarter with little growth.
@@ -74,24 +82,30 @@ bool keeps_growing(std::span<const MemoryPoint> points, Amount known_growth) {
 std::size_t add_to_trends(kube::SteadyPeriod& steady, const MemoryPoint& read) {
   steady.trends.resize(trend_count);
   std::size_t completed = 0;
-  for (std::int64_t width = 1; auto& trend : steady.trends) {
+  for (std::size_t index = 0; index < trend_count; ++index) {
+    auto& trend = steady.trends[index];
+    const auto width = reads_in_point(index);
     if (steady.trend_reads % width == 0 || trend.empty()) trend.push_back(read);
     if (trend.size() > points_in_trend) trend.erase(trend.begin(), trend.end() - points_in_trend);
     if (read.memory >= trend.back().memory) trend.back() = read;
     completed += (steady.trend_reads + 1) % width == 0 ? 1 : 0;
-    width *= coarser_by;
   }
   ++steady.trend_reads;
   return completed;
 }
 
 void note_growth(kube::UsageBySize& record, std::size_t index) {
-  const auto& trend = record.steady.trends[index];
-  const auto& first = trend.front();
-  const kube::Leak found{truncated(line_through(trend).per_hour), first.at, trend.back().at, index};
-  if (!record.leak || first.at < record.leak->began) {
+  auto& steady = record.steady;
+  const auto& trend = steady.trends[index];
+  const auto line = line_through(trend);
+  // Growth that is in the period's first point was there in the reads before that too.
+  const bool is_from_start =
+      steady.reads < std::ssize(trend) * reads_in_point(index) + reads_to_settle;
+  const auto began = is_from_start ? steady.use.since : trend.front().at;
+  const kube::Leak found{truncated(line.per_hour), began, trend.back().at, index};
+  if (!record.leak || began < record.leak->began) {
     record.leak = found;
-    record.steady.without_leak = first.memory;
+    steady.without_leak = std::max(line.at(began), Amount{1});
   } else if (index >= record.leak->trend) {
     record.leak->per_hour = found.per_hour;
     record.leak->trend = index;
@@ -109,8 +123,8 @@ void check_leak(kube::UsageBySize& record, Time now) {
     grew_at = now;
     // The whole time since it began gives the rate more exactly than any series.
     if (began >= steady.use.since && 2 * (now - began) > 3 * (now - trend.front().at)) {
-      const auto leaked = trend.back().memory.value - steady.without_leak.value;
-      per_hour = truncated(static_cast<double>(leaked) / hours_in(trend.back().at - began));
+      const auto leaked = line.at(now).value - steady.without_leak.value;
+      per_hour = truncated(static_cast<double>(leaked) / hours_in(now - began));
     }
     return;
   }

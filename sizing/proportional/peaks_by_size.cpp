@@ -63,7 +63,8 @@ void note_peaks(kube::UsageBySize& record, const ClusterSize& size) {
   const auto at = record.last_read;
   for (const auto resource : all_resources) {
     const auto used = record.last_reads.back()[resource];
-    const bool may_be_left_over = at - record.largest_at < usage_falls_within[resource];
+    const bool may_be_left_over =
+        is_smaller(size, record.largest) && at - record.largest_at < usage_falls_within[resource];
     if (used.value > 0)
       note_peak_at(record, may_be_left_over ? record.largest : size, resource, {at, used});
   }

@@ -68,9 +68,7 @@ void add_period(std::vector<SettledUse>& entries, const kube::UsageBySize& recor
 void follow_largest(kube::UsageBySize& record, const BusiestRead& read) {
   const bool is_over = read.at - record.largest_at >= memory_is_released_within;
   record.largest = is_over ? read.size : highest_counts(read.size, record.largest);
-  if (is_smaller(read.size, record.largest)) return;
-  record.largest_at = read.at;
-  record.largest = read.size;
+  if (!is_smaller(read.size, record.largest)) record.largest_at = read.at;
 }
 
 /// Prometheus shows a restart only as a fall in memory. A running process gives back less at once.
@@ -88,10 +86,7 @@ void count_settled_read(kube::UsageBySize& record, const BusiestRead& read) {
       std::min(record.last_reads.size(), static_cast<std::size_t>(settled)));
   const bool follows_shrink = is_smaller(read.size, record.largest);
   if (settled == 1 || follows_shrink || use.certainty == may_be_left_over) {
-    use = {read.size,
-           {},
-           settled == 1 ? read.at : use.since,
-           follows_shrink ? may_be_left_over : measured};
+    use = {read.size, {}, use.since, follows_shrink ? may_be_left_over : measured};
     for (const auto& used : reads) use.used = highest_use(use.used, used);
     if (follows_shrink) steady.without_leak = {};
   } else if (reads.size() > 1) {
@@ -119,7 +114,7 @@ bool note_read(kube::UsageBySize& record, BusiestRead read) {
   const bool has_restarted = read.follows_restart || looks_restarted(record, read);
   if (steady.reads == 0 || !is_about_same(read.size, steady.first_size)) {
     add_period(record.settled, record);
-    steady = {.first_size = read.size};
+    steady = {.first_size = read.size, .use = {.since = read.at}};
   } else if (steady.reads >= reads_to_settle && read.at - steady.use.since > evidence_lasts &&
              !record.leak) {
     add_period(record.settled, record);

@@ -43,8 +43,7 @@ class Stabilizer {
 
   RuleAmount rule_amount_;
   std::optional<Time> rises_at_;
-  /// These three change with every node. `rule_amount_` gets them when a new leader would need
-  /// them.
+  /// These can change with every node, so `rule_amount_` gets them with a delay.
   std::optional<Time> quiet_until_;
   AmountAtSize recent_peak_;
   Surge surge_;

@@ -37,8 +37,8 @@ kube::SavedHistory with_stored_history(kube::SavedHistory fresh, const kube::Che
 }
 
 /// For history from Prometheus, where a routine save adds little.
-bool is_worth_saving(bool is_pressing, bool keeps_sizes, const kube::Checkpoint* stored, Time now) {
-  if (!keeps_sizes) return stored && stored->history.sizes;
+bool is_worth_saving(bool is_pressing, bool has_state, const kube::Checkpoint* stored, Time now) {
+  if (!has_state) return stored && stored->history.sizes;
   return is_pressing || !stored || !stored->history.evidence ||
          now - stored->history.evidence->last > 30min;
 }
@@ -211,7 +211,7 @@ SaveUrgency CheckpointReconciler::urgency() const {
 }
 
 std::vector<CheckpointWrite> CheckpointReconciler::take_writes(const VpaHistory& history,
-                                                               bool keeps_sizes, Time now) {
+                                                               bool has_state, Time now) {
   constexpr std::size_t most_unconfirmed = 64;
   std::vector<CheckpointWrite> writes;
   for (auto& storage : storage_) {
@@ -220,7 +220,7 @@ std::vector<CheckpointWrite> CheckpointReconciler::take_writes(const VpaHistory&
     const bool saves_history = history.rules().saves_history;
     const bool is_pressing =
         std::exchange(storage.has_failed_write, false) || urgency > SaveUrgency::routine;
-    if (!saves_history && !is_worth_saving(is_pressing, keeps_sizes, storage.stored.get(), now))
+    if (!saves_history && !is_worth_saving(is_pressing, has_state, storage.stored.get(), now))
       continue;
     const auto& target = history.view().vpa->spec.target;
     const bool needs_copy = storage.stored && !storage.stored->is_about(target);

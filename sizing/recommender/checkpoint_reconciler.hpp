@@ -41,9 +41,9 @@ class CheckpointReconciler {
   bool is_writable(const Name& container) const;
   SaveUrgency urgency() const;
 
-  /// Each write counts as done, unless `mark_unsaved` is called again. `keeps_sizes` says whether
+  /// Each write counts as done, unless `mark_unsaved` is called again. `has_state` says whether
   /// there is anything to save while history comes from Prometheus.
-  std::vector<CheckpointWrite> take_writes(const VpaHistory& history, bool keeps_sizes, Time now);
+  std::vector<CheckpointWrite> take_writes(const VpaHistory& history, bool has_state, Time now);
 
   /// Whether a loaded checkpoint already has the samples of that time.
   bool covers(const ContainerHistory& usage) const;

@@ -159,7 +159,7 @@ StatusPart VpaRecommender::status_part(Outcome outcome, const Name& applied_by,
 }
 
 std::vector<CheckpointWrite> VpaRecommender::take_writes(Time now) {
-  auto writes = checkpoints_.take_writes(history_, sizes_.keeper() != nullptr, now);
+  auto writes = checkpoints_.take_writes(history_, sizes_.keeper() || usage_recorder(), now);
   for (auto& write : writes) {
     if (write.history && history_.rules().saves_history)
       write.history->safeguards = safeguards_.save(write.container);

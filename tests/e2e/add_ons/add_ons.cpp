@@ -32,6 +32,20 @@ void remove_surge_nodes(const Scenario& it) {
   it.admin().remove(kinds::node.path() + "?labelSelector=surge");
 }
 
+void start_tenants_recommender(Scenario& it) {
+  const std::string rbac = "/apis/rbac.authorization.k8s.io/v1/";
+  it.admin().create("/api/v1/namespaces/kube-system/serviceaccounts",
+                    members(R"("metadata": {"name": "tenant"})"));
+  it.admin().create(fmt::format("{}namespaces/{}/rolebindings", rbac, it.ns()), members(R"(
+      "metadata": {"name": "tenant"}, "roleRef": {"kind": "ClusterRole", "name": "cluster-admin"},
+      "subjects": [{"kind": "ServiceAccount", "name": "tenant", "namespace": "kube-system"}])"));
+  it.start({Command::recommender,
+            {{"recommender-name", "tenant"},
+             {"leader-elect", "false"},
+             {"vpa-object-namespace", it.ns().str()}},
+            "tenant"});
+}
+
 namespace {
 
 void controller_is_resized_ahead_of_a_surge(Scenario& it) {
@@ -82,39 +96,35 @@ void quiet_time_outlasts_the_recommender(Scenario& it) {
   const ReplicaOptions options{Command::recommender,
                                {{"recommender-name", "own"}, {"leader-elect", "false"}}};
   it.deploy(web);
-  const auto large = kinds::node.path({.name = Name{"large"}}, "");
-  it.admin().create(kinds::node.path(), members(R"("metadata": {"name": "large"},
-      "status": {"capacity": {"cpu": "100000"}})"));
+  const auto add_large_node = [&](const std::string& name) {
+    it.admin().create(kinds::node.path(), {{"metadata", {{"name", name}}},
+                                           {"status", {{"capacity", {{"cpu", "100000"}}}}}});
+    return kinds::node.path({.name = Name{name}}, "");
+  };
+  const std::array large{add_large_node("large"), add_large_node("larger")};
   follow_rules(it, web,
                "first: {cpu: {base: 0, perCore: {amount: 1, every: 100000}, mode: only, "
-               "shrinkAfter: 10s}}",
+               "shrinkAfter: 16s}}",
                {.mode = "Off", .recommender = "own"});
   std::optional<Replica> recommender{std::in_place, it.cluster(), options};
-  it.await_target("2");
+  it.await_target("3");
   const auto shrunk_at = sandbox::now();
-  it.admin().remove(large);
-  it.await_condition("SizedByCluster", {"WaitingToShrink", "exactly 2", "until"});
+  it.admin().remove(large[0]);
+  it.await_condition("SizedByCluster", {"WaitingToShrink", "exactly 3", "until"});
+  it.await_condition("plumb.vpa/SizedByCluster", {"recentPeak"});
+  it.admin().remove(large[1]);
   recommender.emplace(it.cluster(), options);
-  it.await_target("1");
-  expect(sandbox::now() - shrunk_at >= 10s, "the new recommender did not wait");
+  // The dip came too late to count.
+  it.await_target("2");
+  expect(sandbox::now() - shrunk_at >= 16s, "the new recommender did not wait");
 }
 
 void partial_caches_give_no_size(Scenario& it) {
-  const std::string rbac = "/apis/rbac.authorization.k8s.io/v1/";
-  it.admin().create("/api/v1/namespaces/kube-system/serviceaccounts",
-                    members(R"("metadata": {"name": "tenant"})"));
-  it.admin().create(fmt::format("{}namespaces/{}/rolebindings", rbac, it.ns()), members(R"(
-      "metadata": {"name": "tenant"}, "roleRef": {"kind": "ClusterRole", "name": "cluster-admin"},
-      "subjects": [{"kind": "ServiceAccount", "name": "tenant", "namespace": "kube-system"}])"));
   const Workload web{.replicas = 1};
   it.deploy(web);
   follow_rules(it, web, "first: {cpu: {base: 1, perPod: 1}, memory: {base: 1Gi, perNode: 1Mi}}",
                {.mode = "Off", .recommender = "tenant"});
-  it.start({Command::recommender,
-            {{"recommender-name", "tenant"},
-             {"leader-elect", "false"},
-             {"vpa-object-namespace", it.ns().str()}},
-            "tenant"});
+  start_tenants_recommender(it);
   it.await_condition("ProportionalRuleUnusable",
                      {"ClusterSizeUnknown", "nodes cannot be counted", "pods cannot be counted"});
   expect_equal("the target", describe(recommended(it.vpa(), "target")), "/");

@@ -95,6 +95,11 @@ void rule_is_learned_and_carries_a_surge(Scenario& it) {
     });
   }
   await_room_for(by_docs, web, 500);
+  const auto& plumb = it.stage().replicas.front();
+  expect_equal("the nodes", plumb.metric("plumb_cluster_size", R"(unit="nodes")"), 500);
+  expect(plumb.metric("plumb_proportional_rule_amount",
+                      fmt::format("vpa_namespace={:?}", by_docs.ns().view())) >= 8512.0 * (1 << 20),
+         "the rule's amount is no metric");
   remove_surge_nodes(it);
   it.set_usage(roomy, usage_at(10));
   by_docs.set_usage(web, usage_at(10));
@@ -166,6 +171,18 @@ void floor_lowers_no_later_workload(Scenario& it) {
   it.deploy(web);
   it.await_requests(web, "1/4Gi");
   expect_equal("evictions", it.evictions().size(), 0);
+}
+
+void pods_keep_their_size_without_a_count(Scenario& it) {
+  const auto web = stand_in("1/1792Mi");
+  const auto before = it.deploy(web);
+  it.set_usage(web, "cpu=100m,memory=100Mi");
+  follow_rules(it, web, "first: {memory: {base: 512Mi, perNode: 16Mi}}",
+               {.recommender = "tenant", .annotations = {{"plumb.vpa/min-history", "0s"}}});
+  start_tenants_recommender(it);
+  it.await_target("126m/1792Mi");
+  it.await_control_update();
+  it.expect_untouched(web, before);
 }
 
 void in_place_awaits_a_restart(Scenario& it) {
@@ -244,6 +261,7 @@ PLUMB_SUITE(learned_rules_suite) {
   suite.add("ALeakIsReportedAndLeftOut", leak_is_reported);
   suite.add("KillsRaiseARuleInModeOnly", kills_raise_a_rule_in_mode_only, with_resizes);
   suite.add("AFloorLowersNoLaterWorkload", floor_lowers_no_later_workload);
+  suite.add("PodsKeepTheirSizeWithoutACount", pods_keep_their_size_without_a_count);
   suite.add("InPlaceAwaitsARestart", in_place_awaits_a_restart, with_resizes);
   suite.add("ARuleIsHadFromPrometheus", rule_is_had_from_prometheus);
   suite.add_alone("ARuleIsLearnedAndCarriesASurge", rule_is_learned_and_carries_a_surge,

@@ -169,6 +169,14 @@ TEST(RuleFit, TellsNodesFromPodsWhereTheyVaryApart) {
   EXPECT_EQ(it.rule_text(Resource::cpu), "{base: 115m, perPod: 0.115m}");
 }
 
+TEST(RuleFit, MemoryThatIsLeftOverWhileTheClusterShrinksSlowlyIsLeftOut) {
+  LearnedAddOn it;
+  for (const auto nodes : {10, 100, 500}) it.hold(nodes, 3);
+  it.keeps_share = 1;
+  for (int nodes = 490; nodes >= 250; nodes -= 10) it.hold(nodes, 2);
+  EXPECT_LT(it.ratio_at(it.fitted().value(), Resource::memory, it.size_with(250)), 1.35);
+}
+
 TEST(RuleFit, AnOomKillIsNoUsage) {
   LearnedAddOn it;
   for (const auto nodes : {10, 100, 500}) it.hold(nodes, 3);
@@ -242,6 +250,13 @@ TEST(UsageRecord, StaysSmallWhateverTheClusterDoesAndSurvivesAFailover) {
   it.hold(10, 1);
   it.save();
   EXPECT_FALSE(it.stored.at(Name{"app"})->history.usage_by_size);
+}
+
+TEST(UsageRecord, IsSavedWhileTheHistoryComesFromPrometheus) {
+  LearnedAddOn it;
+  it.rules.saves_history = false;
+  for (const auto nodes : {10, 100, 500}) it.hold(nodes, 3);
+  EXPECT_NE(it.fitted(), std::nullopt);
 }
 
 TEST(UsageRecord, HistoryFromBeforeItCountsAtEverySize) {
