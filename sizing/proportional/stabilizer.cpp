@@ -122,7 +122,9 @@ std::optional<Time> Stabilizer::wait_to_shrink(const AmountAtSize& need, Duratio
   quiet_until_ = std::min(quiet_until_.value_or(Time::max()), now + quiet_time);
   // Ignore peaks in the first half of the wait, when the cluster may still be shrinking.
   const auto halfway = *quiet_until_ - quiet_time / 2;
-  if (now <= halfway || need.amount > recent_peak_.amount) recent_peak_ = need;
+  // A new leader has the end of the wait only to a second.
+  const bool is_first_half = now <= halfway && rule_amount_.recent_peak == AmountAtSize{};
+  if (is_first_half || need.amount > recent_peak_.amount) recent_peak_ = need;
   if (now >= *quiet_until_) return std::nullopt;
 
   // Most dips end soon, so wait a little before writing the shrink time to the status.
@@ -131,7 +133,7 @@ std::optional<Time> Stabilizer::wait_to_shrink(const AmountAtSize& need, Duratio
     if (now < record_at) return record_at;
     rule_amount_.shrinks_at = std::chrono::ceil<std::chrono::seconds>(*quiet_until_);
   }
-  if (now < halfway) return halfway;
+  if (is_first_half && now < halfway) return halfway;
   rule_amount_.recent_peak = recent_peak_;
   return quiet_until_;
 }

@@ -256,6 +256,17 @@ TEST_F(InProportion, TheDerivationSaysWhyAnAmountIsKept) {
   EXPECT_THAT(explanation(), HasSubstr("8.312Gi is kept until 2026-01-01T00:15:05Z"));
 }
 
+TEST_F(InProportion, ADipJustAfterHalfOfTheWaitDoesNotCountUnderANewLeader) {
+  size[Unit::node] = 500;
+  follow_rule();
+  now += 100ms;
+  have_nodes(160, 450s + 100ms);
+  size[Unit::node] = 20;
+  fail_over();
+  pass(451s);
+  EXPECT_EQ(memory(), "3Gi");
+}
+
 TEST_F(InProportion, ANewLeaderDecidesAsTheOldOneWouldHave) {
   const auto amounts_of = [this](std::uint32_t seed, bool fails_over) {
     std::mt19937 random{seed};

@@ -252,6 +252,22 @@ TEST(UsageRecord, StaysSmallWhateverTheClusterDoesAndSurvivesAFailover) {
   EXPECT_FALSE(it.stored.at(Name{"app"})->history.usage_by_size);
 }
 
+TEST(UsageRecord, ADamagedOneIsReportedAndLosesNothingElse) {
+  LearnedAddOn it;
+  it.hold(10, 5);
+  it.save();
+  auto object = nlohmann::json::parse(kube::encode_checkpoint(*it.stored.at(Name{"app"})));
+  auto& text = object["metadata"]["annotations"][kube::usage_by_size_annotation];
+  auto record = nlohmann::json::parse(text.get<std::string>());
+  record["settled"] = {{-1}};
+  text = record.dump();
+  it.store(object.dump());
+  EXPECT_THAT(it.restart().rejected, testing::SizeIs(1));
+  it.hold(10, 3);
+  EXPECT_EQ(it.container().sample_count(), 8);
+  EXPECT_THAT(settled_use(it.record()), testing::SizeIs(1));
+}
+
 TEST(UsageRecord, IsSavedWhileTheHistoryComesFromPrometheus) {
   LearnedAddOn it;
   it.rules.saves_history = false;
