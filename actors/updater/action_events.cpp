@@ -33,6 +33,11 @@ std::string_view occasion_of(const sizing::Action& action) {
 }  // namespace
 
 std::string describe_changes(const sizing::Action& action) {
+  if (const auto& stale = action.stale_heap) {
+    return fmt::format("{}: its heap is sized for {}, and a new process gets {}", stale->container,
+                       kube::readable(Resource::memory, stale->was_read),
+                       kube::readable(Resource::memory, stale->next));
+  }
   if (action.confirms_limit || (action.changes.empty() && action.need.after_oom))
     return "to apply its raised limit";
   std::vector<std::string> containers;

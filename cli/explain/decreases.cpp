@@ -3,6 +3,7 @@
 #include "cli/explain/explanation.hpp"
 #include "sizing/decrease/heap_floor.hpp"
 #include "sizing/decrease/rollback.hpp"
+#include "sizing/decrease/templates.hpp"
 #include "sizing/decrease/trial_pods.hpp"
 #include "sizing/decrease/trouble_counter.hpp"
 #include "sizing/update/pod_sizer.hpp"
@@ -50,6 +51,12 @@ void add_heap_notes(const sizing::VpaView& view, const sizing::PodSizer& sizer,
     const auto has = [&](auto note) { return sized.notes.has(Resource::memory, note); };
     if (!has(sizing::SizeNote::kept_for_heap) && !has(sizing::SizeNote::heap_follows_limit))
       continue;
+    // Above the template, the rule sets the limit.
+    if (view.settings->recommender.rule_for(container.name, Resource::memory) &&
+        kube::memory_size(sized.wanted).limit >
+            sizing::template_of(pod, container, view).memory.limit) {
+      continue;
+    }
     const auto* const entry = kube::find(view.vpa->recommendation(), container.name);
     notes.push_back(
         {"HeapSetting",

@@ -69,6 +69,12 @@ void decode_container_statuses(const Json& statuses, std::vector<Container>& con
     }
     const auto state = status["state"];
     container->is_stopped = state["waiting"] || state["terminated"];
+    const auto last_end = status["lastState"]["terminated"]["finishedAt"].time();
+    if (container->is_stopped || last_end.value_or(Time{}) >= pod.resized_at) {
+      container->limit_at_start = memory_size(container->current()).limit;
+    } else {
+      container->is_limit_at_start_unsure = container->restarts > 0;
+    }
     container->oom_kill = decode_oom_kill(state, *container);
     if (!container->oom_kill)
       container->oom_kill = decode_oom_kill(status["lastState"], *container);
@@ -255,11 +261,11 @@ Pod decode_pod(const Json& object) {
   }
   pod.ephemeral_containers = static_cast<std::uint16_t>(spec["ephemeralContainers"].items().size());
   decode_scheduling(spec, pod);
+  note_original_sizes(metadata["annotations"][admission_record_annotation].text(), containers);
   decode_container_statuses(status["containerStatuses"], containers, pod);
   decode_container_statuses(status["initContainerStatuses"], containers, pod);
   if (const auto observed = pod.annotations.find(observed_containers_annotation))
     mark_injected(*observed, containers);
-  note_original_sizes(metadata["annotations"][admission_record_annotation].text(), containers);
   pod.containers = std::move(containers);
   pod.down_since = pod.meta.created;
   decode_pod_conditions(status["conditions"], pod);

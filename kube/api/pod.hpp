@@ -80,6 +80,8 @@ struct Container {
   bool is_injected = false;
   /// Waiting or terminated.
   bool is_stopped = false;
+  /// It has restarted between two resizes, so its process may have read any limit up to its own.
+  bool is_limit_at_start_unsure = false;
   /// The count stops at the most that this type holds.
   std::uint16_t restarts = 0;
   /// Set by `follow_pod` after a memory increase, for as long as a kill may still be at this size.
@@ -87,7 +89,8 @@ struct Container {
   /// What it had before the webhook sized it. All zero if that is not recorded.
   Allocations original;
   Heap heap;
-  /// The memory limit when its process started, from `follow_pod`. Zero if it is the template's.
+  /// The memory limit when its process started. Zero if it is the template's. One version of a pod
+  /// may not show it, so `follow_pod` keeps it from the last.
   Amount limit_at_start;
 
   const Requirements& current() const { return applied ? *applied : spec; }

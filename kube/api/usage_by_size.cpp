@@ -52,15 +52,25 @@ PerResource<Amount> decode_both_amounts(const Json& row) {
   return {decode_amount(cpu), decode_amount(memory)};
 }
 
+nlohmann::json encode_recent_size(const RecentSize& one) {
+  return row_of(encode_counts(one.size), unix_seconds(one.until));
+}
+
+RecentSize decode_recent_size(const Json& row) {
+  const auto [size, until] = cells_of<2>(row);
+  return {decode_counts(size), decode_unix_time(until)};
+}
+
 nlohmann::json encode_settled(const SettledUse& use) {
   return row_of(encode_counts(use.size), encode_both_amounts(use.used), unix_seconds(use.since),
-                static_cast<int>(use.certainty));
+                static_cast<int>(use.certainty), unix_seconds(use.peak_at));
 }
 
 SettledUse decode_settled(const Json& row) {
-  const auto [size, used, since, certainty] = cells_of<4>(row);
+  const auto [size, used, since, certainty, peak_at] = cells_of<5>(row);
   return {decode_counts(size), decode_both_amounts(used), decode_unix_time(since),
-          static_cast<Certainty>(decode_up_to(certainty, static_cast<int>(Certainty::measured)))};
+          static_cast<Certainty>(decode_up_to(certainty, static_cast<int>(Certainty::measured))),
+          decode_unix_time(peak_at)};
 }
 
 nlohmann::json encode_trend(const std::vector<MemoryPoint>& trend) {
@@ -110,6 +120,14 @@ PeaksAtSize decode_peaks_at_size(const Json& row) {
           decode_unix_time(seen)};
 }
 
+EarlierGrowth decode_growth(const Json& row) {
+  constexpr std::int64_t most = std::int64_t{1} << 50;
+  const auto [since, memory, seconds] = cells_of<3>(row);
+  return {decode_unix_time(since),
+          {std::clamp(memory.integer().value_or(0), -most, most)},
+          1s * decode_up_to(seconds, 1'000'000'000)};
+}
+
 std::optional<Leak> decode_leak(const Json& row) {
   if (!row) return std::nullopt;
   const auto [per_hour, began, grew_at, trend] = cells_of<4>(row);
@@ -120,16 +138,17 @@ std::optional<Leak> decode_leak(const Json& row) {
 }  // namespace
 
 nlohmann::json encode_usage_by_size(const UsageBySize& usage) {
-  nlohmann::json json{
-      {"revision", usage.revision},
-      {"lastReads", encode_rows(usage.last_reads, encode_both_amounts)},
-      {"lastRead", unix_seconds(usage.last_read)},
-      {"process", encode_pod_id(usage.process)},
-      {"largest", row_of(encode_counts(usage.largest), unix_seconds(usage.largest_at))},
-      {"steady", encode_steady(usage.steady)},
-      {"settled", encode_rows(usage.settled, encode_settled)},
-      {"peaks", encode_rows(usage.peaks, encode_peaks_at_size)},
-      {"rule", usage.rule}};
+  nlohmann::json json{{"revision", usage.revision},
+                      {"lastReads", encode_rows(usage.last_reads, encode_both_amounts)},
+                      {"lastRead", unix_seconds(usage.last_read)},
+                      {"process", encode_pod_id(usage.process)},
+                      {"recentSizes", encode_rows(usage.recent_sizes, encode_recent_size)},
+                      {"steady", encode_steady(usage.steady)},
+                      {"settled", encode_rows(usage.settled, encode_settled)},
+                      {"growth", row_of(unix_seconds(usage.growth.since), usage.growth.memory.value,
+                                        usage.growth.within / 1s)},
+                      {"peaks", encode_rows(usage.peaks, encode_peaks_at_size)},
+                      {"rule", usage.rule}};
   if (const auto& leak = usage.leak) {
     json["leak"] = row_of(leak->per_hour.value, unix_seconds(leak->began),
                           unix_seconds(leak->grew_at), leak->trend);
@@ -138,15 +157,14 @@ nlohmann::json encode_usage_by_size(const UsageBySize& usage) {
 }
 
 UsageBySize decode_usage_by_size(const Json& json) {
-  const auto [largest, largest_at] = cells_of<2>(json["largest"]);
   return {decode_up_to(json["revision"], most_reads),
           decode_rows(json["lastReads"], decode_both_amounts),
           decode_unix_time(json["lastRead"]),
           decode_pod_id(json["process"]),
-          decode_counts(largest),
-          decode_unix_time(largest_at),
+          decode_rows(json["recentSizes"], decode_recent_size),
           decode_steady(json["steady"]),
           decode_rows(json["settled"], decode_settled),
+          decode_growth(json["growth"]),
           decode_leak(json["leak"]),
           decode_rows(json["peaks"], decode_peaks_at_size),
           static_cast<std::uint32_t>(json["rule"].integer().value_or(0))};

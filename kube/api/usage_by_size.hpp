@@ -27,6 +27,8 @@ struct SettledUse {
   PerResource<Amount> used;
   Time since;
   Certainty certainty = Certainty::measured;
+  /// When it had that much memory.
+  Time peak_at;
 
   bool operator==(const SettledUse&) const = default;
 };
@@ -81,6 +83,24 @@ struct PeaksAtSize {
   bool operator==(const PeaksAtSize&) const = default;
 };
 
+/// How the busiest process has grown at the steady sizes before the present one.
+struct EarlierGrowth {
+  /// Its first read.
+  Time since;
+  /// Negative if it has shrunk.
+  Amount memory;
+  Duration within{};
+
+  bool operator==(const EarlierGrowth&) const = default;
+};
+
+struct RecentSize {
+  ClusterSize size;
+  Time until;
+
+  bool operator==(const RecentSize&) const = default;
+};
+
 /// For one container name.
 struct UsageBySize {
   /// Rises with each change.
@@ -90,13 +110,13 @@ struct UsageBySize {
   Time last_read;
   /// A hash of the busiest pod's name and restart count.
   PodId process{};
-  /// The largest counts of the last hour, and when the cluster last had them.
-  ClusterSize largest;
-  Time largest_at;
+  /// The sizes of the last hour that no later one has reached, the oldest first.
+  std::vector<RecentSize> recent_sizes;
 
   SteadyPeriod steady;
   /// Of the earlier periods.
   std::vector<SettledUse> settled;
+  EarlierGrowth growth;
   std::optional<Leak> leak;
 
   std::vector<PeaksAtSize> peaks;

@@ -75,6 +75,9 @@ class FloorFinder::ContainerFloors {
                           rule_.has_floor_rule ? stated_ : own_);
     kept_ = is_new_ ? higher_of(own_, proven_) : own_;
     settled_ = rule_.gives_back && !is_new_ ? lower_of(own_, proven_) : own_;
+    // What such a process uses follows from its limit, so it is sized as the webhook would.
+    if (pod.choice.restarts && in_.record_ && is_ruled_heap())
+      kept_ = settled_ = higher_of(stated_, proven_);
   }
 
   /// Of two equal floors the first gives the reason, so those that last come first.
@@ -93,7 +96,8 @@ class FloorFinder::ContainerFloors {
     if (in_.record_) {
       add_increases();
       add_rollback();
-      if (resource_ == Resource::memory) add_peak();
+      if (resource_ == Resource::memory)
+        keep({.limit = limit_with_room(facts_.peak)}, SizeNote::kept_for_peak);
       if (pod_.choice.usage != FloorChoice::Usage::none) add_usage();
     }
     if (!pod_.choice.skips_waiting) add_waiting();
@@ -103,7 +107,17 @@ class FloorFinder::ContainerFloors {
 
  private:
   const Name& name() const { return container_.name; }
-  void keep(const Allocation& least, SizeNote why) { raise_for_usage(lower_of(least, kept_), why); }
+  bool is_ruled_heap() const {
+    return rule_.has_floor_rule && resource_ == Resource::memory &&
+           heap_of(container_, in_.view_).follows_limit;
+  }
+
+  /// Under a rule the proven size does not rise, so it cannot show what a new pod has to keep.
+  void keep(const Allocation& least, SizeNote why) {
+    const bool is_unbounded = is_new_ && rule_.has_floor_rule && !is_ruled_heap();
+    raise_for_usage(is_unbounded ? least : lower_of(least, kept_), why);
+  }
+
   void raise_for_usage(const Allocation& least, SizeNote why) {
     floors_.raise(lower_of(least, rule_.most_for_usage.value_or(least)), why);
   }
@@ -131,12 +145,11 @@ class FloorFinder::ContainerFloors {
 
   /// A process would outgrow a lower limit than the one that it took its heap from.
   void add_running_heap() {
-    if (is_new_ || pod_.choice.restarts ||
-        !in_.view_.settings->recommender.rule_for(name(), resource_)) {
-      return;
-    }
+    const bool has_rule =
+        rule_.has_floor_rule || in_.view_.settings->recommender.rule_for(name(), resource_);
+    if (is_new_ || pod_.choice.restarts || !has_rule) return;
     if (const auto was_read = limit_read_at_start(pod_.pod, container_, in_.view_))
-      floors_.limit.raise(std::min(*was_read, own_.limit), SizeNote::heap_follows_limit);
+      floors_.limit.raise(std::min(was_read->most, own_.limit), SizeNote::heap_follows_limit);
   }
 
   void add_heap() {
@@ -148,20 +161,14 @@ class FloorFinder::ContainerFloors {
         SizeNote::kept_for_heap);
     if (!heap.follows_limit || own_.limit.value <= 0) return;
     floors_.limit.raise(limit, SizeNote::heap_follows_limit);
-    floors_.limit_follows_up_to = was_killed_at(limit) ? largest_estimate : rule_.amount;
-  }
-
-  /// Under a rule the proven size does not rise, so the running pods show what there is to keep.
-  void add_peak() {
-    auto most = kept_.limit;
-    if (is_new_ && rule_.has_floor_rule) {
-      in_.view_.for_each_controlled_pod([&](const kube::Pod& pod) {
-        if (const auto* const running = pod.find(name()))
-          most = std::max(most, kube::memory_size(running->current()).limit);
-      });
+    floors_.limit_follows_up_to = rule_.amount;
+    if (rule_.has_floor_rule && in_.record_ && in_.is_stored_) {
+      // The proven size will not rise to this limit, so it must not follow usage.
+      if (const auto killed = in_.record_->killed_at.of(name()).memory.limit; killed.value > 0)
+        floors_.limit.raise(limit_after_kill(killed), SizeNote::heap_follows_limit);
+    } else if (was_killed_at(limit)) {
+      floors_.limit_follows_up_to = largest_estimate;
     }
-    raise_for_usage({.limit = std::min(limit_with_room(facts_.peak), most)},
-                    SizeNote::kept_for_peak);
   }
 
   bool was_killed_at(Amount limit) const {
@@ -199,7 +206,8 @@ class FloorFinder::ContainerFloors {
     floors_.raise(is_new_ || pod_.choice.rescues ? rescued : lower_of(rescued, asked),
                   SizeNote::rescued);
     const auto busy = stored_size(in_.record_->busy_pods, pod_.pod, name())[resource_];
-    raise_for_usage(is_new_ ? busy : lower_of(busy, own_), SizeNote::kept_for_own_use);
+    raise_for_usage(is_new_ && !is_ruled_heap() ? busy : lower_of(busy, kept_),
+                    SizeNote::kept_for_own_use);
     if (const auto* const use = is_own ? own_use() : nullptr)
       keep(use->floor()[resource_], SizeNote::kept_for_own_use);
   }

@@ -137,12 +137,15 @@ void forget_old_rescues(const KeeperStep& step) {
   std::erase_if(rescued, [&](const kube::PodFloor& one) { return is_old(one.at); });
   for (auto& one : rescued) std::erase_if(one.rescues, is_old);
   if (rescued.empty()) return;
-  // A rescue in a much larger cluster ends when the rule gives back what it added.
-  for (const auto& rule : rule_amounts_in(step.view.vpa->status)) {
-    for (auto& one : rescued) {
-      if (rule.container != one.container || !rule.most_used || rule.shrunk_at <= one.at) continue;
-      if (std::exchange(one.size[rule.resource], {}) != Allocation{})
-        step.save(SaveUrgency::prompt);
+  const StatedRules rules{step.view};
+  for (auto& one : rescued) {
+    for (const auto resource : all_resources) {
+      // A pod uses at least half of what a rescue gives it.
+      if (!rules.was_in_surge(one.container, resource, times(one.size[resource].limit, 0.5),
+                              one.at))
+        continue;
+      one.size[resource] = {};
+      step.save(SaveUrgency::prompt);
     }
   }
 }

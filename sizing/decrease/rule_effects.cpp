@@ -27,4 +27,10 @@ RuleEffects StatedRules::effects_on(const Name& container, Resource resource) co
   return effects;
 }
 
+bool StatedRules::was_in_surge(const Name& container, Resource resource, Amount used,
+                               Time at) const {
+  const auto* const stated = find_amount(amounts_, container, resource);
+  return stated && stated->most_used && stated->shrunk_at > at && used > *stated->most_used;
+}
+
 }  // namespace plumb::sizing

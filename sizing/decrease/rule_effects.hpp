@@ -28,6 +28,10 @@ class StatedRules {
 
   RuleEffects effects_on(const Name& container, Resource resource) const;
 
+  /// Whether something that used that much at that time was in a much larger cluster, whose
+  /// amount the rule has given back since.
+  bool was_in_surge(const Name& container, Resource resource, Amount used, Time at) const;
+
  private:
   const VpaView& view_;
   std::vector<RuleAmount> amounts_;

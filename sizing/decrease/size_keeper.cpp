@@ -43,18 +43,24 @@ void forget_old(const KeeperStep& step) {
 }
 
 void note_kills_at_fixed_limits(const KeeperStep& step, std::span<const Oom> ooms) {
+  const StatedRules rules{step.view};
+  const auto before = step.record.killed_at;
+  step.record.killed_at.erase_if([&](const Sizes::Entry& one) {
+    return rules.was_in_surge(one.first, Resource::memory, one.second.memory.limit, Time{});
+  });
   for (const auto& kill : kills_since(step.now - 24h, step.view, ooms)) {
     const auto* const pod = kill.pod ? kill.pod : step.view.newest_pod();
     const auto* const container = pod ? pod->find(kill.container) : nullptr;
     const auto limit = kill.size.of(kill.container).memory.limit;
     if (!container || kill.cause != kube::OomCause::kill ||
         !heap_of(*container, step.view).follows_limit ||
+        rules.was_in_surge(kill.container, Resource::memory, limit, kill.at) ||
         limit <= step.record.killed_at.of(kill.container).memory.limit) {
       continue;
     }
     step.record.killed_at[kill.container].memory.limit = limit;
-    step.save(SaveUrgency::urgent);
   }
+  if (step.record.killed_at != before) step.save(SaveUrgency::urgent);
 }
 
 /// The proven size rises to what an increase has reached, and falls to a cap. It does not rise

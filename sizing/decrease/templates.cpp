@@ -1,6 +1,8 @@
 #include "sizing/decrease/templates.hpp"
 
 #include "kube/api/boost_annotation.hpp"
+#include "sizing/base/amounts.hpp"
+#include "sizing/base/condition_state.hpp"
 #include "sizing/pod/floors.hpp"
 
 namespace plumb::sizing {
@@ -147,6 +149,13 @@ kube::SizeRecord first_record(const VpaView& view) {
       oldest = pod->meta.created;
       record.stated = group.workload->sizes;
     }
+  }
+  // What a proportional rule has added has not been proven.
+  for (const auto& rule : rule_amounts_in(view.vpa->status)) {
+    const auto has = record.proven.of(rule.container)[rule.resource];
+    const auto stated = record.stated.of(rule.container)[rule.resource];
+    if (has.request > stated.request && is_about_within(has.request, rule.amount))
+      record.proven[rule.container][rule.resource] = stated;
   }
   for (const auto& [container, stated] : record.stated) {
     auto missing = stated;

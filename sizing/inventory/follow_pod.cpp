@@ -28,15 +28,6 @@ void estimate_from_first_version(Pod& pod) {
   }
 }
 
-/// The webhook's record or the template has the limit at the pod's creation. A container that has
-/// restarted is assumed to have done so after the last resize.
-void estimate_limits_at_start(Pod& pod) {
-  for (auto& container : pod.containers.edit()) {
-    if (pod.resized_at == Time{} || container.restarts > 0 || container.is_stopped)
-      container.limit_at_start = kube::memory_size(container.current()).limit;
-  }
-}
-
 /// Whether a new OOM kill happened at the size from before the container's last increase. The
 /// status can report the new size after the kernel has killed the container but before it exits.
 bool was_killed_at_earlier_size(const kube::OomKill& kill, const Container& old,
@@ -68,8 +59,10 @@ void follow_size(const Container& old, Container& container, const Pod& before) 
   const auto had = kube::memory_size(old.current());
   const auto has = kube::memory_size(container.current());
   const bool is_killed = has_new_kill(old, container);
-  const bool starts = old.is_stopped || container.is_stopped || container.restarts != old.restarts;
+  const bool starts =
+      !old.applied || old.is_stopped || container.is_stopped || container.restarts != old.restarts;
   container.limit_at_start = starts ? has.limit : old.limit_at_start;
+  container.is_limit_at_start_unsure = !starts && old.is_limit_at_start_unsure;
   if (is_doubted || (!is_killed && container.spec == old.spec))
     container.raised_from = old.raised_from;
   if (is_killed) {
@@ -115,7 +108,6 @@ Pod follow_pod(const Pod* before, Pod pod) {
   if (!before || before->meta.uid != pod.meta.uid ||
       before->containers.size() != pod.containers.size()) {
     if (pod.resized_at != Time{}) estimate_from_first_version(pod);
-    estimate_limits_at_start(pod);
     return pod;
   }
   pod.down_since = start_of_downtime(*before, pod);

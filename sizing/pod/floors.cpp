@@ -26,7 +26,9 @@ kube::Requirements with_template_ratio(Resource resource, kube::Requirements has
   const auto ratio = [](const kube::Allocation& size) {
     return static_cast<double>(size.limit.value) / static_cast<double>(size.request.value);
   };
-  if (ratio(own) <= 1.01 * ratio(stated) || stated.limit < stated.request) return has;
+  // A resize that confirms a limit can leave it a byte above a request that it should equal.
+  const auto rounding = stated.request == stated.limit ? 1.0 : 1.01;
+  if (ratio(own) <= rounding * ratio(stated) || stated.limit < stated.request) return has;
   has.requests[resource] =
       kube::quantity_of(resource, stated.request, has.requests[resource]->notation());
   has.limits[resource] =

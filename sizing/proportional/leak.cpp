@@ -101,7 +101,12 @@ void note_growth(kube::UsageBySize& record, std::size_t index) {
   // Growth that is in the period's first point was there in the reads before that too.
   const bool is_from_start =
       steady.reads < std::ssize(trend) * reads_in_point(index) + reads_to_settle;
-  const auto began = is_from_start ? steady.use.since : trend.front().at;
+  auto began = is_from_start ? steady.use.since : trend.front().at;
+  if (const auto& [since, memory, within] = record.growth;
+      is_from_start && within > 0s &&
+      2 * static_cast<double>(memory.value) >= line.per_hour * hours_in(within)) {
+    began = std::min(began, since);
+  }
   const kube::Leak found{truncated(line.per_hour), began, trend.back().at, index};
   if (!record.leak || began < record.leak->began) {
     record.leak = found;
@@ -122,7 +127,8 @@ void check_leak(kube::UsageBySize& record, Time now) {
   if (3 * line.per_hour >= static_cast<double>(per_hour.value)) {
     grew_at = now;
     // The whole time since it began gives the rate more exactly than any series.
-    if (began >= steady.use.since && 2 * (now - began) > 3 * (now - trend.front().at)) {
+    if (began >= steady.use.since &&
+        hours_in(now - began) > 1.5 * hours_in(now - trend.front().at)) {
       const auto leaked = line.at(now).value - steady.without_leak.value;
       per_hour = truncated(static_cast<double>(leaked) / hours_in(now - began));
     }
@@ -147,11 +153,32 @@ void watch_for_leak(kube::UsageBySize& record, const MemoryPoint& read) {
   if (record.leak && record.leak->trend < completed) check_leak(record, read.at);
 }
 
+void note_earlier_growth(kube::UsageBySize& record) {
+  const auto& steady = record.steady;
+  if (steady.trend_reads < 2 || steady.use.certainty != kube::Certainty::measured) return;
+  const auto longest = std::ranges::min_element(steady.trends, {}, [](const auto& trend) {
+    return trend.size() < 2 ? Time::max() : trend.front().at;
+  });
+  if (longest == steady.trends.end() || longest->size() < 2) return;
+  record.growth.memory.value += longest->back().memory.value - longest->front().memory.value;
+  record.growth.within += longest->back().at - longest->front().at;
+}
+
+void subtract_leak(const kube::Leak& leak, std::vector<kube::SettledUse>& entries) {
+  for (auto& entry : entries) {
+    if (entry.certainty != kube::Certainty::measured || entry.peak_at <= leak.began) continue;
+    entry.used.memory = without_leak(leak, entry.used.memory, entry.peak_at);
+    entry.certainty = kube::Certainty::leak_subtracted;
+  }
+}
+
 void forget_leaked_memory(kube::UsageBySize& record, Time now) {
   auto& steady = record.steady;
+  record.growth = {now};
   steady.trends.clear();
   steady.trend_reads = 0;
   if (!record.leak) return;
+  subtract_leak(*record.leak, record.settled);
   record.leak->began = record.leak->grew_at = now;
   steady.use.used.memory = steady.without_leak;
 }

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "sizing/base/amounts.hpp"
 #include "sizing/history/evidence.hpp"
 #include "sizing/proportional/settled_use.hpp"
 #include "sizing/proportional/size_comparison.hpp"
@@ -26,6 +27,14 @@ bool is_much_larger(const PeaksAtSize& entry, const ClusterSize& size) {
   const auto [larger, smaller] = std::pair{peak_classes_of(entry.size), peak_classes_of(size)};
   return std::ranges::any_of(all_units, [&](Unit unit) {
     return larger[unit] && smaller[unit] && *larger[unit] >= *smaller[unit] + 2;
+  });
+}
+
+/// Memory that is only left over falls, or stays.
+bool has_memory_risen(const kube::UsageBySize& record) {
+  const auto& trends = record.steady.trends;
+  return !trends.empty() && std::ranges::any_of(trends.front(), [&](const auto& earlier) {
+    return record.last_reads.back().memory > times(earlier.memory, 1.25);
   });
 }
 
@@ -60,13 +69,13 @@ PeaksAtSize& entry_at(kube::UsageBySize& record, const ClusterSize& size, Time n
 }  // namespace
 
 void note_peaks(kube::UsageBySize& record, const ClusterSize& size) {
-  const auto at = record.last_read;
   for (const auto resource : all_resources) {
     const auto used = record.last_reads.back()[resource];
-    const bool may_be_left_over =
-        is_smaller(size, record.largest) && at - record.largest_at < usage_falls_within[resource];
-    if (used.value > 0)
-      note_peak_at(record, may_be_left_over ? record.largest : size, resource, {at, used});
+    if (used.value <= 0) continue;
+    const auto larger = resource == Resource::memory && has_memory_risen(record)
+                            ? std::nullopt
+                            : larger_size_within(usage_falls_within[resource], record, size);
+    note_peak_at(record, larger.value_or(size), resource, {record.last_read, used});
   }
 }
 

@@ -53,7 +53,7 @@ std::string describe_amount(const RuleAmount& one) {
   }
   return fmt::format("{} {} is {} {}{}{}{}", one.container, name_of(one.resource),
                      one.is_only_source ? "exactly" : "at least",
-                     kube::quantity_of(one.resource, one.amount), counts.empty() ? "" : " for ",
+                     kube::readable(one.resource, one.amount), counts.empty() ? "" : " for ",
                      fmt::join(counts, " and "),
                      one.shrinks_at ? " until " + kube::format_time(*one.shrinks_at) : "");
 }
@@ -63,7 +63,7 @@ kube::Condition rule_too_low(const RuleAmount& one, const kube::DailyPeak& kill)
       "ProportionalRuleTooLow", true, "OomKilled",
       fmt::format("the memory rule of container {} is too low: it gives {}, and OOM kills have "
                   "raised the target to {}, the last at {}. Raise the rule in the annotation {}. "
-                  "plumb explain suggests one",
+                  "plumb explain compares it with the usage",
                   one.container, kube::readable(Resource::memory, one.amount),
                   kube::readable(Resource::memory, kill.amount), kube::format_time(kill.at),
                   kube::proportional_annotation));

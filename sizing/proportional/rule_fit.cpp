@@ -158,11 +158,12 @@ std::optional<ProportionalRule> fit_rule(std::span<const SettledUse> entries, Re
   if (!has_nodes && !has_pods) return std::nullopt;
 
   std::vector<Demand> demands;
-  for (const auto& [size, used, since, certainty] : read) {
+  for (const auto& entry : read) {
+    const auto& size = entry.size;
     if ((has_nodes && !size[Unit::node]) || (has_pods && !size[Unit::pod])) continue;
     demands.push_back({{1, static_cast<double>(size[Unit::node].value_or(0)),
                         static_cast<double>(size[Unit::pod].value_or(0))},
-                       static_cast<double>(used[resource].value) * (1 + margin)});
+                       static_cast<double>(entry.used[resource].value) * (1 + margin)});
   }
   if (demands.empty()) return std::nullopt;
   const auto [base, per_node, per_pod] = simplest_good_rule(demands, has_nodes, has_pods);

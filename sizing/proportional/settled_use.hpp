@@ -26,6 +26,11 @@ struct BusiestRead {
 /// Returns whether the record has a new size, or has gained or lost its leak.
 bool note_read(kube::UsageBySize& record, BusiestRead read);
 
+/// The highest counts in that time before the last read, if the cluster is noticeably smaller than
+/// that now. `span` is at most an hour.
+std::optional<ClusterSize> larger_size_within(Duration span, const kube::UsageBySize& record,
+                                              const ClusterSize& size);
+
 /// One entry for each size, with the present one and without leaked memory.
 std::vector<kube::SettledUse> settled_use(const kube::UsageBySize& record);
 

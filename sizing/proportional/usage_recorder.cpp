@@ -44,6 +44,23 @@ bool is_running(PodId process, const Name& container, const VpaView& view) {
   return is_found;
 }
 
+/// Such an entry would never expire.
+bool has_future_times(const kube::UsageBySize& record, Time now) {
+  auto latest =
+      std::max({record.last_read, record.steady.use.since, record.growth.since,
+                record.leak ? std::max(record.leak->began, record.leak->grew_at) : Time{}});
+  for (const auto& one : record.recent_sizes) latest = std::max(latest, one.until);
+  for (const auto& one : record.settled) latest = std::max(latest, one.since);
+  for (const auto& one : record.peaks) {
+    // A peak is dated by the end of its day.
+    latest = std::max({latest, one.seen - 24h, one.after_kill.at});
+    for (const auto resource : all_resources) {
+      for (const auto& peak : one.peaks[resource]) latest = std::max(latest, peak.at - 24h);
+    }
+  }
+  return is_in_future(latest, now);
+}
+
 /// Two sources of usage, or a bucket's end, differ by a little. `since` is the date from which the
 /// record's own peaks may stand for this one.
 void note_missed_peak(kube::UsageBySize& record, Resource resource, kube::DailyPeak peak,
@@ -88,7 +105,7 @@ void UsageRecorder::catch_up_with(const ContainerHistory& history, const Recomme
 void UsageRecorder::add(const VpaView& view, std::span<const Sample> samples, Time now) {
   for (auto& [container, read] : busiest_in(view, samples)) {
     auto& record = record_of(container);
-    if (is_in_future(record.last_read, now)) record = {.revision = record.revision};
+    if (has_future_times(record, now)) record = {.revision = record.revision};
     if (read.at < record.last_read + 1s) continue;
     read.size = view.cluster_size ? *view.cluster_size : ClusterSize{};
     read.follows_restart = !is_running(record.process, container, view);

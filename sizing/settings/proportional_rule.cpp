@@ -35,7 +35,7 @@ std::string term_text(const ProportionalRule& rule, Unit unit, std::int64_t coun
     const auto steps = whole_steps(rung, term.every);
     text = fmt::format("{} step{} ({}, {} a step)", steps, steps == 1 ? "" : "s", text, term.every);
   }
-  return fmt::format("{} x {}", text, term.amount);
+  return fmt::format("{} x {}", text, amount_text(term.amount));
 }
 
 }  // namespace
@@ -94,7 +94,7 @@ std::string arithmetic_of(const ContainerRule& rule, const ClusterSize& size) {
   for (const auto unit : all_units) {
     if (formula.terms[unit]) terms.push_back(term_text(formula, unit, *size[unit]));
   }
-  auto text = formula.base.str();
+  auto text = amount_text(formula.base);
   if (formula.takes_largest && terms.size() > 1) {
     text += fmt::format(" + the largest of {}", fmt::join(terms, " and "));
   } else if (!terms.empty()) {
@@ -102,6 +102,14 @@ std::string arithmetic_of(const ContainerRule& rule, const ClusterSize& size) {
   }
   if (formula.max) text += fmt::format(", at most {}", *formula.max);
   return fmt::format("{} = {}", text, kube::quantity_of(rule.resource, amount_at(rule, size)));
+}
+
+std::string amount_text(const kube::Quantity& amount) {
+  constexpr Int128 nanos_per_milli = 1'000'000;
+  const auto fraction = amount.nanos() % nanos_per_milli;
+  if (fraction == 0 || amount.is_negative()) return amount.str();
+  auto text = fmt::format("{}.{:06}", amount.nanos() / nanos_per_milli, fraction);
+  return text.erase(text.find_last_not_of('0') + 1) + 'm';
 }
 
 std::string count_text(Unit unit, std::int64_t count) {

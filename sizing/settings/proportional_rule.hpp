@@ -95,6 +95,9 @@ Amount amount_wanted(const ContainerRule& rule, const ClusterSize& size,
 /// `512Mi + 500 nodes x 16Mi = 8512Mi`
 std::string arithmetic_of(const ContainerRule& rule, const ClusterSize& size);
 
+/// `0.5m` as people write it, rather than `500u`.
+std::string amount_text(const kube::Quantity& amount);
+
 /// `1 node`, `500 nodes`
 std::string count_text(Unit unit, std::int64_t count);
 

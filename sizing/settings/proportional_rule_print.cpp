@@ -3,15 +3,6 @@
 namespace plumb::sizing {
 namespace {
 
-/// `0.5m` as people write it, rather than `500u`.
-std::string amount_text(const kube::Quantity& amount) {
-  constexpr Int128 nanos_per_milli = 1'000'000;
-  const auto fraction = amount.nanos() % nanos_per_milli;
-  if (fraction == 0 || amount.is_negative()) return amount.str();
-  auto text = fmt::format("{}.{:06}", amount.nanos() / nanos_per_milli, fraction);
-  return text.erase(text.find_last_not_of('0') + 1) + 'm';
-}
-
 void add_formula_fields(const ProportionalRule& rule, std::vector<std::string>& fields) {
   constexpr std::array<std::string_view, all_units.size()> names{"perNode", "perCore", "perPod",
                                                                  "perContainer"};

@@ -65,6 +65,7 @@ std::optional<Hold> ActionChecks::spend_on_resize(Action& action, Budget& budget
 std::optional<Hold> ActionChecks::evict(Action& action, Budget& budget) {
   const auto& pod = *action.pod;
   action.method = UpdateMethod::eviction;
+  action.need.is_for_surge = false;
   action.other_mode_would_help = !in_.resizes() && in_.view.server.can_resize(pod);
   if (pod.labels.find(kube::skip_webhook_label))
     return holds::WebhookSkipped{true, action.other_mode_would_help};

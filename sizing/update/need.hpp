@@ -25,13 +25,15 @@ struct Need {
   bool is_rescue = false;
   /// An HPA takes the boosted request for low utilization, and ending the boost restarts nothing.
   bool misleads_hpa = false;
-  /// An add-on gets more, which it may need within seconds.
+  /// An add-on gets more without a restart, and may need it within seconds.
   bool is_for_surge = false;
 
   /// A pod of a failed trial counts like an OOM victim.
   bool is_victim() const { return after_oom || ends_failed_trial; }
   bool is_urgent() const { return is_victim() || is_rescue; }
-  bool skips_rate_limit() const { return ends_failed_trial || is_rescue || misleads_hpa; }
+  bool skips_rate_limit() const {
+    return ends_failed_trial || is_rescue || misleads_hpa || is_for_surge;
+  }
 
   /// Whether there is more than rounding to gain.
   bool is_any() const { return raises || lowers; }

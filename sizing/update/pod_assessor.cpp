@@ -192,8 +192,9 @@ Verdict PodAssessor::for_size(const kube::PodPtr& pod, const PodSize& size,
   if (size.violation) return Hold{holds::SizeWouldBeRefused{*size.violation}};
   auto need = need_of(*pod, size, vpa_.spec, in_.rules, in_.now);
   const bool is_restored = sizer_.note_rollback(*pod, size, need);
-  need.is_for_surge =
-      need.raises && !need.lowers && find_condition(vpa_.status, "SizedByCluster") != nullptr;
+  need.is_for_surge = need.is_outside_bounds && !need.lowers && in_.resizes() &&
+                      find_condition(vpa_.status, "SizedByCluster") &&
+                      !restarts_a_container(*pod, size.changes());
   if (!need.after_oom) hold_if_oom_unfixable(pod, size);
   if (pod->node.empty() && !need.lowers) hold_if_unschedulable(pod);
   if (clock_.has_come(due_from(need, *pod, in_.rules))) {

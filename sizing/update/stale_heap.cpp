@@ -24,10 +24,10 @@ std::optional<holds::AwaitingRestart> find_stale_heap(const kube::Pod& pod, cons
     // A raise is made in place first.
     const auto next = std::min(kube::memory_size(sized.wanted).limit,
                                kube::memory_size(container.current()).limit);
-    if (is_a_stride_above(next, *was_read, rule->rule) ||
-        is_a_stride_above(*was_read, next, rule->rule)) {
-      return holds::AwaitingRestart{pod.meta.key.name, container.name, *was_read, next};
-    }
+    if (is_a_stride_above(next, was_read->least, rule->rule))
+      return holds::AwaitingRestart{pod.meta.key.name, container.name, was_read->least, next};
+    if (is_a_stride_above(was_read->most, next, rule->rule))
+      return holds::AwaitingRestart{pod.meta.key.name, container.name, was_read->most, next};
   }
   return std::nullopt;
 }

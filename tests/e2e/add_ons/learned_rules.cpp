@@ -105,6 +105,7 @@ void rule_is_learned_and_carries_a_surge(Scenario& it) {
   by_docs.set_usage(web, usage_at(10));
   by_docs.await_requests(web, "1/1Gi");
   expect_no_harm(by_docs);
+  expect_in(await_pod_event(by_docs, "EvictedByVPA").dump(), "first: its heap is sized for ");
   expect_equal("the VPA's own rule", condition_of(it.vpa(), "SizedByCluster"), "");
   expect_in(Tenant{by_docs}.plumb({"explain", "web"}).text, "rule gives 2.17 to 2.62 times");
   const auto report = Tenant{by_docs}.plumb({"report", "-ojson"}).text;

@@ -74,6 +74,32 @@ TEST(Heap, MayBeAShareOfTheLimit) {
   EXPECT_EQ(from("GOMAXPROCS", R"("resource": "limits.cpu")"), "");
 }
 
+TEST(Heap, OneVersionOfAPodShowsTheLimitThatItsProcessRead) {
+  const auto read_by = [](std::string_view status) {
+    const auto text = fmt::format(
+        R"({{
+        "metadata": {{"name": "web",
+          "managedFields": [{{"subresource": "resize", "time": "2026-01-01T12:00:00Z"}}],
+          "annotations": {{"plumb.vpa/admission": {:?}}}}},
+        "spec": {{"containers": [{{"name": "app", "resources": {{"limits": {{"memory": "8Gi"}}}}}}]}},
+        "status": {{"containerStatuses": [{{"name": "app"{}}}]}}}})",
+        R"({"version": 1, "containers": {"app": {"after": {"limits": {"memory": "1Gi"}}}}})",
+        status);
+    const auto container = decode(text, decode_pod).value().containers[0];
+    return fmt::format("{}Gi{}", container.limit_at_start.value >> 30,
+                       container.is_limit_at_start_unsure ? " or more" : "");
+  };
+  const auto restarted_at = [](std::string_view hour) {
+    return fmt::format(
+        R"(, "restartCount": 1, "lastState": {{"terminated": {{"finishedAt": "2026-01-01T{}:00:00Z"}}}})",
+        hour);
+  };
+  EXPECT_EQ(read_by(""), "1Gi");
+  EXPECT_EQ(read_by(restarted_at("11")), "1Gi or more");
+  EXPECT_EQ(read_by(restarted_at("13")), "8Gi");
+  EXPECT_EQ(read_by(R"(, "state": {"waiting": {}})"), "8Gi");
+}
+
 TEST(Heap, IsAbsentIfItsValueCannotBeRead) {
   for (const auto* const option : {"-Xmx", "-Xmxlots", "-Xmx-1g", "-Xmx3q", "-Xmx$UNSET", "-Xss3g",
                                    "--host-mx3g", "GOMEMLIMIT=off", "-Xmxinf"}) {

@@ -98,6 +98,71 @@ TEST_F(HeapFromLimit, InModeInPlaceTheStatusSaysThatThePodAwaitsARestart) {
   EXPECT_EQ(evictions(), 0U);
 }
 
+TEST_F(HeapFromLimit, AProvenSizeBelowTheTemplateCausesNoEvictionLoop) {
+  const auto& web = run_in("InPlaceOrRecreate", ", mode: only");
+  annotate("app: {memory: {base: 512Mi, perNode: 16Mi}}");
+  grow_to(100);
+  run_for(5min);
+  have_nodes(10);
+  run_for(20min);
+  forget_calls();
+  run_for(1h);
+  EXPECT_EQ(evictions(), 0U);
+  EXPECT_EQ(limits_read(web), std::set{stated.memory});
+}
+
+TEST_F(HeapFromLimit, AHeapThatFillsItsLimitIsRaisedOnceForAKillAndGivenBackAfterASurge) {
+  auto& web = run_in("InPlaceOrRecreate");
+  web.usage = [&](int replica, Duration) {
+    const auto pods = workloads.kubelets().of(web);
+    const auto pod = std::ranges::find(pods, replica, &Pod::replica);
+    return Size{{100}, {(*pod)->limits.memory.value / 10 * 9}};
+  };
+  workloads.oom_kill(workloads.pods_of(web).front());
+  for (int rollout = 0; rollout < 3; ++rollout) {
+    run_for(10min);
+    EXPECT_EQ(limits(), all_at(mebibytes(1536)));
+    workloads.roll_out(web);
+  }
+  grow_to(500);
+  run_for(10min);
+  have_nodes(10);
+  run_for(30min);
+  EXPECT_EQ(limits(), all_at(mebibytes(1536)));
+}
+
+TEST_F(HeapFromLimit, AKillInASurgeIsGivenBackWithIt) {
+  const auto& web = run_in("InPlaceOrRecreate");
+  grow_to(500);
+  run_for(10min);
+  workloads.oom_kill(workloads.pods_of(web).front());
+  run_for(10min);
+  EXPECT_GT(limits().second, mebibytes(12'000));
+  have_nodes(10);
+  run_for(30min);
+  EXPECT_EQ(limits(), all_at(stated.memory));
+}
+
+TEST_F(HeapFromLimit, AnEvictionThatIsHeldForDaysStillGivesBackAndABadRuleCutsNoHeap) {
+  auto& web = run_in("InPlaceOrRecreate");
+  have_nodes(100);
+  run_for(5min);
+  web.min_available = 2;
+  workloads.publish(web);
+  have_nodes(10);
+  run_for(20min);
+  annotate("ap: {memory: {base: 512Mi, perNode: 16Mi}}");
+  run_for(5min);
+  EXPECT_EQ(limits(), all_at(mebibytes(2112)));
+  annotate("app: {memory: {base: 512Mi, perNode: 16Mi}}");
+  skip(processes.back(), 48h);
+  run_for(5min);
+  web.min_available = 1;
+  workloads.publish(web);
+  run_for(10min);
+  EXPECT_EQ(limits_read(web), std::set{stated.memory});
+}
+
 TEST_F(HeapFromLimit, ARuleInModeOnlyLowersTheLimitByReplacingThePod) {
   const auto& web = run_in("InPlaceOrRecreate", ", mode: only");
   EXPECT_EQ(limits_read(web), std::set{mebibytes(672)});

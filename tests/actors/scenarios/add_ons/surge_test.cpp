@@ -76,6 +76,17 @@ TEST_F(Surge, ASizeThatPassedItsTrialReturnsWithoutAnotherEvenUnderANewLeader) {
   EXPECT_EQ(kills, 0);
 }
 
+TEST_F(Surge, ARaiseInPlaceDoesNotWaitForTheRateLimit) {
+  settings.updater->actions_per_second = 0.01;
+  auto workload = stand_in();
+  workload.replicas = 4;
+  run_with(memory_rule, workload);
+  start();
+  run_for(1min);
+  have_nodes(100);
+  EXPECT_TRUE(run_until([&] { return limits().first == mebibytes(2112); }, 4s));
+}
+
 TEST_F(Surge, MemoryThatIsStillInUseIsNotTakenAway) {
   run_with(memory_rule, stand_in());
   start();
@@ -104,6 +115,52 @@ TEST_F(Surge, UsageAboveTheRuleStillCountsAtItsOwnSize) {
   have_nodes(10);
   run_for(2h);
   EXPECT_EQ(target().memory, before);
+}
+
+TEST_F(Surge, ANewPodKeepsRoomForThePeakAtThePresentSize) {
+  settings.recommender->rules.target_percentile.memory = 0.5;
+  auto workload = stand_in();
+  workload.replicas = 3;
+  workload.usage = [](int replica, Duration) {
+    return Size{{100}, mebibytes(replica == 0 ? 2000 : 300)};
+  };
+  const auto& web = run_with(memory_rule, workload);
+  start();
+  run_for(10min);
+  workloads.roll_out(web);
+  run_for(1s);
+  EXPECT_GE(limits().first, mebibytes(2350));
+}
+
+TEST_F(Surge, APeakJustAfterAShrinkCountsAtTheNewSize) {
+  have_nodes(500);
+  auto workload = stand_in();
+  workload.requests.memory = workload.limits.memory = mebibytes(4096);
+  run_with("app: {memory: {base: 64Mi, perNode: 1Mi}}", workload);
+  start();
+  run_for(10min);
+  have_nodes(100);
+  for (const auto extra : {0, 1000, 0, 0}) {
+    extra_mebibytes = extra;
+    run_for(6min);
+  }
+  EXPECT_THAT(target().memory,
+              testing::AllOf(testing::Gt(mebibytes(1850)), testing::Lt(mebibytes(2400))));
+}
+
+TEST_F(Surge, WhatARuleAddedBeforeTheProvenSizeWasStoredIsGivenBackToo) {
+  run_with(memory_rule, stand_in());
+  auto& first = start();
+  grow_to(100);
+  run_for(5min);
+  first.terminate();
+  run_for(10s);
+  store.erase(address_of(kinds::checkpoint, "web-app"));
+  start();
+  run_for(5min);
+  have_nodes(10);
+  run_for(20min);
+  EXPECT_EQ(limits(), all_at(stated.memory));
 }
 
 TEST_F(Surge, OomKillsRaiseTheSizeAboveARuleInModeOnly) {

@@ -177,6 +177,16 @@ TEST(RuleFit, MemoryThatIsLeftOverWhileTheClusterShrinksSlowlyIsLeftOut) {
   EXPECT_LT(it.ratio_at(it.fitted().value(), Resource::memory, it.size_with(250)), 1.35);
 }
 
+TEST(RuleFit, EachShrinkHasItsOwnHourToReleaseMemory) {
+  LearnedAddOn it;
+  for (const auto nodes : {10, 100, 500}) it.hold(nodes, 3);
+  const auto before = it.rule_text();
+  it.hold(300, 56);
+  it.keeps_share = 1;
+  it.hold(10, 30);
+  EXPECT_EQ(it.rule_text(), before);
+}
+
 TEST(RuleFit, AnOomKillIsNoUsage) {
   LearnedAddOn it;
   for (const auto nodes : {10, 100, 500}) it.hold(nodes, 3);
@@ -199,6 +209,22 @@ TEST(Leak, ASlowOneIsFoundAndARestartDoesNotPutItIntoTheFit) {
   it.hold(10, 3 * 24 * 60);
   EXPECT_FALSE(it.record().leak);
   EXPECT_LT(it.ratio_at(it.fitted().value(), Resource::memory, it.size_with(10)), 1.35);
+}
+
+TEST(Leak, OneThatIsFoundLateIsTakenOutOfTheEarlierSizesToo) {
+  LearnedAddOn it;
+  it.leak_per_read = 15 * it.mebibyte;
+  for (const auto nodes : {10, 30}) it.hold(nodes, 8);
+  it.hold(70, 20);
+  for (const bool has_restarted : {false, true}) {
+    for (const auto nodes : {10, 70}) {
+      EXPECT_NEAR(it.ratio_at(it.fitted().value(), Resource::memory, it.size_with(nodes)), 1.2,
+                  0.06)
+          << has_restarted;
+    }
+    it.start("leader");
+    it.hold(70, 5);
+  }
 }
 
 TEST(Leak, GrowthThatEndsIsNeed) {
@@ -266,6 +292,18 @@ TEST(UsageRecord, ADamagedOneIsReportedAndLosesNothingElse) {
   it.hold(10, 3);
   EXPECT_EQ(it.container().sample_count(), 8);
   EXPECT_THAT(settled_use(it.record()), testing::SizeIs(1));
+}
+
+TEST(UsageRecord, OneWithATimeInTheFutureStartsAgain) {
+  LearnedAddOn it;
+  it.hold(10, 5);
+  it.save();
+  auto history = it.stored.at(Name{"app"})->history;
+  history.usage_by_size->leak = {.began = it.now + 24h * 365 * 100};
+  it.store(objects::checkpoint_text(Name{"app"}, history));
+  it.restart();
+  it.hold(10, 20);
+  EXPECT_FALSE(it.record().leak);
 }
 
 TEST(UsageRecord, IsSavedWhileTheHistoryComesFromPrometheus) {

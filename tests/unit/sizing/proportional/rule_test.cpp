@@ -18,7 +18,7 @@ TEST(ProportionalRules, GiveTheirAmountAndShowTheArithmetic) {
       {"memory: {base: 1.5Gi, perNode: 16Mi}", "1536Mi + 10 nodes x 16Mi = 1696Mi"},
       {"memory: {base: 0, perPod: 1Mi, perContainer: 0.5Mi}",
        "0 + 25 pods x 1Mi + 60 containers x 512Ki = 55Mi"},
-      {"cpu: {base: 0.1, perNode: 0.25m}", "100m + 10 nodes x 250u = 103m"},
+      {"cpu: {base: 0.1, perNode: 0.25m}", "100m + 10 nodes x 0.25m = 103m"},
       {"cpu: {base: 1, perNode: 1, max: 4}", "1 + 10 nodes x 1, at most 4 = 4"},
       {"cpu: {base: 1, perNode: {amount: 1, every: 4}, perCore: 10m, combine: largest}",
        "1 + the largest of 3 steps (10 nodes, 4 a step) x 1 and 80 cores x 10m = 4"},
