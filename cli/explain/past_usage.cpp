@@ -55,6 +55,13 @@ std::optional<std::int64_t> count_at(const PointsBySeries& counts, Time at) {
 struct PastRead {
   sizing::BusiestRead busiest;
   std::vector<kube::PodId> pods;
+
+  void add(kube::PodId pod, Resource resource, Amount used) {
+    if (resource == Resource::memory) pods.push_back(pod);
+    if (used <= busiest.used[resource] || used > sizing::largest_machine[resource]) return;
+    busiest.used[resource] = used;
+    if (resource == Resource::memory) busiest.process = pod;
+  }
 };
 
 std::map<std::pair<Name, Time>, PastRead> reads_in(std::span<const PointsBySeries> slice,
@@ -66,12 +73,8 @@ std::map<std::pair<Name, Time>, PastRead> reads_in(std::span<const PointsBySerie
       if (labels.size() != 3 || names.is_of_another_workload(labels[1])) continue;
       const auto pod = kube::pod_id(labels[1]);
       for (const auto& [at, value] : points) {
-        auto& [busiest, pods] = reads[{Name{labels[2]}, at}];
-        const auto used = std::max(sizing::from_units(resource, value), Amount{1});
-        if (resource == Resource::memory) pods.push_back(pod);
-        if (used <= busiest.used[resource] || used > sizing::largest_machine[resource]) continue;
-        busiest.used[resource] = used;
-        if (resource == Resource::memory) busiest.process = pod;
+        reads[{Name{labels[2]}, at}].add(pod, resource,
+                                         std::max(sizing::from_units(resource, value), Amount{1}));
       }
     }
   }

@@ -4,6 +4,7 @@
 
 #include "kube/base/readable.hpp"
 #include "sizing/base/amounts.hpp"
+#include "sizing/proportional/memory_line.hpp"
 #include "sizing/proportional/settled_use.hpp"
 #include "sizing/proportional/size_comparison.hpp"
 
@@ -18,49 +19,8 @@ constexpr std::size_t points_in_trend = 12;
 constexpr std::size_t trend_count = 6;
 
 constexpr double least_growth = 0.1;
-/// How many times its standard error a slope must be. Noise gives that once in 30,000 series.
-constexpr double least_significance = 6.5;
 
 std::int64_t reads_in_point(std::size_t trend) { return std::int64_t{1} << (2 * trend); }
-
-double hours_in(Duration span) { return to_seconds(span) / 3600; }
-double bytes_of(const MemoryPoint& point) { return static_cast<double>(point.memory.value); }
-
-/// The straight line through a series, by least squares.
-struct Line {
-  Time start;
-  double at_start = 0;
-  double per_hour = 0;
-  bool is_significant = false;
-
-  Amount at(Time time) const { return truncated(at_start + per_hour * hours_in(time - start)); }
-};
-
-Line line_through(std::span<const MemoryPoint> points) {
-  const auto count = static_cast<double>(points.size());
-  const auto hour_of = [&](const MemoryPoint& point) { return hours_in(point.at - points[0].at); };
-  double mean_hour = 0;
-  double mean_bytes = 0;
-  for (const auto& point : points) {
-    mean_hour += hour_of(point) / count;
-    mean_bytes += bytes_of(point) / count;
-  }
-  double of_time = 0;
-  double of_both = 0;
-  double of_memory = 0;
-  for (const auto& point : points) {
-    const auto [hours, bytes] = std::pair{hour_of(point) - mean_hour, bytes_of(point) - mean_bytes};
-    of_time += hours * hours;
-    of_both += hours * bytes;
-    of_memory += bytes * bytes;
-  }
-  if (of_time <= 0) return {};
-  const double explained = of_both * of_both / of_time;
-  const double noise = (of_memory - explained) / (count - 2);
-  const double slope = of_both / of_time;
-  return {points[0].at, mean_bytes - slope * mean_hour, slope,
-          explained > least_significance * least_significance * noise};
-}
 
 /// A step, or growth that slows down as after a start, has a quarter with little growth.
 bool keeps_growing(std::span<const MemoryPoint> points, Amount known_growth) {
@@ -69,7 +29,7 @@ bool keeps_growing(std::span<const MemoryPoint> points, Amount known_growth) {
     return false;
   std::array<double, 4> quarters{};
   for (std::size_t index = 0; index < points_in_trend; ++index)
-    quarters.at(index / in_quarter) += bytes_of(points[index]);
+    quarters.at(index / in_quarter) += static_cast<double>(points[index].memory.value);
   const double growth = quarters.back() - quarters.front();
   const double of_cluster = growth_between(points.front().size, points.back().size);
   const auto is_flat = [&](double from, double to) { return to - from < growth / 5; };

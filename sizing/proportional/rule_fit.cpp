@@ -23,13 +23,13 @@ Terms cross_product(const Terms& a, const Terms& b) {
 }
 
 /// A rule must give at least `least` for these counts.
-struct Demand {
+struct RuleBound {
   Terms counts;
   double least = 0;
 };
 
 /// The rule that meets all three demands exactly, if there is one.
-std::optional<Terms> meeting_exactly(const Demand& a, const Demand& b, const Demand& c) {
+std::optional<Terms> meeting_exactly(const RuleBound& a, const RuleBound& b, const RuleBound& c) {
   const std::array columns{cross_product(b.counts, c.counts), cross_product(c.counts, a.counts),
                            cross_product(a.counts, b.counts)};
   const double determinant = product_of(a.counts, columns[0]);
@@ -43,14 +43,14 @@ std::optional<Terms> meeting_exactly(const Demand& a, const Demand& b, const Dem
   return rule;
 }
 
-struct Candidate {
+struct FittedTerms {
   Terms rule{};
   /// The mean of the rule's amount divided by the demand.
   double ratio = std::numeric_limits<double>::infinity();
 };
 
 /// Raises the rule until it meets every demand.
-Candidate covering(Terms rule, std::span<const Demand> demands) {
+FittedTerms covering(Terms rule, std::span<const RuleBound> demands) {
   for (auto& term : rule) term = std::max(term, 0.0);
   double lowest = std::numeric_limits<double>::infinity();
   double sum = 0;
@@ -66,10 +66,10 @@ Candidate covering(Terms rule, std::span<const Demand> demands) {
 
 /// This is a linear program in three unknowns, so the best rule meets three bounds exactly. The
 /// bounds are the demands, and zero for each term.
-Candidate best_rule(std::span<const Demand> demands, bool per_node, bool per_pod) {
-  std::vector<Demand> bounds{{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}};
+FittedTerms best_rule(std::span<const RuleBound> demands, bool per_node, bool per_pod) {
+  std::vector<RuleBound> bounds{{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}};
   bounds.insert(bounds.end(), demands.begin(), demands.end());
-  Candidate best;
+  FittedTerms best;
   for (std::size_t c = 2; c < bounds.size(); ++c) {
     for (std::size_t b = 1; b < c; ++b) {
       for (std::size_t a = 0; a < b; ++a) {
@@ -84,9 +84,9 @@ Candidate best_rule(std::span<const Demand> demands, bool per_node, bool per_pod
 
 /// Nodes and pods mostly grow together, and then noise would decide between them. So a rule with
 /// more terms, or with pods in place of nodes, must be clearly better.
-Terms simplest_good_rule(std::span<const Demand> demands, bool has_nodes, bool has_pods) {
+Terms simplest_good_rule(std::span<const RuleBound> demands, bool has_nodes, bool has_pods) {
   constexpr double clearly_better = 1.04;
-  Candidate best;
+  FittedTerms best;
   for (const auto& [per_node, per_pod] :
        {std::pair{false, false}, {true, false}, {false, true}, {true, true}}) {
     if ((per_node && !has_nodes) || (per_pod && !has_pods)) continue;
@@ -157,7 +157,7 @@ std::optional<ProportionalRule> fit_rule(std::span<const SettledUse> entries, Re
   const bool has_pods = range_of(read, Unit::pod).is_enough();
   if (!has_nodes && !has_pods) return std::nullopt;
 
-  std::vector<Demand> demands;
+  std::vector<RuleBound> demands;
   for (const auto& entry : read) {
     const auto& size = entry.size;
     if ((has_nodes && !size[Unit::node]) || (has_pods && !size[Unit::pod])) continue;

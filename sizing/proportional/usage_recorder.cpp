@@ -46,11 +46,11 @@ bool is_running(PodId process, const Name& container, const VpaView& view) {
 
 /// Such an entry would never expire.
 bool has_future_times(const kube::UsageBySize& record, Time now) {
-  auto latest =
-      std::max({record.last_read, record.steady.use.since, record.growth.since,
-                record.leak ? std::max(record.leak->began, record.leak->grew_at) : Time{}});
+  auto latest = std::max(
+      {record.last_read, record.steady.use.since, record.steady.use.peak_at, record.growth.since,
+       record.leak ? std::max(record.leak->began, record.leak->grew_at) : Time{}});
   for (const auto& one : record.recent_sizes) latest = std::max(latest, one.until);
-  for (const auto& one : record.settled) latest = std::max(latest, one.since);
+  for (const auto& one : record.settled) latest = std::max({latest, one.since, one.peak_at});
   for (const auto& one : record.peaks) {
     // A peak is dated by the end of its day.
     latest = std::max({latest, one.seen - 24h, one.after_kill.at});

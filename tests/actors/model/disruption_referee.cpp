@@ -77,7 +77,9 @@ std::vector<std::string> DisruptionReferee::judge(const Call& call, const Pod& v
   const bool is_known = !missed(call, victim);
   const bool is_down =
       is_down_after_kill(victim) || victim.is_unschedulable || (is_rolled_back && !victim.is_ready);
-  std::vector<Fault> faults{is_rolled_back ? "" : judge_rate(call)};
+  // A proportional rule raises all pods at once.
+  const bool may_be_at_once = is_rolled_back || (victim.workload->is_add_on && !stops_it);
+  std::vector<Fault> faults{may_be_at_once ? "" : judge_rate(call)};
   if (is_known && victim.is_ready && (stops_it || !is_rolled_back))
     faults.push_back(judge_tolerance(call, victim, stops_it));
   if (is_known && stops_it && victim.serves()) faults.push_back(judge_budget(call, victim));

@@ -91,7 +91,7 @@ void rule_is_learned_and_carries_a_surge(Scenario& it) {
   for (const auto& [from, to] : {std::pair{10, 100}, {100, 250}, {250, 500}}) {
     have(from, to);
     by_docs.await_pods(web, "has the rule's amount", [to = to](const Pod& pod) {
-      return kube::memory_size(pod.containers[0].current()).limit.value >= (512LL + 16 * to) << 20;
+      return kube::memory_size(pod.containers[0].current()).limit.value >= (512 + 16LL * to) << 20;
     });
   }
   await_room_for(by_docs, web, 500);

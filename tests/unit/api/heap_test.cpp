@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "kube/api/object.hpp"
+#include "kube/api/pod.hpp"
 #include "tests/unit/api/objects.hpp"
 
 namespace plumb::kube {

@@ -233,8 +233,8 @@ TEST_F(Surge, TheCountsAndEachAmountAreMetrics) {
   run_with(memory_rule, stand_in());
   auto& plumb = start();
   run_for(10s);
-  const auto amount = R"(plumb_proportional_rule_amount{container="app",resource="memory",)"
-                      R"(vpa_name="web",vpa_namespace="shop"} 704643072)";
+  const auto* const amount = R"(plumb_proportional_rule_amount{container="app",resource="memory",)"
+                             R"(vpa_name="web",vpa_namespace="shop"} 704643072)";
   EXPECT_THAT(plumb.metrics().render(),
               testing::AllOf(HasSubstr(amount), HasSubstr(R"(plumb_cluster_size{unit="nodes"} 10)"),
                              HasSubstr(R"(plumb_cluster_size{unit="pods"} 2)")));

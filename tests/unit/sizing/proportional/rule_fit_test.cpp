@@ -122,8 +122,8 @@ TEST(RuleFit, NeedsThreeSizesOfThreeReadsTheLargestTwiceTheSmallest) {
 TEST(RuleFit, CoversTheNeedAtEverySizeWithAtMost35PercentToSpare) {
   for (std::uint32_t seed = 1; seed <= 150; ++seed) {
     LearnedAddOn it{seed};
-    it.base = {it.between(20, 500), it.between(50, 1000) * it.mebibyte};
-    it.per_node = {it.between(0, 5), it.between(0, 30) * it.mebibyte};
+    it.base = {it.between(20, 500), it.between(50, 1000) * LearnedAddOn::mebibyte};
+    it.per_node = {it.between(0, 5), it.between(0, 30) * LearnedAddOn::mebibyte};
     it.pods_at = [each = static_cast<std::int64_t>(it.between(0, 30))](std::int64_t nodes) {
       return 20 + each * nodes;
     };
@@ -159,7 +159,7 @@ TEST(RuleFit, CoversTheNeedAtEverySizeWithAtMost35PercentToSpare) {
 
 TEST(RuleFit, TellsNodesFromPodsWhereTheyVaryApart) {
   LearnedAddOn it;
-  it.per_pod.memory = it.mebibyte / 4;
+  it.per_pod.memory = LearnedAddOn::mebibyte / 4;
   it.per_node.cpu = 0;
   it.per_pod.cpu = 0.1;
   for (const auto nodes : {20, 100, 400}) {
@@ -200,10 +200,11 @@ TEST(Leak, ASlowOneIsFoundAndARestartDoesNotPutItIntoTheFit) {
   LearnedAddOn it;
   it.noise = 0.03;
   for (const auto nodes : {2, 5, 10}) it.hold(nodes, 10);
-  it.leak_per_read = 2 * it.mebibyte / 60;
+  it.leak_per_read = 2 * LearnedAddOn::mebibyte / 60;
   it.hold(10, 4 * 24 * 60);
   ASSERT_TRUE(it.record().leak);
-  EXPECT_NEAR(static_cast<double>(it.record().leak->per_hour.value) / it.mebibyte, 2, 0.3);
+  EXPECT_NEAR(static_cast<double>(it.record().leak->per_hour.value) / LearnedAddOn::mebibyte, 2,
+              0.3);
   it.leak_per_read = 0;
   it.start("leader");
   it.hold(10, 3 * 24 * 60);
@@ -213,7 +214,7 @@ TEST(Leak, ASlowOneIsFoundAndARestartDoesNotPutItIntoTheFit) {
 
 TEST(Leak, OneThatIsFoundLateIsTakenOutOfTheEarlierSizesToo) {
   LearnedAddOn it;
-  it.leak_per_read = 15 * it.mebibyte;
+  it.leak_per_read = 15 * LearnedAddOn::mebibyte;
   for (const auto nodes : {10, 30}) it.hold(nodes, 8);
   it.hold(70, 20);
   for (const bool has_restarted : {false, true}) {
@@ -229,7 +230,7 @@ TEST(Leak, OneThatIsFoundLateIsTakenOutOfTheEarlierSizesToo) {
 
 TEST(Leak, GrowthThatEndsIsNeed) {
   LearnedAddOn it;
-  it.leak_per_read = 20 * it.mebibyte;
+  it.leak_per_read = 20 * LearnedAddOn::mebibyte;
   it.hold(10, 20);
   it.leak_per_read = 0;
   it.hold(10, 60);
