@@ -202,6 +202,12 @@ caf::invoke_message_result Instrumentation::consume(caf::scheduled_actor& actor,
 
 void Instrumentation::note_alarm(Uptime due) {
   const auto now = kind_.tracer.clock.uptime();
+  // A wait until a time of day is computed from two clocks, so each message gets a slightly
+  // different end for it. It is still the same wait, with the same cause.
+  if (alarm_ && due > now && std::chrono::abs(alarm_->due - due) < 10ms) {
+    alarm_->due = due;
+    return;
+  }
   alarm_ = std::make_unique<Alarm>(Alarm{due, std::max(due, now) - now, current_cause()});
 }
 

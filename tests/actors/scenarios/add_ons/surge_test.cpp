@@ -25,6 +25,21 @@ TEST_F(Surge, AResourceWithoutARuleKeepsTheTemplateUnlessThePolicyNamesIt) {
   EXPECT_LT(limits(Resource::cpu).second, Amount{800});
 }
 
+TEST_F(Surge, TheNewCountIsTheTriggerOfARaiseWhateverArrivesDuringItsDelay) {
+  run_with(memory_rule, stand_in());
+  auto& plumb = start({.clock_rate = 0.999});
+  run_for(10min);
+  have_nodes(100);
+  run_for(2s);
+  store.merge(address_of(kinds::vpa, "web"), R"({"spec": {"updatePolicy": {"minReplicas": 1}}})");
+  run_for(5s);
+  auto records = plumb.tracer().decisions.read({}, 7s).records;
+  std::erase_if(records, [](const auto& one) { return one.decision.reason != "TargetChanged"; });
+  ASSERT_THAT(records, testing::Not(testing::IsEmpty()));
+  EXPECT_THAT(records.back().decision.detail, HasSubstr("100 nodes"));
+  EXPECT_THAT(records.back().trigger.str(), HasSubstr("the count of nodes went from 10 to "));
+}
+
 TEST_F(Surge, WhatTheRuleAddedIsGivenBackWithTheRuleAndNoMore) {
   for (const auto* const mode : {"InPlaceOrRecreate", "Recreate"}) {
     const auto& web = run_with(memory_rule, stand_in(mode));
