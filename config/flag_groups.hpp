@@ -26,6 +26,7 @@ using FlagGroupPtr = std::unique_ptr<FlagGroup>;
 FlagGroupPtr declare_common_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_recommender_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_history_flags(flags::FlagSet& flags, const Command& command);
+FlagGroupPtr declare_policy_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_updater_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_decrease_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_webhook_flags(flags::FlagSet& flags, const Command& command);
@@ -36,6 +37,9 @@ void declare_ignored_flags(flags::FlagSet& flags);
 
 /// The upper limit for every interval, threshold and half-life, so that their sums cannot overflow.
 inline constexpr Duration longest_flag_duration = 24h * 365;
+
+/// The default of --checkpoints-retention, except in a recommender that runs as upstream's does.
+inline constexpr Duration usual_checkpoint_retention = 24h;
 
 inline void add_duration(flags::FlagSet& flags, std::string_view name, Duration& variable,
                          Duration minimum, std::string_view help) {

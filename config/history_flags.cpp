@@ -22,11 +22,11 @@ class HistoryFlags final : public FlagGroup {
     add_duration(flags, "checkpoints-gc-interval", checkpoints_.sweep_interval, 10ms,
                  "The checkpoints of a deleted VPA are deleted within this time after "
                  "--checkpoints-retention ends");
-    if (command.is_all_in_one()) checkpoints_.orphans_kept_for = 24h;
+    if (command.is_all_in_one()) checkpoints_.orphans_kept_for = usual_checkpoint_retention;
     add_duration(
         flags, "checkpoints-retention", checkpoints_.orphans_kept_for, 0s,
         "How long to keep the checkpoints of a deleted VPA, so that a new VPA for the same "
-        "workload can use them");
+        "workload can use them. With --sizing-policies, the default is 24h");
     add_duration(flags, "shutdown-save-timeout", shutdown_save_time_, 1ms,
                  "Maximum time that the leader spends writing checkpoints at shutdown");
     declare_connection(flags);

@@ -18,6 +18,7 @@ struct KindRow {
     std::string_view field_selector;
     bool lists = true;
     WhileFailing while_failing = WhileFailing::hold_updates;
+    bool may_lack_crd = false;
   };
 
   struct InSnapshot {
@@ -57,6 +58,12 @@ std::string_view effect_without_nodes(const std::optional<RecommenderSettings>& 
          "count nodes";
 }
 
+std::string_view effect_without_namespaces(const Settings& settings) {
+  if (!settings.applies_policies) return "an annotation on a namespace does not pause updates";
+  if (!settings.updater) return "SizingPolicies have no effect";
+  return "an annotation on a namespace does not pause updates, and SizingPolicies have no effect";
+}
+
 namespace {
 
 KindRow checkpoint_row(const Settings& settings, const std::vector<kube::ObjectKey>& served) {
@@ -93,6 +100,7 @@ std::vector<KindRow> kind_table(const Settings& settings) {
   const bool leads = recommends || plans;
   const bool writes = leads && !settings.is_dry_run;
   const bool updates = plans && writes;
+  const bool enrols = settings.applies_policies;
   const bool elects = leads && settings.election;
   const bool external = recommends && recommender->external_metrics;
   const bool registers = admits && webhook->configuration;
@@ -120,6 +128,7 @@ std::vector<KindRow> kind_table(const Settings& settings) {
        {writes, {"patch"}, served, recommends ? required : optional,
         recommends ? "recommendations are not published" : "holds are not shown in a VPA's status",
         "status"},
+       {enrols, {"create", "patch", "delete"}, served, optional, "SizingPolicies get no VPAs"},
        // Both are dry runs.
        {updates && updater->checks_webhook, {"create"}, served, optional,
         "the webhook is not checked before an eviction"},
@@ -135,6 +144,10 @@ std::vector<KindRow> kind_table(const Settings& settings) {
         "a startup boost cannot be ended", "", "deploy/rbac/optional/startup-boost.yaml"},
        {updates, {"patch"}, served, best_effort, "resized pods are not annotated"}}},
     checkpoint_row(settings, served),
+    {.kind = &kinds::sizing_policy,
+     .watch = {.when = enrols, .if_forbidden = "SizingPolicies have no effect",
+               .while_failing = WhileFailing::mark_incomplete, .may_lack_crd = true},
+     .requests = {{enrols, {"patch"}, anywhere, optional, "SizingPolicies get no status", "status"}}},
     {.kind = &kinds::limit_range,
      .watch = {plans || admits},
      .snapshot = {"sizes are not fitted to LimitRanges"}},
@@ -145,7 +158,7 @@ std::vector<KindRow> kind_table(const Settings& settings) {
      .watch = {true, "HorizontalPodAutoscalers are not noticed, and a new size can upset their scaling"},
      .snapshot = {"HorizontalPodAutoscalers are left out", true}},
     {.kind = &kinds::name_space,
-     .watch = {plans, "an annotation on a namespace does not pause updates",
+     .watch = {plans || enrols, effect_without_namespaces(settings),
                {Name{}, scope.only_namespace}},
      .snapshot = {"a paused namespace is not noticed", true}},
     {.kind = &kinds::node,
@@ -233,8 +246,10 @@ std::vector<Watch> watches_for(const Settings& settings) {
     const auto [ns, name] = row.watched_objects(settings);
     const auto selector =
         name.empty() ? std::string{watch.field_selector} : "metadata.name=" + name.str();
-    watches.push_back(
-        {{row.kind, ns, selector, !watch.lists}, watch.if_forbidden, watch.while_failing});
+    watches.push_back({{row.kind, ns, selector, !watch.lists},
+                       watch.if_forbidden,
+                       watch.while_failing,
+                       watch.may_lack_crd});
   }
   return watches;
 }

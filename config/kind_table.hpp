@@ -23,6 +23,8 @@ struct Watch {
   /// If set, Plumb starts even if RBAC forbids the watch, and logs this effect once.
   std::string_view if_forbidden;
   WhileFailing while_failing = WhileFailing::hold_updates;
+  /// Plumb runs without the kind until its CRD is installed.
+  bool may_lack_crd = false;
 
   bool is_optional() const { return !if_forbidden.empty(); }
 };

@@ -11,6 +11,7 @@ std::vector<FlagGroupPtr> declare_flags(flags::FlagSet& flags, const Command& co
   if (command.recommends) {
     groups.push_back(declare_recommender_flags(flags, command));
     groups.push_back(declare_history_flags(flags, command));
+    groups.push_back(declare_policy_flags(flags, command));
   }
   if (command.updates) groups.push_back(declare_updater_flags(flags, command));
   groups.push_back(declare_decrease_flags(flags, command));
@@ -26,12 +27,14 @@ bool dry_run_ignores(const flags::FlagDescription& flag) {
   // The updater reads this one too.
   if (flag.name == "max-allowed-cpu-boost") return false;
   return flag.group.starts_with(webhook_heading) || flag.group == election_heading ||
-         flag.name == "use-admission-controller-status" || flag.name == "probe-webhook";
+         flag.name == "use-admission-controller-status" || flag.name == "probe-webhook" ||
+         flag.name == "sizing-policies";
 }
 
 /// A dry run holds no Lease, serves no webhook, and assumes that a webhook works.
 void apply_dry_run(const flags::FlagSet& flags, Options& options) {
   options.settings.election.reset();
+  options.settings.applies_policies = false;
   options.settings.webhook.reset();
   options.webhook.reset();
   options.settings.updater->needs_webhook_lease = false;

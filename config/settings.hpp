@@ -125,6 +125,8 @@ struct Settings {
   std::int64_t writes_in_flight = 10;
   /// The longest that a resigning leader spends on saving history.
   Duration shutdown_save_time = 3s;
+  /// Whether the leader writes the VPAs of SizingPolicies.
+  bool applies_policies = false;
   /// Computes every decision and writes nothing.
   bool is_dry_run = false;
   /// Whether the annotation `plumb.vpa/inject-fault` makes a VPA's actors throw.

@@ -38,6 +38,8 @@ rules:
   - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalercheckpoints], verbs: [create, patch, delete]}
   - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers/status], verbs: [patch]}
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+  # The VPAs of SizingPolicies. Plumb changes no other VPA.
+  - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [create, patch, delete]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [""], resources: [pods/resize], verbs: [patch]}
   # Only ever as a dry run, to prove that the API server reaches the webhook.
@@ -52,6 +54,8 @@ metadata:
     app.kubernetes.io/name: plumb
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
+  - {apiGroups: [plumb.vpa], resources: [sizingpolicies], verbs: [list, watch]}
+  - {apiGroups: [plumb.vpa], resources: [sizingpolicies/status], verbs: [patch]}
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [list, watch]

@@ -1,6 +1,6 @@
 plumb_library(kube_api base api)
 target_link_libraries(kube_api PUBLIC fmt::fmt tl::expected simdjson::simdjson
-                                      nlohmann_json::nlohmann_json
+                                      nlohmann_json::nlohmann_json ${CCTZ_LIBRARY}
                                PRIVATE CURL::libcurl ${YAML_LIBRARY})
 
 plumb_library(kube_client tls client)

@@ -47,8 +47,8 @@ struct ObjectsChanged {
 struct Listed {
   const kube::Kind* kind = nullptr;
   std::vector<kube::ObjectKey> keys;
-  /// RBAC refused the list, so `keys` is empty. Only the first list can have this set.
-  bool is_forbidden = false;
+  /// RBAC refused the first list, or the kind's CRD is missing. `keys` is empty.
+  bool is_unavailable = false;
 };
 
 using ObjectSink = Interface<
@@ -87,6 +87,27 @@ using VpaSubscriber = Interface<
 
 struct Subscribe {
   VpaSubscriber subscriber;
+};
+
+struct PoliciesChanged {
+  /// Set if one has changed, and in the first message that has namespaces.
+  std::optional<std::vector<kube::SizingPolicyPtr>> policies;
+  /// Those that a change may affect.
+  std::vector<sizing::NamespaceWorkloads> namespaces;
+  /// A kind whose cache is missing or may be out of date. Null if there is none.
+  const kube::Kind* unknown_kind = nullptr;
+};
+
+using PolicySubscriber = Interface<
+    // The first holds every namespace. At most two come in a second.
+    Takes<PoliciesChanged>>;
+
+struct SubscribeToPolicies {
+  PolicySubscriber subscriber;
+};
+
+struct ResendNamespaces {
+  std::vector<Name> namespaces;
 };
 
 struct AwaitSync {};
@@ -143,6 +164,10 @@ struct StillNeeded {
 using ClusterIndex = Cache::extend<
     // The subscription lasts until the subscriber ends. Send it only after the caches have synced.
     Takes<Subscribe>,
+    // The same, for one subscriber at a time.
+    Takes<SubscribeToPolicies>,
+    // Adds them to that subscriber's next message.
+    Takes<ResendNamespaces>,
     // Answers once the caches have synced.
     Answers<AwaitSync, Done>,
     // Answers once every required kind has been listed.

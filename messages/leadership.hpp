@@ -1,6 +1,7 @@
 #pragma once
 
 // elector ──> term ─┬─ status writer, event recorder
+//                   ├─ policy controller ── policy status writer
 //                   ├─ recommender (recommender.hpp)
 //                   └─ updater (updater.hpp)
 
@@ -52,6 +53,19 @@ struct Record {
 using EventRecorder = Interface<
     // Best effort: repeats are counted, and floods are dropped.
     Takes<Record>, Takes<Wake>>;
+
+/// Gives each workload that a SizingPolicy covers its VPA, and removes those that none wants.
+using PolicyController = PolicySubscriber::extend<Takes<Wake>>;
+
+struct ReportPolicies {
+  using Entry = std::pair<kube::SizingPolicyPtr, kube::PolicyReport>;
+
+  std::vector<Entry> reports;
+};
+
+using PolicyStatusWriter = Interface<
+    // Replaces the unwritten reports. One that the status already has is not written.
+    Takes<ReportPolicies>, Takes<Wake>>;
 
 /// A token that every VPA's actor gets with a round of work. The round ends when the last actor
 /// releases it.

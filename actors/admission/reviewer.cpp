@@ -161,7 +161,8 @@ kube::Verdict Reviewer::size_within_quotas(const kube::Review& review,
     return sizing::admit_pod(pod, vpa, *found.view.limits, rules_, quotas, node, found.view.server,
                              floors);
   };
-  if (found.quotas.empty()) return admit({});
+  if (found.quotas.empty())
+    return admit(found.knows_quotas ? sizing::QuotaAccount{} : sizing::QuotaAccount::unknown());
 
   const auto now = runtime_.clock.uptime();
   const std::scoped_lock lock{mutex_};

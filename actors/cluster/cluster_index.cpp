@@ -1,5 +1,6 @@
 #include "actors/cluster/cluster_index.hpp"
 
+#include "actors/cluster/policy_feed.hpp"
 #include "actors/tracing/changes.hpp"
 #include "sizing/inventory/input_checks.hpp"
 
@@ -23,12 +24,23 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   Behavior make_behavior() override {
     set_down_handler([this](const caf::down_msg& down) {
       std::erase_if(subscribers_, [&](const auto& one) { return one.address() == down.source; });
+      if (policy_subscriber_.address() == down.source) policy_subscriber_ = nullptr;
     });
     report_readiness();
     return {
         [this](const msg::ObjectsChanged& message) { apply(message); },
         [this](const msg::Listed& listed) { finish_list(listed); },
         [this](msg::Subscribe& subscription) { subscribe(std::move(subscription.subscriber)); },
+        [this](msg::SubscribeToPolicies& subscription) {
+          policy_subscriber_ = std::move(subscription.subscriber);
+          monitor(policy_subscriber_);
+          policy_feed_.restart();
+          publish_for_policies();
+        },
+        [this](const msg::ResendNamespaces& resend) {
+          policy_feed_.resend(resend.namespaces);
+          publish_for_policies();
+        },
         [this](msg::AwaitSync) {
           auto promise = make_response_promise<msg::Done>();
           awaiting_sync_.push_back(promise);
@@ -72,6 +84,7 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
     awaiting_sync_.clear();
     awaiting_required_.clear();
     owners_ = nullptr;
+    policy_subscriber_ = nullptr;
   }
 
   const sizing::Inventory& inventory() const { return inventory_->read(); }
@@ -121,10 +134,11 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
     std::erase(failing_watches_, state.kind);
     if (!state.is_current) failing_watches_.push_back(state.kind);
     inventory_->set_failing_watch(failing_watches_.empty() ? nullptr : failing_watches_.front());
+    publish_for_policies();
   }
 
   void finish_list(const msg::Listed& listed) {
-    edit([&](auto& inventory) { inventory.set_complete(*listed.kind, !listed.is_forbidden); });
+    edit([&](auto& inventory) { inventory.set_complete(*listed.kind, !listed.is_unavailable); });
     apply({listed.kind, inventory().missing_from(*listed.kind, listed.keys)});
     const auto is_listed = [&](const Watch& watch) { return watch.source.kind == listed.kind; };
     if (std::erase_if(awaited_, is_listed) > 0) sync_if_all_listed();
@@ -183,8 +197,21 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
     }
   }
 
+  /// A message has whole namespaces, so a burst of changes in a large one must not cause many.
+  void publish_for_policies() {
+    if (!inventory_->is_synced() || !is_due(next_policy_message_)) return;
+    const auto changes =
+        inventory_->write([](auto& inventory) { return inventory.take_policy_changes(); });
+    if (!policy_subscriber_) return;
+    if (auto message = policy_feed_.next(inventory(), changes, inventory_->failing_watch())) {
+      send(policy_subscriber_, std::move(*message));
+      next_policy_message_ = uptime() + 500ms;
+    }
+  }
+
   void publish() {
     if (!inventory_->is_synced()) return;
+    publish_for_policies();
     for (const auto& owner :
          inventory_->write([](auto& inventory) { return inventory.take_new_custom_owners(); })) {
       if (const auto need = inventory().need_of(owner); need != sizing::OwnerNeed::nothing)
@@ -223,6 +250,9 @@ class ClusterIndexActor final : public Actor<msg::ClusterIndex> {
   std::vector<caf::typed_response_promise<msg::Done>> awaiting_sync_;
   std::vector<caf::typed_response_promise<msg::Done>> awaiting_required_;
   Uptime next_publication_;
+  msg::PolicySubscriber policy_subscriber_;
+  PolicyFeed policy_feed_;
+  Uptime next_policy_message_;
   ClusterSize published_size_;
 };
 

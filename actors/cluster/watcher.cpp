@@ -24,15 +24,15 @@ class WatcherActor final : public Actor<msg::Watcher> {
     /// All of Plumb's RBAC may be missing, so the watcher retries once the required lists succeed.
     forbidden_once,
     turned_off,
+    /// The kind's CRD is not installed.
+    not_served,
     current,
     outdated,
   };
 
   Behavior make_behavior() override {
     instrumentation().label(kind().plural);
-    protocol_.emplace(watch_.source, [self = handle()](kube::Batch batch) {
-      caf::anon_send(self, msg::Decoded{std::move(batch)});
-    });
+    reset_protocol();
     send_next();
     return {
         [this](msg::Decoded& decoded) { forward(std::move(decoded.batch)); },
@@ -47,6 +47,12 @@ class WatcherActor final : public Actor<msg::Watcher> {
   }
 
   const kube::Kind& kind() const { return *watch_.source.kind; }
+
+  void reset_protocol() {
+    protocol_.emplace(watch_.source, [self = handle()](kube::Batch batch) {
+      caf::anon_send(self, msg::Decoded{std::move(batch)});
+    });
+  }
 
   void set_state(CacheState state) {
     const bool is_outdated = state == CacheState::outdated;
@@ -87,6 +93,8 @@ class WatcherActor final : public Actor<msg::Watcher> {
     if (!progress.failure) {
       if (was_watching && state_ == CacheState::outdated) set_state(CacheState::current);
       send_next();
+    } else if (watch_.may_lack_crd && progress.failure->is_not_found()) {
+      await_crd();
     } else if (state_ >= CacheState::current) {
       set_state(CacheState::outdated);
       retry_in(wait_after(*progress.failure));
@@ -103,6 +111,16 @@ class WatcherActor final : public Actor<msg::Watcher> {
     return describe(setback, kind(), watch_.source.watch_only ? "watch" : "list and watch");
   }
 
+  void await_crd() {
+    if (std::exchange(state_, CacheState::not_served) != CacheState::not_served) {
+      log::info("crd_missing",
+                {{"resource", kind().qualified_plural()}, {"effect", watch_.if_forbidden}});
+      send(cache_, msg::Listed{.kind = &kind(), .is_unavailable = true});
+      reset_protocol();
+    }
+    retry_in(3s);
+  }
+
   void handle_forbidden(const kube::Response& refusal) {
     if (state_ == CacheState::none) {
       state_ = CacheState::forbidden_once;
@@ -111,7 +129,7 @@ class WatcherActor final : public Actor<msg::Watcher> {
     }
     if (std::exchange(state_, CacheState::turned_off) != CacheState::turned_off) {
       log::warning("feature_off", {{"effect", watch_.if_forbidden}, {"cause", cause_of(refusal)}});
-      send(cache_, msg::Listed{.kind = &kind(), .is_forbidden = true});
+      send(cache_, msg::Listed{.kind = &kind(), .is_unavailable = true});
     }
     retry_in(1min);
   }

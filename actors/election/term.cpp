@@ -3,6 +3,7 @@
 #include "actors/leader/dry_run_writers.hpp"
 #include "actors/leader/event_recorder.hpp"
 #include "actors/leader/status_writer.hpp"
+#include "actors/policy/policy_controller.hpp"
 #include "actors/recommender/recommender.hpp"
 #include "actors/updater/updater.hpp"
 
@@ -29,8 +30,10 @@ class TermActor final : public Actor<msg::Term> {
     }
     if (settings_.recommender) recommender_ = adopt(spawn_recommender(leader));
     if (settings_.updater) updater_ = adopt(spawn_updater(leader));
+    if (settings_.applies_policies) policies_ = adopt(spawn_policy_controller(*leader));
     return {
         [this](msg::WindDown) {
+          stop(policies_);
           stop(updater_);
           auto promise = make_response_promise<msg::Done>();
           ask<msg::Done>(
@@ -45,12 +48,14 @@ class TermActor final : public Actor<msg::Term> {
   void release() override {
     recommender_ = nullptr;
     updater_ = nullptr;
+    policies_ = nullptr;
   }
 
   const Settings& settings_;
   std::shared_ptr<LeaderContext> leader_;
   msg::Recommender recommender_;
   msg::Updater updater_;
+  msg::PolicyController policies_;
 };
 
 }  // namespace

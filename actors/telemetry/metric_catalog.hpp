@@ -112,6 +112,9 @@ inline constexpr Counter rescues{"plumb_rescues_total", "Times that one pod was 
 inline constexpr Gauge cluster_size{"plumb_cluster_size", "The nodes, cores, pods and containers that proportional rules count"};
 inline constexpr Gauge rule_amount{"plumb_proportional_rule_amount", "What a proportional rule gives, in cores or bytes"};
 
+// Policies
+inline constexpr Counter policy_writes{"plumb_policy_vpa_writes_total", "VPAs that were created, patched or deleted for SizingPolicies"};
+
 // A dry run
 inline constexpr Counter dry_run_actions{"plumb_dry_run_actions_total", "Evictions and resizes that Plumb would have started without --dry-run"};
 inline constexpr Histogram dry_run_differences{"plumb_dry_run_target_differences", "Relative difference between Plumb's target and the one in the status, where they differ", buckets::relative};

@@ -37,4 +37,12 @@ Result<Settings> ControllerFlags::settings(const Host& host) const {
   return std::move((*options)->settings);
 }
 
+Result<Settings> ControllerFlags::settings_with_open_gates(const flags::FlagSet& flags,
+                                                           const Host& host) const {
+  auto found = settings(host);
+  if (found && !flags.was_set("feature-gates"))
+    found->gates.cpu_startup_boost = found->gates.in_place = found->gates.per_vpa_config = true;
+  return found;
+}
+
 }  // namespace plumb::cli

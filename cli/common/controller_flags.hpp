@@ -16,6 +16,10 @@ class ControllerFlags {
   /// With every role present. An error names the flag.
   Result<Settings> settings(const Host& host) const;
 
+  /// The same, with every feature gate on unless `--feature-gates` is given. The webhook rejects a
+  /// VPA that needs a disabled gate, so if a VPA uses one, it is on.
+  Result<Settings> settings_with_open_gates(const flags::FlagSet& flags, const Host& host) const;
+
  private:
   std::vector<std::string> words_;
 };

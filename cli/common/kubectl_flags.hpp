@@ -30,6 +30,8 @@ class ClusterFlags {
   /// does not exist.
   Result<Cluster> connect(const kube::ProcessInfo& process, Console& console) const;
 
+  bool names_namespace() const { return !namespace_.empty(); }
+
   /// As in `Cluster`, without asking the API server.
   Result<Name> chosen_namespace(const kube::ProcessInfo& process) const;
 

@@ -3,6 +3,7 @@
 #include "cli/explain/explanation.hpp"
 #include "kube/api/encode.hpp"
 #include "kube/base/yaml.hpp"
+#include "sizing/base/amounts.hpp"
 #include "sizing/history/histogram.hpp"
 #include "sizing/settings/proportional_rule_text.hpp"
 
@@ -16,16 +17,6 @@ Document array_of(const Range& range, const Convert& convert) {
   auto array = Document::array();
   for (const auto& item : range) array.push_back(convert(item));
   return array;
-}
-
-Document text_or_null(std::string_view text) { return text.empty() ? Document() : Document(text); }
-
-Document quantities_in(const kube::ResourceList& list) {
-  auto object = Document::object();
-  for (const auto resource : all_resources) {
-    if (list[resource]) object[name_of(resource)] = list[resource]->str();
-  }
-  return object;
 }
 
 Document figures_of(const kube::ContainerRecommendation& entry) {
@@ -79,10 +70,6 @@ Document container_entry(const ContainerExplanation& container) {
 }
 
 Document size_entry(const PodExplanation::Size& size) {
-  const auto both = [](const kube::Requirements& resources) {
-    return Document{{"requests", quantities_in(resources.requests)},
-                    {"limits", quantities_in(resources.limits)}};
-  };
   auto notes = Document::array();
   for (const auto resource : all_resources) {
     for (const auto note : sizing::all_size_notes) {
@@ -90,8 +77,8 @@ Document size_entry(const PodExplanation::Size& size) {
     }
   }
   return {{"name", size.container.view()},
-          {"current", both(size.current)},
-          {"wanted", both(size.wanted)},
+          {"current", json_of(size.current)},
+          {"wanted", json_of(size.wanted)},
           {"notes", notes}};
 }
 
@@ -121,7 +108,7 @@ Document sizes_entry(const kube::Sizes& sizes) {
     auto& entry =
         containers[name.str()] = {{"requests", Document::object()}, {"limits", Document::object()}};
     for (const auto field : kube::size_fields) {
-      if (field(size).value <= 0) continue;
+      if (field(size).value <= 0 || field(size) == sizing::no_limit[field.resource]) continue;
       entry[field.is_request() ? "requests" : "limits"][name_of(field.resource)] =
           kube::quantity_of(field.resource, field(size)).str();
     }
@@ -188,6 +175,14 @@ Document basis_in(const std::optional<RuleSuggestion>& suggestion) {
           {"containers", array_of(suggestion->containers, basis_entry)}};
 }
 
+Document setting_entry(const SettingExplanation& setting) {
+  constexpr std::array<std::string_view, 4> sources{"policy", "workload", "vpa", "default"};
+  return {{"name", setting.name},
+          {"value", setting.value},
+          {"source", sources.at(static_cast<std::size_t>(setting.source))},
+          {"valid", !setting.is_invalid}};
+}
+
 Document note_entry(const Note& note) { return {{"kind", note.kind}, {"text", note.text}}; }
 
 Document event_entry(const VpaEvent& event) {
@@ -205,6 +200,8 @@ nlohmann::ordered_json as_json(const Explanation& explanation) {
           {"name", vpa.meta.key.name.view()},
           {"target", text_or_null(vpa.spec.target ? fmt::format("{}", *vpa.spec.target) : "")},
           {"mode", name_of(vpa.spec.mode())},
+          {"policy", text_or_null(explanation.policy)},
+          {"settings", array_of(explanation.settings, setting_entry)},
           {"containers", array_of(explanation.containers, container_entry)},
           {"pods", array_of(explanation.pods, pod_entry)},
           {"holds", array_of(explanation.holds, hold_entry)},

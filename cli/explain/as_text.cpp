@@ -5,15 +5,11 @@
 #include "cli/explain/chart.hpp"
 #include "cli/explain/explanation.hpp"
 #include "kube/base/readable.hpp"
+#include "kube/base/text.hpp"
 #include "sizing/settings/proportional_rule_text.hpp"
 
 namespace plumb::cli::explain {
 namespace {
-
-Span change_of(const kube::ResourceList& from, const kube::ResourceList& to, Resource resource) {
-  if (from[resource] == to[resource]) return figure(from, resource);
-  return {fmt::format("{} → {}", figure(from, resource), figure(to, resource)), Style::accent};
-}
 
 /// A label on the left and an amount on the right of one column.
 std::string step_lead(std::string_view label, std::string_view amount) {
@@ -32,6 +28,7 @@ class TextPrinter {
                    fmt::format(" targets {} in mode {}",
                                spec.target ? fmt::format("{}", *spec.target) : "nothing",
                                name_of(spec.mode()))});
+    print_settings();
     for (const auto& container : it_.containers) print_container(container);
     print_pods();
     for (const auto& hold : it_.holds) print_hold(hold);
@@ -49,6 +46,38 @@ class TextPrinter {
   }
 
   void hang(Line lead, std::string_view text) { print_hanging(console_, std::move(lead), text); }
+
+  std::string source_of(const SettingExplanation& setting) const {
+    switch (setting.source) {
+      case SettingExplanation::Source::policy:
+        return "SizingPolicy " + it_.policy;
+      case SettingExplanation::Source::workload:
+        return fmt::format("annotation on {}", *it_.vpa->spec.target);
+      case SettingExplanation::Source::vpa:
+        return "the VPA";
+      case SettingExplanation::Source::flags:
+        break;
+    }
+    return "default";
+  }
+
+  /// A VPA with nothing but a spec needs no such table.
+  void print_settings() {
+    if (it_.vpa->annotations.empty()) return;
+    constexpr std::size_t widest = 70;
+    Table table{{{"SETTING"}, {"FROM"}, {"VALUE"}}};
+    for (const auto& setting : it_.settings) {
+      const auto value = kube::replace_all(kube::trim(setting.value), "\n", " ");
+      const bool is_default = setting.source == SettingExplanation::Source::flags;
+      table.add({setting.name,
+                 {source_of(setting), is_default ? Style::dim : Style::plain},
+                 {fmt::format("{:.{}}{}{}", value, widest, width_of(value) > widest ? "..." : "",
+                              setting.is_invalid ? " (invalid)" : ""),
+                  setting.is_invalid ? Style::warning : Style::plain}});
+    }
+    console_.line();
+    table.print(console_);
+  }
 
   std::string history_of(const ContainerExplanation& container) const {
     if (!container.absence.empty()) return container.absence;

@@ -11,11 +11,6 @@
 namespace plumb::cli {
 namespace {
 
-/// The webhook rejects a VPA that needs a disabled feature gate. So if a VPA uses one, it is on.
-void open_gates(Settings& settings) {
-  settings.gates.cpu_startup_boost = settings.gates.in_place = settings.gates.per_vpa_config = true;
-}
-
 class ExplainTask final : public Task {
  public:
   explicit ExplainTask(flags::FlagSet& flags)
@@ -31,9 +26,8 @@ class ExplainTask final : public Task {
       return call.misused(checked.error().message);
     const auto arg = ResourceArg::parse(call.arguments);
     if (!arg) return call.misused(arg.error().message);
-    auto settings = controller_.settings(call.host);
+    auto settings = controller_.settings_with_open_gates(call.flags, call.host);
     if (!settings) return call.misused(settings.error().message);
-    if (!call.flags.was_set("feature-gates")) open_gates(*settings);
     // Only the controller knows, and its condition says so if the flag is missing.
     settings->allows_fault_injection = true;
 

@@ -115,6 +115,7 @@ Explanation explain(Inputs inputs, const Settings& settings) {
   if (explanation.hpa_change)
     explanation.notes.push_back({"HpaChange", describe(*explanation.hpa_change)});
   explain_decreases(inputs, explanation);
+  explain_settings(inputs, explanation);
   explanation.suggestion =
       suggest_rule(*inputs.view, inputs.past_usage, settings.recommender->rules.margin);
   add_unsized_notes(inputs, explanation.notes);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/common/hpa_change.hpp"
+#include "cli/common/resource_output.hpp"
 #include "cli/common/snapshot.hpp"
 #include "cli/explain/rule_suggestion.hpp"
 #include "config/settings.hpp"
@@ -98,8 +99,22 @@ struct TrialExplanation {
   std::vector<Name> pods;
 };
 
+struct SettingExplanation {
+  /// `workload` is an annotation that a policy has copied from it. `flags` is a default.
+  enum class Source : std::uint8_t { policy, workload, vpa, flags };
+
+  /// A field of the VPA's spec, or an annotation.
+  std::string name;
+  std::string value;
+  Source source = Source::flags;
+  bool is_invalid = false;
+};
+
 struct Explanation {
   kube::VpaPtr vpa;
+  /// The SizingPolicy that wrote the VPA. Empty for a hand-written one.
+  std::string policy;
+  std::vector<SettingExplanation> settings;
   std::vector<Note> notes;
   std::vector<ContainerExplanation> containers;
   std::vector<PodExplanation> pods;
@@ -122,14 +137,11 @@ std::vector<kube::Condition> explain_containers(const Inputs& inputs,
                                                 const sizing::RecommenderRules& rules,
                                                 Explanation& explanation);
 void explain_pods(const Inputs& inputs, const sizing::UpdateRules& rules, Explanation& explanation);
+void explain_settings(const Inputs& inputs, Explanation& explanation);
 void explain_decreases(const Inputs& inputs, Explanation& explanation);
 
 /// Adds a note for each container and resource that would not be sized in a new pod.
 void add_unsized_notes(const Inputs& inputs, std::vector<Note>& notes);
-
-inline std::string figure(const kube::ResourceList& list, Resource resource) {
-  return list[resource] ? kube::readable(resource, *list[resource]) : "none";
-}
 
 void print_text(const Explanation& explanation, Console& console);
 nlohmann::ordered_json as_json(const Explanation& explanation);

@@ -51,3 +51,22 @@ metadata: {name: plumb-safeguards}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: plumb-safeguards}
 subjects:
   - {kind: ServiceAccount, name: plumb, namespace: kube-system}
+---
+# For SizingPolicies. To use them with `plumb recommender --sizing-policies`, bind its account too.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: plumb-policies}
+rules:
+  - {apiGroups: [plumb.vpa], resources: [sizingpolicies], verbs: [list, watch]}
+  - {apiGroups: [plumb.vpa], resources: [sizingpolicies/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
+    verbs: [create, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: plumb-policies}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: plumb-policies}
+subjects:
+  - {kind: ServiceAccount, name: plumb, namespace: kube-system}

@@ -123,7 +123,6 @@ std::vector<std::pair<std::string, std::string>> annotations_of(const SavedHisto
 }  // namespace
 
 ObjectKey checkpoint_key(const ObjectKey& vpa, const Name& container, bool is_taken) {
-  constexpr std::size_t longest_name = 253;
   const auto usual = fmt::format("{}-{}", vpa.name, container);
   if (!is_taken && usual.size() <= longest_name) return {vpa.ns, Name{usual}};
   const auto hash = stable_hash(fmt::format("{}/{}", vpa.name, container));

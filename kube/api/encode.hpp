@@ -14,10 +14,12 @@ inline nlohmann::json new_object(const Kind& kind, const ObjectKey& key) {
   return object;
 }
 
+inline constexpr std::size_t longest_name = 253;
+
 /// Shortens `base` if the name would otherwise be too long.
-inline Name name_with_suffix(std::string_view base, std::string_view suffix) {
-  constexpr std::size_t longest_name = 253;
-  base = base.substr(0, longest_name - suffix.size());
+inline Name name_with_suffix(std::string_view base, std::string_view suffix,
+                             std::size_t longest = longest_name) {
+  base = base.substr(0, longest - suffix.size());
   return Name{fmt::format("{}{}", base.substr(0, base.find_last_not_of(".-") + 1), suffix)};
 }
 

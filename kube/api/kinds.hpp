@@ -55,6 +55,8 @@ inline constexpr Kind vpa{"autoscaling.k8s.io", "v1", "verticalpodautoscalers",
                           "VerticalPodAutoscaler"};
 inline constexpr Kind checkpoint{"autoscaling.k8s.io", "v1", "verticalpodautoscalercheckpoints",
                                  "VerticalPodAutoscalerCheckpoint"};
+inline constexpr Kind sizing_policy{"plumb.vpa", "v1alpha1", "sizingpolicies", "SizingPolicy",
+                                    false};
 
 inline constexpr Kind deployment{"apps", "v1", "deployments", "Deployment"};
 inline constexpr Kind replica_set{"apps", "v1", "replicasets", "ReplicaSet"};

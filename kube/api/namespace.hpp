@@ -12,6 +12,9 @@ inline constexpr std::string_view paused_annotation = "plumb.vpa/paused";
 struct Namespace {
   Metadata meta;
   bool is_paused = false;
+  /// Of every SizingPolicy.
+  bool opts_out = false;
+  StringMap labels;
 };
 
 using NamespacePtr = std::shared_ptr<const Namespace>;

@@ -1,6 +1,7 @@
 #include "kube/api/object.hpp"
 
 #include "kube/api/pause.hpp"
+#include "kube/api/policy_vpa.hpp"
 #include "kube/base/json.hpp"
 
 namespace plumb::kube {
@@ -29,7 +30,8 @@ ConfigMap decode_config_map(const Json& object) { return {decode_metadata(object
 Namespace decode_namespace(const Json& object) {
   const auto metadata = object["metadata"];
   const auto annotations = metadata["annotations"].string_map({paused_annotation});
-  return {decode_metadata(metadata), means_paused(annotations.find(paused_annotation))};
+  return {decode_metadata(metadata), means_paused(annotations.find(paused_annotation)),
+          decode_opt_out(metadata), metadata["labels"].string_map()};
 }
 
 const Metadata& metadata_of(const Object& object) {

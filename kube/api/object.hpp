@@ -13,6 +13,7 @@
 #include "kube/api/node.hpp"
 #include "kube/api/pod.hpp"
 #include "kube/api/quota.hpp"
+#include "kube/api/sizing_policy.hpp"
 #include "kube/api/vpa.hpp"
 #include "kube/api/workload.hpp"
 
@@ -37,6 +38,7 @@ using Decoders = DecoderList<
     Decoder<kinds::lease, decode_lease>, Decoder<kinds::event, decode_pressure_eviction>,
     Decoder<kinds::quota, decode_quota>, Decoder<kinds::node, decode_node>,
     Decoder<kinds::name_space, decode_namespace>, Decoder<kinds::hpa, decode_hpa>,
+    Decoder<kinds::sizing_policy, decode_sizing_policy>,
     Decoder<kinds::config_map, decode_config_map>,
     Decoder<kinds::disruption_budget, decode_disruption_budget>>;
 

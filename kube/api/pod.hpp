@@ -95,10 +95,11 @@ struct Container {
 
   const Requirements& current() const { return applied ? *applied : spec; }
 
-  /// The spec has a lower memory limit than the one in force.
-  bool awaits_lower_memory_limit() const {
-    return spec.limits.memory && spec.limits.memory < current().limits.memory;
+  /// Whether that memory limit is below the one in force, or would be the first.
+  bool is_lowered_by(const std::optional<Quantity>& memory_limit) const {
+    return memory_limit && (!current().limits.memory || memory_limit < current().limits.memory);
   }
+  bool awaits_lower_memory_limit() const { return is_lowered_by(spec.limits.memory); }
 
   bool operator==(const Container&) const = default;
 };

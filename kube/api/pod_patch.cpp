@@ -93,6 +93,18 @@ Pod after_changes(Pod pod, std::span<const ContainerChange> changes) {
   return pod;
 }
 
+Pod after_patch(Pod pod, const PodPatch& patch) {
+  pod = after_changes(std::move(pod), patch.changes);
+  for (const auto& [index, resources] : patch.removals) {
+    auto& spec = pod.containers.edit().at(index).spec;
+    for (const auto resource : all_resources) {
+      if (resources.requests[resource]) spec.requests[resource].reset();
+      if (resources.limits[resource]) spec.limits[resource].reset();
+    }
+  }
+  return pod;
+}
+
 std::string encode_admission_patch(const Pod& pod, const PodPatch& patch) {
   PatchWriter writer;
   if (!pod.has_annotations && !patch.annotations.empty()) writer.add("/metadata/annotations", "{}");

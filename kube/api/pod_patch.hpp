@@ -31,7 +31,7 @@ struct Annotation {
 struct PodPatch {
   std::vector<ContainerChange> changes;
   std::vector<Annotation> annotations;
-  /// Values to remove that an earlier call of the webhook added. The pod must have each of them.
+  /// Values to remove after the changes. The pod must have each of them.
   std::vector<ContainerChange> removals;
   /// The keys of annotations to remove. The pod need not have them.
   std::vector<std::string> removed_annotations;
@@ -39,6 +39,9 @@ struct PodPatch {
 
 /// The pod with those values in its containers' specs.
 Pod after_changes(Pod pod, std::span<const ContainerChange> changes);
+
+/// The same, without the values that the patch removes.
+Pod after_patch(Pod pod, const PodPatch& patch);
 
 /// A JSON Patch. It creates an enclosing object only where the pod lacks one that is needed.
 std::string encode_admission_patch(const Pod& pod, const PodPatch& patch);

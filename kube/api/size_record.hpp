@@ -143,7 +143,8 @@ struct SizeRecord {
   Time rolled_back_at;
 
   std::vector<TemplateIncrease> increases;
-  /// The memory limits at which containers were OOM-killed whose heap follows the limit.
+  /// The memory limits at which containers were OOM-killed, where the limit does not follow the
+  /// request because of a heap or the rule `Keep`.
   Sizes killed_at;
   /// The pods that use more than the workload's size.
   std::vector<PodFloor> busy_pods;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kube/api/pod.hpp"
+#include "kube/api/policy_vpa.hpp"
 #include "kube/api/vpa_conditions.hpp"
 #include "kube/base/json.hpp"
 #include "kube/base/nearest.hpp"
@@ -112,6 +113,20 @@ bool may_be_meant_for_plumb(std::string_view key) {
   return nearest(key.substr(0, key.find('/')), spellings).has_value();
 }
 
+/// Someone may have edited the target, or removed the owner reference.
+void decode_origin(const Json& metadata, Vpa& vpa) {
+  const auto label = metadata["labels"][policy_key].name();
+  if (label.empty()) return;
+  const auto is_named_for = [&](const std::optional<ObjectRef>& workload) {
+    return workload && builtin_kind(*workload) && policy_vpa_name(*workload) == vpa.meta.key.name;
+  };
+  if (!is_named_for(vpa.spec.target) && !is_named_for(decode_controller(metadata))) return;
+  vpa.policy_label = label;
+  for (const auto owner : metadata["ownerReferences"].items()) {
+    if (owner["controller"].flag()) vpa.owner_uid = owner["uid"].name();
+  }
+}
+
 }  // namespace
 
 std::string_view name_of(UpdateMode mode) {
@@ -174,6 +189,7 @@ Vpa decode_vpa(const Json& object) {
     vpa.spec = {.target = vpa.spec.target, .recommenders = vpa.spec.recommenders};
     vpa.defect = Name{error.what()};
   }
+  decode_origin(object["metadata"], vpa);
   try {
     decode_status(object["status"], vpa.status);
   } catch (const DecodeError&) {

@@ -118,6 +118,7 @@ struct VpaSpec {
 
   /// Whether any container could get a CPU boost.
   bool has_boost() const;
+  bool changes_pods() const { return mode() != UpdateMode::off || has_boost(); }
 
   bool operator==(const VpaSpec&) const = default;
 };
@@ -167,6 +168,12 @@ struct Vpa {
   VpaStatus status;
   /// Why the spec could not be read. Only its target and recommenders are then filled in.
   Name defect;
+  /// Both are set only for a VPA that has the label and the name that a SizingPolicy gives. A copy
+  /// under another name is hand-written.
+  Name policy_label;
+  Name owner_uid;
+
+  bool is_from_policy() const { return !policy_label.empty(); }
 
   /// Empty if the status has none.
   const Recommendation& recommendation() const;

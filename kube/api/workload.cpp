@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "kube/api/pod.hpp"
+#include "kube/api/policy_vpa.hpp"
 #include "kube/api/selector.hpp"
 #include "kube/base/json.hpp"
 
@@ -143,6 +144,10 @@ Workload decode_workload(const Kind& kind, const Json& object) {
   const bool is_retired =
       &kind == &kinds::replica_set && workload.controller && workload.wanted_pods == 0;
   if (!is_retired) workload.sizes = sizes_in_template(pod_spec);
+  if (workload.has_builtin_controller()) return workload;
+  workload.opts_out = decode_opt_out(object["metadata"]);
+  workload.labels = object["metadata"]["labels"].string_map();
+  workload.annotations = decode_vpa_annotations(object);
   return workload;
 }
 

@@ -28,7 +28,13 @@ struct Workload {
   Sizes sizes;
   /// See `hash_of_images`.
   std::uint32_t images = 0;
+  /// These three are for SizingPolicies, and are empty if it has a built-in controller.
+  bool opts_out = false;
+  StringMap labels;
+  /// From `decode_vpa_annotations`.
+  StringMap annotations;
 
+  bool has_builtin_controller() const { return controller && builtin_kind(*controller); }
   ObjectRef ref() const { return {Name{kind->group}, Name{kind->name}, meta.key.name}; }
 };
 

@@ -13,7 +13,7 @@ std::string remedy_for(const Response& response, const Kind& kind, std::string_v
     return fmt::format("grant Plumb's user {} on {}", verbs, kind.qualified_plural());
   }
   const bool api_is_absent = response.is_not_found() && status_of(response).name.empty();
-  if (api_is_absent && kind.group == kinds::vpa.group) {
+  if (api_is_absent && (kind.group == kinds::vpa.group || &kind == &kinds::sizing_policy)) {
     return fmt::format("the CRD {} is missing; install it with kubectl apply -f deploy/crds",
                        kind.qualified_plural());
   }

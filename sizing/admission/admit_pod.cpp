@@ -3,6 +3,7 @@
 #include "sizing/admission/admission.hpp"
 #include "sizing/pod/boost.hpp"
 #include "sizing/pod/injected.hpp"
+#include "sizing/pod/limit_removal.hpp"
 #include "sizing/pod/pod_size.hpp"
 #include "sizing/pod/previous_size.hpp"
 
@@ -20,11 +21,13 @@ bool is_listed(SizeNote note, const kube::ContainerChange& change) {
          (!is_about_unscaled_limit(note) || change.resources.limits != kube::ResourceList{});
 }
 
-std::string list_updates(const kube::ContainerChange& change, const SizeNotes& notes) {
+std::string list_updates(const kube::ContainerChange& change, const kube::ResourceList& removed,
+                         const SizeNotes& notes) {
   std::string items;
   for (const auto note : all_size_notes) {
     for (const auto resource : all_resources) {
-      if (notes.has(resource, note) && is_listed(note, change)) {
+      const bool is_void = removed[resource] && note == SizeNote::limit_kept_by_rule;
+      if (notes.has(resource, note) && is_listed(note, change) && !is_void) {
         append_item(items, ", ", describe(resource, note));
       }
     }
@@ -38,18 +41,23 @@ std::string list_updates(const kube::ContainerChange& change, const SizeNotes& n
   };
   list_written(change.resources.requests, " request");
   list_written(change.resources.limits, " limit");
+  list_written(removed, " limit removed");
   return items;
 }
 
-kube::Annotation updates_annotation(const kube::Vpa& vpa,
-                                    std::span<const kube::ContainerChange> changes,
+kube::Annotation updates_annotation(const kube::Vpa& vpa, const kube::PodPatch& patch,
                                     const PodSize& size) {
   std::string parts;
-  for (const auto& change : changes) {
+  for (const auto& change : patch.changes) {
     const auto sized = std::ranges::find(size.containers, change.index, &ContainerSize::index);
     const auto notes = sized == size.containers.end() ? SizeNotes{} : sized->notes;
-    append_item(parts, "; ",
-                fmt::format("container {}: {}", change.index, list_updates(change, notes)));
+    const auto removal =
+        std::ranges::find(patch.removals, change.index, &kube::ContainerChange::index);
+    const auto removed =
+        removal == patch.removals.end() ? kube::ResourceList{} : removal->resources.limits;
+    append_item(
+        parts, "; ",
+        fmt::format("container {}: {}", change.index, list_updates(change, removed, notes)));
   }
   return {std::string{updates_annotation_key},
           fmt::format("Pod resources updated by {}: {}", vpa.meta.key.name, parts)};
@@ -62,6 +70,19 @@ kube::Annotation observed_annotation(const kube::Pod& pod) {
       append_item(names, ", ", container.name.view());
   }
   return {std::string{kube::observed_containers_annotation}, std::move(names)};
+}
+
+/// Each container that loses a limit has a change, which does not write that limit.
+void add_removals(kube::PodPatch& patch, std::vector<kube::ContainerChange> removals) {
+  auto& changes = patch.changes;
+  for (const auto& [index, removed] : removals) {
+    auto change = std::ranges::lower_bound(changes, index, {}, &kube::ContainerChange::index);
+    if (change == changes.end() || change->index != index) change = changes.insert(change, {index});
+    for (const auto resource : all_resources) {
+      if (removed.limits[resource]) change->resources.limits[resource].reset();
+    }
+  }
+  patch.removals = std::move(removals);
 }
 
 kube::Verdict left_unsized(const kube::Vpa& vpa, std::string_view why) {
@@ -109,8 +130,8 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& stated,
           vpa.meta.key, why_not_resizable(server)));
     }
   }
-  if (!patch.changes.empty())
-    patch.annotations.push_back(updates_annotation(vpa, patch.changes, size));
+  add_removals(patch, limits_to_remove(pod, vpa.spec, floors, quotas));
+  if (!patch.changes.empty()) patch.annotations.push_back(updates_annotation(vpa, patch, size));
   patch.annotations.push_back(observed_annotation(pod));
   verdict.action = std::move(patch);
   return verdict;

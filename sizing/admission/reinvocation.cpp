@@ -61,7 +61,8 @@ std::optional<kube::Vpa> WebhookCall::without_overridden_containers(const kube::
 }
 
 kube::PodPatch WebhookCall::finish(kube::PodPatch patch) const {
-  const auto sized = kube::after_changes(pod_, patch.changes);
+  const auto sized = kube::after_patch(pod_, patch);
+  patch.removals.clear();
   auto record = record_;
   for (const auto& change : std::exchange(patch.changes, {})) {
     const auto& container = pod_.containers[change.index];

@@ -13,6 +13,10 @@ inline constexpr Amount largest_estimate{100'000'000'000'000};
 /// The capacity to assume for an unknown node.
 inline constexpr PerResource<Amount> largest_machine{{4'096'000}, {std::int64_t{64} << 40}};
 
+/// Stands for a missing limit where a rule adds one, which is a decrease like any other. A resize
+/// cannot remove a limit, so a rollback really sets this amount.
+inline constexpr PerResource<Amount> no_limit = largest_machine;
+
 /// Rounds towards zero into the range of amounts. NaN gives zero.
 inline Amount truncated(double amount) {
   if (amount > static_cast<double>(largest_estimate.value)) return largest_estimate;
@@ -24,6 +28,10 @@ inline Amount times(Amount amount, double factor) {
 }
 
 inline Amount plus(Amount a, Amount b) { return {a.value + b.value}; }
+
+inline Amount rounded_up(Amount amount, Amount step) {
+  return {(amount.value + step.value - 1) / step.value * step.value};
+}
 
 /// Whether `amount` is at most `bound`, or above it by no more than 2%.
 constexpr bool is_about_within(Amount amount, Amount bound) {

@@ -7,6 +7,7 @@
 #include "sizing/decrease/templates.hpp"
 #include "sizing/decrease/trial_pods.hpp"
 #include "sizing/history/evidence.hpp"
+#include "sizing/hpa/hpa_rule.hpp"
 #include "sizing/pod/previous_size.hpp"
 
 namespace plumb::sizing {
@@ -71,8 +72,13 @@ class FloorFinder::ContainerFloors {
       is_new_ = true;
     }
     stated_ = is_new_ ? own_ : template_of(pod.pod, container, in_.view_)[resource];
-    proven_ = filled_from(in_.record_ ? in_.record_->proven.of(name())[resource] : Allocation{},
-                          rule_.has_floor_rule ? stated_ : own_);
+    floors_.ruled = find_limit_rule();
+    const Allocation unlimited{.limit = floors_.ruled.binds_request && own_.limit.value <= 0
+                                            ? no_limit[resource]
+                                            : Amount{}};
+    own_ = filled_from(own_, unlimited);
+    proven_ = filled_from(in_.record_ ? as_stored(in_.record_->proven) : Allocation{},
+                          rule_.has_floor_rule ? filled_from(stated_, unlimited) : own_);
     kept_ = is_new_ ? higher_of(own_, proven_) : own_;
     settled_ = rule_.gives_back && !is_new_ ? lower_of(own_, proven_) : own_;
     // What such a process uses follows from its limit, so it is sized as the webhook would.
@@ -83,13 +89,18 @@ class FloorFinder::ContainerFloors {
   /// Of two equal floors the first gives the reason, so those that last come first.
   ResourceFloors find() {
     floors_.ratio = stated_with_default();
+    if (resource_ == Resource::memory)
+      floors_.step = settings().recommender.step_for(name(), resource_);
     if (!in_.view_.hpas.empty()) {
       in_.hpas_.add({pod_.pod, name(), resource_, own_, floors_.ratio, kept_.limit,
                      facts_.learning.has_value(), pod_.is_restored},
                     floors_);
     }
     if (resource_ == Resource::memory) add_running_heap();
-    if (in_.view_.settings->recommender.is_sized_by_rule_only(name(), resource_)) return floors_;
+    if (settings().recommender.is_sized_by_rule_only(name(), resource_)) {
+      if (!pod_.choice.skips_waiting) add_windows();
+      return floors_;
+    }
     if (rule_.keeps_template) floors_.raise(stated_, SizeNote::kept_for_surge);
     if (rule_.is_need_unknown) floors_.raise(is_new_ ? kept_ : settled_, SizeNote::need_unknown);
     if (resource_ == Resource::memory) add_heap();
@@ -107,6 +118,55 @@ class FloorFinder::ContainerFloors {
 
  private:
   const Name& name() const { return container_.name; }
+  const VpaSettings& settings() const { return *in_.view_.settings; }
+
+  RuledLimit find_limit_rule() const {
+    const auto& [view, rule] = std::tie(in_.view_, settings().limits[resource_]);
+    if (rule == LimitRule{}) return {};
+    const auto& policy = view.vpa->spec.policy_for(name());
+    if (policy.requests_only || !policy.controlled[resource_]) return {};
+    // Such a process would take its heap from the node, or outgrow a limit that it has not read.
+    if (resource_ == Resource::memory && heap_of(container_, view).follows_limit) return {};
+    // A first limit would cap the figure on which an HPA scales out.
+    const auto hpa = hpa_rule_for(view, pod_.pod, name(), resource_);
+    if (own_.limit.value <= 0 && (hpa.divides_by_request || hpa.least_limit.value > 0)) return {};
+    const bool is_resized = !pod_.is_new && !pod_.pod.node.empty() &&
+                            view.server.can_resize(pod_.pod) &&
+                            (resizes_pods(view.vpa->spec.mode()) || is_new_);
+    // A boost has saved the limit that the webhook went on to remove.
+    const auto own = container_.spec.limits[resource_] ? own_.limit : Amount{};
+    return ruled_limit(rule,
+                       {pod_.pod, resource_, own, kept_by_rule(policy), pod_.is_new, is_resized},
+                       *view.limits);
+  }
+
+  /// The limit under the rule `Keep`.
+  Amount kept_by_rule(const kube::ContainerPolicy& policy) const {
+    const auto stated = stated_with_default().limit;
+    if (!in_.record_ || stated.value <= 0) return stated;
+    auto raised = times(in_.record_->killed_at.of(name())[resource_].limit, 1.25);
+    if (const auto most = kube::amount_in(policy.max_allowed, resource_); most.value > 0)
+      raised = std::min(raised, most);
+    return std::max(stated, raised);
+  }
+
+  /// A record can say that there was no limit, which has no meaning once the pod must have one.
+  Allocation as_stored(const kube::Sizes& sizes) const {
+    auto size = sizes.of(name())[resource_];
+    if (size.limit >= no_limit[resource_] &&
+        (stated_.limit.value > 0 || in_.view_.limits->demands_limit(resource_))) {
+      size.limit = stated_.limit;
+    }
+    return size;
+  }
+
+  /// Under a formula, a limit that the container needs takes the request that goes with it.
+  Allocation with_ruled_request(Allocation least) const {
+    if (floors_.ruled.binds_request)
+      least.request = std::max(least.request, floors_.ruled.formula->request_for(least.limit));
+    return least;
+  }
+
   bool is_ruled_heap() const {
     return rule_.has_floor_rule && resource_ == Resource::memory &&
            heap_of(container_, in_.view_).follows_limit;
@@ -119,7 +179,7 @@ class FloorFinder::ContainerFloors {
   }
 
   void raise_for_usage(const Allocation& least, SizeNote why) {
-    floors_.raise(lower_of(least, rule_.most_for_usage.value_or(least)), why);
+    floors_.raise(with_ruled_request(lower_of(least, rule_.most_for_usage.value_or(least))), why);
   }
 
   /// A template may state nothing at all, but so does one that is not known.
@@ -156,9 +216,9 @@ class FloorFinder::ContainerFloors {
     const auto heap = heap_of(container_, in_.view_);
     if (heap == kube::Heap{}) return;
     const auto limit = std::max(settled_.limit, proven_.limit);
-    floors_.raise(
-        heap_floor(heap, own_.limit.value > 0 ? limit : Amount{}, filled_from(stated_, own_)),
-        SizeNote::kept_for_heap);
+    floors_.raise(with_ruled_request(heap_floor(heap, own_.limit.value > 0 ? limit : Amount{},
+                                                filled_from(stated_, own_))),
+                  SizeNote::kept_for_heap);
     if (!heap.follows_limit || own_.limit.value <= 0) return;
     floors_.limit.raise(limit, SizeNote::heap_follows_limit);
     floors_.limit_follows_up_to = rule_.amount;
@@ -192,7 +252,7 @@ class FloorFinder::ContainerFloors {
   void add_rollback() {
     const auto* const rollback = in_.rollback();
     if (!rollback) return;
-    const auto floor = rollback->floor.of(name())[resource_];
+    const auto floor = as_stored(rollback->floor);
     floors_.raise(is_new_ || pod_.is_restored ? floor : lower_of(floor, own_),
                   SizeNote::rolled_back);
   }
@@ -218,8 +278,15 @@ class FloorFinder::ContainerFloors {
     return use && use->used[resource_] ? use : nullptr;
   }
 
+  void add_windows() {
+    if (!in_.is_outside_windows_) return;
+    const auto in_use = is_new_ ? in_.size_in_use(name())[resource_] : own_;
+    floors_.raise(in_.record_ ? filled_from(in_use, proven_) : own_, SizeNote::outside_window);
+  }
+
   void add_waiting() {
     if (facts_.learning) floors_.raise(settled_, SizeNote::learning);
+    add_windows();
     if (!in_.record_) return;
     if (!in_.is_stored_) {
       floors_.raise(is_new_ ? proven_ : settled_, SizeNote::awaits_trial);
@@ -233,6 +300,8 @@ class FloorFinder::ContainerFloors {
     const bool is_tried = trial && pod_.is_on_trial;
     const auto size = is_tried ? filled_from(trial->size.of(name())[resource_], proven_) : proven_;
     floors_.proven = proven_;
+    // The trial is of the limit that new pods get, which this pod cannot have.
+    if (floors_.ruled.note == SizeNote::limit_awaits_new_pod) floors_.proven.limit = {};
     floors_.instead = lower_of(size, kept_);
     floors_.why_instead = is_tried ? SizeNote::on_trial : SizeNote::awaits_trial;
   }
@@ -293,8 +362,30 @@ const kube::Rollback* FloorFinder::rollback() const {
 
 const kube::Trial* FloorFinder::open_trial() const {
   const bool is_open = record_ && record_->trial && is_stored_ && !later_rollback_ &&
-                       !view_.is_paused() && view_.settings->decreases.trial_duration > 0s;
+                       !view_.is_paused() && !is_outside_windows_ &&
+                       view_.settings->decreases.trial_duration > 0s;
   return is_open ? &*record_->trial : nullptr;
+}
+
+std::optional<Time> FloorFinder::next_window() const {
+  const auto& windows = view_.settings->decreases.windows;
+  return windows ? windows->next_open(now_) : now_;
+}
+
+/// The most that a running pod has, but not what a rescue has given to a single one.
+kube::Allocations FloorFinder::size_in_use(const Name& container) const {
+  if (!record_) return {};
+  kube::Allocations largest;
+  view_.for_each_controlled_pod([&](const kube::Pod& pod) {
+    const auto* const own = pod.is_live() && !pod.node.empty() ? pod.find(container) : nullptr;
+    if (!own) return;
+    largest = kube::highest(largest, size_in_force(pod, *own));
+    for (const auto resource : all_resources) {
+      if (!own->current().limits[resource]) largest[resource].limit = no_limit[resource];
+    }
+  });
+  return kube::lowest(largest,
+                      kube::highest(record_->proven.of(container), record_->earlier.of(container)));
 }
 
 const std::vector<kube::PodFloor>& FloorFinder::rescued_pods() const {

@@ -13,7 +13,8 @@ namespace plumb::sizing {
 struct FloorChoice {
   /// The pod takes a free place in the trial.
   bool joins_trial = false;
-  /// Leaves out the floors that only delay a decrease: history, the trial and a first reading.
+  /// Leaves out the floors that only delay a decrease: history, windows, the trial and a first
+  /// reading.
   bool skips_waiting = false;
   /// Raises the pod to what a rescue gives it. Otherwise it only keeps that.
   bool rescues = false;
@@ -51,6 +52,10 @@ class FloorFinder {
   /// What rescues have given the container. Zero for a resource without one.
   kube::Allocations rescue_of(const kube::Pod& pod, const Name& container) const;
 
+  bool is_outside_windows() const { return is_outside_windows_; }
+  /// Nothing if it never does.
+  std::optional<Time> next_window() const;
+
   /// Whether the pods' sizes are stored, or need not be.
   bool is_stored() const { return is_stored_; }
 
@@ -72,6 +77,8 @@ class FloorFinder {
   PodFloors floors_of(const kube::Pod& pod, const FloorChoice& choice, bool is_new) const;
   const std::vector<kube::PodFloor>& rescued_pods() const;
   Facts facts_of(const Name& container) const;
+  /// What a new pod keeps while no decrease may spread.
+  kube::Allocations size_in_use(const Name& container) const;
 
   const VpaView& view_;
   Time now_;
@@ -81,6 +88,7 @@ class FloorFinder {
   /// Stands in for a record that is not stored yet, or that has not seen the latest template.
   Boxed<kube::SizeRecord> own_record_;
   bool is_stored_ = true;
+  bool is_outside_windows_ = view_.settings->decreases.are_outside_windows(now_);
   std::optional<kube::Rollback> later_rollback_;
   std::optional<PreviousSize> previous_size_;
   HpaFloors hpas_;

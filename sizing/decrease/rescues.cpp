@@ -80,6 +80,7 @@ class Rescuer {
     return has_[resource].limit.value > 0 && !is_under_way && !view.is_paused() &&
            resizes_pods(view.vpa->spec.mode()) && view.server.can_resize(pod_) &&
            !container_.restarts_on_resize[resource] &&
+           view.settings->limits[resource].type != LimitRule::Type::keep &&
            !view.settings->recommender.is_sized_by_rule_only(container_.name, resource) &&
            (known || step_.record.rescued_pods.size() < most_rescued_pods);
   }

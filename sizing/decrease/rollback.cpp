@@ -72,6 +72,10 @@ std::string describe(const kube::Sizes& sizes) {
     std::vector<std::string> amounts;
     for (const auto field : kube::size_fields) {
       if (field(size).value <= 0) continue;
+      if (!field.is_request() && field(size) == no_limit[field.resource]) {
+        amounts.push_back(fmt::format("no {} limit", name_of(field.resource)));
+        continue;
+      }
       amounts.push_back(fmt::format("{}{} {}", name_of(field.resource),
                                     field.is_request() ? "" : " limit",
                                     kube::readable(field.resource, field(size))));

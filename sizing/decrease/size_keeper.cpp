@@ -45,6 +45,8 @@ void forget_old(const KeeperStep& step) {
 void note_kills_at_fixed_limits(const KeeperStep& step, std::span<const Oom> ooms) {
   const StatedRules rules{step.view};
   const auto before = step.record.killed_at;
+  const bool keeps_limits = step.view.settings->limits.memory.type == LimitRule::Type::keep &&
+                            !find_condition(step.view.vpa->status, "OomRaisesLimited");
   step.record.killed_at.erase_if([&](const Sizes::Entry& one) {
     return rules.was_in_surge(one.first, Resource::memory, one.second.memory.limit, Time{});
   });
@@ -53,7 +55,7 @@ void note_kills_at_fixed_limits(const KeeperStep& step, std::span<const Oom> oom
     const auto* const container = pod ? pod->find(kill.container) : nullptr;
     const auto limit = kill.size.of(kill.container).memory.limit;
     if (!container || kill.cause != kube::OomCause::kill ||
-        !heap_of(*container, step.view).follows_limit ||
+        !(keeps_limits || heap_of(*container, step.view).follows_limit) ||
         rules.was_in_surge(kill.container, Resource::memory, limit, kill.at) ||
         limit <= step.record.killed_at.of(kill.container).memory.limit) {
       continue;
@@ -61,6 +63,20 @@ void note_kills_at_fixed_limits(const KeeperStep& step, std::span<const Oom> oom
     step.record.killed_at[kill.container].memory.limit = limit;
   }
   if (step.record.killed_at != before) step.save(SaveUrgency::urgent);
+}
+
+/// A limit that a rule adds is a decrease from `no_limit`.
+void note_missing_limits(const KeeperStep& step, const kube::Pod& pod, const Sizes& wanted) {
+  for (const auto& [name, size] : wanted) {
+    for (const auto resource : all_resources) {
+      auto& proven = step.record.proven[name][resource].limit;
+      if (proven.value <= 0 && size[resource].limit.value > 0 &&
+          !pod.find(name)->current().limits[resource] &&
+          step.view.settings->limits[resource].type == LimitRule::Type::formula) {
+        proven = no_limit[resource];
+      }
+    }
+  }
 }
 
 /// The proven size rises to what an increase has reached, and falls to a cap. It does not rise
@@ -73,6 +89,7 @@ void follow_reached_sizes(const KeeperStep& step, const Sizes& wanted, const Siz
     for (const auto field : kube::size_fields) {
       const auto old = field(proven);
       const auto largest = field(reached.of(name));
+      if (!field.is_request() && old == no_limit[field.resource]) continue;
       if (rules.effects_on(name, field.resource).has_floor_rule) {
         field(proven) = old.value > 0 ? old : field(step.record.stated.of(name));
       } else {
@@ -226,6 +243,7 @@ bool SizeKeeper::follow_recommendation(const KeeperStep& step, const Inputs& in)
     trials_.advance(step, {wanted});
     return false;
   }
+  note_missing_limits(step, *newest, wanted);
   follow_reached_sizes(step, wanted, size.proven_within_caps(*newest));
 
   const auto mode = in.view.vpa->spec.mode();
@@ -239,7 +257,9 @@ bool SizeKeeper::follow_recommendation(const KeeperStep& step, const Inputs& in)
                  ? large_decreases(record_.proven, size.for_pod_like(*calmest, own), in.unlearned)
                  : Sizes{};
   }
-  const bool may_start = !in.view.is_paused() && !(needs_trial && in.trials_paused_until);
+  const bool may_start = !in.view.is_paused() &&
+                         !in.view.settings->decreases.are_outside_windows(in.now) &&
+                         !(needs_trial && in.trials_paused_until);
   const bool waits = (!in.save_error.empty() || in.trials_paused_until) &&
                      (!to_try.empty() || has_pod_above(wanted, in.view, in.unlearned));
   trials_.advance(step, {wanted, std::move(to_try), may_start});

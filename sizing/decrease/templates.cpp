@@ -36,6 +36,8 @@ void follow_container(kube::SizeRecord& record, const Name& container,
   kube::Allocations raised;
   for (const auto field : kube::size_fields) {
     if (field(stated) == field(old)) continue;
+    if (!field.is_request() && field(proven) == no_limit[field.resource])
+      field(proven) = field(stated);
     if (field(stated) > field(old) && !is_large_decrease(field(proven), field(stated))) {
       field(raised) = field(stated);
       field(proven) = std::max(field(proven), field(stated));

@@ -7,10 +7,6 @@
 namespace plumb::sizing {
 namespace {
 
-Amount rounded_up(Amount amount, Amount step) {
-  return {(amount.value + step.value - 1) / step.value * step.value};
-}
-
 /// Up to a hundredth of the largest binary unit that fits, and then to a whole byte.
 Amount humanized(Amount bytes) {
   std::int64_t unit = 1;
@@ -44,7 +40,7 @@ kube::Quantity PostProcessor::uncapped(Amount amount, const StepRecorder& record
   const auto least = std::max(amount, floor);
   amount = rounded_up(least, rules.round_up_to[resource]);
   if (resource == Resource::memory && rules.humanize_memory) amount = humanized(amount);
-  if (resource == Resource::cpu && whole_cpus) amount = rounded_up(amount, {1000});
+  amount = rounded_up(amount, step);
   if (recorder && amount != least) {
     recorder.add("rounding", fmt::format("rounded up to {}", recorder.show(amount)), amount);
   }

@@ -23,7 +23,8 @@ void remove_resource(kube::ContainerRecommendation& entry, Resource resource);
 struct PostProcessor {
   Resource resource;
   Amount floor;
-  bool whole_cpus;
+  /// What the VPA's annotations round up to.
+  Amount step;
   const kube::ContainerPolicy& policy;
   const RecommenderRules& rules;
 

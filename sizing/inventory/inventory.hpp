@@ -4,6 +4,7 @@
 #include <span>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "kube/api/object.hpp"
@@ -12,6 +13,7 @@
 #include "sizing/inventory/checkpoint_index.hpp"
 #include "sizing/inventory/cluster_counter.hpp"
 #include "sizing/inventory/hpa_index.hpp"
+#include "sizing/inventory/namespace_workloads.hpp"
 #include "sizing/inventory/node_load.hpp"
 #include "sizing/inventory/owner_tree.hpp"
 #include "sizing/inventory/scope.hpp"
@@ -57,10 +59,18 @@ class Inventory {
     kube::PodPtr sibling;
     /// Without a VPA: an ancestor that is too new for the cache, and whose owner might have one.
     std::optional<kube::ObjectRef> unknown_owner;
-    /// For the rules for decreases. It has pods only if a trial or a missing record needs them.
+    /// For the rules for decreases. It has pods only if a trial, a window or a missing record
+    /// needs them.
     VpaView view;
     /// Null for a custom owner.
     kube::WorkloadPtr owner;
+    bool knows_quotas = false;
+  };
+
+  /// What SizingPolicies must look at again.
+  struct PolicyChanges {
+    bool policies = false;
+    std::unordered_set<Name> namespaces;
   };
 
   Inventory(Scope scope, const VpaFlags& flags) : scope_(std::move(scope)), settings_(flags) {}
@@ -77,6 +87,7 @@ class Inventory {
   /// Whether all objects of the kind have been applied. Until then, the number of nodes or pods is
   /// unknown, and so is whether a PodDisruptionBudget covers a pod.
   void set_complete(const kube::Kind& kind, bool is_complete);
+  bool is_complete(const kube::Kind& kind) const { return complete_kinds_.contains(&kind); }
 
   void set_server(const kube::ServerFeatures& server);
   void set_reading(const OwnerKey& owner, kube::CustomOwner reading);
@@ -137,6 +148,11 @@ class Inventory {
   /// The checkpoints of VPAs that do not exist.
   std::vector<kube::CheckpointPtr> orphaned_checkpoints() const;
 
+  PolicyChanges take_policy_changes() { return std::exchange(policy_changes_, {}); }
+  std::vector<kube::SizingPolicyPtr> policies() const;
+  std::vector<Name> namespace_names() const;
+  NamespaceWorkloads workloads_in(const Name& name) const;
+
   const Scope& scope() const { return scope_; }
   const VpaFlags& flags() const { return settings_.flags(); }
 
@@ -157,8 +173,7 @@ class Inventory {
     ByName<kube::DisruptionBudgetPtr> budgets;
     HpaIndex hpas;
     ByName<std::shared_ptr<const Assumed>> assumed;
-    /// Only while it is paused.
-    kube::NamespacePtr paused;
+    kube::NamespacePtr object;
     std::shared_ptr<const NamespaceLimits> limits = std::make_shared<const NamespaceLimits>();
     OwnerTree tree;
 
@@ -167,6 +182,7 @@ class Inventory {
       return std::tie(pods, vpas, checkpoints.all(), limit_ranges, quotas, budgets, hpas.all());
     }
     bool empty() const;
+    bool is_paused() const { return object && object->is_paused; }
   };
 
   /// Every type in `kube::Object` needs an overload of `store` or of `set`. The template finds the
@@ -175,6 +191,8 @@ class Inventory {
   void store(const kube::Kind& kind, const kube::ObjectKey& key, const Pointer& object);
   void store(const kube::Kind& kind, const kube::ObjectKey& key, const kube::NodePtr& node);
   void store(const kube::Kind& kind, const kube::ObjectKey& key, const kube::ConfigMapPtr& status);
+  void store(const kube::Kind& kind, const kube::ObjectKey& key,
+             const kube::SizingPolicyPtr& policy);
   /// Only the elector uses Leases.
   static void store(const kube::Kind&, const kube::ObjectKey&, const kube::LeasePtr&) {}
   void set(Namespace& ns, const Name& name, kube::PodPtr pod);
@@ -210,7 +228,9 @@ class Inventory {
   NodeLoad load_;
   kube::ConfigMapPtr autoscaler_status_;
   kube::ServerFeatures server_;
-  bool knows_budgets_ = false;
+  std::set<const kube::Kind*> complete_kinds_;
+  ByName<kube::SizingPolicyPtr> policies_;
+  PolicyChanges policy_changes_;
   ClusterCounter cluster_counter_;
   Changed changed_;
   std::vector<OwnerKey> new_custom_owners_;

@@ -49,11 +49,29 @@ bool differs_for_sizing(const kube::Workload& a, const kube::Workload& b) {
          a.meta.uid != b.meta.uid || a.sizes != b.sizes;
 }
 
+bool differs_for_policies(const kube::Workload* a, const kube::Workload* b) {
+  const auto facts = [](const kube::Workload& one) {
+    return std::tie(one.meta.uid, one.meta.deleting, one.controller, one.opts_out, one.labels,
+                    one.annotations);
+  };
+  const auto may_be_covered = [](const kube::Workload* one) {
+    return one && !one->has_builtin_controller();
+  };
+  return (may_be_covered(a) || may_be_covered(b)) && (!a || !b || facts(*a) != facts(*b));
+}
+
+bool differs_for_policies(const kube::Vpa* a, const kube::Vpa* b) {
+  const auto facts = [](const kube::Vpa& one) {
+    return std::tie(one.meta.uid, one.meta.deleting, one.policy_label, one.owner_uid);
+  };
+  return !a || !b || facts(*a) != facts(*b) || !has_same_configuration(*a, *b);
+}
+
 }  // namespace
 
 bool Inventory::Namespace::empty() const {
   return std::apply([](const auto&... objects) { return (objects.empty() && ...); }, by_name()) &&
-         !paused && tree.owners().empty();
+         !object && tree.owners().empty();
 }
 
 template <class Pointer>
@@ -105,7 +123,11 @@ void Inventory::store(const kube::Kind&, const kube::ObjectKey&, const kube::Con
 }
 
 void Inventory::set_complete(const kube::Kind& kind, bool is_complete) {
-  if (&kind == &kube::kinds::disruption_budget) knows_budgets_ = is_complete;
+  if (is_complete) {
+    complete_kinds_.insert(&kind);
+  } else {
+    complete_kinds_.erase(&kind);
+  }
   const bool is_confined = &kind == &kube::kinds::pod && !scope_.only_namespace.empty();
   cluster_counter_.set_complete(kind, is_complete && !is_confined);
 }
@@ -143,10 +165,11 @@ std::vector<kube::Change> Inventory::missing_from(const kube::Kind& kind,
     for (const auto& [name, object] : objects) check(object);
   };
   check_all(nodes_.nodes());
+  check_all(policies_);
   if (autoscaler_status_ && &kind == &kube::kinds::config_map) check(autoscaler_status_);
   if (&kind == &kube::kinds::pod) std::ranges::for_each(cluster_counter_.ignored_pods(), check);
   for (const auto& [name, ns] : namespaces_) {
-    if (ns.paused && &kind == &kube::kinds::name_space) check(ns.paused);
+    if (ns.object && &kind == &kube::kinds::name_space) check(ns.object);
     std::apply([&](const auto&... objects) { (check_all(objects), ...); }, ns.by_name());
     for (const auto& [ref, owner] : ns.tree.owners()) {
       if (owner.workload && owner.workload->kind == &kind) check(owner.workload);
@@ -211,6 +234,7 @@ void Inventory::set(Namespace& ns, const Name& name, kube::VpaPtr vpa) {
   if (!vpa) settings_.erase({ns.name, name});
   const auto old = find_vpa({ns.name, name});
   if (vpa) vpa = settings_.resolve(vpa, old.get());
+  if (differs_for_policies(old.get(), vpa.get())) policy_changes_.namespaces.insert(ns.name);
   const bool is_same_object = old && vpa && old->meta.uid == vpa->meta.uid;
   const bool leaves_target = old && (!vpa || old->spec.target != vpa->spec.target);
   if (leaves_target) ns.checkpoints.keep_target_of(*old);
@@ -226,11 +250,13 @@ void Inventory::replace_vpa(Namespace& ns, const Name& name, const kube::VpaPtr&
   const auto old = replace_in(ns.vpas, name, vpa);
   changed_[{ns.name, name}];
   cluster_counter_.follow({ns.name, name}, *settings_.settings_of({ns.name, name}));
-  const bool may_change_control = !old || !vpa || old->meta.uid != vpa->meta.uid ||
-                                  old->spec.target != vpa->spec.target || acts(*old) != acts(*vpa);
+  const bool may_change_control =
+      !old || !vpa || old->meta.uid != vpa->meta.uid || old->spec.target != vpa->spec.target ||
+      acts(*old) != acts(*vpa) || old->is_from_policy() != vpa->is_from_policy();
   for (const auto& version : {old, vpa}) {
     if (may_change_control && version && version->spec.target) {
       touch_above(ns, *version->spec.target);
+      touch_below(ns, *version->spec.target);
     }
   }
   if (vpa) ns.tree.link(vpa);
@@ -286,9 +312,10 @@ void Inventory::set(Namespace& ns, const Name& name, const kube::HpaPtr& hpa) {
 }
 
 void Inventory::set(Namespace& ns, const Name&, const kube::NamespacePtr& object) {
-  const bool is_paused = object && object->is_paused;
-  if (is_paused != (ns.paused != nullptr)) touch_all(ns);
-  ns.paused = is_paused ? object : nullptr;
+  const bool was_paused = ns.is_paused();
+  ns.object = object;
+  if (ns.is_paused() != was_paused) touch_all(ns);
+  policy_changes_.namespaces.insert(ns.name);
 }
 
 void Inventory::assume(const kube::ObjectKey& vpa, Assumed assumed) {
@@ -307,7 +334,10 @@ void Inventory::refresh_views() {
 
 void Inventory::set(Namespace& ns, const kube::ObjectRef& ref, const kube::WorkloadPtr& workload) {
   const auto* const owner = ns.tree.find(ref);
-  if (owner && owner->workload && workload && !differs_for_sizing(*owner->workload, *workload)) {
+  const auto* const old = owner ? owner->workload.get() : nullptr;
+  if (differs_for_policies(old, workload.get())) {
+    policy_changes_.namespaces.insert(ns.name);
+  } else if (old && workload && !differs_for_sizing(*old, *workload)) {
     return;
   }
   touch_above(ns, ref);
@@ -351,6 +381,7 @@ void Inventory::set_reading(const OwnerKey& owner, kube::CustomOwner reading) {
   ns.tree.set_reading(owner.ref, std::move(reading));
   touch_above(ns, owner.ref);
   if (!ns.hpas.empty()) touch_below(ns, owner.ref);
+  policy_changes_.namespaces.insert(ns.name);
   collect_custom_owners(ns);
 }
 

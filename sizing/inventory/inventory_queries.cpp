@@ -118,7 +118,7 @@ VpaView Inventory::view_without_pods(const Namespace& ns, kube::VpaPtr vpa) cons
   VpaView view{.vpa = std::move(vpa),
                .limits = ns.limits,
                .server = server_,
-               .namespace_is_paused = ns.paused != nullptr};
+               .namespace_is_paused = ns.is_paused()};
   view.settings = settings_.settings_of(view.key());
   view.keeps_sizes = flags().keeps_sizes && scope_.recommends_for(*view.vpa);
   ns.checkpoints.describe(view);
@@ -203,7 +203,7 @@ std::vector<kube::QuotaPtr> Inventory::quotas_in(const Name& ns, QuotaUsage::Pod
 
 std::optional<std::vector<kube::DisruptionBudgetPtr>> Inventory::budgets_over(
     const kube::Pod& pod) const {
-  if (!knows_budgets_) return std::nullopt;
+  if (!is_complete(kube::kinds::disruption_budget)) return std::nullopt;
   std::vector<kube::DisruptionBudgetPtr> budgets;
   if (const auto* const ns = find(pod.meta.key.ns)) {
     for (const auto& [name, budget] : ns->budgets) {
@@ -236,10 +236,12 @@ Inventory::Admission Inventory::admission_for(const Name& ns_name,
     Admission found{.vpa = vpa,
                     .quotas = quotas_in(ns_name, QuotaUsage::Pods::live),
                     .view = view_without_pods(*ns, vpa),
-                    .owner = ns->tree.find(owner)->workload};
+                    .owner = ns->tree.find(owner)->workload,
+                    .knows_quotas = is_complete(kube::kinds::quota)};
     if (!ns->quotas.empty()) found.missing_pods = pods_missing_from(ns->tree, owner);
     auto& view = found.view;
-    if (view.keeps_sizes && (!view.sizes || view.sizes->trial)) describe_target(*ns, view);
+    if (view.keeps_sizes && (!view.sizes || view.sizes->trial || view.settings->decreases.windows))
+      describe_target(*ns, view);
     found.sibling = sibling_under(ns->tree, owner, *found.vpa);
     return found;
   }

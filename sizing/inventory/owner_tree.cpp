@@ -10,10 +10,7 @@ bool is_node(const kube::ObjectRef& ref) { return ref.group.empty() && ref.kind 
 
 }  // namespace
 
-bool acts(const kube::Vpa& vpa) {
-  if (!vpa.defect.empty()) return false;
-  return vpa.spec.mode() != kube::UpdateMode::off || vpa.spec.has_boost();
-}
+bool acts(const kube::Vpa& vpa) { return vpa.defect.empty() && vpa.spec.changes_pods(); }
 
 void OwnerTree::link(const kube::PodPtr& pod) {
   if (!pod->controller || is_node(*pod->controller)) return;
@@ -144,12 +141,16 @@ std::vector<std::pair<kube::ObjectRef, const OwnerTree::Owner*>> OwnerTree::desc
 
 kube::VpaPtr OwnerTree::controller_of(const kube::ObjectRef& owner) const {
   kube::VpaPtr winner;
+  kube::VpaPtr from_policy;
+  bool has_hand_written = false;
   climb(owner, [&](const kube::ObjectRef&, const Owner& ancestor) {
     for (const auto& vpa : ancestor.vpas) {
-      if (!winner && acts(*vpa)) winner = vpa;
+      has_hand_written |= !vpa->is_from_policy();
+      auto& first = vpa->is_from_policy() ? from_policy : winner;
+      if (!first && acts(*vpa)) first = vpa;
     }
   });
-  return winner;
+  return has_hand_written ? winner : from_policy;
 }
 
 kube::ObjectRef OwnerTree::root_of(const kube::ObjectRef& owner) const {

@@ -98,7 +98,8 @@ class OwnerTree {
   /// recommendation but controls no pod.
   const kube::Selector* selects(const kube::ObjectRef& target) const;
 
-  /// The VPA that sizes the pods of `owner`: the oldest that acts, on the nearest ancestor.
+  /// The VPA that sizes the pods of `owner`: the oldest that acts, on the nearest ancestor. A
+  /// policy's VPA yields to any hand-written one, even before it has been removed.
   kube::VpaPtr controller_of(const kube::ObjectRef& owner) const;
 
   /// The owners of a custom kind that own something or are a target, whether or not they exist.

@@ -24,6 +24,9 @@ struct Scope {
   bool is_self_contained = false;
 
   bool covers(const Name& ns) const;
+  bool covers_everything() const {
+    return only_namespace.empty() && listed_namespaces.empty() && ignored_namespaces.empty();
+  }
   bool recommends_for(const kube::Vpa& vpa) const;
   /// Whether this installation's updater and webhook size the VPA's pods.
   bool applies(const kube::Vpa& vpa) const;

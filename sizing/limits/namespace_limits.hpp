@@ -27,6 +27,12 @@ struct NamespaceLimits {
     return pod.max[resource] || pod.max_ratio[resource];
   }
 
+  /// Whether the API server would refuse a container without that limit, or give it a default.
+  bool demands_limit(Resource resource) const {
+    return default_limit[resource] || container.max[resource] || container.max_ratio[resource] ||
+           bounds_pod_limit(resource);
+  }
+
   bool operator==(const NamespaceLimits&) const = default;
 };
 

@@ -33,7 +33,9 @@ class ContainerBoost {
         limits_(limits),
         own_(kube::saved_resources(pod, pod.containers[change.index].name)
                  .value_or(pod.containers[change.index].spec)),
-        fit_(Resource::cpu, own_, policy, {}),
+        // The limit may be one that a rule adds.
+        fit_(Resource::cpu,
+             own_.limits.cpu || !change.resources.limits.cpu ? own_ : change.resources, policy, {}),
         change_(change),
         least_limit_(change.resources.limits.cpu),
         qos_(qos_class(sized)),

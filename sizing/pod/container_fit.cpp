@@ -14,9 +14,12 @@ std::optional<Quantity> unless_zero(const std::optional<Quantity>& quantity) {
 }  // namespace
 
 ContainerFit::ContainerFit(Resource resource, const kube::Requirements& current,
-                           const kube::ContainerPolicy& policy, const NamespaceLimits& limits)
+                           const kube::ContainerPolicy& policy, const NamespaceLimits& limits,
+                           const std::optional<LimitFormula>& formula)
     : resource_(resource),
       requests_only_(policy.requests_only),
+      formula_(formula),
+      max_ratio_(limits.container.max_ratio[resource]),
       request_(kube::amount_in(current.requests, resource)),
       range_floor_(limits.container.min[resource]),
       min_allowed_(unless_zero(policy.min_allowed[resource])),
@@ -32,7 +35,7 @@ ContainerFit::ContainerFit(Resource resource, const kube::Requirements& current,
   if (const auto& max = limits.container.max[resource]) {
     range_ceiling_ = kube::quantity_of(resource, amount_within(resource, *max), max->notation());
   }
-  if (!limit_follows() || request_.value <= 0) return;
+  if (!limit_follows() || formula_ || request_.value <= 0) return;
   const auto request_for_limit = [&](const Quantity& bound) {
     const auto amount =
         WideAmount{request_.value} * kube::amount_of(resource, bound).value / limit_.value;
@@ -64,6 +67,7 @@ std::optional<Quantity> ContainerFit::limit_for(const Quantity& request, SizeNot
               limit_follows() ? SizeNote::no_request_to_scale_by : SizeNote::no_limit_to_scale);
     return std::nullopt;
   }
+  if (formula_) return limit_by_formula(request);
   if (request_.value <= 0 || request_ == limit_) return request;
   const auto limit =
       WideAmount{limit_.value} * kube::amount_of(resource_, request).value / request_.value;
@@ -71,8 +75,18 @@ std::optional<Quantity> ContainerFit::limit_for(const Quantity& request, SizeNot
   return kube::quantity_of(resource_, saturated(limit), limit_notation_);
 }
 
+Quantity ContainerFit::limit_by_formula(const Quantity& request) const {
+  const auto amount = kube::amount_of(resource_, request);
+  auto limit = formula_->limit_for(amount);
+  if (range_ceiling_) limit = std::min(limit, kube::amount_of(resource_, *range_ceiling_));
+  if (max_ratio_)
+    limit = std::min(limit, saturated(WideAmount{amount.value} * max_ratio_->milli() / 1000));
+  return limit > amount ? kube::quantity_of(resource_, limit) : request;
+}
+
 Amount ContainerFit::limit_step() const {
   if (!limit_follows()) return {};
+  if (formula_) return LimitFormula{formula_->thousandths}.limit_for({1});
   return {request_.value > 0 ? (limit_.value - 1) / request_.value + 1 : 1};
 }
 

@@ -32,7 +32,13 @@ void copy_resource(Resource resource, const kube::Requirements& from, kube::Requ
 /// A resize cannot remove a request, so a request that the boost added becomes zero.
 std::optional<kube::Requirements> restorable(const kube::Pod& pod, const Name& container) {
   auto saved = kube::saved_resources(pod, container);
-  if (saved && !saved->requests.cpu) saved->requests.cpu = kube::Quantity{};
+  if (!saved) return saved;
+  if (!saved->requests.cpu) saved->requests.cpu = kube::Quantity{};
+  // A limit that a rule has removed must not come back.
+  const auto* const present = pod.find(container);
+  for (const auto resource : all_resources) {
+    if (present && !present->spec.limits[resource]) saved->limits[resource].reset();
+  }
   return saved;
 }
 

@@ -1,5 +1,6 @@
 #include "sizing/pod/floors.hpp"
 
+#include "sizing/base/amounts.hpp"
 #include "sizing/base/exact.hpp"
 
 namespace plumb::sizing {
@@ -37,14 +38,18 @@ kube::Requirements with_template_ratio(Resource resource, kube::Requirements has
 }
 
 FloorFit::FloorFit(Resource resource, const ContainerFit& fit, const kube::Allocation& has,
-                   const kube::ContainerPolicy& policy, const NamespaceLimits& limits)
+                   const kube::ContainerPolicy& policy, const NamespaceLimits& limits,
+                   const ResourceFloors& floors)
     : resource_(resource),
       fit_(fit),
-      has_(has),
+      has_{has.request,
+           has.limit.value > 0 || !floors.ruled.formula ? has.limit : no_limit[resource]},
       max_allowed_(kube::amount_in(policy.max_allowed, resource)),
       limits_(limits),
-      is_tied_(fit.current_request().value <= 0 || fit.current_request() == fit.current_limit() ||
-               limits.bounds_pod_limit(resource)) {}
+      floors_(floors),
+      is_tied_(!floors.ruled.frees_request && floors.limit.amount < no_limit[resource] &&
+               (fit.current_request().value <= 0 || fit.current_request() == fit.current_limit() ||
+                limits.bounds_pod_limit(resource))) {}
 
 Amount FloorFit::limit_in_ratio(Amount request) const {
   SizeNotes unused;
@@ -67,11 +72,15 @@ Amount FloorFit::request_needed_for(Amount limit) const {
   return most && most->milli() > 0 ? scaled_up(limit, 1000, most->milli()) : Amount{};
 }
 
-/// A cap lowers the limit only together with the request.
-Amount FloorFit::highest_limit(Amount ceiling) const {
+Amount FloorFit::highest_in_range() const {
   if (!fit_.limit_follows()) return {};
   const auto& range_max = limits_.container.max[resource_];
-  auto highest = range_max ? amount_within(resource_, *range_max) : Amount{largest_amount};
+  return range_max ? amount_within(resource_, *range_max) : Amount{largest_amount};
+}
+
+/// A cap lowers the limit only together with the request.
+Amount FloorFit::highest_limit(Amount ceiling) const {
+  auto highest = highest_in_range();
   for (const auto cap : {max_allowed_, ceiling}) {
     if (cap.value <= 0) continue;
     highest = std::min(highest,
@@ -81,13 +90,12 @@ Amount FloorFit::highest_limit(Amount ceiling) const {
 }
 
 Amount FloorFit::limit_at_any_request(Amount wanted) const {
-  if (!fit_.limit_follows() || is_tied_ || limits_.container.max_ratio[resource_]) return {};
-  const auto& range_max = limits_.container.max[resource_];
-  return range_max ? std::min(wanted, amount_within(resource_, *range_max)) : wanted;
+  if (is_tied_ || limits_.container.max_ratio[resource_]) return {};
+  return std::min(wanted, highest_in_range());
 }
 
-FlooredTarget FloorFit::apply(const kube::Quantity& target, ResourceFloors floors,
-                              SizeNotes& notes) const {
+FlooredTarget FloorFit::apply(const kube::Quantity& target, SizeNotes& notes) const {
+  auto floors = floors_;
   const auto estimate = kube::amount_of(resource_, target);
   const bool is_fixed = floors.limit_follows_up_to && fit_.limit_follows();
   if (is_fixed) {
@@ -96,7 +104,9 @@ FlooredTarget FloorFit::apply(const kube::Quantity& target, ResourceFloors floor
   }
   const auto for_hpa = limit_at_any_request(floors.limit_for_hpa);
   floors.limit.raise(for_hpa, SizeNote::limit_kept_for_hpa);
-  const auto most = std::max(highest_limit(floors.ceiling), for_hpa);
+  const auto by_rule = std::min(floors.ruled.least, highest_in_range());
+  floors.limit.raise(by_rule, SizeNote::limit_kept_by_rule);
+  const auto most = std::max({highest_limit(floors.ceiling), for_hpa, by_rule});
   const auto least_limit = [&] { return std::min(floors.limit.amount, most); };
   const auto least_request = [&] {
     const auto least = floors.request.amount;

@@ -4,6 +4,7 @@
 
 #include "kube/api/sizes.hpp"
 #include "sizing/pod/container_fit.hpp"
+#include "sizing/pod/ruled_limit.hpp"
 
 namespace plumb::sizing {
 
@@ -49,6 +50,9 @@ struct ResourceFloors {
   std::optional<HpaTarget> hpa_target;
   /// A floor that applies only if it takes no higher request. `maxAllowed` does not cap it.
   Amount limit_for_hpa;
+  RuledLimit ruled;
+  /// New amounts are rounded up to a multiple of this.
+  Amount step{1};
 
   void raise(const kube::Allocation& least, SizeNote reason) {
     request.raise(least.request, reason);
@@ -79,14 +83,16 @@ class FloorFit {
  public:
   /// `has` is what the container has now.
   FloorFit(Resource resource, const ContainerFit& fit, const kube::Allocation& has,
-           const kube::ContainerPolicy& policy, const NamespaceLimits& limits);
+           const kube::ContainerPolicy& policy, const NamespaceLimits& limits,
+           const ResourceFloors& floors);
 
   /// The request is not capped yet.
-  FlooredTarget apply(const kube::Quantity& target, ResourceFloors floors, SizeNotes& notes) const;
+  FlooredTarget apply(const kube::Quantity& target, SizeNotes& notes) const;
 
  private:
   Amount limit_in_ratio(Amount request) const;
   Amount request_needed_for(Amount limit) const;
+  Amount highest_in_range() const;
   Amount highest_limit(Amount ceiling) const;
   Amount capped(Amount request) const;
   Amount limit_at_any_request(Amount wanted) const;
@@ -96,6 +102,7 @@ class FloorFit {
   kube::Allocation has_;
   Amount max_allowed_;
   const NamespaceLimits& limits_;
+  const ResourceFloors& floors_;
   /// Whether the limit must keep its ratio, for the QoS class or for a LimitRange of type Pod.
   bool is_tied_;
 };

@@ -50,10 +50,15 @@ class ResourceSizer {
   }
 
   void set_limit(ContainerSize& size) const {
+    const bool has_floors = !floored_.empty() && floored_[size.index];
+    if (has_floors) round_request(size);
     auto& limit = size.wanted.limits[resource_];
     limit = fits_[size.index].limit_for(target(size).value_or(kube::Quantity{}), size.notes);
-    if (floored_.empty() || !floored_[size.index]) return;
-    if (limit) limit = floored_[size.index]->limit(resource_, *target(size), *limit);
+    if (!has_floors) return;
+    if (limit) {
+      limit = floored_[size.index]->limit(resource_, *target(size), *limit);
+      follow_limit_rule(size);
+    }
     size.least_limit[resource_] = floored_[size.index]->least_limit;
     // An amount that stays must not be rounded: 1.1Gi is no whole number of bytes.
     const auto& has = basis_of(pod_.containers[size.index]);
@@ -65,14 +70,48 @@ class ResourceSizer {
     }
   }
 
+  /// An amount that the container has already is not rounded.
+  kube::Quantity rounded(const ContainerSize& size, const kube::Quantity& quantity,
+                         Amount has) const {
+    const auto step = floors_[size.index][resource_].step;
+    const auto amount = kube::amount_of(resource_, quantity);
+    if (step.value <= 1 || amount == has || amount > largest_estimate) return quantity;
+    return kube::quantity_of(resource_, rounded_up(amount, step));
+  }
+
+  kube::Allocation basis_amounts(const ContainerSize& size) const {
+    return kube::allocations_of(basis_of(pod_.containers[size.index]))[resource_];
+  }
+
+  void round_request(ContainerSize& size) const {
+    const auto whole = rounded(size, *target(size), basis_amounts(size).request);
+    SizeNotes unused;
+    if (fits_[size.index].cap(whole, unused) == whole) size.wanted.requests[resource_] = whole;
+  }
+
+  void follow_limit_rule(ContainerSize& size) const {
+    const auto& ruled = floors_[size.index][resource_].ruled;
+    const auto has = basis_amounts(size);
+    auto& limit = size.wanted.limits[resource_];
+    if (limit != target(size)) limit = std::max(rounded(size, *limit, has.limit), *target(size));
+    if (has.limit.value <= 0 && kube::amount_of(resource_, *limit) >= no_limit[resource_]) {
+      limit.reset();
+      return;
+    }
+    const auto& container = pod_.containers[size.index];
+    size.breaks_limit_rule[resource_] =
+        !container.is_injected && breaks_rule(resource_, ruled, fits_[size.index],
+                                              kube::allocations_of(container.spec)[resource_],
+                                              kube::allocations_of(size.wanted)[resource_]);
+  }
+
   kube::Quantity raise_to_floors(const kube::Quantity& estimate, ContainerSize& size,
                                  const kube::ContainerPolicy& policy) {
     if (floors_.empty()) return estimate;
-    const auto has = kube::allocations_of(basis_of(pod_.containers[size.index]))[resource_];
-    const FloorFit fit{resource_, fits_[size.index], has, policy, limits_};
-    return floored_[size.index]
-        .emplace(fit.apply(estimate, floors_[size.index][resource_], size.notes))
-        .request;
+    const auto& floors = floors_[size.index][resource_];
+    if (floors.ruled.note) size.notes.add(resource_, *floors.ruled.note);
+    const FloorFit fit{resource_, fits_[size.index], basis_amounts(size), policy, limits_, floors};
+    return floored_[size.index].emplace(fit.apply(estimate, size.notes)).request;
   }
 
   void cap_to_container(ContainerSize& size, const kube::VpaSpec& spec,
@@ -83,11 +122,13 @@ class ResourceSizer {
     const bool is_left_alone =
         policy.off || !policy.controlled[resource_] || (for_hpa && for_hpa->leaves_alone());
     const bool may_change_ratio = !floors_.empty() && !policy.requests_only && !is_left_alone;
-    fits_.emplace_back(resource_,
-                       may_change_ratio ? with_template_ratio(resource_, basis_of(container),
-                                                              floors_[size.index][resource_])
-                                        : basis_of(container),
-                       policy, limits_);
+    fits_.emplace_back(
+        resource_,
+        may_change_ratio
+            ? with_template_ratio(resource_, basis_of(container), floors_[size.index][resource_])
+            : basis_of(container),
+        policy, limits_,
+        may_change_ratio ? floors_[size.index][resource_].ruled.formula : std::nullopt);
     if (for_hpa && policy.controlled[resource_])
       size.notes.add(resource_, is_left_alone ? SizeNote::left_for_hpa : SizeNote::sized_for_hpa);
     if (!spec.sizes(container) || is_left_alone) return;
@@ -234,7 +275,8 @@ void keep_memory_within_a_page(const kube::Container& container, ContainerSize& 
   wanted.requests.memory = had.requests.memory;
   const bool needs_higher_limit =
       size.least_limit.memory.value >= kube::memory_size(had).limit.value + page;
-  if (wanted.limits.memory && had.limits.memory && !needs_higher_limit)
+  if (wanted.limits.memory && had.limits.memory && !needs_higher_limit &&
+      !size.breaks_limit_rule.memory)
     wanted.limits.memory = had.limits.memory;
 }
 
@@ -256,16 +298,25 @@ bool keep_apart(const kube::Container& container, ContainerSize& size, Resource 
   return true;
 }
 
+bool rules_may_change_qos(const PodFloors& floors) {
+  return std::ranges::any_of(floors, [](const PerResource<ResourceFloors>& one) {
+    return one.cpu.ruled.may_change_qos || one.memory.ruled.may_change_qos;
+  });
+}
+
 /// The API server refuses a resize that changes the QoS class.
-void keep_burstable(const kube::Pod& pod, const NamespaceLimits& limits, PodSize& size) {
+void keep_burstable(const kube::Pod& pod, const NamespaceLimits& limits, const PodFloors& floors,
+                    PodSize& size) {
   if (qos_class(pod, size.changes()) != QosClass::guaranteed ||
-      qos_class(pod) == QosClass::best_effort || pod.pod_level) {
+      qos_class(pod) == QosClass::best_effort || pod.pod_level || rules_may_change_qos(floors)) {
     return;
   }
   for (const auto resource : all_resources) {
     for (auto& sized : size.containers) {
       const auto before = sized;
       if (!keep_apart(pod.containers[sized.index], sized, resource)) continue;
+      if (!floors.empty() && floors[sized.index][resource].ruled.binds_request)
+        sized.notes.add(resource, SizeNote::limit_awaits_new_pod);
       if (!find_violation(pod, size.changes(), limits)) return;
       sized = before;
     }
@@ -282,6 +333,37 @@ bool is_within_rounding(const kube::Requirements& current, const ContainerSize& 
   const bool gains_limit =
       size.wanted.limits[resource] && kube::amount_in(current.limits, resource).value == 0;
   return !gains_limit && std::abs(wants - has) <= size.rounding[resource].value;
+}
+
+PodSize size_with(const kube::Pod& pod, const kube::VpaSpec& spec,
+                  const kube::Recommendation& recommendation, const NamespaceLimits& limits,
+                  const PodFloors& floors) {
+  PodSize size{std::vector<ContainerSize>(pod.containers.size())};
+  for (std::size_t index = 0; auto& container : size.containers) container.index = index++;
+  for (const auto resource : all_resources) {
+    ResourceSizer{resource, pod, limits, floors, size.containers}.size(spec, recommendation);
+  }
+  std::erase_if(size.containers, [](const ContainerSize& container) {
+    return container.wanted.requests == kube::ResourceList{};
+  });
+  if (size.containers.empty()) return {};
+  for (auto& container : size.containers) {
+    if (pod.resized_at != Time{})
+      keep_memory_within_a_page(pod.containers[container.index], container);
+  }
+  if (resizes_pods(spec.mode())) keep_burstable(pod, limits, floors, size);
+  if (auto violation = find_violation(pod, size.changes(), limits)) {
+    return {.violation = std::move(violation)};
+  }
+  return size;
+}
+
+bool drop_rounding(ResourceFloors& floors) { return std::exchange(floors.step, {1}).value > 1; }
+
+bool drop_limit_rule(ResourceFloors& floors) {
+  if (floors.ruled == RuledLimit{}) return false;
+  floors.ruled = {.note = SizeNote::limit_rule_forbidden};
+  return true;
 }
 
 }  // namespace
@@ -304,22 +386,16 @@ PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
                  const kube::Recommendation& recommendation, const NamespaceLimits& limits,
                  const PodFloors& floors) {
   if (recommendation.empty() || pod.containers.size() > kube::most_containers) return {};
-  PodSize size{std::vector<ContainerSize>(pod.containers.size())};
-  for (std::size_t index = 0; auto& container : size.containers) container.index = index++;
-  for (const auto resource : all_resources) {
-    ResourceSizer{resource, pod, limits, floors, size.containers}.size(spec, recommendation);
-  }
-  std::erase_if(size.containers, [](const ContainerSize& container) {
-    return container.wanted.requests == kube::ResourceList{};
-  });
-  if (size.containers.empty()) return {};
-  for (auto& container : size.containers) {
-    if (pod.resized_at != Time{})
-      keep_memory_within_a_page(pod.containers[container.index], container);
-  }
-  if (resizes_pods(spec.mode())) keep_burstable(pod, limits, size);
-  if (auto violation = find_violation(pod, size.changes(), limits)) {
-    return {.violation = std::move(violation)};
+  auto size = size_with(pod, spec, recommendation, limits, floors);
+  if (!size.violation) return size;
+  // A valid size is worth more than a round one, and then more than a limit rule.
+  auto relaxed = floors;
+  for (const auto relax : {drop_rounding, drop_limit_rule}) {
+    bool has_changed = false;
+    for (auto& container : relaxed) {
+      for (const auto resource : all_resources) has_changed |= relax(container[resource]);
+    }
+    if (has_changed && size.violation) size = size_with(pod, spec, recommendation, limits, relaxed);
   }
   return size;
 }

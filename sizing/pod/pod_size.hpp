@@ -25,6 +25,8 @@ struct ContainerSize {
   SizeNotes notes;
   /// The limits that floors demand. Zero where the limit only follows the request.
   PerResource<Amount> least_limit;
+  /// Whether the limit must change to follow its rule, even if the request stays.
+  PerResource<bool> breaks_limit_rule;
 
   kube::ContainerChange change() const { return {index, wanted}; }
 };
@@ -44,9 +46,9 @@ struct PodSize {
 /// The size that a pod should have, from its containers' current resources.
 ///
 /// Each target is raised to its floors and capped to its container's LimitRange and policy. Then
-/// all are scaled alike into the pod's LimitRange. Limits keep their ratio to requests, unless a
-/// floor holds them. In the in-place modes a Burstable pod stays Burstable; the update mode has no
-/// other effect.
+/// all are scaled alike into the pod's LimitRange. Limits follow their rule or keep their
+/// ratio, unless a floor holds them. In the in-place modes a Burstable pod stays Burstable; the
+/// update mode has no other effect.
 PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
                  const kube::Recommendation& recommendation, const NamespaceLimits& limits,
                  const PodFloors& floors = {});

@@ -98,6 +98,18 @@ QuotaAccount::QuotaAccount(std::span<const kube::QuotaPtr> quotas)
   }
 }
 
+QuotaAccount QuotaAccount::unknown() {
+  QuotaAccount account;
+  account.is_known_ = false;
+  return account;
+}
+
+bool QuotaAccount::may_demand_limit(const kube::Pod& pod, Resource resource) const {
+  return !is_known_ || std::ranges::any_of(lines_, [&](const Line& line) {
+    return line.side == Side::limit && line.resource == resource && covers(*line.quota, pod, {});
+  });
+}
+
 void QuotaAccount::follow(std::span<const kube::QuotaPtr> quotas) {
   if (std::ranges::equal(quotas_, quotas)) return;
   const auto earlier = std::exchange(*this, QuotaAccount{quotas}).lines_;

@@ -42,6 +42,12 @@ class QuotaAccount {
   QuotaAccount() = default;
   explicit QuotaAccount(std::span<const kube::QuotaPtr> quotas);
 
+  /// For a namespace whose quotas cannot be read.
+  static QuotaAccount unknown();
+
+  /// Whether a quota may refuse the pod if a container lacks that limit.
+  bool may_demand_limit(const kube::Pod& pod, Resource resource) const;
+
   /// Updates to newer versions of the quotas. What they now count as used is no longer reserved.
   /// If any quota has more room than before, all reservations are dropped.
   void follow(std::span<const kube::QuotaPtr> quotas);
@@ -86,6 +92,7 @@ class QuotaAccount {
 
   std::vector<kube::QuotaPtr> quotas_;
   std::vector<Line> lines_;
+  bool is_known_ = true;
 };
 
 }  // namespace plumb::sizing

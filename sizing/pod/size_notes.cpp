@@ -31,7 +31,12 @@ std::string describe(Resource resource, SizeNote note) {
       " sized for the HorizontalPodAutoscaler",
       " left alone for the HorizontalPodAutoscaler",
       " not lowered until the demand of all pods has enough history",
-      " limit kept so that the HorizontalPodAutoscaler can scale out"};
+      " limit kept so that the HorizontalPodAutoscaler can scale out",
+      " limit not lowered because of its rule",
+      " limit follows its rule only in new pods, because a resize cannot remove a limit or change "
+      "the QoS class",
+      " limit does not follow its rule, because a LimitRange or the pod's own limit forbids that",
+      " not lowered outside the decrease windows"};
   return fmt::format("{}{}", name_of(resource), endings.at(static_cast<std::size_t>(note)));
 }
 

@@ -39,6 +39,11 @@ enum class SizeNote : std::uint8_t {
   left_for_hpa,
   learning_demand,
   limit_kept_for_hpa,
+  // Limit rules and decrease windows.
+  limit_kept_by_rule,
+  limit_awaits_new_pod,
+  limit_rule_forbidden,
+  outside_window,
 };
 
 constexpr bool is_about_unscaled_limit(SizeNote note) {
@@ -53,16 +58,16 @@ class SizeNotes {
   bool operator==(const SizeNotes&) const = default;
 
  private:
-  static unsigned bit(SizeNote note) { return 1U << static_cast<unsigned>(note); }
+  static std::uint64_t bit(SizeNote note) { return std::uint64_t{1} << static_cast<int>(note); }
 
-  PerResource<unsigned> bits_;
+  PerResource<std::uint64_t> bits_;
 };
 
 /// `cpu capped to maxAllowed`. The wording is upstream's, since it ends up in an annotation.
 std::string describe(Resource resource, SizeNote note);
 
 inline constexpr auto all_size_notes = [] {
-  std::array<SizeNote, static_cast<std::size_t>(SizeNote::limit_kept_for_hpa) + 1> all{};
+  std::array<SizeNote, static_cast<std::size_t>(SizeNote::outside_window) + 1> all{};
   for (std::uint8_t next = 0; auto& note : all) note = SizeNote{next++};
   return all;
 }();

@@ -14,7 +14,7 @@ namespace {
 PostProcessor finisher_for(const RuleAmount& rule_amount, const VpaView& view,
                            const RecommenderRules& rules) {
   return {rule_amount.resource, Amount{},
-          view.settings->recommender.wants_whole_cpus(rule_amount.container),
+          view.settings->recommender.step_for(rule_amount.container, rule_amount.resource),
           view.vpa->spec.policy_for(rule_amount.container), rules};
 }
 

@@ -154,7 +154,7 @@ void CheckpointReconciler::keep_higher_status(const VpaHistory& history,
   const auto keep = [&](Resource resource, std::string_view until) {
     const auto* const stated = higher_in_status(entry, resource, vpa);
     if (!stated) return false;
-    PostProcessor{resource, {}, false, vpa.spec.policy_for(entry.container), history.rules()}.keep(
+    PostProcessor{resource, {}, {1}, vpa.spec.policy_for(entry.container), history.rules()}.keep(
         entry, *stated);
     if (const StepRecorder recorder{derivation, entry.container, resource}) {
       recorder.add("kept",

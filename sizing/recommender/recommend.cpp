@@ -40,7 +40,7 @@ ContainerEstimator::PostProcessors processors_for(const Name& container, std::pt
   const auto for_resource = [&](Resource resource) -> std::optional<PostProcessor> {
     if (policy.off || !policy.controlled[resource]) return std::nullopt;
     return PostProcessor{resource, floor_per_container(resource, containers, rules),
-                         view.settings->recommender.wants_whole_cpus(container), policy, rules};
+                         view.settings->recommender.step_for(container, resource), policy, rules};
   };
   return {for_resource(Resource::cpu), for_resource(Resource::memory)};
 }
@@ -76,11 +76,15 @@ std::optional<kube::ContainerRecommendation> recommend_container(
 }
 
 void raise_memory_target(kube::ContainerRecommendation& entry, const kube::OomFloor& floor,
-                         const kube::Vpa& vpa, const RecommenderRules& rules,
+                         const VpaView& view, const RecommenderRules& rules,
                          Derivation* derivation) {
   const auto least = floor.memory;
   const PostProcessor processor{
-      Resource::memory, {}, false, vpa.spec.policy_for(entry.container), rules};
+      Resource::memory,
+      {},
+      view.settings->recommender.step_for(entry.container, Resource::memory),
+      view.vpa->spec.policy_for(entry.container),
+      rules};
   if (!entry.target.memory || processor.uncapped(least) <= entry.uncapped_target.memory) return;
   const StepRecorder recorder{derivation, entry.container, Resource::memory};
   if (recorder) {

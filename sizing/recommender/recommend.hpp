@@ -23,7 +23,7 @@ std::optional<kube::ContainerRecommendation> recommend_container(
 /// Raises the memory target to `floor`, then rounds and caps it. The lower bound does not change,
 /// so that only the pods that need more memory are updated at once.
 void raise_memory_target(kube::ContainerRecommendation& entry, const kube::OomFloor& floor,
-                         const kube::Vpa& vpa, const RecommenderRules& rules,
+                         const VpaView& view, const RecommenderRules& rules,
                          Derivation* derivation = nullptr);
 
 }  // namespace plumb::sizing

@@ -170,7 +170,7 @@ std::vector<kube::Condition> Safeguards::apply(kube::Recommendation& recommendat
   if (proportion_) ProportionalSizer::remove_previous_amounts(recommendation, view, rules);
   for (auto& entry : recommendation) {
     if (const auto floor = floor_of(entry.container))
-      raise_memory_target(entry, *floor, *view.vpa, rules, derivation);
+      raise_memory_target(entry, *floor, view, rules, derivation);
   }
   std::vector<kube::Condition> conditions;
   if (proportion_) {

@@ -5,6 +5,7 @@
 #include "kube/api/namespace.hpp"
 #include "kube/api/pause.hpp"
 #include "kube/api/pod_patch.hpp"
+#include "kube/api/policy_vpa.hpp"
 #include "kube/base/nearest.hpp"
 #include "kube/base/readable.hpp"
 #include "sizing/base/amounts.hpp"
@@ -99,6 +100,36 @@ Result<> read_hpa_mode(const Input& input, VpaSettings& settings) {
   return {};
 }
 
+Result<> read_limits(const Input& input, VpaSettings& settings) {
+  const auto rules = parse_limit_rules(input.value);
+  if (!rules) return fail("{}, so limits keep their ratio", rules.error().message);
+  settings.limits = *rules;
+  return {};
+}
+
+Result<> read_windows(const Input& input, VpaSettings& settings) {
+  if (kube::trim(input.value).empty()) return {};
+  const auto windows = DecreaseWindows::parse(input.value);
+  settings.decreases.windows = windows.value_or(DecreaseWindows{});
+  if (windows && !windows->windows.empty()) return {};
+  return fail("{}, so nothing is lowered", windows ? "it has no window" : windows.error().message);
+}
+
+Result<> read_rounding(const Input& input, VpaSettings& settings) {
+  settings.recommender.rounds_memory = input.value == "true";
+  if (input.value == "true" || input.value == "false") return {};
+  return fail(R"({} is not "true" or "false", so memory is not rounded)",
+              quoted_input(input.value));
+}
+
+Result<> read_policy_name(const Input& input, VpaSettings&) {
+  if (input.value != kube::policy_opt_out) return {};
+  return fail("none has no effect on a VPA; set it on the workload or on the namespace");
+}
+
+/// It only tells `plumb explain` where the settings came from.
+Result<> read_origin(const Input&, VpaSettings&) { return {}; }
+
 Result<> read_whole_cpus(const Input& input, VpaSettings& settings) {
   if (input.value == "true" && input.flags.allows_whole_cpus)
     settings.recommender.whole_cpu_containers.emplace_back(input.container);
@@ -126,6 +157,12 @@ constexpr auto annotation_table = std::to_array<VpaAnnotation>({
     {"plumb.vpa/trial-duration", read_wait<&DecreaseRules::trial_duration>},
     {"plumb.vpa/heap", read_heaps},
     {"plumb.vpa/hpa", read_hpa_mode},
+    {"plumb.vpa/limits", read_limits},
+    {"plumb.vpa/decrease-windows", read_windows},
+    {kube::round_memory_annotation, read_rounding},
+    {kube::policy_key, read_policy_name},
+    {kube::from_workload_annotation, read_origin},
+    {kube::outside_percent_annotation, read_origin},
     {"plumb.vpa/inject-fault", read_injected_fault},
     {"vpa-post-processor.kubernetes.io/CONTAINER_integerCPU", read_whole_cpus},
 });

@@ -3,7 +3,6 @@
 #include "sizing/settings/annotations.hpp"
 
 namespace plumb::sizing {
-namespace {
 
 kube::VpaSpec with_gates_applied(kube::VpaSpec spec, const FeatureGates& gates) {
   spec.sizes_all_sidecars |= gates.native_sidecars;
@@ -15,8 +14,6 @@ kube::VpaSpec with_gates_applied(kube::VpaSpec spec, const FeatureGates& gates) 
   }
   return spec;
 }
-
-}  // namespace
 
 SettingsResolver::SettingsResolver(const VpaFlags& flags)
     : flags_(flags), defaults_(std::make_shared<const VpaSettings>(read_annotations({}, flags))) {}
@@ -34,9 +31,17 @@ kube::VpaPtr SettingsResolver::resolve(kube::VpaPtr vpa, const kube::Vpa* previo
   settings.updater.is_mode_disabled =
       vpa->spec.mode() == kube::UpdateMode::in_place && !flags_.gates.in_place;
   erase(vpa->meta.key);
-  if (settings != *defaults_)
-    non_default_[vpa->meta.key] = std::make_shared<const VpaSettings>(std::move(settings));
+  if (settings != *defaults_) non_default_[vpa->meta.key] = share(std::move(settings));
   return vpa;
+}
+
+VpaSettingsPtr SettingsResolver::share(VpaSettings settings) {
+  constexpr std::size_t most_recent = 16;
+  const auto equal =
+      std::ranges::find_if(recent_, [&](const auto& one) { return *one == settings; });
+  if (equal != recent_.end()) return *equal;
+  if (recent_.size() == most_recent) recent_.erase(recent_.begin());
+  return recent_.emplace_back(std::make_shared<const VpaSettings>(std::move(settings)));
 }
 
 const VpaSettingsPtr& SettingsResolver::settings_of(const kube::ObjectKey& vpa) const {

@@ -6,7 +6,10 @@
 
 namespace plumb::sizing {
 
-/// Resolves the settings of each VPA when it changes. All VPAs without annotations share one value.
+/// Without the fields whose feature gate is off.
+kube::VpaSpec with_gates_applied(kube::VpaSpec spec, const FeatureGates& gates);
+
+/// Resolves the settings of each VPA when it changes. VPAs with equal settings share one value.
 class SettingsResolver {
  public:
   explicit SettingsResolver(const VpaFlags& flags);
@@ -21,8 +24,11 @@ class SettingsResolver {
   const VpaFlags& flags() const { return flags_; }
 
  private:
+  VpaSettingsPtr share(VpaSettings settings);
+
   VpaFlags flags_;
   VpaSettingsPtr defaults_;
+  std::vector<VpaSettingsPtr> recent_;
   std::unordered_map<kube::ObjectKey, VpaSettingsPtr> non_default_;
 };
 

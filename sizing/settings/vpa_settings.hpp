@@ -8,8 +8,10 @@
 #include "kube/api/heap.hpp"
 #include "kube/base/result.hpp"
 #include "sizing/base/conditions.hpp"
+#include "sizing/settings/decrease_windows.hpp"
 #include "sizing/settings/estimator_names.hpp"
 #include "sizing/settings/hpa_mode.hpp"
+#include "sizing/settings/limit_rule.hpp"
 #include "sizing/settings/proportional_rule.hpp"
 
 namespace plumb::sizing {
@@ -75,6 +77,7 @@ struct VpaSettings {
     /// The containers whose CPU is rounded up to whole cores.
     std::vector<Name> whole_cpu_containers;
     bool learns_rule = false;
+    bool rounds_memory = false;
 
     /// Whether the workload follows the size of the cluster: it has a rule, or learns one.
     bool is_add_on() const {
@@ -89,8 +92,10 @@ struct VpaSettings {
       return found && found->rule.is_only_source;
     }
 
-    bool wants_whole_cpus(const Name& container) const {
-      return std::ranges::count(whole_cpu_containers, container) > 0;
+    /// What sizes are rounded up to.
+    Amount step_for(const Name& container, Resource resource) const {
+      if (resource == Resource::memory) return {rounds_memory ? 1 << 20 : 1};
+      return {std::ranges::count(whole_cpu_containers, container) > 0 ? 1000 : 1};
     }
     bool operator==(const Recommender&) const = default;
   };
@@ -106,6 +111,10 @@ struct VpaSettings {
   struct Decreases : DecreaseRules {
     /// By container. Each replaces what the pod states.
     std::map<Name, kube::Heap> heaps;
+    /// Unset if decreases may happen at any time.
+    std::optional<DecreaseWindows> windows;
+
+    bool are_outside_windows(Time now) const { return windows && windows->next_open(now) != now; }
 
     bool operator==(const Decreases&) const = default;
   };
@@ -114,6 +123,7 @@ struct VpaSettings {
   Updater updater;
   Decreases decreases;
   HpaMode hpa_mode = HpaMode::fit;
+  PerResource<LimitRule> limits;
   /// Whose actor for this VPA must fail.
   std::optional<Author> injected_fault;
   /// In the order of their keys. The number that are `OnBadValue::warn` is limited.

@@ -12,6 +12,7 @@ std::string occasion_for(const Action& action) {
   if (action.joins_trial) return "it tries the smaller size";
   if (action.need.after_oom) return "it was OOM-killed";
   if (action.pod->node.empty()) return "it is unschedulable";
+  if (action.need.is_for_limit_rule) return "a limit does not follow its rule";
   if (action.need.is_outside_bounds) return "a request is outside the bounds";
   return fmt::format("it is {:.0f}% from its size", 100 * action.need.change);
 }

@@ -16,6 +16,7 @@ bool passes_by_itself(const Hold& hold) {
 
 bool only_delays_decrease(const Hold& hold) {
   return std::holds_alternative<holds::Learning>(hold) ||
+         std::holds_alternative<holds::OutsideDecreaseWindow>(hold) ||
          std::holds_alternative<holds::AwaitingTrial>(hold) ||
          std::holds_alternative<holds::NoUsageReading>(hold) ||
          std::holds_alternative<holds::DecreasesPaused>(hold);

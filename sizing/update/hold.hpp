@@ -300,6 +300,12 @@ struct Learning {
   sizing::Learning missing;
 };
 
+struct OutsideDecreaseWindow {
+  static constexpr std::string_view reason = "OutsideDecreaseWindow";
+  /// Unset if the annotation cannot be read.
+  std::optional<Time> opens;
+};
+
 struct AwaitingTrial {
   static constexpr std::string_view reason = "AwaitingTrial";
   Duration lasts{};
@@ -331,8 +337,8 @@ using Hold = std::variant<
     holds::MemoryInUse, holds::RequestFailed, holds::AwaitingRestart, holds::DecreasesPaused,
     holds::OwnerNotReplacing, holds::WatchFailing, holds::StatefulSetOrder, holds::ToleranceUsed,
     holds::RolloutInProgress, holds::PodNotReady, holds::ResizePending, holds::PodPending,
-    holds::NotSafeToEvict, holds::RateLimited, holds::Learning, holds::AwaitingTrial,
-    holds::PodUsesMore, holds::NoUsageReading>;
+    holds::NotSafeToEvict, holds::RateLimited, holds::Learning, holds::OutsideDecreaseWindow,
+    holds::AwaitingTrial, holds::PodUsesMore, holds::NoUsageReading>;
 
 /// For the `problem` in a view of the VPA.
 Hold unusable(const kube::Vpa& vpa, const Name& problem);
@@ -342,7 +348,7 @@ std::string_view reason_of(const Hold& hold);
 /// Whether the hold is part of an ordinary update, and ends without anyone's help.
 bool passes_by_itself(const Hold& hold);
 
-/// Whether the hold is a wait for history, a first reading or a trial.
+/// Whether the hold is a wait for history, a window, a first reading or a trial.
 bool only_delays_decrease(const Hold& hold);
 
 struct HoldText {

@@ -452,6 +452,16 @@ HoldText words_for(const holds::Learning& hold) {
           "wait, or shorten the wait with the annotation plumb.vpa/min-history"};
 }
 
+HoldText words_for(const holds::OutsideDecreaseWindow& hold) {
+  if (!hold.opens) {
+    return {.cause = "nothing is lowered while the decrease windows cannot be read",
+            .remedy = "correct the annotation plumb.vpa/decrease-windows"};
+  }
+  return {.cause = fmt::format("nothing is lowered until the next decrease window opens at {}",
+                               kube::format_time(*hold.opens)),
+          .remedy = "wait, or change the annotation plumb.vpa/decrease-windows"};
+}
+
 HoldText words_for(const holds::AwaitingTrial& hold) {
   if (!hold.is_stored) {
     return {.cause = "no decrease starts before the proven size is in the checkpoint",

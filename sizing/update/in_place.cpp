@@ -116,8 +116,7 @@ std::optional<Hold> InPlace::decide_while_limit_waits(Action& action, Budget& bu
   const auto& pod = *action.pod;
   auto rest = without_lower_limits(action);
   const bool limit_is_wanted = std::ranges::any_of(action.changes, [&](const auto& change) {
-    const auto& limit = change.resources.limits.memory;
-    return limit && limit < pod.containers[change.index].current().limits.memory;
+    return lowers_limit_of(pod.containers[change.index], change.resources.limits.memory);
   });
   if (!limit_is_wanted) {
     action.changes = std::move(rest);

@@ -38,6 +38,19 @@ std::int64_t gain(const kube::Container& container, const ContainerSize& size, R
   return std::abs(difference) <= size.rounding[resource].value ? 0 : difference;
 }
 
+void add_limit_rules(const kube::Pod& pod, const PodSize& size, Need& need) {
+  for (const auto& sized : size.containers) {
+    for (const auto resource : all_resources) {
+      if (!sized.breaks_limit_rule[resource]) continue;
+      const auto& has = pod.containers[sized.index].spec.limits[resource];
+      // A lower limit does not help a pod to find a node.
+      const bool lowers = !pod.node.empty() && (!has || sized.wanted.limits[resource] < has);
+      (lowers ? need.lowers : need.raises) = true;
+      need.is_for_limit_rule = need.is_outside_bounds = true;
+    }
+  }
+}
+
 bool holds_for(const kube::EvictionRequirement& requirement, const kube::Container& container,
                const ContainerSize& size) {
   return std::ranges::any_of(all_resources, [&](Resource resource) {
@@ -60,7 +73,8 @@ Need need_of(const kube::Pod& pod, const PodSize& size, const kube::VpaSpec& spe
              const UpdateRules& rules, Time now) {
   Need need;
   need.raises = need.is_outside_bounds = lacks_limit_for_hpa(pod, size);
-  if (!need.raises && differs_by_rounding_only(pod, size)) return {.has_its_size = true};
+  add_limit_rules(pod, size, need);
+  if (!need.is_any() && differs_by_rounding_only(pod, size)) return {.has_its_size = true};
   PerResource<double> requested;
   PerResource<double> wanted;
   for (const auto& sized : size.containers) {

@@ -25,6 +25,8 @@ struct Need {
   bool is_rescue = false;
   /// An HPA takes the boosted request for low utilization, and ending the boost restarts nothing.
   bool misleads_hpa = false;
+  /// A limit must change to follow its rule.
+  bool is_for_limit_rule = false;
   /// An add-on gets more without a restart, and may need it within seconds.
   bool is_for_surge = false;
 

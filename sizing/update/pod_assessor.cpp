@@ -254,6 +254,8 @@ Verdict PodAssessor::why_not_now(const kube::Pod& pod, const PodSize& size, cons
   // No new view is sent when time passes, or when the first usage has been read.
   if (const auto* const learning = std::get_if<holds::Learning>(&*delay))
     clock_.revisit_in(std::max<Duration>(learning->missing.time_left, 5s));
+  if (const auto* const outside = std::get_if<holds::OutsideDecreaseWindow>(&*delay))
+    clock_.has_come(outside->opens);
   if (std::holds_alternative<holds::NoUsageReading>(*delay) && !in_.recent_use->is_read())
     clock_.revisit_in(2s);
   return std::move(*delay);

@@ -79,6 +79,8 @@ std::optional<Hold> PodSizer::delay_of(const kube::Pod& pod, const PodSize& size
   const bool awaits_trial = size.find_with(SizeNote::awaits_trial) != nullptr;
   if (!learner.empty() && !(awaits_trial && floors_.open_trial()))
     return holds::Learning{learner, floors_.learning(learner).value_or(Learning{})};
+  if (size.find_with(SizeNote::outside_window))
+    return holds::OutsideDecreaseWindow{floors_.next_window()};
   if (!awaits_trial) return std::nullopt;
   if (auto hold = pause_of(view_)) return hold;
   if (const auto* const paused = find_condition(view_.vpa->status, "DecreasesPaused"))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sizing/base/amounts.hpp"
 #include "sizing/limits/violation.hpp"
 
 namespace plumb::sizing {
@@ -26,6 +27,13 @@ bool restarts(const kube::Container& container, const kube::Requirements& wanted
     return container.restarts_on_resize[resource] &&
            (differs(wanted.requests, current.requests) || differs(wanted.limits, current.limits));
   });
+}
+
+/// A limit that the spec has added cannot be removed again.
+std::optional<kube::Quantity> memory_limit_in_force(const kube::Container& container) {
+  if (container.current().limits.memory || !container.spec.limits.memory)
+    return container.current().limits.memory;
+  return kube::quantity_of(Resource::memory, no_limit.memory);
 }
 
 /// Whether `holds(change, resource)` for some request that the changes write.
@@ -101,10 +109,14 @@ bool differs_from_applied(const kube::Pod& pod, const Changes& changes) {
   });
 }
 
+bool lowers_limit_of(const kube::Container& container, const std::optional<kube::Quantity>& limit) {
+  return container.is_lowered_by(limit) &&
+         kube::amount_of(Resource::memory, *limit) < no_limit.memory;
+}
+
 bool lowers_memory_limit(const kube::Pod& pod, const ContainerChange& change) {
   const auto& container = pod.containers[change.index];
-  const auto& wanted = change.resources.limits.memory;
-  return wanted && wanted < container.current().limits.memory &&
+  return lowers_limit_of(container, change.resources.limits.memory) &&
          !container.restarts_on_resize.memory;
 }
 
@@ -119,12 +131,11 @@ Changes keeping_memory_limits(const kube::Pod& pod, const Changes& changes, bool
     const auto& container = pod.containers[index];
     auto change = std::ranges::find(kept, index, &ContainerChange::index);
     const bool is_written = change != kept.end() && change->resources.limits.memory;
-    const bool would_fall =
-        is_written ? change->resources.limits.memory < container.current().limits.memory
-                   : container.awaits_lower_memory_limit();
+    const bool would_fall = is_written ? lowers_limit_of(container, change->resources.limits.memory)
+                                       : container.awaits_lower_memory_limit();
     if (!would_fall) continue;
     if (change == kept.end()) change = kept.insert(change, {index});
-    change->resources.limits.memory = container.current().limits.memory;
+    change->resources.limits.memory = memory_limit_in_force(container);
     if (with_requests) change->resources.requests.memory = container.current().requests.memory;
   }
   return kept;

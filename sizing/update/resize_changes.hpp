@@ -30,6 +30,9 @@ bool asks_for_less_than_spec(const kube::Pod& pod, const Changes& changes);
 bool differs_from_spec(const kube::Pod& pod, const Changes& changes);
 bool differs_from_applied(const kube::Pod& pod, const Changes& changes);
 
+/// Adding a memory limit lowers it too.
+bool lowers_limit_of(const kube::Container& container, const std::optional<kube::Quantity>& limit);
+
 /// Whether the memory limit of a container that keeps running would fall.
 bool lowers_memory_limit(const kube::Pod& pod, const kube::ContainerChange& change);
 bool lowers_a_memory_limit(const kube::Pod& pod, const Changes& changes);

@@ -1,5 +1,6 @@
 #include "tests/bench/fleet.hpp"
 
+#include "kube/api/policy_vpa.hpp"
 #include "kube/base/scanner.hpp"
 #include "tests/bench/etcd.hpp"
 #include "tests/bench/original.hpp"
@@ -36,15 +37,16 @@ std::string Fleet::Stencil::fill(const std::vector<std::string>& values) const {
 }
 
 Fleet::Fleet(const Shape& shape, sandbox::ControlPlane& control_plane) : shape_(shape) {
-  auto originals = make_originals(control_plane, shape.pods_per_vpa);
+  auto originals =
+      make_originals(control_plane, shape.pods_per_vpa, vpa_name_for(placeholder::workload));
   if (shape.has_hpas) originals.push_back(make_hpa(control_plane.admin(), shape.pods_per_vpa));
   const auto pod_name = std::ranges::find(originals, &kinds::pod, &Original::kind)->key.name.str();
   pod_name_stem_ = pod_name.substr(0, pod_name.size() - pod_suffix);
 
   // In the order of `values_for`. The pod's name comes first, since it holds the workload's.
-  std::vector<std::string> placeholders{pod_name, std::string{placeholder::ns},
-                                        std::string{placeholder::workload},
-                                        std::string{placeholder::node}};
+  std::vector<std::string> placeholders{
+      pod_name, std::string{placeholder::ns}, std::string{placeholder::workload},
+      std::string{placeholder::node}, vpa_name_for(placeholder::workload).str()};
   for (const auto& [kind, key] : originals) {
     placeholders.push_back(control_plane.admin().get(kind->path(key))["metadata"]["uid"]);
   }
@@ -79,11 +81,17 @@ std::string Fleet::namespace_of(const Copy& copy) const {
   return fmt::format("fleet-{:06}", copy.workload / shape_.vpas_per_namespace);
 }
 
+Name Fleet::vpa_name_for(std::string_view workload) const {
+  if (!shape_.has_policy) return Name{workload};
+  return kube::policy_vpa_name({.kind = Name{kinds::deployment.name}, .name = Name{workload}});
+}
+
 std::vector<std::string> Fleet::values_for(const Copy& copy) const {
   std::vector values{
       fmt::format("{}{:05}", pod_name_stem_, copy.pod), namespace_of(copy),
       fmt::format("app-{:06}", copy.workload),
       fmt::format("node-{:05}", (copy.workload * shape_.pods_per_vpa + copy.pod) % shape_.nodes())};
+  values.push_back(vpa_name_for(values[2]).str());
   for (const auto& mould : moulds_) {
     values.push_back(fmt::format("{:08x}-{:04x}-4000-8000-{:012x}", copy.workload, values.size(),
                                  is_numbered_by_pod(*mould.kind) ? copy.pod : 0));

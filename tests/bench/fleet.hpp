@@ -16,6 +16,8 @@ struct Shape {
   std::int64_t pods_per_vpa = 3;
   std::int64_t unmanaged_pods = 0;
   bool has_hpas = false;
+  /// The cluster starts with one SizingPolicy, and Plumb writes the VPAs.
+  bool has_policy = false;
 
   /// The first `vpas` of them have a VPA.
   std::int64_t workloads() const {
@@ -82,6 +84,7 @@ class Fleet {
   std::int64_t per_workload(const kube::Kind& kind) const;
   Copy copy_of(const kube::Kind& kind, std::int64_t index) const;
   std::string namespace_of(const Copy& copy) const;
+  Name vpa_name_for(std::string_view workload) const;
   std::vector<std::string> values_for(const Copy& copy) const;
 
   Shape shape_;

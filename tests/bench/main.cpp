@@ -30,6 +30,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& words) {
       .at_least(0)
       .at_most(400'000);
   flags.add("hpas", shape.has_hpas, "Give each workload an HPA on CPU utilization");
+  flags.add("policy", shape.has_policy, "Start with one SizingPolicy in place of the VPAs");
   flags.add("minutes", options.minutes, "How long rates are measured").at_least(1);
   flags.add("plumb", options.plumb, "The program to measure");
   flags.add("upstream", options.upstream,
@@ -49,6 +50,10 @@ std::optional<Options> parse_options(const std::vector<std::string>& words) {
   if (options.keep && (options.tracing || options.exports)) {
     throw sandbox::Failure("--keep goes with neither --tracing nor --export");
   }
+  if (shape.has_policy &&
+      (options.stand_in || shape.unmanaged_pods > 0 || !options.upstream.empty()))
+    throw sandbox::Failure(
+        "--policy goes with none of --stand-in, --unmanaged-pods and --upstream");
   if (!options.upstream.empty()) {
     if (options.stand_in || options.keep) {
       throw sandbox::Failure("--upstream goes with neither --stand-in nor --keep");

@@ -72,7 +72,8 @@ void claim_replicas(const sandbox::Client& admin, const Original& owner, std::in
 
 }  // namespace
 
-std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::int64_t replicas) {
+std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::int64_t replicas,
+                                     const Name& vpa_name) {
   const auto& admin = control_plane.admin();
   const auto key = workload_key();
   const auto history = UsageModel{}.history({}, sandbox::now());
@@ -87,15 +88,16 @@ std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::
   originals.push_back({&kinds::pod, pod->meta.key});
   originals.push_back({&kinds::node, {.name = Name{placeholder::node}}});
 
-  auto vpa = kube::new_object(kinds::vpa, key);
+  const kube::ObjectKey vpa_key{key.ns, vpa_name};
+  auto vpa = kube::new_object(kinds::vpa, vpa_key);
   vpa["spec"] = {{"targetRef", workload_reference()},
                  {"updatePolicy", {{"updateMode", "Recreate"}}}};
   admin.create(kinds::vpa.path(key.ns), vpa);
-  originals.push_back({&kinds::vpa, key});
+  originals.push_back({&kinds::vpa, vpa_key});
 
   for (const auto container : container_names) {
-    kube::Checkpoint checkpoint{.meta = {kube::checkpoint_key(key, Name{container}, false)},
-                                .vpa = key.name,
+    kube::Checkpoint checkpoint{.meta = {kube::checkpoint_key(vpa_key, Name{container}, false)},
+                                .vpa = vpa_name,
                                 .container = Name{container},
                                 .history = history.save(sandbox::now())};
     checkpoint.history.open_windows.reset();
@@ -103,6 +105,15 @@ std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::
     originals.push_back({&kinds::checkpoint, checkpoint.meta.key});
   }
   return originals;
+}
+
+void make_policy(const sandbox::Client& admin) {
+  auto policy = kube::new_object(kinds::sizing_policy, {.name = Name{"fleet"}});
+  policy["spec"] = Document::parse(R"({
+    "updatePolicy": {"updateMode": "Recreate"}, "estimator": "histogram", "minHistory": "24h",
+    "trialDuration": "30m", "hpa": "Fit", "limits": {"cpu": "None", "memory": "Keep"},
+    "decreaseWindows": ["00:00-24:00 Europe/Berlin"]})");
+  admin.create(kinds::sizing_policy.path(), policy);
 }
 
 Original make_hpa(const sandbox::Client& admin, std::int64_t replicas) {

@@ -20,7 +20,11 @@ struct Original {
 
 /// Has the real controllers make a Deployment's ReplicaSet and one running pod, then stops them and
 /// claims that there are `replicas`. Adds a node, a VPA without status, and its checkpoints.
-std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::int64_t replicas);
+std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::int64_t replicas,
+                                     const Name& vpa_name);
+
+/// It has every setting, and its window is always open.
+void make_policy(const sandbox::Client& admin);
 
 /// An HPA with the default target, 80% of the CPU request. The Deployment is then idle at
 /// `replicas`, so its request follows the demand.

@@ -1,5 +1,6 @@
 #include "tests/bench/cluster.hpp"
 #include "tests/bench/etcd.hpp"
+#include "tests/bench/original.hpp"
 #include "tests/sandbox/metrics_server.hpp"
 #include "tests/sandbox/wait.hpp"
 
@@ -29,7 +30,13 @@ RealCluster::RealCluster(sandbox::ControlPlane& control_plane, const Fleet& flee
 }
 
 void RealCluster::reset() const {
-  for (const auto* kind : Fleet::kinds) write_all(*kind);
+  for (const auto* kind : Fleet::kinds) {
+    if (kind == &kinds::vpa && fleet_.shape().has_policy) {
+      make_policy(admin());
+    } else {
+      write_all(*kind);
+    }
+  }
 }
 
 void RealCluster::write_all(const kube::Kind& kind) const {

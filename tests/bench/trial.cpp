@@ -47,6 +47,12 @@ void time_round(std::vector<Duration>& latencies,
   }
 }
 
+bool is_policy_write(const AuditEntry& entry) {
+  return entry.is_write() &&
+         (entry.resource.starts_with(kinds::sizing_policy.plural) ||
+          (entry.resource == kinds::vpa.plural && entry.name.starts_with("plumb-deployment-")));
+}
+
 bool is_patched(Wire& webhook, const std::string& request) {
   const auto answer = webhook.write(request) ? webhook.read() : std::nullopt;
   return answer && answer->body.find("JSONPatch") != std::string::npos;
@@ -133,8 +139,13 @@ void Trial::measure_start_up() {
   constexpr double default_qps = 50;
   constexpr double default_burst = 100;
   figures_[Figure::start_up] = to_seconds(*finished - started_);
-  figures_[Figure::start_up_floor] =
-      std::max(0.0, static_cast<double>(shape_.vpas) - default_burst) / default_qps;
+  const auto writes = static_cast<double>(shape_.vpas * (shape_.has_policy ? 2 : 1));
+  figures_[Figure::start_up_floor] = std::max(0.0, writes - default_burst) / default_qps;
+  if (!shape_.has_policy) return;
+  const auto created = requests_since(started_, [](const AuditEntry& entry) {
+    return is_policy_write(entry) && entry.verb == "create" && entry.succeeded();
+  });
+  figures_[Figure::enrolment] = to_seconds(created.back().received - started_);
 }
 
 void Trial::measure_steady_state(Duration span) {
@@ -165,6 +176,10 @@ void Trial::measure_steady_state(Duration span) {
   figures_[Figure::status_writes] = rate_of(vpa_status);
   figures_[Figure::checkpoint_writes] = rate_of(kinds::checkpoint.plural);
   figures_[Figure::history_writes] = rate_of(vpa_status) + rate_of(kinds::checkpoint.plural);
+  if (shape_.has_policy) {
+    figures_[Figure::policy_writes] =
+        static_cast<double>(std::ranges::count_if(writes, is_policy_write)) / minutes;
+  }
   figures_[Figure::all_writes] = static_cast<double>(writes.size()) / minutes;
   const auto is_eviction = [](const AuditEntry& entry) {
     return entry.resource == "pods/eviction";

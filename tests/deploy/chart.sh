@@ -75,6 +75,18 @@ lacks "$(render --set flags.probe-webhook=false)" "$probes"
 lacks "$(render --set flags.use-admission-controller-status=false)" "$probes"
 has "$(render --set flags.use-admission-controller-status=false,flags.probe-webhook=true)" "$probes"
 
+printf '%s\n' 'policies: {"123": {}, prod: {priority: 1000000, limits: {cpu: None}}, gone: null}' \
+  > "$scratch/policies.yaml"
+policies=$(render --values "$scratch/policies.yaml" --show-only templates/policies.yaml)
+has "$policies" 'name: "123"'
+has "$policies" $'  limits:\n    cpu: None\n  priority: 1000000'
+lacks "$policies" gone
+has "$(render --set mode=recommend)" --sizing-policies=true
+for without in mode=dry-run flags.sizing-policies=false mode=recommend,flags.recommender-name=b; do
+  lacks "$(render --set $without)" sizingpolicies
+  refuses "policies.prod would have no effect" --set $without,policies.prod.priority=1
+done
+
 moved=$(render --set flags.status-lease-name=beat,flags.admission-controller-status-lease-namespace=other)
 has "$moved" $'name: plumb-lease\n  namespace: "other"'
 has "$moved" 'resourceNames: ["beat"]'

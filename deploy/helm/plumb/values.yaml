@@ -21,6 +21,14 @@ ignoredNamespaces: []
 # Work only in this namespace. Plumb cannot even read the workloads of other namespaces.
 onlyNamespace: ""
 
+# SizingPolicies, by name. Each gives a VPA to every workload that it selects. For example:
+#   everywhere: {}
+#   staging:
+#     priority: 10
+#     namespaceSelector: {matchLabels: {env: staging}}
+#     updatePolicy: {updateMode: InPlaceOrRecreate}
+policies: {}
+
 # Extra command-line flags, such as {feature-gates: InPlace=true, eviction-rate-limit: 2}.
 # The chart adjusts RBAC to match. For example, the gate CPUStartupBoost adds `patch pods`.
 flags: {}

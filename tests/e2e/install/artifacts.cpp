@@ -52,6 +52,18 @@ void image_runs_the_chart(Scenario& it) {
                    "Usage: plumb " + role);
   }
 
+  const auto policy = root / "policy.yaml";
+  std::ofstream{policy}
+      << "{apiVersion: plumb.vpa/v1alpha1, kind: SizingPolicy, metadata: {name: a},"
+         " spec: {decreaseWindows: ['22:00-05:00 Europe/Berlin'], hpa: Fit}}";
+  fs::copy_file(it.cluster().control_plane.admin_kubeconfig(), root / "kubeconfig");
+  fs::permissions(root / "kubeconfig", fs::perms::others_read, fs::perm_options::add);
+  expect_mention(
+      output_of(it, in_bare_root(root, {"/plumb",
+                                        {"plan", "-f", "/policy.yaml", "--kubeconfig=/kubeconfig",
+                                         "-n", it.ns().str()}})),
+      "No workload is selected");
+
   Release release{it, ""};
   release.start(1, [&](Launch& launch, const std::string& token) {
     const auto& control_plane = it.cluster().control_plane;

@@ -23,6 +23,18 @@ void grows_and_shrinks_without_a_restart(Scenario& it) {
   expect_equal("restarts", container_status(*pod)["restartCount"], 0);
 }
 
+void limit_rules_reach_the_cgroup(Scenario& it) {
+  const Workload web{.replicas = 1, .containers = {{"10m/50Mi", "200m/200Mi"}}};
+  const auto before = launch_and_await(it, web);
+  auto autoscaler = following_advice("InPlaceOrRecreate");
+  autoscaler.annotations = {{"plumb.vpa/limits", "cpu=None,memory=1x"}};
+  it.autoscale(web, autoscaler, {{"30m/120Mi"}});
+  await_limits(it, web, "200m/120Mi");
+  it.expect_kept(web, before);
+  it.admin().remove(kinds::pod.path(before.front()->meta.key));
+  await_limits(it, web, "/120Mi");
+}
+
 void resize_restarts_the_container(Scenario& it) {
   const auto web = idle_workload();
   const auto before = launch_and_await(it, web, restart_on_resize);
@@ -147,6 +159,7 @@ void stale_refusals_do_not_free_the_budget(Scenario& it) {
 void add_resize_cases(Suite& core, Suite& rest) {
   core.add("APodGrowsAndShrinksWithoutARestart", grows_and_shrinks_without_a_restart,
            with_resizes_of_1_34);
+  rest.add("LimitRulesReachTheCgroup", limit_rules_reach_the_cgroup, with_resizes_of_1_34);
   core.add("AResizeRestartsAContainerThatAsksForIt", resize_restarts_the_container, with_resizes);
   core.add("ABoostReachesTheCgroupAndEnds", boost_reaches_the_cgroup_and_ends, with_resizes);
   core.add(

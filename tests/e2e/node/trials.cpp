@@ -5,19 +5,24 @@
 namespace plumb::e2e {
 namespace {
 
-Workload start_trial(const Scenario& it, const std::string& duration) {
-  auto web = limited_to("200Mi");
-  web.replicas = 2;
+void start_trial(const Scenario& it, const Workload& web,
+                 const std::map<std::string, std::string>& annotations) {
   for (const auto& pod : launch_and_await(it, web)) {
     await_usage(it, pod, "20Mi", [](const kube::ResourceList& used) {
       return used.memory >= size_from("/20Mi").memory;
     });
   }
   auto autoscaler = sizing_memory("InPlaceOrRecreate", R"("minAllowed": {"memory": "64Mi"})");
-  autoscaler.annotations = {{"plumb.vpa/trial-duration", duration}};
+  autoscaler.annotations = annotations;
   auto week = checkpoint_object("web", "first", 8, 2);
   week["status"]["memoryHistogram"]["bucketWeights"] = {{"2", 10000}};
   autoscale_from(it, web, autoscaler, week);
+}
+
+Workload start_trial(const Scenario& it, const std::string& duration) {
+  auto web = limited_to("200Mi");
+  web.replicas = 2;
+  start_trial(it, web, {{"plumb.vpa/trial-duration", duration}});
   return web;
 }
 
@@ -47,6 +52,15 @@ void trial_ends_with_a_kill(Scenario& it) {
   }
 }
 
+void first_limit_is_tried_and_taken_back(Scenario& it) {
+  const Workload web{.replicas = 2, .containers = {{"10m/64Mi"}}, .usage = "memory=20Mi"};
+  start_trial(it, web, {{"plumb.vpa/trial-duration", "30m"}, {"plumb.vpa/limits", "memory=1x"}});
+  const auto tried = await_trial_pod(it);
+  it.set_usage(web, "memory=100Mi");
+  it.await_condition("DecreaseRolledBack", {"OomKill", tried->meta.key.name.str()});
+  await_room_for(it, web, "1Gi");
+}
+
 void growing_pod_is_rescued(Scenario& it) {
   const auto web = limited_to("100Mi", "memory=60Mi");
   const auto pod = launch_and_await(it, web).front();
@@ -72,6 +86,8 @@ void growing_pod_is_rescued(Scenario& it) {
 void add_trial_cases(Suite& /*core*/, Suite& rest) {
   rest.add("ATrialPasses", trial_reaches_the_cgroups, with_resizes_of_1_34);
   rest.add("ATrialIsRolledBackAfterAnOomKill", trial_ends_with_a_kill, with_resizes_of_1_34);
+  rest.add("AFirstLimitIsTriedAndTakenBack", first_limit_is_tried_and_taken_back,
+           with_resizes_of_1_34);
   rest.add("AGrowingPodIsRescuedBeforeItIsKilled", growing_pod_is_rescued, with_resizes_of_1_34);
 }
 

@@ -16,6 +16,7 @@ Settings with_every_role() {
   settings.recommender.emplace();
   settings.updater.emplace().rules.nodes_on_demand = sizing::NodesOnDemand::detect;
   settings.webhook.emplace();
+  settings.applies_policies = true;
   return settings;
 }
 
@@ -40,11 +41,9 @@ TEST(KindTable, TheInventoryKeepsEachListedKindUntilARelistShowsItDeleted) {
     if (watch.source.watch_only) continue;
     const auto& kind = *watch.source.kind;
     SCOPED_TRACE(kind.name);
-    // The inventory keeps a Namespace only while it is paused.
-    const auto object = results::must(
-        kube::parse_object(kind, fmt::format(R"({{"metadata": {{"namespace": "{}", "name": "it",
-                               "annotations": {{"plumb.vpa/paused": "true"}}}}}})",
-                                             kind.is_namespaced ? "shop" : "")));
+    const auto object = results::must(kube::parse_object(
+        kind, fmt::format(R"({{"metadata": {{"namespace": "{}", "name": "it"}}}})",
+                          kind.is_namespaced ? "shop" : "")));
     sizing::Inventory inventory{{}, {}};
     inventory.apply(kind, {object});
     for (const auto& other : watches) {
@@ -69,8 +68,8 @@ TEST(KindTable, OneNamespaceNarrowsEveryWatchThatCanBeNarrowed) {
   EXPECT_THAT(
       others,
       testing::UnorderedElementsAre(
-          "/api/v1/nodes?", "/api/v1/namespaces?metadata.name=shop",
-          "/api/v1/namespaces/shop/events?reason=Evicted",
+          "/api/v1/nodes?", "/apis/plumb.vpa/v1alpha1/sizingpolicies?",
+          "/api/v1/namespaces?metadata.name=shop", "/api/v1/namespaces/shop/events?reason=Evicted",
           "/api/v1/namespaces/kube-system/configmaps?metadata.name=cluster-autoscaler-status",
           "/apis/coordination.k8s.io/v1/namespaces/vpa/leases?metadata.name=plumb"));
 }

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/unit/sizing/pod_case.hpp"
+#include "tests/unit/sizing/policy/ruled_case.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -229,6 +229,28 @@ TEST(AnySizedPod, IsValidIfItWasBefore) {
   EXPECT_GT(changed, pod_cases / 10);
   EXPECT_GT(refused, 0);
   EXPECT_LT(refused, changed / 10);
+}
+
+TEST(AnySizedPod, IsValidUnderEveryLimitRuleAndThenFollowsIt) {
+  constexpr std::array cpu_rules{"Ratio", "Keep", "None", "1x", "2.5x", "+300m"};
+  constexpr std::array memory_rules{"Ratio", "Keep", "None", "1x", "1.2x", "+256Mi", "100x"};
+  int changed = 0;
+  for (int seed = 0; seed < pod_cases; ++seed) {
+    const auto given = RandomPods{seed, seed % 2 == 0}.make();
+    if (!server_accepts(given.pod, given.limits)) continue;
+    const auto index = static_cast<std::size_t>(seed / 2);
+    const auto rules = fmt::format("cpu={},memory={}", cpu_rules.at(index % cpu_rules.size()),
+                                   memory_rules.at(index % memory_rules.size()));
+    const objects::RuledCase ruled{given, rules};
+    const auto admitted = ruled.admitted();
+    ASSERT_TRUE(server_accepts(admitted, given.limits)) << rules << story(seed, given, admitted);
+    const auto again = ruled.size_of_running(admitted);
+    ASSERT_TRUE(differs_by_rounding_only(admitted, again))
+        << rules << story(seed, given, admitted) << "\nagain "
+        << spelled(with_changes(admitted, again.changes()));
+    changed += admitted.containers != given.pod.containers;
+  }
+  EXPECT_GT(changed, pod_cases / 10);
 }
 
 TEST(AnySizedPod, HasItsTargetBetweenItsBounds) {

@@ -69,6 +69,9 @@ tls-private-key: /etc/plumb/tls/tls.key
 - recommender
 {{- /* It then recommends what `plumb run` would. */}}
 {{- $flags = mergeOverwrite (dict "largest-node" "auto" "oom-floor-duration" "192h") $flags }}
+{{- if include "plumb.appliesPolicies" . }}
+{{- $_ := set $flags "sizing-policies" true }}
+{{- end }}
 {{- else -}}
 - run
 {{- end }}
@@ -80,6 +83,14 @@ tls-private-key: /etc/plumb/tls/tls.key
 {{/* Not empty if Plumb reads that value of a flag as true. */}}
 {{- define "plumb.isTrue" -}}
 {{- if has (toString .) (list "1" "t" "T" "true" "TRUE" "True") }}true{{ end -}}
+{{- end -}}
+
+{{/* Not empty if Plumb writes the VPAs of SizingPolicies. */}}
+{{- define "plumb.appliesPolicies" -}}
+{{- $flags := .Values.flags | default dict -}}
+{{- if and (ne .Values.mode "dry-run") (eq (toString (dig "recommender-name" "default" $flags)) "default") -}}
+{{- include "plumb.isTrue" (dig "sizing-policies" true $flags) -}}
+{{- end -}}
 {{- end -}}
 
 {{/* Not empty if the gate CPUStartupBoost is on. Its own name wins over AllAlpha. */}}

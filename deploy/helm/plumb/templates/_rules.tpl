@@ -40,6 +40,10 @@
 - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers/status], verbs: [patch]}
 - {apiGroups: [""], resources: [events], verbs: [create, patch]}
 {{- end }}
+{{- if include "plumb.appliesPolicies" . }}
+# The VPAs of SizingPolicies. Plumb changes no other VPA.
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [create, patch, delete]}
+{{- end }}
 {{- if eq .Values.mode "full" }}
 - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 - {apiGroups: [""], resources: [pods/resize], verbs: [patch]}
@@ -57,13 +61,19 @@
 {{/* The permissions for cluster-scoped objects. */}}
 {{- define "plumb.clusterRules" -}}
 - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
-{{- if ne .Values.mode "recommend" }}
+{{- if include "plumb.appliesPolicies" . }}
+- {apiGroups: [plumb.vpa], resources: [sizingpolicies], verbs: [list, watch]}
+- {apiGroups: [plumb.vpa], resources: [sizingpolicies/status], verbs: [patch]}
+{{- end }}
+{{- if or (ne .Values.mode "recommend") (include "plumb.appliesPolicies" .) }}
 - apiGroups: [""]
   resources: [namespaces]
   {{- with .Values.onlyNamespace }}
   resourceNames: [{{ quote . }}]
   {{- end }}
   verbs: [list, watch]
+{{- end }}
+{{- if ne .Values.mode "recommend" }}
 {{- if eq (toString (dig "nodes-on-demand" "auto" (.Values.flags | default dict))) "auto" }}
 # If this ConfigMap exists in kube-system, the cluster autoscaler adds nodes on demand.
 - apiGroups: [""]

@@ -66,6 +66,27 @@ TEST(Explain, SaysOfEveryPodWhatHappensNext) {
   }
 }
 
+TEST(Explain, NamesTheSourceOfEachSetting) {
+  UpdateCase it;
+  it.deploy(2, UpdateMode::off);
+  it.vpa.policy_label = Name{"prod"};
+  it.vpa.spec.target = {Name{"apps"}, Name{"Deployment"}, Name{"web"}};
+  it.vpa.annotations = {{"plumb.vpa/from-workload", "plumb.vpa/hpa"},
+                        {"plumb.vpa/hpa", "yield"},
+                        {"plumb.vpa/limits", "cpu=None"},
+                        {"plumb.vpa/outside-percent", "20"},
+                        {"plumb.vpa/paused", "true"},
+                        {"plumb.vpa/policy", "prod"}};
+  const auto text = explained(it.view(), it.now);
+  for (const auto* row :
+       {"updateMode +SizingPolicy prod +Off, because the workload is not among the 20% that act",
+        "plumb.vpa/limits +SizingPolicy prod +cpu=None",
+        "plumb.vpa/hpa +annotation on Deployment/web +yield .invalid.",
+        "plumb.vpa/paused +the VPA +true", "plumb.vpa/estimator +default +histogram"}) {
+    EXPECT_THAT(text, testing::ContainsRegex(row));
+  }
+}
+
 TEST(Explain, SaysWhyAnythingIsNotSizedOrNotResized) {
   using enum kube::ContainerRole;
   const auto with = [](const kube::Container& container) {

@@ -52,8 +52,9 @@ TEST_F(Derivations, NameAnOomBumpAndTheFloorAfterIt) {
 
   auto entry = recommender->estimate().front();
   Derivation steps;
-  raise_memory_target(entry, {objects::mebibytes(1)}, vpa, rules, &steps);
-  raise_memory_target(entry, {objects::mebibytes(2048)}, vpa, rules, &steps);
+  raise_memory_target(entry, {objects::mebibytes(1)}, objects::resolved_view(vpa), rules, &steps);
+  raise_memory_target(entry, {objects::mebibytes(2048)}, objects::resolved_view(vpa), rules,
+                      &steps);
   EXPECT_EQ(outline(steps, Resource::memory), "oomFloor 2Gi");
 }
 

@@ -1,0 +1,77 @@
+// How the size of one covered workload would change.
+
+#include "cli/plan/preview.hpp"
+#include "kube/base/json.hpp"
+#include "sizing/decrease/floor_finder.hpp"
+#include "sizing/pod/limit_removal.hpp"
+#include "sizing/recommender/vpa_recommender.hpp"
+
+namespace plumb::cli::plan {
+namespace {
+
+/// The view once the policy's VPA is stored, and has its recommendation.
+sizing::VpaView view_with_vpa(const sizing::Enrolment& enrolment, sizing::Inventory& inventory,
+                              const sizing::RecommenderRules& rules, Time now) {
+  auto vpa = kube::decode(kube::encode_policy_vpa(*enrolment.wanted), kube::decode_vpa).value();
+  if (const auto& stored = enrolment.entry.from_policy) {
+    vpa.meta = stored->meta;
+    vpa.status = stored->status;
+  }
+  if (vpa.spec.mode() == kube::UpdateMode::off) vpa.spec.stated_mode = kube::UpdateMode::initial;
+  inventory.apply(kube::kinds::vpa, {std::make_shared<const kube::Vpa>(vpa)});
+  const auto view = inventory.view(vpa.meta.key);
+
+  sizing::VpaRecommender recommender{rules};
+  recommender.observe(view, {}, now);
+  for (const auto& stored : view->checkpoints) recommender.note_stored(stored->container, stored);
+  auto status = recommender.status_part(recommender.recommend(), {}, false);
+  vpa = *view->vpa;
+  vpa.status = {std::move(status.recommendation), std::move(status.conditions)};
+  auto recommended = *view;
+  recommended.vpa = std::make_shared<const kube::Vpa>(std::move(vpa));
+  return recommended;
+}
+
+void overwrite(kube::ResourceList& list, const kube::ResourceList& changed) {
+  for (const auto resource : all_resources) {
+    if (changed[resource]) list[resource] = changed[resource];
+  }
+}
+
+}  // namespace
+
+void preview_sizes(WorkloadPreview& workload, sizing::Inventory& inventory,
+                   const sizing::RecommenderRules& rules, Time now) {
+  const auto view = view_with_vpa(workload.enrolment, inventory, rules, now);
+  const auto& vpa = *view.vpa;
+  auto& containers = workload.containers;
+  const auto* const pod = view.newest_pod();
+  if (!pod) {
+    for (const auto& entry : vpa.recommendation())
+      containers.push_back({entry.container, true, {}, {entry.target}});
+    return;
+  }
+
+  for (const auto& container : pod->containers) {
+    containers.push_back({container.name,
+                          kube::find(vpa.recommendation(), container.name) != nullptr,
+                          container.spec, container.spec});
+  }
+  const auto floors = sizing::FloorFinder{view, now}.for_new_pod(*pod, {.skips_waiting = true});
+  const auto size = sizing::size_pod(*pod, vpa.spec, vpa.recommendation(), *view.limits, floors);
+  if (size.violation) workload.problem = describe(*size.violation);
+  for (const auto& [index, changed] : size.changes()) {
+    overwrite(containers[index].wanted.requests, changed.requests);
+    overwrite(containers[index].wanted.limits, changed.limits);
+  }
+  const sizing::QuotaAccount quotas{inventory.quotas_in(view.key().ns)};
+  for (const auto& [index, removed] : sizing::limits_to_remove(*pod, vpa.spec, floors, quotas)) {
+    for (const auto resource : all_resources) {
+      if (removed.limits[resource]) containers[index].wanted.limits[resource].reset();
+    }
+  }
+  std::erase_if(containers,
+                [&](const ContainerPreview& one) { return !vpa.spec.sizes(*pod->find(one.name)); });
+}
+
+}  // namespace plumb::cli::plan

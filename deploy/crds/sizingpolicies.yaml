@@ -1,0 +1,1 @@
+../helm/plumb/crds/sizingpolicies.yaml

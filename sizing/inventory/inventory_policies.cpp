@@ -1,0 +1,74 @@
+// The inventory's part in SizingPolicies.
+
+#include "kube/api/policy_vpa.hpp"
+#include "sizing/inventory/inventory.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+kube::VpaPtr hand_written_over(const OwnerTree& tree, const kube::ObjectRef& workload) {
+  kube::VpaPtr found;
+  const auto look_at = [&](const kube::ObjectRef&, const OwnerTree::Owner& owner) {
+    const auto vpa = std::ranges::find_if_not(owner.vpas, &kube::Vpa::is_from_policy);
+    if (!found && vpa != owner.vpas.end()) found = *vpa;
+  };
+  tree.climb(workload, look_at);
+  // An owner that Plumb may not read can still select the pods.
+  for (const auto& target : tree.idle_custom_targets()) {
+    const auto* const selector = tree.selects(target);
+    const auto has_selected_pod = [&](const auto& below) {
+      const auto pod = below.second->any_pod();
+      return pod && selector->matches(pod->labels);
+    };
+    if (selector && std::ranges::any_of(tree.descend(workload), has_selected_pod))
+      look_at(target, *tree.find(target));
+  }
+  return found;
+}
+
+}  // namespace
+
+void Inventory::store(const kube::Kind&, const kube::ObjectKey& key,
+                      const kube::SizingPolicyPtr& policy) {
+  if (policy) {
+    policies_[key.name] = policy;
+  } else {
+    policies_.erase(key.name);
+  }
+  policy_changes_.policies = true;
+}
+
+std::vector<kube::SizingPolicyPtr> Inventory::policies() const {
+  std::vector<kube::SizingPolicyPtr> all;
+  all.reserve(policies_.size());
+  for (const auto& [name, policy] : policies_) all.push_back(policy);
+  return all;
+}
+
+std::vector<Name> Inventory::namespace_names() const {
+  std::vector<Name> names;
+  names.reserve(namespaces_.size());
+  for (const auto& [name, ns] : namespaces_) names.push_back(name);
+  return names;
+}
+
+NamespaceWorkloads Inventory::workloads_in(const Name& name) const {
+  const auto* const ns = find(name);
+  if (!ns) return {name};
+  NamespaceWorkloads found{name, ns->object};
+  for (const auto& [ref, owner] : ns->tree.owners()) {
+    if (owner.workload && !owner.workload->has_builtin_controller()) {
+      auto& entry = found.entries.emplace_back(
+          NamespaceWorkloads::Entry{owner.workload, nullptr, hand_written_over(ns->tree, ref)});
+      if (auto named = find_vpa({name, kube::policy_vpa_name(ref)}))
+        (named->is_from_policy() ? entry.from_policy : entry.hand_written) = std::move(named);
+    }
+    for (const auto& vpa : owner.vpas) {
+      if (!owner.workload && vpa->is_from_policy() && vpa->owner_uid.empty())
+        found.orphans.push_back(vpa);
+    }
+  }
+  return found;
+}
+
+}  // namespace plumb::sizing
