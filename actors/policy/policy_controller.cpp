@@ -23,6 +23,8 @@ class PolicyControllerActor final : public Actor<msg::PolicyController> {
 
   /// A burst of changes makes one write of a policy's status.
   static constexpr Duration report_delay = 500ms;
+  /// A watch that is being restarted is not worth two writes of every status.
+  static constexpr Duration watch_recovers_within = 30s;
   /// How long an answer of the API server confirms a premise for further removals.
   static constexpr Duration confirmation_lasts = 2s;
   /// More new writes than this at once let later changes go first.
@@ -54,7 +56,7 @@ class PolicyControllerActor final : public Actor<msg::PolicyController> {
   }
 
   void follow(const msg::PoliciesChanged& changed) {
-    unknown_kind_ = changed.unknown_kind;
+    if (!std::exchange(unknown_kind_, changed.unknown_kind)) unknown_since_ = uptime();
     if (changed.policies) {
       policies_.emplace(*changed.policies, settings_.vpa_flags(), settings_.own_namespace);
       warn_of_invalid_policies();
@@ -89,6 +91,11 @@ class PolicyControllerActor final : public Actor<msg::PolicyController> {
   void report() {
     reports_at_ = Uptime::max();
     if (unknown_kind_ == &kube::kinds::sizing_policy) return;
+    if (unknown_kind_ && uptime() < unknown_since_ + watch_recovers_within) {
+      report_soon();
+      wake_at(reports_at_);
+      return;
+    }
     auto reports = ledger_.reports();
     msg::ReportPolicies message;
     for (const auto& [policy, error] : policies_->in_order) {
@@ -196,6 +203,7 @@ class PolicyControllerActor final : public Actor<msg::PolicyController> {
   msg::PolicyStatusWriter status_;
   std::optional<sizing::PolicySet> policies_;
   const kube::Kind* unknown_kind_ = nullptr;
+  Uptime unknown_since_;
   /// Each invalid policy with its error.
   std::set<std::pair<Name, Name>> errors_;
   PolicyLedger ledger_;

@@ -44,20 +44,18 @@ std::string describe_changes(const sizing::Action& action) {
   for (const auto& [index, wanted] : action.changes) {
     const auto& container = action.pod->containers[index];
     std::vector<std::string> changes;
-    for (const auto resource : all_resources) {
-      const auto& before = container.current().requests[resource];
-      const auto& after = wanted.requests[resource];
-      if (!after || after == before) continue;
-      changes.push_back(fmt::format("{} {} -> {}", name_of(resource),
-                                    before ? kube::readable(resource, *before) : "none",
-                                    kube::readable(resource, *after)));
-    }
-    const auto& limit = container.current().limits.memory;
-    if (changes.empty() && limit && wanted.limits.memory && wanted.limits.memory != limit) {
-      changes.push_back(fmt::format("memory limit {} -> {}",
-                                    kube::readable(Resource::memory, *limit),
-                                    kube::readable(Resource::memory, *wanted.limits.memory)));
-    }
+    const auto add = [&](kube::ResourceList kube::Requirements::* side, std::string_view suffix) {
+      for (const auto resource : all_resources) {
+        const auto& before = (container.current().*side)[resource];
+        const auto& after = (wanted.*side)[resource];
+        if (!after || after == before) continue;
+        changes.push_back(fmt::format("{}{} {} -> {}", name_of(resource), suffix,
+                                      before ? kube::readable(resource, *before) : "none",
+                                      kube::readable(resource, *after)));
+      }
+    };
+    add(&kube::Requirements::requests, "");
+    if (changes.empty()) add(&kube::Requirements::limits, " limit");
     if (changes.empty()) continue;
     containers.push_back(fmt::format("{}: {}", container.name, fmt::join(changes, ", ")));
   }

@@ -114,6 +114,8 @@ class SchemaCheck {
       add(path, fmt::format("{} is not one of {}", excerpt(value), fmt::join(allowed, ", ")));
     } else if (const std::string pattern = schema.value("pattern", "");
                !std::regex_search(text, std::regex{pattern})) {
+      if (schema.contains("x-kubernetes-int-or-string"))
+        add(path, excerpt(value) + " is not a quantity such as 250m or 1Gi");
       errors.patterns.push_back(
           {fmt::format("{}: {} does not match {}", path, excerpt(value), pattern)});
     }

@@ -15,6 +15,8 @@ sizing::VpaView view_with_vpa(const sizing::Enrolment& enrolment, sizing::Invent
   auto vpa = kube::decode(kube::encode_policy_vpa(*enrolment.wanted), kube::decode_vpa).value();
   if (const auto& stored = enrolment.entry.from_policy) {
     vpa.meta = stored->meta;
+    // The inventory would ignore a version that it has.
+    vpa.meta.version = "preview";
     vpa.status = stored->status;
   }
   if (vpa.spec.mode() == kube::UpdateMode::off) vpa.spec.stated_mode = kube::UpdateMode::initial;

@@ -217,7 +217,9 @@ void TrialRunner::watch_roll_out(const KeeperStep& step) {
 
 bool TrialRunner::has_passed(const KeeperStep& step) const {
   const auto& trial = *step.record.trial;
-  if (step.view.is_paused()) return false;
+  // New pods get the proven size, so a trial that passed outside a window would spread.
+  if (step.view.is_paused() || step.view.settings->decreases.are_outside_windows(step.now))
+    return false;
   bool has_succeeded = false;
   step.view.for_each_controlled_pod(
       [&](const kube::Pod& pod) { has_succeeded |= has_succeeded_in(trial, pod); });

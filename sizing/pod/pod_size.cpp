@@ -99,6 +99,10 @@ class ResourceSizer {
       return;
     }
     const auto& container = pod_.containers[size.index];
+    // No pod is updated for a limit that goes with a request that is about to be lowered.
+    const auto waits = [&](SizeNote note) { return size.notes.has(resource_, note); };
+    if (std::ranges::any_of(waiting_notes, waits) && limit > container.spec.limits[resource_])
+      return;
     size.breaks_limit_rule[resource_] =
         !container.is_injected && breaks_rule(resource_, ruled, fits_[size.index],
                                               kube::allocations_of(container.spec)[resource_],

@@ -14,17 +14,14 @@ RuledLimit for_resize_of_guaranteed_pod(const LimitRule& rule, const LimitSubjec
           .note = SizeNote::limit_awaits_new_pod};
 }
 
-/// A limit that has to stay is not lowered.
+/// A limit that a later pod will lose is not lowered. One that has to stay keeps its ratio.
 RuledLimit for_removal(const LimitSubject& subject, const NamespaceLimits& limits) {
   if (subject.own.value <= 0) return {};
-  RuledLimit ruled{.least = subject.own,
-                   .frees_request = true,
-                   .is_removed = !limits.demands_limit(subject.resource)};
-  if (!ruled.is_removed) {
-    ruled.note = SizeNote::limit_rule_forbidden;
-  } else if (!subject.is_new) {
-    ruled.note = SizeNote::limit_awaits_new_pod;
-  }
+  // A container that is not sized keeps its limit, which alone may be below the pod's minimum.
+  if (limits.demands_limit(subject.resource) || limits.pod.min[subject.resource])
+    return {.note = SizeNote::limit_rule_forbidden};
+  RuledLimit ruled{.least = subject.own, .frees_request = true, .is_removed = true};
+  if (!subject.is_new) ruled.note = SizeNote::limit_awaits_new_pod;
   return ruled;
 }
 

@@ -50,6 +50,10 @@ constexpr bool is_about_unscaled_limit(SizeNote note) {
   return note == SizeNote::no_limit_to_scale || note == SizeNote::no_request_to_scale_by;
 }
 
+/// The floors that only delay a decrease.
+inline constexpr std::array waiting_notes{SizeNote::learning, SizeNote::awaits_reading,
+                                          SizeNote::awaits_trial, SizeNote::outside_window};
+
 class SizeNotes {
  public:
   void add(Resource resource, SizeNote note) { bits_[resource] |= bit(note); }

@@ -193,7 +193,7 @@ std::optional<std::string> describe_unknown_key(std::string_view key) {
                        kube::annotation_prefix, *meant);
   }
   if (!key.starts_with(kube::annotation_prefix)) return std::nullopt;
-  return fmt::format("unknown annotation, which has no effect; use {}", fmt::join(names, ", "));
+  return "unknown annotation, which has no effect; see annotations-conditions-events.md";
 }
 
 }  // namespace

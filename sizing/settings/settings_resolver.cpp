@@ -37,11 +37,13 @@ kube::VpaPtr SettingsResolver::resolve(kube::VpaPtr vpa, const kube::Vpa* previo
 
 VpaSettingsPtr SettingsResolver::share(VpaSettings settings) {
   constexpr std::size_t most_recent = 16;
-  const auto equal =
-      std::ranges::find_if(recent_, [&](const auto& one) { return *one == settings; });
-  if (equal != recent_.end()) return *equal;
+  for (const auto& recent : recent_) {
+    if (auto shared = recent.lock(); shared && *shared == settings) return shared;
+  }
   if (recent_.size() == most_recent) recent_.erase(recent_.begin());
-  return recent_.emplace_back(std::make_shared<const VpaSettings>(std::move(settings)));
+  auto shared = std::make_shared<const VpaSettings>(std::move(settings));
+  recent_.emplace_back(shared);
+  return shared;
 }
 
 const VpaSettingsPtr& SettingsResolver::settings_of(const kube::ObjectKey& vpa) const {

@@ -28,7 +28,7 @@ class SettingsResolver {
 
   VpaFlags flags_;
   VpaSettingsPtr defaults_;
-  std::vector<VpaSettingsPtr> recent_;
+  std::vector<std::weak_ptr<const VpaSettings>> recent_;
   std::unordered_map<kube::ObjectKey, VpaSettingsPtr> non_default_;
 };
 

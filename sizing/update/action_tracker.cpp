@@ -19,6 +19,17 @@ bool has_caught_up(const ActionTracker::Entry& entry, const kube::Pod& pod) {
   return was_resized_since(*entry.acted_on, pod);
 }
 
+/// A resize of limits alone shows in no request. The wait is bounded, because a kubelet may report
+/// a rounded limit.
+bool awaits_new_limits(const ActionTracker::Entry& entry, const kube::Pod& pod, Time now) {
+  return entry.resizing_since && now - *entry.resizing_since < kubelet_answers_within &&
+         std::ranges::any_of(
+             pod.containers,
+             [](const kube::Container& container) {
+               return container.current().limits != container.spec.limits;
+             });
+}
+
 void catch_up(ActionTracker::Entry& entry, const kube::Pod& pod, Time now) {
   if (entry.acted_on && !entry.awaits_reply) {
     const bool never_happened = entry.in_doubt_since && now - *entry.in_doubt_since >= doubt_lasts;
@@ -32,7 +43,7 @@ void catch_up(ActionTracker::Entry& entry, const kube::Pod& pod, Time now) {
   if (is_resizing(pod)) {
     // The kubelet's condition carries its own time.
     if (!entry.resizing_since && pod.resize == kube::ResizeState::none) entry.resizing_since = now;
-  } else if (!entry.acted_on) {
+  } else if (!entry.acted_on && !awaits_new_limits(entry, pod, now)) {
     entry.resizing_since.reset();
   }
 }

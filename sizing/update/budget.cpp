@@ -66,7 +66,7 @@ bool Budget::is_ready_for_min_ready_seconds(const kube::Pod& pod) const {
 bool Budget::is_available(const kube::Pod& pod) const {
   const auto& entry = tracker_.entry(pod);
   if (!pod.is_live() || !is_ready_for_min_ready_seconds(pod) || entry.acted_on) return false;
-  if (!is_resizing(pod)) return true;
+  if (!is_resizing(pod) && !entry.resizing_since) return true;
   // A stuck resize must not block the rest of the group for ever.
   using enum kube::ResizeState;
   const auto answer = tracker_.answer_to_resize(pod, now_);

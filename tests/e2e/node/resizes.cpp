@@ -29,7 +29,7 @@ void limit_rules_reach_the_cgroup(Scenario& it) {
   auto autoscaler = following_advice("InPlaceOrRecreate");
   autoscaler.annotations = {{"plumb.vpa/limits", "cpu=None,memory=1x"}};
   it.autoscale(web, autoscaler, {{"30m/120Mi"}});
-  await_limits(it, web, "200m/120Mi");
+  await_limits(it, web, "600m/120Mi");
   it.expect_kept(web, before);
   it.admin().remove(kinds::pod.path(before.front()->meta.key));
   await_limits(it, web, "/120Mi");

@@ -113,7 +113,7 @@ void example_sets_up_a_fleet(Scenario& prod) {
   const Workload web{.replicas = 2, .containers = {{"2/2Gi", "4/4Gi"}}, .usage = steady_usage};
   const Workload small{.name = "small",
                        .replicas = 2,
-                       .containers = {{"100m/550Mi", "1/4Gi"}},
+                       .containers = {{"100m/100Mi", "1/4Gi"}},
                        .usage = steady_usage};
   const Workload database{.kind = &kinds::stateful_set, .name = "db", .replicas = 1};
   auto labelled = workload_object(database);

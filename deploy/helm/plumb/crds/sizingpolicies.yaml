@@ -94,6 +94,7 @@ spec:
                 updatePolicy:
                   description: As in a VPA, but the default mode is Off.
                   type: object
+                  default: {}
                   properties:
                     updateMode:
                       description: >-
@@ -102,6 +103,7 @@ spec:
                         if that fails. InPlace never evicts. Auto is the old name of Recreate.
                       type: string
                       enum: ["Off", Initial, Recreate, InPlaceOrRecreate, InPlace, Auto]
+                      default: "Off"
                     minReplicas:
                       description: With fewer live pods none is disrupted. Overrides --min-replicas.
                       type: integer

@@ -26,6 +26,15 @@ class RulesOnAVpa : public Decreases, public testing::WithParamInterface<const c
                                  [&](const auto& name) { return is(workloads.pods().at(name)); });
   }
 
+  /// Its requests are its target already.
+  const Workload& running_at_target(Size limits = {}) {
+    const Size target{settled_cpu, mebibytes(729)};
+    const auto& web =
+        running({.replicas = 4, .mode = GetParam(), .requests = target, .limits = limits});
+    annotate("round-memory", "true");
+    return web;
+  }
+
   static bool has_memory_limit(const Pod& pod) { return pod.limits.memory.value > 0; }
   static bool is_recreated() { return std::string_view{GetParam()} == "Recreate"; }
 };
@@ -86,8 +95,7 @@ TEST_P(RulesOnAVpa, AWindowThatCannotBeReadLowersNothing) {
 }
 
 TEST_P(RulesOnAVpa, AFirstLimitHasATrialAndThenEqualsTheRequest) {
-  const auto& web =
-      running({.replicas = 4, .mode = GetParam(), .requests = {{600}, mebibytes(700)}});
+  const auto& web = running_at_target();
   annotate("limits", "memory=1x");
   start();
   run_for(learning_takes - 1min);
@@ -102,8 +110,7 @@ TEST_P(RulesOnAVpa, AFirstLimitHasATrialAndThenEqualsTheRequest) {
 }
 
 TEST_P(RulesOnAVpa, AFirstLimitThatKillsIsTakenBack) {
-  const auto& web =
-      running({.replicas = 4, .mode = GetParam(), .requests = {{600}, mebibytes(700)}});
+  const auto& web = running_at_target();
   annotate("limits", "memory=1x");
   start();
   ASSERT_TRUE(run_until([&] { return count_pods(web, has_memory_limit) == 1; }, 30min));
@@ -122,17 +129,15 @@ TEST_P(RulesOnAVpa, AFirstLimitThatKillsIsTakenBack) {
 }
 
 TEST_P(RulesOnAVpa, NoPodIsEvictedOnlyToLoseALimit) {
-  const auto& web = running({.mode = GetParam(),
-                             .requests = {{600}, mebibytes(700)},
-                             .limits = {{1000}, mebibytes(1400)}});
+  const auto& web = running_at_target({{1000}, mebibytes(1400)});
   annotate("limits", "cpu=None");
   start();
   run_for(3h);
   EXPECT_EQ(referee.disruptions(), 0);
   workloads.roll_out(web);
   run_for(1min);
-  EXPECT_EQ(count_pods(web, [](const Pod& pod) { return pod.limits.cpu.value == 0; }), 2);
-  EXPECT_EQ(count_pods(web, has_memory_limit), 2);
+  EXPECT_EQ(count_pods(web, [](const Pod& pod) { return pod.limits.cpu.value == 0; }), 4);
+  EXPECT_EQ(count_pods(web, has_memory_limit), 4);
 }
 
 TEST_P(RulesOnAVpa, AGuaranteedPodIsResizedInRatioUntilItIsReplaced) {

@@ -56,7 +56,7 @@ TEST(LimitRules, LeaveAloneWhatTheContainerPolicyExcludes) {
 TEST(LimitRules, ObeyLimitRanges) {
   auto given = one_container("100m/100Mi 400m/200Mi");
   given.limits.container.max = given.limits.default_limit = objects::amounts("1/600Mi");
-  EXPECT_EQ(as_new_pod(given, "cpu=None,memory=2x"), "200m/400Mi 400m/600Mi");
+  EXPECT_EQ(as_new_pod(given, "cpu=None,memory=2x"), "200m/400Mi 800m/600Mi");
   given.limits = {};
   given.limits.container.max_ratio.memory = objects::quantity("2");
   EXPECT_EQ(as_new_pod(given, "cpu=Keep,memory=3x"), "200m/400Mi 400m/800Mi");
@@ -67,12 +67,14 @@ TEST(LimitRules, KeepALimitThatAQuotaMayDemand) {
   const auto quota = objects::must(kube::parse_as<kube::QuotaPtr>(
       kube::kinds::quota, R"({"metadata": {"name": "q"}, "spec": {"hard": {"limits.cpu": "10"}},
           "status": {"hard": {"limits.cpu": "10"}, "used": {"limits.cpu": "1"}}})"));
-  EXPECT_EQ(objects::spelled(ruled.admitted(QuotaAccount{std::array{quota}})), "200m/400Mi 400m/");
-  EXPECT_EQ(objects::spelled(ruled.admitted(QuotaAccount::unknown())), "200m/400Mi 400m/400Mi");
+  EXPECT_EQ(objects::spelled(ruled.admitted(QuotaAccount{std::array{quota}})), "200m/400Mi 800m/");
+  EXPECT_EQ(objects::spelled(ruled.admitted(QuotaAccount::unknown())), "200m/400Mi 800m/800Mi");
 }
 
 TEST(LimitRules, NeitherRemoveALimitNorChangeTheQosClassInAResize) {
   EXPECT_EQ(as_resized_pod(one_container("100m/100Mi 400m/300Mi"), "cpu=None,memory=1x"),
+            "200m/400Mi 800m/400Mi");
+  EXPECT_EQ(as_resized_pod(one_container("300m/100Mi 400m/300Mi"), "cpu=None,memory=1x"),
             "200m/400Mi 400m/400Mi");
   EXPECT_EQ(as_resized_pod(one_container("100m/100Mi 100m/100Mi"), "cpu=None,memory=2x"),
             "200m/400Mi 200m/400Mi");

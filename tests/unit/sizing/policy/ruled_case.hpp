@@ -34,6 +34,8 @@ struct RuledCase {
 
   sizing::PodSize size_of_running(kube::Pod running) const {
     running.node = Name{"node"};
+    for (std::size_t index = 0; index < pod.containers.size(); ++index)
+      running.containers.edit()[index].original = kube::allocations_of(pod.containers[index].spec);
     return sizing::size_pod(running, view.vpa->spec, view.vpa->recommendation(), *view.limits,
                             sizing::FloorFinder{view, new_year}.for_running_pod(running));
   }

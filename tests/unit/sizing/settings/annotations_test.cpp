@@ -78,9 +78,9 @@ TEST_F(VpaAnnotations, AMisspeltKeyHasNoEffectAndGetsTheNearestName) {
   }
 }
 
-TEST_F(VpaAnnotations, AKeyThatIsLikeNoOtherGetsTheList) {
+TEST_F(VpaAnnotations, AKeyThatIsLikeNoOtherGetsTheReference) {
   annotate("plumb.vpa/colour", "blue");
-  EXPECT_THAT(verdict.warnings, ElementsAre(HasSubstr("use paused, estimator, proportional")));
+  EXPECT_THAT(verdict.warnings, ElementsAre(HasSubstr("see annotations-conditions-events.md")));
 }
 
 TEST_F(VpaAnnotations, OfOtherProgramsAreIgnored) {
