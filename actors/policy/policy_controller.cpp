@@ -101,7 +101,10 @@ class PolicyControllerActor final : public Actor<msg::PolicyController> {
     for (const auto& [policy, error] : policies_->in_order) {
       auto& report = reports[policy->name()];
       if (!error.empty()) {
-        report = {{}, report.counts, Name{"Invalid"}, error};
+        report = {{},
+                  report.counts,
+                  Name{"Invalid"},
+                  Name{error.str() + "; its VPAs keep their earlier settings"}};
       } else if (unknown_kind_) {
         report = {{},
                   report.counts,

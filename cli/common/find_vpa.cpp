@@ -76,7 +76,9 @@ Error no_vpa_for(const kube::ObjectRef& workload, const Views& views,
                         view->key().name, *target)};
   }
   return {
-      fmt::format("no VPA targets {}; create one in mode Off to get a recommendation", workload)};
+      fmt::format("no VPA targets {}; create one in mode Off to get a recommendation, or see with "
+                  "plumb plan why no SizingPolicy covers it",
+                  workload)};
 }
 
 }  // namespace

@@ -52,11 +52,12 @@ class SchemaCheck {
     const auto own = value.is_number_integer() ? "integer" : value.type_name();
     if (type.find(own) != std::string::npos) return true;
     const bool lacks_quotes = type.starts_with("string") && value.is_primitive();
-    add(path, fmt::format("must be {} {}, not {}{}", type.starts_with('s') ? "a" : "an", type,
-                          excerpt(value),
-                          !lacks_quotes        ? ""
-                          : value.is_boolean() ? "; YAML reads Off, No and On so, unless in quotes"
-                                               : "; put it in quotes"));
+    add(path,
+        fmt::format("must be {} {}, not {}{}", type.starts_with('s') ? "a" : "an", type,
+                    excerpt(value),
+                    !lacks_quotes        ? ""
+                    : value.is_boolean() ? R"(; write "Off" in quotes, or YAML reads it as false)"
+                                         : "; put it in quotes"));
     return false;
   }
 

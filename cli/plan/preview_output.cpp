@@ -61,8 +61,12 @@ void add_rows(const WorkloadPreview& one, Table& table) {
             fmt::format("{}", one.workload().ref()),
             policy_of(enrolment),
             {mode_or_reason(enrolment), enrolment.wanted ? Style::plain : Style::warning},
-            enrolment.edit == sizing::VpaEdit::none ? "" : name_of(enrolment.edit)};
-  if (one.containers.empty()) table.add(lead);
+            enrolment.edit == sizing::VpaEdit::none ? (enrolment.wanted ? "unchanged" : "")
+                                                    : name_of(enrolment.edit)};
+  if (one.containers.empty()) {
+    if (enrolment.wanted) lead.insert(lead.end(), {"", "", "", {"no history yet", Style::dim}});
+    table.add(lead);
+  }
   for (const auto& container : one.containers) {
     const auto add = [&](Span what, auto list, std::string_view note) {
       auto row = std::exchange(lead, Line(lead.size(), ""));

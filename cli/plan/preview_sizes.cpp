@@ -67,6 +67,8 @@ void preview_sizes(WorkloadPreview& workload, sizing::Inventory& inventory,
     overwrite(containers[index].wanted.limits, changed.limits);
   }
   const sizing::QuotaAccount quotas{inventory.quotas_in(view.key().ns)};
+  if (const auto excess = quotas.check_replacement(*pod, size.changes()))
+    workload.problem = describe(*excess);
   for (const auto& [index, removed] : sizing::limits_to_remove(*pod, vpa.spec, floors, quotas)) {
     for (const auto resource : all_resources) {
       if (removed.limits[resource]) containers[index].wanted.limits[resource].reset();

@@ -94,7 +94,7 @@ class FloorFinder::ContainerFloors {
     }
     if (resource_ == Resource::memory) add_running_heap();
     if (settings().recommender.is_sized_by_rule_only(name(), resource_)) {
-      if (!pod_.choice.skips_waiting) add_windows();
+      if (!pod_.choice.skips_waiting && !pod_.choice.is_for_scheduling) add_windows();
       return floors_;
     }
     if (rule_.keeps_template) floors_.raise(stated_, SizeNote::kept_for_surge);
@@ -126,7 +126,10 @@ class FloorFinder::ContainerFloors {
     // A first limit would cap the figure on which an HPA scales out.
     const auto hpa = hpa_rule_for(view, pod_.pod, name(), resource_);
     if (own_.limit.value <= 0 && (hpa.divides_by_request || hpa.least_limit.value > 0)) return {};
-    const bool is_resized = !pod_.is_new && !pod_.pod.node.empty() &&
+    // Under `Keep` only a new pod can try a lower request than a Guaranteed pod has.
+    const bool is_replaced =
+        pod_.is_new || (pod_.choice.is_model && rule.type == LimitRule::Type::keep);
+    const bool is_resized = !is_replaced && !pod_.pod.node.empty() &&
                             view.server.can_resize(pod_.pod) &&
                             (resizes_pods(view.vpa->spec.mode()) || is_new_);
     // A boost has saved the limit that the webhook went on to remove.
@@ -149,7 +152,7 @@ class FloorFinder::ContainerFloors {
   /// A record can say that there was no limit, which has no meaning once the pod must have one.
   Allocation as_stored(const kube::Sizes& sizes) const {
     auto size = sizes.of(name())[resource_];
-    if (size.limit >= no_limit[resource_] &&
+    if (size.limit >= no_limit[resource_] && own_.limit < no_limit[resource_] &&
         (stated_.limit.value > 0 || in_.view_.limits->demands_limit(resource_))) {
       size.limit = stated_.limit;
     }
@@ -281,6 +284,10 @@ class FloorFinder::ContainerFloors {
   }
 
   void add_waiting() {
+    if (pod_.choice.is_for_scheduling) {
+      if (floors_.ruled.binds_request) floors_.limit.raise(proven_.limit, SizeNote::awaits_trial);
+      return;
+    }
     if (facts_.learning) floors_.raise(settled_, SizeNote::learning);
     add_windows();
     if (!in_.record_) return;

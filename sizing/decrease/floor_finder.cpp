@@ -97,7 +97,7 @@ FloorFinder::Facts FloorFinder::facts_of(const Name& container) const {
 }
 
 PodFloors FloorFinder::for_new_pod(const kube::Pod& pod, FloorChoice choice) const {
-  choice.skips_waiting |= smaller_size_is_in_use(view_.vpa->status, now_);
+  choice.is_for_scheduling |= smaller_size_is_in_use(view_.vpa->status, now_);
   choice.usage = FloorChoice::Usage::of_replacement;
   return floors_of(pod, choice, true);
 }

@@ -16,6 +16,10 @@ struct FloorChoice {
   /// Leaves out the floors that only delay a decrease: history, windows, the trial and a first
   /// reading.
   bool skips_waiting = false;
+  /// A pod cannot be scheduled, so requests skip those floors. A limit rule still waits.
+  bool is_for_scheduling = false;
+  /// The pod stands for any pod of the workload, and so for a new one too.
+  bool is_model = false;
   /// Raises the pod to what a rescue gives it. Otherwise it only keeps that.
   bool rescues = false;
   /// Whose usage counts. A pod's own lasts beyond an eviction only if it `keeps_slot`.

@@ -65,6 +65,20 @@ void note_kills_at_fixed_limits(const KeeperStep& step, std::span<const Oom> oom
   if (step.record.killed_at != before) step.save(SaveUrgency::urgent);
 }
 
+/// A limit that no pod has any more proves nothing about one that a rule adds later.
+void forget_lost_limits(const KeeperStep& step) {
+  if (step.record.trial) return;
+  const auto reached = largest_sizes(step.view, false);
+  for (const auto& [name, size] : reached) {
+    for (const auto resource : all_resources) {
+      if (size[resource].request.value > 0 && size[resource].limit.value <= 0 &&
+          step.record.proven.of(name)[resource].limit < no_limit[resource]) {
+        step.record.proven[name][resource].limit = {};
+      }
+    }
+  }
+}
+
 /// A limit that a rule adds is a decrease from `no_limit`.
 void note_missing_limits(const KeeperStep& step, const kube::Pod& pod, const Sizes& wanted) {
   for (const auto& [name, size] : wanted) {
@@ -243,6 +257,7 @@ bool SizeKeeper::follow_recommendation(const KeeperStep& step, const Inputs& in)
     trials_.advance(step, {wanted});
     return false;
   }
+  forget_lost_limits(step);
   note_missing_limits(step, *newest, wanted);
   follow_reached_sizes(step, wanted, size.proven_within_caps(*newest));
 

@@ -37,7 +37,8 @@ kube::Sizes WantedSize::sized(const kube::Pod& pod, const PodFloors& floors) con
 kube::Sizes WantedSize::for_pod_like(const kube::Pod& pod, FloorChoice::Usage usage) const {
   const auto model = at_proven_size(pod);
   const FloorFinder finder{step_.view, step_.now, &use_, &step_.record};
-  return sized(model, finder.for_running_pod(model, {.skips_waiting = true, .usage = usage}));
+  return sized(model, finder.for_running_pod(
+                          model, {.skips_waiting = true, .is_model = true, .usage = usage}));
 }
 
 kube::Sizes WantedSize::proven_within_caps(const kube::Pod& pod) const {

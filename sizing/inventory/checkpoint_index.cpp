@@ -85,8 +85,12 @@ void CheckpointIndex::describe(VpaView& view) const {
   view.sizes = latest_sizes_in(view.checkpoints);
   if (!target) return;
   auto others = all_under(by_target_, *target);
-  // A VPA that replaces another continues with its sizes too.
-  if (!view.sizes) view.sizes = latest_sizes_in(others);
+  // A VPA that replaces another continues with its sizes too, even if one of its name existed
+  // before.
+  const bool has_saved = std::ranges::any_of(view.checkpoints, [&](const auto& own) {
+    return own->history.saved_at >= view.vpa->meta.created;
+  });
+  if (!view.sizes || (!has_saved && latest_sizes_in(others))) view.sizes = latest_sizes_in(others);
   for (auto& other : latest_of_each(std::move(others))) {
     const auto own =
         std::ranges::find(view.checkpoints, other->container, &kube::Checkpoint::container);

@@ -212,6 +212,8 @@ void Inventory::set(Namespace& ns, const Name& name, kube::PodPtr pod) {
     pod = kube::sharing_with(sibling, std::move(followed));
   }
   const auto old = replace_in(ns.pods, name, pod);
+  // A VPA on an unreadable owner is found through the pods that it selects.
+  if (!old && !ns.tree.idle_custom_targets().empty()) policy_changes_.namespaces.insert(ns.name);
   cluster_counter_.replace(old.get(), pod.get());
   load_.replace(old.get(), pod.get());
   if (!ns.quotas.empty()) ns.quota_usage.replace(old.get(), pod.get());

@@ -26,6 +26,15 @@ kube::VpaPtr hand_written_over(const OwnerTree& tree, const kube::ObjectRef& wor
   return found;
 }
 
+/// Such an owner may belong to one that has a VPA.
+bool has_unread_owner(const OwnerTree& tree, const kube::ObjectRef& workload) {
+  bool is_unread = false;
+  tree.climb(workload, [&](const kube::ObjectRef& ref, const OwnerTree::Owner& owner) {
+    is_unread |= !kube::builtin_kind(ref) && !owner.reading && owner.vpas.empty();
+  });
+  return is_unread && tree.has_custom_target();
+}
+
 }  // namespace
 
 void Inventory::store(const kube::Kind&, const kube::ObjectKey& key,
@@ -57,11 +66,16 @@ NamespaceWorkloads Inventory::workloads_in(const Name& name) const {
   if (!ns) return {name};
   NamespaceWorkloads found{name, ns->object};
   for (const auto& [ref, owner] : ns->tree.owners()) {
-    if (owner.workload && !owner.workload->has_builtin_controller()) {
-      auto& entry = found.entries.emplace_back(
-          NamespaceWorkloads::Entry{owner.workload, nullptr, hand_written_over(ns->tree, ref)});
-      if (auto named = find_vpa({name, kube::policy_vpa_name(ref)}))
-        (named->is_from_policy() ? entry.from_policy : entry.hand_written) = std::move(named);
+    if (owner.workload) {
+      const auto named = owner.vpas.empty() && owner.workload->has_builtin_controller()
+                             ? nullptr
+                             : find_vpa({name, kube::policy_vpa_name(ref)});
+      if (named && named->is_from_policy()) {
+        found.entries.push_back({owner.workload, named, hand_written_over(ns->tree, ref)});
+      } else if (!owner.workload->has_builtin_controller() && !has_unread_owner(ns->tree, ref)) {
+        found.entries.push_back(
+            {owner.workload, nullptr, named ? named : hand_written_over(ns->tree, ref)});
+      }
     }
     for (const auto& vpa : owner.vpas) {
       if (!owner.workload && vpa->is_from_policy() && vpa->owner_uid.empty())

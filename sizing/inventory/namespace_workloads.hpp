@@ -9,7 +9,7 @@ namespace plumb::sizing {
 /// What policies need to know of one namespace, as the caches have it.
 struct NamespaceWorkloads {
   struct Entry {
-    /// It has no built-in controller.
+    /// It has no built-in controller, unless it got one after its VPA.
     kube::WorkloadPtr workload;
     /// The VPA that a policy has given it, if any.
     kube::VpaPtr from_policy;

@@ -78,13 +78,16 @@ Amount FloorFit::highest_in_range() const {
   return range_max ? amount_within(resource_, *range_max) : Amount{largest_amount};
 }
 
-/// A cap lowers the limit only together with the request.
+/// A cap lowers the limit only together with the request. Under a formula that would be a large
+/// decrease that waits for nothing, so there floors may keep the template's limit.
 Amount FloorFit::highest_limit(Amount ceiling) const {
   auto highest = highest_in_range();
+  const auto stated = floors_.ratio.limit.value > 0 ? floors_.ratio.limit : no_limit[resource_];
   for (const auto cap : {max_allowed_, ceiling}) {
     if (cap.value <= 0) continue;
-    highest = std::min(highest,
-                       std::max(limit_in_ratio(cap), has_.request > cap ? Amount{} : has_.limit));
+    auto kept = has_.request > cap ? Amount{} : has_.limit;
+    if (floors_.ruled.binds_request) kept = std::max(has_.limit, stated);
+    highest = std::min(highest, std::max(limit_in_ratio(cap), kept));
   }
   return highest;
 }

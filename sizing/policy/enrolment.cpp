@@ -55,6 +55,7 @@ kube::PolicyVpa vpa_for(const kube::WorkloadPtr& workload, const kube::SizingPol
 bool selects(const CheckedPolicy& checked, const NamespaceWorkloads::Entry& entry,
              const kube::Namespace& ns, const Name& own_namespace) {
   const auto& policy = *checked.policy;
+  if (entry.workload->has_builtin_controller()) return false;
   if (!checked.error.empty() && entry.from_policy &&
       entry.from_policy->policy_label == kube::policy_label_value(policy.name())) {
     return true;

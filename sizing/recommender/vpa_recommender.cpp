@@ -1,5 +1,6 @@
 #include "sizing/recommender/vpa_recommender.hpp"
 
+#include "sizing/base/amounts.hpp"
 #include "sizing/decrease/learning.hpp"
 
 namespace plumb::sizing {
@@ -28,6 +29,20 @@ std::vector<RuleAmount> VpaRecommender::rule_amounts() const {
   return sizer ? sizer->amounts() : std::vector<RuleAmount>{};
 }
 
+namespace {
+
+/// A floor can hold a limit far above what its formula gives. A kill at that limit must raise it.
+Oom at_ruled_request(Oom oom, const VpaView& view) {
+  const auto& rule = view.settings->limits.memory;
+  if (rule.type == LimitRule::Type::formula && oom.cause == kube::OomCause::kill &&
+      oom.size.limit < no_limit.memory && !view.vpa->spec.policy_for(oom.container).requests_only) {
+    oom.size.request = std::max(oom.size.request, rule.formula.request_for(oom.size.limit));
+  }
+  return oom;
+}
+
+}  // namespace
+
 VpaRecommender::Observed VpaRecommender::observe(VpaViewPtr view, std::span<const Oom> ooms,
                                                  Time now) {
   const auto previous = history_.set_view(std::move(view), now);
@@ -35,7 +50,7 @@ VpaRecommender::Observed VpaRecommender::observe(VpaViewPtr view, std::span<cons
   safeguards_.observe(this->view(), history_.rules(), now);
   sizes_.observe(this->view(), ooms, now);
   const auto count = [&](const Oom& oom) {
-    const auto bump = history_.add(oom, now);
+    const auto bump = history_.add(at_ruled_request(oom, this->view()), now);
     if (!bump) return;
     checkpoints_.mark_unsaved(oom.container, SaveUrgency::urgent);
     safeguards_.note_bump(*bump, history_.rules(), now);

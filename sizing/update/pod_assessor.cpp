@@ -82,7 +82,7 @@ PodSize PodAssessor::size_of(const kube::Pod& pod, const FloorChoice& choice) co
 }
 
 Verdict PodAssessor::for_running(const kube::PodPtr& pod) {
-  const FloorChoice choice{.skips_waiting = may_skip_waiting(*pod)};
+  const FloorChoice choice{.is_for_scheduling = may_skip_waiting(*pod)};
   const auto size = size_of(*pod, choice);
   const bool may_rescue = in_.resizes() && in_.tracker.entry(*pod).refused.empty();
   if (auto changes = may_rescue ? sizer_.rescue_of(*pod) : Changes{};
@@ -161,7 +161,7 @@ Verdict PodAssessor::for_boosted(const kube::PodPtr& pod) {
   const bool fails_to_start = !pod->ready_since && (pod->node.empty() || pod->was_oom_killed() ||
                                                     (rollback && needs_restoring(*pod, *rollback)));
   if ((in_.resizes() || in_.evicts()) && fails_to_start) {
-    const FloorChoice choice{.skips_waiting = may_skip_waiting(*pod)};
+    const FloorChoice choice{.is_for_scheduling = may_skip_waiting(*pod)};
     auto size = size_of(*pod, choice);
     if (!sizer_.falls_back(*pod)) size = without_cpu(std::move(size));
     auto verdict = for_size(pod, size, choice);

@@ -64,10 +64,9 @@ void Referee::no_size_is_reached_twice(const Call& call, const Pod& victim) {
   if (victim.is_unschedulable) return;
   // Only a new process reads its limit again.
   if (victim.workload->reads_memory_limit && call.subresource == "eviction") return;
-  // A limit that does not follow the request rises once the kill is in the checkpoint.
-  if (victim.killed && victim.limits.memory == victim.workload->limits.memory &&
-      victim.limits.memory.value > 0)
-    return;
+  // A limit rule can update a pod whose requests stay.
+  const auto vpa = store_.find(address_of(kube::kinds::vpa, victim.workload->name));
+  if (vpa && vpa->text.find("plumb.vpa/limits") != std::string::npos) return;
   // The target has changed while the request was on its way.
   if (time_.now() - target_changed_[victim.workload->name] < controllers_take) return;
   // A new `minAllowed` counts before the status shows it.

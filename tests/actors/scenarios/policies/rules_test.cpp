@@ -128,6 +128,91 @@ TEST_P(RulesOnAVpa, AFirstLimitThatKillsIsTakenBack) {
   EXPECT_EQ(count_pods(web, can_be_killed), 0);
 }
 
+TEST_P(RulesOnAVpa, MaxAllowedTakesNoLimitBelowWhatPodsUse) {
+  const auto& web = running(
+      {.mode = GetParam(), .requests = {{600}, mebibytes(500)}, .limits = {{}, mebibytes(4096)}});
+  annotate("limits", "memory=1x");
+  store.merge(address_of(kinds::vpa, "web"), R"({"spec": {"resourcePolicy": {"containerPolicies":
+      [{"containerName": "*", "maxAllowed": {"memory": "400Mi"}}]}}})");
+  start();
+  const auto is_safe = [](const Pod& pod) { return pod.limits.memory > mebibytes(700); };
+  for (int round = 0; round < 8; ++round) {
+    run_for(8min);
+    EXPECT_EQ(count_pods(web, is_safe), 2);
+    if (round % 4 == 0) workloads.roll_out(web);
+  }
+}
+
+TEST_P(RulesOnAVpa, AnUnschedulablePodGetsALowerRequestButNoLowerLimit) {
+  settings.decreases = {};
+  auto& web = running({.mode = GetParam(), .requests = large, .limits = {{}, large.memory}});
+  annotate("limits", "memory=1x");
+  start();
+  run_for(5min);
+  web.most_cpu_scheduled = Amount{1000};
+  workloads.roll_out(web);
+  ASSERT_TRUE(run_until([&] { return workloads.available(web) == 2; }, 20min));
+  EXPECT_EQ(count_pods(web, [](const Pod& pod) { return pod.limits.memory == large.memory; }), 2);
+}
+
+TEST_P(RulesOnAVpa, AnOomKillRaisesALimitThatAFloorHolds) {
+  settings.decreases = {};
+  const auto& web = running_at_target({{}, mebibytes(2000)});
+  annotate("limits", "memory=1x");
+  start();
+  run_for(5min);
+  workloads.oom_kill(workloads.pods_of(web).front());
+  run_for(5min);
+  EXPECT_GE(count_pods(web, [](const Pod& pod) { return pod.limits.memory >= mebibytes(2400); }),
+            1);
+}
+
+TEST_P(RulesOnAVpa, ALimitThatComesBackHasATrial) {
+  const auto& web = running_at_target({{}, mebibytes(750)});
+  annotate("limits", "memory=None");
+  start();
+  run_for(20min);
+  workloads.roll_out(web);
+  run_for(20min);
+  ASSERT_EQ(count_pods(web, has_memory_limit), 0);
+  annotate("limits", "memory=1x");
+  run_for(10min);
+  EXPECT_EQ(count_pods(web, has_memory_limit), 1);
+}
+
+TEST_P(RulesOnAVpa, UnderKeepTheNewPodsOfAGuaranteedTemplateGetLowerRequests) {
+  const auto& web = running(oversized(GetParam()));
+  annotate("limits", "cpu=Keep,memory=Keep");
+  start();
+  for (int round = 0; round < 3; ++round) {
+    run_for(1h);
+    workloads.roll_out(web);
+  }
+  run_for(5min);
+  EXPECT_EQ(count_pods(web,
+                       [](const Pod& pod) {
+                         return pod.requests.cpu == settled_cpu && pod.limits == large;
+                       }),
+            4);
+}
+
+TEST_P(RulesOnAVpa, ARollbackOutlastsAChangeOfVpaAndBack) {
+  const auto& web = running(oversized(GetParam()));
+  start();
+  run_for(learning_takes - 2min);
+  auto vpa = store.find(address_of(kinds::vpa, "web"))->document;
+  vpa.erase("status");
+  store.erase(address_of(kinds::vpa, "web"));
+  store.put(address_of(kinds::vpa, "other"), vpa);
+  workloads.oom_kill(await_trial_pod(web));
+  run_for(5min);
+  store.erase(address_of(kinds::vpa, "other"));
+  store.put(address_of(kinds::vpa, "web"), vpa);
+  run_for(1h);
+  EXPECT_EQ(reason_of("DecreaseRolledBack", web), "OomKill");
+  EXPECT_THAT(lowered(web), IsEmpty());
+}
+
 TEST_P(RulesOnAVpa, NoPodIsEvictedOnlyToLoseALimit) {
   const auto& web = running_at_target({{1000}, mebibytes(1400)});
   annotate("limits", "cpu=None");

@@ -252,7 +252,8 @@ TEST(RbacRules, WithAListOfNamespacesNothingIsWrittenInAnyOther) {
   for (const auto& one : used_by(component.settings())) {
     if (!is_read(one.verb)) written[one.ns].insert(one.resource);
   }
-  EXPECT_THAT(written[""], testing::ElementsAre(testing::StartsWith("mutatingwebhook")));
+  EXPECT_THAT(written[""], testing::ElementsAre(testing::StartsWith("mutatingwebhook"),
+                                                "sizingpolicies/status"));
   EXPECT_THAT(written["plumb"], testing::ElementsAre("leases", "secrets"));
   EXPECT_THAT(written["shop"], testing::Contains("pods/eviction"));
   EXPECT_EQ(written["blog"], written["shop"]);

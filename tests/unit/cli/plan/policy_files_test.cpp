@@ -39,7 +39,7 @@ TEST(PolicyFiles, ABadSpecGetsAnErrorThatNamesTheField) {
            {"kinds: Deployment", "spec.kinds: must be an array"},
            {"kinds: []", "spec.kinds: is empty"},
            {"kinds: [Job, Job]", "spec.kinds[1]: repeats"},
-           {"updatePolicy: {updateMode: Off}", "unless in quotes"},
+           {"updatePolicy: {updateMode: Off}", "write \"Off\" in quotes"},
            {"updatePolicy: {updateMode: Always}", "updateMode: \"Always\" is not one of Off,"},
            {"updatePolicy: {updateMode: InPlace}", "spec.updatePolicy.updateMode"},
            {"resourcePolicy: {containerPolicies: [{mode: Auto}]}",

@@ -94,6 +94,24 @@ TEST_F(Enrolments, AVpaOnTheWorkloadOrOnItsOwnerWins) {
   }
 }
 
+TEST_F(Enrolments, AWorkloadThatIsAdoptedLosesItsVpa) {
+  policy("all", "kinds: [ReplicaSet]");
+  workload("ReplicaSet/web-1");
+  add(kinds::vpa, kube::encode_policy_vpa(enrolled().front().wanted.value()));
+  EXPECT_EQ(enrolled().front().edit, VpaEdit::none);
+  workload("ReplicaSet/web-1", "Deployment/web");
+  EXPECT_EQ(enrolled().front().edit, VpaEdit::remove);
+}
+
+TEST_F(Enrolments, AWorkloadWaitsUntilItsCustomOwnerHasBeenRead) {
+  policy("all");
+  vpa("mine", "Cluster/main");
+  workload("Deployment/web", "Database/main");
+  EXPECT_THAT(enrolled(), testing::IsEmpty());
+  inventory.set_reading({shop, reference_to("Database/main")}, {});
+  EXPECT_EQ(winner(), "all");
+}
+
 TEST_F(Enrolments, AVpaWithTheNameButWithoutTheLabelIsNeverChanged) {
   policy("all");
   workload("Deployment/web");
