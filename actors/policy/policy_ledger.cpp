@@ -8,7 +8,8 @@ constexpr Duration cache_usually_lags = 2s;
 void note_problem(kube::PolicyReport& report, std::string_view reason, const Name& problem) {
   // The choice must not depend on the order of a hash table, or the status would keep changing.
   const auto rank = [](std::string_view of) {
-    return of == "WriteFailed" ? 0 : of == "Applying" ? 1 : 2;
+    constexpr std::array<std::string_view, 2> first{"WriteFailed", "Applying"};
+    return std::ranges::find(first, of) - first.begin();
   };
   if (report.reason.empty() ||
       std::pair{rank(reason), problem} < std::pair{rank(report.reason.view()), report.problem}) {

@@ -41,10 +41,15 @@ void PolicyFiles::add(std::string_view file, std::string_view text) {
   const auto found_before = policies.size() + errors.size();
   kube::for_each_document(text, {.refuses_repeated_keys = true}, [&](const auto& document) {
     const auto place = fmt::format("{}:{}", file, document.first_line);
-    if (document.json) {
-      add_object(nlohmann::json::parse(*document.json, nullptr, false), place);
-    } else {
+    if (!document.json) {
       errors.push_back({fmt::format("{}: {}", file, document.json.error().message)});
+      return;
+    }
+    const auto object = nlohmann::json::parse(*document.json, nullptr, false);
+    if (text_at(object, "/kind").ends_with("List") && object.contains("items")) {
+      for (const auto& item : object["items"]) add_object(item, place);
+    } else {
+      add_object(object, place);
     }
   });
   if (policies.size() + errors.size() == found_before)
@@ -54,10 +59,6 @@ void PolicyFiles::add(std::string_view file, std::string_view text) {
 void PolicyFiles::add_object(const nlohmann::json& object, std::string_view place) {
   if (!object.is_object()) return;
   const auto kind = text_at(object, "/kind");
-  if (kind.ends_with("List") && object.contains("items")) {
-    for (const auto& item : object["items"]) add_object(item, place);
-    return;
-  }
   if (kind != policy_kind.name && !text_at(object, "/apiVersion").starts_with(policy_kind.group))
     return;
   const auto name = text_at(object, "/metadata/name").substr(0, kube::longest_name);

@@ -27,6 +27,7 @@ std::string excerpt(const json& value) {
   return text.size() > longest ? text.substr(0, longest) + "..." : text;
 }
 
+// NOLINTBEGIN(misc-no-recursion): it goes only as deep as the schema.
 class SchemaCheck {
  public:
   SchemaErrors errors;
@@ -49,15 +50,15 @@ class SchemaCheck {
 
   bool check_type(const json& value, const json& schema, const std::string& path) {
     const std::string type = schema.value("type", "string or an integer");
-    const auto own = value.is_number_integer() ? "integer" : value.type_name();
+    const std::string_view own = value.is_number_integer() ? "integer" : value.type_name();
     if (type.find(own) != std::string::npos) return true;
-    const bool lacks_quotes = type.starts_with("string") && value.is_primitive();
-    add(path,
-        fmt::format("must be {} {}, not {}{}", type.starts_with('s') ? "a" : "an", type,
-                    excerpt(value),
-                    !lacks_quotes        ? ""
-                    : value.is_boolean() ? R"(; write "Off" in quotes, or YAML reads it as false)"
-                                         : "; put it in quotes"));
+    std::string_view hint;
+    if (type == "string" && value.is_number() && !schema.contains("pattern"))
+      hint = "; put it in quotes";
+    if (type == "string" && value.is_boolean())
+      hint = R"(; write "Off" in quotes, or YAML reads it as false)";
+    add(path, fmt::format("must be {} {}, not {}{}", type.starts_with('s') ? "a" : "an", type,
+                          excerpt(value), hint));
     return false;
   }
 
@@ -132,6 +133,7 @@ class SchemaCheck {
       add(path, fmt::format("must be at most {:.0f}, not {}", most, excerpt(number)));
   }
 };
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 

@@ -35,6 +35,17 @@ std::string mode_or_reason(const sizing::Enrolment& enrolment) {
   return enrolment.selected_by.empty() ? "not selected" : "the policy is invalid";
 }
 
+std::string_view edit_in_words(const sizing::Enrolment& enrolment) {
+  if (enrolment.edit != sizing::VpaEdit::none) return name_of(enrolment.edit);
+  return enrolment.wanted ? "unchanged" : "";
+}
+
+/// Empty if it would have none.
+Name vpa_of(const sizing::Enrolment& enrolment) {
+  if (enrolment.wanted) return enrolment.wanted->key().name;
+  return enrolment.entry.hand_written ? enrolment.entry.hand_written->meta.key.name : Name{};
+}
+
 void print_policies(const Preview& preview, Console& console) {
   constexpr auto right = Table::Align::right;
   Table table{{{"POLICY"},
@@ -61,8 +72,7 @@ void add_rows(const WorkloadPreview& one, Table& table) {
             fmt::format("{}", one.workload().ref()),
             policy_of(enrolment),
             {mode_or_reason(enrolment), enrolment.wanted ? Style::plain : Style::warning},
-            enrolment.edit == sizing::VpaEdit::none ? (enrolment.wanted ? "unchanged" : "")
-                                                    : name_of(enrolment.edit)};
+            edit_in_words(enrolment)};
   if (one.containers.empty()) {
     if (enrolment.wanted) lead.insert(lead.end(), {"", "", "", {"no history yet", Style::dim}});
     table.add(lead);
@@ -93,16 +103,13 @@ ordered_json workload_entry(const WorkloadPreview& one) {
                           {"wanted", json_of(container.wanted)}});
   }
   const auto& wanted = enrolment.wanted;
-  const auto& hand_written = enrolment.entry.hand_written;
   return {{"namespace", one.workload().meta.key.ns.view()},
           {"kind", one.workload().kind->name},
           {"name", one.workload().meta.key.name.view()},
           {"coverage", name_of(enrolment.coverage)},
           {"policy", text_or_null(policy_of(enrolment))},
           {"mode", text_or_null(wanted ? kube::name_of(wanted->spec().mode()) : "")},
-          {"vpa", text_or_null(wanted         ? wanted->key().name.str()
-                               : hand_written ? hand_written->meta.key.name.str()
-                                              : "")},
+          {"vpa", text_or_null(vpa_of(enrolment).view())},
           {"change", name_of(enrolment.edit)},
           {"containers", containers},
           {"problem", text_or_null(one.problem)}};

@@ -103,7 +103,7 @@ void follow_reached_sizes(const KeeperStep& step, const Sizes& wanted, const Siz
     for (const auto field : kube::size_fields) {
       const auto old = field(proven);
       const auto largest = field(reached.of(name));
-      if (!field.is_request() && old == no_limit[field.resource]) continue;
+      if (old == no_limit[field.resource]) continue;
       if (rules.effects_on(name, field.resource).has_floor_rule) {
         field(proven) = old.value > 0 ? old : field(step.record.stated.of(name));
       } else {
@@ -111,9 +111,8 @@ void follow_reached_sizes(const KeeperStep& step, const Sizes& wanted, const Siz
       }
       if (const auto cap = field(within_caps.of(name)); cap.value > 0 && cap < old)
         field(proven) = cap;
-      const bool has_moved =
-          is_large_decrease(old, field(proven)) || is_large_decrease(field(proven), old);
-      if (old.value > 0 && has_moved) step.save(SaveUrgency::prompt);
+      const auto [low, high] = std::minmax(old, field(proven));
+      if (old.value > 0 && is_large_decrease(high, low)) step.save(SaveUrgency::prompt);
     }
   }
 }

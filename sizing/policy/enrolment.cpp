@@ -10,7 +10,7 @@ namespace {
 /// It depends on the workload alone, so raising `percent` only adds workloads.
 bool is_within(std::int64_t percent, const kube::Workload& workload) {
   const auto hash = stable_hash(fmt::format("{}/{}", workload.kind->name, workload.meta.key));
-  return static_cast<std::int64_t>(kube::scramble(hash) % 100) < percent;
+  return std::cmp_less(kube::scramble(hash) % 100, percent);
 }
 
 /// The workload's annotations, without those that the policy's VPA must not get.

@@ -71,7 +71,7 @@ TEST(PolicyFiles, AnythingElseThatIsWrongIsNamedToo) {
            {"{apiVersion: plumb.vpa/v1alpha1, kind: SizingPolicy, metadata: 1}", "metadata.name"},
            {head + "percent: 5", "percent: unknown field; does it belong in spec?"},
            {head + "spec: {percent: 5, percent: 6}", "percent"},
-           {head + "---\n" + head, "an earlier policy has the same name"}}) {
+           {fmt::format("{0}---\n{0}", head), "an earlier policy has the same name"}}) {
     EXPECT_THAT(outcome_of(text), testing::HasSubstr(words));
   }
 }
