@@ -30,7 +30,10 @@ PodPtr await_trial_pod(const Scenario& it) {
   auto pod = await_pod(it, "a pod runs with 64Mi", [](const Pod& one) {
     return one.containers[0].current().limits.memory == size_from("/64Mi").memory;
   });
-  expect_equal("its cgroup", limits_in_cgroup(it, *pod, "first"), "/64Mi");
+  // A kubelet shows a first limit in the status before the cgroup has it.
+  wait_until(
+      "its cgroup has 64Mi", [&] { return limits_in_cgroup(it, *pod, "first") == "/64Mi"; },
+      node_patience);
   return pod;
 }
 
