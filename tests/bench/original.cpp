@@ -101,6 +101,11 @@ std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::
                                 .container = Name{container},
                                 .history = history.save(sandbox::now())};
     checkpoint.history.open_windows.reset();
+    // Until the policy has written its VPA, only a checkpoint that names its target is kept.
+    if (vpa_name != key.name) {
+      checkpoint.history.open_windows = {.ooms_counted_until = sandbox::now()};
+      checkpoint.history.target = {Name{"apps"}, Name{"Deployment"}, key.name};
+    }
     admin.create(kinds::checkpoint.path(key.ns), Document::parse(encode_checkpoint(checkpoint)));
     originals.push_back({&kinds::checkpoint, checkpoint.meta.key});
   }
