@@ -93,6 +93,10 @@ void note_missing_limits(const KeeperStep& step, const kube::Pod& pod, const Siz
   }
 }
 
+bool has_moved_far(Amount from, Amount to) {
+  return from.value > 0 && (is_large_decrease(from, to) || is_large_decrease(to, from));
+}
+
 /// The proven size rises to what an increase has reached, and falls to a cap. It does not rise
 /// under a proportional rule, whose increases are given back without a trial.
 void follow_reached_sizes(const KeeperStep& step, const Sizes& wanted, const Sizes& within_caps) {
@@ -111,8 +115,7 @@ void follow_reached_sizes(const KeeperStep& step, const Sizes& wanted, const Siz
       }
       if (const auto cap = field(within_caps.of(name)); cap.value > 0 && cap < old)
         field(proven) = cap;
-      const auto [low, high] = std::minmax(old, field(proven));
-      if (old.value > 0 && is_large_decrease(high, low)) step.save(SaveUrgency::prompt);
+      if (has_moved_far(old, field(proven))) step.save(SaveUrgency::prompt);
     }
   }
 }
