@@ -171,7 +171,8 @@ kube::Verdict Reviewer::size_within_quotas(const kube::Review& review,
   });
   auto& recent = recent_.try_emplace(pod.meta.key.ns, Burst{now}).first->second.admissions;
   recent.forget(call.first_review());
-  const auto account = recent.account_for(pod, {found.quotas, sees_pods_ ? found.missing_pods : 0});
+  const auto account = recent.account_for(
+      pod, {found.quotas, sees_pods_ ? found.wanted_pods : 0, found.present_pods});
   auto verdict = admit(account);
   const auto* const patch = std::get_if<kube::PodPatch>(&verdict.action);
   if (patch && !review.dry_run) recent.note_admitted(pod, patch->changes, call.first_review());

@@ -52,9 +52,10 @@ class Inventory {
   struct Admission {
     kube::VpaPtr vpa;
     std::vector<kube::QuotaPtr> quotas;
-    /// Under a quota: how many more pods the owner wants than it has. A terminating pod counts as
-    /// present, because its replacement takes over its share of the quota.
-    std::int64_t missing_pods = 0;
+    /// Under a quota: how many pods the owner wants and has. A terminating pod counts as present,
+    /// because its replacement takes over its share of the quota.
+    std::int64_t wanted_pods = 0;
+    std::int64_t present_pods = 0;
     /// Another pod of the VPA, perhaps a deleted one. It shows what other webhooks will inject.
     kube::PodPtr sibling;
     /// Without a VPA: an ancestor that is too new for the cache, and whose owner might have one.

@@ -12,13 +12,11 @@ std::optional<std::int64_t> pods_wanted_by(const OwnerTree::Owner& owner) {
   return std::nullopt;
 }
 
-std::int64_t pods_missing_from(const OwnerTree& tree, const kube::ObjectRef& ref) {
-  const auto* const owner = tree.find(ref);
-  if (!owner) return 0;
-  auto missing = pods_wanted_by(*owner).value_or(0);
+std::int64_t unfinished_pods_of(const OwnerTree& tree, const kube::ObjectRef& ref) {
+  std::int64_t count = 0;
   for (const auto& [below_ref, below] : tree.descend(ref))
-    missing -= std::ranges::count_if(below->pods, std::not_fn(&kube::Pod::has_finished));
-  return missing;
+    count += std::ranges::count_if(below->pods, std::not_fn(&kube::Pod::has_finished));
+  return count;
 }
 
 /// For the first pod of a rollout, this falls back to a pod of the previous ReplicaSet.
@@ -238,7 +236,10 @@ Inventory::Admission Inventory::admission_for(const Name& ns_name,
                     .view = view_without_pods(*ns, vpa),
                     .owner = ns->tree.find(owner)->workload,
                     .knows_quotas = is_complete(kube::kinds::quota)};
-    if (!ns->quotas.empty()) found.missing_pods = pods_missing_from(ns->tree, owner);
+    if (!ns->quotas.empty()) {
+      found.wanted_pods = pods_wanted_by(*ns->tree.find(owner)).value_or(0);
+      found.present_pods = unfinished_pods_of(ns->tree, owner);
+    }
     auto& view = found.view;
     if (view.keeps_sizes && (!view.sizes || view.sizes->trial || view.settings->decreases.windows))
       describe_target(*ns, view);

@@ -15,8 +15,9 @@ class RecentAdmissions {
   /// What the caches know about a new pod's namespace and owner.
   struct Place {
     std::span<const kube::QuotaPtr> quotas;
-    /// How many more pods its owner wants than it has, this one included.
-    std::int64_t missing_pods = 0;
+    /// How many pods its owner wants, and how many it has without this one.
+    std::int64_t wanted_pods = 0;
+    std::int64_t present_pods = 0;
   };
 
   /// The quotas minus what the owner's remaining pods need at their template's size. A pod that
@@ -34,7 +35,7 @@ class RecentAdmissions {
   QuotaAccount account_;
   /// By their first review, with their changes made.
   std::map<std::string, kube::Pod> admitted_;
-  std::map<std::optional<kube::ObjectRef>, std::int64_t> missing_by_owner_;
+  std::map<std::optional<kube::ObjectRef>, std::int64_t> present_by_owner_;
 };
 
 }  // namespace plumb::sizing

@@ -57,7 +57,8 @@ void quota_with_room_for_some_loses_no_pod(Scenario& it) {
 }
 
 void burst_of_pods_is_sized_while_the_quota_lasts(Scenario& it) {
-  set_cpu_quota(it, "2");
+  // While the caches lag, the webhook may keep room for a pod that it has admitted already.
+  set_cpu_quota(it, "2300m");
   Workload web{.replicas = 1, .usage = steady_usage};
   it.deploy(web);
   it.autoscale(web, {"Initial"});

@@ -97,12 +97,13 @@ TEST(ScaleUps, AdmitEveryPodThatWouldFitUnsizedHoweverTheCachesLag) {
 
     RecentAdmissions recent;
     std::array quotas{cpu_quota(hard, 0)};
-    auto missing = pods;
+    std::int64_t seen = 0;
     std::int64_t used = 0;
     for (std::int64_t admitted = 0; admitted < pods; ++admitted) {
       if (dice.between(0, 2) == 0) quotas = {cpu_quota(hard, used)};
-      if (dice.between(0, 2) == 0) missing = pods - admitted;
-      const bool fits = !recent.account_for(one.pod, {quotas, missing}).check_new(one.pod, changes);
+      if (dice.between(0, 2) == 0) seen = admitted;
+      const bool fits =
+          !recent.account_for(one.pod, {quotas, pods, seen}).check_new(one.pod, changes);
       recent.note_admitted(one.pod, fits ? changes : QuotaAccount::Changes{});
       used += fits ? target : own;
       ++(fits ? sized : spared);
@@ -112,6 +113,19 @@ TEST(ScaleUps, AdmitEveryPodThatWouldFitUnsizedHoweverTheCachesLag) {
   }
   EXPECT_GT(sized, 100);
   EXPECT_GT(spared, 100);
+}
+
+TEST(ScaleUps, CountAPodThatCameBeforeTheCacheSawTheNewReplicas) {
+  objects::PodCase one;
+  one.add("100m", "587m");
+  const auto changes = one.size().changes();
+  const std::array quotas{cpu_quota(2000, 100)};
+  RecentAdmissions recent;
+  for (const auto wanted : {1, 5, 5}) {
+    EXPECT_FALSE(recent.account_for(one.pod, {quotas, wanted, 1}).check_new(one.pod, changes));
+    recent.note_admitted(one.pod, changes);
+  }
+  EXPECT_TRUE(recent.account_for(one.pod, {quotas, 5, 1}).check_new(one.pod, changes));
 }
 
 TEST(OverdrawnQuotas, StopAnEvictionButNoResize) {
