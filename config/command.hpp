@@ -30,4 +30,6 @@ inline constexpr std::array<Command, 4> commands{{
     {"admission-controller", "Size new pods and validate VPAs", false, false, true, ":8944", ""},
 }};
 
+inline constexpr const Command& all_in_one_command = commands.front();
+
 }  // namespace plumb

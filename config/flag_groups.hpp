@@ -26,6 +26,8 @@ using FlagGroupPtr = std::unique_ptr<FlagGroup>;
 FlagGroupPtr declare_common_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_recommender_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_history_flags(flags::FlagSet& flags, const Command& command);
+/// Its first flag continues the heading of `declare_history_flags`.
+FlagGroupPtr declare_prometheus_flags(flags::FlagSet& flags);
 FlagGroupPtr declare_policy_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_updater_flags(flags::FlagSet& flags, const Command& command);
 FlagGroupPtr declare_decrease_flags(flags::FlagSet& flags, const Command& command);

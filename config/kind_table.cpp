@@ -69,7 +69,7 @@ namespace {
 KindRow checkpoint_row(const Settings& settings, const std::vector<kube::ObjectKey>& served) {
   using enum Necessity;
   const bool checkpoints = settings.uses_checkpoints();
-  const bool only_sizes_are_saved = checkpoints && settings.recommender->prometheus;
+  const bool only_sizes_are_saved = checkpoints && !settings.recommender->rules.saves_history;
   return {.kind = &kube::kinds::checkpoint,
           // A rollback is in the VPA's status too, so an old checkpoint can only delay a decrease.
           .watch = {.when = checkpoints,

@@ -1,5 +1,6 @@
 #include "config/options.hpp"
 
+#include "config/decision_flags.hpp"
 #include "config/flag_groups.hpp"
 
 namespace plumb {
@@ -11,6 +12,7 @@ std::vector<FlagGroupPtr> declare_flags(flags::FlagSet& flags, const Command& co
   if (command.recommends) {
     groups.push_back(declare_recommender_flags(flags, command));
     groups.push_back(declare_history_flags(flags, command));
+    groups.push_back(declare_prometheus_flags(flags));
     groups.push_back(declare_policy_flags(flags, command));
   }
   if (command.updates) groups.push_back(declare_updater_flags(flags, command));
@@ -69,6 +71,8 @@ Result<std::optional<Options>> parse_options(const Command& command,
     if (command.is_all_in_one()) return fail("{}", problem);
     options.notices.push_back(fmt::format("{} ({})", problem, outcome));
   }
+  if (auto& recommender = options.settings.recommender)
+    recommender->rules.stated_flags = encode_decision_flags(command, flags, options.settings.gates);
   if (options.settings.is_dry_run) apply_dry_run(flags, options);
   return options;
 }

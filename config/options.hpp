@@ -46,6 +46,8 @@ struct Options {
   std::vector<UsageProblem> usage_problems;
 };
 
+inline constexpr std::string_view prometheus_heading = "History from Prometheus";
+
 /// The environment and identity of this process.
 struct Host {
   kube::ProcessInfo process;

@@ -24,7 +24,8 @@ class RecommenderFlags final : public FlagGroup {
                 fmt::format("The external metric for {}", name_of(resource)));
     }
     flags.add("container-name-label", settings_.container_label,
-              "The label that names the container, in external metrics and in Prometheus");
+              "The label that names the container in external metrics. If it is given, also in "
+              "Prometheus");
     flags.group("Estimation");
     flags
         .add("estimator", estimator_,

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "kube/api/prometheus_settings.hpp"
 #include "kube/api/webhook_configuration.hpp"
 #include "sizing/admission/admission.hpp"
 #include "sizing/inventory/scope.hpp"
@@ -36,34 +37,17 @@ struct CheckpointSettings {
   Duration orphans_kept_for{};
 };
 
-struct PrometheusSettings {
-  Duration history_length = 24h * 8;
-  /// As the user wrote it, for the query, and as a duration.
-  std::string resolution_text = "1h";
-  Duration resolution = 1h;
-  Duration query_timeout = 5min;
-  std::string cadvisor_job = "kubernetes-cadvisor";
-  PerResource<std::string> metric{"container_cpu_usage_seconds_total",
-                                  "container_memory_working_set_bytes"};
-  std::string container_namespace_label = "namespace";
-  std::string container_pod_label = "pod_name";
-  std::string pod_labels_query = R"(up{job="kubernetes-pods"})";
-  std::string pod_namespace_label = "kubernetes_namespace";
-  std::string pod_name_label = "kubernetes_pod_name";
-  std::string pod_label_prefix = "pod_label_";
-};
-
 struct RecommenderSettings {
   sizing::RecommenderRules rules;
   Duration interval = 1min;
   /// Keeps no usage of workloads without a VPA.
   bool memory_saver = false;
   CheckpointSettings checkpoints;
-  /// If set, history comes from there at the start, and `rules.saves_history` is false.
-  std::optional<PrometheusSettings> prometheus;
+  /// If set, history comes from there. With `rules.saves_history`, only where checkpoints lack it.
+  std::optional<kube::PrometheusSettings> prometheus;
   /// If set, usage is read from these external metrics. An empty name is not read.
   std::optional<PerResource<std::string>> external_metrics;
-  /// Names the container in Prometheus and in external metrics.
+  /// Names the container in external metrics.
   std::string container_label = "name";
 };
 
@@ -146,7 +130,7 @@ struct Settings {
   /// Trials need both the usage history and the power to change pods.
   bool keeps_sizes() const { return recommender && updater; }
   bool uses_checkpoints() const {
-    return recommender && (!recommender->prometheus || keeps_sizes());
+    return recommender && (recommender->rules.saves_history || keeps_sizes());
   }
 
   /// Upstream's updater may not read ConfigMaps.

@@ -6,14 +6,18 @@
 //              └─ checkpoint writer, checkpoint sweeper
 
 #include "messages/leadership.hpp"
+#include "sizing/past/past_workload.hpp"
 #include "sizing/recommender/checkpoint_reconciler.hpp"
 
 namespace plumb::msg {
 
 struct Inherit {
   sizing::WorkloadHistory history;
+  std::vector<kube::SavedDemand> demand;
   /// Whether this is the history from Prometheus, which the VPA has been waiting for.
   bool is_awaited = false;
+  /// What the VPA's status should say about that.
+  std::optional<kube::Condition> outcome;
 };
 
 using HistoryReceiver = Interface<
@@ -87,8 +91,15 @@ using UnclaimedHistory = HistorySource::extend<
     // One read's samples. A workload that is absent is gone, or has a VPA now.
     Takes<UnclaimedUsage>>;
 
-/// Reads history from Prometheus once, and answers every hand-over when it has finished.
-using HistoryLoader = HistorySource::extend<Takes<Wake>>;
+struct Import {
+  sizing::VpaViewPtr view;
+  HistoryReceiver receiver;
+  sizing::TimeSpan span;
+};
+
+using HistoryLoader = Interface<
+    // Sends the receiver its history from Prometheus, even if there is none or the queries fail.
+    Takes<Import>, Takes<Wake>>;
 
 struct ReadUsage {
   /// Needed for external metrics only, which must be asked for pod by pod.

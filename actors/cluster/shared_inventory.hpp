@@ -66,6 +66,11 @@ class SharedInventory {
     return inventory_.pods_under(budget);
   }
 
+  sizing::PodOwners owners_in(const Name& ns) {
+    const std::scoped_lock lock{mutex_};
+    return inventory_.owners_in(ns);
+  }
+
   bool has_node_autoscaler() {
     const std::scoped_lock lock{mutex_};
     return inventory_.has_node_autoscaler();

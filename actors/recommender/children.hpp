@@ -16,10 +16,14 @@ struct RecommenderContext {
   std::shared_ptr<FleetTrials> trials;
 };
 
-msg::VpaRecommender spawn_vpa_recommender(std::shared_ptr<const RecommenderContext> shared);
+/// With `awaits_history`, the history loader must be asked to answer it.
+msg::VpaRecommender spawn_vpa_recommender(std::shared_ptr<const RecommenderContext> shared,
+                                          bool awaits_history);
 msg::MetricsFetcher spawn_metrics_fetcher(const LeaderContext& leader);
 msg::UnclaimedHistory spawn_unclaimed_history(const LeaderContext& leader);
-msg::HistoryLoader spawn_history_loader(const LeaderContext& leader);
+/// A VPA that gets nothing from Prometheus is passed on to `unclaimed`, which may be null.
+msg::HistoryLoader spawn_history_loader(const LeaderContext& leader,
+                                        msg::UnclaimedHistory unclaimed);
 msg::CheckpointWriter spawn_checkpoint_writer(const LeaderContext& leader);
 msg::CheckpointSweeper spawn_checkpoint_sweeper(const LeaderContext& leader);
 

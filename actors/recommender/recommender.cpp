@@ -2,7 +2,11 @@
 
 #include "actors/leader/vpa_supervisor.hpp"
 #include "actors/recommender/children.hpp"
+#include "actors/recommender/released_gauges.hpp"
 #include "actors/recommender/usage_freshness.hpp"
+#include "sizing/base/amounts.hpp"
+#include "sizing/decrease/released.hpp"
+#include "sizing/past/history_import.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -49,7 +53,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
                               .trials = std::make_shared<FleetTrials>(metrics())};
     fetcher_ = adopt(spawn_metrics_fetcher(*leader()));
     if (!settings_.memory_saver) unclaimed_history_ = adopt(spawn_unclaimed_history(*leader()));
-    if (settings_.prometheus) loader_ = adopt(spawn_history_loader(*leader()));
+    if (settings_.prometheus) loader_ = adopt(spawn_history_loader(*leader(), unclaimed_history_));
     if (leader()->settings.uses_checkpoints() && !leader()->settings.is_dry_run) {
       shared.checkpoints = adopt(spawn_checkpoint_writer(*leader()));
       adopt(spawn_checkpoint_sweeper(*leader()));
@@ -60,6 +64,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
   void release() override {
     VpaSupervisor::release();
     metrics()(metric::trials_paused).Set(0);
+    released_.set(metrics(), {});
     shared_.reset();
     watchdog_.reset();
     fetcher_ = nullptr;
@@ -71,19 +76,35 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
     return leader()->settings.scope.recommends_for(vpa);
   }
 
-  msg::VpaRecommender spawn_child(const sizing::VpaView&) override {
-    return spawn_vpa_recommender(shared_);
+  /// Nothing unless the VPA's history comes from Prometheus.
+  std::optional<sizing::TimeSpan> span_to_import(const sizing::VpaView& view) const {
+    if (!loader_) return std::nullopt;
+    return settings_.rules.saves_history ? sizing::span_to_seed(view) : sizing::TimeSpan{};
+  }
+
+  msg::VpaRecommender spawn_child(const sizing::VpaView& view) override {
+    return spawn_vpa_recommender(shared_, span_to_import(view).has_value());
   }
 
   void on_started(const Child& child) override {
+    // Prometheus has the same time as the other two sources, which must not be counted twice.
+    if (const auto span = span_to_import(*child.view))
+      return send(loader_, msg::Import{child.view, child.actor, *span});
     const msg::HandOver hand_over{child.view, child.actor};
-    // The older VPA has already imported the same history, which must not be counted twice.
-    const auto older_vpa =
-        loader_ ? children().end() : children().find({child.view->key().ns, child.view->older_vpa});
+    const auto older_vpa = children().find({child.view->key().ns, child.view->older_vpa});
     if (older_vpa != children().end() && older_vpa->second.actor)
       send(older_vpa->second.actor, hand_over);
     if (unclaimed_history_) send(unclaimed_history_, hand_over);
-    if (loader_) send(loader_, hand_over);
+  }
+
+  void report_released() {
+    std::map<Name, PerResource<Amount>> by_namespace;
+    for (const auto& [key, child] : children()) {
+      const auto released = sizing::released_by(*child.view);
+      auto& sum = by_namespace[key.ns];
+      sum = {sizing::plus(sum.cpu, released.cpu), sizing::plus(sum.memory, released.memory)};
+    }
+    released_.set(metrics(), by_namespace);
   }
 
   void read_if_due() {
@@ -94,6 +115,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
     next_read_ = std::max(*next_read_ + settings_.interval, began + settings_.interval / 2);
     shared_->metrics->note_step("LoadVPAs", std::exchange(following_took_, {}));
     shared_->trials->report(now());
+    report_released();
     if (shared_->checkpoints) send(shared_->checkpoints, msg::IntervalBegan{children().size()});
 
     msg::ReadUsage read;
@@ -157,6 +179,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
   msg::MetricsFetcher fetcher_;
   msg::UnclaimedHistory unclaimed_history_;
   msg::HistoryLoader loader_;
+  ReleasedGauges released_;
   std::shared_ptr<Health::Watchdog> watchdog_;
   /// Unset until the VPAs are known.
   std::optional<Uptime> next_read_;

@@ -11,11 +11,12 @@ namespace {
 
 class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
  public:
-  VpaRecommenderActor(caf::actor_config& config, std::shared_ptr<const RecommenderContext> shared)
+  VpaRecommenderActor(caf::actor_config& config, std::shared_ptr<const RecommenderContext> shared,
+                      bool awaits_history)
       : Actor(config, "vpa_recommender", shared->leader->base),
         shared_(std::move(shared)),
         recommender_(std::in_place, settings().recommender->rules),
-        awaits_history_(settings().recommender->prometheus.has_value()) {}
+        awaits_history_(awaits_history) {}
 
  private:
   /// Why the actor is recomputing its recommendation.
@@ -25,8 +26,9 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     return {
         [this](msg::Observe& observe) { take_view(std::move(observe.view), observe.ooms); },
         [this](const msg::Inherit& inherit) {
-          recommender_->inherit(inherit.history);
+          recommender_->inherit(inherit.history, inherit.demand);
           awaits_history_ = awaits_history_ && !inherit.is_awaited;
+          if (inherit.outcome) import_outcome_ = Boxed{*inherit.outcome};
           publish(Cause::change);
         },
         [this](const msg::HandOver& hand_over) {
@@ -138,6 +140,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     const auto& scope = settings().scope;
     auto outcome = recommender_->recommend();
     if (decide_on_decreases(outcome)) cause = Cause::harm;
+    add_import_outcome(outcome.conditions);
     auto part = recommender_->status_part(
         std::move(outcome), scope.is_self_contained ? scope.recommender : Name{}, awaits_history_);
     targets_.note(*recommender_, *part.recommendation);
@@ -149,11 +152,28 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
                            gauge_share_of(recommender_->history(), *part.recommendation));
     rule_gauges_.set(metrics(), view().key(), recommender_->rule_amounts());
     propose(std::move(part), cause);
-    if (const auto urgency = recommender_->urgency();
-        shared_->checkpoints && urgency > announced_) {
-      announced_ = urgency;
-      send(shared_->checkpoints, msg::SaveCheckpoints{view().key(), handle(), urgency});
+    ask_to_save();
+  }
+
+  void add_import_outcome(std::vector<kube::Condition>& conditions) const {
+    if (import_outcome_) conditions.push_back(*import_outcome_);
+    if (!awaits_history_) return;
+    std::ranges::copy_if(vpa().status.conditions, std::back_inserter(conditions), [](auto& one) {
+      return sizing::has_type(one, "HistoryImported") ||
+             sizing::has_type(one, "HistoryNotImported");
+    });
+  }
+
+  void ask_to_save() {
+    const auto urgency = recommender_->urgency();
+    // The next leader would take the first few samples for a history that needs no seed.
+    const bool awaits_seed = awaits_history_ && settings().recommender->rules.saves_history;
+    if (!shared_->checkpoints || urgency <= announced_ ||
+        (awaits_seed && urgency < sizing::SaveUrgency::urgent)) {
+      return;
     }
+    announced_ = urgency;
+    send(shared_->checkpoints, msg::SaveCheckpoints{view().key(), handle(), urgency});
   }
 
   void propose(sizing::StatusPart part, Cause cause) {
@@ -180,6 +200,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   bool awaits_history_;
   bool shares_use_ = false;
   WarningEvents warnings_;
+  Boxed<kube::Condition> import_outcome_;
   TargetDecisions targets_;
   RuleGauges rule_gauges_;
   /// The epoch while the VPA has no such metric.
@@ -188,9 +209,10 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
 
 }  // namespace
 
-msg::VpaRecommender spawn_vpa_recommender(std::shared_ptr<const RecommenderContext> shared) {
+msg::VpaRecommender spawn_vpa_recommender(std::shared_ptr<const RecommenderContext> shared,
+                                          bool awaits_history) {
   auto& system = shared->leader->base.system;
-  return system.spawn<VpaRecommenderActor>(std::move(shared));
+  return system.spawn<VpaRecommenderActor>(std::move(shared), awaits_history);
 }
 
 }  // namespace plumb::actors

@@ -75,6 +75,7 @@ inline constexpr Counter ooms{"plumb_oom_kills_total", "OOM kills taken into a V
 inline constexpr Counter rejected_inputs{"plumb_inputs_rejected_total", "Samples, OOM kills and times in a pod's status that were rejected as invalid"};
 inline constexpr Gauge usage_read_at{"plumb_usage_read_timestamp_seconds", "When a sample was last taken in, or a read found that no pod needs one"};
 inline constexpr Gauge last_oom{"plumb_last_oom_kill_timestamp_seconds", "When a container of a VPA was last OOM-killed, for an hour after that"};
+inline constexpr Gauge released_requests{"plumb_released_requests", "What the templates of pods with a VPA request, less what the pods request, in cores or bytes"};
 inline constexpr Gauge status_lag{"plumb_recommendation_lag_seconds", "How long the oldest unwritten target or condition has waited"};
 inline constexpr Counter status_writes{"plumb_status_writes_total", "Writes of a VPA's status"};
 inline constexpr Counter checkpoint_writes{"plumb_checkpoint_writes_total", "Writes and deletions of checkpoints"};

@@ -93,6 +93,13 @@ void Console::progress(std::string_view doing, std::size_t count) {
   err_ << fmt::format("{}{:.{}}", erase_line, printable(text), terminal_.columns - 1) << std::flush;
 }
 
+void Console::progress_bar(std::string_view doing, double share) {
+  constexpr std::size_t width = 30;
+  const auto percent = static_cast<std::size_t>(std::clamp(share, 0.0, 1.0) * 100);
+  progress(fmt::format("{} [{:<{}}] {}%", doing, std::string(percent * width / 100, '#'), width,
+                       percent));
+}
+
 void Console::end_progress() {
   if (!std::exchange(doing_, {}).empty()) err_ << erase_line << std::flush;
 }

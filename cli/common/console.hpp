@@ -74,6 +74,8 @@ class Console {
   /// Shows a progress line, on a terminal only. The next output erases it. It is cheap enough to
   /// call for every item of a list.
   void progress(std::string_view doing, std::size_t count = 0);
+  /// The same, with a bar that is filled to `share`, from 0 to 1.
+  void progress_bar(std::string_view doing, double share);
   void end_progress();
 
   /// Does nothing unless standard output is a terminal that has styles.

@@ -1,27 +1,11 @@
 #include "cli/common/controller_flags.hpp"
 
+#include "sizing/settings/settings_resolver.hpp"
+
 namespace plumb::cli {
-namespace {
-
-const Command& all_in_one() { return *std::ranges::find_if(commands, &Command::is_all_in_one); }
-
-bool affects_decisions(const flags::FlagDescription& flag) {
-  const auto is_one_of = [](std::string_view word, std::initializer_list<std::string_view> words) {
-    return std::ranges::count(words, word) > 0;
-  };
-  if (flag.group == "Updater") {
-    return !is_one_of(flag.name,
-                      {"updater-interval", "eviction-rate-limit", "eviction-rate-burst",
-                       "use-admission-controller-status", "probe-webhook", "nodes-on-demand"});
-  }
-  return is_one_of(flag.group, {"Estimation", "Safeguards", "Decreases"}) ||
-         is_one_of(flag.name, {"feature-gates", "native-sidecars"});
-}
-
-}  // namespace
 
 ControllerFlags::ControllerFlags(flags::FlagSet& flags) {
-  for (const auto& flag : flags_of(all_in_one())) {
+  for (const auto& flag : flags_of(all_in_one_command)) {
     if (!affects_decisions(flag)) continue;
     const auto forward = [this, name = flag.name](std::string_view value) {
       words_.push_back(fmt::format("--{}={}", name, value));
@@ -32,17 +16,22 @@ ControllerFlags::ControllerFlags(flags::FlagSet& flags) {
 }
 
 Result<Settings> ControllerFlags::settings(const Host& host) const {
-  auto options = parse_options(all_in_one(), words_, host);
-  if (!options) return fail(options.error());
-  return std::move((*options)->settings);
+  return settings_with({}, words_, host);
 }
 
-Result<Settings> ControllerFlags::settings_with_open_gates(const flags::FlagSet& flags,
-                                                           const Host& host) const {
-  auto found = settings(host);
-  if (found && !flags.was_set("feature-gates"))
+Result<Settings> ControllerFlags::settings_with_open_gates(
+    const flags::FlagSet& flags, const Host& host, const sizing::StatedFlags& stated) const {
+  auto found = settings_with(stated, words_, host);
+  if (found && !flags.was_set("feature-gates") && !stated.values.contains("feature-gates"))
     found->gates.cpu_startup_boost = found->gates.in_place = found->gates.per_vpa_config = true;
   return found;
+}
+
+sizing::VpaViewPtr with_flags(sizing::VpaView view, const sizing::VpaFlags& flags) {
+  sizing::SettingsResolver resolver{flags};
+  view.vpa = resolver.resolve(view.vpa);
+  view.settings = resolver.settings_of(view.key());
+  return std::make_shared<const sizing::VpaView>(std::move(view));
 }
 
 }  // namespace plumb::cli

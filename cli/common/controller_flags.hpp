@@ -1,12 +1,13 @@
 #pragma once
 
-#include "config/options.hpp"
+#include "config/decision_flags.hpp"
+#include "sizing/inventory/vpa_view.hpp"
 
 namespace plumb::cli {
 
 /// The flags of `plumb run` that affect recommendations and decisions, for a command that
-/// recomputes them. The command cannot see the controller's flags, so it uses the defaults unless
-/// it is given the same ones. Only `plumb run --help` lists them.
+/// recomputes them. They override those that the controller states in a VPA's status. Only
+/// `plumb run --help` lists them.
 class ControllerFlags {
  public:
   explicit ControllerFlags(flags::FlagSet& flags);
@@ -16,12 +17,16 @@ class ControllerFlags {
   /// With every role present. An error names the flag.
   Result<Settings> settings(const Host& host) const;
 
-  /// The same, with every feature gate on unless `--feature-gates` is given. The webhook rejects a
+  /// The same, with every feature gate on unless some are given or stated. The webhook rejects a
   /// VPA that needs a disabled gate, so if a VPA uses one, it is on.
-  Result<Settings> settings_with_open_gates(const flags::FlagSet& flags, const Host& host) const;
+  Result<Settings> settings_with_open_gates(const flags::FlagSet& flags, const Host& host,
+                                            const sizing::StatedFlags& stated = {}) const;
 
  private:
   std::vector<std::string> words_;
 };
+
+/// The view as a controller with these flags has it. It must have been made with open gates.
+sizing::VpaViewPtr with_flags(sizing::VpaView view, const sizing::VpaFlags& flags);
 
 }  // namespace plumb::cli

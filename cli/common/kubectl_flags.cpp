@@ -1,9 +1,15 @@
 #include "cli/common/kubectl_flags.hpp"
 
+#include "kube/base/url.hpp"
 #include "kube/base/valid_names.hpp"
 #include "kube/client/curl_transport.hpp"
 
 namespace plumb::cli {
+
+std::string Cluster::name() const {
+  if (!endpoint.name.empty()) return endpoint.name;
+  return kube::Url::parse(endpoint.server).map(&kube::Url::host_and_port).value_or("");
+}
 
 ClusterFlags::ClusterFlags(flags::FlagSet& flags, Namespaces namespaces,
                            std::string_view namespace_help) {
@@ -29,9 +35,9 @@ Result<Cluster> ClusterFlags::connect(const kube::ProcessInfo& process, Console&
   if (!endpoint) return fail(endpoint.error());
   if (!user_.empty()) endpoint->impersonation = {.user = user_};
   const Name ns{namespace_.empty() ? endpoint->default_namespace : namespace_};
-  auto transport = kube::connect(std::move(*endpoint), kube::system_clock());
+  auto transport = kube::connect(*endpoint, kube::system_clock());
   if (!transport) return fail(transport.error());
-  Cluster cluster{Api{std::move(*transport)}, all_namespaces_ ? Name{} : ns};
+  Cluster cluster{Api{std::move(*transport)}, all_namespaces_ ? Name{} : ns, std::move(*endpoint)};
   if (namespace_.empty()) return cluster;
 
   // A list in a namespace that does not exist is merely empty.

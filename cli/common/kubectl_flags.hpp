@@ -11,6 +11,10 @@ struct Cluster {
   Api api;
   /// From `-n`, else from the context. Empty under `-A`.
   Name ns;
+  kube::Endpoint endpoint;
+
+  /// As in the kubeconfig, or else the API server's host and port.
+  std::string name() const;
 };
 
 /// `--kubeconfig`, `--context`, `--as` and `-n`, with `-A` where it makes sense.

@@ -3,10 +3,8 @@
 #include <map>
 #include <span>
 
-#include "cli/common/api.hpp"
-#include "cli/common/subcommand.hpp"
-#include "config/options.hpp"
-#include "kube/api/prometheus.hpp"
+#include "cli/common/prometheus_flags.hpp"
+#include "kube/prometheus/usage_queries.hpp"
 
 namespace plumb::cli {
 
@@ -14,46 +12,30 @@ namespace plumb::cli {
 /// come first.
 using PointsBySeries = std::map<std::string, std::vector<kube::Point>>;
 
-/// Reads `--history-length` of the past from Prometheus.
+/// Reads `--history-length` of any queries from Prometheus, with their answers side by side.
 class PrometheusReader {
  public:
   /// Takes the answer to each query, for one slice of time. An error stops the reading.
   using OnSlice = std::function<Result<>(std::span<const PointsBySeries>)>;
 
-  PrometheusReader(Options options, Api server)
-      : options_(std::move(options)), server_(std::move(server)) {}
+  /// Connects, and looks for the labels of the usage series.
+  static Result<PrometheusReader> open(const PrometheusFlags& flags, const Invocation& call);
 
-  /// Gives cores or bytes for each container. An empty argument selects all.
-  std::string usage_query(Resource resource, std::string_view ns,
-                          std::string_view pod_pattern = {}) const;
+  /// Gives cores or bytes for each container: the mean CPU of a step, and its highest memory.
+  std::string usage_query(Resource resource, const kube::PodPatterns& pods) const;
 
   /// Queries one slice of time after another, so the full range is never in memory.
-  Result<> read(std::span<const std::string> queries, Console& console, const OnSlice& on_slice);
+  Result<> read(std::span<const std::string> queries, const OnSlice& on_slice);
+
+  /// For the end of a message that says that no usage was found.
+  std::string describe_series();
 
  private:
-  const PrometheusSettings& settings() const { return *options_.settings.recommender->prometheus; }
-  std::vector<std::string> naming_labels() const;
+  PrometheusReader(PrometheusServer server, Console& console);
 
-  Options options_;
-  Api server_;
-};
-
-/// The flags with which the recommender finds usage in Prometheus.
-class PrometheusFlags {
- public:
-  explicit PrometheusFlags(flags::FlagSet& flags);
-  PrometheusFlags(const PrometheusFlags&) = delete;
-  PrometheusFlags& operator=(const PrometheusFlags&) = delete;
-
-  /// The name of one of these flags, or of `others`, that was given.
-  std::optional<std::string> flag_given(const flags::FlagSet& flags,
-                                        std::vector<std::string> others) const;
-
-  Result<PrometheusReader> connect(const Invocation& call) const;
-
- private:
-  std::vector<std::string> names_;
-  std::vector<std::string> words_{"--storage=prometheus"};
+  PrometheusServer server_;
+  Console* console_;
+  std::unique_ptr<kube::UsageQueries> usage_;
 };
 
 }  // namespace plumb::cli

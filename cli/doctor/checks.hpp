@@ -33,6 +33,7 @@ Findings check_installation(const ClusterState& cluster, Api& api);
 Findings check_version(const ClusterState& cluster, Api& api);
 Findings check_crds(const ClusterState& cluster, Api& api);
 Findings check_metrics(const ClusterState& cluster, Api& api);
+Findings check_history(const ClusterState& cluster, Api& api);
 Findings check_permissions(const ClusterState& cluster, Api& api);
 Findings check_leases(const ClusterState& cluster, Api& api);
 Findings check_certificates(const ClusterState& cluster, Api& api);
@@ -51,10 +52,11 @@ struct Check {
 };
 
 /// In the order of the output, so that a cause is printed before its effects.
-inline constexpr std::array<Check, 11> checks{{{"installation", check_installation},
+inline constexpr std::array<Check, 12> checks{{{"installation", check_installation},
                                                {"version", check_version},
                                                {"crds", check_crds},
                                                {"metrics", check_metrics},
+                                               {"history", check_history},
                                                {"permissions", check_permissions},
                                                {"leases", check_leases},
                                                {"certificates", check_certificates},

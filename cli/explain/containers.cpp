@@ -24,7 +24,8 @@ std::set<Name> containers_in(const sizing::VpaHistory& history) {
 }
 
 std::string absence_of_history(const ContainerExplanation& explained,
-                               const kube::Container* container, const Inputs& inputs) {
+                               const kube::Container* container, const Inputs& inputs,
+                               bool saves_history) {
   const auto& spec = inputs.view->vpa->spec;
   if (spec.policy_for(explained.name).off) return "its container policy has the mode Off";
   if (container && !spec.sizes(*container) && explained.stated.container.empty()) {
@@ -33,13 +34,18 @@ std::string absence_of_history(const ContainerExplanation& explained,
   if (std::ranges::count(inputs.gaps, &kube::kinds::checkpoint, &Gap::kind) > 0) {
     return "its checkpoint could not be read";
   }
-  if (explained.checkpoint) {
+  if (const auto* const imported =
+          sizing::find_condition(inputs.view->vpa->status, "HistoryImported"))
+    return imported->message.str() + ", and no checkpoint has it";
+  if (!saves_history && !explained.stated.container.empty())
+    return "with --storage=prometheus, no checkpoint has the usage";
+  if (explained.checkpoint && saves_history) {
     const auto& defect = explained.checkpoint->defect;
     return defect.empty() ? "" : fmt::format("its checkpoint cannot be read: {}", defect);
   }
   return explained.stated.container.empty()
              ? "no usage has been saved; if that lasts, check that kubectl top pod works"
-             : "no checkpoint has been saved yet, or the history comes from Prometheus";
+             : "no checkpoint has been saved yet";
 }
 
 /// Bounds move with every sample, so only a large difference is reported.
@@ -82,7 +88,7 @@ void remark_on_differences(Explanation& explanation) {
       {"StatusDiffers",
        fmt::format(
            "{}. Pods follow the status. The controller may have newer samples than the checkpoint "
-           "of {} ago. If it runs with other flags, pass the same flags to this command",
+           "of {} ago",
            fmt::join(differences, "; "), human(explanation.now - oldest_save))});
 }
 
@@ -115,7 +121,7 @@ std::vector<kube::Condition> explain_containers(const Inputs& inputs,
       explained.worked_out = *entry;
     const auto* const container = view.newest_pod() ? view.newest_pod()->find(name) : nullptr;
     if (container) explained.requests = container->current().requests;
-    explained.absence = absence_of_history(explained, container, inputs);
+    explained.absence = absence_of_history(explained, container, inputs, rules.saves_history);
     if (const auto* const used = history.containers().find(name);
         used && explained.absence.empty()) {
       explained.usage = {used->cpu().save().buckets,

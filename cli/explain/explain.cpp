@@ -26,16 +26,22 @@ class ExplainTask final : public Task {
       return call.misused(checked.error().message);
     const auto arg = ResourceArg::parse(call.arguments);
     if (!arg) return call.misused(arg.error().message);
-    auto settings = controller_.settings_with_open_gates(call.flags, call.host);
+    const auto settings_with = [&](const sizing::StatedFlags& stated) {
+      auto settings = controller_.settings_with_open_gates(call.flags, call.host, stated);
+      // Only the controller knows, and its condition says so if the flag is missing.
+      if (settings) settings->allows_fault_injection = true;
+      return settings;
+    };
+    auto settings = settings_with({});
     if (!settings) return call.misused(settings.error().message);
-    // Only the controller knows, and its condition says so if the flag is missing.
-    settings->allows_fault_injection = true;
 
     auto cluster = cluster_.connect(call.host.process, call.console);
     if (!cluster) return fail(cluster.error());
     auto inputs = explain::gather(cluster->api, call.console, *arg, cluster->ns,
                                   settings->vpa_flags(), kube::system_clock().now());
     if (!inputs) return fail(inputs.error());
+    settings = settings_with(sizing::flags_in(inputs->view->vpa->status));
+    inputs->view = with_flags(*inputs->view, settings->vpa_flags());
     if (explain::PastUsageSource::is_asked_for(call.flags)) {
       auto past = past_->read(call, *inputs);
       if (!past) return fail(past.error());
@@ -68,13 +74,13 @@ Subcommand explain_command() {
       .summary = "Show how a recommendation came about, and what happens next to each pod",
       .description =
           "NAME is a VPA, and KIND/NAME a workload or a pod. You need only get and list "
-          "permissions in that namespace. The command "
-          "assumes the defaults of plumb run, and adds a note if the VPA's status differs from its "
-          "own result. It accepts the flags of plumb run for estimation, safeguards and updates.",
+          "permissions in that namespace. The command uses the flags that the controller runs "
+          "with. "
+          "To try others, give it the flags of plumb run for estimation, safeguards and updates.",
       .arguments = {"NAME | KIND/NAME", 1, 2},
       .examples = {{"A VPA in the context's namespace", "explain hamster"},
                    {"Why is this pod not evicted?", "explain pod/web-5d9c7b-x7k2p -n shop"},
-                   {"For a controller that runs with other flags",
+                   {"What would other flags change?",
                     "explain deployment/web --recommendation-margin-fraction=0.3 --min-replicas=1"},
                    {"A proportional rule for an add-on, from its past",
                     "explain karpenter -n kube-system --prometheus-address=http://localhost:9090"},

@@ -37,7 +37,8 @@ void add_condition_notes(const Inputs& inputs, const std::vector<kube::Condition
                          std::vector<Note>& notes) {
   const auto add = [&](const kube::Condition& condition) {
     const bool is_shown_elsewhere = sizing::has_type(condition, "RecommendationProvided") ||
-                                    sizing::has_type(condition, "UpdateHeld");
+                                    sizing::has_type(condition, "UpdateHeld") ||
+                                    sizing::has_type(condition, "HistoryImported");
     if (condition.status != "True" || is_shown_elsewhere) return;
     if (std::ranges::count(notes, condition.type.view(), &Note::kind) > 0) return;
     notes.push_back({condition.type.str(), condition.message.str()});

@@ -1,6 +1,5 @@
 #include "cli/explain/past_usage.hpp"
 
-#include "kube/base/text.hpp"
 #include "sizing/base/amounts.hpp"
 #include "sizing/proportional/settled_use.hpp"
 
@@ -15,9 +14,6 @@ constexpr std::string_view default_pods_query =
     R"(count(count by (namespace, pod) (kube_pod_status_phase{phase!~"Succeeded|Failed"} == 1)))"
     R"( or count(count by (namespace, pod) (kube_pod_info)))";
 
-/// The API server cuts a generated name to this length before it adds the random part.
-constexpr std::size_t longest_name_prefix = 58;
-
 /// The places of the answers in a slice.
 enum Answer : std::uint8_t { of_cpu, of_memory, of_nodes, of_pods };
 
@@ -25,14 +21,14 @@ enum Answer : std::uint8_t { of_cpu, of_memory, of_nodes, of_pods };
 class PodNames {
  public:
   explicit PodNames(const Inputs& inputs)
-      : prefix_((inputs.view->vpa->spec.target->name.str() + "-").substr(0, longest_name_prefix)) {
+      : prefix_(sizing::pod_name_prefix(inputs.view->vpa->spec.target->name)) {
     for (const auto& workload : inputs.workloads) {
-      auto other = (workload.name.str() + "-").substr(0, longest_name_prefix);
+      auto other = sizing::pod_name_prefix(workload.name);
       if (other.size() > prefix_.size()) of_others_.push_back(std::move(other));
     }
   }
 
-  std::string pattern() const { return kube::replace_all(prefix_, ".", "[.]") + "[^-]*(-[^-]+)?"; }
+  std::string pattern() const { return kube::pattern_for(prefix_) + "[^-]*(-[^-]+)?"; }
 
   bool is_of_another_workload(std::string_view pod) const {
     return std::ranges::any_of(of_others_, [&](const auto& one) { return pod.starts_with(one); });
@@ -83,7 +79,8 @@ std::map<std::pair<Name, Time>, PastRead> reads_in(std::span<const PointsBySerie
 
 }  // namespace
 
-PastUsageSource::PastUsageSource(flags::FlagSet& flags) : prometheus_(flags) {
+PastUsageSource::PastUsageSource(flags::FlagSet& flags)
+    : prometheus_(flags, kube::Sampling::as_upstream) {
   flags.add("nodes-query", nodes_query_,
             "PromQL for the number of nodes, to replace the default query");
   flags.add("pods-query", pods_query_,
@@ -99,18 +96,18 @@ Result<> PastUsageSource::check(const flags::FlagSet& flags) const {
 Result<UsageRecords> PastUsageSource::read(const Invocation& call, const Inputs& inputs) const {
   const auto& vpa = *inputs.view->vpa;
   if (!vpa.spec.target) return fail("the VPA {} has no targetRef", vpa.meta.key);
-  auto reader = prometheus_.connect(call);
+  auto reader = PrometheusReader::open(prometheus_, call);
   if (!reader) return fail(reader.error());
   const PodNames names{inputs};
-  const std::array queries{
-      reader->usage_query(Resource::cpu, vpa.meta.key.ns.view(), names.pattern()),
-      reader->usage_query(Resource::memory, vpa.meta.key.ns.view(), names.pattern()),
-      nodes_query_.empty() ? std::string{default_nodes_query} : nodes_query_,
-      pods_query_.empty() ? std::string{default_pods_query} : pods_query_};
+  const kube::PodPatterns pods{kube::pattern_for(vpa.meta.key.ns.view()), names.pattern()};
+  const std::array queries{reader->usage_query(Resource::cpu, pods),
+                           reader->usage_query(Resource::memory, pods),
+                           nodes_query_.empty() ? std::string{default_nodes_query} : nodes_query_,
+                           pods_query_.empty() ? std::string{default_pods_query} : pods_query_};
 
   UsageRecords records;
   bool has_usage = false;
-  const auto read = reader->read(queries, call.console, [&](const auto& slice) -> Result<> {
+  const auto read = reader->read(queries, [&](const auto& slice) -> Result<> {
     for (const auto count : {of_nodes, of_pods}) {
       if (slice[count].size() > 1)
         return fail("{} must give one series, not {}", queries.at(count), slice[count].size());
@@ -136,10 +133,7 @@ Result<UsageRecords> PastUsageSource::read(const Invocation& call, const Inputs&
         "kube-state-metrics, or set --nodes-query. The query was {}",
         queries[of_nodes]);
   }
-  return fail(
-      "Prometheus has no series for {}; check --prometheus-cadvisor-job-name, "
-      "--container-pod-name-label and --container-name-label",
-      queries[of_memory]);
+  return fail("Prometheus has no series for {}. {}", queries[of_memory], reader->describe_series());
 }
 
 }  // namespace plumb::cli::explain

@@ -1,10 +1,10 @@
 // How the size of one covered workload would change.
 
+#include "cli/common/recommended_view.hpp"
 #include "cli/plan/preview.hpp"
 #include "kube/base/json.hpp"
 #include "sizing/decrease/floor_finder.hpp"
 #include "sizing/pod/limit_removal.hpp"
-#include "sizing/recommender/vpa_recommender.hpp"
 
 namespace plumb::cli::plan {
 namespace {
@@ -26,12 +26,7 @@ sizing::VpaView view_with_vpa(const sizing::Enrolment& enrolment, sizing::Invent
   sizing::VpaRecommender recommender{rules};
   recommender.observe(view, {}, now);
   for (const auto& stored : view->checkpoints) recommender.note_stored(stored->container, stored);
-  auto status = recommender.status_part(recommender.recommend(), {}, false);
-  vpa = *view->vpa;
-  vpa.status = {std::move(status.recommendation), std::move(status.conditions)};
-  auto recommended = *view;
-  recommended.vpa = std::make_shared<const kube::Vpa>(std::move(vpa));
-  return recommended;
+  return with_own_recommendation(recommender);
 }
 
 void overwrite(kube::ResourceList& list, const kube::ResourceList& changed) {

@@ -24,7 +24,8 @@ Result<> join_slice(const PointsBySeries& of_cpu, const PointsBySeries& of_memor
 
 }  // namespace
 
-PrometheusSource::PrometheusSource(flags::FlagSet& flags) : prometheus_(flags) {
+PrometheusSource::PrometheusSource(flags::FlagSet& flags)
+    : prometheus_(flags, kube::Sampling::as_upstream) {
   flags.add("namespace", namespace_, "Only this namespace").letter('n');
   flags.add("cpu-query", queries_.cpu, "PromQL for cores, to replace the default query");
   flags.add("memory-query", queries_.memory, "PromQL for bytes, with the same labels");
@@ -39,11 +40,12 @@ Result<std::size_t> PrometheusSource::read(const Invocation& call,
   if (!namespace_.empty() && !(queries_.cpu.empty() && queries_.memory.empty())) {
     return fail("--namespace does not apply to your own query; put the namespace in it");
   }
-  auto reader = prometheus_.connect(call);
+  auto reader = PrometheusReader::open(prometheus_, call);
   if (!reader) return fail(reader.error());
   const auto query_for = [&](Resource resource) {
-    return queries_[resource].empty() ? reader->usage_query(resource, namespace_)
-                                      : queries_[resource];
+    return queries_[resource].empty()
+               ? reader->usage_query(resource, {kube::pattern_for(namespace_)})
+               : queries_[resource];
   };
   const std::array queries{query_for(Resource::cpu), query_for(Resource::memory)};
   std::size_t points_read = 0;
@@ -52,7 +54,7 @@ Result<std::size_t> PrometheusSource::read(const Invocation& call,
     ++readings;
     return on_reading(workload, reading);
   };
-  const auto read = reader->read(queries, call.console, [&](const auto& slice) {
+  const auto read = reader->read(queries, [&](const auto& slice) {
     for (const auto& answer : slice) {
       for (const auto& [name, series] : answer) points_read += series.size();
     }
@@ -60,10 +62,8 @@ Result<std::size_t> PrometheusSource::read(const Invocation& call,
   });
   if (!read) return fail(read.error());
   if (readings > 0) return points_read - readings * all_resources.size();
-  return fail(
-      "Prometheus has no series for both {} and {}; check --prometheus-cadvisor-job-name, "
-      "--container-pod-name-label and --container-name-label",
-      queries[0], queries[1]);
+  return fail("Prometheus has no series for both {} and {}. {}", queries[0], queries[1],
+              reader->describe_series());
 }
 
 }  // namespace plumb::cli

@@ -9,6 +9,9 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
+/// The columns from `group` on, which a row without a container has too.
+constexpr std::array last_columns{"group", "source", "history_hours", "enough_history", "notices"};
+
 Cells csv_headings() {
   Cells cells{"namespace", "kind",       "name",      "vpa",       "mode",
               "note",      "waste_rank", "risk_rank", "container", "pods"};
@@ -19,15 +22,25 @@ Cells csv_headings() {
                                   resource == Resource::cpu ? "millicores" : "bytes"));
     }
   }
-  cells.insert(cells.end(), {"risk_score", "risks", "hpa_change", "hpa_change_freed_millicores"});
+  cells.insert(cells.end(),
+               {"risk_score", "risks", "hpa_change", "hpa_change_freed_millicores",
+                "monthly_savings", "cpu_total_released_millicores", "memory_total_released_bytes"});
+  cells.insert(cells.end(), last_columns.begin(), last_columns.end());
   return cells;
 }
 
 /// CSV has no place for a note about the report, and any row may be filtered out. So every row has
 /// it.
-std::string note_cell(const WorkloadSummary& workload, bool report_is_complete) {
-  if (report_is_complete) return std::string{workload.note};
-  return fmt::format("Incomplete report{}{}", workload.note.empty() ? "" : ". ", workload.note);
+std::string note_cell(std::string_view note, bool report_is_complete) {
+  if (report_is_complete) return std::string{note};
+  return fmt::format("Incomplete report{}{}", note.empty() ? "" : ". ", note);
+}
+
+Cells last_cells(const WorkloadSummary& workload) {
+  return {
+      workload.subject.group, std::string{source_of(workload)},
+      fmt::to_string(history_in_hours(workload)), fmt::to_string(workload.has_enough_history),
+      fmt::to_string(fmt::join(workload.notices | std::views::transform(&Notice::reason), " "))};
 }
 
 void add_figures(Cells& cells, const ResourceSummary& summary) {
@@ -63,41 +76,51 @@ void add_container(Cells& cells, const WorkloadSummary& workload,
   cells.push_back(std::to_string(score));
   cells.push_back(fmt::to_string(fmt::join(reasons, " ")));
   // Only one row has it, so that the column can be summed.
-  if (const auto& change = workload.hpa_change;
-      change && &container == &workload.containers.front())
-    cells.insert(cells.end(), {change->instruction(), std::to_string(change->freed.value)});
+  const auto& change = workload.hpa_change;
+  const bool has_change = change && &container == &workload.containers.front();
+  cells.push_back(has_change ? change->instruction() : "");
+  cells.push_back(has_change ? std::to_string(change->freed.value) : "");
+  cells.push_back(fmt::format("{:.2f}", container.savings.net().rounded()));
+  for (const auto resource : all_resources)
+    cells.push_back(std::to_string(container.resources[resource].totals.released.value));
 }
 
 }  // namespace
 
 void write_csv(const Report& report, std::ostream& out) {
   const auto headings = csv_headings();
-  const auto write_row = [&](Cells cells) {
-    cells.resize(headings.size());
+  const auto write_row = [&](Cells cells, Cells last) {
+    cells.resize(headings.size() - last_columns.size());
+    last.resize(last_columns.size());
+    cells.insert(cells.end(), last.begin(), last.end());
     out << csv_row(cells);
   };
-  write_row(headings);
+  out << csv_row(headings);
   const auto risk_ranks = report.risk_ranks();
   const bool is_complete = report.is_complete();
   std::size_t waste_rank = 0;
   for (const auto& workload : report.ranking.workloads) {
     const auto risk_rank = risk_ranks[waste_rank++];
-    const auto subject = subject_of(workload);
-    const auto& key = workload.vpa->meta.key;
-    const Cells common{key.ns.str(),
-                       subject.kind.str(),
-                       subject.name.str(),
-                       key.name.str(),
-                       std::string{name_of(workload.vpa->spec.mode())},
-                       note_cell(workload, is_complete),
+    const auto ref = workload.ref();
+    const Cells common{workload.ns().str(),
+                       ref.kind.str(),
+                       ref.name.str(),
+                       std::string{workload.vpa_name()},
+                       std::string{workload.mode()},
+                       note_cell(workload.note, is_complete),
                        std::to_string(waste_rank),
                        risk_rank ? std::to_string(*risk_rank) : ""};
-    if (workload.containers.empty()) write_row(common);
+    if (workload.containers.empty()) write_row(common, last_cells(workload));
     for (const auto& container : workload.containers) {
       auto cells = common;
       add_container(cells, workload, container);
-      write_row(std::move(cells));
+      write_row(std::move(cells), last_cells(workload));
     }
+  }
+  for (const auto& one : report.ranking.uncovered) {
+    write_row({one.ns.str(), one.workload.kind.str(), one.workload.name.str(), "", "",
+               note_cell(fmt::format("Not covered: {}", one.reason), is_complete)},
+              {one.group});
   }
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/report/ranking.hpp"
+#include "cli/report/summary.hpp"
 #include "sizing/base/amounts.hpp"
 
 namespace plumb::cli::report {

@@ -24,7 +24,7 @@ std::string with_dashes(std::string_view name) {
 }  // namespace
 
 AnyFlag& AnyFlag::secret() {
-  secret_ = true;
+  description_.is_secret = true;
   description_.default_text.clear();
   return *this;
 }
@@ -43,14 +43,15 @@ Result<> AnyFlag::take(std::string_view text) {
   given_ = text;
   const auto read = read_(text);
   if (read) return {};
-  return fail("--{}: {}", description_.name, secret_ ? "not a valid value" : read.error().message);
+  return fail("--{}: {}", description_.name,
+              description_.is_secret ? "not a valid value" : read.error().message);
 }
 
 Result<> AnyFlag::check_rules() const {
   for (const auto& rule : rules_) {
     if (!given_ || rule.holds()) continue;
     return fail("--{}: must be {}{}", description_.name, rule.requirement,
-                secret_ ? "" : fmt::format(", not {:?}", *given_));
+                description_.is_secret ? "" : fmt::format(", not {:?}", *given_));
   }
   return {};
 }
@@ -188,16 +189,17 @@ Result<FlagSet::Parsed> FlagSet::parse(std::span<const std::string> words,
   return parsed;
 }
 
-bool FlagSet::was_set(std::string_view name) const {
+std::optional<std::string> FlagSet::given_value(std::string_view name) const {
   const auto* flag = find(name);
-  return flag && flag->given_.has_value();
+  return flag ? flag->given_ : std::nullopt;
 }
 
 FlagSet::UnexpectedArgument FlagSet::describe_unexpected(const Parsed& parsed,
                                                          std::size_t position) const {
   const std::string_view word = parsed.positionals.at(position);
   const auto* const before = parsed.preceding_flags.at(position);
-  if (before && before->secret_) return {"the word after --" + before->description_.name};
+  if (before && before->description_.is_secret)
+    return {"the word after --" + before->description_.name};
   if (before && before->is_boolean() && FlagValue<bool>::parse(word).has_value()) {
     return {fmt::format("{:?}", word),
             fmt::format("did you mean --{}={}?", before->description_.name, word)};

@@ -22,6 +22,7 @@ struct FlagDescription {
   char letter = 0;
   /// Empty unless only these values are allowed.
   std::vector<std::string> choices;
+  bool is_secret = false;
 };
 
 /// Called with each value of a flag, in order. The caller adds the flag's name to an error.
@@ -64,7 +65,6 @@ class AnyFlag {
   FlagDescription description_;
   FlagReader read_;
   std::vector<Rule> rules_;
-  bool secret_ = false;
   bool is_listed_ = true;
   std::string why_ignored_;
   std::optional<std::string> given_;
@@ -163,7 +163,9 @@ class FlagSet {
   Result<Parsed> parse(std::span<const std::string> words,
                        DashedValue dashed_value = DashedValue::accept);
 
-  bool was_set(std::string_view name) const;
+  bool was_set(std::string_view name) const { return given_value(name).has_value(); }
+  /// The last one, if it was given several times.
+  std::optional<std::string> given_value(std::string_view name) const;
 
   UnexpectedArgument describe_unexpected(const Parsed& parsed, std::size_t position) const;
 

@@ -15,6 +15,14 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string upper_case(std::string_view text) {
+  std::string upper{text};
+  for (char& c : upper) {
+    if (c >= 'a' && c <= 'z') c = static_cast<char>(c - 'a' + 'A');
+  }
+  return upper;
+}
+
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
   return fmt::to_string(fmt::join(split(text, from), to));
 }

@@ -6,8 +6,9 @@
 
 namespace plumb::kube {
 
-/// Changes ASCII letters only.
+/// Both change ASCII letters only.
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 

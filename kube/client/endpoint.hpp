@@ -78,6 +78,8 @@ struct Endpoint {
   /// Only for a server whose every request is safe to repeat.
   bool follows_redirects = false;
   std::string default_namespace = "default";
+  /// The cluster's name in the kubeconfig. Empty without one.
+  std::string name;
 };
 
 }  // namespace plumb::kube

@@ -87,7 +87,7 @@ Result<> with_entry(const KubeconfigFiles& files, const std::string& kind, const
 
 Result<Endpoint> endpoint_of_context(const KubeconfigFiles& files, const std::string& context) {
   Endpoint endpoint;
-  std::string cluster;
+  auto& cluster = endpoint.name;
   std::string user;
   std::string plugin_config;
   const auto use_context = [&](const Json& entry, const fs::path&) {

@@ -147,6 +147,41 @@ std::optional<Name> recommender_in(const kube::Condition& condition) {
   });
 }
 
+Name encode_stated_flags(const StatedFlags& flags) {
+  nlohmann::json state{{"flags", flags.values}};
+  if (flags.is_single_role) state["singleRole"] = true;
+  return encode_state(std::move(state));
+}
+
+void state_flags(std::span<kube::Condition> conditions, const Name& encoded) {
+  for (auto& one : conditions) {
+    if (has_type(one, "RecommendationProvided")) one.state = encoded;
+  }
+}
+
+StatedFlags decode_stated_flags(const Name& encoded) {
+  const auto decode = [](const kube::Json& state) {
+    StatedFlags flags{state["singleRole"].flag()};
+    for (const auto flag : state["flags"].fields()) flags.values.emplace(flag.key(), flag.text());
+    return flags;
+  };
+  return decode_state(encoded.view(), decode).value_or(StatedFlags{});
+}
+
+StatedFlags flags_in(const kube::VpaStatus& status) {
+  const auto* const found = find_condition(status, "RecommendationProvided");
+  return decode_stated_flags(found ? found->state : Name{});
+}
+
+Name encode_imported_time(Duration watched) { return encode_state({{"hours", watched / 1h}}); }
+
+std::optional<Duration> imported_time_in(const kube::VpaStatus& status) {
+  const auto* const found = find_condition(status, "HistoryImported");
+  return decode_state(found ? found->state.view() : "", [](const kube::Json& state) -> Duration {
+    return 1h * stored_count<std::uint16_t>(state["hours"]);
+  });
+}
+
 Name encode_previous_size(const PreviousSize& size) {
   nlohmann::json state{{"failures", size.failures}};
   for (const auto& [container, requests] : size.requests) {

@@ -22,6 +22,26 @@ std::optional<int> failures_in(const kube::Condition& condition);
 Name encode_recommender(const Name& recommender);
 std::optional<Name> recommender_in(const kube::Condition& condition);
 
+/// For `RecommendationProvided`: the recommender's flags that change decisions.
+struct StatedFlags {
+  /// `plumb recommender` has other defaults than `plumb run`.
+  bool is_single_role = false;
+  /// By the flag's name, without dashes.
+  std::map<std::string, std::string> values;
+
+  auto operator<=>(const StatedFlags&) const = default;
+};
+
+Name encode_stated_flags(const StatedFlags& flags);
+StatedFlags decode_stated_flags(const Name& encoded);
+void state_flags(std::span<kube::Condition> conditions, const Name& encoded);
+/// The defaults of `plumb run` if the status states nothing.
+StatedFlags flags_in(const kube::VpaStatus& status);
+
+/// For `HistoryImported`: for how long Prometheus had watched the containers.
+Name encode_imported_time(Duration watched);
+std::optional<Duration> imported_time_in(const kube::VpaStatus& status);
+
 /// For `PreviousSizeInUse`: what the pods requested before a larger one could not be scheduled.
 struct PreviousSize {
   /// By container.

@@ -44,6 +44,8 @@ inline constexpr auto condition_table = std::to_array<ConditionRow>({
     {"OomRaisesLimited", Author::recommender, Warns::yes},
     {"CheckpointUnreadable", Author::recommender, Warns::by_own_event},
     {"CheckpointNotSaved", Author::recommender, Warns::no},
+    {"HistoryImported", Author::recommender, Warns::no},
+    {"HistoryNotImported", Author::recommender, Warns::yes},
     {"SizedByCluster", Author::recommender, Warns::no},
     {"ProportionalRuleUnusable", Author::recommender, Warns::yes},
     {"ProportionalRuleTooLow", Author::recommender, Warns::yes},

@@ -39,9 +39,10 @@ bool ContainerHistory::add(const Sample& sample, const HistoryRules& rules) {
   return true;
 }
 
-void ContainerHistory::add_cpu(Amount used, Time at, const HistoryRules& rules) {
-  cpu_.add(used, cpu_sample_weight, at, rules.half_life.cpu);
-  note_samples(at, at, 1);
+void ContainerHistory::add_cpu(Amount used, Time at, const HistoryRules& rules,
+                               std::int64_t samples) {
+  cpu_.add(used, cpu_sample_weight * static_cast<double>(samples), at, rules.half_life.cpu);
+  note_samples(at, at, samples);
 }
 
 void ContainerHistory::note_gap(Time from, Time to, const HistoryRules& rules) {

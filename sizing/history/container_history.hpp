@@ -6,6 +6,11 @@ namespace plumb::sizing {
 
 inline constexpr double cpu_sample_weight = 0.1;
 
+/// How many samples the recommender takes in that time, at its usual interval.
+inline std::int64_t samples_in(Duration span) {
+  return std::max<std::int64_t>((span + 30s) / 1min, 1);
+}
+
 /// After a gap this long, one sample outweighs all before it.
 inline constexpr int half_lives_to_fade = 8;
 
@@ -21,7 +26,7 @@ class ContainerHistory {
   bool add(const Sample& sample, const HistoryRules& rules);
 
   /// Counts CPU use that is known not to be a repeat, in whatever order it comes.
-  void add_cpu(Amount used, Time at, const HistoryRules& rules);
+  void add_cpu(Amount used, Time at, const HistoryRules& rules, std::int64_t samples = 1);
 
   /// Adds history that shares no sample with this one.
   void merge(const ContainerHistory& other, const HistoryRules& rules);

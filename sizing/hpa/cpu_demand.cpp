@@ -5,6 +5,7 @@
 
 #include "sizing/base/amounts.hpp"
 #include "sizing/base/clock_tolerance.hpp"
+#include "sizing/history/container_history.hpp"
 #include "sizing/history/evidence.hpp"
 
 namespace plumb::sizing {
@@ -73,8 +74,8 @@ bool is_usable(const kube::Evidence& evidence, Time now) {
 
 }  // namespace
 
-void CpuDemand::Total::add(Amount demand, const HistoryRules& rules, Time now) {
-  histogram.add(demand, 1, now, rules.half_life.cpu);
+void CpuDemand::Total::add(Amount demand, const HistoryRules& rules, Time now, std::int64_t reads) {
+  histogram.add(demand, static_cast<double>(reads), now, rules.half_life.cpu);
   // A checkpoint stores whole seconds.
   note_sample(evidence, std::chrono::floor<std::chrono::seconds>(now), rules.longest_sample_gap);
   // Just after a scale-out, the old pods' samples still have the load that the new pods now show.
@@ -99,6 +100,10 @@ void CpuDemand::Total::load(const kube::SavedDemand& saved) {
   for (const auto& [at, high] : saved.highest_p10s) note_peak(highest_p10s, at, high);
 }
 
+kube::SavedDemand CpuDemand::Total::save() const {
+  return {container, histogram.save(), evidence, highest_p90s, highest_p10s};
+}
+
 void CpuDemand::Total::forget_amounts() {
   histogram = Histogram{Resource::cpu};
   evidence.peaks.clear();
@@ -116,6 +121,28 @@ Amount CpuDemand::Total::percentile(double fraction, Time now) const {
 CpuDemand::Total& CpuDemand::total_of(const Name& container) {
   const auto found = std::ranges::find(totals_, container, &Total::container);
   return found != totals_.end() ? *found : totals_.emplace_back(Total{container});
+}
+
+bool CpuDemand::is_needed_for(const VpaView& view) {
+  return std::ranges::any_of(view.hpas, [](const ScalingHpa& one) {
+    return std::ranges::any_of(one.hpa->spec.metrics, &kube::HpaMetric::is_cpu_utilization);
+  });
+}
+
+kube::SavedDemand CpuDemand::from_past(const Name& container, std::span<const kube::Point> reads,
+                                       Duration step, HistoryRules rules) {
+  rules.longest_sample_gap = std::max(rules.longest_sample_gap, step * 3 / 2);
+  Total total{container};
+  for (const auto& [at, cores] : reads)
+    total.add(truncated(cores * 1000 + 0.5), rules, at, samples_in(step));
+  return total.save();
+}
+
+void CpuDemand::inherit(std::span<const kube::SavedDemand> earlier) {
+  for (const auto& saved : earlier) {
+    total_of(saved.container).load(saved);
+    has_only_warm_up_ = false;
+  }
 }
 
 void CpuDemand::observe(const VpaView& view, Time now) {
@@ -159,9 +186,7 @@ std::optional<CpuDemand::Figures> CpuDemand::figures_of(const Name& container, T
 std::vector<kube::SavedDemand> CpuDemand::save(const Name& container) const {
   std::vector<kube::SavedDemand> saved;
   for (const auto& total : totals_) {
-    if (total.container.empty() || total.container == container)
-      saved.push_back({total.container, total.histogram.save(), total.evidence, total.highest_p90s,
-                       total.highest_p10s});
+    if (total.container.empty() || total.container == container) saved.push_back(total.save());
   }
   return saved;
 }

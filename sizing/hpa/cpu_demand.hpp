@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "kube/api/prometheus.hpp"
 #include "sizing/history/histogram.hpp"
 #include "sizing/inventory/vpa_view.hpp"
 #include "sizing/settings/recommender_rules.hpp"
@@ -25,6 +26,16 @@ class CpuDemand {
     Amount peak;
     kube::Evidence evidence;
   };
+
+  /// Whether an HPA scales the VPA's pods on CPU utilization.
+  static bool is_needed_for(const VpaView& view);
+
+  /// What would have been saved after these reads. They are in cores, and `step` apart.
+  static kube::SavedDemand from_past(const Name& container, std::span<const kube::Point> reads,
+                                     Duration step, HistoryRules rules);
+
+  /// Continues from that demand, if it has been watched for longer.
+  void inherit(std::span<const kube::SavedDemand> earlier);
 
   /// Continues from the view's checkpoints, if they have more, and forgets what is too old.
   void observe(const VpaView& view, Time now);
@@ -50,7 +61,8 @@ class CpuDemand {
     kube::DailyPeaks highest_p10s;
     std::optional<Amount> previous_read;
 
-    void add(Amount demand, const HistoryRules& rules, Time now);
+    void add(Amount demand, const HistoryRules& rules, Time now, std::int64_t reads = 1);
+    kube::SavedDemand save() const;
     void load(const kube::SavedDemand& saved);
     void forget_amounts();
     Amount percentile(double fraction, Time now) const;

@@ -16,6 +16,7 @@
 #include "sizing/inventory/namespace_workloads.hpp"
 #include "sizing/inventory/node_load.hpp"
 #include "sizing/inventory/owner_tree.hpp"
+#include "sizing/inventory/pod_owners.hpp"
 #include "sizing/inventory/scope.hpp"
 #include "sizing/inventory/vpa_view.hpp"
 #include "sizing/limits/quota_usage.hpp"
@@ -142,6 +143,12 @@ class Inventory {
 
   /// The workloads at or below the VPA's target under which unclaimed usage is kept.
   std::vector<OwnerKey> roots_of(const kube::ObjectKey& vpa) const;
+
+  PodOwners owners_in(const Name& ns) const;
+
+  /// What owns pods in the namespace or could, and has no VPA on or above it. A ReplicaSet and a
+  /// Job count as their controller.
+  std::vector<kube::ObjectRef> workloads_without_vpa(const Name& ns) const;
 
   /// Samples of unknown pods and containers are dropped.
   AttributedUsage attribute(std::span<const kube::ContainerUsage> usage, bool with_unclaimed) const;

@@ -289,6 +289,29 @@ std::vector<OwnerKey> Inventory::roots_of(const kube::ObjectKey& vpa) const {
   return roots;
 }
 
+PodOwners Inventory::owners_in(const Name& ns) const {
+  const auto* const found = find(ns);
+  return found ? PodOwners{found->tree} : PodOwners{};
+}
+
+std::vector<kube::ObjectRef> Inventory::workloads_without_vpa(const Name& name) const {
+  const auto* const ns = find(name);
+  if (!ns) return {};
+  std::set<kube::ObjectRef> found;
+  for (const auto& [ref, owner] : ns->tree.owners()) {
+    if (!owner.workload && (owner.pods.empty() || kube::builtin_kind(ref))) continue;
+    bool has_vpa = false;
+    ns->tree.climb(ref, [&](const auto&, const auto& above) { has_vpa |= !above.vpas.empty(); });
+    if (const auto pod = owner.any_pod())
+      ns->tree.for_each_match(*pod, [&](const kube::Vpa&) { has_vpa = true; });
+    const auto* const kind = kube::builtin_kind(ref);
+    const bool is_part = owner.parent() &&
+                         (kind == &kube::kinds::replica_set || kube::builtin_kind(*owner.parent()));
+    if (!has_vpa) found.insert(is_part ? *owner.parent() : ref);
+  }
+  return {found.begin(), found.end()};
+}
+
 void Inventory::attribute_pod(std::span<const kube::ContainerUsage> usage, bool with_unclaimed,
                               AttributedUsage& attributed) const {
   const auto* const ns = find(usage.front().pod.ns);

@@ -173,9 +173,9 @@ class HpaSizes {
   std::map<Name, HpaSize> sizes_;
 };
 
-bool has_metric(const VpaView& view, bool (kube::HpaMetric::*is_wanted)() const) {
-  return std::ranges::any_of(view.hpas, [&](const ScalingHpa& one) {
-    return std::ranges::any_of(one.hpa->spec.metrics, is_wanted);
+bool scales_on_memory(const VpaView& view) {
+  return std::ranges::any_of(view.hpas, [](const ScalingHpa& one) {
+    return std::ranges::any_of(one.hpa->spec.metrics, &kube::HpaMetric::is_memory_utilization);
   });
 }
 
@@ -222,7 +222,7 @@ HpaSizer::HpaSizer(const VpaView& view) : stated_(stated_hpa_sizes(view)) {
 void HpaSizer::observe(const VpaView& view, Time now) {
   now_ = now;
   demand_.observe(view, now);
-  if (has_metric(view, &kube::HpaMetric::is_memory_utilization)) keep_needed_memory(view, now);
+  if (scales_on_memory(view)) keep_needed_memory(view, now);
   std::erase_if(raises_, [&](const auto& entry) {
     return now - entry.second.at >= evidence_lasts && !outgrows_template(entry.first, view, now);
   });
@@ -230,8 +230,7 @@ void HpaSizer::observe(const VpaView& view, Time now) {
 
 void HpaSizer::add_samples(const VpaView& view, std::span<const Sample> samples,
                            const HistoryRules& rules, Time now) {
-  if (has_metric(view, &kube::HpaMetric::is_cpu_utilization))
-    demand_.add(view, samples, rules, now);
+  if (CpuDemand::is_needed_for(view)) demand_.add(view, samples, rules, now);
 }
 
 /// Plumb may have raised the pods before the HPA came. Their replacements must not be killed.

@@ -20,6 +20,8 @@ class HpaSizer {
   void add_samples(const VpaView& view, std::span<const Sample> samples, const HistoryRules& rules,
                    Time now);
 
+  void inherit(std::span<const kube::SavedDemand> earlier) { demand_.inherit(earlier); }
+
   /// Memory gets at least this, for 8 days and then for as long as the template's is too little.
   void note_oom(const Name& container, Amount memory, Time at);
 

@@ -72,6 +72,7 @@ class VpaHistory {
   const RecommenderRules& rules() const { return rules_; }
   HistoryRules rules_for(const Name& container) const;
   const ByContainer<Container>& containers() const { return containers_; }
+  Time last_observed() const { return last_observed_; }
   const OomRaises& raises() const { return raises_; }
 
   /// A copy without the estimators, for another VPA to inherit.

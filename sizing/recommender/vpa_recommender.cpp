@@ -99,13 +99,20 @@ std::optional<Time> VpaRecommender::revisit_at() const {
   return for_rules && for_trial ? std::min(for_rules, for_trial) : std::max(for_rules, for_trial);
 }
 
-void VpaRecommender::inherit(const WorkloadHistory& earlier) {
+void VpaRecommender::inherit(const WorkloadHistory& earlier,
+                             std::span<const kube::SavedDemand> demand) {
+  if (auto* const hpa = safeguards_.hpa_sizer()) hpa->inherit(demand);
   for (const auto& usage : earlier) {
-    if (checkpoints_.covers(usage)) continue;
+    const auto* const ours = history_.containers().find(usage.name());
+    const bool is_before_ours =
+        ours && usage.last_sample() && usage.last_sample() < ours->first_sample();
+    if (!is_before_ours && checkpoints_.covers(usage)) continue;
     history_.merge(usage);
     if (auto* const recorder = usage_recorder()) recorder->catch_up_with(usage, history_.rules());
     checkpoints_.mark_unsaved(usage.name(), SaveUrgency::routine);
   }
+  mark_unsaved(history_.count_runs());
+  mark_unsaved(history_.forget_deleted_pods(history_.last_observed()));
 }
 
 kube::Recommendation VpaRecommender::estimate(Derivation* derivation) {
@@ -169,6 +176,7 @@ StatusPart VpaRecommender::status_part(Outcome outcome, const Name& applied_by,
       safeguards_.raise_to_rules(outcome.recommendation, view(), history_.rules());
   }
   auto part = recommender_part(view(), std::move(outcome.recommendation), applied_by);
+  state_flags(part.conditions, history_.rules().stated_flags);
   std::ranges::move(outcome.conditions, std::back_inserter(part.conditions));
   return part;
 }

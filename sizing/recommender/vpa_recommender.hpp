@@ -38,7 +38,7 @@ class VpaRecommender {
                    const std::function<void(const Sample&)>& on_added = {});
 
   /// Adds usage that was collected elsewhere, unless a checkpoint covers the same time.
-  void inherit(const WorkloadHistory& earlier);
+  void inherit(const WorkloadHistory& earlier, std::span<const kube::SavedDemand> demand = {});
 
   /// When time alone will change the recommendation. Call `revisit` then.
   std::optional<Time> revisit_at() const;

@@ -61,6 +61,8 @@ struct RecommenderRules {
   bool yields_to_hpa = false;
   /// False if history comes from Prometheus. A checkpoint then has only what decreases need.
   bool saves_history = true;
+  /// For each VPA's status, from `encode_stated_flags`.
+  Name stated_flags;
 
   HistoryRules history_for(const kube::VpaSpec& spec, const Name& container) const;
 };

@@ -18,7 +18,7 @@ class World {
   Process& start(const Machine& machine = {});
 
   /// As `--storage=prometheus`.
-  void read_history_from(const PrometheusSettings& prometheus) {
+  void read_history_from(const kube::PrometheusSettings& prometheus) {
     settings.recommender->prometheus = prometheus;
     settings.recommender->rules.saves_history = false;
   }

@@ -1,0 +1,35 @@
+#include "cli/report/summary.hpp"
+#include "kube/api/namespace.hpp"
+#include "sizing/base/conditions.hpp"
+
+namespace plumb::cli::report {
+namespace {
+
+bool is_worth_a_notice(const kube::Condition& condition) {
+  constexpr auto types = std::to_array<sizing::ConditionType>(
+      {"HpaConflict", "SizedForHpa", "DecreaseRolledBack", "DecreasesPaused", "CappedByNodeSize",
+       "LikelyLeak", "ProportionalRuleTooLow", "HistoryNotImported"});
+  const bool changes_no_size =
+      sizing::has_type(condition, "SizedForHpa") &&
+      (condition.reason == "OtherMetrics" || condition.reason == "AverageValue");
+  return condition.status == "True" && !changes_no_size &&
+         std::ranges::count(types, condition.type.view(), &sizing::ConditionType::name) > 0;
+}
+
+}  // namespace
+
+std::vector<Notice> notices_on(const sizing::VpaView& view) {
+  std::vector<Notice> notices;
+  if (view.is_paused()) {
+    notices.push_back({"Paused", fmt::format("updates are paused by the annotation {} on the {}",
+                                             kube::paused_annotation,
+                                             view.namespace_is_paused ? "namespace" : "VPA")});
+  }
+  for (const auto& condition : view.vpa->status.conditions) {
+    if (is_worth_a_notice(condition))
+      notices.push_back({condition.type.str(), condition.message.str()});
+  }
+  return notices;
+}
+
+}  // namespace plumb::cli::report

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "cli/common/prometheus_flags.hpp"
+#include "cli/report/fleet.hpp"
+#include "sizing/past/past_workload.hpp"
+
+namespace plumb::cli::report {
+
+/// The report's flags for Prometheus.
+class PrometheusChoice {
+ public:
+  explicit PrometheusChoice(flags::FlagSet& flags);
+
+  static bool is_asked_for(const flags::FlagSet& flags) {
+    return flags.was_set("prometheus-address") || flags.was_set("prometheus-service");
+  }
+
+  /// An error is a mistake on the command line.
+  Result<> check(const flags::FlagSet& flags) const;
+
+  Result<PrometheusServer> connect(const Invocation& call, const Cluster& cluster) const;
+
+ private:
+  Result<> read_service(std::string_view text);
+
+  PrometheusFlags flags_;
+  /// The Service's proxy on the API server. Empty without `--prometheus-service`.
+  std::string proxy_path_;
+};
+
+/// Gives each subject the recommendation that Plumb would make from its past. One that has neither
+/// a past nor a VPA becomes uncovered. Fails if a query does, or if no subject has a past.
+Result<> recommend_from_prometheus(Fleet& fleet, PrometheusServer& server, Console& console,
+                                   Time now);
+
+/// The same for one subject. A VPA keeps its own recommendation if only that has enough history.
+void recommend_from(sizing::PastWorkload past, Subject& subject, Time now);
+
+}  // namespace plumb::cli::report
