@@ -2,7 +2,7 @@
 # make test      every test, except the longer ones on the real node
 # make test-node every test on the real node, which is a kubelet in QEMU
 # make demo      watch Plumb resize a workload: [NODE=real]
-# make sandbox   the demo's cluster, kept running for your own workloads: [NODE=real]
+# make sandbox   the demo's cluster, kept running for your own workloads: [NODE=real | PROMETHEUS=yes]
 # make bench     measure Plumb on a fleet: VPAS=1000 MINUTES=3 [UPSTREAM=folder] [BENCH_ARGS=--help]
 # make chaos     three replicas under random faults: MINUTES=20 [SEED=number] [PLUMB=program]
 # make package   build/plumb_VERSION_ARCH.deb
@@ -54,7 +54,7 @@ demo: sandbox-programs
 	@$(BUILD)/plumb-sandbox demo --node=$(NODE)
 
 sandbox: sandbox-programs
-	@$(BUILD)/plumb-sandbox up --node=$(NODE)
+	@$(BUILD)/plumb-sandbox up $(if $(filter yes,$(PROMETHEUS)),--prometheus $(filter --node=real,--node=$(NODE)),--node=$(NODE))
 
 bench: configure cluster
 	cmake --build $(BUILD) --target plumb plumb-bench

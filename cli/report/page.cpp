@@ -5,6 +5,7 @@
 #include <openssl/sha.h>
 
 #include "cli/report/formats.hpp"
+#include "embedded/report_cells_js.hpp"
 #include "embedded/report_css.hpp"
 #include "embedded/report_draw_js.hpp"
 #include "embedded/report_grid_js.hpp"
@@ -34,8 +35,9 @@ std::string data_block(const Report& report) {
 }  // namespace
 
 void write_page(const Report& report, std::ostream& out) {
-  const auto script = fmt::format("{}\n{}\n{}", embedded::report_draw_js, embedded::report_grid_js,
-                                  embedded::report_page_js);
+  const auto script =
+      fmt::format("{}\n{}\n{}\n{}", embedded::report_draw_js, embedded::report_grid_js,
+                  embedded::report_cells_js, embedded::report_page_js);
   out << fmt::format(fmt::runtime(embedded::report_html), fmt::arg("style", embedded::report_css),
                      fmt::arg("script", script), fmt::arg("script_hash", script_hash(script)),
                      fmt::arg("data", data_block(report)));

@@ -146,8 +146,8 @@ class Inventory {
 
   PodOwners owners_in(const Name& ns) const;
 
-  /// What owns pods in the namespace or could, and has no VPA on or above it. A ReplicaSet and a
-  /// Job count as their controller.
+  /// What owns pods in the namespace or could, and has no VPA on or above it. A ReplicaSet
+  /// counts as its controller, and a Job as its CronJob.
   std::vector<kube::ObjectRef> workloads_without_vpa(const Name& ns) const;
 
   /// Samples of unknown pods and containers are dropped.

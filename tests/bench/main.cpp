@@ -2,6 +2,7 @@
 
 #include "bootstrap/listeners/http_server.hpp"
 #include "config/flags/flag_set.hpp"
+#include "tests/bench/report.hpp"
 #include "tests/bench/trial.hpp"
 
 namespace plumb::bench {
@@ -14,6 +15,7 @@ struct Options {
   std::string upstream;
   bool stand_in = false;
   bool keep = false;
+  bool report = false;
   bool tracing = false;
   bool exports = false;
 };
@@ -38,6 +40,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& words) {
   flags.add("stand-in", options.stand_in, "Serve the fleet without the real API server");
   flags.add("tracing", options.tracing, "Measure CPU a second time, with every message traced");
   flags.add("export", options.exports, "Export every span as OTLP, to a collector that drops it");
+  flags.add("report", options.report, "Measure only plumb report, on a Prometheus with 8 days");
   flags.add("keep", options.keep, "Measure nothing, and leave the fleet and Plumb up until Ctrl-C");
   const auto parsed = sandbox::must(flags.parse(words));
   if (parsed.help) {
@@ -136,6 +139,7 @@ void run_bench(const Options& options) {
   const auto cluster = options.stand_in
                            ? start_stand_in(scratch, fleet, usage)
                            : std::make_unique<RealCluster>(*control_plane, fleet, usage);
+  if (options.report) return measure_report(scratch, fleet, *cluster, options.plumb);
   const Rig rig{scratch, fleet, usage, *cluster};
   if (options.keep) keep_running(rig, options);
 

@@ -13,6 +13,7 @@ void show_demo();
 void show_real_node_demo();
 
 /// Keeps a cluster with an example and two replicas of Plumb running, until it is interrupted.
-void keep_cluster_up(sandbox::NodeKind node_kind);
+/// `has_prometheus` adds workloads without VPAs, and a Prometheus with a week of their past.
+void keep_cluster_up(sandbox::NodeKind node_kind, bool has_prometheus);
 
 }  // namespace plumb::demo

@@ -19,11 +19,14 @@ Either may be followed by one of these:
 
   --node=simulated     no container runs (the default)
   --node=real          a kubelet runs the containers, in QEMU
+
+  plumb-sandbox up --prometheus   adds a Prometheus with a week of history, to try plumb report
 )";
 
 struct Invocation {
   bool is_demo = false;
   NodeKind node_kind = NodeKind::simulated;
+  bool has_prometheus = false;
 };
 
 std::optional<Invocation> parse_invocation(std::vector<std::string_view> words) {
@@ -31,12 +34,13 @@ std::optional<Invocation> parse_invocation(std::vector<std::string_view> words) 
   if (words.size() != 2 || (words[0] != "demo" && words[0] != "up")) return std::nullopt;
   if (words[1] == "--node=simulated") return Invocation{words[0] == "demo", NodeKind::simulated};
   if (words[1] == "--node=real") return Invocation{words[0] == "demo", NodeKind::real};
+  if (words[0] == "up" && words[1] == "--prometheus") return Invocation{.has_prometheus = true};
   return std::nullopt;
 }
 
 void carry_out(const Invocation& invocation) {
   if (!invocation.is_demo) {
-    plumb::demo::keep_cluster_up(invocation.node_kind);
+    plumb::demo::keep_cluster_up(invocation.node_kind, invocation.has_prometheus);
   } else if (invocation.node_kind == NodeKind::real) {
     plumb::demo::show_real_node_demo();
   } else {

@@ -1,4 +1,5 @@
 #include "tests/demo/commands.hpp"
+#include "tests/demo/example_fleet.hpp"
 #include "tests/demo/narrator.hpp"
 #include "tests/sandbox/real/guest_root.hpp"
 #include "tests/sandbox/replica.hpp"
@@ -16,13 +17,21 @@ In another terminal:
   kubectl top pods
   kubectl plumb explain {vpa}
   kubectl plumb trace {vpa} --since=10m
-
+{report}
 To write a VPA of your own, follow docs/getting-started/first-vpa.md.
 
 {node}
 
 Plumb's logs are {first_log} and {second_log}.
 Ctrl-C stops everything.
+)";
+
+constexpr std::string_view about_report = R"(
+The workloads in the namespaces shop, data and tools have no VPAs, and a week of history:
+
+  export PROMETHEUS={}
+  plumb report -A --prometheus-address=$PROMETHEUS --by=label:team
+  plumb report -A --prometheus-address=$PROMETHEUS --by=label:team -o html > savings.html
 )";
 
 constexpr std::string_view about_simulated_node =
@@ -43,13 +52,20 @@ load:1 and busybox:1. The pods of deploy/examples/real-node.yaml use what their 
 
 }  // namespace
 
-void keep_cluster_up(sandbox::NodeKind node_kind) {
+void keep_cluster_up(sandbox::NodeKind node_kind, bool has_prometheus) {
   const Narrator narrator;
   const bool is_real = node_kind == sandbox::NodeKind::real;
   narrator.say("Starting a control plane on loopback{}", is_real ? ", and a node in QEMU" : "");
   sandbox::Sandbox cluster{{.node_kind = node_kind,
+                            .nodes = {.count = has_prometheus ? nodes_for_example_fleet : 1},
                             .images = {sandbox::busybox_image()},
                             .hpa_controller = sandbox::HpaController::on}};
+
+  std::optional<sandbox::Prometheus> prometheus;
+  if (has_prometheus) {
+    narrator.say("Starting Prometheus, with a week of history for three teams' workloads");
+    deploy_example_fleet(cluster, prometheus.emplace(cluster.scratch));
+  }
 
   narrator.say("Starting two replicas of `plumb run`");
   // A person will not wait days for history to build up.
@@ -75,6 +91,7 @@ void keep_cluster_up(sandbox::NodeKind node_kind) {
              fmt::arg("programs", sandbox::find_program("kubectl").parent_path().string()),
              fmt::arg("plugin", options.program.parent_path().string()),
              fmt::arg("debug_addresses", first.debug_address() + ',' + second.debug_address()),
+             fmt::arg("report", prometheus ? fmt::format(about_report, prometheus->url()) : ""),
              fmt::arg("vpa", is_real ? "large" : "hamster"),
              fmt::arg("node", is_real ? about_real_node : about_simulated_node),
              fmt::arg("first_log", first.log_file().string()),

@@ -151,6 +151,7 @@ has "$(start_log mode=dry-run,flags.use-admission-controller-status=false)" 'has
 refuses metricsNamespaces --set 'networkPolicy.metricsNamespaces={a/b}'
 refuses clusterLabel --set 'metrics.clusterLabel=a) or (b'
 refuses runbookUrl --set metrics.alerts.runbookUrl=wiki
+refuses seedFromPrometheus --set seedFromPrometheus=prometheus:9090
 refuses replicaCount --set replicaCount=2
 refuses mode --set mode=off
 refuses port --set webhook.port=443

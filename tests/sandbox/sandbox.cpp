@@ -20,7 +20,7 @@ Sandbox::Sandbox(const SandboxOptions& options)
       control_plane(scratch, node_kind, options.hpa_controller),
       nodes(start_nodes(options, scratch, control_plane, pods)),
       metrics(scratch, control_plane, pods, *nodes) {
-  control_plane.apply(options.manifests);
+  if (!options.manifests.empty()) control_plane.apply(options.manifests);
 }
 
 }  // namespace plumb::sandbox

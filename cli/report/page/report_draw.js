@@ -26,13 +26,30 @@ const rounded = (value) => (value >= 100 ? whole(value) : String(Number(value.to
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? '' : 's'}`;
 const percent = (part, all) => `${all ? Math.round((100 * part) / all) : 0}%`;
 
-// Of millicores or bytes, to three digits.
+// Of millicores or bytes, to three digits and with its unit.
 function amount(resource, value) {
   if (value === undefined) return '–';
-  if (value === 0) return '0';
-  if (resource === 'cpu') return value < 1000 ? `${value}m` : rounded(value / 1000);
+  if (value < 0) return `−${amount(resource, -value)}`;
+  if (resource === 'cpu') {
+    const cores = rounded(value / 1000);
+    return value < 1000 ? `${value}m` : `${cores} ${cores === '1' ? 'core' : 'cores'}`;
+  }
+  if (value === 0) return '0Mi';
   const power = Math.min(Math.floor(Math.log2(value) / 10), 5);
-  return rounded(value / 1024 ** power) + ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi'][power];
+  return rounded(value / 1024 ** power) + [' bytes', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi'][power];
+}
+
+const cents = new Intl.NumberFormat('en', { minimumFractionDigits: 2, maximumFractionDigits: 2 }).format;
+
+function money(value) {
+  const { currency } = report.prices;
+  const digits = cents(Math.abs(value));
+  return (value < 0 ? '−' : '') + (currency === 'USD' ? `$${digits}` : `${digits} ${currency}`);
+}
+
+function duration(hours) {
+  if (hours < 1) return counted(Math.round(hours * 60), 'minute');
+  return hours < 48 ? counted(Math.floor(hours), 'hour') : counted(Math.floor(hours / 24 + 0.1), 'day');
 }
 
 function meter(part, all, className = '') {
@@ -71,7 +88,7 @@ function chart(resource, standing) {
     viewBox: '0 0 100 100',
     preserveAspectRatio: 'none',
     role: 'img',
-    'aria-label': `${resource}: uses ${used}, requests ${request}, target ${target}`,
+    'aria-label': `${resource}: uses ${used}, requests ${request}, recommended ${target}`,
   });
   svg.append(shape('rect', { class: 'request', width: standing.request * scale, height: 100 }));
   for (const [part, d] of Object.entries(barsOf(resource, standing, scale))) {
@@ -84,16 +101,20 @@ function chart(resource, standing) {
   return svg;
 }
 
-function strip(resource, standing) {
-  const figures = `${amount(resource, standing.usage?.p95)} / ${amount(resource, standing.request)}`;
-  return element('div', 'strip', chart(resource, standing), element('small', 'line', figures));
+function sizeChange(resource, standing) {
+  const { request, target = request } = standing;
+  const change = target === request ? [] : [' → ', element('b', '', amount(resource, target))];
+  return element('div', 'size',
+    element('span', '', element('span', 'on-phone muted', resource === 'cpu' ? 'CPU ' : 'Memory '),
+      request ? amount(resource, request) : 'none', ...change),
+    chart(resource, standing));
 }
 
 function figure(resource, standing) {
   const { request, limit, target, usage } = standing;
   const ticks = [0, 0.5, 1].map((part) =>
     element('span', '', amount(resource, Math.round(part * extentOf(standing)))));
-  const facts = { median: usage?.median, p95: usage?.p95, peak: usage?.peak, target, request, limit };
+  const facts = { median: usage?.median, p95: usage?.p95, peak: usage?.peak, recommended: target, request, limit };
   const terms = Object.entries(facts).map(([term, value]) =>
     element('div', '', element('dt', 'muted', term), element('dd', '', amount(resource, value))));
   const caption = resource === 'cpu' ? 'CPU samples' : 'Memory peaks';
@@ -106,6 +127,6 @@ function figure(resource, standing) {
 
 function riskLine({ score, container, message }) {
   return element('div', 'risk',
-    element('span', score >= 70 ? 'score grave' : 'score', String(score)),
+    element('span', score >= 70 ? 'score grave' : 'score', `risk ${score}`),
     element('small', '', `${container}: ${message}`));
 }

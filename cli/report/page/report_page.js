@@ -1,156 +1,89 @@
-// What the page shows, and what its controls do.
+// What the page shows, and what its controls do. The URL's fragment holds the state of all of them.
 
-const grid = new Grid();
-const mostContainersInRow = 4;
-const line = (text, className = '') => element('span', `line ${className}`, text);
+const grid = new Grid(saveView);
 const currentView = () => document.querySelector('#views :checked').value;
+const idOf = ({ namespace, kind, name, vpa }) => [namespace, kind, name, vpa].filter(Boolean).join('/');
+let openWorkload;
 
-const hpaSaving = (change) => (change ? `A change to the HPA frees ${amount('cpu', change.freedMillicores)} CPU` : '');
-
-function balanceColumn(title, resource, part) {
-  return {
-    title,
-    width: `${16 + 7 * title.length}px`,
-    align: 'number',
-    key: (item) => item[resource][part],
-    cell: ({ [resource]: balance }) => [
-      line(amount(resource, balance[part] || undefined)),
-      line(`of ${amount(resource, balance.requested)}`, 'muted'),
-    ],
-  };
+function showDetails(workload) {
+  openWorkload = workload;
+  byId('details-title').textContent = `${workload.kind} ${workload.name}`;
+  byId('details-body').replaceChildren(...detailsOf(workload));
+  if (!byId('details').open) byId('details').showModal();
+  saveView();
 }
 
-function countColumn(title, field) {
-  const cell = (item) => [whole(item[field])];
-  return { title, width: `${16 + 8 * title.length}px`, align: 'number', key: (item) => item[field], cell };
+function showGroup({ name, workloads }) {
+  restoreView(new URLSearchParams({ group: name, view: workloads ? 'savings' : 'uncovered' }));
 }
 
-const wasteColumn = {
-  title: 'Waste',
-  hint: 'Requests above the targets, in cores, with 4Gi of memory counting as one',
-  width: '56px',
-  align: 'number',
-  key: (item) => item.wasteInCores,
-  cell: (item) => [line(item.wasteInCores ? item.wasteInCores.toFixed(1) : '–', 'name')],
-};
-
-function usageColumn(title, resource) {
-  return {
-    title,
-    width: 'minmax(190px, 5fr)',
-    cell: ({ containers }) =>
-      containers.slice(0, mostContainersInRow).map((one) => strip(resource, one[resource])),
-  };
-}
-
-function containerNames({ containers }) {
-  const names = containers.slice(0, mostContainersInRow).map(({ name }) => name);
-  const more = containers.length - names.length;
-  if (more) names.push(`${names.pop()}, +${more}`);
-  return names.map((name) => line(name, 'muted container-name'));
-}
-
-const workloadLayout = {
-  heightOf: ({ containers }) => Math.max(54, 14 + 24 * Math.min(containers.length, mostContainersInRow)),
-  open: showDetails,
-  columns: [
-    {
-      title: 'Workload',
-      width: 'minmax(150px, 4fr)',
-      isText: true,
-      key: ({ name, namespace }) => `${name} ${namespace}`,
-      cell: ({ name, namespace, kind, mode }) => [
-        line(name, 'name'),
-        line(`${namespace} · ${kind} · ${mode}`, 'muted'),
-      ],
-    },
-    countColumn('Pods', 'pods'),
-    wasteColumn,
-    balanceColumn('Idle CPU', 'cpu', 'waste'),
-    balanceColumn('Idle memory', 'memory', 'waste'),
-    { title: 'Container', width: 'minmax(64px, 1.7fr)', cell: containerNames },
-    usageColumn('CPU: p95 / request', 'cpu'),
-    usageColumn('Memory: p95 / request', 'memory'),
-    {
-      title: 'Risk',
-      width: 'minmax(140px, 4.4fr)',
-      key: ({ riskRank = Infinity }) => -riskRank,
-      cell: ({ risks, note, hpaChange }) =>
-        [risks.length ? riskLine(risks[0]) : line(note ?? hpaSaving(hpaChange), 'muted')],
-    },
-  ],
-};
-
-const mostWaste = report.namespaces[0]?.wasteInCores;
-
-const namespaceLayout = {
-  heightOf: () => 54,
-  open({ name }) {
-    byId('namespace').value = name;
-    byId('search').value = '';
-    document.querySelector('#views [value=waste]').click();
-  },
-  columns: [
-    { title: 'Namespace', width: '1fr', isText: true, key: ({ name }) => name, cell: ({ name }) => [line(name, 'name')] },
-    countColumn('Workloads', 'workloads'),
-    countColumn('At risk', 'atRisk'),
-    countColumn('Pods', 'pods'),
-    wasteColumn,
-    { title: '', width: '1fr', cell: (item) => [meter(item.wasteInCores, mostWaste)] },
-    balanceColumn('Idle CPU', 'cpu', 'waste'),
-    balanceColumn('Idle memory', 'memory', 'waste'),
-    balanceColumn('CPU short', 'cpu', 'shortfall'),
-    balanceColumn('Memory short', 'memory', 'shortfall'),
-  ],
-};
+const workloadLayout = { columns: workloadColumns(showDetails), open: showDetails };
 
 const views = {
-  waste: { layout: workloadLayout, sortedBy: 'Waste', noun: 'workload', items: report.workloads },
+  savings: { layout: workloadLayout, sortedBy: 'Net savings', noun: 'workload', items: report.workloads },
   risk: { layout: workloadLayout, sortedBy: 'Risk', noun: 'workload', items: report.workloads },
-  namespaces: { layout: namespaceLayout, sortedBy: 'Waste', noun: 'namespace', items: report.namespaces },
+  groups: { layout: { columns: groupColumns, open: showGroup }, sortedBy: 'Net savings', noun: 'group', items: report.groups },
+  uncovered: { layout: { columns: uncoveredColumns, open() {} }, sortedBy: 'Workload', noun: 'workload', items: report.notCovered },
 };
 
-function showDetails({ namespace, vpa, kind, name, mode, pods, note, hpaChange, risks, containers }) {
-  byId('details-title').textContent = `${kind} ${name}`;
-  const sections = containers.map((one) =>
-    element('section', '', element('h3', '', one.name), ...resources.map((resource) => figure(resource, one[resource]))));
-  byId('details-body').replaceChildren(
-    element('p', 'muted', `VPA ${namespace}/${vpa} · ${mode} · ${counted(pods, 'pod')}`),
-    ...(note ? [element('p', '', note)] : []),
-    ...(hpaChange ? [element('p', '', `${hpaSaving(hpaChange)}: ${hpaChange.instruction}`)] : []),
-    ...risks.map(riskLine),
-    ...sections,
-    element('code', '', `plumb explain ${vpa} -n ${namespace}`));
-  byId('details').showModal();
-}
-
 function searchedText(item) {
-  const { namespace = '', kind, name, vpa, mode, note, containers = [], risks = [] } = item;
-  return (item.searched ??= [`${namespace}/${name}`, kind, vpa, mode, note, hpaSaving(item.hpaChange)]
-    .concat(containers.map((one) => one.name), risks.flatMap((one) => [one.reason, one.message]))
+  const { namespace = '', kind, name, vpa, mode, note, reason, group, containers = [], risks = [], notices = [] } = item;
+  return (item.searched ??= [`${namespace}/${name}`, kind, vpa, mode, note, reason, group, hpaSaving(item.hpaChange)]
+    .concat(containers.map((one) => one.name), [...risks, ...notices].flatMap((one) => [one.reason, one.message]))
     .join(' ')
     .toLowerCase());
 }
 
-function filter() {
-  const { items, noun } = views[currentView()];
+function matching(items) {
   const words = byId('search').value.toLowerCase().match(/\S+/g) ?? [];
-  const namespace = byId('namespace').value;
-  const found = items.filter((item) =>
-    (!namespace || (item.namespace ?? item.name) === namespace) &&
-    words.every((word) => searchedText(item).includes(word)));
-  const all = counted(items.length, noun);
-  byId('count').textContent = found.length === items.length ? all : `${whole(found.length)} of ${all}`;
-  byId('empty').textContent = items.length ? 'Nothing matches.' : 'There are no VerticalPodAutoscalers here.';
-  byId('empty').hidden = found.length > 0;
-  grid.show(found);
+  const group = byId('group').value;
+  return items.filter((item) =>
+    (!group || (item.group ?? item.name) === group) && words.every((word) => searchedText(item).includes(word)));
 }
 
-function changeView() {
+function filter(page = 0) {
+  const { items, noun } = views[currentView()];
+  const found = matching(items);
+  const all = counted(items.length, noun);
+  byId('count').textContent = found.length === items.length ? all : `${whole(found.length)} of ${all}`;
+  const none = report.groups.length ? 'There are none in this view.' : 'There are no workloads here.';
+  byId('empty').textContent = items.length ? 'Nothing matches.' : none;
+  byId('empty').hidden = found.length > 0;
+  grid.show(found, page);
+  saveView();
+}
+
+function arrange(title, isRising) {
   const { layout, sortedBy } = views[currentView()];
+  const named = (wanted) => layout.columns.find((one) => one.key && one.title === wanted);
+  const column = named(title) ?? named(sortedBy);
   document.body.dataset.view = currentView();
-  grid.arrange(layout, sortedBy);
-  filter();
+  grid.arrange(layout, column, isRising ?? column.isText);
+}
+
+function saveView() {
+  const state = {
+    view: currentView(),
+    search: byId('search').value,
+    group: byId('group').value,
+    sort: grid.order.title,
+    order: grid.order.isRising ? 'rising' : 'falling',
+    page: grid.page && grid.page + 1,
+    open: openWorkload && idOf(openWorkload),
+  };
+  history.replaceState(null, '', `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`);
+}
+
+function restoreView(state = new URLSearchParams(location.hash.slice(1))) {
+  const view = Object.hasOwn(views, state.get('view')) ? state.get('view') : 'savings';
+  document.querySelector(`#views [value=${view}]`).checked = true;
+  byId('search').value = state.get('search') ?? '';
+  byId('group').value = report.groups.some(({ name }) => name === state.get('group')) ? state.get('group') : '';
+  arrange(state.get('sort'), state.has('order') ? state.get('order') === 'rising' : undefined);
+  filter(Math.floor(Number(state.get('page')) || 1) - 1);
+  const opened = report.workloads.find((one) => idOf(one) === state.get('open'));
+  if (opened) showDetails(opened);
+  else byId('details').close();
 }
 
 function tile(title, headline, detail, gauge) {
@@ -158,29 +91,54 @@ function tile(title, headline, detail, gauge) {
 }
 
 function showTotals() {
-  const { cpu, memory, atRisk, workloads } = report.total;
-  const cores = (millicores) => `${rounded(millicores / 1000)} cores`;
-  const bytes = (value) => amount('memory', value);
-  const idle = (title, { waste, requested }, spell) =>
-    tile(title, spell(waste), `${percent(waste, requested)} of ${spell(requested)} requested`, meter(waste, requested));
+  const { total } = report;
+  const freed = (title, resource) => {
+    const { freed: net, requested } = total[resource];
+    const detail = `${percent(net, requested)} of ${amount(resource, requested)} requested`;
+    return tile(title, amount(resource, net), detail, meter(Math.max(net, 0), requested));
+  };
+  const released = resources.map((resource) => amount(resource, total[resource].released)).join(' and ');
   byId('tiles').append(
-    idle('Idle CPU, above the targets', cpu, cores),
-    idle('Idle memory, above the targets', memory, bytes),
-    tile('Workloads at risk', whole(atRisk), `${percent(atRisk, workloads)} of ${counted(workloads, 'workload')}`,
-      meter(atRisk, workloads, 'alarming')),
-    tile('Shortfall below the targets', cores(cpu.shortfall), `and ${bytes(memory.shortfall)} of memory`));
+    tile('Net savings a month', money(total.monthlySavings),
+      `${money(total.monthlyDecreases)} from decreases, less ${money(total.monthlyIncreases)} for increases`),
+    freed('CPU freed, net', 'cpu'),
+    freed('Memory freed, net', 'memory'),
+    tile('At risk', counted(total.atRisk, 'workload'),
+      `${percent(total.atRisk, total.workloads)} of ${counted(total.workloads, 'workload')}`,
+      meter(total.atRisk, total.workloads, 'alarming')));
+  if (hasReleased) byId('tiles').append(tile('Already released a month', money(total.monthlyReleased), released));
 }
 
-const scope = report.namespace ? `Namespace ${report.namespace}` : 'All namespaces';
-document.title = `Plumb report: ${scope}`;
-byId('scope').textContent = `${scope} · ${report.time.replace('T', ' ').replace('Z', ' UTC')}`;
-const gapLabel = report.complete ? 'Not read' : 'Incomplete';
-byId('gaps').append(...report.gaps.map((gap) => element('li', '', `${gapLabel}: ${gap.problem}, so ${gap.loss}.`)));
-for (const name of report.namespaces.map((one) => one.name).sort()) byId('namespace').add(new Option(name));
+function showHeader() {
+  const scope = `${report.cluster} · ${report.namespace ? `namespace ${report.namespace}` : 'all namespaces'}`;
+  const minute = (time) => time.slice(0, 16).replace('T', ' ');
+  const { period } = report;
+  const when = period ? `usage from ${minute(period.from)} to ${minute(period.to)}` : minute(report.time);
+  document.title = `Plumb report: ${scope}`;
+  byId('scope').textContent = `Cluster ${scope} · ${when} UTC`;
+  const gapLabel = report.complete ? 'Not read' : 'Incomplete';
+  byId('gaps').append(...report.gaps.map((gap) => element('li', '', `${gapLabel}: ${gap.problem}, so ${gap.loss}.`)));
+  byId('remarks').append(...report.remarks.map((remark) => element('li', '', remark)));
+  byId('group-title').textContent = `By ${groupNoun}`;
+  withAttributes(byId('group'), { 'aria-label': groupTitle }).add(new Option(`Any ${groupNoun}`, ''));
+  for (const name of report.groups.map((one) => one.name).sort()) byId('group').add(new Option(name));
+}
 
-byId('views').addEventListener('change', changeView);
-byId('namespace').addEventListener('change', filter);
-byId('search').addEventListener('input', filter);
+addEventListener('beforeprint', () => {
+  const lines = matching(report.notCovered).map((one) => element('p', '', `${idOf(one)}: ${one.reason}`));
+  byId('uncovered-on-paper').replaceChildren(...(lines.length ? [element('h2', '', 'Not covered'), ...lines] : []));
+});
+addEventListener('hashchange', () => restoreView());
+byId('details').addEventListener('close', () => {
+  openWorkload = undefined;
+  saveView();
+});
+byId('views').addEventListener('change', () => {
+  arrange();
+  filter();
+});
+byId('group').addEventListener('change', () => filter());
+byId('search').addEventListener('input', () => filter());
 byId('search').addEventListener('keydown', (event) => {
   if (event.key !== 'ArrowDown' && event.key !== 'Enter') return;
   event.preventDefault();
@@ -192,5 +150,6 @@ document.addEventListener('keydown', (event) => {
   byId('search').focus();
 });
 
+showHeader();
 showTotals();
-changeView();
+restoreView();

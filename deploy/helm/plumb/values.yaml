@@ -29,6 +29,10 @@ onlyNamespace: ""
 #     updatePolicy: {updateMode: InPlaceOrRecreate}
 policies: {}
 
+# The URL of a Prometheus, such as http://prometheus-operated.monitoring:9090. A VPA that has no
+# checkpoint then starts from its last 8 days there.
+seedFromPrometheus: ""
+
 # Extra command-line flags, such as {feature-gates: InPlace=true, eviction-rate-limit: 2}.
 # The chart adjusts RBAC to match. For example, the gate CPUStartupBoost adds `patch pods`.
 flags: {}

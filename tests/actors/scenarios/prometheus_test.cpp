@@ -9,7 +9,7 @@ class HistoryFromPrometheus : public Cluster {
   HistoryFromPrometheus() {
     only_recommend();
     settings.election.reset();
-    read_history_from({.resolution_text = "1m", .resolution = 1min});
+    read_history_from({.resolution = 1min, .pod_labels = kube::PodLabelsQuery{}});
     running({.usage = Workload::steady({{1}, mebibytes(1)})});
     server.intercept = [this](const Call& call) -> std::optional<kube::Response> {
       if (!call.address.plural.starts_with("query")) return std::nullopt;
@@ -25,7 +25,7 @@ class HistoryFromPrometheus : public Cluster {
     const auto last = form.number("end");
     const auto step = form.number("step");
     if ((last - first) / step > 11'000) return refusal(400);
-    const bool is_cpu = form.parameter("query").starts_with("rate(");
+    const bool is_cpu = form.parameter("query").find("rate(") != std::string::npos;
     const bool is_partial = is_cpu && partial_answers-- > 0;
     std::vector<std::string> points;
     for (auto at = first; at <= last; at += step) {

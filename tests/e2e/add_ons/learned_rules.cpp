@@ -1,6 +1,5 @@
 #include "sizing/settings/proportional_rule_text.hpp"
 #include "tests/e2e/add_ons/add_ons.hpp"
-#include "tests/e2e/harness/prometheus.hpp"
 #include "tests/e2e/harness/suite.hpp"
 #include "tests/e2e/harness/tenant.hpp"
 #include "tests/e2e/node/steps.hpp"
@@ -237,7 +236,7 @@ void rule_is_had_from_prometheus(Scenario& it) {
   it.deploy(web);
   it.deploy({.name = "web-agent", .replicas = 1});
   it.autoscale(web, {"Off"});
-  const Prometheus prometheus{it, past_of_a_surge(it.ns())};
+  const Prometheus prometheus{it.cluster().scratch, past_of_a_surge(it.ns())};
   const auto explain = [&](std::vector<std::string> words) {
     words.insert(words.begin(), {"explain", "web", "--prometheus-address=" + prometheus.url()});
     return Tenant{it}.plumb(std::move(words)).text;

@@ -40,7 +40,7 @@ std::string configuration_for(const Scenario& it, const Release& release) {
 AlertWatch::AlertWatch(const Scenario& it, const Release& release)
     : it_(it),
       release_namespace_(release.key().ns),
-      prometheus_(it, "", configuration_for(it, release)),
+      prometheus_(it.cluster().scratch, "", configuration_for(it, release)),
       client_({.server = prometheus_.url()}) {
   scrape(release.pods());
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/e2e/harness/prometheus.hpp"
+#include "tests/e2e/harness/scenario.hpp"
 #include "tests/e2e/install/release.hpp"
 
 namespace plumb::e2e {

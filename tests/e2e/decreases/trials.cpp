@@ -2,7 +2,6 @@
 
 #include "tests/e2e/decreases/cases.hpp"
 #include "tests/e2e/harm/cases.hpp"
-#include "tests/e2e/harness/prometheus.hpp"
 
 namespace plumb::e2e {
 namespace {
@@ -112,7 +111,7 @@ void no_decrease_starts_without_a_checkpoint(Scenario& it) {
 }
 
 void history_from_prometheus_is_tried_too(Scenario& it) {
-  const Prometheus prometheus{it, "# EOF\n"};
+  const Prometheus prometheus{it.cluster().scratch, "# EOF\n"};
   const auto web = oversized();
   it.deploy(web);
   const ReplicaOptions options{.flags = {{"leader-elect", "false"},

@@ -1,5 +1,4 @@
 #include "tests/e2e/estimators/estimators.hpp"
-#include "tests/e2e/harness/prometheus.hpp"
 
 namespace plumb::e2e {
 namespace {
@@ -24,7 +23,7 @@ std::string ten_steady_hours() {
 }
 
 void replay_reads_prometheus(Scenario& it) {
-  const Prometheus prometheus{it, ten_steady_hours()};
+  const Prometheus prometheus{it.cluster().scratch, ten_steady_hours()};
   const auto address = prometheus.url();
 
   const auto& scratch = it.cluster().scratch;

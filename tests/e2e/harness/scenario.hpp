@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tests/e2e/harness/objects.hpp"
+#include "tests/sandbox/prometheus/server.hpp"
 #include "tests/sandbox/replica.hpp"
 
 namespace plumb::e2e {
@@ -18,6 +19,7 @@ using sandbox::field;
 using sandbox::Pod;
 using sandbox::PodPtr;
 using sandbox::Pods;
+using sandbox::Prometheus;
 using sandbox::Replica;
 using sandbox::ReplicaOptions;
 using sandbox::Sandbox;

@@ -51,7 +51,7 @@ void Browser::open(const sandbox::Path& file) {
   const auto url = "file://" + file.string();
   call("Page.navigate", {{"url", url}});
   sandbox::wait_until("the page has loaded", [&] {
-    return evaluate("document.readyState === 'complete' && location.href") == url;
+    return evaluate("document.readyState === 'complete' && location.href.split('#')[0]") == url;
   });
 }
 
@@ -80,7 +80,8 @@ void Browser::type(const std::string& text) { call("Input.insertText", {{"text",
 
 void Browser::click(const std::string& selector) {
   const auto box =
-      evaluate(fmt::format("document.querySelector({}).getBoundingClientRect().toJSON()",
+      evaluate(fmt::format("((node) => (node.scrollIntoView({{block: 'center'}}), node))"
+                           "(document.querySelector({})).getBoundingClientRect().toJSON()",
                            sandbox::Document(selector).dump()));
   const auto middle = [&](const char* start, const char* size) {
     return box.at(start).get<double>() + box.at(size).get<double>() / 2;

@@ -29,12 +29,17 @@ void ranks_in_every_format(Scenario& it) {
   const auto other = it.neighbour("blog");
   other.deploy({.replicas = 1});
   other.autoscale({}, {"Off"}, {{"50m/100Mi"}});
+  other.deploy({.name = "plain", .replicas = 1});
   const auto ns = it.ns().str();
 
   const auto json = Document::parse(inspect_as_admin(it, {"report", "-n", ns, "-o", "json"}).out);
   expect_equal("the totals", json["total"], members(R"("workloads": 4, "atRisk": 1, "pods": 4,
-      "wasteInCores": 3.7, "cpu": {"requested": 6800, "waste": 3200, "shortfall": 0},
-      "memory": {"requested": 5398069248, "waste": 2147483648, "shortfall": 524288000})"));
+      "wasteInCores": 3.7, "tooLittleHistory": 0, "notCovered": 0,
+      "cpu": {"requested": 6800, "waste": 3200, "shortfall": 0, "freed": 3200, "released": 0},
+      "memory": {"requested": 5398069248, "waste": 2147483648, "shortfall": 524288000,
+                 "freed": 1623195648, "released": 0},
+      "monthlySavings": 78.52, "monthlyDecreases": 80.03, "monthlyIncreases": 1.51,
+      "monthlyReleased": 0)"));
   expect_equal("the most wasteful", field(json, "/workloads/0/name"), "fat");
   expect_equal("its usage", field(json, "/workloads/0/containers/0/cpu/usage/p95"), 511);
   expect_equal("the hostile name", field(json, "/workloads/2/name"), hostile_name);
@@ -42,12 +47,13 @@ void ranks_in_every_format(Scenario& it) {
 
   const auto text = inspect_as_admin(it, {"report", "-A", "--top=1"}).out;
   expect_words("the text", text,
-               {"Deployment/fat", "2.8 of 5.2", "100% of memory peaks near the limit, and 1 more",
-                other.ns().str(), "(all)", "does not exist"});
+               {"Deployment/fat", "2.6 -> 1.2", "Deployment/plain", "The nodes are filled by CPU",
+                "100% of memory peaks near the limit, and 1 more", other.ns().str(), "(all)",
+                "does not exist"});
   expect(text.find("Deployment/ample") == std::string::npos, "--top was not heeded:\n{}", text);
   const auto csv = inspect_as_admin(it, {"report", "-n", ns, "-o", "csv"}).out;
   expect_words("the CSV", csv,
-               {",Deployment,fat,fat,Off,,1,,first,2,2000,,600,511,", R"(,"'=1+1<)"});
+               {",Deployment,fat,fat,Off,,1,,first,2,2000,,600,511,", R"(,"'=1+1<)", ",-1.51,"});
   expect((text + csv).find('\x1b') == std::string::npos, "an escape was printed");
   expect_equal("the status after --top with CSV",
                inspect_as_admin(it, {"report", "--top=1", "-o", "csv"}).status, 2);
@@ -71,7 +77,7 @@ void shows_a_tenant_what_it_can(Scenario& it) {
       {"report", "-n", ns});
   expect_equal("the status without checkpoints", without_history.status, 1);
   expect_words("the report", without_history.out,
-               {"2.8 of 5.2", "memory request below the lower bound"});
+               {"0 of 6.8", "memory request below the lower bound"});
   expect_words("the complaint", without_history.err, {"list verticalpodautoscalercheckpoints"});
 
   const auto without_pods =
@@ -110,12 +116,12 @@ Document names_in_sight(Browser& browser) {
 }
 
 void expect_mouse_to_sort(Browser& browser) {
-  expect_equal("by waste", names_in_sight(browser), {"fat", "ample", hostile_name, "thin"});
+  expect_equal("by savings", names_in_sight(browser), {"fat", "ample", hostile_name, "thin"});
   browser.click("#head button");
   expect_equal("by name", names_in_sight(browser), {hostile_name, "ample", "fat", "thin"});
   browser.click("#head button");
   expect_equal("by name, falling", names_in_sight(browser), {"thin", "fat", "ample", hostile_name});
-  browser.click("#views label:last-child");
+  browser.click("#views label:has([value=groups])");
   expect_equal("namespaces", names_in_sight(browser).size(), 1);
   browser.click(".row");
   expect_equal("a namespace's workloads", names_in_sight(browser).size(), 4);
@@ -176,12 +182,56 @@ std::string with_large_fleet(std::string page) {
       fmt::format(R"({{"workloads":[{}],{})", fmt::join(copies, ","), data.dump().substr(1)));
 }
 
-void expect_only_rows_in_sight(Browser& browser) {
-  expect(names_in_sight(browser).size() < 40, "rows out of sight were made");
+void expect_row_to_be_enough_to_act(Browser& browser) {
+  expect_words("the first row", browser.evaluate("document.getElementById('row-0').innerText"),
+               {"$70.80", "2 cores → 600m", "1.59Gi → 600Mi", "2 pods", "24 hours"});
+  browser.evaluate("navigator.clipboard.writeText = async (text) => { window.copied = text; }");
+  browser.click("#row-0 button");
+  expect_words(
+      "the patch", browser.evaluate("window.copied"),
+      {"kubectl patch deployment fat -n ", R"({"requests":{"cpu":"600m","memory":"600Mi"}})"});
+}
+
+void expect_url_to_keep_the_view(Browser& browser) {
+  browser.click("#head button");
+  const auto shown = names_in_sight(browser);
+  browser.evaluate("window.isOld = true");
+  browser.call("Page.reload", Document::object());
+  wait_until("the page has loaded again", [&] {
+    return browser.evaluate("!window.isOld && document.readyState === 'complete'") == true;
+  });
+  expect_equal("the rows after a reload", names_in_sight(browser), shown);
+  expect_equal("the view", browser.evaluate("document.querySelector('#views :checked').value"),
+               "risk");
+}
+
+void expect_to_fit_a_phone(Browser& browser) {
+  browser.call("Emulation.setDeviceMetricsOverride",
+               {{"width", 360}, {"height", 740}, {"deviceScaleFactor", 1}, {"mobile", false}});
+  expect_equal("what is cut off or out of sight", browser.evaluate(R"(
+      [...document.querySelectorAll('body, .row, .row .name, .row button, .tile')]
+          .filter((one) => one.scrollWidth > one.clientWidth || one.getBoundingClientRect().right > 360)
+          .map((one) => one.textContent))"),
+               Document::array());
+  browser.call("Emulation.clearDeviceMetricsOverride", Document::object());
+}
+
+void expect_all_rows_on_paper(Browser& browser) {
+  browser.press("/");
+  browser.type("w1");
+  browser.evaluate(
+      "addEventListener('beforeprint', () => { window.printed = "
+      "document.querySelectorAll('.row').length; })");
+  browser.call("Page.printToPDF", {{"pageRanges", "1"}});
+  expect_equal("the rows on paper", browser.evaluate("window.printed"), 1000);
+  browser.press("Escape");
+}
+
+void expect_one_page_of_rows(Browser& browser) {
+  expect_equal("the rows of a page", names_in_sight(browser).size(), 100);
   browser.evaluate("document.getElementById('grid').focus()");
   browser.press("End");
   expect_equal("the last row", names_in_sight(browser).back(), "w9999");
-  expect(names_in_sight(browser).size() < 40, "rows out of sight were kept");
   browser.press("/");
   browser.type("w500");
   expect_equal("the count", browser.evaluate("document.getElementById('count').value"),
@@ -195,15 +245,19 @@ void page_works_in_a_browser(Scenario& it) {
   Browser browser;
   browser.open(page.file);
   expect_usage_to_be_drawn(browser);
+  expect_row_to_be_enough_to_act(browser);
+  expect_to_fit_a_phone(browser);
   expect_mouse_to_sort(browser);
   expect_keyboard_to_search_and_open(browser);
+  expect_url_to_keep_the_view(browser);
 
   browser.open(it.cluster().scratch.write("large.html", with_large_fleet(page.out)));
-  expect_only_rows_in_sight(browser);
+  expect_all_rows_on_paper(browser);
+  expect_one_page_of_rows(browser);
 
   browser.open(inspect_as_admin(it, {"report", "-n", "kube-public", "-o", "html"}).file);
   expect_words("an empty page", browser.evaluate("document.body.innerText"),
-               {"There are no Vertical"});
+               {"There are no workloads"});
   expect_equal("errors and requests", browser.incidents(), Document::array());
 }
 

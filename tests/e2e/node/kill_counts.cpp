@@ -1,6 +1,5 @@
 #include <csignal>
 
-#include "tests/e2e/harness/prometheus.hpp"
 #include "tests/e2e/node/node.hpp"
 #include "tests/e2e/node/steps.hpp"
 
@@ -29,7 +28,8 @@ Amount outgrow_limit(const Scenario& it, const Workload& web, const std::string&
 
 void failovers_count_no_kill_again(Scenario& it) {
   const Prometheus prometheus{
-      it, fmt::format("up 1 {}\n# EOF\n", sandbox::now().time_since_epoch() / 1s)};
+      it.cluster().scratch,
+      fmt::format("up 1 {}\n# EOF\n", sandbox::now().time_since_epoch() / 1s)};
   ReplicaOptions options{Command::recommender, small_pod_flags};
   options.flags.insert({{"recommender-name", it.ns().str()},
                         {"vpa-object-namespace", it.ns().str()},

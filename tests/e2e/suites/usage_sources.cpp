@@ -1,4 +1,3 @@
-#include "tests/e2e/harness/prometheus.hpp"
 #include "tests/e2e/suites/suites.hpp"
 
 namespace plumb::e2e {
@@ -103,7 +102,7 @@ std::string past_usage(const Name& ns) {
 }
 
 void prometheus_supplies_the_history(Scenario& it) {
-  const Prometheus prometheus{it, past_usage(it.ns())};
+  const Prometheus prometheus{it.cluster().scratch, past_usage(it.ns())};
   const auto address = prometheus.url();
 
   const Workload without_usage;

@@ -197,7 +197,7 @@ TEST(Flags, DescribeThemselvesWithTheirDefaultsButNoSecret) {
                     HasSubstr("  --password TEXT\n"), Not(HasSubstr("default-pw"))));
   EXPECT_THAT(command.set.describe().at(4),
               ::testing::FieldsAre("percentile", "NUMBER", "0.9", "Percentile.", "Other", '\0',
-                                   ::testing::IsEmpty()));
+                                   ::testing::IsEmpty(), false));
 }
 
 TEST(Flags, CannotBeAddedTwice) {

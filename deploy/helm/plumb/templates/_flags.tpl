@@ -31,6 +31,10 @@ ignored-vpa-object-namespaces: {{ join "," . | quote }}
 {{- with .onlyNamespace }}
 vpa-object-namespace: {{ quote . }}
 {{- end }}
+{{- with .seedFromPrometheus }}
+seed-from-prometheus: true
+prometheus-address: {{ quote . }}
+{{- end }}
 {{- if eq .mode "dry-run" }}
 dry-run: true
 {{- else }}

@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "sizing/base/conditions.hpp"
 #include "sizing/history/container_history.hpp"
 #include "tests/unit/sizing/history_case.hpp"
 
@@ -11,6 +12,10 @@ namespace plumb::objects {
 namespace {
 
 using testing::ElementsAre;
+
+cli::report::Ranking rank(std::vector<cli::report::Subject> subjects) {
+  return cli::report::rank_workloads(std::move(subjects), {}, {.of = {{0.04}, {0.005}}}, new_year);
+}
 
 /// A VPA whose pods have the one container `app`.
 struct Ranked {
@@ -47,14 +52,23 @@ struct Ranked {
     return *this;
   }
 
-  sizing::VpaViewPtr view() const {
-    return shared(
-        sizing::VpaView{.vpa = shared(vpa), .groups = {group}, .checkpoints = checkpoints});
+  cli::report::Subject subject() const {
+    static const auto settings = shared(Settings{.recommender = RecommenderSettings{}});
+    return {shared(sizing::VpaView{.vpa = shared(vpa),
+                                   .groups = {group},
+                                   .limits = shared(sizing::NamespaceLimits{}),
+                                   .checkpoints = checkpoints,
+                                   .keeps_sizes = true}),
+            settings};
   }
 
-  cli::report::WorkloadSummary summary() const {
-    return cli::report::rank_workloads({view()}, new_year).workloads.at(0);
+  Ranked& watched_for(Duration span) {
+    checkpoints = {shared(kube::Checkpoint{
+        .container = Name{"app"}, .history = {.evidence = {{span, new_year - span, new_year}}}})};
+    return *this;
   }
+
+  cli::report::WorkloadSummary summary() const { return rank({subject()}).workloads.at(0); }
 
   kube::Vpa vpa;
   sizing::PodGroup group;
@@ -125,6 +139,45 @@ TEST(Ranking, WithoutHistoryTheLowerBoundStandsInForUsage) {
   EXPECT_EQ(spelled_risks(web.having_used({"100m/100Mi"}).summary()), "");
 }
 
+TEST(Ranking, TheMinimumIsNoRisk) {
+  EXPECT_EQ(spelled_risks(
+                Ranked{"web"}.aiming_at("25m/250Mi", "25m/250Mi").running("10m/128Mi").summary()),
+            "");
+}
+
+TEST(Ranking, SavingsAreNetAndNeedADayOfHistory) {
+  auto web = Ranked{"web"}.aiming_at("1/3Gi").running("2/1Gi", 2);
+  EXPECT_EQ(web.summary().savings.net().rounded(), 0);
+  EXPECT_EQ(web.watched_for(23h).summary().savings.net().rounded(), 0);
+  EXPECT_TRUE(web.summary().lacks_history());
+  const auto savings = web.watched_for(24h).summary().savings;
+  EXPECT_EQ(savings.decreases.rounded(), 58.4);
+  EXPECT_EQ(savings.net().rounded(), 43.8);
+}
+
+TEST(Ranking, ShowsRollbacksAndHpaConflicts) {
+  auto web = Ranked{"web"}.running("1/1Gi");
+  web.vpa.status.conditions = {sizing::condition("HpaConflict", true),
+                               sizing::condition("LowConfidence", true),
+                               sizing::condition("DecreaseRolledBack", true)};
+  using cli::report::Notice;
+  EXPECT_THAT(web.summary().notices,
+              ElementsAre(testing::Field(&Notice::reason, "HpaConflict"),
+                          testing::Field(&Notice::reason, "DecreaseRolledBack")));
+}
+
+TEST(Prices, AreReadAndSpelled) {
+  cli::report::Prices prices;
+  for (const auto* const text :
+       {"", "0.04", "cpu=-1", "cpu=nan", "cpu=inf", "gpu=1", "cpu=0,04", "cpu=$1"})
+    EXPECT_FALSE(prices.read_flag(text)) << text;
+  ASSERT_TRUE(prices.read_flag("memory = 0.01"));
+  EXPECT_EQ(prices.spell(prices.monthly(Resource::memory, mebibytes(-1024000))), "-$7,300.00");
+  EXPECT_EQ(prices.spell({-0.001}), "$0.00");
+  prices.currency = "EUR";
+  EXPECT_FALSE(prices.are_in_own_currency());
+}
+
 TEST(Ranking, AnOomKillIsTheGravestRiskForADay) {
   const auto killed = [](Duration ago) {
     const auto kill = [&](kube::Pod& pod) {
@@ -147,15 +200,13 @@ TEST(Ranking, AKillThatEndedItsPodIsStillARisk) {
 }
 
 TEST(Ranking, ACoreRanksWithFourGibibytesAndRiskHasAnOrderOfItsOwn) {
-  const auto ranked = cli::report::rank_workloads(
-      {Ranked{"memory"}.aiming_at("1/1Gi").running("/6Gi").view(),
-       Ranked{"fitting", "blog"}.aiming_at("1/1Gi").running("1/").view(),
-       Ranked{"cpu", "blog"}.aiming_at("1/1Gi").running("2/1Gi").view(),
-       Ranked{"many"}.aiming_at("1/1Gi").running("1100m/1Gi", 20).view()},
-      new_year);
+  const auto ranked = rank({Ranked{"memory"}.aiming_at("1/1Gi").running("/6Gi").subject(),
+                            Ranked{"fitting", "blog"}.aiming_at("1/1Gi").running("1/").subject(),
+                            Ranked{"cpu", "blog"}.aiming_at("1/1Gi").running("2/1Gi").subject(),
+                            Ranked{"many"}.aiming_at("1/1Gi").running("1100m/1Gi", 20).subject()});
   std::vector<std::string> names;
   names.reserve(ranked.workloads.size());
-  for (const auto& workload : ranked.workloads) names.push_back(workload.vpa->meta.key.name.str());
+  for (const auto& workload : ranked.workloads) names.push_back(workload.vpa().meta.key.name.str());
   EXPECT_THAT(names, ElementsAre("many", "memory", "cpu", "fitting"));
   EXPECT_THAT(ranked.by_risk, ElementsAre(3, 1));
   EXPECT_EQ(ranked.namespaces.at(0).first, "shop");
@@ -171,7 +222,7 @@ TEST(Ranking, APodOfTwoVpasCountsOnceUnderTheOneThatControlsIt) {
   for (const std::string_view controller : {"", "newer"}) {
     older.group.controlled_by = Name{controller};
     newer.group = older.group;
-    const auto ranked = cli::report::rank_workloads({newer.view(), older.view()}, new_year);
+    const auto ranked = rank({newer.subject(), older.subject()});
     EXPECT_EQ(ranked.total.pods, 3);
     EXPECT_EQ(ranked.workloads.at(1).note,
               fmt::format("Pods counted under the VPA {}", controller.empty() ? "older" : "newer"));
