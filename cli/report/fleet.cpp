@@ -28,7 +28,7 @@ kube::PodPtr pod_from_template(const kube::Workload& cron_job, const kube::Json&
 /// The name cannot be that of a real VPA.
 kube::VpaPtr made_up_vpa(const sizing::OwnerKey& key, const kube::Workload* workload) {
   kube::Vpa vpa{.meta = {.key = {key.ns, Name{fmt::format("{}/{}", key.ref.group, key.ref)}}},
-                .spec = {.target = key.ref, .stated_mode = kube::UpdateMode::off}};
+                .spec = {.target = key.ref, .stated_mode = kube::UpdateMode::initial}};
   if (workload) vpa.annotations = workload->annotations;
   return std::make_shared<const kube::Vpa>(std::move(vpa));
 }

@@ -65,8 +65,8 @@ std::optional<std::pair<Time, Time>> Report::period() const {
 
 bool Report::shows_released() const {
   return std::ranges::any_of(ranking.workloads, [](const WorkloadSummary& one) {
-    return one.vpa().spec.mode() != kube::UpdateMode::off || one.totals.cpu.released.value != 0 ||
-           one.totals.memory.released.value != 0;
+    return (one.subject.has_vpa && one.vpa().spec.mode() != kube::UpdateMode::off) ||
+           one.totals.cpu.released.value != 0 || one.totals.memory.released.value != 0;
   });
 }
 

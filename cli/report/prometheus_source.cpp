@@ -98,6 +98,7 @@ void recommend_from(sizing::PastWorkload past, Subject& subject, Time now) {
     if (!spec.targets_jobs()) continue;
     // Prometheus does not show whether a run succeeded.
     container.evidence().runs = past.pods;
+    container.evidence().last_run = container.evidence().last;
     if (const auto period = now - container.evidence().first; period > 0s)
       mean_pods = std::max(mean_pods.value_or(0), to_seconds(past.pod_time) / to_seconds(period));
   }

@@ -82,7 +82,7 @@ void PostProcessor::keep(kube::ContainerRecommendation& entry,
                          const kube::ContainerRecommendation& old,
                          const StepRecorder& recorder) const {
   if (recorder && old.target[resource]) {
-    recorder.add("kept", "there is no usage data, so the target in the status is kept",
+    recorder.add("kept", "the target is taken from the status",
                  kube::amount_in(old.target, resource));
   }
   entry.uncapped_target[resource] = old.uncapped_target[resource];

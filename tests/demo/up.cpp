@@ -15,15 +15,17 @@ In another terminal:
   export PLUMB_TRACE_ADDRESS={debug_addresses}
   kubectl get vpa,pods
   kubectl top pods
-  kubectl plumb explain {vpa}
-  kubectl plumb trace {vpa} --since=10m
-{report}
+{examples}
 To write a VPA of your own, follow docs/getting-started/first-vpa.md.
 
 {node}
 
 Plumb's logs are {first_log} and {second_log}.
 Ctrl-C stops everything.
+)";
+
+constexpr std::string_view about_vpa = R"(  kubectl plumb explain {0}
+  kubectl plumb trace {0} --since=10m
 )";
 
 constexpr std::string_view about_report = R"(
@@ -50,6 +52,21 @@ load:1 and busybox:1. The pods of deploy/examples/real-node.yaml use what their 
   kubectl annotate pods -l app=large --overwrite sandbox.plumb.vpa/usage=memory=400Mi
   kubectl run shell --image=busybox:1 --rm -it)";
 
+/// A person will not wait days for history to build up.
+sandbox::Flags quick_learning() {
+  return {{"confidence-interval-cpu", "1m"},
+          {"confidence-interval-memory", "1m"},
+          {"cpu-histogram-decay-half-life", "1m"},
+          {"memory-histogram-decay-half-life", "1m"},
+          {"memory-aggregation-interval", "30s"},
+          {"memory-aggregation-interval-count", "1000"},
+          {"min-history", "1m"}};
+}
+
+sandbox::Flags seeding_from(const sandbox::Prometheus& prometheus) {
+  return {{"seed-from-prometheus", "true"}, {"prometheus-address", prometheus.url()}};
+}
+
 }  // namespace
 
 void keep_cluster_up(sandbox::NodeKind node_kind, bool has_prometheus) {
@@ -68,34 +85,28 @@ void keep_cluster_up(sandbox::NodeKind node_kind, bool has_prometheus) {
   }
 
   narrator.say("Starting two replicas of `plumb run`");
-  // A person will not wait days for history to build up.
-  const sandbox::ReplicaOptions options{.flags = {{"confidence-interval-cpu", "1m"},
-                                                  {"confidence-interval-memory", "1m"},
-                                                  {"cpu-histogram-decay-half-life", "1m"},
-                                                  {"memory-histogram-decay-half-life", "1m"},
-                                                  {"memory-aggregation-interval", "30s"},
-                                                  {"memory-aggregation-interval-count", "1000"},
-                                                  {"min-history", "1m"},
-                                                  {"trial-duration", "1m"},
-                                                  {"feature-gates", "AllAlpha=true"}}};
+  auto flags = prometheus ? seeding_from(*prometheus) : quick_learning();
+  flags.insert({{"trial-duration", "1m"}, {"feature-gates", "AllAlpha=true"}});
+  const sandbox::ReplicaOptions options{.flags = std::move(flags), .waits_to_decrease = true};
   const sandbox::Replica first{cluster, options};
   const sandbox::Replica second{cluster, options};
   await_webhook(cluster, first);
   const std::string example = is_real ? "deploy/examples/real-node" : "deploy/examples/hamster";
-  cluster.control_plane.apply(
-      {sandbox::source_path(example + ".yaml"), sandbox::source_path(example + "-vpa.yaml")});
+  cluster.control_plane.apply({sandbox::source_path(example + ".yaml")});
+  if (!prometheus) cluster.control_plane.apply({sandbox::source_path(example + "-vpa.yaml")});
 
-  narrator.say("Ready, with every feature gate on and history that fades in minutes");
-  fmt::print(instructions,
-             fmt::arg("kubeconfig", cluster.control_plane.admin_kubeconfig().string()),
-             fmt::arg("programs", sandbox::find_program("kubectl").parent_path().string()),
-             fmt::arg("plugin", options.program.parent_path().string()),
-             fmt::arg("debug_addresses", first.debug_address() + ',' + second.debug_address()),
-             fmt::arg("report", prometheus ? fmt::format(about_report, prometheus->url()) : ""),
-             fmt::arg("vpa", is_real ? "large" : "hamster"),
-             fmt::arg("node", is_real ? about_real_node : about_simulated_node),
-             fmt::arg("first_log", first.log_file().string()),
-             fmt::arg("second_log", second.log_file().string()));
+  narrator.say("Ready, with every feature gate on and history that {}",
+               prometheus ? "comes from Prometheus" : "fades in minutes");
+  fmt::print(
+      instructions, fmt::arg("kubeconfig", cluster.control_plane.admin_kubeconfig().string()),
+      fmt::arg("programs", sandbox::find_program("kubectl").parent_path().string()),
+      fmt::arg("plugin", options.program.parent_path().string()),
+      fmt::arg("debug_addresses", first.debug_address() + ',' + second.debug_address()),
+      fmt::arg("examples", prometheus ? fmt::format(about_report, prometheus->url())
+                                      : fmt::format(about_vpa, is_real ? "large" : "hamster")),
+      fmt::arg("node", is_real ? about_real_node : about_simulated_node),
+      fmt::arg("first_log", first.log_file().string()),
+      fmt::arg("second_log", second.log_file().string()));
   std::fflush(stdout);
 
   // Killing one replica is a fair experiment.

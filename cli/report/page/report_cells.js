@@ -100,12 +100,12 @@ const workloadColumns = (open) => [
   savingsColumn,
   {
     title: 'Requests',
-    heading: () => element('div', 'sizes', line('CPU request of a pod'), line('Memory request of a pod')),
+    heading: () => element('div', 'sizes', ...['CPU request', 'Memory request'].map((text) => element('span', '', text))),
     width: 'minmax(0, 5.5fr)',
     style: 'wide',
     cell: sizesCell,
   },
-  { title: 'Risk', width: 'minmax(0, 3.6fr)', style: 'wide', key: ({ riskRank = Infinity }) => -riskRank, cell: remarksCell },
+  { title: 'Risk and notices', width: 'minmax(0, 3.6fr)', style: 'wide', key: ({ riskRank = Infinity }) => -riskRank, cell: remarksCell },
   {
     title: 'History',
     width: '76px',

@@ -21,7 +21,7 @@ const workloadLayout = { columns: workloadColumns(showDetails), open: showDetail
 
 const views = {
   savings: { layout: workloadLayout, sortedBy: 'Net savings', noun: 'workload', items: report.workloads },
-  risk: { layout: workloadLayout, sortedBy: 'Risk', noun: 'workload', items: report.workloads },
+  risk: { layout: workloadLayout, sortedBy: 'Risk and notices', noun: 'workload', items: report.workloads },
   groups: { layout: { columns: groupColumns, open: showGroup }, sortedBy: 'Net savings', noun: 'group', items: report.groups },
   uncovered: { layout: { columns: uncoveredColumns, open() {} }, sortedBy: 'Workload', noun: 'workload', items: report.notCovered },
 };

@@ -32,7 +32,8 @@ bool is_about(const kube::Kind& kind, const Call& call) {
 
 void RbacCheck::check(const Call& call) {
   const auto& plural = call.address.plural;
-  const bool is_for_prometheus = plural == "query" || plural == "query_range";
+  const bool is_for_prometheus =
+      plural.starts_with("query") || plural.starts_with("label") || plural == "series";
   if (call.is_discovery() || is_for_prometheus) return;
   const auto verb = rbac_verb_of(call);
   const auto name = rbac_name_of(call);

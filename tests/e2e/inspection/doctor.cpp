@@ -172,7 +172,7 @@ void names_missing_apis(Scenario& it) {
   it.admin().remove(definitions + kinds::vpa.qualified_plural());
   await_finding(it, {"crds", "failed", {"lacks verticalpodautoscalers,"}});
   await_finding(it, {"rivals", "skipped", {"no VPAs to compete for"}}, {"--", "run"});
-  expect_words("the report's complaint", inspect_as_admin(it, {"report"}).err, {"CRD", "missing"});
+  expect_equal("the report's exit status", inspect_as_admin(it, {"report"}).status, 0);
 
   cluster.control_plane.apply({sandbox::source_path("deploy/crds")});
   cluster.metrics.install();

@@ -48,8 +48,9 @@ void ranks_in_every_format(Scenario& it) {
   const auto text = inspect_as_admin(it, {"report", "-A", "--top=1"}).out;
   expect_words("the text", text,
                {"Deployment/fat", "2.6 -> 1.2", "Deployment/plain", "The nodes are filled by CPU",
-                "100% of memory peaks near the limit, and 1 more", other.ns().str(), "(all)",
-                "does not exist"});
+                "100% of memory peaks near the limit, and 1 more", other.ns().str(), "(all)"});
+  expect_words("a VPA without figures", inspect_as_admin(it, {"report", "-n", ns}).out,
+               {"does not exist"});
   expect(text.find("Deployment/ample") == std::string::npos, "--top was not heeded:\n{}", text);
   const auto csv = inspect_as_admin(it, {"report", "-n", ns, "-o", "csv"}).out;
   expect_words("the CSV", csv,

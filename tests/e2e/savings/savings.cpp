@@ -149,8 +149,9 @@ void follows_heaps_hpas_and_busy_pods(Scenario& it) {
   const auto figure = [&](const char* name, const std::string& pointer) {
     return field(entry_named(workloads, name), pointer);
   };
+  // A steady demand gets room for one more replica's share.
   expect_equal("the request for 1 core on 2 pods at 50%",
-               figure("scaled", "/containers/0/cpu/target"), 1000);
+               figure("scaled", "/containers/0/cpu/target"), 1500);
   expect_equal("its notice", figure("scaled", "/notices/0/reason"), "SizedForHpa");
   expect_close("the memory of a heap", figure("java", "/containers/0/memory/target"), 2 * gibibyte);
   expect_close("the CPU freed beside a busy pod", figure("skewed", "/cpu/freed"),

@@ -170,7 +170,7 @@ TEST(Prices, AreReadAndSpelled) {
   cli::report::Prices prices;
   for (const auto* const text :
        {"", "0.04", "cpu=-1", "cpu=nan", "cpu=inf", "gpu=1", "cpu=0,04", "cpu=$1"})
-    EXPECT_FALSE(prices.read_flag(text)) << text;
+    EXPECT_FALSE(cli::report::Prices{}.read_flag(text)) << text;
   ASSERT_TRUE(prices.read_flag("memory = 0.01"));
   EXPECT_EQ(prices.spell(prices.monthly(Resource::memory, mebibytes(-1024000))), "-$7,300.00");
   EXPECT_EQ(prices.spell({-0.001}), "$0.00");

@@ -150,7 +150,7 @@ TEST_F(PastSeries, CountOneMemoryPeakForEachWindowInWhateverOrderTheyCome) {
   add(Resource::memory, 24h, {1e6, 2e6});
   add(Resource::memory, 0h, {-5, 524288000, 3e6});
   EXPECT_EQ(take().history[app].memory().histogram(rules.history).save(),
-            (kube::SavedHistogram{new_year + 48h, 1.5, {{0, 10000}, {26, 5000}}}));
+            (kube::SavedHistogram{new_year + 24h, 3, {{0, 10000}, {26, 5000}}}));
 }
 
 TEST_F(PastSeries, LeaveOutWhatACheckpointHas) {

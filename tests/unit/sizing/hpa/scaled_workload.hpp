@@ -55,7 +55,7 @@ struct ScaledWorkload {
 
   sizing::VpaView view() const {
     auto made = resolved_view(vpa, flags);
-    auto owner = direct_owner.value_or(kube::Workload{});
+    auto owner = direct_owner.value_or(kube::Workload{.kind = &kube::kinds::deployment});
     for (const auto& container : pod_template.containers)
       owner.sizes[container.name] = kube::allocations_of(container.spec);
     made.template_owner = shared(std::move(owner));
