@@ -126,9 +126,13 @@ class HistoryLoaderActor final : public Actor<msg::HistoryLoader> {
     };
     if (const auto error = read.error_in(import.view->key().ns); !error.empty())
       return problem("QueryFailed", "the history could not be read from Prometheus: " + error);
+    const auto until = std::min(import.span.until, now());
+    const bool is_too_old = now() - until > settings_.prometheus->history_length;
+    if (is_too_old) return std::nullopt;
+    const bool should_have_some = had_pod_an_hour_before(*import.view, until);
+    if (const auto checked = read.check_both_metrics(); !checked && should_have_some)
+      return problem("NoSeries", checked.error().message);
     if (has_history) return std::nullopt;
-    const bool should_have_some =
-        had_pod_an_hour_before(*import.view, std::min(import.span.until, now()));
     if (read.series_used() == 0 &&
         (should_have_some || batch_->reads_all_pods || !read.has_usable_series())) {
       return problem("NoSeries", read.why_nothing_matched());

@@ -28,7 +28,8 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
         [this](const msg::Inherit& inherit) {
           recommender_->inherit(inherit.history, inherit.demand);
           awaits_history_ = awaits_history_ && !inherit.is_awaited;
-          if (inherit.outcome) import_outcome_ = Boxed{*inherit.outcome};
+          if (inherit.is_awaited)
+            import_outcome_ = inherit.outcome ? Boxed{*inherit.outcome} : Boxed<kube::Condition>{};
           publish(Cause::change);
         },
         [this](const msg::HandOver& hand_over) {
@@ -155,21 +156,31 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     ask_to_save();
   }
 
-  void add_import_outcome(std::vector<kube::Condition>& conditions) const {
+  bool awaits_seed() const {
+    return awaits_history_ && settings().recommender->rules.saves_history;
+  }
+
+  void add_import_outcome(std::vector<kube::Condition>& conditions) {
+    for (const auto& stated : vpa().status.conditions) {
+      if (awaits_history_ && !import_outcome_ &&
+          (sizing::has_type(stated, "HistoryImported") ||
+           sizing::has_type(stated, "HistoryNotImported")))
+        import_outcome_ = Boxed{stated};
+    }
+    // This save cannot wait, so the next leader must learn that the checkpoint lacks its seed.
+    if (!import_outcome_ && awaits_seed() &&
+        recommender_->urgency() == sizing::SaveUrgency::urgent) {
+      import_outcome_ = Boxed{sizing::condition("HistoryNotImported", true, "Pending",
+                                                "the import from Prometheus has not finished")};
+    }
     if (import_outcome_) conditions.push_back(*import_outcome_);
-    if (!awaits_history_) return;
-    std::ranges::copy_if(vpa().status.conditions, std::back_inserter(conditions), [](auto& one) {
-      return sizing::has_type(one, "HistoryImported") ||
-             sizing::has_type(one, "HistoryNotImported");
-    });
   }
 
   void ask_to_save() {
     const auto urgency = recommender_->urgency();
     // The next leader would take the first few samples for a history that needs no seed.
-    const bool awaits_seed = awaits_history_ && settings().recommender->rules.saves_history;
     if (!shared_->checkpoints || urgency <= announced_ ||
-        (awaits_seed && urgency < sizing::SaveUrgency::urgent)) {
+        (awaits_seed() && urgency < sizing::SaveUrgency::urgent)) {
       return;
     }
     announced_ = urgency;

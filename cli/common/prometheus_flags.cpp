@@ -14,11 +14,27 @@ bool finds_usage(const flags::FlagDescription& flag) {
          flag.name != "metric-for-pod-labels";
 }
 
+/// What most often leads to that error.
+std::string_view likely_remedy(const std::string& error) {
+  constexpr auto remedies = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"SSL certificate problem", ". For a private CA, set --prometheus-ca-file"},
+       {"wrong version number", ". The address may need http:// in place of https://"},
+       {"Connection reset", ". The address may need https:// in place of http://"},
+       {"HTTP 404", ". Check the address's path, to which Plumb adds /api/v1/"},
+       {"not JSON", ". The address may lead to a login page"}});
+  for (const auto& [symptom, remedy] : remedies) {
+    if (error.find(symptom) != error.npos) return remedy;
+  }
+  return "";
+}
+
 tl::unexpected<Error> unanswered(const kube::PrometheusQuery& query,
                                  const kube::QueryError& error) {
+  const auto remedy = likely_remedy(error.message);
   if (error.cause == kube::QueryError::Cause::unreachable)
-    return fail("Prometheus is out of reach: {}", error.message);
-  return fail("Prometheus did not answer {}: {}", query.text(), error.message);
+    return fail("Prometheus is out of reach: {}{}", error.message, remedy);
+  return fail("a query to Prometheus failed: {}{}. The query was {}", error.message, remedy,
+              query.text());
 }
 
 }  // namespace
@@ -28,8 +44,7 @@ kube::Response PrometheusServer::send(kube::PrometheusQuery& query) {
 }
 
 void PrometheusServer::warn_once(const std::string& advice, Console& console) {
-  if (!advice.empty() && warnings_.insert(advice).second)
-    console.complain("Prometheus warns: " + advice);
+  if (!advice.empty() && warnings_.insert(advice).second) console.complain("Prometheus: " + advice);
 }
 
 Result<> PrometheusServer::ask(kube::PrometheusQuery query, Console& console) {
@@ -96,6 +111,10 @@ std::optional<std::string> PrometheusFlags::flag_given(const flags::FlagSet& fla
   return given == others.end() ? std::nullopt : std::optional{*given};
 }
 
+Result<> PrometheusFlags::check(const Host& host) const {
+  return parse_options(all_in_one_command, words_, host).map([](const auto&) {});
+}
+
 Result<PrometheusServer> PrometheusFlags::connect(const Invocation& call,
                                                   std::optional<kube::Endpoint> proxy) const {
   auto parsed = parse_options(all_in_one_command, words_, call.host);
@@ -104,7 +123,11 @@ Result<PrometheusServer> PrometheusFlags::connect(const Invocation& call,
   for (const auto& notice : options.notices) call.console.complain(notice);
   if (proxy) std::ranges::copy(options.prometheus->headers, std::back_inserter(proxy->headers));
   auto transport = kube::connect(proxy.value_or(*options.prometheus), kube::system_clock());
-  if (!transport) return fail("cannot connect to Prometheus: {}", transport.error().message);
+  if (!transport) {
+    const bool is_about_url = transport.error().message.find("not a URL") != std::string::npos;
+    return fail("cannot connect to Prometheus: {}{}", transport.error().message,
+                is_about_url ? ". Write it as http://HOST:PORT, without spaces" : "");
+  }
   return PrometheusServer{std::move(*options.settings.recommender->prometheus),
                           Api{std::move(*transport)}};
 }

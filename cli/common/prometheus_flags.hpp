@@ -42,6 +42,8 @@ class PrometheusFlags {
   std::optional<std::string> flag_given(const flags::FlagSet& flags,
                                         std::vector<std::string> others) const;
 
+  Result<> check(const Host& host) const;
+
   /// `proxy` replaces `--prometheus-address`, the credentials and the settings for TLS.
   Result<PrometheusServer> connect(const Invocation& call,
                                    std::optional<kube::Endpoint> proxy = std::nullopt) const;

@@ -21,6 +21,8 @@ class PrometheusReader {
   /// Connects, and looks for the labels of the usage series.
   static Result<PrometheusReader> open(const PrometheusFlags& flags, const Invocation& call);
 
+  const kube::PrometheusSettings& settings() const { return server_.settings(); }
+
   /// Gives cores or bytes for each container: the mean CPU of a step, and its highest memory.
   std::string usage_query(Resource resource, const kube::PodPatterns& pods) const;
 

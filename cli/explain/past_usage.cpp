@@ -7,12 +7,21 @@ namespace plumb::cli::explain {
 namespace {
 
 /// kube-state-metrics, or else the API server. Its metric has a new name since Kubernetes 1.34.
-constexpr std::string_view default_nodes_query =
-    R"(count(count by (node) (kube_node_info)) or max(apiserver_resource_objects{resource="nodes"}))"
-    R"( or max(apiserver_storage_objects{resource="nodes"}))";
-constexpr std::string_view default_pods_query =
-    R"(count(count by (namespace, pod) (kube_pod_status_phase{phase!~"Succeeded|Failed"} == 1)))"
-    R"( or count(count by (namespace, pod) (kube_pod_info)))";
+std::string default_nodes_query(const kube::PrometheusSettings& settings) {
+  const auto objects = [&](std::string_view metric) {
+    return kube::selector_in_cluster(settings, metric, R"(resource="nodes")");
+  };
+  return fmt::format("count(count by (node) ({})) or max({}) or max({})",
+                     kube::selector_in_cluster(settings, "kube_node_info"),
+                     objects("apiserver_resource_objects"), objects("apiserver_storage_objects"));
+}
+
+std::string default_pods_query(const kube::PrometheusSettings& settings) {
+  return fmt::format(
+      "count(count by (namespace, pod) ({} == 1)) or count(count by (namespace, pod) ({}))",
+      kube::selector_in_cluster(settings, "kube_pod_status_phase", R"(phase!~"Succeeded|Failed")"),
+      kube::selector_in_cluster(settings, "kube_pod_info"));
+}
 
 /// The places of the answers in a slice.
 enum Answer : std::uint8_t { of_cpu, of_memory, of_nodes, of_pods };
@@ -100,10 +109,10 @@ Result<UsageRecords> PastUsageSource::read(const Invocation& call, const Inputs&
   if (!reader) return fail(reader.error());
   const PodNames names{inputs};
   const kube::PodPatterns pods{kube::pattern_for(vpa.meta.key.ns.view()), names.pattern()};
-  const std::array queries{reader->usage_query(Resource::cpu, pods),
-                           reader->usage_query(Resource::memory, pods),
-                           nodes_query_.empty() ? std::string{default_nodes_query} : nodes_query_,
-                           pods_query_.empty() ? std::string{default_pods_query} : pods_query_};
+  const std::array queries{
+      reader->usage_query(Resource::cpu, pods), reader->usage_query(Resource::memory, pods),
+      nodes_query_.empty() ? default_nodes_query(reader->settings()) : nodes_query_,
+      pods_query_.empty() ? default_pods_query(reader->settings()) : pods_query_};
 
   UsageRecords records;
   bool has_usage = false;

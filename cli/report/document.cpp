@@ -34,6 +34,8 @@ void add_savings(Document& to, const Savings& savings) {
 Document patch_for(const WorkloadSummary& workload) {
   const auto& owner = workload.subject.view->template_owner;
   if (!workload.has_enough_history || !owner || owner->ref() != workload.ref()) return nullptr;
+  // An operator would undo the patch.
+  if (owner->controller) return nullptr;
   std::vector<ContainerPatch> containers;
   for (const auto& container : workload.containers) {
     auto& [requests, limits] =
@@ -113,6 +115,7 @@ Document workload_document(const WorkloadSummary& workload, std::optional<std::s
   one["containers"] = containers_document(workload, histograms);
   add_savings(one, workload.savings);
   one["group"] = workload.subject.group;
+  if (const auto mean = workload.subject.mean_pods) one["meanPods"] = std::round(*mean * 1e4) / 1e4;
   one["source"] = source_of(workload);
   one["historyHours"] = history_in_hours(workload);
   one["enoughHistory"] = workload.has_enough_history;

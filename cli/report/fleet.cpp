@@ -142,8 +142,12 @@ class FleetReader {
     for (auto& gap : snapshot.gaps) {
       if (gap.kind == &kinds::name_space) gap.loss = "the labels of namespaces are left out";
       const bool is_of_plumb = gap.kind == &kinds::vpa || gap.kind == &kinds::checkpoint;
-      gap.is_dispensable |=
-          gap.kind == &kinds::limit_range || (is_of_plumb && request_.has_prometheus);
+      gap.is_dispensable |= gap.kind == &kinds::limit_range;
+      if (is_of_plumb && request_.has_prometheus) {
+        gap.is_dispensable = true;
+        gap.loss = gap.kind == &kinds::vpa ? "the settings of any VPAs are left out"
+                                           : "all usage comes from Prometheus";
+      }
       // Without a VPA, no condition says what an HPA means for the size.
       if (gap.kind == &kinds::hpa && request_.has_prometheus) gap.is_dispensable = false;
     }
@@ -169,7 +173,7 @@ class FleetReader {
       const auto value = labels ? labels->find(request_.group_label).value_or("") : "";
       if (!value.empty()) return std::string{value};
     }
-    return "(none)";
+    return std::string{no_group};
   }
 
   Subject& add(Fleet& fleet, sizing::VpaView view, std::shared_ptr<const Settings> settings) const {

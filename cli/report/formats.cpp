@@ -73,6 +73,14 @@ bool Report::shows_released() const {
 std::vector<std::string> remarks_on(const Report& report) {
   std::vector remarks{remark_on_nodes(report), report.prices.describe()};
   const auto& total = report.ranking.total;
+  if (std::ranges::count(report.gaps, &kube::kinds::vpa, &Gap::kind) > 0) {
+    remarks.emplace_back(
+        "VPAs could not be read. If a workload has one, its settings such as minAllowed are left "
+        "out, and so is what it has released.");
+  }
+  if (const auto& groups = report.ranking.groups; groups.size() == 1 && groups[0].first == no_group)
+    remarks.push_back(
+        fmt::format("No workload or namespace has the label of --by={}.", report.grouped_by));
   if (total.lacking_history > 0) {
     remarks.push_back(fmt::format("{} too little history to count towards the savings.",
                                   workloads_that(total.lacking_history, "has", "have")));

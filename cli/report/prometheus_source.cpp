@@ -62,10 +62,12 @@ Result<> PrometheusChoice::read_service(std::string_view text) {
   return {};
 }
 
-Result<> PrometheusChoice::check(const flags::FlagSet& flags) const {
+Result<> PrometheusChoice::check(const Invocation& call) const {
+  const auto& flags = call.flags;
   if (const auto given = flags_.flag_given(flags, {}); given && !is_asked_for(flags))
     return fail("--{} needs --prometheus-address or --prometheus-service", *given);
-  if (proxy_path_.empty()) return {};
+  if (!is_asked_for(flags)) return {};
+  if (auto checked = flags_.check(call.host); !checked || proxy_path_.empty()) return checked;
   if (flags.was_set("prometheus-address"))
     return fail("--prometheus-address and --prometheus-service exclude each other");
   for (const auto* const flag :
@@ -99,7 +101,9 @@ void recommend_from(sizing::PastWorkload past, Subject& subject, Time now) {
     // Prometheus does not show whether a run succeeded.
     container.evidence().runs = past.pods;
     container.evidence().last_run = container.evidence().last;
-    if (const auto period = now - container.evidence().first; period > 0s)
+    if (const auto period =
+            std::max<Duration>(now - container.evidence().first, past.period_of_runs);
+        period > 0s)
       mean_pods = std::max(mean_pods.value_or(0), to_seconds(past.pod_time) / to_seconds(period));
   }
   sizing::VpaRecommender recommender{subject.settings->recommender->rules};
@@ -129,6 +133,7 @@ Result<> recommend_from_prometheus(Fleet& fleet, PrometheusServer& server, Conso
   if (auto asked = server.ask_all(read, console, show_progress); !asked) return asked;
   if (auto checked = read.check_one_cluster(); !checked) return checked;
   if (!namespaces.empty() && read.series_used() == 0) return fail("{}", read.why_nothing_matched());
+  if (auto checked = read.check_both_metrics(); !checked) return checked;
 
   console.progress("Recommending");
   for (auto& subject : fleet.subjects)

@@ -16,7 +16,7 @@ class PrometheusChoice {
   }
 
   /// An error is a mistake on the command line.
-  Result<> check(const flags::FlagSet& flags) const;
+  Result<> check(const Invocation& call) const;
 
   Result<PrometheusServer> connect(const Invocation& call, const Cluster& cluster) const;
 

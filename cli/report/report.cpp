@@ -57,7 +57,7 @@ class ReportTask final : public Task {
     if (grouped_by_ != "namespace" &&
         (!grouped_by_.starts_with(label_prefix) || grouped_by_ == label_prefix))
       return fail("--by: {:?} is not namespace or label:KEY, such as label:team", grouped_by_);
-    return cluster_.check().and_then([&] { return prometheus_->check(call.flags); }).and_then([&] {
+    return cluster_.check().and_then([&] { return prometheus_->check(call); }).and_then([&] {
       return controller_.settings(call.host).map([](const Settings&) {});
     });
   }

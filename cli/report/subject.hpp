@@ -5,6 +5,9 @@
 
 namespace plumb::cli::report {
 
+/// The group of the workloads that lack the label of `--by`.
+inline constexpr std::string_view no_group = "(none)";
+
 /// One workload, with all that its row of the report is made from.
 struct Subject {
   /// Its status has the recommendation, and its checkpoints the usage.
@@ -16,7 +19,7 @@ struct Subject {
   bool is_from_prometheus = false;
   /// Null unless Prometheus has given it.
   sizing::RecentUsePtr use;
-  /// How many pods of a Job ran on average, if Prometheus has shown that.
+  /// How many pods of a Job ran on average.
   std::optional<double> mean_pods;
   /// Its value of `--by`.
   std::string group;

@@ -38,6 +38,13 @@ double share_running(const sizing::VpaView& view) {
   return share;
 }
 
+bool has_unequal_requests(const ContainerSummary& container) {
+  return std::ranges::any_of(all_resources, [&](Resource resource) {
+    const auto& one = container.resources[resource];
+    return container.pods > 1 && one.totals.requested.value / container.pods > one.request.value;
+  });
+}
+
 class Summarizer {
  public:
   Summarizer(Subject subject, const Prices& prices, Time now)
@@ -61,8 +68,11 @@ class Summarizer {
       }
     });
     // Whether a Job happens to run just now says nothing about a month.
-    if (const auto* const pod = view_.newest_pod(); is_job && pod && counted_under.empty())
-      count_model(*pod, workload_.subject.mean_pods.value_or(share_running(view_)));
+    if (const auto* const pod = view_.newest_pod(); is_job && pod && counted_under.empty()) {
+      auto& mean_pods = workload_.subject.mean_pods;
+      mean_pods = mean_pods.value_or(share_running(view_));
+      count_model(*pod, *mean_pods);
+    }
     sum_up();
     view_.for_each_pod([&](const kube::Pod& pod) {
       if (!pod.is_live() && &vpa_of(pod) == &view_) note_final_kills(pod);
@@ -196,6 +206,8 @@ class Summarizer {
       for (const auto resource : all_resources)
         workload_.totals[resource].add(container.resources[resource].totals);
       workload_.savings.add(container.savings);
+      if (has_unequal_requests(container))
+        add_notice("PodsDiffer", "the pods have different requests, and the lowest is shown");
       std::ranges::move(risks_of(container, now_), std::back_inserter(workload_.risks));
       if (kube::find(view_.vpa->recommendation(), container.name))
         least = std::min(least.value_or(Duration::max()), history_of(container.name, view_, now_));

@@ -233,6 +233,7 @@ class TablePrinter {
 
 void print_tables(const Report& report, std::size_t top, Console& console) {
   if (!report.ranking.groups.empty()) return TablePrinter{report, top, console}.print();
+  if (!report.is_complete()) return console.line({"No workloads could be read."});
   console.line({report.ns.empty()
                     ? "There are no workloads in the cluster."
                     : fmt::format("There are no workloads in the namespace {}; -A looks in all.",

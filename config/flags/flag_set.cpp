@@ -43,8 +43,8 @@ Result<> AnyFlag::take(std::string_view text) {
   given_ = text;
   const auto read = read_(text);
   if (read) return {};
-  return fail("--{}: {}", description_.name,
-              description_.is_secret ? "not a valid value" : read.error().message);
+  if (!description_.is_secret) return fail("--{}: {}", description_.name, read.error().message);
+  return fail("--{}: not a valid value of the form {}", description_.name, description_.type);
 }
 
 Result<> AnyFlag::check_rules() const {

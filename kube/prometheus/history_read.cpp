@@ -12,6 +12,8 @@ constexpr std::size_t most_namespaces_in_query = 40;
 constexpr std::size_t longest_pod_pattern = 2000;
 /// Far below the 11,000 that a range may have.
 constexpr std::int64_t most_points_per_slice = 1440;
+/// A server that times out on so little is overloaded, and smaller queries would not help.
+constexpr std::int64_t quickly_answered_points = 30'000;
 
 /// A metric of kube-state-metrics that names the owners of one kind.
 struct OwnerMetric {
@@ -170,7 +172,7 @@ void HistoryRead::ask_for_slice(Resource resource) {
     const ObjectKey pod{label_value(series, labels.ns), label_value(series, labels.pod)};
     if (receiver->add_usage(
             {pod, label_value(series, labels.container), resource, series.points, step})) {
-      ++counts->used;
+      ++counts->used[resource];
     } else if (counts->unused++ == 0) {
       counts->first_unused = pod;
     }
@@ -184,11 +186,19 @@ void HistoryRead::ask_for_slice(Resource resource) {
   unasked_ = unasked_->tail(points);
 }
 
-bool HistoryRead::ask_for_less() {
-  if (stage_ < Stage::memory || (group().size() == 1 && points_per_slice() == 1)) return false;
-  most_points_ = containers_in_group() * points_per_slice() / 2;
+bool HistoryRead::ask_for_less(QueryError::Cause cause) {
+  using enum QueryError::Cause;
+  if (stage_ < Stage::owners || stage_ == Stage::finished) return false;
+  const bool asks_for_owners = stage_ == Stage::owners;
+  const auto points = containers_in_group() * points_per_slice();
+  const bool may_help =
+      cause == too_large || (cause == too_slow && points > quickly_answered_points);
+  if (!may_help || (group().size() == 1 && (asks_for_owners || points_per_slice() == 1)))
+    return false;
+  most_points_ = points / 2;
   drop_queued();
   begin_group();
+  if (asks_for_owners) ask_for_owners();
   stage_ = Stage::owners;
   return true;
 }
@@ -199,8 +209,11 @@ void HistoryRead::finish_group() {
 }
 
 void HistoryRead::give_up(const QueryError& error) {
-  if (error.cause == QueryError::Cause::unreachable) return abandon(error.message);
+  using enum QueryError::Cause;
   const bool concerns_all = stage_ < Stage::owners;
+  const bool is_hopeless = concerns_all ? settings().sampling == Sampling::as_live
+                                        : error.cause == too_large || error.cause == too_slow;
+  if (is_hopeless || error.cause == unreachable) return abandon(error.message);
   for (const auto& one : concerns_all ? std::span{std::as_const(namespaces_)} : group())
     errors_[one.name] = error.message;
   drop_current();
@@ -243,8 +256,11 @@ QueryRange HistoryRead::range_of(Resource resource) const {
   if (settings().sampling == Sampling::as_upstream) return full_range();
   const auto step = resource == Resource::cpu ? step_ : std::max<Duration>(step_, 1h);
   const auto steps = (settings().history_length + step - 1ns) / step;
-  const auto last = full_range().last;
-  return {last - (resource == Resource::cpu ? steps : steps - 1) * step, last, step};
+  const auto end = full_range().last;
+  if (resource == Resource::memory) return {end - (steps - 1) * step, end, step};
+  // Fixed times give the same samples, and so the same sizes, from one read to the next.
+  const auto last = end - end.time_since_epoch() % step;
+  return {last - steps * step, last, step};
 }
 
 std::int64_t HistoryRead::points_per_slice() const {
@@ -273,14 +289,25 @@ std::string HistoryRead::error_in(const Name& ns) const {
   return found == errors_.end() ? "" : found->second;
 }
 
+Result<> HistoryRead::check_both_metrics() const {
+  for (const auto resource : all_resources) {
+    if (series_used() == 0 || counts_->used[resource] > 0) continue;
+    return fail("Prometheus has the workloads' usage, but not in {}; check --history-{}-metric",
+                settings().metric[resource], name_of(resource));
+  }
+  return {};
+}
+
 std::string HistoryRead::why_nothing_matched() const {
   const auto others =
       counts_->unused == 0
           ? ""
           : fmt::format(" There are series of other pods or containers, such as {}.",
                         counts_->first_unused);
-  return fmt::format("no usage of the last {} in Prometheus matches a workload.{} {}",
-                     readable(settings().history_length), others, describe_series());
+  const auto place =
+      namespaces_.size() == 1 ? " in the namespace " + namespaces_.front().name.str() : "";
+  return fmt::format("no usage of the last {} in Prometheus matches a workload{}.{} {}",
+                     readable(settings().history_length), place, others, describe_series());
 }
 
 }  // namespace plumb::kube

@@ -15,7 +15,7 @@ class HistoryRead final : public UsageQueries {
   HistoryRead(PrometheusSettings settings, Time end, std::vector<NamespaceToRead> namespaces,
               std::shared_ptr<PastUsageReceiver> receiver);
 
-  /// Goes on without the current query, and without all others if the server is unreachable.
+  /// Goes on without the current query, and without all others if they would fail too.
   void give_up(const QueryError& error);
 
   /// From 0 to 1.
@@ -26,7 +26,9 @@ class HistoryRead final : public UsageQueries {
   /// Why some of the namespace's past may be missing. Empty if it was read whole.
   std::string error_in(const Name& ns) const;
   /// How many series belonged to a wanted container.
-  std::size_t series_used() const { return counts_->used; }
+  std::size_t series_used() const { return counts_->used.cpu + counts_->used.memory; }
+  /// An error if only one of the two metrics has such series.
+  Result<> check_both_metrics() const;
   std::string why_nothing_matched() const;
 
  private:
@@ -34,14 +36,14 @@ class HistoryRead final : public UsageQueries {
 
   /// Written on the transport's thread while a request is under way, and read only between them.
   struct Counts {
-    std::size_t used = 0;
+    PerResource<std::size_t> used{};
     std::size_t unused = 0;
     ObjectKey first_unused;
     double most_scrapes_in_an_hour = 0;
   };
 
   void plan() override;
-  bool ask_for_less() override;
+  bool ask_for_less(QueryError::Cause cause) override;
 
   void ask_for_pod_labels(const PodLabelsQuery& source);
   void ask_for_scrapes();

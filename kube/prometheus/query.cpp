@@ -9,21 +9,35 @@
 namespace plumb::kube {
 namespace {
 
+bool mentions(const Response& response, std::initializer_list<std::string_view> phrases) {
+  const auto body = lower_case(response.body);
+  return std::ranges::any_of(phrases, [&](auto phrase) { return body.find(phrase) != body.npos; });
+}
+
 /// Prometheus, Thanos, Mimir and VictoriaMetrics share no code for this, so the words decide.
 bool asks_too_much(const Response& response) {
-  if (response.status == 413 || response.status == 414 || response.status == 504) return true;
+  if (response.status == 413 || response.status == 414) return true;
   if (response.status != 400 && response.status != 422 && response.status < 500) return false;
-  const auto body = lower_case(response.body);
-  return std::ranges::any_of(
-      std::array{"too many samples", "exceed", "timed out in", "err-mimir-max"},
-      [&](const char* words) { return body.find(words) != body.npos; });
+  return mentions(response, {"too many samples", "exceed", "err-mimir-max"});
 }
 
 QueryError::Cause cause_of(const Response& response) {
   using enum QueryError::Cause;
   if (response.failure != Failure::none) return unreachable;
+  if (response.status == 504 || mentions(response, {"timed out in", "deadline exceeded"}))
+    return too_slow;
   if (asks_too_much(response)) return too_large;
   return response.is_transient() && response.status != 401 ? transient : refused;
+}
+
+/// A proxy may quote the credentials that it refuses, and the message can reach a VPA's status.
+std::string refusal_in(const Response& response) {
+  const bool is_about_login = response.status == 401 || response.status == 403;
+  if (!is_about_login || mentions(response, {"services/proxy"})) return describe(response);
+  return fmt::format("HTTP {}: {}", response.status,
+                     mentions(response, {"org id"})
+                         ? "the tenant is missing; set --prometheus-header='X-Scope-OrgID: TENANT'"
+                         : "the credentials are missing, wrong or not sufficient");
 }
 
 Result<Series> parse_label_set(std::string_view text) {
@@ -112,7 +126,7 @@ tl::expected<std::string, QueryError> PrometheusQuery::finish(const Response& re
   const auto error = [](std::string message, QueryError::Cause cause = QueryError::Cause::refused) {
     return tl::unexpected(QueryError{{std::move(message)}, cause});
   };
-  if (!response.ok()) return error(describe(response), cause_of(response));
+  if (!response.ok()) return error(refusal_in(response), cause_of(response));
   const auto remarks = check_query_status(sink_ ? sink_->envelope() : response.body);
   if (!remarks) return error(remarks.error().message);
   if (!remarks->partial.empty())

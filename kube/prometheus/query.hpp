@@ -13,12 +13,14 @@ struct QueryError : Error {
     transient,
     /// A query for less might work.
     too_large,
+    /// The server or a proxy timed out. Either of the two remedies above might work.
+    too_slow,
     refused,
   };
 
   Cause cause = Cause::refused;
 
-  bool may_pass() const { return cause == Cause::unreachable || cause == Cause::transient; }
+  bool may_pass() const { return cause != Cause::too_large && cause != Cause::refused; }
 };
 
 /// One request to the HTTP API of Prometheus, without the I/O. No answer is held in memory.

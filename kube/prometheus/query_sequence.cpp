@@ -10,11 +10,21 @@ PrometheusQuery* QuerySequence::current() {
 tl::expected<std::string, QueryError> QuerySequence::finish(const Response& response) {
   auto& [query, need] = queued_.front();
   auto outcome = query.finish(response);
-  if (outcome || (need == Need::optional && !outcome.error().may_pass())) {
+  if (outcome) {
     drop_current();
-    return outcome.value_or("");
+    return outcome;
   }
-  if (outcome.error().cause == QueryError::Cause::too_large && ask_for_less()) return "";
+  if (ask_for_less(outcome.error().cause)) return "";
+  if (need == Need::optional && !outcome.error().may_pass()) {
+    auto warning = response.is_not_found()
+                       ? ""
+                       : fmt::format(
+                             "an optional query was refused, so labels or pods that are gone "
+                             "may be missed: {}",
+                             outcome.error().message);
+    drop_current();
+    return warning;
+  }
   return outcome;
 }
 

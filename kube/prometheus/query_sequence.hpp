@@ -17,7 +17,7 @@ class QuerySequence {
 
   PrometheusQuery* current();
 
-  /// After an error the query is still the current one. Otherwise returns PromQL's warning, if any.
+  /// After an error the query is still the current one. Otherwise returns a warning, if any.
   tl::expected<std::string, QueryError> finish(const Response& response);
 
  protected:
@@ -30,8 +30,8 @@ class QuerySequence {
 
   /// Called when no query is queued. Adding none ends the sequence.
   virtual void plan() {}
-  /// Called after a required query was too large. Returns whether it has been replaced.
-  virtual bool ask_for_less() { return false; }
+  /// Called after a query has failed. Returns whether a smaller one has replaced it.
+  virtual bool ask_for_less(QueryError::Cause) { return false; }
 
  private:
   std::deque<std::pair<PrometheusQuery, Need>> queued_;

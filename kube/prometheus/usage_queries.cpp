@@ -76,17 +76,22 @@ void UsageQueries::take_label_names(std::vector<std::string> names) {
     if ((settings_.labels.*member).empty() && found != spellings.end()) labels_.*member = *found;
   }
   for (const auto& name : names) {
-    if (std::ranges::count(cluster_spellings, name) > 0) ask_for_values(name);
+    // A seed or a report must not mix clusters.
+    if (std::ranges::count(cluster_spellings, name) > 0)
+      ask_for_values(name,
+                     settings_.sampling == Sampling::as_live && settings_.cluster_label.empty()
+                         ? Need::required
+                         : Need::optional);
   }
   label_names_ = std::move(names);
 }
 
-void UsageQueries::ask_for_values(const std::string& label) {
+void UsageQueries::ask_for_values(const std::string& label, Need need) {
   if (!label_values_.try_emplace(label).second) return;
   add(PrometheusQuery::labels(
           settings_.metric.memory, label, range_,
           [this, label](auto values) { label_values_[label] = std::move(values); }),
-      Need::optional);
+      need);
 }
 
 Result<> UsageQueries::check_one_cluster() const {
@@ -127,7 +132,7 @@ void UsageQueries::look_at_series() {
   for (const auto& name : label_names_.value_or(std::vector<std::string>{})) {
     if (name == "job" || name == labels_.ns || name == labels_.container ||
         name == settings_.cluster_label) {
-      ask_for_values(name);
+      ask_for_values(name, Need::optional);
     }
   }
 }
@@ -146,6 +151,9 @@ std::string UsageQueries::describe_series() const {
   for (const auto& [label, values] : label_values_) {
     if (!values.empty()) text += fmt::format("; {} is one of {}", label, first_few(values, 8));
   }
+  if (label_names_ && !settings_.cluster_label.empty() &&
+      std::ranges::count(*label_names_, settings_.cluster_label) == 0)
+    return text + ". Check --prometheus-cluster-label";
   return text +
          ". Name other labels with --container-namespace-label, --container-pod-name-label and "
          "--container-name-label";

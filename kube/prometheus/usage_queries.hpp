@@ -47,7 +47,7 @@ class UsageQueries : public QuerySequence {
 
  private:
   void take_label_names(std::vector<std::string> names);
-  void ask_for_values(const std::string& label);
+  void ask_for_values(const std::string& label, Need need);
 
   PrometheusSettings settings_;
   QueryRange range_;

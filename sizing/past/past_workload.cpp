@@ -152,7 +152,12 @@ void PastWorkloadBuilder::fold_watched_time() {
     Duration ran{};
     for (const auto& span : container.counted) {
       ran += span.second - span.first;
-      if (past_.history.find(key.second)) spans.emplace_back(span, key.second);
+      // CPU alone is no evidence for lowering memory. A point of memory stands for up to an hour.
+      const auto slack = std::max<Duration>(cpu_step_, 1h);
+      if (container.peaks.empty() || !past_.history.find(key.second)) continue;
+      const Span both{std::max(span.first, container.memory_span.first - slack),
+                      std::min(span.second, container.memory_span.second + slack)};
+      if (both.first <= both.second) spans.emplace_back(both, key.second);
     }
     run_times[key.first] = std::max(run_times[key.first], ran);
   }
@@ -166,6 +171,10 @@ void PastWorkloadBuilder::fold_watched_time() {
   }
   past_.pods = std::ssize(run_times);
   for (const auto& [pod, ran] : run_times) past_.pod_time += ran;
+  if (past_.pods > 1 && !spans.empty()) {
+    const auto from_first_to_last_start = spans.back().first.first - spans.front().first.first;
+    past_.period_of_runs = from_first_to_last_start / (past_.pods - 1) * past_.pods;
+  }
 }
 
 void PastWorkloadBuilder::fold_memory(PodId pod, const Name& name, const PastContainer& container) {

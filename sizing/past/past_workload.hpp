@@ -19,6 +19,8 @@ struct PastWorkload {
   std::int64_t pods = 0;
   /// For how long the pods ran, added up.
   Duration pod_time{};
+  /// The time that pods at regular intervals stand for, with a whole interval for the last.
+  Duration period_of_runs{};
 };
 
 /// Only usage after `after` and up to `until` is wanted. Other history has the rest.

@@ -12,6 +12,27 @@ bool keeps_stated_recommendation(const kube::Vpa& vpa, bool awaits_history) {
   return !vpa.defect.empty() || (awaits_history && !vpa.recommendation().empty());
 }
 
+/// An import can take minutes, in which the first live samples are taken and may be saved.
+bool is_mostly_before(const ContainerHistory& usage, const ContainerHistory& ours) {
+  if (!usage.first_sample() || !usage.last_sample()) return false;
+  const auto begin = ours.first_sample();
+  return !begin || 10 * (*usage.last_sample() - *begin) < *begin - *usage.first_sample();
+}
+
+void take_higher_memory(kube::Recommendation& kept, const kube::Recommendation& fresh) {
+  using Entry = kube::ContainerRecommendation;
+  for (auto& entry : kept) {
+    const auto* const other = kube::find(fresh, entry.container);
+    if (!other || kube::amount_in(other->target, Resource::memory) <=
+                      kube::amount_in(entry.target, Resource::memory)) {
+      continue;
+    }
+    for (const auto part :
+         {&Entry::target, &Entry::lower_bound, &Entry::upper_bound, &Entry::uncapped_target})
+      (entry.*part).memory = (other->*part).memory;
+  }
+}
+
 }  // namespace
 
 bool VpaRecommender::mark_unsaved(const std::vector<Name>& containers, SaveUrgency urgency) {
@@ -55,6 +76,7 @@ VpaRecommender::Observed VpaRecommender::observe(VpaViewPtr view, std::span<cons
     checkpoints_.mark_unsaved(oom.container, SaveUrgency::urgent);
     safeguards_.note_bump(*bump, history_.rules(), now);
     observed.bumps.push_back(*bump);
+    has_counted_oom_ = true;
   };
   std::ranges::for_each(ooms, count);
   std::ranges::for_each(history_.track_pods(now), count);
@@ -104,9 +126,7 @@ void VpaRecommender::inherit(const WorkloadHistory& earlier,
   if (auto* const hpa = safeguards_.hpa_sizer()) hpa->inherit(demand);
   for (const auto& usage : earlier) {
     const auto* const ours = history_.containers().find(usage.name());
-    const bool is_before_ours =
-        ours && usage.last_sample() && usage.last_sample() < ours->first_sample();
-    if (!is_before_ours && checkpoints_.covers(usage)) continue;
+    if (!(ours && is_mostly_before(usage, *ours)) && checkpoints_.covers(usage)) continue;
     history_.merge(usage);
     if (auto* const recorder = usage_recorder()) recorder->catch_up_with(usage, history_.rules());
     checkpoints_.mark_unsaved(usage.name(), SaveUrgency::routine);
@@ -171,9 +191,11 @@ StatusPart VpaRecommender::status_part(Outcome outcome, const Name& applied_by,
                                        bool awaits_history) const {
   const auto& vpa = *view().vpa;
   if (keeps_stated_recommendation(vpa, awaits_history)) {
-    outcome.recommendation = vpa.recommendation();
-    if (vpa.defect.empty())
+    const auto fresh = std::exchange(outcome.recommendation, vpa.recommendation());
+    if (vpa.defect.empty()) {
+      if (has_counted_oom_) take_higher_memory(outcome.recommendation, fresh);
       safeguards_.raise_to_rules(outcome.recommendation, view(), history_.rules());
+    }
   }
   auto part = recommender_part(view(), std::move(outcome.recommendation), applied_by);
   state_flags(part.conditions, history_.rules().stated_flags);

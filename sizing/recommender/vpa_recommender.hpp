@@ -85,6 +85,7 @@ class VpaRecommender {
   CheckpointReconciler checkpoints_;
   Safeguards safeguards_;
   KeptSizes sizes_;
+  bool has_counted_oom_ = false;
 };
 
 }  // namespace plumb::sizing

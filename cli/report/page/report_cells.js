@@ -43,11 +43,9 @@ function sizesCell({ containers }) {
   return [element('div', 'sizes', ...cells)];
 }
 
-// The reason alone, where the message would make the row too tall.
 function remarksCell({ risks, note, notices, hpaChange }) {
-  const shortened = (one) => (one.message.length > 90 ? { ...one, message: 'open the row to read why' } : one);
   const texts = [note, hpaSaving(hpaChange)].filter(Boolean).map((text) => line(text, 'muted'));
-  const all = [...risks.slice(0, 1).map(riskLine), ...notices.map(shortened).map(noticeLine), ...texts];
+  const all = [...risks.slice(0, 1).map(riskLine), ...notices.map(noticeLine), ...texts];
   return all.length ? [element('div', 'remark-list', ...all)] : [];
 }
 

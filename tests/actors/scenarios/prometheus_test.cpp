@@ -10,7 +10,7 @@ class HistoryFromPrometheus : public Cluster {
     only_recommend();
     settings.election.reset();
     read_history_from({.resolution = 1min, .pod_labels = kube::PodLabelsQuery{}});
-    running({.usage = Workload::steady({{1}, mebibytes(1)})});
+    web = &running({.usage = Workload::steady({{1}, mebibytes(1)})});
     server.intercept = [this](const Call& call) -> std::optional<kube::Response> {
       if (!call.address.plural.starts_with("query")) return std::nullopt;
       return answer(Call::parse("", {.path = "/api?" + call.body}));
@@ -18,6 +18,10 @@ class HistoryFromPrometheus : public Cluster {
   }
 
   kube::Response answer(const Call& form) {
+    if (failure != 0) {
+      ++failures;
+      return refusal(failure);
+    }
     if (!form.query.contains("step")) {
       return matrix(R"("pod_label_app":"web")", fmt::format(R"([{},"1"])", form.parameter("time")));
     }
@@ -47,8 +51,49 @@ class HistoryFromPrometheus : public Cluster {
                 address_of(kinds::vpa, "web").ns, label, points, warnings)};
   }
 
+  const Workload* web = nullptr;
   int partial_answers = 0;
   int cpu_points = 0;
+  /// Unless 0, the status of every answer.
+  int failure = 0;
+  int failures = 0;
+};
+
+class Seeding : public HistoryFromPrometheus {
+ protected:
+  Seeding() {
+    settings.recommender->rules.saves_history = true;
+    failure = 503;
+  }
+
+  std::string import_problem() const {
+    const auto vpa = store.find(address_of(kinds::vpa, "web"))->document;
+    for (const auto& one : vpa.value("/status/conditions"_json_pointer, Document::array())) {
+      if (one["type"] == "HistoryNotImported") return one["message"];
+    }
+    return "";
+  }
+
+  bool lacks_import() const { return !import_problem().empty(); }
+
+  /// The kill is saved at once, with the few live samples.
+  Process& kill_a_container_during_the_import() {
+    auto& replica = start();
+    run_for(3min);
+    const auto before = target().memory;
+    workloads.oom_kill(workloads.pods_of(*web).front());
+    run_for(5s);
+    EXPECT_GT(target().memory, before);
+    EXPECT_TRUE(lacks_import());
+    return replica;
+  }
+
+  void expect_seed_to_arrive() {
+    failure = 0;
+    run_for(5min);
+    EXPECT_GT(target().cpu, Amount{2000});
+    EXPECT_FALSE(lacks_import());
+  }
 };
 
 TEST_F(HistoryFromPrometheus, MayHaveMorePointsThanOneRangeCan) {
@@ -81,6 +126,34 @@ TEST_F(HistoryFromPrometheus, ThatStaysPartialHoldsRecommendationsForTenMinutes)
   const int asked = partial_answers;
   run_for(10min);
   EXPECT_EQ(partial_answers, asked) << "it should have given up";
+}
+
+TEST_F(Seeding, NeitherDelaysAnOomKillNorIsLostByIt) {
+  kill_a_container_during_the_import();
+  expect_seed_to_arrive();
+}
+
+TEST_F(Seeding, IsFinishedByTheNextLeaderAfterAnOomKill) {
+  kill_a_container_during_the_import().kill();
+  start();
+  expect_seed_to_arrive();
+}
+
+TEST_F(Seeding, DoesNotQuoteARefusalOfItsCredentials) {
+  refuse([](const Call& call) { return call.address.plural.starts_with("query"); },
+         {.status = 401, .body = "invalid token s3cret"});
+  start();
+  run_for(5s);
+  EXPECT_THAT(import_problem(), testing::AllOf(testing::HasSubstr("HTTP 401"),
+                                               testing::Not(testing::HasSubstr("s3cret"))));
+}
+
+TEST_F(Seeding, GivesUpOnAGatewayThatTimesOut) {
+  failure = 504;
+  start();
+  run_for(15min);
+  EXPECT_TRUE(lacks_import());
+  EXPECT_LT(failures, 100);
 }
 
 }  // namespace

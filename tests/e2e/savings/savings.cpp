@@ -177,6 +177,8 @@ void says_what_it_found_instead(Scenario& it) {
 
   const Prometheus shared{it.cluster().scratch};
   write_past(shared, pasts, {.copies = {{{"cluster", "prod"}}}});
+  expect_words("one metric alone", complaint(shared, "--history-memory-metric=typo"),
+               {"not in typo; check --history-memory-metric"});
   auto elsewhere = pasts;
   elsewhere[0].containers["first"] = steady(4, 4000);
   write_past(shared, elsewhere, {.copies = {{{"cluster", "test"}}}});

@@ -141,7 +141,7 @@ TEST(Flags, ThatAreWrongGetOneLineThatNamesThem) {
       {"--storage=disk", R"(--storage: must be one of "", "checkpoint", not "disk")"},
       {"--gates=bad", "--gates: no such gate"},
       {"--password=s3cret", R"(--password: must be one of "default-pw")"},
-      {"--pin=s3cret", "--pin: not a valid value"}};
+      {"--pin=s3cret", "--pin: not a valid value of the form INTEGER"}};
   for (const auto& [word, expected] : cases) {
     EXPECT_EQ(error_of(Command{}.set.parse(Words{word})), expected);
   }

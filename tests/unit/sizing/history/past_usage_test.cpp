@@ -140,6 +140,7 @@ TEST_F(PastSeries, CountEachCpuPointOnceHoweverTheyAreSlicedAndRepeated) {
           std::vector<double>(
               std::min<std::size_t>(1 + random() % 3, static_cast<std::size_t>(points - first)),
               1));
+    add(Resource::memory, 0h, std::vector<double>(points, 1e6));
     auto past = take();
     ASSERT_EQ(past.history[app].sample_count(), 5 * points) << seed;
     ASSERT_EQ(past.history[app].evidence().watched, (points - 1) * step) << seed;
@@ -151,6 +152,26 @@ TEST_F(PastSeries, CountOneMemoryPeakForEachWindowInWhateverOrderTheyCome) {
   add(Resource::memory, 0h, {-5, 524288000, 3e6});
   EXPECT_EQ(take().history[app].memory().histogram(rules.history).save(),
             (kube::SavedHistogram{new_year + 24h, 3, {{0, 10000}, {26, 5000}}}));
+}
+
+TEST_F(PastSeries, AreEvidenceOnlyWhileTheyHaveBothResources) {
+  step = 1h;
+  add(Resource::cpu, 0h, std::vector<double>(100, 1));
+  EXPECT_EQ(take().history[app].evidence().watched, 0h);
+  add(Resource::cpu, 0h, std::vector<double>(100, 1));
+  add(Resource::memory, 97h, {1e6, 1e6, 1e6});
+  EXPECT_EQ(take().history[app].evidence().watched, 3h);
+}
+
+TEST_F(PastSeries, OfThreeDailyRunsStandForThreeDays) {
+  step = 1h;
+  for (int run = 0; run < 3; ++run) {
+    for (const auto resource : all_resources)
+      add(resource, run * 24h, {1, 1, 1}, fmt::format("web-5d9c7-bbbb{}", run));
+  }
+  const auto runs = take();
+  EXPECT_EQ(runs.pod_time, 6h);
+  EXPECT_EQ(runs.period_of_runs, 72h);
 }
 
 TEST_F(PastSeries, LeaveOutWhatACheckpointHas) {
