@@ -10,7 +10,8 @@ class HistoryFromPrometheus : public Cluster {
     only_recommend();
     settings.election.reset();
     read_history_from({.resolution = 1min, .pod_labels = kube::PodLabelsQuery{}});
-    web = &running({.usage = Workload::steady({{1}, mebibytes(1)})});
+    web = &running(
+        {.requests = {{100}, mebibytes(500)}, .usage = Workload::steady({{1}, mebibytes(1)})});
     server.intercept = [this](const Call& call) -> std::optional<kube::Response> {
       if (!call.address.plural.starts_with("query")) return std::nullopt;
       return answer(Call::parse("", {.path = "/api?" + call.body}));
@@ -153,7 +154,9 @@ TEST_F(Seeding, GivesUpOnAGatewayThatTimesOut) {
   start();
   run_for(15min);
   EXPECT_TRUE(lacks_import());
-  EXPECT_LT(failures, 100);
+  const int asked = failures;
+  run_for(1h);
+  EXPECT_EQ(failures, asked);
 }
 
 }  // namespace
