@@ -151,7 +151,8 @@ class PrometheusFlagGroup final : public FlagGroup {
   Result<> read_header(std::string_view text) {
     const auto separator = text.find_first_of(":=");
     const auto name = kube::trim(text.substr(0, separator));
-    const auto value = separator == text.npos ? "" : kube::trim(text.substr(separator + 1));
+    const auto value =
+        separator == std::string_view::npos ? "" : kube::trim(text.substr(separator + 1));
     const auto is_allowed = [](char c) { return kube::is_alphanumeric(c) || c == '-' || c == '_'; };
     if (name.empty() || value.empty() || !std::ranges::all_of(name, is_allowed) ||
         !kube::fits_in_header(value)) {
@@ -163,7 +164,7 @@ class PrometheusFlagGroup final : public FlagGroup {
 
   Result<> read_cluster_label(std::string_view text) {
     const auto equals = text.find('=');
-    if (equals == text.npos || !is_label_name(text.substr(0, equals)))
+    if (equals == std::string_view::npos || !is_label_name(text.substr(0, equals)))
       return fail("{:?} is not a label and its value, such as cluster=prod", text);
     settings_.cluster_label = text.substr(0, equals);
     settings_.cluster = text.substr(equals + 1);

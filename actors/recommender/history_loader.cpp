@@ -78,14 +78,17 @@ class HistoryLoaderActor final : public Actor<msg::HistoryLoader> {
 
   void send_query() {
     auto* const query = batch_->read->current();
-    if (!query) return finish_batch();
+    if (!query) {
+      finish_batch();
+      return;
+    }
     auto request = query->request(method_, settings_.prometheus->query_timeout);
-    call(std::move(request),
-         [this, method = request.method, began = uptime()](const kube::Response& response) {
-           if (response.failure == kube::Failure::none)
-             measure(method, response.status, uptime() - began);
-           on_answer(method, response);
-         });
+    const auto method = request.method;
+    call(std::move(request), [this, method, began = uptime()](const kube::Response& response) {
+      if (response.failure == kube::Failure::none)
+        measure(method, response.status, uptime() - began);
+      on_answer(method, response);
+    });
   }
 
   void measure(kube::Method method, int status, Duration took) {
@@ -98,7 +101,8 @@ class HistoryLoaderActor final : public Actor<msg::HistoryLoader> {
   void on_answer(kube::Method method, const kube::Response& response) {
     if (method == kube::Method::post && (response.status == 405 || response.status == 501)) {
       method_ = kube::Method::get;
-      return send_query();
+      send_query();
+      return;
     }
     auto& read = *batch_->read;
     const auto query = read.current()->text();
@@ -107,13 +111,17 @@ class HistoryLoaderActor final : public Actor<msg::HistoryLoader> {
       backoff_.reset();
       if (!advice->empty())
         warnings_.warn(uptime(), "history_query_warning", {{"query", query}, {"warning", *advice}});
-      return send_query();
+      send_query();
+      return;
     }
     if (!batch_->give_up_at) batch_->give_up_at = uptime() + retry_for;
     const bool will_retry = advice.error().may_pass() && uptime() < *batch_->give_up_at;
     failures_.warn(uptime(), will_retry ? "history_query_failed" : "history_query_abandoned",
                    {{"query", query}, {"error", advice.error().message}});
-    if (will_retry) return wake_at(uptime() + backoff_.next(runtime(), response.retry_after));
+    if (will_retry) {
+      wake_at(uptime() + backoff_.next(runtime(), response.retry_after));
+      return;
+    }
     read.give_up(advice.error());
     send_query();
   }

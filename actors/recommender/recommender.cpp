@@ -88,8 +88,10 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
 
   void on_started(const Child& child) override {
     // Prometheus has the same time as the other two sources, which must not be counted twice.
-    if (const auto span = span_to_import(*child.view))
-      return send(loader_, msg::Import{child.view, child.actor, *span});
+    if (const auto span = span_to_import(*child.view)) {
+      send(loader_, msg::Import{child.view, child.actor, *span});
+      return;
+    }
     const msg::HandOver hand_over{child.view, child.actor};
     const auto older_vpa = children().find({child.view->key().ns, child.view->older_vpa});
     if (older_vpa != children().end() && older_vpa->second.actor)

@@ -11,8 +11,9 @@ std::string csv_cell(std::string_view text) {
     return set.find(c) != std::string_view::npos;
   };
   const auto is_plain = [](char c) { return kube::is_alphanumeric(c) || c == '.'; };
-  const bool is_negative_number = text.size() > 1 && text.front() == '-' &&
-                                  text.find_first_not_of("0123456789.", 1) == text.npos;
+  const bool is_negative_number =
+      text.size() > 1 && text.front() == '-' &&
+      text.find_first_not_of("0123456789.", 1) == std::string_view::npos;
   if (is_negative_number || std::ranges::all_of(text, is_plain)) return std::string{text};
   std::string cell;
   // Where `;` is the separator, a spreadsheet ignores these quotes and begins a cell after it.

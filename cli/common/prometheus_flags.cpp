@@ -23,7 +23,7 @@ std::string_view likely_remedy(const std::string& error) {
        {"HTTP 404", ". Check the address's path, to which Plumb adds /api/v1/"},
        {"not JSON", ". The address may lead to a login page"}});
   for (const auto& [symptom, remedy] : remedies) {
-    if (error.find(symptom) != error.npos) return remedy;
+    if (error.find(symptom) != std::string::npos) return remedy;
   }
   return "";
 }

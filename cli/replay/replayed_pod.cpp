@@ -5,7 +5,7 @@
 
 namespace plumb::cli {
 
-ReplayedPod::ReplayedPod(sizing::RecommenderRules rules, const sizing::UpdateRules& updates,
+ReplayedPod::ReplayedPod(const sizing::RecommenderRules& rules, const sizing::UpdateRules& updates,
                          Time start)
     : rules_(rules),
       updates_(updates),

@@ -11,7 +11,8 @@ namespace plumb::cli {
 class ReplayedPod {
  public:
   /// `updates` must outlive it.
-  ReplayedPod(sizing::RecommenderRules rules, const sizing::UpdateRules& updates, Time start);
+  ReplayedPod(const sizing::RecommenderRules& rules, const sizing::UpdateRules& updates,
+              Time start);
   ReplayedPod(const ReplayedPod&) = delete;
   ReplayedPod& operator=(const ReplayedPod&) = delete;
 

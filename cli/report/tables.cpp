@@ -232,8 +232,14 @@ class TablePrinter {
 }  // namespace
 
 void print_tables(const Report& report, std::size_t top, Console& console) {
-  if (!report.ranking.groups.empty()) return TablePrinter{report, top, console}.print();
-  if (!report.is_complete()) return console.line({"No workloads could be read."});
+  if (!report.ranking.groups.empty()) {
+    TablePrinter{report, top, console}.print();
+    return;
+  }
+  if (!report.is_complete()) {
+    console.line({"No workloads could be read."});
+    return;
+  }
   console.line({report.ns.empty()
                     ? "There are no workloads in the cluster."
                     : fmt::format("There are no workloads in the namespace {}; -A looks in all.",

@@ -81,7 +81,8 @@ void HistoryRead::plan() {
       stage_ = Stage::scrapes;
       if (settings().sampling == Sampling::as_live && begin_group()) {
         const auto checked = check_one_cluster();
-        return checked ? ask_for_scrapes() : abandon(checked.error().message);
+        checked ? ask_for_scrapes() : abandon(checked.error().message);
+        return;
       }
       [[fallthrough]];
     case Stage::scrapes:
@@ -92,18 +93,27 @@ void HistoryRead::plan() {
       unasked_ = range_of(Resource::memory);
       [[fallthrough]];
     case Stage::memory:
-      if (unasked_) return ask_for_slice(Resource::memory);
+      if (unasked_) {
+        ask_for_slice(Resource::memory);
+        return;
+      }
       stage_ = Stage::cpu;
       unasked_ = range_of(Resource::cpu);
       [[fallthrough]];
     case Stage::cpu:
-      if (unasked_) return ask_for_slice(Resource::cpu);
+      if (unasked_) {
+        ask_for_slice(Resource::cpu);
+        return;
+      }
       finish_group();
       break;
     case Stage::finished:
       return;
   }
-  if (begin_group()) return ask_for_owners();
+  if (begin_group()) {
+    ask_for_owners();
+    return;
+  }
   stage_ = Stage::finished;
   if (series_used() == 0) look_at_series();
 }
@@ -213,7 +223,10 @@ void HistoryRead::give_up(const QueryError& error) {
   const bool concerns_all = stage_ < Stage::owners;
   const bool is_hopeless = concerns_all ? settings().sampling == Sampling::as_live
                                         : error.cause == too_large || error.cause == too_slow;
-  if (is_hopeless || error.cause == unreachable) return abandon(error.message);
+  if (is_hopeless || error.cause == unreachable) {
+    abandon(error.message);
+    return;
+  }
   for (const auto& one : concerns_all ? std::span{std::as_const(namespaces_)} : group())
     errors_[one.name] = error.message;
   drop_current();

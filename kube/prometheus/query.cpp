@@ -11,7 +11,8 @@ namespace {
 
 bool mentions(const Response& response, std::initializer_list<std::string_view> phrases) {
   const auto body = lower_case(response.body);
-  return std::ranges::any_of(phrases, [&](auto phrase) { return body.find(phrase) != body.npos; });
+  return std::ranges::any_of(phrases,
+                             [&](auto phrase) { return body.find(phrase) != std::string::npos; });
 }
 
 /// Prometheus, Thanos, Mimir and VictoriaMetrics share no code for this, so the words decide.

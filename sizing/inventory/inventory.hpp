@@ -148,7 +148,7 @@ class Inventory {
 
   /// What owns pods in the namespace or could, and has no VPA on or above it. A ReplicaSet
   /// counts as its controller, and a Job as its CronJob.
-  std::vector<kube::ObjectRef> workloads_without_vpa(const Name& ns) const;
+  std::vector<kube::ObjectRef> workloads_without_vpa(const Name& name) const;
 
   /// Samples of unknown pods and containers are dropped.
   AttributedUsage attribute(std::span<const kube::ContainerUsage> usage, bool with_unclaimed) const;

@@ -64,7 +64,7 @@ class PastWorkloadBuilder {
 
   enum class Use : std::uint8_t { none, demand_only, sized };
 
-  Use use_of(const Name& container) const;
+  Use use_of(const Name& name) const;
   HistoryRules rules_for(const Name& container) const;
   void add_cpu(const Name& name, PastContainer& container, std::span<const kube::Point> points);
   void add_memory(const Name& name, PastContainer& container,

@@ -139,7 +139,10 @@ void run_bench(const Options& options) {
   const auto cluster = options.stand_in
                            ? start_stand_in(scratch, fleet, usage)
                            : std::make_unique<RealCluster>(*control_plane, fleet, usage);
-  if (options.report) return measure_report(scratch, fleet, *cluster, options.plumb);
+  if (options.report) {
+    measure_report(scratch, fleet, *cluster, options.plumb);
+    return;
+  }
   const Rig rig{scratch, fleet, usage, *cluster};
   if (options.keep) keep_running(rig, options);
 

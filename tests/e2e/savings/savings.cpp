@@ -5,9 +5,9 @@
 namespace plumb::e2e {
 namespace {
 
-constexpr double gibibyte = 1U << 30U;
+constexpr double bytes_in_1gi = 1U << 30U;
 /// What `steady(0.5, 500)` gives.
-constexpr PerResource<double> target_for_steady{0.587, 628694953 / gibibyte};
+constexpr PerResource<double> target_for_steady{0.587, 628694953 / bytes_in_1gi};
 constexpr double least_memory = 250.0 / 1024;
 
 /// At `--price=cpu=0.04,memory=0.005`.
@@ -153,7 +153,8 @@ void follows_heaps_hpas_and_busy_pods(Scenario& it) {
   expect_equal("the request for 1 core on 2 pods at 50%",
                figure("scaled", "/containers/0/cpu/target"), 1500);
   expect_equal("its notice", figure("scaled", "/notices/0/reason"), "SizedForHpa");
-  expect_close("the memory of a heap", figure("java", "/containers/0/memory/target"), 2 * gibibyte);
+  expect_close("the memory of a heap", figure("java", "/containers/0/memory/target"),
+               2 * bytes_in_1gi);
   expect_close("the CPU freed beside a busy pod", figure("skewed", "/cpu/freed"),
                11 * (2000 - 587) + 500);
 }

@@ -48,7 +48,8 @@ Generation generation_of(const WorkloadPast& workload, std::int64_t number, Time
   const auto stem = (made.maker.empty() ? name.str() : made.maker).append("-").substr(0, 58);
   for (const auto& pod : workload.pods) {
     const bool keeps_name = number == 0 || workload.kind == &kube::kinds::stateful_set;
-    made.pods.push_back(keeps_name ? pod.str() : stem + random_letters(seed + pod.str(), 5));
+    made.pods.push_back(keeps_name ? pod.str()
+                                   : stem + random_letters(fmt::format("{}{}", seed, pod), 5));
   }
   return made;
 }
