@@ -160,12 +160,12 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     return awaits_history_ && settings().recommender->rules.saves_history;
   }
 
+  /// Until Prometheus has answered, the status keeps what it says about an earlier import.
   void add_import_outcome(std::vector<kube::Condition>& conditions) {
-    for (const auto& stated : vpa().status.conditions) {
-      if (awaits_history_ && !import_outcome_ &&
-          (sizing::has_type(stated, "HistoryImported") ||
-           sizing::has_type(stated, "HistoryNotImported")))
-        import_outcome_ = Boxed{stated};
+    if (awaits_history_ && !import_outcome_) {
+      const auto* stated = sizing::find_condition(vpa().status, "HistoryImported");
+      if (!stated) stated = sizing::find_condition(vpa().status, "HistoryNotImported");
+      if (stated) import_outcome_ = Boxed{*stated};
     }
     // This save cannot wait, so the next leader must learn that the checkpoint lacks its seed.
     if (!import_outcome_ && awaits_seed() &&

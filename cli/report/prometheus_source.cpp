@@ -32,6 +32,33 @@ std::vector<kube::CheckpointPtr> checkpoints_of(const sizing::VpaHistory& histor
   return checkpoints;
 }
 
+/// A VPA keeps its own recommendation if only that has enough history.
+void recommend_from(sizing::PastWorkload past, Subject& subject, Time now) {
+  if (past.history.empty()) return;
+  const auto& spec = subject.view->vpa->spec;
+  std::optional<double> mean_pods;
+  for (auto& container : past.history) {
+    if (!spec.targets_jobs()) continue;
+    // Prometheus does not show whether a run succeeded.
+    container.evidence().runs = past.pods;
+    container.evidence().last_run = container.evidence().last;
+    if (const auto period =
+            std::max<Duration>(now - container.evidence().first, past.period_of_runs);
+        period > 0s)
+      mean_pods = std::max(mean_pods.value_or(0), to_seconds(past.pod_time) / to_seconds(period));
+  }
+  sizing::VpaRecommender recommender{subject.settings->recommender->rules};
+  recommender.observe(subject.view, {}, now);
+  recommender.inherit(past.history, past.demand);
+  auto view = with_own_recommendation(recommender);
+  view.checkpoints = checkpoints_of(recommender.history(), now);
+  if (!has_enough_history(view, now) && has_enough_history(*subject.view, now)) return;
+  subject.use = use_in(past.last_hour, view);
+  subject.view = std::make_shared<const sizing::VpaView>(std::move(view));
+  subject.is_from_prometheus = true;
+  subject.mean_pods = mean_pods;
+}
+
 }  // namespace
 
 PrometheusChoice::PrometheusChoice(flags::FlagSet& flags) : flags_(flags, kube::Sampling::as_live) {
@@ -90,32 +117,6 @@ Result<PrometheusServer> PrometheusChoice::connect(const Invocation& call,
   proxy.server.erase(proxy.server.find_last_not_of('/') + 1);
   proxy.server += proxy_path_;
   return flags_.connect(call, std::move(proxy));
-}
-
-void recommend_from(sizing::PastWorkload past, Subject& subject, Time now) {
-  if (past.history.empty()) return;
-  const auto& spec = subject.view->vpa->spec;
-  std::optional<double> mean_pods;
-  for (auto& container : past.history) {
-    if (!spec.targets_jobs()) continue;
-    // Prometheus does not show whether a run succeeded.
-    container.evidence().runs = past.pods;
-    container.evidence().last_run = container.evidence().last;
-    if (const auto period =
-            std::max<Duration>(now - container.evidence().first, past.period_of_runs);
-        period > 0s)
-      mean_pods = std::max(mean_pods.value_or(0), to_seconds(past.pod_time) / to_seconds(period));
-  }
-  sizing::VpaRecommender recommender{subject.settings->recommender->rules};
-  recommender.observe(subject.view, {}, now);
-  recommender.inherit(past.history, past.demand);
-  auto view = with_own_recommendation(recommender);
-  view.checkpoints = checkpoints_of(recommender.history(), now);
-  if (!has_enough_history(view, now) && has_enough_history(*subject.view, now)) return;
-  subject.use = use_in(past.last_hour, view);
-  subject.view = std::make_shared<const sizing::VpaView>(std::move(view));
-  subject.is_from_prometheus = true;
-  subject.mean_pods = mean_pods;
 }
 
 Result<> recommend_from_prometheus(Fleet& fleet, PrometheusServer& server, Console& console,

@@ -2,7 +2,6 @@
 
 #include "cli/common/prometheus_flags.hpp"
 #include "cli/report/fleet.hpp"
-#include "sizing/past/past_workload.hpp"
 
 namespace plumb::cli::report {
 
@@ -32,8 +31,5 @@ class PrometheusChoice {
 /// a past nor a VPA becomes uncovered. Fails if a query does, or if no subject has a past.
 Result<> recommend_from_prometheus(Fleet& fleet, PrometheusServer& server, Console& console,
                                    Time now);
-
-/// The same for one subject. A VPA keeps its own recommendation if only that has enough history.
-void recommend_from(sizing::PastWorkload past, Subject& subject, Time now);
 
 }  // namespace plumb::cli::report

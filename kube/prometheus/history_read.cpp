@@ -89,22 +89,9 @@ void HistoryRead::plan() {
       choose_step();
       break;
     case Stage::owners:
-      stage_ = Stage::memory;
-      unasked_ = range_of(Resource::memory);
-      [[fallthrough]];
     case Stage::memory:
-      if (unasked_) {
-        ask_for_slice(Resource::memory);
-        return;
-      }
-      stage_ = Stage::cpu;
-      unasked_ = range_of(Resource::cpu);
-      [[fallthrough]];
     case Stage::cpu:
-      if (unasked_) {
-        ask_for_slice(Resource::cpu);
-        return;
-      }
+      if (ask_for_usage()) return;
       finish_group();
       break;
     case Stage::finished:
@@ -172,6 +159,20 @@ void HistoryRead::ask_for_owners() {
                                 full_range(), for_each_readable(take)),
         Need::optional);
   }
+}
+
+/// Asks for the group's next slice: all of memory, and then CPU. False if none is left.
+bool HistoryRead::ask_for_usage() {
+  if (stage_ == Stage::owners) {
+    stage_ = Stage::memory;
+    unasked_ = range_of(Resource::memory);
+  } else if (stage_ == Stage::memory && !unasked_) {
+    stage_ = Stage::cpu;
+    unasked_ = range_of(Resource::cpu);
+  }
+  if (!unasked_) return false;
+  ask_for_slice(stage_ == Stage::cpu ? Resource::cpu : Resource::memory);
+  return true;
 }
 
 void HistoryRead::ask_for_slice(Resource resource) {

@@ -50,6 +50,7 @@ class HistoryRead final : public UsageQueries {
   void choose_step();
   bool begin_group();
   void ask_for_owners();
+  bool ask_for_usage();
   void ask_for_slice(Resource resource);
   void finish_group();
   void abandon(const std::string& error);

@@ -5,6 +5,17 @@
 #include "sizing/base/conditions.hpp"
 
 namespace plumb::sizing {
+namespace {
+
+/// Of the container that has been watched the least.
+Duration watched_time_of(const WorkloadHistory& history) {
+  std::optional<Duration> least;
+  for (const auto& container : history)
+    least = std::min(least.value_or(Duration::max()), container.evidence().watched);
+  return least.value_or(Duration{});
+}
+
+}  // namespace
 
 std::optional<TimeSpan> span_to_seed(const VpaView& view) {
   std::optional<Time> first;
@@ -25,13 +36,6 @@ std::optional<TimeSpan> span_to_seed(const VpaView& view) {
     return TimeSpan{.after = last};
   if (find_condition(status, "HistoryNotImported")) return TimeSpan{.until = *first - 1s};
   return std::nullopt;
-}
-
-Duration watched_time_of(const WorkloadHistory& history) {
-  std::optional<Duration> least;
-  for (const auto& container : history)
-    least = std::min(least.value_or(Duration::max()), container.evidence().watched);
-  return least.value_or(Duration{});
 }
 
 std::optional<kube::Condition> history_imported(const WorkloadHistory& history) {

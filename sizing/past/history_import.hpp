@@ -12,7 +12,4 @@ std::optional<TimeSpan> span_to_seed(const VpaView& view);
 /// `HistoryImported`, for a VPA whose history no checkpoint shows. Nothing for an empty history.
 std::optional<kube::Condition> history_imported(const WorkloadHistory& history);
 
-/// For how long the shortest-lived container has been watched. Zero if there is none.
-Duration watched_time_of(const WorkloadHistory& history);
-
 }  // namespace plumb::sizing

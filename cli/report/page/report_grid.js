@@ -68,7 +68,7 @@ class Grid {
     const label = column.key ? element('button', '', column.title) : column.heading?.() ?? column.title;
     if (column.key) label.addEventListener('click', () => this.#sortBy(column));
     const heading = element('div', column.style, label);
-    return withAttributes(heading, { role: 'columnheader', title: column.hint ?? '' });
+    return withAttributes(heading, { role: 'columnheader' });
   }
 
   #sortBy(column) {
