@@ -2,8 +2,8 @@
 
 #include "actors/leader/vpa_supervisor.hpp"
 #include "actors/recommender/children.hpp"
-#include "actors/recommender/released_gauges.hpp"
 #include "actors/recommender/usage_freshness.hpp"
+#include "actors/telemetry/gauge_series.hpp"
 #include "sizing/base/amounts.hpp"
 #include "sizing/decrease/released.hpp"
 #include "sizing/past/history_import.hpp"
@@ -64,7 +64,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
   void release() override {
     VpaSupervisor::release();
     metrics()(metric::trials_paused).Set(0);
-    released_.set(metrics(), {});
+    released_.set(metrics(), metric::released_requests, {});
     shared_.reset();
     watchdog_.reset();
     fetcher_ = nullptr;
@@ -79,7 +79,12 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
   /// Nothing unless the VPA's history comes from Prometheus.
   std::optional<sizing::TimeSpan> span_to_import(const sizing::VpaView& view) const {
     if (!loader_) return std::nullopt;
-    return settings_.rules.saves_history ? sizing::span_to_seed(view) : sizing::TimeSpan{};
+    auto span = settings_.rules.saves_history ? sizing::span_to_seed(view) : sizing::TimeSpan{};
+    if (span) {
+      span->after = std::max(span->after, view.forgotten_before(now()));
+      span->until = std::max(span->until, span->after);
+    }
+    return span;
   }
 
   msg::VpaRecommender spawn_child(const sizing::VpaView& view) override {
@@ -106,7 +111,14 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
       auto& sum = by_namespace[key.ns];
       sum = {sizing::plus(sum.cpu, released.cpu), sizing::plus(sum.memory, released.memory)};
     }
-    released_.set(metrics(), by_namespace);
+    GaugeSeries::Values values;
+    for (const auto& [ns, released] : by_namespace) {
+      for (const auto resource : all_resources) {
+        values[{{"vpa_namespace", ns.str()}, {"resource", std::string{name_of(resource)}}}] =
+            sizing::in_units(resource, released[resource]);
+      }
+    }
+    released_.set(metrics(), metric::released_requests, values);
   }
 
   void read_if_due() {
@@ -181,7 +193,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
   msg::MetricsFetcher fetcher_;
   msg::UnclaimedHistory unclaimed_history_;
   msg::HistoryLoader loader_;
-  ReleasedGauges released_;
+  GaugeSeries released_;
   std::shared_ptr<Health::Watchdog> watchdog_;
   /// Unset until the VPAs are known.
   std::optional<Uptime> next_read_;

@@ -3,8 +3,9 @@
 #include "actors/leader/status_author.hpp"
 #include "actors/leader/warning_events.hpp"
 #include "actors/recommender/children.hpp"
-#include "actors/recommender/rule_gauges.hpp"
 #include "actors/recommender/target_decisions.hpp"
+#include "actors/telemetry/gauge_series.hpp"
+#include "sizing/base/amounts.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -24,7 +25,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
 
   Behavior make_behavior() override {
     return {
-        [this](msg::Observe& observe) { take_view(std::move(observe.view), observe.ooms); },
+        [this](const msg::Observe& observe) { take_view(observe.view, observe.ooms); },
         [this](const msg::Inherit& inherit) {
           recommender_->inherit(inherit.history, inherit.demand);
           awaits_history_ = awaits_history_ && !inherit.is_awaited;
@@ -57,7 +58,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     shared_->metrics->move(gauge_share_, {});
     if (last_oom_ != Time{}) shared_->metrics->forget_last_oom(view().key());
     if (shares_use_) shared_->leader->recent_use->set(view().key(), nullptr);
-    rule_gauges_.set(metrics(), {}, {});
+    rule_gauges_.set(metrics(), metric::rule_amount, {});
     recommender_.reset();
     shared_.reset();
   }
@@ -66,12 +67,13 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   const sizing::VpaView& view() const { return recommender_->view(); }
   const kube::Vpa& vpa() const { return *view().vpa; }
 
-  void take_view(sizing::VpaViewPtr fresh, std::span<const sizing::Oom> ooms) {
+  void take_view(const sizing::VpaViewPtr& fresh, std::span<const sizing::Oom> ooms) {
     inject_fault(*fresh, sizing::Author::recommender);
     if (fresh->vpa->defect != std::exchange(defect_, fresh->vpa->defect) && !defect_.empty()) {
       log::warning("vpa_unreadable", {{"vpa", fresh->key()}, {"error", defect_}});
     }
-    const auto observed = recommender_->observe(std::move(fresh), ooms, now());
+    const auto observed = recommender_->observe(fresh, ooms, now());
+    if (observed.has_forgotten) announce_forgetting();
     for (const auto& checkpoint : observed.rejected) report_rejected(checkpoint);
     for (const auto& oom : ooms) note_last_oom(oom);
     for (const auto& bump : observed.bumps) {
@@ -86,6 +88,15 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     publish(observed.bumps.empty() ? Cause::change : Cause::harm);
   }
 
+  void announce_forgetting() {
+    import_outcome_ = {};
+    const auto time = kube::format_time(view().forgotten_before(now()));
+    log::info("usage_forgotten", {{"vpa", view().key()}, {"before", time}});
+    send(shared_->leader->events,
+         decided({&kube::kinds::vpa, view().key(), vpa().meta.uid, "vpa-recommender",
+                  "UsageForgotten", "The usage history from before " + time + " is dropped"}));
+  }
+
   void note_last_oom(const sizing::Oom& oom) {
     if (oom.cause != kube::OomCause::kill || oom.at <= last_oom_) return;
     last_oom_ = oom.at;
@@ -93,6 +104,8 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   }
 
   void take_samples(std::span<const sizing::Sample> samples) {
+    if (recommender_->is_due_to_forget(now()))
+      take_view(std::make_shared<const sizing::VpaView>(view()), {});
     if (last_oom_ != Time{} && now() - last_oom_ > 1h) {
       last_oom_ = {};
       shared_->metrics->forget_last_oom(view().key());
@@ -151,9 +164,21 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
     if (cause == Cause::interval) shared_->metrics->note_changes(view(), *part.recommendation);
     shared_->metrics->move(gauge_share_,
                            gauge_share_of(recommender_->history(), *part.recommendation));
-    rule_gauges_.set(metrics(), view().key(), recommender_->rule_amounts());
+    report_rule_amounts();
     propose(std::move(part), cause);
     ask_to_save();
+  }
+
+  void report_rule_amounts() {
+    GaugeSeries::Values values;
+    for (const auto& one : recommender_->rule_amounts()) {
+      values[{{"vpa_namespace", view().key().ns.str()},
+              {"vpa_name", view().key().name.str()},
+              {"container", one.container.str()},
+              {"resource", std::string{name_of(one.resource)}}}] =
+          sizing::in_units(one.resource, one.amount);
+    }
+    rule_gauges_.set(metrics(), metric::rule_amount, values);
   }
 
   bool awaits_seed() const {
@@ -213,7 +238,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   WarningEvents warnings_;
   Boxed<kube::Condition> import_outcome_;
   TargetDecisions targets_;
-  RuleGauges rule_gauges_;
+  GaugeSeries rule_gauges_;
   /// The epoch while the VPA has no such metric.
   Time last_oom_;
 };

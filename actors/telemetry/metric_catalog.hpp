@@ -107,6 +107,9 @@ inline constexpr Counter started_trials{"plumb_trials_started_total", "Trials of
 inline constexpr Counter passed_trials{"plumb_trials_passed_total", "Trials whose size all pods may now get"};
 inline constexpr Counter rollbacks{"plumb_decreases_rolled_back_total", "Failed trials, and decreases that an OOM kill undid, by reason"};
 inline constexpr Gauge trials_paused{"plumb_trials_paused", "1 while no trial starts because too many have failed"};
+inline constexpr Gauge paused{"plumb_paused", "1 for each VPA, namespace or cluster that a person has paused"};
+inline constexpr Gauge pinned{"plumb_pinned", "1 for each VPA whose size is pinned"};
+inline constexpr Gauge killed_while_paused{"plumb_oom_killed_while_paused_or_pinned", "1 for each paused or pinned VPA with an OOM kill in the last 30 minutes"};
 inline constexpr Counter rescues{"plumb_rescues_total", "Times that one pod was given more because it neared its limit"};
 
 // Proportional rules

@@ -2,6 +2,7 @@
 
 #include "actors/leader/vpa_supervisor.hpp"
 #include "actors/updater/children.hpp"
+#include "actors/updater/pause_gauges.hpp"
 #include "actors/updater/updater_metrics.hpp"
 
 namespace plumb::actors {
@@ -28,7 +29,12 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
     return {
         [this](msg::VpasChanged& news) {
           if (!std::exchange(has_seen_fleet_, true)) resume_breaker(news);
+          for (const auto& change : news.changes) {
+            const bool applies = change.view && leader()->settings.scope.applies(*change.view->vpa);
+            pauses_.follow(change.key, applies ? change.view : nullptr);
+          }
           follow(news);
+          if (pauses_.are_outdated()) pauses_.report(metrics(), now());
         },
         [this](const msg::SetHold& news) { set_hold(news); },
         on_wake([this] {
@@ -43,6 +49,7 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
     shared_.reset();
     watchdog_.reset();
     paused_.Set(0);
+    pauses_.clear(metrics());
   }
 
   bool wants(const kube::Vpa& vpa) const override {
@@ -101,6 +108,7 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
   void recheck_all() {
     next_round_ = uptime() + settings_.interval;
     wake_at(next_round_);
+    pauses_.report(metrics(), now());
     if (is_paused()) metrics()(metric::skipped_intervals).Increment();
     const auto round = begin_round([&runtime = runtime(), watchdog = watchdog_, began = uptime()] {
       for (const auto* step : {"EvictPods", "total"}) {
@@ -125,6 +133,7 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
   Uptime next_round_;
   bool has_seen_fleet_ = false;
   prometheus::Gauge& paused_;
+  PauseGauges pauses_;
 };
 
 }  // namespace

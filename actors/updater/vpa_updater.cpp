@@ -180,7 +180,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     const auto first = std::ranges::find(planned.actions, method, &Action::method);
     if (first == planned.actions.end()) return;
     using enum PermitState::Stage;
-    const bool is_urgent = first->need.is_urgent();
+    const bool is_urgent = first->need.is_urgent() || first->need.is_for_pin;
     auto stage = is_urgent ? waiting_urgently : waiting;
     if (first->need.skips_rate_limit()) stage = skipping_queue;
     if (state().permit_state(method).stage >= stage || !is_due(state().asks_not_before)) return;

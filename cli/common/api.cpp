@@ -126,6 +126,16 @@ ApiResult<std::string> Api::create(const kube::Kind& kind, const Name& ns, std::
                  kind, {"create", kind.qualified_plural(), ns});
 }
 
+ApiResult<std::string> Api::patch(const kube::Kind& kind, const kube::ObjectKey& key,
+                                  std::string body, std::string_view query) {
+  const auto& ns = &kind == &kube::kinds::name_space ? key.name : key.ns;
+  return body_of({.method = kube::Method::patch,
+                  .path = fmt::format("{}{}{}", kind.path(key), query.empty() ? "" : "?", query),
+                  .body = std::move(body),
+                  .content_type = kube::media::merge_patch},
+                 kind, {"patch", kind.qualified_plural(), ns});
+}
+
 ApiResult<std::vector<Error>> Api::list(const Listing& listing, const OnItem& on_item) {
   const auto& kind = *listing.kind;
   const Permission permission{"list", kind.qualified_plural(), listing.ns};

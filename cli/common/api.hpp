@@ -72,6 +72,10 @@ class Api {
   ApiResult<std::string> create(const kube::Kind& kind, const Name& ns, std::string body,
                                 std::string_view query = {});
 
+  /// A merge patch.
+  ApiResult<std::string> patch(const kube::Kind& kind, const kube::ObjectKey& key, std::string body,
+                               std::string_view query = {});
+
   /// Assumes a recent server for any feature that cannot be read.
   kube::ServerFeatures read_features();
 

@@ -35,13 +35,10 @@ std::string proper_kind(std::string_view typed) {
 }
 
 bool is_about(const sizing::VpaView& view, const ResourceArg& arg) {
-  const auto is_it = [&](const kube::ObjectRef& ref) {
-    return ref.name == arg.name && (arg.kind.empty() || spells(arg.kind, ref.kind.view()));
-  };
-  if (view.vpa->spec.target && is_it(*view.vpa->spec.target)) return true;
+  if (view.vpa->spec.target && arg.names(*view.vpa->spec.target)) return true;
   return std::ranges::any_of(view.groups, [&](const sizing::PodGroup& group) {
-    return is_it(group.owner) || std::ranges::any_of(group.pods, [&](const kube::PodPtr& pod) {
-             return is_it({{}, Name{kube::kinds::pod.name}, pod->meta.key.name});
+    return arg.names(group.owner) || std::ranges::any_of(group.pods, [&](const kube::PodPtr& pod) {
+             return arg.names({{}, Name{kube::kinds::pod.name}, pod->meta.key.name});
            });
   });
 }
@@ -91,6 +88,10 @@ Result<ResourceArg> ResourceArg::parse(std::span<const std::string> words) {
   }
   return ResourceArg{parts.size() == 2 ? proper_kind(parts.front()) : "",
                      std::string{parts.back()}};
+}
+
+bool ResourceArg::names(const kube::ObjectRef& ref) const {
+  return ref.name == name && (kind.empty() || spells(kind, ref.kind.view()));
 }
 
 std::optional<kube::ObjectRef> nearest_workload(std::string_view kind, std::string_view name,

@@ -13,6 +13,9 @@ struct ResourceArg {
   std::string name;
 
   static Result<ResourceArg> parse(std::span<const std::string> words);
+
+  /// Without a kind, any object of that name.
+  bool names(const kube::ObjectRef& ref) const;
 };
 
 /// The VPA of that name, or that of the workload or pod: the one that sizes it, if several match.

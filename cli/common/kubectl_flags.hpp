@@ -34,6 +34,10 @@ class ClusterFlags {
   /// does not exist.
   Result<Cluster> connect(const kube::ProcessInfo& process, Console& console) const;
 
+  std::vector<std::string> context_names(const kube::ProcessInfo& process) const {
+    return kube::context_names(choice_, process);
+  }
+
   bool names_namespace() const { return !namespace_.empty(); }
 
   /// As in `Cluster`, without asking the API server.

@@ -40,6 +40,7 @@ class SnapshotTaker {
       if (read.error().is_fatal() || seen_ > seen_before) return fail("{}", read.error().message);
       taken_.gaps.emplace_back(Gap::of(*kind, read.error(), loss)).is_dispensable = is_optional;
     }
+    if (!request_.ns.empty() && request_.ns != kube::system_namespace) read_cluster_pause();
     read_custom_owners();
     taken_.inventory.refresh_views();
     taken_.inventory.take_changed();
@@ -109,6 +110,14 @@ class SnapshotTaker {
         kube::read_json(*body, [this](const kube::Json& json) { keep(kinds::name_space, json); });
     if (!read) note_unreadable(read.error());
     return {};
+  }
+
+  /// Tenants may not read it. The VPA's status has a pause that holds a pod, so it is no gap.
+  void read_cluster_pause() {
+    const auto body = api_.get(kinds::name_space, {{}, Name{kube::system_namespace}});
+    if (!body) return;
+    if (auto object = kube::parse_object(kinds::name_space, *body))
+      taken_.inventory.apply(kinds::name_space, {std::move(*object)});
   }
 
   /// Repeats, because a custom owner's controller may be another custom owner.

@@ -2,6 +2,7 @@
 _plumb() {
   local -a choices
   choices=(${(f)"$($words[1] completion words -- "${(@)words[2,CURRENT]}" 2> /dev/null)"})
+  choices=("${(@)choices//:/\\:}")
   choices=("${(@)choices/$'\t'/:}")
   _describe plumb choices || _files
 }

@@ -41,6 +41,7 @@ Findings check_webhook(const ClusterState& cluster, Api& api);
 Findings check_other_autoscalers(const ClusterState& cluster, Api& api);
 Findings check_writes(const ClusterState& cluster, Api& api);
 Findings check_decreases(const ClusterState& cluster, Api& api);
+Findings check_pauses(const ClusterState& cluster, Api& api);
 
 /// Judges the longest-lived of the certificates in `pem`. `what` begins the message.
 Finding judge_certificates(std::string_view what, std::string_view pem, Time now,
@@ -52,7 +53,7 @@ struct Check {
 };
 
 /// In the order of the output, so that a cause is printed before its effects.
-inline constexpr std::array<Check, 12> checks{{{"installation", check_installation},
+inline constexpr std::array<Check, 13> checks{{{"installation", check_installation},
                                                {"version", check_version},
                                                {"crds", check_crds},
                                                {"metrics", check_metrics},
@@ -63,6 +64,7 @@ inline constexpr std::array<Check, 12> checks{{{"installation", check_installati
                                                {"webhook", check_webhook},
                                                {"writes", check_writes},
                                                {"rivals", check_other_autoscalers},
-                                               {"decreases", check_decreases}}};
+                                               {"decreases", check_decreases},
+                                               {"pauses", check_pauses}}};
 
 }  // namespace plumb::cli::doctor

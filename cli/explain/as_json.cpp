@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "cli/common/change_output.hpp"
 #include "cli/explain/explanation.hpp"
 #include "kube/api/encode.hpp"
 #include "kube/base/yaml.hpp"
@@ -102,18 +103,22 @@ Document hold_entry(const HoldExplanation& hold) {
           {"pods", array_of(hold.pods, std::mem_fn(&Name::view))}};
 }
 
-Document sizes_entry(const kube::Sizes& sizes) {
-  auto containers = Document::object();
-  for (const auto& [name, size] : sizes) {
-    auto& entry =
-        containers[name.str()] = {{"requests", Document::object()}, {"limits", Document::object()}};
-    for (const auto field : kube::size_fields) {
-      if (field(size).value <= 0 || field(size) == sizing::no_limit[field.resource]) continue;
-      entry[field.is_request() ? "requests" : "limits"][name_of(field.resource)] =
-          kube::quantity_of(field.resource, field(size)).str();
-    }
-  }
-  return containers;
+Document with_period(Document entry, std::optional<Time> until, const kube::CommandRecord& asked) {
+  entry["until"] = text_or_null(until ? kube::format_time(*until) : "");
+  entry["by"] = text_or_null(asked.by.view());
+  entry["at"] = text_or_null(asked.at == Time{} ? "" : kube::format_time(asked.at));
+  entry["reason"] = text_or_null(asked.reason.view());
+  return entry;
+}
+
+Document pause_entry(const kube::Pause& pause) {
+  constexpr std::array scopes{"vpa", "namespace", "cluster", "vpa"};
+  return with_period({{"scope", scopes.at(static_cast<std::size_t>(pause.cause))}}, pause.until,
+                     pause.asked);
+}
+
+Document pin_entry(const kube::Pin& pin) {
+  return with_period({{"size", json_of(pin.sizes())}}, pin.until, pin.asked);
 }
 
 Document trouble_entry(const kube::Trouble& trouble) {
@@ -126,7 +131,7 @@ Document trouble_entry(const kube::Trouble& trouble) {
 
 Document trial_entry(const TrialExplanation& explained) {
   const auto& [trial, pods] = explained;
-  return {{"size", sizes_entry(trial.size)},
+  return {{"size", json_of(trial.size)},
           {"began", kube::format_time(trial.began)},
           {"places", trial.places},
           {"pods", array_of(pods, std::mem_fn(&Name::view))},
@@ -205,8 +210,11 @@ nlohmann::ordered_json as_json(const Explanation& explanation) {
           {"containers", array_of(explanation.containers, container_entry)},
           {"pods", array_of(explanation.pods, pod_entry)},
           {"holds", array_of(explanation.holds, hold_entry)},
-          {"provenSize", sizes_entry(explanation.proven)},
+          {"provenSize", json_of(explanation.proven)},
           {"trial", explanation.trial ? trial_entry(*explanation.trial) : Document()},
+          {"pauses", array_of(explanation.pauses, pause_entry)},
+          {"pin", explanation.pin ? pin_entry(*explanation.pin) : Document()},
+          {"lastChange", explanation.last_change ? json_of(*explanation.last_change) : Document()},
           {"hpaChange", explanation.hpa_change ? json_of(*explanation.hpa_change) : Document()},
           {"suggestedRule", suggested_rule_in(explanation.suggestion)},
           {"suggestedRuleBasis", basis_in(explanation.suggestion)},

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "cli/common/change_output.hpp"
 #include "cli/common/human.hpp"
 #include "cli/common/table.hpp"
 #include "cli/explain/chart.hpp"
@@ -32,6 +33,7 @@ class TextPrinter {
     for (const auto& container : it_.containers) print_container(container);
     print_pods();
     for (const auto& hold : it_.holds) print_hold(hold);
+    if (it_.last_change) print_last_change(*it_.last_change);
     if (it_.suggestion) print_suggestion(*it_.suggestion);
     print_notes();
     print_events();
@@ -216,6 +218,16 @@ class TextPrinter {
                   {fmt::format("({}{})", pods, source_of(hold)), Style::dim});
     hang({"  Cause:  "}, hold.cause);
     if (!hold.remedy.empty()) hang({{"  Remedy: ", Style::bold}}, hold.remedy);
+  }
+
+  void print_last_change(const kube::SizeChange& change) {
+    console_.line();
+    hang({{"Last change", Style::bold}, fmt::format(" {}: ", ago(change.at))},
+         describe_cause(change));
+    for (const auto& [name, after] : change.after) {
+      if (change.before.of(name) != after)
+        hang({fmt::format("  {}: ", name)}, describe_change(change.before.of(name), after));
+    }
   }
 
   void print_suggestion(const RuleSuggestion& suggestion) {

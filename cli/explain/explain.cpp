@@ -5,6 +5,7 @@
 #include "cli/common/controller_flags.hpp"
 #include "cli/common/kubectl_flags.hpp"
 #include "cli/explain/gather.hpp"
+#include "cli/explain/listing.hpp"
 #include "cli/explain/past_usage.hpp"
 #include "kube/client/clock.hpp"
 
@@ -24,6 +25,7 @@ class ExplainTask final : public Task {
       return call.misused(checked.error().message);
     if (const auto checked = past_->check(call.flags); !checked)
       return call.misused(checked.error().message);
+    if (call.arguments.empty()) return list(call);
     const auto arg = ResourceArg::parse(call.arguments);
     if (!arg) return call.misused(arg.error().message);
     const auto settings_with = [&](const sizing::StatedFlags& stated) {
@@ -59,6 +61,20 @@ class ExplainTask final : public Task {
   }
 
  private:
+  Result<Exit> list(const Invocation& call) {
+    for (const auto& flag : call.flags.describe()) {
+      constexpr auto for_lists =
+          std::to_array<std::string_view>({"namespace", "context", "kubeconfig", "as", "output"});
+      if (call.flags.was_set(flag.name) && std::ranges::count(for_lists, flag.name) == 0)
+        return call.misused(fmt::format("--{} needs the name of a VPA", flag.name));
+    }
+    auto cluster = cluster_.connect(call.host.process, call.console);
+    if (!cluster) return fail(cluster.error());
+    return explain::print_listing(*cluster, call.console, output_ == "json",
+                                  kube::system_clock().now())
+        .map([] { return Exit::success; });
+  }
+
   ClusterFlags cluster_;
   ControllerFlags controller_;
   std::string output_;
@@ -73,11 +89,12 @@ Subcommand explain_command() {
       .name = "explain",
       .summary = "Show how a recommendation came about, and what happens next to each pod",
       .description =
-          "NAME is a VPA, and KIND/NAME a workload or a pod. You need only get and list "
+          "NAME is a VPA, and KIND/NAME a workload or a pod. Without a name, it lists the VPAs. "
+          "You need only get and list "
           "permissions in that namespace. The command uses the flags that the controller runs "
           "with. "
           "To try others, give it the flags of plumb run for estimation, safeguards and updates.",
-      .arguments = {"NAME | KIND/NAME", 1, 2},
+      .arguments = {"[NAME | KIND/NAME]", 0, 2},
       .examples = {{"A VPA in the context's namespace", "explain hamster"},
                    {"Why is this pod not evicted?", "explain pod/web-5d9c7b-x7k2p -n shop"},
                    {"What would other flags change?",

@@ -3,6 +3,7 @@
 #include "cli/common/find_vpa.hpp"
 #include "cli/common/human.hpp"
 #include "sizing/status/status.hpp"
+#include "sizing/update/pause_text.hpp"
 
 namespace plumb::cli::explain {
 namespace {
@@ -49,6 +50,19 @@ void add_condition_notes(const Inputs& inputs, const std::vector<kube::Condition
                                           (sizing::has_type(condition, "NoPodsMatched") &&
                                            std::ranges::any_of(inputs.gaps, &Gap::hides_pods));
     if (!is_due_to_unread_objects) add(condition);
+  }
+}
+
+void explain_pin_and_pauses(const Inputs& inputs, Explanation& explanation) {
+  const auto& view = *inputs.view;
+  const auto add = [&](std::string kind, const sizing::HoldText& text) {
+    explanation.notes.push_back({std::move(kind), fmt::format("{}; {}", text.cause, text.remedy)});
+  };
+  if (const auto* const pin = view.pin_at(inputs.now))
+    add("Pinned", sizing::text_of(explanation.pin.emplace(*pin)));
+  for (const auto* const pause : view.pauses_at(inputs.now)) {
+    if (pause)
+      add("Paused", sizing::text_of(explanation.pauses.emplace_back(*pause), view.key().ns));
   }
 }
 
@@ -110,6 +124,12 @@ Explanation explain(Inputs inputs, const Settings& settings) {
       .now = inputs.now};
   const auto conditions = explain_containers(inputs, settings.recommender->rules, explanation);
   explain_pods(inputs, settings.updater->rules, explanation);
+  if (const auto changes = inputs.view->sizes ? inputs.view->sizes->changes.changes()
+                                              : std::vector<kube::SizeChange>{};
+      !changes.empty()) {
+    explanation.last_change = changes.back();
+  }
+  explain_pin_and_pauses(inputs, explanation);
   add_failed_actor_note(inputs, explanation.notes);
   add_condition_notes(inputs, conditions, explanation.notes);
   explanation.hpa_change = suggest_hpa_change(*inputs.view, inputs.now);

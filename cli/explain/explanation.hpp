@@ -126,6 +126,10 @@ struct Explanation {
   /// Empty unless Plumb has stored it.
   kube::Sizes proven;
   std::optional<TrialExplanation> trial;
+  /// Those that last.
+  std::vector<kube::Pause> pauses;
+  std::optional<kube::Pin> pin;
+  std::optional<kube::SizeChange> last_change;
   std::optional<HpaChange> hpa_change;
   std::optional<RuleSuggestion> suggestion;
 };

@@ -36,7 +36,8 @@ void add_annotations(const sizing::VpaView& view, std::vector<SettingExplanation
   for (const auto& [name, value] : vpa.annotations) {
     const auto key = name.view();
     if (key == kube::policy_key || key == kube::from_workload_annotation ||
-        key == kube::outside_percent_annotation) {
+        key == kube::outside_percent_annotation || key == kube::pause_keys.record ||
+        (key == kube::pin_annotation && in_force.pin)) {
       continue;
     }
     const bool is_invalid =

@@ -1,6 +1,6 @@
 #include "cli/report/summary.hpp"
-#include "kube/api/namespace.hpp"
 #include "sizing/base/conditions.hpp"
+#include "sizing/update/pause_text.hpp"
 
 namespace plumb::cli::report {
 namespace {
@@ -18,13 +18,12 @@ bool is_worth_a_notice(const kube::Condition& condition) {
 
 }  // namespace
 
-std::vector<Notice> notices_on(const sizing::VpaView& view) {
+std::vector<Notice> notices_on(const sizing::VpaView& view, Time now) {
   std::vector<Notice> notices;
-  if (view.is_paused()) {
-    notices.push_back({"Paused", fmt::format("updates are paused by the annotation {} on the {}",
-                                             kube::paused_annotation,
-                                             view.namespace_is_paused ? "namespace" : "VPA")});
-  }
+  if (const auto* const pin = view.pin_at(now))
+    notices.push_back({"Pinned", sizing::text_of(*pin).cause});
+  if (const auto* const pause = view.pause_at(now))
+    notices.push_back({"Paused", sizing::text_of(*pause, view.key().ns).cause});
   for (const auto& condition : view.vpa->status.conditions) {
     if (is_worth_a_notice(condition))
       notices.push_back({condition.type.str(), condition.message.str()});

@@ -54,7 +54,7 @@ class Summarizer {
         sizer_(view_, now, subject.use.get()),
         workload_{.subject = std::move(subject),
                   .has_enough_history = has_enough_history(view_, now),
-                  .notices = notices_on(view_)} {}
+                  .notices = notices_on(view_, now)} {}
 
   WorkloadSummary run(const FindVpa& vpa_of) && {
     const bool is_job = view_.vpa->spec.targets_jobs();

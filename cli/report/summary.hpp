@@ -98,7 +98,7 @@ struct Notice {
 };
 
 /// Those that follow from the VPA's status and settings.
-std::vector<Notice> notices_on(const sizing::VpaView& view);
+std::vector<Notice> notices_on(const sizing::VpaView& view, Time now);
 
 struct WorkloadSummary {
   Subject subject;

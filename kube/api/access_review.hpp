@@ -10,6 +10,9 @@ inline constexpr Kind access_review{"authorization.k8s.io", "v1", "subjectaccess
 /// Anyone may create one.
 inline constexpr Kind own_access_review{"authorization.k8s.io", "v1", "selfsubjectaccessreviews",
                                         "SelfSubjectAccessReview"};
+/// Anyone may create one. The answer names the sender.
+inline constexpr Kind own_identity{"authentication.k8s.io", "v1", "selfsubjectreviews",
+                                   "SelfSubjectReview", false};
 }  // namespace kinds
 
 /// A request that RBAC may allow.

@@ -38,6 +38,8 @@ inline constexpr Kind quota{"", "v1", "resourcequotas", "ResourceQuota"};
 inline constexpr Kind node{"", "v1", "nodes", "Node", false};
 inline constexpr Kind config_map{"", "v1", "configmaps", "ConfigMap"};
 inline constexpr Kind name_space{"", "v1", "namespaces", "Namespace", false};
+/// For a second watch, of kube-system alone, where Plumb may see only one other namespace.
+inline constexpr Kind system_namespace = name_space;
 inline constexpr Kind hpa{"autoscaling", "v2", "horizontalpodautoscalers",
                           "HorizontalPodAutoscaler"};
 inline constexpr Kind disruption_budget{"policy", "v1", "poddisruptionbudgets",

@@ -3,15 +3,15 @@
 #include <memory>
 
 #include "kube/api/metadata.hpp"
+#include "kube/api/pause.hpp"
 
 namespace plumb::kube {
 
-/// With the value `true`, on a VPA or a namespace, it stops evictions and resizes there.
-inline constexpr std::string_view paused_annotation = "plumb.vpa/paused";
-
 struct Namespace {
   Metadata meta;
-  bool is_paused = false;
+  /// Each is null if there is none. Only `system_namespace` can pause the cluster.
+  PausePtr pause;
+  PausePtr cluster_pause;
   /// Of every SizingPolicy.
   bool opts_out = false;
   StringMap labels;

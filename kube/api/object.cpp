@@ -1,6 +1,5 @@
 #include "kube/api/object.hpp"
 
-#include "kube/api/pause.hpp"
 #include "kube/api/policy_vpa.hpp"
 #include "kube/base/json.hpp"
 
@@ -29,9 +28,15 @@ ConfigMap decode_config_map(const Json& object) { return {decode_metadata(object
 
 Namespace decode_namespace(const Json& object) {
   const auto metadata = object["metadata"];
-  const auto annotations = metadata["annotations"].string_map({paused_annotation});
-  return {decode_metadata(metadata), means_paused(annotations.find(paused_annotation)),
-          decode_opt_out(metadata), metadata["labels"].string_map()};
+  const auto annotations = metadata["annotations"].string_map({annotation_prefix});
+  const auto pause = [&](Pause::Cause cause) {
+    const auto found = decode_pause(annotations, cause);
+    return found ? std::make_shared<const Pause>(*found) : nullptr;
+  };
+  const bool is_system = metadata["name"].text() == system_namespace;
+  return {decode_metadata(metadata), pause(Pause::Cause::name_space),
+          is_system ? pause(Pause::Cause::cluster) : nullptr, decode_opt_out(metadata),
+          metadata["labels"].string_map()};
 }
 
 const Metadata& metadata_of(const Object& object) {
@@ -39,7 +44,8 @@ const Metadata& metadata_of(const Object& object) {
 }
 
 Object decode_object(const Kind& kind, const Json& json) {
-  return decode_with(Decoders{}, kind, json);
+  return decode_with(Decoders{}, &kind == &kinds::system_namespace ? kinds::name_space : kind,
+                     json);
 }
 
 Object placeholder(const Kind& kind, const ObjectKey& key) {

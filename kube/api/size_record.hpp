@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "kube/api/change_log.hpp"
 #include "kube/api/pod_id.hpp"
 #include "kube/api/sizes.hpp"
 #include "kube/base/boxed.hpp"
@@ -156,6 +157,11 @@ struct SizeRecord {
   Trouble today;
   Trouble yesterday;
   Time day_began;
+
+  ChangeLog changes;
+  /// The size that `changes` has led to, and since when. The time is the epoch until it is known.
+  Sizes reached;
+  Time reached_at;
 
   bool operator==(const SizeRecord&) const = default;
 };

@@ -22,13 +22,7 @@ Allocations decode_allocations(const Json& row) {
 }
 
 void put_sizes(Tree& json, const char* field, const Sizes& sizes) {
-  for (const auto& [container, size] : sizes) json[field][container.str()] = allocations_row(size);
-}
-
-Sizes decode_sizes(const Json& json) {
-  Sizes sizes;
-  for (const auto one : json.fields()) sizes[Name{one.key()}] = decode_allocations(one);
-  return sizes;
+  if (!sizes.empty()) json[field] = encode_sizes(sizes);
 }
 
 void put_time(Tree& json, const char* field, Time time) {
@@ -114,6 +108,18 @@ std::vector<PodFloor> decode_pod_floors(const Json& json) {
 
 }  // namespace
 
+Tree encode_sizes(const Sizes& sizes) {
+  auto json = Tree::object();
+  for (const auto& [container, size] : sizes) json[container.str()] = allocations_row(size);
+  return json;
+}
+
+Sizes decode_sizes(const Json& json) {
+  Sizes sizes;
+  for (const auto one : json.fields()) sizes[Name{one.key()}] = decode_allocations(one);
+  return sizes;
+}
+
 Tree encode_peaks(const DailyPeaks& peaks) {
   auto json = Tree::array();
   for (const auto& [at, amount] : peaks)
@@ -189,6 +195,9 @@ Tree encode_size_record(const SizeRecord& record) {
   put_pod_floors(json, "busy", record.busy_pods);
   put_sizes(json, "commonUse", record.common_use);
   put_pod_floors(json, "rescued", record.rescued_pods);
+  if (!record.changes.empty()) json["changes"] = Tree::parse(record.changes.stored());
+  put_sizes(json, "reached", record.reached);
+  put_time(json, "reachedAt", record.reached_at);
   return json;
 }
 
@@ -212,7 +221,11 @@ SizeRecord decode_size_record(const Json& json) {
                     .rescued_pods = decode_pod_floors(json["rescued"]),
                     .today = decode_trouble(today),
                     .yesterday = decode_trouble(yesterday),
-                    .day_began = decode_unix_time(day_began)};
+                    .day_began = decode_unix_time(day_began),
+                    .reached = decode_sizes(json["reached"]),
+                    .reached_at = decode_unix_time(json["reachedAt"])};
+  if (const auto changes = json["changes"]; changes.items().size() > 0)
+    record.changes = ChangeLog::from_stored(changes.dump());
   if (const auto trial = json["trial"]) record.trial = Boxed{decode_trial(trial)};
   if (const auto rollback = json["rollback"]) record.rollback = Boxed{decode_rollback(rollback)};
   for (const auto row : json["increases"].items()) {

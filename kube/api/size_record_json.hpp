@@ -7,12 +7,14 @@ namespace plumb::kube {
 
 class Json;
 
+nlohmann::json encode_sizes(const Sizes& sizes);
 nlohmann::json encode_peaks(const DailyPeaks& peaks);
 nlohmann::json encode_evidence(const Evidence& evidence);
 nlohmann::json encode_rollback(const Rollback& rollback);
 nlohmann::json encode_size_record(const SizeRecord& record);
 
 /// All of these throw `DecodeError`.
+Sizes decode_sizes(const Json& json);
 DailyPeaks decode_peaks(const Json& json);
 Evidence decode_evidence(const Json& json);
 Rollback decode_rollback(const Json& json);

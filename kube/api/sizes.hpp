@@ -83,6 +83,15 @@ class Sizes {
     for (const auto& [container, size] : least) raise(container, size);
   }
 
+  /// Takes each amount of `other` that is not zero.
+  void overlay(const Sizes& other) {
+    for (const auto& [container, size] : other) {
+      for (const auto field : size_fields) {
+        if (field(size).value > 0) field((*this)[container]) = field(size);
+      }
+    }
+  }
+
   void erase_if(const auto& is_unwanted) { std::erase_if(entries_, is_unwanted); }
 
   std::vector<Entry>::const_iterator begin() const { return entries_.begin(); }

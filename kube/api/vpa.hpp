@@ -187,6 +187,9 @@ inline constexpr std::string_view annotation_prefix = "plumb.vpa/";
 /// Holds rules that size containers in proportion to the cluster.
 inline constexpr std::string_view proportional_annotation = "plumb.vpa/proportional";
 
+/// Holds a time. Usage from before it does not count.
+inline constexpr std::string_view forget_annotation = "plumb.vpa/forget-before";
+
 /// The prefix of upstream's annotations on a VPA.
 inline constexpr std::string_view post_processor_prefix = "vpa-post-processor.kubernetes.io/";
 

@@ -147,6 +147,18 @@ std::string ProcessInfo::variable(const std::string& name) const {
   return found == environment.end() ? "" : found->second;
 }
 
+std::vector<std::string> context_names(const ClusterChoice& choice, const ProcessInfo& process) {
+  std::vector<std::string> names;
+  for (const auto& path : kubeconfig_paths(choice, process)) {
+    const auto file = load_kubeconfig(path);
+    if (!file) continue;
+    static_cast<void>(read_json(file->json, [&](const Json& root) {
+      for (const auto context : root["contexts"].items()) names.push_back(context["name"].str());
+    }));
+  }
+  return names;
+}
+
 Result<Endpoint> find_cluster(const ClusterChoice& choice, const ProcessInfo& process) {
   KubeconfigFiles files;
   auto context = choice.context;

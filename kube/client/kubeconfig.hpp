@@ -35,4 +35,7 @@ inline constexpr std::size_t largest_kubeconfig = std::size_t{16} << 20;
 Result<Endpoint> find_cluster(const ClusterChoice& choice,
                               const ProcessInfo& process = ProcessInfo::of_this_process());
 
+/// The names of the contexts in the chosen kubeconfig. A file that cannot be read has none.
+std::vector<std::string> context_names(const ClusterChoice& choice, const ProcessInfo& process);
+
 }  // namespace plumb::kube

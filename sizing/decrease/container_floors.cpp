@@ -2,6 +2,7 @@
 
 #include "kube/api/boost_annotation.hpp"
 #include "sizing/base/amounts.hpp"
+#include "sizing/base/exact.hpp"
 #include "sizing/decrease/floor_finder.hpp"
 #include "sizing/decrease/heap_floor.hpp"
 #include "sizing/decrease/rollback.hpp"
@@ -85,6 +86,7 @@ class FloorFinder::ContainerFloors {
   /// Of two equal floors the first gives the reason, so those that last come first.
   ResourceFloors find() {
     floors_.ratio = stated_with_default();
+    if (const auto fixed = fixed_size()) return with_fixed_size(*fixed);
     if (resource_ == Resource::memory)
       floors_.step = settings().recommender.step_for(name(), resource_);
     if (!in_.view_.hpas.empty()) {
@@ -115,6 +117,60 @@ class FloorFinder::ContainerFloors {
  private:
   const Name& name() const { return container_.name; }
   const VpaSettings& settings() const { return *in_.view_.settings; }
+
+  std::optional<FixedSize> fixed_size() const {
+    if (!in_.pin_ && !in_.is_paused_) return std::nullopt;
+    const auto& spec = in_.view_.vpa->spec;
+    const auto& policy = spec.policy_for(name());
+    if (!spec.sizes(container_) || policy.off || !policy.controlled[resource_]) return std::nullopt;
+    if (const auto pinned = in_.pin_ ? in_.pin_->size_of(name(), resource_) : std::nullopt)
+      return FixedSize{*pinned, SizeNote::pinned};
+    if (!in_.is_paused_) return std::nullopt;
+    // Without a pin no running pod is updated, and its floors show what it waits for.
+    if (!is_new_) return in_.pin_ ? std::optional{FixedSize{{}, SizeNote::paused}} : std::nullopt;
+    if (!in_.record_ && in_.paused_size().empty()) return std::nullopt;
+    auto size = in_.paused_size().of(name())[resource_];
+    if (in_.record_ && keeps_slot(pod_.pod)) {
+      size = higher_of(size, in_.rescue_of(pod_.pod, name())[resource_]);
+      size = higher_of(size, stored_size(in_.record_->busy_pods, pod_.pod, name())[resource_]);
+    }
+    return FixedSize{size, SizeNote::paused};
+  }
+
+  /// The limit that goes with a fixed request. Zero leaves the container's as it is.
+  Amount limit_beside(const Allocation& fixed) const {
+    if (in_.view_.vpa->spec.policy_for(name()).requests_only) return {};
+    const auto own = kube::amount_in(container_.spec.limits, resource_);
+    if (fixed.limit.value > 0)
+      return own.value > 0 || floors_.ruled.formula ? fixed.limit : Amount{};
+    if (own.value <= 0) return {};
+    if (settings().limits[resource_].type == LimitRule::Type::none)
+      return std::max(own, fixed.request);
+    const auto& stated = floors_.ratio;
+    // A resize cannot remove a limit.
+    if (stated.limit.value <= 0) return no_limit[resource_];
+    if (stated.request.value <= 0) return std::max(stated.limit, fixed.request);
+    return saturated(WideAmount{stated.limit.value} * fixed.request.value / stated.request.value);
+  }
+
+  /// Only a person's increase of the template goes before it.
+  ResourceFloors with_fixed_size(FixedSize fixed) {
+    auto& size = fixed.size;
+    floors_.ruled.is_removed &= size.limit.value <= 0 && size.request.value > 0;
+    if (size.request.value > 0) {
+      size.limit = limit_beside(size);
+      if (in_.record_) add_increases();
+      if (floors_.request.amount > size.request) {
+        size.request = floors_.request.amount;
+        if (size.limit.value > 0) size.limit = std::max(size.limit, floors_.ratio.limit);
+      }
+      if (size.limit.value > 0)
+        size.limit = std::max({size.limit, size.request, floors_.limit.amount});
+    }
+    floors_.fixed = fixed;
+    add_ceiling();
+    return floors_;
+  }
 
   RuledLimit find_limit_rule() const {
     const auto& [view, rule] = std::tie(in_.view_, settings().limits[resource_]);
@@ -240,8 +296,9 @@ class FloorFinder::ContainerFloors {
   }
 
   void add_increases() {
-    for (const auto& [container, size, at] : in_.record_->increases) {
-      if (container != name() || in_.now_ - at >= increase_wins_for) continue;
+    for (const auto& increase : in_.record_->increases) {
+      if (increase.container != name() || !still_wins(increase, in_.pin_, in_.now_)) continue;
+      const auto& size = increase.size;
       increased_ = std::max(increased_, size[resource_].request);
       floors_.raise(is_new_ ? size[resource_] : lower_of(size[resource_], own_),
                     SizeNote::kept_for_increase);

@@ -4,6 +4,7 @@
 #include "sizing/decrease/rollback.hpp"
 #include "sizing/decrease/templates.hpp"
 #include "sizing/decrease/trial_pods.hpp"
+#include "sizing/decrease/usual_size.hpp"
 #include "sizing/history/evidence.hpp"
 #include "sizing/pod/previous_size.hpp"
 
@@ -40,7 +41,7 @@ void FloorFinder::follow(const kube::Sizes& stated) {
   if (stated.empty() || stated == record_->stated) return;
   if (!own_record_) own_record_ = Boxed{*record_};
   record_ = &*own_record_;
-  follow_template(*own_record_, stated, now_);
+  follow_template(*own_record_, stated, pin_, now_);
 }
 
 const kube::Rollback* FloorFinder::rollback() const {
@@ -50,8 +51,8 @@ const kube::Rollback* FloorFinder::rollback() const {
 }
 
 const kube::Trial* FloorFinder::open_trial() const {
-  const bool is_open = record_ && record_->trial && is_stored_ && !later_rollback_ &&
-                       !view_.is_paused() && !is_outside_windows_ &&
+  const bool is_open = record_ && record_->trial && is_stored_ && !later_rollback_ && !is_paused_ &&
+                       !pin_ && !is_outside_windows_ &&
                        view_.settings->decreases.trial_duration > 0s;
   return is_open ? &*record_->trial : nullptr;
 }
@@ -75,6 +76,11 @@ kube::Allocations FloorFinder::size_in_use(const Name& container) const {
   });
   return kube::lowest(largest,
                       kube::highest(record_->proven.of(container), record_->earlier.of(container)));
+}
+
+const kube::Sizes& FloorFinder::paused_size() const {
+  if (!paused_size_) paused_size_ = usual_size(view_, record_);
+  return *paused_size_;
 }
 
 const std::vector<kube::PodFloor>& FloorFinder::rescued_pods() const {

@@ -28,9 +28,9 @@ struct FloorChoice {
   bool restarts = false;
 };
 
-/// Turns the rules for decreases and HPAs into floors for each pod of one VPA. The updater, the
-/// webhook and `explain` all use it. Apart from `RecentUse` it reads only what is stored in the
-/// cluster.
+/// Turns the rules for decreases and HPAs, pins and pauses into floors for each pod of one VPA. The
+/// updater, the webhook and `explain` all use it. Apart from `RecentUse` it reads only what is
+/// stored in the cluster.
 class FloorFinder {
  public:
   /// With `use`, a pod that has no reading is not lowered. `record` replaces the stored one. All
@@ -56,6 +56,7 @@ class FloorFinder {
   /// What rescues have given the container. Zero for a resource without one.
   kube::Allocations rescue_of(const kube::Pod& pod, const Name& container) const;
 
+  Time now() const { return now_; }
   bool is_outside_windows() const { return is_outside_windows_; }
   /// Nothing if it never does.
   std::optional<Time> next_window() const;
@@ -84,6 +85,9 @@ class FloorFinder {
   /// What a new pod keeps while no decrease may spread.
   kube::Allocations size_in_use(const Name& container) const;
 
+  /// What a new pod gets during a pause. Empty if neither the pods nor a record are known.
+  const kube::Sizes& paused_size() const;
+
   const VpaView& view_;
   Time now_;
   const RecentUse* use_ = nullptr;
@@ -93,11 +97,14 @@ class FloorFinder {
   Boxed<kube::SizeRecord> own_record_;
   bool is_stored_ = true;
   bool is_outside_windows_ = view_.settings->decreases.are_outside_windows(now_);
+  const kube::Pin* pin_ = view_.pin_at(now_);
+  bool is_paused_ = view_.pause_at(now_) != nullptr;
   std::optional<kube::Rollback> later_rollback_;
   std::optional<PreviousSize> previous_size_;
   HpaFloors hpas_;
   StatedRules rules_;
   mutable std::vector<Facts> facts_;
+  mutable std::optional<kube::Sizes> paused_size_;
 };
 
 /// The condition `SmallerSizeInUse`. While it is there, new pods skip the waiting.

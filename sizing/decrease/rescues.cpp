@@ -2,6 +2,7 @@
 
 #include "kube/base/readable.hpp"
 #include "sizing/base/amounts.hpp"
+#include "sizing/decrease/change_tracker.hpp"
 #include "sizing/decrease/floor_finder.hpp"
 #include "sizing/decrease/heap_floor.hpp"
 #include "sizing/decrease/templates.hpp"
@@ -77,9 +78,9 @@ class Rescuer {
     const auto& view = step_.view;
     const auto* const known = stored();
     const bool is_under_way = known && known->size[resource].limit > has_[resource].limit;
-    return has_[resource].limit.value > 0 && !is_under_way && !view.is_paused() &&
-           resizes_pods(view.vpa->spec.mode()) && view.server.can_resize(pod_) &&
-           !container_.restarts_on_resize[resource] &&
+    return has_[resource].limit.value > 0 && !is_under_way &&
+           !view.is_paused_or_pinned(step_.now) && resizes_pods(view.vpa->spec.mode()) &&
+           view.server.can_resize(pod_) && !container_.restarts_on_resize[resource] &&
            view.settings->limits[resource].type != LimitRule::Type::keep &&
            !view.settings->recommender.is_sized_by_rule_only(container_.name, resource) &&
            (known || step_.record.rescued_pods.size() < most_rescued_pods);
@@ -111,6 +112,7 @@ class Rescuer {
     entry->at = step_.now;
     if (resource == Resource::memory) entry->rescues.push_back(step_.now);
     step_.save(SaveUrgency::urgent);
+    log_rescue(step_, pod_, container_.name, resource, size);
     step_.changes.news.push_back(
         {SizeNews::Type::rescued, Name{name_of(resource)},
          fmt::format("container {} of the pod {} {}, so it gets a limit of {}", container_.name,

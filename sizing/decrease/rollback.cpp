@@ -80,6 +80,7 @@ std::string describe(const kube::Sizes& sizes) {
                                     field.is_request() ? "" : " limit",
                                     kube::readable(field.resource, field(size))));
     }
+    if (amounts.empty()) amounts.emplace_back("no requests");
     containers.push_back(fmt::format("{}: {}", container, fmt::join(amounts, ", ")));
   }
   return fmt::to_string(fmt::join(containers, "; "));

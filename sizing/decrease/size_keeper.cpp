@@ -27,10 +27,10 @@ void follow_images(const KeeperStep& step) {
 void forget_old(const KeeperStep& step) {
   auto& record = step.record;
   forget_old_rescues(step);
-  if (std::erase_if(record.increases,
-                    [&](const auto& one) { return step.now - one.at >= increase_wins_for; }) > 0) {
-    step.save(SaveUrgency::prompt);
-  }
+  const auto has_ended = [&](const kube::TemplateIncrease& one) {
+    return !still_wins(one, step.view.pin_at(step.now), step.now);
+  };
+  if (std::erase_if(record.increases, has_ended) > 0) step.save(SaveUrgency::prompt);
   if (record.rollback && step.now - record.rollback->at >= rollback_lasts) {
     record.rollback = {};
     step.save(SaveUrgency::prompt);
@@ -50,7 +50,8 @@ void note_kills_at_fixed_limits(const KeeperStep& step, std::span<const Oom> oom
   step.record.killed_at.erase_if([&](const Sizes::Entry& one) {
     return rules.was_in_surge(one.first, Resource::memory, one.second.memory.limit, Time{});
   });
-  for (const auto& kill : kills_since(step.now - 24h, step.view, ooms)) {
+  for (const auto& kill : kills_since(
+           std::max(step.now - 24h, step.view.forgotten_before(step.now)), step.view, ooms)) {
     const auto* const pod = kill.pod ? kill.pod : step.view.newest_pod();
     const auto* const container = pod ? pod->find(kill.container) : nullptr;
     const auto limit = kill.size.of(kill.container).memory.limit;
@@ -185,6 +186,7 @@ void SizeKeeper::load(const kube::SizeRecord& stored) {
   if (stored.writer != began_ && stored.revision > last_loaded_) {
     const auto ours = std::exchange(record_, stored).rollback;
     trials_ = {};
+    tracker_ = {};
     if (ours && ours->at > stored.rolled_back_at) adopt(*ours);
   }
   last_loaded_ = std::max(last_loaded_, stored.revision);
@@ -207,20 +209,29 @@ void SizeKeeper::observe(const VpaView& view, std::span<const Oom> ooms, Time no
   if (view.sizes) load(*view.sizes);
   if (auto rollback = rollback_in_status(view.vpa->status, record_.rolled_back_at))
     adopt(std::move(*rollback));
-  if (follow_template(record_, current_template(view), now)) step.save(SaveUrgency::prompt);
+  if (follow_template(record_, current_template(view), view.pin_at(now), now))
+    step.save(SaveUrgency::prompt);
   follow_images(step);
   forget_old(step);
   note_kills_at_fixed_limits(step, ooms);
   trials_.watch(step, ooms);
+  tracker_.observe(step, ooms);
+}
+
+void SizeKeeper::forget_usage() {
+  record_.killed_at = record_.common_use = {};
+  record_.busy_pods = {};
+  windows_ = {};
+  changes_.urgency = SaveUrgency::urgent;
 }
 
 bool SizeKeeper::stand_by(Time now) {
   if (record_.trial) changes_.urgency = std::max(changes_.urgency, SaveUrgency::prompt);
-  record_.trial = {};
+  TrialRunner::withdraw(record_, now);
   if (!standing_by_since_) standing_by_since_ = now;
   if (now - *standing_by_since_ < decrease_is_watched_for) return true;
   record_.proven = {};
-  return record_.rollback || !record_.increases.empty();
+  return record_.rollback || !record_.increases.empty() || !record_.changes.empty();
 }
 
 void SizeKeeper::add_samples(const VpaView& view, std::span<const Sample> samples,
@@ -274,7 +285,7 @@ bool SizeKeeper::follow_recommendation(const KeeperStep& step, const Inputs& in)
                  ? large_decreases(record_.proven, size.for_pod_like(*calmest, own), in.unlearned)
                  : Sizes{};
   }
-  const bool may_start = !in.view.is_paused() &&
+  const bool may_start = !in.view.is_paused_or_pinned(in.now) &&
                          !in.view.settings->decreases.are_outside_windows(in.now) &&
                          !(needs_trial && in.trials_paused_until);
   const bool waits = (!in.save_error.empty() || in.trials_paused_until) &&

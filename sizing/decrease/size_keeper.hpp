@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sizing/decrease/change_tracker.hpp"
 #include "sizing/decrease/trial_runner.hpp"
 
 namespace plumb::sizing {
@@ -36,6 +37,9 @@ class SizeKeeper {
   /// Returns whether there is still something to keep.
   bool stand_by(Time now);
 
+  /// Drops what usage and OOM kills have taught so far.
+  void forget_usage();
+
   /// For a VPA whose pods cannot be seen. The next view counts on as a new leader would.
   void stop_counting() { trials_ = {}; }
 
@@ -62,6 +66,7 @@ class SizeKeeper {
   std::int64_t last_loaded_ = 0;
   std::optional<Time> standing_by_since_;
   TrialRunner trials_;
+  ChangeTracker tracker_;
   UseWindows windows_;
   RecentUsePtr use_;
   SizeChanges changes_;

@@ -30,7 +30,7 @@ bool may_have_been_sized(const kube::Pod& pod) {
 }
 
 void follow_container(kube::SizeRecord& record, const Name& container,
-                      const kube::Allocations& stated, Time now) {
+                      const kube::Allocations& stated, const kube::Pin* pin, Time now) {
   const auto old = record.stated.of(container);
   auto& proven = record.proven[container];
   kube::Allocations raised;
@@ -38,7 +38,9 @@ void follow_container(kube::SizeRecord& record, const Name& container,
     if (field(stated) == field(old)) continue;
     if (!field.is_request() && field(proven) == no_limit[field.resource])
       field(proven) = field(stated);
-    if (field(stated) > field(old) && !is_large_decrease(field(proven), field(stated))) {
+    const auto pinned = pin ? field(pin->sizes().of(container)) : Amount{};
+    const auto in_force = pinned.value > 0 ? pinned : field(proven);
+    if (field(stated) > field(old) && !is_at_most_rounded_up(field(stated), in_force)) {
       field(raised) = field(stated);
       field(proven) = std::max(field(proven), field(stated));
     } else if (field(stated) < field(old) && field(stated).value > 0 &&
@@ -118,10 +120,11 @@ kube::Sizes template_of_new_pod(const kube::Pod& pod, const kube::Sizes& known, 
   return stated;
 }
 
-bool follow_template(kube::SizeRecord& record, const kube::Sizes& stated, Time now) {
+bool follow_template(kube::SizeRecord& record, const kube::Sizes& stated, const kube::Pin* pin,
+                     Time now) {
   if (stated.empty() || stated == record.stated) return false;
   for (const auto& [container, size] : stated) {
-    if (record.stated.has(container)) follow_container(record, container, size, now);
+    if (record.stated.has(container)) follow_container(record, container, size, pin, now);
   }
   std::erase_if(record.increases, [](const auto& one) { return one.size == kube::Allocations{}; });
   record.stated = stated;

@@ -8,6 +8,16 @@ namespace plumb::sizing {
 /// How long new pods get at least what a person has raised the template to.
 inline constexpr Duration increase_wins_for = 24h;
 
+/// An increase that came after the pin lasts as long as that does. `pin` may be null.
+inline bool still_wins(const kube::TemplateIncrease& increase, const kube::Pin* pin, Time now) {
+  return now - increase.at < increase_wins_for || (pin && increase.at >= pin->asked.at);
+}
+
+/// Whether `amount` is at most 5% above `size`. `plumb export` rounds up by no more.
+constexpr bool is_at_most_rounded_up(Amount amount, Amount size) {
+  return 100 * Int128{amount.value} <= 105 * Int128{size.value};
+}
+
 /// What the kubelet has applied. The CPU of a boosted container is zero, because it is temporary.
 kube::Allocations size_in_force(const kube::Pod& pod, const kube::Container& container);
 
@@ -29,10 +39,11 @@ kube::Sizes current_template(const VpaView& view);
 kube::Sizes template_of_new_pod(const kube::Pod& pod, const kube::Sizes& known, const VpaView& view,
                                 const kube::Workload* owner);
 
-/// Records each amount that has risen above the size in force as a person's increase. An amount
-/// that has fallen also lowers the proven size, unless Plumb has raised that above the template.
-/// Returns whether the template has changed.
-bool follow_template(kube::SizeRecord& record, const kube::Sizes& stated, Time now);
+/// Records each amount that has risen to over 5% above the size in force as a person's increase. An
+/// amount that has fallen also lowers the proven size, unless Plumb has raised that above the
+/// template. Returns whether the template has changed.
+bool follow_template(kube::SizeRecord& record, const kube::Sizes& stated, const kube::Pin* pin,
+                     Time now);
 
 /// The most that the VPA's pods have. Finished pods count only with `with_finished`.
 kube::Sizes largest_sizes(const VpaView& view, bool with_finished);

@@ -1,6 +1,7 @@
 #include "sizing/decrease/trial_runner.hpp"
 
 #include "kube/base/readable.hpp"
+#include "sizing/decrease/change_tracker.hpp"
 #include "sizing/decrease/kills.hpp"
 #include "sizing/decrease/rollback.hpp"
 #include "sizing/decrease/templates.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 using kube::Allocations;
 using kube::Sizes;
+using TrialState = kube::SizeChange::Trial;
 
 /// The amounts of `from` for which `like` has one.
 Sizes same_fields(const Sizes& from, const Sizes& like) {
@@ -104,11 +106,7 @@ void prove(const KeeperStep& step, const Sizes& size) {
     record.passed_at = step.whole_second();
   }
   record.earlier.raise(same_fields(record.proven, size));
-  for (const auto& [name, lowered] : size) {
-    for (const auto field : kube::size_fields) {
-      if (field(lowered).value > 0) field(record.proven[name]) = field(lowered);
-    }
-  }
+  record.proven.overlay(size);
   record.rolled_out_at = step.whole_second();
   step.save(SaveUrgency::prompt);
 }
@@ -170,11 +168,17 @@ bool is_outdated(const Sizes& tried, const Sizes& to_try) {
 
 }  // namespace
 
+void TrialRunner::withdraw(kube::SizeRecord& record, Time now) {
+  log_trial(record, TrialState::withdrawn, now);
+  record.trial = {};
+}
+
 void TrialRunner::adopt(kube::SizeRecord& record, kube::Rollback rollback) {
   if (rollback.tried.empty()) {
     record.earlier = {};
-    record.trial = {};
+    withdraw(record, rollback.at);
   } else {
+    log_trial(record, TrialState::failed, rollback.at, {}, rollback.evidence.view());
     end_trial(record, rollback.at, true);
   }
   record.proven.raise(rollback.floor);
@@ -187,6 +191,8 @@ void TrialRunner::watch(const KeeperStep& step, std::span<const Oom> ooms) {
   verdict_ = TrialVerdict::Type::fine;
   auto& trial = step.record.trial;
   if (trial && has_trial_pods() && !std::exchange(trial->has_reached_a_pod, true)) {
+    log_trial(step.record, TrialState::running, step.now);
+    step.save(SaveUrgency::prompt);
     step.changes.news.push_back(
         {SizeNews::Type::trial_started,
          {},
@@ -218,7 +224,7 @@ void TrialRunner::watch_roll_out(const KeeperStep& step) {
 bool TrialRunner::has_passed(const KeeperStep& step) const {
   const auto& trial = *step.record.trial;
   // New pods get the proven size, so a trial that passed outside a window would spread.
-  if (step.view.is_paused() || step.view.settings->decreases.are_outside_windows(step.now))
+  if (step.view.pause_at(step.now) || step.view.settings->decreases.are_outside_windows(step.now))
     return false;
   bool has_succeeded = false;
   step.view.for_each_controlled_pod(
@@ -242,11 +248,11 @@ void TrialRunner::start(const KeeperStep& step, kube::Sizes size) {
 void TrialRunner::advance(const KeeperStep& step, const Wish& wish) {
   auto& trial = step.record.trial;
   const auto lasts = step.view.settings->decreases.trial_duration;
-  const auto withdraw = [&] {
-    trial = {};
+  const auto give_up = [&] {
+    withdraw(step.record, step.now);
     step.save(SaveUrgency::prompt);
   };
-  if (trial && lasts <= 0s) withdraw();
+  if (trial && (lasts <= 0s || step.view.pin_at(step.now))) give_up();
   if (trial) {
     trial->lasts = lasts;
     if (std::exchange(trial->places, places_for(step.view)) != trial->places)
@@ -256,6 +262,7 @@ void TrialRunner::advance(const KeeperStep& step, const Wish& wish) {
     const bool is_idle = places.taken + places.promised == 0;
     if (!trial->size.empty() && has_passed(step)) {
       const auto tried = amounts_tried(step);
+      log_trial(step.record, TrialState::passed, step.now, tried);
       prove(step, tried);
       end_trial(step.record, step.now, false);
       step.changes.news.push_back(
@@ -268,7 +275,7 @@ void TrialRunner::advance(const KeeperStep& step, const Wish& wish) {
     }
     const bool is_unwanted = (!wish.may_start && !trial->has_reached_a_pod) ||
                              (!wish.to_try.empty() && is_outdated(trial->size, wish.to_try));
-    if (trial->size.empty() || (is_idle && is_unwanted)) withdraw();
+    if (trial->size.empty() || (is_idle && is_unwanted)) give_up();
   }
   if (trial || wish.to_try.empty() || !wish.may_start) return;
   if (lasts > 0s) {

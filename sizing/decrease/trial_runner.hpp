@@ -25,6 +25,9 @@ class TrialRunner {
   /// Call it after `watch`.
   void advance(const KeeperStep& step, const Wish& wish);
 
+  /// Ends the trial, if there is one, without a verdict.
+  static void withdraw(kube::SizeRecord& record, Time now);
+
   /// Makes a rollback part of a record that does not have it.
   static void adopt(kube::SizeRecord& record, kube::Rollback rollback);
 

@@ -61,8 +61,8 @@ class Inventory {
     kube::PodPtr sibling;
     /// Without a VPA: an ancestor that is too new for the cache, and whose owner might have one.
     std::optional<kube::ObjectRef> unknown_owner;
-    /// For the rules for decreases. It has pods only if a trial, a window or a missing record
-    /// needs them.
+    /// For the rules for decreases. It has pods only if a trial, a window, a pause or a missing
+    /// record needs them.
     VpaView view;
     /// Null for a custom owner.
     kube::WorkloadPtr owner;
@@ -190,7 +190,7 @@ class Inventory {
       return std::tie(pods, vpas, checkpoints.all(), limit_ranges, quotas, budgets, hpas.all());
     }
     bool empty() const;
-    bool is_paused() const { return object && object->is_paused; }
+    kube::PausePtr pause() const { return object ? object->pause : nullptr; }
   };
 
   /// Every type in `kube::Object` needs an overload of `store` or of `set`. The template finds the
@@ -213,6 +213,7 @@ class Inventory {
   void set(Namespace& ns, const Name& name, const kube::NamespacePtr& object);
   void set(Namespace& ns, const Name& name, const kube::PressureEvictionPtr& event);
   void set(Namespace& ns, const kube::ObjectRef& ref, const kube::WorkloadPtr& workload);
+  void set_cluster_pause(const kube::PausePtr& pause);
   void replace_vpa(Namespace& ns, const Name& name, const kube::VpaPtr& vpa);
   void collect_custom_owners(Namespace& ns);
 
@@ -235,6 +236,7 @@ class Inventory {
   NodePool nodes_;
   NodeLoad load_;
   kube::ConfigMapPtr autoscaler_status_;
+  kube::PausePtr cluster_pause_;
   kube::ServerFeatures server_;
   std::set<const kube::Kind*> complete_kinds_;
   ByName<kube::SizingPolicyPtr> policies_;

@@ -77,6 +77,10 @@ bool Inventory::Namespace::empty() const {
 template <class Pointer>
 void Inventory::store(const kube::Kind& kind, const kube::ObjectKey& key, const Pointer& object) {
   const auto& ns_name = kind.is_namespaced ? key.ns : key.name;
+  if constexpr (std::is_same_v<Pointer, kube::NamespacePtr>) {
+    if (ns_name == kube::system_namespace)
+      set_cluster_pause(object ? object->cluster_pause : nullptr);
+  }
   if (!scope_.covers(ns_name)) {
     if constexpr (std::is_same_v<Pointer, kube::PodPtr>) {
       cluster_counter_.set_ignored(key, object.get());
@@ -314,10 +318,16 @@ void Inventory::set(Namespace& ns, const Name& name, const kube::HpaPtr& hpa) {
 }
 
 void Inventory::set(Namespace& ns, const Name&, const kube::NamespacePtr& object) {
-  const bool was_paused = ns.is_paused();
+  const auto earlier = ns.pause();
   ns.object = object;
-  if (ns.is_paused() != was_paused) touch_all(ns);
+  if (!are_equal(ns.pause(), earlier)) touch_all(ns);
   policy_changes_.namespaces.insert(ns.name);
+}
+
+void Inventory::set_cluster_pause(const kube::PausePtr& pause) {
+  if (are_equal(pause, cluster_pause_)) return;
+  cluster_pause_ = pause;
+  for (const auto& [name, ns] : namespaces_) touch_all(ns);
 }
 
 void Inventory::assume(const kube::ObjectKey& vpa, Assumed assumed) {

@@ -116,7 +116,8 @@ VpaView Inventory::view_without_pods(const Namespace& ns, kube::VpaPtr vpa) cons
   VpaView view{.vpa = std::move(vpa),
                .limits = ns.limits,
                .server = server_,
-               .namespace_is_paused = ns.is_paused()};
+               .namespace_pause = ns.pause(),
+               .cluster_pause = cluster_pause_};
   view.settings = settings_.settings_of(view.key());
   view.keeps_sizes = flags().keeps_sizes && scope_.recommends_for(*view.vpa);
   ns.checkpoints.describe(view);
@@ -241,8 +242,9 @@ Inventory::Admission Inventory::admission_for(const Name& ns_name,
       found.present_pods = unfinished_pods_of(ns->tree, owner);
     }
     auto& view = found.view;
-    if (view.keeps_sizes && (!view.sizes || view.sizes->trial || view.settings->decreases.windows))
-      describe_target(*ns, view);
+    const bool rules_need_pods =
+        view.keeps_sizes && (!view.sizes || view.sizes->trial || view.settings->decreases.windows);
+    if (rules_need_pods || view.may_be_paused_or_pinned()) describe_target(*ns, view);
     found.sibling = sibling_under(ns->tree, owner, *found.vpa);
     return found;
   }

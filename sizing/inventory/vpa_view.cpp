@@ -15,6 +15,24 @@ std::optional<Time> PodGroup::available_from(const kube::Pod& pod) const {
   return *pod.ready_since + pod_policy().min_ready;
 }
 
+std::array<const kube::Pause*, 3> VpaView::pauses_at(Time now) const {
+  const auto if_lasting = [&](const auto& pause) {
+    return pause && pause->lasts_at(now) ? &*pause : nullptr;
+  };
+  return {if_lasting(settings->pause), if_lasting(namespace_pause), if_lasting(cluster_pause)};
+}
+
+const kube::Pause* VpaView::pause_at(Time now) const {
+  for (const auto* const pause : pauses_at(now)) {
+    if (pause) return pause;
+  }
+  return nullptr;
+}
+
+const kube::Pin* VpaView::pin_at(Time now) const {
+  return settings->pin && settings->pin->lasts_at(now) ? &*settings->pin : nullptr;
+}
+
 const kube::Checkpoint* VpaView::checkpoint_of(const Name& container) const {
   const auto found = std::ranges::find(checkpoints, container, &kube::Checkpoint::container);
   return found == checkpoints.end() ? nullptr : found->get();

@@ -86,7 +86,9 @@ struct VpaView {
   kube::ServerFeatures server;
   /// Of the target's pod template; for a custom target, of the newest pod's owner.
   std::uint32_t template_hash = 0;
-  bool namespace_is_paused = false;
+  /// Each stays set after it has ended.
+  kube::PausePtr namespace_pause;
+  kube::PausePtr cluster_pause;
   /// Whether this installation stores the VPA's proven sizes, and so applies every rule for
   /// decreases.
   bool keeps_sizes = false;
@@ -113,7 +115,21 @@ struct VpaView {
     }
   }
 
-  bool is_paused() const { return settings->updater.is_paused || namespace_is_paused; }
+  /// The pauses of the VPA, its namespace and the cluster. Null for one that does not last.
+  std::array<const kube::Pause*, 3> pauses_at(Time now) const;
+  /// The first of those, or null.
+  const kube::Pause* pause_at(Time now) const;
+  /// Null unless one lasts.
+  const kube::Pin* pin_at(Time now) const;
+  bool is_paused_or_pinned(Time now) const { return pause_at(now) || pin_at(now); }
+  /// Whether a pause or a pin is set, even one that has ended.
+  bool may_be_paused_or_pinned() const { return is_paused_or_pinned(Time{}); }
+
+  /// The time before which usage does not count. The epoch unless a person has asked for that.
+  Time forgotten_before(Time now) const {
+    const auto asked = settings->recommender.forget_before;
+    return asked <= now ? asked : Time{};
+  }
 
   /// Null if there is none.
   const kube::Checkpoint* checkpoint_of(const Name& container) const;

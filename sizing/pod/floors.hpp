@@ -33,6 +33,13 @@ struct HpaTarget {
   bool leaves_alone() const { return request.value <= 0; }
 };
 
+/// What a pin or a pause gives in place of the target, the floors and the VPA's caps.
+struct FixedSize {
+  /// A request of zero leaves the resource as it is, and a limit of zero leaves the limit.
+  kube::Allocation size;
+  SizeNote why{};
+};
+
 /// The least that one container gets of one resource. Caps win over the floors.
 struct ResourceFloors {
   Floor request;
@@ -53,6 +60,7 @@ struct ResourceFloors {
   RuledLimit ruled;
   /// New amounts are rounded up to a multiple of this.
   Amount step{1};
+  std::optional<FixedSize> fixed;
 
   void raise(const kube::Allocation& least, SizeNote reason) {
     request.raise(least.request, reason);

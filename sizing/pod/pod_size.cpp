@@ -54,6 +54,13 @@ class ResourceSizer {
     if (has_floors) round_request(size);
     auto& limit = size.wanted.limits[resource_];
     limit = fits_[size.index].limit_for(target(size).value_or(kube::Quantity{}), size.notes);
+    if (limit && fixed_size_of(size)) {
+      const auto has = kube::amount_in(pod_.containers[size.index].spec.limits, resource_);
+      const auto wanted = kube::amount_of(resource_, *limit);
+      size.breaks_limit_rule[resource_] =
+          !pod_.containers[size.index].is_injected &&
+          !(is_about_within(has, wanted) && is_about_within(wanted, has));
+    }
     if (!has_floors) return;
     if (limit) {
       limit = floored_[size.index]->limit(resource_, *target(size), *limit);
@@ -118,8 +125,39 @@ class ResourceSizer {
     return floored_[size.index].emplace(fit.apply(estimate, size.notes)).request;
   }
 
+  const FixedSize* fixed_size_of(const ContainerSize& size) const {
+    if (floors_.empty()) return nullptr;
+    const auto& fixed = floors_[size.index][resource_].fixed;
+    return fixed ? &*fixed : nullptr;
+  }
+
+  /// Only LimitRanges and the return to a previous size cap it. A pod within 2% has the size.
+  void take_fixed_size(ContainerSize& size, const FixedSize& fixed) {
+    const auto& container = pod_.containers[size.index];
+    const auto& [request, limit] = fixed.size;
+    const bool is_sized = request.value > 0 && (!container.is_injected || range_.is_unbounded());
+    auto basis = basis_of(container);
+    kube::ContainerPolicy policy{.requests_only = limit.value <= 0};
+    policy.max_allowed[resource_] =
+        kube::quantity_of(resource_, floors_[size.index][resource_].ceiling);
+    if (is_sized && !policy.requests_only) {
+      basis.requests[resource_] = kube::quantity_of(resource_, request);
+      basis.limits[resource_] = kube::quantity_of(resource_, limit);
+    }
+    const auto& fit = fits_.emplace_back(resource_, basis, policy, limits_);
+    if (!is_sized) return;
+    size.notes.add(resource_, fixed.why);
+    size.wanted.requests[resource_] = size.lower_bound[resource_] = size.upper_bound[resource_] =
+        fit.cap(kube::quantity_of(resource_, request), size.notes);
+    size.rounding[resource_] = times(request, 0.02);
+  }
+
   void cap_to_container(ContainerSize& size, const kube::VpaSpec& spec,
                         const kube::Recommendation& recommendation) {
+    if (const auto* const fixed = fixed_size_of(size)) {
+      take_fixed_size(size, *fixed);
+      return;
+    }
     const auto& container = pod_.containers[size.index];
     const auto& policy = spec.policy_for(container.name);
     const auto for_hpa = floors_.empty() ? std::nullopt : floors_[size.index][resource_].hpa_target;
@@ -389,7 +427,11 @@ const ContainerSize* PodSize::find_with(SizeNote note) const {
 PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
                  const kube::Recommendation& recommendation, const NamespaceLimits& limits,
                  const PodFloors& floors) {
-  if (recommendation.empty() || pod.containers.size() > kube::most_containers) return {};
+  const auto is_fixed = [](const auto& one) { return one.cpu.fixed || one.memory.fixed; };
+  if ((recommendation.empty() && std::ranges::none_of(floors, is_fixed)) ||
+      pod.containers.size() > kube::most_containers) {
+    return {};
+  }
   auto size = size_with(pod, spec, recommendation, limits, floors);
   if (!size.violation) return size;
   // A valid size is worth more than a round one, and then more than a limit rule.

@@ -20,12 +20,12 @@ struct ContainerSize {
   kube::ResourceList lower_bound;
   kube::ResourceList upper_bound;
   /// How far a request can be from the wanted one through rounding alone. It is zero unless the
-  /// pod is at a bound of a LimitRange.
+  /// size is fixed, or the pod is at a bound of a LimitRange.
   PerResource<Amount> rounding;
   SizeNotes notes;
   /// The limits that floors demand. Zero where the limit only follows the request.
   PerResource<Amount> least_limit;
-  /// Whether the limit must change to follow its rule, even if the request stays.
+  /// Whether the limit must change to follow its rule or a pin, even if the request stays.
   PerResource<bool> breaks_limit_rule;
 
   kube::ContainerChange change() const { return {index, wanted}; }

@@ -36,7 +36,9 @@ std::string describe(Resource resource, SizeNote note) {
       " limit follows its rule only in new pods, because a resize cannot remove a limit or change "
       "the QoS class",
       " limit does not follow its rule, because a LimitRange or the pod's own limit forbids that",
-      " not lowered outside the decrease windows"};
+      " not lowered outside the decrease windows",
+      " pinned",
+      " kept at the size in force while updates are paused"};
   return fmt::format("{}{}", name_of(resource), endings.at(static_cast<std::size_t>(note)));
 }
 

@@ -44,6 +44,9 @@ enum class SizeNote : std::uint8_t {
   limit_awaits_new_pod,
   limit_rule_forbidden,
   outside_window,
+  // What a person has asked for.
+  pinned,
+  paused,
 };
 
 constexpr bool is_about_unscaled_limit(SizeNote note) {
@@ -71,7 +74,7 @@ class SizeNotes {
 std::string describe(Resource resource, SizeNote note);
 
 inline constexpr auto all_size_notes = [] {
-  std::array<SizeNote, static_cast<std::size_t>(SizeNote::outside_window) + 1> all{};
+  std::array<SizeNote, static_cast<std::size_t>(SizeNote::paused) + 1> all{};
   for (std::uint8_t next = 0; auto& note : all) note = SizeNote{next++};
   return all;
 }();

@@ -6,7 +6,7 @@
 namespace plumb::sizing {
 
 /// Connects a VPA's `SizeKeeper` with its history and its checkpoints. There is a keeper only while
-/// Plumb sizes the VPA's pods, for a day after that, and while a floor lasts.
+/// Plumb sizes the VPA's pods, for a day after that, and while there is a floor or a logged change.
 class KeptSizes {
  public:
   void observe(const VpaView& view, std::span<const Oom> ooms, Time now);

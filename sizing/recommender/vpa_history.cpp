@@ -171,6 +171,11 @@ void VpaHistory::merge(const ContainerHistory& earlier) {
   container.merge(earlier, rules_for(earlier.name()));
 }
 
+void VpaHistory::forget_usage() {
+  for (auto& container : containers_) container = Container{container.name()};
+  raises_ = {};
+}
+
 std::vector<Name> VpaHistory::expire() {
   // Age is measured against the workload's own newest sample, so that neither an outage of the
   // metrics nor a month between two runs of a CronJob withdraws a recommendation.

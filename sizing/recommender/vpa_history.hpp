@@ -53,6 +53,9 @@ class VpaHistory {
 
   std::vector<Name> remove_future_times(Time now);
 
+  /// Keeps the containers, each with an empty history.
+  void forget_usage();
+
   /// Forgets containers that no pod has had for as long as history is kept.
   std::vector<Name> expire();
 

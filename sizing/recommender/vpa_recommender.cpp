@@ -2,6 +2,7 @@
 
 #include "sizing/base/amounts.hpp"
 #include "sizing/decrease/learning.hpp"
+#include "sizing/recommender/forgetting.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -64,13 +65,31 @@ Oom at_ruled_request(Oom oom, const VpaView& view) {
 
 }  // namespace
 
-VpaRecommender::Observed VpaRecommender::observe(VpaViewPtr view, std::span<const Oom> ooms,
+/// Returns whether there was anything to forget.
+bool VpaRecommender::forget_usage_in_memory() {
+  const bool is_affected = std::ranges::any_of(history_.containers(), [&](const auto& container) {
+    const auto first = container.first_sample().value_or(container.evidence().first);
+    return first != Time{} && first < forgotten_before_;
+  });
+  if (!is_affected) return false;
+  history_.forget_usage();
+  safeguards_ = {};
+  return true;
+}
+
+VpaRecommender::Observed VpaRecommender::observe(const VpaViewPtr& view, std::span<const Oom> ooms,
                                                  Time now) {
-  const auto previous = history_.set_view(std::move(view), now);
-  Observed observed{.rejected = checkpoints_.observe(history_, previous.get(), now)};
+  const auto asked = view->forgotten_before(now);
+  const bool is_new_request = std::exchange(forgotten_before_, asked) != asked;
+  auto kept = without_usage_before(forgotten_before_, view);
+  const bool forgets = is_new_request && (forget_usage_in_memory() || kept != view);
+  const auto previous = history_.set_view(std::move(kept), now);
+  Observed observed{.rejected = checkpoints_.observe(history_, previous.get(), now),
+                    .has_forgotten = forgets};
   safeguards_.observe(this->view(), history_.rules(), now);
   sizes_.observe(this->view(), ooms, now);
   const auto count = [&](const Oom& oom) {
+    if (oom.at < forgotten_before_) return;
     const auto bump = history_.add(at_ruled_request(oom, this->view()), now);
     if (!bump) return;
     checkpoints_.mark_unsaved(oom.container, SaveUrgency::urgent);
@@ -82,11 +101,22 @@ VpaRecommender::Observed VpaRecommender::observe(VpaViewPtr view, std::span<cons
   std::ranges::for_each(history_.track_pods(now), count);
   mark_unsaved(history_.count_runs());
   mark_unsaved(history_.forget_deleted_pods(now));
+  if (forgets) {
+    if (auto* const keeper = sizes_.keeper()) keeper->forget_usage();
+    for (const auto& container : history_.containers())
+      checkpoints_.mark_unsaved(container.name(), SaveUrgency::urgent);
+  }
   return observed;
 }
 
 bool VpaRecommender::add_samples(std::span<const Sample> samples, Time now,
                                  const std::function<void(const Sample&)>& on_added) {
+  std::vector<Sample> later;
+  if (const auto counts = [&](const Sample& sample) { return sample.at >= forgotten_before_; };
+      !std::ranges::all_of(samples, counts)) {
+    std::ranges::copy_if(samples, std::back_inserter(later), counts);
+    samples = later;
+  }
   // Only a sample that agrees with the clock proves that the clock is not far behind.
   const bool had_future_times = !samples.empty() && mark_unsaved(history_.remove_future_times(now));
   if (auto* const recorder = usage_recorder()) {
@@ -123,6 +153,10 @@ std::optional<Time> VpaRecommender::revisit_at() const {
 
 void VpaRecommender::inherit(const WorkloadHistory& earlier,
                              std::span<const kube::SavedDemand> demand) {
+  const auto is_forgotten = [&](const ContainerHistory& usage) {
+    return usage.first_sample().value_or(Time::max()) < forgotten_before_;
+  };
+  if (std::ranges::any_of(earlier, is_forgotten)) return;
   if (auto* const hpa = safeguards_.hpa_sizer()) hpa->inherit(demand);
   for (const auto& usage : earlier) {
     const auto* const ours = history_.containers().find(usage.name());
@@ -231,7 +265,10 @@ kube::CheckpointPtr VpaRecommender::note_stored(const Name& container,
                                                 const kube::CheckpointPtr& checkpoint) {
   if (checkpoint && checkpoint->history.sizes && checkpoint->is_about(view().vpa->spec.target))
     sizes_.load(*checkpoint->history.sizes);
-  return checkpoints_.note_stored(history_, container, checkpoint);
+  const bool is_ours = checkpoint && checkpoint->is_about(view().vpa->spec.target);
+  return checkpoints_.note_stored(
+      history_, container,
+      is_ours ? without_usage_before(forgotten_before_, checkpoint) : checkpoint);
 }
 
 }  // namespace plumb::sizing

@@ -18,6 +18,8 @@ class VpaRecommender {
     std::vector<OomBump> bumps;
     /// Checkpoints that cannot be read, or only in part.
     std::vector<kube::CheckpointPtr> rejected;
+    /// The usage history has been dropped, as a person has asked.
+    bool has_forgotten = false;
   };
 
   struct Outcome {
@@ -30,7 +32,7 @@ class VpaRecommender {
   explicit VpaRecommender(const RecommenderRules& rules) : history_(rules) {}
 
   /// Takes the VPA's current state, and the OOM kills since the last call. Call it first.
-  Observed observe(VpaViewPtr view, std::span<const Oom> ooms, Time now);
+  Observed observe(const VpaViewPtr& view, std::span<const Oom> ooms, Time now);
 
   /// Takes one interval's samples, which the caller has checked against the clock. Calls `on_added`
   /// for each one that is not a repeat. Returns whether it corrected history dated after `now`.
@@ -39,6 +41,9 @@ class VpaRecommender {
 
   /// Adds usage that was collected elsewhere, unless a checkpoint covers the same time.
   void inherit(const WorkloadHistory& earlier, std::span<const kube::SavedDemand> demand = {});
+
+  /// Whether the time of a request to forget has come since `observe`. Call that again then.
+  bool is_due_to_forget(Time now) const { return view().forgotten_before(now) > forgotten_before_; }
 
   /// When time alone will change the recommendation. Call `revisit` then.
   std::optional<Time> revisit_at() const;
@@ -78,6 +83,7 @@ class VpaRecommender {
   /// Returns whether there were any.
   bool mark_unsaved(const std::vector<Name>& containers,
                     SaveUrgency urgency = SaveUrgency::routine);
+  bool forget_usage_in_memory();
   /// Null for a VPA that neither has a proportional rule nor learns one.
   UsageRecorder* usage_recorder() const;
 
@@ -85,6 +91,7 @@ class VpaRecommender {
   CheckpointReconciler checkpoints_;
   Safeguards safeguards_;
   KeptSizes sizes_;
+  Time forgotten_before_;
   bool has_counted_oom_ = false;
 };
 

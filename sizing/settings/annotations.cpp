@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "kube/api/namespace.hpp"
-#include "kube/api/pause.hpp"
 #include "kube/api/pod_patch.hpp"
 #include "kube/api/policy_vpa.hpp"
 #include "kube/base/nearest.hpp"
@@ -25,9 +23,30 @@ std::string quoted_input(std::string_view text) {
 }
 
 Result<> read_paused(const Input& input, VpaSettings& settings) {
-  settings.updater.is_paused = kube::means_paused(input.value);
-  if (!settings.updater.is_paused || input.value == "true" || input.value == "True") return {};
+  const auto pause = kube::decode_pause(input.all, kube::Pause::Cause::vpa);
+  if (pause) settings.pause = pause;
+  if (!pause || pause->until || input.value == "true" || input.value == "True") return {};
   return fail(R"({} is not "true" or "false", so updates are paused)", quoted_input(input.value));
+}
+
+Result<> read_pin(const Input& input, VpaSettings& settings) {
+  auto pin = kube::parse_pin(input.value);
+  if (pin) {
+    settings.pin = std::move(*pin);
+    return {};
+  }
+  settings.pause = kube::Pause{kube::Pause::Cause::unreadable_pin};
+  return fail("it cannot be read ({}), so updates are paused; use plumb pin to set it",
+              pin.error().message.substr(0, 200));
+}
+
+Result<> read_forget_time(const Input& input, VpaSettings& settings) {
+  if (const auto time = kube::parse_time(kube::trim(input.value)).value_or(std::nullopt)) {
+    settings.recommender.forget_before = std::chrono::floor<std::chrono::seconds>(*time);
+    return {};
+  }
+  return fail("{} is not a time such as 2026-01-02T15:04:05Z, so it has no effect",
+              quoted_input(input.value));
 }
 
 Result<> read_estimator(const Input& input, VpaSettings& settings) {
@@ -127,7 +146,7 @@ Result<> read_policy_name(const Input& input, VpaSettings&) {
   return fail("none has no effect on a VPA; set it on the workload or on the namespace");
 }
 
-/// It only tells `plumb explain` where the settings came from.
+/// It only tells people where a setting came from.
 Result<> read_origin(const Input&, VpaSettings&) { return {}; }
 
 Result<> read_whole_cpus(const Input& input, VpaSettings& settings) {
@@ -150,7 +169,11 @@ Result<> read_injected_fault(const Input& input, VpaSettings& settings) {
 }
 
 constexpr auto annotation_table = std::to_array<VpaAnnotation>({
-    {kube::paused_annotation, read_paused},
+    {kube::pause_keys.paused, read_paused},
+    {kube::pause_keys.record, read_origin},
+    {kube::pin_annotation, read_pin},
+    {kube::forget_annotation, read_forget_time},
+    {kube::last_command_annotation, read_origin},
     {estimator_annotation, read_estimator, OnBadValue::warn_with_own_condition},
     {kube::proportional_annotation, read_proportional, OnBadValue::refuse},
     {"plumb.vpa/min-history", read_wait<&DecreaseRules::min_history>},
@@ -217,7 +240,8 @@ VpaSettings read_annotations(const kube::StringMap& annotations, const VpaFlags&
         problems.push_back({name, std::move(*message), true});
       continue;
     }
-    const auto read = known->read({value.view(), *match_key(*known, key), flags}, settings);
+    const auto read =
+        known->read({value.view(), *match_key(*known, key), flags, annotations}, settings);
     if (!read && (has_room || known->on_bad_value != OnBadValue::warn))
       problems.push_back({name, read.error().message, false, known->on_bad_value});
   }

@@ -13,6 +13,7 @@ struct VpaAnnotation {
     /// What the key has in place of `CONTAINER`.
     std::string_view container;
     const VpaFlags& flags;
+    const kube::StringMap& all;
   };
 
   /// May contain `CONTAINER`, which matches any container name.

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "kube/api/heap.hpp"
+#include "kube/api/pause.hpp"
+#include "kube/api/pin.hpp"
 #include "kube/base/result.hpp"
 #include "sizing/base/conditions.hpp"
 #include "sizing/settings/decrease_windows.hpp"
@@ -78,6 +80,8 @@ struct VpaSettings {
     std::vector<Name> whole_cpu_containers;
     bool learns_rule = false;
     bool rounds_memory = false;
+    /// Usage from before this time does not count, once the time has come.
+    Time forget_before;
 
     /// Whether the workload follows the size of the cluster: it has a rule, or learns one.
     bool is_add_on() const {
@@ -101,7 +105,6 @@ struct VpaSettings {
   };
 
   struct Updater {
-    bool is_paused = false;
     /// The update mode needs a feature gate that is off.
     bool is_mode_disabled = false;
 
@@ -122,6 +125,9 @@ struct VpaSettings {
   Recommender recommender;
   Updater updater;
   Decreases decreases;
+  /// Each stays set after it has ended. Read them through `VpaView`.
+  std::optional<kube::Pause> pause;
+  std::optional<kube::Pin> pin;
   HpaMode hpa_mode = HpaMode::fit;
   PerResource<LimitRule> limits;
   /// Whose actor for this VPA must fail.

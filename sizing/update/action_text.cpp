@@ -7,6 +7,7 @@ std::string occasion_for(const Action& action) {
   if (!action.ended_boosts.empty()) return "its startup boost is over";
   if (action.confirms_limit) return "its raised limit may not have been applied";
   if (action.stale_heap) return "its process must start again to size its heap from the new limit";
+  if (action.need.is_for_pin) return "its size is pinned";
   if (action.need.ends_failed_trial) return "its trial failed";
   if (action.need.is_rescue) return "it is near its limit";
   if (action.joins_trial) return "it tries the smaller size";

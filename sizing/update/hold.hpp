@@ -3,6 +3,7 @@
 #include <string>
 #include <variant>
 
+#include "kube/api/pause.hpp"
 #include "kube/api/vpa.hpp"
 #include "sizing/decrease/learning.hpp"
 #include "sizing/limits/own_node.hpp"
@@ -24,8 +25,8 @@ struct ConfigUnsupported {
 
 struct Paused {
   static constexpr std::string_view reason = "Paused";
-  /// Empty if the VPA has the annotation.
-  Name by_namespace;
+  Name ns;
+  kube::PausePtr pause = std::make_shared<const kube::Pause>();
 };
 
 struct MemoryCapReached {

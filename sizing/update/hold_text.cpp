@@ -1,9 +1,9 @@
 // The wording of every hold.
 
-#include "kube/api/namespace.hpp"
 #include "kube/api/webhook_configuration.hpp"
 #include "kube/base/readable.hpp"
 #include "sizing/update/hold.hpp"
+#include "sizing/update/pause_text.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -46,12 +46,7 @@ HoldText words_for(const holds::ConfigUnsupported& hold) {
           "correct spec.targetRef, or create the target"};
 }
 
-HoldText words_for(const holds::Paused& hold) {
-  return {object_named("Namespace", hold.by_namespace),
-          fmt::format("the {} has the annotation {}",
-                      hold.by_namespace.empty() ? "VPA" : "namespace", kube::paused_annotation),
-          "remove the annotation to resume updates"};
-}
+HoldText words_for(const holds::Paused& hold) { return text_of(*hold.pause, hold.ns); }
 
 HoldText words_for(const holds::MemoryCapReached& hold) {
   const auto capped_by = [&](std::string_view cap, std::string remedy) {

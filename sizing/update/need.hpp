@@ -27,6 +27,8 @@ struct Need {
   bool misleads_hpa = false;
   /// A limit must change to follow its rule.
   bool is_for_limit_rule = false;
+  /// A person has pinned another size.
+  bool is_for_pin = false;
   /// An add-on gets more without a restart, and may need it within seconds.
   bool is_for_surge = false;
 

@@ -45,6 +45,8 @@ class Planner {
       set_further_holds_aside();
     }
     clock_.has_come(in_.reverts.end_of_trial());
+    if (const auto* const pause = in_.view.pause_at(in_.now)) clock_.has_come(pause->until);
+    if (const auto* const pin = in_.view.pin_at(in_.now)) clock_.has_come(pin->until);
     plan_.revisit_at = clock_.revisit_at();
     return std::move(plan_);
   }
@@ -153,7 +155,8 @@ class Planner {
   /// Sets the action's method. Returns no hold if the action may be taken.
   std::optional<Hold> decide(Action& action, Budget& budget) {
     const auto& pod = *action.pod;
-    if (auto hold = pause_of(in_.view)) return hold;
+    // During a pause, only what is pinned can differ from what a pinned pod has.
+    if (auto hold = pause_of(in_.view, in_.now); hold && !in_.view.pin_at(in_.now)) return hold;
     if (!in_.view.problem.empty()) return unusable(vpa_, in_.view.problem);
     if (in_.external.all_held) return in_.external.all_held;
     if (auto hold = budget.unreplaceable(); hold && !action.need.is_urgent()) return hold;

@@ -20,7 +20,8 @@ Leave why_not_controlled(const PodGroup& group, kube::UpdateMode mode) {
 
 Leave why_not_due(const Need& need, std::optional<Time> due, const PlanInputs& inputs) {
   using enum Leave::Reason;
-  if (inputs.vpa().recommendation().empty()) return {no_recommendation};
+  if (inputs.vpa().recommendation().empty() && !inputs.view.pin_at(inputs.now))
+    return {no_recommendation};
   if (!need.is_any()) return {need.has_its_size ? has_its_size : same_requests};
   return {need.change < inputs.rules.update_threshold ? change_too_small : too_young, due};
 }
@@ -98,7 +99,8 @@ Verdict PodAssessor::for_running(const kube::PodPtr& pod) {
 
 /// The webhook must know first, or it would give the replacement the same size.
 bool PodAssessor::may_skip_waiting(const kube::Pod& pod) {
-  if (!pod.unschedulable_since || !in_.evicts() || in_.view.is_paused()) return false;
+  if (!pod.unschedulable_since || !in_.evicts() || in_.view.is_paused_or_pinned(in_.now))
+    return false;
   const auto on_demand = in_.rules.nodes_on_demand;
   const bool may_get_node = on_demand == NodesOnDemand::yes ||
                             (on_demand == NodesOnDemand::detect &&
@@ -192,13 +194,15 @@ Verdict PodAssessor::for_size(const kube::PodPtr& pod, const PodSize& size,
   if (size.violation) return Hold{holds::SizeWouldBeRefused{*size.violation}};
   auto need = need_of(*pod, size, vpa_.spec, in_.rules, in_.now);
   const bool is_restored = sizer_.note_rollback(*pod, size, need);
-  need.is_for_surge = need.is_outside_bounds && !need.lowers && in_.resizes() &&
+  need.is_for_pin = need.is_outside_bounds && size.find_with(SizeNote::pinned);
+  need.is_for_surge = need.is_outside_bounds && !need.is_for_pin && !need.lowers && in_.resizes() &&
                       find_condition(vpa_.status, "SizedByCluster") &&
                       !restarts_a_container(*pod, size.changes());
   if (!need.after_oom) hold_if_oom_unfixable(pod, size);
   if (pod->node.empty() && !need.lowers) hold_if_unschedulable(pod);
   if (clock_.has_come(due_from(need, *pod, in_.rules))) {
-    auto verdict = due_action(pod, size, need, choice, is_restored || sizer_.falls_back(*pod));
+    auto verdict = due_action(pod, size, need, choice,
+                              is_restored || need.is_for_pin || sizer_.falls_back(*pod));
     if (std::holds_alternative<Action>(verdict)) ++plan_.due;
     return verdict;
   }

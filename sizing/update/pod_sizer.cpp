@@ -5,10 +5,10 @@
 
 namespace plumb::sizing {
 
-std::optional<Hold> pause_of(const VpaView& view) {
-  if (view.settings->updater.is_paused) return holds::Paused{};
-  if (view.namespace_is_paused) return holds::Paused{view.key().ns};
-  return std::nullopt;
+std::optional<Hold> pause_of(const VpaView& view, Time now) {
+  const auto* const pause = view.pause_at(now);
+  if (!pause) return std::nullopt;
+  return holds::Paused{view.key().ns, std::make_shared<const kube::Pause>(*pause)};
 }
 
 PodSize PodSizer::size_of(const kube::Pod& pod, const FloorChoice& choice) const {
@@ -41,7 +41,8 @@ bool PodSizer::note_rollback(const kube::Pod& pod, const PodSize& size, Need& ne
 }
 
 Changes PodSizer::rescue_of(const kube::Pod& pod) const {
-  if (!floors_.has_rescue_for(pod) || !view_.server.can_resize(pod)) return {};
+  if (!floors_.has_rescue_for(pod) || view_.pin_at(floors_.now()) || !view_.server.can_resize(pod))
+    return {};
   const bool waits_for_room =
       pod.resize == kube::ResizeState::deferred || pod.resize == kube::ResizeState::infeasible;
   Changes changes;
@@ -82,7 +83,7 @@ std::optional<Hold> PodSizer::delay_of(const kube::Pod& pod, const PodSize& size
   if (size.find_with(SizeNote::outside_window))
     return holds::OutsideDecreaseWindow{floors_.next_window()};
   if (!awaits_trial) return std::nullopt;
-  if (auto hold = pause_of(view_)) return hold;
+  if (auto hold = pause_of(view_, floors_.now())) return hold;
   if (const auto* const paused = find_condition(view_.vpa->status, "DecreasesPaused"))
     return holds::DecreasesPaused{paused->message, paused->reason == "CheckpointNotSaved"};
   const auto* const trial = floors_.open_trial();

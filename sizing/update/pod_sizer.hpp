@@ -8,8 +8,8 @@
 
 namespace plumb::sizing {
 
-/// Nothing unless the VPA or its namespace is paused.
-std::optional<Hold> pause_of(const VpaView& view);
+/// Nothing unless the VPA, its namespace or the cluster is paused.
+std::optional<Hold> pause_of(const VpaView& view, Time now);
 
 /// The size that each running pod of one VPA should have, under the rules for decreases.
 class PodSizer {

@@ -39,7 +39,8 @@ bool sizes_pods_differently(const VpaView& before, const VpaView& after) {
                       stated_hpa_sizes(view)};
   };
   return before.vpa->recommendation() != after.vpa->recommendation() ||
-         before.vpa->spec != after.vpa->spec || decisive(before) != decisive(after);
+         before.vpa->spec != after.vpa->spec || before.settings->pin != after.settings->pin ||
+         decisive(before) != decisive(after);
 }
 
 }  // namespace
@@ -90,7 +91,7 @@ Replacements::Finding Replacements::observe(const VpaView& before, const VpaView
                                             const UpdateRules& rules, Time now) {
   if (sizes_pods_differently(before, after)) {
     if (superseded_.size() == most_superseded) superseded_.erase(superseded_.begin());
-    superseded_.push_back({before.vpa, before.sizes, now});
+    superseded_.push_back({before.vpa, before.settings, before.sizes, now});
   }
   if (auto earlier = std::exchange(unscheduled_, {}); !earlier.empty()) {
     after.for_each_pod([&](const kube::Pod& pod) {
@@ -135,6 +136,8 @@ auto Replacements::check_trial_place(const kube::Pod& pod, const Expected& expec
 
 Replacements::Finding Replacements::check(const kube::Pod& pod, const Expected& expected,
                                           const VpaView& view, const UpdateRules& rules, Time now) {
+  // A pause that began after the eviction has given the replacement the old size.
+  if (view.pause_at(now) && !view.pin_at(now)) return Finding::none;
   if (const auto finding = check_trial_place(pod, expected, view, now)) return *finding;
   // The webhook has seen the pod without a node.
   auto admitted = pod;
@@ -154,6 +157,7 @@ Replacements::Finding Replacements::check(const kube::Pod& pod, const Expected& 
   const bool has_older_size = std::ranges::any_of(superseded_, [&](const Superseded& older) {
     auto known = view;
     known.vpa = older.vpa;
+    known.settings = older.settings;
     known.sizes = older.sizes;
     return !older.vpa->recommendation().empty() && !need_under(known).is_any();
   });

@@ -65,6 +65,7 @@ class Replacements {
 
   struct Superseded {
     kube::VpaPtr vpa;
+    VpaSettingsPtr settings;
     kube::SizeRecordPtr sizes;
     Time at;
   };

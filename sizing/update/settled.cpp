@@ -41,6 +41,8 @@ bool advises_alike(const Advice& a, const Advice& b, const VpaView& view) {
 }  // namespace
 
 bool stays_settled(const VpaView& before, const VpaView& after) {
+  // The end of a pause can give a pinned pod more to do.
+  if (after.settings->pin && before.pauses_at(Time{}) != after.pauses_at(Time{})) return false;
   if (before.limits != after.limits || before.server != after.server ||
       *before.settings != *after.settings || before.sizes != after.sizes ||
       before.template_owner != after.template_owner || before.hpas != after.hpas ||

@@ -67,6 +67,23 @@ tests:
         eval_time: 2m
         exp_samples: [{labels: '{alertname="PlumbTrialsPaused"}', value: 1}]
 
+  - name: a pause fires after a week, through a failover, and an OOM kill during it at once
+    interval: 2m
+    input_series:
+      - {series: 'plumb_leader{job="plumb", pod="a"}', values: 1x5100}
+      - {series: 'plumb_usage_read_timestamp_seconds{job="plumb", pod="a"}', values: 0+120x5100}
+      - {series: 'plumb_paused{job="plumb", pod="a", scope="cluster"}', values: 1x2000 stale}
+      - {series: 'plumb_paused{job="plumb", pod="b", scope="cluster"}', values: _x2003 1x3097}
+      - {series: 'plumb_oom_killed_while_paused_or_pinned{job="plumb", vpa_name="web"}', values: _x5 1x15 stale}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 11m
+        exp_samples: [{labels: '{alertname="PlumbOomKilledWhilePausedOrPinned"}', value: 1}]
+      - {expr: *firing, eval_time: 167h, exp_samples: []}
+      - expr: *firing
+        eval_time: 169h
+        exp_samples: [{labels: '{alertname="PlumbPausedForAWeek"}', value: 1}]
+
   - name: each lasting fault fires once for all replicas, and not at once
     interval: 1m
     input_series:

@@ -93,6 +93,7 @@ has "$moved" 'resourceNames: ["beat"]'
 
 has "$(< deploy/plumb.yaml)" 'aggregate-to-view: "true"'
 lacks "$(render --set aggregateToView=false)" aggregate-to-view
+lacks "$(render)" aggregate-to-edit
 
 policy() { render --show-only templates/network-policy.yaml "$@"; }
 has "$(policy)" 'policyTypes: [Ingress]'

@@ -41,6 +41,8 @@ env: []
 
 # Lets the built-in roles view, edit and admin read VPAs and checkpoints, for `plumb explain`.
 aggregateToView: true
+# Lets the built-in roles edit and admin patch VPAs, for `plumb pause`, `pin`, `undo` and `forget`.
+aggregateToEdit: false
 
 replicas: 3
 

@@ -1,8 +1,16 @@
 #include "tests/actors/model/referee.hpp"
 
-#include "kube/api/pause.hpp"
+#include "kube/api/pin.hpp"
 
 namespace plumb::model {
+namespace {
+
+bool has_annotation(const Store& store, const std::string& vpa, std::string_view key) {
+  const auto stored = store.find(address_of(kube::kinds::vpa, vpa));
+  return stored && stored->document["metadata"].value("annotations", Document()).contains(key);
+}
+
+}  // namespace
 
 Referee::Referee(const Timeline& time, Store& store, const ApiServer& server,
                  const Workloads& workloads, const Settings& settings)
@@ -33,11 +41,12 @@ void Referee::judge(const Call& call, const Revision& revision) {
   ++disruptions_;
   const auto& victim = workloads_.pods().at(call.address.name);
   const auto ns = store_.find(address_of(kube::kinds::name_space, call.address.ns, ""));
-  if (ns && ns->text.find(kube::paused_annotation) != std::string::npos)
+  const bool is_pinned = has_annotation(store_, victim.workload->name, kube::pin_annotation);
+  if (ns && ns->text.find(kube::pause_keys.paused) != std::string::npos && !is_pinned)
     note(call.address.name + " was disrupted in a paused namespace");
   for (const auto& fault : disruption_referee_.judge(call, victim, has_failed_its_trial(victim)))
     note(fault);
-  no_size_is_reached_twice(call, victim);
+  if (!is_pinned) no_size_is_reached_twice(call, victim);
 }
 
 bool Referee::has_failed_its_trial(const Pod& pod) const {
@@ -84,6 +93,9 @@ void Referee::history_never_shrinks(const Revision& revision) {
   }
   constexpr double rounding = 0.999;
   const auto before = saved_in(revision.before);
+  if (has_annotation(store_, revision.after->document["spec"]["vpaObjectName"],
+                     kube::forget_annotation))
+    return;
   const auto after = saved_in(revision.after);
   if (before.target && before.target != after.target) {
     const auto is_copy = [&](const StoredPtr& other) {

@@ -52,7 +52,7 @@ void increase_in_the_template_wins(const Scenario& it, bool is_paused) {
   it.await_requests(web, steady_target);
   if (is_paused) {
     Document change;
-    change["metadata"]["annotations"][kube::paused_annotation] = "true";
+    change["metadata"]["annotations"][kube::pause_keys.paused] = "true";
     it.admin().patch(kinds::name_space.path({.name = it.ns()}, ""), change);
   }
   auto raised = web;

@@ -131,7 +131,7 @@ void hold_is_told_by_event_alone(Scenario& it) {
 void older_size_is_no_failure(Scenario& it) {
   const auto pause = [&](std::string_view value) {
     Document change;
-    change["metadata"]["annotations"][kube::paused_annotation] = value;
+    change["metadata"]["annotations"][kube::pause_keys.paused] = value;
     it.admin().patch(it.path(kinds::vpa), change);
   };
   const Workload web{.replicas = 2};

@@ -137,7 +137,7 @@ void pause_holds_until_it_is_lifted(const Scenario& it, const std::string& path,
                                     const std::string& whose) {
   const auto annotate = [&](const Document& value) {
     Document change;
-    change["metadata"]["annotations"][kube::paused_annotation] = value;
+    change["metadata"]["annotations"][kube::pause_keys.paused] = value;
     it.admin().patch(path, change);
   };
   const Workload web;

@@ -94,6 +94,28 @@ groups:
           description: plumb trace {{ $labels.vpa_name }} -n {{ $labels.vpa_namespace }} --since=1h shows each kill, and what Plumb did.
           runbook_url: docs/how-to/troubleshoot.md#plumbworkloadoomkilled
 
+      - alert: PlumbOomKilledWhilePausedOrPinned
+        expr: >-
+          max by (cluster, job, namespace, vpa_namespace, vpa_name)
+          (max_over_time(plumb_oom_killed_while_paused_or_pinned{job="plumb"}[2m])) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: Pods of the paused or pinned VPA {{ $labels.vpa_namespace }}/{{ $labels.vpa_name }} are OOM-killed
+          description: Plumb gives them no more memory. plumb explain {{ $labels.vpa_name }} -n {{ $labels.vpa_namespace }} says who paused or pinned it.
+          runbook_url: docs/how-to/troubleshoot.md#plumboomkilledwhilepausedorpinned
+
+      - alert: PlumbPausedForAWeek
+        # The range bridges failovers and upgrades, which would start the week again.
+        expr: >-
+          max by (cluster, job, namespace, scope, vpa_namespace, vpa_name)
+          (max_over_time(plumb_paused{job="plumb"}[15m])) == 1
+        for: 7d
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.scope }} {{ $labels.vpa_namespace }} {{ $labels.vpa_name }} has been paused for a week
+          description: Its pods get no increase, not even after an OOM kill. plumb doctor says who paused it, and why.
+          runbook_url: docs/how-to/troubleshoot.md#plumbpausedforaweek
+
       - alert: PlumbTrialsPaused
         expr: max by (cluster, job, namespace) (max_over_time(plumb_trials_paused{job="plumb"}[5m])) == 1
         labels: {severity: warning}

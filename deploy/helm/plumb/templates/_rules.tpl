@@ -69,7 +69,7 @@
 - apiGroups: [""]
   resources: [namespaces]
   {{- with .Values.onlyNamespace }}
-  resourceNames: [{{ quote . }}]
+  resourceNames: [{{ quote . }}{{ if and (ne . "kube-system") (ne $.Values.mode "recommend") }}, kube-system{{ end }}]
   {{- end }}
   verbs: [list, watch]
 {{- end }}

@@ -33,3 +33,18 @@ rules:
     resources: [verticalpodautoscalers, verticalpodautoscalercheckpoints]
     verbs: [get, list, watch]
 {{- end }}
+{{- if .Values.aggregateToEdit }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- $labels := dict "rbac.authorization.k8s.io/aggregate-to-edit" "true" }}
+  {{- include "plumb.metadata" (dict "chart" . "suffix" "-edit" "clusterWide" true "labels" $labels) | nindent 2 }}
+rules:
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalercheckpoints]
+    verbs: [get, list, watch]
+{{- end }}

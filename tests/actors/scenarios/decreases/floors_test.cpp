@@ -91,7 +91,7 @@ TEST_F(Floors, AnIncreaseInTheTemplateWinsForADayEvenInAPausedNamespace) {
   auto& plumb = start();
   ASSERT_TRUE(all_are_lowered_within(web, 1h));
   const auto ns = address_of(kinds::name_space, "shop", "");
-  store.put(ns, {{"metadata", {{"annotations", {{kube::paused_annotation, "true"}}}}}});
+  store.put(ns, {{"metadata", {{"annotations", {{kube::pause_keys.paused, "true"}}}}}});
   run_for(1min);
   web.requests.memory = web.limits.memory = mebibytes(6144);
   workloads.owner_of(web).release();

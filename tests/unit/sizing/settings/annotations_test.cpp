@@ -55,7 +55,7 @@ TEST_F(VpaAnnotations, GoodValuesAreReadWithoutAWarning) {
   EXPECT_THAT(verdict.warnings, IsEmpty());
   EXPECT_EQ(said(), "");
   const auto& settings = *view.settings;
-  EXPECT_TRUE(settings.updater.is_paused);
+  EXPECT_TRUE(settings.pause);
   EXPECT_EQ(settings.recommender.estimator, Estimator::adaptive);
   EXPECT_EQ(settings.recommender.proportional_rules.value().size(), 1);
   EXPECT_EQ(settings.injected_fault, Author::updater);
@@ -74,7 +74,7 @@ TEST_F(VpaAnnotations, AMisspeltKeyHasNoEffectAndGetsTheNearestName) {
         key);
     EXPECT_THAT(verdict.warnings, ElementsAre(text));
     EXPECT_EQ(said(), "UnknownAnnotation: " + text);
-    EXPECT_FALSE(is_refused() || view.settings->updater.is_paused) << key;
+    EXPECT_FALSE(is_refused() || view.settings->pause) << key;
   }
 }
 
@@ -106,7 +106,7 @@ TEST_F(VpaAnnotations, ABadValueIsAcceptedWithAWarningThatSaysWhatHappens) {
     ASSERT_THAT(verdict.warnings, ElementsAre(HasSubstr(words)));
     EXPECT_EQ(said(), "InvalidValue: " + verdict.warnings[0]);
     EXPECT_FALSE(is_refused() || view.settings->injected_fault);
-    EXPECT_EQ(view.settings->updater.is_paused, key == "plumb.vpa/paused");
+    EXPECT_EQ(view.settings->pause.has_value(), key == "plumb.vpa/paused");
   }
 }
 
@@ -139,7 +139,7 @@ TEST_F(VpaAnnotations, ManyBadKeysGiveShortMessagesAndHideNothingElse) {
   EXPECT_LT(said().size(), 600);
   EXPECT_THAT(said(), testing::EndsWith("more annotations are invalid"));
   EXPECT_NE(said("UnknownEstimator"), "");
-  EXPECT_TRUE(view.settings->updater.is_paused);
+  EXPECT_TRUE(view.settings->pause);
   EXPECT_FALSE(is_refused());
   many["plumb.vpa/proportional"] = "nonsense";
   apply(many);

@@ -34,7 +34,7 @@ TEST_F(ResolvedSettings, FollowAnAnnotationEditAndOutlastAStatusWrite) {
   edit([](auto& it) { it.annotations = {{"plumb.vpa/paused", "true"}}; });
   EXPECT_EQ(changed(), "web");
   const auto paused = settings();
-  EXPECT_TRUE(paused->updater.is_paused);
+  EXPECT_TRUE(paused->pause);
   EXPECT_EQ(inventory.admission_for(shop, reference_to("ReplicaSet/web-1")).view.settings, paused);
   edit([](auto& it) { it.status.observed_generation = 1; });
   EXPECT_EQ(settings(), paused) << "resolved again";

@@ -1,0 +1,195 @@
+#include "cli/pin/pin_size.hpp"
+
+#include <ranges>
+
+#include "cli/common/change_output.hpp"
+#include "kube/base/readable.hpp"
+#include "sizing/base/exact.hpp"
+#include "sizing/decrease/templates.hpp"
+#include "sizing/decrease/usual_size.hpp"
+#include "sizing/history/evidence.hpp"
+#include "sizing/limits/violation.hpp"
+
+namespace plumb::cli::pin {
+namespace {
+
+kube::Requirements requirements_of(const kube::Allocations& size) {
+  kube::Requirements resources;
+  for (const auto field : kube::size_fields) {
+    if (field(size).value <= 0) continue;
+    (field.is_request() ? resources.requests : resources.limits)[field.resource] =
+        kube::quantity_of(field.resource, field(size));
+  }
+  return resources;
+}
+
+/// The newest pod, or else one made from the template.
+kube::Pod model_pod(const sizing::VpaView& view) {
+  if (const auto* const pod = view.newest_pod()) return *pod;
+  kube::Pod pod;
+  for (const auto& [name, size] : sizing::current_template(view))
+    pod.containers.edit().push_back({name, requirements_of(size)});
+  return pod;
+}
+
+Amount limit_for_request(Amount request, const kube::Allocation& had,
+                         const sizing::LimitRule& rule) {
+  using enum sizing::LimitRule::Type;
+  if (had.limit.value <= 0) return {};
+  if (had.request == had.limit) return request;
+  if (rule.type == formula) return rule.formula.limit_for(request);
+  if (rule.type != ratio || had.request.value <= 0) return std::max(had.limit, request);
+  const auto limit =
+      sizing::saturated(sizing::WideAmount{had.limit.value} * request.value / had.request.value);
+  return std::min(limit, sizing::largest_estimate);
+}
+
+void add_container_cautions(const Name& name, const kube::Allocations& pinned,
+                            const kube::Allocations& present, const sizing::VpaView& view, Time now,
+                            std::vector<std::string>& cautions) {
+  const auto* const checkpoint = view.checkpoint_of(name);
+  const auto peak = checkpoint
+                        ? sizing::highest_peak(sizing::evidence_in(checkpoint->history).peaks, now)
+                        : Amount{};
+  if (pinned.memory.limit.value > 0 && pinned.memory.limit <= peak) {
+    cautions.push_back(fmt::format(
+        "container {} has used {} in the last 8 days, and a pin gives no more after an OOM kill",
+        name, kube::readable(Resource::memory, peak)));
+  }
+  for (const auto resource : all_resources) {
+    const bool is_pinned = view.vpa->spec.policy_for(name).controlled[resource];
+    if (!is_pinned || pinned[resource].request.value > 0 || present[resource].request.value <= 0)
+      continue;
+    cautions.push_back(
+        fmt::format("a resize cannot remove the {} request of container {}, so "
+                    "restart the pods for that",
+                    name_of(resource), name));
+  }
+}
+
+void add_increase_cautions(const kube::Pin& pin, const sizing::VpaView& view, Time now,
+                           std::vector<std::string>& cautions) {
+  if (!view.sizes) return;
+  const auto pinned = pin.sizes();
+  for (const auto& increase : view.sizes->increases) {
+    const auto size = pinned.of(increase.container);
+    if (!sizing::still_wins(increase, &pin, now) || kube::highest(size, increase.size) == size)
+      continue;
+    cautions.push_back(fmt::format(
+        "the template of container {} was raised ({}), which goes before a pin until {}; lower the "
+        "template to end that",
+        increase.container, describe_change(increase.size, increase.size),
+        kube::format_time(increase.at + sizing::increase_wins_for)));
+  }
+}
+
+}  // namespace
+
+kube::Sizes present_size(const sizing::VpaView& view) {
+  auto size = sizing::usual_size(view, view.sizes.get());
+  for (const auto* const pod : sizing::usual_pods(view, nullptr))
+    size.raise(sizing::sizes_of(*pod, size));
+  for (const auto& [name, stated] : sizing::current_template(view)) {
+    if (!size.has(name)) size[name] = stated;
+  }
+  return size;
+}
+
+kube::Sizes template_size(const sizing::VpaView& view) {
+  auto size = sizing::current_template(view);
+  const auto pod = model_pod(view);
+  for (const auto& container : pod.containers) {
+    if (!size.has(container.name)) size.raise(container.name, container.original);
+    if (!size.has(container.name)) continue;
+    auto& stated = size[container.name];
+    for (const auto resource : all_resources) {
+      auto& [request, limit] = stated[resource];
+      if (request.value <= 0) request = kube::amount_in(view.limits->default_request, resource);
+      if (limit.value <= 0) limit = kube::amount_in(view.limits->default_limit, resource);
+    }
+  }
+  return size;
+}
+
+Result<kube::Sizes> size_after(std::int64_t number, std::span<const kube::SizeChange> changes) {
+  const auto found = std::ranges::find(changes, number, &kube::SizeChange::number);
+  if (found != changes.end()) return found->after;
+  if (number == changes.front().number - 1) return changes.front().before;
+  return fail("there is no change {}; --to takes {} to {}, or template", number,
+              changes.front().number - 1, changes.back().number);
+}
+
+Result<kube::Pin> pin_of(const kube::Sizes& size, const sizing::VpaView& view) {
+  const auto& spec = view.vpa->spec;
+  const auto present = present_size(view);
+  kube::Pin pin;
+  const auto pod = model_pod(view);
+  for (const auto& container : pod.containers) {
+    const auto& policy = spec.policy_for(container.name);
+    if (!spec.sizes(container) || policy.off) continue;
+    auto own = (size.has(container.name) ? size : present).of(container.name);
+    for (const auto resource : all_resources) {
+      auto& [request, limit] = own[resource];
+      const bool has_limit = limit.value > 0 && request.value > 0 && !policy.requests_only;
+      limit = has_limit ? std::max(limit, request) : Amount{};
+      if (policy.controlled[resource]) pin.containers[container.name][resource] = own[resource];
+    }
+  }
+  if (pin.containers.empty()) return fail("{} sizes no known container", vpa_phrase(*view.vpa));
+  return pin;
+}
+
+Result<> set_requests(kube::Pin& pin, const Name& container, const kube::ResourceList& requests,
+                      const sizing::VpaView& view) {
+  const auto names = fmt::format("{}", fmt::join(std::views::keys(pin.containers), ", "));
+  if (container.empty() && pin.containers.size() > 1)
+    return fail("the VPA sizes several containers; choose one of {} with -c", names);
+  const auto chosen = container.empty() ? pin.containers.begin() : pin.containers.find(container);
+  if (chosen == pin.containers.end())
+    return fail("the VPA sizes no container {:?}; it sizes {}", container.view(), names);
+  for (const auto resource : all_resources) {
+    if (!requests[resource]) continue;
+    auto& size = chosen->second[resource];
+    if (!size) {
+      return fail("the VPA does not control the {} of container {}; see its controlledResources",
+                  name_of(resource), chosen->first);
+    }
+    const auto request = kube::amount_in(requests, resource);
+    size = {request, limit_for_request(request, *size, view.settings->limits[resource])};
+  }
+  return {};
+}
+
+std::string why_refused(const kube::Pin& pin, const sizing::VpaView& view) {
+  const auto pod = model_pod(view);
+  const auto sizes = pin.sizes();
+  std::vector<kube::ContainerChange> changes;
+  for (std::size_t index = 0; const auto& container : pod.containers)
+    changes.push_back({index++, requirements_of(sizes.of(container.name))});
+  const auto violation = sizing::find_violation(pod, changes, *view.limits);
+  return violation ? sizing::describe(*violation) : "";
+}
+
+std::vector<std::string> cautions_on(const kube::Pin& pin, const sizing::VpaView& view, Time now) {
+  std::vector<std::string> cautions;
+  const auto present = present_size(view);
+  const auto pinned = pin.sizes();
+  const bool changes_pods = std::ranges::any_of(
+      pinned, [&](const kube::Sizes::Entry& one) { return one.second != present.of(one.first); });
+  for (const auto& [name, size] : pinned)
+    add_container_cautions(name, size, present.of(name), view, now, cautions);
+  add_increase_cautions(pin, view, now, cautions);
+  if (!changes_pods) return cautions;
+  if (view.vpa->spec.mode() == kube::UpdateMode::initial) {
+    cautions.emplace_back("in mode Initial only new pods get the size, so restart the others");
+  } else if (view.pause_at(now)) {
+    cautions.emplace_back("a pin goes before the pause, so running pods are updated");
+  }
+  for (const auto& scaling : view.hpas) {
+    cautions.push_back(
+        fmt::format("the HPA {} may scale differently at this size", scaling.hpa->meta.key.name));
+  }
+  return cautions;
+}
+
+}  // namespace plumb::cli::pin
