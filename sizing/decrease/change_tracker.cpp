@@ -57,6 +57,17 @@ void append_change(kube::SizeRecord& record, std::vector<SizeChange> changes, Si
   record.changes = kube::ChangeLog{changes};
 }
 
+/// A resize that was under way when the pin came leads away from it.
+bool leads_to(const kube::Pin& pin, const SizeChange& change) {
+  const auto pinned = pin.sizes();
+  return !holds_for_shared(pinned, change.after, [&](const Name& name, kube::SizeField field) {
+    const auto distance = [&](const kube::Sizes& sizes) {
+      return std::abs(field(sizes.of(name)).value - field(pinned.of(name)).value);
+    };
+    return distance(change.after) >= distance(change.before);
+  });
+}
+
 /// Fills in the cause of a change from `record.reached` to `change.after`.
 void find_cause(SizeChange& change, const KeeperStep& step, Time last_kill) {
   using enum SizeChange::Cause;
@@ -74,7 +85,7 @@ void find_cause(SizeChange& change, const KeeperStep& step, Time last_kill) {
   const auto previous = previous_size_in(view.vpa->status);
   if (is_template || follows_increase) {
     change.cause = pod_template;
-  } else if (const auto* const pinned = view.pin_at(step.now)) {
+  } else if (const auto* const pinned = view.pin_at(step.now); pinned && leads_to(*pinned, change)) {
     change.cause = pinned->asked.command == "undo" ? undo : pin;
     change.detail = kube::trim(
         kube::CommandRecord{.by = pinned->asked.by, .reason = pinned->asked.reason}.str());

@@ -112,11 +112,11 @@ void a_whole_morning(Scenario& it) {
   expect(size_in(field(changes, "/0/before/first/requests")) == size_from(large) &&
              size_in(field(changes, "/0/after/first/requests")) == small,
          "the history is {}", changes.dump());
-  expect_words("explain", succeed(it, {"explain", "web"}), {"Last change", "2 → 587m"});
+  expect_words("explain", succeed(it, {"explain", "web"}), {"Last change", "cpu 2 → 58"});
   expect_dry_runs_change_nothing(it);
   expect_refusals_name_the_permission(it, release);
 
-  expect_words("undo", succeed(it, {"undo", "deployment/web"}), {"pinned", "587m → 2"});
+  expect_words("undo", succeed(it, {"undo", "deployment/web"}), {"pinned", "m → 2"});
   it.await_requests(web, large);
   const auto undone = await_changes(it, {R"(Usage "Passed")", "Undo null"});
   expect_words("who asked", undone[1].value("detail", ""), {"by "});

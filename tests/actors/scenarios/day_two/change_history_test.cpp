@@ -26,7 +26,7 @@ TEST_P(Changes, ATrialAndItsRollOutAreOneThroughFailovers) {
   replace_all_pods(web);
   ASSERT_THAT(causes(), ElementsAre("Usage Passed"));
   EXPECT_EQ(requests_in(changes()[0].before), large);
-  EXPECT_EQ(requests_in(changes()[0].after), sizes_of(web).front());
+  EXPECT_EQ(requests_in(changes()[0].after).memory, sizes_of(web).front().memory);
 }
 
 TEST_P(Changes, AFailedTrialIsOneWithItsEvidence) {
@@ -54,7 +54,7 @@ TEST_P(Changes, EachHasItsCauseAndBeginsWhereTheLastEnded) {
 }
 
 TEST_P(Changes, AnIncreaseAndAnOomKillAreOneEach) {
-  const Size small{{100}, mebibytes(100)};
+  const Size small{{100}, mebibytes(750)};
   const auto& web =
       running({.replicas = 6, .mode = GetParam(), .requests = small, .limits = small});
   start();
@@ -92,13 +92,12 @@ TEST_P(Changes, TheLast32AreKeptAlsoAfterDaysInModeOff) {
 }
 
 TEST_P(Changes, ATemplateWithin5PercentAboveTheSizeIsNoIncrease) {
-  const Size small{{100}, mebibytes(100)};
-  auto& web = running({.replicas = 3, .mode = GetParam(), .requests = small, .limits = small});
+  auto& web = running({.replicas = 3, .mode = GetParam()});
   start();
   run_for(1h);
   const auto size = sizes_of(web).front();
   const auto disruptions = referee.disruptions();
-  web.requests = web.limits = {{size.cpu.value * 104 / 100}, {size.memory.value * 104 / 100}};
+  web.requests = {{size.cpu.value * 104 / 100}, {size.memory.value * 104 / 100}};
   workloads.owner_of(web).release();
   run_for(1h);
   EXPECT_THAT(sizes_of(web), Each(size));

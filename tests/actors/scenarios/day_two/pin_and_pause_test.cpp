@@ -44,6 +44,7 @@ TEST_P(Pins, EndATrialAndGoBeforeAPause) {
   const auto& web = running(oversized(GetParam()));
   start();
   await_trial_pod(web);
+  run_for(1min);
   pause_cluster("true");
   pin(large, large);
   run_for(2min);

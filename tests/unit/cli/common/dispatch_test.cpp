@@ -105,7 +105,9 @@ TEST(Dispatch, EveryCommandHasExamplesWhoseFlagsItKnows) {
 
 TEST(Completion, OffersCommandsFlagsAndTheValuesThatAFlagAllows) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"re", "recommender replay report"},
+      {"re", "recommender replay report resume"},
+      {"report --output=h", "--output=html"},
+      {"report --output = h", "html"},
       {"-n shop report --a", "--all-namespaces --as"},
       {"updater --min-rep", "--min-replicas"},
       {"report -o h", "html"},

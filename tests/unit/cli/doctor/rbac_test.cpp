@@ -268,7 +268,7 @@ TEST(RbacRules, FlagsNarrowWhatIsNeeded) {
   for (const auto& rule : rbac_rules_for(component.settings())) {
     EXPECT_THAT(rule.verbs, testing::Each(testing::AnyOf("get", "list", "watch")));
     EXPECT_NE(rule.kind, &kube::kinds::lease);
-    if (rule.object.ns.empty() && rule.object.name != "shop")
+    if (rule.object.ns.empty() && rule.object.name != "shop" && rule.object.name != "kube-system")
       cluster_wide.push_back(rule.resource());
   }
   // Proportional rules count nodes, so the recommender watches them even without the cap.
