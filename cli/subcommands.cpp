@@ -4,6 +4,7 @@
 #include "cli/convert/convert.hpp"
 #include "cli/doctor/doctor.hpp"
 #include "cli/explain/explain.hpp"
+#include "cli/export/export.hpp"
 #include "cli/plan/plan.hpp"
 #include "cli/replay/replay_command.hpp"
 #include "cli/report/report.hpp"
@@ -12,9 +13,9 @@
 namespace plumb::cli {
 
 std::vector<Subcommand> all_subcommands() {
-  return {
-      explain_command(), doctor_command(),  report_command(), plan_command(),
-      trace_command(),   convert_command(), replay_command(), completion_command(all_subcommands)};
+  return {explain_command(), doctor_command(), report_command(),
+          plan_command(),    export_command(), trace_command(),
+          convert_command(), replay_command(), completion_command(all_subcommands)};
 }
 
 }  // namespace plumb::cli

@@ -66,51 +66,49 @@ sizing::VpaView after_edits(sizing::VpaView view, std::span<const HpaChange::Edi
   return view;
 }
 
-std::string_view source_field_of(const kube::HpaMetric& metric) {
-  return metric.container.empty() ? "resource" : "containerResource";
-}
-
-std::string value_of(const HpaChange::Edit& edit) {
-  return fmt::format("{}m", edit.average_value.value);
-}
-
-/// KEDA would undo a change to its HPA.
-std::string instruction_for(const HpaChange::Edit& edit) {
-  const auto& [meta, spec] = *edit.hpa;
-  if (spec.scaled_object.empty()) {
-    return fmt::format(
-        "in the HorizontalPodAutoscaler {}, set spec.metrics[{}].{}.target to {{type: "
-        "AverageValue, averageValue: {}}}",
-        meta.key.name, edit.metric.index, source_field_of(edit.metric), value_of(edit));
-  }
-  const auto& container = edit.metric.container;
-  return fmt::format(
-      R"(in the ScaledObject {}, give the cpu trigger{} metricType: AverageValue and )"
-      R"(metadata.value: "{}")",
-      spec.scaled_object, container.empty() ? "" : fmt::format(" of container {}", container),
-      value_of(edit));
-}
-
 nlohmann::ordered_json edit_entry(const HpaChange::Edit& edit) {
   const auto& [meta, spec] = *edit.hpa;
   const bool is_keda = !spec.scaled_object.empty();
   nlohmann::ordered_json entry{{"kind", is_keda ? "ScaledObject" : kube::kinds::hpa.name},
                                {"name", is_keda ? spec.scaled_object.view() : meta.key.name.view()},
-                               {"averageValue", value_of(edit)}};
+                               {"averageValue", edit.value()}};
   if (!edit.metric.container.empty()) entry["container"] = edit.metric.container.view();
   if (is_keda) return entry;
-  entry["patch"][0] = {{"op", "replace"},
-                       {"path", fmt::format("/spec/metrics/{}/{}/target", edit.metric.index,
-                                            source_field_of(edit.metric))},
-                       {"value", {{"type", "AverageValue"}, {"averageValue", value_of(edit)}}}};
+  entry["patch"][0] = {
+      {"op", "replace"},
+      {"path", fmt::format("/spec/metrics/{}/{}/target", edit.metric.index, edit.source_field())},
+      {"value", {{"type", "AverageValue"}, {"averageValue", edit.value()}}}};
   return entry;
 }
 
 }  // namespace
 
+std::string HpaChange::Edit::source_field() const {
+  return metric.container.empty() ? "resource" : "containerResource";
+}
+
+std::string HpaChange::Edit::value() const { return fmt::format("{}m", average_value.value); }
+
+/// KEDA would undo a change to its HPA.
+std::string HpaChange::Edit::instruction() const {
+  const auto& [meta, spec] = *hpa;
+  if (spec.scaled_object.empty()) {
+    return fmt::format(
+        "in the HorizontalPodAutoscaler {}, set spec.metrics[{}].{}.target to {{type: "
+        "AverageValue, averageValue: {}}}",
+        meta.key.name, metric.index, source_field(), value());
+  }
+  const auto& container = metric.container;
+  return fmt::format(
+      R"(in the ScaledObject {}, give the cpu trigger{} metricType: AverageValue and )"
+      R"(metadata.value: "{}")",
+      spec.scaled_object, container.empty() ? "" : fmt::format(" of container {}", container),
+      value());
+}
+
 std::string HpaChange::instruction() const {
   std::vector<std::string> each;
-  std::ranges::transform(edits, std::back_inserter(each), instruction_for);
+  std::ranges::transform(edits, std::back_inserter(each), &Edit::instruction);
   return fmt::to_string(fmt::join(each, ", and "));
 }
 

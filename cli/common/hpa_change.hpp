@@ -14,6 +14,12 @@ struct HpaChange {
     kube::HpaPtr hpa;
     kube::HpaMetric metric;
     Amount average_value;
+
+    /// `resource` or `containerResource`
+    std::string source_field() const;
+    /// `500m`
+    std::string value() const;
+    std::string instruction() const;
   };
 
   std::vector<Edit> edits;

@@ -1,7 +1,5 @@
 #include "cli/common/size_patch.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "sizing/base/amounts.hpp"
 
 namespace plumb::cli {
@@ -32,21 +30,23 @@ nlohmann::ordered_json changed_resources(const kube::Requirements& wanted,
 
 }  // namespace
 
+nlohmann::ordered_json::json_pointer template_pointer(const kube::Kind& kind) {
+  return nlohmann::ordered_json::json_pointer{
+      &kind == &kube::kinds::cron_job ? "/spec/jobTemplate/spec/template" : "/spec/template"};
+}
+
 nlohmann::ordered_json size_patch(const kube::Workload& workload,
                                   std::span<const ContainerPatch> containers) {
   nlohmann::ordered_json pod;
   for (const auto& [name, role, wanted] : containers) {
     if (!workload.sizes.has(name)) continue;
     if (auto resources = changed_resources(wanted, workload.sizes.of(name)); !resources.is_null()) {
-      pod[role == kube::ContainerRole::app ? "containers" : "initContainers"].push_back(
-          {{"name", name.view()}, {"resources", std::move(resources)}});
+      pod[list_of(role)].push_back({{"name", name.view()}, {"resources", std::move(resources)}});
     }
   }
   nlohmann::ordered_json patch;
   if (pod.is_null() || workload.kind == &kube::kinds::job) return patch;
-  auto& spec = workload.kind == &kube::kinds::cron_job ? patch["spec"]["jobTemplate"]["spec"]
-                                                       : patch["spec"];
-  spec["template"]["spec"] = std::move(pod);
+  patch[template_pointer(*workload.kind) / "spec"] = std::move(pod);
   return patch;
 }
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include <nlohmann/json_fwd.hpp>
+#include <nlohmann/json.hpp>
 
 #include "kube/api/pod.hpp"
 #include "kube/api/workload.hpp"
@@ -15,6 +15,14 @@ struct ContainerPatch {
   /// Only the amounts to set.
   kube::Requirements resources;
 };
+
+/// Where a workload of this kind has its pod template.
+nlohmann::ordered_json::json_pointer template_pointer(const kube::Kind& kind);
+
+/// The list in a pod's spec that has containers of this role.
+constexpr const char* list_of(kube::ContainerRole role) {
+  return role == kube::ContainerRole::app ? "containers" : "initContainers";
+}
 
 /// A strategic merge patch for the workload's pod template, with memory rounded up to whole Mi.
 /// Containers that the template lacks are left out. Null if that leaves nothing to change, and for

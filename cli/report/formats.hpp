@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/report/fleet.hpp"
+#include "cli/common/fleet.hpp"
 #include "cli/report/ranking.hpp"
 
 namespace plumb::cli::report {

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/common/controller_flags.hpp"
+#include "cli/common/fleet_prometheus.hpp"
 #include "cli/report/formats.hpp"
-#include "cli/report/prometheus_source.hpp"
 #include "kube/client/clock.hpp"
 
 namespace plumb::cli {

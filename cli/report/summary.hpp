@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/common/hpa_change.hpp"
+#include "cli/common/subject.hpp"
 #include "cli/report/prices.hpp"
-#include "cli/report/subject.hpp"
 #include "cli/report/usage_distribution.hpp"
 
 // How well one workload's requests fit what it uses, and what Plumb's size would save.

@@ -25,10 +25,10 @@ class HpaChanges : public testing::Test, public ScaledWorkload {
   }
 
   cli::report::Report report() const {
-    return {.ranking = cli::report::rank_workloads(
-                {cli::report::Subject{shared(view()),
-                                      shared(Settings{.recommender = RecommenderSettings{}})}},
-                {}, {}, now)};
+    return {
+        .ranking = cli::report::rank_workloads(
+            {cli::Subject{shared(view()), shared(Settings{.recommender = RecommenderSettings{}})}},
+            {}, {}, now)};
   }
 };
 

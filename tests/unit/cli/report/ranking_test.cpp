@@ -13,7 +13,7 @@ namespace {
 
 using testing::ElementsAre;
 
-cli::report::Ranking rank(std::vector<cli::report::Subject> subjects) {
+cli::report::Ranking rank(std::vector<cli::Subject> subjects) {
   return cli::report::rank_workloads(std::move(subjects), {}, {.of = {{0.04}, {0.005}}}, new_year);
 }
 
@@ -52,7 +52,7 @@ struct Ranked {
     return *this;
   }
 
-  cli::report::Subject subject() const {
+  cli::Subject subject() const {
     static const auto settings = shared(Settings{.recommender = RecommenderSettings{}});
     return {shared(sizing::VpaView{.vpa = shared(vpa),
                                    .groups = {group},

@@ -1,11 +1,11 @@
-#include "cli/report/prometheus_source.hpp"
+#include "cli/common/fleet_prometheus.hpp"
 
 #include "cli/common/recommended_view.hpp"
 #include "kube/base/valid_names.hpp"
 #include "kube/prometheus/history_read.hpp"
 #include "sizing/past/past_usage.hpp"
 
-namespace plumb::cli::report {
+namespace plumb::cli {
 namespace {
 
 sizing::RecentUsePtr use_in(std::span<const sizing::Sample> last_hour,
@@ -149,4 +149,4 @@ Result<> recommend_from_prometheus(Fleet& fleet, PrometheusServer& server, Conso
   return {};
 }
 
-}  // namespace plumb::cli::report
+}  // namespace plumb::cli

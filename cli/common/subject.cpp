@@ -1,11 +1,11 @@
-#include "cli/report/subject.hpp"
+#include "cli/common/subject.hpp"
 
 #include "sizing/base/condition_state.hpp"
 #include "sizing/base/conditions.hpp"
 #include "sizing/decrease/learning.hpp"
 #include "sizing/history/evidence.hpp"
 
-namespace plumb::cli::report {
+namespace plumb::cli {
 
 Duration history_of(const Name& container, const sizing::VpaView& view, Time now) {
   const auto& status = view.vpa->status;
@@ -37,4 +37,4 @@ std::int64_t live_pods_of(const sizing::VpaView& view) {
   return pods;
 }
 
-}  // namespace plumb::cli::report
+}  // namespace plumb::cli

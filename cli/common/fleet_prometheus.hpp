@@ -1,11 +1,11 @@
 #pragma once
 
+#include "cli/common/fleet.hpp"
 #include "cli/common/prometheus_flags.hpp"
-#include "cli/report/fleet.hpp"
 
-namespace plumb::cli::report {
+namespace plumb::cli {
 
-/// The report's flags for Prometheus.
+/// The flags that say where a fleet's past usage is.
 class PrometheusChoice {
  public:
   explicit PrometheusChoice(flags::FlagSet& flags);
@@ -32,4 +32,4 @@ class PrometheusChoice {
 Result<> recommend_from_prometheus(Fleet& fleet, PrometheusServer& server, Console& console,
                                    Time now);
 
-}  // namespace plumb::cli::report
+}  // namespace plumb::cli

@@ -1,11 +1,11 @@
-#include "cli/report/fleet.hpp"
+#include "cli/common/fleet.hpp"
 
 #include "cli/common/component.hpp"
 #include "cli/common/controller_flags.hpp"
 #include "kube/base/json.hpp"
 #include "sizing/base/amounts.hpp"
 
-namespace plumb::cli::report {
+namespace plumb::cli {
 namespace {
 
 namespace kinds = kube::kinds;
@@ -76,6 +76,7 @@ class FleetReader {
 
  private:
   void note(const kube::Kind& kind, const kube::Object& object, const kube::Json& json) {
+    if (request_.on_object) request_.on_object(kind, object, json);
     if (const auto* const pod = std::get_if<kube::PodPtr>(&object)) {
       note_pod(**pod);
     } else if (const auto* const node = std::get_if<kube::NodePtr>(&object)) {
@@ -234,4 +235,4 @@ Result<Fleet> read_fleet(Cluster& cluster, Console& console, const FleetRequest&
   return FleetReader{cluster, request}.read(console);
 }
 
-}  // namespace plumb::cli::report
+}  // namespace plumb::cli

@@ -3,7 +3,7 @@
 #include "config/settings.hpp"
 #include "sizing/decrease/recent_use.hpp"
 
-namespace plumb::cli::report {
+namespace plumb::cli {
 
 /// The group of the workloads that lack the label of `--by`.
 inline constexpr std::string_view no_group = "(none)";
@@ -42,4 +42,4 @@ bool has_enough_history(const sizing::VpaView& view, Time now);
 
 std::int64_t live_pods_of(const sizing::VpaView& view);
 
-}  // namespace plumb::cli::report
+}  // namespace plumb::cli

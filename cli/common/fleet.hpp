@@ -2,10 +2,10 @@
 
 #include "cli/common/kubectl_flags.hpp"
 #include "cli/common/snapshot.hpp"
-#include "cli/report/subject.hpp"
+#include "cli/common/subject.hpp"
 #include "sizing/base/condition_state.hpp"
 
-namespace plumb::cli::report {
+namespace plumb::cli {
 
 /// What all pods request of the nodes.
 struct NodeFill {
@@ -18,7 +18,7 @@ struct NodeFill {
   }
 };
 
-/// The workloads of a report, as the API server has them.
+/// The workloads of a report or an export, as the API server has them.
 struct Fleet {
   Snapshot snapshot;
   std::vector<Subject> subjects;
@@ -33,8 +33,10 @@ struct FleetRequest {
   /// If so, each workload without a VPA gets one that is made up.
   bool has_prometheus = false;
   std::function<Settings(const sizing::StatedFlags&)> settings_for;
+  /// As in `SnapshotRequest`.
+  decltype(SnapshotRequest::on_object) on_object;
 };
 
 Result<Fleet> read_fleet(Cluster& cluster, Console& console, const FleetRequest& request);
 
-}  // namespace plumb::cli::report
+}  // namespace plumb::cli
