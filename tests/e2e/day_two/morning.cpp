@@ -70,7 +70,8 @@ void pause_the_cluster(const Scenario& it, const Release& release, const Workloa
            std::string::npos;
   });
   fmt::print("paused in {:.2f} s\n", to_seconds(sandbox::now() - paused));
-  it.set_usage(web, "cpu=1500m,memory=550Mi");
+  it.admin().patch(it.path(kinds::vpa), members(R"("spec": {"resourcePolicy": {"containerPolicies":
+      [{"containerName": "*", "minAllowed": {"cpu": "1500m"}}]}})"));
   it.await_condition("UpdateHeld", {"Paused", "the whole cluster", "uninstalling"});
   for (const auto* const command : {"explain", "report"})
     expect_words(command,
