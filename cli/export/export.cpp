@@ -67,6 +67,9 @@ class ExportTask final : public Task {
             });
     for (const auto& line : outcome_.notes + outcome_.refusals) call.console.complain(line);
     if (!done) return fail(done.error());
+    if (const auto untried = outcome_.untried_decreases; untried > 0)
+      call.console.complain(
+          fmt::format("Plumb has run no trial for {}", counted(untried, "decrease")));
     if (fleet->subjects.empty())
       call.console.complain("no workload has a VPA; without one, give --prometheus-address");
     return outcome_.refusals.empty() ? Exit::success : Exit::failure;

@@ -7,6 +7,8 @@ namespace plumb::cli::exporting {
 void Outcome::note_cautions(const QuantityChanges& made, const Workload& workload) {
   for (const auto& caution : cautions_on(made, workload))
     notes.push_back(fmt::format("{}: {}", workload.title(), caution));
+  if (!workload.is_untried) return;
+  for (const auto& change : made) untried_decreases += change.from > change.to ? 1U : 0U;
 }
 
 void Outcome::refuse(std::string_view what, std::string_view why) {

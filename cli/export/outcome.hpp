@@ -24,6 +24,8 @@ struct Outcome {
   std::vector<std::string> notes;
   /// Changes that were due and have not been made.
   std::vector<std::string> refusals;
+  /// How many of the changes lower an amount that no trial has shown to be enough.
+  std::size_t untried_decreases = 0;
 
   void note_cautions(const QuantityChanges& made, const Workload& workload);
   void refuse(std::string_view what, std::string_view why);

@@ -28,6 +28,8 @@ struct Workload {
   LiveObjects::Template live;
   /// Only what Plumb controls, of the containers in the template. Not rounded.
   kube::Sizes sizes;
+  /// See `is_untried`.
+  bool is_untried = false;
   /// Empty unless they were asked for.
   std::vector<HpaChange::Edit> hpa_edits;
 
