@@ -17,7 +17,6 @@ Result<Tree> first_document_of(const std::string& text) {
 
 Result<std::string> HelmChart::run(std::vector<std::string> arguments) const {
   std::string output;
-  const auto verb = arguments.front();
   const auto rest =
       kube::run_subprocess({.program = helm_,
                             .arguments = std::move(arguments),
@@ -25,7 +24,7 @@ Result<std::string> HelmChart::run(std::vector<std::string> arguments) const {
                             .advice_if_missing = "See https://helm.sh/docs/intro/install/",
                             .on_output = [&](std::string_view more) { output += more; }},
                            {});
-  if (!rest) return fail("helm {} {}", verb, rest.error().message);
+  if (!rest) return fail("helm {}", rest.error().message);
   return output + *rest;
 }
 
@@ -76,7 +75,7 @@ Result<std::vector<Tree>> HelmChart::render(const Rendering& rendering) const {
 /// No command of Helm prints them without a cluster. A parent chart sees them, and can.
 Result<Tree> HelmChart::merged_values(const Rendering& rendering) const {
   const auto about = run({"show", "chart", archive_.string()}).and_then(first_document_of);
-  if (!about) return about;
+  if (!about) return fail(about.error());
   const auto name = text_at(*about, {"name"});
   const Tree dependency{{"name", name}, {"version", text_at(*about, {"version"})}};
   const Tree parent{{"apiVersion", "v2"},
@@ -90,7 +89,7 @@ Result<Tree> HelmChart::merged_values(const Rendering& rendering) const {
   nested.checks_schema = false;
   for (auto& text : nested.values) {
     const auto own = first_document_of(text);
-    if (!own) return own;
+    if (!own) return fail(own.error());
     Tree values{{name, own->is_object() ? *own : Tree::object()}};
     for (const auto* const key : {"global", "tags"}) {
       if (own->contains(key)) values[key] = own->at(key);

@@ -37,7 +37,7 @@ Result<std::set<TargetKey>> named_targets(const Fleet& fleet, const LiveObjects&
     const auto target = target_of(**view);
     for (const auto& one : fleet.uncovered) {
       if (one.workload == target.second)
-        return fail("{} has no size to export. {}", one.workload, one.reason);
+        return fail("{} has no size to export ({})", one.workload, one.reason);
     }
     targets.insert(target);
   }

@@ -178,7 +178,7 @@ Result<QuantityChanges> changes_to(const StatedResources& stated, const Workload
   QuantityChanges all;
   for (const auto resource : all_resources) {
     const auto changes = ResourceChange{pod, workload, resource}.find(stated, least_share);
-    if (!changes) return changes;
+    if (!changes) return fail(changes.error());
     all.insert(all.end(), changes->begin(), changes->end());
   }
   std::ranges::stable_sort(all, {}, &QuantityChange::container);

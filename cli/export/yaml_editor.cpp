@@ -34,12 +34,12 @@ Result<YamlEditor> YamlEditor::parse(std::string text) {
     editor.documents_.push_back(Tree::parse(*json));
   }
   editor.text_ = std::move(text);
-  editor.trees_ = std::move(*trees);
+  editor.trees_ = std::make_shared<const std::vector<YamlTree>>(std::move(*trees));
   return editor;
 }
 
 Result<> YamlEditor::edit(std::size_t document, std::span<const YamlEdit> edits) {
-  const auto splices = splices_for(text_, trees_.at(document), edits);
+  const auto splices = splices_for(text_, trees_->at(document), edits);
   if (!splices) return fail(splices.error());
   splices_.insert(splices_.end(), splices->begin(), splices->end());
   for (const auto& one : edits) edits_.emplace_back(document, one);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "cli/export/yaml_splices.hpp"
 
 namespace plumb::cli::exporting {
@@ -21,7 +23,7 @@ class YamlEditor {
 
  private:
   std::string text_;
-  std::vector<YamlTree> trees_;
+  std::shared_ptr<const std::vector<YamlTree>> trees_;
   std::vector<Tree> documents_;
   std::vector<std::pair<std::size_t, YamlEdit>> edits_;
   std::vector<Splice> splices_;
