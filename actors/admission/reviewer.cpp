@@ -117,8 +117,8 @@ void Reviewer::admit_pod(const std::shared_ptr<PendingReview>& pending,
                          const std::optional<kube::ObjectRef>& ancestor) {
   constexpr int most_owners_asked_for = 2;
   const auto& ns = pending->review.key.ns;
-  const auto found =
-      ancestor ? inventory_->admission_for(ns, *ancestor) : sizing::Inventory::Admission{};
+  const auto found = ancestor ? inventory_->admission_for(ns, *ancestor, runtime_.clock.now())
+                              : sizing::Inventory::Admission{};
   if (found.unknown_owner && pending->owners_asked_for++ < most_owners_asked_for) {
     find_owner_({ns, *found.unknown_owner}, {},
                 [self = shared_from_this(), pending](bool, const auto& parent) {

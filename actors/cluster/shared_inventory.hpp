@@ -35,9 +35,10 @@ class SharedInventory {
   }
 
   /// Hands out immutable objects, so the pod is sized outside the lock.
-  sizing::Inventory::Admission admission_for(const Name& ns, const kube::ObjectRef& owner) {
+  sizing::Inventory::Admission admission_for(const Name& ns, const kube::ObjectRef& owner,
+                                             Time now = {}) {
     const std::scoped_lock lock{mutex_};
-    return inventory_.admission_for(ns, owner);
+    return inventory_.admission_for(ns, owner, now);
   }
 
   std::vector<kube::QuotaPtr> quotas_in(const Name& ns) {

@@ -27,17 +27,18 @@ bool is_being_oom_killed(const sizing::VpaView& view, Time now) {
 
 }  // namespace
 
-void PauseGauges::follow(const kube::ObjectKey& vpa, const sizing::VpaViewPtr& view) {
-  if (!view || !view->may_be_paused_or_pinned()) {
+void PauseGauges::follow(const kube::ObjectKey& vpa, const sizing::VpaViewPtr& view, Time now) {
+  if (!view || !view->is_paused_or_pinned(now)) {
     are_outdated_ |= views_.erase(vpa) > 0;
     return;
   }
   const auto old = std::exchange(views_[vpa], view);
   are_outdated_ |=
-      !old || old->settings != view->settings || old->pauses_at(Time{}) != view->pauses_at(Time{});
+      !old || old->settings != view->settings || old->pauses_at(now) != view->pauses_at(now);
 }
 
 void PauseGauges::report(Metrics& metrics, Time now) {
+  std::erase_if(views_, [&](const auto& one) { return !one.second->is_paused_or_pinned(now); });
   GaugeSeries::Values paused;
   GaugeSeries::Values pinned;
   GaugeSeries::Values killed;
@@ -49,8 +50,7 @@ void PauseGauges::report(Metrics& metrics, Time now) {
       return Metrics::Labels{{"vpa_namespace", vpa.ns.str()}, {"vpa_name", vpa.name.str()}};
     };
     if (view->pin_at(now)) pinned[labels()] = 1;
-    if (view->is_paused_or_pinned(now) && view->vpa->spec.mode() != kube::UpdateMode::off &&
-        is_being_oom_killed(*view, now)) {
+    if (view->vpa->spec.mode() != kube::UpdateMode::off && is_being_oom_killed(*view, now)) {
       killed[labels()] = 1;
     }
   }

@@ -11,7 +11,7 @@ namespace plumb::actors {
 class PauseGauges {
  public:
   /// `view` is null for a VPA that is gone, or whose pods this installation does not size.
-  void follow(const kube::ObjectKey& vpa, const sizing::VpaViewPtr& view);
+  void follow(const kube::ObjectKey& vpa, const sizing::VpaViewPtr& view, Time now);
 
   /// Whether a pause or a pin has been set or removed since the last `report`.
   bool are_outdated() const { return are_outdated_; }

@@ -31,7 +31,7 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
           if (!std::exchange(has_seen_fleet_, true)) resume_breaker(news);
           for (const auto& change : news.changes) {
             const bool applies = change.view && leader()->settings.scope.applies(*change.view->vpa);
-            pauses_.follow(change.key, applies ? change.view : nullptr);
+            pauses_.follow(change.key, applies ? change.view : nullptr, now());
           }
           follow(news);
           if (pauses_.are_outdated()) pauses_.report(metrics(), now());

@@ -42,13 +42,7 @@ kube::Sizes proven_sizes(const Subject& subject, Time now) {
     if (rule.is_only_source || rule.amount > proven.request)
       proven = sizes_plumb_would_apply(subject, now).of(rule.container)[rule.resource];
   }
-  if (!pin) return record.proven;
-  record.proven.overlay(pin->sizes());
-  for (const auto& increase : record.increases) {
-    if (sizing::still_wins(increase, pin, now))
-      record.proven.raise(increase.container, increase.size);
-  }
-  return record.proven;
+  return pin ? sizing::under_pin(record.proven, *pin, &record, now) : record.proven;
 }
 
 }  // namespace

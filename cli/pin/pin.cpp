@@ -5,6 +5,7 @@
 #include "cli/pin/pin_size.hpp"
 #include "kube/base/scanner.hpp"
 #include "sizing/base/amounts.hpp"
+#include "sizing/decrease/templates.hpp"
 #include "sizing/update/pause_text.hpp"
 
 namespace plumb::cli {
@@ -113,7 +114,8 @@ class PinTask final : public PinningTask {
     const auto& view = *found.view;
     auto size = pin::present_size(view);
     // An earlier pin may not have reached the pods yet.
-    if (const auto* const earlier = view.pin_at(now())) size.overlay(earlier->sizes());
+    if (const auto* const earlier = view.pin_at(now()))
+      size = sizing::under_pin(std::move(size), *earlier, view.sizes.get(), now());
     auto chosen = pin::pin_of(size, view);
     if (!chosen || requests_ == kube::ResourceList{}) return chosen;
     if (const auto set = pin::set_requests(*chosen, Name{container_}, requests_, view); !set)
@@ -154,6 +156,11 @@ class UndoTask final : public PinningTask {
     if (changes->empty()) {
       return fail("{} has no change to undo; use --to=template, or plumb pin",
                   vpa_phrase(*view.vpa));
+    }
+    if (!number_ && changes->back().cause == kube::SizeChange::Cause::rescue) {
+      return fail(
+          "the last change gave more to pods near their limit, so undoing it would harm them; "
+          "choose a change from plumb history with --to, or use plumb pin");
     }
     if (!number_) {
       console.print("Undoing change {} ({})", changes->back().number,

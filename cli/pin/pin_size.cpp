@@ -4,11 +4,11 @@
 
 #include "cli/common/change_output.hpp"
 #include "kube/base/readable.hpp"
-#include "sizing/base/exact.hpp"
 #include "sizing/decrease/templates.hpp"
 #include "sizing/decrease/usual_size.hpp"
 #include "sizing/history/evidence.hpp"
 #include "sizing/limits/violation.hpp"
+#include "sizing/pod/ruled_limit.hpp"
 
 namespace plumb::cli::pin {
 namespace {
@@ -30,18 +30,6 @@ kube::Pod model_pod(const sizing::VpaView& view) {
   for (const auto& [name, size] : sizing::current_template(view))
     pod.containers.edit().push_back({name, requirements_of(size)});
   return pod;
-}
-
-Amount limit_for_request(Amount request, const kube::Allocation& had,
-                         const sizing::LimitRule& rule) {
-  using enum sizing::LimitRule::Type;
-  if (had.limit.value <= 0) return {};
-  if (had.request == had.limit) return request;
-  if (rule.type == formula) return rule.formula.limit_for(request);
-  if (rule.type != ratio || had.request.value <= 0) return std::max(had.limit, request);
-  const auto limit =
-      sizing::saturated(sizing::WideAmount{had.limit.value} * request.value / had.request.value);
-  return std::min(limit, sizing::largest_estimate);
 }
 
 void add_container_cautions(const Name& name, const kube::Allocations& pinned,
@@ -87,8 +75,13 @@ void add_increase_cautions(const kube::Pin& pin, const sizing::VpaView& view, Ti
 
 kube::Sizes present_size(const sizing::VpaView& view) {
   auto size = sizing::usual_size(view, view.sizes.get());
-  for (const auto* const pod : sizing::usual_pods(view, nullptr))
-    size.raise(sizing::sizes_of(*pod, size));
+  for (auto [name, largest] : sizing::largest_of(sizing::usual_pods(view, nullptr), size)) {
+    auto& usual = size[name];
+    for (const auto field : kube::size_fields) {
+      const bool has_none = !field.is_request() && field(largest).value <= 0;
+      field(usual) = has_none ? Amount{} : std::max(field(usual), field(largest));
+    }
+  }
   for (const auto& [name, stated] : sizing::current_template(view)) {
     if (!size.has(name)) size[name] = stated;
   }
@@ -147,6 +140,9 @@ Result<> set_requests(kube::Pin& pin, const Name& container, const kube::Resourc
   const auto chosen = container.empty() ? pin.containers.begin() : pin.containers.find(container);
   if (chosen == pin.containers.end())
     return fail("the VPA sizes no container {:?}; it sizes {}", container.view(), names);
+  if (model_pod(view).find(chosen->first)->is_injected) {
+    return fail("another webhook adds the container {}, so set its size there", chosen->first);
+  }
   for (const auto resource : all_resources) {
     if (!requests[resource]) continue;
     auto& size = chosen->second[resource];
@@ -155,7 +151,7 @@ Result<> set_requests(kube::Pin& pin, const Name& container, const kube::Resourc
                   name_of(resource), chosen->first);
     }
     const auto request = kube::amount_in(requests, resource);
-    size = {request, limit_for_request(request, *size, view.settings->limits[resource])};
+    size = {request, sizing::limit_for_request(request, *size, view.settings->limits[resource])};
   }
   return {};
 }

@@ -102,6 +102,7 @@ struct TemplateIncrease {
   Name container;
   Allocations size;
   Time at;
+  bool came_during_pin = false;
 
   bool operator==(const TemplateIncrease&) const = default;
 };

@@ -187,9 +187,9 @@ Tree encode_size_record(const SizeRecord& record) {
   }
   if (record.rollback) json["rollback"] = encode_rollback(*record.rollback);
   put_time(json, "rolledBackAt", record.rolled_back_at);
-  for (const auto& [container, size, at] : record.increases) {
+  for (const auto& [container, size, at, came_during_pin] : record.increases) {
     json["increases"].push_back(
-        Tree::array({container.view(), allocations_row(size), unix_seconds(at)}));
+        Tree::array({container.view(), allocations_row(size), unix_seconds(at), came_during_pin}));
   }
   put_sizes(json, "killedAt", record.killed_at);
   put_pod_floors(json, "busy", record.busy_pods);
@@ -229,8 +229,9 @@ SizeRecord decode_size_record(const Json& json) {
   if (const auto trial = json["trial"]) record.trial = Boxed{decode_trial(trial)};
   if (const auto rollback = json["rollback"]) record.rollback = Boxed{decode_rollback(rollback)};
   for (const auto row : json["increases"].items()) {
-    const auto [container, size, at] = cells_of<3>(row);
-    record.increases.push_back({container.name(), decode_allocations(size), decode_unix_time(at)});
+    const auto [container, size, at, came_during_pin] = cells_of<4>(row, 3);
+    record.increases.push_back(
+        {container.name(), decode_allocations(size), decode_unix_time(at), came_during_pin.flag()});
   }
   return record;
 }

@@ -39,6 +39,25 @@ bool are_alike(const kube::Sizes& a, const kube::Sizes& b) {
   });
 }
 
+/// The webhook cannot size an injected container, so that has a size of Plumb's only after a
+/// resize.
+kube::Sizes size_given_to(const kube::Pod& pod, const kube::Sizes& reached) {
+  auto sizes = sizes_of(pod, reached);
+  for (const auto& container : pod.containers) {
+    if (container.is_injected && pod.resized_at == Time{} && reached.has(container.name))
+      sizes[container.name] = reached.of(container.name);
+  }
+  return sizes;
+}
+
+bool has_pod_with(const kube::Sizes& size, const VpaView& view) {
+  bool has_one = false;
+  view.for_each_controlled_pod([&](const kube::Pod& pod) {
+    has_one = has_one || (!pod.node.empty() && are_alike(size_given_to(pod, size), size));
+  });
+  return has_one;
+}
+
 std::uint64_t hash_with_size(const kube::Pod& pod) {
   auto hash = stable_hash(pod.meta.uid.view());
   for (const auto& container : pod.containers) {
@@ -68,8 +87,13 @@ bool leads_to(const kube::Pin& pin, const SizeChange& change) {
   });
 }
 
+bool follows_increase(const kube::SizeRecord& record) {
+  return std::ranges::any_of(record.increases,
+                             [&](const auto& one) { return one.at >= record.reached_at; });
+}
+
 /// Fills in the cause of a change from `record.reached` to `change.after`.
-void find_cause(SizeChange& change, const KeeperStep& step, Time last_kill) {
+void find_cause(SizeChange& change, const KeeperStep& step, Time last_kill, bool is_unsized) {
   using enum SizeChange::Cause;
   const auto& [view, record] = std::tie(step.view, step.record);
   const auto lowers_or_keeps = [&](const Name& name, kube::SizeField field) {
@@ -77,20 +101,18 @@ void find_cause(SizeChange& change, const KeeperStep& step, Time last_kill) {
            is_at_most_rounded_up(field(change.after.of(name)), field(change.before.of(name)));
   };
   const bool raises_memory = !holds_for_shared(change.after, change.before, lowers_or_keeps);
-  const bool is_template =
-      are_alike(change.after, record.stated) &&
-      (view.vpa->spec.mode() == kube::UpdateMode::off || view.vpa->recommendation().empty());
-  const bool follows_increase = std::ranges::any_of(
-      record.increases, [&](const auto& one) { return one.at >= record.reached_at; });
   const auto previous = previous_size_in(view.vpa->status);
-  if (is_template || follows_increase) {
+  const auto* const pinned = view.pin_at(step.now);
+  const bool is_for_pin = pinned && leads_to(*pinned, change);
+  const bool is_rollback =
+      record.rollback && record.rollback->tried.empty() && record.rollback->at >= record.reached_at;
+  if (follows_increase(record) || (is_unsized && !is_for_pin && !is_rollback)) {
     change.cause = pod_template;
-  } else if (const auto* const pinned = view.pin_at(step.now); pinned && leads_to(*pinned, change)) {
+  } else if (is_for_pin) {
     change.cause = pinned->asked.command == "undo" ? undo : pin;
     change.detail = kube::trim(
         kube::CommandRecord{.by = pinned->asked.by, .reason = pinned->asked.reason}.str());
-  } else if (record.rollback && record.rollback->tried.empty() &&
-             record.rollback->at >= record.reached_at) {
+  } else if (is_rollback) {
     change.cause = rollback;
     change.detail = record.rollback->evidence.str();
   } else if (raises_memory && last_kill + 1s >= record.reached_at) {
@@ -145,26 +167,31 @@ const kube::Pod* ChangeTracker::take_resized_pod(const KeeperStep& step,
                                                  std::span<const kube::Pod* const> pods) {
   const auto earlier = std::exchange(seen_, {});
   seen_.reserve(step.view.pod_count());
-  const kube::Pod* newest = nullptr;
   step.view.for_each_controlled_pod([&](const kube::Pod& pod) {
-    if (pod.node.empty()) return;
-    const auto hash = seen_.emplace_back(hash_with_size(pod));
-    const bool is_resized = has_resumed_ ? !std::ranges::binary_search(earlier, hash)
-                                         : last_sized(pod) > step.record.reached_at;
-    if (is_resized && (!newest || last_sized(pod) > last_sized(*newest)) &&
-        std::ranges::count(pods, &pod) > 0) {
-      newest = &pod;
-    }
+    if (!pod.node.empty()) seen_.push_back(hash_with_size(pod));
   });
   std::ranges::sort(seen_);
-  has_resumed_ = true;
+  const bool is_first_call = !std::exchange(has_resumed_, true);
+  if (seen_ == earlier) return nullptr;
+  // The only pods with the logged size may be gone.
+  const bool takes_any = !step.record.trial && !step.view.vpa->spec.targets_jobs() &&
+                         !has_pod_with(step.record.reached, step.view);
+  const kube::Pod* newest = nullptr;
+  for (const auto* const pod : pods) {
+    const bool is_resized = is_first_call
+                                ? last_sized(*pod) > step.record.reached_at
+                                : !std::ranges::binary_search(earlier, hash_with_size(*pod));
+    if ((is_resized || takes_any) && (!newest || last_sized(*pod) > last_sized(*newest)))
+      newest = pod;
+  }
   return newest;
 }
 
 void ChangeTracker::log_size_of(const kube::Pod& pod, const KeeperStep& step) const {
   auto& record = step.record;
-  SizeChange change{
-      .at = step.whole_second(), .before = record.reached, .after = sizes_of(pod, record.reached)};
+  SizeChange change{.at = step.whole_second(),
+                    .before = record.reached,
+                    .after = size_given_to(pod, record.reached)};
   for (const auto& [name, size] : change.after) {
     if (!record.reached.has(name)) record.reached[name] = size;
   }
@@ -174,13 +201,20 @@ void ChangeTracker::log_size_of(const kube::Pod& pod, const KeeperStep& step) co
     if (const auto& floor = checkpoint->history.safeguards.oom_floor)
       last_kill = std::max(last_kill, floor->since);
   }
-  find_cause(change, step, last_kill);
+  const bool is_unsized = pod.resized_at == Time{} && are_alike(change.after, record.stated);
+  find_cause(change, step, last_kill, is_unsized);
+  const bool others_keep_size = has_pod_with(record.reached, step.view);
+  // One pod that the webhook has missed is no new size of the workload.
+  if (change.cause == SizeChange::Cause::pod_template && others_keep_size &&
+      !follows_increase(record)) {
+    return;
+  }
 
   auto changes = record.changes.changes();
   auto* const last = is_rolling_out_ ? last_for_all_pods(changes) : nullptr;
   const bool is_left_behind = last && are_alike(change.after, last->before);
   if (last && continues(*last, change) &&
-      (is_left_behind || step.now - record.reached_at < roll_out_counts_for)) {
+      (is_left_behind ? others_keep_size : step.now - record.reached_at < roll_out_counts_for)) {
     for (const auto& [name, size] : change.after) {
       for (const auto field : kube::size_fields) {
         if (!are_alike(field(size), field(last->before.of(name))))
@@ -214,7 +248,7 @@ void ChangeTracker::observe(const KeeperStep& step, std::span<const Oom> ooms) {
   } else if (resized || is_rolling_out_) {
     const bool lacks_pods = std::ssize(pods) < step.view.wanted_pods.value_or(0);
     is_rolling_out_ = lacks_pods || std::ranges::any_of(pods, [&](const kube::Pod* pod) {
-                        return !are_alike(sizes_of(*pod, record.reached), record.reached);
+                        return !are_alike(size_given_to(*pod, record.reached), record.reached);
                       });
   }
 }
@@ -251,7 +285,16 @@ void log_rescue(const KeeperStep& step, const kube::Pod& pod, const Name& contai
                     .detail = fmt::format("only the pod {}", pod.meta.key.name)};
   change.after = change.before;
   change.after[container][resource] = size;
-  append_change(step.record, step.record.changes.changes(), std::move(change));
+  auto changes = step.record.changes.changes();
+  // The rescues of many pods must not push out the change that caused them.
+  if (changes.empty() || changes.back().cause != change.cause ||
+      step.now - changes.back().at >= roll_out_counts_for) {
+    append_change(step.record, std::move(changes), std::move(change));
+    return;
+  }
+  changes.back().after.raise(change.after);
+  if (changes.back().detail != change.detail) changes.back().detail = "only some pods";
+  step.record.changes = kube::ChangeLog{changes};
 }
 
 }  // namespace plumb::sizing

@@ -2,7 +2,6 @@
 
 #include "kube/api/boost_annotation.hpp"
 #include "sizing/base/amounts.hpp"
-#include "sizing/base/exact.hpp"
 #include "sizing/decrease/floor_finder.hpp"
 #include "sizing/decrease/heap_floor.hpp"
 #include "sizing/decrease/rollback.hpp"
@@ -146,11 +145,9 @@ class FloorFinder::ContainerFloors {
     if (own.value <= 0) return {};
     if (settings().limits[resource_].type == LimitRule::Type::none)
       return std::max(own, fixed.request);
-    const auto& stated = floors_.ratio;
     // A resize cannot remove a limit.
-    if (stated.limit.value <= 0) return no_limit[resource_];
-    if (stated.request.value <= 0) return std::max(stated.limit, fixed.request);
-    return saturated(WideAmount{stated.limit.value} * fixed.request.value / stated.request.value);
+    if (floors_.ratio.limit.value <= 0) return no_limit[resource_];
+    return limit_for_request(fixed.request, floors_.ratio, settings().limits[resource_]);
   }
 
   /// Only a person's increase of the template goes before it.
@@ -345,7 +342,9 @@ class FloorFinder::ContainerFloors {
       if (floors_.ruled.binds_request) floors_.limit.raise(proven_.limit, SizeNote::awaits_trial);
       return;
     }
-    if (facts_.learning) floors_.raise(settled_, SizeNote::learning);
+    // After `plumb forget`, the template may be far below what the workload has needed.
+    const bool learns_again = is_new_ && in_.view_.forgotten_before(in_.now_) != Time{};
+    if (facts_.learning) floors_.raise(learns_again ? kept_ : settled_, SizeNote::learning);
     add_windows();
     if (!in_.record_) return;
     if (!in_.is_stored_) {

@@ -103,6 +103,7 @@ bool has_moved_far(Amount from, Amount to) {
 void follow_reached_sizes(const KeeperStep& step, const Sizes& wanted, const Sizes& within_caps) {
   const auto reached = largest_sizes(step.view, true);
   const StatedRules rules{step.view};
+  const auto* const pin = step.view.pin_at(step.now);
   for (const auto& [name, size] : wanted) {
     auto& proven = step.record.proven[name];
     for (const auto field : kube::size_fields) {
@@ -114,8 +115,9 @@ void follow_reached_sizes(const KeeperStep& step, const Sizes& wanted, const Siz
       } else {
         field(proven) = old.value > 0 ? std::max(old, std::min(largest, field(size))) : largest;
       }
-      if (const auto cap = field(within_caps.of(name)); cap.value > 0 && cap < old)
-        field(proven) = cap;
+      const auto cap =
+          pin && pin->size_of(name, field.resource) ? Amount{} : field(within_caps.of(name));
+      if (cap.value > 0 && cap < old) field(proven) = cap;
       if (has_moved_far(old, field(proven))) step.save(SaveUrgency::prompt);
     }
   }
@@ -218,7 +220,8 @@ void SizeKeeper::observe(const VpaView& view, std::span<const Oom> ooms, Time no
   tracker_.observe(step, ooms);
 }
 
-void SizeKeeper::forget_usage() {
+void SizeKeeper::forget_usage(Time now) {
+  TrialRunner::withdraw(record_, now);
   record_.killed_at = record_.common_use = {};
   record_.busy_pods = {};
   windows_ = {};

@@ -37,8 +37,8 @@ class SizeKeeper {
   /// Returns whether there is still something to keep.
   bool stand_by(Time now);
 
-  /// Drops what usage and OOM kills have taught so far.
-  void forget_usage();
+  /// Drops what usage and OOM kills have taught so far, and a trial that rests on it.
+  void forget_usage(Time now);
 
   /// For a VPA whose pods cannot be seen. The next view counts on as a new leader would.
   void stop_counting() { trials_ = {}; }

@@ -53,7 +53,7 @@ void follow_container(kube::SizeRecord& record, const Name& container,
           field(raised).value > 0 ? Amount{} : std::min(field(earlier.size), field(stated));
     }
   }
-  record.increases.push_back({container, raised, now});
+  record.increases.push_back({container, raised, now, pin != nullptr});
   if (stated.memory.limit != old.memory.limit)
     record.killed_at.erase_if([&](const auto& one) { return one.first == container; });
 }
@@ -129,6 +129,16 @@ bool follow_template(kube::SizeRecord& record, const kube::Sizes& stated, const 
   std::erase_if(record.increases, [](const auto& one) { return one.size == kube::Allocations{}; });
   record.stated = stated;
   return true;
+}
+
+kube::Sizes under_pin(kube::Sizes sizes, const kube::Pin& pin, const kube::SizeRecord* record,
+                      Time now) {
+  sizes.overlay(pin.sizes());
+  if (!record) return sizes;
+  for (const auto& increase : record->increases) {
+    if (still_wins(increase, &pin, now)) sizes.raise(increase.container, increase.size);
+  }
+  return sizes;
 }
 
 kube::Sizes largest_sizes(const VpaView& view, bool with_finished) {

@@ -10,8 +10,13 @@ inline constexpr Duration increase_wins_for = 24h;
 
 /// An increase that came after the pin lasts as long as that does. `pin` may be null.
 inline bool still_wins(const kube::TemplateIncrease& increase, const kube::Pin* pin, Time now) {
-  return now - increase.at < increase_wins_for || (pin && increase.at >= pin->asked.at);
+  return now - increase.at < increase_wins_for ||
+         (pin && increase.came_during_pin && increase.at >= pin->asked.at);
 }
+
+/// `sizes`, with what is pinned and the increases that go before that. `record` may be null.
+kube::Sizes under_pin(kube::Sizes sizes, const kube::Pin& pin, const kube::SizeRecord* record,
+                      Time now);
 
 /// Whether `amount` is at most 5% above `size`. `plumb export` rounds up by no more.
 constexpr bool is_at_most_rounded_up(Amount amount, Amount size) {

@@ -23,6 +23,17 @@ bool has_size_on_trial(const kube::Pod& pod, const VpaView& view, const kube::Si
          needs_restoring(pod, *rollback);
 }
 
+kube::Sizes without_endless_limits(const kube::Sizes& sizes) {
+  kube::Sizes plain;
+  for (auto [name, size] : sizes) {
+    for (const auto resource : all_resources) {
+      if (size[resource].limit >= no_limit[resource]) size[resource].limit = {};
+    }
+    plain[name] = size;
+  }
+  return plain;
+}
+
 }  // namespace
 
 std::vector<const kube::Pod*> usual_pods(const VpaView& view, const kube::SizeRecord* record) {
@@ -39,17 +50,6 @@ std::vector<const kube::Pod*> usual_pods(const VpaView& view, const kube::SizeRe
   return pods;
 }
 
-kube::Sizes without_endless_limits(const kube::Sizes& sizes) {
-  kube::Sizes plain;
-  for (auto [name, size] : sizes) {
-    for (const auto resource : all_resources) {
-      if (size[resource].limit >= no_limit[resource]) size[resource].limit = {};
-    }
-    plain[name] = size;
-  }
-  return plain;
-}
-
 kube::Sizes sizes_of(const kube::Pod& pod, const kube::Sizes& otherwise) {
   kube::Sizes sizes;
   for (const auto& container : pod.containers) {
@@ -60,15 +60,24 @@ kube::Sizes sizes_of(const kube::Pod& pod, const kube::Sizes& otherwise) {
   return without_endless_limits(sizes);
 }
 
+kube::Sizes largest_of(std::span<const kube::Pod* const> pods, const kube::Sizes& otherwise) {
+  kube::Sizes largest;
+  for (const auto* const pod : pods) {
+    for (auto [name, size] : sizes_of(*pod, otherwise)) {
+      for (const auto resource : all_resources) {
+        if (size[resource].limit.value <= 0) size[resource].limit = no_limit[resource];
+      }
+      largest.raise(name, size);
+    }
+  }
+  return without_endless_limits(largest);
+}
+
 kube::Sizes usual_size(const VpaView& view, const kube::SizeRecord* record) {
   kube::Sizes known;
   if (record)
     known = record->reached.empty() ? without_endless_limits(record->proven) : record->reached;
-  kube::Sizes largest;
-  for (const auto* const pod : usual_pods(view, record)) {
-    for (const auto& [name, size] : sizes_of(*pod, known))
-      largest[name] = kube::highest(largest.of(name), size);
-  }
+  auto largest = largest_of(usual_pods(view, record), known);
   for (const auto& [name, size] : known) {
     if (!largest.has(name)) largest[name] = size;
   }

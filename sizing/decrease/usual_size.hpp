@@ -13,10 +13,10 @@ std::vector<const kube::Pod*> usual_pods(const VpaView& view, const kube::SizeRe
 /// stands for none is zero.
 kube::Sizes sizes_of(const kube::Pod& pod, const kube::Sizes& otherwise);
 
+/// The most that the pods have. If any of them has no limit, that is the most.
+kube::Sizes largest_of(std::span<const kube::Pod* const> pods, const kube::Sizes& otherwise);
+
 /// The most that the usual pods have. A container that none of them has gets its last known size.
 kube::Sizes usual_size(const VpaView& view, const kube::SizeRecord* record);
-
-/// `sizes`, with zero for each limit that stands for none.
-kube::Sizes without_endless_limits(const kube::Sizes& sizes);
 
 }  // namespace plumb::sizing

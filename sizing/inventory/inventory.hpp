@@ -113,7 +113,8 @@ class Inventory {
   /// its pods' ownerReferences counts too.
   bool has_owner(const OwnerKey& key, const Name& uid) const;
 
-  Admission admission_for(const Name& ns, const kube::ObjectRef& owner) const;
+  /// Without `now`, a pause that has ended counts too.
+  Admission admission_for(const Name& ns, const kube::ObjectRef& owner, Time now = {}) const;
 
   /// Quotas change with every pod in the namespace, so they are not part of a view. Each quota's
   /// `used` is raised to at least what the cached pods use.

@@ -225,8 +225,8 @@ bool Inventory::has_owner(const OwnerKey& key, const Name& uid) const {
   return owner->uid_in_pods == uid || (owner->reading && owner->reading->has_uid(uid));
 }
 
-Inventory::Admission Inventory::admission_for(const Name& ns_name,
-                                              const kube::ObjectRef& owner) const {
+Inventory::Admission Inventory::admission_for(const Name& ns_name, const kube::ObjectRef& owner,
+                                              Time now) const {
   const auto* const ns = find(ns_name);
   if (!ns || ns->vpas.empty()) return {};
   if (auto vpa = ns->tree.controller_of(owner)) {
@@ -244,7 +244,7 @@ Inventory::Admission Inventory::admission_for(const Name& ns_name,
     auto& view = found.view;
     const bool rules_need_pods =
         view.keeps_sizes && (!view.sizes || view.sizes->trial || view.settings->decreases.windows);
-    if (rules_need_pods || view.may_be_paused_or_pinned()) describe_target(*ns, view);
+    if (rules_need_pods || view.pause_at(now)) describe_target(*ns, view);
     found.sibling = sibling_under(ns->tree, owner, *found.vpa);
     return found;
   }

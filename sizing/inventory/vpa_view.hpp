@@ -122,8 +122,6 @@ struct VpaView {
   /// Null unless one lasts.
   const kube::Pin* pin_at(Time now) const;
   bool is_paused_or_pinned(Time now) const { return pause_at(now) || pin_at(now); }
-  /// Whether a pause or a pin is set, even one that has ended.
-  bool may_be_paused_or_pinned() const { return is_paused_or_pinned(Time{}); }
 
   /// The time before which usage does not count. The epoch unless a person has asked for that.
   Time forgotten_before(Time now) const {

@@ -58,8 +58,7 @@ class ResourceSizer {
       const auto has = kube::amount_in(pod_.containers[size.index].spec.limits, resource_);
       const auto wanted = kube::amount_of(resource_, *limit);
       size.breaks_limit_rule[resource_] =
-          !pod_.containers[size.index].is_injected &&
-          !(is_about_within(has, wanted) && is_about_within(wanted, has));
+          !pod_.containers[size.index].is_injected && !is_same_limit(resource_, has, wanted);
     }
     if (!has_floors) return;
     if (limit) {
@@ -447,8 +446,10 @@ PodSize size_pod(const kube::Pod& pod, const kube::VpaSpec& spec,
 }
 
 PodSize without_cpu(PodSize size) {
-  for (auto& container : size.containers)
+  for (auto& container : size.containers) {
     container.wanted.requests.cpu = container.wanted.limits.cpu = std::nullopt;
+    container.breaks_limit_rule.cpu = false;
+  }
   std::erase_if(size.containers, [](const auto& one) { return !one.wanted.requests.memory; });
   return size;
 }

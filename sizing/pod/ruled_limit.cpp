@@ -1,6 +1,7 @@
 #include "sizing/pod/ruled_limit.hpp"
 
 #include "sizing/base/amounts.hpp"
+#include "sizing/base/exact.hpp"
 #include "sizing/limits/violation.hpp"
 #include "sizing/pod/floors.hpp"
 
@@ -48,20 +49,31 @@ RuledLimit ruled_limit(const LimitRule& rule, const LimitSubject& subject,
           .may_change_qos = !subject.is_resized};
 }
 
+Amount limit_for_request(Amount request, const kube::Allocation& had, const LimitRule& rule) {
+  using enum LimitRule::Type;
+  if (had.limit.value <= 0) return {};
+  if (had.request == had.limit) return request;
+  if (rule.type == formula) return rule.formula.limit_for(request);
+  if (rule.type != ratio || had.request.value <= 0) return std::max(had.limit, request);
+  const auto limit = saturated(WideAmount{had.limit.value} * request.value / had.request.value);
+  return std::min(limit, largest_estimate);
+}
+
+bool is_same_limit(Resource resource, Amount a, Amount b) {
+  constexpr PerResource<Amount> slack{{1}, {1 << 20}};
+  const auto [low, high] = std::minmax(a, b);
+  return is_about_within(high, low) || high <= plus(low, slack[resource]);
+}
+
 bool breaks_rule(Resource resource, const RuledLimit& ruled, const ContainerFit& fit,
                  const kube::Allocation& has, const kube::Allocation& wanted) {
   if (!ruled.formula) return false;
   if (has.limit.value <= 0) return true;
-  const auto is_near = [&](Amount a, Amount b) {
-    // Rounding, and keeping the QoS class, move a small limit by more than 2%.
-    constexpr PerResource<Amount> slack{{1}, {1 << 20}};
-    const auto [low, high] = std::minmax(a, b);
-    return is_about_within(high, low) || high <= plus(low, slack[resource]);
-  };
   const auto obeys = [&](const kube::Allocation& size) {
     SizeNotes unused;
     const auto limit = fit.limit_for(kube::quantity_of(resource, size.request), unused);
-    return limit && is_near(size.limit, std::max(kube::amount_of(resource, *limit), ruled.least));
+    return limit && is_same_limit(resource, size.limit,
+                                  std::max(kube::amount_of(resource, *limit), ruled.least));
   };
   if (obeys(has)) return false;
   return obeys(wanted) || is_large_decrease(has.limit, wanted.limit) ||

@@ -39,6 +39,12 @@ struct LimitSubject {
 RuledLimit ruled_limit(const LimitRule& rule, const LimitSubject& subject,
                        const NamespaceLimits& limits);
 
+/// The limit beside a pinned request, for a container that `had` that size. Zero if it had none.
+Amount limit_for_request(Amount request, const kube::Allocation& had, const LimitRule& rule);
+
+/// Within 2%, or within what rounding and keeping the QoS class add to a small limit.
+bool is_same_limit(Resource resource, Amount a, Amount b);
+
 /// Whether a container that `has` those amounts should get the `wanted` ones for the sake of its
 /// rule. A limit that a floor holds is worth an update only if it moves by 10%.
 bool breaks_rule(Resource resource, const RuledLimit& ruled, const ContainerFit& fit,

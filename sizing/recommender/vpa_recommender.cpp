@@ -102,7 +102,7 @@ VpaRecommender::Observed VpaRecommender::observe(const VpaViewPtr& view, std::sp
   mark_unsaved(history_.count_runs());
   mark_unsaved(history_.forget_deleted_pods(now));
   if (forgets) {
-    if (auto* const keeper = sizes_.keeper()) keeper->forget_usage();
+    if (auto* const keeper = sizes_.keeper()) keeper->forget_usage(now);
     for (const auto& container : history_.containers())
       checkpoints_.mark_unsaved(container.name(), SaveUrgency::urgent);
   }

@@ -71,6 +71,7 @@ tests:
     interval: 2m
     input_series:
       - {series: 'plumb_leader{job="plumb", pod="a"}', values: 1x5100}
+      - {series: 'plumb_leader{job="plumb", pod="b"}', values: 0x5100}
       - {series: 'plumb_usage_read_timestamp_seconds{job="plumb", pod="a"}', values: 0+120x5100}
       - {series: 'plumb_paused{job="plumb", pod="a", scope="cluster"}', values: 1x2000 stale}
       - {series: 'plumb_paused{job="plumb", pod="b", scope="cluster"}', values: _x2003 1x3097}

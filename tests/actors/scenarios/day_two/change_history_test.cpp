@@ -64,6 +64,22 @@ TEST_P(Changes, AnIncreaseAndAnOomKillAreOneEach) {
   EXPECT_THAT(causes(), ElementsAre("Usage", "OomKill"));
 }
 
+TEST_P(Changes, OnePodThatTheWebhookHasMissedIsNone) {
+  auto& web = running({.replicas = 4, .mode = GetParam()});
+  start();
+  run_for(20min);
+  const auto size = sizes_of(web).front();
+  web.resets_requests = true;
+  workloads.kubelets().terminate(workloads.pods_of(web).front());
+  ASSERT_TRUE(run_until([&] { return std::ranges::count(sizes_of(web), web.requests) > 0; }, 1min));
+  web.resets_requests = false;
+  run_for(10min);
+  pin(large, {});
+  run_for(5min);
+  ASSERT_THAT(causes(), ElementsAre("Usage", "Pin"));
+  EXPECT_EQ(requests_in(changes().back().before), size);
+}
+
 TEST_P(Changes, AMovingTargetAloneIsNone) {
   auto& web = running({.mode = "Initial"});
   start();

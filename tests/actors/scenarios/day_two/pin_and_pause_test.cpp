@@ -78,6 +78,33 @@ TEST_P(Pins, ALimitAloneIsWorthAnUpdateAndNoRecommendationIsNeeded) {
   EXPECT_EQ(referee.disruptions(), 3);
 }
 
+TEST_P(Pins, GoBeforeMaxAllowedAndThenCostNoWrites) {
+  const auto& web = running({.mode = GetParam()});
+  store.merge(address_of(kinds::vpa, "web"), R"({"spec": {"resourcePolicy": {"containerPolicies":
+      [{"containerName": "*", "maxAllowed": {"cpu": "1", "memory": "1Gi"}}]}}})");
+  start();
+  run_for(5min);
+  pin(large, {});
+  run_for(5min);
+  EXPECT_THAT(sizes_of(web), Each(large));
+  forget_calls();
+  run_for(10min);
+  EXPECT_LE(writes_to(kinds::checkpoint).size(), 10);
+}
+
+TEST_P(Pins, AnEarlierIncreaseEndsAfterADayEvenIfThePinHasNoTime) {
+  auto& web = lowered_workload();
+  web.requests.memory = web.limits.memory = mebibytes(6144);
+  workloads.owner_of(web).release();
+  run_for(5min);
+  annotate(kube::pin_annotation, R"({"containers": {"app": {"requests": {"memory": "2Gi"}}}})");
+  run_for(5min);
+  EXPECT_EQ(sizes_of(web).front().memory, mebibytes(6144));
+  skip(processes.front(), 24h);
+  run_for(10min);
+  for (const auto& size : sizes_of(web, &Pod::limits)) EXPECT_EQ(size.memory, medium.memory);
+}
+
 TEST_P(Pins, OneThatCannotBeReadPausesTheVpa) {
   const auto& web = running({.mode = GetParam()});
   annotate(kube::pin_annotation, "2Gi");
