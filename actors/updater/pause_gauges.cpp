@@ -1,6 +1,6 @@
 #include "actors/updater/pause_gauges.hpp"
 
-#include "sizing/update/need.hpp"
+#include "sizing/update/memory_guard.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -13,16 +13,6 @@ Metrics::Labels labels_of_pause(const kube::Pause& pause, const kube::ObjectKey&
   return {{"scope", is_of_vpa ? "vpa" : "namespace"},
           {"vpa_namespace", key.ns.str()},
           {"vpa_name", is_of_vpa ? key.name.str() : ""}};
-}
-
-bool is_being_oom_killed(const sizing::VpaView& view, Time now) {
-  bool is_killed = false;
-  view.for_each_controlled_pod([&](const kube::Pod& pod) {
-    is_killed |= std::ranges::any_of(pod.containers, [&](const kube::Container& container) {
-      return container.oom_kill && now - container.oom_kill->finished < sizing::oom_stays_urgent;
-    });
-  });
-  return is_killed;
 }
 
 }  // namespace
@@ -50,7 +40,8 @@ void PauseGauges::report(Metrics& metrics, Time now) {
       return Metrics::Labels{{"vpa_namespace", vpa.ns.str()}, {"vpa_name", vpa.name.str()}};
     };
     if (view->pin_at(now)) pinned[labels()] = 1;
-    if (view->vpa->spec.mode() != kube::UpdateMode::off && is_being_oom_killed(*view, now)) {
+    if (view->vpa->spec.mode() != kube::UpdateMode::off &&
+        sizing::is_being_oom_killed(*view, now)) {
       killed[labels()] = 1;
     }
   }

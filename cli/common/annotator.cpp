@@ -34,6 +34,9 @@ Result<> Annotator::check(const Invocation& call) const {
     return fail("--for must be from 1s to 8760h");
   if (reason_.size() > kube::longest_reason)
     return fail("--reason is longer than {} bytes", kube::longest_reason);
+  // An empty shell variable leaves `--reason --dry-run`, or `-n ''`.
+  if (reason_.starts_with('-')) return fail("--reason needs a text, but {:?} follows it", reason_);
+  if (call.flags.given_value("namespace") == "") return fail("the namespace after -n is empty");
   if (const auto arg = ResourceArg::parse(call.arguments); !call.arguments.empty() && !arg)
     return fail(arg.error());
   return flags_.check();

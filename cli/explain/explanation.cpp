@@ -3,6 +3,7 @@
 #include "cli/common/find_vpa.hpp"
 #include "cli/common/human.hpp"
 #include "sizing/status/status.hpp"
+#include "sizing/update/memory_guard.hpp"
 #include "sizing/update/pause_text.hpp"
 
 namespace plumb::cli::explain {
@@ -58,6 +59,11 @@ void explain_pin_and_pauses(const Inputs& inputs, Explanation& explanation) {
   const auto add = [&](std::string kind, const sizing::HoldText& text) {
     explanation.notes.push_back({std::move(kind), fmt::format("{}; {}", text.cause, text.remedy)});
   };
+  if (view.is_paused_or_pinned(inputs.now) && sizing::is_being_oom_killed(view, inputs.now)) {
+    add("OomKilled", {.cause = "a pod was OOM-killed in the last 30 minutes, and a pin or a pause "
+                               "keeps Plumb from giving it more",
+                      .remedy = "run plumb pin --memory on it, or end the pin or the pause"});
+  }
   if (const auto* const pin = view.pin_at(inputs.now))
     add("Pinned", sizing::text_of(explanation.pin.emplace(*pin)));
   for (const auto* const pause : view.pauses_at(inputs.now)) {

@@ -31,6 +31,8 @@ class ExportTask final : public Task {
         .add("min-change", least_percent_,
              "Leave out changes below this many percent. 0 exports every change")
         .at_least(0);
+    flags.add("proven-only", is_proven_only_,
+              "Leave out VPAs in mode Off, whose sizes had no trial");
     flags.add("hpa", with_hpas_, "Add the suggested AverageValue change for each HPA");
     flags.add("write", folder_, "Edit the manifests in this folder or file");
     flags.add("helm", helm_.chart,
@@ -61,7 +63,8 @@ class ExportTask final : public Task {
     call.console.end_progress();
 
     const auto done =
-        select_workloads(*fleet, live_, {*names, cluster->ns, with_hpas_}, now, outcome_)
+        select_workloads(*fleet, live_, {*names, cluster->ns, with_hpas_, is_proven_only_}, now,
+                         outcome_)
             .and_then([&](const std::vector<Workload>& workloads) {
               return put_out(workloads, cluster->ns, call);
             });
@@ -92,6 +95,8 @@ class ExportTask final : public Task {
       if (flags.was_set(flag) && writes())
         return fail("--{} is for printed patches, not for --write or --helm", flag);
     }
+    if (is_proven_only_ && PrometheusChoice::is_asked_for(flags))
+      return fail("--proven-only excludes Prometheus, whose sizes had no trial");
     if (is_dry_run_ && !writes())
       return fail("--dry-run needs --write or --helm; printing patches changes nothing");
     return {};
@@ -175,6 +180,7 @@ class ExportTask final : public Task {
   std::string format_;
   bool omits_namespace_ = false;
   std::int64_t least_percent_ = 15;
+  bool is_proven_only_ = false;
   bool with_hpas_ = false;
   std::string folder_;
   HelmRelease helm_;
@@ -189,23 +195,21 @@ class ExportTask final : public Task {
 }  // namespace exporting
 
 Subcommand export_command() {
-  return {
-      .name = "export",
-      .summary = "Put Plumb's sizes into patches, manifests or Helm values",
-      .description =
-          "It gives the sizes that Plumb has proven. For a VPA in mode Off, and with Prometheus, "
-          "it "
-          "gives those that Plumb would apply. NAME is a VPA, and KIND/NAME a workload. It changes "
-          "nothing in the cluster, and you commit the files. The exit status is 1 if a change that "
-          "was due has not been made.",
-      .arguments = {"[NAME | KIND/NAME]...", 0, Subcommand::Arguments::unlimited},
-      .examples = {{"Patches for kubectl patch or Kustomize", "export -n shop"},
-                   {"Edit plain manifests", "export -n shop --write deploy/"},
-                   {"Edit a release's values",
-                    "export -n shop --helm charts/web --values production.yaml"},
-                   {"What would change before an uninstall?",
-                    "export -A --min-change=0 --write deploy/ --dry-run"}},
-      .make = make_task<exporting::ExportTask>};
+  return {.name = "export",
+          .summary = "Put Plumb's sizes into patches, manifests or Helm values",
+          .description =
+              "It gives the sizes that Plumb has proven, or that are pinned. For a VPA in mode "
+              "Off, and with Prometheus, it gives those that Plumb would apply. NAME is a VPA, and "
+              "KIND/NAME a workload. It changes nothing in the cluster, and you commit the files. "
+              "The exit status is 1 if it refuses a change.",
+          .arguments = {"[NAME | KIND/NAME]...", 0, Subcommand::Arguments::unlimited},
+          .examples = {{"Patches for kubectl patch or Kustomize", "export -n shop"},
+                       {"Edit plain manifests", "export -n shop --write deploy/"},
+                       {"Edit a release's values",
+                        "export -n shop --helm charts/web --values production.yaml"},
+                       {"What would change before an uninstall?",
+                        "export -A --proven-only --min-change=0 --write deploy/ --dry-run"}},
+          .make = make_task<exporting::ExportTask>};
 }
 
 }  // namespace plumb::cli

@@ -1,5 +1,7 @@
 #include "cli/export/selection.hpp"
 
+#include "cli/export/exported_size.hpp"
+
 namespace plumb::cli::exporting {
 namespace {
 
@@ -86,13 +88,17 @@ Result<std::vector<Workload>> select_workloads(const Fleet& fleet, const LiveObj
   std::vector<Workload> workloads;
   for (const auto& [target, subject] : subjects_by_target(fleet)) {
     if (!named->empty() && !named->contains(target)) continue;
+    if (selection.is_proven_only && is_untried(*subject) && named->empty()) continue;
     auto workload = workload_of(*subject, live, now);
+    if (selection.is_proven_only && is_untried(*subject)) workload = fail("its VPA is in mode Off");
     if (!workload) {
       (named->empty() ? outcome.notes : outcome.refusals)
           .push_back(fmt::format("{} {}/{} is left out: {}", target.second.kind, target.first,
                                  target.second.name, workload.error().message));
       continue;
     }
+    if (workload->view->pin_at(now) && !workload->is_untried)
+      outcome.notes.push_back(workload->title() + " is pinned, so its size is that of the pin");
     if (selection.with_hpas) add_hpa_edits(*workload, now, outcome);
     workloads.push_back(std::move(*workload));
   }

@@ -14,6 +14,7 @@ struct Selection {
   std::vector<ResourceArg> names;
   Name ns;
   bool with_hpas = false;
+  bool is_proven_only = false;
 };
 
 /// Each workload that has a size to export, once. The outcome says why any other has none. Fails if

@@ -91,6 +91,7 @@ class PinTask final : public PinningTask {
     flags.add("cpu", requests_.cpu, "The CPU request. By default, the present one");
     flags.add("memory", requests_.memory, "The memory request. By default, the present one");
     flags.add("container", container_, "The container that --cpu and --memory are for").letter('c');
+    flags.add("force", is_forced_, "Pin a size that no known node can hold");
   }
 
  private:
@@ -105,8 +106,8 @@ class PinTask final : public PinningTask {
                     kube::quantity_of(resource, sizing::largest_machine[resource]));
       }
     }
-    if (!container_.empty() && requests_ == kube::ResourceList{})
-      return fail("--container needs --cpu or --memory");
+    if ((!container_.empty() || is_forced_) && requests_ == kube::ResourceList{})
+      return fail("--{} needs --cpu or --memory", is_forced_ ? "force" : "container");
     return {};
   }
 
@@ -122,11 +123,14 @@ class PinTask final : public PinningTask {
       return fail(set.error());
     if (const auto refusal = pin::why_refused(*chosen, view); !refusal.empty())
       return fail("the API server would refuse that size: {}", refusal);
+    if (const auto excess = pin::why_no_node_fits(*chosen, view); !excess.empty() && !is_forced_)
+      return fail("{}; if a larger node will come, add --force", excess);
     return chosen;
   }
 
   kube::ResourceList requests_;
   std::string container_;
+  bool is_forced_ = false;
 };
 
 class UndoTask final : public PinningTask {

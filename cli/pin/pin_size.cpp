@@ -32,6 +32,14 @@ kube::Pod model_pod(const sizing::VpaView& view) {
   return pod;
 }
 
+std::vector<kube::ContainerChange> changes_to(const kube::Pin& pin, const kube::Pod& pod) {
+  const auto sizes = pin.sizes();
+  std::vector<kube::ContainerChange> changes;
+  for (std::size_t index = 0; const auto& container : pod.containers)
+    changes.push_back({index++, requirements_of(sizes.of(container.name))});
+  return changes;
+}
+
 void add_container_cautions(const Name& name, const kube::Allocations& pinned,
                             const kube::Allocations& present, const sizing::VpaView& view, Time now,
                             std::vector<std::string>& cautions) {
@@ -158,12 +166,33 @@ Result<> set_requests(kube::Pin& pin, const Name& container, const kube::Resourc
 
 std::string why_refused(const kube::Pin& pin, const sizing::VpaView& view) {
   const auto pod = model_pod(view);
-  const auto sizes = pin.sizes();
-  std::vector<kube::ContainerChange> changes;
-  for (std::size_t index = 0; const auto& container : pod.containers)
-    changes.push_back({index++, requirements_of(sizes.of(container.name))});
-  const auto violation = sizing::find_violation(pod, changes, *view.limits);
-  return violation ? sizing::describe(*violation) : "";
+  const auto violation = sizing::find_violation(pod, changes_to(pin, pod), *view.limits);
+  if (!violation) return "";
+  const bool is_own_limit = violation->rule == sizing::Violation::Rule::above_own_limit;
+  return sizing::describe(*violation) +
+         (is_own_limit ? "; the VPA leaves that limit alone, so raise it in the template" : "");
+}
+
+std::string why_no_node_fits(const kube::Pin& pin, const sizing::VpaView& view) {
+  const auto pod = model_pod(view);
+  PerResource<Amount> needed;
+  for (const auto resource : all_resources)
+    needed[resource] =
+        sizing::pod_total(pod, changes_to(pin, pod), resource, sizing::Side::request);
+  std::optional<PerResource<Amount>> largest;
+  for (const auto& checkpoint : view.checkpoints) {
+    for (const auto& room : checkpoint->history.safeguards.rooms) {
+      if (needed.cpu <= room.allocatable.cpu && needed.memory <= room.allocatable.memory) return "";
+      if (!largest || room.allocatable.cpu > largest->cpu) largest = room.allocatable;
+    }
+  }
+  if (!largest) return "";
+  const auto words = [](const PerResource<Amount>& size) {
+    return fmt::format("{} CPU and {} of memory", kube::readable(Resource::cpu, size.cpu),
+                       kube::readable(Resource::memory, size.memory));
+  };
+  return fmt::format("a pod would request {}, and the largest node has {}", words(needed),
+                     words(*largest));
 }
 
 std::vector<std::string> cautions_on(const kube::Pin& pin, const sizing::VpaView& view, Time now) {
@@ -175,7 +204,19 @@ std::vector<std::string> cautions_on(const kube::Pin& pin, const sizing::VpaView
   for (const auto& [name, size] : pinned)
     add_container_cautions(name, size, present.of(name), view, now, cautions);
   add_increase_cautions(pin, view, now, cautions);
+  if (const auto* const earlier = view.pin_at(now); earlier && earlier->until && !pin.until) {
+    cautions.push_back(
+        fmt::format("the earlier pin would have ended at {}, and this one has no end",
+                    kube::format_time(*earlier->until)));
+  }
+  if (view.sizes && view.sizes->trial && view.sizes->trial->has_reached_a_pod)
+    cautions.emplace_back("the running trial ends, and its pods get the pinned size");
   if (!changes_pods) return cautions;
+  const auto& spec = view.vpa->spec;
+  if (spec.mode() != kube::UpdateMode::initial && !resizes_pods(spec.mode()) &&
+      view.wanted_pods == 1 && spec.min_replicas != 1) {
+    cautions.emplace_back("by default Plumb does not evict the only pod, so restart it");
+  }
   if (view.vpa->spec.mode() == kube::UpdateMode::initial) {
     cautions.emplace_back("in mode Initial only new pods get the size, so restart the others");
   } else if (view.pause_at(now)) {

@@ -26,6 +26,10 @@ Result<> set_requests(kube::Pin& pin, const Name& container, const kube::Resourc
 /// Why the API server would refuse a pod of that size. Empty if it would not.
 std::string why_refused(const kube::Pin& pin, const sizing::VpaView& view);
 
+/// Empty unless the pod fits none of the largest nodes that the controller has seen in the last
+/// day.
+std::string why_no_node_fits(const kube::Pin& pin, const sizing::VpaView& view);
+
 /// A sentence for each way in which the pin may not do what the person expects.
 std::vector<std::string> cautions_on(const kube::Pin& pin, const sizing::VpaView& view, Time now);
 

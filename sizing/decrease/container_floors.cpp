@@ -159,6 +159,7 @@ class FloorFinder::ContainerFloors {
       if (in_.record_) add_increases();
       if (floors_.request.amount > size.request) {
         size.request = floors_.request.amount;
+        fixed.why = SizeNote::kept_for_increase;
         if (size.limit.value > 0) size.limit = std::max(size.limit, floors_.ratio.limit);
       }
       if (size.limit.value > 0)

@@ -72,6 +72,9 @@ std::optional<kube::Condition> find_unknown_containers(const VpaView& view) {
   }
   for (const auto& [container, heap] : view.settings->decreases.heaps)
     check("the annotation plumb.vpa/heap", container);
+  if (const auto& pin = view.settings->pin) {
+    for (const auto& [container, size] : pin->containers) check("the pin", container);
+  }
   if (findings.empty()) return std::nullopt;
   return condition("UnknownContainer", true, "NoSuchContainer",
                    fmt::to_string(fmt::join(findings, " Also, ")));

@@ -61,6 +61,16 @@ std::optional<Hold> find_memory_cap(const kube::Pod& pod, const PodSize& size, c
   return std::nullopt;
 }
 
+bool is_being_oom_killed(const VpaView& view, Time now) {
+  bool is_killed = false;
+  view.for_each_controlled_pod([&](const kube::Pod& pod) {
+    is_killed |= std::ranges::any_of(pod.containers, [&](const kube::Container& container) {
+      return container.oom_kill && now - container.oom_kill->finished < oom_stays_urgent;
+    });
+  });
+  return is_killed;
+}
+
 std::optional<Hold> find_injected_victim(const kube::Pod& pod, const kube::Vpa& vpa, Time now) {
   for (const auto& container : pod.containers) {
     const auto& kill = container.oom_kill;

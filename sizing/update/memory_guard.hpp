@@ -18,4 +18,7 @@ std::optional<Hold> find_memory_cap(const kube::Pod& pod, const PodSize& size, c
 /// Set if a container has just been OOM-killed and needs more memory, but no webhook can size it.
 std::optional<Hold> find_injected_victim(const kube::Pod& pod, const kube::Vpa& vpa, Time now);
 
+/// Whether a pod of the VPA has had an OOM kill within `oom_stays_urgent`.
+bool is_being_oom_killed(const VpaView& view, Time now);
+
 }  // namespace plumb::sizing

@@ -31,6 +31,10 @@ void expect_dry_runs_change_nothing(const Scenario& it) {
   const auto before = field(it.vpa(), "/metadata/annotations");
   for (const auto* const command : {"undo", "pin", "pause", "forget"})
     expect_words(command, succeed(it, {command, "web", "--dry-run"}), {"(dry run)"});
+  expect_equal(
+      "the status with a flag as the reason",
+      inspect_as_admin(it, {"pause", "web", "-n", it.ns().str(), "--reason", "--dry-run"}).status,
+      2);
   expect_equal("the annotations", field(it.vpa(), "/metadata/annotations"), before);
 }
 
@@ -83,7 +87,7 @@ void pause_the_cluster(const Scenario& it, const Release& release, const Workloa
 }
 
 void apply_export(const Scenario& it, const Workload& web) {
-  const auto exported = inspect_as_admin(it, {"export", "-n", it.ns().str()});
+  const auto exported = inspect_as_admin(it, {"export", "--proven-only", "-n", it.ns().str()});
   expect(exported.status == 0, "plumb export failed: {}", exported.err);
   sandbox::run({.program = sandbox::find_program("kubectl"),
                 .arguments = {"patch", "deployment", web.name, "-n", it.ns().str(), "--patch-file",

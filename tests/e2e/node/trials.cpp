@@ -1,4 +1,5 @@
 #include "tests/e2e/harm/cases.hpp"
+#include "tests/e2e/inspection/inspection.hpp"
 #include "tests/e2e/node/node.hpp"
 #include "tests/e2e/node/steps.hpp"
 
@@ -43,6 +44,10 @@ void trial_reaches_the_cgroups(Scenario& it) {
   expect_equal("resizes during the trial", it.attempts("pods/resize").size(), 1);
   await_limits(it, web, "/64Mi");
   await_vpa_event(it, "TrialPassed", "64Mi");
+  const auto undone = inspect_as_admin(it, {"undo", "web", "-n", it.ns().str()});
+  expect(undone.status == 0, "plumb undo failed: {}", undone.err);
+  for (const auto& pod : await_limits(it, web, "/200Mi"))
+    expect_equal("restarts", pod->restarts, 0);
 }
 
 void trial_ends_with_a_kill(Scenario& it) {
@@ -87,7 +92,7 @@ void growing_pod_is_rescued(Scenario& it) {
 }  // namespace
 
 void add_trial_cases(Suite& /*core*/, Suite& rest) {
-  rest.add("ATrialPasses", trial_reaches_the_cgroups, with_resizes_of_1_34);
+  rest.add("ATrialPassesAndIsUndone", trial_reaches_the_cgroups, with_resizes_of_1_34);
   rest.add("ATrialIsRolledBackAfterAnOomKill", trial_ends_with_a_kill, with_resizes_of_1_34);
   rest.add("AFirstLimitIsTriedAndTakenBack", first_limit_is_tried_and_taken_back,
            with_resizes_of_1_34);

@@ -89,7 +89,7 @@ TEST_P(Pins, GoBeforeMaxAllowedAndThenCostNoWrites) {
   EXPECT_THAT(sizes_of(web), Each(large));
   forget_calls();
   run_for(10min);
-  EXPECT_LE(writes_to(kinds::checkpoint).size(), 10);
+  EXPECT_LE(writes_to(kinds::checkpoint).size(), 11) << "one for each read of usage";
 }
 
 TEST_P(Pins, AnEarlierIncreaseEndsAfterADayEvenIfThePinHasNoTime) {

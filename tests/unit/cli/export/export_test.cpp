@@ -221,5 +221,14 @@ TEST_F(Export, RefusesValuesThatChangeMore) {
   EXPECT_EQ(text_of("values.yaml"), "# Ours\n");
 }
 
+TEST_F(Export, GivesAPinnedSizeInPlaceOfTheProvenOne) {
+  add("100m/100Mi", "500m/500Mi");
+  vpa.annotations = {{kube::pin_annotation,
+                      fmt::format(R"({{"containers": {{"{}": {{"requests": {{"cpu": "2"}}}}}}}})",
+                                  pod_template.containers[0].name)}};
+  EXPECT_EQ(workload().value().sizes.begin()->second,
+            kube::allocations_of(objects::requirements("2/500Mi")));
+}
+
 }  // namespace
 }  // namespace plumb::cli::exporting

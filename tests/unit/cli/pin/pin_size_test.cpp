@@ -46,6 +46,20 @@ TEST_F(PinSizes, AreRefusedWhereTheyCouldHaveNoEffect) {
               HasSubstr("limit"));
 }
 
+TEST_F(PinSizes, AreCheckedAgainstTheLargestNodeThatTheControllerHasStored) {
+  add("500m/1Gi");
+  auto seen = view();
+  const auto fits = [&](std::string_view size) {
+    return why_no_node_fits(pin_of(app_at(size), seen).value(), seen).empty();
+  };
+  EXPECT_TRUE(fits("500/1Gi")) << "no node is known";
+  kube::Checkpoint checkpoint;
+  checkpoint.history.safeguards.rooms = {{.allocatable = {{16'000}, {std::int64_t{64} << 30}}}};
+  seen.checkpoints = {objects::shared(checkpoint)};
+  EXPECT_TRUE(fits("16/64Gi"));
+  EXPECT_FALSE(fits("500/1Gi"));
+}
+
 TEST_F(PinSizes, ANumberMeansTheSizeThatTheChangeGave) {
   const std::vector<kube::SizeChange> changes{{4, now, app_at("1"), app_at("2")},
                                               {5, now, app_at("2"), app_at("3")}};
