@@ -59,7 +59,8 @@ std::string describe_changes(const sizing::Action& action) {
     if (changes.empty()) continue;
     containers.push_back(fmt::format("{}: {}", container.name, fmt::join(changes, ", ")));
   }
-  if (containers.empty() && is_resizing(*action.pod)) return "to take back a pending resize";
+  if (containers.empty() && sizing::is_resizing(*action.pod))
+    return "to take back a pending resize";
   return fmt::format("{}", fmt::join(containers, "; "));
 }
 

@@ -8,6 +8,7 @@
 #include "sizing/decrease/templates.hpp"
 #include "sizing/decrease/trial_pods.hpp"
 #include "sizing/hpa/hpa_rule.hpp"
+#include "sizing/pod/fixed_size.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -136,36 +137,12 @@ class FloorFinder::ContainerFloors {
     return FixedSize{size, SizeNote::paused};
   }
 
-  /// The limit that goes with a fixed request. Zero leaves the container's as it is.
-  Amount limit_beside(const Allocation& fixed) const {
-    if (in_.view_.vpa->spec.policy_for(name()).requests_only) return {};
-    const auto own = kube::amount_in(container_.spec.limits, resource_);
-    if (fixed.limit.value > 0)
-      return own.value > 0 || floors_.ruled.formula ? fixed.limit : Amount{};
-    if (own.value <= 0) return {};
-    if (settings().limits[resource_].type == LimitRule::Type::none)
-      return std::max(own, fixed.request);
-    // A resize cannot remove a limit.
-    if (floors_.ratio.limit.value <= 0) return no_limit[resource_];
-    return limit_for_request(fixed.request, floors_.ratio, settings().limits[resource_]);
-  }
-
-  /// Only a person's increase of the template goes before it.
-  ResourceFloors with_fixed_size(FixedSize fixed) {
-    auto& size = fixed.size;
-    floors_.ruled.is_removed &= size.limit.value <= 0 && size.request.value > 0;
-    if (size.request.value > 0) {
-      size.limit = limit_beside(size);
-      if (in_.record_) add_increases();
-      if (floors_.request.amount > size.request) {
-        size.request = floors_.request.amount;
-        fixed.why = SizeNote::kept_for_increase;
-        if (size.limit.value > 0) size.limit = std::max(size.limit, floors_.ratio.limit);
-      }
-      if (size.limit.value > 0)
-        size.limit = std::max({size.limit, size.request, floors_.limit.amount});
-    }
-    floors_.fixed = fixed;
+  ResourceFloors with_fixed_size(const FixedSize& fixed) {
+    if (in_.record_) add_increases();
+    const bool sets_limit = !in_.view_.vpa->spec.policy_for(name()).requests_only;
+    fix_size(floors_, fixed,
+             {resource_, kube::amount_in(container_.spec.limits, resource_),
+              settings().limits[resource_], sets_limit});
     add_ceiling();
     return floors_;
   }
