@@ -107,7 +107,8 @@ void a_whole_morning(Scenario& it) {
   const auto web = oversized();
   it.deploy(web);
   autoscale_after_a_week(it, web, with_trials_of("2s", "InPlaceOrRecreate"));
-  const auto small = requests_of(*it.await_pods(web, "has a smaller size", is_lowered).front());
+  const auto runs_lowered = [](const Pod& pod) { return requests_of(pod) != size_from(large); };
+  const auto small = requests_of(*it.await_pods(web, "has a smaller size", runs_lowered).front());
   await_changes(it, {R"(Usage "Passed")"});
 
   release.start();

@@ -69,7 +69,8 @@ TEST(KindTable, OneNamespaceNarrowsEveryWatchThatCanBeNarrowed) {
       others,
       testing::UnorderedElementsAre(
           "/api/v1/nodes?", "/apis/plumb.vpa/v1alpha1/sizingpolicies?",
-          "/api/v1/namespaces?metadata.name=shop", "/api/v1/namespaces?metadata.name=kube-system", "/api/v1/namespaces/shop/events?reason=Evicted",
+          "/api/v1/namespaces?metadata.name=shop", "/api/v1/namespaces?metadata.name=kube-system",
+          "/api/v1/namespaces/shop/events?reason=Evicted",
           "/api/v1/namespaces/kube-system/configmaps?metadata.name=cluster-autoscaler-status",
           "/apis/coordination.k8s.io/v1/namespaces/vpa/leases?metadata.name=plumb"));
 }
