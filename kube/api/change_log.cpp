@@ -1,5 +1,6 @@
 #include "kube/api/change_log.hpp"
 
+#include <ranges>
 #include <span>
 
 #include "kube/api/size_record_json.hpp"
@@ -52,8 +53,8 @@ ChangeLog::ChangeLog(const std::vector<SizeChange>& changes) {
   constexpr std::size_t most_bytes = 32 << 10;
   std::vector<std::string> rows;
   std::size_t bytes = 0;
-  for (auto change = changes.rbegin(); change != changes.rend(); ++change) {
-    auto row = encode_change(*change);
+  for (const auto& change : std::views::reverse(changes)) {
+    auto row = encode_change(change);
     bytes += row.size() + 1;
     if (rows.size() == most_changes || (bytes > most_bytes && !rows.empty())) break;
     rows.push_back(std::move(row));

@@ -155,9 +155,10 @@ void skip_rescues_of(const kube::Pod& pod, kube::SizeRecord& record) {
 /// The change that gave the workload its size. Null if there is none.
 SizeChange* last_for_all_pods(std::vector<SizeChange>& changes) {
   using enum SizeChange::Trial;
-  const auto found = std::find_if(changes.rbegin(), changes.rend(), [](const SizeChange& one) {
-    return one.cause != SizeChange::Cause::rescue && (one.trial == none || one.trial == passed);
-  });
+  const auto found =
+      std::ranges::find_if(changes.rbegin(), changes.rend(), [](const SizeChange& one) {
+        return one.cause != SizeChange::Cause::rescue && (one.trial == none || one.trial == passed);
+      });
   return found == changes.rend() ? nullptr : &*found;
 }
 

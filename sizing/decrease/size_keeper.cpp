@@ -103,7 +103,6 @@ bool has_moved_far(Amount from, Amount to) {
 void follow_reached_sizes(const KeeperStep& step, const Sizes& wanted, const Sizes& within_caps) {
   const auto reached = largest_sizes(step.view, true);
   const StatedRules rules{step.view};
-  const auto* const pin = step.view.pin_at(step.now);
   for (const auto& [name, size] : wanted) {
     auto& proven = step.record.proven[name];
     for (const auto field : kube::size_fields) {
@@ -115,9 +114,8 @@ void follow_reached_sizes(const KeeperStep& step, const Sizes& wanted, const Siz
       } else {
         field(proven) = old.value > 0 ? std::max(old, std::min(largest, field(size))) : largest;
       }
-      const auto cap =
-          pin && pin->size_of(name, field.resource) ? Amount{} : field(within_caps.of(name));
-      if (cap.value > 0 && cap < old) field(proven) = cap;
+      if (const auto cap = field(within_caps.of(name)); cap.value > 0 && cap < old)
+        field(proven) = cap;
       if (has_moved_far(old, field(proven))) step.save(SaveUrgency::prompt);
     }
   }

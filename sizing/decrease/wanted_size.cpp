@@ -51,7 +51,15 @@ kube::Sizes WantedSize::proven_within_caps(const kube::Pod& pod) const {
         floors[index][resource].raise(kube::allocations_of(container.spec)[resource], {});
     }
   }
-  return sized(model, floors);
+  auto capped = sized(model, floors);
+  if (const auto* const pin = step_.view.pin_at(step_.now)) {
+    for (const auto& [name, pinned] : pin->containers) {
+      for (const auto resource : all_resources) {
+        if (pinned[resource]) capped[name][resource] = {};
+      }
+    }
+  }
+  return capped;
 }
 
 }  // namespace plumb::sizing

@@ -15,7 +15,7 @@ class WantedSize {
   /// If no decrease had to wait. Only the amounts that Plumb would set are not zero.
   kube::Sizes for_pod_like(const kube::Pod& pod, FloorChoice::Usage usage) const;
 
-  /// The proven size, lowered to `maxAllowed` and to the LimitRanges.
+  /// The proven size, lowered to `maxAllowed` and to the LimitRanges. Zero for what is pinned.
   kube::Sizes proven_within_caps(const kube::Pod& pod) const;
 
  private:
