@@ -103,9 +103,10 @@ std::vector<kube::Event> announce_action(const kube::Vpa& vpa, const sizing::Act
   return events;
 }
 
-kube::Event announce_hold(const kube::Vpa& vpa, const sizing::Hold& hold) {
+kube::Event announce_hold(const kube::Vpa& vpa, const sizing::Hold& hold,
+                          sizing::SizedBy sized_by) {
   const auto reason = sizing::reason_of(hold);
-  auto message = sizing::describe(hold);
+  auto message = sizing::describe(sizing::text_of(hold, sized_by));
   log::detail("update_held", {{"vpa", vpa.meta.key}, {"reason", reason}, {"detail", message}});
   tracing::decided("UpdateHeld", fmt::format("{}: {}", reason, message));
   return updater_event(kube::kinds::vpa, vpa.meta, reason, std::move(message),

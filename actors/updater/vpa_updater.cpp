@@ -156,10 +156,11 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     auto& reporter = state().reporter;
     // Whether a hold is over is not known until the API server has answered.
     if (hold || !state().is_acting()) {
-      const auto decision = reporter.update(hold, vpa().status, now());
+      const auto sized_by = sizing::sized_by(view_->pin_at(now()));
+      const auto decision = reporter.update(hold, vpa().status, now(), sized_by);
       revisit_at(decision.revisit_at);
       if (decision.announces)
-        send(shared_->leader->events, msg::Record{announce_hold(vpa(), *hold)});
+        send(shared_->leader->events, msg::Record{announce_hold(vpa(), *hold, sized_by)});
     }
     sizing::StatusPart part{.author = sizing::Author::updater};
     const auto& replacements = state().replacements;

@@ -193,7 +193,8 @@ class PodExplainer {
   }
 
   HoldExplanation& explained_hold(const sizing::Hold& hold) {
-    auto [object, cause, remedy] = sizing::text_of(hold);
+    auto [object, cause, remedy] =
+        sizing::text_of(hold, sizing::sized_by(inputs_.view->pin_at(inputs_.now)));
     HoldExplanation found{std::string{sizing::reason_of(hold)}, std::move(object), std::move(cause),
                           std::move(remedy)};
     if (reported_ && reported_->reason == found.reason) {

@@ -6,6 +6,7 @@
 #include "sizing/pod/limit_removal.hpp"
 #include "sizing/pod/pod_size.hpp"
 #include "sizing/pod/previous_size.hpp"
+#include "sizing/pod/remedy.hpp"
 
 namespace plumb::sizing {
 namespace {
@@ -111,11 +112,15 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& stated,
   const auto violation =
       size.violation ? size.violation : drop_injected(pod, patch.changes, limits);
   if (violation) leave_unsized(describe(*violation));
+  const auto origin = size.find_with(SizeNote::pinned) ? SizedBy::pin : SizedBy::recommendation;
+  const auto with_remedy = [&](const auto& cause, std::string_view remedy) {
+    return fmt::format("{}; {}", describe(cause), remedy_when(origin, remedy));
+  };
   const auto lack_of_room = [&](const kube::PodPatch& tried) -> std::optional<std::string> {
     if (const auto excess = quotas.check_new(pod, tried.changes))
-      return fmt::format("{}; {}", describe(*excess), remedy_for(*excess));
+      return with_remedy(*excess, remedy_for(*excess));
     if (const auto shortage = find_shortage(pod, tried.changes, node))
-      return fmt::format("{}; {}", describe(*shortage), shortage_remedy);
+      return with_remedy(*shortage, shortage_remedy);
     return std::nullopt;
   };
   if (const auto lack = lack_of_room(patch)) leave_unsized(*lack);

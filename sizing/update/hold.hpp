@@ -8,6 +8,7 @@
 #include "sizing/decrease/learning.hpp"
 #include "sizing/limits/own_node.hpp"
 #include "sizing/pod/quota.hpp"
+#include "sizing/pod/remedy.hpp"
 #include "sizing/update/stuck_pod.hpp"
 
 namespace plumb::sizing {
@@ -360,9 +361,10 @@ struct HoldText {
   std::string remedy;
 };
 
-HoldText text_of(const Hold& hold);
+HoldText text_of(const Hold& hold, SizedBy sized_by = SizedBy::recommendation);
 
 /// `cause; remedy`, as in the VPA's status.
+std::string describe(const HoldText& text);
 std::string describe(const Hold& hold);
 
 /// The reverse of `describe`, for display only. Any other text is all cause.

@@ -24,41 +24,43 @@ HoldReporter::HoldReporter(const kube::VpaStatus& stored, Duration interval) : i
 }
 
 HoldReporter::Decision HoldReporter::update(const std::optional<Hold>& hold,
-                                            const kube::VpaStatus& stored, Time now) {
+                                            const kube::VpaStatus& stored, Time now,
+                                            SizedBy sized_by) {
   constexpr Duration half_an_events_life = 30min;
   if (!hold) {
     shown_.reset();
     next_reason_ = {};
     return {};
   }
-  if (!shown_ || shown_->reason != reason_of(*hold)) return await(*hold, now);
+  if (!shown_ || shown_->reason != reason_of(*hold)) return await(*hold, sized_by, now);
   next_reason_ = {};
   if (!find_condition(stored, "UpdateHeld") && now >= announced_at_ + half_an_events_life) {
     shown_.reset();
-    return show(*hold, now);
+    return show(*hold, sized_by, now);
   }
-  if (object_ && shown_->message == describe(*hold)) return {};
+  if (object_ && shown_->message == describe(text_of(*hold, sized_by))) return {};
   if (now < worded_at_ + interval_) return {.revisit_at = worded_at_ + interval_};
-  return show(*hold, now);
+  return show(*hold, sized_by, now);
 }
 
-HoldReporter::Decision HoldReporter::await(const Hold& hold, Time now) {
+HoldReporter::Decision HoldReporter::await(const Hold& hold, SizedBy sized_by, Time now) {
   const Duration briefly = std::min<Duration>(interval_, 1s);
   const Duration a_while = std::min<Duration>(interval_, 10s);
   if (next_reason_.empty()) outdated_since_ = now;
   if (std::exchange(next_reason_, reason_of(hold)) != reason_of(hold)) next_since_ = now;
   const auto due = next_since_ + (passes_by_itself(hold) ? a_while : briefly);
-  if (now >= due) return show(hold, now);
+  if (now >= due) return show(hold, sized_by, now);
   // In a rollout one brief hold follows another, and an old reason must not stay in the status.
   if (now >= outdated_since_ + a_while) shown_.reset();
   return {.revisit_at = shown_ ? std::min(due, outdated_since_ + a_while) : due};
 }
 
-HoldReporter::Decision HoldReporter::show(const Hold& hold, Time now) {
-  const Name object{text_of(hold).object};
+HoldReporter::Decision HoldReporter::show(const Hold& hold, SizedBy sized_by, Time now) {
+  const auto text = text_of(hold, sized_by);
+  const Name object{text.object};
   const bool is_new =
       !shown_ || shown_->reason != reason_of(hold) || object != object_.value_or(object);
-  shown_ = sizing::condition("UpdateHeld", true, reason_of(hold), describe(hold));
+  shown_ = sizing::condition("UpdateHeld", true, reason_of(hold), describe(text));
   object_ = object;
   worded_at_ = now;
   next_reason_ = {};

@@ -26,14 +26,15 @@ class HoldReporter {
 
   /// `stored` tells whether the status can be written. If not, the event is repeated before the API
   /// server lets it expire.
-  Decision update(const std::optional<Hold>& hold, const kube::VpaStatus& stored, Time now);
+  Decision update(const std::optional<Hold>& hold, const kube::VpaStatus& stored, Time now,
+                  SizedBy sized_by = SizedBy::recommendation);
 
   /// `UpdateHeld`, if a hold is shown.
   const std::optional<kube::Condition>& condition() const { return shown_; }
 
  private:
-  Decision show(const Hold& hold, Time now);
-  Decision await(const Hold& hold, Time now);
+  Decision show(const Hold& hold, SizedBy sized_by, Time now);
+  Decision await(const Hold& hold, SizedBy sized_by, Time now);
 
   Duration interval_;
   std::optional<kube::Condition> shown_;

@@ -481,14 +481,17 @@ HoldText words_for(const holds::RateLimited&) {
 
 }  // namespace
 
-HoldText text_of(const Hold& hold) {
-  return std::visit([](const auto& cause) { return words_for(cause); }, hold);
+HoldText text_of(const Hold& hold, SizedBy sized_by) {
+  auto text = std::visit([](const auto& cause) { return words_for(cause); }, hold);
+  text.remedy = remedy_when(sized_by, text.remedy);
+  return text;
 }
 
-std::string describe(const Hold& hold) {
-  const auto text = text_of(hold);
+std::string describe(const HoldText& text) {
   return fmt::format("{}; {}", text.cause, text.remedy);
 }
+
+std::string describe(const Hold& hold) { return describe(text_of(hold)); }
 
 HoldText split_description(std::string_view description) {
   const auto cut = std::min(description.rfind("; "), description.size());

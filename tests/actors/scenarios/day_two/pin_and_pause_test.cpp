@@ -105,6 +105,19 @@ TEST_P(Pins, AnEarlierIncreaseEndsAfterADayEvenIfThePinHasNoTime) {
   for (const auto& size : sizes_of(web, &Pod::limits)) EXPECT_EQ(size.memory, medium.memory);
 }
 
+TEST_P(Pins, OneThatIsHeldIsWhatTheRemedyNames) {
+  store.put(address_of(kinds::quota, "team"), Document::parse(R"({
+      "spec": {"hard": {"requests.cpu": "4"}},
+      "status": {"hard": {"requests.cpu": "4"}, "used": {"requests.cpu": "4"}}})"));
+  const auto& web = running({.mode = GetParam(), .requests = medium, .limits = medium});
+  pin(large, large);
+  start();
+  run_for(3min);
+  ASSERT_EQ(reason_of("UpdateHeld", web), "ResourceQuota");
+  EXPECT_THAT(store.find(address_of(kinds::vpa, "web"))->text,
+              testing::HasSubstr("raise the quota, or pin a smaller size"));
+}
+
 TEST_P(Pins, OneThatCannotBeReadPausesTheVpa) {
   const auto& web = running({.mode = GetParam()});
   annotate(kube::pin_annotation, "2Gi");

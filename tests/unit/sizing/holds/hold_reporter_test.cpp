@@ -27,6 +27,17 @@ TEST(HoldTexts, AllHaveACauseAndARemedy) {
   }
 }
 
+TEST(HoldTexts, AdviseNoCapThatAPinWouldOverride) {
+  auto all = one_of_each(Hold{});
+  all.emplace_back(holds::PodUnschedulable{.is_capped = true});
+  all.emplace_back(holds::ResizePending{.node = Name{"a"}});
+  all.emplace_back(holds::MemoryCapReached{.cap = holds::MemoryCapReached::Cap::max_allowed});
+  for (const auto& hold : all)
+    EXPECT_THAT(text_of(hold, SizedBy::pin).remedy, testing::Not(testing::HasSubstr("Allowed")));
+  EXPECT_EQ(text_of(holds::NoNodeHasRoom{}, SizedBy::pin).remedy,
+            "add a node, free some room or pin a smaller size");
+}
+
 TEST(HoldTexts, NameTheWebhooksRegistrationOnlyIfItIsKnown) {
   EXPECT_EQ(text_of(holds::WebhookUnavailable{.object = {{}, Name{"plumb"}}}).object,
             "MutatingWebhookConfiguration/plumb");
