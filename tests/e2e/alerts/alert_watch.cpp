@@ -15,7 +15,8 @@ std::string with_short_minutes(std::string rules) {
   std::string shortened;
   for (std::smatch match; std::regex_search(rules, match, duration); rules = match.suffix()) {
     const auto text = match.str(2);
-    const auto length = text == "1d" ? 24h : sandbox::must(kube::parse_duration(text));
+    const auto length =
+        text.ends_with('d') ? std::stoi(text) * 24h : sandbox::must(kube::parse_duration(text));
     shortened += fmt::format("{}{}{}ms", match.prefix().str(), match.str(1),
                              length / 1s * (AlertWatch::minute / 1ms) / 60);
   }

@@ -52,12 +52,15 @@ void provoke_every_feature(const Scenario& it) {
                         .replicas = 2,
                         .containers = {{"1/100Mi", "/100Mi"}},
                         .usage = steady_usage};
+  auto paused = killed;
+  paused.name = "paused";
   const Workload held{.name = "held", .replicas = 1, .usage = steady_usage};
   it.create(kinds::checkpoint, checkpoint_object("gone", "first"));
-  for (const auto& workload : {steady_pair, shrunk, killed, held})
+  for (const auto& workload : {steady_pair, shrunk, killed, paused, held})
     it.create(kinds::deployment, workload_object(workload));
   scale_on_cpu(it, held);
   for (const auto& workload : {steady_pair, killed, held}) it.autoscale(workload, {});
+  it.autoscale(paused, {.annotations = {{"plumb.vpa/paused", "true"}}});
   it.autoscale(shrunk, {.mode = "InPlaceOrRecreate", .recommender = "nobody"}, {{steady_target}});
 
   const Workload birds{.kind = &flock, .name = "birds"};
