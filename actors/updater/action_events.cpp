@@ -113,10 +113,11 @@ kube::Event announce_hold(const kube::Vpa& vpa, const sizing::Hold& hold,
                        !sizing::passes_by_itself(hold));
 }
 
-kube::Event announce_previous_size(const kube::Vpa& vpa, const sizing::PreviousSizeRecord& record) {
+kube::Event announce_previous_size(const kube::Vpa& vpa, const sizing::PreviousSizeRecord& record,
+                                   sizing::SizedBy sized_by) {
   const sizing::holds::ReplacementUnschedulable hold{record.since +
                                                      sizing::pause_after(record.size.failures)};
-  auto message = sizing::describe(hold);
+  auto message = sizing::describe(sizing::text_of(hold, sized_by));
   log::warning("replacement_unschedulable", {{"vpa", vpa.meta.key}, {"effect", message}});
   return updater_event(kube::kinds::vpa, vpa.meta, "PreviousSizeInUse", std::move(message), true);
 }

@@ -13,7 +13,8 @@ namespace plumb::actors {
 std::vector<kube::Event> announce_action(const kube::Vpa& vpa, const sizing::Action& action);
 
 kube::Event announce_hold(const kube::Vpa& vpa, const sizing::Hold& hold, sizing::SizedBy sized_by);
-kube::Event announce_previous_size(const kube::Vpa& vpa, const sizing::PreviousSizeRecord& record);
+kube::Event announce_previous_size(const kube::Vpa& vpa, const sizing::PreviousSizeRecord& record,
+                                   sizing::SizedBy sized_by);
 kube::Event announce_backoff(const kube::Vpa& vpa, Time until);
 kube::Event announce_revert(const kube::Vpa& vpa, Time until);
 

@@ -93,10 +93,12 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     record(announce_backoff(vpa(), state().replacements.paused_until()));
   }
 
+  sizing::SizedBy sized_by() const { return sizing::sized_by(view_->pin_at(now())); }
+
   void report_previous_size(const kube::Vpa& before) {
     const auto stated = sizing::previous_size_in(vpa().status);
     if (stated && stated->is_in_use && !sizing::under_previous_size(before))
-      record(announce_previous_size(vpa(), *stated));
+      record(announce_previous_size(vpa(), *stated, sized_by()));
   }
 
   sizing::Plan plan(sizing::ExternalHolds external) {
@@ -156,11 +158,10 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     auto& reporter = state().reporter;
     // Whether a hold is over is not known until the API server has answered.
     if (hold || !state().is_acting()) {
-      const auto sized_by = sizing::sized_by(view_->pin_at(now()));
-      const auto decision = reporter.update(hold, vpa().status, now(), sized_by);
+      const auto decision = reporter.update(hold, vpa().status, now(), sized_by());
       revisit_at(decision.revisit_at);
       if (decision.announces)
-        send(shared_->leader->events, msg::Record{announce_hold(vpa(), *hold, sized_by)});
+        send(shared_->leader->events, msg::Record{announce_hold(vpa(), *hold, sized_by())});
     }
     sizing::StatusPart part{.author = sizing::Author::updater};
     const auto& replacements = state().replacements;
