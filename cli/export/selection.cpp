@@ -97,7 +97,7 @@ Result<std::vector<Workload>> select_workloads(const Fleet& fleet, const LiveObj
                                  target.second.name, workload.error().message));
       continue;
     }
-    if (workload->view->pin_at(now) && !workload->is_untried)
+    if (workload->is_pinned)
       outcome.notes.push_back(workload->title() + " is pinned, so its size is that of the pin");
     if (selection.with_hpas) add_hpa_edits(*workload, now, outcome);
     workloads.push_back(std::move(*workload));

@@ -129,8 +129,9 @@ class ResourceChange {
   Resource resource_;
 };
 
-void add_hpa_cautions(const QuantityChange& change, const sizing::VpaView& view,
+void add_hpa_cautions(const QuantityChange& change, const Workload& workload,
                       std::vector<std::string>& cautions) {
+  const auto& view = *workload.view;
   for (const auto& scaling : view.hpas) {
     const auto divides_by_it = [&](const kube::HpaMetric& metric) {
       return metric.is_utilization() && metric.resource == change.field.resource &&
@@ -142,7 +143,7 @@ void add_hpa_cautions(const QuantityChange& change, const sizing::VpaView& view,
     cautions.push_back(fmt::format(
         "the HorizontalPodAutoscaler {} scales on a share of the {} request of container {}, {}",
         scaling.hpa->meta.key.name, name_of(change.field.resource), change.container,
-        view.settings->hpa_mode == sizing::HpaMode::fit
+        view.settings->hpa_mode == sizing::HpaMode::fit && !workload.is_pinned
             ? "and the new request is the one that Plumb has fitted to it"
             : "so the new request changes when it scales"));
   }
@@ -189,7 +190,7 @@ std::vector<std::string> cautions_on(const QuantityChanges& changes, const Workl
   const auto& view = *workload.view;
   std::vector<std::string> cautions;
   for (const auto& change : changes) {
-    add_hpa_cautions(change, view, cautions);
+    add_hpa_cautions(change, workload, cautions);
     const auto resource = change.field.resource;
     if (change.field.is_request() &&
         view.settings->limits[resource].type == sizing::LimitRule::Type::none &&

@@ -64,7 +64,8 @@ Result<Workload> workload_of(const Subject& subject, const LiveObjects& live, Ti
   const auto& own = live.templates.at({owner->meta.key.ns, owner->ref()});
   auto sizes = controlled_part(sizes_to_export(subject, now), own.pod, spec);
   if (sizes.empty()) return fail("Plumb has no size for any of its containers");
-  return Workload{subject.view, own, std::move(sizes), is_untried(subject)};
+  const bool is_pinned = view.pin_at(now) && !is_untried(subject);
+  return Workload{subject.view, own, std::move(sizes), is_untried(subject), is_pinned};
 }
 
 }  // namespace plumb::cli::exporting

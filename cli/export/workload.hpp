@@ -30,6 +30,7 @@ struct Workload {
   kube::Sizes sizes;
   /// See `is_untried`.
   bool is_untried = false;
+  bool is_pinned = false;
   /// Empty unless they were asked for.
   std::vector<HpaChange::Edit> hpa_edits;
 

@@ -228,6 +228,11 @@ TEST_F(Export, GivesAPinnedSizeInPlaceOfTheProvenOne) {
                                   pod_template.containers[0].name)}};
   EXPECT_EQ(workload().value().sizes.begin()->second,
             kube::allocations_of(objects::requirements("2/500Mi")));
+
+  add_hpa({objects::cpu_utilization(50)});
+  const auto pinned = workload().value();
+  EXPECT_THAT(cautions_on(changes_to(stated_in(pod_template), pinned, 0).value(), pinned),
+              ElementsAre(HasSubstr("the new request changes when it scales")));
 }
 
 }  // namespace
