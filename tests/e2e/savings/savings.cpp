@@ -1,6 +1,7 @@
 #include "tests/e2e/savings/savings.hpp"
 
 #include "kube/base/base64.hpp"
+#include "kube/client/read_file.hpp"
 
 namespace plumb::e2e {
 namespace {
@@ -125,6 +126,14 @@ void needs_no_owners_and_no_large_queries(Scenario& it) {
   fleet.expect_in(Document::parse(printed.out));
 }
 
+void add_hpa(const Scenario& it, const std::string& name) {
+  auto hpa = members(R"("spec": {"minReplicas": 2, "maxReplicas": 10,
+      "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment"},
+      "metrics": [{"type": "Resource", "resource": {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 50}}}]})");
+  hpa["metadata"]["name"] = hpa["spec"]["scaleTargetRef"]["name"] = name;
+  it.create(kinds::hpa, hpa);
+}
+
 void follows_heaps_hpas_and_busy_pods(Scenario& it) {
   const std::vector<Sizes> large{{"2/4Gi"}};
   std::vector pasts{
@@ -137,10 +146,7 @@ void follows_heaps_hpas_and_busy_pods(Scenario& it) {
                        })};
   it.admin().patch(it.path(kinds::deployment, "java"),
                    members(R"("metadata": {"annotations": {"plumb.vpa/heap": "first=2Gi"}})"));
-  it.create(kinds::hpa,
-            members(R"("metadata": {"name": "scaled"}, "spec": {"minReplicas": 2, "maxReplicas": 10,
-      "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "scaled"},
-      "metrics": [{"type": "Resource", "resource": {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 50}}}]})"));
+  add_hpa(it, "scaled");
   const Prometheus prometheus{it.cluster().scratch};
   // A rate needs two samples, however far apart they are.
   write_past(prometheus, pasts, {.interval = 5min});
@@ -157,6 +163,31 @@ void follows_heaps_hpas_and_busy_pods(Scenario& it) {
                2 * bytes_in_1gi);
   expect_close("the CPU freed beside a busy pod", figure("skewed", "/cpu/freed"),
                11 * (2000 - 587) + 500);
+}
+
+void are_exported_with_the_change_to_an_hpa(Scenario& it) {
+  const std::array pasts{
+      deploy_with_past(it, {.replicas = 4, .containers = {{"2/4Gi"}}}, steady(1, 500))};
+  add_hpa(it, "web");
+  const Prometheus prometheus{it.cluster().scratch};
+  write_past(prometheus, pasts, {.interval = 5min});
+  const auto exported = [&](std::string flag) {
+    const auto printed = inspect_as_admin(
+        it, {"export", "-n", it.ns().str(), "--hpa", address_flag(prometheus), std::move(flag)});
+    expect(printed.status == 0, "plumb export failed: {}", printed.err);
+    return printed.out;
+  };
+  expect_words("the patches", exported("-oyaml"), {"memory: 600Mi", "averageValue: 1000m"});
+
+  const auto saved = [&](const kube::Kind& kind) {
+    return it.admin().get(it.path(kind, "web")).dump();
+  };
+  const auto file = it.cluster().scratch.write(
+      it.ns().str() + ".yaml", saved(kinds::deployment) + "\n---\n" + saved(kinds::hpa));
+  expect_words("the edit", exported("--write=" + file.string()), {"Changed 1 file"});
+  expect_words("the file", sandbox::must(kube::read_file(file)),
+               {"600Mi", "AverageValue", "1000m"});
+  expect_words("a second edit", exported("--write=" + file.string()), {"Changed 0 files"});
 }
 
 void says_what_it_found_instead(Scenario& it) {
@@ -284,6 +315,7 @@ PLUMB_SUITE(savings_suite) {
   suite.add("AreTheKnownAnswerAcrossRolloutsAndDuplicateSeries", figures_are_the_known_answer);
   suite.add("NeedNoOwnerMetricsAndNoLargeQueries", needs_no_owners_and_no_large_queries);
   suite.add("FollowHeapsHpasAndBusyPods", follows_heaps_hpas_and_busy_pods);
+  suite.add("AreExportedWithTheChangeToAnHpa", are_exported_with_the_change_to_an_hpa);
   suite.add("FailWithTheLabelsThatWereFound", says_what_it_found_instead);
   suite.add("TakeTheirPricesFromOpenCost", takes_prices_from_opencost);
   suite.add("AreReadThroughTheApiServer", goes_through_the_api_server);
