@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "kube/base/readable.hpp"
+#include "kube/prometheus/series_reading.hpp"
+#include "kube/prometheus/state_metrics.hpp"
 
 namespace plumb::kube {
 namespace {
@@ -15,29 +17,6 @@ constexpr std::int64_t most_points_per_slice = 1440;
 /// A server that times out on so little is overloaded, and smaller queries would not help.
 constexpr std::int64_t quickly_answered_points = 30'000;
 
-/// A metric of kube-state-metrics that names the owners of one kind.
-struct OwnerMetric {
-  std::string_view metric;
-  std::string_view kind;
-  std::string_view name_label;
-};
-
-constexpr std::array<OwnerMetric, 3> owner_metrics{
-    {{"kube_pod_owner", "Pod", "pod"},
-     {"kube_replicaset_owner", "ReplicaSet", "replicaset"},
-     {"kube_job_owner", "Job", "job_name"}}};
-
-Name label_value(const Series& series, std::string_view label) {
-  return Name{series.labels.find(label).value_or("")};
-}
-
-void take_owner(const Series& series, const OwnerMetric& source, PastUsageReceiver& receiver) {
-  ObjectRef owner{{}, label_value(series, "owner_kind"), label_value(series, "owner_name")};
-  if (owner.kind == "<none>" || series.labels.find("owner_is_controller") == "false") owner = {};
-  receiver.add_owner(label_value(series, "namespace"),
-                     {{}, Name{source.kind}, label_value(series, source.name_label)}, owner);
-}
-
 void take_pod_labels(const Series& series, const PodLabelsQuery& source,
                      PastUsageReceiver& receiver) {
   std::vector<StringMap::Entry> labels;
@@ -48,14 +27,6 @@ void take_pod_labels(const Series& series, const PodLabelsQuery& source,
   receiver.add_labels(
       {label_value(series, source.namespace_label), label_value(series, source.name_label)},
       StringMap{std::move(labels)}, series.points.back().at);
-}
-
-/// A series that cannot be read is left out, so that it does not cost the others.
-PrometheusQuery::OnSeries for_each_readable(std::function<void(const Series&)> take) {
-  return [take = std::move(take)](const Result<Series>& series) {
-    if (series) take(*series);
-    return Result<>{};
-  };
 }
 
 std::int64_t points_in(const QueryRange& range) {
@@ -148,17 +119,8 @@ bool HistoryRead::begin_group() {
 
 void HistoryRead::ask_for_owners() {
   stage_ = Stage::owners;
-  const auto pods = patterns();
-  for (const auto& source : owner_metrics) {
-    auto matchers = "namespace=~" + promql_string(pods.ns);
-    if (source.kind == "Pod" && !pods.pod.empty()) matchers += ", pod=~" + promql_string(pods.pod);
-    const auto take = [source, receiver = receiver_](const Series& series) {
-      take_owner(series, source, *receiver);
-    };
-    add(PrometheusQuery::series(selector_in_cluster(settings(), source.metric, std::move(matchers)),
-                                full_range(), for_each_readable(take)),
-        Need::optional);
-  }
+  const auto take = std::bind_front(&PastUsageReceiver::add_owner, receiver_);
+  for (auto& query : owner_queries(*this, patterns(), take)) add(std::move(query), Need::optional);
 }
 
 /// Asks for the group's next slice: all of memory, and then CPU. False if none is left.
