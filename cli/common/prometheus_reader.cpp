@@ -47,14 +47,15 @@ std::string PrometheusReader::usage_query(Resource resource, const kube::PodPatt
                        usage_->full_range().step);
 }
 
-Result<> PrometheusReader::read(std::span<const std::string> queries, const OnSlice& on_slice) {
+Result<> PrometheusReader::read(std::span<const std::string> queries, const OnSlice& on_slice,
+                                const std::optional<kube::ContainerLabels>& labels) {
   for (std::optional rest = usage_->full_range(); rest; rest = rest->tail(points_per_slice)) {
     std::vector<PointsBySeries> slice;
     for (const auto& query : queries) {
-      const auto add = [&answer = slice.emplace_back(),
-                        this](Result<kube::Series> one) -> Result<> {
+      const auto add = [&answer = slice.emplace_back(), naming = labels.value_or(usage_->labels())](
+                           Result<kube::Series> one) -> Result<> {
         if (!one) return fail(one.error());
-        const auto name = name_of_series(*one, usage_->labels());
+        const auto name = name_of_series(*one, naming);
         if (answer.emplace(name, std::move(one->points)).second) return {};
         return fail("two series are named {:?}", name);
       };
@@ -64,6 +65,14 @@ Result<> PrometheusReader::read(std::span<const std::string> queries, const OnSl
         return asked;
     }
     if (auto taken = on_slice(slice); !taken) return taken;
+  }
+  return {};
+}
+
+Result<> PrometheusReader::read_owners(const kube::PodPatterns& pods,
+                                       const kube::OnOwner& on_owner) {
+  for (auto& query : kube::owner_queries(*usage_, pods, on_owner)) {
+    if (auto asked = server_.ask(std::move(query), *console_); !asked) return asked;
   }
   return {};
 }

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "cli/common/prometheus_flags.hpp"
-#include "kube/prometheus/usage_queries.hpp"
+#include "kube/prometheus/state_metrics.hpp"
 
 namespace plumb::cli {
 
@@ -26,8 +26,12 @@ class PrometheusReader {
   /// Gives cores or bytes for each container: the mean CPU of a step, and its highest memory.
   std::string usage_query(Resource resource, const kube::PodPatterns& pods) const;
 
-  /// Queries one slice of time after another, so the full range is never in memory.
-  Result<> read(std::span<const std::string> queries, const OnSlice& on_slice);
+  /// Queries one slice of time after another, so the full range is never in memory. `labels` is
+  /// for series that name their containers by other labels than the usage series do.
+  Result<> read(std::span<const std::string> queries, const OnSlice& on_slice,
+                const std::optional<kube::ContainerLabels>& labels = std::nullopt);
+
+  Result<> read_owners(const kube::PodPatterns& pods, const kube::OnOwner& on_owner);
 
   /// For the end of a message that says that no usage was found.
   std::string describe_series();

@@ -56,11 +56,16 @@ FileSource::FileSource(flags::FlagSet& flags) {
   }
 }
 
-Result<std::vector<std::string>> FileSource::paths(const Invocation& call) const {
+Result<std::vector<std::string>> FileSource::paths(const Invocation& call, ReplayBy by) const {
   if (paths_.cpu.empty() != paths_.memory.empty())
     return fail("--cpu-file and --memory-file go together");
   if (!paths_.cpu.empty()) {
     if (!call.arguments.empty()) return fail("give either FILE, or --cpu-file and --memory-file");
+    if (by == ReplayBy::workload) {
+      return fail(
+          "--by=workload cannot go with --cpu-file and --memory-file; give one file with the "
+          "columns workload and pod, or --prometheus-address");
+    }
     return std::vector{paths_.cpu, paths_.memory};
   }
   const auto given =
@@ -70,9 +75,12 @@ Result<std::vector<std::string>> FileSource::paths(const Invocation& call) const
   return std::vector<std::string>{call.arguments.begin(), call.arguments.end()};
 }
 
-Result<std::size_t> FileSource::read(const Invocation& call, const OnReading& on_reading) const {
-  return call.arguments.empty() ? read_resource_files(paths_, choices_, on_reading)
-                                : read_usage_file(call.arguments[0], choices_, on_reading);
+Result<std::size_t> FileSource::read(const Invocation& call, ReplayBy by,
+                                     const OnReading& on_reading) const {
+  auto choices = choices_;
+  choices.columns.needs_pods = by == ReplayBy::workload;
+  return call.arguments.empty() ? read_resource_files(paths_, choices, on_reading)
+                                : read_usage_file(call.arguments[0], choices, on_reading);
 }
 
 }  // namespace plumb::cli

@@ -14,10 +14,10 @@ class FileSource {
 
   /// The files that the command line names: none, one, or one for each resource. An error is a
   /// mistake on the command line.
-  Result<std::vector<std::string>> paths(const Invocation& call) const;
+  Result<std::vector<std::string>> paths(const Invocation& call, ReplayBy by) const;
 
   /// Returns the number of samples that were skipped because they lack CPU or memory.
-  Result<std::size_t> read(const Invocation& call, const OnReading& on_reading) const;
+  Result<std::size_t> read(const Invocation& call, ReplayBy by, const OnReading& on_reading) const;
 
  private:
   std::vector<std::string> flag_names_;

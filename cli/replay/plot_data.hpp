@@ -15,6 +15,14 @@ class PlotData {
     double used = 0;
     /// For each estimator.
     std::array<double, sizing::all_estimators.size()> requested{};
+    /// Of the readings that have an actual request.
+    double actual = 0;
+    std::int64_t actual_readings = 0;
+
+    std::optional<double> mean_actual() const {
+      if (actual_readings == 0) return std::nullopt;
+      return actual / static_cast<double>(actual_readings);
+    }
   };
 
   struct Column {
@@ -35,11 +43,14 @@ class PlotData {
 
  private:
   void halve();
+  void choose_width(Duration age);
   void put(Duration age, const Column& reading);
 
   std::string workload_;
   Time first_;
-  std::int64_t readings_ = 0;
+  /// Several pods may have a reading at one time.
+  std::int64_t times_ = 0;
+  Duration last_age_{};
   /// Starts as the shorter of the first two intervals, since one may be a gap. Any narrower, and
   /// columns would be left empty.
   Duration width_{};

@@ -37,7 +37,8 @@ class Plot {
     for (const auto& [readings, totals] : data.columns()) {
       if (readings == 0) continue;
       const double request = std::ranges::max(totals[resource].requested);
-      top_ = std::max({top_, totals[resource].peak, request / static_cast<double>(readings)});
+      top_ = std::max({top_, totals[resource].peak, request / static_cast<double>(readings),
+                       totals[resource].mean_actual().value_or(0)});
     }
     top_ *= 1.04;
   }
@@ -55,6 +56,8 @@ class Plot {
                               return totals.requested[at] / readings;
                             }));
     }
+    if (const auto path = actual_steps(); !path.empty())
+      shapes += fmt::format(R"(<path class="request {}" d="{}"/>)", actual_column, path);
     const auto label = [&](double share) { return human(resource_, {std::llround(top_ * share)}); };
     const auto date = [&](Duration after) {
       auto text = kube::format_time(data_.first() + after).substr(0, 16);
@@ -73,10 +76,31 @@ class Plot {
   }
 
  private:
+  static constexpr std::int64_t bottom = 1000;
+
+  std::int64_t height_of(double value) const { return std::llround(bottom * (1 - value / top_)); }
+
+  /// The line stops where the request is not known.
+  std::string actual_steps() const {
+    std::string path;
+    std::optional<std::int64_t> level;
+    const auto& columns = data_.columns();
+    for (std::size_t at = 0; at <= columns.size(); ++at) {
+      const bool is_end = at == columns.size();
+      if (!is_end && columns[at].readings == 0) continue;
+      const auto mean = is_end ? std::nullopt : columns[at].totals[resource_].mean_actual();
+      const auto height = mean ? std::optional{height_of(*mean)} : std::nullopt;
+      if (height == level) continue;
+      if (level) path += fmt::format("H{}", at);
+      if (height) path += level ? fmt::format("V{}", *height) : fmt::format("M{} {}", at, *height);
+      level = height;
+    }
+    return path;
+  }
+
   /// An area drops to zero where there are no readings, and a line goes on.
   template <class Value>
   std::string steps(bool is_area, Value value_of) const {
-    constexpr std::int64_t bottom = 1000;
     std::string path = is_area ? "M0 1000" : "";
     std::int64_t level = is_area ? bottom : -1;
     for (std::size_t at = 0; at < data_.columns().size(); ++at) {
@@ -84,7 +108,7 @@ class Plot {
       if (readings == 0 && !is_area) continue;
       const double value =
           readings > 0 ? value_of(totals[resource_], static_cast<double>(readings)) : 0;
-      const std::int64_t height = std::llround(bottom * (1 - value / top_));
+      const auto height = height_of(value);
       if (std::exchange(level, height) == height) continue;
       path += path.empty() ? fmt::format("M{} {}", at, height) : fmt::format("H{}V{}", at, height);
     }
@@ -96,21 +120,23 @@ class Plot {
   double top_ = 1;
 };
 
-/// A row for each estimator. `width` is how many of the scores to show.
-std::string score_table(Estimators estimators, std::span<const Scores> scores, std::size_t width,
-                        bool with_ratios) {
+/// A row for each estimator, and one for the actual requests. `width` is how many of the scores to
+/// show.
+std::string score_table(Estimators estimators, std::span<const Scores> scores,
+                        const std::optional<Scores>& actual, std::size_t width, bool with_ratios) {
   std::string html = "<div class=\"scores\"><table><tr><td></td>";
   const auto first = lines_of(scores.front());
   for (const auto& line : std::span{first}.first(width)) {
     html += fmt::format("<th{}>{}</th>", line.is_guard ? " class=\"guard\"" : "", line.label);
   }
-  for (std::size_t at = 0; at < scores.size(); ++at) {
-    html += fmt::format(R"(</tr><tr><th class="key {0}">{0}</th>)", name_of(estimators[at]));
-    const auto lines = lines_of(scores[at]);
+  const auto add_row = [&](std::string_view name, const Scores& own) {
+    html += fmt::format(R"(</tr><tr><th class="key {0}">{0}</th>)", name);
+    const auto lines = lines_of(own);
     for (const auto& line : std::span{lines}.first(width)) {
       html += fmt::format("<td>{}</td>", line.text());
     }
-  }
+  };
+  for (std::size_t at = 0; at < scores.size(); ++at) add_row(name_of(estimators[at]), scores[at]);
   if (with_ratios && scores.size() > 1) {
     html += "</tr><tr><th class=\"ratio\">ratio</th>";
     const auto last = lines_of(scores.back());
@@ -120,7 +146,11 @@ std::string score_table(Estimators estimators, std::span<const Scores> scores, s
                           ratio_text(last[at].value, first[at].value));
     }
   }
-  return html + "</tr></table></div>\n";
+  if (actual) add_row(actual_column, *actual);
+  html += "</tr></table>";
+  if (const auto coverage = describe_coverage(actual, scores.front()); !coverage.empty())
+    html += fmt::format("<p>{}</p>", coverage);
+  return html + "</div>\n";
 }
 
 }  // namespace
@@ -135,6 +165,7 @@ void PlotPage::write(const Replay& replay, std::string_view source, std::ostream
   constexpr std::size_t without_guards = 5;
   const auto& rules = replay.rules();
   const auto scores = replay.scores();
+  const auto actual = replay.actual_scores();
   out << fmt::format(
       "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
       R"(<meta name="viewport" content="width=device-width, initial-scale=1">)"
@@ -142,18 +173,21 @@ void PlotPage::write(const Replay& replay, std::string_view source, std::ostream
       R"(style-src 'unsafe-inline'"><title>Replay of {0}</title><style>{1}</style></head><body>)"
       "\n<h1>Replay of {0}</h1><p>{2}</p>\n{3}",
       as_page_text(source), style_sheet(), describe_extent(replay, scores.front()),
-      score_table(rules.estimators, scores, ScoreLines{}.size(), true));
+      score_table(rules.estimators, scores, actual, ScoreLines{}.size(), true));
   out << R"(<p class="legend"><span class="key mean">mean use</span>)"
          R"(<span class="key peak">peak use</span>)";
   for (const auto estimator : rules.estimators) {
     out << fmt::format(R"(<span class="key {0}">{0}'s request</span>)", name_of(estimator));
   }
+  if (actual) out << fmt::format(R"(<span class="key {0}">{0} request</span>)", actual_column);
   out << "<span class=\"key warm-up\">warm-up</span></p>\n";
   for (const auto& data : plots_) {
     out << fmt::format("<section><h2>{}</h2>", as_page_text(data.workload()));
     const auto own = replay.scores_of(data.workload());
-    out << (own.front().samples > 0 ? score_table(rules.estimators, own, without_guards, false)
-                                    : "<p>Too short to be scored.</p>");
+    out << (own.front().samples > 0
+                ? score_table(rules.estimators, own, replay.actual_scores_of(data.workload()),
+                              without_guards, false)
+                : "<p>Too short to be scored.</p>");
     for (const auto resource : all_resources) {
       if (data.columns().empty()) continue;
       out << Plot{data, resource}.figure(rules.estimators, rules.warm_up) << '\n';

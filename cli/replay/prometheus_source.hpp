@@ -1,11 +1,10 @@
 #pragma once
 
-#include "cli/common/prometheus_reader.hpp"
-#include "cli/replay/source.hpp"
+#include "cli/replay/prometheus_history.hpp"
 
 namespace plumb::cli {
 
-/// Usage history from Prometheus, found by the flags with which the recommender finds it.
+/// The flags that say where usage history is in Prometheus. Most are the recommender's.
 class PrometheusSource {
  public:
   explicit PrometheusSource(flags::FlagSet& flags);
@@ -13,11 +12,15 @@ class PrometheusSource {
   /// The name of one of its flags that was given, if any was.
   std::optional<std::string> flag_given(const flags::FlagSet& flags) const;
 
-  /// Each series that both queries give is a workload, named by its labels' values. Returns the
-  /// number of samples that were skipped because they lack CPU or memory.
-  Result<std::size_t> read(const Invocation& call, const OnReading& on_reading) const;
+  /// An error is a mistake on the command line.
+  Result<> check(ReplayBy by) const;
+
+  /// Connects, and reads all but the usage.
+  Result<PrometheusHistory> open(const Invocation& call, ReplayBy by) const;
 
  private:
+  bool has_own_query() const { return !queries_.cpu.empty() || !queries_.memory.empty(); }
+
   PrometheusFlags prometheus_;
   std::string namespace_;
   PerResource<std::string> queries_;

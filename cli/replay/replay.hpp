@@ -3,7 +3,7 @@
 #include <list>
 #include <map>
 
-#include "cli/replay/replayed_pod.hpp"
+#include "cli/replay/replayed_vpa.hpp"
 
 namespace plumb::cli {
 
@@ -13,10 +13,12 @@ struct ReplayRules {
   std::vector<sizing::Estimator> estimators;
   /// A workload's samples are scored from this long after its first.
   Duration warm_up = 48h;
+  /// Unset to replay without the rules for decreases.
+  std::optional<sizing::DecreaseRules> decreases;
 };
 
-/// Runs the usage of many workloads through each estimator. It keeps no samples, so its memory
-/// depends on the number of workloads alone.
+/// Runs the usage of many workloads through each estimator. It keeps only each pod's last sample,
+/// so its memory depends on the number of workloads and of running pods alone.
 class Replay {
  public:
   static constexpr std::size_t most_workloads = 100'000;
@@ -26,7 +28,7 @@ class Replay {
     /// Workloads are numbered in the order in which they first come.
     std::size_t workload = 0;
     bool is_scored = false;
-    /// For each estimator; zero at a workload's first reading. Valid until the next `add`.
+    /// For each estimator; zero in a workload's first round. Valid until the next `add`.
     std::span<const PerResource<Amount>> requests;
   };
 
@@ -35,48 +37,46 @@ class Replay {
   Replay& operator=(const Replay&) = delete;
 
   /// Workloads may come in any order, but each one's readings must come in the order of time.
-  /// Returns nothing for an exact repeat of the workload's last reading.
+  /// Returns nothing for an exact repeat of the pod's last reading.
   Result<std::optional<Step>> add(std::string_view workload, const Reading& reading);
+
+  /// Call it after the last reading. A workload with named pods waits for the rest of its round.
+  void finish();
 
   /// For each estimator.
   std::vector<Scores> scores() const;
   std::vector<Scores> scores_of(std::string_view workload) const;
 
+  /// Of the requests that the pods really had. Nothing if no scored sample has one.
+  std::optional<Scores> actual_scores() const;
+  std::optional<Scores> actual_scores_of(std::string_view workload) const;
+
   const ReplayRules& rules() const { return rules_; }
   std::size_t workloads() const { return workloads_.size(); }
 
  private:
-  /// The most common time between readings. Gaps are rounded, so that jitter does not matter.
-  class SampleInterval {
-   public:
-    void add(Duration gap);
-    Duration usual() const { return usual_; }
-
-   private:
-    std::map<Duration, std::int64_t> counts_;
-    Duration usual_ = 1min;
-    std::int64_t highest_count_ = 0;
-  };
-
   struct EstimatorRun {
-    EstimatorRun(const sizing::RecommenderRules& rules, const sizing::UpdateRules& updates,
-                 Time start)
-        : pod(rules, updates, start) {}
+    EstimatorRun(const sizing::RecommenderRules& recommender, const ReplayRules& rules)
+        : vpa(recommender, rules.updates, rules.decreases) {}
 
-    ReplayedPod pod;
+    ReplayedVpa vpa;
     ScoreSums sums;
   };
 
   struct Workload {
     std::size_t number = 0;
     Time first;
-    Reading last;
-    SampleInterval interval;
+    Rounds rounds;
     std::list<EstimatorRun> runs;
+    ScoreSums actual;
+    /// The different requests in the last round that had any.
+    std::vector<KnownRequests> actual_sizes;
   };
 
   Workload& start(std::string_view name, const Reading& reading);
+  bool is_in_scored_round(const Workload& workload) const;
   Step play(Workload& workload, const Reading& reading);
+  void close_round(Workload& workload) const;
 
   ReplayRules rules_;
   PerResource<Amount> floor_;

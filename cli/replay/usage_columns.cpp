@@ -167,7 +167,19 @@ class ColumnFinder {
     for (const auto resource : all_resources) {
       if (auto added = add_value(resource, usage_places(resource)); !added) return added;
     }
-    return find_names();
+    return find_names().and_then([&] { return choices_.needs_pods ? find_pods() : Result<>{}; });
+  }
+
+  Result<> find_pods() {
+    const auto pods = about("pod");
+    if (!pods.empty() && std::ranges::count(columns_.names, pods.front()) == 0) {
+      columns_.pod = pods.front();
+      return {};
+    }
+    return fail(
+        "--by=workload needs a column \"pod\" and a column \"workload\", or --name-columns without "
+        "the pod; the columns are {}",
+        all_headings());
   }
 
   Result<> find_only(Resource resource) {

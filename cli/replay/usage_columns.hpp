@@ -16,6 +16,8 @@ struct ColumnChoices {
   PerResource<std::optional<UsageUnit>> units;
   /// Set if the file has one resource alone, perhaps with a column for each workload.
   std::optional<Resource> only;
+  /// Each row must name its pod beside its workload, and the pods may run at the same time.
+  bool needs_pods = false;
 };
 
 struct UsageColumns {

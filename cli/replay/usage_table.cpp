@@ -227,15 +227,15 @@ Result<std::string> UsageTable::name_of_row() {
   for (const auto at : std::span{places}.first(places.size() - 1))
     name += kube::replace_all(cells_[at], "/", "%2F") + '/';
   name += cells_[places.back()];
-  if (!columns_->pod) return name;
+  if (!columns_->pod || choices_.columns.needs_pods) return name;
 
   const auto& pod = cells_[*columns_->pod];
   auto& [present, earlier] = pods_[name];
   if (pod.empty() || pod == present) return name;
   if (earlier.contains(pod)) {
     return fail(
-        "the pods {:?} and {:?} of {:?} run side by side; give --name-columns with {} to "
-        "score each, or without it to score them as one",
+        "the pods {:?} and {:?} of {:?} run side by side; give --by=workload to score them as one "
+        "workload, or --name-columns with {} to score each",
         pod, present, name, columns_->headings[*columns_->pod]);
   }
   earlier.insert(std::exchange(present, pod));
@@ -264,6 +264,10 @@ Result<> UsageTable::read_row() {
   if (std::ranges::count(amounts, std::optional<Amount>{}) > 0) {
     ++gaps_;
     return {};
+  }
+  if (choices_.columns.needs_pods) {
+    reading.pod = Name{cells_[*columns_->pod]};
+    if (reading.pod.empty()) return fail("{} is empty", columns_->headings[*columns_->pod]);
   }
   return name_of_row().map(
       [&](std::string name) { readings_.emplace_back(std::move(name), reading); });

@@ -37,7 +37,7 @@ class UsageTable {
   std::size_t gaps() const { return gaps_; }
 
  private:
-  /// The pods of one workload. They must not overlap in time.
+  /// The pods of one workload. They must not overlap in time, unless `needs_pods` is set.
   struct Pods {
     std::string present;
     std::set<std::string> earlier;

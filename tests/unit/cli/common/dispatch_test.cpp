@@ -111,6 +111,7 @@ TEST(Completion, OffersCommandsFlagsAndTheValuesThatAFlagAllows) {
       {"-n shop report --a", "--all-namespaces --as"},
       {"updater --min-rep", "--min-replicas"},
       {"report -o h", "html"},
+      {"replay --by w", "workload"},
       {"trace --output p", "perfetto"},
       {"report -n h", ""},
       {"completion z", "zsh"},

@@ -1,15 +1,14 @@
 #include "cli/replay/replay_command.hpp"
 
 #include <filesystem>
-#include <sstream>
 
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 #include <zlib.h>
 
-#include "cli/common/dispatch.hpp"
 #include "cli/replay/plot_data.hpp"
+#include "tests/unit/cli/replay/run_replay.hpp"
 #include "tests/unit/client/files.hpp"
 
 namespace plumb::cli {
@@ -40,13 +39,7 @@ class ReplayCommand : public testing::Test {
   }
 
   std::string run(std::vector<std::string> words, Exit expected = Exit::success) {
-    words.insert(words.begin(), {"plumb", "replay"});
-    std::ostringstream out;
-    std::ostringstream err;
-    Console console{out, err};
-    EXPECT_EQ(dispatch(words, {"1", {replay_command()}, {}}, {}, console), expected) << err.str();
-    complaints = err.str();
-    return out.str();
+    return run_replay(std::move(words), expected, complaints);
   }
 
   nlohmann::json scores(std::vector<std::string> words) {
@@ -171,6 +164,65 @@ TEST_F(ReplayCommand, SaysWhyThereIsNothingToScore) {
   run({}, Exit::bad_usage);
   run({path, "--history-length=2d"}, Exit::bad_usage);
   run({path, "--estimator=best"}, Exit::bad_usage);
+}
+
+TEST_F(ReplayCommand, SaysThatTheWaitsNeedTheRulesForDecreases) {
+  write(trace({"a"}));
+  EXPECT_EQ(scores({path, "--min-history=1h", "--trial-duration=1h"}), scores({path, "--by=pod"}));
+  run({path, "--min-history=1h", "--trial-duration=1h"});
+  EXPECT_EQ(complaints,
+            "plumb: --min-history has no effect on a replay without --decrease-rules\n"
+            "plumb: --trial-duration has no effect on a replay without --decrease-rules\n");
+
+  std::string shrinking = "workload,timestamp,cpu_cores,memory_bytes\n";
+  for (int hour = 0; hour < 96; ++hour)
+    shrinking += fmt::format("a,{},{},1Gi\n", 1767225600 + hour * 3600, hour == 0 ? "4" : "1");
+  write(shrinking);
+  const auto resizes = [&](const std::string& history, const std::string& trial) {
+    return scores({path, "--decrease-rules", "--min-history=" + history,
+                   "--trial-duration=" + trial})["histogram"]["resizesPerWeek"];
+  };
+  EXPECT_EQ(resizes("1h", "1h"), 0);
+  EXPECT_EQ(resizes("60h", "1h"), 3.5);
+  EXPECT_EQ(resizes("1h", "50h"), 3.5);
+  EXPECT_EQ(complaints, "");
+}
+
+TEST_F(ReplayCommand, GroupsThePodsOfAFileByWorkload) {
+  const std::string rows = "web,a,60,1,1Gi\nweb,b,60,1,1Gi\nweb,a,120,1,1Gi\nweb,b,120,1,1Gi\n";
+  const std::string header = "workload,pod,timestamp,cpu_cores,memory_bytes\n";
+  write(header + rows);
+  run({path}, Exit::failure);
+  EXPECT_THAT(complaints, testing::HasSubstr("give --by=workload"));
+  const auto grouped = scores({path, "--by=workload", "--warm-up=0s"});
+  EXPECT_EQ(grouped["histogram"]["workloads"], 1);
+  EXPECT_EQ(grouped["histogram"]["scoredSamples"], 2);
+  EXPECT_THAT(run({path, "--by=workload", "--warm-up=0s", "-ohtml"}),
+              testing::HasSubstr("<h2>web</h2>"));
+  const auto table = run({path, "--by=workload", "-ocsv"});
+  EXPECT_THAT(table,
+              testing::HasSubstr("adaptive_memory_bytes,pod\nweb,60,1.000,1073741824,0,,,,,a\n"));
+  write(table);
+  EXPECT_EQ(scores({path, "--by=workload", "--warm-up=0s"}), grouped);
+  write("team,pod,timestamp,cpu_cores,memory_bytes\n" + rows);
+  EXPECT_EQ(scores({path, "--by=workload", "--warm-up=0s", "--name-columns=team"}), grouped);
+
+  for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
+           {"pod,timestamp,cpu_cores,memory_bytes\na,60,1,1", "--by=workload needs a column"},
+           {trace({"a"}), "--by=workload needs a column"},
+           {header + "web,,60,1,1", "line 2: pod is empty"},
+           {header + rows + "web,a,120,2,1Gi", R"(two different samples of the pod "a")"},
+           {header + rows + "web,c,60,1,1Gi", R"(line 6: "web" goes back in time)"}}) {
+    write(text);
+    run({path, "--by=workload"}, Exit::failure);
+    EXPECT_THAT(complaints, testing::HasSubstr(message));
+  }
+  run({path, "--by=node"}, Exit::bad_usage);
+  run({"--by=workload", "--cpu-file=a", "--memory-file=b"}, Exit::bad_usage);
+  EXPECT_THAT(complaints, testing::HasSubstr("cannot go with --cpu-file"));
+  run({"--by=workload", "--prometheus-address=http://localhost:1", "--cpu-query=up"},
+      Exit::bad_usage);
+  EXPECT_THAT(complaints, testing::HasSubstr("does not apply to your own query"));
 }
 
 TEST(Plots, KeepEveryPeakInABoundedNumberOfColumns) {

@@ -15,11 +15,13 @@ const ReplayRules both_estimators{
 TEST(Scores, CountWorkloadsEquallyAndGuardsBySize) {
   const PerResource<Amount> floor{{25}, {250}};
   std::vector<ScoreSums> all_sums(3, ScoreSums{.interval = 24h * 7 / 4});
-  all_sums[0].add({{}, {{10}, {100}}}, 2, {{50}, {250}}, floor);
-  all_sums[0].add({{}, {{10}, {100}}}, 2, {{50}, {250}}, floor);
+  all_sums[0].add({{}, {{10}, {100}}}, 2, {Amount{50}, Amount{250}}, floor);
+  all_sums[0].add({{}, {{10}, {100}}}, 2, {Amount{50}, Amount{250}}, floor);
   for (const std::int64_t day : {2, 2, 2, 5}) {
-    all_sums[1].add({{}, {{1000}, {day == 2 ? 1100 : 700}}}, day, {{500}, {1000}}, floor);
+    all_sums[1].add({{}, {{1000}, {day == 2 ? 1100 : 700}}}, day, {Amount{500}, Amount{1000}},
+                    floor);
   }
+  for (auto& sums : all_sums) sums.rounds = sums.samples;
   all_sums[1].resizes = 3;
 
   const auto scores = score(all_sums);
