@@ -24,15 +24,23 @@ struct EstimatorInput {
   }
 };
 
+/// Absent for a resource that the VPA does not control.
+using PostProcessors = PerResource<std::optional<PostProcessor>>;
+
+/// Both resources of one container name.
+struct UpdateInput {
+  const ContainerHistory& history;
+  const HistoryRules& history_rules;
+  const PostProcessors& processors;
+  bool is_warm = false;
+};
+
 /// Estimates what the containers of one name should request.
 ///
 /// The recommender keeps the `ContainerHistory` under every estimator, so a VPA can switch at any
 /// time. An estimator that needs nothing more implements only `estimate`.
 class ContainerEstimator {
  public:
-  /// Absent for a resource that the VPA does not control.
-  using PostProcessors = PerResource<std::optional<PostProcessor>>;
-
   virtual ~ContainerEstimator() = default;
 
   /// `plumb explain` prints the steps that this adds to `recorder`.
@@ -49,7 +57,7 @@ class ContainerEstimator {
   virtual void remove_future_times(Time /*now*/) {}
 
   /// Called once before each recommendation. True makes the recommender save the checkpoint early.
-  virtual bool update(const PostProcessors&, bool /*is_warm*/) { return false; }
+  virtual bool update(const UpdateInput&) { return false; }
 
   /// A JSON object for the checkpoint's annotation `plumb.vpa/NAME`. Empty if there is no state.
   virtual std::string save() const { return {}; }

@@ -33,9 +33,8 @@ std::int32_t count_sized(const kube::Pod& pod, const kube::VpaSpec& spec) {
   }));
 }
 
-ContainerEstimator::PostProcessors processors_for(const Name& container, std::ptrdiff_t containers,
-                                                  const VpaView& view,
-                                                  const RecommenderRules& rules) {
+PostProcessors processors_for(const Name& container, std::ptrdiff_t containers, const VpaView& view,
+                              const RecommenderRules& rules) {
   const auto& policy = view.vpa->spec.policy_for(container);
   const auto for_resource = [&](Resource resource) -> std::optional<PostProcessor> {
     if (policy.off || !policy.controlled[resource]) return std::nullopt;
@@ -47,8 +46,8 @@ ContainerEstimator::PostProcessors processors_for(const Name& container, std::pt
 
 std::optional<kube::ContainerRecommendation> recommend_container(
     const ContainerHistory& history, const HistoryRules& history_rules,
-    const ContainerEstimator& estimator, const ContainerEstimator::PostProcessors& processors,
-    const kube::Vpa& vpa, Derivation* derivation) {
+    const ContainerEstimator& estimator, const PostProcessors& processors, const kube::Vpa& vpa,
+    Derivation* derivation) {
   const auto& name = history.name();
   if (vpa.spec.policy_for(name).off) return std::nullopt;
   const auto* const published = kube::find(vpa.recommendation(), name);

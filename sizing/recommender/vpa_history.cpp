@@ -213,9 +213,10 @@ VpaHistory::Estimated VpaHistory::estimate(Derivation* derivation) {
     auto& estimator = estimator_of(container);
     const auto processors =
         processors_for(name, containers_sharing_minimum(container), *view_, rules_);
-    if (estimator.update(processors, is_warm(container, rules_))) result.to_save.push_back(name);
-    if (auto entry =
-            recommend_container(container, rules_for(name), estimator, processors, vpa, derivation))
+    const auto rules = rules_for(name);
+    if (estimator.update({container, rules, processors, is_warm(container, rules_)}))
+      result.to_save.push_back(name);
+    if (auto entry = recommend_container(container, rules, estimator, processors, vpa, derivation))
       result.recommendation.push_back(std::move(*entry));
   }
   return result;

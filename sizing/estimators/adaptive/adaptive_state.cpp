@@ -1,6 +1,7 @@
 #include "sizing/estimators/adaptive/adaptive_state.hpp"
 
 #include <cmath>
+#include <ranges>
 
 #include "kube/base/base64.hpp"
 #include "kube/base/json.hpp"
@@ -18,7 +19,7 @@ std::int64_t whole_seconds(Time time) { return time.time_since_epoch() / 1s; }
 
 /// Two bytes a level: the square root of its share of the mean, which keeps the rare peaks.
 std::string encode_curve(const ShortfallCurve& curve) {
-  const double mean = curve.by_level.empty() ? 0 : curve.by_level.front();
+  const double mean = curve.mean();
   std::string bytes;
   for (const double shortfall : curve.by_level) {
     const auto code = std::lround(full_shortfall * std::sqrt(shortfall / mean));
@@ -30,9 +31,14 @@ std::string encode_curve(const ShortfallCurve& curve) {
 
 std::string encode_day(const MemoryDay& day) {
   const double level = day.mean / static_cast<double>(std::max<std::int64_t>(day.peak.value, 1));
-  return fmt::format("{},{},{}", whole_seconds(day.peak_at),
-                     (day.peak.value + kibibyte - 1) / kibibyte,
+  return fmt::format("{},{},{}", whole_seconds(day.peak_at), day.peak.value / kibibyte,
                      std::lround(full_day * std::min(level, 1.0)));
+}
+
+std::string encode_hours(const HourlyPeaks& hours, Amount unit) {
+  auto text = fmt::format("[{}", whole_seconds(hours.end));
+  for (const auto peak : hours.peaks) text += fmt::format(",{}", peak.value / unit.value);
+  return text + "]";
 }
 
 std::vector<Json> row_of(const Json& json, std::size_t least) {
@@ -72,11 +78,16 @@ ShortfallCurve decode_curve(const Json& json) {
   return curve;
 }
 
-MemoryDays decode_days(const Json& json) {
+PerResource<Amount> amounts_in(const Json& json) {
+  const auto cells = row_of(json, 2);
+  return {{whole_up_to(cells[0], 1e15)}, {whole_up_to(cells[1], 1e15)}};
+}
+
+MemoryHistory decode_days(const Json& json) {
   const auto today = row_of(json["today"], 2);
-  MemoryDays memory{.end = time_in(today[0]), .samples = whole_up_to(today[1], 1e12)};
+  MemoryHistory memory{.day_end = time_in(today[0]), .samples = whole_up_to(today[1], 1e12)};
   const auto cells = row_of(json["days"], 0);
-  if (cells.size() > 3 * MemoryDays::most_days) json.reject("too many days");
+  if (cells.size() > 3 * MemoryHistory::most_days) json.reject("too many days");
   for (std::size_t at = 0; at + 2 < cells.size(); at += 3) {
     const Amount peak{whole_up_to(cells[at + 1], 1e11) * kibibyte};
     const double level = number_up_to(cells[at + 2], full_day) / full_day;
@@ -85,37 +96,89 @@ MemoryDays decode_days(const Json& json) {
   return memory;
 }
 
+HourlyPeaks decode_hours(const Json& json, Amount unit) {
+  const auto cells = row_of(json, 1);
+  if (cells.size() > 1 + HourlyPeaks::most_hours) json.reject("too many hours");
+  HourlyPeaks hours{.end = std::chrono::ceil<std::chrono::hours>(time_in(cells[0]))};
+  for (const auto& cell : std::span{cells}.subspan(1))
+    hours.peaks.push_back({whole_up_to(cell, 1e11) * unit.value});
+  return hours;
+}
+
+double difference_in(const Json& json) {
+  const auto value = json.number();
+  if (!value || std::abs(*value) > 1e12) json.reject("out of range");
+  return *value;
+}
+
+/// The fields that release 0.1.0 did not write.
+void decode_later_fields(const Json& json, AdaptiveState& state) {
+  state.cpu.hours = decode_hours(json["cpuHours"], {1});
+  state.memory.hours = decode_hours(json["memoryHours"], {kibibyte});
+  const auto histogram = row_of(json["histogram"], 5);
+  state.histogram = {.request = amounts_in(json["histogram"]),
+                     .resized_at = time_in(histogram[2]),
+                     .spare_resizes = difference_in(histogram[3]),
+                     .spare_demand = difference_in(histogram[4])};
+  if (json["upgraded"].exists())
+    state.inherited = std::exchange(state.target, amounts_in(json["upgraded"]));
+}
+
+/// That release kept no hours. Those of the days' memory peaks are known.
+void convert_from_first_release(AdaptiveState& state) {
+  for (const auto& day : state.memory.days) state.memory.hours.add(day.peak, day.peak_at);
+  state.cpu.assume_busy_hours(state.last_batch);
+  state.inherited = std::exchange(state.target, {});
+  state.regret = 0;
+}
+
 }  // namespace
 
 std::string encode_adaptive(const AdaptiveState& state) {
-  std::vector<std::string> days;
-  days.reserve(state.memory.days.size());
-  for (const auto& day : state.memory.days) days.push_back(encode_day(day));
-  return fmt::format(R"({{"target":[{},{}],"regret":{:.4g},"settled":[{},{}],)"
-                     R"("lastOom":{},"cpuLong":{},"cpuRecent":{},"today":[{},{}],"days":[{}]}})",
-                     state.target.cpu.value, state.target.memory.value, state.regret,
-                     whole_seconds(state.last_batch), state.batch_span / 1s,
-                     whole_seconds(state.last_oom), encode_curve(state.cpu_long),
-                     encode_curve(state.cpu_recent), whole_seconds(state.memory.end),
-                     state.memory.samples, fmt::join(days, ","));
+  const auto& [cpu, memory, histogram] = std::tie(state.cpu, state.memory, state.histogram);
+  std::string text;
+  const auto out = std::back_inserter(text);
+  fmt::format_to(out, R"({{"target":[{},{}],"regret":{:.4g},"settled":[{},{}],"lastOom":{},)",
+                 state.in_force().cpu.value, state.in_force().memory.value, state.regret,
+                 whole_seconds(state.last_batch), state.batch_span / 1s,
+                 whole_seconds(state.last_oom));
+  if (state.inherited)
+    fmt::format_to(out, R"("upgraded":[{},{}],)", state.target.cpu.value,
+                   state.target.memory.value);
+  fmt::format_to(out, R"("histogram":[{},{},{},{:.6g},{:.6g}],)", histogram.request.cpu.value,
+                 histogram.request.memory.value, whole_seconds(histogram.resized_at),
+                 histogram.spare_resizes, histogram.spare_demand);
+  fmt::format_to(out, R"("cpuLong":{},"cpuRecent":{},"cpuHours":{},)", encode_curve(cpu.long_run),
+                 encode_curve(cpu.recent), encode_hours(cpu.hours, {1}));
+  fmt::format_to(out, R"("today":[{},{}],"days":[{}],"memoryHours":{}}})",
+                 whole_seconds(memory.day_end), memory.samples,
+                 fmt::join(memory.days | std::views::transform(encode_day), ","),
+                 encode_hours(memory.hours, {kibibyte}));
+  return text;
 }
 
 std::optional<AdaptiveState> decode_adaptive(std::string_view text) {
-  std::optional<AdaptiveState> state;
+  std::optional<AdaptiveState> decoded;
   static_cast<void>(kube::read_json(text, [&](const Json& json) {
-    const auto target = row_of(json["target"], 2);
     const auto batch = row_of(json["settled"], 2);
-    state =
-        AdaptiveState{.cpu_long = decode_curve(json["cpuLong"]),
-                      .cpu_recent = decode_curve(json["cpuRecent"]),
-                      .memory = decode_days(json),
-                      .target = {{whole_up_to(target[0], 1e15)}, {whole_up_to(target[1], 1e15)}},
-                      .regret = number_up_to(json["regret"], 1),
-                      .last_batch = time_in(batch[0]),
-                      .batch_span = span_in(batch[1]),
-                      .last_oom = time_in(json["lastOom"])};
+    // g++ 12 frees a nested aggregate twice if a later initializer throws.
+    CpuHistory cpu{.long_run = decode_curve(json["cpuLong"]),
+                   .recent = decode_curve(json["cpuRecent"])};
+    AdaptiveState state{.cpu = std::move(cpu),
+                        .memory = decode_days(json),
+                        .target = amounts_in(json["target"]),
+                        .regret = number_up_to(json["regret"], 1),
+                        .last_batch = time_in(batch[0]),
+                        .batch_span = span_in(batch[1]),
+                        .last_oom = time_in(json["lastOom"])};
+    if (json["histogram"].exists()) {
+      decode_later_fields(json, state);
+    } else {
+      convert_from_first_release(state);
+    }
+    decoded = std::move(state);
   }));
-  return state;
+  return decoded;
 }
 
 }  // namespace plumb::sizing

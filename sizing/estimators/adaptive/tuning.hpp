@@ -2,11 +2,20 @@
 
 #include "kube/base/time.hpp"
 
-// Every constant of the adaptive estimator. docs/internals/adaptive-estimator.md says how they were
-// fitted, and its table must be measured again if one changes.
-//
-// A cost is a rate, and 1 is what it costs to reserve the workload's own typical use.
+// Every constant of the adaptive estimator. If one changes, measure the table in
+// docs/internals/adaptive-estimator.md again.
 namespace plumb::sizing::tuning {
+
+/// Usage that stays lower for this long has dropped for good. It is longer than a weekend (64 h),
+/// and leaves time to notice the drop and to run a trial within three days.
+inline constexpr Duration lasting_drop = 68h;
+
+/// A smaller change is not worth a resize. It is the updater's default threshold.
+inline constexpr double least_change = 1.1;
+/// Within this factor of a bound, usage may be noise. Past it, a target is raised at once.
+inline constexpr double noise = 1.05;
+
+// A cost is a rate, and 1 is what it costs to reserve the workload's own typical use.
 
 /// The price of a resize, as time at a cost of 1. It is higher for CPU, because a change in CPU use
 /// is less likely to last.
@@ -14,38 +23,37 @@ inline constexpr Duration cpu_resize_price = 6h;
 inline constexpr Duration memory_resize_price = 1h;
 /// A saving under ln 2 * price / half-life never causes a resize: 23% of CPU, or 4% of memory.
 inline constexpr Duration regret_half_life = 18h;
+/// The comparison with the histogram estimator has to span a weekly pattern.
+inline constexpr Duration comparison_half_life = 24h * 7;
 
-inline constexpr Duration cpu_long_half_life = 24h * 7;
-inline constexpr Duration cpu_recent_half_life = 40min;
-inline constexpr double cpu_recent_share = 0.5;
-/// The price of a missing millicore, in reserved ones, is this times
-/// sqrt(1 + mean / small_workload) / cbrt(unevenness + least_unevenness).
-inline constexpr double shortfall_price = 2.15;
-inline constexpr double small_workload_millicores = 100;
-inline constexpr double least_unevenness = 0.003;
-/// Usage may drift above anything seen, and smooth usage would otherwise have no room for that.
-inline constexpr std::int64_t cpu_margin_percent = 3;
+/// Several daily peaks count in the long history. The recent one spans a few samples even if they
+/// are 15 minutes apart.
+inline constexpr Duration cpu_long_half_life = 72h;
+inline constexpr Duration cpu_recent_half_life = 30min;
+/// How much more CPU demand than the histogram estimator's request the steady request may leave
+/// unmet: a share of what that request leaves unmet, plus a share of all demand.
+inline constexpr double tolerated_share_of_unmet = 0.1;
+inline constexpr double tolerated_share_of_demand = 0.0004;
+/// The cost of a missing millicore, in reserved ones.
+inline constexpr double shortfall_price = 5;
+/// Usage is bursty if more of the demand than this lies above the mean. A sine wave of ±75% is not.
+inline constexpr double bursty_share_above_mean = 0.25;
 
 /// The cost of being certain that memory overruns today.
-inline constexpr double overrun_price = 3.95;
-/// A peak may recur higher or lower, on a scale of `least_spread + spread_per_peakiness *
-/// peakiness` of itself.
-inline constexpr double least_spread = 0.011;
-inline constexpr double spread_per_peakiness = 0.12;
-/// A peak of this age counts a quarter.
-inline constexpr Duration peak_fade = 24h * 7;
-/// The target covers a day's peak for this long after usage was last high, whatever that costs.
-inline constexpr Duration peak_hold = 3h;
+inline constexpr double overrun_price = 2.5;
+/// A peak far above its day's mean may recur higher or lower by about this share of itself.
+inline constexpr double peak_spread = 0.1;
+/// Any peak is covered for this long, so a daily one is still covered if it comes a little late.
+/// A longer one is covered twice as long, which the histogram estimator does for at least two days.
+inline constexpr Duration peak_hold = 26h;
+/// The least room above a peak that is covered. It is more than `noise`, so that the same peak does
+/// not cause a raise when it recurs.
+inline constexpr double least_headroom = 1.08;
+/// The room above usage that is rising. It is the histogram estimator's default margin.
+inline constexpr double full_headroom = 1.15;
 
-// The rest is not fitted.
-
-inline constexpr std::int64_t cpu_step_percent = 8;
-inline constexpr std::int64_t memory_step_percent = 3;
-/// The ratios of the bounds to the target. The lower is under one step, so pods follow every raise.
+/// The ratios of the bounds to the target. They are narrow, so that pods follow every move.
 inline constexpr double room_below = 1.02;
 inline constexpr double room_above = 1.05;
-/// A day that is known only by its peak is taken to have had this mean. That gives it about the
-/// histogram estimator's margin.
-inline constexpr double assumed_mean_of_peak = 0.75;
 
 }  // namespace plumb::sizing::tuning

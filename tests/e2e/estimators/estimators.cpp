@@ -85,7 +85,7 @@ void annotation_switches_the_estimator(Scenario& it) {
   trial.start();
   trial.await_adaptive_target();
   wait_until("its state is saved", [&] { return !trial.saved_state().empty(); });
-  expect(trial.saved_state().size() < 2048, "the state is too long: {}", trial.saved_state());
+  expect(trial.saved_state().size() < 4096, "the state is too long: {}", trial.saved_state());
   expect_equal("the checkpoint's version", trial.checkpoint()["status"]["version"], "v3");
   expect_explained(it, "the adaptive estimator sees");
 

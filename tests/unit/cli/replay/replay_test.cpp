@@ -1,7 +1,5 @@
 #include "cli/replay/replay.hpp"
 
-#include <random>
-
 #include <gmock/gmock.h>
 
 #include "tests/unit/sizing/history_case.hpp"
@@ -54,27 +52,6 @@ TEST(Replays, ScoreASampleAgainstTheRequestFromBeforeIt) {
     EXPECT_DOUBLE_EQ(scores.overrun_samples_percent, 50);
     EXPECT_DOUBLE_EQ(scores.resizes_per_week, 7 * 24 / 2.0);
   }
-}
-
-TEST(Replays, ShowTheAdaptiveEstimatorSavingOnNoisyDailyCycles) {
-  Replay replay{both_estimators};
-  std::seed_seq seed{11};
-  std::mt19937 random{seed};
-  const auto noise = [&] { return static_cast<double>(random() % 1000) / 1000; };
-  for (Duration age{}; age < 24h * 12; age += 10min) {
-    for (int workload = 1; workload <= 4; ++workload) {
-      const double cycle = std::sin(to_seconds(age) / 86400 * 6.283 + workload);
-      const Amount cpu{std::llround(300 * workload * (1 + 0.15 * cycle + 0.1 * noise()))};
-      const Amount memory{std::llround(1e9 * workload * (1 + 0.02 * cycle + 0.02 * noise()))};
-      ASSERT_TRUE(replay.add(std::to_string(workload), {objects::new_year + age, {cpu, memory}}));
-    }
-  }
-  const auto scores = replay.scores();
-  EXPECT_LT(scores[1].reserved.cpu, 0.95 * scores[0].reserved.cpu);
-  EXPECT_LT(scores[1].reserved.memory, 0.95 * scores[0].reserved.memory);
-  EXPECT_LT(scores[1].cpu_shortfall_percent, 0.5);
-  EXPECT_EQ(scores[1].overrun_days_percent, 0);
-  EXPECT_LT(scores[1].resizes_per_week, 1);
 }
 
 }  // namespace

@@ -1,0 +1,51 @@
+#include "sizing/estimators/adaptive/cpu_choice.hpp"
+
+#include <algorithm>
+
+#include "sizing/base/amounts.hpp"
+#include "sizing/estimators/adaptive/tuning.hpp"
+
+namespace plumb::sizing {
+namespace {
+
+/// Large spikes can make up so much of the unmet demand that the tolerance would cover ordinary
+/// usage too. The 90th percentile keeps the request above that.
+Amount steady_request(const ShortfallCurve& usage, Amount histogram) {
+  const double tolerated = (1 + tuning::tolerated_share_of_unmet) * usage.unmet(histogram) +
+                           tuning::tolerated_share_of_demand * usage.mean();
+  return std::min(histogram, std::max(usage.least_request(tolerated), usage.percentile(0.9)));
+}
+
+bool is_bursty(const ShortfallCurve& usage) {
+  return usage.unmet(truncated(usage.mean() + 0.5)) >
+         tuning::bursty_share_above_mean * usage.mean();
+}
+
+}  // namespace
+
+CpuChoice choose_cpu(const CpuHistory& usage, const HistogramComparison& comparison,
+                     Amount histogram_target, Amount current, Amount floor) {
+  floor = std::max(floor, Amount{1});
+  const auto histogram = std::max({floor, histogram_target, comparison.request.cpu});
+  const auto steady = std::max(floor, steady_request(usage.long_run, histogram));
+
+  // A request that is low between bursts misses the start of each, and takes two resizes for each.
+  // The histogram estimator's own decrease comes later, so this one may be one resize ahead of it.
+  auto least = steady;
+  if (comparison.spare_demand > 0 && is_bursty(usage.long_run))
+    least = comparison.spare_resizes > -1 ? floor : std::clamp(current, floor, steady);
+
+  // A burst shows in this percentile after 18 minutes, and stays in it for 48.
+  auto recent = usage.recent.percentile(2.0 / 3);
+  if (comparison.spare_resizes <= 0 && !usage.has_new_demand_above(histogram))
+    recent = std::min(recent, std::max(current, histogram));
+  return {histogram, steady, least, std::max(least, recent)};
+}
+
+double cpu_cost(Amount request, const CpuBatch& batch, const CpuHistory& usage, Amount floor) {
+  const double typical = std::max({usage.long_run.mean(), static_cast<double>(floor.value), 1.0});
+  return (static_cast<double>(request.value) + tuning::shortfall_price * batch.unmet(request)) /
+         typical;
+}
+
+}  // namespace plumb::sizing
