@@ -44,7 +44,6 @@ void AdaptiveEstimator::start_from(const ContainerHistory& history, const Histor
     batch.fold_into(state_.cpu.long_run, span, tuning::cpu_long_half_life);
     batch.fold_into(state_.cpu.recent, std::min(span, tuning::cpu_recent_half_life),
                     tuning::cpu_recent_half_life);
-    state_.cpu.assume_busy_hours(last);
   }
   const auto peaks = history.memory().histogram(rules);
   if (peaks.empty()) return;

@@ -61,6 +61,7 @@ class AdaptiveEstimator final : public ContainerEstimator {
   PerResource<Proposal> propose(const UpdateInput& input);
   Proposal propose_cpu(const PostProcessor& processor, Amount histogram_target);
   Proposal propose_memory(const PostProcessor& processor, Duration span);
+  bool inherited_too_much(Resource resource, Amount wanted) const;
   CheapestMemory find_cheapest_memory(const PostProcessor& processor) const;
   void explain(const EstimatorInput& input, const StepRecorder& recorder) const;
   void explain_cpu(const EstimatorInput& input, const StepRecorder& recorder) const;

@@ -45,11 +45,13 @@ void AdaptiveEstimator::explain_memory(Amount floor, const StepRecorder& recorde
                            recorder.show(cost.typical_peak()), days, days == 1 ? "" : "s",
                            100 * cost.peakiness(), 100 * cost.spread()));
   if (const auto peak = state_.memory.held_peak(); peak > floor) {
-    recorder.add(
-        "recentPeak",
-        fmt::format("the peak of {} must be covered: usage reached it in the last {} "
-                    "hours, or in two of the last {}",
-                    recorder.show(peak), tuning::peak_hold / 1h, 2 * tuning::peak_hold / 1h));
+    recorder.add("recentPeak",
+                 fmt::format("the peak of {} must be covered: usage reached it in the last {} "
+                             "hours",
+                             recorder.show(peak),
+                             peak == state_.memory.hours.reached_in(1, tuning::peak_hold)
+                                 ? tuning::peak_hold / 1h
+                                 : 2 * tuning::peak_hold / 1h));
   }
   const auto cheapest = cost.cheapest();
   recorder.add("cheapest",

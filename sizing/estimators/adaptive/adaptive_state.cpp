@@ -127,7 +127,7 @@ void decode_later_fields(const Json& json, AdaptiveState& state) {
 /// That release kept no hours. Those of the days' memory peaks are known.
 void convert_from_first_release(AdaptiveState& state) {
   for (const auto& day : state.memory.days) state.memory.hours.add(day.peak, day.peak_at);
-  state.cpu.assume_busy_hours(state.last_batch);
+
   state.inherited = std::exchange(state.target, {});
   state.regret = 0;
 }

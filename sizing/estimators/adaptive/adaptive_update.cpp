@@ -68,12 +68,15 @@ AdaptiveEstimator::Proposal AdaptiveEstimator::propose_cpu(const PostProcessor& 
                                                            Amount histogram_target) {
   if (state_.cpu.long_run.weight == 0s) return {};
   const bool has_dropped = state_.cpu.follow_drop();
+  // The balance is of usage that is gone, and is out of scale now.
+  if (has_dropped) state_.histogram.spare_demand = std::max(state_.histogram.spare_demand, 0.0);
   const auto choice = cpu_choice(processor, histogram_target);
   const auto target = state_.target.cpu;
   if (target == Amount{}) return {choice.wanted};
 
   const bool is_too_low =
-      as_published(processor, choice.least) > times(as_published(processor, target), tuning::noise);
+      as_published(processor, choice.least) >
+      times(as_published(processor, std::max(target, state_.in_force().cpu)), tuning::noise);
   const bool is_too_high = has_dropped && is_far_below(choice.wanted, target);
   const double hundredth_of_a_day = 0.01 * 24 * state_.cpu.long_run.mean();
   const bool inherited_falls_short = state_.inherited &&
@@ -112,11 +115,17 @@ AdaptiveEstimator::Proposal AdaptiveEstimator::propose_memory(const PostProcesso
   const auto exceeds = [&](Amount used, Amount target) {
     return target > Amount{} && used > target && used > as_published(processor, target);
   };
-  if (exceeds(times(highest_memory_, tuning::noise), state_.target.memory) ||
-      exceeds(highest_memory_, state_.in_force().memory)) {
+  const auto in_force = state_.in_force().memory;
+  // An inherited target is too low only if the estimator's own first choice has become so too.
+  const auto highest_target =
+      state_.target.memory > Amount{} ? std::max(state_.target.memory, in_force) : Amount{};
+  if (exceeds(times(highest_memory_, tuning::noise), highest_target) ||
+      exceeds(highest_memory_, in_force)) {
     return {std::max(cheapest, times(highest_memory_, tuning::full_headroom)), true};
   }
-  return {cheapest, has_dropped && is_far_below(cheapest, state_.target.memory)};
+  const bool is_too_low = exceeds(times(cheapest, 1 / tuning::noise), highest_target);
+  const bool is_too_high = has_dropped && is_far_below(cheapest, state_.target.memory);
+  return {cheapest, is_too_low || is_too_high};
 }
 
 /// Takes in the batch.
@@ -145,6 +154,13 @@ PerResource<AdaptiveEstimator::Proposal> AdaptiveEstimator::propose(const Update
   return proposals;
 }
 
+/// The first release could take weeks to follow a drop.
+bool AdaptiveEstimator::inherited_too_much(Resource resource, Amount wanted) const {
+  return state_.inherited && state_.cpu.hours.peaks.size() == HourlyPeaks::most_hours &&
+         is_far_below(std::max(wanted, state_.histogram.request[resource]),
+                      (*state_.inherited)[resource]);
+}
+
 bool AdaptiveEstimator::update(const UpdateInput& input) {
   const auto proposals = propose(input);
   bool is_due = !input.is_warm || state_.regret > 1;
@@ -156,7 +172,8 @@ bool AdaptiveEstimator::update(const UpdateInput& input) {
     const bool changes_pods =
         in_force > Amount{} && as_published(processor, in_force) != as_published(processor, wanted);
     would_resize |= changes_pods;
-    is_due |= changes_pods && is_urgent;
+    is_due |= changes_pods && (is_urgent || inherited_too_much(resource, wanted));
+    if (state_.inherited && in_force == Amount{}) (*state_.inherited)[resource] = wanted;
 
     // A first target needs no resize, nor does one that a policy or a floor overrides.
     auto& target = state_.target[resource];

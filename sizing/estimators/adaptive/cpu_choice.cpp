@@ -10,10 +10,15 @@ namespace {
 
 /// Large spikes can make up so much of the unmet demand that the tolerance would cover ordinary
 /// usage too. The 90th percentile keeps the request above that.
-Amount steady_request(const ShortfallCurve& usage, Amount histogram) {
-  const double tolerated = (1 + tuning::tolerated_share_of_unmet) * usage.unmet(histogram) +
-                           tuning::tolerated_share_of_demand * usage.mean();
-  return std::min(histogram, std::max(usage.least_request(tolerated), usage.percentile(0.9)));
+Amount steady_request(const ShortfallCurve& usage, const HistogramComparison& comparison,
+                      Amount histogram) {
+  const double unmet = usage.unmet(histogram);
+  const double tolerated =
+      tuning::tolerated_share_of_unmet * unmet + tuning::tolerated_share_of_demand * usage.mean();
+  // The past has been a poor guide if two weeks' tolerance is used up, as when usage keeps growing.
+  if (-comparison.spare_demand > tolerated * 14 * 24) return histogram;
+  return std::min(histogram,
+                  std::max(usage.least_request(unmet + tolerated), usage.percentile(0.9)));
 }
 
 bool is_bursty(const ShortfallCurve& usage) {
@@ -27,7 +32,7 @@ CpuChoice choose_cpu(const CpuHistory& usage, const HistogramComparison& compari
                      Amount histogram_target, Amount current, Amount floor) {
   floor = std::max(floor, Amount{1});
   const auto histogram = std::max({floor, histogram_target, comparison.request.cpu});
-  const auto steady = std::max(floor, steady_request(usage.long_run, histogram));
+  const auto steady = std::max(floor, steady_request(usage.long_run, comparison, histogram));
 
   // A request that is low between bursts misses the start of each, and takes two resizes for each.
   // The histogram estimator's own decrease comes later, so this one may be one resize ahead of it.

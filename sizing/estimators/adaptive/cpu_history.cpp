@@ -10,16 +10,13 @@ void CpuHistory::add(const CpuBatch& batch, Duration span, Time at) {
   hours.add(std::max(recent.percentile(0.9), Amount{1}), at);
 }
 
-void CpuHistory::assume_busy_hours(Time now) {
-  for (Duration age{}; age <= tuning::lasting_drop / 10; age += 1h)
-    hours.add(long_run.least_request(0), std::max(now - age, Time{}));
-}
-
-/// The busiest tenth of the hours is left out, so that spikes do not hide a drop.
+/// The busiest tenth of the hours is left out, so that spikes do not hide a drop. Nothing is known
+/// of a gap, so no more hours than that may be missing.
 bool CpuHistory::follow_drop() {
-  const auto level = times(hours.reached_in(hours.sampled_hours() / 10 + 1), tuning::noise);
-  if (level == Amount{} || times(level, tuning::least_change) >= long_run.percentile(0.9))
-    return false;
+  constexpr std::size_t tenth = HourlyPeaks::most_hours / 10;
+  if (hours.sampled_hours() + tenth < HourlyPeaks::most_hours) return false;
+  const auto level = times(hours.reached_in(tenth + 1), tuning::noise);
+  if (times(level, tuning::least_change) >= long_run.percentile(0.9)) return false;
   long_run.lower_to(level);
   return true;
 }

@@ -15,8 +15,6 @@ struct CpuHistory {
   void add(const CpuBatch& batch, Duration span, Time at);
   /// If usage has dropped for good, lowers `long_run` to it. Returns whether it has.
   bool follow_drop();
-  /// For a history that has no hours. A drop then counts from `now`.
-  void assume_busy_hours(Time now);
 
   /// Whether most of the demand above this request is recent, so the burst is not a usual one.
   bool has_new_demand_above(Amount request) const;

@@ -56,7 +56,10 @@ Amount MemoryCost::cheapest() const {
   constexpr double step = 1.015;
   const auto highest = std::ranges::max(memory_.days, {}, &MemoryDay::peak).peak;
   const auto most = times(highest, tuning::full_headroom);
-  auto best = std::max(floor_, times(memory_.held_peak(), tuning::least_headroom));
+  // The days before say too little about a peak that is new, or that is growing.
+  const double headroom =
+      std::clamp(1 + 4 * spread_, tuning::least_headroom, tuning::full_headroom);
+  auto best = std::max(floor_, times(memory_.held_peak(), headroom));
   double least = (*this)(best);
   for (auto request = best; request < most && reservation(request) < least;) {
     request = std::min(times(request, step), most);

@@ -1,11 +1,23 @@
 #include "sizing/estimators/adaptive/memory_history.hpp"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "sizing/base/amounts.hpp"
 
 namespace plumb::sizing {
+namespace {
+
+/// The peaks of the first seven of those days, highest first, and filled up with zeros.
+std::array<Amount, 7> sorted_week(const auto& days) {
+  std::array<Amount, 7> week{};
+  std::ranges::transform(days | std::views::take(week.size()), week.begin(), &MemoryDay::peak);
+  std::ranges::sort(week, std::greater{});
+  return week;
+}
+
+}  // namespace
 
 bool MemoryHistory::add_peak(Amount peak, Time at) {
   // Checkpoints keep whole kibibytes.
@@ -37,8 +49,11 @@ bool MemoryHistory::add_reading(Amount used, Time at) {
 }
 
 Amount MemoryHistory::held_peak() const {
+  const auto longer = 2 * tuning::peak_hold;
+  const auto recurring =
+      std::max(hours.reached_in(2, longer), sorted_week(days | std::views::reverse)[1]);
   return std::max(hours.reached_in(1, tuning::peak_hold),
-                  hours.reached_in(2, 2 * tuning::peak_hold));
+                  std::min(hours.reached_in(1, longer), recurring));
 }
 
 bool MemoryHistory::is_rising() const {
@@ -46,8 +61,8 @@ bool MemoryHistory::is_rising() const {
   return !earlier.empty() && hours.reached_in(1, tuning::peak_hold) > std::ranges::max(earlier);
 }
 
-/// A few days without a rare peak are no drop. So the days before must have been higher throughout:
-/// three of them by their mean, or a whole week of them by far in their peaks.
+/// A few days without an irregular peak are no drop. So the three days before must have been higher
+/// even by their mean, or five of the seven must have had about the same higher peak.
 bool MemoryHistory::follow_drop() {
   const auto level = hours.reached_in(1);
   const auto newest_first = days | std::views::reverse;
@@ -59,12 +74,11 @@ bool MemoryHistory::follow_drop() {
   // The drop came on the last high day, so its mean says little.
   const std::ranges::subrange before{std::next(last_high), newest_first.end()};
   const auto has_higher_mean = [&](const MemoryDay& day) { return truncated(day.mean) > level; };
-  const auto has_far_higher_peak = [&](const MemoryDay& day) {
-    return day.peak > times(level, tuning::full_headroom * tuning::least_change);
-  };
+  const auto week = sorted_week(before);
   const bool has_dropped =
       (!before.empty() && std::ranges::all_of(before | std::views::take(3), has_higher_mean)) ||
-      std::ranges::count_if(before | std::views::take(7), has_far_higher_peak) == 7;
+      (week[4] > times(level, tuning::least_change) &&
+       week[0] < times(week[4], tuning::about_the_same_peak));
   if (!has_dropped) return false;
   for (auto& day : days) {
     if (day.peak <= level) continue;

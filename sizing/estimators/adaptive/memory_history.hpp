@@ -30,8 +30,8 @@ struct MemoryHistory {
   /// The same for a peak that was not measured, such as the one that an OOM kill counts as.
   bool add_peak(Amount peak, Time at);
 
-  /// The peak that the target must cover: the highest within `tuning::peak_hold`, or the highest
-  /// that two hours have reached within twice that time.
+  /// The peak that the target must cover: the highest within `tuning::peak_hold`, or within twice
+  /// that time if usage was as high in another of those hours or on another day of the week.
   Amount held_peak() const;
   /// Whether usage was higher within `tuning::peak_hold` than in the hours before.
   bool is_rising() const;

@@ -32,7 +32,7 @@ inline constexpr Duration cpu_long_half_life = 72h;
 inline constexpr Duration cpu_recent_half_life = 30min;
 /// How much more CPU demand than the histogram estimator's request the steady request may leave
 /// unmet: a share of what that request leaves unmet, plus a share of all demand.
-inline constexpr double tolerated_share_of_unmet = 0.1;
+inline constexpr double tolerated_share_of_unmet = 0.05;
 inline constexpr double tolerated_share_of_demand = 0.0004;
 /// The cost of a missing millicore, in reserved ones.
 inline constexpr double shortfall_price = 5;
@@ -40,11 +40,12 @@ inline constexpr double shortfall_price = 5;
 inline constexpr double bursty_share_above_mean = 0.25;
 
 /// The cost of being certain that memory overruns today.
-inline constexpr double overrun_price = 2.5;
+inline constexpr double overrun_price = 2.25;
 /// A peak far above its day's mean may recur higher or lower by about this share of itself.
 inline constexpr double peak_spread = 0.1;
+/// Peaks within this factor of each other are a regular pattern. It allows for noise.
+inline constexpr double about_the_same_peak = 1.25;
 /// Any peak is covered for this long, so a daily one is still covered if it comes a little late.
-/// A longer one is covered twice as long, which the histogram estimator does for at least two days.
 inline constexpr Duration peak_hold = 26h;
 /// The least room above a peak that is covered. It is more than `noise`, so that the same peak does
 /// not cause a raise when it recurs.

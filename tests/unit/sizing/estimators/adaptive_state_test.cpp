@@ -120,7 +120,7 @@ struct UpgradedCase : AdaptiveCase {
 
 TEST(AdaptiveState, OfVersionOneKeepsItsTargetsWhileUsageStaysTheSame) {
   const std::array<std::pair<UsageAt, Sizes>, 4> cases{{{steady(), {{547}, mebibytes(1010)}},
-                                                        {steady(), {{700}, mebibytes(1400)}},
+                                                        {steady(), {{620}, mebibytes(1250)}},
                                                         {spiky, {{1070}, mebibytes(1020)}},
                                                         {spiky, {{1300}, mebibytes(1300)}}}};
   for (const auto& [usage, old_target] : cases) {
@@ -148,6 +148,17 @@ TEST(AdaptiveState, OfVersionOneGivesUpItsTargetsWhenUsageCallsForIt) {
   dropped.play(72h, steady(200, 400));
   EXPECT_LE(dropped.target().cpu, Amount{250});
   EXPECT_LE(dropped.target().memory, mebibytes(480));
+}
+
+TEST(AdaptiveState, OfVersionOneKeepsATargetThatStillHasRoomButNotOneFarTooHigh) {
+  constexpr Sizes roomy{{620}, mebibytes(1250)};
+  UpgradedCase it{steady(), roomy};
+  EXPECT_EQ(it.play(2h, steady(500, 1035)), 0);
+
+  UpgradedCase oversized{steady(), {{2000}, mebibytes(3000)}};
+  EXPECT_EQ(oversized.play(48h, steady()), 0);
+  EXPECT_EQ(oversized.play(24h, steady()), 1);
+  EXPECT_LE(oversized.target().cpu, Amount{600});
 }
 
 TEST(AdaptiveState, IgnoresAStateThatIsStaleOrDamaged) {

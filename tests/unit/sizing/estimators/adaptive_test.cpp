@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "sizing/base/amounts.hpp"
 #include "sizing/recommender/estimator_factories.hpp"
 #include "sizing/settings/estimator_names.hpp"
 #include "sizing/status/status.hpp"
@@ -119,6 +120,47 @@ TEST(Adaptive, KeepsARarePeakOfMemoryForADayAndALongOneForTwo) {
     EXPECT_GE(it.lower().memory, mebibytes(8000));
     it.play(12h, steady());
     EXPECT_LE(it.target().memory, mebibytes(1200));
+  }
+}
+
+TEST(Adaptive, CoversAPeakThatHasComeBackAfterTwoDays) {
+  AdaptiveCase it;
+  it.play(24h * 21, steady());
+  for (int peak = 0; peak < 6; ++peak) {
+    EXPECT_EQ(it.target().memory >= mebibytes(3000), peak >= 2) << peak;
+    it.play(15min, steady(500, 3000));
+    it.play(47h + 45min, steady());
+  }
+}
+
+TEST(Adaptive, FollowsASmallDropOfMemoryUnderOfficeHours) {
+  const auto office = [](std::int64_t base) {
+    return [=](Duration age) {
+      const bool is_open = age % (24h * 7) < 24h * 5 && age % 24h < 8h;
+      return Sizes{{500}, mebibytes(is_open ? base * 8 / 5 : base)};
+    };
+  };
+  AdaptiveCase it;
+  it.play(24h * 15, office(4000));
+  it.play(72h, office(3000));
+  EXPECT_THAT(it.target().memory, AllOf(Ge(mebibytes(4800)), Le(mebibytes(5600))));
+}
+
+TEST(Adaptive, DoesNotTakeAGapForADropOfCpu) {
+  AdaptiveCase it;
+  it.play(96h, [](Duration age) { return Sizes{{age % 24h < 12h ? 2000 : 500}, mebibytes(1000)}; });
+  it.now += 72h;
+  it.play(1h, steady());
+  EXPECT_GE(it.state().cpu.long_run.percentile(0.9), Amount{1950});
+}
+
+TEST(Adaptive, KeepsUpWithCpuThatKeepsGrowing) {
+  const auto growing = [](Duration age) { return Sizes{{1000 + 2 * (age / 1h)}, mebibytes(1000)}; };
+  AdaptiveCase it;
+  it.play(24h * 7, growing);
+  for (int hour = 0; hour < 24 * 14; ++hour) {
+    it.play(1h, growing);
+    ASSERT_GE(it.target().cpu, times(growing(it.now - objects::new_year).cpu, 0.99)) << hour;
   }
 }
 
