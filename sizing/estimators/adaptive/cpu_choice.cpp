@@ -21,9 +21,9 @@ Amount steady_request(const ShortfallCurve& usage, const HistogramComparison& co
                   std::max(usage.least_request(unmet + tolerated), usage.percentile(0.9)));
 }
 
+/// Bursts lift the mean above the median, and a daily wave does not.
 bool is_bursty(const ShortfallCurve& usage) {
-  return usage.unmet(truncated(usage.mean() + 0.5)) >
-         tuning::bursty_share_above_mean * usage.mean();
+  return truncated(usage.mean()) > times(usage.percentile(0.5), tuning::least_change);
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ CpuChoice choose_cpu(const CpuHistory& usage, const HistogramComparison& compari
 
   // A burst shows in this percentile after 18 minutes, and stays in it for 48.
   auto recent = usage.recent.percentile(2.0 / 3);
-  if (comparison.spare_resizes <= 0 && !usage.has_new_demand_above(histogram))
+  if (comparison.spare_resizes <= 0 && !usage.is_new_burst(recent))
     recent = std::min(recent, std::max(current, histogram));
   return {histogram, steady, least, std::max(least, recent)};
 }

@@ -16,8 +16,8 @@ struct CpuHistory {
   /// If usage has dropped for good, lowers `long_run` to it. Returns whether it has.
   bool follow_drop();
 
-  /// Whether most of the demand above this request is recent, so the burst is not a usual one.
-  bool has_new_demand_above(Amount request) const;
+  /// Whether usage at that level is far above that of the last three days, but for the last hours.
+  bool is_new_burst(Amount level) const;
 
   bool operator==(const CpuHistory&) const = default;
 };

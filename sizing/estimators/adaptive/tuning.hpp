@@ -36,8 +36,6 @@ inline constexpr double tolerated_share_of_unmet = 0.05;
 inline constexpr double tolerated_share_of_demand = 0.0004;
 /// The cost of a missing millicore, in reserved ones.
 inline constexpr double shortfall_price = 5;
-/// Usage is bursty if more of the demand than this lies above the mean. A sine wave of ±75% is not.
-inline constexpr double bursty_share_above_mean = 0.25;
 
 /// The cost of being certain that memory overruns today.
 inline constexpr double overrun_price = 2.25;

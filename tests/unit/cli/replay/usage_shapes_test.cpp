@@ -46,8 +46,7 @@ TEST_P(UsageShapes, AdaptiveIsNoWorseThanHistogram) {
 
   const auto scores = replay.scores();
   const auto& [histogram, adaptive] = std::tie(scores[0], scores[1]);
-  // The histogram's request for a batch of two to three hours is often low just when it runs.
-  EXPECT_LE(adaptive.reserved.cpu, 1.02 * histogram.reserved.cpu);
+  EXPECT_LE(adaptive.reserved.cpu, histogram.reserved.cpu);
   EXPECT_LE(adaptive.reserved.memory, histogram.reserved.memory);
   EXPECT_LE(adaptive.cpu_shortfall_percent, 1.05 * histogram.cpu_shortfall_percent + 0.04);
   EXPECT_LE(adaptive.overrun_days_percent, histogram.overrun_days_percent + one_day / 5);

@@ -122,7 +122,7 @@ TEST(AdaptiveState, OfVersionOneKeepsItsTargetsWhileUsageStaysTheSame) {
   const std::array<std::pair<UsageAt, Sizes>, 4> cases{{{steady(), {{547}, mebibytes(1010)}},
                                                         {steady(), {{620}, mebibytes(1250)}},
                                                         {spiky, {{1070}, mebibytes(1020)}},
-                                                        {spiky, {{1300}, mebibytes(1300)}}}};
+                                                        {spiky, {{1250}, mebibytes(1250)}}}};
   for (const auto& [usage, old_target] : cases) {
     UpgradedCase it{usage, old_target};
     for (int day = 0; day < 5; ++day) {

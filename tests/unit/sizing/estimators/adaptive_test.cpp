@@ -45,10 +45,10 @@ TEST(Adaptive, HoldsStillThroughNoiseAndFollowsARealChange) {
     const auto noise = static_cast<std::int64_t>(random() % 40);
     return Sizes{{480 + noise}, mebibytes(980 + noise)};
   };
-  it.play(48h, noisy);
+  it.play(24h * 7, noisy);
   EXPECT_EQ(it.play(96h, noisy), 0);
 
-  EXPECT_EQ(it.play(45min, steady(2000)), 1);
+  EXPECT_EQ(it.play(90min, steady(2000)), 1);
   EXPECT_GE(it.target().cpu, Amount{1900});
   it.play(96h, noisy);
   EXPECT_LT(it.target().cpu, Amount{600});
