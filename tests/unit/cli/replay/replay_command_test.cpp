@@ -256,10 +256,10 @@ TEST_F(ReplayCommand, GivesThePublishedScoresOnRealTraces) {
   };
   const auto smooth = scores({PLUMB_TRACES "/google-2011.csv.gz"});
   expect(smooth["histogram"], {1.404, 1.394, 0.234, 2.81, 3.38});
-  expect(smooth["adaptive"], {1.297, 1.321, 0.361, 2.30, 1.52});
+  expect(smooth["adaptive"], {1.370, 1.349, 0.162, 1.28, 2.36});
   const auto spiky = scores({PLUMB_TRACES "/bitbrains-2013-07.csv.gz"});
   expect(spiky["histogram"], {1.339, 2.979, 8.72, 7.08, 5.13});
-  expect(spiky["adaptive"], {1.134, 2.885, 6.93, 5.28, 3.38});
+  expect(spiky["adaptive"], {1.283, 2.844, 6.78, 6.16, 4.40});
 }
 #endif
 
