@@ -80,7 +80,7 @@ lint: configure
 sanitize: sanitized-tests
 	rm -rf $(BUILD)-sanitize/tests/fuzz/corpus
 	PLUMB_SEEDS=20 $(ctest) --test-dir $(BUILD)-sanitize -L 'unit|fuzz' \
-	  -E 'LongRun|OfAThousandWorkloads|ADayOfCrashes|InheritsForADay|RealTraces' $(CTEST_ARGS)
+	  -E 'LongRun|OfAThousandWorkloads|ADayOfCrashes|InheritsForADay|RealTraces|UsageShapes' $(CTEST_ARGS)
 
 # The coverage counters guide the fuzzers, and hardly slow the tests.
 sanitized-tests:

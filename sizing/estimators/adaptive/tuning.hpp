@@ -2,7 +2,7 @@
 
 #include "kube/base/time.hpp"
 
-// Every constant of the adaptive estimator. If one changes, measure the table in
+// The main constants of the adaptive estimator. If one changes, measure the table in
 // docs/internals/adaptive-estimator.md again.
 namespace plumb::sizing::tuning {
 
