@@ -108,9 +108,8 @@ class ActorReplica final : public Replica {
                           sizing::OwnerKey owner, Name uid, Reviewer::OnOwner then) {
       caf::anon_send(finder, msg::FindOwner{std::move(owner), std::move(uid), std::move(then)});
     };
-    reviewer_ = std::make_shared<Reviewer>(context_.runtime, settings_.webhook->rules, inventory_,
-                                           std::move(find_owner),
-                                           settings_.recommender || settings_.updater);
+    reviewer_ =
+        std::make_shared<Reviewer>(context_.runtime, settings_, inventory_, std::move(find_owner));
   }
 
   const Settings& settings_;

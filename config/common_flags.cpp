@@ -38,9 +38,12 @@ class CommonFlags final : public FlagGroup {
     flags.add("kubeconfig", kubeconfig_,
               "Path of a kubeconfig. If empty, the pod's service account is used, unless "
               "KUBECONFIG is set");
-    flags.add("kube-api-qps", api_.requests_per_second,
-              "Maximum requests per second to the API server, not counting Leases and watches. A "
-              "negative value means no limit");
+    api_.may_rise = is_all_in_one_;
+    flags.add_custom("kube-api-qps", "NUMBER", is_all_in_one_ ? "auto" : "50",
+                     "Maximum requests per second to the API server, not counting Leases and "
+                     "watches. auto starts at 50, and rises while the API server keeps up. A "
+                     "negative value means no limit",
+                     [this](std::string_view text) { return read_rate(text); });
     flags
         .add("kube-api-burst", api_.burst,
              "Number of requests that may exceed --kube-api-qps in a burst")
@@ -87,8 +90,6 @@ class CommonFlags final : public FlagGroup {
           "--vpa-object-namespace, --vpa-object-namespaces and --ignored-vpa-object-namespaces "
           "exclude each other");
     }
-    if (api_.requests_per_second == 0)
-      return fail("--kube-api-qps must not be 0; a negative value means no limit");
     const auto address = ListenAddress::parse(address_);
     if (!address) return fail("--address: {}", address.error().message);
 
@@ -112,6 +113,16 @@ class CommonFlags final : public FlagGroup {
   }
 
  private:
+  Result<> read_rate(std::string_view text) {
+    api_.may_rise = text == "auto";
+    const auto rate =
+        api_.may_rise ? ApiSettings{}.requests_per_second : FlagValue<double>::parse(text);
+    if (!rate) return fail("{:?} is neither a number nor auto", text);
+    if (*rate == 0) return fail("it must not be 0; a negative value means no limit");
+    api_.requests_per_second = *rate;
+    return {};
+  }
+
   Result<> read_gates(std::string_view text) {
     constexpr std::array<std::string_view, 5> known{"CPUStartupBoost", "InPlace", "PerVPAConfig",
                                                     "AllAlpha", "AllBeta"};

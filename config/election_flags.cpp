@@ -59,9 +59,8 @@ class ElectionFlags final : public FlagGroup {
     election_.lease = {namespace_.empty() ? settings.own_namespace : Name{namespace_}, Name{name_}};
     election_.identity = fmt::format("{}_{}", host.name, host.uuid);
     settings.election = election_;
-    // Replicas that share a Lease are one installation.
     if (settings.webhook && settings.webhook->yields_to_other_installations())
-      settings.webhook->configuration->installation = Name{fmt::format("{}", election_.lease)};
+      settings.webhook->configuration->installation = settings.installation();
     return {};
   }
 

@@ -16,6 +16,8 @@ struct ApiSettings {
   /// Zero or less is no limit.
   double requests_per_second = 50;
   double burst = 100;
+  /// Whether the rate may rise above `requests_per_second` while the API server keeps up.
+  bool may_rise = false;
 };
 
 struct ElectionSettings {
@@ -57,6 +59,10 @@ struct UpdaterSettings {
   /// Zero or less is no limit.
   double actions_per_second = -1;
   std::int64_t burst = 1;
+  /// Whether resizes that restart nothing have their own rate, which grows with the nodes.
+  bool scales_resizes_with_nodes = false;
+  /// Whether a node gets only a few resizes at once.
+  bool limits_resizes_per_node = false;
   /// Whether updates wait for the webhook's Lease to be fresh.
   bool needs_webhook_lease = true;
   /// Upstream's updater also holds resizes until then, although a resize needs no webhook.
@@ -126,6 +132,14 @@ struct Settings {
             keeps_sizes(),
             rules.yields_to_hpa ? sizing::HpaMode::yield : sizing::HpaMode::fit};
   }
+
+  /// Replicas that share a Lease are one installation.
+  Name installation() const {
+    return election ? Name{fmt::format("{}", election->lease)} : own_namespace;
+  }
+
+  /// The installation whose webhook must answer the updater's dry runs. Empty if any may.
+  Name own_webhook() const { return webhook ? installation() : Name{}; }
 
   /// Trials need both the usage history and the power to change pods.
   bool keeps_sizes() const { return recommender && updater; }

@@ -5,10 +5,12 @@ namespace {
 
 class UpdaterFlags final : public FlagGroup {
  public:
-  UpdaterFlags(flags::FlagSet& flags, const Command& command) {
+  UpdaterFlags(flags::FlagSet& flags, const Command& command)
+      : is_all_in_one_(command.is_all_in_one()) {
     if (command.is_all_in_one()) {
       settings_.actions_per_second = 0.5;
       settings_.burst = 10;
+      settings_.limits_resizes_per_node = true;
       settings_.resizes_need_webhook_lease = false;
       settings_.rules.minimum_holds_all_resizes = false;
       settings_.rules.quick_oom_threshold = longest_flag_duration;
@@ -32,8 +34,9 @@ class UpdaterFlags final : public FlagGroup {
         .at_least(0)
         .at_most(1);
     flags.add("eviction-rate-limit", settings_.actions_per_second,
-              "Maximum evictions per second. Resizes have a separate limit of the same size. 0 or "
-              "less means no limit");
+              "Maximum evictions per second. Resizes have a separate limit of the same size. If "
+              "this is not set, plumb run allows more resizes that restart nothing in a large "
+              "cluster. 0 or less means no limit");
     flags
         .add(
             "eviction-rate-burst", settings_.burst,
@@ -77,6 +80,7 @@ class UpdaterFlags final : public FlagGroup {
   Result<> apply(const flags::FlagSet& flags, const Host&, Options& options) override {
     // `--use-admission-controller-status=false` means that there is no webhook to check either.
     if (!flags.was_set("probe-webhook")) settings_.checks_webhook = settings_.needs_webhook_lease;
+    settings_.scales_resizes_with_nodes = is_all_in_one_ && !flags.was_set("eviction-rate-limit");
     if (nodes_on_demand_ != "auto") {
       settings_.rules.nodes_on_demand =
           nodes_on_demand_ == "true" ? sizing::NodesOnDemand::yes : sizing::NodesOnDemand::no;
@@ -87,6 +91,7 @@ class UpdaterFlags final : public FlagGroup {
   }
 
  private:
+  bool is_all_in_one_;
   UpdaterSettings settings_;
   std::string nodes_on_demand_ = "auto";
 };

@@ -1,7 +1,7 @@
 #pragma once
 
 // updater ─┬─ one actor per VPA
-//          ├─ rate limiters, one for evictions and one for resizes
+//          ├─ rate limiters, one for each `RateLimit`
 //          └─ webhook monitor, eviction gate
 
 #include "messages/leadership.hpp"
@@ -10,8 +10,14 @@
 
 namespace plumb::msg {
 
+/// Resizes that restart nothing count as `resizes` too, unless they have a rate of their own.
+enum class RateLimit : std::uint8_t { evictions, resizes, resizes_without_restart };
+
+inline constexpr std::array rate_limits{RateLimit::resizes_without_restart, RateLimit::resizes,
+                                        RateLimit::evictions};
+
 struct Permit {
-  sizing::UpdateMethod method = sizing::UpdateMethod::eviction;
+  RateLimit limit = RateLimit::evictions;
   /// At least one.
   std::size_t actions = 0;
   /// The holder has given it to itself, for a rollback or a rescue. It is not returned.

@@ -6,13 +6,14 @@ namespace plumb::actors {
 
 using Outcome = kube::Verdict::Outcome;
 
-Reviewer::Reviewer(Runtime& runtime, const sizing::AdmissionRules& rules,
-                   std::shared_ptr<SharedInventory> inventory, FindOwner find_owner, bool sees_pods)
+Reviewer::Reviewer(Runtime& runtime, const Settings& settings,
+                   std::shared_ptr<SharedInventory> inventory, FindOwner find_owner)
     : runtime_(runtime),
-      rules_(rules),
+      rules_(settings.webhook->rules),
+      installation_(settings.installation()),
       inventory_(std::move(inventory)),
       find_owner_(std::move(find_owner)),
-      sees_pods_(sees_pods) {
+      sees_pods_(settings.recommender || settings.updater) {
   auto& metrics = runtime.metrics;
   auto* latency = latencies_.begin();
   for (const auto* subject : {"unknown", "Pod", "VPA"}) {
@@ -49,11 +50,7 @@ void Reviewer::review(std::string_view body, Answer answer) {
   if (std::holds_alternative<kube::Pod>(subject)) {
     check_owner(pending);
   } else if (const auto* const change = std::get_if<kube::VpaChange>(&subject)) {
-    // A dry run may be an updater's webhook check, which must fail until pods can be sized.
-    const bool is_ours = inventory_->read().scope().covers(pending->review.key.ns) &&
-                         (inventory_->is_synced() || !pending->review.dry_run);
-    conclude(*pending, Subject::vpa,
-             is_ours ? sizing::admit_vpa(*change, inventory_->read().flags()) : kube::Verdict{});
+    conclude(*pending, Subject::vpa, admit_vpa(pending->review, *change));
   } else if (const auto* const bad = std::get_if<kube::UndecodableObject>(&subject)) {
     conclude(*pending,
              bad->type == kube::UndecodableObject::Type::pod ? Subject::pod : Subject::vpa,
@@ -61,6 +58,16 @@ void Reviewer::review(std::string_view body, Answer answer) {
   } else {
     conclude(*pending, Subject::unknown, {Outcome::error});
   }
+}
+
+kube::Verdict Reviewer::admit_vpa(const kube::Review& review, const kube::VpaChange& change) const {
+  if (!inventory_->read().scope().covers(review.key.ns)) return {};
+  if (review.dry_run) {
+    // It may be an updater's webhook check, which must fail until pods can be sized.
+    if (!inventory_->is_synced()) return {};
+    if (auto answer = sizing::answer_probe(change, installation_)) return std::move(*answer);
+  }
+  return sizing::admit_vpa(change, inventory_->read().flags());
 }
 
 void Reviewer::check_owner(const std::shared_ptr<PendingReview>& pending) {

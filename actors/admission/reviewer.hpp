@@ -6,6 +6,7 @@
 #include "actors/cluster/shared_inventory.hpp"
 #include "actors/runtime/runtime.hpp"
 #include "actors/telemetry/log.hpp"
+#include "config/settings.hpp"
 #include "kube/api/review.hpp"
 #include "sizing/admission/admission.hpp"
 #include "sizing/admission/reinvocation.hpp"
@@ -27,9 +28,8 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
   /// Gets the body of the answer, or an error if the request was not an AdmissionReview.
   using Answer = std::function<void(Result<std::string>)>;
 
-  /// Quota is reserved for the remaining pods of a scale-up only if the inventory `sees_pods`.
-  Reviewer(Runtime& runtime, const sizing::AdmissionRules& rules,
-           std::shared_ptr<SharedInventory> inventory, FindOwner find_owner, bool sees_pods);
+  Reviewer(Runtime& runtime, const Settings& settings, std::shared_ptr<SharedInventory> inventory,
+           FindOwner find_owner);
 
   void review(std::string_view body, Answer answer);
 
@@ -50,6 +50,7 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
     sizing::OwnerKey owner() const { return {review.key.ns, *pod().controller}; }
   };
 
+  kube::Verdict admit_vpa(const kube::Review& review, const kube::VpaChange& change) const;
   void check_owner(const std::shared_ptr<PendingReview>& pending);
   void admit_if_found(const std::shared_ptr<PendingReview>& pending, bool is_found,
                       const std::optional<kube::ObjectRef>& parent);
@@ -66,8 +67,10 @@ class Reviewer : public std::enable_shared_from_this<Reviewer> {
 
   Runtime& runtime_;
   sizing::AdmissionRules rules_;
+  Name installation_;
   std::shared_ptr<SharedInventory> inventory_;
   FindOwner find_owner_;
+  /// Only then is quota reserved for the remaining pods of a scale-up.
   bool sees_pods_;
 
   /// By subject, then by outcome.

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 
+#include "actors/cluster/api_rate.hpp"
 #include "actors/tracing/message_facts.hpp"
 #include "kube/base/token_bucket.hpp"
 #include "kube/base/url.hpp"
@@ -17,8 +18,11 @@ class GatewayActor final : public Actor<msg::Gateway> {
                const ApiSettings& settings)
       : Actor(config, "gateway", context),
         transport_(*transport),
+        rate_(settings),
         tokens_(settings.requests_per_second, settings.burst),
-        queued_(metrics()(metric::api_queue)) {}
+        queued_(metrics()(metric::api_queue)) {
+    if (rate_.per_second() > 0) metrics()(metric::api_rate).Set(rate_.per_second());
+  }
 
  private:
   using ReplyPromise = caf::typed_response_promise<msg::Reply>;
@@ -39,6 +43,8 @@ class GatewayActor final : public Actor<msg::Gateway> {
     kube::Method method;
     /// Set for a leader's write: when the server will have given up on it.
     std::optional<Uptime> applied_by;
+    /// When it was sent, if its reply tells how busy the server is.
+    std::optional<Uptime> timed_from;
     std::string path;
     tracing::Instrumentation::Request traced;
   };
@@ -101,6 +107,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
     while (auto* const queue = next_lane()) {
       auto& call = queue->front();
       if (may_send(call.request) && tokens_.take(1, uptime()) == 0) {
+        rate_.note_wait();
         wake_at(tokens_.next_token_at());
         break;
       }
@@ -119,11 +126,14 @@ class GatewayActor final : public Actor<msg::Gateway> {
                                       : "the API rate limit (--kube-api-qps), at low priority";
   }
 
+  static bool is_dry_run(std::string_view path) {
+    return path.find("dryRun=") != std::string_view::npos;
+  }
+
   /// A dry run causes no watch event.
   static bool changes_vpas_object(kube::Method method, std::string_view path,
                                   const tracing::Cause& cause) {
-    return method != kube::Method::get && !cause.vpa.name.empty() &&
-           path.find("dryRun=") == std::string_view::npos;
+    return method != kube::Method::get && !cause.vpa.name.empty() && !is_dry_run(path);
   }
 
   /// A Prometheus query is a POST too, but its reply is streamed.
@@ -150,8 +160,12 @@ class GatewayActor final : public Actor<msg::Gateway> {
     const auto effect = traced.effect;
     if (changes_vpas_object(request.method, request.path, effect))
       runtime().tracer.pending_writes.expect(kube::without_query(request.path), effect, uptime());
-    in_flight_.emplace(
-        id, InFlight{call.promise, request.method, applied_by, request.path, std::move(traced)});
+    // Lists and watches take as long as their size, and a dry run as long as the webhooks.
+    const bool is_timed =
+        !request.sink && request.lane >= kube::Lane::urgent && !is_dry_run(request.path);
+    in_flight_.emplace(id, InFlight{call.promise, request.method, applied_by,
+                                    is_timed ? std::optional{uptime()} : std::nullopt, request.path,
+                                    std::move(traced)});
     transport_.send(std::move(request),
                     [self = handle(), id, cause = effect](kube::Response response) {
                       const tracing::CauseScope of_the_call{cause};
@@ -176,6 +190,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
                                                   {"code", std::to_string(response.status)}});
     }
     counter->Increment();
+    if (call.timed_from) adapt_rate(*call.timed_from, response);
     trace_reply(call, response);
     if (log::is_on(log::Level::debug)) {
       log::write(
@@ -188,6 +203,20 @@ class GatewayActor final : public Actor<msg::Gateway> {
       in_doubt_until_ = std::max(in_doubt_until_, *call.applied_by);
     call.promise.deliver(msg::Reply{std::move(response)});
     answer_if_drained();
+  }
+
+  void adapt_rate(Uptime sent, const kube::Response& response) {
+    const double before = rate_.per_second();
+    if (kube::is_overload(response)) {
+      rate_.note_too_many_requests(sent, uptime());
+    } else if (response.ok() || response.failure == kube::Failure::timed_out ||
+               response.status == 504) {
+      rate_.note_reply(sent, uptime());
+    }
+    if (rate_.per_second() == before) return;
+    tokens_.set_rate(rate_.per_second());
+    if (rate_.per_second() < before) tokens_.empty_at(uptime());
+    metrics()(metric::api_rate).Set(rate_.per_second());
   }
 
   void trace_reply(InFlight& call, const kube::Response& response) {
@@ -222,6 +251,7 @@ class GatewayActor final : public Actor<msg::Gateway> {
   }
 
   kube::Transport& transport_;
+  ApiRate rate_;
   kube::TokenBucket tokens_;
   std::array<std::deque<Waiting>, 3> lanes_;
   std::map<std::uint64_t, InFlight> in_flight_;

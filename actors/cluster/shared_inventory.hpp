@@ -72,6 +72,12 @@ class SharedInventory {
     return inventory_.owners_in(ns);
   }
 
+  /// Zero if it is not known.
+  std::int64_t node_count() {
+    const std::scoped_lock lock{mutex_};
+    return inventory_.cluster_size()[Unit::node].value_or(0);
+  }
+
   bool has_node_autoscaler() {
     const std::scoped_lock lock{mutex_};
     return inventory_.has_node_autoscaler();

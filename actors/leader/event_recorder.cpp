@@ -57,7 +57,9 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
 
   void accept(kube::Event event) {
     const auto limit = event.is_warning ? &RecentEvents::warning_limit : &RecentEvents::limit;
-    if (queue_.size() >= longest_queue || (recent_for(event).*limit).take(1, uptime()) == 0) {
+    // A resize of the whole fleet must leave room for warnings.
+    const auto room = event.is_warning ? 2 * longest_queue : longest_queue;
+    if (queue_.size() >= room || (recent_for(event).*limit).take(1, uptime()) == 0) {
       metrics()(metric::dropped_events).Increment();
       return;
     }

@@ -61,11 +61,12 @@ class PolicyControllerActor final : public Actor<msg::PolicyController> {
       policies_.emplace(*changed.policies, settings_.vpa_flags(), settings_.own_namespace);
       warn_of_invalid_policies();
     }
-    std::vector<kube::ObjectKey> due;
+    std::vector<PolicyLedger::Due> due;
     for (const auto& workloads : changed.namespaces)
       std::ranges::move(ledger_.update(workloads, *policies_, uptime()), std::back_inserter(due));
     const auto priority = due.size() <= most_prompt_writes ? Priority::normal : Priority::routine;
-    for (const auto& vpa : due) queue_.push(vpa, priority, uptime());
+    for (const auto& [vpa, is_urgent] : due)
+      queue_.push(vpa, is_urgent ? Priority::urgent : priority, uptime());
     report_soon();
   }
 
@@ -145,6 +146,7 @@ class PolicyControllerActor final : public Actor<msg::PolicyController> {
     std::erase_if(premises, [&](const sizing::Premise& one) { return confirmed_.contains(one); });
     if (premises.empty()) {
       auto request = job.write.request();
+      if (job.item.priority == Priority::urgent) request.lane = kube::Lane::urgent;
       call(std::move(request), [this, job](const kube::Response& response) {
         conclude(job, response, check_stored(job.write, response));
       });

@@ -20,12 +20,12 @@ void note_problem(kube::PolicyReport& report, std::string_view reason, const Nam
 
 }  // namespace
 
-std::vector<kube::ObjectKey> PolicyLedger::update(const sizing::NamespaceWorkloads& workloads,
-                                                  const sizing::PolicySet& policies, Uptime now) {
+std::vector<PolicyLedger::Due> PolicyLedger::update(const sizing::NamespaceWorkloads& workloads,
+                                                    const sizing::PolicySet& policies, Uptime now) {
   auto& ns = namespaces_[workloads.name];
   auto earlier = std::exchange(ns, {}).writes;
-  std::vector<kube::ObjectKey> due;
-  const auto add = [&](VpaWrite write) {
+  std::vector<Due> due;
+  const auto add = [&](VpaWrite write, bool is_urgent = false) {
     const auto key = write.key();
     const auto known = earlier.find(key.name);
     // A refusal shows in the status until a later write is answered.
@@ -38,7 +38,7 @@ std::vector<kube::ObjectKey> PolicyLedger::update(const sizing::NamespaceWorkloa
     if (waits) {
       ns.due = std::min(ns.due, pending.not_before);
     } else {
-      if (!std::exchange(pending.is_queued, true)) due.push_back(key);
+      if (!std::exchange(pending.is_queued, true) || is_urgent) due.push_back({key, is_urgent});
       pending.not_before = now;
       pending.is_sent = false;
     }
@@ -55,7 +55,7 @@ std::vector<kube::ObjectKey> PolicyLedger::update(const sizing::NamespaceWorkloa
     if (enrolment.edit == sizing::VpaEdit::remove) {
       add({std::nullopt, stored, premises_of(enrolment, workloads.object, policies)});
     } else if (enrolment.edit != sizing::VpaEdit::none) {
-      add({std::move(enrolment.wanted), stored});
+      add({std::move(enrolment.wanted), stored}, enrolment.entry.has_oom_killed_pod);
     }
   }
   for (const auto& orphan : workloads.orphans)

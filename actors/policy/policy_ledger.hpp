@@ -9,9 +9,15 @@ namespace plumb::actors {
 /// What the policies want in each namespace, and which of those writes are done or have failed.
 class PolicyLedger {
  public:
+  struct Due {
+    kube::ObjectKey vpa;
+    /// Its workload has an OOM-killed pod.
+    bool is_urgent = false;
+  };
+
   /// Replaces what is known of the namespace. Returns the VPAs to add to the queue of writes.
-  std::vector<kube::ObjectKey> update(const sizing::NamespaceWorkloads& workloads,
-                                      const sizing::PolicySet& policies, Uptime now);
+  std::vector<Due> update(const sizing::NamespaceWorkloads& workloads,
+                          const sizing::PolicySet& policies, Uptime now);
 
   /// For a VPA that has left the queue. Null if it needs no write now.
   const VpaWrite* take_write(const kube::ObjectKey& vpa, Uptime now);

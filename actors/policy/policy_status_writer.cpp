@@ -10,8 +10,7 @@ class PolicyStatusWriterActor final : public Actor<msg::PolicyStatusWriter> {
   PolicyStatusWriterActor(caf::actor_config& config, const Context& context,
                           const Settings* settings)
       : Actor(config, "policy_status_writer", context),
-        installation_(settings->election ? fmt::format("{}", settings->election->lease)
-                                         : settings->own_namespace.str()),
+        installation_(settings->installation()),
         shares_cluster_(!settings->scope.covers_everything()) {}
 
  private:

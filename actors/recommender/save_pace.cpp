@@ -9,6 +9,8 @@ constexpr double saved_every_interval = 50;
 constexpr double largest_fleet_on_time = 10'000;
 /// Leaves a margin within the half hour.
 constexpr Duration whole_fleet_takes = 27min;
+/// Leaves a margin within the hour.
+constexpr Duration any_fleet_takes = 54min;
 
 }  // namespace
 
@@ -20,9 +22,11 @@ SavePace::SavePace(const RecommenderSettings& settings)
 }
 
 Duration SavePace::begin_interval(std::size_t vpas) {
-  const double fleet = std::min(static_cast<double>(vpas), largest_fleet_on_time);
-  const double quota =
-      std::max(saved_every_interval, fleet * to_seconds(interval_) / to_seconds(whole_fleet_takes));
+  const auto fleet = static_cast<double>(vpas);
+  const double per_second =
+      std::max(std::min(fleet, largest_fleet_on_time) / to_seconds(whole_fleet_takes),
+               fleet / to_seconds(any_fleet_takes));
+  const double quota = std::max(saved_every_interval, per_second * to_seconds(interval_));
   const auto time = std::clamp<Duration>(settings_.time_per_interval, 1ms, interval_);
   tokens_.set_rate(quota / to_seconds(time));
   // Waking up costs more than a save, so wait as long as possible without filling the bucket.

@@ -6,7 +6,7 @@
 namespace plumb::actors {
 
 /// Spreads routine saves over time. Up to 50 VPAs are all saved each interval, up to 10,000 within
-/// half an hour, and larger fleets at the same rate as that one.
+/// half an hour, and any larger fleet within an hour.
 class SavePace {
  public:
   explicit SavePace(const RecommenderSettings& settings);

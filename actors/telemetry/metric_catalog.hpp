@@ -149,6 +149,7 @@ inline constexpr Counter leader_transitions{"plumb_leader_transitions_total", "T
 inline constexpr Counter actor_restarts{"plumb_actor_restarts_total", "Actors that failed and were started again"};
 inline constexpr Gauge failing_writes{"plumb_failing_writes", "VPAs whose last write of that kind failed"};
 inline constexpr Counter api_requests{"plumb_api_requests_total", "Requests to the API server; the code is 0 without a reply"};
+inline constexpr Gauge api_rate{"plumb_api_rate_limit", "The present limit on requests to the API server, per second"};
 inline constexpr Gauge api_queue{"plumb_api_queued_requests", "Requests that wait for the rate limit"};
 inline constexpr Counter unreadable_objects{"plumb_unreadable_objects_total", "Objects that could not be decoded"};
 inline constexpr Counter dropped_events{"plumb_events_dropped_total", "Kubernetes events that were not recorded"};

@@ -126,29 +126,33 @@ using OnOutcome = std::function<void(const Outcome&)>;
 
 /// Only the end of a boost needs RBAC to patch pods. Other resized pods are annotated for people to
 /// see, as upstream does, only if RBAC allows it.
-void annotate_resized_pod(const sizing::Action& action, const Caller& call,
-                          const std::function<void()>& done) {
+void annotate_resized_pod(const sizing::Action& action, const RequestOptions& options,
+                          const Caller& call, const std::function<void()>& done) {
   // If this fails, a boost's annotation is still there, and the next plan removes it.
-  const auto annotate = [=] {
-    call(annotation_request_for(action), [done](const kube::Response&) { done(); });
+  const auto annotate_if = [=](bool is_allowed) {
+    if (is_allowed) {
+      call(annotation_request_for(action), [done](const kube::Response&) { done(); });
+    } else {
+      done();
+    }
   };
-  if (!action.ended_boosts.empty()) {
-    annotate();
+  const auto& ns = action.pod->meta.key.ns;
+  if (const auto known = action.ended_boosts.empty() ? options.annotation_access->find(ns) : true) {
+    annotate_if(*known);
     return;
   }
   call({.method = kube::Method::post,
         .path = kube::kinds::own_access_review.path(),
-        .body = kube::encode_own_access_review({"patch", &kube::kinds::pod, action.pod->meta.key})},
+        .body = kube::encode_own_access_review({"patch", &kube::kinds::pod, {.ns = ns}})},
        [=](const kube::Response& review) {
-         if (kube::access_is_allowed(review.body)) {
-           annotate();
-         } else {
-           done();
-         }
+         const bool is_allowed = kube::access_is_allowed(review.body);
+         if (review.ok()) options.annotation_access->set(ns, is_allowed);
+         annotate_if(is_allowed);
        });
 }
 
-void send_action(const sizing::Action& action, const Caller& call, const OnOutcome& done) {
+void send_action(const sizing::Action& action, const RequestOptions& options, const Caller& call,
+                 const OnOutcome& done) {
   const bool only_annotates =
       action.method == sizing::UpdateMethod::in_place && action.changes.empty();
   call(only_annotates ? annotation_request_for(action) : request_for(action),
@@ -160,7 +164,7 @@ void send_action(const sizing::Action& action, const Caller& call, const OnOutco
            done(outcome);
            return;
          }
-         annotate_resized_pod(action, call, [=] { done(outcome); });
+         annotate_resized_pod(action, options, call, [=] { done(outcome); });
        });
 }
 
@@ -195,9 +199,11 @@ std::optional<Outcome> outcome_of_dry_run(const sizing::Action& restart,
 }
 
 /// The gate has just checked the webhook, so only a dry-run pod that is not mutated stops this.
-std::optional<Outcome> outcome_of_webhook_check(const sizing::Action& eviction,
+std::optional<Outcome> outcome_of_webhook_check(const Name& own_webhook,
+                                                const sizing::Action& eviction,
                                                 const kube::Response& response) {
-  if (!response.ok() || kube::dry_run_vpa_was_mutated(response.body)) return std::nullopt;
+  if (!response.ok() || kube::dry_run_vpa_was_mutated(response.body, own_webhook))
+    return std::nullopt;
   return Outcome{Outcome::Type::postponed,
                  sizing::holds::WebhookSkipped{false, eviction.other_mode_would_help}};
 }
@@ -205,18 +211,18 @@ std::optional<Outcome> outcome_of_webhook_check(const sizing::Action& eviction,
 /// A request whose answer may stop an action.
 struct Precheck {
   kube::Request request;
-  std::optional<Outcome> (*judge)(const sizing::Action&, const kube::Response&);
+  std::function<std::optional<Outcome>(const sizing::Action&, const kube::Response&)> judge;
 };
 
-std::vector<Precheck> prechecks_of(const sizing::Action& action, bool checks_selector) {
+std::vector<Precheck> prechecks_of(const sizing::Action& action, const RequestOptions& options) {
   const auto& pod = *action.pod;
   constexpr Duration timeout = 10s;
   std::vector<Precheck> checks;
   if (action.method == sizing::UpdateMethod::eviction) {
-    if (checks_selector) {
+    if (options.checks_selector) {
       checks.push_back(
           {kube::dry_run_vpa_request(pod.meta.key.ns, lane_for(action), timeout, pod.labels),
-           outcome_of_webhook_check});
+           std::bind_front(outcome_of_webhook_check, options.own_webhook)});
     }
     return checks;
   }
@@ -232,10 +238,10 @@ std::vector<Precheck> prechecks_of(const sizing::Action& action, bool checks_sel
   return checks;
 }
 
-void send_after(std::vector<Precheck> checks, const sizing::Action& action, const Caller& call,
-                const OnOutcome& done) {
+void send_after(std::vector<Precheck> checks, const sizing::Action& action,
+                const RequestOptions& options, const Caller& call, const OnOutcome& done) {
   if (checks.empty()) {
-    send_action(action, call, done);
+    send_action(action, options, call, done);
     return;
   }
   auto next = std::move(checks.front());
@@ -244,7 +250,7 @@ void send_after(std::vector<Precheck> checks, const sizing::Action& action, cons
     if (const auto outcome = judge(action, response)) {
       done(*outcome);
     } else {
-      send_after(checks, action, call, done);
+      send_after(checks, action, options, call, done);
     }
   });
 }
@@ -255,9 +261,9 @@ kube::Lane lane_for(const sizing::Action& action) {
   return action.need.is_urgent() ? kube::Lane::urgent : kube::Lane::normal;
 }
 
-void carry_out(const sizing::Action& action, bool checks_selector, const Caller& call,
+void carry_out(const sizing::Action& action, const RequestOptions& options, const Caller& call,
                const OnOutcome& done) {
-  send_after(prechecks_of(action, checks_selector), action, call, done);
+  send_after(prechecks_of(action, options), action, options, call, done);
 }
 
 }  // namespace plumb::actors

@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "actors/updater/annotation_access.hpp"
 #include "kube/client/request.hpp"
 #include "sizing/update/plan.hpp"
 
@@ -12,9 +13,16 @@ namespace plumb::actors {
 /// Sends a request as the actor, which the continuation then runs as.
 using Caller = std::function<void(kube::Request, std::function<void(kube::Response)>)>;
 
-/// Sends the requests that the action needs, one after the other. `checks_selector` is as in
-/// `EvictionsGranted`.
-void carry_out(const sizing::Action& action, bool checks_selector, const Caller& call,
+struct RequestOptions {
+  /// As in `EvictionsGranted`.
+  bool checks_selector = false;
+  /// As in `Settings`.
+  Name own_webhook;
+  std::shared_ptr<AnnotationAccess> annotation_access;
+};
+
+/// Sends the requests that the action needs, one after the other.
+void carry_out(const sizing::Action& action, const RequestOptions& options, const Caller& call,
                const std::function<void(const sizing::Outcome&)>& done);
 
 kube::Lane lane_for(const sizing::Action& action);

@@ -51,11 +51,9 @@ struct PendingReads {
 
 }  // namespace
 
-CacheChecks cache_checks_for(const sizing::Plan& plan, sizing::UpdateMethod method,
-                             CacheChecks open) {
+CacheChecks cache_checks_for(std::span<const sizing::Action> actions, CacheChecks open) {
   CacheChecks checks;
-  for (const auto& action : plan.actions) {
-    if (action.method != method) continue;
+  for (const auto& action : actions) {
     checks.targets |= open.targets && (action.need.lowers || sizing::is_resizing(*action.pod));
     checks.pods |= open.pods && action.pod->ready_since.has_value();
   }

@@ -13,9 +13,8 @@ struct CacheChecks {
   bool pods = false;
 };
 
-/// Which of the `open` checks the plan's actions of this method need.
-CacheChecks cache_checks_for(const sizing::Plan& plan, sizing::UpdateMethod method,
-                             CacheChecks open);
+/// Which of the `open` checks the actions need.
+CacheChecks cache_checks_for(std::span<const sizing::Action> actions, CacheChecks open);
 
 /// Pods of which the API server has a later version than the cache.
 using StalePods = std::vector<kube::PodPtr>;

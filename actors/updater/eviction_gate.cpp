@@ -30,6 +30,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
         listener_(std::move(listener)),
         breaker_(std::clamp<Duration>(5 * settings->updater->interval, 5s, 1h)),
         probed_namespace_(namespace_to_probe(*settings)),
+        own_webhook_(settings->own_webhook()),
         interval_(settings->updater->interval),
         checks_webhook_(settings->updater->checks_webhook),
         probes_(metrics()) {
@@ -147,7 +148,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
 
   std::optional<Cause> judge(const kube::Response& response) {
     if (response.ok()) {
-      if (kube::dry_run_vpa_was_mutated(response.body)) return {};
+      if (kube::dry_run_vpa_was_mutated(response.body, own_webhook_)) return {};
       return Cause::not_called;
     }
     if (response.is_transient()) return Cause::dry_run_failed;
@@ -201,6 +202,7 @@ class EvictionGateActor final : public Actor<msg::EvictionGate> {
 
   Name probed_namespace_;
   Name configuration_;
+  Name own_webhook_;
   Duration interval_;
   bool checks_webhook_;
   Uptime next_probe_;

@@ -7,23 +7,39 @@ namespace {
 
 class RateLimiterActor final : public Actor<msg::RateLimiter> {
  public:
-  RateLimiterActor(caf::actor_config& config, const Context& context,
-                   const UpdaterSettings* settings, sizing::UpdateMethod method,
-                   std::optional<Uptime> earlier_term_ended)
-      : Actor(config, "rate_limiter", context),
-        method_(method),
-        tokens_(settings->actions_per_second, static_cast<double>(settings->burst)) {
+  RateLimiterActor(caf::actor_config& config, const LeaderContext* leader, msg::RateLimit limit)
+      : Actor(config, "rate_limiter", leader->base),
+        limit_(limit),
+        settings_(*leader->settings.updater),
+        inventory_(leader->inventory),
+        tokens_(settings_.actions_per_second, static_cast<double>(settings_.burst)) {
     // The leader before may have used the whole burst.
-    if (earlier_term_ended) tokens_.empty_at(*earlier_term_ended);
+    if (leader->earlier_term_ended) tokens_.empty_at(*leader->earlier_term_ended);
   }
 
  private:
-  /// Even with no rate limit few actions are under way, so that none waits long enough to go stale.
-  static constexpr std::size_t most_permits = 8;
   static constexpr std::size_t most_actions_per_permit = 8;
+  /// Two a minute.
+  static constexpr double resizes_per_node_and_second = 1.0 / 30;
+
+  bool grows_with_nodes() const { return limit_ == msg::RateLimit::resizes_without_restart; }
+
+  /// Even with no rate limit few actions are under way, so that none waits long enough to go stale.
+  std::size_t most_permits() const { return grows_with_nodes() ? 32 : 8; }
+
+  void follow_nodes() {
+    const auto nodes = static_cast<double>(inventory_->node_count());
+    tokens_.set_rate(std::max(settings_.actions_per_second, nodes * resizes_per_node_and_second));
+  }
+
+  std::string_view name_of_limit() const {
+    return grows_with_nodes() ? "the rate limit on resizes, which grows with the number of nodes"
+                              : "the rate limit (--eviction-rate-limit)";
+  }
 
   Behavior make_behavior() override {
-    instrumentation().label(method_ == sizing::UpdateMethod::eviction ? "evictions" : "resizes");
+    constexpr std::array labels{"evictions", "resizes", "resizes without restart"};
+    instrumentation().label(labels[static_cast<std::size_t>(limit_)]);
     set_down_handler([this](const caf::down_msg& down) {
       std::erase_if(granted_,
                     [&](const auto& permit) { return permit.second.address() == down.source; });
@@ -54,7 +70,8 @@ class RateLimiterActor final : public Actor<msg::RateLimiter> {
   }
 
   void grant() {
-    while (!queue_.empty() && granted_.size() < most_permits) {
+    if (grows_with_nodes()) follow_nodes();
+    while (!queue_.empty() && granted_.size() < most_permits()) {
       if (tokens_.take(1, uptime()) == 0) {
         wake_at(tokens_.next_token_at());
         break;
@@ -65,14 +82,16 @@ class RateLimiterActor final : public Actor<msg::RateLimiter> {
       const auto wanted = queue_.empty() ? std::min(request.actions, most_actions_per_permit) : 1;
       monitor(request.holder);
       granted_.emplace(request.vpa, request.holder);
-      send(request.holder, msg::Permit{method_, 1 + tokens_.take(wanted - 1, uptime())});
+      send(request.holder, msg::Permit{limit_, 1 + tokens_.take(wanted - 1, uptime())});
     }
-    obstacle_ = granted_.size() < most_permits ? "the rate limit (--eviction-rate-limit)"
-                                               : "the actions of other VPAs to finish";
+    obstacle_ =
+        granted_.size() < most_permits() ? name_of_limit() : "the actions of other VPAs to finish";
     instrumentation().set_queue_depth(queue_.size());
   }
 
-  sizing::UpdateMethod method_;
+  msg::RateLimit limit_;
+  const UpdaterSettings& settings_;
+  std::shared_ptr<SharedInventory> inventory_;
   kube::TokenBucket tokens_;
   FairQueue queue_;
   /// What the queue is waiting for.
@@ -83,9 +102,8 @@ class RateLimiterActor final : public Actor<msg::RateLimiter> {
 
 }  // namespace
 
-msg::RateLimiter spawn_rate_limiter(const LeaderContext& leader, sizing::UpdateMethod method) {
-  return leader.base.system.spawn<RateLimiterActor>(leader.base, &*leader.settings.updater, method,
-                                                    leader.earlier_term_ended);
+msg::RateLimiter spawn_rate_limiter(const LeaderContext& leader, msg::RateLimit limit) {
+  return leader.base.system.spawn<RateLimiterActor>(&leader, limit);
 }
 
 }  // namespace plumb::actors

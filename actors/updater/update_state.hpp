@@ -2,6 +2,7 @@
 
 #include "actors/leader/status_author.hpp"
 #include "actors/telemetry/log.hpp"
+#include "messages/updater.hpp"
 #include "sizing/update/hold_reporter.hpp"
 #include "sizing/update/plan.hpp"
 
@@ -26,25 +27,26 @@ struct PermitState {
 struct UpdateState {
   UpdateState(const kube::VpaStatus& stored, Duration interval) : reporter(stored, interval) {}
 
-  PermitState& permit_state(sizing::UpdateMethod method) {
-    return permit_states[static_cast<std::size_t>(method)];
+  PermitState& permit_state(msg::RateLimit limit) {
+    return permit_states[static_cast<std::size_t>(limit)];
   }
 
   bool is_acting() const {
-    return permit_states[0].stage == PermitState::Stage::acting ||
-           permit_states[1].stage == PermitState::Stage::acting;
+    return std::ranges::count(permit_states, PermitState::Stage::acting, &PermitState::stage) > 0;
   }
 
   /// Whether it can be dropped without losing state.
   bool is_blank(Time now) const {
-    return permit_states[0].stage == PermitState::Stage::idle &&
-           permit_states[1].stage == PermitState::Stage::idle && tracker.is_blank(now) &&
+    const auto is_idle = [](const PermitState& one) {
+      return one.stage == PermitState::Stage::idle;
+    };
+    return std::ranges::all_of(permit_states, is_idle) && tracker.is_blank(now) &&
            replacements.is_blank(now);
   }
 
   sizing::ActionTracker tracker;
   sizing::Replacements replacements;
-  std::array<PermitState, 2> permit_states;
+  std::array<PermitState, msg::rate_limits.size()> permit_states;
   /// Set after a permit that could not be used.
   Uptime asks_not_before;
   sizing::HoldReporter reporter;

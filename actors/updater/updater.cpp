@@ -17,10 +17,13 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
 
  private:
   Behavior make_behavior() override {
-    shared_ = std::make_shared<const UpdaterContext>(UpdaterContext{
-        leader(), adopt(spawn_rate_limiter(*leader(), sizing::UpdateMethod::eviction)),
-        adopt(spawn_rate_limiter(*leader(), sizing::UpdateMethod::in_place)),
-        adopt(spawn_eviction_gate(*leader(), handle()))});
+    UpdaterContext shared{.leader = leader()};
+    for (const auto limit : msg::rate_limits) {
+      if (limit != msg::RateLimit::resizes_without_restart || settings_.scales_resizes_with_nodes)
+        shared.limiters[limit] = adopt(spawn_rate_limiter(*leader(), limit));
+    }
+    shared.gate = adopt(spawn_eviction_gate(*leader(), handle()));
+    shared_ = std::make_shared<const UpdaterContext>(std::move(shared));
     adopt(spawn_webhook_monitor(*leader(), handle()));
     declare_updater_gauges(metrics());
     watchdog_ = runtime().health.add_watchdog("updater", stuck_after(settings_.interval));

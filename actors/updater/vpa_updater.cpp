@@ -44,6 +44,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
   }
 
   void release() override {
+    if (view_) shared_->resizes->set(view_->key(), {});
     tally_.reset();
     view_.reset();
     state_.reset();
@@ -101,8 +102,15 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       record(announce_previous_size(vpa(), *stated, sized_by()));
   }
 
+  void report_resizes() {
+    if (settings().limits_resizes_per_node)
+      shared_->resizes->set(view_->key(),
+                            sizing::resizes_in_flight(*view_, state().tracker, now()));
+  }
+
   sizing::Plan plan(sizing::ExternalHolds external) {
     state().tracker.observe(*view_, now());
+    report_resizes();
     if (reverts_.observe(*view_, now()))
       record(announce_revert(vpa(), reverts_.backoff().paused_until()));
     auto& inventory = *shared_->leader->inventory;
@@ -111,6 +119,9 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       external.all_held = sizing::holds::WatchFailing{Name{unwatched->qualified_plural()}};
     static const sizing::RecentUse unread;
     const auto use = view_->keeps_sizes ? shared_->leader->recent_use->find(view_->key()) : nullptr;
+    sizing::NodeResizes::Lookup resizes_on;
+    if (settings().limits_resizes_per_node)
+      resizes_on = [this](const Name& node) { return shared_->resizes->on(node); };
     auto planned = sizing::plan_updates(
         {*view_,
          state().tracker,
@@ -126,7 +137,8 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
           [&](const kube::Pod& pod) { return inventory.budgets_over(pod); },
           [&](const kube::DisruptionBudget& budget) { return inventory.pods_under(budget); }},
          [&, at = now()](const kube::Pod& pod) { return shared_->disruptions->has(pod, at); },
-         use ? use.get() : &unread});
+         use ? use.get() : &unread,
+         resizes_on});
     if (unwatched && planned.most_important_hold()) wake_at(uptime() + 2s);
     return planned;
   }
@@ -142,8 +154,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       const auto* const held = planned.most_important_hold();
       report(planned, held ? std::optional{held->hold} : std::nullopt, force);
     } else {
-      for (const auto method : {UpdateMethod::in_place, UpdateMethod::eviction})
-        queue_for(method, planned);
+      for (const auto limit : msg::rate_limits) queue_for(limit, actions_under(limit, planned));
       report(planned, sizing::hold_to_report(planned, state().tracker), force);
     }
     if (planned.is_settled() && state().is_blank(now()) && !status_has_our_part()) state_.reset();
@@ -178,42 +189,46 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     }
   }
 
-  void queue_for(UpdateMethod method, const sizing::Plan& planned) {
-    const auto first = std::ranges::find(planned.actions, method, &Action::method);
-    if (first == planned.actions.end()) return;
+  std::vector<Action> actions_under(msg::RateLimit limit, const sizing::Plan& planned) const {
+    std::vector<Action> actions;
+    std::ranges::copy_if(planned.actions, std::back_inserter(actions),
+                         [&](const Action& action) { return shared_->limit_on(action) == limit; });
+    return actions;
+  }
+
+  void queue_for(msg::RateLimit limit, std::span<const Action> actions) {
+    if (actions.empty()) return;
     using enum PermitState::Stage;
-    const bool is_urgent = first->need.is_urgent() || first->need.is_for_pin;
-    auto stage = is_urgent ? waiting_urgently : waiting;
-    if (first->need.skips_rate_limit()) stage = skipping_queue;
-    if (state().permit_state(method).stage >= stage || !is_due(state().asks_not_before)) return;
-    state().permit_state(method).stage = stage;
+    const auto& need = actions.front().need;
+    auto stage = need.goes_first() ? waiting_urgently : waiting;
+    if (need.skips_rate_limit()) stage = skipping_queue;
+    if (state().permit_state(limit).stage >= stage || !is_due(state().asks_not_before)) return;
+    state().permit_state(limit).stage = stage;
     if (stage == skipping_queue) {
       constexpr std::ptrdiff_t most_at_once = 8;
-      const auto count = std::ranges::count_if(planned.actions, [&](const Action& action) {
-        return action.method == method && action.need.skips_rate_limit();
-      });
+      const auto count =
+          std::ranges::count_if(actions, &sizing::Need::skips_rate_limit, &Action::need);
       send(handle(),
-           msg::Permit{method, static_cast<std::size_t>(std::min(count, most_at_once)), true});
+           msg::Permit{limit, static_cast<std::size_t>(std::min(count, most_at_once)), true});
       return;
     }
-    const auto count = std::ranges::count(planned.actions, method, &Action::method);
-    send(shared_->limiter(method),
-         msg::RequestPermit{view_->key(), handle(), static_cast<std::size_t>(count), is_urgent});
+    send(shared_->limiters.at(limit),
+         msg::RequestPermit{view_->key(), handle(), actions.size(), need.goes_first()});
   }
 
   void take_permit(const msg::Permit& permit) {
-    auto& progress = state().permit_state(permit.method);
+    auto& progress = state().permit_state(permit.limit);
     // A second permit can arrive if the request became urgent while the first was on its way.
     if (progress.stage == PermitState::Stage::acting) {
       if (!permit.is_own)
-        send(shared_->limiter(permit.method), msg::ReturnPermit{view_->key(), permit.actions});
+        send(shared_->limiters.at(permit.limit), msg::ReturnPermit{view_->key(), permit.actions});
       return;
     }
     progress = {.stage = PermitState::Stage::acting,
                 .unused = static_cast<std::uint8_t>(permit.actions),
                 .is_own = permit.is_own};
-    if (permit.method == UpdateMethod::in_place) {
-      use_permit(permit.method, permit.actions, {.targets = true, .pods = checks_pods_});
+    if (permit.limit != msg::RateLimit::evictions) {
+      use_permit(permit.limit, permit.actions, {.targets = true, .pods = checks_pods_});
       return;
     }
     ask<msg::EvictionsGranted>(shared_->gate, msg::MayEvict{view_->key(), permit.actions},
@@ -221,38 +236,42 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
                                  checks_selector_ = granted && granted->checks_selector;
                                  if (granted && granted->evictions == 0)
                                    note_refusal(granted->webhook_has_failed);
-                                 use_permit(UpdateMethod::eviction,
+                                 use_permit(msg::RateLimit::evictions,
                                             granted ? granted->evictions : 0,
                                             {.targets = true, .pods = checks_pods_});
                                });
   }
 
   /// Plans and acts. If the caches must first be checked against the API server, it plans again.
-  void use_permit(UpdateMethod method, std::size_t most, CacheChecks open) {
+  void use_permit(msg::RateLimit limit, std::size_t most, CacheChecks open) {
     if (most == 0) {
       state().asks_not_before = uptime() + runtime().between(500ms, 2s);
-      return_permit_if_done(method);
+      return_permit_if_done(limit);
       return;
     }
     const auto lock = shared_->disruptions->lock_planning();
     const auto planned = plan(external_->with_canary_let_through());
-    const auto checks = cache_checks_for(planned, method, open);
+    const auto actions = actions_under(limit, planned);
+    const auto checks = cache_checks_for(actions, open);
     if (!checks.targets && !checks.pods) {
-      act(method, most, planned);
+      act(limit, most, actions);
       return;
     }
     check_caches(
         *view_, planned, checks, caller(), [=, this](const std::optional<StalePods>& stale) {
           if (stale && checks.pods) checks_pods_ = false;
           for (const auto& pod : stale.value_or(StalePods{})) state().tracker.note_stale(pod);
-          use_permit(method, stale ? most : 0, {open.targets && !checks.targets, checks_pods_});
+          use_permit(limit, stale ? most : 0, {open.targets && !checks.targets, checks_pods_});
         });
   }
 
-  void act(UpdateMethod method, std::size_t most, const sizing::Plan& planned) {
-    auto& progress = state().permit_state(method);
-    for (const auto& action : planned.actions) {
-      if (action.method != method || progress.unanswered == most) continue;
+  void act(msg::RateLimit limit, std::size_t most, std::span<const Action> actions) {
+    auto& progress = state().permit_state(limit);
+    const RequestOptions options{.checks_selector = checks_selector_,
+                                 .own_webhook = shared_->leader->settings.own_webhook(),
+                                 .annotation_access = shared_->annotation_access};
+    for (const auto& action : actions) {
+      if (progress.unanswered == most) break;
       if (progress.is_own && !action.need.skips_rate_limit()) continue;
       --progress.unused;
       ++progress.unanswered;
@@ -260,12 +279,13 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       state().tracker.note_sent(action, now());
       reverts_.note_sent(action, now());
       shared_->disruptions->note_sent(action, now());
-      if (method == UpdateMethod::eviction)
+      if (action.method == UpdateMethod::eviction)
         state().replacements.expect_for(action.pod, now(), action.joins_trial);
-      carry_out(action, checks_selector_, caller(),
+      carry_out(action, options, caller(),
                 [this, action](const auto& outcome) { conclude(action, outcome); });
     }
-    return_permit_if_done(method);
+    report_resizes();
+    return_permit_if_done(limit);
   }
 
   void conclude(const Action& action, const sizing::Outcome& outcome) {
@@ -287,17 +307,18 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
                              {"pod", action.pod->meta.key},
                              {"error", sizing::describe(*outcome.cause)}});
     }
-    --state().permit_state(action.method).unanswered;
-    return_permit_if_done(action.method);
+    const auto limit = shared_->limit_on(action);
+    --state().permit_state(limit).unanswered;
+    return_permit_if_done(limit);
   }
 
-  void return_permit_if_done(UpdateMethod method) {
-    auto& progress = state().permit_state(method);
+  void return_permit_if_done(msg::RateLimit limit) {
+    auto& progress = state().permit_state(limit);
     if (progress.unanswered > 0) return;
     if (!progress.is_own)
-      send(shared_->limiter(method), msg::ReturnPermit{view_->key(), progress.unused});
+      send(shared_->limiters.at(limit), msg::ReturnPermit{view_->key(), progress.unused});
     // If this VPA was the canary and evicted nothing, another VPA should become the canary.
-    if (method == UpdateMethod::eviction && !state().replacements.is_expecting()) {
+    if (limit == msg::RateLimit::evictions && !state().replacements.is_expecting()) {
       send(shared_->gate, msg::ReplacementJudged{view_->key(), Finding::none});
     }
     progress = {};

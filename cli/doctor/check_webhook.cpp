@@ -65,8 +65,11 @@ class WebhookCheck {
   Finding dry_run_in(const Name& ns) const {
     const auto response =
         api_.send(kube::dry_run_vpa_request(ns, kube::Lane::normal, dry_run_timeout));
-    if (response.ok() && kube::dry_run_vpa_was_mutated(response.body)) {
-      if (const auto* const other = other_webhook_in(ns)) {
+    const auto own = component_.settings().updater ? component_.settings().own_webhook() : Name{};
+    // The settings of an installation that was found by its Leases are only a guess.
+    const auto expected = component_.source == Component::Source::leases ? Name{} : own;
+    if (response.ok() && kube::dry_run_vpa_was_mutated(response.body, expected)) {
+      if (const auto* const other = expected.empty() ? other_webhook_in(ns) : nullptr) {
         return {Verdict::skipped,
                 fmt::format(
                     "a dry run in the namespace {} was changed, but perhaps by the webhook of {}",
@@ -81,7 +84,9 @@ class WebhookCheck {
       return unchecked("the webhook was not checked with a dry run",
                        ApiError::forbidden(permission, response));
     }
-    const auto cause = response.ok() ? "it came back unchanged" : kube::describe(response);
+    auto cause = response.ok() ? "it came back unchanged" : kube::describe(response);
+    if (response.ok() && kube::dry_run_vpa_was_mutated(response.body))
+      cause = "only the webhook of another installation, or of Plumb 0.1, answered";
     if (!response.ok() && !response.is_transient()) {
       return {Verdict::skipped,
               fmt::format("a dry run in the namespace {} was refused: {}", ns, cause)};

@@ -57,6 +57,8 @@ struct FieldError {
 /// Sets the update mode of a VPA that states none.
 struct ModePatch {
   UpdateMode mode = UpdateMode::recreate;
+  /// If not empty, the new value of `answered_by_annotation`.
+  std::string answered_by;
 };
 
 /// Refuses a VPA.

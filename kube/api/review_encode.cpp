@@ -1,5 +1,6 @@
 #include <array>
 
+#include "kube/api/dry_run_vpa.hpp"
 #include "kube/api/encode.hpp"
 #include "kube/api/review.hpp"
 #include "kube/base/base64.hpp"
@@ -48,7 +49,8 @@ nlohmann::json denial_status(const Name& name, const Denial& denial) {
        {{"group", kind.group}, {"kind", kind.name}, {"name", name.view()}, {"causes", causes}}}};
 }
 
-std::string encode_mode_patch(const VpaDraft& draft, UpdateMode mode) {
+std::string encode_mode_patch(const VpaDraft& draft, const ModePatch& patch) {
+  const auto mode = patch.mode;
   nlohmann::json operation{{"op", "add"}};
   if (draft.has_update_policy) {
     operation["path"] = "/spec/updatePolicy/updateMode";
@@ -57,7 +59,13 @@ std::string encode_mode_patch(const VpaDraft& draft, UpdateMode mode) {
     operation["path"] = "/spec/updatePolicy";
     operation["value"] = {{"updateMode", name_of(mode)}};
   }
-  return to_text(nlohmann::json::array({operation}));
+  auto operations = nlohmann::json::array({operation});
+  if (!patch.answered_by.empty()) {
+    const auto path =
+        nlohmann::json::json_pointer{"/metadata/annotations"} / std::string{answered_by_annotation};
+    operations.push_back({{"op", "add"}, {"path", path.to_string()}, {"value", patch.answered_by}});
+  }
+  return to_text(operations);
 }
 
 std::optional<std::string> verdict_patch(const Review& review, const Verdict& verdict) {
@@ -65,7 +73,7 @@ std::optional<std::string> verdict_patch(const Review& review, const Verdict& ve
     return encode_admission_patch(std::get<Pod>(review.subject), *patch);
   }
   if (const auto* patch = std::get_if<ModePatch>(&verdict.action)) {
-    return encode_mode_patch(std::get<VpaChange>(review.subject).draft, patch->mode);
+    return encode_mode_patch(std::get<VpaChange>(review.subject).draft, *patch);
   }
   return std::nullopt;
 }

@@ -64,6 +64,12 @@ bool lacks_permission(const Response& response) {
          status_of(response).message.find("\" cannot ") != std::string::npos;
 }
 
+bool is_overload(const Response& response) {
+  if (response.status != 429) return false;
+  const auto status = status_of(response);
+  return !status.cause("DisruptionBudget") && !status.message.starts_with("admission webhook");
+}
+
 std::string describe(const Response& response) {
   if (response.failure != Failure::none) return response.body;
   return fmt::format("HTTP {}: {}", response.status, status_of(response).message);

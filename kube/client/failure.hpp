@@ -28,6 +28,9 @@ ApiStatus status_of(const Response& response);
 /// Whether RBAC refused the request, rather than a quota or a policy.
 bool lacks_permission(const Response& response);
 
+/// Whether it is a 429 from a busy API server, not from a PodDisruptionBudget or a webhook.
+bool is_overload(const Response& response);
+
 /// One line on why a request failed.
 std::string describe(const Response& response);
 

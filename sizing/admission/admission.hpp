@@ -29,6 +29,9 @@ kube::Verdict admit_pod(const kube::Pod& pod, const kube::Vpa& stated,
 /// Denies an invalid VPA and lists all its errors. Sets the default update mode on a valid VPA.
 kube::Verdict admit_vpa(const kube::VpaChange& change, const VpaFlags& flags);
 
+/// Answers the dry run that tests the webhook. Nothing if this is another VPA.
+std::optional<kube::Verdict> answer_probe(const kube::VpaChange& change, const Name& installation);
+
 /// Lets a pod pass with a warning, and denies a VPA.
 kube::Verdict admit_undecodable(const kube::UndecodableObject& object);
 

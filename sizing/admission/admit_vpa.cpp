@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "kube/api/dry_run_vpa.hpp"
 #include "sizing/admission/admission.hpp"
 #include "sizing/settings/annotations.hpp"
 
@@ -251,6 +252,14 @@ class VpaCheck {
 };
 
 }  // namespace
+
+std::optional<kube::Verdict> answer_probe(const kube::VpaChange& change, const Name& installation) {
+  const auto earlier = change.draft.annotations.find(kube::answered_by_annotation);
+  if (!earlier || !change.draft.has_spec) return std::nullopt;
+  return kube::Verdict{
+      kube::Verdict::Outcome::applied,
+      kube::ModePatch{.answered_by = fmt::format("{} {}", *earlier, installation)}};
+}
 
 kube::Verdict admit_vpa(const kube::VpaChange& change, const VpaFlags& flags) {
   VpaCheck check{change, flags};

@@ -231,7 +231,11 @@ void Inventory::set(Namespace& ns, const Name& name, kube::PodPtr pod) {
     touch_matches(ns, *old);
     ns.tree.unlink(old);
   }
-  if (pod) touch_matches(ns, *pod, new_ooms(old.get(), *pod));
+  if (!pod) return;
+  const auto ooms = new_ooms(old.get(), *pod);
+  touch_matches(ns, *pod, ooms);
+  // A workload that still waits for its VPA now goes first.
+  if (!ooms.empty() && !policies_.empty()) policy_changes_.namespaces.insert(ns.name);
 }
 
 void Inventory::set(Namespace& ns, const Name& name, kube::VpaPtr vpa) {

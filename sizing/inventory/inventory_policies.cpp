@@ -35,6 +35,12 @@ bool has_unread_owner(const OwnerTree& tree, const kube::ObjectRef& workload) {
   return is_unread && tree.has_custom_target();
 }
 
+bool has_oom_killed_pod(const OwnerTree& tree, const kube::ObjectRef& workload) {
+  return std::ranges::any_of(tree.descend(workload), [](const auto& below) {
+    return std::ranges::any_of(below.second->pods, &kube::Pod::was_oom_killed);
+  });
+}
+
 }  // namespace
 
 void Inventory::store(const kube::Kind&, const kube::ObjectKey& key,
@@ -73,8 +79,9 @@ NamespaceWorkloads Inventory::workloads_in(const Name& name) const {
       if (named && named->is_from_policy()) {
         found.entries.push_back({owner.workload, named, hand_written_over(ns->tree, ref)});
       } else if (!owner.workload->has_builtin_controller() && !has_unread_owner(ns->tree, ref)) {
-        found.entries.push_back(
-            {owner.workload, nullptr, named ? named : hand_written_over(ns->tree, ref)});
+        found.entries.push_back({owner.workload, nullptr,
+                                 named ? named : hand_written_over(ns->tree, ref),
+                                 owner.vpas.empty() && has_oom_killed_pod(ns->tree, ref)});
       }
     }
     for (const auto& vpa : owner.vpas) {

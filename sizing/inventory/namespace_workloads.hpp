@@ -15,6 +15,8 @@ struct NamespaceWorkloads {
     kube::VpaPtr from_policy;
     /// Another VPA on the workload or on an owner, or one that has taken the name.
     kube::VpaPtr hand_written;
+    /// Set only while it has no VPA.
+    bool has_oom_killed_pod = false;
   };
 
   Name name;

@@ -42,7 +42,7 @@ Premise premise_of(const PolicySet& policies) {
 
 std::vector<Premise> premises_of(const Enrolment& enrolment, const kube::NamespacePtr& ns,
                                  const PolicySet& policies) {
-  const auto& [workload, from_policy, hand_written] = enrolment.entry;
+  const auto& [workload, from_policy, hand_written, has_oom_killed_pod] = enrolment.entry;
   if (enrolment.coverage == Coverage::hand_written)
     return {premise_of(kube::kinds::vpa, hand_written)};
   std::vector premises{premise_of(policies), premise_of(kube::kinds::name_space, ns)};

@@ -9,7 +9,7 @@
 
 namespace plumb::sizing {
 
-/// Evictions and in-place resizes have separate rate limits and back-offs.
+/// Evictions and in-place resizes have separate back-offs.
 enum class UpdateMethod : std::uint8_t { eviction, in_place };
 
 /// Something to do to one pod.

@@ -35,7 +35,9 @@ std::optional<Hold> ActionChecks::resize(Action& action, Budget& budget) {
       !is_down_after_oom(action)) {
     if (auto hold = budget.below_minimum()) return hold;
   }
+  if (auto hold = node_resizes_.hold_on(action)) return hold;
   if (auto hold = spend_on_resize(action, budget)) return hold;
+  node_resizes_.charge(action);
   quotas().charge_growth(*action.pod, action.changes);
   return pass(action);
 }

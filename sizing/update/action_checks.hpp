@@ -44,6 +44,7 @@ class ActionChecks {
   const PlanInputs& in_;
   PlanClock& clock_;
   Disruptions disruptions_;
+  NodeResizes node_resizes_{in_.resizes_on, clock_, in_.now};
   std::optional<PreviousSizeRecord> previous_size_;
   std::array<std::size_t, 2> passed_{};
   std::optional<QuotaAccount> quotas_;

@@ -320,6 +320,11 @@ struct NoUsageReading {
   Name container;
 };
 
+struct NodeBusy {
+  static constexpr std::string_view reason = "NodeBusy";
+  Name node;
+};
+
 struct RateLimited {
   static constexpr std::string_view reason = "RateLimited";
 };
@@ -339,8 +344,8 @@ using Hold = std::variant<
     holds::MemoryInUse, holds::RequestFailed, holds::AwaitingRestart, holds::DecreasesPaused,
     holds::OwnerNotReplacing, holds::WatchFailing, holds::StatefulSetOrder, holds::ToleranceUsed,
     holds::RolloutInProgress, holds::PodNotReady, holds::ResizePending, holds::PodPending,
-    holds::NotSafeToEvict, holds::RateLimited, holds::Learning, holds::OutsideDecreaseWindow,
-    holds::AwaitingTrial, holds::PodUsesMore, holds::NoUsageReading>;
+    holds::NotSafeToEvict, holds::NodeBusy, holds::RateLimited, holds::Learning,
+    holds::OutsideDecreaseWindow, holds::AwaitingTrial, holds::PodUsesMore, holds::NoUsageReading>;
 
 /// For the `problem` in a view of the VPA.
 Hold unusable(const kube::Vpa& vpa, const Name& problem);

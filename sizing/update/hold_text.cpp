@@ -474,6 +474,12 @@ HoldText words_for(const holds::NoUsageReading& hold) {
           "if this lasts, check that kubectl top pod shows the pod"};
 }
 
+HoldText words_for(const holds::NodeBusy& hold) {
+  return {object_named("Node", hold.node),
+          fmt::format("node {} is still applying other resizes", hold.node),
+          "wait for them, or check the node's kubelet"};
+}
+
 HoldText words_for(const holds::RateLimited&) {
   return {.cause = "the update is waiting for the rate limit",
           .remedy = "raise --eviction-rate-limit to go faster"};

@@ -35,6 +35,7 @@ struct Need {
   /// A pod of a failed trial counts like an OOM victim.
   bool is_victim() const { return after_oom || ends_failed_trial; }
   bool is_urgent() const { return is_victim() || is_rescue; }
+  bool goes_first() const { return is_urgent() || is_for_pin; }
   bool skips_rate_limit() const {
     return ends_failed_trial || is_rescue || misleads_hpa || is_for_surge;
   }

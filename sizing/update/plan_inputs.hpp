@@ -6,6 +6,7 @@
 #include "sizing/decrease/recent_use.hpp"
 #include "sizing/inventory/node_load.hpp"
 #include "sizing/update/action_tracker.hpp"
+#include "sizing/update/node_resizes.hpp"
 #include "sizing/update/plan_clock.hpp"
 #include "sizing/update/replacements.hpp"
 #include "sizing/update/reverts.hpp"
@@ -50,6 +51,7 @@ struct PlanInputs {
   std::function<bool(const kube::Pod&)> is_being_disrupted;
   /// If null, each pod is assumed to use no more than the checkpoint says.
   const RecentUse* recent_use = nullptr;
+  NodeResizes::Lookup resizes_on;
 
   const kube::Vpa& vpa() const { return *view.vpa; }
   kube::UpdateMode mode() const { return vpa().spec.mode(); }

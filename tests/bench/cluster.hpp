@@ -35,7 +35,8 @@ class RealCluster final : public Cluster {
  public:
   RealCluster(sandbox::ControlPlane& control_plane, const Fleet& fleet, UsageFeed& usage);
 
-  /// Puts every object of the fleet back as it was at first.
+  /// Puts every object of the fleet back as it was at first, for a program that knows no policies.
+  /// Removes the Leases and the webhook of the program before.
   void reset() const;
 
   const sandbox::Client& admin() const override { return control_plane_.admin(); }

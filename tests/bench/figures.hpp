@@ -2,7 +2,8 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
+#include <string_view>
+#include <vector>
 
 namespace plumb::bench {
 
@@ -10,7 +11,7 @@ namespace plumb::bench {
 enum class Figure : std::uint8_t {
   peak_memory,
   cpu,
-  cpu_traced,
+  cpu_traced, cpu_drifting, drifting_status_writes, drifting_checkpoint_writes, drifting_resizes,
   messages,
   spans_exported,
   history_writes,
@@ -21,7 +22,7 @@ enum class Figure : std::uint8_t {
   oom_to_status,
   enrolment,
   start_up,
-  start_up_floor,
+  bare_client, start_up_others_tail, start_up_oom_to_resize, increase, increase_others_tail, increase_oom_to_resize, most_on_one_node, increase_memory, dropped_events,
   review_cpu,
   review_median,
   review_tail,
@@ -39,7 +40,12 @@ enum class Figure : std::uint8_t {
 /// In the units of their rows. One that a run cannot give is absent.
 using Figures = std::map<Figure, double>;
 
-/// As Markdown.
-void print_table(const Figures& plumb, const std::optional<Figures>& upstream);
+struct Column {
+  std::string_view title;
+  Figures figures;
+};
+
+/// As Markdown. Each of the others also gets its ratio to Plumb.
+void print_table(const Figures& plumb, const std::vector<Column>& others);
 
 }  // namespace plumb::bench

@@ -13,7 +13,9 @@ struct Options {
   std::int64_t minutes = 3;
   std::string plumb = PLUMB_PROGRAM;
   std::string upstream;
-  bool stand_in = false;
+ std::string baseline;
+ bool increase = false;
+ bool stand_in = false;
   bool keep = false;
   bool report = false;
   bool tracing = false;
@@ -37,6 +39,8 @@ std::optional<Options> parse_options(const std::vector<std::string>& words) {
   flags.add("plumb", options.plumb, "The program to measure");
   flags.add("upstream", options.upstream,
             "A folder with upstream's recommender, updater and admission-controller, to compare");
+  flags.add("baseline", options.baseline, "Another build of Plumb, to compare");
+  flags.add("increase", options.increase, "Also raise the usage of every pod, and wait until all are resized");
   flags.add("stand-in", options.stand_in, "Serve the fleet without the real API server");
   flags.add("tracing", options.tracing, "Measure CPU a second time, with every message traced");
   flags.add("export", options.exports, "Export every span as OTLP, to a collector that drops it");
@@ -53,16 +57,12 @@ std::optional<Options> parse_options(const std::vector<std::string>& words) {
   if (options.keep && (options.tracing || options.exports)) {
     throw sandbox::Failure("--keep goes with neither --tracing nor --export");
   }
-  if (shape.has_policy &&
-      (options.stand_in || shape.unmanaged_pods > 0 || !options.upstream.empty()))
-    throw sandbox::Failure(
-        "--policy goes with none of --stand-in, --unmanaged-pods and --upstream");
-  if (!options.upstream.empty()) {
-    if (options.stand_in || options.keep) {
-      throw sandbox::Failure("--upstream goes with neither --stand-in nor --keep");
-    }
-    expect_upstream_can_run(options.upstream);
-  }
+  if (shape.has_policy && (options.stand_in || shape.unmanaged_pods > 0))
+    throw sandbox::Failure("--policy goes with neither --stand-in nor --unmanaged-pods");
+  const bool needs_real_server = options.increase || !options.upstream.empty() || !options.baseline.empty();
+  if (needs_real_server && (options.stand_in || options.keep))
+    throw sandbox::Failure("--increase, --upstream and --baseline go with neither --stand-in nor --keep");
+  if (!options.upstream.empty()) expect_upstream_can_run(options.upstream);
   return options;
 }
 
@@ -85,9 +85,10 @@ void keep_running(const Rig& rig, const Options& options) {
 }
 
 void measure_running(Trial& trial, const Options& options) {
-  trial.measure_start_up();
   announce("  rates");
   trial.measure_steady_state(options.minutes * 1min);
+  announce("  drifting usage");
+  trial.measure_drift(options.minutes * 1min);
   announce("  webhook");
   trial.measure_webhook();
   announce("  OOM kills");
@@ -109,23 +110,36 @@ Figures measure_plumb(const Rig& rig, const Options& options) {
     role.environment["OTEL_EXPORTER_OTLP_ENDPOINT"] =
         fmt::format("http://127.0.0.1:{}", collector->port());
   }
+  std::optional<Kubelets> kubelets;
+  if (!options.stand_in) kubelets.emplace(rig.cluster.admin());
   Trial trial{rig, {role}};
+  trial.measure_start_up(!options.stand_in);
   measure_running(trial, options);
   if (options.tracing) {
     announce("  tracing");
     trial.measure_tracing(debug, options.minutes * 1min);
   }
   trial.measure_thoroughness();
+  if (options.increase) {
+    announce("  an increase for every pod");
+    trial.measure_increase(*kubelets);
+  }
   announce("  takeover");
   trial.measure_takeover(plumb_role(options.plumb));
   return trial.figures();
 }
 
-Figures measure_upstream(const Rig& rig, const Options& options) {
-  announce("Starting upstream");
-  Trial trial{rig, upstream_roles(rig.cluster, options.upstream)};
+Column measure_other(std::string_view title, const Rig& rig, const std::vector<Program::Role>& roles,
+                     const Options& options) {
+  announce("Resetting the fleet");
+  dynamic_cast<const RealCluster&>(rig.cluster).reset();
+  rig.usage.scale_memory(1);
+  announce(title);
+  const Kubelets kubelets{rig.cluster.admin()};
+  Trial trial{rig, roles};
+  trial.measure_start_up(false);
   measure_running(trial, options);
-  return trial.figures();
+  return {title, trial.figures()};
 }
 
 void run_bench(const Options& options) {
@@ -146,19 +160,22 @@ void run_bench(const Options& options) {
   const Rig rig{scratch, fleet, usage, *cluster};
   if (options.keep) keep_running(rig, options);
 
-  const auto plumb = measure_plumb(rig, options);
-  std::optional<Figures> upstream;
-  if (!options.upstream.empty()) {
-    announce("Resetting the fleet");
-    dynamic_cast<const RealCluster&>(*cluster).reset();
-    upstream = measure_upstream(rig, options);
+  auto plumb = measure_plumb(rig, options);
+  std::vector<Column> others;
+  if (!options.baseline.empty())
+    others.push_back(measure_other("Baseline", rig, {plumb_role(options.baseline)}, options));
+  if (!options.upstream.empty())
+    others.push_back(measure_other("Upstream", rig, upstream_roles(*cluster, options.upstream), options));
+  if (!options.stand_in && options.shape.vpas > 0) {
+    announce("A bare client");
+    plumb[Figure::bare_client] = to_seconds(time_bare_client(fleet, *cluster));
   }
   fmt::print("\n{} VPAs and {} pods of {} bytes on {} nodes, from {}; rates over {} min\n\n",
              options.shape.vpas, options.shape.pods(),
              fleet.object(kinds::pod, 0, Encoding::served).size(), options.shape.nodes(),
              options.stand_in ? "a stand-in for the API server" : "the real API server",
              options.minutes);
-  print_table(plumb, upstream);
+  print_table(plumb, others);
 }
 
 }  // namespace

@@ -91,7 +91,7 @@ std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::
   const kube::ObjectKey vpa_key{key.ns, vpa_name};
   auto vpa = kube::new_object(kinds::vpa, vpa_key);
   vpa["spec"] = {{"targetRef", workload_reference()},
-                 {"updatePolicy", {{"updateMode", "Recreate"}}}};
+                 {"updatePolicy", {{"updateMode", "InPlaceOrRecreate"}}}};
   admin.create(kinds::vpa.path(key.ns), vpa);
   originals.push_back({&kinds::vpa, vpa_key});
 
@@ -115,7 +115,8 @@ std::vector<Original> make_originals(sandbox::ControlPlane& control_plane, std::
 void make_policy(const sandbox::Client& admin) {
   auto policy = kube::new_object(kinds::sizing_policy, {.name = Name{"fleet"}});
   policy["spec"] = Document::parse(R"({
-    "updatePolicy": {"updateMode": "Recreate"}, "estimator": "histogram", "minHistory": "24h",
+    "updatePolicy": {"updateMode": "InPlaceOrRecreate"},
+    "estimator": "histogram", "minHistory": "24h",
     "trialDuration": "30m", "hpa": "Fit", "limits": {"cpu": "None", "memory": "Keep"},
     "decreaseWindows": ["00:00-24:00 Europe/Berlin"]})");
   admin.create(kinds::sizing_policy.path(), policy);

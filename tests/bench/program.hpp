@@ -8,7 +8,7 @@ namespace plumb::bench {
 struct Rig {
   const sandbox::Scratch& scratch;
   const Fleet& fleet;
-  const UsageFeed& usage;
+  UsageFeed& usage;
   Cluster& cluster;
   sandbox::Authority webhook_authority{scratch, "webhook"};
 };

@@ -26,17 +26,19 @@ RealCluster::RealCluster(sandbox::ControlPlane& control_plane, const Fleet& flee
     admin().create("/api/v1/namespaces",
                    {{"metadata", {{"name", fleet.key(kinds::deployment, first).ns.view()}}}});
   }
-  reset();
-}
-
-void RealCluster::reset() const {
   for (const auto* kind : Fleet::kinds) {
-    if (kind == &kinds::vpa && fleet_.shape().has_policy) {
+    if (kind == &kinds::vpa && shape.has_policy) {
       make_policy(admin());
     } else {
       write_all(*kind);
     }
   }
+}
+
+void RealCluster::reset() const {
+  for (const auto& path : {kinds::sizing_policy.path(), kinds::webhook_configuration.path()}) admin().remove(path);
+  admin().send({.method = kube::Method::remove, .path = kinds::lease.path({Name{"kube-system"}, Name{"plumb"}})});
+  for (const auto* kind : Fleet::kinds) write_all(*kind);
 }
 
 void RealCluster::write_all(const kube::Kind& kind) const {

@@ -6,23 +6,18 @@
 #include "kube/base/json.hpp"
 #include "kube/base/url.hpp"
 #include "tests/bench/busy_echo.hpp"
+#include "tests/bench/oom_kills.hpp"
 #include "tests/bench/wire.hpp"
 #include "tests/sandbox/replica.hpp"
 
 namespace plumb::bench {
 namespace {
 
-using sandbox::field;
 using sandbox::now;
 
 constexpr Duration trial_patience = 1h;
 constexpr std::int64_t reviews_per_round = 1000;
 constexpr std::string_view vpa_status = "verticalpodautoscalers/status";
-
-Duration quantile(std::vector<Duration> spans, double fraction) {
-  std::ranges::sort(spans);
-  return spans.at(static_cast<std::size_t>(fraction * static_cast<double>(spans.size())));
-}
 
 /// Polls until the time is up, without failing then.
 void linger(Duration span, const std::function<bool()>& is_done) {
@@ -45,6 +40,10 @@ void time_round(std::vector<Duration>& latencies,
     exchange(each);
     latencies.push_back(now() - sent);
   }
+}
+
+double rate_of(const std::vector<AuditEntry>& writes, std::string_view resource, double minutes) {
+  return static_cast<double>(std::ranges::count(writes, resource, &AuditEntry::resource)) / minutes;
 }
 
 bool is_policy_write(const AuditEntry& entry) {
@@ -118,7 +117,15 @@ std::int64_t Trial::count_recommendations() const {
   return count;
 }
 
-void Trial::measure_start_up() {
+void Trial::note_rush(Rush& rush, Figure others_tail, Figure oom_to_resize) {
+  const auto result = rush.finish();
+  figures_[others_tail] = to_seconds(result.others_tail);
+  if (result.slowest_oom_resize) figures_[oom_to_resize] = to_seconds(*result.slowest_oom_resize);
+}
+
+void Trial::measure_start_up(bool with_others) {
+  std::optional<Rush> rush;
+  if (with_others && shape_.vpas > 0) rush.emplace(rig_.fleet, rig_.cluster, 1, 3s);
   await("the webhook is healthy",
         [&] { return programs_.back().instrumentation().send({.path = "/health-check"}).ok(); });
   if (shape_.vpas == 0) return;
@@ -127,8 +134,9 @@ void Trial::measure_start_up() {
     // Reading the log must not compete with what it measures.
     std::this_thread::sleep_for(1s);
     finished = every_status_written();
-    return finished.has_value();
-  });
+    if (rush && !finished && has_read_usage()) rush->kill_if_due();
+    return finished.has_value(); });
+  if (rush) note_rush(*rush, Figure::start_up_others_tail, Figure::start_up_oom_to_resize);
   // The log does not say what was written.
   await("every VPA has a recommendation", [&] {
     if (count_recommendations() == shape_.vpas) return true;
@@ -136,16 +144,11 @@ void Trial::measure_start_up() {
     finished = now();
     return false;
   });
-  constexpr double default_qps = 50;
-  constexpr double default_burst = 100;
   figures_[Figure::start_up] = to_seconds(*finished - started_);
-  const auto writes = static_cast<double>(shape_.vpas * (shape_.has_policy ? 2 : 1));
-  figures_[Figure::start_up_floor] = std::max(0.0, writes - default_burst) / default_qps;
-  if (!shape_.has_policy) return;
   const auto created = requests_since(started_, [](const AuditEntry& entry) {
     return is_policy_write(entry) && entry.verb == "create" && entry.succeeded();
   });
-  figures_[Figure::enrolment] = to_seconds(created.back().received - started_);
+  if (!created.empty()) figures_[Figure::enrolment] = to_seconds(created.back().received - started_);
 }
 
 void Trial::measure_steady_state(Duration span) {
@@ -169,13 +172,9 @@ void Trial::measure_steady_state(Duration span) {
   if (spans_before > 0)
     figures_[Figure::spans_exported] = (count(spans_metric) - spans_before) / minutes;
   const auto writes = requests_since(began, &AuditEntry::is_write);
-  const auto rate_of = [&](std::string_view resource) {
-    return static_cast<double>(std::ranges::count(writes, resource, &AuditEntry::resource)) /
-           minutes;
-  };
-  figures_[Figure::status_writes] = rate_of(vpa_status);
-  figures_[Figure::checkpoint_writes] = rate_of(kinds::checkpoint.plural);
-  figures_[Figure::history_writes] = rate_of(vpa_status) + rate_of(kinds::checkpoint.plural);
+  figures_[Figure::status_writes] = rate_of(writes, vpa_status, minutes);
+  figures_[Figure::checkpoint_writes] = rate_of(writes, kinds::checkpoint.plural, minutes);
+  figures_[Figure::history_writes] = figures_[Figure::status_writes] + figures_[Figure::checkpoint_writes];
   if (shape_.has_policy) {
     figures_[Figure::policy_writes] =
         static_cast<double>(std::ranges::count_if(writes, is_policy_write)) / minutes;
@@ -185,6 +184,41 @@ void Trial::measure_steady_state(Duration span) {
     return entry.resource == "pods/eviction";
   };
   figures_[Figure::evictions] = static_cast<double>(requests_since(started_, is_eviction).size());
+}
+
+void Trial::measure_drift(Duration span) {
+  rig_.usage.follow(UsageFeed::Trend::drifting);
+  // The step then has as many reads as minutes, each with all that follows from it.
+  const auto reads_before = rig_.usage.reads();
+  await("usage is read", [&] { return rig_.usage.reads() > reads_before; });
+  linger(45s, [] { return false; });
+  const auto began = now();
+  const auto cpu_before = cpu_time();
+  linger(span, [] { return false; });
+  const auto minutes = to_seconds(now() - began) / 60;
+  figures_[Figure::cpu_drifting] = to_seconds(cpu_time() - cpu_before) / minutes;
+  const auto writes = requests_since(began, &AuditEntry::is_write);
+  figures_[Figure::drifting_status_writes] = rate_of(writes, vpa_status, minutes);
+  figures_[Figure::drifting_checkpoint_writes] = rate_of(writes, kinds::checkpoint.plural, minutes);
+  figures_[Figure::drifting_resizes] = rate_of(writes, "pods/resize", minutes);
+  rig_.usage.follow(UsageFeed::Trend::steady);
+}
+
+void Trial::measure_increase(const Kubelets& kubelets) {
+  const auto reads_before = rig_.usage.reads();
+  rig_.usage.scale_memory(1.8);
+  await("usage is read", [&] { return rig_.usage.reads() > reads_before; });
+  const auto began = now();
+  Rush rush{rig_.fleet, rig_.cluster, 2, 15s};
+  await("every pod has been resized", [&] {
+    rush.kill_if_due();
+    return kubelets.resized_pods() >= shape_.vpas * shape_.pods_per_vpa;
+  });
+  figures_[Figure::increase] = to_seconds(now() - began);
+  note_rush(rush, Figure::increase_others_tail, Figure::increase_oom_to_resize);
+  figures_[Figure::most_on_one_node] = static_cast<double>(kubelets.most_on_one_node());
+  figures_[Figure::increase_memory] = peak_mebibytes();
+  figures_[Figure::dropped_events] = sandbox::read_metric(programs_.front().instrumentation(), "plumb_events_dropped_total");
 }
 
 void Trial::measure_tracing(const sandbox::Port& debug, Duration span) {
@@ -253,44 +287,15 @@ void Trial::measure_webhook() {
   figures_[Figure::control_tail] = to_seconds(quantile(control_latencies, 0.99)) * 1e3;
 }
 
-Duration Trial::time_oom_kill(std::int64_t vpa) const {
-  const auto& admin = rig_.cluster.admin();
-  const auto memory_target = [&] {
-    auto containers = field(admin.get(kinds::vpa.path(rig_.fleet.key(kinds::vpa, vpa))),
-                            "/status/recommendation/containerRecommendations");
-    const auto killed = std::ranges::find(containers, container_names[0], [](const Document& each) {
-      return each.value("containerName", "");
-    });
-    return sandbox::must(kube::Quantity::parse(killed->at("target").value("memory", "")));
-  };
-  const auto before = memory_target();
-
-  const auto pod = rig_.fleet.key(kinds::pod, vpa * shape_.pods_per_vpa);
-  auto statuses = field(admin.get(kinds::pod.path(pod)), "/status/containerStatuses");
-  for (auto& status : statuses) {
-    if (status["name"] != container_names[0]) continue;
-    auto& started = status["state"]["running"]["startedAt"];
-    const auto time = kube::format_time(now());
-    status["lastState"]["terminated"] = {
-        {"reason", "OOMKilled"}, {"exitCode", 137}, {"startedAt", started}, {"finishedAt", time}};
-    status["restartCount"] = 1;
-    started = time;
-  }
-  const auto killed_at = now();
-  admin.patch(kinds::pod.path(pod, "status"), {{"status", {{"containerStatuses", statuses}}}});
-  await("an OOM kill raises the target", [&] { return memory_target() > before; });
-  return now() - killed_at;
-}
-
 void Trial::measure_oom_kills() {
   // Among more pods than this, one peak does not reach the 90th percentile.
   constexpr std::int64_t most_pods = 4;
-  const auto kills = std::min<std::int64_t>(shape_.vpas, 9);
+  const auto kills = std::min(shape_.vpas, oom_kills_per_step);
   if (kills == 0 || shape_.pods_per_vpa > most_pods) return;
   std::vector<std::future<Duration>> pending;
   for (std::int64_t kill = 0; kill < kills; ++kill) {
     pending.push_back(
-        std::async(std::launch::async, &Trial::time_oom_kill, this, kill * shape_.vpas / kills));
+        std::async(std::launch::async, time_oom_kill_until_status, std::cref(rig_.cluster.admin()), std::cref(rig_.fleet), kill * shape_.vpas / kills));
     // Whoever works in passes gets the kills spread over one.
     pending.back().wait_for(Duration{1min} / kills);
   }
@@ -299,10 +304,10 @@ void Trial::measure_oom_kills() {
   figures_[Figure::oom_to_status] = to_seconds(quantile(spans, 0.5));
 }
 
-void Trial::measure_memory() {
-  for (const auto& program : programs_) {
-    figures_[Figure::peak_memory] += static_cast<double>(program.peak_memory().value) / (1 << 20);
-  }
+double Trial::peak_mebibytes() const {
+  double sum = 0;
+  for (const auto& program : programs_) sum += static_cast<double>(program.peak_memory().value) / (1 << 20);
+  return sum;
 }
 
 void Trial::measure_takeover(const Program::Role& standby_role) {

@@ -3,7 +3,9 @@
 #include <list>
 
 #include "tests/bench/figures.hpp"
+#include "tests/bench/kubelets.hpp"
 #include "tests/bench/program.hpp"
+#include "tests/bench/rush.hpp"
 #include "tests/sandbox/wait.hpp"
 
 namespace plumb::bench {
@@ -14,16 +16,20 @@ class Trial {
   /// The last of `roles` serves the webhook.
   Trial(const Rig& rig, const std::vector<Program::Role>& roles);
 
-  void measure_start_up();
+  /// `with_others` adds another client and OOM kills.
+ void measure_start_up(bool with_others);
   void measure_steady_state(Duration span);
-  /// Switches tracing on through the debug listener, and off again.
+  void measure_drift(Duration span);
+ /// Switches tracing on through the debug listener, and off again.
   void measure_tracing(const sandbox::Port& debug, Duration span);
   void measure_webhook();
   void measure_oom_kills();
-  void measure_memory();
+  void measure_memory() { figures_[Figure::peak_memory] = peak_mebibytes(); }
   /// What only Plumb's own metrics can say.
   void measure_thoroughness();
-  /// Stops the leader.
+  /// Raises the usage of every pod.
+ void measure_increase(const Kubelets& kubelets);
+ /// Stops the leader.
   void measure_takeover(const Program::Role& standby_role);
 
   const Figures& figures() const { return figures_; }
@@ -34,7 +40,9 @@ class Trial {
   Duration cpu_time() const;
   std::optional<Time> every_status_written() const;
   std::int64_t count_recommendations() const;
-  Duration time_oom_kill(std::int64_t vpa) const;
+  bool has_read_usage() const { return rig_.usage.reads() > earlier_reads_; }
+ double peak_mebibytes() const;
+ void note_rush(Rush& rush, Figure others_tail, Figure oom_to_resize);
 
   const Rig& rig_;
   const Shape& shape_ = rig_.fleet.shape();

@@ -1,30 +1,8 @@
 #include "tests/sandbox/pod_mirror.hpp"
 
-#include "kube/base/json.hpp"
+#include "tests/sandbox/watch_events.hpp"
 
 namespace plumb::sandbox {
-
-/// One watch, which begins with an event for every pod that exists.
-class PodMirror::Stream : public kube::BodySink {
- public:
-  explicit Stream(PodMirror& mirror) : mirror_(mirror) {}
-
-  Result<> consume(std::string_view chunk) override {
-    unread_ += chunk;
-    for (auto end = unread_.find('\n'); end != std::string::npos; end = unread_.find('\n')) {
-      auto read = kube::read_json(
-          std::string_view{unread_}.substr(0, end),
-          [&](const kube::Json& event) { mirror_.take_event(event); }, kube::TooDeep::read_as_null);
-      if (!read) return read;
-      unread_.erase(0, end + 1);
-    }
-    return {};
-  }
-
- private:
-  PodMirror& mirror_;
-  std::string unread_;
-};
 
 PodMirror::PodMirror(const Client& client)
     : watcher_([this, &client](const std::stop_token& stop) { follow(client, stop); }) {}
@@ -43,7 +21,7 @@ void PodMirror::follow(const Client& client, const std::stop_token& stop) {
          .lane = kube::Lane::watch,
          .timeout = 25h,
          .fence = fence,
-         .sink = std::make_shared<Stream>(*this)});
+         .sink = std::make_shared<WatchEvents>(std::bind_front(&PodMirror::take_event, this))});
     std::this_thread::sleep_for(200ms);
     const std::scoped_lock lock{mutex_};
     pods_.clear();
@@ -52,7 +30,6 @@ void PodMirror::follow(const Client& client, const std::stop_token& stop) {
 
 void PodMirror::take_event(const kube::Json& event) {
   const auto type = event["type"].text();
-  if (type == "ERROR") event.reject("the watch has ended");
   const auto pod = std::make_shared<const Pod>(decode_sandbox_pod(event["object"]));
   {
     const std::scoped_lock lock{mutex_};

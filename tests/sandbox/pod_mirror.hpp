@@ -30,8 +30,6 @@ class PodMirror {
   [[nodiscard]] Subscription subscribe(Observer observer);
 
  private:
-  class Stream;
-
   void follow(const Client& client, const std::stop_token& stop);
   void take_event(const kube::Json& event);
 

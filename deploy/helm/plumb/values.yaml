@@ -93,6 +93,11 @@ debug:
   enabled: auto
   port: 8945
 
+# Gives Plumb a small share of a busy API server, so that it yields to the cluster's own controllers.
+# Its Leases get the priority level leader-election.
+flowSchema:
+  enabled: true
+
 # If empty, the chart creates a PriorityClass above ordinary workloads and below system pods.
 priorityClassName: ""
 

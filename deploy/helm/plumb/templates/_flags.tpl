@@ -72,7 +72,7 @@ tls-private-key: /etc/plumb/tls/tls.key
 {{- if eq .Values.mode "recommend" -}}
 - recommender
 {{- /* It then recommends what `plumb run` would. */}}
-{{- $flags = mergeOverwrite (dict "largest-node" "auto" "oom-floor-duration" "192h") $flags }}
+{{- $flags = mergeOverwrite (dict "largest-node" "auto" "oom-floor-duration" "192h" "kube-api-qps" "auto") $flags }}
 {{- if include "plumb.appliesPolicies" . }}
 {{- $_ := set $flags "sizing-policies" true }}
 {{- end }}
