@@ -107,7 +107,7 @@ struct Recheck {
 using VpaUpdater = VpaObserver::extend_with<PermitHolder>::extend<
     // Replaces the holds that come from outside the VPA.
     Takes<SetClearance>,
-    // The periodic resync: plans again, unless the VPA is settled and its plan is still valid.
+    // The periodic resync, for those in `DueRechecks`: plans again, unless the VPA is settled.
     Takes<Recheck>, Takes<Wake>>;
 
 /// Keeps one actor for each VPA that changes running pods.

@@ -10,7 +10,7 @@ constexpr Duration shortest_round = 250ms;
 constexpr std::size_t fewest_replies = 5;
 
 /// Replies are slow if they take twice their usual time, and this much longer.
-constexpr Duration tolerated_queueing = 100ms;
+constexpr Duration tolerated_queueing = 200ms;
 /// The usual latency is the lowest of one or two such periods.
 constexpr Duration latency_period = 5min;
 
@@ -47,7 +47,8 @@ void ApiRate::begin_round(Uptime now) {
 void ApiRate::judge_round(Uptime now) {
   const auto middle = latencies_.begin() + std::ssize(latencies_) / 2;
   std::ranges::nth_element(latencies_, middle);
-  achieved_ = static_cast<double>(latencies_.size()) / to_seconds(now - round_began_);
+  achieved_ = std::max(static_cast<double>(latencies_.size()) / to_seconds(now - round_began_),
+                       0.9 * achieved_);
   if (*middle > 2 * usual_latency(*middle, now) + tolerated_queueing) {
     // Others may be the cause, so slow replies never take the rate below upstream's.
     fall(0.7, ApiSettings{}.requests_per_second, now);

@@ -41,7 +41,7 @@ class ApiRate {
   Uptime round_began_;
   std::vector<Duration> latencies_;
   bool was_reached_ = false;
-  /// Replies a second in the round before.
+  /// Replies a second in the last rounds. One pause of the server hardly lowers it.
   double achieved_ = 0;
 
   /// The lowest median latency of the present period, and of the one before it.

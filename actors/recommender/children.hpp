@@ -3,6 +3,7 @@
 #include "actors/leader/leader_context.hpp"
 #include "actors/recommender/fleet_trials.hpp"
 #include "actors/recommender/recommender_metrics.hpp"
+#include "actors/recommender/released_requests.hpp"
 #include "messages/recommender.hpp"
 
 namespace plumb::actors {
@@ -14,6 +15,7 @@ struct RecommenderContext {
   msg::CheckpointWriter checkpoints;
   std::shared_ptr<RecommenderMetrics> metrics;
   std::shared_ptr<FleetTrials> trials;
+  std::shared_ptr<ReleasedRequests> released = std::make_shared<ReleasedRequests>();
 };
 
 /// With `awaits_history`, the history loader must be asked to answer it.

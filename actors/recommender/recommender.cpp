@@ -4,8 +4,6 @@
 #include "actors/recommender/children.hpp"
 #include "actors/recommender/usage_freshness.hpp"
 #include "actors/telemetry/gauge_series.hpp"
-#include "sizing/base/amounts.hpp"
-#include "sizing/decrease/released.hpp"
 #include "sizing/past/history_import.hpp"
 
 namespace plumb::actors {
@@ -104,23 +102,6 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
     if (unclaimed_history_) send(unclaimed_history_, hand_over);
   }
 
-  void report_released() {
-    std::map<Name, PerResource<Amount>> by_namespace;
-    for (const auto& [key, child] : children()) {
-      const auto released = sizing::released_by(*child.view);
-      auto& sum = by_namespace[key.ns];
-      sum = {sizing::plus(sum.cpu, released.cpu), sizing::plus(sum.memory, released.memory)};
-    }
-    GaugeSeries::Values values;
-    for (const auto& [ns, released] : by_namespace) {
-      for (const auto resource : all_resources) {
-        values[{{"vpa_namespace", ns.str()}, {"resource", std::string{name_of(resource)}}}] =
-            sizing::in_units(resource, released[resource]);
-      }
-    }
-    released_.set(metrics(), metric::released_requests, values);
-  }
-
   void read_if_due() {
     if (is_reading_ || !next_read_ || !is_due(*next_read_)) return;
     is_reading_ = true;
@@ -129,7 +110,6 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
     next_read_ = std::max(*next_read_ + settings_.interval, began + settings_.interval / 2);
     shared_->metrics->note_step("LoadVPAs", std::exchange(following_took_, {}));
     shared_->trials->report(now());
-    report_released();
     if (shared_->checkpoints) send(shared_->checkpoints, msg::IntervalBegan{children().size()});
 
     msg::ReadUsage read;
@@ -138,6 +118,7 @@ class RecommenderActor final : public VpaSupervisor<msg::Recommender, msg::VpaRe
     }
     ask<msg::Usage>(fetcher_, std::move(read), [this, began](std::optional<msg::Usage> usage) {
       if (!usage) return;
+      released_.set(metrics(), metric::released_requests, shared_->released->values());
       freshness_->note_read(usage->has_failed, has_pod_to_sample());
       attribute(std::move(usage->containers), began);
     });

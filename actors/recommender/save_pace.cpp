@@ -8,7 +8,7 @@ namespace {
 constexpr double saved_every_interval = 50;
 constexpr double largest_fleet_on_time = 10'000;
 /// Leaves a margin within the half hour.
-constexpr Duration whole_fleet_takes = 27min;
+constexpr Duration whole_fleet_takes = 28min;
 /// Leaves a margin within the hour.
 constexpr Duration any_fleet_takes = 54min;
 

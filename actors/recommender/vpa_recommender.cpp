@@ -6,6 +6,7 @@
 #include "actors/recommender/target_decisions.hpp"
 #include "actors/telemetry/gauge_series.hpp"
 #include "sizing/base/amounts.hpp"
+#include "sizing/decrease/released.hpp"
 
 namespace plumb::actors {
 namespace {
@@ -56,6 +57,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
 
   void release() override {
     shared_->metrics->move(gauge_share_, {});
+    if (released_) shared_->released->move(view().key().ns, released_, {});
     if (last_oom_ != Time{}) shared_->metrics->forget_last_oom(view().key());
     if (shares_use_) shared_->leader->recent_use->set(view().key(), nullptr);
     rule_gauges_.set(metrics(), metric::rule_amount, {});
@@ -73,6 +75,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
       log::warning("vpa_unreadable", {{"vpa", fresh->key()}, {"error", defect_}});
     }
     const auto observed = recommender_->observe(fresh, ooms, now());
+    shared_->released->move(fresh->key().ns, released_, sizing::released_by(*fresh));
     if (observed.has_forgotten) announce_forgetting();
     for (const auto& checkpoint : observed.rejected) report_rejected(checkpoint);
     for (const auto& oom : ooms) note_last_oom(oom);
@@ -231,6 +234,7 @@ class VpaRecommenderActor final : public Actor<msg::VpaRecommender> {
   std::optional<sizing::VpaRecommender> recommender_;
   StatusAuthor author_;
   Name defect_;
+  ReleasedRequests::Share released_;
   std::optional<GaugeShare> gauge_share_;
   sizing::SaveUrgency announced_ = sizing::SaveUrgency::none;
   bool awaits_history_;

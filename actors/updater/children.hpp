@@ -2,6 +2,7 @@
 
 #include "actors/leader/leader_context.hpp"
 #include "actors/updater/annotation_access.hpp"
+#include "actors/updater/due_rechecks.hpp"
 #include "actors/updater/recent_disruptions.hpp"
 #include "actors/updater/resizes_in_flight.hpp"
 #include "messages/updater.hpp"
@@ -15,6 +16,7 @@ struct UpdaterContext {
   msg::EvictionGate gate;
   std::unique_ptr<RecentDisruptions> disruptions = std::make_unique<RecentDisruptions>();
   std::unique_ptr<ResizesInFlight> resizes = std::make_unique<ResizesInFlight>();
+  std::unique_ptr<DueRechecks> rechecks = std::make_unique<DueRechecks>();
   std::shared_ptr<AnnotationAccess> annotation_access =
       std::make_shared<AnnotationAccess>(leader->base.runtime.clock);
 

@@ -120,8 +120,9 @@ class UpdaterActor final : public VpaSupervisor<msg::Updater, msg::VpaUpdater> {
       }
       watchdog->note_activity();
     });
-    for (const auto& [key, child] : children()) {
-      if (child.actor) send(child.actor, msg::Recheck{round});
+    const auto exists = [this](const kube::ObjectKey& vpa) { return children().contains(vpa); };
+    for (const auto& vpa : shared_->rechecks->due_by(now() + settings_.interval, exists)) {
+      if (const auto& actor = children().at(vpa).actor) send(actor, msg::Recheck{round});
     }
   }
 

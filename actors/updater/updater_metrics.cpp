@@ -85,6 +85,12 @@ std::array<bool, 2> VpaUpdateMetrics::failing_methods() const {
   return {last_writes_[0] == LastWrite::failing, last_writes_[1] == LastWrite::failing};
 }
 
+bool VpaUpdateMetrics::is_idle() const {
+  return infeasible_ == 0 && is_active_ == std::array<bool, 2>{} && !tally_.has_evicted &&
+         !tally_.has_resized && last_writes_ == std::array<LastWrite, 2>{} &&
+         tally_.is_failing == std::array<bool, 2>{};
+}
+
 void VpaUpdateMetrics::note_interval() {
   if (infeasible_ > 0) add_to_own(&metric::infeasible_skips, labels_of(vpa_), infeasible_);
   // A refused resize may be followed at once by an eviction, and must still be scraped.

@@ -22,6 +22,8 @@ class VpaUpdateMetrics {
   void note_outcome(const kube::ObjectKey& vpa, const sizing::Action& action,
                     const sizing::Outcome& outcome);
   void note_interval();
+  /// Whether `note_interval` would change nothing.
+  bool is_idle() const;
 
  private:
   struct Tally {

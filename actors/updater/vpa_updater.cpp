@@ -38,6 +38,7 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
           reverts_.forget_old(now());
           if (state_) state_->replacements.forget_old(now());
           if (state_ || plan_lasts_until_ <= now() + settings().interval) step(true);
+          ask_for_rechecks();
         },
         on_wake([this] { step(); }),
     };
@@ -158,6 +159,12 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       report(planned, sizing::hold_to_report(planned, state().tracker), force);
     }
     if (planned.is_settled() && state().is_blank(now()) && !status_has_our_part()) state_.reset();
+    ask_for_rechecks();
+  }
+
+  void ask_for_rechecks() {
+    const bool is_idle = !state_ && reverts_.is_blank() && tally_->is_idle();
+    shared_->rechecks->set(view_->key(), is_idle ? plan_lasts_until_ : Time{});
   }
 
   /// A later time needs no timer, because the next recheck comes first.

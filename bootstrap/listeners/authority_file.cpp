@@ -47,7 +47,7 @@ Result<bool> AuthorityFile::reload(TlsIdentity& identity) {
 
 Result<std::string> AuthorityFile::read() const {
   auto pem = kube::read_file(path_);
-  if (!pem) return pem;
+  if (!pem || (!in_use_.empty() && *pem == in_use_)) return pem;
   const auto list = kube::read_certificates(*pem);
   if (!list.is_intact) return fail("{} has an incomplete or damaged PEM certificate", path_);
   if (list.certificates.empty()) return fail("{} holds no PEM certificate", path_);

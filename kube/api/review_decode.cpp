@@ -136,7 +136,8 @@ Review decode_review_request(const Json& root, std::size_t values) {
 }  // namespace
 
 Result<Review> decode_review(std::string_view body) {
-  const auto values = count_json_values(body);
+  // A usual review has fewer bytes than the lowest limit on its values.
+  const auto values = body.size() <= most_values_in_pod ? body.size() : count_json_values(body);
   const auto read = [values](const Json& root) { return decode_review_request(root, values); };
   if (values <= most_values_in_review) return decode(body, read);
   // The API server writes every field that the response needs before the object.

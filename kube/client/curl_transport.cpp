@@ -24,6 +24,19 @@ Traffic traffic_of(Lane lane) {
   return lane == Lane::watch ? Traffic::watches : Traffic::others;
 }
 
+/// Waking up costs more than handling a reply. So a connection on which many replies or events
+/// arrive is read only this often, unless one of its requests is in a hurry.
+constexpr Duration between_reads = 20ms;
+
+bool is_read_in_batches(Traffic traffic, const Channel& channel) {
+  constexpr std::size_t fewest_requests = 4;
+  const auto may_wait = [](const TransferPtr& one) {
+    return one->lane() > Lane::urgent && !one->is_streamed();
+  };
+  return traffic == Traffic::watches || (channel.transfers().size() >= fewest_requests &&
+                                         std::ranges::all_of(channel.transfers(), may_wait));
+}
+
 struct PooledChannel {
   Traffic traffic = Traffic::others;
   /// It takes no new requests, and is closed after its last.
@@ -79,7 +92,8 @@ class CurlTransport final : public Transport {
 
   void wait_for_work() {
     const auto now = clock_.uptime();
-    Duration max_wait = 1h;
+    // A batch ends only when nothing is left to read.
+    Duration max_wait = has_just_read_ ? 0s : 1h;
     const auto limit_wait = [&](const TransferPtr& transfer) {
       max_wait = std::min(max_wait, transfer->ends_by() - now);
     };
@@ -87,12 +101,21 @@ class CurlTransport final : public Transport {
     polled_.assign(1, {.fd = wake_up_.get(), .events = POLLIN});
     for (const auto& pooled : channels_) {
       std::ranges::for_each(pooled.channel.transfers(), limit_wait);
-      std::ranges::copy(pooled.channel.sockets(), std::back_inserter(polled_));
+      if (now < next_batch_ && is_read_in_batches(pooled.traffic, pooled.channel)) {
+        max_wait = std::min(max_wait, next_batch_ - now);
+      } else {
+        std::ranges::copy(pooled.channel.sockets(), std::back_inserter(polled_));
+      }
       max_wait = std::min(max_wait, pooled.channel.max_wait().value_or(max_wait));
     }
     const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(std::max(max_wait, 0ns));
     poll(polled_.data(), polled_.size(), static_cast<int>(timeout.count()));
     if (eventfd_t count = 0; polled_.front().revents != 0) eventfd_read(wake_up_.get(), &count);
+    const bool has_input =
+        std::ranges::any_of(polled_.begin() + 1, polled_.end(),
+                            [](const pollfd& one) { return (one.revents & POLLIN) != 0; });
+    if (now < next_batch_) return;
+    if (std::exchange(has_just_read_, has_input) && !has_input) next_batch_ = now + between_reads;
   }
 
   void take_inbox() {
@@ -198,6 +221,8 @@ class CurlTransport final : public Transport {
   std::vector<TransferPtr> waiting_;
   std::list<PooledChannel> channels_;
   std::vector<pollfd> polled_;
+  bool has_just_read_ = false;
+  Uptime next_batch_;
   std::jthread thread_;
 };
 

@@ -35,6 +35,7 @@ class Transfer {
 
   CURL* handle() const { return handle_.get(); }
   Lane lane() const { return request_.lane; }
+  bool is_streamed() const { return request_.sink != nullptr; }
   const CredentialPtr& credential() const { return credential_; }
 
   /// Identifies the connection. Set from the moment at which the request may have been sent.

@@ -187,6 +187,7 @@ void SizeKeeper::load(const kube::SizeRecord& stored) {
     const auto ours = std::exchange(record_, stored).rollback;
     trials_ = {};
     tracker_ = {};
+    wanted_.clear();
     if (ours && ours->at > stored.rolled_back_at) adopt(*ours);
   }
   last_loaded_ = std::max(last_loaded_, stored.revision);
@@ -206,6 +207,7 @@ kube::SizeRecordPtr SizeKeeper::save() {
 
 void SizeKeeper::observe(const VpaView& view, std::span<const Oom> ooms, Time now) {
   const KeeperStep step{view, record_, now, changes_};
+  wanted_.clear();
   if (view.sizes) load(*view.sizes);
   if (auto rollback = rollback_in_status(view.vpa->status, record_.rolled_back_at))
     adopt(std::move(*rollback));
@@ -216,6 +218,16 @@ void SizeKeeper::observe(const VpaView& view, std::span<const Oom> ooms, Time no
   note_kills_at_fixed_limits(step, ooms);
   trials_.watch(step, ooms);
   tracker_.observe(step, ooms);
+}
+
+void SizeKeeper::revisit(const VpaView& view, Time now) {
+  if (!wanted_.lasts_at(now) || record_.trial) {
+    observe(view, {}, now);
+    return;
+  }
+  const KeeperStep step{view, record_, now, changes_};
+  forget_old(step);
+  trials_.watch(step, {});
 }
 
 void SizeKeeper::forget_usage(Time now) {
@@ -259,22 +271,33 @@ void SizeKeeper::add_samples(const VpaView& view, std::span<const Sample> sample
       RecentUse{windows_.summarize(view, now), std::move(peaks), record_.rescued_pods});
 }
 
+/// Also brings the proven size up to date with it.
+const Sizes& SizeKeeper::follow_wanted_size(const KeeperStep& step,
+                                            const kube::Recommendation& recommendation,
+                                            const kube::Pod& newest) {
+  const WantedSizeCache::Inputs inputs{step, recommendation, *use_};
+  if (const auto* const known = wanted_.find(inputs)) return *known;
+  const auto fingerprint = WantedSizeCache::fingerprint_of(inputs);
+  const WantedSize size{step, recommendation, *use_};
+  auto wanted = size.for_pod_like(newest, FloorChoice::Usage::none);
+  if (!wanted.empty()) {
+    forget_lost_limits(step);
+    note_missing_limits(step, newest, wanted);
+    follow_reached_sizes(step, wanted, size.proven_within_caps(newest));
+  }
+  return wanted_.store(std::move(wanted), fingerprint, step);
+}
+
 /// Returns whether a pod waits for a decrease while there is a cause to pause decreases.
 bool SizeKeeper::follow_recommendation(const KeeperStep& step, const Inputs& in) {
   const auto* const newest = in.view.newest_pod();
   if (!newest || !use_ || in.recommendation.empty()) return false;
   standing_by_since_.reset();
-  using enum FloorChoice::Usage;
-  const WantedSize size{step, in.recommendation, *use_};
-  const auto wanted = size.for_pod_like(*newest, none);
+  const auto& wanted = follow_wanted_size(step, in.recommendation, *newest);
   if (wanted.empty()) {
     trials_.advance(step, {wanted});
     return false;
   }
-  forget_lost_limits(step);
-  note_missing_limits(step, *newest, wanted);
-  follow_reached_sizes(step, wanted, size.proven_within_caps(*newest));
-
   const auto mode = in.view.vpa->spec.mode();
   const bool has_learned = in.unlearned.size() < in.recommendation.size();
   const auto* const calmest = has_learned ? record_busy_pods(step, *use_, wanted) : nullptr;
@@ -282,9 +305,11 @@ bool SizeKeeper::follow_recommendation(const KeeperStep& step, const Inputs& in)
   const bool needs_trial = in.view.settings->decreases.trial_duration > 0s;
   // A running pod tries no less than it uses.
   if (!to_try.empty() && needs_trial && mode != kube::UpdateMode::initial && !newest->is_job()) {
-    to_try = calmest
-                 ? large_decreases(record_.proven, size.for_pod_like(*calmest, own), in.unlearned)
-                 : Sizes{};
+    const WantedSize size{step, in.recommendation, *use_};
+    to_try = calmest ? large_decreases(record_.proven,
+                                       size.for_pod_like(*calmest, FloorChoice::Usage::own),
+                                       in.unlearned)
+                     : Sizes{};
   }
   const bool may_start = !in.view.is_paused_or_pinned(in.now) &&
                          !in.view.settings->decreases.are_outside_windows(in.now) &&

@@ -2,6 +2,7 @@
 
 #include "sizing/decrease/change_tracker.hpp"
 #include "sizing/decrease/trial_runner.hpp"
+#include "sizing/decrease/wanted_size_cache.hpp"
 
 namespace plumb::sizing {
 
@@ -28,6 +29,9 @@ class SizeKeeper {
 
   /// Takes each view, with the OOM kills since the last one.
   void observe(const VpaView& view, std::span<const Oom> ooms, Time now);
+
+  /// Takes the passing of time. `view` is the one that it has last observed.
+  void revisit(const VpaView& view, Time now);
 
   /// Takes one read's samples, without repeats. `peaks` is as in `RecentUse`.
   void add_samples(const VpaView& view, std::span<const Sample> samples,
@@ -58,6 +62,9 @@ class SizeKeeper {
 
  private:
   void adopt(kube::Rollback rollback);
+  const kube::Sizes& follow_wanted_size(const KeeperStep& step,
+                                        const kube::Recommendation& recommendation,
+                                        const kube::Pod& newest);
   bool follow_recommendation(const KeeperStep& step, const Inputs& inputs);
 
   kube::SizeRecord record_;
@@ -69,6 +76,7 @@ class SizeKeeper {
   ChangeTracker tracker_;
   UseWindows windows_;
   RecentUsePtr use_;
+  WantedSizeCache wanted_;
   SizeChanges changes_;
 };
 

@@ -11,8 +11,7 @@ enum class Excess : std::uint8_t { none, over_limit, over_node };
 
 /// A sample may straddle a resize, so the larger limit counts, and twice that.
 Excess excess_of(Resource resource, Amount used, const kube::Pod& pod, const Name& container_name,
-                 const Inventory& inventory) {
-  const auto* const node = inventory.find_node(pod.node);
+                 const kube::Node* node) {
   Amount capacity;
   if (node) capacity = resource == Resource::cpu ? node->cpu_capacity : node->memory_capacity;
   if (used > (capacity > Amount{} ? capacity : largest_machine[resource])) return Excess::over_node;
@@ -79,7 +78,8 @@ kube::PressureEvictionPtr InputChecks::check_eviction(kube::PressureEviction evi
     if (rejects("oom_kill", eviction.pod, eviction.meta.created, now)) return true;
     const auto& [container, used] = offender;
     const auto excess =
-        pod ? excess_of(Resource::memory, used, *pod, container, inventory) : Excess::none;
+        pod ? excess_of(Resource::memory, used, *pod, container, inventory.find_node(pod->node))
+            : Excess::none;
     if (excess == Excess::none) return false;
     note({"oom_kill", "impossible_amount"}, eviction.pod,
          describe(excess, Resource::memory, used, container));
@@ -96,13 +96,13 @@ kube::Change InputChecks::check(kube::Change change, const Inventory& inventory,
   return change;
 }
 
-void InputChecks::check_amounts(kube::ContainerUsage& sample, const Inventory& inventory,
+void InputChecks::check_amounts(kube::ContainerUsage& sample, const kube::Pod& pod,
+                                const kube::Node* node,
                                 const std::map<ContainerKey, Time>& over_before) {
-  const auto* const pod = inventory.find_pod(sample.pod);
   for (const auto resource : all_resources) {
     auto& used = sample.used[resource];
-    if (!pod || !used) continue;
-    const auto excess = excess_of(resource, *used, *pod, sample.container, inventory);
+    if (!used) continue;
+    const auto excess = excess_of(resource, *used, pod, sample.container, node);
     if (excess == Excess::none) continue;
     if (resource == Resource::cpu && excess == Excess::over_limit) {
       const ContainerKey key{sample.pod, sample.container};
@@ -123,7 +123,15 @@ void InputChecks::check(std::vector<kube::ContainerUsage>& usage, const Inventor
     return rejects("sample", sample.pod, sample.at, now);
   });
   const auto over_before = std::exchange(over_cpu_limit_, {});
-  for (auto& sample : usage) check_amounts(sample, inventory, over_before);
+  const kube::Pod* pod = nullptr;
+  const kube::Node* node = nullptr;
+  for (auto& sample : usage) {
+    if (!pod || pod->meta.key != sample.pod) {
+      pod = inventory.find_pod(sample.pod);
+      node = pod ? inventory.find_node(pod->node) : nullptr;
+    }
+    if (pod) check_amounts(sample, *pod, node, over_before);
+  }
 }
 
 }  // namespace plumb::sizing

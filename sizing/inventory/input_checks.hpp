@@ -41,7 +41,7 @@ class InputChecks {
   kube::PodPtr check_pod(const kube::PodPtr& pod, Time now);
   kube::PressureEvictionPtr check_eviction(kube::PressureEviction eviction,
                                            const Inventory& inventory, Time now);
-  void check_amounts(kube::ContainerUsage& sample, const Inventory& inventory,
+  void check_amounts(kube::ContainerUsage& sample, const kube::Pod& pod, const kube::Node* node,
                      const std::map<ContainerKey, Time>& over_before);
 
   std::map<Fault, Tally> faults_;

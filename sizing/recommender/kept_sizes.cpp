@@ -43,6 +43,14 @@ void KeptSizes::observe(const VpaView& view, std::span<const Oom> ooms, Time now
   is_retired_ = has_dropped_record_ = true;
 }
 
+void KeptSizes::revisit(const VpaView& view, Time now) {
+  if (keeper_ && sizes_pods(view) && view.vpa->defect.empty()) {
+    keeper_->revisit(view, now);
+  } else {
+    observe(view, {}, now);
+  }
+}
+
 void KeptSizes::add_samples(const VpaHistory& history, std::span<const Sample> samples, Time now) {
   if (!keeper_) return;
   const auto& view = history.view();

@@ -10,6 +10,7 @@ namespace plumb::sizing {
 class KeptSizes {
  public:
   void observe(const VpaView& view, std::span<const Oom> ooms, Time now);
+  void revisit(const VpaView& view, Time now);
   void add_samples(const VpaHistory& history, std::span<const Sample> samples, Time now);
 
   /// Returns the conditions for the VPA's status. An empty recommendation decides nothing.

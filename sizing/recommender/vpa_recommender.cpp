@@ -126,6 +126,7 @@ bool VpaRecommender::add_samples(std::span<const Sample> samples, Time now,
     mark_unsaved(recorder->take_unsaved(), SaveUrgency::prompt);
   }
   std::vector<Sample> added;
+  if (sizes_.keeper()) added.reserve(samples.size());
   for (const auto& sample : samples) {
     if (!sample.is_sized || !history_.add(sample)) continue;
     if (sizes_.keeper()) added.push_back(sample);
@@ -142,7 +143,7 @@ bool VpaRecommender::add_samples(std::span<const Sample> samples, Time now,
 
 void VpaRecommender::revisit(Time now) {
   safeguards_.observe(view(), history_.rules(), now);
-  sizes_.observe(view(), {}, now);
+  sizes_.revisit(view(), now);
 }
 
 std::optional<Time> VpaRecommender::revisit_at() const {

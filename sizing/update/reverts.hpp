@@ -35,6 +35,7 @@ class Reverts {
   /// Drops sizes and failures that are too old to matter.
   void forget_old(Time now);
 
+  bool is_blank() const { return given_.empty() && !backoff_.has_failed() && !trial_; }
   const UpdateBackoff& backoff() const { return backoff_; }
   const std::optional<Trial>& trial() const { return trial_; }
   std::optional<Time> end_of_trial() const;

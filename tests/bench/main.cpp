@@ -13,9 +13,9 @@ struct Options {
   std::int64_t minutes = 3;
   std::string plumb = PLUMB_PROGRAM;
   std::string upstream;
- std::string baseline;
- bool increase = false;
- bool stand_in = false;
+  std::string baseline;
+  bool increase = false;
+  bool stand_in = false;
   bool keep = false;
   bool report = false;
   bool tracing = false;
@@ -40,7 +40,8 @@ std::optional<Options> parse_options(const std::vector<std::string>& words) {
   flags.add("upstream", options.upstream,
             "A folder with upstream's recommender, updater and admission-controller, to compare");
   flags.add("baseline", options.baseline, "Another build of Plumb, to compare");
-  flags.add("increase", options.increase, "Also raise the usage of every pod, and wait until all are resized");
+  flags.add("increase", options.increase,
+            "Also raise the usage of every pod, and wait until all are resized");
   flags.add("stand-in", options.stand_in, "Serve the fleet without the real API server");
   flags.add("tracing", options.tracing, "Measure CPU a second time, with every message traced");
   flags.add("export", options.exports, "Export every span as OTLP, to a collector that drops it");
@@ -59,9 +60,11 @@ std::optional<Options> parse_options(const std::vector<std::string>& words) {
   }
   if (shape.has_policy && (options.stand_in || shape.unmanaged_pods > 0))
     throw sandbox::Failure("--policy goes with neither --stand-in nor --unmanaged-pods");
-  const bool needs_real_server = options.increase || !options.upstream.empty() || !options.baseline.empty();
+  const bool needs_real_server =
+      options.increase || !options.upstream.empty() || !options.baseline.empty();
   if (needs_real_server && (options.stand_in || options.keep))
-    throw sandbox::Failure("--increase, --upstream and --baseline go with neither --stand-in nor --keep");
+    throw sandbox::Failure(
+        "--increase, --upstream and --baseline go with neither --stand-in nor --keep");
   if (!options.upstream.empty()) expect_upstream_can_run(options.upstream);
   return options;
 }
@@ -129,8 +132,8 @@ Figures measure_plumb(const Rig& rig, const Options& options) {
   return trial.figures();
 }
 
-Column measure_other(std::string_view title, const Rig& rig, const std::vector<Program::Role>& roles,
-                     const Options& options) {
+Column measure_other(std::string_view title, const Rig& rig,
+                     const std::vector<Program::Role>& roles, const Options& options) {
   announce("Resetting the fleet");
   dynamic_cast<const RealCluster&>(rig.cluster).reset();
   rig.usage.scale_memory(1);
@@ -165,7 +168,8 @@ void run_bench(const Options& options) {
   if (!options.baseline.empty())
     others.push_back(measure_other("Baseline", rig, {plumb_role(options.baseline)}, options));
   if (!options.upstream.empty())
-    others.push_back(measure_other("Upstream", rig, upstream_roles(*cluster, options.upstream), options));
+    others.push_back(
+        measure_other("Upstream", rig, upstream_roles(*cluster, options.upstream), options));
   if (!options.stand_in && options.shape.vpas > 0) {
     announce("A bare client");
     plumb[Figure::bare_client] = to_seconds(time_bare_client(fleet, *cluster));

@@ -13,7 +13,8 @@ kube::ObjectKey first_pod_of(const Fleet& fleet, std::int64_t workload) {
 }
 
 /// `pointer` leads to an amount in the killed container's entry.
-kube::Quantity amount_in(const Document& containers, const char* name_field, const std::string& pointer) {
+kube::Quantity amount_in(const Document& containers, const char* name_field,
+                         const std::string& pointer) {
   const auto killed = std::ranges::find(containers, container_names[0], [&](const Document& each) {
     return each.value(name_field, "");
   });
@@ -35,23 +36,29 @@ Duration time_until_higher(const sandbox::Client& admin, const kube::ObjectKey& 
   }
   const auto killed_at = sandbox::now();
   admin.patch(kinds::pod.path(pod, "status"), {{"status", {{"containerStatuses", statuses}}}});
-  sandbox::wait_until(fmt::format("the OOM kill in {} raises its memory", pod), [&] { return memory() > before; }, 20min);
+  sandbox::wait_until(
+      fmt::format("the OOM kill in {} raises its memory", pod), [&] { return memory() > before; },
+      20min);
   return sandbox::now() - killed_at;
 }
 
 }  // namespace
 
-Duration time_oom_kill_until_status(const sandbox::Client& admin, const Fleet& fleet, std::int64_t workload) {
+Duration time_oom_kill_until_status(const sandbox::Client& admin, const Fleet& fleet,
+                                    std::int64_t workload) {
   return time_until_higher(admin, first_pod_of(fleet, workload), [&] {
     const auto vpa = admin.get(kinds::vpa.path(fleet.key(kinds::vpa, workload)));
-    return amount_in(field(vpa, "/status/recommendation/containerRecommendations"), "containerName", "/target/memory");
+    return amount_in(field(vpa, "/status/recommendation/containerRecommendations"), "containerName",
+                     "/target/memory");
   });
 }
 
-Duration time_oom_kill_until_resize(const sandbox::Client& admin, const Fleet& fleet, std::int64_t workload) {
+Duration time_oom_kill_until_resize(const sandbox::Client& admin, const Fleet& fleet,
+                                    std::int64_t workload) {
   const auto pod = first_pod_of(fleet, workload);
   return time_until_higher(admin, pod, [&] {
-    return amount_in(field(admin.get(kinds::pod.path(pod)), "/spec/containers"), "name", "/resources/requests/memory");
+    return amount_in(field(admin.get(kinds::pod.path(pod)), "/spec/containers"), "name",
+                     "/resources/requests/memory");
   });
 }
 

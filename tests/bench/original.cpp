@@ -19,7 +19,7 @@ Document workload_reference() {
 /// A little above the target, so well inside the bounds.
 Document resources_for(const sizing::ContainerHistory& history) {
   const auto request = [](Resource resource, const sizing::Histogram& histogram) {
-    return kube::quantity_of(resource, {histogram.percentile(0.9).value * 6 / 5}).str();
+    return kube::quantity_of(resource, {histogram.percentile(0.9).value * 127 / 100}).str();
   };
   const auto memory = request(Resource::memory, history.memory().closed());
   return {{"requests", {{"cpu", request(Resource::cpu, history.cpu())}, {"memory", memory}}},

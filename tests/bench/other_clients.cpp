@@ -18,7 +18,8 @@ std::shared_ptr<const sandbox::Client> ordinary_client(Cluster& cluster) {
                          {{"metadata", {{"generateName", "other-"}}},
                           {"roleRef", {{"kind", "ClusterRole"}, {"name", "cluster-admin"}}},
                           {"subjects", Document::array({subject})}});
-  auto client = std::make_shared<const sandbox::Client>(sandbox::must(kube::find_cluster({.kubeconfig = cluster.admit("other").kubeconfig})));
+  auto client = std::make_shared<const sandbox::Client>(
+      sandbox::must(kube::find_cluster({.kubeconfig = cluster.admit("other").kubeconfig})));
   sandbox::wait_until("the other client has its rights",
                       [&] { return client->send({.path = binding}).ok(); });
   return client;
@@ -59,7 +60,7 @@ Duration Bystander::tail_latency() {
 Duration time_bare_client(const Fleet& fleet, Cluster& cluster) {
   const auto client = ordinary_client(cluster);
   cluster.admin().remove(kinds::webhook_configuration.path());
- const auto model = cluster.admin().get(kinds::vpa.path(fleet.key(kinds::vpa, 0)));
+  const auto model = cluster.admin().get(kinds::vpa.path(fleet.key(kinds::vpa, 0)));
   auto status = model.at("status");
   status["conditions"][0]["message"] = "written by the bare client";
   std::atomic<std::int64_t> next = 0;

@@ -36,8 +36,10 @@ RealCluster::RealCluster(sandbox::ControlPlane& control_plane, const Fleet& flee
 }
 
 void RealCluster::reset() const {
-  for (const auto& path : {kinds::sizing_policy.path(), kinds::webhook_configuration.path()}) admin().remove(path);
-  admin().send({.method = kube::Method::remove, .path = kinds::lease.path({Name{"kube-system"}, Name{"plumb"}})});
+  for (const auto& path : {kinds::sizing_policy.path(), kinds::webhook_configuration.path()})
+    admin().remove(path);
+  admin().send({.method = kube::Method::remove,
+                .path = kinds::lease.path({Name{"kube-system"}, Name{"plumb"}})});
   for (const auto* kind : Fleet::kinds) write_all(*kind);
 }
 

@@ -6,7 +6,10 @@
 namespace plumb::bench {
 
 Rush::Rush(const Fleet& fleet, Cluster& cluster, std::int64_t first_victim, Duration between_kills)
-    : fleet_(fleet), cluster_(cluster), first_victim_(first_victim), between_kills_(between_kills) {}
+    : fleet_(fleet),
+      cluster_(cluster),
+      first_victim_(first_victim),
+      between_kills_(between_kills) {}
 
 void Rush::kill_if_due() {
   const auto now = sandbox::now();

@@ -135,7 +135,8 @@ void Trial::measure_start_up(bool with_others) {
     std::this_thread::sleep_for(1s);
     finished = every_status_written();
     if (rush && !finished && has_read_usage()) rush->kill_if_due();
-    return finished.has_value(); });
+    return finished.has_value();
+  });
   if (rush) note_rush(*rush, Figure::start_up_others_tail, Figure::start_up_oom_to_resize);
   // The log does not say what was written.
   await("every VPA has a recommendation", [&] {
@@ -148,7 +149,8 @@ void Trial::measure_start_up(bool with_others) {
   const auto created = requests_since(started_, [](const AuditEntry& entry) {
     return is_policy_write(entry) && entry.verb == "create" && entry.succeeded();
   });
-  if (!created.empty()) figures_[Figure::enrolment] = to_seconds(created.back().received - started_);
+  if (!created.empty())
+    figures_[Figure::enrolment] = to_seconds(created.back().received - started_);
 }
 
 void Trial::measure_steady_state(Duration span) {
@@ -174,7 +176,8 @@ void Trial::measure_steady_state(Duration span) {
   const auto writes = requests_since(began, &AuditEntry::is_write);
   figures_[Figure::status_writes] = rate_of(writes, vpa_status, minutes);
   figures_[Figure::checkpoint_writes] = rate_of(writes, kinds::checkpoint.plural, minutes);
-  figures_[Figure::history_writes] = figures_[Figure::status_writes] + figures_[Figure::checkpoint_writes];
+  figures_[Figure::history_writes] =
+      figures_[Figure::status_writes] + figures_[Figure::checkpoint_writes];
   if (shape_.has_policy) {
     figures_[Figure::policy_writes] =
         static_cast<double>(std::ranges::count_if(writes, is_policy_write)) / minutes;
@@ -218,7 +221,8 @@ void Trial::measure_increase(const Kubelets& kubelets) {
   note_rush(rush, Figure::increase_others_tail, Figure::increase_oom_to_resize);
   figures_[Figure::most_on_one_node] = static_cast<double>(kubelets.most_on_one_node());
   figures_[Figure::increase_memory] = peak_mebibytes();
-  figures_[Figure::dropped_events] = sandbox::read_metric(programs_.front().instrumentation(), "plumb_events_dropped_total");
+  figures_[Figure::dropped_events] =
+      sandbox::read_metric(programs_.front().instrumentation(), "plumb_events_dropped_total");
 }
 
 void Trial::measure_tracing(const sandbox::Port& debug, Duration span) {
@@ -294,8 +298,9 @@ void Trial::measure_oom_kills() {
   if (kills == 0 || shape_.pods_per_vpa > most_pods) return;
   std::vector<std::future<Duration>> pending;
   for (std::int64_t kill = 0; kill < kills; ++kill) {
-    pending.push_back(
-        std::async(std::launch::async, time_oom_kill_until_status, std::cref(rig_.cluster.admin()), std::cref(rig_.fleet), kill * shape_.vpas / kills));
+    pending.push_back(std::async(std::launch::async, time_oom_kill_until_status,
+                                 std::cref(rig_.cluster.admin()), std::cref(rig_.fleet),
+                                 kill * shape_.vpas / kills));
     // Whoever works in passes gets the kills spread over one.
     pending.back().wait_for(Duration{1min} / kills);
   }
@@ -306,7 +311,8 @@ void Trial::measure_oom_kills() {
 
 double Trial::peak_mebibytes() const {
   double sum = 0;
-  for (const auto& program : programs_) sum += static_cast<double>(program.peak_memory().value) / (1 << 20);
+  for (const auto& program : programs_)
+    sum += static_cast<double>(program.peak_memory().value) / (1 << 20);
   return sum;
 }
 

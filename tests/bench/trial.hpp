@@ -17,10 +17,10 @@ class Trial {
   Trial(const Rig& rig, const std::vector<Program::Role>& roles);
 
   /// `with_others` adds another client and OOM kills.
- void measure_start_up(bool with_others);
+  void measure_start_up(bool with_others);
   void measure_steady_state(Duration span);
   void measure_drift(Duration span);
- /// Switches tracing on through the debug listener, and off again.
+  /// Switches tracing on through the debug listener, and off again.
   void measure_tracing(const sandbox::Port& debug, Duration span);
   void measure_webhook();
   void measure_oom_kills();
@@ -28,8 +28,8 @@ class Trial {
   /// What only Plumb's own metrics can say.
   void measure_thoroughness();
   /// Raises the usage of every pod.
- void measure_increase(const Kubelets& kubelets);
- /// Stops the leader.
+  void measure_increase(const Kubelets& kubelets);
+  /// Stops the leader.
   void measure_takeover(const Program::Role& standby_role);
 
   const Figures& figures() const { return figures_; }
@@ -41,8 +41,8 @@ class Trial {
   std::optional<Time> every_status_written() const;
   std::int64_t count_recommendations() const;
   bool has_read_usage() const { return rig_.usage.reads() > earlier_reads_; }
- double peak_mebibytes() const;
- void note_rush(Rush& rush, Figure others_tail, Figure oom_to_resize);
+  double peak_mebibytes() const;
+  void note_rush(Rush& rush, Figure others_tail, Figure oom_to_resize);
 
   const Rig& rig_;
   const Shape& shape_ = rig_.fleet.shape();

@@ -26,7 +26,7 @@ void UsageFeed::scale_memory(double factor) {
 std::string UsageFeed::read() {
   const std::scoped_lock lock{mutex_};
   if (trend_ == Trend::drifting)
-    factors_[static_cast<std::size_t>(reads_) % factors_.size()] *= 1.12;
+    factors_[static_cast<std::size_t>(reads_) % factors_.size()] *= 1.075;
   const auto time = kube::format_time(sandbox::now());
   const auto container = [this](std::string_view name, double factor) {
     const auto used = model_.next();
