@@ -19,14 +19,18 @@ struct ContainerReadings {
   Amount warm_sum;
   std::int64_t warm_pods = 0;
   std::vector<Amount> warming;
+  /// The pods without a sample whose load no other pod's sample shows.
+  std::int64_t unsampled = 0;
   bool is_sized = false;
 
-  /// A pod that is warming up counts for no more than the average of the others.
+  /// A pod that is warming up counts for no more than the average of the others. One without a
+  /// sample counts as the average.
   Amount sum() const {
     const auto most = warm_pods > 0 ? Amount{warm_sum.value / warm_pods} : largest_estimate;
     auto total = warm_sum;
     for (const auto used : warming) total = plus(total, std::min(used, most));
-    return total;
+    const auto sampled = static_cast<double>(warm_pods + std::ssize(warming));
+    return plus(total, times(total, static_cast<double>(unsampled) / sampled));
   }
 };
 
@@ -65,6 +69,15 @@ std::optional<DemandRead> read_demand(const VpaView& view, std::span<const Sampl
   }
   if (sampled.empty() || 2 * ready_since.size() < live || 2 * sampled.size() < ready_since.size())
     return std::nullopt;
+  // The samples of older pods may still have the load of one that has just become Ready.
+  view.for_each_pod([&](const kube::Pod& pod) {
+    const auto ready = ready_since.find(id_of(pod));
+    if (ready == ready_since.end() || sampled.contains(ready->first) ||
+        (read.has_warm_pod && now - ready->second < warm_up_takes)) {
+      return;
+    }
+    for (auto& [name, readings] : read.containers) readings.unsampled += pod.find(name) ? 1 : 0;
+  });
   return read;
 }
 

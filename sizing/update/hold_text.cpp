@@ -482,7 +482,7 @@ HoldText words_for(const holds::NodeBusy& hold) {
 
 HoldText words_for(const holds::RateLimited&) {
   return {.cause = "the update is waiting for the rate limit",
-          .remedy = "raise --eviction-rate-limit to go faster"};
+          .remedy = "wait, or set a higher --eviction-rate-limit"};
 }
 
 }  // namespace

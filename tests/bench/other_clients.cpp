@@ -70,6 +70,8 @@ Duration time_bare_client(const Fleet& fleet, Cluster& cluster) {
       if (fleet.shape().has_policy) {
         key.name = Name{"bare-" + key.name.str()};
         auto vpa = kube::new_object(kinds::vpa, key);
+        for (const auto* const part : {"labels", "annotations", "ownerReferences"})
+          vpa["metadata"][part] = model.at("metadata").at(part);
         vpa["spec"] = model.at("spec");
         client->create(kinds::vpa.path(key.ns), vpa);
       }

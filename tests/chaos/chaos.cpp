@@ -3,7 +3,7 @@
 #include <csignal>
 #include <random>
 
-#include "tests/chaos/referee.hpp"
+#include "tests/chaos/tenants.hpp"
 #include "tests/sandbox/leadership.hpp"
 
 namespace plumb::chaos {
@@ -22,6 +22,8 @@ const sandbox::Flags restless{
     {"confidence-interval-cpu", "2s"},
     {"confidence-interval-memory", "2s"},
     {"memory-aggregation-interval", "20s"},
+    {"min-history", "10s"},
+    {"trial-duration", "5s"},
     {"webhook-timeout-seconds", "2"},
     {"webhook-drain-time", "1s"},
     {"leader-elect-lease-duration", kube::format_duration(lease_duration)}};
@@ -29,18 +31,6 @@ const sandbox::Flags restless{
 void let_pass(Duration span) {
   const auto end = now() + span;
   sandbox::wait_until("the time is up", [&] { return now() >= end; });
-}
-
-std::vector<e2e::Workload> deploy_workloads(const e2e::Scenario& scenario) {
-  std::vector<e2e::Workload> workloads;
-  for (const auto& [name, mode] : std::map<std::string, std::string>{
-           {"evicted", "Recreate"}, {"resized", "InPlaceOrRecreate"}, {"observed", "Off"}}) {
-    workloads.push_back(
-        {.name = name, .replicas = 4, .usage = e2e::steady_usage, .ready_after = "1s"});
-    scenario.deploy(workloads.back());
-    scenario.autoscale(workloads.back(), {mode});
-  }
-  return workloads;
 }
 
 class Chaos {
@@ -99,11 +89,7 @@ class Chaos {
         {"etcd restart", &Chaos::restart_etcd, false},
         {"metrics outage", &Chaos::stop_metrics, false},
     });
-    for (const auto& workload : workloads_) {
-      const auto millicores = 100U << below(6);
-      scenario_.set_usage(workload,
-                          fmt::format("cpu={}m,memory={}Mi", millicores, 300 + below(900)));
-    }
+    tenants_.act();
     let_pass(below(4000) * 1ms);
 
     const auto& fault = faults.at(below(faults.size()));
@@ -115,6 +101,7 @@ class Chaos {
     (this->*fault.inflict)(victim, 1s + below(8000) * 1ms);
     const auto healed = now();
     const auto resumed = await_work();
+    tenants_.await_effect();
 
     std::string what{fault.name};
     std::optional<Duration> took;
@@ -237,16 +224,17 @@ class Chaos {
       fmt::print("  {:52} {:3} times, median {:5.2f} s, longest {:5.2f} s\n", what, times.size(),
                  to_seconds(times[times.size() / 2]), to_seconds(times.back()));
     }
+    fmt::print("{}\n", tenants_.summary(referee_));
     fmt::print("{} evictions, {} resizes, {} violations; seed {}\n", scenario_.evictions().size(),
                scenario_.attempts("pods/resize").size(), referee_.violations(), options_.seed);
   }
 
   const Options& options_;
   std::mt19937_64 random_;
-  e2e::Stage stage_{{.nodes = {.count = 8}}};
+  e2e::Stage stage_{{.nodes = {.count = 12}, .hpa_controller = sandbox::HpaController::quick}};
   e2e::Scenario scenario_{stage_, "chaos"};
-  std::vector<e2e::Workload> workloads_ = deploy_workloads(scenario_);
-  Referee referee_{scenario_, workloads_};
+  Tenants tenants_{scenario_, options_.plumb, random_};
+  Referee referee_{scenario_, tenants_.fixed_workloads()};
   std::array<Member, 3> members_;
   Time began_ = now();
   std::map<std::string, std::vector<Duration>> times_;

@@ -61,10 +61,11 @@ void Referee::poll(const kube::Kind& kind, void (Referee::*check)(const Document
 void Referee::check_recommendations(const Document& vpas) {
   for (const auto& vpa : vpas) {
     const std::string name = vpa["metadata"]["name"];
+    const std::string uid = vpa["metadata"]["uid"];
     const auto target = e2e::recommended(vpa, "target");
     if (target.cpu && target.memory) {
-      recommended_.insert(name);
-    } else if (recommended_.erase(name) > 0) {
+      recommended_.insert(uid);
+    } else if (recommended_.erase(uid) > 0) {
       note(fmt::format("{} has lost its recommendation: {}", name, field(vpa, "/status").dump()));
     }
   }

@@ -155,6 +155,29 @@ TEST_F(ApiTrouble, RequestsKeepToTheRateLimitAndTheLeaseIsOutsideIt) {
   EXPECT_EQ(process.metrics()(metric::leader_transitions).Value(), 1);
 }
 
+TEST_F(ApiTrouble, TheRateRisesUntilTheServerRefusesRequests) {
+  only_recommend();
+  settings.api = {.burst = 1, .may_rise = true};
+  run_fleet(300);
+  auto& process = start();
+  const auto& rate = process.metrics()(metric::api_rate);
+  ASSERT_TRUE(run_until([&] { return rate.Value() > 150; }, 3s));
+  refuse(&Call::is_leaders_write, too_many_requests(1s));
+  run_for(50ms);
+  EXPECT_LT(rate.Value(), 80);
+  server.intercept = nullptr;
+  EXPECT_TRUE(run_until([&] { return writes_to(kinds::vpa).size() == 300; }, 5s));
+}
+
+TEST_F(ApiTrouble, APodDisruptionBudgetDoesNotLowerTheRate) {
+  running({.mode = "Recreate", .min_available = 2});
+  auto& process = start();
+  run_for(5min);
+  EXPECT_THAT(calls([](const Audited& call) { return call.status == 429; }),
+              testing::Not(IsEmpty()));
+  EXPECT_EQ(process.metrics()(metric::api_rate).Value(), 50);
+}
+
 TEST_F(ApiTrouble, ASlowServerMakesQueuesMergeInsteadOfGrow) {
   only_recommend();
   settings.recommender->interval = 15s;

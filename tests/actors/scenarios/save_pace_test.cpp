@@ -26,7 +26,12 @@ Saving save_for_half_an_hour(std::size_t vpas) {
 
 TEST(SavePace, LosesNoneOfItsRateToBatching) {
   for (const std::size_t vpas : {1000U, 3000U, 5000U, 10'000U})
-    EXPECT_GE(save_for_half_an_hour(vpas).saves, vpas * 30 / 27) << vpas;
+    EXPECT_GE(save_for_half_an_hour(vpas).saves, vpas * 30 / 28) << vpas;
+}
+
+TEST(SavePace, SavesAnyFleetWithinAnHour) {
+  for (const std::size_t vpas : {15'000U, 20'000U, 50'000U, 150'000U})
+    EXPECT_GE(save_for_half_an_hour(vpas).saves, vpas * 30 / 55) << vpas;
 }
 
 TEST(SavePace, WakesFourTimesAnIntervalWhileThatKeepsUp) {

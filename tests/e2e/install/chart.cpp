@@ -342,6 +342,7 @@ PLUMB_SUITE(install_suite) {
   suite.add("CertManagerCanTakeOverARunningRelease", cert_manager_can_take_over);
   add_certificate_cases(suite);
   add_artifact_cases(suite);
+  add_sharing_cases(suite);
   return suite;
 }
 

@@ -48,10 +48,10 @@ std::vector<std::string> ChartPod::logged(std::string_view text) const {
   return lines;
 }
 
-Release::Release(const Scenario& it, std::string_view values)
+Release::Release(const Scenario& it, std::string_view values, const std::string& suffix)
     : it_(it),
-      key_{Name{it.ns().str() + "-own"},
-           Name{"plumb-" + it.ns().str().substr(0, it.ns().view().find('-'))}} {
+      key_{Name{it.ns().str() + "-own" + suffix},
+           Name{"plumb-" + it.ns().str().substr(0, it.ns().view().find('-')) + suffix}} {
   upgrade(values);
   identity_ =
       identity_of(it, {key_.ns, Name{pod_template()["spec"].value("serviceAccountName", "")}});

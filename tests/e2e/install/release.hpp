@@ -38,7 +38,8 @@ class Release {
   using Adapt = std::function<void(sandbox::Launch&, const std::string& token)>;
 
   /// `values` are JSON members, on top of quick intervals and `namespaces: [the scenario's]`.
-  Release(const Scenario& it, std::string_view values);
+  /// A second release of one scenario needs a `suffix` for its name and namespace.
+  Release(const Scenario& it, std::string_view values, const std::string& suffix = "");
   Release(const Release&) = delete;
   Release& operator=(const Release&) = delete;
   /// Prints the pods' last words if the test is failing.

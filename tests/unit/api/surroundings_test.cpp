@@ -129,5 +129,16 @@ TEST(WebhookProbes, PassOnlyIfTheyComeBackWithAMode) {
   EXPECT_TRUE(dry_run_vpa_was_mutated(probe.dump()));
 }
 
+TEST(WebhookProbes, PassForAnInstallationOnlyIfItsOwnWebhookHasAnswered) {
+  auto probe = nlohmann::json::parse(encode_dry_run_vpa(Name{"shop"}));
+  probe["spec"]["updatePolicy"]["updateMode"] = "Recreate";
+  EXPECT_FALSE(dry_run_vpa_was_mutated(probe.dump(), Name{"ops/plumb"}));
+  auto& answers = probe["metadata"]["annotations"][std::string{answered_by_annotation}];
+  answers = " ops/plumb-batch";
+  EXPECT_FALSE(dry_run_vpa_was_mutated(probe.dump(), Name{"ops/plumb"}));
+  answers = " ops/plumb-batch ops/plumb";
+  EXPECT_TRUE(dry_run_vpa_was_mutated(probe.dump(), Name{"ops/plumb"}));
+}
+
 }  // namespace
 }  // namespace plumb::kube

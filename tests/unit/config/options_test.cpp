@@ -50,6 +50,17 @@ TEST(Options, RunElectsALeaderInItsOwnNamespace) {
   EXPECT_EQ(options_of("run").settings.election->identity, "host_uuid");
 }
 
+TEST(Options, RatesFollowTheClusterOnlyInRunAndOnlyIfNoLimitIsGiven) {
+  EXPECT_TRUE(options_of("run").settings.api.may_rise);
+  EXPECT_FALSE(options_of("run", {"--kube-api-qps=50"}).settings.api.may_rise);
+  EXPECT_FALSE(options_of("recommender").settings.api.may_rise);
+  EXPECT_TRUE(options_of("recommender", {"--kube-api-qps=auto"}).settings.api.may_rise);
+  EXPECT_TRUE(options_of("run").settings.updater->scales_resizes_with_nodes);
+  EXPECT_FALSE(
+      options_of("run", {"--eviction-rate-limit=0.5"}).settings.updater->scales_resizes_with_nodes);
+  EXPECT_FALSE(options_of("updater").settings.updater->scales_resizes_with_nodes);
+}
+
 TEST(Options, WhatChangesUpstreamsNumbersOrPaceIsOnOnlyInRun) {
   const auto run = options_of("run").settings;
   EXPECT_TRUE(run.recommender->rules.caps_to_nodes);

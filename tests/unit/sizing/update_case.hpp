@@ -30,6 +30,8 @@ struct UpdateCase {
   std::vector<sizing::PodGroup> other_groups;
   std::optional<std::int64_t> wanted_in_all;
   std::vector<sizing::ScalingHpa> hpas;
+  /// If set, a node gets few resizes at once, and these are those of other VPAs.
+  std::optional<std::vector<sizing::ResizeInFlight>> other_resizes;
   int pods_made = 0;
   Time now = new_year;
   sizing::Plan plan;
@@ -86,6 +88,12 @@ struct UpdateCase {
     const auto seen = view();
     tracker.observe(seen, now);
     reverts.observe(seen, now);
+    const auto resizes_on = [&](const Name& node) {
+      auto all = sizing::resizes_in_flight(seen, tracker, now);
+      all.insert(all.end(), other_resizes->begin(), other_resizes->end());
+      std::erase_if(all, [&](const auto& one) { return one.node != node; });
+      return all;
+    };
     plan = sizing::plan_updates(
         {.view = seen,
          .tracker = tracker,
@@ -104,7 +112,8 @@ struct UpdateCase {
                  },
              .has_node_autoscaler = [this] { return has_node_autoscaler; },
              .budgets_over = [this](const kube::Pod&) { return budgets; },
-             .pods_under = [&](const kube::DisruptionBudget&) { return seen.groups[0].pods; }}});
+             .pods_under = [&](const kube::DisruptionBudget&) { return seen.groups[0].pods; }},
+         .resizes_on = other_resizes ? resizes_on : sizing::NodeResizes::Lookup{}});
     if (plan.actions.empty()) {
       return plan.held.empty() ? ""
                                : std::string{sizing::reason_of(plan.most_important_hold()->hold)};

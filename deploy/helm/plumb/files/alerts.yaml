@@ -150,11 +150,11 @@ groups:
           runbook_url: docs/how-to/troubleshoot.md#plumbrecommendationsunwritten
 
       - alert: PlumbCheckpointsUnsaved
-        # Routine saves take up to 30 minutes for every 10,000 VPAs.
+        # Routine saves take up to 30 minutes for 10,000 VPAs, and up to an hour for any larger fleet.
         expr: >-
           max by (cluster, job, namespace) (max_over_time(plumb_oldest_unsaved_checkpoint_age_seconds{job="plumb"}[5m]))
-          > 60 * 60 * clamp_min(max_over_time(
-          sum by (cluster, job, namespace) (vpa_recommender_vpa_objects_count{job="plumb"})[10m:1m]) / 10000, 1)
+          > 60 * 60 * clamp(max_over_time(
+          sum by (cluster, job, namespace) (vpa_recommender_vpa_objects_count{job="plumb"})[10m:1m]) / 10000, 1, 2)
         for: 15m
         labels: {severity: warning}
         annotations:

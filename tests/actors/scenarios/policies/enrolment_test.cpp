@@ -54,6 +54,23 @@ class Policies : public Cluster {
   const Address shop = address_of(kinds::name_space, "shop", "");
 };
 
+TEST_F(Policies, AWorkloadWithAnOomKillGetsItsVpaBeforeTheRest) {
+  settings.api = {.requests_per_second = 2, .burst = 30};
+  add_workloads(100);
+  apply();
+  start_warm();
+  run_for(5s);
+  const auto last = std::ranges::find_if(workloads.pods(), [&](const auto& pod) {
+    const auto workload = workload_of(*store.find(address_of(kinds::pod, pod.first)));
+    return in_vpa("/spec", workload).is_null();
+  });
+  ASSERT_NE(last, workloads.pods().end());
+  const auto workload = workload_of(*store.find(address_of(kinds::pod, last->first)));
+  workloads.oom_kill(last->first);
+  EXPECT_TRUE(run_until([&] { return !in_vpa("/spec", workload).is_null(); }, 2s));
+  EXPECT_LT(vpas().size(), 50);
+}
+
 TEST_F(Policies, EveryChangeReachesTheVpasWithinSecondsAndThenNothingIsWritten) {
   add_workloads(3);
   start_warm();

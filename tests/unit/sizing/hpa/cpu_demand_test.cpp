@@ -95,6 +95,19 @@ TEST_F(HpaFit, LearnsNothingWhileUnderHalfOfThePodsAreReady) {
   EXPECT_EQ(next(), "1125m/");
 }
 
+TEST_F(HpaFit, APodWithoutASampleCountsAsTheAverage) {
+  run("500m/", {cpu_utilization(50)}, 4);
+  for (int count = 0; count < 3; ++count) {
+    now += interval;
+    auto samples = samples_of({{4000}});
+    samples.resize(2);
+    take(samples);
+  }
+  const auto with_half_missing = next();
+  read({{4000}});
+  EXPECT_EQ(with_half_missing, next());
+}
+
 TEST_F(HpaFit, NeitherOneHighReadNorPodsThatWarmUpMakeAPeak) {
   run("500m/", {cpu_utilization(50)}, 4);
   read({{1000}}, 30);
