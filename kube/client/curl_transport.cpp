@@ -30,11 +30,14 @@ constexpr Duration between_reads = 20ms;
 
 bool is_read_in_batches(Traffic traffic, const Channel& channel) {
   constexpr std::size_t fewest_requests = 4;
-  const auto may_wait = [](const TransferPtr& one) {
-    return one->lane() > Lane::urgent && !one->is_streamed();
+  const bool has_watches = traffic == Traffic::watches;
+  const auto may_wait = [&](const TransferPtr& one) {
+    // libcurl can fail to wake a request that waits for another's handshake.
+    const bool is_connected = one->local_port().has_value();
+    return is_connected && (has_watches || (one->lane() > Lane::urgent && !one->is_streamed()));
   };
-  return traffic == Traffic::watches || (channel.transfers().size() >= fewest_requests &&
-                                         std::ranges::all_of(channel.transfers(), may_wait));
+  return (has_watches || channel.transfers().size() >= fewest_requests) &&
+         std::ranges::all_of(channel.transfers(), may_wait);
 }
 
 struct PooledChannel {

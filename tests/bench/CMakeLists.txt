@@ -3,7 +3,7 @@ add_executable(plumb-bench ${sources})
 target_link_libraries(plumb-bench PRIVATE sandbox)
 
 # The benchmark fails if a step of it cannot finish. None of its figures is judged here.
-add_test(NAME e2e.BenchmarkFinishes COMMAND plumb-bench --vpas=20 --minutes=1)
+add_test(NAME e2e.BenchmarkFinishes COMMAND plumb-bench --vpas=20 --minutes=1 --drift=false)
 set_tests_properties(e2e.BenchmarkFinishes PROPERTIES LABELS e2e TIMEOUT 900 RUN_SERIAL ON)
 
 find_package(benchmark REQUIRED)

@@ -14,6 +14,7 @@ struct Options {
   std::string plumb = PLUMB_PROGRAM;
   std::string upstream;
   std::string baseline;
+  bool drift = true;
   bool increase = false;
   bool stand_in = false;
   bool keep = false;
@@ -40,6 +41,8 @@ std::optional<Options> parse_options(const std::vector<std::string>& words) {
   flags.add("upstream", options.upstream,
             "A folder with upstream's recommender, updater and admission-controller, to compare");
   flags.add("baseline", options.baseline, "Another build of Plumb, to compare");
+  flags.add("drift", options.drift,
+            "Measure rates again, while a tenth of the targets rise each minute");
   flags.add("increase", options.increase,
             "Also raise the usage of every pod, and wait until all are resized");
   flags.add("stand-in", options.stand_in, "Serve the fleet without the real API server");
@@ -90,8 +93,10 @@ void keep_running(const Rig& rig, const Options& options) {
 void measure_running(Trial& trial, const Options& options) {
   announce("  rates");
   trial.measure_steady_state(options.minutes * 1min);
-  announce("  drifting usage");
-  trial.measure_drift(options.minutes * 1min);
+  if (options.drift) {
+    announce("  drifting usage");
+    trial.measure_drift(options.minutes * 1min);
+  }
   announce("  webhook");
   trial.measure_webhook();
   announce("  OOM kills");

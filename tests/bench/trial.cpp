@@ -191,7 +191,7 @@ void Trial::measure_steady_state(Duration span) {
 
 void Trial::measure_drift(Duration span) {
   rig_.usage.follow(UsageFeed::Trend::drifting);
-  // The step then has as many reads as minutes, each with all that follows from it.
+  // The writes that follow from one read are over before the count begins.
   const auto reads_before = rig_.usage.reads();
   await("usage is read", [&] { return rig_.usage.reads() > reads_before; });
   linger(45s, [] { return false; });

@@ -22,12 +22,14 @@ Document patched(const Call& call, Document document) {
   return document;
 }
 
+/// The only VPAs that go through the webhook are those of dry runs.
 std::string review_of(const kube::Kind& kind, const Address& address, const Document& object) {
   return fmt::format(
       R"({{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{{"uid":"1",)"
       R"("requestKind":{{"kind":"{}"}},"resource":{{"group":"{}","version":"{}","resource":"{}"}},)"
-      R"("namespace":"{}","operation":"CREATE","object":{}}}}})",
-      kind.name, kind.group, kind.version, kind.plural, address.ns, object.dump());
+      R"("namespace":"{}","operation":"CREATE","dryRun":{},"object":{}}}}})",
+      kind.name, kind.group, kind.version, kind.plural, address.ns, &kind == &kube::kinds::vpa,
+      object.dump());
 }
 
 /// A controller names itself by its UID too.

@@ -190,6 +190,8 @@ auto DisruptionReferee::judge_node(const Call& call, const Pod& victim) -> Fault
 auto DisruptionReferee::judge_rate(const Call& call) -> Fault {
   const auto& limit = *settings_.updater;
   if (limit.actions_per_second <= 0 || call.outlook.was_kept_waiting) return {};
+  // The scenarios that give resizes a rate of their own measure it themselves.
+  if (limit.scales_resizes_with_nodes && call.subresource == "resize") return {};
   // Clocks run up to 1% fast, and a request may leave a while after it has got its permit.
   constexpr double fastest_clock = 1.01;
   constexpr double late_permits = 1;

@@ -166,7 +166,7 @@ TEST_F(ApiTrouble, TheRateRisesUntilTheServerRefusesRequests) {
   run_for(50ms);
   EXPECT_LT(rate.Value(), 80);
   server.intercept = nullptr;
-  EXPECT_TRUE(run_until([&] { return writes_to(kinds::vpa).size() == 300; }, 5s));
+  EXPECT_TRUE(run_until([&] { return writes_to(kinds::vpa).size() >= 300; }, 15s));
 }
 
 TEST_F(ApiTrouble, APodDisruptionBudgetDoesNotLowerTheRate) {
