@@ -11,7 +11,7 @@ namespace {
 
 /// The administrator would be exempt from API Priority and Fairness.
 std::shared_ptr<const sandbox::Client> ordinary_client(Cluster& cluster) {
-  const auto binding = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings";
+  const std::string binding = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings";
   const Document subject{
       {"kind", "ServiceAccount"}, {"namespace", "kube-system"}, {"name", "other"}};
   cluster.admin().create(binding,

@@ -105,8 +105,10 @@ void Referee::history_never_shrinks(const Revision& revision) {
       note(name + " was given to another workload, and no copy was kept");
     return;
   }
+  // A standby may still have a longer history from before a restore, which ends earlier.
+  const bool may_end_earlier = store_.was_restored() && after.samples > before.samples;
   const bool covers_less = after.samples < before.samples ||
-                           after.last_sample < before.last_sample ||
+                           (after.last_sample < before.last_sample && !may_end_earlier) ||
                            (before.first_sample && after.first_sample > before.first_sample);
   if (covers_less)
     note(fmt::format("{} shrank from {} samples to {}", name, before.samples, after.samples));

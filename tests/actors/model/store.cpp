@@ -76,6 +76,7 @@ void Store::erase(const Address& address) {
 void Store::compact() { revisions_.clear(); }
 
 void Store::restore(const Address& collection, const std::vector<StoredPtr>& snapshot) {
+  was_restored_ = true;
   for (const auto& object : list(collection)) objects_.erase(object->address);
   for (const auto& object : snapshot) objects_[object->address] = object;
   version_ += 1000;

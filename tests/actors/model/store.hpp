@@ -65,6 +65,7 @@ class Store {
 
   /// As when etcd is restored with its revision raised: nobody is told, and watches expire.
   void restore(const Address& collection, const std::vector<StoredPtr>& snapshot);
+  bool was_restored() const { return was_restored_; }
 
   void compact();
   std::uint64_t version() const { return version_; }
@@ -83,6 +84,7 @@ class Store {
   std::deque<Revision> revisions_;
   std::uint64_t version_ = 1;
   std::vector<std::function<void(const Revision&)>> listeners_;
+  bool was_restored_ = false;
 };
 
 }  // namespace plumb::model
