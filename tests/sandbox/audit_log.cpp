@@ -33,7 +33,9 @@ std::optional<AuditEntry> decode_audit_entry(const kube::Json& event) {
 std::vector<AuditEntry> AuditLog::entries(const Filter& wanted) {
   const std::scoped_lock lock{mutex_};
   for (const auto& line : reader_.read_on()) {
-    if (auto entry = must(kube::decode(line, decode_audit_entry))) {
+    // An API server that is killed can leave half a line, which the next one continues.
+    const auto start = line.rfind(R"({"kind":"Event","apiVersion":"audit.k8s.io)");
+    if (auto entry = must(kube::decode(std::string_view{line}.substr(start), decode_audit_entry))) {
       entries_.push_back(std::move(*entry));
     }
   }
