@@ -24,16 +24,20 @@ constexpr double highest_rate = 2000;
 ApiRate::ApiRate(const ApiSettings& settings)
     : settings_(settings), rate_(settings.requests_per_second) {}
 
+/// The rate has already fallen for whatever met a request from before the last pushback.
+bool ApiRate::learns_from(Uptime sent) const {
+  return rate_ > 0 && (!pushback_ || sent >= pushback_->at);
+}
+
 void ApiRate::note_reply(Uptime sent, Uptime now) {
-  // The rate has already fallen for whatever delayed such a request.
-  if (rate_ <= 0 || (pushback_ && sent < pushback_->at)) return;
+  if (!learns_from(sent)) return;
   if (latencies_.empty()) round_began_ = std::max(round_began_, sent);
   latencies_.push_back(now - sent);
   if (now - round_began_ >= shortest_round && latencies_.size() >= fewest_replies) judge_round(now);
 }
 
 void ApiRate::note_too_many_requests(Uptime sent, Uptime now) {
-  if (rate_ <= 0 || (pushback_ && sent < pushback_->at)) return;
+  if (!learns_from(sent)) return;
   fall(0.5, least_rate, now);
   begin_round(now);
 }

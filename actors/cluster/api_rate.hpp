@@ -28,6 +28,7 @@ class ApiRate {
     Uptime at;
   };
 
+  bool learns_from(Uptime sent) const;
   void begin_round(Uptime now);
   void judge_round(Uptime now);
   Duration usual_latency(Duration latest, Uptime now);

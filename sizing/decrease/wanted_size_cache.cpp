@@ -5,8 +5,7 @@
 namespace plumb::sizing {
 namespace {
 
-/// Each of these ends or moves on with time alone.
-bool is_in_motion(const KeeperStep& step) {
+bool changes_with_time(const KeeperStep& step) {
   const auto& record = step.record;
   return record.trial || record.rollback || !record.increases.empty() ||
          !record.rescued_pods.empty() || !step.view.hpas.empty() || step.view.cluster_size ||
@@ -34,7 +33,7 @@ std::uint64_t WantedSizeCache::fingerprint_of(const Inputs& inputs) {
 }
 
 const kube::Sizes* WantedSizeCache::find(const Inputs& inputs) const {
-  const bool is_valid = lasts_at(inputs.step.now) && !is_in_motion(inputs.step) &&
+  const bool is_valid = lasts_at(inputs.step.now) && !changes_with_time(inputs.step) &&
                         fingerprint_ == fingerprint_of(inputs);
   return is_valid ? &wanted_ : nullptr;
 }
@@ -44,7 +43,7 @@ const kube::Sizes& WantedSizeCache::store(kube::Sizes wanted, std::uint64_t fing
   wanted_ = std::move(wanted);
   fingerprint_ = fingerprint;
   // A peak in the checkpoint can expire without a new view.
-  expires_ = is_in_motion(step) ? Time{} : step.now + 30min;
+  expires_ = changes_with_time(step) ? Time{} : step.now + 30min;
   return wanted_;
 }
 

@@ -169,15 +169,20 @@ void run_bench(const Options& options) {
   if (options.keep) keep_running(rig, options);
 
   auto plumb = measure_plumb(rig, options);
+  // Read before a reset replaces it.
+  const auto written_vpa =
+      options.stand_in || options.shape.vpas == 0
+          ? std::nullopt
+          : std::optional{cluster->admin().get(kinds::vpa.path(fleet.key(kinds::vpa, 0)))};
   std::vector<Column> others;
   if (!options.baseline.empty())
     others.push_back(measure_other("Baseline", rig, {plumb_role(options.baseline)}, options));
   if (!options.upstream.empty())
     others.push_back(
         measure_other("Upstream", rig, upstream_roles(*cluster, options.upstream), options));
-  if (!options.stand_in && options.shape.vpas > 0) {
+  if (written_vpa) {
     announce("A bare client");
-    plumb[Figure::bare_client] = to_seconds(time_bare_client(fleet, *cluster));
+    plumb[Figure::bare_client] = to_seconds(time_bare_client(fleet, *cluster, *written_vpa));
   }
   fmt::print("\n{} VPAs and {} pods of {} bytes on {} nodes, from {}; rates over {} min\n\n",
              options.shape.vpas, options.shape.pods(),

@@ -4,6 +4,7 @@
 
 #include "kube/api/encode.hpp"
 #include "kube/client/kubeconfig.hpp"
+#include "tests/bench/program.hpp"
 #include "tests/sandbox/wait.hpp"
 
 namespace plumb::bench {
@@ -11,17 +12,12 @@ namespace {
 
 /// The administrator would be exempt from API Priority and Fairness.
 std::shared_ptr<const sandbox::Client> ordinary_client(Cluster& cluster) {
-  const std::string binding = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings";
-  const Document subject{
-      {"kind", "ServiceAccount"}, {"namespace", "kube-system"}, {"name", "other"}};
-  cluster.admin().create(binding,
-                         {{"metadata", {{"generateName", "other-"}}},
-                          {"roleRef", {{"kind", "ClusterRole"}, {"name", "cluster-admin"}}},
-                          {"subjects", Document::array({subject})}});
+  grant_every_right(cluster, {"other"});
   auto client = std::make_shared<const sandbox::Client>(
       sandbox::must(kube::find_cluster({.kubeconfig = cluster.admit("other").kubeconfig})));
-  sandbox::wait_until("the other client has its rights",
-                      [&] { return client->send({.path = binding}).ok(); });
+  sandbox::wait_until("the other client has its rights", [&] {
+    return client->send({.path = kinds::webhook_configuration.path()}).ok();
+  });
   return client;
 }
 
@@ -57,10 +53,9 @@ Duration Bystander::tail_latency() {
   return quantile(latencies_, 0.99);
 }
 
-Duration time_bare_client(const Fleet& fleet, Cluster& cluster) {
+Duration time_bare_client(const Fleet& fleet, Cluster& cluster, const Document& model) {
   const auto client = ordinary_client(cluster);
   cluster.admin().remove(kinds::webhook_configuration.path());
-  const auto model = cluster.admin().get(kinds::vpa.path(fleet.key(kinds::vpa, 0)));
   auto status = model.at("status");
   status["conditions"][0]["message"] = "written by the bare client";
   std::atomic<std::int64_t> next = 0;

@@ -22,7 +22,7 @@ class Bystander {
 };
 
 /// How long a client with no rate limit takes to write a first status to every VPA. With a policy,
-/// it also creates as many VPAs.
-Duration time_bare_client(const Fleet& fleet, Cluster& cluster);
+/// it also creates as many VPAs. `model` is one that Plumb has written.
+Duration time_bare_client(const Fleet& fleet, Cluster& cluster, const Document& model);
 
 }  // namespace plumb::bench

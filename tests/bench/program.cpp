@@ -62,18 +62,25 @@ Program::Role plumb_role(const Path& file) {
   return {file, {"run", "--webhook-bind-address=127.0.0.1"}, "plumb", true};
 }
 
-std::vector<Program::Role> upstream_roles(const Cluster& cluster, const Path& folder) {
-  std::vector<Program::Role> roles;
+void grant_every_right(const Cluster& cluster, const std::vector<std::string>& accounts) {
   auto subjects = Document::array();
-  for (const std::string name : upstream_programs) {
-    roles.push_back({folder / name, {"--v=1"}, "vpa-" + name, name == upstream_programs.back()});
+  for (const auto& account : accounts)
     subjects.push_back(
-        {{"kind", "ServiceAccount"}, {"namespace", "kube-system"}, {"name", roles.back().account}});
-  }
+        {{"kind", "ServiceAccount"}, {"namespace", "kube-system"}, {"name", account}});
   cluster.admin().create("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings",
-                         {{"metadata", {{"name", "upstream"}}},
+                         {{"metadata", {{"generateName", "bench-"}}},
                           {"roleRef", {{"kind", "ClusterRole"}, {"name", "cluster-admin"}}},
                           {"subjects", subjects}});
+}
+
+std::vector<Program::Role> upstream_roles(const Cluster& cluster, const Path& folder) {
+  std::vector<Program::Role> roles;
+  std::vector<std::string> accounts;
+  for (const std::string name : upstream_programs) {
+    roles.push_back({folder / name, {"--v=1"}, "vpa-" + name, name == upstream_programs.back()});
+    accounts.push_back(roles.back().account);
+  }
+  grant_every_right(cluster, accounts);
   return roles;
 }
 

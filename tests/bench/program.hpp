@@ -52,6 +52,9 @@ class Program {
 
 Program::Role plumb_role(const Path& file);
 
+/// For service accounts of kube-system.
+void grant_every_right(const Cluster& cluster, const std::vector<std::string>& accounts);
+
 /// Also gives their accounts every right. The admission controller comes last.
 std::vector<Program::Role> upstream_roles(const Cluster& cluster, const Path& folder);
 
