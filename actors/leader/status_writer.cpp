@@ -8,11 +8,11 @@
 namespace plumb::actors {
 namespace {
 
+/// A container that loses its recommendation counts too.
 bool lowers_memory(const kube::Recommendation& from, const kube::Recommendation& to) {
-  return std::ranges::any_of(to, [&](const kube::ContainerRecommendation& entry) {
-    const auto old =
-        std::ranges::find(from, entry.container, &kube::ContainerRecommendation::container);
-    return old != from.end() && entry.uncapped_target.memory < old->uncapped_target.memory;
+  return std::ranges::any_of(from, [&](const kube::ContainerRecommendation& old) {
+    const auto* const entry = kube::find(to, old.container);
+    return !entry || entry->uncapped_target.memory < old.uncapped_target.memory;
   });
 }
 

@@ -226,6 +226,18 @@ TEST_F(History, ANewLeaderWhoseCachesLagNeverLowersTheMemoryTarget) {
   }
 }
 
+TEST_F(History, ARecommenderWithoutUsageKeepsARecommendationThatItsCacheLacks) {
+  running();
+  refuse(&Call::reads_usage, refusal(503));
+  server.stall = [](const Call& call) {
+    return call.is_write() && call.concerns(kinds::vpa) ? 2s : 0s;
+  };
+  start_warm().link().weather.watch_lag["verticalpodautoscalers"] = 3min;
+  store.merge(address_of(kinds::vpa, "web"), R"({"status":{"recommendation":{
+      "containerRecommendations":[{"containerName":"app","target":{"cpu":"2","memory":"2Gi"}}]}}})");
+  EXPECT_FALSE(run_until([&] { return target().memory != mebibytes(2048); }, 5min));
+}
+
 TEST_F(History, ANewLeaderWithASmallerMarginLowersTheTargetAtOnce) {
   running();
   auto& first = start_warm();
