@@ -13,8 +13,9 @@ class RecommenderFlags final : public FlagGroup {
     add_duration(flags, "recommender-interval", settings_.interval, 10ms,
                  "Time between reads of usage");
     flags
-        .add("update-worker-count", writes_in_flight_,
-             "Maximum number of concurrent status writes, and of concurrent checkpoint writes")
+        .add(
+            "update-worker-count", writes_in_flight_,
+            "Maximum number of concurrent writes, each of statuses, checkpoints and policies' VPAs")
         .at_least(1);
     flags.add("memory-saver", settings_.memory_saver,
               "Do not track the usage of workloads that have no VPA");

@@ -145,6 +145,60 @@ roleRef:
 subjects:
   - {kind: ServiceAccount, name: plumb, namespace: "plumb"}
 ---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: plumb
+  labels:
+    app.kubernetes.io/instance: plumb
+    app.kubernetes.io/name: plumb
+spec:
+  # Before kube-system-service-accounts, which has 900.
+  matchingPrecedence: 850
+  priorityLevelConfiguration: {name: plumb}
+  distinguisherMethod: {type: ByNamespace}
+  rules:
+    - subjects: [{"kind":"ServiceAccount","serviceAccount":{"name":"plumb","namespace":"plumb"}}]
+      resourceRules:
+        - {verbs: ["*"], apiGroups: ["*"], resources: ["*"], namespaces: ["*"], clusterScope: true}
+      nonResourceRules:
+        - {verbs: ["*"], nonResourceURLs: ["*"]}
+---
+# Plumb's Leases never wait behind its other requests.
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: plumb-leases
+  labels:
+    app.kubernetes.io/instance: plumb
+    app.kubernetes.io/name: plumb
+spec:
+  matchingPrecedence: 250
+  priorityLevelConfiguration: {name: leader-election}
+  distinguisherMethod: {type: ByUser}
+  rules:
+    - subjects: [{"kind":"ServiceAccount","serviceAccount":{"name":"plumb","namespace":"plumb"}}]
+      resourceRules:
+        - {verbs: ["*"], apiGroups: [coordination.k8s.io], resources: [leases], namespaces: ["*"]}
+---
+# A busy API server queues Plumb's requests here, apart from those of the cluster's own controllers.
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata:
+  name: plumb
+  labels:
+    app.kubernetes.io/instance: plumb
+    app.kubernetes.io/name: plumb
+spec:
+  type: Limited
+  limited:
+    # The built-in level workload-high has 40.
+    nominalConcurrencyShares: 10
+    lendablePercent: 0
+    limitResponse:
+      type: Queue
+      queuing: {queues: 64, handSize: 6, queueLengthLimit: 50}
+---
 apiVersion: scheduling.k8s.io/v1
 kind: PriorityClass
 metadata:
@@ -291,7 +345,7 @@ spec:
               app.kubernetes.io/instance: "plumb"
       containers:
         - name: plumb
-          image: "plumb:0.1.0"
+          image: "plumb:0.2.0"
           imagePullPolicy: IfNotPresent
           args:
             - run

@@ -85,8 +85,16 @@ class WebhookCheck {
                        ApiError::forbidden(permission, response));
     }
     auto cause = response.ok() ? "it came back unchanged" : kube::describe(response);
-    if (response.ok() && kube::dry_run_vpa_was_mutated(response.body))
-      cause = "only the webhook of another installation, or of Plumb 0.1, answered";
+    if (response.ok() && kube::dry_run_vpa_was_mutated(response.body)) {
+      if (!kube::dry_run_vpa_names_an_installation(response.body) && !other_webhook_in(ns)) {
+        return {Verdict::skipped,
+                fmt::format("a dry run in the namespace {} was changed by a webhook that does not "
+                            "name its installation, such as that of Plumb 0.1.0",
+                            ns),
+                "Check again after the upgrade"};
+      }
+      cause = "only the webhook of another installation answered";
+    }
     if (!response.ok() && !response.is_transient()) {
       return {Verdict::skipped,
               fmt::format("a dry run in the namespace {} was refused: {}", ns, cause)};

@@ -29,4 +29,11 @@ bool dry_run_vpa_was_mutated(std::string_view created, const Name& installation)
   return was_mutated.value_or(false);
 }
 
+bool dry_run_vpa_names_an_installation(std::string_view created) {
+  const auto names_one = decode(created, [](const Json& vpa) {
+    return !vpa["metadata"]["annotations"][answered_by_annotation].text().empty();
+  });
+  return names_one.value_or(false);
+}
+
 }  // namespace plumb::kube

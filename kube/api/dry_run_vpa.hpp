@@ -19,4 +19,7 @@ std::string encode_dry_run_vpa(const Name& ns, const StringMap& labels = {});
 /// including upstream's.
 bool dry_run_vpa_was_mutated(std::string_view created, const Name& installation = {});
 
+/// Whether any webhook has added its installation. Upstream's and that of release 0.1.0 add none.
+bool dry_run_vpa_names_an_installation(std::string_view created);
+
 }  // namespace plumb::kube

@@ -16,6 +16,10 @@ Channel::Channel() : multi_(curl_multi_init(), curl_multi_cleanup) {
   if (!multi_) throw std::bad_alloc{};
   curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETFUNCTION, on_socket);
   curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, this);
+  // Over HTTP/1.1 each request in flight has a connection. libcurl would close most of them between
+  // two bursts of writes, and a TLS handshake costs far more than a request.
+  constexpr long most_idle_connections = 32;
+  curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, most_idle_connections);
 }
 
 Channel::~Channel() {

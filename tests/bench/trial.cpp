@@ -17,6 +17,7 @@ using sandbox::now;
 
 constexpr Duration trial_patience = 1h;
 constexpr std::int64_t reviews_per_round = 1000;
+constexpr std::string_view samples_metric = "plumb_samples_total";
 constexpr std::string_view vpa_status = "verticalpodautoscalers/status";
 
 /// Polls until the time is up, without failing then.
@@ -159,6 +160,13 @@ void Trial::measure_steady_state(Duration span) {
   const auto count = [&](std::string_view metric) {
     return sandbox::read_metric(programs_.front().instrumentation(), metric);
   };
+  // A policy's VPAs do not exist at the first reads, so samples are counted from here.
+  await("no read of usage is on its way in", [&] {
+    reads_at_start_ = rig_.usage.reads();
+    std::this_thread::sleep_for(5s);
+    samples_at_start_ = count(samples_metric);
+    return rig_.usage.reads() == reads_at_start_;
+  });
   const auto messages_before = count(messages_metric);
   const auto spans_before = count(spans_metric);
   const auto began = now();
@@ -245,8 +253,9 @@ void Trial::measure_thoroughness() {
   auto& taken = figures_[Figure::samples_taken];
   // A read may be on its way in.
   linger(15s, [&] {
-    const auto reads = std::max<std::int64_t>(rig_.usage.reads() - earlier_reads_, 1);
-    taken = sandbox::read_metric(probe, "plumb_samples_total") / static_cast<double>(reads);
+    const auto reads = std::max<std::int64_t>(rig_.usage.reads() - reads_at_start_, 1);
+    taken = (sandbox::read_metric(probe, samples_metric) - samples_at_start_) /
+            static_cast<double>(reads);
     return taken == served;
   });
   figures_[Figure::samples_served] = served;

@@ -47,6 +47,9 @@ class Trial {
   const Rig& rig_;
   const Shape& shape_ = rig_.fleet.shape();
   std::int64_t earlier_reads_ = rig_.usage.reads();
+  /// Both are from the start of the steady state.
+  std::int64_t reads_at_start_ = 0;
+  double samples_at_start_ = 0;
   std::list<Program> programs_;
   Time started_;
   Figures figures_;

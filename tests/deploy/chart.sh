@@ -17,6 +17,9 @@ has "$(< $chart/Chart.yaml)" "appVersion: $PLUMB_VERSION"
 
 scripts/render-manifest "$scratch/plumb.yaml"
 diff deploy/plumb.yaml "$scratch/plumb.yaml" || fail "deploy/plumb.yaml is stale; run make manifest"
+diff <(grep '^kind:' deploy/plumb.yaml | sort) \
+  <({ echo 'kind: Namespace'; helm template plumb $chart --namespace plumb; } | grep '^kind:' | sort) ||
+  fail "scripts/render-manifest leaves out a template"
 
 everything=(--set "certManager.enabled=true,hostNetwork=true,debug.enabled=true,flags.v=2"
   --set "metrics.serviceMonitor.enabled=true,metrics.alerts.enabled=true"

@@ -2,6 +2,6 @@ apiVersion: v2
 name: plumb
 description: A highly available Vertical Pod Autoscaler
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 keywords: [autoscaling, vpa]

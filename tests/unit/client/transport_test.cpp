@@ -182,6 +182,28 @@ TEST_F(Requests, ReuseAConnectionButLeasesHaveTheirOwn) {
   EXPECT_EQ(mirror.connections(), 2);
 }
 
+TEST_F(Requests, InASecondBurstReuseTheConnectionsOfTheFirst) {
+  constexpr int burst = 10;
+  const ScriptedServer all_at_once{[this](Wire& wire) {
+    for (auto head = wire.read_head(); !head.empty(); head = wire.read_head()) {
+      if (head.starts_with("GET /burst")) {
+        const int end_of_burst = (received++ / burst + 1) * burst;
+        wait_until([&] { return received >= end_of_burst; });
+      }
+      wire.send(reply("200 OK", "", ""));
+    }
+  }};
+  endpoint.server = all_at_once.url();
+  // Until the first reply, libcurl waits to learn whether the server speaks HTTP/2.
+  ASSERT_TRUE(get().ok());
+  for (int round = 0; round < 2; ++round) {
+    std::vector<std::future<kube::Response>> replies(burst);
+    for (auto& one : replies) one = send({.path = "/burst"});
+    for (auto& one : replies) ASSERT_TRUE(one.get().ok());
+  }
+  EXPECT_EQ(all_at_once.connections(), burst);
+}
+
 TEST_F(Requests, TimeOutAndLeaveTheOldConnectionsBehind) {
   const ScriptedServer selective{[this](Wire& wire) {
     for (auto head = wire.read_head(); !head.empty(); head = wire.read_head()) {

@@ -5,6 +5,7 @@
 
 #include "cli/doctor/checks.hpp"
 #include "kube/base/json.hpp"
+#include "kube/client/dry_run_requests.hpp"
 #include "kube/tls/certificates.hpp"
 #include "tests/unit/api/objects.hpp"
 #include "tests/unit/cli/common/scripted_api.hpp"
@@ -143,6 +144,23 @@ TEST(Permissions, AnAccountThatWasOnlyGuessedIsNoFailure) {
   EXPECT_EQ(check_permissions(cluster, api).at(0).verdict, Verdict::skipped);
   cluster.hints.account = Name{"vpa-updater"};
   EXPECT_EQ(check_permissions(cluster, api).at(0).verdict, Verdict::failed);
+}
+
+TEST(Webhook, PassesOnlyIfItsOwnInstallationHasAnswered) {
+  ClusterState cluster{.components = components_with(R"("image": "plumb", "args": ["run"])")};
+  cluster.webhooks->push_back({.name = Name{"vpa-webhook-config"}, .has_rule_for_pods = true});
+  const auto verdict_for = [&](std::string_view answered_by) {
+    auto vpa = R"({"spec": {"updatePolicy": {"updateMode": "Recreate"}}})"_json;
+    vpa["metadata"]["annotations"]["plumb.vpa/answered-by"] = answered_by;
+    const auto path = kube::dry_run_vpa_request(Name{"default"}, kube::Lane::normal, 1s).path;
+    auto api = scripted_api({{path, {.status = 201, .body = vpa.dump()}}});
+    return check_webhook(cluster, api).at(0).verdict;
+  };
+  EXPECT_EQ(verdict_for(cluster.components[0].settings().own_webhook().view()), Verdict::passed);
+  EXPECT_EQ(verdict_for("team/plumb"), Verdict::failed);
+  EXPECT_EQ(verdict_for(""), Verdict::skipped);
+  cluster.webhooks->push_back({.name = Name{"upstream"}, .has_rule_for_pods = true});
+  EXPECT_EQ(verdict_for(""), Verdict::failed);
 }
 
 TEST(Certificates, TheLongestLivedValidOneOfABundleIsJudged) {
