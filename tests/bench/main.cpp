@@ -175,11 +175,15 @@ void run_bench(const Options& options) {
           ? std::nullopt
           : std::optional{cluster->admin().get(kinds::vpa.path(fleet.key(kinds::vpa, 0)))};
   std::vector<Column> others;
-  if (!options.baseline.empty())
-    others.push_back(measure_other("Baseline", rig, {plumb_role(options.baseline)}, options));
+  const auto compare_with = [&](std::string_view title, const std::vector<Program::Role>& roles) {
+    // A failure of the other program must not lose what has been measured.
+    print_table(plumb, others);
+    std::fflush(stdout);
+    others.push_back(measure_other(title, rig, roles, options));
+  };
+  if (!options.baseline.empty()) compare_with("Baseline", {plumb_role(options.baseline)});
   if (!options.upstream.empty())
-    others.push_back(
-        measure_other("Upstream", rig, upstream_roles(*cluster, options.upstream), options));
+    compare_with("Upstream", upstream_roles(*cluster, options.upstream));
   if (written_vpa) {
     announce("A bare client");
     plumb[Figure::bare_client] = to_seconds(time_bare_client(fleet, *cluster, *written_vpa));

@@ -72,7 +72,8 @@ Launch ControlPlane::launch(const std::string& program, std::vector<std::string>
   return {.program = find_program(program),
           .arguments = std::move(arguments),
           // Go trades memory for CPU, which is what the tests are short of.
-          .environment = {{"GOGC", "300"}},
+          // At 10,000 VPAs, GOGC alone lets it grow to 19 GB.
+          .environment = {{"GOGC", "300"}, {"GOMEMLIMIT", "11GiB"}},
           .output = scratch_ / (program + ".log")};
 }
 
