@@ -1,5 +1,7 @@
 #include "kube/api/admission_record.hpp"
 
+#include <fmt/compile.h>
+
 #include "kube/api/boost_annotation.hpp"
 #include "kube/api/encode.hpp"
 #include "kube/base/json.hpp"
@@ -9,12 +11,12 @@ namespace plumb::kube {
 Annotation annotation_of(const AdmissionRecord& record) {
   std::string changes;
   for (const auto& [container, before, after] : record.changes) {
-    fmt::format_to(std::back_inserter(changes), R"({}{}:{{"before":{},"after":{}}})",
-                   changes.empty() ? "" : ",", to_text(container.view()),
-                   encode_requirements(before), encode_requirements(after));
+    changes += fmt::format(FMT_COMPILE(R"({}{}:{{"before":{},"after":{}}})"),
+                           changes.empty() ? "" : ",", to_text(container.view()),
+                           encode_requirements(before), encode_requirements(after));
   }
   return {std::string{admission_record_annotation},
-          fmt::format(R"({{"version":1,"review":{},"at":"{}","containers":{{{}}}}})",
+          fmt::format(FMT_COMPILE(R"({{"version":1,"review":{},"at":"{}","containers":{{{}}}}})"),
                       to_text(record.review), format_time(record.at), changes)};
 }
 

@@ -1,5 +1,7 @@
 #include "kube/api/boost_annotation.hpp"
 
+#include <fmt/compile.h>
+
 #include "kube/base/json.hpp"
 
 namespace plumb::kube {
@@ -14,7 +16,7 @@ std::string saved_fields(const ResourceList& list) {
   for (const auto resource : all_resources) {
     if (!list[resource]) continue;
     if (!fields.empty()) fields += ',';
-    fields += fmt::format(R"("{}":"{}")", name_of(resource), *list[resource]);
+    fields += fmt::format(FMT_COMPILE(R"("{}":"{}")"), name_of(resource), list[resource]->str());
   }
   return fields;
 }
@@ -22,8 +24,8 @@ std::string saved_fields(const ResourceList& list) {
 }  // namespace
 
 std::string encode_requirements(const Requirements& resources) {
-  return fmt::format(R"({{"requests":{{{}}},"limits":{{{}}}}})", saved_fields(resources.requests),
-                     saved_fields(resources.limits));
+  return fmt::format(FMT_COMPILE(R"({{"requests":{{{}}},"limits":{{{}}}}})"),
+                     saved_fields(resources.requests), saved_fields(resources.limits));
 }
 
 Annotation boost_annotation(const Name& container, const Requirements& saved) {

@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include <fmt/compile.h>
+
 #include "kube/api/checkpoint.hpp"
 #include "kube/api/encode.hpp"
 #include "kube/api/size_record_json.hpp"
@@ -21,7 +23,7 @@ std::string encode_histogram(const SavedHistogram& histogram) {
   }
   std::string_view before = R"(,"bucketWeights":{)";
   for (const auto& [index, weight] : histogram.buckets) {
-    fmt::format_to(out, R"({}"{}":{})", std::exchange(before, ","), index, weight);
+    fmt::format_to(out, FMT_COMPILE(R"({}"{}":{})"), std::exchange(before, ","), index, weight);
   }
   return json + (histogram.buckets.empty() ? "}" : "}}");
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/compile.h>
+
 #include "kube/api/encode.hpp"
 
 namespace plumb::kube {
@@ -20,8 +22,8 @@ class PatchWriter {
   /// `path` must need no escaping in a JSON string.
   void write(std::string_view op, std::string_view path, std::string_view json) {
     if (text_.size() > 1) text_ += ',';
-    fmt::format_to(std::back_inserter(text_), R"({{"op":"{}","path":"{}"{}{}}})", op, path,
-                   json.empty() ? "" : R"(,"value":)", json);
+    text_ += fmt::format(FMT_COMPILE(R"({{"op":"{}","path":"{}"{}{}}})"), op, path,
+                         json.empty() ? "" : R"(,"value":)", json);
   }
 
   std::string text_ = "[";
@@ -43,7 +45,7 @@ std::string annotation_path(std::string_view key) {
 std::string resources_path(const Pod& pod, std::size_t index) {
   const auto apps = static_cast<std::size_t>(
       std::ranges::count(pod.containers, ContainerRole::app, &Container::role));
-  return index < apps ? fmt::format("/spec/containers/{}/resources", index)
+  return index < apps ? fmt::format(FMT_COMPILE("/spec/containers/{}/resources"), index)
                       : fmt::format("/spec/initContainers/{}/resources", index - apps);
 }
 
@@ -53,7 +55,8 @@ void write_list(PatchWriter& patch, const std::string& path, const ResourceList&
   if (!exists) patch.add(path, "{}");
   for (const auto resource : all_resources) {
     if (!values[resource]) continue;
-    patch.add(fmt::format("{}/{}", path, name_of(resource)), '"' + values[resource]->str() + '"');
+    patch.add(fmt::format(FMT_COMPILE("{}/{}"), path, name_of(resource)),
+              '"' + values[resource]->str() + '"');
   }
 }
 
