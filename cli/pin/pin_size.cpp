@@ -32,11 +32,21 @@ kube::Pod model_pod(const sizing::VpaView& view) {
   return pod;
 }
 
-std::vector<kube::ContainerChange> changes_to(const kube::Pin& pin, const kube::Pod& pod) {
+std::vector<kube::ContainerChange> changes_to(const kube::Pin& pin, const kube::Pod& pod,
+                                              const kube::VpaSpec& spec) {
   const auto sizes = pin.sizes();
   std::vector<kube::ContainerChange> changes;
-  for (std::size_t index = 0; const auto& container : pod.containers)
-    changes.push_back({index++, requirements_of(sizes.of(container.name))});
+  for (std::size_t index = 0; const auto& container : pod.containers) {
+    auto size = sizes.of(container.name);
+    for (const auto resource : all_resources) {
+      auto& [request, limit] = size[resource];
+      const auto own = kube::amount_in(container.spec.limits, resource);
+      // Plumb raises a limit that the pin leaves out, if it is in the way.
+      const bool is_in_the_way = limit.value <= 0 && own.value > 0 && own < request;
+      if (is_in_the_way && !spec.policy_for(container.name).requests_only) limit = request;
+    }
+    changes.push_back({index++, requirements_of(size)});
+  }
   return changes;
 }
 
@@ -166,7 +176,8 @@ Result<> set_requests(kube::Pin& pin, const Name& container, const kube::Resourc
 
 std::string why_refused(const kube::Pin& pin, const sizing::VpaView& view) {
   const auto pod = model_pod(view);
-  const auto violation = sizing::find_violation(pod, changes_to(pin, pod), *view.limits);
+  const auto violation =
+      sizing::find_violation(pod, changes_to(pin, pod, view.vpa->spec), *view.limits);
   if (!violation) return "";
   const bool is_own_limit = violation->rule == sizing::Violation::Rule::above_own_limit;
   return sizing::describe(*violation) +
@@ -177,8 +188,8 @@ std::string why_no_node_fits(const kube::Pin& pin, const sizing::VpaView& view) 
   const auto pod = model_pod(view);
   PerResource<Amount> needed;
   for (const auto resource : all_resources)
-    needed[resource] =
-        sizing::pod_total(pod, changes_to(pin, pod), resource, sizing::Side::request);
+    needed[resource] = sizing::pod_total(pod, changes_to(pin, pod, view.vpa->spec), resource,
+                                         sizing::Side::request);
   std::optional<PerResource<Amount>> largest;
   for (const auto& checkpoint : view.checkpoints) {
     for (const auto& room : checkpoint->history.safeguards.rooms) {

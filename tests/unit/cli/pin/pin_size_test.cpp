@@ -46,6 +46,12 @@ TEST_F(PinSizes, AreRefusedWhereTheyCouldHaveNoEffect) {
               HasSubstr("limit"));
 }
 
+TEST_F(PinSizes, WithoutALimitAreNotRefusedForOneThatARuleHasAdded) {
+  vpa.annotations = {{"plumb.vpa/limits", "memory=1x"}};
+  add("100m/250Mi /250Mi");
+  EXPECT_EQ(why_refused(pin_of(app_at("500m/512Mi"), view()).value(), view()), "");
+}
+
 TEST_F(PinSizes, AreCheckedAgainstTheLargestNodeThatTheControllerHasStored) {
   add("500m/1Gi");
   auto seen = view();
