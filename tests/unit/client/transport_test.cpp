@@ -198,7 +198,8 @@ TEST_F(Requests, InASecondBurstReuseTheConnectionsOfTheFirst) {
   ASSERT_TRUE(get().ok());
   for (int round = 0; round < 2; ++round) {
     std::vector<std::future<kube::Response>> replies(burst);
-    for (auto& one : replies) one = send({.path = "/burst"});
+    // Other lanes are read in batches, which wait for the fixture's stopped clock.
+    for (auto& one : replies) one = send({.path = "/burst", .lane = Lane::urgent});
     for (auto& one : replies) ASSERT_TRUE(one.get().ok());
   }
   EXPECT_EQ(all_at_once.connections(), burst);
