@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "cli/common/change_output.hpp"
+#include "cli/common/model_pod.hpp"
 #include "kube/base/readable.hpp"
 #include "sizing/decrease/templates.hpp"
 #include "sizing/decrease/usual_size.hpp"
@@ -12,25 +13,6 @@
 
 namespace plumb::cli::pin {
 namespace {
-
-kube::Requirements requirements_of(const kube::Allocations& size) {
-  kube::Requirements resources;
-  for (const auto field : kube::size_fields) {
-    if (field(size).value <= 0) continue;
-    (field.is_request() ? resources.requests : resources.limits)[field.resource] =
-        kube::quantity_of(field.resource, field(size));
-  }
-  return resources;
-}
-
-/// The newest pod, or else one made from the template.
-kube::Pod model_pod(const sizing::VpaView& view) {
-  if (const auto* const pod = view.newest_pod()) return *pod;
-  kube::Pod pod;
-  for (const auto& [name, size] : sizing::current_template(view))
-    pod.containers.edit().push_back({name, requirements_of(size)});
-  return pod;
-}
 
 std::vector<kube::ContainerChange> changes_to(const kube::Pin& pin, const kube::Pod& pod,
                                               const kube::VpaSpec& spec) {
@@ -111,13 +93,8 @@ kube::Sizes template_size(const sizing::VpaView& view) {
   const auto pod = model_pod(view);
   for (const auto& container : pod.containers) {
     if (!size.has(container.name)) size.raise(container.name, container.original);
-    if (!size.has(container.name)) continue;
-    auto& stated = size[container.name];
-    for (const auto resource : all_resources) {
-      auto& [request, limit] = stated[resource];
-      if (request.value <= 0) request = kube::amount_in(view.limits->default_request, resource);
-      if (limit.value <= 0) limit = kube::amount_in(view.limits->default_limit, resource);
-    }
+    if (size.has(container.name))
+      size[container.name] = with_defaults(size.of(container.name), view);
   }
   return size;
 }

@@ -102,8 +102,7 @@ void rollback_in_initial_names_the_pod(Scenario& it) {
 void no_decrease_starts_without_a_checkpoint(Scenario& it) {
   const auto web = oversized();
   const auto before = it.deploy(web);
-  it.create(kinds::quota, members(R"("metadata": {"name": "none"}, "spec": {"hard":
-      {"count/verticalpodautoscalercheckpoints.autoscaling.k8s.io": "0"}})"));
+  bound_by_quota(it, "count/verticalpodautoscalercheckpoints.autoscaling.k8s.io", "0");
   it.autoscale(web, {.annotations = {{"plumb.vpa/min-history", "0s"}}});
   it.await_condition("DecreasesPaused", {"CheckpointNotSaved", "quota"});
   it.await_control_loop();

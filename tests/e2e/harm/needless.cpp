@@ -9,8 +9,7 @@ namespace {
 void quota_status_that_shows_too_little_is_not_believed(Scenario& it) {
   const Workload web{.replicas = 4, .usage = steady_usage};
   const auto before = it.deploy(web);
-  it.create(kinds::quota,
-            members(R"("metadata": {"name": "team"}, "spec": {"hard": {"requests.cpu": "700m"}})"));
+  bound_by_quota(it, "requests.cpu", "700m");
   const auto path = it.path(kinds::quota, "team", "status");
   wait_until("the quota has counted the pods",
              [&] { return field(it.admin().get(path), "/status/used/requests.cpu") == "400m"; });

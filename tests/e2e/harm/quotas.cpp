@@ -5,17 +5,6 @@
 namespace plumb::e2e {
 namespace {
 
-void bound_by_quota(const Scenario& it, const std::string& line, const std::string& hard) {
-  Document quota{{"metadata", {{"name", "team"}}}};
-  quota["spec"]["hard"][line] = hard;
-  const auto path = it.path(kinds::quota, "team");
-  it.admin().find(path) ? it.admin().patch(path, quota) : it.create(kinds::quota, quota);
-  wait_until("the quota has counted the pods", [&] {
-    const auto status = field(it.admin().get(path), "/status");
-    return field(status, "/hard") == quota["spec"]["hard"] && field(status, "/used").contains(line);
-  });
-}
-
 void scale_up_loses_no_pod(Scenario& it) {
   // Eight pods of 100m leave room for one of them to grow, though two would fit before the others.
   bound_by_quota(it, "requests.cpu", "1500m");

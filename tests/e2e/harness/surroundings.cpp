@@ -77,6 +77,15 @@ std::string deny_writes(const Scenario& it, const std::string& resource,
   return fmt::format("{}validatingadmissionpolicybindings/{}", group, name);
 }
 
+void bound_by_quota(const Scenario& it, const std::string& line, const std::string& hard) {
+  Document quota{{"metadata", {{"name", "team"}}}};
+  quota["spec"]["hard"][line] = hard;
+  const auto path = it.path(kinds::quota, "team");
+  it.admin().find(path) ? it.admin().patch(path, quota) : it.create(kinds::quota, quota);
+  wait_until("the quota is in force",
+             [&] { return field(it.admin().get(path), "/status/hard") == quota["spec"]["hard"]; });
+}
+
 void inject_fault(const Scenario& it, std::string_view vpa, const Document& role) {
   it.admin().patch(it.path(kinds::vpa, vpa),
                    {{"metadata", {{"annotations", {{"plumb.vpa/inject-fault", role}}}}}});

@@ -18,6 +18,10 @@ void install_flocks(Stage& stage);
 std::string deny_writes(const Scenario& it, const std::string& resource,
                         const std::string& message);
 
+/// Sets a line of the ResourceQuota `team`. The API server enforces only what a quota's status has,
+/// so this waits for that.
+void bound_by_quota(const Scenario& it, const std::string& line, const std::string& hard);
+
 /// Sets the annotation that crashes one of the VPA's actors: `recommender`, `updater` or null.
 void inject_fault(const Scenario& it, std::string_view vpa, const Document& role);
 

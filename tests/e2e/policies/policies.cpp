@@ -137,6 +137,9 @@ void example_sets_up_a_fleet(Scenario& prod) {
   await_policy_status(prod, "everywhere", R"("covered": 1, "acting": 0, "lostToPolicies": 3)");
   await_policy_status(prod, "production", R"("covered": 2, "acting": 2)");
   expect_preview(dev, web);
+  dev.admin().patch(dev.path(kinds::deployment, web.name), {{"spec", {{"replicas", 0}}}});
+  wait_until("web has no pods", [&] { return dev.pods(web).empty(); });
+  expect_preview(dev, web);
 
   set_production_window(prod, -1h, 1h);
   const auto resized = prod.await_requests(web, rounded_target);

@@ -6,15 +6,6 @@
 namespace plumb::e2e {
 namespace {
 
-void set_cpu_quota(const Scenario& it, const std::string& cpu) {
-  const Document quota{{"metadata", {{"name", "team"}}},
-                       {"spec", {{"hard", {{"requests.cpu", cpu}}}}}};
-  const auto path = it.path(kinds::quota, "team");
-  it.admin().find(path) ? it.admin().patch(path, quota) : it.create(kinds::quota, quota);
-  wait_until("the quota is in force",
-             [&] { return field(it.admin().get(path), "/status/hard/requests.cpu") == cpu; });
-}
-
 /// The pods that there are stay, and one more is admitted with the size in its template.
 void expect_held_yet_admitted(const Scenario& it, Workload web,
                               const std::vector<std::string>& hold) {
@@ -28,13 +19,13 @@ void expect_held_yet_admitted(const Scenario& it, Workload web,
 }
 
 void full_quota_holds_updates(const Scenario& it, const std::string& mode) {
-  set_cpu_quota(it, "500m");
+  bound_by_quota(it, "requests.cpu", "500m");
   const Workload web{.usage = steady_usage};
   it.deploy(web);
   it.autoscale(web, {mode});
   expect_held_yet_admitted(it, web, {"ResourceQuota", "team", "requests.cpu"});
 
-  set_cpu_quota(it, "10");
+  bound_by_quota(it, "requests.cpu", "10");
   it.await_requests({.replicas = 4}, steady_target);
 }
 
@@ -44,7 +35,7 @@ std::ptrdiff_t count_at_target(const Pods& pods) {
 }
 
 void quota_with_room_for_some_loses_no_pod(Scenario& it) {
-  set_cpu_quota(it, "1500m");
+  bound_by_quota(it, "requests.cpu", "1500m");
   const Workload web{.replicas = 4, .usage = steady_usage};
   it.deploy(web);
   it.autoscale(web, {});
@@ -58,7 +49,7 @@ void quota_with_room_for_some_loses_no_pod(Scenario& it) {
 
 void burst_of_pods_is_sized_while_the_quota_lasts(Scenario& it) {
   // While the caches lag, the webhook may keep room for a pod that it has admitted already.
-  set_cpu_quota(it, "2300m");
+  bound_by_quota(it, "requests.cpu", "2300m");
   Workload web{.replicas = 1, .usage = steady_usage};
   it.deploy(web);
   it.autoscale(web, {"Initial"});
