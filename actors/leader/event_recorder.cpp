@@ -17,6 +17,7 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
   static constexpr std::size_t longest_queue = 1000;
   static constexpr int most_tries = 5;
   static constexpr Duration remembered_for = 10min;
+  static constexpr Duration between_sweeps = 1min;
 
   /// The recent events of one object.
   struct RecentEvents {
@@ -34,9 +35,7 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
     return {
         [this](msg::Record& record) { accept(std::move(record.event)); },
         on_wake([this] {
-          std::erase_if(recent_, [this](const auto& recent) {
-            return is_due(recent.second.last_active + remembered_for);
-          });
+          forget_old();
           send_next();
         }),
     };
@@ -51,8 +50,18 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
   RecentEvents& recent_for(const kube::Event& event) {
     auto& recent = recent_[event.uid];
     recent.last_active = uptime();
-    wake_at(uptime() + remembered_for);
+    wake_at(next_sweep_);
     return recent;
+  }
+
+  void forget_old() {
+    const auto at = uptime();
+    if (at >= next_sweep_) {
+      next_sweep_ = at + between_sweeps;
+      std::erase_if(recent_,
+                    [&](const auto& one) { return at - one.second.last_active >= remembered_for; });
+    }
+    if (!recent_.empty()) wake_at(next_sweep_);
   }
 
   void accept(kube::Event event) {
@@ -124,6 +133,7 @@ class EventRecorderActor final : public Actor<msg::EventRecorder> {
   std::deque<std::pair<tracing::Cause, Uptime>> causes_;
   /// By the object's UID.
   std::unordered_map<Name, RecentEvents> recent_;
+  Uptime next_sweep_;
   bool is_sending_ = false;
   int tries_ = 0;
   Backoff backoff_;

@@ -88,6 +88,8 @@ bool Process::serves_webhook() {
 
 std::size_t Process::live_actors() const { return actors_->system.registry().running(); }
 
+std::size_t Process::pending_timers() const { return actors_->scheduler.clock().schedule().size(); }
+
 void Process::review(const std::string& review, const ApiServer::OnVerdict& answer) {
   actors_->replica->reviewer()->review(
       review, [answer](const Result<std::string>& verdict) { answer(verdict.value()); });

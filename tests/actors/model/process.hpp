@@ -42,6 +42,8 @@ class Process {
   /// Whether an actor without which nothing works has died.
   bool has_failed() const { return has_failed_; }
   std::size_t live_actors() const;
+  /// CAF cannot cancel a timer, so each takes memory until it is due.
+  std::size_t pending_timers() const;
 
   actors::Metrics& metrics() { return runtime_.metrics; }
   actors::Health& health() { return runtime_.health; }

@@ -56,6 +56,18 @@ TEST_F(ResizeRates, KeepToALimitThatIsGiven) {
   EXPECT_THAT(updates_on(119, in_place), about(5));
 }
 
+TEST_F(ResizeRates, LeaveFewTimersBehindHoweverManyPodsHadEvents) {
+  updates_on(2, in_place);
+  std::size_t most = 0;
+  const auto count_timers = [&] {
+    most = std::max(most, leader()->pending_timers());
+    return false;
+  };
+  EXPECT_FALSE(run_until(count_timers, 15min));
+  EXPECT_EQ(updates(), 100);
+  EXPECT_LT(most, 100);
+}
+
 TEST_F(ResizeRates, GiveANodeThreeAtOnceWhoeverLeadsButAnOomKillNeedsNoPlace) {
   run_fleet(10, {.replicas = 1, .mode = "InPlaceOrRecreate", .start_time = 3min});
   auto& first = start_warm();
