@@ -4,6 +4,7 @@
 
 #include <sys/socket.h>
 
+#include "kube/api/access_review.hpp"
 #include "kube/base/scanner.hpp"
 #include "tests/bench/cluster.hpp"
 #include "tests/bench/wire.hpp"
@@ -142,6 +143,7 @@ class StandIn final : public Cluster {
     if (entry.verb == "list") return list(call);
     const bool is_dry_run = !call.parameter("dryRun").empty();
     if (is_dry_run || entry.resource == "pods/eviction" || call.plural == "events") return "{}";
+    if (call.plural == kinds::own_access_review.plural) return R"({"status":{"allowed":true}})";
     const auto stored = find(call);
     if (!stored && entry.verb != "create") {
       entry.status = 404;

@@ -48,7 +48,7 @@ replicas: 3
 
 # Enough for 10,000 VPAs. Set no CPU limit: startup needs far more CPU than normal operation.
 resources:
-  requests: {cpu: 100m, memory: 256Mi}
+  requests: {cpu: 100m, memory: 320Mi}
 
 webhook:
   port: 8000
