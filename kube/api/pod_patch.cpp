@@ -14,12 +14,12 @@ class PatchWriter {
  public:
   void add(std::string_view path, std::string_view json) { write("add", path, json); }
   void test(std::string_view path, std::string_view json) { write("test", path, json); }
-  void remove(std::string_view path) { write("remove", path, {}); }
+  void remove(std::string_view path) { write("remove", path, ""); }
 
   std::string finish() && { return std::move(text_ += ']'); }
 
  private:
-  /// `path` must need no escaping in a JSON string.
+  /// `path` must need no escaping in a JSON string. No view may be null: fmt passes it to memcpy.
   void write(std::string_view op, std::string_view path, std::string_view json) {
     if (text_.size() > 1) text_ += ',';
     text_ += fmt::format(FMT_COMPILE(R"({{"op":"{}","path":"{}"{}{}}})"), op, path,
