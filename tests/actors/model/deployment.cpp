@@ -21,6 +21,13 @@ class Deployment final : public Owner {
 
   Template template_for(const Pod& pod) const override { return pod.made_from; }
 
+  /// The ReplicaSets are numbered a moment after the template changes.
+  Template rolling_out() const override {
+    const auto newest =
+        std::ranges::max_element(sets_, {}, [](const auto& one) { return one.second.revision; });
+    return newest == sets_.end() ? latest() : newest->first;
+  }
+
  private:
   struct ReplicaSet {
     int size = 0;

@@ -168,7 +168,7 @@ auto DisruptionReferee::judge_revision(const Call& call, const Pod& victim) -> F
 auto DisruptionReferee::judge_release(const Call& call, const Pod& victim) -> Fault {
   const auto& workload = *victim.workload;
   if (missed_owners(call, workload)) return {};
-  const auto& latest = workloads_.owner_of(workload).latest();
+  const auto latest = workloads_.owner_of(workload).rolling_out();
   const auto since = latest_time(call, time_.now()) + time_resolution - patience;
   bool has_older = false;
   bool has_progressed = false;

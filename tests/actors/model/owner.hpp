@@ -27,6 +27,8 @@ class Owner {
   void roll_back();
 
   const Template& latest() const { return latest_; }
+  /// The revision that the controller is rolling out.
+  virtual Template rolling_out() const { return latest(); }
 
   /// Takes the next step towards the spec.
   virtual void reconcile() = 0;
