@@ -85,9 +85,11 @@ PodPolicy decode_pod_policy(const Kind& kind, const Json& object) {
   if (&kind == &kinds::stateful_set) {
     policy.ordinals = Boxed{decode_ordinals(spec, status)};
   } else if (&kind == &kinds::daemon_set) {
-    const auto updated = count_in(status["updatedNumberScheduled"]);
-    policy.is_fully_updated = updated > 0 && updated >= count_in(status["currentNumberScheduled"]);
     policy.misscheduled_pods = count_in(status["numberMisscheduled"]);
+    // A misscheduled pod counts neither as current nor as updated, whatever its revision.
+    const auto pods = count_in(status["currentNumberScheduled"]) + policy.misscheduled_pods;
+    const auto updated = count_in(status["updatedNumberScheduled"]);
+    policy.is_fully_updated = updated > 0 && updated >= pods;
   } else {
     return policy;
   }

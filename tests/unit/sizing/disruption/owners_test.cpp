@@ -191,6 +191,16 @@ TEST_F(Rollouts, OfADaemonSetEndWithARollback) {
   EXPECT_EQ(decide(), "evict web-1, evict web-2");
 }
 
+TEST_F(Rollouts, OfADaemonSetMayHaveLeftOutAMisscheduledPod) {
+  run(kinds::daemon_set, 4,
+      R"({"metadata": {"annotations": {"deprecated.daemonset.template.generation": "2"}},
+          "status": {"currentNumberScheduled": 3, "updatedNumberScheduled": 3,
+                     "numberMisscheduled": 1}})");
+  for (auto& pod : pods) set_revision(pod, "second", "2");
+  set_revision(pods[0], "first", "1");
+  EXPECT_EQ(verdict_on(pods[0]), "RevisionDiffers");
+}
+
 TEST_F(Rollouts, OfACustomOwnerLeadToTheRevisionThatAppearedLast) {
   run(kinds::replica_set, 4);
   group.workload = nullptr;
