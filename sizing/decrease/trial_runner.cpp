@@ -101,13 +101,10 @@ void undo_on_kill(const KeeperStep& step, std::span<const Oom> ooms) {
 
 void prove(const KeeperStep& step, const Sizes& size) {
   auto& record = step.record;
-  if (record.earlier.empty() || step.now - record.rolled_out_at >= decrease_is_watched_for) {
-    record.earlier = {};
-    record.passed_at = step.whole_second();
-  }
+  if (step.now - record.rolled_out_at >= decrease_is_watched_for) record.earlier = {};
   record.earlier.raise(same_fields(record.proven, size));
   record.proven.overlay(size);
-  record.rolled_out_at = step.whole_second();
+  record.passed_at = record.rolled_out_at = step.whole_second();
   step.save(SaveUrgency::prompt);
 }
 

@@ -123,6 +123,35 @@ TEST_P(Trials, AnOomKillWithinADayOfADecreaseReturnsEveryPodToTheSizeBefore) {
   EXPECT_EQ(reason_of("DecreaseRolledBack", web), "OomKillAfterDecrease");
 }
 
+TEST_P(Trials, AnOomKillFromBeforeADecreaseDoesNotUndoIt) {
+  const auto& web =
+      running({.replicas = 4, .mode = GetParam(), .requests = {large.cpu, mebibytes(650)}});
+  const auto all_request = [&](const auto& test) {
+    const auto holds = [&] {
+      return std::ranges::all_of(workloads.kubelets().of(web), test, &Pod::requests);
+    };
+    return run_until(holds, 2h);
+  };
+  const auto demand = [&](std::string_view memory) {
+    Document change;
+    change["spec"]["resourcePolicy"]["containerPolicies"][0] = {
+        {"containerName", "*"}, {"minAllowed", {{"cpu", "2"}, {"memory", memory}}}};
+    store.merge(address_of(kinds::vpa, web.name, web.ns), change.dump());
+    run_for(5min);
+  };
+  start();
+  // The day after this first decrease lasts for the rest of the test.
+  ASSERT_TRUE(all_request([](Size size) { return size.cpu < large.cpu; }));
+  demand("1Mi");
+  workloads.oom_kill(workloads.pods_of(web).front());
+  run_for(5min);
+  demand("4Gi");
+  ASSERT_TRUE(workloads.runs_at(web, large));
+  demand("1Mi");
+  EXPECT_TRUE(all_request([](Size size) { return size.memory < large.memory; }));
+  EXPECT_EQ(reason_of("DecreaseRolledBack", web), "");
+}
+
 TEST_P(Trials, AnIncreaseInOneResourceDoesNotWaitForTheTrialOfTheOther) {
   auto& web = running(oversized(GetParam()));
   start();
