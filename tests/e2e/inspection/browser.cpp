@@ -79,10 +79,11 @@ void Browser::press(const std::string& key) {
 void Browser::type(const std::string& text) { call("Input.insertText", {{"text", text}}); }
 
 void Browser::click(const std::string& selector) {
-  const auto box =
-      evaluate(fmt::format("((node) => (node.scrollIntoView({{block: 'center'}}), node))"
-                           "(document.querySelector({})).getBoundingClientRect().toJSON()",
-                           sandbox::Document(selector).dump()));
+  const auto node = fmt::format("document.querySelector({})", sandbox::Document(selector).dump());
+  evaluate(node + ".scrollIntoView({block: 'center'})");
+  // Chromium aims a click by the frame that it last drew.
+  evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))");
+  const auto box = evaluate(node + ".getBoundingClientRect().toJSON()");
   const auto middle = [&](const char* start, const char* size) {
     return box.at(start).get<double>() + box.at(size).get<double>() / 2;
   };
