@@ -95,6 +95,9 @@ class CurlTransport final : public Transport {
 
   void wait_for_work() {
     const auto now = clock_.uptime();
+    // The pause between batches is spent in `poll`, so it passes in real time on any `clock_`.
+    const auto real_now = system_clock().uptime();
+    const bool is_between_batches = real_now < next_batch_;
     // A batch ends only when nothing is left to read.
     Duration max_wait = has_just_read_ ? 0s : 1h;
     const auto limit_wait = [&](const TransferPtr& transfer) {
@@ -104,8 +107,8 @@ class CurlTransport final : public Transport {
     polled_.assign(1, {.fd = wake_up_.get(), .events = POLLIN});
     for (const auto& pooled : channels_) {
       std::ranges::for_each(pooled.channel.transfers(), limit_wait);
-      if (now < next_batch_ && is_read_in_batches(pooled.traffic, pooled.channel)) {
-        max_wait = std::min(max_wait, next_batch_ - now);
+      if (is_between_batches && is_read_in_batches(pooled.traffic, pooled.channel)) {
+        max_wait = std::min(max_wait, next_batch_ - real_now);
       } else {
         std::ranges::copy(pooled.channel.sockets(), std::back_inserter(polled_));
       }
@@ -117,8 +120,9 @@ class CurlTransport final : public Transport {
     const bool has_input =
         std::ranges::any_of(polled_.begin() + 1, polled_.end(),
                             [](const pollfd& one) { return (one.revents & POLLIN) != 0; });
-    if (now < next_batch_) return;
-    if (std::exchange(has_just_read_, has_input) && !has_input) next_batch_ = now + between_reads;
+    if (is_between_batches) return;
+    if (std::exchange(has_just_read_, has_input) && !has_input)
+      next_batch_ = real_now + between_reads;
   }
 
   void take_inbox() {

@@ -24,6 +24,15 @@ std::function<void(Wire&)> always(const std::string& text) {
   };
 }
 
+std::function<void(Wire&)> answer_unless_told_to_hang(std::atomic<int>& received) {
+  return [&received](Wire& wire) {
+    for (auto head = wire.read_head(); !head.empty(); head = wire.read_head()) {
+      ++received;
+      if (!head.starts_with("GET /hang")) wire.send(reply("200 OK", "", ""));
+    }
+  };
+}
+
 void mirror_heads(Wire& wire) {
   for (auto head = wire.read_head(); !head.empty(); head = wire.read_head()) {
     wire.send(reply("200 OK", "", head));
@@ -198,20 +207,14 @@ TEST_F(Requests, InASecondBurstReuseTheConnectionsOfTheFirst) {
   ASSERT_TRUE(get().ok());
   for (int round = 0; round < 2; ++round) {
     std::vector<std::future<kube::Response>> replies(burst);
-    // Other lanes are read in batches, which wait for the fixture's stopped clock.
-    for (auto& one : replies) one = send({.path = "/burst", .lane = Lane::urgent});
+    for (auto& one : replies) one = send({.path = "/burst"});
     for (auto& one : replies) ASSERT_TRUE(one.get().ok());
   }
   EXPECT_EQ(all_at_once.connections(), burst);
 }
 
 TEST_F(Requests, TimeOutAndLeaveTheOldConnectionsBehind) {
-  const ScriptedServer selective{[this](Wire& wire) {
-    for (auto head = wire.read_head(); !head.empty(); head = wire.read_head()) {
-      ++received;
-      if (!head.starts_with("GET /hang")) wire.send(reply("200 OK", "", ""));
-    }
-  }};
+  const ScriptedServer selective{answer_unless_told_to_hang(received)};
   endpoint.server = selective.url();
   auto hanging = send({.path = "/hang", .timeout = 5s});
   wait_until([&] { return received == 1; });
@@ -225,6 +228,9 @@ TEST_F(Requests, TimeOutAndLeaveTheOldConnectionsBehind) {
 }
 
 TEST_F(Requests, ThatTimeOutEndTheWatchesThatStaySilent) {
+  // A TLS server is not silent: its session tickets may be read after the timeout.
+  const ScriptedServer selective{answer_unless_told_to_hang(received)};
+  endpoint.server = selective.url();
   auto watch = send({.path = "/hang", .lane = Lane::watch, .timeout = 10min});
   auto unrelated = send({.path = "/hang", .timeout = 10min});
   auto renewal = send({.path = "/hang", .lane = Lane::lease, .timeout = 5s});
