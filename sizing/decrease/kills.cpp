@@ -5,9 +5,19 @@
 namespace plumb::sizing {
 namespace {
 
+/// The times alone cannot tell: they are whole seconds from two clocks, and the resize that answers
+/// a kill often takes less than one.
+bool was_resized_since(const Oom& oom, const kube::Pod& pod) {
+  if (oom.at < pod.resized_at) return true;
+  const auto* const container = pod.find(oom.container);
+  if (!container || oom.cause != kube::OomCause::kill) return false;
+  const auto has = kube::memory_size(container->current());
+  return has.request > oom.size.request || has.limit > oom.size.limit;
+}
+
 SizedKill with_size(const Oom& oom, const kube::Pod* pod) {
   SizedKill kill{pod, oom.container, oom.at, oom.cause};
-  if (pod && oom.at >= pod->resized_at) {
+  if (pod && !was_resized_since(oom, *pod)) {
     for (const auto& container : pod->containers)
       kill.size.raise(container.name, size_in_force(*pod, container));
   }

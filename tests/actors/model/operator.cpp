@@ -66,7 +66,7 @@ void Operator::act() {
 void Operator::raise_minimum() {
   const Amount least{std::max<std::int64_t>(workload_.least_cpu.value, 600) * 6 / 5};
   world_.trace(fmt::format("{} needs {}m", workload_.name, least.value));
-  world_.workloads.demand_cpu(workload_, least);
+  world_.workloads.demand(workload_, {.cpu = least});
 }
 
 void Operator::release() {

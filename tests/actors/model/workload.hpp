@@ -38,7 +38,7 @@ struct Workload {
   std::string ns = "shop";
 
   const kube::Kind* kind = &kube::kinds::deployment;
-  /// Set by `Workloads::demand_cpu`.
+  /// Set by `Workloads::demand`.
   Amount least_cpu;
   /// `minReadySeconds`.
   std::chrono::seconds min_ready{};

@@ -44,11 +44,14 @@ void Workloads::create_vpa(const Workload& workload) {
   store_.put(address_of(kinds::vpa, workload.name, workload.ns), std::move(vpa));
 }
 
-void Workloads::demand_cpu(Workload& workload, Amount least) {
-  workload.least_cpu = least;
+void Workloads::demand(Workload& workload, Size least) {
+  workload.least_cpu = least.cpu;
   Document change;
   change["spec"]["resourcePolicy"]["containerPolicies"][0] = {
-      {"containerName", "*"}, {"minAllowed", {{"cpu", fmt::format("{}m", least.value)}}}};
+      {"containerName", "*"},
+      {"minAllowed",
+       {{"cpu", fmt::format("{}m", least.cpu.value)},
+        {"memory", std::to_string(least.memory.value)}}}};
   store_.merge(address_of(kinds::vpa, workload.name, workload.ns), change.dump());
 }
 

@@ -15,7 +15,7 @@ class Workloads {
   Workload& deploy(const Workload& workload);
   void create_vpa(const Workload& workload);
   /// Sets its VPA's `minAllowed`.
-  void demand_cpu(Workload& workload, Amount least);
+  void demand(Workload& workload, Size least);
   /// Stores the edits that belong in its spec or its PodDisruptionBudget's.
   void publish(const Workload& workload);
 

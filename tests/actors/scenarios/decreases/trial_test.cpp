@@ -124,39 +124,50 @@ TEST_P(Trials, AnOomKillWithinADayOfADecreaseReturnsEveryPodToTheSizeBefore) {
 }
 
 TEST_P(Trials, AnOomKillFromBeforeADecreaseDoesNotUndoIt) {
-  const auto& web =
-      running({.replicas = 4, .mode = GetParam(), .requests = {large.cpu, mebibytes(650)}});
+  auto& web = running({.replicas = 4, .mode = GetParam(), .requests = {large.cpu, mebibytes(650)}});
   const auto all_request = [&](const auto& test) {
     const auto holds = [&] {
       return std::ranges::all_of(workloads.kubelets().of(web), test, &Pod::requests);
     };
     return run_until(holds, 2h);
   };
-  const auto demand = [&](std::string_view memory) {
-    Document change;
-    change["spec"]["resourcePolicy"]["containerPolicies"][0] = {
-        {"containerName", "*"}, {"minAllowed", {{"cpu", "2"}, {"memory", memory}}}};
-    store.merge(address_of(kinds::vpa, web.name, web.ns), change.dump());
+  const auto demand = [&](Amount memory) {
+    workloads.demand(web, {large.cpu, memory});
     run_for(5min);
   };
   start();
   // The day after this first decrease lasts for the rest of the test.
   ASSERT_TRUE(all_request([](Size size) { return size.cpu < large.cpu; }));
-  demand("1Mi");
+  demand(mebibytes(1));
   workloads.oom_kill(workloads.pods_of(web).front());
   run_for(5min);
-  demand("4Gi");
+  demand(large.memory);
   ASSERT_TRUE(workloads.runs_at(web, large));
-  demand("1Mi");
+  demand(mebibytes(1));
   EXPECT_TRUE(all_request([](Size size) { return size.memory < large.memory; }));
   EXPECT_EQ(reason_of("DecreaseRolledBack", web), "");
+}
+
+TEST_P(Trials, AnOomKillOfAPodThatADecreaseHasNotReachedDoesNotUndoIt) {
+  auto& web = running(oversized(GetParam(), 20));
+  workloads.demand(web, {.memory = large.memory});
+  start();
+  ASSERT_TRUE(run_until([&] { return lowered(web).size() > 2; }, 2h));
+  const auto pods = workloads.pods_of(web);
+  const auto untouched = std::ranges::find_if(
+      pods, [&](const auto& name) { return !is_lowered(workloads.pods().at(name)); });
+  ASSERT_NE(untouched, pods.end());
+  workloads.oom_kill(*untouched);
+  run_for(30min);
+  EXPECT_EQ(reason_of("DecreaseRolledBack", web), "");
+  for (const Pod* pod : workloads.kubelets().of(web)) EXPECT_LT(pod->requests.cpu, large.cpu);
 }
 
 TEST_P(Trials, AnIncreaseInOneResourceDoesNotWaitForTheTrialOfTheOther) {
   auto& web = running(oversized(GetParam()));
   start();
   await_trial_pod(web);
-  workloads.demand_cpu(web, {3000});
+  workloads.demand(web, {.cpu = {3000}});
   run_for(3min);
   int with_less_memory = 0;
   for (const auto* const pod : workloads.kubelets().of(web)) {
@@ -191,10 +202,10 @@ TEST_P(Trials, ARollbackNeedsNoCheckpoint) {
 
 TEST_P(Trials, ASecondDecreaseKeepsTheReturnFromTheFirst) {
   auto& web = running(oversized(GetParam()));
-  workloads.demand_cpu(web, {1000});
+  workloads.demand(web, {.cpu = {1000}});
   start();
   ASSERT_TRUE(all_are_lowered_within(web, 1h));
-  workloads.demand_cpu(web, {100});
+  workloads.demand(web, {.cpu = {100}});
   run_for(14h);
   for (const auto* const pod : workloads.kubelets().of(web))
     EXPECT_LT(pod->requests.cpu, Amount{900});

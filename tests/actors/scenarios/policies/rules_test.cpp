@@ -80,7 +80,7 @@ TEST_P(RulesOnAVpa, IncreasesAndRollbacksDoNotWaitForAWindow) {
   workloads.oom_kill(pod);
   run_for(1min);
   EXPECT_THAT(lowered(web), IsEmpty());
-  workloads.demand_cpu(web, {3000});
+  workloads.demand(web, {.cpu = {3000}});
   run_for(5min);
   EXPECT_TRUE(workloads.runs_at(web, {{3000}, large.memory}));
 }
@@ -256,7 +256,7 @@ TEST_P(RulesOnAVpa, AKeptLimitRisesOnlyWithTheRequestOrAfterAnOomKill) {
                          return pod.requests.cpu == settled_cpu && pod.limits == web.limits;
                        }),
             2);
-  workloads.demand_cpu(web, {1500});
+  workloads.demand(web, {.cpu = {1500}});
   run_for(5min);
   EXPECT_EQ(count_pods(web, [](const Pod& pod) { return pod.limits.cpu == Amount{1500}; }), 2);
   workloads.oom_kill(workloads.pods_of(web).front());
