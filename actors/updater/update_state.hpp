@@ -49,6 +49,9 @@ struct UpdateState {
   std::array<PermitState, msg::rate_limits.size()> permit_states;
   /// Set after a permit that could not be used.
   Uptime asks_not_before;
+  /// Set if that was because the API server did not confirm this version of the VPA. The next
+  /// version ends the wait: an OOM kill's own status write can be what outdated it.
+  std::optional<kube::ResourceVersion> unconfirmed_version;
   sizing::HoldReporter reporter;
   StatusAuthor author;
   /// Whether conditions have been proposed, which may have to be removed later.

@@ -203,13 +203,18 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
     return actions;
   }
 
+  bool may_ask_for_permit() {
+    const auto& unconfirmed = state().unconfirmed_version;
+    return (unconfirmed && *unconfirmed != vpa().meta.version) || is_due(state().asks_not_before);
+  }
+
   void queue_for(msg::RateLimit limit, std::span<const Action> actions) {
     if (actions.empty()) return;
     using enum PermitState::Stage;
     const auto& need = actions.front().need;
     auto stage = need.goes_first() ? waiting_urgently : waiting;
     if (need.skips_rate_limit()) stage = skipping_queue;
-    if (state().permit_state(limit).stage >= stage || !is_due(state().asks_not_before)) return;
+    if (state().permit_state(limit).stage >= stage || !may_ask_for_permit()) return;
     state().permit_state(limit).stage = stage;
     if (stage == skipping_queue) {
       constexpr std::ptrdiff_t most_at_once = 8;
@@ -249,11 +254,16 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
                                });
   }
 
+  void try_later(msg::RateLimit limit, std::optional<kube::ResourceVersion> unconfirmed) {
+    state().asks_not_before = uptime() + runtime().between(500ms, 2s);
+    state().unconfirmed_version = std::move(unconfirmed);
+    return_permit_if_done(limit);
+  }
+
   /// Plans and acts. If the caches must first be checked against the API server, it plans again.
   void use_permit(msg::RateLimit limit, std::size_t most, CacheChecks open) {
     if (most == 0) {
-      state().asks_not_before = uptime() + runtime().between(500ms, 2s);
-      return_permit_if_done(limit);
+      try_later(limit, std::nullopt);
       return;
     }
     const auto lock = shared_->disruptions->lock_planning();
@@ -264,12 +274,17 @@ class VpaUpdaterActor final : public Actor<msg::VpaUpdater> {
       act(limit, most, actions);
       return;
     }
-    check_caches(
-        *view_, planned, checks, caller(), [=, this](const std::optional<StalePods>& stale) {
-          if (stale && checks.pods) checks_pods_ = false;
-          for (const auto& pod : stale.value_or(StalePods{})) state().tracker.note_stale(pod);
-          use_permit(limit, stale ? most : 0, {open.targets && !checks.targets, checks_pods_});
-        });
+    const auto version = vpa().meta.version;
+    check_caches(*view_, planned, checks, caller(),
+                 [=, this](const std::optional<StalePods>& stale) {
+                   if (!stale) {
+                     try_later(limit, version);
+                     return;
+                   }
+                   if (checks.pods) checks_pods_ = false;
+                   for (const auto& pod : *stale) state().tracker.note_stale(pod);
+                   use_permit(limit, most, {open.targets && !checks.targets, checks_pods_});
+                 });
   }
 
   void act(msg::RateLimit limit, std::size_t most, std::span<const Action> actions) {

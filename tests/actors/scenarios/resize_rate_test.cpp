@@ -68,6 +68,22 @@ TEST_F(ResizeRates, LeaveFewTimersBehindHoweverManyPodsHadEvents) {
   EXPECT_LT(most, 100);
 }
 
+TEST_F(ResizeRates, AnOomKillOfAPodThatAwaitsItsTurnWaitsOnlyUntilTheCacheHasTheNewTarget) {
+  const Size start_size{{100}, mebibytes(1000)};
+  Workload workload{.replicas = 100, .mode = "InPlaceOrRecreate", .requests = start_size};
+  workload.own_nodes = 299;
+  const auto& web = running(workload);
+  start().link().weather.watch_lag["verticalpodautoscalers"] = 100ms;
+  ASSERT_TRUE(run_until([&] { return updates() > 0; }, 3min));
+  const auto pod = workloads.pods_of(web).back();
+  ASSERT_EQ(workloads.pods().at(pod).requests, start_size);
+  const auto target_before = target();
+  workloads.oom_kill(pod);
+  run_for(400ms);
+  EXPECT_GT(target().memory, target_before.memory);
+  EXPECT_EQ(workloads.pods().at(pod).requests.memory, target().memory);
+}
+
 TEST_F(ResizeRates, GiveANodeThreeAtOnceWhoeverLeadsButAnOomKillNeedsNoPlace) {
   run_fleet(10, {.replicas = 1, .mode = "InPlaceOrRecreate", .start_time = 3min});
   auto& first = start_warm();
