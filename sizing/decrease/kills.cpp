@@ -7,7 +7,7 @@ namespace {
 
 /// The times alone cannot tell: they are whole seconds from two clocks, and the resize that answers
 /// a kill often takes less than one.
-bool was_resized_since(const Oom& oom, const kube::Pod& pod) {
+bool has_other_size_than_at(const Oom& oom, const kube::Pod& pod) {
   if (oom.at < pod.resized_at) return true;
   const auto* const container = pod.find(oom.container);
   if (!container || oom.cause != kube::OomCause::kill) return false;
@@ -17,7 +17,7 @@ bool was_resized_since(const Oom& oom, const kube::Pod& pod) {
 
 SizedKill with_size(const Oom& oom, const kube::Pod* pod) {
   SizedKill kill{pod, oom.container, oom.at, oom.cause};
-  if (pod && !was_resized_since(oom, *pod)) {
+  if (pod && !has_other_size_than_at(oom, *pod)) {
     for (const auto& container : pod->containers)
       kill.size.raise(container.name, size_in_force(*pod, container));
   }

@@ -11,6 +11,18 @@ bool is_rejected(const kube::Checkpoint& checkpoint) {
   return !checkpoint.defect.empty() || !checkpoint.damaged_annotation.empty();
 }
 
+/// Of two histories with as many samples, the one that ends later is worth more.
+struct Extent {
+  std::int64_t samples = 0;
+  std::optional<Time> last_sample;
+
+  auto operator<=>(const Extent&) const = default;
+};
+
+Extent extent_of(const kube::SavedHistory& saved) {
+  return {saved.sample_count, saved.last_sample};
+}
+
 /// The status's entry for the container, if it has the higher target.
 const kube::ContainerRecommendation* higher_in_status(const kube::ContainerRecommendation& entry,
                                                       Resource resource, const kube::Vpa& vpa) {
@@ -109,13 +121,13 @@ bool CheckpointReconciler::reconcile(VpaHistory& history, const kube::Checkpoint
   const auto& [name, saved] = std::tie(checkpoint->container, checkpoint->history);
   const auto& target = history.view().vpa->spec.target;
   const auto* const ours = history.containers().find(name);
-  const auto our_samples = ours ? ours->sample_count() : 0;
+  const auto our_extent = ours ? Extent{ours->sample_count(), ours->last_sample()} : Extent{};
   const auto load = [&](bool replaces_ours) {
     auto& until = storage_of(checkpoint->container).saved_until;
     until = std::max(until, history.load(*checkpoint, replaces_ours).value_or(until));
   };
   if (checkpoint->vpa != history.view().key().name) {
-    if (saved.sample_count <= our_samples) return false;
+    if (saved.sample_count <= our_extent.samples) return false;
     load(true);
     mark_unsaved(name, SaveUrgency::routine);
     return false;
@@ -141,7 +153,7 @@ bool CheckpointReconciler::reconcile(VpaHistory& history, const kube::Checkpoint
         !known || !known->is_about(target) || saved.sample_count >= known->history.sample_count;
     // After an etcd restore, a checkpoint can have more history without a higher generation.
     const bool is_longer_since_restore =
-        same_object && saved.sample_count > std::max(known->history.sample_count, our_samples);
+        same_object && extent_of(saved) > std::max(extent_of(known->history), our_extent);
     load((is_newer || is_longer_since_restore) && !is_ours && is_longer);
   }
   return is_newer;
